@@ -1,0 +1,163 @@
+"""The connection to a team's server, and what its refusals mean."""
+
+from __future__ import annotations
+
+import ipaddress
+import logging
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import httpx
+
+from playhead import __version__
+from playhead.dialects.wire import as_object, parse
+from playhead.model.errors import PlayheadError
+
+SERVER, TOKEN = "PLAYHEAD_SERVER", "PLAYHEAD_TOKEN"
+
+Warn = Callable[[str], object]
+_log: Warn = logging.getLogger("playhead").warning
+_TIMEOUT = httpx.Timeout(120, connect=10)
+_LONGEST_PAUSE = 300
+_BEARER = re.compile(r"[\w.~+/=-]+", re.ASCII)
+_SET_SERVER = f"Set it to the server's address: export {SERVER}=https://playhead.example.com"
+_SET_TOKEN = "Set it to what `playhead token create` printed on the server, and nothing else."
+_CHECK = f"Check that {SERVER} is the address of `playhead serve`."
+
+
+class ServerError(PlayheadError):
+    """A request did not succeed. `status` is None if no answer came."""
+
+    def __init__(self, message: str, hint: str | None = None, status: int | None = None) -> None:
+        super().__init__(message, hint)
+        self.status = status
+
+
+class Away(ServerError):
+    """It is worth trying again: no connection, a timeout, 429 or 5xx."""
+
+    retry_after: float | None = None  # In seconds, if the server said.
+
+
+class Server:
+    """Threads may share it. `warn` hears if the token is about to travel unencrypted."""
+
+    def __init__(self, url: str, token: str, *, warn: Warn = _log) -> None:
+        self._token = _checked_token(token)
+        base = _checked_url(url)
+        self.url = str(base).rstrip("/")
+        if base.scheme == "http" and not _is_loopback(base.host):
+            warn(f"{self.url} is plain HTTP, so the token and the runs travel unencrypted.")
+        self._client = httpx.Client(
+            base_url=base,
+            headers={
+                "authorization": f"Bearer {self._token}",
+                "user-agent": f"playhead/{__version__}",
+            },
+            timeout=_TIMEOUT,
+            trust_env=base.scheme == "https" or not _is_loopback(base.host),
+        )
+
+    @classmethod
+    def from_environment(cls, *, warn: Warn = _log) -> Server:
+        return cls(os.environ.get(SERVER, ""), os.environ.get(TOKEN, ""), warn=warn)
+
+    def request(self, method: str, path: str, **options: Any) -> httpx.Response:
+        """A successful answer, read whole. `path` is like `/v1/runs`; `options` are httpx's."""
+        with self.stream(method, path, **options) as answer:
+            answer.read()
+        return answer
+
+    @contextmanager
+    def stream(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
+        """As `request`, with the body still to be read."""
+        options["follow_redirects"] = False
+        try:
+            with self._client.stream(method, "/" + path.lstrip("/"), **options) as answer:
+                if not answer.is_success:
+                    answer.read()
+                    raise self._refusal(answer)
+                if "html" in answer.headers.get("content-type", ""):
+                    raise self.stranger("a web page")
+                yield answer
+        except httpx.HTTPError as error:
+            raise self._silence(error) from None
+
+    def stranger(self, what: str) -> ServerError:
+        """For an answer that no Playhead server gives."""
+        return ServerError(f"{self.url} answered with {what}.", _CHECK, 200)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def __repr__(self) -> str:
+        return f"Server({self.url!r})"
+
+    def _silence(self, error: httpx.HTTPError) -> ServerError:
+        why = self._shown(str(error)).rstrip(".") or type(error).__name__
+        if "CERTIFICATE_VERIFY_FAILED" in why:
+            hint = "If your team signs its own certificates, name its authority in SSL_CERT_FILE."
+            return Away(f"The certificate of {self.url} is not trusted: {why}.", hint)
+        return Away(f"{self.url} did not answer: {why}.", _CHECK)
+
+    def _refusal(self, answer: httpx.Response) -> ServerError:
+        status, said = answer.status_code, as_object(parse(answer.content))
+        message, hint = said.get("message"), said.get("hint")
+        if answer.has_redirect_location:
+            place = answer.headers["location"].partition("?")[0]
+            message = f"{self.url} redirects to {place}, and the token is not sent on."
+            hint = f"Set {SERVER} to the server's final address."
+        elif not isinstance(message, str):  # From a proxy, or from something else altogether.
+            message, hint = f"{self.url} answered {status} {answer.reason_phrase}.", _CHECK
+        message, hint = self._shown(message), self._shown(hint) if isinstance(hint, str) else None
+        if status not in (408, 429) and status < 500:
+            return ServerError(message, hint, status)
+        away, pause = Away(message, hint, status), answer.headers.get("retry-after", "")
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", pause):
+            away.retry_after = min(float(pause), _LONGEST_PAUSE)
+        return away
+
+    def _shown(self, text: str) -> str:
+        return text.replace(self._token, "[token]")[:2000]
+
+
+def _checked_token(token: str) -> str:
+    token = _unwrapped(TOKEN, token, _SET_TOKEN)
+    if not _BEARER.fullmatch(token):
+        raise PlayheadError(f"{TOKEN} has a character that no token has.", _SET_TOKEN)
+    return token
+
+
+def _checked_url(text: str) -> httpx.URL:
+    """The text is never quoted, since the token may have been put in its place."""
+    try:
+        url = httpx.URL(_unwrapped(SERVER, text, _SET_SERVER))
+    except (httpx.InvalidURL, UnicodeError):
+        url = httpx.URL()
+    if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
+        raise PlayheadError(f"{SERVER} is not an http:// or https:// address.", _SET_SERVER)
+    if url.userinfo:
+        raise PlayheadError(f"{SERVER} holds a user or password.", f"Only {TOKEN} signs you in.")
+    return url.copy_with(query=None, fragment=None)  # As a browser's address bar has them.
+
+
+def _unwrapped(name: str, value: str, hint: str) -> str:
+    """A file of secrets ends its value with a new line, which is no part of it."""
+    value = value.strip()
+    if not value:
+        raise PlayheadError(f"{name} is not set.", hint)
+    if {value[0], value[-1]} & set("\"'`\u2018\u2019\u201c\u201d"):
+        raise PlayheadError(f"{name} has quotation marks in its value.", hint)
+    if len(value.split()) > 1:
+        raise PlayheadError(f"{name} has a blank in its value.", hint)
+    return value
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
