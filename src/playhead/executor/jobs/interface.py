@@ -15,8 +15,9 @@ from playhead.executor.experiments.spec import JobSpec
 from playhead.model.errors import PlayheadError
 
 # `waiting`: for the answer to its question. `error`: it could not be run, whatever its checks say.
-JobStatus = Literal["queued", "running", "waiting", "done", "cancelled", "error"]
-ENDED: tuple[JobStatus, ...] = ("done", "cancelled", "error")
+# `needs_review`: its worker was lost, and only a person may have it run again. `error` says why.
+JobStatus = Literal["queued", "running", "waiting", "done", "cancelled", "error", "needs_review"]
+ENDED: tuple[JobStatus, ...] = ("done", "cancelled", "error", "needs_review")
 
 
 class ProgressDocument(TypedDict):
