@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import pytest
 from traces import CALL, MESSAGES, TOOL, har_entry
 
 from playhead.importers.chat import from_messages
 from playhead.inspector.view import RunView
+from playhead.journal.recordings import write_recording
 
 
 def outline(run):
@@ -41,6 +44,17 @@ def test_a_logged_request_keeps_its_model_and_tools(imported):
     prompt = run.prompt(run.step("model#2"))
 
     assert (prompt.model, prompt.tools[0].name, run.run.problems) == ("gpt-4o", "weather", ())
+
+
+@pytest.mark.parametrize("key", ["traj", "messages"])
+def test_a_rows_short_fields_are_labels_and_change_nothing_else(imported, key):
+    facts = {"reward": 0.0, "task": "t-7", "solved": False}
+    others = {"info": {"answer": 1}, "essay": "word " * 50, "api_key": "abc", "nothing": None}
+    (labelled,), (plain,) = imported({**facts, **others, key: MESSAGES}), imported(MESSAGES)
+
+    assert labelled.summary.labels == facts
+    unlabelled = replace(labelled.recording, run=replace(labelled.run, labels={}))
+    assert write_recording(unlabelled) == write_recording(plain.recording)
 
 
 def test_anthropics_blocks_are_read_too(imported):

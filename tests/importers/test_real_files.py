@@ -151,7 +151,7 @@ def test_a_history_that_the_provider_kept_is_said_to_be_missing(shared_data):
     assert [step.extra.get("lacks") for step in run.model_steps] == [None, ["history"]]
 
 
-def test_tau_bench_gives_a_step_for_each_turn_and_none_of_its_answers(shared_data):
+def test_tau_bench_gives_a_step_for_each_turn_and_its_reward_as_a_label(shared_data):
     path = shared_data / "tau-bench/gpt-4o-airline.json"
     kinds = {"assistant": "model", "tool": "tool"}
 
@@ -159,7 +159,7 @@ def test_tau_bench_gives_a_step_for_each_turn_and_none_of_its_answers(shared_dat
         turns = [(i, kinds[m["role"]]) for i, m in enumerate(record["traj"]) if m["role"] in kinds]
         assert [(step.extra["message"], step.kind) for step in recording.steps] == turns
         assert all(step.detail.asked_by for step in recording.steps if step.kind == "tool")
-        assert "reward" not in repr(recording.run)
+        assert recording.run.labels == {k: record[k] for k in ("task_id", "reward", "trial")}
 
 
 def test_each_speaker_of_a_group_chat_is_an_agent(shared_data):

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from typing import Any
 
-from playhead.dialects.wire import Json, as_object, string
+from playhead.dialects.wire import Json, as_object, string, without
 from playhead.importers import building
 from playhead.importers.conversation import Conversation
 from playhead.importers.credentials import without_credentials
 from playhead.importers.messages import ROLES, read_message, role_of, unwrapped
 from playhead.importers.payloads import read_system, read_tools
 from playhead.importers.source import Source, misfit
+from playhead.journal.secrets import is_secret_field, is_secret_header
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Prompt, Reply, ToolResult
 from playhead.model.runs import Recording
 
 _USUAL_KEYS = ("messages", "traj", "history", "conversation", "conversations")
+_OF_THE_CALL = ("messages", "model", "tools", "system")
+_MOST_LABELS = 20
+_LONGEST_LABEL = 80
 
 
 def recognizes(source: Source) -> bool:
@@ -56,18 +60,28 @@ def _is_conversation(value: Any) -> bool:
 
 
 def _conversation(record: Any) -> Json | None:
-    """A request's other fields belong to the call. A data set's may give its answers away."""
+    """A request's other fields belong to the call. A data set's stay out of every step."""
     if _is_conversation(record):
         return {"messages": record}
     fields = as_object(record)
     key = next((key for key in (*_USUAL_KEYS, *fields) if _is_conversation(fields.get(key))), None)
-    if key == "messages":
-        return {
-            name: fields[name]
-            for name in ("messages", "model", "tools", "system")
-            if name in fields
-        }
-    return None if key is None else {"messages": fields[key]}
+    if key is None:
+        return None
+    read = {name: fields[name] for name in _OF_THE_CALL if key == "messages" and name in fields}
+    rest = {name: value for name, value in fields.items() if name not in read}
+    return {**read, "messages": fields[key], "labels": _labels(rest)}
+
+
+def _labels(fields: Json) -> Json:
+    """A row's short facts, such as its score. They are labels because no rule reads a run's."""
+    short = [
+        (name, value)
+        for name, value in fields.items()
+        if isinstance(value, str | int | float)
+        and all(0 < len(text) <= _LONGEST_LABEL for text in (name, str(value)))
+        and not (is_secret_field(name) or is_secret_header(name) or "password" in name.lower())
+    ]
+    return dict(short[:_MOST_LABELS])
 
 
 def from_messages(messages: list[dict[str, Any]], name: str) -> Recording:
@@ -99,9 +113,8 @@ def _recording(conversation: Json, name: str) -> Recording:
                 talk.result(result, extra={"message": index})
             else:
                 talk.hear(message)
-    return building.recording(
-        "chat", building.run_id(conversation), name, talk.steps, talk.problems()
-    )
+    id, labels = building.run_id(without(conversation, "labels")), conversation.get("labels", {})
+    return building.recording("chat", id, name, talk.steps, talk.problems(), labels=labels)
 
 
 def _speaker(item: Json, is_group: bool) -> str | None:
