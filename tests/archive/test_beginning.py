@@ -1,13 +1,10 @@
 from recordings import call, recording
 
-from playhead.archive.store import Archive
 from playhead.journal.recordings import write_recording
-from playhead.workspace.location import Workspace
 
 
-def test_the_beginning_of_a_run_has_the_same_first_steps(tmp_path):
+def test_the_beginning_of_a_run_has_the_same_first_steps(archive):
     made = recording("long", *(call("read", {"page": n}, "text " * 50) for n in range(100)))
-    archive = Archive.open(Workspace(str(tmp_path)))
     archive.add(made)
     size = write_recording(made).index(b"text", 10_000)  # Inside a step's result.
 

@@ -1,4 +1,5 @@
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -16,8 +17,8 @@ def ids(archive, **conditions):
 
 
 @pytest.fixture(scope="module")
-def filled(tmp_path_factory):
-    archive = Archive.open(Workspace(str(tmp_path_factory.mktemp("filled"))))
+def filled(open_archive, tmp_path_factory):
+    archive = open_archive(Workspace(str(tmp_path_factory.mktemp("filled"))))
     archive.add(
         refund("aa1", session="s1", user="ann", tags={"env": "prod"}, labels={"score": 1.0})
     )
@@ -144,12 +145,17 @@ def test_a_label_replaces_the_one_before_it(archive):
     assert found == {"good": [], "unsure": [], "bad": ["r1"]}
 
 
-def test_a_deleted_run_is_gone_from_search_and_once_compacted_from_the_file(archive, workspace):
+def test_a_deleted_run_is_gone_from_search_and_once_compacted_from_the_file(archive, postgres):
+    def contents():
+        database = archive._database
+        if database.is_postgres:
+            return "".join(postgres.dump(database.url)).encode()
+        return Path(database.path).read_bytes()
+
     archive.add(refund("kept"))
     archive.add(recording("gone", call("find", {}, "qwzxsecret"), at=START + 9))
     archive.label("gone", None, {"note": "qwzxsecret"})
-    path = Path(workspace.path, "archive.db")
-    assert b"qwzxsecret" in path.read_bytes()
+    assert b"qwzxsecret" in contents()
 
     archive.delete("gone")
     archive.add(recording("next", call("find", {}, "other")))  # It takes the same row keys.
@@ -158,4 +164,26 @@ def test_a_deleted_run_is_gone_from_search_and_once_compacted_from_the_file(arch
     assert ids(archive, text="went missing") == ["kept"]
     assert archive.summary("next").labels == {}
     archive.compact()
-    assert b"qwzxsecret" not in path.read_bytes()
+    assert b"qwzxsecret" not in contents()
+
+
+def test_a_session_of_any_length_is_found(archive):
+    session = random.Random(0).randbytes(5000).hex()
+    archive.add(recording("r1", session=session, user=session))
+
+    assert ids(archive, session=session, user=session) == ["r1"]
+    assert ids(archive, session=session + "x") == []
+    assert archive.summary("r1").session == session
+
+
+def test_a_phrase_is_found_anywhere_in_a_very_long_text(archive):
+    text = " ".join(f"the w{n}" for n in range(150_000))
+    archive.add(recording("r1", call("read", {}, text)))
+
+    for n in (0, 899, 999, 9000, 149_997):
+        assert ids(archive, text=f"w{n} the w{n + 1} the") == ["r1"]
+    assert ids(archive, text="w7 the w9 the") == []
+
+
+def test_counting_can_stop_early(filled):
+    assert (filled.count(at_most=2), filled.count(at_most=9)) == (2, 3)

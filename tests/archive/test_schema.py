@@ -2,16 +2,17 @@ import re
 import sqlite3
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 from alembic.script import ScriptDirectory
 from recordings import refund
-from sqlalchemy import create_mock_engine
 
 from playhead.archive import migrations, schema
-from playhead.archive.database import Database
+from playhead.archive.postgres import PostgresDatabase
+from playhead.archive.sqlite import SqliteDatabase
 from playhead.archive.store import Archive
 from playhead.model.errors import PlayheadError
 
@@ -26,20 +27,20 @@ def definitions(path):
     return {name: re.sub(r"\s+", " ", text or "") for name, text in rows}
 
 
-def test_the_migrations_build_what_a_new_archive_has(archive, workspace, tmp_path):
+def test_the_migrations_build_what_a_new_archive_has(on_sqlite, workspace, tmp_path):
     migrated = tmp_path / "migrated.db"
     migrated.touch()
-    with Database(str(migrated)).writing() as connection:
+    with SqliteDatabase(str(migrated)).writing() as connection:
         migrations.upgrade(connection)
 
     assert definitions(migrated) == definitions(Path(workspace.path, "archive.db"))
-    assert Database(str(migrated)).is_current()
+    assert SqliteDatabase(str(migrated)).is_current()
 
 
 def test_a_migration_that_stops_half_way_changes_nothing(tmp_path):
     (path := tmp_path / "archive.db").touch()
 
-    with pytest.raises(KeyboardInterrupt), Database(str(path)).writing() as connection:
+    with pytest.raises(KeyboardInterrupt), SqliteDatabase(str(path)).writing() as connection:
         migrations.upgrade(connection)
         raise KeyboardInterrupt
 
@@ -52,18 +53,23 @@ def test_every_migration_is_listed():
     assert tuple(script.revision for script in scripts)[::-1] == schema.REVISIONS
 
 
-def test_the_tables_can_be_written_for_postgresql():
-    statements = []
-    engine = create_mock_engine(
-        "postgresql://", lambda ddl, *_: statements.append(str(ddl.compile(dialect=engine.dialect)))
-    )
+def test_on_postgresql_too_the_migrations_build_what_a_new_archive_has(postgres):
+    created, migrated = (PostgresDatabase(postgres.new_database()) for _ in range(2))
 
-    schema.metadata.create_all(engine, checkfirst=False)
+    with ThreadPoolExecutor(3) as pool:  # As when several servers start at once.
+        list(pool.map(lambda _: created.prepare(), range(3)))
+    with migrated.writing() as connection:
+        migrations.upgrade(connection)
 
-    assert "BIGSERIAL" in statements[0] and "BYTEA" in statements[0]
+    def dump(database):
+        database.close()
+        return [line for line in postgres.dump(database.url) if "alembic_version" not in line]
+
+    assert created.is_current() and migrated.is_current()
+    assert dump(created) == dump(migrated)
 
 
-def test_a_newer_schema_is_refused_and_left_alone(archive, workspace):
+def test_a_newer_schema_is_refused_and_left_alone(on_sqlite, workspace):
     path = Path(workspace.path, "archive.db")
     sql(path, "UPDATE alembic_version SET version_num = '9999'")
     before = path.read_bytes()
@@ -81,8 +87,8 @@ def test_a_file_that_is_no_database_is_named_with_the_next_step(workspace):
         Archive.open(workspace)
 
 
-def test_showing_a_stored_run_imports_neither_alembic_nor_the_prices(archive, workspace):
-    archive.add(refund())
+def test_showing_a_stored_run_imports_neither_alembic_nor_the_prices(on_sqlite, workspace):
+    on_sqlite.add(refund())
     command = [sys.executable, "-X", "importtime", "-m", "playhead", "show"]
 
     done = subprocess.run(

@@ -5,7 +5,7 @@ import pytest
 import zstandard
 from recordings import call, recording
 
-from playhead.archive import database
+from playhead.archive import sqlite
 from playhead.archive.store import RunFilter
 from playhead.journal.encoder import Encoder
 from playhead.journal.files import JournalFile
@@ -88,8 +88,8 @@ def test_a_run_that_is_being_recorded_stays(runs):
 
 
 def test_gc_says_so_if_a_reader_keeps_deleted_text_in_the_file(runs, monkeypatch):
-    monkeypatch.setattr(database, "_PATIENCE_S", 0.05)
-    with database.Database(str(runs.path / "archive.db")).reading() as reader:
+    monkeypatch.setattr(sqlite, "_PATIENCE_S", 0.05)
+    with sqlite.SqliteDatabase(str(runs.path / "archive.db")).reading() as reader:
         reader.exec_driver_sql("SELECT * FROM runs").all()
         assert "deleted text is still in it" in runs("gc", "--user", "ann", exit=2).stderr
 

@@ -1,24 +1,15 @@
-"""The database: its transactions, its schema's version, and the SQLite file behind it."""
+"""What the archive needs of a database: transactions, and a schema that is up to date."""
 
 from __future__ import annotations
 
-import fcntl
-import os
-import sqlite3
-import tempfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from urllib.parse import quote
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
 
-from sqlalchemy import Column, Connection, MetaData, NullPool, String, Table, create_engine, select
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy import Column, Connection, MetaData, String, Table, select
 
 from playhead.archive import search
 from playhead.archive.schema import REVISIONS, metadata
 from playhead.model.errors import PlayheadError
-
-FILE_NAME = "archive.db"
-_PATIENCE_S = 60  # A writer may be busy with a very long run.
 
 _version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
@@ -27,100 +18,54 @@ class DatabaseFailure(PlayheadError):
     """The database itself failed, whatever was asked of it."""
 
 
-class Database:
-    """Each transaction has a connection of its own, so threads and forks can share this."""
+class Database(ABC):
+    """Each transaction has a connection to itself, so threads can share this."""
 
-    def __init__(self, path: str, *, writable: bool = True) -> None:
-        self.path = path
-        self.writable = writable
-        self._scratch: tempfile.TemporaryDirectory[str] | None = None
-        self._engine = create_engine("sqlite://", creator=self._connect, poolclass=NullPool)
+    place: str  # For messages. It holds no password.
+    url: str
+    is_postgres = False
+    writable = True
 
-    @contextmanager
-    def reading(self) -> Iterator[Connection]:
+    @abstractmethod
+    def reading(self) -> AbstractContextManager[Connection]:
         """One snapshot. It never waits for a writer."""
-        with self._explained(), self._engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN")
-            yield connection
 
-    @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """One transaction, beside which nobody else writes. It is on the disk when it ends."""
-        with self._explained(), self._engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
+    @abstractmethod
+    def writing(self, *names: str) -> AbstractContextManager[Connection]:
+        """One transaction, which is on the disk when it ends.
 
-    @contextmanager
-    def held_open(self) -> Iterator[None]:
-        """For many transactions in a row: SQLite checkpoints whenever its last user leaves."""
-        with self._explained(), closing(self._connect()) as connection:
-            connection.execute("PRAGMA schema_version").fetchall()
-            yield
+        No other that gives one of these names runs beside it.
+        """
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Create the schema, or bring it up to date."""
+
+    @abstractmethod
+    def vacuum(self) -> None:
+        """Give back the room of deleted rows."""
+
+    @abstractmethod
+    def size(self) -> int:
+        """In bytes."""
+
+    def held_open(self) -> AbstractContextManager[object]:
+        """For many transactions in a row."""
+        return nullcontext()
 
     def is_current(self) -> bool:
-        if not os.path.exists(self.path):
-            return False
         with self.reading() as connection:
             return self._revision(connection) == REVISIONS[-1]
 
-    def prepare(self) -> None:
-        """Create the archive, or bring it up to date."""
-        # SQLite does not wait its turn to switch to WAL, so those who set up take turns here.
-        with self._explained(), _locked(os.path.dirname(self.path)):
-            if not os.path.exists(self.path):
-                os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
-            if self.is_current():
-                return
-            with closing(self._connect()) as plain:
-                plain.execute("PRAGMA journal_mode = WAL")
-            with self.writing() as connection:
-                if self._revision(connection) is None:
-                    _create(connection)
-                else:
-                    from playhead.archive.migrations import upgrade
+    def _migrate(self) -> None:
+        with self.writing("schema") as connection:
+            revision = self._revision(connection)
+            if revision is None:
+                _create(connection)
+            elif revision != REVISIONS[-1]:
+                from playhead.archive.migrations import upgrade
 
-                    upgrade(connection)
-
-    def scratch_copy(self) -> Database:
-        """A private copy that can be written to, and that is removed with its last reference."""
-        with self._explained():
-            scratch = tempfile.TemporaryDirectory(prefix="playhead-")
-            copy = Database(os.path.join(scratch.name, FILE_NAME))
-            copy._scratch = scratch
-            if os.path.exists(self.path):
-                with closing(self._connect()) as old, closing(sqlite3.connect(copy.path)) as new:
-                    old.backup(new)
-        copy.prepare()
-        return copy
-
-    def vacuum(self) -> None:
-        with self._explained(), closing(self._connect()) as connection:
-            connection.execute("VACUUM")
-            if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                raise DatabaseFailure(
-                    f"Another program is reading {self.path}, so deleted text is still in it.",
-                    "Run the same command again when that program has ended.",
-                )
-
-    def size(self) -> int:
-        """The bytes that are in use, with those that are still in the log."""
-        with self.reading() as connection:
-            pages = (
-                "SELECT (page_count - freelist_count) * page_size"
-                " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-            )
-            return int(connection.exec_driver_sql(pages).scalar_one())
-
-    def _connect(self) -> sqlite3.Connection:
-        mode = "mode=rw"
-        if not self.writable:  # With no log beside it, SQLite would try to make one.
-            log = self.path + "-wal"
-            mode = "mode=ro" if os.path.exists(log) and os.path.getsize(log) else "immutable=1"
-        address = f"file:{quote(os.fsencode(self.path))}?{mode}"
-        connection = sqlite3.connect(address, _PATIENCE_S, isolation_level=None, uri=True)
-        # FULL, because a journal is deleted on the strength of a commit.
-        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL")
-        return connection
+                upgrade(connection)
 
     def _revision(self, connection: Connection) -> str | None:
         if not connection.dialect.has_table(connection, _version.name):
@@ -128,21 +73,10 @@ class Database:
         revision: str | None = connection.scalar(select(_version))
         if revision is not None and revision not in REVISIONS:
             raise PlayheadError(
-                f"{self.path} has schema {revision}; this Playhead reads up to {REVISIONS[-1]}.",
+                f"{self.place} has schema {revision}; this Playhead reads up to {REVISIONS[-1]}.",
                 "A newer Playhead wrote it. Upgrade Playhead to read it.",
             )
         return revision
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (DBAPIError, sqlite3.Error, OSError) as error:
-            cause = error.orig if isinstance(error, DBAPIError) else error
-            hint = "Check that the disk has room, and that no other program has locked the file."
-            if type(cause) is sqlite3.DatabaseError:
-                hint = "It is damaged. Restore it from a backup, or move it away to start anew."
-            raise DatabaseFailure(f"Cannot use {self.path}: {cause}.", hint) from error
 
 
 def _create(connection: Connection) -> None:
@@ -151,13 +85,3 @@ def _create(connection: Connection) -> None:
     search.create(connection)
     _version.create(connection, checkfirst=True)
     connection.execute(_version.insert().values(version_num=REVISIONS[-1]))
-
-
-@contextmanager
-def _locked(directory: str) -> Iterator[None]:
-    descriptor = os.open(directory, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)

@@ -1,11 +1,11 @@
-"""Works out a run's rows from its recording."""
+"""Works out runs' rows from their recordings, in a few statements however many runs there are."""
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Double, bindparam, func
 
 from playhead.archive import facets, search
 from playhead.archive.meaning import Meaning
@@ -14,38 +14,45 @@ from playhead.archive.texts import run_texts
 from playhead.model.runs import Recording
 from playhead.model.steps import TOOLS, Step
 
+_UPDATE = (
+    runs.update()
+    .where(runs.c.key == bindparam("chosen"))
+    .values(at=func.coalesce(bindparam("started_at", type_=Double), runs.c.at))
+)
 
-def derive(connection: Connection, key: int, recording: Recording) -> None:
-    meaning = Meaning(recording)
-    search.add(connection, key, run_texts(meaning))
-    run, summary = recording.run, meaning.summary
+
+def derive(connection: Connection, recordings: Mapping[int, Recording]) -> None:
+    """The recordings come under their runs' keys."""
+    meanings = {key: Meaning(recording) for key, recording in recordings.items()}
+    search.update(connection, {key: run_texts(meaning) for key, meaning in meanings.items()})
+    connection.execute(_UPDATE, [_run_row(key, meaning) for key, meaning in meanings.items()])
+    # A journal that turns up late can renumber the steps, so they are all written anew.
+    connection.execute(steps.delete().where(steps.c.run.in_(list(meanings))))
+    if rows := [_step_row(key, m, step) for key, m in meanings.items() for step in m.steps]:
+        connection.execute(steps.insert(), rows)
+    facets.replace(
+        connection,
+        {key: _facets(meaning) for key, meaning in meanings.items()},
+        {key: meaning.summary.labels for key, meaning in meanings.items()},
+    )
+
+
+def _run_row(key: int, meaning: Meaning) -> dict[str, Any]:
+    run, summary = meaning.run, meaning.summary
     # A process that only served other runs, as a server does, is not listed itself.
     only_a_host = run.extra.get("host") and not meaning.model_steps
-    row = {
+    return {
+        "chosen": key,
         "status": None if only_a_host else run.status,
         "session": run.session,
         "user": run.user,
         "parent_run": run.parent_run,
-        "summary": asdict(summary),
-        **({} if run.started_at is None else {"at": run.started_at}),
+        "summary": {name: getattr(summary, name) for name in summary.__slots__},
+        "started_at": run.started_at,
     }
-    connection.execute(runs.update().where(runs.c.key == key), row)
-
-    # A journal that turns up late can renumber the steps, so they are all written anew.
-    connection.execute(steps.delete().where(steps.c.run == key))
-    if meaning.steps:
-        connection.execute(steps.insert(), [_row(key, meaning, step) for step in meaning.steps])
-
-    tools = {step.name for step in meaning.steps if step.kind in TOOLS}
-    models = {n for s in meaning.model_steps for n in (meaning.name(s), meaning.reply(s).model)}
-    facets.replace(connection, key, "tool", [(name, None) for name in tools])
-    facets.replace(connection, key, "model", [(name, None) for name in models if name])
-    tags = {"prompt_version": summary.prompt_version} if summary.prompt_version else {}
-    facets.replace(connection, key, "tag", {**tags, **run.tags}.items())
-    facets.replace_labels(connection, key, summary.labels)
 
 
-def _row(key: int, meaning: Meaning, step: Step) -> dict[str, Any]:
+def _step_row(key: int, meaning: Meaning, step: Step) -> dict[str, Any]:
     figures = meaning.figures(step)
     return {
         "run": key,
@@ -53,3 +60,17 @@ def _row(key: int, meaning: Meaning, step: Step) -> dict[str, Any]:
         **{name: getattr(figures, name) for name in figures.__slots__},
         "duration_ms": step.duration_ms,
     }
+
+
+def _facets(meaning: Meaning) -> Iterator[facets.Facet]:
+    for name in {step.name for step in meaning.steps if step.kind in TOOLS}:
+        yield "tool", name, None
+    models = {n for s in meaning.model_steps for n in (meaning.name(s), meaning.reply(s).model)}
+    for name in filter(None, models):
+        yield "model", name, None
+    version = meaning.summary.prompt_version
+    for name, value in {
+        **({"prompt_version": version} if version else {}),
+        **meaning.run.tags,
+    }.items():
+        yield "tag", name, value

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
-from playhead.archive import received, segments
+from playhead.archive import queries, segments
+from playhead.archive.arrivals import abandoned, lock_name, new_run
 from playhead.archive.database import Database, DatabaseFailure
-from playhead.archive.schema import runs
 from playhead.journal.files import SUFFIX, is_being_written, journals_by_run
 from playhead.journal.reader import read_journal
 from playhead.journal.recordings import read_recording
@@ -45,14 +45,17 @@ def waiting(workspace: Workspace) -> dict[str, list[str]]:
         ) from error
 
 
+def remove_journals(workspace: Workspace, run_ids: Sequence[str]) -> None:
+    """Also those that were set aside."""
+    directories = (workspace.journals, os.path.join(workspace.path, DAMAGED))
+    for journals in map(journals_by_run, filter(os.path.isdir, directories)):
+        for path in (path for run_id in run_ids for path in journals.get(run_id, ())):
+            with suppress(FileNotFoundError):
+                os.unlink(path)
+
+
 def postponed(error: DatabaseFailure) -> str:
     return f"The newest runs stay in their journals for now. {error}"
-
-
-def new_run(connection: Connection, project: str, run_id: str, at: float) -> int:
-    row = {"project": project, "id": run_id, "at": at}
-    key: int = connection.execute(runs.insert().returning(runs.c.key), row).scalar_one()
-    return key
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -64,13 +67,12 @@ class Ingest:
     keep_files: bool = False
 
     def everything(self) -> None:
-        running = select(runs.c.id).where(
-            runs.c.project == self.project, runs.c.status == "running", ~received.is_arriving()
-        )
         with self.database.held_open():
             with self.database.reading() as connection:
                 # A run whose journals were removed has no writer either.
-                todo: dict[str, list[str]] = {id_: [] for id_ in connection.scalars(running)}
+                todo: dict[str, list[str]] = {
+                    id_: [] for id_ in abandoned(connection, self.project)
+                }
             for run_id, paths in (todo | waiting(self.workspace)).items():
                 try:
                     self._run(run_id, paths)
@@ -88,7 +90,7 @@ class Ingest:
     def _run(self, run_id: str, paths: list[str]) -> None:
         if self._is_up_to_date(run_id, _files(paths)):
             return
-        with self.database.writing() as connection:
+        with self.database.writing(lock_name(self.project, run_id)) as connection:
             # Looked at again under the lock, so that an older view never replaces a newer one.
             files = _files(paths)
             damage = self._store(connection, run_id, files)
@@ -104,13 +106,13 @@ class Ingest:
         if not files or not all(file.alive for file in files):
             return False
         with self.database.reading() as connection:
-            key, _ = self._find(connection, run_id)
+            key, _ = queries.find(connection, self.project, run_id)
             stored = {} if key is None else segments.sizes(connection, key)
         return all(stored.get(file.writer) == file.size for file in files)
 
     def _store(self, connection: Connection, run_id: str, files: list[_File]) -> dict[str, str]:
         """Returns what is wrong with each writer's journal, for those that are damaged."""
-        key, status = self._find(connection, run_id)
+        key, status = queries.find(connection, self.project, run_id)
         if key is None:
             if not files:
                 return {}
@@ -130,16 +132,11 @@ class Ingest:
         if _has_begun(recording) and (grew or recording.run.status != status):
             from playhead.archive.derive import derive  # Most commands find nothing new.
 
-            derive(connection, key, recording)
+            derive(connection, {key: recording})
         if not recording.run.problems:
             return {}
         found = {writer: read_journal(data).damage for writer, data in journals.items()}
         return {writer: damage for writer, damage in found.items() if damage}
-
-    def _find(self, connection: Connection, run_id: str) -> tuple[int | None, str | None]:
-        wanted = (runs.c.project == self.project, runs.c.id == run_id)
-        row = connection.execute(select(runs.c.key, runs.c.status).where(*wanted)).first()
-        return (row[0], row[1]) if row else (None, None)
 
     def _set_aside(self, run_id: str, file: _File, damage: str) -> None:
         path = file.path

@@ -69,8 +69,20 @@ def summaries(
     ]
 
 
-def count(connection: Connection, *conditions: ColumnElement[bool]) -> int:
-    return connection.scalar(select(func.count()).select_from(runs).where(*conditions)) or 0
+def summary(connection: Connection, key: int) -> RunSummary:
+    return summaries(connection, runs.c.key == key)[0]
+
+
+def count(connection: Connection, *conditions: ColumnElement[bool], at_most: int | None) -> int:
+    matching = select(runs.c.key).where(*conditions).limit(at_most).subquery()
+    return connection.scalar(select(func.count()).select_from(matching)) or 0
+
+
+def find(connection: Connection, project: str, run_id: str) -> tuple[int | None, str | None]:
+    """A run's key and status, listed or not."""
+    query = select(runs.c.key, runs.c.status).where(runs.c.project == project, runs.c.id == run_id)
+    row = connection.execute(query).first()
+    return (row[0], row[1]) if row else (None, None)
 
 
 def weights(connection: Connection, project: str) -> dict[str, int]:
@@ -86,10 +98,12 @@ def weights(connection: Connection, project: str) -> dict[str, int]:
         + total(func.length(steps.c.name) + _STEP_BYTES, steps)
     )
     rows = connection.execute(select(runs.c.id, weight).where(listed(project)))
-    return {run_id: size for run_id, size in rows}  # noqa: C416
+    return {run_id: int(size) for run_id, size in rows}
 
 
-def conditions(project: str, wanted: RunFilter) -> Iterator[ColumnElement[bool]]:
+def conditions(
+    connection: Connection, project: str, wanted: RunFilter
+) -> Iterator[ColumnElement[bool]]:
     yield listed(project)
     for name in ("session", "user", "status", "parent_run"):
         if (value := getattr(wanted, name)) is not None:
@@ -105,4 +119,4 @@ def conditions(project: str, wanted: RunFilter) -> Iterator[ColumnElement[bool]]
     yield from (facets.has("tag", *pair) for pair in wanted.tags)
     yield from (facets.has("label", *pair) for pair in wanted.labels)
     if wanted.text is not None:
-        yield search.matches(wanted.text)
+        yield search.matches(connection, wanted.text)

@@ -4,38 +4,61 @@ from __future__ import annotations
 
 import hashlib
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import zstandard
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import Connection, func, select
 
-from playhead.archive import segments
-from playhead.archive.schema import labels, runs, spans
-from playhead.journal.recordings import read_recording
+from playhead.archive import labelling, queries, segments
+from playhead.archive.arrivals import new_run
+from playhead.archive.derive import derive
+from playhead.archive.schema import labels, spans
+from playhead.journal.recordings import read_recording, write_recording
 from playhead.model.errors import TooLarge
 from playhead.model.runs import Recording
 from playhead.model.steps import Invocation, Step
 
 MOST_SPANS, MOST_BYTES = 100_000, 512 << 20  # Of one trace.
-PATIENCE_S = 60  # A trace with no root counts as running for this long after its latest span.
+# From all the spans of a trace: its run, and whether more of it is expected.
+Rebuild = Callable[[list[bytes]], tuple[Recording, bool]]
 
 
-def has_spans(connection: Connection, run: int) -> bool:
+def receive(
+    connection: Connection, project: str, run_id: str, parts: Iterable[bytes], rebuild: Rebuild
+) -> bool:
+    key, _ = queries.find(connection, project, run_id)
+    if key is None:
+        key = new_run(connection, project, run_id, time.time())
+    elif not _has_spans(connection, key):
+        return False
+    if not _keep(connection, key, parts):
+        return True
+    made, unfinished = rebuild(_kept(connection, key))
+    made, on_steps = labelling.apart(made)
+    _move_labels(connection, key, made)
+    known = labelling.on_steps(connection, key)
+    for step, values in on_steps.items():  # A person's label stays.
+        labelling.write(connection, key, step, values | known.get(step, {}))
+    segments.replace(connection, "received", {key: write_recording(made)})
+    made = read_recording(run_id, segments.journals(connection, key).values())
+    if unfinished:  # Its journal has how it ends if no more comes, which ingest then finds.
+        made = replace(made, run=replace(made.run, status="running"))
+    derive(connection, {key: made})
+    return True
+
+
+def _has_spans(connection: Connection, run: int) -> bool:
     return connection.scalar(select(spans.c.run).where(spans.c.run == run).limit(1)) is not None
 
 
-def is_arriving() -> ColumnElement[bool]:
-    recent = spans.c.at > time.time() - PATIENCE_S
-    return select(spans.c.run).where(spans.c.run == runs.c.key, recent).exists()
-
-
-def keep(connection: Connection, run: int, parts: Iterable[bytes]) -> bool:
+def _keep(connection: Connection, run: int, parts: Iterable[bytes]) -> bool:
     """Whether any of them was new."""
     own = spans.c.run == run
     known = set(connection.scalars(select(spans.c.digest).where(own)))
     given = {hashlib.blake2b(part, digest_size=16).digest(): part for part in parts}
     new = {digest: part for digest, part in given.items() if digest not in known}
-    size = connection.scalar(select(func.sum(spans.c.size)).where(own)) or 0
+    size = int(connection.scalar(select(func.sum(spans.c.size)).where(own)) or 0)
     if len(known) + len(new) > MOST_SPANS or size + sum(map(len, new.values())) > MOST_BYTES:
         raise TooLarge(
             f"The trace has over {MOST_SPANS:,} spans or {MOST_BYTES >> 20} MiB.",
@@ -51,12 +74,12 @@ def keep(connection: Connection, run: int, parts: Iterable[bytes]) -> bool:
     return bool(rows)
 
 
-def kept(connection: Connection, run: int) -> list[bytes]:
+def _kept(connection: Connection, run: int) -> list[bytes]:
     found = connection.scalars(select(spans.c.data).where(spans.c.run == run))
     return list(map(zstandard.decompress, found))
 
 
-def move_labels(connection: Connection, run: int, rebuilt: Recording) -> None:
+def _move_labels(connection: Connection, run: int, rebuilt: Recording) -> None:
     """A step may get a new id, as when a tool known from messages gets its span. Labels follow."""
     own = labels.c.run == run
     labelled = set(connection.scalars(select(labels.c.step).where(own, labels.c.step != "")))

@@ -1,10 +1,11 @@
-"""The tables. `segments`, `spans` and `labels` are the truth; the others are derived from them.
+"""The tables. `steps`, `facets`, `texts` and most of `runs` are derived from the others.
 
 A change here needs a migration in `migrations/versions/`, whose name goes on `REVISIONS`.
 """
 
 from __future__ import annotations
 
+import hashlib
 import json
 from typing import Any
 
@@ -25,7 +26,8 @@ from sqlalchemy import (
 
 from playhead.journal.frames import dump_json
 
-REVISIONS = ("0001", "0002")  # Oldest first. Listed so that a current archive needs no Alembic.
+# Oldest first. Listed so that a current archive needs no Alembic.
+REVISIONS = ("0001", "0002", "0003")
 
 
 class ExactText(TypeDecorator[str]):
@@ -34,11 +36,26 @@ class ExactText(TypeDecorator[str]):
     impl = Text
     cache_ok = True
 
+    def load_dialect_impl(self, dialect: Dialect) -> Text:
+        return Text(collation="C") if dialect.name == "postgresql" else Text()  # Sorted by bytes.
+
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
         return None if value is None else str(value).encode("unicode_escape").decode("ascii")
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
         return None if value is None else value.encode("ascii").decode("unicode_escape")
+
+
+class Sought(ExactText):
+    """Text that is only ever searched for. An entry in PostgreSQL's index must be short."""
+
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        exact = super().process_bind_param(value, dialect)
+        if exact and len(exact) > 500 and dialect.name == "postgresql":
+            return hashlib.sha256(exact.encode()).hexdigest()
+        return exact
 
 
 class ExactJson(TypeDecorator[Any]):
@@ -54,27 +71,27 @@ class ExactJson(TypeDecorator[Any]):
         return None if value is None else json.loads(value)
 
 
-_KEY = BigInteger().with_variant(Integer, "sqlite")  # SQLite only counts up an INTEGER.
+KEY = BigInteger().with_variant(Integer, "sqlite")  # SQLite only counts up an INTEGER.
 
 metadata = MetaData()
 
 
 def _run(*, primary_key: bool = True) -> Column[int]:
     owner = ForeignKey("runs.key", ondelete="CASCADE")
-    return Column("run", _KEY, owner, primary_key=primary_key, nullable=False)
+    return Column("run", KEY, owner, primary_key=primary_key, nullable=False)
 
 
 runs = Table(
     "runs",
     metadata,
-    Column("key", _KEY, primary_key=True),
+    Column("key", KEY, primary_key=True),
     Column("project", ExactText, nullable=False),
     Column("id", ExactText, nullable=False),
     Column("status", Text),  # Null until a journal says that the run began. It is not listed.
     Column("at", Double, nullable=False),  # Its start or, failing that, when it was first seen.
-    Column("session", ExactText),
-    Column("user", ExactText),
-    Column("parent_run", ExactText),
+    Column("session", Sought),
+    Column("user", Sought),
+    Column("parent_run", Sought),
     Column("summary", ExactJson),  # A `RunSummary`, with the program's labels only.
     Index("runs_by_id", "project", "id", unique=True),
     Index("runs_by_time", "project", "at"),
@@ -144,12 +161,66 @@ facets = Table(
     sqlite_with_rowid=False,
 )
 
-# The words that the search index holds. The index keeps no copy, and needs one to forget them.
+# The words that SQLite's search index holds.
 texts = Table(
     "texts",
     metadata,
-    Column("key", _KEY, primary_key=True),
+    Column("key", KEY, primary_key=True),
     _run(primary_key=False),
     Column("words", LargeBinary, nullable=False),  # One text a line, as one zstd frame.
     Index("texts_by_run", "run"),
+)
+
+# A run that came from another machine before it had ended, so that a later copy will replace it.
+drafts = Table(
+    "drafts",
+    metadata,
+    _run(),
+    Column("extent", BigInteger, nullable=False),  # A later copy has a greater one.
+    Column("at", Double, nullable=False),  # When it last came.
+)
+
+# The rest are a team server's, and empty in a workspace.
+
+# The pieces of a copy that is too large for one request, until the last has come.
+uploads = Table(
+    "uploads",
+    metadata,
+    Column("project", ExactText, primary_key=True),
+    Column("digest", ExactText, primary_key=True),  # Of the whole copy.
+    Column("start", BigInteger, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+)
+
+projects = Table(
+    "projects",
+    metadata,
+    Column("name", ExactText, primary_key=True),
+    Column("keep_days", Integer),  # Null keeps runs for ever.
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", ExactText, primary_key=True),  # No secret.
+    Column("digest", LargeBinary, nullable=False),  # SHA-256 of the token.
+    Column("project", ExactText, ForeignKey("projects.name"), nullable=False),
+    Column("role", Text, nullable=False),
+    Column("name", ExactText, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("revoked_at", Double),
+    Index("tokens_by_digest", "digest", unique=True),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("key", KEY, primary_key=True),
+    Column("project", ExactText, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("who", ExactText, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("detail", ExactJson, nullable=False),
+    Index("audit_by_project", "project", "key"),
 )

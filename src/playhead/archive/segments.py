@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
+
 import zstandard
 from sqlalchemy import Connection, func, select
 
@@ -15,22 +17,29 @@ def sizes(connection: Connection, run: int) -> dict[str, int]:
     """How much of each writer's journal is stored."""
     end = func.max(segments.c.start + segments.c.size)
     query = select(segments.c.writer, end).where(segments.c.run == run).group_by(segments.c.writer)
-    return {writer: size for writer, size in connection.execute(query)}  # noqa: C416
+    return {writer: int(size) for writer, size in connection.execute(query)}
 
 
 def append(connection: Connection, run: int, writer: str, start: int, data: bytes) -> None:
     """The data may end inside a frame. The next segment carries on from that byte."""
+    for row in _rows(run, writer, start, data):
+        connection.execute(segments.insert(), row)
+
+
+def replace(connection: Connection, writer: str, journals: Mapping[int, bytes]) -> None:
+    """For journals that stand in for others: made from spans, or copied from another machine."""
+    own = (segments.c.run.in_(list(journals)), segments.c.writer == writer)
+    connection.execute(segments.delete().where(*own))
+    rows = [row for run, data in journals.items() for row in _rows(run, writer, 0, data)]
+    connection.execute(segments.insert(), rows)
+
+
+def _rows(run: int, writer: str, start: int, data: bytes) -> Iterator[dict[str, object]]:
     compressor = zstandard.ZstdCompressor(write_checksum=True)
     for at in range(0, len(data), _LARGEST):
         piece = data[at : at + _LARGEST]
         row = {"run": run, "writer": writer, "start": start + at, "size": len(piece)}
-        connection.execute(segments.insert(), {**row, "data": compressor.compress(piece)})
-
-
-def replace(connection: Connection, run: int, writer: str, data: bytes) -> None:
-    """For a journal that is itself derived, from spans."""
-    connection.execute(segments.delete().filter_by(run=run, writer=writer))
-    append(connection, run, writer, 0, data)
+        yield {**row, "data": compressor.compress(piece)}
 
 
 def journals(connection: Connection, run: int) -> dict[str, bytes]:

@@ -1,54 +1,52 @@
-"""The archive: every run of a workspace."""
+"""The archive: every run of a workspace, or of one of a team's projects."""
 
 from __future__ import annotations
 
 import logging
 import os
-import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
-from playhead.archive import facets, queries, received, schema, search, segments
-from playhead.archive.database import FILE_NAME, Database, DatabaseFailure
-from playhead.archive.ingest import DAMAGED, Ingest, new_run, postponed, waiting
-from playhead.archive.summary import Figures, RunFilter, RunSummary, no_runs
-from playhead.journal.files import journals_by_run
-from playhead.journal.recordings import read_recording, write_recording
+from playhead.archive import labelling, loading, queries, search, segments
+from playhead.archive.arrivals import abandoned, lock_name
+from playhead.archive.database import Database, DatabaseFailure
+from playhead.archive.ingest import Ingest, postponed, remove_journals, waiting
+from playhead.archive.loading import Stored
+from playhead.archive.schema import labels, runs, steps
+from playhead.archive.sqlite import FILE_NAME, SqliteDatabase
+from playhead.archive.summary import RunFilter, RunSummary, no_runs
+from playhead.journal.recordings import read_recording
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording
-from playhead.model.steps import Step
 from playhead.workspace.location import Workspace
+
+if TYPE_CHECKING:
+    from playhead.archive.copies import Copy
+    from playhead.archive.received import Rebuild
 
 __all__ = ["Archive", "RunFilter", "RunSummary", "Stored"]
 
 Warn = Callable[[str], object]
-# From all the spans of a trace: its run, and whether more of it is expected.
-Rebuild = Callable[[list[bytes]], tuple[Recording, bool]]
 _log: Warn = logging.getLogger("playhead").warning
 _RUNNING = RunFilter(status="running")
 
 
-@dataclass(frozen=True, slots=True)
-class Stored:
-    """A run with what the archive keeps beside it, all from one moment."""
-
-    recording: Recording
-    summary: RunSummary
-    figures: dict[str, Figures]  # Of each model step, by its id.
-    step_labels: dict[str, dict[str, Any]]
-
-
 class Archive:
-    """It holds nothing open between calls, and threads may share it."""
+    """Threads may share it. A team's project has no workspace, and so no journals to ingest."""
 
     def __init__(
-        self, database: Database, workspace: Workspace, *, warn: Warn = _log, project: str = ""
+        self,
+        database: Database,
+        workspace: Workspace | None,
+        *,
+        warn: Warn = _log,
+        project: str = "",
     ) -> None:
-        self.workspace = workspace
+        self.place = workspace.path if workspace else f"the project {project}"  # For messages.
+        self._workspace = workspace
         self._database = database
         self._project = project
         self._read_only = not database.writable
@@ -62,12 +60,12 @@ class Archive:
             workspace.create()
         path = os.path.join(workspace.path, FILE_NAME)
         needed = [workspace.path, *filter(os.path.exists, [path])]
-        database = Database(path, writable=all(os.access(each, os.W_OK) for each in needed))
+        database = SqliteDatabase(path, writable=all(os.access(each, os.W_OK) for each in needed))
         if database.writable:
             try:
                 database.prepare()
             except DatabaseFailure:  # On a full disk, SQLite cannot even make its index of the log.
-                database = Database(path, writable=False)
+                database = SqliteDatabase(path, writable=False)
                 if not database.is_current():
                     raise
         archive = cls(database, workspace, warn=warn)
@@ -82,9 +80,19 @@ class Archive:
             raise no_runs(workspace.path)
         return cls.open(workspace, warn=warn)
 
+    @property
+    def workspace(self) -> Workspace:
+        if self._workspace is None:
+            raise PlayheadError(
+                "A team server starts no program.", "Pull the run, or use a worker."
+            )
+        return self._workspace
+
     def ingest(self) -> None:
         """Take in what the workspace's journals have gained."""
-        if not self._database.writable:
+        if self._workspace is None:
+            return
+        if isinstance(self._database, SqliteDatabase) and not self._database.writable:
             news, current = waiting(self.workspace), self._database.is_current()
             if current and not news and not self.count(_RUNNING):
                 return
@@ -103,121 +111,82 @@ class Archive:
             keep_files=self._read_only,
         ).everything()
 
+    def settle(self) -> None:
+        """End the running runs whose senders have gone quiet. In a workspace, ingest does that."""
+        from playhead.archive.derive import derive
+
+        with self._database.reading() as connection:
+            quiet = abandoned(connection, self._project)
+        for run_id in quiet:
+            with self._writing(run_id) as connection:
+                if abandoned(connection, self._project, run_id):
+                    key = self._key(connection, run_id)
+                    journals = segments.journals(connection, key).values()
+                    derive(connection, {key: read_recording(run_id, journals)})
+
     def resolve(self, ref: str) -> str:
         """The id for an id, the start of one, or `last`: the run that started last."""
         with self._database.reading() as connection:
-            return queries.resolve(connection, self._project, ref, self.workspace.path)
+            return queries.resolve(connection, self._project, ref, self.place)
 
     def runs(self, filter: RunFilter | None = None) -> list[RunSummary]:
         """Newest first."""
         wanted = filter or RunFilter()
         with self._database.reading() as connection:
-            conditions = queries.conditions(self._project, wanted)
+            conditions = queries.conditions(connection, self._project, wanted)
             return queries.summaries(connection, *conditions, limit=wanted.limit)
 
-    def count(self, filter: RunFilter | None = None) -> int:
-        """How many runs match, whatever the limit."""
+    def count(self, filter: RunFilter | None = None, *, at_most: int | None = None) -> int:
+        """How many runs match, whatever the filter's limit."""
         with self._database.reading() as connection:
-            conditions = queries.conditions(self._project, filter or RunFilter())
-            return queries.count(connection, *conditions)
+            conditions = queries.conditions(connection, self._project, filter or RunFilter())
+            return queries.count(connection, *conditions, at_most=at_most)
 
     def summary(self, run_id: str) -> RunSummary:
         with self._database.reading() as connection:
-            return _summary(connection, self._key(connection, run_id))
+            return queries.summary(connection, self._key(connection, run_id))
 
     def load(self, run_id: str) -> Recording:
         return self.stored(run_id).recording
 
     def unlisted(self, run_id: str) -> Recording | None:
         """Also finds the run of a server's own process, which has no place among the others."""
-        runs = schema.runs
         with self._database.reading() as connection:
-            query = select(runs.c.key).where(runs.c.project == self._project, runs.c.id == run_id)
-            key = connection.scalar(query)
+            key, _ = queries.find(connection, self._project, run_id)
             journals = None if key is None else segments.journals(connection, key)
         return read_recording(run_id, journals.values()) if journals else None
 
     def stored(self, run_id: str) -> Stored:
-        return self._stored(run_id, None)
+        return self.beginning(run_id, None)
 
-    def _stored(self, run_id: str, size: int | None) -> Stored:
-        steps, labels = schema.steps, schema.labels
-        names = [field.name for field in fields(Figures)]
-        with self._database.reading() as connection:
-            key = self._key(connection, run_id)
-            summary = _summary(connection, key)
-            journals = segments.journals(connection, key)
-            parts = (data[:size] for data in journals.values())
-            recording = read_recording(run_id, parts, alive=summary.status == "running")
-            among = (steps.c.run == key) & (steps.c.n <= len(recording.steps))
-            if size is not None:
-                recording = _ended_later(connection, recording, among)
-            query = select(steps.c.id, *(steps.c[name] for name in names))
-            rows = connection.execute(query.where(among, steps.c.kind == "model"))
-            figures = {id_: Figures(**dict(zip(names, rest, strict=True))) for id_, *rest in rows}
-            step_labels: dict[str, dict[str, Any]] = {}
-            on_steps = select(labels).where(labels.c.run == key, labels.c.step != "")
-            for row in connection.execute(on_steps.order_by(labels.c.at)):
-                step_labels.setdefault(row.step, {})[row.name] = row.value
-        return Stored(recording, summary, figures, step_labels)
-
-    def beginning(self, run_id: str, size: int) -> Stored:
+    def beginning(self, run_id: str, size: int | None) -> Stored:
         """As `stored`, from the first `size` bytes of each journal: enough to show a first page."""
-        return self._stored(run_id, size)
+        with self._database.reading() as connection:
+            return loading.load(connection, self._key(connection, run_id), size)
 
     def add(self, recording: Recording) -> bool:
-        """Store a run that came from elsewhere. False if one with its id is there already.
+        """Store a run that came from elsewhere. False if one with its id is there already."""
+        from playhead.archive.copies import Copy
 
-        `labels` in a step's `extra` become that step's labels.
-        """
-        from playhead.archive.derive import derive
+        return self.put([Copy(recording)], relabel=False)[0]
 
-        recording, labels = _labels_apart(recording)
-        run_id, journal, runs = recording.run.id, write_recording(recording), schema.runs
-        with self._writing() as connection:
-            query = select(runs.c.key, runs.c.status).where(runs.c.project == self._project)
-            row = connection.execute(query.where(runs.c.id == run_id)).first()
-            if row and row.status:
-                return False
-            key = row.key if row else new_run(connection, self._project, run_id, time.time())
-            segments.append(connection, key, "added", 0, journal)
-            for label in labels:
-                connection.execute(schema.labels.insert(), {**label, "run": key, "at": time.time()})
-            journals = segments.journals(connection, key)
-            derive(connection, key, read_recording(run_id, journals.values()))
-        return True
+    def put(self, copies: Sequence[Copy], *, relabel: bool = True) -> list[bool]:
+        """Store copies of different runs, all or none. False for each that brought no new steps."""
+        from playhead.archive.copies import put
+
+        with self._writing(*(copy.recording.run.id for copy in copies)) as connection:
+            return put(connection, self._project, copies, relabel=relabel)
 
     def receive(self, run_id: str, spans: Iterable[bytes], rebuild: Rebuild) -> bool:
         """Keep more of a trace, and make its run anew. False if that run came another way."""
-        from playhead.archive.derive import derive
+        from playhead.archive.received import receive
 
-        runs = schema.runs
-        with self._writing() as connection:
-            query = select(runs.c.key, runs.c.status).where(runs.c.project == self._project)
-            row = connection.execute(query.where(runs.c.id == run_id)).first()
-            if row and not received.has_spans(connection, row.key):
-                return False
-            key = row.key if row else new_run(connection, self._project, run_id, time.time())
-            if not received.keep(connection, key, spans):
-                return True
-            made, unfinished = rebuild(received.kept(connection, key))
-            made, labels = _labels_apart(made)
-            received.move_labels(connection, key, made)
-            for label in labels:
-                place = {"run": key, "step": label["step"], "name": label["name"]}
-                if not connection.execute(select(schema.labels).filter_by(**place)).first():
-                    connection.execute(schema.labels.insert(), label | place | {"at": time.time()})
-            segments.replace(connection, key, "received", write_recording(made))
-            made = read_recording(run_id, segments.journals(connection, key).values())
-            if unfinished:  # Its journal has how it ends if no more comes, which ingest then finds.
-                made = replace(made, run=replace(made.run, status="running"))
-            derive(connection, key, made)
-        return True
+        with self._writing(run_id) as connection:
+            return receive(connection, self._project, run_id, spans, rebuild)
 
     def label(self, run_id: str, step_id: str | None, values: Mapping[str, Any]) -> None:
         """Attach plain JSON values to a run or a step, in place of any with the same names."""
-        labels, steps = schema.labels, schema.steps
-        with self._writing() as connection:
+        with self._writing(run_id) as connection:
             key = self._key(connection, run_id)
             step = select(steps.c.n).where(steps.c.run == key, steps.c.id == step_id)
             if step_id is not None and connection.scalar(step) is None:
@@ -225,29 +194,27 @@ class Archive:
                     f"Run {run_id} has no step with the id {step_id!r}.",
                     f"`playhead show {run_id}` shows its steps.",
                 )
-            for name, value in values.items():
-                place = {"run": key, "step": step_id or "", "name": name}
-                connection.execute(labels.delete().filter_by(**place))
-                connection.execute(labels.insert(), {**place, "value": value, "at": time.time()})
-            facets.replace_labels(connection, key, _summary(connection, key).labels)
+            labelling.write(connection, key, step_id or "", values)
+            labelling.index(connection, key)
+
+    def labelled_at(self, run_ids: Sequence[str]) -> dict[str, float]:
+        """When a step of each was last labelled, which shows in no summary."""
+        named = (queries.listed(self._project), runs.c.id.in_(run_ids), labels.c.step != "")
+        query = select(runs.c.id, func.max(labels.c.at)).join(labels).where(*named)
+        with self._database.reading() as connection:
+            return {row[0]: row[1] for row in connection.execute(query.group_by(runs.c.id))}
 
     def delete(self, *run_ids: str) -> None:
         """Remove runs with their labels, their text and any damaged journal. Their forks stay."""
         self.ingest()
-        with self._writing() as connection:
+        with self._writing(*run_ids) as connection:
             for run_id in run_ids:
-                key = self._key(connection, run_id)
-                if _summary(connection, key).status == "running":
+                if queries.summary(connection, self._key(connection, run_id)).status == "running":
                     raise PlayheadError(
                         f"Run {run_id} is still running.", "Stop it, then delete it."
                     )
-                search.forget(connection, key)
-                connection.execute(schema.runs.delete().where(schema.runs.c.key == key))
-            directories = (self.workspace.journals, os.path.join(self.workspace.path, DAMAGED))
-            for journals in map(journals_by_run, filter(os.path.isdir, directories)):
-                for path in (path for run_id in run_ids for path in journals.get(run_id, ())):
-                    with suppress(FileNotFoundError):
-                        os.unlink(path)
+                remove(connection, self._project, [run_id])
+            remove_journals(self.workspace, run_ids)
 
     def size(self) -> int:
         """Of the whole database, in bytes."""
@@ -265,19 +232,18 @@ class Archive:
         self._database.vacuum()
 
     def _key(self, connection: Connection, run_id: str) -> int:
-        query = select(schema.runs.c.key).where(queries.listed(self._project))
-        key: int | None = connection.scalar(query.where(schema.runs.c.id == run_id))
-        if key is None:
-            raise queries.unknown_run(run_id, self.workspace.path)
+        key, status = queries.find(connection, self._project, run_id)
+        if key is None or status is None:
+            raise queries.unknown_run(run_id, self.place)
         return key
 
-    def _writing(self) -> AbstractContextManager[Connection]:
+    def _writing(self, *run_ids: str) -> AbstractContextManager[Connection]:
         if self._read_only:
             raise PlayheadError(
-                f"{self.workspace.path} is read-only or full. Nothing was changed.",
+                f"{self.place} is read-only or full. Nothing was changed.",
                 "Make it writable, or set PLAYHEAD_DIR to a copy of it.",
             )
-        return self._database.writing()
+        return self._database.writing(*(lock_name(self._project, each) for each in run_ids))
 
     def _warn_once(self, message: str) -> None:
         if message not in self._warned:
@@ -285,33 +251,8 @@ class Archive:
             self._warn(message)
 
 
-def _labels_apart(recording: Recording) -> tuple[Recording, list[dict[str, Any]]]:
-    labels = [
-        {"step": step.id, "name": name, "value": value}
-        for step in recording.steps
-        for name, value in step.extra.get("labels", {}).items()
-    ]
-    steps = tuple(
-        replace(step, extra={k: v for k, v in step.extra.items() if k != "labels"})
-        for step in (recording.steps if labels else ())
-    )
-    return replace(recording, steps=steps or recording.steps), labels
-
-
-def _ended_later(connection: Connection, recording: Recording, among: Any) -> Recording:
-    """A span that is open where the reading stopped gets its end from its row."""
-    rows = {row.id: row for row in connection.execute(select(schema.steps).where(among))}
-
-    def ended(step: Step) -> Step:
-        row = rows.get(step.id)
-        if step.status != "incomplete" or row is None or row.duration_ms is None:
-            return step
-        return replace(
-            step, status=row.status, ended_at=(step.started_at or 0) + row.duration_ms / 1000
-        )
-
-    return replace(recording, steps=tuple(map(ended, recording.steps)))
-
-
-def _summary(connection: Connection, key: int) -> RunSummary:
-    return queries.summaries(connection, schema.runs.c.key == key)[0]
+def remove(connection: Connection, project: str, run_ids: Sequence[str]) -> list[str]:
+    """Returns those that were there. The caller has named them all to the database."""
+    named = (runs.c.project == project, runs.c.id.in_(run_ids))
+    search.forget(connection, list(connection.scalars(select(runs.c.key).where(*named))))
+    return list(connection.scalars(runs.delete().where(*named).returning(runs.c.id)))

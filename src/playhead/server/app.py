@@ -15,7 +15,17 @@ from playhead.model.errors import PlayheadError
 from playhead.server import access
 from playhead.server.cache import RunCache
 from playhead.server.debugging import DebugSessions
-from playhead.server.routes import analyses, capabilities, cases, chat, debug, jobs, runs, steps
+from playhead.server.routes import (
+    analyses,
+    capabilities,
+    cases,
+    chat,
+    debug,
+    events,
+    jobs,
+    runs,
+    steps,
+)
 from playhead.server.routing import json_response
 
 STATIC = Path(__file__).with_name("static")
@@ -37,7 +47,8 @@ def create_app(
     app.router.on_shutdown.append(app.state.debugging.close)
     app.dependency_overrides[access.gate] = gate
     own = (
-        module.routes for module in (capabilities, runs, steps, analyses, jobs, cases, chat, debug)
+        module.routes
+        for module in (capabilities, runs, steps, analyses, jobs, cases, chat, debug, events)
     )
     for router in (*own, *routers):
         app.include_router(router)

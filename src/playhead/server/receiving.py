@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache, partial
+from functools import lru_cache, partial
 from urllib.parse import urljoin
 
 from fastapi import APIRouter, Request, Response
@@ -39,7 +39,7 @@ def variables(address: str, token: str) -> dict[str, str]:
 
 def receiver(warn: Callable[[str], object]) -> APIRouter:
     """Whoever passes the gate may add runs. `warn` hears of refusals, which SDKs tend to hide."""
-    routes, warn_once = APIRouter(include_in_schema=False), cache(warn)
+    routes, warn_once = APIRouter(), lru_cache(1000)(warn)
 
     @routes.post(_PATH)
     async def traces(request: Request, access: Granted) -> Response:

@@ -7,6 +7,7 @@ revision = "0001"
 down_revision = None
 
 _KEY = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+_EXACT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 
 def _run(*, primary_key: bool = True) -> sa.Column[int]:
@@ -18,13 +19,13 @@ def upgrade() -> None:
     op.create_table(
         "runs",
         sa.Column("key", _KEY, primary_key=True),
-        sa.Column("project", sa.Text, nullable=False),
-        sa.Column("id", sa.Text, nullable=False),
+        sa.Column("project", _EXACT, nullable=False),
+        sa.Column("id", _EXACT, nullable=False),
         sa.Column("status", sa.Text),
         sa.Column("at", sa.Double, nullable=False),
-        sa.Column("session", sa.Text),
-        sa.Column("user", sa.Text),
-        sa.Column("parent_run", sa.Text),
+        sa.Column("session", _EXACT),
+        sa.Column("user", _EXACT),
+        sa.Column("parent_run", _EXACT),
         sa.Column("summary", sa.LargeBinary),
     )
     op.create_index("runs_by_id", "runs", ["project", "id"], unique=True)
@@ -36,7 +37,7 @@ def upgrade() -> None:
     op.create_table(
         "segments",
         _run(),
-        sa.Column("writer", sa.Text, primary_key=True),
+        sa.Column("writer", _EXACT, primary_key=True),
         sa.Column("start", sa.BigInteger, primary_key=True),
         sa.Column("size", sa.BigInteger, nullable=False),
         sa.Column("data", sa.LargeBinary, nullable=False),
@@ -44,8 +45,8 @@ def upgrade() -> None:
     op.create_table(
         "labels",
         _run(),
-        sa.Column("step", sa.Text, primary_key=True),
-        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("step", _EXACT, primary_key=True),
+        sa.Column("name", _EXACT, primary_key=True),
         sa.Column("value", sa.LargeBinary, nullable=False),
         sa.Column("at", sa.Double, nullable=False),
     )
@@ -53,11 +54,11 @@ def upgrade() -> None:
         "steps",
         _run(),
         sa.Column("n", sa.Integer, primary_key=True),
-        sa.Column("id", sa.Text, nullable=False),
-        sa.Column("kind", sa.Text, nullable=False),
-        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("id", _EXACT, nullable=False),
+        sa.Column("kind", _EXACT, nullable=False),
+        sa.Column("name", _EXACT, nullable=False),
         sa.Column("status", sa.Text, nullable=False),
-        sa.Column("origin", sa.Text, nullable=False),
+        sa.Column("origin", _EXACT, nullable=False),
         sa.Column("duration_ms", sa.Double),
         sa.Column("input_tokens", sa.BigInteger),
         sa.Column("output_tokens", sa.BigInteger),
@@ -85,3 +86,11 @@ def upgrade() -> None:
             "CREATE VIRTUAL TABLE search USING fts5(words, content='', columnsize=0,"
             " tokenize='ascii')"
         )
+    else:
+        op.execute(
+            "CREATE TABLE search (key bigserial PRIMARY KEY,"
+            " run bigint NOT NULL REFERENCES runs (key) ON DELETE CASCADE,"
+            " words text NOT NULL, terms tsvector NOT NULL)"
+        )
+        op.create_index("search_by_run", "search", ["run"])
+        op.create_index("search_by_term", "search", ["terms"], postgresql_using="gin")

@@ -1,0 +1,43 @@
+"""What search asks of a database's own index."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection
+
+
+class Document(NamedTuple):
+    key: int
+    run: int
+    lines: list[str]
+
+
+class Index(ABC):
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def lines(self, words: list[str]) -> list[str]:
+        """One text as it is kept. No phrase runs from one line into the next."""
+        return [" ".join(words)] if words else []
+
+    @abstractmethod
+    def create(self) -> None: ...
+
+    @abstractmethod
+    def documents(self, runs: Collection[int]) -> list[Document]: ...
+
+    @abstractmethod
+    def add(self, lines: Mapping[int, list[str]]) -> None: ...
+
+    @abstractmethod
+    def remove(self, documents: list[Document]) -> None: ...
+
+    @abstractmethod
+    def compact(self) -> None:
+        """Drop what the index still holds of removed documents."""
+
+    @abstractmethod
+    def matches(self, words: list[str], *, open_ended: bool) -> ColumnElement[bool]: ...

@@ -1,0 +1,128 @@
+"""The archive in an SQLite file. It has one writer at a time, whatever that one names."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from urllib.parse import quote
+
+from sqlalchemy import Connection, NullPool, create_engine
+from sqlalchemy.exc import DBAPIError
+
+from playhead.archive.database import Database, DatabaseFailure
+
+FILE_NAME = "archive.db"
+_PATIENCE_S = 60  # A writer may be busy with a very long run.
+
+
+class SqliteDatabase(Database):
+    """It keeps no connection between transactions, so forked processes can share it too."""
+
+    def __init__(self, path: str, *, writable: bool = True) -> None:
+        self.path = self.place = path
+        self.url = f"sqlite:///{path}"
+        self.writable = writable
+        self._scratch: object = None
+        self._engine = create_engine("sqlite://", creator=self._connect, poolclass=NullPool)
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        with self._explained(), self._engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN")
+            yield connection
+
+    @contextmanager
+    def writing(self, *names: str) -> Iterator[Connection]:
+        with self._explained(), self._engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    @contextmanager
+    def held_open(self) -> Iterator[None]:
+        """SQLite checkpoints whenever its last user leaves."""
+        with self._explained():
+            connection = self._connect()
+            connection.execute("PRAGMA schema_version").fetchall()
+        with closing(connection):
+            yield
+
+    def is_current(self) -> bool:
+        return os.path.exists(self.path) and super().is_current()
+
+    def prepare(self) -> None:
+        # SQLite does not wait its turn to switch to WAL, so those who set up take turns here.
+        with self._explained(), _locked(os.path.dirname(self.path)):
+            if not os.path.exists(self.path):
+                os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
+            if self.is_current():
+                return
+            with closing(self._connect()) as plain:
+                plain.execute("PRAGMA journal_mode = WAL")
+            self._migrate()
+
+    def scratch_copy(self) -> SqliteDatabase:
+        """A private copy that can be written to, and that is removed with its last reference."""
+        import tempfile
+
+        with self._explained():
+            scratch = tempfile.TemporaryDirectory(prefix="playhead-")
+            copy = SqliteDatabase(os.path.join(scratch.name, FILE_NAME))
+            copy._scratch = scratch
+            if os.path.exists(self.path):
+                with closing(self._connect()) as old, closing(sqlite3.connect(copy.path)) as new:
+                    old.backup(new)
+        copy.prepare()
+        return copy
+
+    def vacuum(self) -> None:
+        with self._explained(), closing(self._connect()) as connection:
+            connection.execute("VACUUM")
+            if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise DatabaseFailure(
+                    f"Another program is reading {self.path}, so deleted text is still in it.",
+                    "Run the same command again when that program has ended.",
+                )
+
+    def size(self) -> int:
+        """The bytes that are in use, with those that are still in the log."""
+        with self.reading() as connection:
+            pages = (
+                "SELECT (page_count - freelist_count) * page_size"
+                " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+            )
+            return int(connection.exec_driver_sql(pages).scalar_one())
+
+    def _connect(self) -> sqlite3.Connection:
+        mode = "mode=rw"
+        if not self.writable:  # With no log beside it, SQLite would try to make one.
+            log = self.path + "-wal"
+            mode = "mode=ro" if os.path.exists(log) and os.path.getsize(log) else "immutable=1"
+        address = f"file:{quote(os.fsencode(self.path))}?{mode}"
+        connection = sqlite3.connect(address, _PATIENCE_S, isolation_level=None, uri=True)
+        # FULL, because a journal is deleted on the strength of a commit.
+        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL")
+        return connection
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (DBAPIError, sqlite3.Error, OSError) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            hint = "Check that the disk has room, and that no other program has locked the file."
+            if type(cause) is sqlite3.DatabaseError:
+                hint = "It is damaged. Restore it from a backup, or move it away to start anew."
+            raise DatabaseFailure(f"Cannot use {self.path}: {cause}.", hint) from error
+
+
+@contextmanager
+def _locked(directory: str) -> Iterator[None]:
+    descriptor = os.open(directory, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,88 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+from recordings import call, recording, refund
+
+from playhead.archive import arrivals
+from playhead.archive.copies import Copy
+from playhead.archive.store import Archive, RunFilter
+
+
+def draft(*texts, **fields):
+    steps = (call("read", {}, text) for text in texts)
+    return Copy(recording("r1", *steps, status="running", ended_at=None, **fields), len(texts))
+
+
+def state(archive):
+    summary = archive.summary("r1")
+    assert summary.step_count == len(archive.load("r1").steps)
+    return summary.status, summary.step_count
+
+
+def test_a_later_copy_replaces_an_unfinished_one_and_nothing_replaces_a_final_one(archive):
+    assert archive.put([draft("one", "two")]) == [True]
+    assert archive.put([draft("one")]) == archive.put([draft("one", "two")]) == [False]
+    assert state(archive) == ("running", 2)
+
+    assert archive.put([Copy(refund("r1"))]) == [True]
+    assert archive.put([draft(*"abcde")]) == archive.put([Copy(recording("r1"))]) == [False]
+    assert state(archive) == ("ok", 3)
+
+
+def test_a_text_that_a_later_copy_hides_is_no_longer_found(archive):
+    archive.put([draft("for Marta", "kept")])
+    archive.put([draft("for somebody", "kept", "new")])
+
+    found = [archive.count(RunFilter(text=text)) for text in ("Marta", "somebody", "kept", "new")]
+    assert found == [0, 1, 1, 1]
+
+
+def test_a_known_run_takes_new_labels(archive):
+    made = refund("r1", labels={"stars": 2, "kept": True})
+    archive.put([Copy(made)])
+    first = replace(made.steps[0], extra={"labels": {"cause": True}})
+    again = replace(made, run=replace(made.run, labels={"stars": 1}), steps=(first,))
+
+    assert archive.put([Copy(again)]) == [False]
+
+    stored = archive.stored("r1")
+    assert stored.summary.labels == {"stars": 1, "kept": True}
+    assert stored.step_labels == {"s1": {"cause": True}}
+    assert archive.count(RunFilter(labels=(("stars", 1), ("cause", True)))) == 1
+    assert list(archive.labelled_at(["r1", "other"])) == ["r1"]
+
+
+def test_a_run_whose_sender_goes_quiet_is_interrupted_until_it_is_heard_of(archive, monkeypatch):
+    project = Archive(archive._database, None, project="p")
+    project.put([draft("one")])
+    project.settle()
+    assert state(project) == ("running", 1)
+
+    later = time.time() + arrivals.DRAFT_PATIENCE_S + 1
+    with monkeypatch.context() as patch:
+        patch.setattr(arrivals.time, "time", lambda: later)
+        project.settle()
+    assert state(project) == ("interrupted", 1)
+
+    project.put([draft("one")])
+    assert state(project) == ("running", 1)
+
+
+def test_senders_of_the_same_runs_at_once_store_each_once(archive):
+    copies = [Copy(refund(f"r{n}")) for n in range(12)]
+
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(archive.put, [copies, copies[::-1]] * 2))
+
+    assert sum(map(sum, answers)) == archive.count(RunFilter(text="went missing")) == 12
+
+
+def test_copies_are_stored_all_or_none(archive):
+    broken = recording("r2", call("read", {}, object()))
+
+    with pytest.raises(TypeError):
+        archive.put([Copy(refund("r1")), Copy(broken)])
+
+    assert archive.count() == 0
