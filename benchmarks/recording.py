@@ -1,96 +1,134 @@
 """What recording and replay cost: the workload with and without Playhead, in interleaved pairs."""
 
 import argparse
-import contextlib
-import json
 import os
-import subprocess
 import sys
-import tempfile
-import time
-from pathlib import Path
 from statistics import median
 
-HERE = Path(__file__).parent
-PLAYHEAD = str(Path(sys.executable).with_name("playhead"))
-WORKLOAD = (sys.executable, str(HERE / "workload.py"))
-BARE = ("--client", "bare")
+from benchmarks.measuring import (
+    BARE_CLIENT,
+    HERE,
+    PLAYHEAD,
+    WORKLOAD,
+    Provider,
+    in_turns,
+    print_table,
+    progress,
+)
+
+AGENT = (sys.executable, WORKLOAD)
+RECORD, REPLAY = (PLAYHEAD, "run", "--"), (PLAYHEAD, "replay", "last")
+SHAPES = {
+    "short requests": (*AGENT, *BARE_CLIENT, "--keep", "1"),
+    "the whole history": (*AGENT, *BARE_CLIENT),
+    "a sliding window of 50 turns": (*AGENT, *BARE_CLIENT, "--keep", "50"),
+    "8 agents that take turns": (*AGENT, *BARE_CLIENT, "--agents", "8"),
+    "streamed replies": (*AGENT, "--client", "stream", "--keep", "1"),
+    "100 async calls at once, 500 turns": (sys.executable, HERE / "workload_async.py"),
+}
 
 
-@contextlib.contextmanager
-def instant_provider():
-    server = subprocess.Popen(
-        [sys.executable, HERE / "instant_provider.py"], stdout=subprocess.PIPE
-    )
-    try:
-        yield f"http://127.0.0.1:{int(server.stdout.readline())}/v1"
-    finally:
-        server.kill()
-        server.wait()
-
-
-def timed(command, env):
-    started = time.perf_counter()
-    done = subprocess.run(command, env=env, check=True, capture_output=True)
-    seconds = time.perf_counter() - started
-    return {**json.loads(done.stdout), "whole": seconds}
-
-
-def megabytes(directory):
-    return sum(p.stat().st_size for p in Path(directory).rglob("*") if p.is_file()) / 1e6
-
-
-def pairs(url, count, *options, replay=False):
-    """What was measured without Playhead and with it. They take turns at going first."""
+def _pairs(provider, command, count, after=None):
+    """What was measured without Playhead and with it. `after` may measure more of the first."""
+    measured = []
     for index in range(count):
-        with tempfile.TemporaryDirectory() as workspace:
-            env = {**os.environ, "OPENAI_BASE_URL": url, "PLAYHEAD_DIR": workspace}
-            commands = [(*WORKLOAD, *options), (PLAYHEAD, "run", "--", *WORKLOAD, *options)]
-            order = -1 if index % 2 else 1
-            bare, recorded = [timed(command, env) for command in commands[::order]][::order]
-            if replay:
-                recorded["journal"] = megabytes(workspace)
-                subprocess.run([PLAYHEAD, "list"], env=env, check=True, capture_output=True)
-                recorded["archive"] = megabytes(workspace)
-                recorded["replay"] = timed((PLAYHEAD, "replay", "last"), env)["whole"]
-            yield bare, recorded
+        with provider.place() as place:
+            found = {start: place.run(*start, *command) for start in in_turns([(), RECORD], index)}
+            measured.append((found[()], found[RECORD] | (after(place, index) if after else {})))
+    return measured
 
 
-def added(measured, name):
+def _added(measured, name):
     return median(recorded[name] - bare[name] for bare, recorded in measured)
+
+
+def _stored(place, index):
+    if index:
+        return {}
+    journals = place.megabytes()
+    place.run(PLAYHEAD, "list")
+    return {"journals": journals, "archive": place.megabytes()}
+
+
+def _shape_rows(provider, count):
+    for name, command in SHAPES.items():
+        progress(name)
+        measured = _pairs(provider, command, count, _stored)
+        stored = [f"{measured[0][1][kind]:.2f} MB" for kind in ("journals", "archive")]
+        yield [name, *_times(measured, "per_turn"), *stored]
+        if measured[0][0].get("first_chunk"):
+            yield ["of which, to the first chunk", *_times(measured, "first_chunk"), "", ""]
+
+
+def _times(measured, name):
+    bare = median(bare[name] for bare, _ in measured)
+    return f"{bare * 1000:.2f} ms", f"{_added(measured, name) * 1000:.2f} ms"
+
+
+def _side_by_side(place, *commands):
+    """Each one's CPU time. They share one core at the same time, so its drift hits all alike."""
+    core = {min(os.sched_getaffinity(0))}
+    started = [place.start(*c, preexec_fn=lambda: os.sched_setaffinity(0, core)) for c in commands]
+    return [each.result()["cpu"] for each in started]
+
+
+def _replayed(place, _):
+    place.run(PLAYHEAD, "list")
+    return {"replay": place.run(*REPLAY)["whole"]}
+
+
+def _whole_rows(provider, count):
+    progress("start-up")
+    first = (*AGENT, "--turns", "1")
+    cpu = {"start": [], "whole": [], "replay": []}
+    start, whole = _pairs(provider, first, count), []
+    for index in range(max(1, count // 4)):
+        progress(f"whole run {index + 1}")
+        whole += _pairs(provider, AGENT, 1, _replayed)
+        if not hasattr(os, "sched_setaffinity"):
+            continue
+        with provider.place() as place:
+            bare, recorded = _side_by_side(place, first, (*RECORD, *first))
+            cpu["start"].append((recorded - bare) * 1000)
+            run = place.run(*RECORD, *AGENT)["output"].partition("recorded run ")[2][:12]
+            place.run(PLAYHEAD, "list")
+            bare, *others = _side_by_side(place, AGENT, (*RECORD, *AGENT), (*REPLAY[:-1], run))
+            for name, seconds in zip(("whole", "replay"), others, strict=True):
+                cpu[name].append(seconds / bare)
+
+    def ratio(name):
+        return f"{median(recorded[name] / bare['whole'] for bare, recorded in whole):.2f}"
+
+    def in_cpu(name, form):
+        return form.format(median(cpu[name])) if cpu[name] else ""
+
+    added = f"{_added(start, 'whole') * 1000:.0f} ms"
+    return [
+        ["added to start-up and the first turn", added, in_cpu("start", "{:.0f} ms")],
+        ["whole run, recorded / bare", ratio("whole"), in_cpu("whole", "{:.3f}")],
+        ["replay that checks every request / bare", ratio("replay"), in_cpu("replay", "{:.3f}")],
+    ]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=15, help="a third as many for the whole run")
-    count = parser.parse_args().pairs
-
-    def show(name, value, unit):
-        print(f"{name:<52}{value:>8.2f} {unit}", flush=True)
-
-    with instant_provider() as url:
-        for name, keep in (("short requests", 1), ("200-turn run", 0), ("sliding window", 50)):
-            measured = list(pairs(url, count, *BARE, "--keep", str(keep)))
-            show(f"added to a turn, {name}", added(measured, "per_call") * 1000, "ms")
-            show(
-                "  a turn without Playhead", median(b["per_call"] for b, _ in measured) * 1000, "ms"
+    parser.add_argument("--pairs", type=int, default=9, help="a quarter as many of the whole run")
+    parser.add_argument("--only", choices=["turns", "whole"])
+    options = parser.parse_args()
+    with Provider() as provider:
+        if options.only != "whole":
+            print_table(
+                [
+                    "200 turns, bare client",
+                    "a turn",
+                    "added to it",
+                    "journals",
+                    "archive and index",
+                ],
+                list(_shape_rows(provider, options.pairs)),
             )
-        show(
-            "added to start-up",
-            added(list(pairs(url, count, "--turns", "1")), "whole") * 1000,
-            "ms",
-        )
-        whole = list(pairs(url, max(1, count // 3), replay=True))
-    show(
-        "whole run on the openai SDK, recorded / bare",
-        median(r["whole"] / b["whole"] for b, r in whole),
-        "",
-    )
-    show("replay / bare", median(r["replay"] / b["whole"] for b, r in whole), "")
-    show("added memory in the agent", added(whole, "peak_kb") / 1000, "MB")
-    show("on disk, as journals", median(r["journal"] for _, r in whole), "MB")
-    show(
-        "on disk, in the archive with its search index",
-        median(r["archive"] for _, r in whole),
-        "MB",
-    )
+        if options.only != "turns":
+            print_table(
+                ["200 turns, openai SDK", "by the clock", "in CPU time, side by side on one core"],
+                _whole_rows(provider, options.pairs),
+            )

@@ -12,9 +12,9 @@ UV = Path(sys.executable).with_name("uv")
 
 
 @cache
-def python_of(name):
+def python_of(name, locks=LOCKS):
     """The interpreter of `.envs/NAME`, which is built if it does not match `NAME.lock`."""
-    home, lock = ROOT / ".envs" / name, LOCKS / f"{name}.lock"
+    home, lock = ROOT / ".envs" / name, locks / f"{name}.lock"
     python, stamp = home / "bin" / "python", home / "built-from"
     wanted = f"{sys.version}\n{lock.read_text()}"
     home.parent.mkdir(exist_ok=True)
