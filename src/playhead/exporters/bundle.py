@@ -16,9 +16,11 @@ from playhead.model.runs import Recording
 
 # A long window, so that a fork costs only what it does not share with its parent.
 _EFFORT = zstandard.ZstdCompressionParameters.from_level(10, window_log=27, enable_ldm=True)
+_QUICK = zstandard.ZstdCompressionParameters.from_level(3)
 
 
-def write(recordings: Sequence[Recording]) -> list[bytes]:
+def write(recordings: Sequence[Recording], *, quick: bool = False) -> list[bytes]:
+    """`quick` is for one run that is sent and unpacked, where time counts for more than size."""
     frames = b"".join(
         pack_frame({"t": "journal", "run": each.run.id}, write_recording(each))
         for each in recordings
@@ -28,7 +30,8 @@ def write(recordings: Sequence[Recording]) -> list[bytes]:
             f"These runs hold over {MOST_BYTES >> 20} MiB, which is more than a bundle may.",
             "Export fewer at once.",
         )
-    return [sealed(zstandard.ZstdCompressor(compression_params=_EFFORT).compress(frames))]
+    compressor = zstandard.ZstdCompressor(compression_params=_QUICK if quick else _EFFORT)
+    return [sealed(compressor.compress(frames))]
 
 
 def sealed(content: bytes) -> bytes:

@@ -6,22 +6,26 @@ import ipaddress
 import logging
 import os
 import re
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
 
 from playhead import __version__
-from playhead.dialects.wire import as_object, parse
+from playhead.dialects.wire import Json, as_object, parse
 from playhead.model.errors import PlayheadError
 
 SERVER, TOKEN = "PLAYHEAD_SERVER", "PLAYHEAD_TOKEN"
 
+T = TypeVar("T")
 Warn = Callable[[str], object]
 _log: Warn = logging.getLogger("playhead").warning
 _TIMEOUT = httpx.Timeout(120, connect=10)
 _LONGEST_PAUSE = 300
+_PAUSES = (0.5, 1.5)  # Between a command's tries.
+_MOST_WAITS = 20  # Where the server has said how long to wait.
 _BEARER = re.compile(r"[\w.~+/=-]+", re.ASCII)
 _SET_SERVER = f"Set it to the server's address: export {SERVER}=https://playhead.example.com"
 _SET_TOKEN = "Set it to what `playhead token create` printed on the server, and nothing else."
@@ -86,6 +90,10 @@ class Server:
         except httpx.HTTPError as error:
             raise self._silence(error) from None
 
+    def document(self, method: str, path: str, **options: Any) -> Json:
+        """The answer's JSON object. It is empty if the answer is anything else."""
+        return as_object(parse(self.request(method, path, **options).content))
+
     def stranger(self, what: str) -> ServerError:
         """For an answer that no Playhead server gives."""
         return ServerError(f"{self.url} answered with {what}.", _CHECK, 200)
@@ -122,6 +130,22 @@ class Server:
 
     def _shown(self, text: str) -> str:
         return text.replace(self._token, "[token]")[:2000]
+
+
+def patiently(attempt: Callable[[], T]) -> T:
+    """For a command that somebody waits for: it outlasts a hiccup, and not an outage."""
+    pauses, waits = list(_PAUSES), 0
+    while True:
+        try:
+            return attempt()
+        except Away as away:
+            if away.status == 429 and away.retry_after is not None and waits < _MOST_WAITS:
+                waits += 1
+                time.sleep(away.retry_after)
+            elif pauses:
+                time.sleep(pauses.pop(0))
+            else:
+                raise
 
 
 def _checked_token(token: str) -> str:

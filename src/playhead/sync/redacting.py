@@ -1,0 +1,94 @@
+"""Redacts what is pushed. It finds what an export finds, and numbers it another way.
+
+An export counts values in order, which serves runs that travel together. Pushed runs travel apart,
+and would each have their own `[REDACTED-email-1]`. So the number is a keyed hash of the value, the
+same all through a *family*: a session, or a run outside any, with the forks of either. The key
+stays in the workspace. Since it differs by family, a reader cannot test a guess in a run of theirs.
+"""
+
+from __future__ import annotations
+
+import hmac
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from playhead.archive.redaction import redacted_by as redacted_by
+from playhead.journal.hiding.choice import for_export
+from playhead.journal.hiding.texts import Redactor
+from playhead.model.placeholders import placeholder
+from playhead.model.runs import Recording
+from playhead.model.steps import TOOLS
+from playhead.workspace.settings import Settings
+
+_NUMBERS = 1_000_000
+_MOST_FAMILIES = 2000
+
+
+class Redaction:
+    """It remembers recent families: a value that one turn gave away is hidden in the next."""
+
+    def __init__(self, settings: Settings, key: bytes) -> None:
+        self._export = for_export(settings.values.get("redact", {}), ())
+        self._key = key
+        self._families: dict[str, _Keyed] = {}  # The least recent first.
+        self.replaced = Counter[str]()  # How many different values of each kind, by family.
+
+    def of(self, family: str, recordings: Sequence[Recording]) -> list[Recording]:
+        redactor = self._redactor(family)
+        before = Counter(redactor.replaced())
+        done = redactor.together(list(map(_in_whole_lines, recordings)))
+        self.replaced += Counter(redactor.replaced()) - before
+        return done
+
+    def _redactor(self, family: str) -> _Keyed:
+        known = self._families.pop(family, None)
+        self._families[family] = known or _Keyed(self._export, _hash(self._key, family))
+        if len(self._families) > _MOST_FAMILIES:
+            del self._families[next(iter(self._families))]
+        return self._families[family]
+
+
+class _Keyed(Redactor):
+    def __init__(self, like: Redactor, key: bytes) -> None:
+        super().__init__(like.rules)
+        self._key = key
+        self._taken: set[str] = set()
+        for kind, value in like.known.spellings.values():
+            self.learn(kind, value)
+
+    def together(self, recordings: Sequence[Recording]) -> list[Recording]:
+        self._spared |= {s.name for each in recordings for s in each.steps if s.kind in TOOLS}
+        known = len(self.known.spellings)
+        done = [redacted_by(self, each) for each in recordings]
+        if len(self.known.spellings) > known:  # A value may stand bare before its field.
+            done = [redacted_by(self, each) for each in recordings]
+        self._short = {}
+        return done
+
+    def _placeholder(self, kind: str, value: str) -> str:
+        if value not in self.placeholders:
+            # The series tells a replay that another family's numbers say nothing of these.
+            series = f"{_hash(self._key, '')[:2].hex()}-"
+            number = int.from_bytes(_hash(self._key, value), "big") % _NUMBERS
+            while (new := placeholder(kind, series, number)) in self._taken:
+                number += 1
+            self._taken.add(new)
+            self.placeholders[value] = new
+        return self.placeholders[value]
+
+
+def _in_whole_lines(recording: Recording) -> Recording:
+    """The half of a value that a running program has printed so far would not be recognised."""
+    if recording.run.status != "running":
+        return recording
+    printed = list(recording.printed)
+    while printed and b"\n" not in printed[-1].data:
+        printed.pop()
+    if printed:
+        printed[-1] = replace(printed[-1], data=printed[-1].data.rpartition(b"\n")[0] + b"\n")
+    return replace(recording, printed=tuple(printed))
+
+
+def _hash(key: bytes, text: str) -> bytes:
+    return hmac.digest(key, text.encode(errors="surrogatepass"), "sha256")
