@@ -9,6 +9,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness import Playhead, Provider  # noqa: E402
 from harness.postgres import Postgres  # noqa: E402
+from harness.team import Team  # noqa: E402
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -49,3 +50,30 @@ def postgres():
     """Shared by a worker's tests: take a `new_database()`, and start it again if you stop it."""
     with Postgres() as cluster:
         yield cluster
+
+
+@pytest.fixture(scope="session")
+def _on_sqlite(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("team")
+    with Team(directory, f"sqlite:///{directory}/team.db") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def _on_postgres(tmp_path_factory, postgres):
+    with Team(tmp_path_factory.mktemp("team"), postgres.new_database()) as server:
+        yield server
+
+
+@pytest.fixture
+def team(_on_sqlite):
+    """Shared by a worker's tests, so take a `new_project()`. It may be killed."""
+    _on_sqlite.start()
+    return _on_sqlite
+
+
+@pytest.fixture
+def pg_team(_on_postgres):
+    """As `team`, on PostgreSQL."""
+    _on_postgres.start()
+    return _on_postgres

@@ -9,7 +9,7 @@ import pytest
 import recordings as made
 from fastapi.testclient import TestClient
 
-from playhead.archive import arrivals
+from playhead.archive import arrivals, received
 from playhead.exporters import otlp as exporter
 from playhead.importers import otlp
 from playhead.server.access import Access

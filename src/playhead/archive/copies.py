@@ -23,6 +23,7 @@ _WRITER = "added"
 class Copy:
     recording: Recording  # `labels` in a step's `extra` become that step's labels.
     # None if the run has ended. Else a number that grows with it, so that a later copy is known.
+    # A copy whose extent is 0 only brings labels.
     extent: int | None = None
 
 
@@ -52,14 +53,14 @@ def put(
     for copy in copies:
         run_id = copy.recording.run.id
         known = held.get(run_id)
-        stored.append(known is None or known.gives_way_to(copy))
-        if known is None:
-            taken[new_run(connection, project, run_id, time.time())] = copy
-        elif stored[-1]:
-            taken[known.key] = copy
-        elif known.extent is not None and copy.extent == known.extent:
+        stored.append(copy.extent != 0 and (known is None or known.gives_way_to(copy)))
+        if stored[-1]:
+            taken[known.key if known else new_run(connection, project, run_id, time.time())] = copy
+        elif known is None:
+            continue
+        elif known.extent and copy.extent == known.extent:
             taken[known.key] = copy  # It may have been given up for dead.
-        elif relabel and known.is_listed and (copy.extent is None or known.extent is not None):
+        elif relabel and known.is_listed and (not copy.extent or known.extent is not None):
             _merge_labels(connection, known.key, copy.recording)
     if taken:
         _store(connection, taken, [each.key for each in held.values() if not each.is_begun])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -66,7 +66,8 @@ class Ingest:
     warn: Callable[[str], object]
     keep_files: bool = False
 
-    def everything(self) -> None:
+    def everything(self, only: Collection[str] | None = None) -> None:
+        """With `only`, just those runs."""
         with self.database.held_open():
             with self.database.reading() as connection:
                 # A run whose journals were removed has no writer either.
@@ -74,6 +75,8 @@ class Ingest:
                     id_: [] for id_ in abandoned(connection, self.project)
                 }
             for run_id, paths in (todo | waiting(self.workspace)).items():
+                if only is not None and run_id not in only:
+                    continue
                 try:
                     self._run(run_id, paths)
                 except DatabaseFailure as error:

@@ -48,11 +48,11 @@ def redact_together(
     tools = {step.name for each in recordings for step in each.steps if step.kind in TOOLS}
     redactor = for_export(settings.values.get("redact", {}), tools)
     known = len(redactor.known.spellings)
-    done = [_redacted(redactor, each) for each in recordings]
+    done = [redacted_by(redactor, each) for each in recordings]
     # A value may stand bare before the field that gives it away, and a number may be taken.
     if len(redactor.known.spellings) > known or (redactor.met and redactor.placeholders):
         redactor.start_over()
-        done = [_redacted(redactor, each) for each in recordings]
+        done = [redacted_by(redactor, each) for each in recordings]
     return done, redactor.replaced()
 
 
@@ -62,7 +62,7 @@ def describe_replaced(replaced: dict[str, int]) -> str:
     return ", ".join(f"{count:,} {nouns[count > 1]}" for count, nouns in counts)
 
 
-def _redacted(redactor: Redactor, recording: Recording) -> Recording:
+def redacted_by(redactor: Redactor, recording: Recording) -> Recording:
     try:
         return assemble(recording.run.id, list(_entries(redactor, recording)))
     except RecursionError:

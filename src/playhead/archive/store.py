@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,7 @@ from playhead.archive.arrivals import abandoned, lock_name
 from playhead.archive.database import Database, DatabaseFailure
 from playhead.archive.ingest import Ingest, postponed, remove_journals, waiting
 from playhead.archive.loading import Stored
-from playhead.archive.schema import labels, runs, steps
+from playhead.archive.schema import drafts, labels, runs, steps
 from playhead.archive.sqlite import FILE_NAME, SqliteDatabase
 from playhead.archive.summary import RunFilter, RunSummary, no_runs
 from playhead.journal.recordings import read_recording
@@ -88,8 +88,8 @@ class Archive:
             )
         return self._workspace
 
-    def ingest(self) -> None:
-        """Take in what the workspace's journals have gained."""
+    def ingest(self, only: Collection[str] | None = None) -> None:
+        """Take in what the workspace's journals have gained, or only those of these runs."""
         if self._workspace is None:
             return
         if isinstance(self._database, SqliteDatabase) and not self._database.writable:
@@ -109,7 +109,7 @@ class Archive:
             project=self._project,
             warn=self._warn_once,
             keep_files=self._read_only,
-        ).everything()
+        ).everything(only)
 
     def settle(self) -> None:
         """End the running runs whose senders have gone quiet. In a workspace, ingest does that."""
@@ -155,6 +155,13 @@ class Archive:
             key, _ = queries.find(connection, self._project, run_id)
             journals = None if key is None else segments.journals(connection, key)
         return read_recording(run_id, journals.values()) if journals else None
+
+    def extent(self, run_id: str) -> int | None:
+        """Of the copy that is here, if a later one would replace it."""
+        named = (runs.c.project == self._project, runs.c.id == run_id)
+        with self._database.reading() as connection:
+            found: int | None = connection.scalar(select(drafts.c.extent).join(runs).where(*named))
+        return found
 
     def stored(self, run_id: str) -> Stored:
         return self.beginning(run_id, None)
@@ -206,7 +213,7 @@ class Archive:
 
     def delete(self, *run_ids: str) -> None:
         """Remove runs with their labels, their text and any damaged journal. Their forks stay."""
-        self.ingest()
+        self.ingest(set(run_ids))
         with self._writing(*run_ids) as connection:
             for run_id in run_ids:
                 if queries.summary(connection, self._key(connection, run_id)).status == "running":

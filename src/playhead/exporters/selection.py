@@ -12,11 +12,15 @@ from playhead.model.values import tagged
 
 
 def select(archive: Archive, refs: Sequence[str], *, forks: bool = False) -> list[Recording]:
+    return [labelled(archive, run_id) for run_id in select_ids(archive, refs, forks=forks)]
+
+
+def select_ids(archive: Archive, refs: Sequence[str], *, forks: bool = False) -> list[str]:
     """A run comes before its forks, and theirs."""
     ids = list(dict.fromkeys(run_id for ref in refs for run_id in _named(archive, ref)))
     for run_id in ids if forks else ():
         ids += [each for each in _oldest_first(archive, parent_run=run_id) if each not in ids]
-    return [labelled(archive, run_id) for run_id in ids]
+    return ids
 
 
 def labelled(archive: Archive, run_id: str) -> Recording:

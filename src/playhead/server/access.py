@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from fastapi import Depends, Request
 
+from playhead.archive.database import DatabaseFailure
 from playhead.archive.store import Archive, RunSummary
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
@@ -21,9 +22,12 @@ if TYPE_CHECKING:
 class Refused(PlayheadError):
     """An error with an HTTP status of its own. Any other `PlayheadError` is a 400."""
 
-    def __init__(self, status: int, message: str, hint: str | None = None) -> None:
+    def __init__(
+        self, status: int, message: str, hint: str | None = None, *, retry_after: int | None = None
+    ) -> None:
         super().__init__(message, hint)
         self.status = status
+        self.headers = {} if retry_after is None else {"Retry-After": str(retry_after)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +52,8 @@ class Access:
         """A run that is hidden cannot be told from one that does not exist."""
         try:
             found = self.visible([self._find(ref)])
+        except DatabaseFailure:
+            raise
         except PlayheadError as error:
             if self.own_files:  # Its message names the workspace, and other runs.
                 raise Refused(404, error.message, error.hint) from None
@@ -99,7 +105,10 @@ def _named_run(run: str, runs: Loader) -> Loaded:
 NamedRun = Annotated[Loaded, Depends(_named_run)]  # The `{run}` of the path.
 
 
+_TO_REPLAY = "To replay a run, use `playhead ui`, or a writer's token on a server with PostgreSQL."
+
+
 def jobs_of(access: Access) -> Jobs:
     if access.jobs is None:
-        raise Refused(403, "This debugger is read-only.", "To replay a run, use `playhead ui`.")
+        raise Refused(403, "This debugger is read-only.", _TO_REPLAY)
     return access.jobs

@@ -8,10 +8,11 @@ from pathlib import Path
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from playhead.model.errors import PlayheadError
+from playhead.model.errors import PlayheadError, TooLarge
 from playhead.server import access
 from playhead.server.cache import RunCache
 from playhead.server.debugging import DebugSessions
@@ -53,20 +54,26 @@ def create_app(
     for router in (*own, *routers):
         app.include_router(router)
     app.mount("/", StaticFiles(directory=STATIC, html=True))  # The page holds no data.
-    app.add_exception_handler(PlayheadError, _explain)
-    app.add_exception_handler(RequestValidationError, _explain)
+    for kind in (PlayheadError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, explain)
     app.add_middleware(_Headers, policy=_POLICY + framed_by)
     return app
 
 
-def _explain(request: Request, error: Exception) -> Response:
+def explain(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"][1:])) or "The request"
         error = access.Refused(422, f"{place}: {first['msg']}.")
+    elif isinstance(error, HTTPException):
+        error = access.Refused(error.status_code, error.detail)
     assert isinstance(error, PlayheadError)
-    status = error.status if isinstance(error, access.Refused) else 400
-    return json_response({"message": error.message, "hint": error.hint}, status)
+    if not isinstance(error, access.Refused):
+        status = 413 if isinstance(error, TooLarge) else 400
+        error = access.Refused(status, error.message, error.hint)
+    response = json_response({"message": error.message, "hint": error.hint}, error.status)
+    response.headers.update(error.headers)
+    return response
 
 
 class _Headers:

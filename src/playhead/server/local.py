@@ -5,7 +5,6 @@ from __future__ import annotations
 import gc
 import secrets
 import socket
-from collections.abc import Callable
 from urllib.parse import urlsplit
 
 import uvicorn
@@ -44,15 +43,17 @@ def token_gate(token: str, access: Access) -> Gate:
 _USE_THE_ADDRESS = "Open the whole address that `playhead ui` printed. Each start has a new token."
 
 
-def listen(port: int | None) -> socket.socket:
+def listen(port: int | None, host: str = _LOOPBACK) -> socket.socket:
     """With no port given: the usual one, so that links keep working, or else a free one."""
+    place = (host, _USUAL_PORT if port is None else port)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((_LOOPBACK, _USUAL_PORT if port is None else port))
+        listener = socket.create_server(place, family=family, backlog=2048)
     except OSError as error:
         if port is None:
             return listen(0)
         raise PlayheadError(
-            f"Cannot listen on port {port}: {str(error.strerror).partition(' (')[0]}.",
+            f"Cannot listen on port {port} of {host}: {str(error.strerror).partition(' (')[0]}.",
             "Give another --port, or --port 0 for a free one.",
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -65,11 +66,10 @@ def address(listener: socket.socket, token: str, view: str = "") -> str:
     return home._replace(query=f"token={token}", fragment=view).geturl()
 
 
-def serve(app: FastAPI, listener: socket.socket, *, finally_: Callable[[], object]) -> None:
-    """Until Ctrl-C or SIGTERM. Uvicorn raises the signal again, so it also does the tidying."""
+def serve(app: FastAPI, listener: socket.socket) -> None:
+    """Until Ctrl-C or SIGTERM. Uvicorn raises the signal again, so tidy up in `on_shutdown`."""
     # Loading a long run makes many objects and no garbage. Looking for some is a waste.
     gc.freeze()
     gc.set_threshold(200_000)
-    app.router.on_shutdown.append(finally_)
     config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)
     uvicorn.Server(config).run([listener])

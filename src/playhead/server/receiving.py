@@ -25,8 +25,7 @@ from playhead.model.runs import Recording, Run
 from playhead.server.access import Granted, Refused
 
 _PATH = "/v1/traces"
-# An exporter tries again after a 503, and after none of the others.
-_STATUSES = ((TooLarge, 413), (otlp.Unsupported, 415), (DatabaseFailure, 503))
+_STATUSES = ((TooLarge, 413), (otlp.Unsupported, 415))
 
 
 def variables(address: str, token: str) -> dict[str, str]:
@@ -50,6 +49,9 @@ def receiver(warn: Callable[[str], object]) -> APIRouter:
             )
             for run_id in await run_in_threadpool(receive, access.archive, spans):
                 warn_once(f"Run {run_id} was here before its spans came, and stays as it is.")
+        except DatabaseFailure as error:  # An exporter tries again after a 503.
+            warn_once(f"Spans were put off. {error}")
+            raise Refused(503, "The database cannot be used just now.") from None
         except PlayheadError as error:
             warn_once(f"Spans were refused. {error}")
             status = next((code for cause, code in _STATUSES if isinstance(error, cause)), 400)

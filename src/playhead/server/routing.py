@@ -17,9 +17,9 @@ from fastapi.routing import APIRoute
 from playhead.server.access import gate
 
 
-def router() -> APIRouter:
+def router(prefix: str = "/api") -> APIRouter:
     """Each of its routes passes the gate, whether or not it asks for the result."""
-    return APIRouter(prefix="/api", route_class=_DocumentRoute, dependencies=[Depends(gate)])
+    return APIRouter(prefix=prefix, route_class=_DocumentRoute, dependencies=[Depends(gate)])
 
 
 def json_response(document: object, status: int = 200) -> Response:
@@ -35,9 +35,11 @@ class _DocumentRoute(APIRoute):
 
         @wraps(plain)
         def send(**arguments: Any) -> Response:
-            return json_response(plain(**arguments))
+            made = plain(**arguments)
+            return made if isinstance(made, Response) else json_response(made)
 
-        options["response_model"] = _for_pydantic(get_type_hints(plain)["return"])
+        shape = get_type_hints(plain)["return"]
+        options["response_model"] = None if shape is Response else _for_pydantic(shape)
         super().__init__(path, send, **options)
 
 

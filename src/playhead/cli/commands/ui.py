@@ -80,6 +80,7 @@ def command(run: str | None, port: int | None, no_open: bool, chat: tuple[str, .
     jobs, token, listener = LocalJobs(archive.workspace), local.new_token(), local.listen(port)
     gate = local.token_gate(token, Access(archive=archive, jobs=jobs, own_files=True, chats=chats))
     app = create_app(gate, routers=[receiving.receiver(remark)])
+    app.router.on_shutdown.append(jobs.close)
     if chats:
         app.router.on_shutdown.append(chats.close)
     address = local.address(listener, token, view)
@@ -90,7 +91,7 @@ def command(run: str | None, port: int | None, no_open: bool, chat: tuple[str, .
     if not no_open:  # In a thread, because a browser in a terminal returns only when it is quit.
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
     with suppress(KeyboardInterrupt):
-        local.serve(app, listener, finally_=jobs.close)
+        local.serve(app, listener)
 
 
 def _view(archive: Archive, run: str | None) -> str:

@@ -1,0 +1,61 @@
+"""Deletes a project's runs: those that an admin names, and those that are too old."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+
+from sqlalchemy import select
+
+from playhead.archive.arrivals import lock_name
+from playhead.archive.database import Database
+from playhead.archive.schema import projects, runs, uploads
+from playhead.archive.store import remove
+from playhead.team import audit, metrics
+
+_DAY_S = 86_400
+_AT_ONCE = 200  # Runs in one transaction, so that pushes never wait long.
+
+
+def delete(database: Database, project: str, run_ids: Sequence[str], who: str) -> list[str]:
+    deleted: list[str] = []
+    for start in range(0, len(run_ids), _AT_ONCE):
+        some = run_ids[start : start + _AT_ONCE]
+        with database.writing(*(lock_name(project, each) for each in some)) as connection:
+            if gone := remove(connection, project, some):
+                audit.note(connection, project, who, "delete", runs=gone)
+            if gone and database.is_postgres:
+                from playhead.team import queue
+
+                queue.forget(connection, project, gone)
+        metrics.DELETED.inc(len(gone))
+        deleted += gone
+    return deleted
+
+
+def keep_days(database: Database) -> dict[str, int | None]:
+    """For every project."""
+    with database.reading() as connection:
+        return {row.name: row.keep_days for row in connection.execute(select(projects))}
+
+
+def set_keep_days(database: Database, project: str, days: int | None, who: str) -> None:
+    with database.writing() as connection:
+        connection.execute(projects.update().where(projects.c.name == project), {"keep_days": days})
+        audit.note(connection, project, who, "retention", days=days)
+
+
+def expire(database: Database, project: str, days: int) -> bool:
+    """Deletes some of the runs that began longer ago. Returns whether there may be more."""
+    old = (runs.c.project == project, runs.c.at < time.time() - days * _DAY_S)
+    with database.reading() as connection:
+        query = select(runs.c.id).where(*old).order_by(runs.c.at).limit(_AT_ONCE)
+        found = list(connection.scalars(query))
+    delete(database, project, found, "retention")
+    return len(found) == _AT_ONCE
+
+
+def drop_abandoned_uploads(database: Database) -> None:
+    stale = select(uploads.c.digest).where(uploads.c.at < time.time() - _DAY_S)
+    with database.writing() as connection:
+        connection.execute(uploads.delete().where(uploads.c.digest.in_(stale)))
