@@ -66,9 +66,8 @@ def _check_sense(recording: Recording) -> None:
     if not is_run_id(run.id):
         raise ValueError("its id must be up to 64 letters, digits and dashes")
     _check(run.environment.get("credentials", []), list[str], "environment.credentials")
-    entry = run.program and run.program.entry
-    if entry and not entry.keys() >= {"target", "args", "kwargs"}:
-        raise ValueError("program.entry needs a target, args and kwargs")
+    if run.program and run.program.entry:
+        _check_entry(run.program.entry)
     for id, times in Counter(step.id for step in recording.steps).most_common(1):
         if times > 1:
             raise ValueError(f"{times} steps have the id {id[:64]!r}")
@@ -83,6 +82,18 @@ def _check_sense(recording: Recording) -> None:
             raise ValueError(f"step {step.n} has no request")
     if sent > MOST_SENT_BYTES:
         raise ValueError(f"its requests unpack to over {MOST_SENT_BYTES >> 30} GiB")
+
+
+def _check_entry(entry: dict[str, Any]) -> None:
+    if entry.get("kind") != "request":
+        if not entry.keys() >= {"target", "args", "kwargs"}:
+            raise ValueError("program.entry needs a target, args and kwargs")
+        return
+    _check(entry.get("protocol"), str, "program.entry.protocol")
+    for name in ("start_up", "request"):
+        _check(entry.get(name), dict[str, Any], f"program.entry.{name}")
+    for name in ("run", "strand"):
+        _check(entry["start_up"].get(name), str, f"program.entry.start_up.{name}")
 
 
 def _check(value: Any, hint: Any, place: str) -> None:
