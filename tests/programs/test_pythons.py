@@ -1,38 +1,20 @@
 """The runtime inside each Python that it supports, whichever one Playhead itself runs on."""
 
-import shutil
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from harness import calls, says
-from harness.envs import ROOT, UV
+from harness.pythons import environment, interpreter
 
 OWN = f"{sys.version_info.major}.{sys.version_info.minor}"
 SHAPES = "plain closure method coroutine generator async_generator decorated a_partial dispatched"
 
 
-def interpreter(version):
-    for found in (
-        *Path.home().glob(f".pyenv/versions/{version}.*/bin/python"),
-        shutil.which(f"python{version}"),
-    ):
-        if found and subprocess.run([found, "-c", ""], capture_output=True).returncode == 0:
-            return found
-    pytest.skip(f"there is no Python {version} on this machine")
-
-
 @pytest.mark.parametrize("version", [v for v in ("3.10", "3.11", "3.12", "3.13") if v != OWN])
 def test_tools_values_entropy_and_tracebacks(playhead, provider, tmp_path, version):
-    python = tmp_path / "env/bin/python"
-    subprocess.run(
-        [UV, "-q", "venv", "--python", interpreter(version), tmp_path / "env"], check=True
-    )
-    install = [UV, "-q", "pip", "install", "--python", python, "-c", ROOT / "requirements/dev.lock"]
-    subprocess.run([*install, "httpx", "pydantic"], check=True)
-    playhead.use_python(python)
+    base = interpreter(version) or pytest.skip(f"there is no Python {version} on this machine")
+    playhead.use_python(environment(base, tmp_path / "env", "httpx", "pydantic"))
 
     for words, turn in (
         ("tool_shapes.py pool", calls(*[(name, {"x": 1}) for name in SHAPES.split()])),

@@ -1,0 +1,33 @@
+"""Environments on another Python than the one that runs the tests. Playhead is not in them."""
+
+import fcntl
+import shutil
+import subprocess
+from pathlib import Path
+
+from harness.envs import ROOT, UV
+
+LOCK = ROOT / "requirements" / "dev.lock"
+
+
+def interpreter(version):
+    """None if this machine does not have that version."""
+    for found in (
+        *Path.home().glob(f".pyenv/versions/{version}.*/bin/python"),
+        shutil.which(f"python{version}"),
+    ):
+        if found and subprocess.run([found, "-c", ""], capture_output=True).returncode == 0:
+            return found
+    return None
+
+
+def environment(base, home, *packages):
+    """Its interpreter. With no packages named, it has all that the tests' own environment has."""
+    python, wanted = home / "bin" / "python", ["-c", LOCK, *packages] if packages else ["-r", LOCK]
+    home.mkdir(parents=True, exist_ok=True)
+    with open(home.with_name(f"{home.name}.building"), "w") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)  # Test workers start together.
+        if not python.exists():
+            subprocess.run([UV, "-q", "venv", "--python", base, home], check=True)
+        subprocess.run([UV, "-q", "pip", "install", "--python", python, *wanted], check=True)
+    return python
