@@ -43,7 +43,10 @@ def _read_headers(data: bytes) -> dict[str, str]:
     at = 0
     while at < len(data):
         type_at = at + 1 + data[at]
-        name, kind, at = data[at + 1 : type_at].decode(), data[type_at], type_at + 1
+        if type_at >= len(data):
+            break
+        name, kind = data[at + 1 : type_at].decode("utf-8", "replace"), data[type_at]
+        at = type_at + 1
         if kind in _FIXED_SIZES:
             at += _FIXED_SIZES[kind]
             continue

@@ -33,12 +33,16 @@ def read_reply(dialect: str, response: Response) -> Reply:
 
 
 def whole_body(dialect: str, response: Response) -> Json:
-    """A response's JSON, put together from its events if it was streamed."""
+    """A response's JSON, put together from its events if it was streamed. Else empty."""
     data = response.body.read()
     body = parse(data) if data[:64].lstrip().startswith(b"{") else None
     if isinstance(body, dict):
         return body
-    return dialect_named(dialect).join_stream(streams.read_events(data))
+    join, events = dialect_named(dialect).join_stream, streams.read_events(data)
+    try:
+        return join(events)
+    except Exception:  # As in read_reply.
+        return {}
 
 
 def _failure(response: Response) -> str:

@@ -45,7 +45,7 @@ def _json_values(text: str) -> list[Json]:
     while gap := _BETWEEN_VALUES.match(text, at):
         try:
             value, at = decoder.raw_decode(text, gap.end())
-        except ValueError:
+        except (ValueError, RecursionError):
             break
         values.append(value)
     return objects(values)
