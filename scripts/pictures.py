@@ -55,7 +55,7 @@ def tour(page, server):
 
     page.get_by_role("button", name="Run the fork").click()
     page.get_by_role("link", name="Compare with the original").click(timeout=120_000)
-    page.get_by_role("region", name="Differs from A").wait_for()
+    page.get_by_role("region", name="What differs").wait_for()
     shoot(page, "compare")
 
 

@@ -13,7 +13,7 @@ export default defineConfig({
     chunkSizeWarningLimit: 1000,
     license: { fileName: "licenses.md" },
     rolldownOptions: {
-      output: { entryFileNames: "app.js", assetFileNames: "app[extname]" },
+      output: { entryFileNames: "app.js", assetFileNames: "app[extname]", codeSplitting: false },
       checks: { moduleLevelDirective: false },
     },
   },

@@ -76,3 +76,19 @@ def hostile(run_id):
         stdout=MARKUP,
         reason=MARKUP,
     )
+
+
+def racing(run_id, status, **fields):
+    """Two agents whose steps alternate. One's search times out, and the run still ends well."""
+    timeout = Raised(type="builtins:TimeoutError", message="timed out")
+    return made.recording(
+        run_id,
+        made.call("orders", kind="agent", id="a"),
+        made.call("policy", kind="agent", id="b"),
+        made.model([made.user("Find A-17.")], "Looking.", parent="a"),
+        made.model([made.user("Find the rule.")], "Reading.", parent="b"),
+        made.call("lookup", {}, {"status": status}, parent="a"),
+        made.call("search", parent="b", status="error", error=timeout),
+        *([made.call("refund", parent="a")] if status == "lost" else []),
+        **fields,
+    )

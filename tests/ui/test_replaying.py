@@ -3,6 +3,7 @@ import threading
 
 import pytest
 from playwright.sync_api import expect
+from ui.driving import served
 
 from harness import calls, says
 from harness.cli import outline, wait_until
@@ -45,8 +46,10 @@ def test_an_edited_result_is_forked_compared_and_kept(page, desk):
 
     page.get_by_role("link", name="Compare with the original").click()
     expect(page.get_by_role("option", selected=True)).to_contain_text("first difference")
-    changes = page.get_by_role("region", name="Differs from A")
-    expect(changes.locator("p", has_text="status")).to_contain_text("lost delivered")
+    changes = page.get_by_role("region", name="What differs")
+    expect(changes.locator("p", has_text="status")).to_have_text(
+        ["Result status lost", "Result status delivered"]
+    )
     expect(page.get_by_role("option").filter(has_text="only in A")).to_have_count(2)
 
     page.get_by_role("link", name="Keep as a case").last.click()
@@ -91,7 +94,8 @@ def test_a_blocked_call_waits_for_an_answer(page, desk, choice, ending, written)
 def test_trials_report_a_rate_with_its_interval_and_are_kept(page, desk):
     desk.provider.script(says("Sorry."), then=says("No."))
     draft(page, desk, 5)
-    page.get_by_role("tab", name="No change").click()
+    page.get_by_role("tab", name="System prompt").click()
+    page.get_by_role("textbox", name="System prompt").fill("Say sorry; be brief.")
     page.get_by_label("Trials").fill("2")
     page.get_by_label("Check").fill("'Sorry' in")
     expect(page.get_by_role("alert")).to_be_visible()
@@ -103,6 +107,46 @@ def test_trials_report_a_rate_with_its_interval_and_are_kept(page, desk):
 
     page.goto(desk.server.at(f"run/{desk.run}?drawer=trials"))
     expect(page.get_by_role("tabpanel", name="trials")).to_contain_text(rate)
+    expect(page.get_by_text("--at 5 --system 'Say sorry; be brief.'")).to_be_visible()
+
+
+def test_a_field_and_a_tools_description_are_edited(page, desk):
+    desk.provider.script(says("Cold."))
+    draft(page, desk, 5)
+    page.get_by_role("tab", name="Tool description").click()
+    page.get_by_label("Tool", exact=True).select_option("refund")
+    page.get_by_role("textbox", name="Tool description").fill("Only if lost.")
+    expect(page.get_by_text("--describe 'refund=Only if lost.'")).to_be_visible()
+    page.get_by_role("tab", name="Request field").click()
+    page.get_by_role("textbox", name="Request field").fill("temperature=0\nseed=7\n")
+    expect(page.get_by_text("--set temperature=0 --set seed=7")).to_be_visible()
+    page.get_by_role("button", name="Run the fork").click()
+    fork_of(page, desk)
+    assert desk.provider.model_calls[0].prompt.params == {"temperature": 0, "seed": 7}
+
+
+def test_only_the_changed_lines_of_a_state_are_edits(page, playhead):
+    playhead.write("plan.py", "import playhead\nprint(playhead.state(plan='pay', tries=1))")
+    playhead.record("plan.py")
+    with served(playhead) as server:
+        page.goto(server.at("run/last?step=1&draft=fork"))
+        editor = page.get_by_role("textbox", name="State")
+        expect(editor).to_contain_text('plan="pay"')
+        editor.fill('plan="pay"\ntries=5')
+        expect(page.get_by_text(re.compile("--at 1 --state tries=5$"))).to_be_visible()
+        page.get_by_role("button", name="Run the fork").click()
+        assert fork_of(page, playhead)["stdout"] == "{'plan': 'pay', 'tries': 5}\n"
+
+
+@pytest.mark.parametrize("size", [(1280, 800), (1920, 1080)])
+def test_the_form_hides_nothing_and_its_button_follows_it(page, desk, size):
+    page.set_viewport_size({"width": size[0], "height": size[1]})
+    draft(page, desk, 2)
+    button = page.get_by_role("button", name="Run the fork")
+    expect(button).to_be_enabled()
+    for part in (".cm-scroller", ".experiment .pane-body", ".command code"):
+        assert page.locator(part).evaluate("(e) => e.scrollHeight - e.clientHeight") <= 1, part
+    assert button.bounding_box()["y"] - page.get_by_text("More options").bounding_box()["y"] < 200
 
 
 def test_blame_draws_its_profile(page, desk):

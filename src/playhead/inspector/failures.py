@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Literal, TypedDict
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 from playhead.archive.summary import RunFilter, RunSummary
 from playhead.inspector.excerpts import excerpt
@@ -20,9 +20,17 @@ Basis = Literal["rule", "label", "status"]
 _ENDED_BADLY = ("error", "interrupted", "diverged", "blocked")
 
 
+class Mark(NamedTuple):
+    source: Basis
+    category: str
+    step: int  # 0 for the run as a whole.
+    evidence: str
+
+
 class FailureDocument(TypedDict):
     run: str
     name: str
+    parent: str | None  # The run that it is a fork of.
     step: int | None  # The earliest of this category in the run.
     evidence: str
 
@@ -44,14 +52,16 @@ class FailuresDocument(TypedDict):
 def group_failures(archive: Archive, filter: RunFilter | Sequence[RunSummary]) -> FailuresDocument:
     """Over the runs that a filter finds, up to its limit, or over runs that are already chosen."""
     runs = archive.runs(filter) if isinstance(filter, RunFilter) else filter
+    return grouped(runs, (marks_of(RunView.load(archive, run.id)) for run in runs))
+
+
+def grouped(runs: Sequence[RunSummary], marks: Iterable[list[Mark]]) -> FailuresDocument:
+    """`marks` has those of each run."""
     failing = 0
     groups: dict[tuple[Basis, str], FailureGroupDocument] = {}
-    for run in runs:
-        marks = sorted(_marks(RunView.load(archive, run.id)), key=lambda mark: mark[2])
-        if not marks and run.status in _ENDED_BADLY:
-            marks = [("status", run.status, 0, excerpt(run.reason or ""))]
-        failing += bool(marks)
-        for index, (source, category, step, evidence) in enumerate(marks):
+    for run, own in zip(runs, marks, strict=True):
+        failing += bool(own)
+        for index, (source, category, step, evidence) in enumerate(own):
             group = groups.setdefault(
                 (source, category),
                 {"category": category, "source": source, "count": 0, "first_in": 0, "runs": []},
@@ -60,15 +70,37 @@ def group_failures(archive: Archive, filter: RunFilter | Sequence[RunSummary]) -
                 group["count"] += 1
                 group["first_in"] += index == 0
                 group["runs"].append(
-                    {"run": run.id, "name": run.name, "step": step or None, "evidence": evidence}
+                    {
+                        "run": run.id,
+                        "name": run.name,
+                        "parent": run.parent_run,
+                        "step": step or None,
+                        "evidence": evidence,
+                    }
                 )
     ranked = sorted(groups.values(), key=lambda g: (-g["count"], -g["first_in"], g["category"]))
     return {"runs": len(runs), "failing": failing, "groups": ranked}
 
 
-def _marks(view: RunView) -> Iterator[tuple[Basis, str, int, str]]:
-    for step in view.steps:
-        for name, value in view.step_labels.get(step.id, {}).items():
-            yield "label", f"{name}={as_text(value)}", step.n, f"Labelled on {view.ref(step)}."
-    for finding in findings_of(view)["findings"]:
-        yield "rule", finding["category"], finding["step"], finding["evidence"]
+def marks_of(view: RunView) -> list[Mark]:
+    """Why a run counts as failing, earliest first. Only a person outranks a fork's own checks."""
+    marks = [
+        Mark("label", f"{name}={as_text(value)}", step.n, f"Labelled on {view.ref(step)}.")
+        for step in view.steps
+        for name, value in view.step_labels.get(step.id, {}).items()
+    ]
+    if _passed_its_checks(view):
+        return marks
+    found = findings_of(view)["findings"]
+    marks += [Mark("rule", each["category"], each["step"], each["evidence"]) for each in found]
+    if not marks and (run := view.summary).status in _ENDED_BADLY:
+        code = f"It exited with code {run.exit_code}." if run.exit_code else ""
+        return [Mark("status", run.status, 0, excerpt(run.reason or code))]
+    return sorted(marks, key=lambda mark: mark.step)
+
+
+def _passed_its_checks(view: RunView) -> bool:
+    match view.run.extra.get("trial"):
+        case {"trial": {"checks": []}}:  # With no check, it passed merely by ending.
+            return False
+    return bool(view.run.parent_run) and view.summary.labels.get("check") == "passed"

@@ -37,7 +37,7 @@ class DebugSessions:
             session.close()
 
 
-def _sessions(request: Request, access: Granted) -> DebugSessions:
+def debugging_of(request: Request, access: Granted) -> DebugSessions:
     """A session runs tools for real and evaluates expressions, so it is for the machine's owner."""
     if access.jobs is None or not access.own_files:
         raise Refused(403, "Here a program cannot be debugged.", "Use `playhead ui` for that.")
@@ -45,13 +45,14 @@ def _sessions(request: Request, access: Granted) -> DebugSessions:
     return sessions
 
 
-Debugging = Annotated[DebugSessions, Depends(_sessions)]
+Debugging = Annotated[DebugSessions, Depends(debugging_of)]
 
 
-def _named(session: str, sessions: Debugging, access: Granted) -> Debugger:
+def debugger_named(session: str, sessions: Debugging, access: Granted) -> Debugger:
     if found := sessions.open.get(session) or (access.chats and access.chats.debugger(session)):
         return found
     raise Refused(404, "That debug session is over.", "Its runs are in the list of runs.")
 
 
-NamedDebugger = Annotated[Debugger, Depends(_named)]  # The `{session}` of the path, or a chat's.
+# The `{session}` of the path, or a chat's.
+NamedDebugger = Annotated[Debugger, Depends(debugger_named)]

@@ -10,10 +10,12 @@ from typing import Any, TypedDict
 from playhead.inspector.changes import state_changes
 from playhead.inspector.control import uncontrolled_tools
 from playhead.inspector.documents import run_document, step_row
+from playhead.inspector.failures import Mark, marks_of
+from playhead.inspector.findings.wording import reads_as_error
 from playhead.inspector.shapes import RunDocument, StepRowDocument
 from playhead.inspector.view import RunView
 from playhead.model.messages import Reasoning
-from playhead.model.steps import SPANS, Exchange, Kind, Origin, Status, Step
+from playhead.model.steps import SPANS, TOOLS, Exchange, Invocation, Kind, Origin, Status, Step
 from playhead.model.values import as_text, plain
 
 _LINE = 200  # Characters: more than the widest screen shows.
@@ -54,6 +56,7 @@ class TurnDocument(TypedDict):
 
     asked: str
     answer: str
+    failures: list[str]  # The categories that it is counted under, earliest first.
 
 
 def outline_document(view: RunView, limit: int | None = None) -> OutlineDocument:
@@ -95,11 +98,16 @@ def outline_document(view: RunView, limit: int | None = None) -> OutlineDocument
     }
 
 
-def turn_document(view: RunView) -> TurnDocument:
+def turn_document(view: RunView, marks: list[Mark] | None = None) -> TurnDocument:
     messages = view.prompt(view.model_steps[0]).messages if view.model_steps else ()
     asked = next((m.text for m in reversed(messages) if m.role == "user" and m.text), "")
     result = "" if view.run.result is None else as_text(plain(view.run.result))
-    return {"asked": asked[:_TURN], "answer": (view.output or result)[:_TURN]}
+    marks = marks_of(view) if marks is None else marks
+    return {
+        "asked": asked[:_TURN],
+        "answer": (view.output or result)[:_TURN],
+        "failures": list(dict.fromkeys(mark.category for mark in marks if mark.source != "status")),
+    }
 
 
 def _users_turn(view: RunView, step: Step) -> str:
@@ -139,6 +147,7 @@ def _answer(view: RunView, step: Step, row: StepRowDocument) -> str:
 
 def _marks(view: RunView, step: Step, row: StepRowDocument) -> Iterator[str]:
     flags = {
+        "error result": _returned_an_error(step),
         "rewritten": step.detail.sent is not None and step.origin != "edited",
         "observed": not step.controlled and not view.run.imported,
         "stale": step.stale,
@@ -148,6 +157,13 @@ def _marks(view: RunView, step: Step, row: StepRowDocument) -> Iterator[str]:
         "1 retry" if row["retries"] == 1 else f"{row['retries']} retries": row["retries"],
     }
     return (mark for mark, is_set in flags.items() if is_set)
+
+
+def _returned_an_error(step: Step) -> bool:
+    """Many tools hand the model their error as text, and raise nothing."""
+    if step.kind not in TOOLS or step.status != "ok" or not isinstance(step.detail, Invocation):
+        return False
+    return reads_as_error(plain(step.detail.value))
 
 
 def _one_line(text: str) -> str:

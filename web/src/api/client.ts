@@ -6,6 +6,9 @@ export interface Client {
   live: boolean;
   get<T>(path: string, signal?: AbortSignal): Promise<T>;
   post<T>(path: string, body?: unknown): Promise<T>;
+  delete(path: string): Promise<unknown>;
+  /** The data of each server-sent event. `EventSource` could not send the token. */
+  events(path: string, signal: AbortSignal): AsyncIterable<string>;
 }
 
 export class ApiError extends Error {
@@ -31,14 +34,14 @@ export function withParams(path: string, params: Params): string {
 export const runPath = (run: string) => `runs/${encodeURIComponent(run)}`;
 
 export function httpClient(base: string, token: string | null): Client {
-  async function send<T>(path: string, init: RequestInit): Promise<T> {
+  async function send(path: string, init: RequestInit): Promise<Response> {
     const headers = new Headers(init.headers);
     if (token) headers.set("Authorization", `Bearer ${token}`);
     const response = await fetch(`${base}api/${path}`, { ...init, headers }).catch((error) => {
       if (init.signal?.aborted) throw error;
-      throw new ApiError("The server does not answer.", "Start `playhead ui` again.", 0);
+      throw new ApiError("The server does not answer.", "Start it again, or check the network.", 0);
     });
-    if (response.ok) return response.json();
+    if (response.ok) return response;
     const said = await response.json().catch(() => ({}));
     const message = said.message ?? `The server failed, with status ${response.status}.`;
     const hint = said.message ? said.hint : "Its terminal or its log has the cause.";
@@ -46,13 +49,24 @@ export function httpClient(base: string, token: string | null): Client {
   }
   return {
     live: true,
-    get: (path, signal) => send(path, { signal }),
+    get: async (path, signal) => (await send(path, { signal })).json(),
     post: (path, body = {}) =>
       send(path, {
         method: "POST",
         headers: { "Content-Type": "application/json" },
         body: JSON.stringify(body),
-      }),
+      }).then((response) => (response.status === 204 ? undefined : response.json())),
+    delete: (path) => send(path, { method: "DELETE" }),
+    async *events(path, signal) {
+      const { body } = await send(path, { signal });
+      const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+      let rest = "";
+      for (let got = await reader?.read(); got?.value; got = await reader?.read()) {
+        const lines = (rest + got.value).split("\n");
+        rest = lines.pop() ?? "";
+        yield* lines.filter((line) => line.startsWith("data:")).map((line) => line.slice(5));
+      }
+    },
   };
 }
 
@@ -68,6 +82,8 @@ export function inlineClient(documentAt: (path: string) => Promise<unknown>): Cl
       return found as T;
     },
     post: () => Promise.reject(missing()),
+    delete: () => Promise.reject(missing()),
+    async *events() {},
   };
 }
 
@@ -79,15 +95,18 @@ export function pageClient(): Client {
   return inlineClient(packedDocuments(inlined.textContent ?? ""));
 }
 
+const TOKEN = `playhead-token ${location.pathname}`;
+
+export const forgetToken = () => localStorage.removeItem(TOKEN);
+
 /** Moves the token out of the address bar, so that a copied link does not carry it. */
 function takeToken(): string | null {
-  const key = `playhead-token ${location.pathname}`;
   const url = new URL(location.href);
   const given = url.searchParams.get("token");
   if (given) {
-    localStorage.setItem(key, given);
+    localStorage.setItem(TOKEN, given);
     url.searchParams.delete("token");
     history.replaceState(null, "", url);
   }
-  return localStorage.getItem(key);
+  return localStorage.getItem(TOKEN);
 }

@@ -1,25 +1,56 @@
 import {
   keepPreviousData,
+  MutationCache,
+  QueryCache,
   QueryClient,
   QueryClientProvider,
+  useQueries,
   useQuery,
+  useQueryClient,
 } from "@tanstack/react-query";
-import { createContext, type ReactNode, useContext, useState } from "react";
-import { type Client, runPath, withParams } from "./client";
+import {
+  createContext,
+  type ReactNode,
+  useContext,
+  useEffect,
+  useEffectEvent,
+  useRef,
+  useState,
+} from "react";
+import { Changes } from "./changes";
+import { ApiError, type Client, runPath, withParams } from "./client";
 import type * as Api from "./types";
 
 const FIRST_LINES = 300;
 const ClientContext = createContext<Client | null>(null);
+const ChangesContext = createContext<Changes | null>(null);
 
-export function DataProvider({ client, children }: { client: Client; children: ReactNode }) {
+export const wantsToken = (error: unknown) => error instanceof ApiError && error.status === 401;
+
+function connect(client: Client) {
+  // What `capabilities` answers is how the page knows that it is cut off, or signed out.
+  const recheck = () =>
+    void cache.invalidateQueries({ queryKey: ["capabilities"] }, { cancelRefetch: false });
   // The server is often on this very machine, so being offline says nothing about it.
   const always = { networkMode: "always", retry: false } as const;
-  const [cache] = useState(
-    () => new QueryClient({ defaultOptions: { queries: always, mutations: always } }),
-  );
+  const cache: QueryClient = new QueryClient({
+    defaultOptions: { queries: always, mutations: always },
+    queryCache: new QueryCache({
+      onError: (error, { queryKey: [path] }) =>
+        void (wantsToken(error) && path !== "capabilities" && recheck()),
+    }),
+    mutationCache: new MutationCache({ onError: (error) => wantsToken(error) && recheck() }),
+  });
+  return { cache, changes: client.live ? new Changes(client, recheck) : null };
+}
+
+export function DataProvider({ client, children }: { client: Client; children: ReactNode }) {
+  const [{ cache, changes }] = useState(() => connect(client));
   return (
     <ClientContext value={client}>
-      <QueryClientProvider client={cache}>{children}</QueryClientProvider>
+      <ChangesContext value={changes}>
+        <QueryClientProvider client={cache}>{children}</QueryClientProvider>
+      </ChangesContext>
     </ClientContext>
   );
 }
@@ -33,23 +64,33 @@ export function useClient(): Client {
 interface Options<T> {
   /** It is fetched again when this changes, and otherwise never. */
   version?: unknown;
-  /** Milliseconds until it is fetched again. */
-  poll?: (data: T | undefined) => number | false;
+  /** It is fetched again when the server says that this topic has changed. */
+  watch?: string | null | ((data: T | undefined) => string | false | undefined);
   /** Show the last document while the next one loads. */
   keep?: boolean;
 }
 
 /** The document at a path. With no path, nothing is fetched. */
-export function useDocument<T>(path: string | null, { version, poll, keep }: Options<T> = {}) {
+export function useDocument<T>(path: string | null, { version, watch, keep }: Options<T> = {}) {
   const client = useClient();
-  return useQuery<T>({
-    queryKey: [path, version],
+  const cache = useQueryClient();
+  const changes = useContext(ChangesContext);
+  const queryKey = [path, version];
+  const query = useQuery<T>({
+    queryKey,
     queryFn: ({ signal }) => client.get<T>(path ?? "", signal),
     enabled: path !== null,
     staleTime: version === undefined && client.live ? 0 : Infinity,
-    refetchInterval: (query) => client.live && (poll?.(query.state.data) ?? false),
     placeholderData: keep ? keepPreviousData : undefined,
   });
+  const topic = path !== null && (typeof watch === "function" ? watch(query.data) : watch);
+  const refresh = useEffectEvent(async () => {
+    // An answer on its way may be from before the change. Cancelling each would starve a busy run.
+    if (cache.isFetching({ queryKey })) await query.refetch({ cancelRefetch: false });
+    await query.refetch({ cancelRefetch: false });
+  });
+  useEffect(() => (topic ? changes?.watch(topic, () => refresh()) : undefined), [changes, topic]);
+  return query;
 }
 
 const NOTHING: Api.Capabilities = { version: "", execute: false, own_files: false, chat: null };
@@ -64,7 +105,8 @@ export const versionOf = (run: Api.Run) => `${run.status} ${run.step_count}`;
 export function useOutline(run: string) {
   const first = useDocument<Api.Outline>(withParams(runPath(run), { limit: FIRST_LINES }), {
     // A trace may gain spans after its end.
-    poll: (data) => (data?.run.status === "running" ? 600 : data?.run.imported === "otlp" && 3000),
+    watch: (data) =>
+      (data?.run.status === "running" || data?.run.imported === "otlp") && `runs/${data.run.id}`,
   });
   const head = first.data;
   const isCut = head !== undefined && head.lines.length < head.run.step_count;
@@ -74,6 +116,25 @@ export function useOutline(run: string) {
   });
   const outline = (isCut && whole.data) || head;
   return { outline, isWhole: !isCut || !!whole.data, error: first.error ?? whole.error };
+}
+
+/** Every line of each run, once all have come. */
+export function useOutlines(runs: Api.Run[]) {
+  const client = useClient();
+  const last = useRef<Api.Outline[]>(undefined); // It stands while a run that grew is read again.
+  const { data, error } = useQueries({
+    queries: runs.map((run) => ({
+      queryKey: [runPath(run.id), versionOf(run)],
+      queryFn: () => client.get<Api.Outline>(runPath(run.id)),
+      staleTime: Infinity,
+    })),
+    combine: (all) => ({
+      data: all.flatMap((each) => each.data ?? []),
+      error: all.find((each) => each.error)?.error ?? null,
+    }),
+  });
+  if (runs.length && data.length === runs.length) last.current = data;
+  return { data: last.current, error };
 }
 
 export function useStep(run: string, n: number | null | undefined, version: unknown, keep = false) {
@@ -86,10 +147,11 @@ export function useFindings(run: Api.Run, enabled = true): Api.Finding[] | undef
 }
 
 export function useFamily(run: string) {
-  return useDocument<Api.Run[]>(`${runPath(run)}/family`, { poll: () => 3000 });
+  return useDocument<Api.Run[]>(`${runPath(run)}/family`, { watch: "runs" });
 }
 
 export function useTurn(run: Api.Run, enabled = true) {
   const path = enabled ? `${runPath(run.id)}/turn` : null;
-  return useDocument<Api.Turn>(path, { version: versionOf(run), keep: true });
+  const version = `${versionOf(run)} ${run.labels.check}`;
+  return useDocument<Api.Turn>(path, { version, keep: true });
 }

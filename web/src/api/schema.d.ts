@@ -254,7 +254,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Unfinished */
+        /**
+         * Unfinished
+         * @description With those that need a person. Any that waits for an answer comes first.
+         */
         get: operations["unfinished_api_jobs_get"];
         put?: never;
         /** Submit */
@@ -463,6 +466,26 @@ export interface paths {
         };
         /** Draft */
         get: operations["draft_api_debug__session__draft__command__get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Events
+         * @description For about 30 seconds, `{"topic", "mark"}` for each topic in `watch` whenever it changes.
+         */
+        get: operations["events_api_events_get"];
         put?: never;
         post?: never;
         delete?: never;
@@ -980,6 +1003,8 @@ export interface components {
             run: string;
             /** Name */
             name: string;
+            /** Parent */
+            parent: string | null;
             /** Step */
             step: number | null;
             /** Evidence */
@@ -1103,7 +1128,7 @@ export interface components {
              * Status
              * @enum {string}
              */
-            status: "queued" | "running" | "waiting" | "done" | "cancelled" | "error";
+            status: "queued" | "running" | "waiting" | "done" | "cancelled" | "error" | "needs_review";
             spec: components["schemas"]["JobSpecDocument"];
             /** Command */
             command: string;
@@ -1779,6 +1804,8 @@ export interface components {
             asked: string;
             /** Answer */
             answer: string;
+            /** Failures */
+            failures: string[];
         };
         /** ValidationError */
         ValidationError: {
@@ -2736,6 +2763,35 @@ export interface operations {
                 content: {
                     "application/json": string;
                 };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    events_api_events_get: {
+        parameters: {
+            query: {
+                watch: string[];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Validation Error */
             422: {

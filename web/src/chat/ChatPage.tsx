@@ -19,7 +19,7 @@ const CLOSED = { draft: undefined, job: undefined, q: undefined, step: undefined
 
 export function ChatPage({ id, params }: { id: string | undefined; params: Params }) {
   const path = id ? `chats/${encodeURIComponent(id)}` : null;
-  const query = useDocument<Chat>(path, { poll: (chat) => (isBusy(chat) ? 200 : 800) });
+  const query = useDocument<Chat>(path, { watch: `chats/${id}` });
   if (!path) return <Beginning />;
   if (query.data) lastChat = id;
   return (
@@ -123,7 +123,7 @@ function Window({ chat, path, params, refresh }: Props) {
             <p className="lines">{chat.problem}</p>
           </Notice>
         )}
-        <ChatDebugger chat={chat.id} isBusy={isBusy(chat)} />
+        <ChatDebugger chat={chat.id} />
         <Composer
           chat={chat.id}
           hint={hintFor(chat, last, answered)}

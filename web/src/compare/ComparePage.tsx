@@ -1,7 +1,15 @@
-import type { CSSProperties } from "react";
+import { type CSSProperties, useMemo } from "react";
 import { withParams } from "../api/client";
-import { useCapabilities, useDocument, useFamily, useStep, versionOf } from "../api/queries";
-import type { Diff, DiffRow, Run } from "../api/types";
+import {
+  useCapabilities,
+  useDocument,
+  useFamily,
+  useOutlines,
+  useStep,
+  versionOf,
+} from "../api/queries";
+import type { Diff, DiffRow, Outline, Run } from "../api/types";
+import { telling } from "../runs/nesting";
 import { useCommands } from "../shell/commands";
 import { amend, go, type Params, runHref } from "../shell/route";
 import { Overview } from "../step/Overview";
@@ -15,34 +23,45 @@ import {
   tokens,
   totalTokens,
 } from "../ui/format";
-import { useRows, useTitle } from "../ui/hooks";
+import { useTitle } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
 import { Labels, Mark, Status, Tabs } from "../ui/parts";
 import { Await, Boundary } from "../ui/states";
-import { Changes } from "./Changes";
+import { AlignedRows } from "./AlignedRows";
+import { Changes, LETTERS } from "./Changes";
 import { ForkTree } from "./ForkTree";
-
-const ROW_HEIGHT = 26;
-const LETTERS = ["A", "B", "C"];
+import { nestRows } from "./nesting";
 
 export function ComparePage({ ids, params }: { ids: string[]; params: Params }) {
   const query = useDocument<Diff>(withParams("diff", { run: ids }), {
-    poll: (diff) => !!diff?.runs.some((run) => run.status === "running") && 1000,
+    watch: (diff) => diff?.runs.some((run) => run.status === "running") && "runs",
   });
+  const outlines = useOutlines(query.data?.runs ?? []);
   useTitle("Compare");
-  return <Await query={query}>{(diff) => <Comparison diff={diff} params={params} />}</Await>;
+  return (
+    <Await query={query}>
+      {(diff) => (
+        <Await query={outlines}>
+          {(trees) => <Comparison diff={diff} outlines={trees} params={params} />}
+        </Await>
+      )}
+    </Await>
+  );
 }
 
-function Comparison({ diff, params }: { diff: Diff; params: Params }) {
-  const { runs, rows, first_difference: first } = diff;
+function Comparison(props: { diff: Diff; outlines: Outline[]; params: Params }) {
+  const { diff, outlines, params } = props;
+  const { runs } = diff;
   const ids = runs.map((run) => run.id);
+  const rows = useMemo(() => nestRows(diff.rows, outlines), [diff, outlines]);
+  const earliest = diff.rows[diff.first_difference ?? -1];
+  const first = earliest ? rows.findIndex((row) => row.steps === earliest.steps) : null;
   const at = clamp(
     (Number.parseInt(params.row ?? "", 10) || (first ?? 0) + 1) - 1,
     0,
     rows.length - 1,
   );
   const row = rows[at];
-  const list = useRows(rows.length, ROW_HEIGHT, at);
   const family = useFamily(ids[0] ?? "");
   const differing = rows.flatMap((each, index) => (each.same ? [] : index));
   const choose = (index = at) => amend({ row: `${clamp(index, 0, rows.length - 1) + 1}` });
@@ -67,32 +86,9 @@ function Comparison({ diff, params }: { diff: Diff; params: Params }) {
           <Head key={index} run={run} letter={LETTERS[index]} delta={diff.deltas[index]} />
         ))}
       </div>
-      <div ref={list.ref} className="rows" role="listbox" aria-label="Aligned steps" tabIndex={0}>
-        <div style={{ height: list.height }}>
-          {list.items.map(({ index, style }) => (
-            // biome-ignore lint/a11y: the list has the focus, and the keys
-            <div
-              key={index}
-              className="row columns"
-              style={style}
-              role="option"
-              aria-selected={index === at}
-              onClick={() => choose(index)}
-            >
-              {runs.map((_, column) => (
-                <Cell
-                  key={column}
-                  row={rows[index] as DiffRow}
-                  column={column}
-                  isFirst={index === first}
-                />
-              ))}
-            </div>
-          ))}
-        </div>
-      </div>
+      <AlignedRows rows={rows} at={at} first={first} onChoose={choose} />
       <div className="pane-head compare-bar">
-        <b>
+        <b className="nowrap">
           {first === null
             ? "These runs took the same steps, with the same results."
             : `${number(differing.length)} of ${counted(rows.length, "step")} differ`}
@@ -107,8 +103,10 @@ function Comparison({ diff, params }: { diff: Diff; params: Params }) {
             </button>
           </>
         )}
+        <LoneCalls rows={rows} onChoose={choose} />
         <code className="grow clip end dim">playhead diff {ids.join(" ")}</code>
       </div>
+      {!!row?.changes.length && <Changes key={at} {...row} />}
       <div className="columns compare-steps">
         {row &&
           runs.map((run, column) => (
@@ -134,6 +132,26 @@ function Comparison({ diff, params }: { diff: Diff; params: Params }) {
       )}
     </div>
   );
+}
+
+/** The tools that some run never calls: most often, that is what the comparison is about. */
+function LoneCalls({ rows, onChoose }: { rows: DiffRow[]; onChoose: (index: number) => void }) {
+  const calls = rows.filter((row) => row.kind === "tool");
+  const lone = [...Map.groupBy(calls, (row) => row.name)].flatMap(([name, own]) => {
+    const first = own[0] as DiffRow;
+    const callers = LETTERS.filter((_, run) => own.some((row) => row.steps[run]));
+    return callers.length < first.steps.length ? { name, first, callers } : [];
+  });
+  return lone.slice(0, 2).map(({ name, first, callers }) => (
+    <button
+      type="button"
+      key={name}
+      className="mark busy"
+      onClick={() => onChoose(rows.indexOf(first))}
+    >
+      {name} is called only in {callers.join(", ")}
+    </button>
+  ));
 }
 
 const signed = (n: number | null | undefined, format: (n: number) => string) =>
@@ -167,7 +185,7 @@ function Head({
         </a>
         <Status status={run.status} />
         <span className="labels grow">
-          <Labels values={run.labels} />
+          <Labels values={telling(run)} />
         </span>
         {execute && own_files && !run.imported && (
           <a className="button quiet" href={runHref(run.id, null, { draft: "keep" })}>
@@ -185,53 +203,18 @@ function Head({
   );
 }
 
-function Cell({ row, column, isFirst }: { row: DiffRow; column: number; isFirst: boolean }) {
-  const n = row.steps[column];
-  if (n == null) {
-    return (
-      <div className="cell absent">
-        <span className="unseen">no such step</span>
-      </div>
-    );
-  }
-  const isChanged = row.changes.some((change) => change.run === column);
-  const isExtra = row.steps.includes(null);
-  const isMarked = isChanged || isExtra;
-  const having = LETTERS.filter((_, index) => row.steps[index] != null).join(", ");
-  const hidesName = row.kind === "model" || row.kind === "input";
-  return (
-    <div
-      className={`cell ${row.kind} ${row.same ? "same" : isChanged ? "changed" : isExtra ? "extra" : ""}`}
-    >
-      <span className="step-number">{n}</span>
-      <Icon name={row.kind} />
-      <span className="gist">
-        {!hidesName && <span className="gist-name">{row.name}</span>}
-        <span className="gist-answer">{row.summaries[column]?.replace(/^→ (?=“)/, "")}</span>
-      </span>
-      {isMarked && isFirst && <Mark word="first difference" />}
-      {isMarked && !(isFirst && isChanged) && (
-        <span className={isChanged ? "mark warn" : "mark busy"}>
-          {isChanged ? "changed" : `only in ${having}`}
-        </span>
-      )}
-    </div>
-  );
-}
-
 function Side({ run, row, column }: { run: Run; row: DiffRow; column: number }) {
   const n = row.steps[column];
   const query = useStep(run.id, n, versionOf(run));
-  const changes = row.changes.filter((change) => change.run === column);
   if (n == null) return <p className="note">{LETTERS[column]} has no such step.</p>;
   return (
     <section className="pane-body" aria-label={`Step of ${LETTERS[column]}`} data-scrolls>
       <div className="line">
         <span className="letter">{LETTERS[column]}</span>
         <a href={runHref(run.id, n)}>step {n}</a>
+        {row.agent && <span className="dim clip">of {row.agent}</span>}
         {run.parent && query.data && <Mark word={query.data.origin} />}
       </div>
-      {changes[0] && <Changes changes={changes} against={LETTERS[changes[0].against] ?? ""} />}
       <Boundary>
         <Await query={query}>
           {(step) => <Overview step={step} onStep={(to) => go(runHref(run.id, to))} />}

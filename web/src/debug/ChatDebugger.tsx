@@ -3,8 +3,8 @@ import { Points } from "./Points";
 import { useDebugState, useOrders } from "./session";
 
 /** Stands above a chat's message box: the stop if there is one, and the breakpoints. */
-export function ChatDebugger({ chat, isBusy }: { chat: string; isBusy: boolean }) {
-  const state = useDebugState(chat, isBusy).data;
+export function ChatDebugger({ chat }: { chat: string }) {
+  const state = useDebugState(chat).data;
   const orders = useOrders(chat, null);
   if (!state) return null;
   const count = state.breakpoints.length + Number(state.step_mode);

@@ -32,7 +32,7 @@ export function DebugPage({ id, params }: { id: string; params: Params }) {
 export function ActiveSessions() {
   const { execute, own_files } = useCapabilities();
   const path = execute && own_files ? "debug" : null;
-  const sessions = useDocument<DebugSession[]>(path, { poll: () => 3000 }).data ?? [];
+  const sessions = useDocument<DebugSession[]>(path, { watch: "debug" }).data ?? [];
   return sessions.map(({ id, status }) => (
     <a key={id} className="mark live" href={href(["debug", id])}>
       debugging: {status}

@@ -14,11 +14,9 @@ export type Order = { command: DebugCommand; value?: string; confirmed?: boolean
 
 export const debugPath = (id: string) => `debug/${encodeURIComponent(id)}`;
 
-export function useDebugState(id: string | null, isBusy?: boolean) {
+export function useDebugState(id: string | null) {
   const cache = useQueryClient();
-  const query = useDocument<DebugState>(id && debugPath(id), {
-    poll: (state) => ((isBusy ?? !state?.ending) && !state?.stop ? 200 : 1000),
-  });
+  const query = useDocument<DebugState>(id && debugPath(id), { watch: `debug/${id}` });
   const { run, stop, changes } = query.data ?? {};
   const turn = `${stop?.id} ${changes?.length}`;
   // A change alters a step that the page may hold already.

@@ -11,6 +11,7 @@ import { KeepForm } from "./KeepForm";
 interface Props {
   run: Run;
   tree: Tree;
+  hasProgram: boolean;
   line: Line;
   selection: Selection;
   onSelect: OnSelect;
@@ -21,7 +22,9 @@ function takeFocus(pane: HTMLElement | null) {
 }
 
 /** Stands in the step's place, in the one colour that means that something executes. */
-export function Experiment({ run, tree, line, selection: { draft, job }, onSelect }: Props) {
+export function Experiment(props: Props) {
+  const { run, line, onSelect } = props;
+  const { draft, job } = props.selection;
   const onStarted = (id: string) => onSelect({ job: id, draft: undefined });
   const headings: Record<string, [IconName, string]> = {
     job: ["play", "Job"],
@@ -46,7 +49,7 @@ export function Experiment({ run, tree, line, selection: { draft, job }, onSelec
         {job && <JobView key={job} id={job} run={run} onSelect={onSelect} />}
         {kind === "blame" && <BlameForm run={run} onStarted={onStarted} />}
         {kind === "keep" && <KeepForm run={run} />}
-        {!headings[kind] && <ForkForm run={run} tree={tree} line={line} onStarted={onStarted} />}
+        {!headings[kind] && <ForkForm {...props} onStarted={onStarted} />}
       </Boundary>
     </section>
   );

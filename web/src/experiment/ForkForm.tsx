@@ -1,16 +1,27 @@
-import { useStep, versionOf } from "../api/queries";
+import { useCapabilities, useStep, versionOf } from "../api/queries";
 import type { JobSpec, Line, Run, Step } from "../api/types";
 import type { Tree } from "../run/tree";
 import { Folded, Tabs } from "../ui/parts";
 import { Loading, Notice, Problem } from "../ui/states";
 import { jsonIn } from "../ui/Value";
 import { Editor } from "./Editor";
-import { EDITS, type EditName, editsAt, flagsOf, jsonProblem, recorded, takesJson } from "./edits";
+import {
+  EDITS,
+  type EditName,
+  editsAt,
+  flagsOf,
+  jsonProblem,
+  recorded,
+  takesJson,
+  toolsOf,
+} from "./edits";
 import { CHECK_EXAMPLE, Field, given, Launch, useDraft } from "./form";
 
 interface Props {
   run: Run;
   line: Line;
+  /** Whether the server can start the program without being told which. */
+  hasProgram: boolean;
   onStarted: (job: string) => void;
 }
 
@@ -26,15 +37,23 @@ export function ForkForm({ tree, ...props }: Props & { tree: Tree }) {
   return <Form {...props} step={step.data} call={call.data} />;
 }
 
-function Form({ run, line, step, call, onStarted }: Props & { step: Step; call?: Step }) {
+function Form(props: Props & { step: Step; call?: Step }) {
+  const { run, line, hasProgram, step, call, onStarted } = props;
   const place = `${run.id} ${line.n}`;
-  const [only, setOnly] = useDraft(`${place} only`, run.imported ? "yes" : "");
+  const [only, setOnly] = useDraft(`${place} only`, hasProgram ? "" : "yes");
   const onlyStep = line.kind === "model" && !!only;
-  const edits = editsAt(line, onlyStep);
+  const edits = editsAt(line, onlyStep, call);
   const [chosen, choose] = useDraft(`${place} edit`, "");
   const edit = edits.find((name) => name === chosen) ?? (edits[0] as EditName);
-  const before = recorded(edit, step, call);
-  const [text, setText] = useDraft(`${place} ${edit}`, before);
+  const { own_files } = useCapabilities();
+  const tools = toolsOf(call).map((each) => each.name);
+  const [tool, setTool] = useDraft(
+    `${place} tool`,
+    tools.find((name) => name === line.name) ?? tools[0] ?? "",
+  );
+  const before = recorded(edit, step, call, tool);
+  const subject = `${place} ${edit} ${edit === "describe" ? tool : ""}`;
+  const [text, setText] = useDraft(subject, before);
   const trials = useDraft(`${run.id} trials`, "1");
   const check = useDraft(`${run.id} check`, "");
   const allow = useDraft(`${place} allow`, "");
@@ -45,14 +64,14 @@ function Form({ run, line, step, call, onStarted }: Props & { step: Step; call?:
   const [baseline, setBaseline] = useDraft(`${run.id} baseline`, "");
   const isJson = takesJson(edit) && !!jsonIn(before);
   const problem = isJson && jsonProblem(text);
-  const needsProgram = !!run.imported && !onlyStep;
+  const needsProgram = own_files && !hasProgram && !onlyStep;
 
   const spec: JobSpec = {
     kind: "fork",
     run: run.id,
     fork: {
       at: `${line.n}`,
-      ...flagsOf(edit, text),
+      ...flagsOf(edit, text, before, tool),
       base_url: edit === "model" ? given(baseUrl[0])[0] : undefined,
       allow: given(allow[0]),
       stub: given(stub[0]),
@@ -68,7 +87,7 @@ function Form({ run, line, step, call, onStarted }: Props & { step: Step; call?:
 
   return (
     <>
-      <div className="pane-head">
+      <div className="pane-head edits">
         <Tabs
           label="What to change"
           tabs={edits.map((id) => ({ id, title: EDITS[id].title }))}
@@ -81,19 +100,32 @@ function Form({ run, line, step, call, onStarted }: Props & { step: Step; call?:
         verb={Number(trials[0]) > 1 ? "Run the trials" : "Run the fork"}
         onStarted={onStarted}
       >
-        <div className="section">
-          <p className="dim">
-            {EDITS[edit].effect} {onlyStep && "Only this one call is sent, with no program."}
-          </p>
+        <div className="edit">
+          <div className="line">
+            {edit === "describe" && (
+              <select
+                aria-label="Tool"
+                value={tool}
+                onChange={(event) => setTool(event.target.value)}
+              >
+                {tools.map((name) => (
+                  <option key={name}>{name}</option>
+                ))}
+              </select>
+            )}
+            <p className="dim">
+              {EDITS[edit].effect} {onlyStep && "Only this one call is sent, with no program."}
+            </p>
+          </div>
           {edit === "model" && (
             <div className="fields">
               <Field label="Model" draft={[text, setText]} />
-              <Field label="Base URL, if it is served elsewhere" draft={baseUrl} />
+              {own_files && <Field label="Base URL, if it is served elsewhere" draft={baseUrl} />}
             </div>
           )}
           {edit !== "model" && edit !== "none" && (
             <Editor
-              key={`${place} ${edit}`}
+              key={subject}
               label={EDITS[edit].title}
               initial={text}
               isJson={isJson}

@@ -6,24 +6,33 @@ import type { Answer, Job, Question, Run, Turn } from "../api/types";
 import type { OnSelect } from "../run/selection";
 import { useCommands } from "../shell/commands";
 import { compareHref, go, runHref } from "../shell/route";
-import { counted, money } from "../ui/format";
+import { counted, money, words } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { CommandLine, Section, Status } from "../ui/parts";
-import { Await, Notice, Problem } from "../ui/states";
+import { Await, Notice, Problem, Prose } from "../ui/states";
 import { Text } from "../ui/Value";
 import { Editor } from "./Editor";
 import { Result, TrialList } from "./Results";
 
 const isActive = (job?: Job) => !!job && ["queued", "running", "waiting"].includes(job.status);
 
-/** Links to the jobs that have not ended, as one may be waiting for an answer. */
+const STANDING: Record<string, string> = {
+  queued: "queued",
+  waiting: "needs an answer",
+  needs_review: "needs review",
+};
+
+/** Links to the jobs that have not ended, or that need a person. */
 export function ActiveJobs() {
   const path = useCapabilities().execute ? "jobs" : null;
-  const poll = (active?: Job[]) => (active?.length ? 500 : 2000);
-  const jobs = useDocument<Job[]>(path, { poll }).data ?? [];
+  const jobs = useDocument<Job[]>(path, { watch: "jobs" }).data ?? [];
   return jobs.slice(0, 3).map(({ id, spec, status, progress }) => (
-    <a key={id} className="mark live" href={runHref(spec.run, null, { job: id })}>
-      {spec.kind} {status === "waiting" ? "needs an answer" : `${progress.done}/${progress.total}`}
+    <a
+      key={id}
+      className={`mark ${status === "needs_review" ? "warn" : "live"}`}
+      href={runHref(spec.run, null, { job: id })}
+    >
+      {spec.kind} {STANDING[status] ?? `${progress.done}/${progress.total}`}
     </a>
   ));
 }
@@ -31,7 +40,7 @@ export function ActiveJobs() {
 export function JobView({ id, run, onSelect }: { id: string; run: Run; onSelect: OnSelect }) {
   const client = useClient();
   const path = `jobs/${encodeURIComponent(id)}`;
-  const query = useDocument<Job>(path, { poll: (job) => isActive(job) && 250 });
+  const query = useDocument<Job>(path, { watch: (job) => isActive(job) && `jobs/${id}` });
   const act = useMutation({
     mutationFn: (body?: Answer) => client.post<Job>(`${path}/${body ? "answer" : "cancel"}`, body),
     onSettled: () => query.refetch(),
@@ -58,14 +67,18 @@ export function JobView({ id, run, onSelect }: { id: string; run: Run; onSelect:
               <Ask key={job.question.id} question={job.question} onAnswer={act.mutate} />
             )}
             {job.error && (
-              <Notice tone="bad">
+              <Notice tone={job.status === "needs_review" ? "warn" : "bad"}>
                 <p className="lines">{job.error.message}</p>
-                <p className="lines dim">{job.error.hint}</p>
+                <p className="lines dim">
+                  <Prose text={job.error.hint ?? ""} />
+                </p>
               </Notice>
             )}
             {job.notes.map((note, index) => (
               <Notice key={index}>
-                <p className="lines">{note}</p>
+                <p className="lines">
+                  <Prose text={note} />
+                </p>
               </Notice>
             ))}
             {fork && <Ending run={fork} />}
@@ -122,10 +135,22 @@ export function JobView({ id, run, onSelect }: { id: string; run: Run; onSelect:
 
 function Progress({ job }: { job: Job }) {
   const { done, total, cost_usd: cost } = job.progress;
+  const { own_files } = useCapabilities();
+  if (job.status === "queued") {
+    return (
+      <div className="line" role="status">
+        <Status status="queued" />
+        <span className="dim">
+          Nothing has run yet. It starts when{" "}
+          {own_files ? "an earlier job ends" : "a worker takes it"}.
+        </span>
+      </div>
+    );
+  }
   return (
     <div className="section">
       <div className="line" role="status">
-        <Status status={job.status} />
+        <Status status={words(job.status)} />
         <span className="dim">
           {done} of {job.spec.kind === "blame" && "at most "}
           {counted(total, "run")}

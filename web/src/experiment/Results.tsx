@@ -3,7 +3,7 @@ import { runPath } from "../api/client";
 import { useDocument } from "../api/queries";
 import type { Blame, Experiment, Tally, Trial, Trials } from "../api/types";
 import { compareHref, runHref } from "../shell/route";
-import { counted, percent, shortId } from "../ui/format";
+import { counted, percent, shellWord, shortId } from "../ui/format";
 import { CommandLine, Folded, Mark, Section, StepLink } from "../ui/parts";
 import { Await, Notice } from "../ui/states";
 
@@ -54,8 +54,13 @@ export function History({
 
 const flags = (fork: object) =>
   Object.entries(fork)
-    .filter(([, value]) => value && `${value}`)
-    .map(([name, value]) => `--${name.replace("_", "-")} ${value === true ? "" : value}`)
+    .filter(([name]) => name !== "program")
+    .flatMap(([name, values]) =>
+      [values ?? []].flat().flatMap((value) => {
+        const flag = `--${name.replaceAll("_", "-")}`;
+        return typeof value === "string" ? `${flag} ${shellWord(value)}` : value ? flag : [];
+      }),
+    )
     .join(" ");
 
 export function Result({ run, result, onStep }: Props<Trials | Blame>) {

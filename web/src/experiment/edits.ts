@@ -4,15 +4,37 @@ import { asText } from "../ui/format";
 import { jsonIn } from "../ui/Value";
 
 export type EditName =
-  "result" | "error" | "args" | "reply" | "input" | "system" | "model" | "none";
+  | "result"
+  | "error"
+  | "args"
+  | "state"
+  | "reply"
+  | "input"
+  | "system"
+  | "describe"
+  | "set"
+  | "model"
+  | "none";
 
 export const EDITS: Record<EditName, { title: string; effect: string }> = {
   result: { title: "Result", effect: "The call returns this, and does not run." },
   error: { title: "Error", effect: "The call raises an error with this text, and does not run." },
   args: { title: "Arguments", effect: "This one call really runs, with these arguments." },
+  state: {
+    title: "State",
+    effect: "The program goes on with these values. Change the lines that should differ.",
+  },
   reply: { title: "Reply", effect: "The model says this: text, or JSON with tool_calls." },
   input: { title: "Input", effect: "This replaces the latest user message, from here on." },
   system: { title: "System prompt", effect: "This is the system prompt, from here on." },
+  describe: {
+    title: "Tool description",
+    effect: "The model is told this of the tool, from here on.",
+  },
+  set: {
+    title: "Request field",
+    effect: "Each line sets a field of the request, from here on, as in temperature=0.",
+  },
   model: { title: "Model", effect: "This model answers, from here on." },
   none: {
     title: "No change",
@@ -26,20 +48,33 @@ const OWN: Record<string, EditName[]> = {
   http: ["result", "error"],
   model: ["reply", "input"],
   input: ["input"],
+  state: ["state"],
 };
 
-export function editsAt(line: Line, onlyStep: boolean): EditName[] {
-  if (onlyStep) return ["system", "input", "model", "none"];
+export const toolsOf = (call: Step | undefined) => (call?.input as Prompt | undefined)?.tools ?? [];
+
+export function editsAt(line: Line, onlyStep: boolean, call: Step | undefined): EditName[] {
+  const ofRequests: EditName[] = toolsOf(call).length ? ["describe", "set"] : ["set"];
+  if (onlyStep) return ["system", "input", ...ofRequests, "model", "none"];
   const own = (OWN[line.kind] ?? []).filter(
     (name) => name !== "args" || !line.marks.includes("observed"),
   );
-  return [...own, "system", "model", "none"];
+  return [...own, "system", ...ofRequests, "model", "none"];
 }
 
 const pretty = (value: unknown) => asText((typeof value === "string" && jsonIn(value)) || value, 2);
 
+const linesOf = (text: string) => text.split("\n").flatMap((line) => line.trim() || []);
+
+/** A line for each value, as `--state` takes it. */
+const assignments = (values: unknown) =>
+  Object.entries(values ?? {})
+    .filter(([name]) => /^[a-z]\w*$/i.test(name))
+    .map(([name, value]) => `${name}=${JSON.stringify(value)}`)
+    .join("\n");
+
 /** `call` is the model call that an edit at this step would reach first. */
-export function recorded(edit: EditName, step: Step, call: Step | undefined): string {
+export function recorded(edit: EditName, step: Step, call: Step | undefined, tool: string): string {
   const messages = (call?.input as Prompt | undefined)?.messages ?? [];
   const said = (role: string) =>
     messages.filter((m) => m.role === role && m.content).map((m) => m.content);
@@ -63,6 +98,11 @@ export function recorded(edit: EditName, step: Step, call: Step | undefined): st
       return said("system").join("\n");
     case "model":
       return call?.name ?? "";
+    case "state":
+      return assignments(step.output);
+    case "describe":
+      return toolsOf(call).find((each) => each.name === tool)?.description ?? "";
+    case "set":
     case "none":
       return "";
   }
@@ -78,8 +118,13 @@ export function jsonProblem(text: string): string | undefined {
   }
 }
 
-export function flagsOf(edit: EditName, text: string): ForkSpec {
+export function flagsOf(edit: EditName, text: string, before: string, tool: string): ForkSpec {
   if (edit === "none") return {};
+  if (edit === "describe") return { describe: [`${tool}=${text}`] };
+  if (edit === "state" || edit === "set") {
+    const untouched = new Set(linesOf(before));
+    return { [edit]: linesOf(text).filter((line) => !untouched.has(line)) };
+  }
   if (edit === "model") return { model: text.trim() };
   // On one line, for the command. Parsing it would round long numbers.
   const isJson = takesJson(edit) && !jsonProblem(text);

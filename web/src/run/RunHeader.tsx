@@ -1,10 +1,21 @@
 import type { ReactNode } from "react";
+import { useCapabilities } from "../api/queries";
 import type { Run } from "../api/types";
 import { href, runHref } from "../shell/route";
 import { counted, duration, moment, money, shortId, tokens, totalTokens } from "../ui/format";
+import { Icon } from "../ui/Icon";
 import { Labels, Status } from "../ui/parts";
 
-export function RunHeader({ run, children }: { run: Run; children: ReactNode }) {
+interface Props {
+  run: Run;
+  /** How many findings it has. */
+  found: number | undefined;
+  onFindings: () => void;
+  children: ReactNode;
+}
+
+export function RunHeader({ run, found = 0, onFindings, children }: Props) {
+  const { own_files } = useCapabilities(); // On a team server, every run came as a bundle.
   const total = totalTokens(run);
   const facts = [
     moment(run.started_at),
@@ -12,14 +23,19 @@ export function RunHeader({ run, children }: { run: Run; children: ReactNode }) 
     duration(run.duration_ms),
     total === null ? "tokens unknown" : `${tokens(total)} tokens`,
     run.cost_usd === null ? "cost unknown" : money(run.cost_usd),
-    run.imported && `imported from ${run.imported}`,
+    run.imported && (own_files || run.imported !== "bundle") && `imported from ${run.imported}`,
   ];
   return (
     <header className="run-header">
       <div className="line">
         <h1 className="clip">{run.name || "Run"}</h1>
         <code className="dim">{shortId(run.id)}</code>
-        <Status status={run.status} />
+        <Status status={run.status} isMuted={found > 0} />
+        {found > 0 && (
+          <button type="button" className="mark warn" onClick={onFindings}>
+            <Icon name="warning" /> {counted(found, "finding")}
+          </button>
+        )}
         <span className="dim clip grow">
           {facts.filter(Boolean).join(" · ")}
           {run.session && " · "}

@@ -43,26 +43,29 @@ function LoadedRun(props: Props & { outline: Outline; isWhole: boolean }) {
   const tree = useMemo(() => new Tree(lines), [lines]);
   const findings = useFindings(run, isWhole);
   const byStep = useMemo(() => Map.groupBy(findings ?? [], (each) => each.step), [findings]);
+  const isTrace = !!run.imported && !outline.command;
+  // A team server's runs all came from elsewhere, and it is its workers that have the programs.
+  const hasProgram = !run.imported || (!own_files && !isTrace);
   const opening = useMemo(() => {
     if (run.status === "running") return tree.lines.at(-1);
     const forked = tree.byNumber.get(run.parent?.step ?? 0);
     const found = tree.byNumber.get(findings?.[0]?.step ?? 0);
     const failure = tree.firstFailure();
     // A trace starts with spans that say nothing, and some of them fail with no harm done.
-    const isHarmless = run.imported && run.status === "ok" && failure?.kind === "span";
-    const call = run.imported ? tree.lines.find((line) => line.kind === "model") : undefined;
+    const isHarmless = isTrace && run.status === "ok" && failure?.kind === "span";
+    const call = isTrace ? tree.lines.find((line) => line.kind === "model") : undefined;
     return (isHarmless ? undefined : failure) ?? forked ?? found ?? call;
-  }, [tree, run, findings]);
+  }, [tree, run, findings, isTrace]);
   const named = tree.byNumber.get(Number(selection.step));
   const isComing = selection.step && !isWhole;
   const selected = named ?? (isComing ? undefined : (opening ?? lines[0]));
   const isExecuting = execute && !!(selection.draft || selection.job);
-  const canRerun = execute && !run.imported && run.status !== "running";
+  const canRerun = execute && hasProgram && run.status !== "running";
   const comparison = run.parent && compareHref([run.parent.run, run.id]);
 
   const onStep = (n: number) => onSelect({ step: `${n}` });
   const draft = (kind: string) =>
-    onSelect({ draft: kind, job: undefined, step: selected?.n.toString() });
+    onSelect({ draft: kind, job: undefined, drawer: undefined, step: selected?.n.toString() });
   function backOut() {
     if (isExecuting) onSelect({ draft: undefined, job: undefined });
     else if (selection.drawer) onSelect({ drawer: undefined, origin: undefined });
@@ -86,7 +89,11 @@ function LoadedRun(props: Props & { outline: Outline; isWhole: boolean }) {
 
   return (
     <div className="run">
-      <RunHeader run={run}>
+      <RunHeader
+        run={run}
+        found={findings?.length}
+        onFindings={() => onSelect({ drawer: "findings" })}
+      >
         {comparison && (
           <a className="button" href={comparison}>
             <Icon name="compare" /> Compare with parent
@@ -119,7 +126,7 @@ function LoadedRun(props: Props & { outline: Outline; isWhole: boolean }) {
       {lines.length === 0 ? (
         <NoSteps isRunning={run.status === "running"} />
       ) : (
-        <Split>
+        <Split usual={isExecuting ? 38 : 50}>
           <StepTree
             run={run}
             tree={tree}
@@ -135,6 +142,7 @@ function LoadedRun(props: Props & { outline: Outline; isWhole: boolean }) {
             <Experiment
               run={run}
               tree={tree}
+              hasProgram={hasProgram}
               line={selected}
               selection={selection}
               onSelect={onSelect}

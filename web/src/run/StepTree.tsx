@@ -6,7 +6,7 @@ import { useRows } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
 import { Mark } from "../ui/parts";
 import { Empty } from "../ui/states";
-import { hasFailed, type Row, type Tree } from "./tree";
+import { type Row, type Tree, wentWrong } from "./tree";
 
 const ROW_HEIGHT = 26;
 const DEEPEST = 10;
@@ -24,10 +24,16 @@ interface Props {
 export function StepTree({ run, tree, selected, findings, query, onQuery, onStep }: Props) {
   const [chosen, setChosen] = useState(new Map<number, boolean>());
   const parent = tree.parent(selected);
+  const usual = useMemo(
+    () => (query ? tree.matching(query) : tree.rows(chosen, [])),
+    [tree, query, chosen],
+  );
+  // They are worked out again only for a step that is folded out of sight.
   const rows = useMemo(() => {
-    const leading = parent ? [parent, ...tree.ancestors(parent)].map((line) => line.n) : [];
-    return query ? tree.matching(query) : tree.rows(chosen, leading, selected);
-  }, [tree, query, chosen, parent, selected]);
+    if (query || !selected || usual.some((row) => row.line === selected)) return usual;
+    const leading = tree.ancestors(selected).map((line) => line.n);
+    return tree.rows(chosen, leading, selected);
+  }, [tree, query, chosen, usual, selected]);
   const at = rows.findIndex((row) => row.line === selected);
   const list = useRows(rows.length, ROW_HEIGHT, at);
   const search = useRef<HTMLInputElement>(null);
@@ -60,7 +66,7 @@ export function StepTree({ run, tree, selected, findings, query, onQuery, onStep
   function nextError() {
     const after = selected ? tree.lines.indexOf(selected) + 1 : 0;
     const order = [...tree.lines.slice(after), ...tree.lines.slice(0, after)];
-    const next = order.find((line) => hasFailed(line) || findings.has(line.n));
+    const next = order.find((line) => wentWrong(line) || findings.has(line.n));
     if (next) onStep(next.n);
   }
 
@@ -187,7 +193,7 @@ function Gist({ line, named }: { line: Line; named: boolean }) {
   const name = named && !["http", "input"].includes(line.kind) ? line.name : "";
   const isCall = ["tool", "retrieval", "http"].includes(line.kind);
   // A reply that only calls tools says nothing that the next rows do not.
-  const tone = hasFailed(line) ? "bad" : line.answer.startsWith("→") ? "faint" : "";
+  const tone = wentWrong(line) ? "bad" : line.answer.startsWith("→") ? "faint" : "";
   return (
     <span className="gist">
       <span className="unseen">{line.kind} </span>
@@ -226,10 +232,10 @@ function FindingMark({ findings }: { findings?: Finding[] }) {
 /** Only what is unusual for this run: in a plain recording, every step is live. */
 export function Marks({ line, run }: { line: Line; run: Run }) {
   const isRunning = line.status === "incomplete" && run.status === "running";
-  const usual = run.parent ? "" : run.imported ? "imported" : "live";
+  const usual = run.parent ? ["ok"] : run.imported ? ["ok", "imported", "live"] : ["ok", "live"];
   const marks = [isRunning ? "running" : line.status, ...line.marks, line.origin];
   const isSpan = line.kind === "agent" || line.kind === "span";
   return marks
-    .filter((word) => word !== "ok" && word !== usual && !(isSpan && word === line.origin))
+    .filter((word) => !usual.includes(word) && !(isSpan && word === line.origin))
     .map((word) => <Mark key={word} word={word} />);
 }

@@ -5,7 +5,7 @@ import { clamp, duration, number } from "../ui/format";
 import { useWidth } from "../ui/hooks";
 import { IconButton } from "../ui/Icon";
 import { barAt, type Extent, hasTimes, type Layout, layOut, ticks } from "./lanes";
-import { hasFailed, type Tree } from "./tree";
+import { type Tree, wentWrong } from "./tree";
 
 const LANE = 20;
 const RULER = 24;
@@ -183,7 +183,7 @@ function clock(ms: number, span: number): string {
 }
 
 function toneOf(line: Line): string {
-  if (hasFailed(line)) return "failed";
+  if (wentWrong(line)) return "failed";
   if (line.origin === "edited" || line.origin === "stubbed") return "changed";
   return line.origin === "recorded" ? "reused" : line.kind;
 }

@@ -12,6 +12,9 @@ export interface Row {
 
 export const hasFailed = (line: Line) => line.status === "error" || line.status === "blocked";
 
+/** Also a tool that returned its error, and raised nothing. */
+export const wentWrong = (line: Line) => hasFailed(line) || line.marks.includes("error result");
+
 export const isCall = (line: Line) => ["model", "tool", "retrieval"].includes(line.kind);
 
 export class Tree {

@@ -4,13 +4,14 @@ import { useCommands } from "../shell/commands";
 import { amend, type Params, runHref } from "../shell/route";
 import { clamp, counted, number, shortId, words } from "../ui/format";
 import { useTitle } from "../ui/hooks";
+import { Icon } from "../ui/Icon";
 import { Await, Empty } from "../ui/states";
 import { activeFilters, clearFilters, Filters, filterFlags, useFiltered } from "./Filters";
 
 const BASES = { rule: "found by a rule", label: "labelled", status: "ended this way" };
 
 export function FailuresPage({ params }: { params: Params }) {
-  const query = useDocument<Failures>(useFiltered("failures", params));
+  const query = useDocument<Failures>(useFiltered("failures", params), { watch: "runs" });
   useTitle("Failures");
   return (
     <div className="page">
@@ -26,7 +27,7 @@ export function FailuresPage({ params }: { params: Params }) {
               >
                 <p className="dim">
                   A run fails if it ended badly, if a rule finds a fault in it, or if you labelled
-                  one of its steps.
+                  one of its steps. A fork that passed its checks does not.
                 </p>
                 {activeFilters(params).length > 0 && (
                   <button type="button" onClick={clearFilters}>
@@ -36,7 +37,8 @@ export function FailuresPage({ params }: { params: Params }) {
               </Empty>
             )}
             <footer className="footer">
-              {number(failures.failing)} failing of the newest {counted(failures.runs, "run")}
+              {number(failures.failing)} of the newest {counted(failures.runs, "run")} had a
+              finding, a labelled step or a bad ending
               <code className="grow clip end">playhead failures {filterFlags(params)}</code>
             </footer>
           </>
@@ -81,10 +83,15 @@ function Groups({ groups, category }: { groups: Failures["groups"]; category?: s
         ))}
       </nav>
       <div>
-        {groups[at]?.runs.map(({ run, name, step, evidence }) => (
+        {groups[at]?.runs.map(({ run, name, parent, step, evidence }) => (
           <a key={run} className="failure" href={runHref(run, step)}>
             <span className="line">
               <b className="clip">{name}</b> <code className="faint">{shortId(run)}</code>
+              {parent && (
+                <span className="mark">
+                  <Icon name="fork" /> fork of {shortId(parent)}
+                </span>
+              )}
               {step && <span className="faint">step {step}</span>}
             </span>
             <span className="dim text">{evidence}</span>

@@ -1,5 +1,5 @@
 import { useMemo, useState } from "react";
-import { useDocument, useTurn } from "../api/queries";
+import { useCapabilities, useDocument, useTurn } from "../api/queries";
 import type { Run, RunList } from "../api/types";
 import { useCommands } from "../shell/commands";
 import { amend, compareHref, go, href, type Params, runHref } from "../shell/route";
@@ -14,16 +14,17 @@ import {
   tokens,
   totalTokens,
 } from "../ui/format";
-import { useRows, useTitle } from "../ui/hooks";
+import { useAfter, useRows, useTitle } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
-import { CommandLine, Labels, Status } from "../ui/parts";
+import { CommandLine, FailureMark, Labels, Status } from "../ui/parts";
 import { Await, Empty, Problem } from "../ui/states";
 import { activeFilters, clearFilters, Filters, filterFlags, useFiltered } from "./Filters";
-import { editsOf, type Nested, nest } from "./nesting";
+import { editsOf, type Nested, nest, telling } from "./nesting";
 
 const ROW_HEIGHT = 30;
 const FORKS_SHOWN = 4;
-const LONGEST_PREVIEWED = 1000; // Steps. A preview has the server load the run.
+const [MOST_MATCHING, MOST_COUNTED] = [1000, 100_000]; // The server counts only one further.
+const LONG = 1000; // Steps. Reading such a run must not hold up one that is being opened.
 
 export function usePicked(first: string[] = []) {
   const [picked, setPicked] = useState(first);
@@ -48,7 +49,7 @@ export function CompareButton({ picked }: { picked: string[] }) {
 }
 
 export function RunsPage({ params }: { params: Params }) {
-  const query = useDocument<RunList>(useFiltered("runs", params), { poll: () => 1500, keep: true });
+  const query = useDocument<RunList>(useFiltered("runs", params), { watch: "runs", keep: true });
   const [picked, toggle] = usePicked();
   useTitle("Runs");
   useCommands([
@@ -84,6 +85,15 @@ export function RunsPage({ params }: { params: Params }) {
 }
 
 function NoRuns() {
+  const { version, own_files } = useCapabilities();
+  if (version && !own_files) {
+    return (
+      <Empty title="No runs are here yet.">
+        <p className="dim">They appear as they are sent. From where you recorded one:</p>
+        <CommandLine command="playhead push" />
+      </Empty>
+    );
+  }
   return (
     <Empty title="No runs have been recorded here yet.">
       <p className="dim">Record your agent as it is. The run appears here as it goes.</p>
@@ -111,12 +121,13 @@ function NoMatch({ params, hidden }: { params: Params; hidden: number }) {
 
 function Footer({ list, params }: { list: RunList; params: Params }) {
   const { runs, matching, total } = list;
+  const mostMatching = Math.max(runs.length, MOST_MATCHING);
   const limit = Math.min(runs.length * 5, 10_000);
   return (
     <footer className="footer">
-      {activeFilters(params).length
-        ? `${number(matching)} of ${counted(total, "run")}`
-        : counted(total, "run")}
+      {activeFilters(params).length > 0 &&
+        `${matching > mostMatching ? `${number(mostMatching)}+` : number(matching)} of `}
+      {total > MOST_COUNTED ? `${number(MOST_COUNTED)}+ runs` : counted(total, "run")}
       {matching > runs.length && limit > runs.length && (
         <button type="button" className="link" onClick={() => amend({ limit: `${limit}` })}>
           These are the newest {number(runs.length)}. Show more
@@ -213,10 +224,14 @@ function Figure({ text }: { text: string }) {
 }
 
 function Cells({ run, depth, more }: Nested) {
-  const asked = useTurn(run, !run.parent && run.step_count <= LONGEST_PREVIEWED).data?.asked;
+  const hasStayed = useAfter(2000) && run.status !== "running";
+  const { asked, failures } = useTurn(run, run.step_count <= LONG || hasStayed).data ?? {};
   return (
     <>
-      <Status status={run.status} />
+      <span className="line">
+        <Status status={run.status} isMuted={!!failures?.length} />
+        <FailureMark categories={failures} />
+      </span>
       <a
         className="line run-name"
         href={runHref(run.id)}
@@ -236,7 +251,7 @@ function Cells({ run, depth, more }: Nested) {
           </a>
         )}
         <span className="labels">
-          <Labels values={run.labels} />
+          <Labels values={telling(run)} />
         </span>
       </span>
       <span className="people clip dim">

@@ -4,9 +4,9 @@ import type { Run, RunList } from "../api/types";
 import { RunView } from "../run/RunView";
 import { useCommands } from "../shell/commands";
 import { amend, go, href, type Params } from "../shell/route";
-import { counted, duration, moment } from "../ui/format";
+import { counted, moment } from "../ui/format";
 import { Icon } from "../ui/Icon";
-import { Status } from "../ui/parts";
+import { FailureMark, Status } from "../ui/parts";
 import { Await, Empty } from "../ui/states";
 import { nest } from "./nesting";
 
@@ -18,8 +18,8 @@ interface Props {
 
 /** A session as a conversation, with the chosen turn's run beside it. */
 export function SessionPage(props: Props) {
-  const path = withParams("runs", { session: props.session });
-  const query = useDocument<RunList>(path, { poll: () => 1500 });
+  const path = withParams("runs", { session: props.session, limit: 2000 });
+  const query = useDocument<RunList>(path, { watch: "runs" });
   return (
     <Await query={query}>
       {(list) =>
@@ -37,7 +37,11 @@ export function SessionPage(props: Props) {
 
 function Conversation({ session, params, onBack, list }: Props & { list: RunList }) {
   const isChat = !!useCapabilities().chat && session.startsWith("chat-");
-  const turns = nest(list.runs.toReversed());
+  // A job's trials are no part of the conversation. Each turn leads to its own.
+  const ids = new Set(list.runs.map((run) => run.id));
+  const isTrial = (run: Run) => "job" in run.labels && ids.has(run.parent?.run ?? "");
+  const trials = Map.groupBy(list.runs.filter(isTrial), (run) => run.parent?.run);
+  const turns = nest(list.runs.filter((run) => !isTrial(run) || run.id === params.run).reverse());
   const at = Math.max(
     turns.findIndex(({ run }) => run.id === params.run),
     0,
@@ -55,7 +59,7 @@ function Conversation({ session, params, onBack, list }: Props & { list: RunList
         <div className="pane-head">
           <h2 className="clip">Session {session}</h2>
           <span className="dim nowrap">
-            {list.matching > turns.length && "the last "}
+            {list.matching > list.runs.length && "the last "}
             {counted(turns.length, "run")}
           </span>
           {isChat && (
@@ -66,9 +70,19 @@ function Conversation({ session, params, onBack, list }: Props & { list: RunList
         </div>
         <div className="rows">
           {turns.map(({ run, depth }) => (
-            <a key={run.id} className="turn" href={link(run.id)} aria-current={run.id === current}>
-              <TurnView run={run} isFork={depth > 0} />
-            </a>
+            <div key={run.id} className="turn" aria-current={run.id === current}>
+              <a href={link(run.id)}>
+                <TurnView run={run} isFork={depth > 0} />
+              </a>
+              {trials.has(run.id) && (
+                <a
+                  className="line"
+                  href={href(["session", session], { run: run.id, drawer: "forks" })}
+                >
+                  <Icon name="fork" /> {counted(trials.get(run.id)?.length ?? 0, "fork")}
+                </a>
+              )}
+            </div>
           ))}
         </div>
       </section>
@@ -88,12 +102,13 @@ function TurnView({ run, isFork }: { run: Run; isFork: boolean }) {
       ) : (
         turn?.asked && <span className="turn-asked">{turn.asked}</span>
       )}
-      <span className="turn-answer">{turn?.answer}</span>
+      {turn?.answer && <span className="turn-answer">{turn.answer}</span>}
       <span className="line faint">
-        <Status status={run.status} />
-        {[moment(run.started_at), counted(run.step_count, "step"), duration(run.duration_ms)]
-          .filter(Boolean)
-          .join(" · ")}
+        <Status status={run.status} isMuted={!!turn?.failures.length} />
+        <FailureMark categories={turn?.failures} />
+        <span className="clip">
+          {[moment(run.started_at), counted(run.step_count, "step")].filter(Boolean).join(" · ")}
+        </span>
       </span>
     </>
   );

@@ -28,3 +28,7 @@ export function nest(runs: Run[], most = Infinity): Nested[] {
 /** Where a fork left its parent, and what it changed. */
 export const editsOf = ({ parent, edits }: Run) =>
   [parent?.step && `at ${parent.step}`, ...edits].filter(Boolean).join(" ") || "no edit";
+
+/** A run's labels where room is short. A trial's job is only an id. */
+export const telling = ({ parent, labels }: Run) =>
+  Object.fromEntries(Object.entries(labels).filter(([name]) => !parent || name !== "job"));

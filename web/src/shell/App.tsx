@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { useCapabilities, useClient, useDocument } from "../api/queries";
+import { useCapabilities, useClient, useDocument, wantsToken } from "../api/queries";
 import type { Capabilities } from "../api/types";
 import { ChatPage } from "../chat/ChatPage";
 import { ComparePage } from "../compare/ComparePage";
@@ -14,6 +14,7 @@ import { Boundary, Empty, Problem } from "../ui/states";
 import { useCommands } from "./commands";
 import { Help, Palette } from "./Palette";
 import { amend, go, href, type Params, useRoute } from "./route";
+import { SignedIn, SignIn, useMember } from "./SignIn";
 import { switchTheme } from "./theme";
 
 let lastList = href([]); // Backing out of a run leads to the list as it was left.
@@ -23,8 +24,10 @@ export function App() {
   const [view = ""] = path;
   const [open, setOpen] = useState<"help" | "palette" | null>(null);
   const client = useClient();
-  const { chat, execute, version } = useCapabilities();
-  const { error } = useDocument<Capabilities>("capabilities", { poll: () => 4000 });
+  const { chat, execute, own_files, version } = useCapabilities();
+  const error = useRefusal();
+  const member = useMember(client.live && (wantsToken(error) || (!!version && !own_files)));
+  const isSignedOut = wantsToken(error) && !!member.data;
   if (["", "failures"].includes(view)) lastList = href(path, params);
 
   useCommands([
@@ -35,6 +38,21 @@ export function App() {
     { title: "List the keys", keys: ["?"], run: () => setOpen("help") },
   ]);
 
+  if (isSignedOut) {
+    return (
+      <div className="app">
+        <header className="bar">
+          <span className="brand grow">
+            <Icon name="playhead" /> Playhead
+          </span>
+          <IconButton icon="theme" label="Switch between light and dark" onClick={switchTheme} />
+        </header>
+        <main>
+          <SignIn />
+        </main>
+      </div>
+    );
+  }
   return (
     <div className="app">
       <header className="bar">
@@ -68,11 +86,12 @@ export function App() {
         </button>
         <IconButton icon="theme" label="Switch between light and dark" onClick={switchTheme} />
         <IconButton icon="help" label="List the keys" onClick={() => setOpen("help")} />
+        {member.data?.project && <SignedIn member={member.data} />}
       </header>
       <main>
         <Boundary key={path.join("/")}>
           {error && !version && client.live ? (
-            <Problem error={error} />
+            !member.isLoading && <Problem error={error} />
           ) : (
             <Page path={path} params={params} />
           )}
@@ -82,6 +101,14 @@ export function App() {
       {open === "palette" && <Palette onClose={() => setOpen(null)} />}
     </div>
   );
+}
+
+/** Why the server is not to be had. It stands while the server is asked again. */
+function useRefusal(): Error | null {
+  const query = useDocument<Capabilities>("capabilities", { version: 0, watch: "capabilities" });
+  const [last, setLast] = useState(query.error);
+  if (!query.isPending && query.error !== last) setLast(query.error);
+  return last;
 }
 
 export function Page({ path: [view, ...rest], params }: { path: string[]; params: Params }) {

@@ -2,7 +2,7 @@ import { runPath } from "../api/client";
 import { useDocument, versionOf } from "../api/queries";
 import type { Context, ContextItem, ContextWindow, Run } from "../api/types";
 import { ticks } from "../run/lanes";
-import { clamp, number, percent, tokens } from "../ui/format";
+import { number, percent, tokens } from "../ui/format";
 import { useWidth } from "../ui/hooks";
 import { Section } from "../ui/parts";
 import { Await } from "../ui/states";
@@ -13,7 +13,8 @@ const PARTS = [
   ["history", "Conversation"],
   ["tool_results", "Tool results"],
 ] as const;
-const [HEIGHT, TOP, LEFT, FOOT] = [150, 16, 44, 30];
+const [HEIGHT, TOP, LEFT, FOOT] = [150, 16, 44, 22];
+const [NAMES, GAP, MOST_AGENTS] = [18, 16, 12];
 
 interface Pointing {
   n: number;
@@ -31,9 +32,18 @@ export function ContextTab({ run, n, onStep }: Pointing & { run: Run }) {
         const window = windows.find((each) => each.step === n);
         return (
           <>
-            <Section title="The context window over the run">
+            <Section
+              title="The context window over the run"
+              aside={
+                <span className="faint">
+                  {window?.limit ? `limit ${tokens(window.limit)}` : "limit unknown"}
+                </span>
+              }
+            >
               <Chart windows={windows} n={n} onStep={onStep} />
-              {window && <Legend window={window} />}
+              {window && (
+                <Legend window={window} isImported={!!run.imported && run.imported !== "bundle"} />
+              )}
             </Section>
             {window && (
               <>
@@ -49,17 +59,29 @@ export function ContextTab({ run, n, onStep }: Pointing & { run: Run }) {
   );
 }
 
-function Chart({ windows, n, onStep }: Pointing & { windows: ContextWindow[] }) {
+/** Each agent has a window of its own, so its calls stand together. Of many, only the nearest. */
+function byAgent(all: ContextWindow[], n: number): ContextWindow[][] {
+  const groups = [...Map.groupBy(all, (each) => each.agent).values()];
+  const at = groups.findIndex((group) => group.some((each) => each.step === n));
+  const from = Math.max(Math.min(at - MOST_AGENTS / 2, groups.length - MOST_AGENTS), 0);
+  return groups.slice(from, from + MOST_AGENTS);
+}
+
+function Chart({ windows: all, n, onStep }: Pointing & { windows: ContextWindow[] }) {
   const [ref, width] = useWidth<HTMLDivElement>();
+  const groups = byAgent(all, n);
+  const windows = groups.flat();
+  const gaps = groups.flatMap((group, index) => group.map(() => index * GAP));
+  const isNamed = groups.length > 1;
   const at = windows.findIndex((each) => each.step === n);
   const most = windows.reduce((top, each) => Math.max(top, each.tokens), 1);
   const limit = windows[at]?.limit ?? 0;
   // A limit far above would flatten the bars, so then it is only named.
   const showsLimit = limit > 0 && limit < most * 3;
   const top = Math.max(most, showsLimit ? limit : 0);
-  const pitch = Math.min((width - LEFT) / windows.length, 56);
+  const pitch = Math.min((width - LEFT - (gaps.at(-1) ?? 0)) / windows.length, 56);
   const thickness = Math.max(pitch * 0.8, 1);
-  const x = (index: number) => LEFT + index * pitch;
+  const x = (index: number) => LEFT + index * pitch + (gaps[index] ?? 0);
   const y = (count: number) => TOP + HEIGHT * (1 - count / top);
   const paths = PARTS.map(() => "");
   let losses = "";
@@ -79,17 +101,15 @@ function Chart({ windows, n, onStep }: Pointing & { windows: ContextWindow[] }) 
       ref={ref}
       className="chart"
       onClick={({ clientX, currentTarget }) => {
-        const index = Math.floor(
-          (clientX - currentTarget.getBoundingClientRect().left - LEFT) / pitch,
-        );
-        const window = windows[clamp(index, 0, windows.length - 1)];
+        const left = clientX - currentTarget.getBoundingClientRect().left;
+        const window = windows.findLast((_, index) => x(index) <= left) ?? windows[0];
         if (window) onStep(window.step);
       }}
     >
       {width > 0 && (
         <svg
           width={width}
-          height={TOP + HEIGHT + FOOT}
+          height={TOP + HEIGHT + FOOT + (isNamed ? NAMES : 0)}
           role="img"
           aria-label="Tokens sent in each model call"
         >
@@ -115,9 +135,23 @@ function Chart({ windows, n, onStep }: Pointing & { windows: ContextWindow[] }) 
           ))}
           <path className="loss" d={losses} />
           {showsLimit && <path className="limit" d={`M${LEFT} ${y(limit)}H${width}`} />}
-          <text x={width} y={showsLimit ? y(limit) - 5 : 10} textAnchor="end">
-            {limit ? `limit ${tokens(limit)}${showsLimit ? "" : " ↑"}` : "limit unknown"}
-          </text>
+          {isNamed &&
+            groups.map((group) => {
+              const first = group[0] as ContextWindow;
+              return (
+                <foreignObject
+                  key={first.agent}
+                  x={x(windows.indexOf(first))}
+                  y={TOP + HEIGHT + FOOT}
+                  width={(group.length - 1) * pitch + thickness}
+                  height={NAMES}
+                >
+                  <div className="chart-agent clip" title={first.agent}>
+                    {first.agent.split("/").at(-1) || "main"}
+                  </div>
+                </foreignObject>
+              );
+            })}
           {windows.map(
             (window, index) =>
               index % every === 0 && (
@@ -137,7 +171,10 @@ function Chart({ windows, n, onStep }: Pointing & { windows: ContextWindow[] }) 
   );
 }
 
-function Legend({ window }: { window: ContextWindow }) {
+function Legend({ window, isImported }: { window: ContextWindow; isImported: boolean }) {
+  // A trace often leaves these two out, so their absence from one proves nothing.
+  const absent = (part: string) =>
+    isImported && ["system", "tools"].includes(part) ? "unknown" : "none";
   const fill = window.limit ? `, ${percent(window.tokens / window.limit)} of the limit` : "";
   return (
     <>
@@ -145,13 +182,16 @@ function Legend({ window }: { window: ContextWindow }) {
         {PARTS.map(([part, title]) => (
           <span key={part}>
             <i className={`part-${part}`} /> {title}{" "}
-            <span className="dim">{tokens(window.parts[part])}</span>
+            <span className="dim">
+              {window.parts[part] ? tokens(window.parts[part]) : absent(part)}
+            </span>
           </span>
         ))}
       </div>
       <p className="dim">
         {window.tokens_estimated ? "About " : ""}
-        {number(window.tokens)} tokens in this call{fill}. The parts are estimates.
+        {number(window.tokens)} tokens in this call{window.agent && ` of ${window.agent}`}
+        {fill}. The parts are estimates.
         {window.hidden && " The provider also holds earlier context that the run never saw."}
       </p>
     </>

@@ -1,9 +1,16 @@
 import { type CSSProperties, type ReactNode, useState } from "react";
 import { clamp } from "./format";
 
+interface Props {
+  /** The left pane's percentage, until the rule is dragged. */
+  usual: number;
+  children: [ReactNode, ReactNode];
+}
+
 /** Two panes with a rule to drag. Where there is little room, one stands above the other. */
-export function Split({ children: [left, right] }: { children: [ReactNode, ReactNode] }) {
-  const [share, setShare] = useState(50);
+export function Split({ usual, children: [left, right] }: Props) {
+  const [dragged, setShare] = useState<number>();
+  const share = dragged ?? usual;
   const resize = (to: number) => setShare(clamp(Math.round(to * 10) / 10, 20, 80));
   return (
     <div className="split" style={{ "--share": `${share}%` } as CSSProperties}>

@@ -51,3 +51,13 @@ export function useTitle(title: string) {
     document.title = `${title} · Playhead`;
   }, [title]);
 }
+
+/** False until the component has been there that long. */
+export function useAfter(ms: number): boolean {
+  const [isPast, setPast] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setPast(true), ms);
+    return () => clearTimeout(timer);
+  }, [ms]);
+  return isPast;
+}

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
-import { asText } from "./format";
-import { IconButton } from "./Icon";
+import { asText, words } from "./format";
+import { Icon, IconButton } from "./Icon";
 
 const TONES: Record<string, string> = {
   ok: "good",
@@ -8,7 +8,9 @@ const TONES: Record<string, string> = {
   passed: "good",
   error: "bad",
   failed: "bad",
+  "error result": "bad",
   running: "busy",
+  queued: "dim",
   live: "live",
   recorded: "",
   imported: "",
@@ -25,6 +27,7 @@ const MEANINGS: Record<string, string> = {
   stale: "Reused, although a write before it went differently.",
   partial: "The program stopped reading before the end.",
   lossy: "A value could not be stored exactly.",
+  "error result": "It raised nothing, but what it returned reads as an error.",
   "cut off": "The reply hit its token limit.",
 };
 
@@ -39,8 +42,22 @@ export function Mark({ word }: { word: string }) {
   );
 }
 
-export function Status({ status }: { status: string }) {
-  return <span className={`status ${TONES[status] ?? "warn"}`}>{status}</span>;
+/** `isMuted` is for a run with findings: that it ended well is then no reason for green. */
+export function Status({ status, isMuted }: { status: string; isMuted?: boolean }) {
+  const tone = isMuted && status === "ok" ? "dim" : (TONES[status] ?? "warn");
+  return <span className={`status ${tone}`}>{status}</span>;
+}
+
+/** The categories under which Failures counts a run. */
+export function FailureMark({ categories }: { categories: string[] | undefined }) {
+  const said = `Under Failures: ${categories?.map(words).join(", ")}`;
+  return (
+    !!categories?.length && (
+      <span className="mark warn" role="img" aria-label={said} title={said}>
+        <Icon name="warning" /> {categories.length}
+      </span>
+    )
+  );
 }
 
 export function Labels({ values }: { values: Record<string, unknown> }) {

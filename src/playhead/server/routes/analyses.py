@@ -1,16 +1,16 @@
 """The inspector's analyses, of one run or of several."""
 
-from typing import Annotated, cast
+from typing import Annotated
 
 from fastapi import Query
 
-from playhead.archive.store import Archive, RunFilter, RunSummary, Stored
 from playhead.inspector.context import ContextDocument, context_windows
 from playhead.inspector.diff import DiffDocument, diff_runs
-from playhead.inspector.failures import FailuresDocument, group_failures
+from playhead.inspector.failures import FailuresDocument, grouped
 from playhead.inspector.findings import FindingsDocument, findings_of
 from playhead.inspector.origin import OriginDocument, origin_of
-from playhead.server.access import Access, Granted, Loader, NamedRun
+from playhead.server.access import Granted, Loader, NamedRun
+from playhead.server.digests import digests
 from playhead.server.routes.runs import Wanted, find
 from playhead.server.routing import router
 
@@ -40,20 +40,5 @@ def diff(runs: Loader, run: Annotated[list[str], Query(max_length=3)]) -> DiffDo
 @routes.get("/failures")
 def failures(access: Granted, wanted: Wanted) -> FailuresDocument:
     access.archive.ingest()
-    return group_failures(cast(Archive, _Visible(access)), wanted)
-
-
-class _Visible:
-    """As much of an archive as grouping reads, with only the runs that may be seen."""
-
-    def __init__(self, access: Access) -> None:
-        self._access = access
-
-    def runs(self, wanted: RunFilter) -> list[RunSummary]:
-        return find(self._access, wanted)
-
-    def resolve(self, ref: str) -> str:
-        return self._access.archive.resolve(ref)
-
-    def stored(self, run_id: str) -> Stored:
-        return self._access.archive.stored(run_id)
+    runs = find(access, wanted)
+    return grouped(runs, (digest.marks for digest in digests(access.archive, runs)))

@@ -6,7 +6,6 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from playhead.executor.checks import Checks
-from playhead.executor.experiments.preview import preview_job
 from playhead.executor.experiments.shapes import (
     ExperimentDocument,
     JobSpecDocument,
@@ -30,9 +29,11 @@ class AnswerDocument(TypedDict):
 def preview(access: Granted, runs: Loader, body: JobSpecDocument) -> PreviewDocument:
     """Starts nothing. A check in a file is not loaded, as its name may be half typed."""
     spec = _spec(access, body)
-    if expressions := [check for check in spec.checks if ".py:" not in check]:
-        Checks(expressions, judge=spec.judge, allow_code=False)
-    return preview_job(runs.load(spec.run).view, spec)
+    view = runs.load(spec.run).view
+    plan = jobs_of(access).preview(view, spec)
+    # The run's own problems stand above the form already.
+    plan["cautions"] = [each for each in plan["cautions"] if not each.endswith(view.run.problems)]
+    return plan
 
 
 @routes.post("/jobs")
@@ -43,8 +44,10 @@ def submit(access: Granted, body: JobSpecDocument) -> JobDocument:
 
 @routes.get("/jobs")
 def unfinished(access: Granted) -> list[JobDocument]:
-    active = ("queued", "running", "waiting")
-    found = (job for job in jobs_of(access).list() if job["status"] in active)
+    """With those that need a person. Any that waits for an answer comes first."""
+    order = ("waiting", "running", "queued", "needs_review")
+    found = [job for job in jobs_of(access).list() if job["status"] in order]
+    found.sort(key=lambda job: order.index(job["status"]))
     return [job for job in found if access.can_see(job["spec"]["run"])]
 
 
@@ -82,11 +85,10 @@ def experiments(access: Granted, run: str) -> list[ExperimentDocument]:
 def _spec(access: Access, body: JobSpecDocument) -> JobSpec:
     jobs_of(access)
     spec = JobSpec.from_json(body)
-    if (
-        not access.own_files
-    ):  # Leave to replay a run is not leave to run code, or to send keys away.
+    # Leave to replay a run is not leave to run code, or to send keys away.
+    if not access.own_files:
         if spec.fork.program or spec.fork.base_url or spec.fork.key_env or spec.sweep:
             raise Refused(403, "Here a job cannot name a program, an address or a key, or sweep.")
         if spec.checks:
-            Checks(spec.checks, judge=spec.judge, allow_code=False)
+            Checks(spec.checks, judge=spec.judge, allow_code=False, answers={})
     return replace(spec, run=access.summary(spec.run).id)

@@ -1,30 +1,31 @@
 """Finding runs, and opening one."""
 
 from dataclasses import replace
-from functools import lru_cache
 from typing import Annotated, TypedDict
 
 from fastapi import Depends, Query
 
-from playhead.archive.store import Archive, RunFilter, RunSummary
+from playhead.archive.store import RunFilter, RunSummary
 from playhead.inspector.documents import run_document
 from playhead.inspector.shapes import RunDocument
-from playhead.inspector.view import RunView
 from playhead.model.runs import RunStatus
 from playhead.model.values import parse_value
 from playhead.server.access import Access, Granted, Loader, Refused
-from playhead.server.outline import OutlineDocument, TurnDocument, outline_document, turn_document
+from playhead.server.digests import digests
+from playhead.server.outline import OutlineDocument, TurnDocument, outline_document
 from playhead.server.routing import router
 
 routes = router()
 
 _MOST_RELATIVES = 500
+# An exact count of a large archive is slow. The page shows one more than these as `1,000+`.
+_MOST_MATCHING, _MOST_IN_ALL = 1000, 100_000
 
 
 class RunListDocument(TypedDict):
     runs: list[RunDocument]
-    matching: int
-    total: int
+    matching: int  # Where something is filtered, counting stops after 1,000.
+    total: int  # Counting stops after 100,000.
 
 
 def _filter(
@@ -59,20 +60,23 @@ def find(access: Access, wanted: RunFilter) -> list[RunSummary]:
     return access.visible(access.archive.runs(replace(wanted, limit=None)))[: wanted.limit]
 
 
-def _count(access: Access, wanted: RunFilter) -> int:
+def count(access: Access, wanted: RunFilter, most: int = _MOST_IN_ALL) -> int:
     if access.may_see is None:
-        return access.archive.count(wanted)
-    return len(find(access, replace(wanted, limit=None)))
+        return access.archive.count(wanted, at_most=most + 1)
+    return len(find(access, replace(wanted, limit=most + 1)))
 
 
 @routes.get("/runs")
 def list_runs(access: Granted, wanted: Wanted) -> RunListDocument:
     access.archive.ingest()
-    return {
-        "runs": [run_document(run) for run in find(access, wanted)],
-        "matching": _count(access, wanted),
-        "total": _count(access, RunFilter()),
-    }
+    found, total, limit = find(access, wanted), count(access, RunFilter()), wanted.limit or 0
+    if len(found) < limit:
+        matching = len(found)
+    elif wanted == RunFilter(limit=limit):
+        matching = total
+    else:
+        matching = count(access, wanted, max(limit, _MOST_MATCHING))
+    return {"runs": list(map(run_document, found)), "matching": matching, "total": total}
 
 
 @routes.get("/runs/{run}")
@@ -87,14 +91,7 @@ def outline(
 
 @routes.get("/runs/{run}/turn")
 def turn(run: str, access: Granted) -> TurnDocument:
-    summary = access.summary(run)
-    return _turn(access.archive, summary.id, (summary.status, summary.step_count))
-
-
-@lru_cache(maxsize=2000)
-def _turn(archive: Archive, run_id: str, version: object) -> TurnDocument:
-    """Apart from the cache of runs, which a long list would empty."""
-    return turn_document(RunView.load(archive, run_id))
+    return next(digests(access.archive, [access.summary(run)])).turn
 
 
 @routes.get("/runs/{run}/family")

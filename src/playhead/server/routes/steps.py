@@ -24,12 +24,14 @@ class SourceDocument(TypedDict):
 @routes.get("/runs/{run}/steps/{step}")
 def step(loaded: NamedRun, step: str) -> StepDocument:
     found = loaded.view.step(step)
-    return step_document(loaded.traced() if found.kind == "model" else loaded.view, found)
+    view = loaded.traced() if found.kind == "model" else loaded.view
+    return step_document(view, found, context=False)  # The page has it for the whole run.
 
 
 @routes.get("/runs/{run}/steps/{step}/raw")
 def raw(loaded: NamedRun, step: str) -> RawDocument | None:
-    return step_document(loaded.traced(), loaded.view.step(step), raw=True).get("raw")
+    found = loaded.view.step(step)
+    return step_document(loaded.traced(), found, raw=True, context=False).get("raw")
 
 
 @routes.get("/runs/{run}/steps/{step}/source")

@@ -1,0 +1,77 @@
+"""The one stream that keeps a page up to date."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Annotated
+
+from fastapi import Query, Request
+from fastapi.responses import StreamingResponse
+from fastapi.routing import APIRoute
+
+from playhead.archive.store import RunFilter
+from playhead.server import changes
+from playhead.server.access import Access, Granted, Loader, Refused, Runs
+from playhead.server.changes import Topic
+from playhead.server.debugging import debugger_named, debugging_of
+from playhead.server.routes import chat, debug, jobs
+from playhead.server.routes.runs import count, find
+from playhead.server.routing import router
+
+routes = router()
+
+_NEWEST = RunFilter(limit=200)
+
+
+def events(
+    request: Request,
+    access: Granted,
+    runs: Loader,
+    watch: Annotated[list[str], Query(max_length=16)],
+) -> StreamingResponse:
+    """For about 30 seconds, `{"topic", "mark"}` for each topic in `watch` whenever it changes."""
+    topics = {name: _topic(name, request, access, runs) for name in watch}
+    unbuffered = {"X-Accel-Buffering": "no"}  # For a proxy in front.
+    return StreamingResponse(changes.stream(topics), 200, unbuffered, "text/event-stream")
+
+
+routes.add_api_route(
+    "/events", events, response_class=StreamingResponse, route_class_override=APIRoute
+)
+
+
+def _topic(name: str, request: Request, access: Access, runs: Runs) -> Topic:
+    sessions = partial(debugging_of, request, access)
+    match name.split("/", 1):
+        case ["capabilities"]:  # It never changes. The page learns that the server still answers.
+            return Topic(lambda: None, changes.LIFETIME)
+        case ["runs"]:
+            return Topic(lambda: _runs(access), 1)
+        case ["runs", run]:
+            return Topic(lambda: _run(access, runs, run), 0.4)
+        case ["jobs"]:
+            return Topic(lambda: [(j["id"], j["version"]) for j in jobs.unfinished(access)], 0.7)
+        case ["jobs", job]:
+            return Topic(lambda: jobs.status(access, job)["version"], 0.2)
+        case ["chats", session]:
+            return Topic(lambda: chat.read_chat(access, session), 0.2)
+        case ["debug"]:
+            return Topic(lambda: debug.unfinished_sessions(sessions()), 1)
+        case ["debug", session]:
+            return Topic(lambda: debugger_named(session, sessions(), access).state(), 0.2)
+    raise Refused(422, f"There is no topic {name!r} to watch.", "As in: runs, runs/ID or jobs/ID.")
+
+
+def _runs(access: Access) -> object:
+    access.archive.ingest()
+    # An older run shows by its being deleted, or by its still running.
+    total = count(access, RunFilter()) if access.may_see is None else None
+    return total, find(access, _NEWEST), find(access, replace(_NEWEST, status="running"))
+
+
+def _run(access: Access, runs: Runs, run: str) -> object:
+    access.archive.ingest()
+    summary = access.summary(run)
+    if summary.status != "running":
+        return summary
+    view = runs.load(run, fresh=True).view  # A step's end need not show in the summary.
+    return summary, [step.status for step in view.steps], len(view.recording.stdout)
