@@ -27,7 +27,7 @@ from sqlalchemy import (
 from playhead.journal.frames import dump_json
 
 # Oldest first. Listed so that a current archive needs no Alembic.
-REVISIONS = ("0001", "0002", "0003")
+REVISIONS = ("0001", "0002", "0003", "0004")
 
 
 class ExactText(TypeDecorator[str]):
@@ -224,3 +224,5 @@ audit = Table(
     Column("detail", ExactJson, nullable=False),
     Index("audit_by_project", "project", "key"),
 )
+
+import playhead.archive.job_tables  # noqa: E402, F401  Its tables are on `metadata` too.

@@ -44,8 +44,7 @@ def command(as_json: bool, yes: bool, **flags: Any) -> None:
       playhead blame last --check "not called('refund')"
       playhead blame 7f3a --check "'42' in output" --stub send_email=sent --budget 60
     """
-    fork = ForkSpec(**{name: flags.pop(name) for name in ("program", "allow", "stub", "rerun")})
-    spec = JobSpec(kind="blame", fork=fork, **flags)
+    spec = job_of(flags)
     with experimenting.data_kept_clean():
         experiment = Experiment(open_archive(), spec)
         experiment.require_failure()
@@ -57,3 +56,8 @@ def command(as_json: bool, yes: bool, **flags: Any) -> None:
     else:
         print_blame(result, experiment.parent)
     sys.exit(experimenting.concluded(result))
+
+
+def job_of(flags: dict[str, Any]) -> JobSpec:
+    fork = ForkSpec(**{name: flags.pop(name) for name in ("program", "allow", "stub", "rerun")})
+    return JobSpec(kind="blame", fork=fork, **flags)

@@ -21,16 +21,16 @@ from playhead.cli.output import BLOCKED, DIVERGED, FAILED, USAGE, json_option, p
 from playhead.cli.render.tree import print_run
 from playhead.cli.render.trials import print_checks, print_trials
 from playhead.cli.running import ProgramCommand, allow_option, surroundings
-from playhead.cli.values import read_pair, read_value
+from playhead.cli.values import read_pairs, read_value
 from playhead.executor.experiments.arms import sweep_values
 from playhead.executor.experiments.experiment import Experiment
 from playhead.executor.experiments.perturbations import NAMES
 from playhead.executor.experiments.spec import JobSpec
 from playhead.executor.fork import fork
-from playhead.executor.permits import parse_pair
 from playhead.executor.spec import ForkSpec
 from playhead.inspector.documents import full_run_document
 from playhead.inspector.view import RunView
+from playhead.model.pairs import parse_pair
 
 if TYPE_CHECKING:
     from playhead.archive.store import Archive
@@ -47,12 +47,7 @@ def _value(name: str, metavar: str, help: str) -> Callable[[_F], _F]:
 
 
 def _pairs(name: str, metavar: str, help: str) -> Callable[[_F], _F]:
-    def read(
-        ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]
-    ) -> tuple[str, ...]:
-        return tuple(map(read_pair, texts))
-
-    return click.option(name, metavar=metavar, help=help, multiple=True, callback=read)
+    return click.option(name, metavar=metavar, help=help, multiple=True, callback=read_pairs)
 
 
 @click.command(cls=ProgramCommand)
@@ -101,7 +96,7 @@ def command(run: str, as_json: bool, yes: bool, **flags: Any) -> None:
       playhead fork last --system @prompt.txt -n 20 --baseline --check "not called('refund')"
     """
     is_single = not any(flags[name] for name in ("trials", "baseline", "sweep", "perturb"))
-    spec = _job(run, flags)
+    spec = job_of(run, flags)
     archive = open_archive()
     if is_single:
         sys.exit(_once(archive, spec, as_json))
@@ -117,7 +112,7 @@ def command(run: str, as_json: bool, yes: bool, **flags: Any) -> None:
     sys.exit(concluded(result))
 
 
-def _job(run: str, flags: dict[str, Any]) -> JobSpec:
+def job_of(run: str, flags: dict[str, Any]) -> JobSpec:
     edits = {field.name: flags.pop(field.name) for field in fields(ForkSpec) if field.name in flags}
     pairs = (parse_pair(text, "--sweep", "NAME=VALUE,VALUE") for text in flags.pop("sweep"))
     return JobSpec(

@@ -8,10 +8,10 @@ from typing import Any
 
 from playhead.executor.experiments import perturbations
 from playhead.executor.experiments.spec import MOST_RUNS, JobSpec
-from playhead.executor.permits import parse_pair
 from playhead.executor.spec import ForkSpec
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
+from playhead.model.pairs import parse_pair
 from playhead.model.values import as_text, parse_value
 
 BASELINE = "baseline"

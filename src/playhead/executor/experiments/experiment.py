@@ -11,7 +11,7 @@ from playhead.executor.checks.checking import ENDS_WELL
 from playhead.executor.experiments.arms import arms_of
 from playhead.executor.experiments.blame import blame_chooser, blame_document
 from playhead.executor.experiments.decisions import decision_steps
-from playhead.executor.experiments.pool import Hooks, Pool
+from playhead.executor.experiments.pool import Hooks, Pool, next_index
 from playhead.executor.experiments.preview import preview_job, settings_for
 from playhead.executor.experiments.shapes import BlameDocument, TrialsDocument
 from playhead.executor.experiments.spec import JobSpec
@@ -75,8 +75,8 @@ class Experiment:
         orders = [Order(fork, name) for name, fork in arms.items()] * self.spec.trials
 
         def choose(running: Sequence[Order], trials: Trials) -> Order | None:
-            begun = len(running) + len(trials)
-            return orders[begun] if begun < len(orders) else None
+            index = next_index(running, trials)
+            return orders[index] if index < len(orders) else None
 
         pool = self._pool(hooks)
         pool.run(choose)

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from playhead.archive.store import Archive
 from playhead.archive.summary import RunFilter
 from playhead.executor.experiments.blame import blame_document
 from playhead.executor.experiments.decisions import decision_steps
-from playhead.executor.experiments.shapes import ExperimentDocument
+from playhead.executor.experiments.shapes import (
+    BlameDocument,
+    ExperimentDocument,
+    Stopped,
+    TrialsDocument,
+)
 from playhead.executor.experiments.spec import JobSpec
-from playhead.executor.experiments.tally import trials_document
+from playhead.executor.experiments.tally import Trials, trials_document
 from playhead.executor.experiments.verdict_store import JOB_LABEL, KEY, VERSION
 from playhead.executor.spec import ForkSpec
 from playhead.inspector.view import RunView
@@ -21,26 +27,43 @@ def experiments_on(archive: Archive, run: str, job: str | None = None) -> list[E
     """Every experiment on a run, or that of one job. Newest first."""
     run_id = archive.resolve(run)
     jobs: dict[str, list[dict[str, Any]]] = {}
-    for summary in archive.runs(
-        RunFilter(parent_run=run_id, labels=((JOB_LABEL, job),), limit=None)
-    ):
-        kept = archive.load(summary.id).run.extra.get(KEY)
-        if isinstance(kept, dict) and kept.get("version") == VERSION:
+    for trial_run in trial_runs(archive, run_id, job):
+        if kept := kept_in(archive, trial_run):
             jobs.setdefault(kept["job"], []).append(kept)
     return [_experiment(archive, run_id, job_id, kept) for job_id, kept in jobs.items()]
 
 
-def _experiment(
-    archive: Archive, run_id: str, job: str, kept: list[dict[str, Any]]
-) -> ExperimentDocument:
-    spec, trials = JobSpec.from_json(kept[0]["spec"]), [each["trial"] for each in kept]
+def trial_runs(archive: Archive, run_id: str, job: str | None) -> list[str]:
+    among = RunFilter(parent_run=run_id, labels=((JOB_LABEL, job),), limit=None)
+    return [summary.id for summary in archive.runs(among)]
+
+
+def kept_in(archive: Archive, trial_run: str) -> dict[str, Any] | None:
+    """The `job`, `spec` and `trial` that a trial's run holds."""
+    kept = archive.load(trial_run).run.extra.get(KEY)
+    return kept if isinstance(kept, dict) and kept.get("version") == VERSION else None
+
+
+def result_of(
+    archive: Archive, job: str, spec: JobSpec, trials: Trials, stopped: Stopped | None = None
+) -> TrialsDocument | BlameDocument:
     if spec.kind == "fork":
-        return {"job": job, "spec": spec.to_json(), "result": trials_document(job, spec, trials)}
-    view = RunView.load(archive, run_id)
+        return trials_document(job, spec, trials, stopped)
+    view = RunView.load(archive, spec.run)
     # The settings of the day may have allowed a tool, which its trials then show.
     every = [step.n for step in decision_steps(view, ForkSpec(allow=("all",)), Settings())]
     inside = {s.n for s in view.model_steps if any(o.kind == "tool" for o in view.ancestors(s))}
     tried = {trial["step"] for trial in trials}
     steps = every if inside & tried else [n for n in every if n not in inside]
-    result = blame_document(job, spec, view, steps, trials)
+    return blame_document(job, spec, view, steps or every, trials, stopped)
+
+
+def _experiment(
+    archive: Archive, run_id: str, job: str, kept: list[dict[str, Any]]
+) -> ExperimentDocument:
+    spec = replace(JobSpec.from_json(kept[0]["spec"]), run=run_id)
+    # A worker that was taken for dead may still send a trial that another has run since. The
+    # later one is the job's.
+    trials = {each["trial"]["index"]: each["trial"] for each in reversed(kept)}
+    result = result_of(archive, job, spec, list(trials.values()))
     return {"job": job, "spec": spec.to_json(), "result": result}

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
+from itertools import count
 
 from playhead.executor.controller import Asker, Choice
 from playhead.executor.experiments.preview import ONE_AT_A_TIME
@@ -29,21 +30,31 @@ class Hooks:
     notify: Callable[[str], object] = lambda message: None
     ask: Asker | None = None  # One question at a time. It must return once `cancel` is set.
     cancel: threading.Event = field(default_factory=threading.Event)
+    # As `cancel`, but the trials that are running may end.
+    wind_down: threading.Event = field(default_factory=threading.Event)
+    kept: Sequence[TrialDocument] = ()  # Those of an earlier attempt, which are not run again.
+
+
+def next_index(running: Sequence[Order], trials: Sequence[TrialDocument]) -> int:
+    """The lowest that is free: an earlier attempt may have left gaps."""
+    taken = {order.index for order in running} | {trial["index"] for trial in trials}
+    return next(index for index in count() if index not in taken)
 
 
 class Pool:
     def __init__(self, bench: Bench, spending: Spending, hooks: Hooks, told: Sequence[str]) -> None:
-        self.trials: list[TrialDocument] = []
+        self.trials = list(hooks.kept)
         self.answers: dict[str, dict[str, bool]] = {}  # The judge's, by run.
         self.stopped: Stopped | None = None
         self._bench, self._spending, self._hooks = bench, spending, hooks
         self._running: dict[Future[Tried], Order] = {}
-        self._started = 0
         self._halt = threading.Event()
         self._told = set(told)
         self._parallel = 1 if ONE_AT_A_TIME in told else bench.spec.parallel
         self._remembered: dict[str | None, Choice] = {}
         self._one_question, self._one_remark = threading.Lock(), threading.Lock()
+        for trial in self.trials:
+            spending.note_trial(trial["index"], trial["cost_usd"])
 
     def run(self, choose: Chooser) -> None:
         with ThreadPoolExecutor(self._parallel) as threads:
@@ -74,13 +85,16 @@ class Pool:
         while len(self._running) < self._parallel:
             if self.stopped or self._never_forks():
                 return
-            if (order := choose(list(self._running.values()), self.trials)) is None:
+            running = list(self._running.values())
+            if (order := choose(running, self.trials)) is None:
+                return
+            if self._hooks.wind_down.is_set():
+                self.stopped = "cancelled"
                 return
             if not self._spending.admits(len(self._running)):
                 self.stopped = None if self._running else "max_cost"
                 return
-            order = replace(order, index=self._started)
-            self._started += 1
+            order = replace(order, index=next_index(running, self.trials))
             self._running[threads.submit(self._try, order)] = order
 
     def _never_forks(self) -> bool:

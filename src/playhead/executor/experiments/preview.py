@@ -34,9 +34,12 @@ def preview_fork(view: RunView, spec: ForkSpec, trials: int = 1) -> PreviewDocum
     return preview_job(view, JobSpec(run=view.run.id, fork=spec, trials=trials))
 
 
-def preview_job(view: RunView, spec: JobSpec) -> PreviewDocument:
-    """The steps are those of the first arm. For blame, they are those of its dearest trial."""
-    settings = settings_for(view, spec.fork)
+def preview_job(view: RunView, spec: JobSpec, settings: Settings | None = None) -> PreviewDocument:
+    """The steps are those of the first arm. For blame, they are those of its dearest trial.
+
+    With `settings`, the program is not looked for, as it may be on another machine.
+    """
+    settings = settings or settings_for(view, spec.fork)
     if spec.kind == "blame":
         first = decision_steps(view, spec.fork, settings)[0]
         forks, runs = [replace(spec.fork, at=str(first.n))], spec.budget

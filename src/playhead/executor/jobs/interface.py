@@ -8,10 +8,12 @@ from playhead.executor.controller import Choice
 from playhead.executor.experiments.shapes import (
     BlameDocument,
     JobSpecDocument,
+    PreviewDocument,
     TrialDocument,
     TrialsDocument,
 )
 from playhead.executor.experiments.spec import JobSpec
+from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 
 # `waiting`: for the answer to its question. `error`: it could not be run, whatever its checks say.
@@ -62,6 +64,9 @@ class UnknownJob(PlayheadError):
 
 
 class Jobs(Protocol):
+    def preview(self, view: RunView, spec: JobSpec) -> PreviewDocument:
+        """Starts nothing. A check in a file is not loaded, as its name may be half typed."""
+
     def submit(self, spec: JobSpec) -> str:
         """The job's id. A bad check, step or edit may raise PlayheadError at once."""
 

@@ -7,12 +7,16 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from playhead.archive.store import Archive
+from playhead.executor.checks import Checks
 from playhead.executor.controller import Choice
 from playhead.executor.experiments.experiment import Experiment
 from playhead.executor.experiments.pool import Hooks
+from playhead.executor.experiments.preview import preview_job
+from playhead.executor.experiments.shapes import PreviewDocument
 from playhead.executor.experiments.spec import JobSpec
 from playhead.executor.jobs.interface import JobDocument, UnknownJob
 from playhead.executor.jobs.state import JobState
+from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.workspace.location import Workspace
 
@@ -27,6 +31,11 @@ class LocalJobs:
         self._threads = ThreadPoolExecutor(workers, thread_name_prefix="playhead-job")
         self._jobs: dict[str, JobState] = {}
         self._lock = threading.Lock()
+
+    def preview(self, view: RunView, spec: JobSpec) -> PreviewDocument:
+        if expressions := [check for check in spec.checks if ".py:" not in check]:
+            Checks(expressions, judge=spec.judge, allow_code=False)
+        return preview_job(view, spec)
 
     def submit(self, spec: JobSpec) -> str:
         self._archive.ingest()

@@ -8,7 +8,8 @@ from typing import Any
 
 from playhead.executor.controller import Choice
 from playhead.executor.experiments.experiment import Experiment
-from playhead.executor.experiments.shapes import TrialDocument
+from playhead.executor.experiments.shapes import PreviewDocument, TrialDocument
+from playhead.executor.experiments.spec import JobSpec
 from playhead.executor.experiments.tally import total_cost
 from playhead.executor.jobs.interface import ENDED, JobDocument, QuestionDocument
 from playhead.model.errors import PlayheadError
@@ -18,31 +19,45 @@ from playhead.replay.decisions import Refuse
 from playhead.replay.refusals import describe
 
 
+def queued(job: str, spec: JobSpec, preview: PreviewDocument) -> JobDocument:
+    return {
+        "id": job,
+        "version": 1,
+        "status": "queued",
+        "spec": spec.to_json(),
+        "command": preview["command"],
+        "progress": {
+            "done": 0,
+            "total": preview["runs"],
+            "cost_usd": 0.0,
+            "estimate_usd": preview["cost_usd"],
+        },
+        "trials": [],
+        "notes": [],
+        "question": None,
+        "result": None,
+        "error": None,
+    }
+
+
+def question_about(call: Step, refusal: Refuse, number: int) -> QuestionDocument:
+    detail = call.detail
+    return {
+        "id": number,
+        "call": describe(call),
+        "target": refusal.target or call.name,
+        "arguments": plain(detail.arguments) if isinstance(detail, Invocation) else None,
+        "source": call.source,
+    }
+
+
 class JobState:
     def __init__(self, experiment: Experiment) -> None:
-        preview = experiment.preview
         self.cancelled = threading.Event()
         self._changed = threading.Condition()
         self._choice: Choice | None = None
         self._questions = 0
-        self._document: JobDocument = {
-            "id": experiment.bench.job,
-            "version": 1,
-            "status": "queued",
-            "spec": experiment.spec.to_json(),
-            "command": preview["command"],
-            "progress": {
-                "done": 0,
-                "total": preview["runs"],
-                "cost_usd": 0.0,
-                "estimate_usd": preview["cost_usd"],
-            },
-            "trials": [],
-            "notes": [],
-            "question": None,
-            "result": None,
-            "error": None,
-        }
+        self._document = queued(experiment.bench.job, experiment.spec, experiment.preview)
 
     @property
     def has_ended(self) -> bool:
@@ -86,16 +101,9 @@ class JobState:
             self.change(trials=trials, progress={**self._document["progress"], **so_far})
 
     def ask(self, call: Step, refusal: Refuse) -> Choice:
-        detail = call.detail
         with self._changed:
             self._choice, self._questions = None, self._questions + 1
-            question: QuestionDocument = {
-                "id": self._questions,
-                "call": describe(call),
-                "target": refusal.target or call.name,
-                "arguments": plain(detail.arguments) if isinstance(detail, Invocation) else None,
-                "source": call.source,
-            }
+            question = question_about(call, refusal, self._questions)
             if not self.has_ended:
                 self.change(status="waiting", question=question)
             self._changed.wait_for(

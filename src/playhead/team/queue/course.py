@@ -1,0 +1,118 @@
+"""How a job goes from the queue to a worker, back again, and to its end."""
+
+from __future__ import annotations
+
+import secrets
+import time
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from playhead.archive.job_tables import job_trials
+from playhead.archive.store import Archive
+from playhead.executor.experiments import history
+from playhead.executor.experiments.shapes import Stopped, TrialDocument
+from playhead.executor.experiments.spec import MOST_RUNS, JobSpec
+from playhead.executor.experiments.tally import total_cost
+from playhead.executor.jobs.interface import JobErrorDocument, JobStatus
+from playhead.executor.jobs.remote import Assignment
+from playhead.team.queue.rows import Job
+from playhead.team.queue.tickets import Tickets
+
+MOST_LOSSES = 3
+_TRIAL = TypeAdapter(TrialDocument)
+_RELEASED: dict[str, Any] = {"worker": None, "lease": None, "waits_for": None, "cancelling": False}
+
+
+def assign(job: Job, worker: int, name: str, archive: Archive) -> Assignment:
+    if job.row.attempts:
+        _take_in_strays(job, archive)
+    job.change(
+        status="running",
+        worker=worker,
+        worker_name=name,
+        lease=secrets.token_hex(16),
+        attempts=job.row.attempts + 1,
+        may_write=False,
+        waits_for=None,
+        talk={"questions": job.row.talk["questions"]},
+    )
+    return {
+        "job": job.row.id,
+        "lease": job.row.lease,
+        "spec": job.row.document["spec"],
+        "kept": job.trials(),
+        "questions": job.row.talk["questions"],
+    }
+
+
+def trial_in(archive: Archive, run: str, job: str) -> TrialDocument | None:
+    """Read from the run itself, so a trial counts only once it is stored, and is redacted alike."""
+    kept = history.kept_in(archive, run) or {}
+    try:
+        trial = _TRIAL.validate_python(kept.get("trial"))
+    except ValidationError:
+        return None
+    is_sound = kept.get("job") == job and 0 <= trial["index"] < MOST_RUNS
+    return {**trial, "run": run} if is_sound else None
+
+
+def add_trial(job: Job, trial: TrialDocument) -> None:
+    trials = job.trials()
+    if any(each["index"] == trial["index"] for each in trials):
+        return
+    values = {"number": trial["index"], "run": trial["run"], "document": trial}
+    job.connection.execute(job_trials.insert().values(job=job.row.id, at=time.time(), **values))
+    so_far = {"done": len(trials) + 1, "cost_usd": total_cost([*trials, trial])}
+    job.change(document=job.amended(progress={**job.row.document["progress"], **so_far}))
+
+
+def _take_in_strays(job: Job, archive: Archive) -> None:
+    """A worker may have died between pushing a trial and reporting it."""
+    known = {trial["run"] for trial in job.trials()}
+    for run in reversed(history.trial_runs(archive, job.row.run, job.row.id)):
+        if run not in known and (trial := trial_in(archive, run, job.row.id)):
+            add_trial(job, trial)
+
+
+def conclude(job: Job, archive: Archive, stopped: Stopped | None) -> None:
+    spec = JobSpec.from_json(job.row.document["spec"])
+    result = history.result_of(archive, job.row.id, spec, job.trials(), stopped)
+    end(job, "cancelled" if stopped == "cancelled" else "done", result=result)
+
+
+def end(
+    job: Job, status: JobStatus, error: JobErrorDocument | None = None, result: object = None
+) -> None:
+    if job.row.ticket is not None:
+        Tickets(job.connection).finish(job.row.ticket)
+    document = job.amended(question=None, error=error)
+    job.change(status=status, ticket=None, document=document, result=result, **_RELEASED)
+
+
+def put_back(job: Job, archive: Archive, note: str) -> None:
+    if job.row.cancelling:
+        conclude(job, archive, "cancelled")
+        return
+    Tickets(job.connection).retry(job.row.ticket)
+    job.change(status="queued", document=job.amended(question=None), **_RELEASED)
+    job.add_note(note)
+
+
+def lose(job: Job, archive: Archive, how: str) -> None:
+    """Its trials were cut off. `how` completes a sentence about the worker."""
+    _take_in_strays(job, archive)
+    job.change(losses=job.row.losses + 1)
+    row = job.row
+    lost, retry = f"The worker {row.worker_name} {how}", f"playhead jobs retry {row.id}"
+    if row.may_write:
+        message = f"{lost} while the job could write, so it is not run again by itself."
+        hint = f"Find out what its unfinished trials did. To run those again: {retry}"
+        end(job, "needs_review", {"message": message, "hint": hint})
+    elif row.losses >= MOST_LOSSES and not row.cancelling:
+        message = f"{lost}, and the job has now lost its worker {row.losses} times."
+        hint = f"It wrote nothing. It may be what stops them: see their logs. To go on: {retry}"
+        end(job, "needs_review", {"message": message, "hint": hint})
+    else:
+        note = f"{lost} in attempt {row.attempts}. Nothing could write, so it was queued again."
+        put_back(job, archive, note)

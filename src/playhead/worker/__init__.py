@@ -1,0 +1,1 @@
+"""`playhead worker`: executes a team's jobs, with its own programs, policy and keys."""
