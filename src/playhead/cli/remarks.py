@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import sys
 
@@ -12,8 +13,12 @@ FAILED, USAGE, DIVERGED, BLOCKED = 1, 2, 3, 4
 
 def harmless(text: str) -> str:
     """The text with anything that a terminal would obey spelled out."""
+    if text.isprintable():  # Compiling the pattern would delay the end of every recording.
+        return text
     return re.sub(UNSAFE, lambda found: ascii(found[0])[1:-1], text)
 
 
 def remark(message: str) -> None:
-    print(f"playhead: {harmless(message)}", file=sys.stderr, flush=True)
+    with contextlib.suppress(OSError):  # A full disk under stderr must not stop a recording.
+        if sys.stderr:  # Or it would go to stdout.
+            print(f"playhead: {harmless(message)}", file=sys.stderr, flush=True)

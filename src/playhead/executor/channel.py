@@ -11,7 +11,7 @@ import traceback
 
 from playhead.executor.controller import Controller
 from playhead.journal.frames import Record, pack_frame
-from playhead.journal.wire import receive_frame
+from playhead.journal.wire import Shortener, receive_frame
 from playhead.replay.decisions import Refuse
 
 
@@ -48,9 +48,10 @@ class Channel:
                 threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
 
     def _serve(self, connection: socket.socket) -> None:
+        shortener = Shortener()
         with connection, contextlib.suppress(OSError):
             while True:
-                record, payload = receive_frame(connection)
+                record, payload = shortener.restore(*receive_frame(connection))
                 if record["t"] == "released":
                     self._controller.released(record["id"])
                 else:

@@ -14,12 +14,12 @@ from typing import Any, Literal
 
 from playhead.executor.channel import Channel, private_directory
 from playhead.executor.controller import Asker, Controller
-from playhead.executor.outside import Outside
 from playhead.executor.programs import find_executable, parse_program, require_script, write_entry
 from playhead.executor.requests import refuse_a_whole_server, request_of, sent_to
 from playhead.executor.scratch import scratch_copy
 from playhead.journal.secrets import REDACTED, credential_names
 from playhead.model.errors import PlayheadError
+from playhead.model.names import is_method
 from playhead.model.runs import Program, Run
 from playhead.model.steps import TOOLS, Invocation, Step
 from playhead.replay.decisions import Refuse
@@ -65,7 +65,7 @@ def program_for(run: Run, words: Sequence[str]) -> Program:
             named["entry"] = sent_to(named["entry"], request)
         elif named["entry"] and not words[1:] and recorded and recorded.entry:
             named["entry"] |= {key: recorded.entry[key] for key in ("args", "kwargs")}
-        return Program(command=tuple(named["command"]), cwd=named["cwd"], entry=named["entry"])
+        return Program.from_json(named)
     if recorded is None or run.imported:
         was = f"It was recorded with: {_typed(recorded)}\n  " if recorded else ""
         raise PlayheadError(
@@ -131,6 +131,8 @@ def launch(
         if program.entry:
             message["entry"] = write_entry(program.entry, directory)
         if request := request_of(program):
+            from playhead.executor.outside import Outside
+
             status = recording.run.extra.get("response_status")
             message["request"] = {"run": controller.run_id, "status": status}
             controller.outside = Outside(workspace, request, controller.plan, surroundings.notify)
@@ -161,8 +163,7 @@ def _is_doubtful(step: Step) -> bool:
     detail = step.detail
     if not (isinstance(detail, Invocation) and step.status == "ok" and detail.value is None):
         return False
-    owner = (detail.function or "").partition(":")[2].rpartition(".")[0]
-    return detail.tool_class == "unknown" and bool(owner) and not owner.endswith("<locals>")
+    return detail.tool_class == "unknown" and is_method((detail.function or "").partition(":")[2])
 
 
 def _refuse_isolated(command: list[str]) -> None:

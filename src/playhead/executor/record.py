@@ -72,7 +72,10 @@ def record(
         git = threading.Thread(target=journal.note_git)
         exit_code = _supervise(command, handover.environment(os.environ, message), git.start)
         git.join()
-        recorded = Recorded(message["run"], exit_code, handover.take_signs(message["signs"]))
+        if (signs := handover.take_signs(message["signs"])) is None:
+            warn(f"this run is not saved: {workspace.path} was deleted while it ran.")
+            return Recorded(None, exit_code, [])
+        recorded = Recorded(message["run"], exit_code, signs)
         if files:
             from playhead.executor.tracked import last_snapshot
 

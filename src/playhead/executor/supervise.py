@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import os
 import signal
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
 
@@ -47,14 +46,16 @@ def supervise(
 
 
 def exit_as(status: int) -> NoReturn:
-    """End as the program did: with its status, or by its signal."""
+    """End as the program did: with its status, or by its signal.
+
+    Python's own exit takes time, and changes the status if stderr cannot be flushed.
+    """
     if status < 0:
-        sys.stderr.flush()
         if -status != signal.SIGKILL:
             signal.signal(-status, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, {-status})
         os.kill(os.getpid(), -status)
-    sys.exit(status if status >= 0 else 128 - status)
+    os._exit(status if status >= 0 else 128 - status)
 
 
 class _Witness:

@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
+
 # A piece of the new bytes: `(start, end)` of a literal, or `(base's key, start, length)` of a copy.
 Piece = tuple[int, int] | tuple[int, int, int]
 
 _PROBE = 64  # Also the shortest copy that is worth its bookkeeping.
 _FRESH = 4096
 _SEARCH_FROM = 2048  # A smaller middle is stored as it is.
+_EDGE = 16  # Of a result. Its ends may be like the last one's, and so part of another copy.
 _RECENT = 8
 _WORTH_KEEPING = 4096  # A smaller request is a base only while it is recent.
 _MOST_BASES = 128
 _MOST_BYTES = 4 << 20
+_SIZE = attrgetter("size")
 
 
 class _Base:
     """An earlier request, and the part that was new in it: the mark of its conversation."""
 
-    __slots__ = ("data", "fresh", "fresh_at", "key")
+    __slots__ = ("data", "fresh", "fresh_at", "key", "size")
 
     def __init__(self, key: int, data: bytes, start: int, end: int) -> None:
-        self.key, self.data = key, data
+        self.key, self.data, self.size = key, data, len(data)
         self.fresh_at = max(start, end - _FRESH)
         self.fresh = data[self.fresh_at : end]
 
@@ -54,13 +58,14 @@ class Differ:
             del bases[_RECENT]
         if replaces in bases:
             bases.remove(replaces)
-        while len(bases) > 2 and sum(len(base.data) for base in bases) > _MOST_BYTES:
-            bases.pop()
+        held = sum(map(_SIZE, bases))
+        while len(bases) > 2 and held > _MOST_BYTES:
+            held -= bases.pop().size
         self._bases = tuple(bases)
 
     def remember_result(self, key: int, data: bytes) -> None:
         """A tool's result, which the next request is likely to quote."""
-        self._result = (key, data)
+        self._result = (key, data[_EDGE:-_EDGE])
 
     def _quoting_result(self, pieces: list[Piece], data: bytes) -> list[Piece]:
         result, self._result = self._result, None
@@ -71,7 +76,7 @@ class Differ:
             if len(piece) == 2 and (at := data.find(quoted, *piece)) >= 0:
                 pieces[index : index + 1] = [
                     (piece[0], at),
-                    (key, 0, len(quoted)),
+                    (key, _EDGE, len(quoted)),
                     (at + len(quoted), piece[1]),
                 ]
                 break
@@ -89,13 +94,18 @@ def _continued(bases: tuple[_Base, ...], data: bytes) -> _Base | None:
     return None
 
 
+def shared_ends(old: bytes, data: bytes) -> tuple[int, int]:
+    """How many bytes the two have in common at the start, and how many more at the end."""
+    view, most = memoryview(old), min(len(old), len(data))
+    head = _run_forward(view, 0, data, 0, most)
+    tail = _run_back(view, len(old), data, len(data), most - head)
+    return head if head >= _PROBE else 0, tail if tail >= _PROBE else 0
+
+
 def _against(base: _Base, data: bytes) -> list[Piece]:
     old = base.data
     view = memoryview(old)
-    most = min(len(old), len(data))
-    head = _run_forward(view, 0, data, 0, most)
-    tail = _run_back(view, len(old), data, len(data), most - head)
-    head, tail = (size if size >= _PROBE else 0 for size in (head, tail))
+    head, tail = shared_ends(old, data)
     pieces: list[Piece] = [(base.key, 0, head)] if head else []
     start, end, old_end = head, len(data) - tail, len(old) - tail
     if min(end, old_end) - head > _SEARCH_FROM:

@@ -19,6 +19,7 @@ class Encoder:
     def __init__(self, write: Callable[[bytes], object], scrubber: Secrets | None = None) -> None:
         self._write = write
         self._scrubber = scrubber
+        self._clean: Callable[[bytes], bytes] = scrubber.scrub if scrubber else bytes
         self._differ = Differ()
         self._keys = count(1)
         self._redaction = scrubber.redaction(self._append) if scrubber else None
@@ -37,10 +38,10 @@ class Encoder:
             self._append_request(record, payload)
         elif shareable and record["t"] == "end" and "status" not in record:
             key, payload = next(self._keys), self._clean(payload)
-            self._write(self._clean_frame({**record, "key": key}, payload))
+            self._write(pack_frame({**record, "key": key}, payload, self._clean))
             self._differ.remember_result(key, payload)
         else:
-            self._write(self._clean_frame(record, self._clean(payload)))
+            self._write(pack_frame(record, self._clean(payload), self._clean))
 
     def _append_request(self, record: Record, data: bytes) -> None:
         pieces, replaces = self._differ.split(data)
@@ -52,11 +53,5 @@ class Encoder:
         key = next(self._keys)
         layout = [p[1] - p[0] if len(p) == 2 else p for p in pieces]
         literal = b"".join([data[p[0] : p[1]] for p in pieces if len(p) == 2])
-        self._write(self._clean_frame({**record, "key": key, "pieces": layout}, literal))
+        self._write(pack_frame({**record, "key": key, "pieces": layout}, literal, self._clean))
         self._differ.remember(key, data, pieces, replaces)
-
-    def _clean(self, data: bytes) -> bytes:
-        return self._scrubber.scrub(data) if self._scrubber else data
-
-    def _clean_frame(self, record: Record, payload: bytes) -> bytes:
-        return pack_frame(record, payload, self._clean)

@@ -26,7 +26,11 @@ _SIZES = struct.Struct("<IQ")
 _CHECKS = struct.Struct("<II")
 PREFIX_SIZE = _SIZES.size + _CHECKS.size
 
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+_refuse = json.JSONEncoder().default
+# `JSONEncoder.encode` builds this anew for every value, which takes as long as encoding a record.
+_chunks = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    None, _refuse, json.encoder.encode_basestring, None, ":", ",", False, False, True
+)
 _decode = json.JSONDecoder().decode
 
 
@@ -36,7 +40,7 @@ class DamagedFrame(ValueError):
 
 def dump_json(value: Any) -> bytes:
     # Python text may hold lone surrogates, and `json.loads` reads them back the same way.
-    return _encode(value).encode("utf-8", "surrogatepass")
+    return "".join(_chunks(value, 0)).encode("utf-8", "surrogatepass")
 
 
 def pack_frame(

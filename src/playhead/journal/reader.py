@@ -40,7 +40,7 @@ def read_journal(data: bytes) -> Contents:
                 break
             record, payload = unpack_frame(prefix, data[at + PREFIX_SIZE : end])
             entries.append((record, _body(record, payload, bodies)))
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             return Contents(entries, at, f"the frame at byte {at} cannot be read: {error}")
         at = end
     return Contents(entries, at)

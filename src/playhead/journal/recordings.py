@@ -9,12 +9,13 @@ from collections.abc import Iterable
 from dataclasses import asdict, fields, replace
 from typing import Any
 
+from playhead.journal.copying import Copier
 from playhead.journal.encoder import Encoder
 from playhead.journal.frames import HEADER, Record
 from playhead.journal.reader import Entry, read_journal
 from playhead.journal.steps import built, step_entries
-from playhead.model.body import BodyReader
 from playhead.model.edits import Rewrite
+from playhead.model.errors import PlayheadError
 from playhead.model.runs import Draw, Printed, Program, Recording, Run
 
 _RUN_FIELDS = frozenset(field.name for field in fields(Run)) - {"id"}
@@ -30,7 +31,14 @@ def read_recording(run_id: str, journals: Iterable[bytes], *, alive: bool = Fals
         entries += contents.entries
         if contents.damage:
             problems.append(f"A journal is damaged: {contents.damage}. The rest of it is lost.")
-    recording = assemble(run_id, entries)
+    try:
+        recording = assemble(run_id, entries)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise PlayheadError(
+            f"A journal of run {run_id} has a record that is not valid: "
+            f"{type(error).__name__}: {error}.",
+            "Record it again, or move the journal away.",
+        ) from None
     run = replace(recording.run, problems=(*recording.run.problems, *problems))
     if run.status == "running" and not alive:
         run = replace(run, status="interrupted")
@@ -74,9 +82,7 @@ def _run(run_id: str, records: list[Record]) -> Run:
             elif record[name] is not None:
                 values[name] = record[name]
     if program := values.get("program"):
-        values["program"] = Program(
-            command=tuple(program["command"]), cwd=program["cwd"], entry=program.get("entry")
-        )
+        values["program"] = Program.from_json(program)
     values["edits"] = tuple(values.get("edits", ()))
     values["rewrites"] = tuple(map(Rewrite.from_json, values.get("rewrites", ())))
     return Run(id=run_id, **values)
@@ -90,11 +96,12 @@ def run_record(run: Run) -> Record:
 def write_recording(recording: Recording) -> bytes:
     """One journal that reads back as this recording."""
     frames = [HEADER]
-    encoder, bodies = Encoder(frames.append), BodyReader()
+    encoder = Encoder(frames.append)
+    copier = Copier(encoder, frames.append)
     encoder.append(run_record(recording.run))
     for step in recording.steps:
         for record, body in step_entries(step):
-            encoder.append(record, bodies.read(body))
+            copier.append(record, body)
     for draw in recording.draws:
         encoder.append({"t": "draw", **asdict(draw)})
     for printed in recording.printed:

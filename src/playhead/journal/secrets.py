@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -23,10 +24,7 @@ _FIELD = (
     r"(?:[\w-]*[_-])?(?:api[_-]?key|(?:access|refresh|id|auth|session|security|bearer)[_-]?token"
     r"|client[_-]?secret|secret[_-]?(?:access[_-]?)?key|private[_-]?key|authorization|cookie)"
 )
-_IS_FIELD = re.compile(_FIELD, re.IGNORECASE).fullmatch
-_IS_HEADER = re.compile(
-    r"(?:.*-)?(?:authorization|cookie|api-?key|subscription-key|token|secret)", re.IGNORECASE
-).fullmatch
+_HEADER = r"(?:.*-)?(?:authorization|cookie|api-?key|subscription-key|token|secret)"
 _IS_VARIABLE = re.compile(r"(?:.*_)?(?:(?:API|ACCESS|SECRET)_?KEY(?:_ID)?|TOKEN|SECRET|PASSWORD)")
 # A form can be inside JSON or a page, as part of a URL, so its value ends where that text does.
 _IN_BODY = (
@@ -35,14 +33,17 @@ _IN_BODY = (
 )
 _IN_URL = rf"(?i)([?&](?:{_FIELD}|key|token|sig|password|x-amz-(?:signature|credential))=)([^&#]+)"
 _KEY_FIELD = b'"api_key":'
+_AFTER_FIELD = 16  # Room for a space, a quote and the start of the value.
 
 
+@lru_cache(maxsize=1024)
 def is_secret_field(name: str) -> bool:
-    return len(name) < 64 and _IS_FIELD(name) is not None
+    return len(name) < 64 and re.fullmatch(_FIELD, name, re.IGNORECASE) is not None
 
 
+@lru_cache(maxsize=1024)
 def is_secret_header(name: str) -> bool:
-    return _IS_HEADER(name) is not None
+    return re.fullmatch(_HEADER, name, re.IGNORECASE) is not None
 
 
 def credential_names(environ: Mapping[str, str]) -> list[str]:
@@ -124,10 +125,11 @@ class Secrets:
         return found[1] + REDACTED
 
     def occurs(self, data: bytes, start: int, end: int) -> bool:
-        return data.find(_KEY_FIELD, start, end) >= 0 or any(
-            data.find(value, max(0, start - len(value)), end + len(value)) >= 0
-            for value in self._values
-        )
+        """Whether `scrub` may change this part. A new key can follow an old field's name."""
+        for value in (_KEY_FIELD, *self._values):
+            if data.find(value, max(0, start - len(value) - _AFTER_FIELD), end + len(value)) >= 0:
+                return True
+        return False
 
     def scrub(self, data: bytes) -> bytes:
         if _KEY_FIELD in data:

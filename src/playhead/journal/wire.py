@@ -4,12 +4,42 @@ from __future__ import annotations
 
 import socket
 
-from playhead.journal.frames import PREFIX_SIZE, Record, content_size, unpack_frame
+from playhead.journal.delta import shared_ends
+from playhead.journal.frames import PREFIX_SIZE, Record, content_size, pack_frame, unpack_frame
+from playhead.journal.secrets import Secrets
+
+_WORTH_SHORTENING = 4096
 
 
 def receive_frame(connection: socket.socket) -> tuple[Record, bytes]:
     prefix = _exactly(connection, PREFIX_SIZE)
     return unpack_frame(prefix, _exactly(connection, content_size(prefix)))
+
+
+class Shortener:
+    """One end's memory of a connection's last request. Only what is new in the next is sent."""
+
+    def __init__(self) -> None:
+        self._last = b""
+
+    def pack(self, record: Record, payload: bytes, secrets: Secrets) -> bytes:
+        if len(payload) < _WORTH_SHORTENING or "url" not in record:
+            return pack_frame(record, secrets.scrub(payload), secrets.scrub)
+        head, tail = shared_ends(self._last, payload)
+        # What is shared was searched when it was new.
+        if secrets.occurs(payload, head, len(payload) - tail):
+            payload = secrets.scrub(payload)
+            head, tail = shared_ends(self._last, payload)
+        new = payload[head : len(payload) - tail]
+        frame = pack_frame({**record, "shared": (head, tail)}, new, secrets.scrub)
+        self._last = payload
+        return frame
+
+    def restore(self, record: Record, payload: bytes) -> tuple[Record, bytes]:
+        if "shared" in record:
+            (head, tail), last = record.pop("shared"), memoryview(self._last)
+            payload = self._last = b"".join((last[:head], payload, last[len(last) - tail :]))
+        return record, payload
 
 
 def _exactly(connection: socket.socket, size: int) -> bytes:

@@ -10,14 +10,15 @@ from playhead.model.errors import PlayheadError
 Path = tuple[str | int, ...]
 ANY = "*"
 
-_WHOLE = re.compile(r"(?:[^.\[\]]+|\[(?:-?\d+|\*)\])(?:\.[^.\[\]]+|\[(?:-?\d+|\*)\])*")
-_KEY = re.compile(r"[^.\[\]]+")
+_WHOLE = r"(?:[^.\[\]]+|\[(?:-?\d+|\*)\])(?:\.[^.\[\]]+|\[(?:-?\d+|\*)\])*"
+_KEY = r"[^.\[\]]+"
 
 
 def parse_path(text: str) -> Path:
-    if not _WHOLE.fullmatch(text):
+    if not re.fullmatch(_WHOLE, text):
         raise PlayheadError(f"{text!r} is not a path.", "Write it like messages[0].content.")
-    return tuple(int(key) if re.fullmatch(r"-?\d+", key) else key for key in _KEY.findall(text))
+    keys = re.findall(_KEY, text)
+    return tuple(int(key) if re.fullmatch(r"-?\d+", key) else key for key in keys)
 
 
 def format_path(path: Path) -> str:

@@ -22,6 +22,10 @@ class Program:
     # request to the server that `command` starts, the kind is "request".
     entry: dict[str, Any] | None = None
 
+    @classmethod
+    def from_json(cls, named: dict[str, Any]) -> Program:
+        return cls(command=tuple(named["command"]), cwd=named["cwd"], entry=named.get("entry"))
+
     @property
     def target(self) -> str | None:
         """The `module:function` to import, if that is how it starts."""

@@ -15,10 +15,10 @@ from playhead.model.messages import Reply
 from playhead.model.placeholders import MARK
 from playhead.model.runs import Draw, Recording
 from playhead.model.steps import SPANS, TOOLS, Exchange, Step
+from playhead.model.tree import Tree
 from playhead.replay.difference import Difference
 from playhead.replay.foreign import is_foreign
 from playhead.replay.forms import Forms
-from playhead.replay.tree import Tree
 from playhead.replay.wildcards import Bound, placeholder_asked
 
 _MOST_COMPARED = 256  # Candidates for a call whose bytes match none. Each has to be parsed.
@@ -63,11 +63,12 @@ class Tape:
 
     def match(self, call: Step, scope: str | None, used: Set[str], bound: Bound) -> Step | None:
         """The first unused step that asked the same, on the call's own strand if there is one."""
-        candidates = [s for s in self._exact.get((scope, _key(call)), ()) if s.id not in used]
-        candidates.sort(key=lambda step: step.strand != call.strand)
-        for step in candidates:
-            if self._same_bytes(step, call):
-                return step
+        candidates = self._exact.get((scope, _key(call)), ())
+        for on_its_strand in (True, False):
+            for step in candidates:
+                is_due = step.id not in used and (step.strand == call.strand) is on_its_strand
+                if is_due and self._same_bytes(step, call):
+                    return step
         compared = self._compared(call, scope, used, bound)
         return next((s for s, differs in compared if not differs), None)
 

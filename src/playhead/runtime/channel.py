@@ -12,35 +12,37 @@ import sys
 
 from playhead.journal.frames import Record, pack_frame
 from playhead.journal.secrets import Secrets
-from playhead.journal.wire import receive_frame
+from playhead.journal.wire import Shortener, receive_frame
 from playhead.runtime.halt import halt
 from playhead.runtime.sinks import Answer
 
 
-class ChannelSink:
-    controlled = True
+class _Connection(socket.socket):
+    def __init__(self, address: str) -> None:
+        super().__init__(socket.AF_UNIX)
+        self.shortener = Shortener()
+        self.settimeout(None)
+        self.connect(address)
 
+
+class ChannelSink:
     def __init__(self, address: str, secrets: Secrets) -> None:
         self._address, self._secrets = address, secrets
-        self._idle: list[socket.socket] = []
+        self._idle: list[_Connection] = []
 
     def send(self, record: Record, payload: bytes) -> Answer:
-        frame = pack_frame(record, self._secrets.scrub(payload), self._secrets.scrub)
         try:
             connection = self._connection()
-            connection.sendall(frame)
+            connection.sendall(connection.shortener.pack(record, payload, self._secrets))
         except OSError:
             halt()  # With nobody to decide, nothing may run.
         return _Pending(connection, self._idle)
 
-    def _connection(self) -> socket.socket:
+    def _connection(self) -> _Connection:
         try:
             return self._idle.pop()
         except IndexError:
-            connection = socket.socket(socket.AF_UNIX)
-            connection.settimeout(None)
-            connection.connect(self._address)
-            return connection
+            return _Connection(self._address)
 
     def close(self) -> None:
         while self._idle:
@@ -48,7 +50,7 @@ class ChannelSink:
 
 
 class _Pending(Answer):
-    def __init__(self, connection: socket.socket, idle: list[socket.socket]) -> None:
+    def __init__(self, connection: _Connection, idle: list[_Connection]) -> None:
         self._connection, self._idle = connection, idle
         self._receive()
 

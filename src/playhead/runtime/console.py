@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from playhead.journal.frames import dump_json
-from playhead.runtime.context import contained, current, process, unrecorded
+from playhead.runtime.context import Where, contained, current, process, unrecorded
 from playhead.runtime.effects import Effect
 from playhead.runtime.patching import patch
 from playhead.runtime.runs import now
@@ -68,13 +68,20 @@ def _input(original: Callable[..., str], prompt: object = "", /) -> str:
     return _read("input", asked, lambda: original(prompt), None if withheld else show)
 
 
+@contained
+def _begin(where: Where, name: str, asked: dict[str, Any]) -> Effect:
+    return Effect(where, {"kind": "input", "name": name}, dump_json(asked))
+
+
 def _read(
     name: str, asked: dict[str, Any], read: Callable[[], str], show: Callable[[str], None] | None
 ) -> str:
     where = current()
     if where is None or called_from("getpass", "bdb"):
         return read()
-    effect = Effect(where, {"kind": "input", "name": name}, dump_json(asked))
+    effect = _begin(where, name, asked)
+    if effect is None:
+        return read()
     effect.answer.wait()
     if effect.decision.record.get("leave"):  # A chat has no further message.
         if where.run.first_time("left"):

@@ -77,9 +77,14 @@ class inside:
         _where.set(self._previous)
 
 
+def _as_own(where: Where) -> Where:
+    run, step, tool, strand, access, _, served, serving = where  # `_replace` is thrice as slow.
+    return Where(run, step, tool, strand, access, True, served, serving)
+
+
 def unrecorded() -> inside:
     where = position()
-    return inside(where and where._replace(own=True))
+    return inside(where and _as_own(where))
 
 
 def warn(message: str) -> None:

@@ -17,7 +17,7 @@ from typing import Any
 from playhead.runtime.context import Where, contained, current, warn
 from playhead.runtime.imports import when_imported
 from playhead.runtime.runs import now
-from playhead.runtime.stack import is_user_code
+from playhead.runtime.stack import is_user_code, is_user_file
 
 _MOST_PER_SITE = 20_000  # Past this, a site is a busy loop or a simulation, and stays real.
 # They draw on behalf of their caller: `random.choice`, and a pydantic model's `default_factory`.
@@ -40,6 +40,13 @@ def install() -> None:
     when_imported("datetime", _install_datetime)
     when_imported("uuid", _install_uuid)
     when_imported("random", _install_random)
+
+
+def _is_a_librarys(frame: FrameType | None) -> bool:
+    """Nearly every reading is, and an event loop makes several for each callback."""
+    return frame is None or not (
+        is_user_file(frame.f_code.co_filename) or frame.f_globals.get("__name__") in _GO_BETWEENS
+    )
 
 
 def _site(frame: FrameType | None, source: str) -> tuple[Where, str] | None:
@@ -79,7 +86,10 @@ class _Source:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         fresh = self._real(*args, **kwargs)
-        site = _site(sys._getframe().f_back, f"{self._name}{args[0] if args else ''}")
+        caller = sys._getframe().f_back
+        if _is_a_librarys(caller):
+            return fresh
+        site = _site(caller, f"{self._name}{args[0] if args else ''}")
         if site is None:
             return fresh
         value = _draw(*site, str(fresh) if self._rebuild else fresh)
@@ -95,9 +105,11 @@ class _Stopwatch(_Source):
 
     def __call__(self) -> Any:
         real = self._real()
-        site = _site(sys._getframe().f_back, self._name)
+        caller = sys._getframe().f_back
+        if _is_a_librarys(caller):
+            return real
+        site = _site(caller, self._name)
         if site is None:
-            caller = sys._getframe().f_back
             users = self._offset and caller and is_user_code(caller.f_code, caller.f_globals)
             return real + self._offset if users else real
         value = _draw(*site, real + self._offset)

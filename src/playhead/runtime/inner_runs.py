@@ -31,9 +31,7 @@ class InnerRun:
                 getattr(outer.run, "keep", lambda: None)()  # A request, even with no model call.
                 _note_named(outer.run, fields)
             return
-        self.where = Where(ActiveRun(new_id(), _workspace()))
-        if outer and outer.run.first_time("host"):
-            outer.run.note(extra={"host": True})
+        self.where = Where(_new_run(outer) or ActiveRun("unsaved", None))
         with inside(self.where):
             self._describe(fields, entry)
 
@@ -68,6 +66,14 @@ class InnerRun:
 
 
 _START = os.getcwd()
+
+
+@contained
+def _new_run(outer: Where | None) -> ActiveRun:
+    run = ActiveRun(new_id(), _workspace())
+    if outer and outer.run.first_time("host"):
+        outer.run.note(extra={"host": True})
+    return run
 
 
 def describe(run: ActiveRun, program: dict[str, Any], **fields: Any) -> None:

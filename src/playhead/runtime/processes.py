@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
-from playhead.runtime.context import Where, move_to, position, process
+from playhead.runtime.context import Where, contained, move_to, position, process
 from playhead.runtime.imports import when_imported
 from playhead.runtime.patching import patch
 from playhead.runtime.runs import live_runs
@@ -42,6 +42,7 @@ def _in_forked_child() -> None:
     move_to(_forking[0])
 
 
+@contained
 def _handover() -> str:
     """The variable's value for a child that is started from here."""
     where = _child_position()
@@ -54,7 +55,7 @@ def _handover() -> str:
 @contextmanager
 def _environment() -> Iterator[None]:
     """For the ways of starting a process that take no environment."""
-    os.putenv(VARIABLE, _handover())
+    os.putenv(VARIABLE, _handover() or "")
     try:
         yield
     finally:
@@ -74,7 +75,8 @@ def _install_subprocess(subprocess: ModuleType) -> None:
     def init(init: Any, popen: Any, *args: Any, **kwargs: Any) -> None:
         given = kwargs.get("env")
         if len(args) <= 10 and (given is None or VARIABLE in given):  # `env` is the eleventh.
-            kwargs["env"] = {**(os.environ if given is None else given), VARIABLE: _handover()}
+            environ = os.environ if given is None else given
+            kwargs["env"] = {**environ, VARIABLE: _handover() or ""}
         init(popen, *args, **kwargs)
 
     patch(subprocess.Popen, "__init__", init)

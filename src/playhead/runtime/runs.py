@@ -26,7 +26,11 @@ __all__ = ["ActiveRun", "live_runs", "now"]
 
 
 class ActiveRun:
-    def __init__(self, run_id: str, workspace: Workspace, channel: str | None = None) -> None:
+    """With no workspace it goes on as any other, and nothing of it is saved."""
+
+    def __init__(
+        self, run_id: str, workspace: Workspace | None, channel: str | None = None
+    ) -> None:
         self.id = run_id
         self.ended = False
         self.secrets = Secrets(process.settings.values)
@@ -38,8 +42,8 @@ class ActiveRun:
 
             self._sink = ChannelSink(channel, self.secrets)
         else:
-            self._sink = JournalSink(workspace, run_id, self.secrets)
-        self.steered = self._sink.controlled  # An executor answers its records.
+            self._sink = workspace and JournalSink(workspace, run_id, self.secrets)
+        self.steered = bool(channel)  # An executor answers its records.
         # The first start of a live debug session meets the world as a recording does.
         self.controlled = self.steered and not process.handover.get("first")
         if process.unsaved or process.handover.get("unsaved"):

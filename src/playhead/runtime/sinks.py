@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from _thread import RLock
 from typing import Protocol
 
 from playhead.journal.encoder import Encoder
@@ -28,8 +29,6 @@ GO_AHEAD = Answer({"do": "live", "access": "live"})
 
 
 class Sink(Protocol):
-    controlled: bool
-
     def send(self, record: Record, payload: bytes) -> Answer: ...
 
     def close(self) -> None:
@@ -37,23 +36,26 @@ class Sink(Protocol):
 
 
 class JournalSink:
-    controlled = False
-
     def __init__(self, workspace: Workspace, run_id: str, secrets: Secrets) -> None:
         self._workspace, self._run_id, self._secrets = workspace, run_id, secrets
         self._open: tuple[JournalFile, Encoder] | None = None
+        self._opening = RLock()
 
     def send(self, record: Record, payload: bytes) -> Answer:
-        opened = self._open
-        if opened is None:
-            self._workspace.create()
-            file = JournalFile(self._workspace.journals, self._run_id)
-            opened = self._open = (file, Encoder(file.write, self._secrets))
-        opened[1].append(record, payload)
+        (self._open or self._opened())[1].append(record, payload)
         return GO_AHEAD
+
+    def _opened(self) -> tuple[JournalFile, Encoder]:
+        with self._opening:  # In two journals, a step's end could be read before its beginning.
+            if self._open is None:
+                self._workspace.create()
+                file = JournalFile(self._workspace.journals, self._run_id)
+                self._open = (file, Encoder(file.write, self._secrets))
+            return self._open
 
     def close(self) -> None:
         opened, self._open = self._open, None
+        self._opening = RLock()  # After a fork, the thread that held it is gone.
         if opened:
             opened[1].flush()
             opened[0].close()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from functools import cache
 from types import CodeType, FrameType, TracebackType
 
 from playhead.runtime.context import process
@@ -14,20 +15,15 @@ TRAMPOLINE_MARK = "_playhead_args"  # The first variable of a stand-in for a too
 _OURS = (os.path.join(PACKAGE, "runtime", ""), os.path.join(PACKAGE, "api", ""))
 _NOT_USERS = (os.path.join(os.path.dirname(os.__file__), ""), *_OURS, "<frozen ")
 _START = os.path.join(os.getcwd(), "")
-_verdicts: dict[str, bool] = {}
 
 
+@cache
 def is_user_file(filename: str) -> bool:
-    verdict = _verdicts.get(filename)
-    if verdict is None:
-        _, installed, rest = filename.rpartition("-packages" + os.sep)
-        if installed:
-            package = rest.partition(os.sep)[0].removesuffix(".py")
-            verdict = package in process.settings.texts("user_code")
-        else:
-            verdict = not filename.startswith(_NOT_USERS)
-        _verdicts[filename] = verdict
-    return verdict
+    """Far quicker than `is_user_code`, and true wherever that is, so loops ask this first."""
+    _, installed, rest = filename.rpartition("-packages" + os.sep)
+    if installed:
+        return rest.partition(os.sep)[0].removesuffix(".py") in process.settings.texts("user_code")
+    return not filename.startswith(_NOT_USERS)
 
 
 def is_user_code(code: CodeType, module_globals: dict[str, object]) -> bool:
@@ -57,7 +53,11 @@ def source_line() -> str | None:
     frame: FrameType | None = sys._getframe(1)
     while frame:
         code = frame.f_code
-        if is_user_code(code, frame.f_globals) and not _is_ours(code):
+        if (
+            is_user_file(code.co_filename)
+            and is_user_code(code, frame.f_globals)
+            and not _is_ours(code)
+        ):
             return f"{code.co_filename.removeprefix(_START)}:{frame.f_lineno}"
         frame = frame.f_back
     return None

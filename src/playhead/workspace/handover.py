@@ -43,7 +43,10 @@ def leave_sign(path: str, sign: str) -> None:
             os.close(fd)
 
 
-def take_signs(path: str) -> list[str]:
+def take_signs(path: str) -> list[str] | None:
+    """None if the file has gone, and so the workspace."""
+    if not os.path.exists(path):
+        return None
     signs: list[str] = []
     with contextlib.suppress(OSError, ValueError), open(path, "rb") as file:
         os.unlink(path)

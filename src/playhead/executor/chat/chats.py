@@ -32,7 +32,7 @@ class Chats:
         if entry and not entry["args"]:
             entry["kind"] = "chat"
         self.name = program_name(named)
-        self._program = Program(command=tuple(named["command"]), cwd=named["cwd"], entry=entry)
+        self._program = Program.from_json(named)
         self._archive = archive
         self._processes: dict[str, Process] = {}
         self._views: dict[str, tuple[RunSummary, RunView]] = {}

@@ -136,5 +136,4 @@ class Session(Debugger):
 
 
 def _parsed(words: tuple[str, ...]) -> Program:
-    named = parse_program(words)
-    return Program(command=tuple(named["command"]), cwd=named["cwd"], entry=named["entry"])
+    return Program.from_json(parse_program(words))

@@ -62,13 +62,11 @@ class _Map:
             return path
         text = os.fsdecode(path)
         whole = os.path.normpath(os.path.join(self.getcwd(), text))
-        if (
-            whole == os.path.normpath(os.path.join(_real_getcwd(), text))
-            and _under(whole, self.copy) is not None
-        ):
+        real = os.path.normpath(os.path.join(_real_getcwd(), text))
+        if whole == real and _under(whole, self.copy) is not None:
             return path
         mapped = self._mapped(whole)
-        if mapped == os.path.normpath(os.path.join(_real_getcwd(), text)):
+        if mapped == real:
             return path  # It leads there as it is, and errors and listings keep its spelling.
         return os.fsencode(mapped) if isinstance(path, bytes) else mapped
 

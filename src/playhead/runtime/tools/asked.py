@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from playhead import dialects
 from playhead.journal.frames import dump_json
+from playhead.model.body import Body
 from playhead.model.http import Request
 from playhead.model.messages import Reply, ToolCall, ToolResult
 from playhead.model.values import tagged
@@ -56,18 +57,19 @@ class AskedCalls:
 
     def replied(self, model: Effect, reply: Reply) -> None:
         self._streams.pop(model.id, None)
-        self._add(model, reply)
-        discovery.arm({call.name for call in reply.tool_calls} - model.where.served)
+        if calls := reply.tool_calls:
+            self._add(model, calls)
+            discovery.arm({call.name for call in calls} - model.where.served)
 
-    def _add(self, model: Effect, reply: Reply) -> None:
-        for index, call in enumerate(reply.tool_calls):
+    def _add(self, model: Effect, calls: tuple[ToolCall, ...]) -> None:
+        for index, call in enumerate(calls):
             self._open.setdefault((model.id, index), Asked(call, model)).call = call
         while len(self._open) > _MOST_OPEN:
             self._open.pop(next(iter(self._open)), None)
 
     def _all(self) -> list[Asked]:
         for model, reply_so_far in list(self._streams.values()):
-            self._add(model, reply_so_far())
+            self._add(model, reply_so_far().tool_calls)
         return list(self._open.values())
 
     def claim(self, where: Where, names: Mapping[str, bool], binding: Binding) -> Asked | None:
@@ -124,9 +126,8 @@ class AskedCalls:
             )
         ]
 
-    def settle(self, where: Where, request: Request) -> None:
+    def settle(self, where: Where, url: str, dialect: str, body: bytes) -> None:
         """Before a model call: a result that no known function gave becomes an observed step."""
-        body = request.body.read()
         answered = []
         for key, asked in list(self._open.items()):
             if asked.claim:
@@ -137,6 +138,7 @@ class AskedCalls:
         if not answered:
             return
         self._prompts = self._prompts or dialects.PromptReader()
+        request = Request(url=url, body=Body(body), dialect=dialect)
         results = _latest_results(self._prompts.read(request).messages)
         for key, asked in answered:
             call = asked.call

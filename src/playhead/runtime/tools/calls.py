@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import inspect
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Generator, Iterator
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any
 
 from playhead.journal.frames import Record, dump_json
@@ -19,6 +20,7 @@ from playhead.runtime.stack import hide_frames
 from playhead.runtime.values.encode import encode_arguments
 
 Body = Callable[[dict[str, Any] | None], Any]
+_UNWATCHED = contextlib.nullcontext()
 
 
 @contained
@@ -80,7 +82,7 @@ async def _as_amended_async(effect: Effect, body: Body) -> Any:
 def _watched(effect: Effect) -> contextlib.AbstractContextManager[None]:
     """A debugger keeps the tool's frame, for pdb."""
     if "frame" not in effect.decision.record:
-        return contextlib.nullcontext()
+        return _UNWATCHED
     from playhead.runtime.debugging import watching
 
     return watching(effect.id, effect.decision.record)
@@ -101,11 +103,11 @@ def _run_live(effect: Effect, body: Body) -> Any:
         if effect.amended():
             return _as_amended(effect, body)
         raise
-    if inspect.iscoroutine(value):
+    if type(value) is CoroutineType:
         return _await_live(effect, body, value)
-    if inspect.isgenerator(value):
+    if type(value) is GeneratorType:
         return _live_items(effect, value)
-    if inspect.isasyncgen(value):
+    if type(value) is AsyncGeneratorType:
         return _live_items_async(effect, value)
     effect.end_with_value(value)
     effect.answer.wait()

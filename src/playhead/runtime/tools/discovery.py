@@ -6,6 +6,7 @@ import _thread
 import gc
 import sys
 import weakref
+from collections import defaultdict
 from types import CodeType, FunctionType
 
 from playhead.runtime.context import contained, process
@@ -52,7 +53,7 @@ class _Found:
         return not (self.functions or self.closures) or any(map(_is_replaced, self.functions))
 
 
-_found: dict[str, _Found] = {}
+_found: defaultdict[str, _Found] = defaultdict(_Found)
 _closures: dict[int, _Closures] = {}
 
 
@@ -95,11 +96,11 @@ def missed(name: str) -> None:
 @contained
 def arm(names: set[str]) -> None:
     with _lock:
-        wanted = {name: _found.setdefault(name, _Found()) for name in names - declared}
-        if due := [name for name, found in wanted.items() if found.is_due()]:
+        wanted = names - declared
+        if due := [name for name in wanted if _found[name].is_due()]:
             _search(due)
-        for found in wanted.values():
-            for closures in found.closures:
+        for name in wanted:
+            for closures in _found[name].closures:
                 closures.take_over_new()
 
 
@@ -107,7 +108,7 @@ def _search(names: list[str]) -> None:
     from playhead.runtime.tools.search import Heap, is_guess
     from playhead.runtime.tools.trampoline import take_over
 
-    heap = Heap()
+    heap = Heap(names)
     for name in names:
         found = _found[name]
         found.functions, found.modules = [], len(sys.modules)

@@ -11,25 +11,48 @@ from itertools import compress
 from types import CodeType, FunctionType, MethodType
 from typing import Any
 
-from playhead.runtime.stack import is_user_class, is_user_code
+from playhead.model.names import is_method
+from playhead.runtime.stack import is_user_class, is_user_code, is_user_file
 from playhead.runtime.tools.trampoline import CLONE, original_code
 
 _AFFIXED = ("_{}", "tool_{}", "_tool_{}", "{}_tool", "do_{}", "handle_{}", "_handle_{}")
+_BATCH = 512
 _ENTRY_METHODS = ("__call__", "run", "execute", "invoke", "call", "forward", "arun", "_run")
 
 
-class Heap:
-    def __init__(self) -> None:
-        self._objects = gc.get_objects()
-        if gc.get_freeze_count():  # Frozen objects are not listed, but modules lead to most.
-            spaces = [getattr(module, "__dict__", {}) for module in list(sys.modules.values())]
-            self._objects += [value for space in spaces for value in list(space.values())]
-        self._types = list(map(type, self._objects))
-        self._functions = list(filter(_is_users, self._of_types({FunctionType})))
+def _batches() -> Iterator[list[Any]]:
+    """All objects. Fetching them from memory is the cost, so each batch fits the CPU's cache."""
+    objects = gc.get_objects()
+    if gc.get_freeze_count():  # Frozen objects are not listed, but modules lead to most.
+        spaces = [getattr(module, "__dict__", {}) for module in list(sys.modules.values())]
+        objects += [value for space in spaces for value in list(space.values())]
+    while batch := objects[-_BATCH:]:
+        del objects[-_BATCH:]
+        yield batch
 
-    def _of_types(self, wanted: set[type]) -> Iterator[Any]:
-        """An SDK leaves a few hundred thousand objects, so this loop stays in C."""
-        return compress(self._objects, map(wanted.__contains__, self._types))
+
+class Heap:
+    """What one pass over the heap finds for these tools' names."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._functions: list[FunctionType] = []
+        self._tables: dict[str, list[dict[Any, Any]]] = {name: [] for name in names}
+        for batch in _batches():
+            functions = [
+                f for f in batch if type(f) is FunctionType and is_user_file(f.__code__.co_filename)
+            ]
+            self._functions[:0] = filter(_is_users, functions)
+            dicts = [each for each in batch if type(each) is dict and each is not self._tables]
+            for name, tables in self._tables.items():
+                tables[:0] = [table for table in dicts if name in table]
+
+    @functools.cached_property
+    def _instances(self) -> list[Any]:
+        """Of the user's own classes. Few searches get as far as these."""
+        objects = [each for batch in _batches() for each in reversed(batch)][::-1]
+        types = list(map(type, objects))
+        wanted = set(filter(is_user_class, set(types)))
+        return list(compress(objects, map(wanted.__contains__, types)))
 
     def functions_for(self, name: str) -> list[tuple[FunctionType, bool]]:
         """Each candidate, and whether it is a dispatcher."""
@@ -55,16 +78,15 @@ class Heap:
         ]
 
     def _registered(self, name: str) -> Iterator[FunctionType]:
-        for table in self._of_types({dict}):
-            if name in table:
-                found = _behind(table.get(name), depth=2)
-                # A module or class is a registry only for what it holds under another name.
-                is_namespace = "__name__" in table or "__module__" in table
-                yield from (f for f in found if not (is_namespace and f.__name__ == name))
+        for table in self._tables[name]:
+            found = _behind(table.get(name), depth=2)
+            # A module or class is a registry only for what it holds under another name.
+            is_namespace = "__name__" in table or "__module__" in table
+            yield from (f for f in found if not (is_namespace and f.__name__ == name))
 
     def _of_tool_objects(self, name: str) -> Iterator[FunctionType]:
         """Objects of the user's own classes, with a `name` and a method that runs them."""
-        for tool in self._of_types(set(filter(is_user_class, set(self._types)))):
+        for tool in self._instances:
             if not issubclass(type(tool), type):
                 own = _attributes(tool).get("name", _class_attribute(type(tool), "name"))
                 if isinstance(own, property) and own.fget:
@@ -78,7 +100,7 @@ def _is_users(function: FunctionType) -> bool:
 
 
 def _is_method(function: FunctionType) -> bool:
-    return function.__qualname__.rpartition(".")[0].rpartition(".")[2] not in ("", "<locals>")
+    return is_method(function.__qualname__)
 
 
 def is_guess(function: FunctionType, name: str) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from types import ModuleType
 from typing import Any
 
-from playhead.runtime.context import current, unrecorded
+from playhead.runtime.context import contained, current, unrecorded
 from playhead.runtime.patching import patch, patch_async
 from playhead.runtime.transports.exchange import Exchange, start_exchange
 from playhead.runtime.transports.http1 import on_the_wire
@@ -19,6 +19,7 @@ from playhead.runtime.transports.unseen import unseen
 _GIVEN = "_playhead_response"  # On a request: the bytes that answer it.
 _READS = ("read", "readany", "readline", "readuntil", "readexactly", "readchunk")
 _ITERATORS = ("iter_any", "iter_chunked", "iter_chunks")
+_start = contained(start_exchange)
 
 
 def install(aiohttp: ModuleType) -> None:
@@ -56,7 +57,7 @@ async def _step(request: Any, send: Any) -> Any:
         return await send(request)
     body = await request.body.as_bytes() if request.body else b""
     headers = [(name.lower(), value) for name, value in request.headers.items()]
-    exchange = start_exchange(request.method, url, headers, lambda: body)
+    exchange = _start(request.method, url, headers, body)
     if not isinstance(exchange, Exchange):
         if exchange:
             _answer(request, 200, [("content-type", "application/json")], [exchange])
@@ -100,6 +101,7 @@ def _answer(
     setattr(request, _GIVEN, b"".join(wire if has_body else wire[:1]))
 
 
+@contained
 def _watch(exchange: Exchange, response: Any) -> None:
     headers = [(name.lower(), value) for name, value in response.headers.items()]
     exchange.respond(response.status, headers, lambda _, data: data)  # aiohttp has decoded it.

@@ -10,14 +10,13 @@ from playhead import dialects
 from playhead.journal.frames import Record
 from playhead.journal.secrets import REDACTED, is_secret_header
 from playhead.model.body import Body
-from playhead.model.http import Request, Response
+from playhead.model.http import Response
 from playhead.model.messages import Reply
 from playhead.runtime.context import Where, contained, current
 from playhead.runtime.effects import Effect
 from playhead.runtime.packages import imported_packages
 from playhead.runtime.runs import now
 from playhead.runtime.tools.asked import asked_calls
-from playhead.runtime.transports.routes import route
 from playhead.runtime.values.encode import encode_error
 
 Headers = Iterable[tuple[str, str]]  # With names in lower case.
@@ -25,16 +24,11 @@ Decompress = Callable[[str, bytes], bytes]
 
 # They describe the bytes on the wire, and the body is stored decoded.
 _ENCODING_HEADERS = ("content-encoding", "transfer-encoding", "connection", "keep-alive")
-_STREAMS = ("event-stream", "eventstream", "ndjson")
 _MOST_SEARCHED = 1 << 20  # Credentials come in small bodies.
 _MOST_FAILED = 256
-_secret_headers: dict[str, bool] = {}
 
 
-@contained
-def start_exchange(
-    method: str, url: str, headers: Headers, read_body: Callable[[], bytes]
-) -> Exchange | bytes | None:
+def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exchange | bytes | None:
     """None if the call is to pass unrecorded; bytes if it is to get those, and not be sent."""
     where = current()
     if where is None:
@@ -43,12 +37,14 @@ def start_exchange(
     for name, value in headers:
         if name == "content-type":
             content_type = value
-        elif _is_secret(name):
+        elif is_secret_header(name):
             credentials.append((name, value))
-    body = read_body()
     dialect = dialects.recognize(method, url, body)
-    if dialect is None and not isinstance(way := route(method, url, content_type, body), str):
-        return way
+    if dialect is None:
+        from playhead.runtime.transports.routes import route
+
+        if not isinstance(way := route(method, url, content_type, body), str):
+            return way
     secrets = where.run.secrets
     secrets.learn_headers(credentials)
     fields: Record = {"method": method, "url": secrets.clean_url(url), "content_type": content_type}
@@ -59,15 +55,6 @@ def start_exchange(
     secrets.learn_body(body[:_MOST_SEARCHED])
     name = f"{method} {fields['url'].partition('://')[2].partition('?')[0]}"
     return Exchange(where, {**fields, "kind": "http", "name": name}, body)
-
-
-def _is_secret(name: str) -> bool:
-    verdict = _secret_headers.get(name)
-    if verdict is None:
-        verdict = is_secret_header(name)
-        if len(_secret_headers) < 1024:
-            _secret_headers[name] = verdict
-    return verdict
 
 
 class Exchange:
@@ -126,7 +113,6 @@ class Exchange:
                 "The program now reads more of the response than it did, and more was not recorded."
             )
 
-    @contained
     def respond(self, status: int, headers: Headers, decompress: Decompress) -> None:
         self._status, self._decompress = status, decompress
         run = self.effect.where.run
@@ -135,7 +121,7 @@ class Exchange:
                 self._content_type = value
             elif name == "content-encoding":
                 self._encoding = value
-            if _is_secret(name):
+            if is_secret_header(name):
                 run.secrets.learn_headers([(name, value)])
             elif name not in _ENCODING_HEADERS:
                 self._headers.append((name, value))
@@ -161,7 +147,7 @@ class Exchange:
             fields |= {"status": self._status, "headers": self._headers}
             if len(self._chunks) > 1 and not self._encoding:
                 fields["chunks"] = list(map(len, self._chunks))
-            if any(kind in self._content_type for kind in _STREAMS):
+            if _is_a_stream(self._content_type):
                 fields["first_chunk_at"] = self._first_chunk_at
             if not complete and error is None:
                 fields["partial"] = True
@@ -190,8 +176,7 @@ class _ModelExchange(Exchange):
         if run.first_time("model"):
             run.note(environment={"packages": imported_packages()})
         if run.asked:
-            request = Request(url=fields["url"], body=Body(body), dialect=self._dialect)
-            run.asked.settle(where, request)
+            run.asked.settle(where, fields["url"], self._dialect, body)
         self._caller = _caller()
         failed_id, failed_body = run.failed_calls.pop(self._caller, (None, None))
         if failed_body == body:
@@ -225,8 +210,14 @@ class _ModelExchange(Exchange):
                 run.failed_calls.clear()
             run.failed_calls[self._caller] = (self.effect.id, self._request_body)
         self._request_body = b""
-        if reply.tool_calls or run.asked:
+        if run.asked or reply.tool_calls:
             asked_calls(run).replied(self.effect, reply)
+
+
+def _is_a_stream(content_type: str) -> bool:
+    return (
+        "event-stream" in content_type or "eventstream" in content_type or "ndjson" in content_type
+    )
 
 
 def _caller() -> tuple[int, int]:

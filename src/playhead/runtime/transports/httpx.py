@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Iterator
 from types import ModuleType
 from typing import Any
 
-from playhead.runtime.context import current, unrecorded
+from playhead.runtime.context import contained, current, unrecorded
 from playhead.runtime.patching import patch, patch_async
 from playhead.runtime.stack import hide_frames
 from playhead.runtime.transports.exchange import Exchange, start_exchange
@@ -69,8 +69,11 @@ class _Hook:
                 await exchange.effect.answer.waited()
             raise
 
+    @contained
     def _start(self, request: Any) -> Exchange | bytes | None:
-        return start_exchange(request.method, str(request.url), _headers(request), request.read)
+        if current() is None:
+            return None
+        return start_exchange(request.method, str(request.url), _headers(request), request.content)
 
     def _canned(self, body: bytes) -> Any:
         return self._httpx.Response(200, stream=self._httpx.ByteStream(body))
@@ -99,9 +102,13 @@ class _Hook:
         return self._watched(exchange, response)
 
     def _watched(self, exchange: Exchange, response: Any) -> Any:
+        self._watch(exchange, response)
+        return response
+
+    @contained
+    def _watch(self, exchange: Exchange, response: Any) -> None:
         exchange.respond(response.status_code, _headers(response), self._decompress)
         response.stream = self._tee(exchange, response.stream)
-        return response
 
     def _decompress(self, encoding: str, data: bytes) -> bytes:
         stream = self._httpx.ByteStream(data)

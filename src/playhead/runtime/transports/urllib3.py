@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from playhead.runtime.context import current, unrecorded
+from playhead.runtime.context import contained, current, unrecorded
 from playhead.runtime.patching import patch
 from playhead.runtime.transports.exchange import Exchange, Headers, start_exchange
 from playhead.runtime.transports.http1 import on_the_wire
@@ -33,17 +33,9 @@ class _Hook:
         if not current():
             return send(pool, *args, **options)
         options.update(zip(self._parameters, args, strict=False))
-        given = options.get("headers") or pool.headers
-        headers = [(_text(name).lower(), _text(value)) for name, value in given.items()]
-        url = _absolute(pool, options["url"])
-        if options.get("body") is not None:
-            options["body"] = _whole(options["body"])
-        exchange = start_exchange(
-            options["method"].upper(),
-            url,
-            headers,
-            lambda: options.get("body") or b"",
-        )
+        if not isinstance(options.get("body"), str | bytes | None):
+            options["body"] = _whole(options["body"])  # What its reading raises is the program's.
+        exchange = _start(pool, options)
         if not isinstance(exchange, Exchange):
             with unrecorded():
                 return (
@@ -55,7 +47,7 @@ class _Hook:
                 response = self._given(exchange, options)
             else:
                 with unrecorded():  # Its own retries and redirects call `urlopen` again.
-                    response = send(pool, **_edited(exchange, options, url, headers))
+                    response = send(pool, **_edited(exchange, pool, options))
         except BaseException as error:
             _finish(exchange, error=error)
             raise
@@ -94,6 +86,7 @@ class _Hook:
             request_url=options["url"],
         )
 
+    @contained
     def _watch(self, exchange: Exchange, response: Any, options: dict[str, Any]) -> None:
         preloaded = options.get("preload_content", True)
         decoded = preloaded and options.get("decode_content", True)
@@ -142,6 +135,19 @@ class _Hook:
         return b"".join(parts)
 
 
+@contained
+def _start(pool: Any, options: dict[str, Any]) -> Exchange | bytes | None:
+    if options.get("body") is not None:
+        options["body"] = _whole(options["body"])
+    url, body = _absolute(pool, options["url"]), options.get("body") or b""
+    return start_exchange(options["method"].upper(), url, _headers(pool, options), body)
+
+
+def _headers(pool: Any, options: dict[str, Any]) -> Headers:
+    given = options.get("headers") or pool.headers
+    return [(_text(name).lower(), _text(value)) for name, value in given.items()]
+
+
 def _finish(exchange: Exchange, **outcome: Any) -> None:
     exchange.finish(**outcome)
     exchange.effect.answer.wait()
@@ -184,11 +190,11 @@ def _absolute(pool: Any, url: str) -> str:
     return f"{pool.scheme}://{host}{port}{url}"
 
 
-def _edited(
-    exchange: Exchange, options: dict[str, Any], url: str, headers: Headers
-) -> dict[str, Any]:
-    edited = exchange.edited(url, headers)
-    if edited is None:
+def _edited(exchange: Exchange, pool: Any, options: dict[str, Any]) -> dict[str, Any]:
+    edited = exchange.effect.where.run.steered and exchange.edited(
+        _absolute(pool, options["url"]), _headers(pool, options)
+    )
+    if not edited:
         return options
     url, new_headers, body = edited
     target = "/" + url.split("/", 3)[3] if options["url"].startswith("/") else url
