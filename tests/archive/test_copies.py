@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from recordings import call, recording, refund
 
-from playhead.archive import arrivals
+from playhead.archive import arrivals, copies
 from playhead.archive.copies import Copy
 from playhead.archive.store import Archive, RunFilter
 
@@ -71,10 +71,10 @@ def test_a_run_whose_sender_goes_quiet_is_interrupted_until_it_is_heard_of(archi
 
 
 def test_senders_of_the_same_runs_at_once_store_each_once(archive):
-    copies = [Copy(refund(f"r{n}")) for n in range(12)]
+    sent = [Copy(refund(f"r{n}")) for n in range(12)]
 
     with ThreadPoolExecutor(4) as pool:
-        answers = list(pool.map(archive.put, [copies, copies[::-1]] * 2))
+        answers = list(pool.map(archive.put, [sent, sent[::-1]] * 2))
 
     assert sum(map(sum, answers)) == archive.count(RunFilter(text="went missing")) == 12
 
@@ -86,3 +86,15 @@ def test_copies_are_stored_all_or_none(archive):
         archive.put([Copy(refund("r1")), Copy(broken)])
 
     assert archive.count() == 0
+
+
+def test_a_young_running_run_is_listed_at_once_and_indexed_when_older(archive, monkeypatch):
+    began = time.time()
+    archive.put([draft("one", at=began, tags={"env": "prod"})])
+    assert state(archive) == ("running", 1)
+    assert archive.count(RunFilter(tags=(("env", "prod"),))) == 1
+
+    monkeypatch.setattr(copies.time, "time", lambda: began + copies.YOUNG_S)
+    archive.put([draft("one", "two", at=began)])
+
+    assert archive.count(RunFilter(text="one", tool="read")) == 1

@@ -60,8 +60,9 @@ def free_port():
 class Postgres:
     """Each has a directory and a port of its own. As a context manager, it starts and cleans up."""
 
-    def __init__(self):
+    def __init__(self, **settings):
         self.port = None
+        self._settings = _OPTIONS | settings
         self._server = None
         self._names = itertools.count(1)
         # Not under pytest's directory, which only its owner can enter.
@@ -114,7 +115,7 @@ class Postgres:
         raise RuntimeError(f"PostgreSQL did not start:\n{(self._directory / 'log').read_text()}")
 
     def _start_on(self, port):
-        options = [f"--{name}={value}" for name, value in {**_OPTIONS, "port": port}.items()]
+        options = [f"--{name}={value}" for name, value in {**self._settings, "port": port}.items()]
         (self._directory / "data" / "postmaster.pid").unlink(missing_ok=True)
         with open(self._directory / "log", "a") as log:
             command = [binaries() / "postgres", "-D", "data", *options]

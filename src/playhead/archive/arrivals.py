@@ -22,6 +22,12 @@ def new_run(connection: Connection, project: str, run_id: str, at: float) -> int
     return key
 
 
+def new_runs(connection: Connection, project: str, run_ids: list[str]) -> dict[str, int]:
+    rows = [{"project": project, "id": run_id, "at": time.time()} for run_id in run_ids]
+    made = connection.execute(runs.insert().returning(runs.c.id, runs.c.key), rows) if rows else ()
+    return {row.id: row.key for row in made}
+
+
 def abandoned(connection: Connection, project: str, run_id: str | None = None) -> list[str]:
     """The running runs of which no more is expected from another machine."""
     query = select(runs.c.id).where(runs.c.project == project, runs.c.status == "running")

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
 
-from playhead.archive import labelling, queries, segments
-from playhead.archive.arrivals import new_run
+from playhead.archive import bulk, labelling, queries, segments
+from playhead.archive.arrivals import new_runs
 from playhead.archive.derive import derive
 from playhead.archive.schema import drafts, runs
 from playhead.journal.recordings import read_recording, write_recording
@@ -17,6 +17,8 @@ from playhead.model.runs import Recording
 from playhead.model.values import plain
 
 _WRITER = "added"
+# A running run is indexed only from this age. Most end sooner, and are then indexed just once.
+YOUNG_S = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,7 @@ class Copy:
     # None if the run has ended. Else a number that grows with it, so that a later copy is known.
     # A copy whose extent is 0 only brings labels.
     extent: int | None = None
+    journal: bytes | None = None  # One that reads as this recording, if the caller has it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +42,10 @@ class _Held:
             return not self.is_begun
         return copy.extent is None or copy.extent > self.extent
 
+    def takes_labels_of(self, copy: Copy) -> bool:
+        """Those of an unfinished copy may be older than the finished run's."""
+        return self.is_listed and (not copy.extent or self.extent is not None)
+
 
 def put(
     connection: Connection, project: str, copies: Sequence[Copy], *, relabel: bool
@@ -47,23 +54,22 @@ def put(
 
     With `relabel`, a copy that brings no new steps still brings its labels.
     """
-    held = _held(connection, project, [copy.recording.run.id for copy in copies])
-    taken: dict[int, Copy] = {}
-    stored = []
-    for copy in copies:
-        run_id = copy.recording.run.id
+    run_ids = [copy.recording.run.id for copy in copies]
+    held = _held(connection, project, run_ids)
+    stored, taken = [], {}
+    for run_id, copy in zip(run_ids, copies, strict=True):
         known = held.get(run_id)
         stored.append(copy.extent != 0 and (known is None or known.gives_way_to(copy)))
-        if stored[-1]:
-            taken[known.key if known else new_run(connection, project, run_id, time.time())] = copy
-        elif known is None:
-            continue
-        elif known.extent and copy.extent == known.extent:
-            taken[known.key] = copy  # It may have been given up for dead.
-        elif relabel and known.is_listed and (not copy.extent or known.extent is not None):
+        # The same copy again revives a run that was given up for dead.
+        if stored[-1] or (known and known.extent and copy.extent == known.extent):
+            taken[run_id] = copy
+        elif relabel and known and known.takes_labels_of(copy):
             _merge_labels(connection, known.key, copy.recording)
     if taken:
-        _store(connection, taken, [each.key for each in held.values() if not each.is_begun])
+        keys = {run_id: known.key for run_id, known in held.items()}
+        keys |= new_runs(connection, project, [each for each in taken if each not in held])
+        labelled_early = [known.key for known in held.values() if not known.is_begun]
+        _store(connection, {keys[run_id]: copy for run_id, copy in taken.items()}, labelled_early)
     return stored
 
 
@@ -75,26 +81,30 @@ def _held(connection: Connection, project: str, run_ids: list[str]) -> dict[str,
 
 
 def _store(connection: Connection, copies: dict[int, Copy], labelled_early: list[int]) -> None:
-    recordings = {}
+    recordings, journals = {}, {}
     for key, copy in copies.items():
-        recordings[key], on_steps = labelling.apart(copy.recording)
+        recording, on_steps = labelling.apart(copy.recording)
         for step, values in on_steps.items():
             labelling.write(connection, key, step, values)
-    journals = {key: write_recording(recording) for key, recording in recordings.items()}
+        if copy.journal and not on_steps and key not in labelled_early:
+            recordings[key], journals[key] = recording, copy.journal
+        else:
+            journals[key] = write_recording(recording)
     segments.replace(connection, _WRITER, journals)
-    for key, copy in copies.items():
-        own = (
-            segments.journals(connection, key).values()
-            if key in labelled_early
-            else [journals[key]]
-        )
-        recordings[key] = read_recording(copy.recording.run.id, own, alive=copy.extent is not None)
-    derive(connection, recordings)
-    connection.execute(drafts.delete().where(drafts.c.run.in_(list(copies))))
+    for key in copies.keys() - recordings.keys():
+        own = segments.journals(connection, key) if key in labelled_early else {"": journals[key]}
+        run_id, alive = copies[key].recording.run.id, copies[key].extent is not None
+        recordings[key] = read_recording(run_id, own.values(), alive=alive)
     now = time.time()
+    young = [
+        key
+        for key, each in recordings.items()
+        if each.run.status == "running" and 0 <= now - (each.run.started_at or 0) < YOUNG_S
+    ]
+    derive(connection, {key: recordings[key] for key in copies}, only_listing=young)
+    connection.execute(drafts.delete().where(drafts.c.run.in_(list(copies))))
     rows = [{"run": key, "extent": copy.extent, "at": now} for key, copy in copies.items()]
-    if unfinished := [row for row in rows if row["extent"] is not None]:
-        connection.execute(drafts.insert(), unfinished)
+    bulk.insert(connection, drafts, [row for row in rows if row["extent"] is not None])
 
 
 def _merge_labels(connection: Connection, key: int, recording: Recording) -> None:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection, Double, bindparam, func
 
-from playhead.archive import facets, search
+from playhead.archive import bulk, facets, search
 from playhead.archive.meaning import Meaning
 from playhead.archive.schema import runs, steps
 from playhead.archive.texts import run_texts
@@ -21,15 +22,20 @@ _UPDATE = (
 )
 
 
-def derive(connection: Connection, recordings: Mapping[int, Recording]) -> None:
-    """The recordings come under their runs' keys."""
-    meanings = {key: Meaning(recording) for key, recording in recordings.items()}
+def derive(
+    connection: Connection, recordings: Mapping[int, Recording], only_listing: Collection[int] = ()
+) -> None:
+    """Runs come by key. The steps of those in `only_listing` are counted, and not read."""
+    meanings = {
+        key: Meaning(replace(each, steps=(), printed=()) if key in only_listing else each)
+        for key, each in recordings.items()
+    }
     search.update(connection, {key: run_texts(meaning) for key, meaning in meanings.items()})
-    connection.execute(_UPDATE, [_run_row(key, meaning) for key, meaning in meanings.items()])
+    connection.execute(_UPDATE, [_run_row(key, recordings[key], meanings[key]) for key in meanings])
     # A journal that turns up late can renumber the steps, so they are all written anew.
     connection.execute(steps.delete().where(steps.c.run.in_(list(meanings))))
-    if rows := [_step_row(key, m, step) for key, m in meanings.items() for step in m.steps]:
-        connection.execute(steps.insert(), rows)
+    rows = [_step_row(key, each, step) for key, each in meanings.items() for step in each.steps]
+    bulk.insert(connection, steps, rows)
     facets.replace(
         connection,
         {key: _facets(meaning) for key, meaning in meanings.items()},
@@ -37,10 +43,10 @@ def derive(connection: Connection, recordings: Mapping[int, Recording]) -> None:
     )
 
 
-def _run_row(key: int, meaning: Meaning) -> dict[str, Any]:
-    run, summary = meaning.run, meaning.summary
+def _run_row(key: int, recording: Recording, meaning: Meaning) -> dict[str, Any]:
+    run, summary = meaning.run, replace(meaning.summary, step_count=len(recording.steps))
     # A process that only served other runs, as a server does, is not listed itself.
-    only_a_host = run.extra.get("host") and not meaning.model_steps
+    only_a_host = run.extra.get("host") and all(step.kind != "model" for step in recording.steps)
     return {
         "chosen": key,
         "status": None if only_a_host else run.status,

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, select
 
+from playhead.archive import bulk
 from playhead.archive.schema import facets, labels, runs
 from playhead.journal.frames import dump_json
 from playhead.model.values import as_text
@@ -50,8 +51,8 @@ def _insert(connection: Connection, found: Mapping[int, Iterable[Facet]]) -> Non
         for kind, name, value in own
         for each in (None, value)
     }
-    if rows := [{"run": run, "kind": kind, "digest": digest} for run, kind, digest in distinct]:
-        connection.execute(facets.insert(), rows)
+    rows = [{"run": run, "kind": kind, "digest": digest} for run, kind, digest in distinct]
+    bulk.insert(connection, facets, rows)
 
 
 def has(kind: Kind, name: str, value: Any = None) -> ColumnElement[bool]:

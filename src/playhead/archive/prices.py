@@ -13,7 +13,11 @@ from typing import TYPE_CHECKING
 from playhead.model.messages import Usage
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo, Provider
+    from decimal import Decimal
+
+    from genai_prices.types import ModelInfo, ModelPrice, Provider
+
+_known_rates: dict[int, tuple[ModelPrice, list[Decimal]]] = {}
 
 
 def context_limit(names: Iterable[str]) -> int | None:
@@ -26,21 +30,47 @@ def cost_usd(names: Iterable[str], usage: Usage, at: float | None) -> float | No
         return None
     if not (found := next(filter(None, map(_find, names)), None)):
         return None
-    import genai_prices
-
-    provider, model = found
+    when = datetime.now(timezone.utc) if at is None else datetime.fromtimestamp(at, timezone.utc)
+    price = found[1].get_prices(when)
+    read, written = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
+    counts = (usage.input_tokens - read - written, usage.output_tokens, read, written)
     try:
-        counts = genai_prices.Usage(
-            input_tokens=usage.input_tokens,
-            output_tokens=usage.output_tokens,
-            cache_read_tokens=usage.cache_read_tokens,
-            cache_write_tokens=usage.cache_write_tokens,
-        )
-        when = None if at is None else datetime.fromtimestamp(at, timezone.utc)
-        price = model.calc_price(counts, provider, genai_request_timestamp=when)
+        if min(counts) >= 0 and (rates := _rates(price)):
+            total = rates[0] + sum(rate * n for rate, n in zip(rates[1:], counts, strict=True))
+        else:
+            total = _total(price, *counts)
     except ValueError:  # Counts that contradict each other, such as more cached than sent.
         return None
-    return float(price.total_price) or None  # The data gives no price as zero.
+    return float(total) or None  # The data gives no price as zero.
+
+
+def _total(price: ModelPrice, fresh: int, output: int, read: int, written: int) -> Decimal:
+    from genai_prices import Usage
+
+    counts = Usage(
+        input_tokens=fresh + read + written,
+        output_tokens=output,
+        cache_read_tokens=read,
+        cache_write_tokens=written,
+    )
+    return price.calc_price(counts)["total_price"]
+
+
+def _rates(price: ModelPrice) -> list[Decimal]:
+    """The price of a call, then that of each kind of token. Empty if they depend on the size.
+
+    The library checks the whole price each time that it is asked, which ingest cannot afford.
+    """
+    if id(price) not in _known_rates:
+        from genai_prices.types import TieredPrices
+
+        rates = []
+        if not any(isinstance(each, TieredPrices) for each in vars(price).values()):
+            call = _total(price, 0, 0, 0, 0)
+            ones = ([int(n == kind) for n in range(4)] for kind in range(4))
+            rates = [call, *(_total(price, *one) - call for one in ones)]
+        _known_rates[id(price)] = price, rates  # Holding the price keeps its id its own.
+    return _known_rates[id(price)][1]
 
 
 @lru_cache(maxsize=1024)

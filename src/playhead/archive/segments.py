@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 import zstandard
 from sqlalchemy import Connection, func, select
 
+from playhead.archive import bulk
 from playhead.archive.schema import segments
 from playhead.model.errors import PlayheadError
 
@@ -31,7 +32,7 @@ def replace(connection: Connection, writer: str, journals: Mapping[int, bytes]) 
     own = (segments.c.run.in_(list(journals)), segments.c.writer == writer)
     connection.execute(segments.delete().where(*own))
     rows = [row for run, data in journals.items() for row in _rows(run, writer, 0, data)]
-    connection.execute(segments.insert(), rows)
+    bulk.insert(connection, segments, rows)
 
 
 def _rows(run: int, writer: str, start: int, data: bytes) -> Iterator[dict[str, object]]:

@@ -5,16 +5,18 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import zstandard
 
-from playhead.importers.own import MOST_BODY_BYTES, adopted
+from playhead.importers.own import adopted
 from playhead.importers.source import MOST_BYTES, Source
+from playhead.importers.typed import MOST_BODY_BYTES
 from playhead.journal.frames import PREFIX_SIZE, content_size, unpack_frame
 from playhead.journal.reader import read_journal
 from playhead.journal.recordings import assemble
 from playhead.model.errors import PlayheadError
-from playhead.model.runs import Recording
+from playhead.model.runs import Recording, Run
 
 VERSION = 1
 MAGIC = b"playhead bundle "
@@ -24,14 +26,24 @@ _CONTENT_AT = len(HEADER) + SIZE_BYTES + hashlib.sha256().digest_size
 _AGAIN = "Nothing was imported. Copy or download it again, as a binary file."
 
 
+class Unpacked(NamedTuple):
+    journal: bytes
+    run: Run  # As that journal has it.
+    adopted: Recording
+
+
 def recognizes(source: Source) -> bool:
     return bool(source.data) and MAGIC.startswith(source.data[: len(MAGIC)])
 
 
 def read(source: Source) -> list[Recording]:
-    content = _unpacked(_verified(source.data))
+    return [each.adopted for each in unpack(source.data)]
+
+
+def unpack(data: bytes) -> list[Unpacked]:
+    content = _unpacked(_verified(data))
     try:
-        return [adopted(recording, "bundle") for recording in _recordings(content)]
+        return list(_recordings(content))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise PlayheadError(
             f"The bundle's content is not valid: {error}.", "Export it again."
@@ -72,7 +84,7 @@ def _unpacked(content: bytes) -> bytes:
         raise PlayheadError(f"The bundle cannot be unpacked: {error}.", _AGAIN) from None
 
 
-def _recordings(content: bytes) -> Iterator[Recording]:
+def _recordings(content: bytes) -> Iterator[Unpacked]:
     at = 0
     while at < len(content):
         prefix, start = content[at : at + PREFIX_SIZE], at + PREFIX_SIZE
@@ -87,4 +99,5 @@ def _recordings(content: bytes) -> Iterator[Recording]:
             raise ValueError(contents.damage or "a journal is cut short")
         if any(body.size > MOST_BODY_BYTES for _, body in contents.entries):
             raise ValueError(f"one body unpacks to over {MOST_BODY_BYTES >> 20} MiB")
-        yield assemble(record["run"], contents.entries)
+        recording = assemble(record["run"], contents.entries)
+        yield Unpacked(journal, recording.run, adopted(recording, "bundle"))

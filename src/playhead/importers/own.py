@@ -4,30 +4,23 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from dataclasses import is_dataclass, replace
-from functools import cache
-from types import UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from dataclasses import replace
+from typing import Any
 from urllib.parse import urlsplit
 
+from playhead.importers.typed import check
 from playhead.journal.secrets import credential_names
-from playhead.model.body import Body
 from playhead.model.edits import Rewrite, SetModel
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording
 from playhead.model.steps import Exchange
 
-MOST_BODY_BYTES = 256 << 20
 MOST_SENT_BYTES = 64 << 30  # All requests of a run, with the history that each one resends.
-MOST_DEPTH = 320  # A value 100 deep, as the recorder allows, with its tags.
-_LAST_SECOND = 2**35
-_hints = cache(get_type_hints)
 
 
 def adopted(recording: Recording, format: str) -> Recording:
     try:
-        for name, hint in _hints(Recording).items():
-            _check(getattr(recording, name), hint, name)
+        check(recording, Recording)
         _check_sense(recording)
     except ValueError as error:
         raise PlayheadError(
@@ -65,7 +58,7 @@ def _check_sense(recording: Recording) -> None:
     run = recording.run
     if not is_run_id(run.id):
         raise ValueError("its id must be up to 64 letters, digits and dashes")
-    _check(run.environment.get("credentials", []), list[str], "environment.credentials")
+    check(run.environment.get("credentials", []), list[str], "environment.credentials")
     if run.program and run.program.entry:
         _check_entry(run.program.entry)
     for id, times in Counter(step.id for step in recording.steps).most_common(1):
@@ -73,7 +66,8 @@ def _check_sense(recording: Recording) -> None:
             raise ValueError(f"{times} steps have the id {id[:64]!r}")
     sent = 0
     for step in recording.steps:
-        _check(step.extra.get("labels", {}), dict[str, Any], f"the labels of step {step.n}")
+        if "labels" in step.extra:
+            check(step.extra["labels"], dict[str, Any], f"the labels of step {step.n}")
         if isinstance(step.detail, Exchange):
             for request in filter(None, (step.detail.asked, step.detail.sent)):
                 urlsplit(request.url)
@@ -89,53 +83,8 @@ def _check_entry(entry: dict[str, Any]) -> None:
         if not entry.keys() >= {"target", "args", "kwargs"}:
             raise ValueError("program.entry needs a target, args and kwargs")
         return
-    _check(entry.get("protocol"), str, "program.entry.protocol")
+    check(entry.get("protocol"), str, "program.entry.protocol")
     for name in ("start_up", "request"):
-        _check(entry.get(name), dict[str, Any], f"program.entry.{name}")
+        check(entry.get(name), dict[str, Any], f"program.entry.{name}")
     for name in ("run", "strand"):
-        _check(entry["start_up"].get(name), str, f"program.entry.start_up.{name}")
-
-
-def _check(value: Any, hint: Any, place: str) -> None:
-    """Holds a value to the model's own annotations, so that nothing trips on it later."""
-    origin, inner = get_origin(hint), get_args(hint)
-    if hint is Any:
-        _check_depth(value, place)
-    elif origin in (Union, UnionType):
-        fitting = [each for each in inner if _is_a(value, each)] or inner
-        _check(value, fitting[0], place)
-    elif not _is_a(value, hint):
-        raise ValueError(f"{place} cannot be {repr(value)[:60]}")
-    elif hint is Body and value.size > MOST_BODY_BYTES:
-        raise ValueError(f"{place} unpacks to over {MOST_BODY_BYTES >> 20} MiB")
-    elif origin is dict:
-        for key, item in value.items():
-            _check(item, inner[1], f"{place}.{key[:30]}")
-    elif origin in (tuple, list):
-        for index, item in enumerate(value):
-            fixed = origin is tuple and inner[-1] is not ...
-            _check(
-                item, inner[min(index, len(inner) - 1)] if fixed else inner[0], f"{place}[{index}]"
-            )
-    elif is_dataclass(value):
-        for name, each in _hints(hint).items():
-            _check(getattr(value, name), each, f"{place}.{name}")
-
-
-def _is_a(value: Any, hint: Any) -> bool:
-    if get_origin(hint) is Literal:
-        return value in get_args(hint)
-    if hint is float:  # Each is a time.
-        return type(value) in (int, float) and 0 <= value < _LAST_SECOND
-    if hint is int:
-        return type(value) is int and abs(value) < 2**53
-    return isinstance(value, get_origin(hint) or hint)
-
-
-def _check_depth(value: Any, place: str) -> None:
-    level = [value]
-    for _ in range(MOST_DEPTH):
-        if not (level := [each for each in level if isinstance(each, dict | list)]):
-            return
-        level = [i for each in level for i in (each.values() if isinstance(each, dict) else each)]
-    raise ValueError(f"{place} is nested over {MOST_DEPTH} deep")
+        check(entry["start_up"].get(name), str, f"program.entry.start_up.{name}")

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Literal
 
-import zstandard
 from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import func, select
 from typing_extensions import TypedDict
@@ -18,7 +17,7 @@ from playhead.archive.copies import Copy
 from playhead.archive.database import DatabaseFailure
 from playhead.archive.schema import uploads
 from playhead.importers import bundle
-from playhead.importers.source import MOST_BYTES, Source
+from playhead.importers.source import MOST_BYTES
 from playhead.journal.frames import PREFIX_SIZE, content_size, unpack_frame
 from playhead.model.errors import PlayheadError, TooLarge
 from playhead.team import metrics
@@ -26,7 +25,6 @@ from playhead.team.gate import Caller
 
 MOST_PIECES = 500
 _BATCH_BYTES = 32 << 20  # Unpacked. What is held in memory is stored once it comes to this.
-_CONTENT_AT = len(bundle.HEADER) + bundle.SIZE_BYTES + hashlib.sha256().digest_size
 
 _log = logging.getLogger("playhead")
 _Count = Annotated[int, Field(ge=0, lt=2**53, strict=True)]
@@ -75,8 +73,9 @@ def take(caller: Caller, body: bytes) -> list[AnswerDocument]:
             if isinstance(whole, int):
                 answers[n] = piece.answer("partial", whole)
             else:
-                batch[piece.run] = n, piece, _read(piece, whole)
-                held += zstandard.frame_content_size(whole[_CONTENT_AT:])
+                copy, size = _read(piece, whole)
+                batch[piece.run] = n, piece, copy
+                held += size
         except DatabaseFailure:
             raise
         except PlayheadError as error:
@@ -132,18 +131,19 @@ def _stage(caller: Caller, piece: _Piece, data: bytes) -> bytes | int:
     return b"".join([*earlier, new])
 
 
-def _read(piece: _Piece, whole: bytes) -> Copy:
+def _read(piece: _Piece, whole: bytes) -> tuple[Copy, int]:
+    """With its size when unpacked."""
     if hashlib.sha256(whole).hexdigest() != piece.digest:
         raise PlayheadError("The copy does not match its digest.")
-    found = bundle.read(Source(whole, piece.run))
+    found = bundle.unpack(whole)
     if [each.run.id for each in found] != [piece.run]:
         raise PlayheadError("The copy does not hold just the run that it names.")
-    run = found[0].run
+    ((journal, written, recording),) = found
     # It is the team's own run here. Whoever pulls it reads it as a bundle again.
-    run = replace(run, imported=None if run.imported == "bundle" else run.imported)
-    if piece.extent is not None:
-        run = replace(run, status="running")
-    return Copy(replace(found[0], run=run), piece.extent)
+    status = recording.run.status if piece.extent is None else "running"
+    run = replace(recording.run, imported=written.imported, status=status)
+    copy = Copy(replace(recording, run=run), piece.extent, journal if run == written else None)
+    return copy, len(journal)
 
 
 def _store(caller: Caller, pairs: list[tuple[_Piece, Copy]]) -> list[AnswerDocument]:

@@ -9,16 +9,14 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
 
-from sqlalchemy import ColumnElement, cast, column, func, select, table, text
+from sqlalchemy import ColumnElement, cast, column, func, select, table
 from sqlalchemy.dialects.postgresql import TSQUERY
 
+from playhead.archive import bulk
 from playhead.archive.schema import runs
 from playhead.archive.search.index import Document, Index
 
 _search = table("search", column("key"), column("run"), column("words"), column("terms"))
-_ADD = text(
-    "INSERT INTO search (run, words, terms) VALUES (:run, :words, CAST(:terms AS tsvector))"
-)
 _BETWEEN = " ¶ "  # A word that no query has.
 _LINE, _OVERLAP = 2000, 200  # Words. A long text is cut up, since a tsvector holds only 1 MB.
 _DOCUMENT = 100_000  # Characters, past which no line is added.
@@ -49,8 +47,7 @@ class GinIndex(Index):
             for run, own in lines.items()
             for words in map(_BETWEEN.join, _grouped(own))
         ]
-        if rows:
-            self._connection.execute(_ADD, rows)
+        bulk.insert(self._connection, _search, rows)
 
     def remove(self, documents: list[Document]) -> None:
         if keys := [document.key for document in documents]:
