@@ -1,6 +1,7 @@
 import re
 import socket
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote, urlsplit
 
 import pytest
@@ -119,6 +120,16 @@ def test_a_run_is_loaded_once_for_all_its_steps(library, monkeypatch):
     for path in ("", "/steps/1", "/steps/2", "/findings", "/context"):
         assert api.get(f"runs/refund01{path}").status_code == 200
     assert loads == ["refund01"]
+
+
+def test_requests_that_come_together_share_one_loading(library, monkeypatch):
+    loads, stored = [], library.stored
+    monkeypatch.setattr(library, "stored", lambda run: loads.append(run) or stored(run))
+    api = mounted(archive=library)
+    with ThreadPoolExecutor(4) as threads:
+        answers = threads.map(api.get, [f"runs/long/steps/{n}" for n in range(1, 5)])
+    assert [answer.json()["n"] for answer in answers] == [1, 2, 3, 4]
+    assert loads == ["long"]
 
 
 def test_it_listens_on_loopback_and_explains_a_port_that_is_taken(server, playhead):

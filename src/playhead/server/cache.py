@@ -7,6 +7,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
+from weakref import WeakValueDictionary
 
 from playhead.archive.store import Archive, RunSummary, Stored
 from playhead.inspector.conversations import calls
@@ -17,7 +18,8 @@ from playhead.model.steps import Step
 
 _T = TypeVar("_T")
 _MOST_RUNS, _MOST_STEPS = 64, 50_000
-_LONG, _BYTES_A_STEP = 2000, 3000
+LONG, A_SCREEN = 2000, 80  # Steps.
+_BYTES_A_STEP = 3000
 _STEPS_A_SECOND = 20  # A run of 100 steps counts as fresh for 5 seconds.
 
 
@@ -67,9 +69,17 @@ class RunCache:
     def __init__(self) -> None:
         self._runs: OrderedDict[tuple[Archive, str], Loaded] = OrderedDict()
         self._lock = threading.Lock()
+        self._loading: WeakValueDictionary[tuple[Archive, str], threading.Semaphore]
+        self._loading = WeakValueDictionary()
 
     def get(self, archive: Archive, summary: RunSummary, *, fresh: bool = False) -> Loaded:
         """`fresh` also catches what changes without showing in the summary."""
+        with self._lock:
+            alone = self._loading.setdefault((archive, summary.id), threading.Semaphore())
+        with alone:  # A page asks several things of a run at once, and they share one loading.
+            return self._get(archive, summary, fresh)
+
+    def _get(self, archive: Archive, summary: RunSummary, fresh: bool) -> Loaded:
         key = (archive, summary.id)
         with self._lock:
             known = self._runs.get(key)
@@ -86,7 +96,7 @@ class RunCache:
 
     def first_steps(self, archive: Archive, summary: RunSummary, count: int) -> RunView:
         """A view with at least that many steps, which need not wait for a long run to load."""
-        if summary.step_count > _LONG and (archive, summary.id) not in self._runs:
+        if summary.step_count > LONG and (archive, summary.id) not in self._runs:
             beginning = archive.beginning(summary.id, count * _BYTES_A_STEP)
             if len(beginning.recording.steps) > count:
                 return _SharedView(beginning)

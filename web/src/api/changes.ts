@@ -1,5 +1,5 @@
 // One stream for the whole page, on which the server says which topics have changed.
-import { type Client, withParams } from "./client";
+import { type Client, wantsToken, withParams } from "./client";
 
 const GATHER_MS = 100; // A view asks for its topics one by one, and its first rows come first.
 const RETRY_MS = 2000;
@@ -49,10 +49,11 @@ export class Changes {
     this.open = { path, stop };
     try {
       for await (const event of this.client.events(path, stop.signal)) this.hear(JSON.parse(event));
-    } catch {
+    } catch (error) {
       if (stop.signal.aborted) return;
       this.marks.clear();
       this.onLost();
+      if (wantsToken(error)) return; // Only a new page has a new token.
     }
     if (stop.signal.aborted) return;
     this.open = null;

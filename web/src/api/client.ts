@@ -22,6 +22,8 @@ export class ApiError extends Error {
   }
 }
 
+export const wantsToken = (error: unknown) => error instanceof ApiError && error.status === 401;
+
 type Params = Record<string, string | number | string[] | undefined>;
 
 export function withParams(path: string, params: Params): string {

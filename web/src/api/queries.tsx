@@ -18,14 +18,12 @@ import {
   useState,
 } from "react";
 import { Changes } from "./changes";
-import { ApiError, type Client, runPath, withParams } from "./client";
+import { type Client, runPath, wantsToken, withParams } from "./client";
 import type * as Api from "./types";
 
 const FIRST_LINES = 300;
 const ClientContext = createContext<Client | null>(null);
 const ChangesContext = createContext<Changes | null>(null);
-
-export const wantsToken = (error: unknown) => error instanceof ApiError && error.status === 401;
 
 function connect(client: Client) {
   // What `capabilities` answers is how the page knows that it is cut off, or signed out.

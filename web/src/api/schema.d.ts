@@ -43,7 +43,7 @@ export interface paths {
         };
         /**
          * Outline
-         * @description `limit` gives only the first lines, for the page to draw while it waits for the rest.
+         * @description `limit` gives at most that many lines, for the page to draw while it waits for the rest.
          */
         get: operations["outline_api_runs__run__get"];
         put?: never;

@@ -6,6 +6,7 @@ import {
   useFamily,
   useOutlines,
   useStep,
+  useTurn,
   versionOf,
 } from "../api/queries";
 import type { Diff, DiffRow, Outline, Run } from "../api/types";
@@ -25,7 +26,7 @@ import {
 } from "../ui/format";
 import { useTitle } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
-import { Labels, Mark, Status, Tabs } from "../ui/parts";
+import { FailureMark, Labels, Mark, Status, Tabs } from "../ui/parts";
 import { Await, Boundary } from "../ui/states";
 import { AlignedRows } from "./AlignedRows";
 import { Changes, LETTERS } from "./Changes";
@@ -142,16 +143,25 @@ function LoneCalls({ rows, onChoose }: { rows: DiffRow[]; onChoose: (index: numb
     const callers = LETTERS.filter((_, run) => own.some((row) => row.steps[run]));
     return callers.length < first.steps.length ? { name, first, callers } : [];
   });
-  return lone.slice(0, 2).map(({ name, first, callers }) => (
-    <button
-      type="button"
-      key={name}
-      className="mark busy"
-      onClick={() => onChoose(rows.indexOf(first))}
-    >
-      {name} is called only in {callers.join(", ")}
-    </button>
-  ));
+  return (
+    <>
+      {lone.slice(0, 2).map(({ name, first, callers }) => (
+        <button
+          type="button"
+          key={name}
+          className="mark busy"
+          onClick={() => onChoose(rows.indexOf(first))}
+        >
+          {name} is called only in {callers.join(", ")}
+        </button>
+      ))}
+      {lone.length > 2 && (
+        <span className="faint nowrap" title={lone.map((each) => each.name).join(", ")}>
+          +{lone.length - 2}
+        </span>
+      )}
+    </>
+  );
 }
 
 const signed = (n: number | null | undefined, format: (n: number) => string) =>
@@ -167,6 +177,7 @@ function Head({
   delta?: Diff["deltas"][number];
 }) {
   const { execute, own_files } = useCapabilities();
+  const failures = useTurn(run).data?.failures;
   const total = totalTokens(run);
   const facts = [
     counted(run.step_count, "step"),
@@ -183,7 +194,8 @@ function Head({
         <a className="clip run-name" href={runHref(run.id)}>
           {run.name || "Run"} <code className="faint">{shortId(run.id)}</code>
         </a>
-        <Status status={run.status} />
+        <Status status={run.status} isMuted={!!failures?.length} />
+        <FailureMark categories={failures} />
         <span className="labels grow">
           <Labels values={telling(run)} />
         </span>

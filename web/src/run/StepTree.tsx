@@ -1,4 +1,4 @@
-import { type CSSProperties, useId, useMemo, useRef, useState } from "react";
+import { type CSSProperties, memo, useId, useMemo, useRef, useState } from "react";
 import type { Finding, Line, Run } from "../api/types";
 import { useCommands } from "../shell/commands";
 import { clamp, counted, duration, number, tokens, words } from "../ui/format";
@@ -144,23 +144,14 @@ export function StepTree({ run, tree, selected, findings, query, onQuery, onStep
                   style={{ width: query ? 0 : Math.min(line.depth, DEEPEST) * 14 }}
                 />
                 <Twisty row={row} onFold={fold} />
-                <Icon name={line.kind} />
-                {row.isGroup ? (
-                  <span className="gist faint">{row.inside + 1} plain spans</span>
-                ) : (
-                  <Gist line={line} named={line.kind !== "model" || namesModels} />
-                )}
-                {!row.open && !row.isGroup && row.inside > 0 && (
-                  <span className="faint">+{row.inside}</span>
-                )}
-                <FindingMark findings={findings.get(line.n)} />
-                <Marks line={line} run={run} />
-                {hasTokens && (
-                  <span className="figure">{line.tokens !== null && tokens(line.tokens)}</span>
-                )}
-                {hasTime && (
-                  <span className="figure">{!row.isGroup && duration(line.duration_ms)}</span>
-                )}
+                <Cells
+                  row={row}
+                  run={run}
+                  findings={findings.get(line.n)}
+                  namesModels={namesModels}
+                  hasTokens={hasTokens}
+                  hasTime={hasTime}
+                />
               </div>
             );
           })}
@@ -169,6 +160,35 @@ export function StepTree({ run, tree, selected, findings, query, onQuery, onStep
     </div>
   );
 }
+
+interface CellsProps {
+  row: Row;
+  run: Run;
+  findings: Finding[] | undefined;
+  namesModels: boolean;
+  hasTokens: boolean;
+  hasTime: boolean;
+}
+
+/** None of it depends on the selection, so selecting draws none of it again. */
+const Cells = memo(({ row, run, findings, namesModels, hasTokens, hasTime }: CellsProps) => {
+  const { line, isGroup, inside } = row;
+  return (
+    <>
+      <Icon name={line.kind} />
+      {isGroup ? (
+        <span className="gist faint">{inside + 1} plain spans</span>
+      ) : (
+        <Gist line={line} named={line.kind !== "model" || namesModels} />
+      )}
+      {!row.open && !isGroup && inside > 0 && <span className="faint">+{inside}</span>}
+      <FindingMark findings={findings} />
+      <Marks line={line} run={run} />
+      {hasTokens && <span className="figure">{line.tokens !== null && tokens(line.tokens)}</span>}
+      {hasTime && <span className="figure">{!isGroup && duration(line.duration_ms)}</span>}
+    </>
+  );
+});
 
 function Twisty({ row, onFold }: { row: Row; onFold: (row: Row, open: boolean) => void }) {
   if (!row.inside) return <span className="twisty" />;

@@ -1,5 +1,6 @@
 import { useState } from "react";
-import { useCapabilities, useClient, useDocument, wantsToken } from "../api/queries";
+import { wantsToken } from "../api/client";
+import { useCapabilities, useClient, useDocument } from "../api/queries";
 import type { Capabilities } from "../api/types";
 import { ChatPage } from "../chat/ChatPage";
 import { ComparePage } from "../compare/ComparePage";
@@ -105,8 +106,8 @@ export function App() {
 
 /** Why the server is not to be had. It stands while the server is asked again. */
 function useRefusal(): Error | null {
+  const [last, setLast] = useState<Error | null>(null);
   const query = useDocument<Capabilities>("capabilities", { version: 0, watch: "capabilities" });
-  const [last, setLast] = useState(query.error);
   if (!query.isPending && query.error !== last) setLast(query.error);
   return last;
 }

@@ -8,12 +8,14 @@ import { Messages, MessageView } from "./Messages";
 interface Props {
   step: Step;
   onStep: (n: number) => void;
+  /** A tool returned its error, which then comes first, as a raised one does. */
+  isErrorResult?: boolean;
 }
 
 const isEmpty = (value: unknown) => value == null || asText(value) === "{}";
 
 /** What went in and what came out, with the least that explains the step first. */
-export function Overview({ step, onStep }: Props) {
+export function Overview({ step, onStep, isErrorResult }: Props) {
   return (
     <>
       {step.error && (
@@ -25,7 +27,7 @@ export function Overview({ step, onStep }: Props) {
       {step.kind === "model" ? (
         <ModelCall step={step} />
       ) : (
-        <OtherCall step={step} onStep={onStep} />
+        <OtherCall step={step} onStep={onStep} isErrorResult={isErrorResult} />
       )}
       {!!step.attempts?.length && (
         <Folded summary={`${counted(step.attempts.length, "failed attempt")} before this one`}>
@@ -114,18 +116,22 @@ const TITLES: Record<string, [string, string]> = {
   state: ["", "State"],
 };
 
-function OtherCall({ step, onStep }: Props) {
+function OtherCall({ step, onStep, isErrorResult }: Props) {
   const [input, output] = TITLES[step.kind] ?? ["Input", "Output"];
   const hasInput = input && !isEmpty(step.input);
   const hasOutput = step.kind === "tool" ? step.status === "ok" : step.output != null;
+  const result = hasOutput && !step.chunks?.length && (
+    <Payload title={output} value={step.output} />
+  );
   return (
     <>
+      {isErrorResult && result && <Notice tone="bad">{result}</Notice>}
       {step.intent && <p>{step.intent}</p>}
       {step.changes && <Changes changes={step.changes} />}
       {hasInput && <Payload title={input} value={step.input} />}
       {step.asked != null && <Payload title="What the program asked" value={step.asked} />}
       {step.chunks && <Chunks chunks={step.chunks} onStep={onStep} />}
-      {hasOutput && !step.chunks?.length && <Payload title={output} value={step.output} />}
+      {!isErrorResult && result}
       {!hasInput && !hasOutput && !step.error && (
         <p className="dim">
           {["agent", "span"].includes(step.kind)

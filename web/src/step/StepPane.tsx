@@ -83,7 +83,11 @@ export function StepPane({ run, line, findings, tab, onSelect, onFork }: Props) 
                       <FindingNotice key={finding.category} finding={finding} onStep={onStep} />
                     ))}
                     <Labels values={step.labels} />
-                    <Overview step={step} onStep={onStep} />
+                    <Overview
+                      step={step}
+                      onStep={onStep}
+                      isErrorResult={step.n === line.n && line.marks.includes("error result")}
+                    />
                   </>
                 )}
                 {current === "prompt" && step.kind === "model" && <PromptTab step={step} />}

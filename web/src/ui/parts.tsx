@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { asText, words } from "./format";
+import { asText, counted, words } from "./format";
 import { Icon, IconButton } from "./Icon";
 
 const TONES: Record<string, string> = {
@@ -83,11 +83,27 @@ export function Copy({ text, label = "Copy" }: { text: () => string; label?: str
   );
 }
 
-/** The same thing, for a terminal. */
+const [HEAD, TAIL] = [130, 70];
+
+/** The same thing, for a terminal. One that holds a whole prompt shows only its two ends. */
 export function CommandLine({ command }: { command: string }) {
+  const [isWhole, setWhole] = useState(false);
+  const isLong = command.length > 1.5 * (HEAD + TAIL) || command.split("\n").length > 3;
+  const middle = command.slice(HEAD, -TAIL);
+  const flat = (text: string) => text.replaceAll("\n", "↵");
   return (
     <div className="command">
-      <code>{command}</code>
+      {isWhole || !isLong || !middle ? (
+        <code>{command}</code>
+      ) : (
+        <code>
+          {flat(command.slice(0, HEAD))}{" "}
+          <button type="button" className="link" onClick={() => setWhole(true)}>
+            … {counted(middle.length, "more character")} …
+          </button>{" "}
+          {flat(command.slice(-TAIL))}
+        </code>
+      )}
       <Copy text={() => command} label="Copy the command" />
     </div>
   );

@@ -11,6 +11,7 @@ from playhead.inspector.shapes import RunDocument
 from playhead.model.runs import RunStatus
 from playhead.model.values import parse_value
 from playhead.server.access import Access, Granted, Loader, Refused
+from playhead.server.cache import A_SCREEN, LONG
 from playhead.server.digests import digests
 from playhead.server.outline import OutlineDocument, TurnDocument, outline_document
 from playhead.server.routing import router
@@ -83,10 +84,13 @@ def list_runs(access: Granted, wanted: Wanted) -> RunListDocument:
 def outline(
     run: str, access: Granted, runs: Loader, limit: Annotated[int | None, Query(ge=0)] = None
 ) -> OutlineDocument:
-    """`limit` gives only the first lines, for the page to draw while it waits for the rest."""
+    """`limit` gives at most that many lines, for the page to draw while it waits for the rest."""
     access.archive.ingest()
-    view = runs.load(run, fresh=True).view if limit is None else runs.first_steps(run, limit)
-    return outline_document(view, limit)
+    if limit is None:
+        return outline_document(runs.load(run, fresh=True).view)
+    if access.summary(run).step_count > LONG:
+        limit = min(limit, A_SCREEN)
+    return outline_document(runs.first_steps(run, limit), limit)
 
 
 @routes.get("/runs/{run}/turn")
