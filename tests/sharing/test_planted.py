@@ -14,8 +14,9 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from sharing.pages import documents_in
 
-from playhead import dialects, exporters
+from playhead import dialects
 from playhead.archive.redaction import redact
+from playhead.cli import formats as exporting
 from playhead.dialects import streams
 from playhead.importers import bundle, lines, otlp
 from playhead.importers.source import Source
@@ -219,8 +220,8 @@ def test_no_planted_secret_is_in_any_export(secrets, gaps, size):
 
     assert len(leaks(all_text(made))) == len(done.replaced) == 7
     assert set(done.replaced.values()) == {1}
-    for format in exporters.FORMATS:
-        data = b"".join(exporters.write(format, [done.recording]))
+    for format in exporting.FORMATS:
+        data = b"".join(exporting.write(format, [done.recording]))
         assert leaks(data.decode(errors="replace")) == []
         if format == "html":
             shown = json.dumps(documents_in(data.decode()), ensure_ascii=False)

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from sharing.pages import documents_in, pack_in
 from ui.samples import MARKUP
 
-from playhead import exporters
+from playhead.cli import formats
 from playhead.cli.main import main
 from playhead.importers import read_file
 
@@ -72,7 +72,7 @@ def test_a_trace_opens_on_its_model_call_with_its_plain_spans_folded(
     offline, shared_data, tmp_path
 ):
     recordings = read_file(shared_data / "exports/jaeger/k8s.json")
-    (path := tmp_path / "trace.html").write_bytes(b"".join(exporters.write("html", recordings)))
+    (path := tmp_path / "trace.html").write_bytes(b"".join(formats.write("html", recordings)))
 
     offline.goto(path.as_uri())
     rows = offline.get_by_role("treeitem")
@@ -92,7 +92,7 @@ def conversation(turns, window):
         said.append(made.user(f"Question {n} é {noise(n)}"))
         steps.append(made.model(said[-window:], f"Answer {n}."))
         said.append(made.assistant(f"Answer {n}."))
-    return b"".join(exporters.write("html", [made.recording("r1", *steps)])).decode()
+    return b"".join(formats.write("html", [made.recording("r1", *steps)])).decode()
 
 
 @pytest.mark.parametrize("window", [1000, 31])

@@ -18,20 +18,11 @@ from playhead.inspector import documents
 from playhead.inspector.diff import diff_runs
 from playhead.inspector.times import parse_time
 from playhead.inspector.view import RunView
+from playhead.model.documents import Document
 from playhead.model.errors import PlayheadError
 from playhead.workspace.location import Workspace
 
 _UNSET: Any = object()
-
-
-class Document(dict[str, Any]):
-    """A JSON object whose keys can be read as attributes too: `run.steps[0].kind`."""
-
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return self[name]
-        except KeyError:
-            raise AttributeError(name) from None
 
 
 def as_document(value: Any) -> Any:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from playhead.archive.meaning import Meaning
+from playhead.model.history import shared_start
 from playhead.model.messages import Message, Part, Reasoning, Text, ToolCall, ToolResult
 from playhead.model.steps import Invocation
 from playhead.model.values import plain
@@ -34,10 +35,9 @@ def run_texts(meaning: Meaning) -> Iterator[str]:
 def first_sent(meaning: Meaning) -> Iterator[tuple[int, Message]]:
     """Each message, with the number of the model step that first sent it."""
     seen: dict[int, Message] = {}  # Holding a message keeps its id from being used again.
-    before: tuple[Message, ...] = ()
+    before: Sequence[Message] = ()
     for step, prompt in meaning.prompts():
-        grew = prompt.messages[: len(before)] == before
-        for message in prompt.messages[len(before) if grew else 0 :]:
+        for message in prompt.messages[shared_start(before, prompt.messages) :]:
             if id(message) not in seen:
                 seen[id(message)] = message
                 yield step.n, message

@@ -14,7 +14,7 @@ import click
 from playhead.cli.filters import judge_option
 from playhead.cli.output import BLOCKED, DIVERGED, FAILED, remark
 from playhead.cli.render import units
-from playhead.cli.values import read_pair
+from playhead.cli.values import read_pairs
 from playhead.executor.experiments import shapes
 from playhead.executor.experiments.pool import Hooks
 from playhead.executor.experiments.preview import ONE_AT_A_TIME
@@ -30,7 +30,7 @@ stub_option = click.option(
     multiple=True,
     metavar="TOOL=VALUE",
     help="Answer the tool's new calls with this.",
-    callback=lambda ctx, option, texts: tuple(map(read_pair, texts)),
+    callback=read_pairs,
 )
 rerun_option = click.option(
     "--rerun", multiple=True, metavar="TOOL", help="Really run it, even if recorded."

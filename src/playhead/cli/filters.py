@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 
 from playhead.archive.summary import RunFilter, RunSummary
-from playhead.cli.key_values import read_key_value
 from playhead.cli.output import remark
+from playhead.cli.progress import Working
+from playhead.cli.values import read_label
 from playhead.inspector.times import parse_time
 from playhead.model.runs import RunStatus
 
@@ -57,7 +58,8 @@ class Filters:
             return archive.runs(wanted)
         from playhead.executor.checks.stored import failing_runs
 
-        with contextlib.redirect_stdout(sys.stderr):  # A check's function may print.
+        # A check's function may print.
+        with contextlib.redirect_stdout(sys.stderr), Working("Checking runs"):
             return failing_runs(archive, wanted, self.failing, remark)
 
 
@@ -75,7 +77,7 @@ def _taken_from(options: dict[str, Any]) -> Filters:
     labels, since = options.pop("label"), options.pop("since")
     tags = (text.partition("=") for text in options.pop("tag"))
     wanted = RunFilter(
-        labels=tuple(read_key_value(text) if "=" in text else (text, None) for text in labels),
+        labels=tuple(read_label(text) if "=" in text else (text, None) for text in labels),
         tags=tuple((key, value if equals else None) for key, equals, value in tags),
         since=None if since is None else parse_time(since, time.time()),
         **{name: options.pop(name) for name in _EXACT},

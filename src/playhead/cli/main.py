@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -12,6 +13,8 @@ from playhead import __version__
 from playhead.cli import commands
 from playhead.cli.output import USAGE, remark
 from playhead.model.errors import PlayheadError
+
+_PIPE_CLOSED = 141  # What a shell reports for SIGPIPE.
 
 
 class _Commands(click.Group):
@@ -23,11 +26,16 @@ class _Commands(click.Group):
         return import_module(f"{commands.__name__}.{module}").command if module else None
 
     def invoke(self, ctx: click.Context) -> Any:
+        if os.environ.get("NO_COLOR"):
+            ctx.color = False
         try:
             return super().invoke(ctx)
         except PlayheadError as error:
             remark(str(error))
             ctx.exit(USAGE)
+        except BrokenPipeError:  # As after `| head`. Click would exit 1, which is a failed check.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(_PIPE_CLOSED)
 
     @staticmethod
     def _modules() -> dict[str, str]:

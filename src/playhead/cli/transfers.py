@@ -17,7 +17,7 @@ class Meter:
     """One line that is redrawn in a terminal. A log gets a line now and then."""
 
     def __init__(self, verb: str, total: int) -> None:
-        self._verb, self._total, self._done = verb, total, 0
+        self._verb, self._total, self._done, self._width = verb, total, 0, 0
         self._is_terminal = sys.stderr.isatty()
         self._shown_at = time.monotonic()
 
@@ -46,7 +46,8 @@ class Meter:
 
     def _draw(self, line: str) -> None:
         if self._is_terminal:
-            print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+            print(line.ljust(self._width), end="\r", file=sys.stderr, flush=True)
+            self._width = len(line)
 
 
 def runs_named(ids: Sequence[str]) -> str:

@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+import click
+
 from playhead.model.errors import PlayheadError
+from playhead.model.pairs import parse_pair
+from playhead.model.values import parse_value
 
 
 def read_value(text: str) -> str:
@@ -21,7 +27,19 @@ def read_value(text: str) -> str:
         raise PlayheadError(f"{text[1:]} is not UTF-8 text.", "Save it as UTF-8.") from None
 
 
-def read_pair(text: str) -> str:
+def read_pair(text: str, flag: str, form: str) -> tuple[str, str]:
     """`NAME=VALUE`, with its value read."""
-    name, equals, value = text.partition("=")
-    return name + equals + read_value(value)
+    name, value = parse_pair(text, flag, form)
+    return name, read_value(value)
+
+
+def read_pairs(
+    ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]
+) -> tuple[str, ...]:
+    """The callback of a repeatable option whose pairs go on as text."""
+    return tuple("=".join(read_pair(text, option.opts[0], option.metavar or "")) for text in texts)
+
+
+def read_label(text: str) -> tuple[str, Any]:
+    key, value = read_pair(text, "The label", "KEY=VALUE, as in verdict=wrong")
+    return key, parse_value(value)

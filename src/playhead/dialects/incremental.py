@@ -13,6 +13,7 @@ from playhead.dialects.prompts import read_item, read_whole, settings_of
 from playhead.dialects.wire import as_object, parse
 from playhead.model.body import Body, BodyReader
 from playhead.model.errors import PlayheadError
+from playhead.model.history import History
 from playhead.model.http import Request
 from playhead.model.messages import Message, Prompt
 
@@ -58,7 +59,7 @@ class _Place(NamedTuple):
     head: bytes  # The body up to the history's opening bracket.
     at: int
     rest: bytes  # The body from here on.
-    messages: list[Message]
+    messages: History
     last: _Item | None
     passed: memoryview | None  # The history up to here, if the body was ever expanded.
 
@@ -86,11 +87,19 @@ class _DialectReader:
         messages, end, settled = self._read_on(place)
         settings = self._read_settings(request.url, place.head + place.rest[end:])
         if settled.last:
-            passed = memoryview(data)[len(place.head) : settled.at] if data else None
-            self._places[request.body] = settled._replace(passed=passed)
+            if data:
+                settled = settled._replace(passed=memoryview(data)[len(place.head) : settled.at])
+            self._places[request.body] = settled
             if len(self._places) > _KEPT:
                 del self._places[next(iter(self._places))]
-        return replace(settings, messages=(*settings.messages, *messages))
+        return Prompt(
+            model=settings.model,
+            messages=messages.with_front(tuple(settings.messages)),
+            tools=settings.tools,
+            params=settings.params,
+            stream=settings.stream,
+            forced_tool=settings.forced_tool,
+        )
 
     def _place_in_copy(self, body: Body) -> _Place | None:
         """Where to go on in a body that starts as a copy of an earlier one. It is not expanded."""
@@ -102,14 +111,15 @@ class _DialectReader:
         if place is None or start or length < place.at:
             return None
         del self._places[base]
-        known = Body(place.rest)
-        pieces = [
-            (known, piece[1] - place.at, piece[2])
-            if isinstance(piece, tuple) and piece[0] is base and piece[1] >= place.at
-            else piece
-            for piece in body.pieces[1:]
-        ]
-        return place._replace(rest=Body((known, 0, length - place.at), *pieces).read())
+        parts = [place.rest[: length - place.at]]
+        for piece in body.pieces[1:]:
+            if isinstance(piece, bytes):
+                parts.append(piece)
+            elif piece[0] is base and (start := piece[1] - place.at) >= 0:
+                parts.append(place.rest[start : start + piece[2]])
+            else:
+                parts.append(Body(piece).read())
+        return _Place(place.head, place.at, b"".join(parts), place.messages, place.last, None)
 
     def _place_in(self, data: bytes) -> _Place:
         head = self._head(data)
@@ -118,7 +128,7 @@ class _DialectReader:
                 del self._places[body]
                 at = len(head) + len(place.passed)
                 return place._replace(head=head, at=at, rest=data[at:])
-        return _Place(head, len(head), data[len(head) :], [], None, None)
+        return _Place(head, len(head), data[len(head) :], History((), [], 0), None, None)
 
     def _head(self, data: bytes) -> bytes:
         for found in self._opening.finditer(data):
@@ -127,13 +137,14 @@ class _DialectReader:
                 return data[: found.end()]
         raise ValueError("no history")
 
-    def _read_on(self, place: _Place) -> tuple[list[Message], int, _Place]:
+    def _read_on(self, place: _Place) -> tuple[History, int, _Place]:
         """All the messages, where the rest has the closing bracket, and the place to remember."""
-        data, messages, item = place.rest, place.messages, place.last
+        data, item = place.rest, place.last
         if item is None and data.startswith(b"]"):
-            return messages, 0, place
+            return place.messages, 0, place
         at = 0
-        marks = deque([(at, len(messages), item)], maxlen=_UNSETTLED)
+        messages: list[Message] = []  # Those after the place.
+        marks = deque([(at, 0, item)], maxlen=_UNSETTLED)
         text = ""
         while True:
             if item:
@@ -154,8 +165,9 @@ class _DialectReader:
             messages += item.messages
             marks.append((at, len(messages), item))
         at, size, item = marks[0]
-        settled = _Place(place.head, place.at + at, data[at:], messages[:size], item, None)
-        return messages, gap.start(1), settled
+        history = place.messages.extended(messages[:size])
+        settled = _Place(place.head, place.at + at, data[at:], history, item, None)
+        return history.with_front((), tuple(messages[size:])), gap.start(1), settled
 
     def _parse_item(self, text: str, at: int) -> _Item:
         value, end = self._decoder.raw_decode(text, at)

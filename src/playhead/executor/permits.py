@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from playhead.model.errors import PlayheadError
+from playhead.model.pairs import parse_pair
 from playhead.replay.policy import Condition, Permit, Policy
 
 
@@ -15,13 +16,6 @@ def parse_policy(
 ) -> Policy:
     stubs = dict(parse_pair(text, "--stub", "TOOL=VALUE") for text in stub)
     return Policy(permits=tuple(map(_permit, allow)), rerun=frozenset(rerun), stubs=stubs)
-
-
-def parse_pair(text: str, flag: str, form: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not (name.strip() and equals):
-        raise PlayheadError(f"{flag} {text!r} is not of the form {form}.")
-    return name.strip(), value
 
 
 def _permit(text: str) -> Permit:

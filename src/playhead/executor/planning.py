@@ -8,7 +8,7 @@ from typing import Any
 
 from playhead import dialects
 from playhead.dialects.providers import parse_dialect
-from playhead.executor.permits import parse_pair, parse_policy
+from playhead.executor.permits import parse_policy
 from playhead.executor.spec import ForkSpec
 from playhead.inspector.control import control_advice, uncontrolled_tools
 from playhead.inspector.view import RunView
@@ -16,6 +16,7 @@ from playhead.journal.files import new_id
 from playhead.model import edits
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Part, Reply, Text, ToolCall
+from playhead.model.pairs import parse_pair
 from playhead.model.paths import parse_path
 from playhead.model.steps import TOOLS, Exchange, Invocation, Step
 from playhead.model.values import as_text, parse_value

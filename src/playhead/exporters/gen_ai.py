@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections import deque
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
 from playhead.archive.meaning import Meaning
 from playhead.dialects.wire import Json, as_list, dump_text, present
+from playhead.exporters.allowance import Allowance
+from playhead.model.history import shared_start
 from playhead.model.messages import (
     Image,
     Message,
@@ -58,6 +62,7 @@ _PARAMS: dict[str, tuple[type, tuple[str, ...]]] = {
     "max_tokens": (int, ("maxtokens", "maxcompletiontokens", "maxoutputtokens", "numpredict")),
 }
 _FINISHES = {"tool_calls": "tool_call", "refusal": "content_filter"}
+_LOOK_BACK = 8  # Calls, among which to find the one that a call carries on from.
 _INLINE = re.compile("data:([^;,]*);base64,")
 
 
@@ -65,6 +70,8 @@ class Describer:
     def __init__(self, meaning: Meaning) -> None:
         self._meaning = meaning
         self._written: dict[int, tuple[Message, str]] = {}  # A history is resent on every call.
+        self._allowance = Allowance()
+        self._recent: deque[tuple[Step, Sequence[Message]]] = deque(maxlen=_LOOK_BACK)
 
     def describe(self, step: Step) -> tuple[str, Json]:
         """The span's name and attributes."""
@@ -96,7 +103,7 @@ class Describer:
             "gen_ai.request.model": prompt.model,
             "gen_ai.request.stream": prompt.stream or None,
             **_params(prompt),
-            "gen_ai.input.messages": f"[{','.join(map(self._message, prompt.messages))}]",
+            **self._input(step, detail, prompt.messages),
             "gen_ai.tool.definitions": (
                 dump_text(list(map(_tool, prompt.tools))) if prompt.tools else None
             ),
@@ -112,6 +119,22 @@ class Describer:
             "gen_ai.usage.cache_read.input_tokens": usage.cache_read_tokens,
             "gen_ai.usage.cache_creation.input_tokens": usage.cache_write_tokens,
             "gen_ai.usage.reasoning.output_tokens": usage.reasoning_tokens,
+        }
+
+    def _input(self, step: Step, detail: Exchange, messages: Sequence[Message]) -> Json:
+        """Past the allowance, the messages that an earlier step started with are only counted."""
+        count, earlier = 0, None
+        if not self._allowance.covers(detail.request.body.size):
+            for other, sent in self._recent:
+                if (shared := shared_start(sent, messages)) > count:
+                    count, earlier = shared, other.id
+                if shared == len(sent):
+                    break
+        self._recent.appendleft((step, messages))
+        return {
+            "gen_ai.input.messages": f"[{','.join(map(self._message, messages[count:]))}]",
+            "playhead.input.shares.step": earlier,
+            "playhead.input.shares.messages": count or None,
         }
 
     def _message(self, message: Message) -> str:

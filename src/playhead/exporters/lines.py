@@ -9,18 +9,20 @@ from typing import Any
 
 from playhead.archive.meaning import Meaning
 from playhead.dialects.wire import Json, dump, without
+from playhead.exporters.allowance import Allowance
 from playhead.importers.lines import RUN, VERSION
 from playhead.journal.recordings import run_record
 from playhead.journal.steps import request_fields
-from playhead.model.body import Body, BodyReader
+from playhead.model.body import Body
 from playhead.model.http import Request, Response
 from playhead.model.runs import Recording
 from playhead.model.steps import Exchange, Raised, Step
+from playhead.model.tails import Tails
 
 
 def write(recordings: Sequence[Recording]) -> Iterator[bytes]:
     for recording in recordings:
-        meaning, steps = Meaning(recording), StepLines(share=False)
+        meaning, steps = Meaning(recording), StepLines(Allowance())
         yield dump(run_line(recording)) + b"\n"
         for step in recording.steps:
             yield dump({**steps.line(step), **_reading(meaning, step)}) + b"\n"
@@ -40,11 +42,11 @@ def other_lines(recording: Recording) -> Iterator[Json]:
 
 
 class StepLines:
-    """With `share`, a request leaves out the start that it has in common with an earlier one."""
+    """Past its allowance, a request leaves out the start that it shares with an earlier one."""
 
-    def __init__(self, *, share: bool) -> None:
-        self._share = share
-        self._bodies = BodyReader()
+    def __init__(self, allowance: Allowance | None = None) -> None:
+        self._allowance = allowance
+        self._tails = Tails()
         self._names: dict[Body, str] = {}
 
     def line(self, step: Step) -> Json:
@@ -69,16 +71,13 @@ class StepLines:
         }
 
     def _request(self, request: Request, name: str) -> Json:
-        data, line = self._bodies.read(request.body), request_fields(request)
-        first = request.body.pieces[0] if request.body.pieces else b""
-        if self._share and isinstance(first, tuple) and first[0] in self._names and not first[1]:
-            base, _, size = first
-            while 0 < size < len(data) and data[size] & 0xC0 == 0x80:  # Inside a character.
-                size -= 1
+        line, start = request_fields(request), 0
+        base, size = self._tails.continued(request.body) or (None, 0)
+        if base and not (self._allowance and self._allowance.covers(size)):
             line["shares"] = {"request": self._names[base], "bytes": size, "of": base.size}
-            data = data[size:]
+            start = size
         self._names[request.body] = name
-        return {**line, **_content(data)}
+        return {**line, **_content(self._tails.read(request.body, start))}
 
 
 def _reading(meaning: Meaning, step: Step) -> Json:

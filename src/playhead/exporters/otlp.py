@@ -19,9 +19,16 @@ from playhead.model.steps import Exchange, Step
 _INTERNAL, _CLIENT, _ERROR = 1, 3, 2
 
 
-def write(recordings: Sequence[Recording]) -> list[bytes]:
-    resources = [resource_spans(each.run, spans(each)) for each in recordings]
-    return [dump({"resourceSpans": resources}), b"\n"]
+def write(recordings: Sequence[Recording]) -> Iterator[bytes]:
+    """Span by span, so that a long run is never all in memory."""
+    yield b'{"resourceSpans":['
+    for at, recording in enumerate(recordings):
+        start, _, end = dump(resource_spans(recording.run, ())).rpartition(b"[]")
+        yield b"%s%s[" % (b"," if at else b"", start)
+        for index, span in enumerate(spans(recording)):
+            yield (b"," if index else b"") + dump(span)
+        yield b"]" + end
+    yield b"]}\n"
 
 
 def resource_spans(run: Run, spans: Iterable[Json]) -> Json:
@@ -41,7 +48,7 @@ def trace_id(run: Run) -> str:
 
 def spans(recording: Recording) -> Iterator[Json]:
     run, known = recording.run, {step.id for step in recording.steps}
-    describer, exact = Describer(Meaning(recording)), lines.StepLines(share=True)
+    describer, exact = Describer(Meaning(recording)), lines.StepLines()
     for step in recording.steps:
         name, attributes = describer.describe(step)
         attributes |= {

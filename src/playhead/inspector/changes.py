@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from playhead.inspector.conversations import calls
+from playhead.inspector.conversations import calls_by_step
+from playhead.inspector.memo import per_view
 from playhead.inspector.view import RunView
 from playhead.model.paths import Path, format_path
 from playhead.model.steps import Invocation, Step
@@ -68,10 +69,17 @@ def state_changes(view: RunView) -> Iterator[tuple[Step, list[Change]]]:
             so_far.update(values)
 
 
+@per_view
+def changes_by_step(view: RunView) -> dict[str, list[Change]]:
+    return {step.id: changed for step, changed in state_changes(view)}
+
+
 def turn(view: RunView, step: Step) -> Turn:
-    call = next(call for call in calls(view) if call.step.id == step.id)
+    call = calls_by_step(view)[step.id]
     messages, added, new = view.prompt(step).messages, list(call.added), []
     for at in reversed(range(len(messages))):
+        if not added:
+            break
         if messages[at] in added:
             added.remove(messages[at])
             new.append(at)

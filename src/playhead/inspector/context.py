@@ -64,13 +64,14 @@ class ContextDocument(TypedDict):
 
 def context_windows(view: RunView) -> ContextDocument:
     meter = _Meter(view)
-    return {"windows": [meter.window(meter.take(call), _LARGEST) for call in calls(view)]}
+    return {"windows": [meter.window(meter.take(call)) for call in calls(view)]}
 
 
 def context_window(view: RunView, step: Step) -> ContextWindowDocument:
     """One model step's window, with every tool result in it."""
     meter = _Meter(view)
-    return meter.window(next(c for c in map(meter.take, calls(view)) if c.step.id == step.id), None)
+    call = next(call for call in map(meter.take, calls(view)) if call.step.id == step.id)
+    return meter.window(call, every_result=True)
 
 
 def estimated_tokens(text: str) -> int:
@@ -85,7 +86,8 @@ class _Meter:
         self._uses = {id(use.message): use for use in uses(view) if use.message}
         self._items: dict[int, ContextItemDocument] = {}
         self._sizes: dict[Call | None, Counter[Filling]] = {None: Counter()}
-        self._results: dict[Call | None, list[ContextItemDocument]] = {None: []}
+        # How many results each window has, and the largest few.
+        self._results: dict[Call | None, tuple[int, list[ContextItemDocument]]] = {None: (0, [])}
 
     def take(self, call: Call) -> Call:
         added = [self._item(message, call) for message in call.added]
@@ -98,15 +100,18 @@ class _Meter:
         if not (before and before.prompt.tools == call.prompt.tools):
             specs = ([t.name, t.description, t.parameters, t.hosted] for t in call.prompt.tools)
             sizes["tools"] = sum(estimated_tokens(json.dumps(spec)) for spec in specs)
-        self._results[call] = self._results[before] + [i for i in items if i["role"] == "tool"]
+        (count, largest), results = self._results[before], [i for i in items if i["role"] == "tool"]
+        self._results[call] = count + len(results), _largest_first(largest + results)[:_LARGEST]
         return call
 
-    def window(self, call: Call, most: int | None) -> ContextWindowDocument:
+    def window(self, call: Call, *, every_result: bool = False) -> ContextWindowDocument:
         figures, sizes = self._view.figures(call.step), self._sizes[call]
         total = figures.input_tokens or sizes.total()
         scale = total / sizes.total() if sizes.total() else 0
         system, tools, results = (int(sizes[k] * scale) for k in _FIXED)
-        largest = sorted(self._results[call], key=lambda item: -item["tokens"])[:most]
+        count, largest = self._results[call]
+        if every_result:
+            largest = _largest_first([i for i in self._contents(call) if i["role"] == "tool"])
         return {
             "step": call.step.n,
             "agent": call.agent,
@@ -123,13 +128,22 @@ class _Meter:
             "parts_estimated": True,
             "hidden": call.hidden,
             "results": [_scaled(item, scale) for item in largest],
-            "result_count": len(self._results[call]),
+            "result_count": count,
             "added": [_scaled(self._item(message, call), scale) for message in call.added],
             "lost": [
                 {**_scaled({**item, "tokens": tokens}, scale), "how": how}
                 for how, item, tokens in self._losses(call)
             ],
         }
+
+    def _contents(self, call: Call) -> list[ContextItemDocument]:
+        """Each message as it was measured when it came in."""
+        later = []
+        while call.previous and not call.gone:
+            later.append(call)
+            call = call.previous
+        first = [self._item(message, call) for message in call.prompt.messages]
+        return first + [self._item(m, each) for each in reversed(later) for m in each.added]
 
     def _losses(self, call: Call) -> Iterator[tuple[How, ContextItemDocument, int]]:
         for loss in call.losses:
@@ -159,6 +173,10 @@ class _Meter:
 
 
 _FIXED: tuple[Filling, ...] = ("system", "tools", "tool_results")
+
+
+def _largest_first(items: list[ContextItemDocument]) -> list[ContextItemDocument]:
+    return sorted(items, key=lambda item: -item["tokens"])
 
 
 def _filling(role: Role) -> Filling:

@@ -10,6 +10,7 @@ from typing import Literal
 
 from playhead.inspector.memo import per_view
 from playhead.inspector.view import RunView
+from playhead.model.history import History, shared_start
 from playhead.model.messages import Message, Prompt, Reasoning, Reply, ToolCall, ToolResult
 from playhead.model.steps import Step
 
@@ -31,14 +32,14 @@ class Loss:
     remains: Message | None = None  # What stands in its place.
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Call:
     step: Step
     prompt: Prompt  # With the history that a provider stores, as far as the run saw it.
     reply: Reply
     agent: str
     previous: Call | None = None
-    added: tuple[Message, ...] = ()
+    added: Sequence[Message] = ()
     gone: tuple[Message, ...] = ()  # The previous call's messages that this one lacks.
     losses: tuple[Loss, ...] = ()  # Those of them whose text is not all here in another message.
     hidden: bool = False  # The provider holds context that the run never saw.
@@ -61,6 +62,11 @@ def calls(view: RunView) -> tuple[Call, ...]:
         recent.appendleft(call)
         made.append(call)
     return tuple(made)
+
+
+@per_view
+def calls_by_step(view: RunView) -> dict[str, Call]:
+    return {call.step.id: call for call in calls(view)}
 
 
 def result_of(message: Message) -> ToolResult | None:
@@ -109,25 +115,32 @@ def _resumed(call: Call, before: Call | None, keys: _Keys) -> Call:
     """A call that names a conversation which the provider stores."""
     if before is None:
         return replace(call, hidden=True)
-    own = call.prompt.messages
-    messages = (
-        *(message for message in own if message.role == "system"),
-        *(message for message in before.prompt.messages if message.role != "system"),
-        Message("assistant", before.reply.parts),
-        *(message for message in own if message.role != "system"),
-    )
+    own, earlier = call.prompt.messages, before.prompt.messages
+    if not isinstance(earlier, History) or not _reference(before.prompt) or not before.previous:
+        earlier = _systems_first(earlier)
+    systems = tuple(message for message in own if message.role == "system")
     if not call.prompt.system and "instructions" not in before.prompt.params:
-        # A system message among the input is stored with the rest.
-        messages = (*(m for m in before.prompt.messages if m.role == "system"), *messages)
+        systems = (*earlier.front, *systems)  # A system message among the input is stored too.
+    said = Message("assistant", before.reply.parts)
+    messages = earlier.extended([said, *(message for message in own if message.role != "system")])
+    messages = messages.with_front(systems)
     tools = before.prompt.tools if "thread" in call.prompt.params else call.prompt.tools
     prompt = replace(call.prompt, messages=messages, tools=tools)
     whole = replace(call, prompt=prompt, hidden=before.hidden)
-    return _against(whole, before, keys)
+    return _grown(whole, before) or _against(whole, before, keys)
+
+
+def _systems_first(messages: Sequence[Message]) -> History:
+    others = [message for message in messages if message.role != "system"]
+    return History(tuple(m for m in messages if m.role == "system"), others, len(others))
 
 
 def _continued(call: Call, recent: deque[Call], keys: _Keys) -> Call:
     messages = call.prompt.messages
     said = next((message for message in reversed(messages) if message.role == "assistant"), None)
+    is_next = recent and recent[0].agent == call.agent and said and _says(said, recent[0].reply)
+    if is_next and (grown := _grown(call, recent[0])):  # As nearly every call is.
+        return grown
     nearest = sorted(recent, key=lambda other: other.agent != call.agent)
     answered = (before for before in nearest if said and _says(said, before.reply))
     if grown := next(filter(None, (_grown(call, before) for before in answered)), None):
@@ -145,8 +158,10 @@ def _continued(call: Call, recent: deque[Call], keys: _Keys) -> Call:
 
 def _grown(call: Call, before: Call) -> Call | None:
     old, new = before.prompt.messages, call.prompt.messages
-    is_prefix = old and new[: len(old)] == old
-    return replace(call, previous=before, added=new[len(old) :]) if is_prefix else None
+    if not old or len(new) < len(old) or shared_start(old, new) < len(old):
+        return None
+    added = new[len(old) :]
+    return Call(call.step, call.prompt, call.reply, call.agent, before, added, hidden=call.hidden)
 
 
 def _follows(call: Call, before: Call) -> bool:
@@ -177,7 +192,7 @@ def _says(message: Message, reply: Reply) -> bool:
 def _against(call: Call, before: Call, keys: _Keys, last_reply: str = "") -> Call:
     old, new = before.prompt.messages, call.prompt.messages
     if old[1:] == new[1 : len(old)]:  # Only the system prompt changed, as when it holds the time.
-        old, new = old[:1], new[:1] + new[len(old) or 1 :]
+        old, new = old[:1], (*new[:1], *new[len(old) or 1 :])
     old_keys, new_keys = keys.of(old), keys.of(new)
     added = tuple(_lacking(new, new_keys, Counter(old_keys)))
     gone = tuple(_lacking(old[::-1], old_keys[::-1], Counter(new_keys)))[::-1]

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from datetime import datetime, timezone
 from typing import cast
 
-from playhead.archive.summary import RunSummary
 from playhead.inspector import retrieval, shapes
-from playhead.inspector.changes import state_changes, state_of, turn
+from playhead.inspector.changes import changes_by_step, state_of, turn
 from playhead.inspector.context import context_window
 from playhead.inspector.control import uncontrolled_tools
 from playhead.inspector.files import file_changes
+from playhead.inspector.summaries import iso_time, rounded_ms
+from playhead.inspector.summaries import run_document as run_document
 from playhead.inspector.view import RunView
 from playhead.model.http import Request, Response
 from playhead.model.messages import (
@@ -26,32 +26,6 @@ from playhead.model.messages import (
 )
 from playhead.model.steps import TOOLS, Exchange, Invocation, Raised, Step
 from playhead.model.values import is_lossy, plain
-
-
-def run_document(summary: RunSummary) -> shapes.RunDocument:
-    parent = summary.parent_run
-    return {
-        "id": summary.id,
-        "name": summary.name,
-        "status": summary.status,
-        "started_at": _iso(summary.started_at),
-        "duration_ms": _rounded(summary.duration_ms),
-        "exit_code": summary.exit_code,
-        "parent": {"run": parent, "step": summary.parent_step} if parent else None,
-        "session": summary.session,
-        "user": summary.user,
-        "tags": summary.tags,
-        "labels": summary.labels,
-        "input_tokens": summary.input_tokens,
-        "output_tokens": summary.output_tokens,
-        "cost_usd": summary.cost_usd,
-        "step_count": summary.step_count,
-        "prompt_version": summary.prompt_version,
-        "reason": summary.reason,
-        "problems": list(summary.problems),
-        "edits": list(summary.edits),
-        "imported": summary.imported,
-    }
 
 
 def full_run_document(view: RunView) -> shapes.FullRunDocument:
@@ -80,8 +54,8 @@ def step_row(view: RunView, step: Step) -> shapes.StepRowDocument:
         "origin": step.origin,
         "controlled": step.controlled,
         "stale": step.stale,
-        "started_at": _iso(step.started_at),
-        "duration_ms": _rounded(step.duration_ms),
+        "started_at": iso_time(step.started_at),
+        "duration_ms": rounded_ms(step.duration_ms),
         "retries": len(detail.retries) if isinstance(detail, Exchange) else 0,
         "partial": isinstance(detail, Exchange)
         and bool(detail.response and detail.response.partial),
@@ -101,30 +75,46 @@ def step_row(view: RunView, step: Step) -> shapes.StepRowDocument:
     return row
 
 
-def step_document(view: RunView, step: Step, *, raw: bool = False) -> shapes.StepDocument:
-    """`raw` adds the HTTP request and response as they were stored."""
+def step_document(
+    view: RunView, step: Step, *, raw: bool = False, context: bool = True
+) -> shapes.StepDocument:
+    """`raw` adds the HTTP request and response. A model's `context` measures every earlier call."""
+    document, detail = step_without_history(view, step), step.detail
+    if not isinstance(detail, Exchange):
+        return document
+    if step.kind == "model":
+        document["input"] = prompt_document(view.prompt(step))
+        if detail.sent:
+            document["asked"] = prompt_document(view.asked_prompt(step))
+        if context:
+            document["context"] = context_window(view, step)
+    if raw:
+        document["raw"] = {
+            "request": _request(detail.request),
+            "asked": _request(detail.asked) if detail.sent else None,
+            "response": response_document(detail.response) if detail.response else None,
+        }
+    return document
+
+
+def step_without_history(view: RunView, step: Step) -> shapes.StepDocument:
+    """All but a model's prompts and window, which grow with the run."""
     document = cast(shapes.StepDocument, step_row(view, step))
     detail = step.detail
     if isinstance(detail, Invocation):
         _add_invocation(document, view, step, detail)
         return document
     if step.kind == "model":
-        _add_model_call(document, view, step, detail)
+        _add_reply(document, view, step)
     else:
         document["input"] = _request(detail.request)
-        document["output"] = _response(detail.response) if detail.response else None
+        document["output"] = response_document(detail.response) if detail.response else None
         if detail.sent:
             document["asked"] = _request(detail.asked)
     document["attempts"] = [
         {"status": each.response.status if each.response else None, "error": _error(each.error)}
         for each in detail.retries
     ]
-    if raw:
-        document["raw"] = {
-            "request": _request(detail.request),
-            "asked": _request(detail.asked) if detail.sent else None,
-            "response": _response(detail.response) if detail.response else None,
-        }
     return document
 
 
@@ -161,18 +151,13 @@ def message_document(message: Message) -> shapes.MessageDocument:
     return document
 
 
-def _add_model_call(
-    document: shapes.StepDocument, view: RunView, step: Step, detail: Exchange
-) -> None:
+def _add_reply(document: shapes.StepDocument, view: RunView, step: Step) -> None:
     reply, usage = view.reply(step), view.usage(step)
     output: shapes.ReplyDocument = {
         "text": reply.text,
         "tool_calls": [_tool_call(call) for call in reply.tool_calls],
     }
-    document["input"] = prompt_document(view.prompt(step))
     document["output"] = output
-    if detail.sent:
-        document["asked"] = prompt_document(view.asked_prompt(step))
     document["reasoning"] = _reasoning(reply.parts)
     document["finish"] = reply.finish
     document["model_version"] = reply.model
@@ -180,7 +165,6 @@ def _add_model_call(
     document["cache_write_tokens"] = usage.cache_write_tokens
     document["reasoning_tokens"] = usage.reasoning_tokens
     document["new_messages"] = list(turn(view, step).new)
-    document["context"] = context_window(view, step)
 
 
 def _add_invocation(
@@ -198,7 +182,7 @@ def _add_invocation(
         found = retrieval.chunks(view, step)
         document["chunks"] = [cast(shapes.ChunkDocument, asdict(chunk)) for chunk in found]
     if step.kind == "state":
-        changed = next(changed for each, changed in state_changes(view) if each.id == step.id)
+        changed = changes_by_step(view)[step.id]
         document["output"] = state_of(step)
         document["changes"] = [cast(shapes.ChangeDocument, asdict(each)) for each in changed]
 
@@ -229,16 +213,6 @@ def _request(request: Request) -> shapes.RequestDocument:
     return {"method": request.method, "url": request.url, "body": body}
 
 
-def _response(response: Response) -> shapes.ResponseDocument:
+def response_document(response: Response) -> shapes.ResponseDocument:
     body = response.body.read().decode(errors="backslashreplace")
     return {"status": response.status, "headers": list(map(list, response.headers)), "body": body}
-
-
-def _iso(seconds: float | None) -> str | None:
-    if seconds is None:
-        return None
-    return datetime.fromtimestamp(seconds, timezone.utc).isoformat(timespec="milliseconds")
-
-
-def _rounded(milliseconds: float | None) -> float | None:
-    return None if milliseconds is None else round(milliseconds, 3)

@@ -10,7 +10,7 @@ from urllib.parse import unquote_plus
 
 from playhead.archive.texts import flattened
 from playhead.inspector.changes import state_of
-from playhead.inspector.conversations import Call, calls, is_echo
+from playhead.inspector.conversations import Call, calls_by_step, is_echo
 from playhead.inspector.memo import per_view
 from playhead.inspector.view import RunView
 from playhead.model.messages import Opaque, Part, Reasoning, Text, ToolCall, ToolResult
@@ -35,7 +35,7 @@ class Passage:
 
 @per_view
 def passages(view: RunView) -> tuple[Passage, ...]:
-    by_step = {call.step.id: call for call in calls(view)}
+    by_step = calls_by_step(view)
     found: list[Passage] = []
     for step, has_ended in _moments(view):
         call = by_step.get(step.id)

@@ -5,13 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from playhead.archive.store import Archive
 from playhead.archive.summary import RunFilter
 from playhead.inspector.view import SESSION, RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording, Run
 from playhead.model.steps import Invocation, Step
+
+if TYPE_CHECKING:
+    from playhead.archive.store import Archive
 
 _TURN = re.compile(r"turn[#: ]?([0-9]{1,9})")
 _WORST_FIRST = ("running", "diverged", "blocked", "error", "interrupted", "ok")
@@ -62,7 +65,7 @@ def load_session(archive: Archive, session: str) -> SessionView:
         turns[:0] = [RunView.load(archive, run_id) for run_id in shared]
     if not turns:
         raise PlayheadError(
-            f"There is no session {session!r} in {archive.workspace.path}.",
+            f"There is no session {session!r} in {archive.place}.",
             "`playhead list` shows each run's session.",
         )
     return SessionView(session, turns)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, TypedDict
 
@@ -53,19 +53,20 @@ class _Spent:
     result_tokens: int | None
 
 
-def stats_by(archive: Archive, filter: RunFilter | Sequence[RunSummary], by: By) -> StatsDocument:
+def stats_by(archive: Archive, filter: RunFilter | Iterable[RunSummary], by: By) -> StatsDocument:
     """Over the runs that a filter finds, up to its limit, or over runs that are already chosen."""
     runs = archive.runs(filter) if isinstance(filter, RunFilter) else filter
-    reused = 0
+    count = reused = 0
     spent: dict[str, list[_Spent]] = {}
     for run in runs:
         view = RunView.load(archive, run.id)
+        count += 1
         reused += sum(step.origin == "recorded" for step in view.steps)
         for name, each in _spending(view, by):
             spent.setdefault(name, []).append(each)
     rows = [_row(name, calls) for name, calls in spent.items()]
     rows.sort(key=lambda r: (-(r["cost_usd"] or 0), -(r["duration_ms"] or 0), -r["calls"]))
-    return {"by": by, "runs": len(runs), "reused_steps": reused, "rows": rows}
+    return {"by": by, "runs": count, "reused_steps": reused, "rows": rows}
 
 
 def _spending(view: RunView, by: By) -> Iterator[tuple[str, _Spent]]:

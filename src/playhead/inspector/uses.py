@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from playhead.inspector.conversations import Call, calls, result_of
+from playhead.inspector.conversations import Call, calls_by_step, result_of
 from playhead.inspector.memo import per_view
 from playhead.inspector.view import RunView
 from playhead.model.messages import Message, ToolResult
@@ -47,7 +47,7 @@ def uses(view: RunView) -> tuple[Use, ...]:
     found: list[Use] = []
     unrun: dict[str, list[Use]] = {}
     unread: dict[str, list[Use]] = {}
-    by_step = {call.step.id: call for call in calls(view)}
+    by_step = calls_by_step(view)
     for step in view.steps:
         if call := by_step.get(step.id):
             _read_results(call, unread)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from playhead.archive.meaning import Meaning
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import Kind, Step
+from playhead.model.tree import Tree
 
 if TYPE_CHECKING:
     from playhead.archive.store import Archive
@@ -40,8 +41,12 @@ class RunView(Meaning):
         return {}
 
     @cached_property
+    def tree(self) -> Tree:
+        return Tree(self.steps)
+
+    @property
     def by_id(self) -> dict[str, Step]:
-        return {step.id: step for step in self.steps}
+        return self.tree.by_id
 
     @cached_property
     def output(self) -> str:
@@ -74,14 +79,10 @@ class RunView(Meaning):
         return tuple(self._children.get(step.id if step else None, ()))
 
     def ancestors(self, step: Step) -> Iterator[Step]:
-        """The steps that enclose this one, innermost first."""
-        while (parent := self._parents[step.id]) is not None:
-            yield (step := self.by_id[parent])
+        return self.tree.ancestors(step)
 
     def agent(self, step: Step) -> str:
-        """The enclosing agent spans, as in `triage/refunds`. Empty where there are none."""
-        names = [outer.name for outer in self.ancestors(step) if outer.kind == "agent"]
-        return "/".join(reversed(names))
+        return self.tree.agent(step)
 
     def walk(self) -> Iterator[tuple[Step, int]]:
         """Every step with its depth, each before those inside it."""
@@ -92,24 +93,11 @@ class RunView(Meaning):
             todo += [(child, depth + 1) for child in reversed(self.children(step))]
 
     @cached_property
-    def _parents(self) -> dict[str, str | None]:
-        """A tree whatever a trace claims: a missing parent or a cycle leads to the top level."""
-        parents = {s.id: s.parent if s.parent in self.by_id else None for s in self.steps}
-        reached_from: dict[str, str] = {}
-        for start in parents:
-            at: str | None = start
-            while at is not None and at not in reached_from:
-                reached_from[at] = start
-                at = parents[at]
-            if at is not None and reached_from[at] == start:
-                parents[at] = None
-        return parents
-
-    @cached_property
     def _children(self) -> dict[str | None, list[Step]]:
         children: dict[str | None, list[Step]] = {}
         for step in self.steps:
-            children.setdefault(self._parents[step.id], []).append(step)
+            parent = self.tree.parent(step)
+            children.setdefault(parent.id if parent else None, []).append(step)
         return children
 
     @cached_property

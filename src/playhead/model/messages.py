@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -76,7 +77,7 @@ class ToolSpec:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Prompt:
     model: str | None
-    messages: tuple[Message, ...]  # A separate system field comes first, as a message.
+    messages: Sequence[Message]  # A separate system field comes first, as a message.
     tools: tuple[ToolSpec, ...] = ()
     params: dict[str, Any] = field(default_factory=dict)  # Every other field, as it was sent.
     stream: bool = False

@@ -9,11 +9,11 @@ from playhead import dialects
 from playhead.dialects.threads import Threads
 from playhead.model.edits import Rewrite
 from playhead.model.steps import TOOLS, Exchange, Invocation, Step
+from playhead.model.tree import Tree
 from playhead.replay.decisions import Call, Decision, Live, Refuse, Reuse
 from playhead.replay.plan import Plan
 from playhead.replay.policy import writes
 from playhead.replay.tape import family
-from playhead.replay.tree import Tree
 
 
 class Progress:

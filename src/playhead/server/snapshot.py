@@ -13,20 +13,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
-from typing import cast
 
 from playhead import __version__
-from playhead.archive.store import Archive, RunSummary, Stored
+from playhead.archive.store import RunSummary, Stored
 from playhead.inspector.context import context_windows
+from playhead.inspector.conversations import calls_by_step
 from playhead.inspector.diff import diff_runs
-from playhead.inspector.documents import run_document, step_document
-from playhead.inspector.failures import group_failures
+from playhead.inspector.documents import response_document, run_document, step_without_history
+from playhead.inspector.failures import grouped, marks_of
 from playhead.inspector.findings import findings_of
 from playhead.inspector.view import RunView
 from playhead.model.runs import Recording
+from playhead.model.steps import Exchange
 from playhead.server.cache import Loaded
+from playhead.server.histories import Prompts, Requests
 from playhead.server.outline import outline_document, turn_document
-from playhead.server.packing import Pack
+from playhead.server.packing import Pack, Piece
 
 _STATIC = Path(__file__).with_name("static")
 _ALL_PAIRS = 4  # Among more runs than this, a fork is compared only with its parent.
@@ -41,7 +43,7 @@ def write(recordings: Sequence[Recording]) -> list[bytes]:
     views = {run_id: Loaded(stored).traced() for run_id, stored in shelf.runs.items()}
     pack = Pack()
     pack.add("capabilities", {"version": __version__, "execute": False, "own_files": False})
-    _add_lists(pack, shelf)
+    _add_lists(pack, shelf, views)
     for view in views.values():
         _add_run(pack, view)
     for pair in _pairs([view.summary for view in views.values()]):
@@ -50,16 +52,10 @@ def write(recordings: Sequence[Recording]) -> list[bytes]:
 
 
 class _Shelf:
-    """As much of an archive as the inspector reads, with only the runs that are exported."""
+    """The runs that are exported, as an archive would hold them."""
 
     def __init__(self, recordings: Sequence[Recording]) -> None:
         self.runs = {each.run.id: _stored(each) for each in recordings}
-
-    def resolve(self, ref: str) -> str:
-        return ref
-
-    def stored(self, run_id: str) -> Stored:
-        return self.runs[run_id]
 
     def root(self, run: RunSummary) -> str:
         seen = {run.id}
@@ -78,7 +74,7 @@ def _stored(recording: Recording) -> Stored:
     return Stored(recording, view.summary, figures, labels)
 
 
-def _add_lists(pack: Pack, shelf: _Shelf) -> None:
+def _add_lists(pack: Pack, shelf: _Shelf, views: dict[str, RunView]) -> None:
     runs = [stored.summary for stored in shelf.runs.values()]
     newest = sorted(runs, key=lambda run: -(run.started_at or 0))
     lists = {"runs": newest}
@@ -88,7 +84,7 @@ def _add_lists(pack: Pack, shelf: _Shelf) -> None:
     for path, found in lists.items():
         documents = list(map(run_document, found))
         pack.add(path, {"runs": documents, "matching": len(found), "total": len(runs)})
-    pack.add("failures", group_failures(cast(Archive, shelf), newest))
+    pack.add("failures", grouped(newest, (marks_of(views[run.id]) for run in newest)))
     families: dict[str, list[RunSummary]] = {}
     for run in runs:
         families.setdefault(shelf.root(run), []).append(run)
@@ -99,19 +95,45 @@ def _add_lists(pack: Pack, shelf: _Shelf) -> None:
 
 
 def _add_run(pack: Pack, view: RunView) -> None:
-    path, context = f"runs/{view.run.id}", context_windows(view)
+    path = f"runs/{view.run.id}"
     pack.add(path, outline_document(view))
     pack.add(f"{path}/turn", turn_document(view))
     pack.add(f"{path}/findings", findings_of(view))
-    pack.add(f"{path}/context", context)
+    pack.add(f"{path}/context", context_windows(view))
     pack.add(f"{path}/experiments", [])
-    windows = {window["step"]: window for window in context["windows"]}
+    _add_steps(pack, view, f"{path}/steps")
+    _add_exchanges(pack, view, f"{path}/steps")
+
+
+def _add_steps(pack: Pack, view: RunView, path: str) -> None:
+    prompts = Prompts(pack)
     for step in view.steps:
-        document = step_document(view, step, raw=True)
-        if step.n in windows:  # A step's own window lists every result so far, which is quadratic.
-            document["context"] = windows[step.n]
-        pack.add(f"{path}/steps/{step.n}/raw", document.pop("raw", None), step.kind)
-        pack.add(f"{path}/steps/{step.n}", document, step.kind)
+        packed: dict[str, list[Piece]] = {}
+        if (call := calls_by_step(view).get(step.id)) and isinstance(step.detail, Exchange):
+            before = call.previous.step if call.previous else None
+            packed["input"] = prompts.pieces(
+                view.prompt(step), view.prompt(before) if before else None
+            )
+            if step.detail.sent:
+                asked = view.asked_prompt(step)
+                packed["asked"] = prompts.pieces(
+                    asked, view.asked_prompt(before) if before else None
+                )
+        pack.add(f"{path}/{step.n}", step_without_history(view, step), step.kind, packed)
+
+
+def _add_exchanges(pack: Pack, view: RunView, path: str) -> None:
+    requests = Requests(pack)
+    for step in view.steps:
+        detail, raw = step.detail, f"{path}/{step.n}/raw"
+        if not isinstance(detail, Exchange):
+            pack.add(raw, None)
+            continue
+        asked: list[Piece] = requests.pieces(detail.asked) if detail.sent else ["null"]
+        response = {"response": detail.response and response_document(detail.response)}
+        pack.add(
+            raw, response, step.kind, {"request": requests.pieces(detail.request), "asked": asked}
+        )
 
 
 def _pairs(runs: list[RunSummary]) -> Iterator[tuple[str, str]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -89,6 +90,23 @@ def _tour(demo: _Demo) -> None:
         demo.run("ui", recorded)
 
 
+def _waited_for(child: subprocess.Popen[bytes]) -> int:
+    """A signal that ends the demo ends its child first."""
+    received: list[int] = []
+
+    def pass_on(number: int, frame: object) -> None:
+        received.append(number)
+        child.terminate()
+
+    before = {each: signal.signal(each, pass_on) for each in (signal.SIGTERM, signal.SIGHUP)}
+    try:
+        status = child.wait()
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+    return 128 + received[0] if received else status
+
+
 def _typed_name() -> str:
     """How to call this very Playhead, which may be in an environment that is not active."""
     here = Path(sys.executable).with_name("playhead")
@@ -122,11 +140,12 @@ class _Demo:
 
     def run(self, *arguments: str, shown: str | None = None) -> None:
         click.secho(f"\n$ playhead {shown or shlex.join(arguments)}", fg="cyan")
-        status = subprocess.call(
+        with subprocess.Popen(
             [sys.executable, "-m", "playhead", *arguments],
             cwd=self.agent.parent,
             env={**os.environ, "PLAYHEAD_DIR": self._workspace.path},
-        )
+        ) as child:
+            status = _waited_for(child)
         if status:
             sys.exit(status)
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import gc
-
 import click
 
 from playhead.cli.opening import open_archive
 from playhead.cli.output import json_option, print_json, remark
+from playhead.cli.progress import Working
 from playhead.model.errors import PlayheadError
 
 
@@ -40,23 +39,28 @@ def command(runs: tuple[str, ...], groups: tuple[str, ...], full: bool, as_json:
             "Write it like: playhead diff --group 7f3a,91c2 --group tag:version=2",
         )
     archive = open_archive()
-    gc.set_threshold(100_000)  # Long runs make many objects, and none of them is garbage.
-    from playhead.cli.render.diff import print_diff
+    from playhead.cli.render.diff import MOST_SHOWN, print_diff
     from playhead.cli.render.groups import print_groups
     from playhead.inspector.diff import diff_groups, diff_runs
     from playhead.inspector.diff.choosing import MOST_IN_GROUP, compared_runs, group_of
 
     if groups:
-        chosen = [group_of(archive, text) for text in groups]
+        with Working("Reading the runs"):
+            chosen = [group_of(archive, text) for text in groups]
         for text, (_, total) in zip(groups, chosen, strict=True):
             if total > MOST_IN_GROUP:
                 remark(f"{text} has {total:,} runs. The newest {MOST_IN_GROUP} are compared.")
-        grouped = diff_groups(chosen[0][0], chosen[1][0])
+        with Working("Comparing"):
+            grouped = diff_groups(chosen[0][0], chosen[1][0])
         if as_json:
             print_json(grouped)
         else:
             print_groups(grouped, groups, full=full)
-    elif as_json:
-        print_json(diff_runs(compared_runs(archive, runs)))
+        return
+    with Working("Comparing"):
+        most = None if full or as_json else MOST_SHOWN + 1
+        document = diff_runs(compared_runs(archive, runs), most=most)
+    if as_json:
+        print_json(document)
     else:
-        print_diff(diff_runs(compared_runs(archive, runs)), full=full)
+        print_diff(document, full=full)

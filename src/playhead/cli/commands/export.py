@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from playhead import exporters
 from playhead.archive.sizes import format_size
+from playhead.cli import formats
 from playhead.cli.opening import open_archive
 from playhead.cli.output import json_option, print_json, remark
 from playhead.cli.passphrases import read_passphrase
+from playhead.cli.progress import Working
 from playhead.cli.render.units import counted
 from playhead.cli.values import read_pair, read_value
 from playhead.model.errors import PlayheadError
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 @click.option("-o", "--output", metavar="FILE", help="The file to write; - for stdout.")
 @click.option(
     "--format",
-    type=click.Choice(list(exporters.FORMATS)),
+    type=click.Choice(list(formats.FORMATS)),
     help="Default: by the file's ending, else bundle.",
 )
 @click.option("--forks", is_flag=True, help="With its forks, and theirs.")
@@ -70,9 +71,9 @@ def command(
         raise click.UsageError("Give either -o FILE or --endpoint URL.")
     if endpoint and (format not in (None, "otlp") or passphrase or recipient):
         raise click.UsageError("An endpoint takes OTLP, with no --passphrase or --recipient.")
-    if header and not (endpoint and all("=" in each for each in header)):
+    if header and not (endpoint and all("=" in each.strip()[1:] for each in header)):
         raise click.UsageError("--header takes NAME=VALUE, and goes with --endpoint.")
-    format = format or (exporters.format_for(output) if output else "otlp")
+    format = format or (formats.format_for(output) if output else "otlp")
     binary = format == "bundle" or passphrase or recipient
     if output == "-" and (as_json or (binary and sys.stdout.isatty())):
         raise click.UsageError("With -o -, leave out --json, and pipe binary output somewhere.")
@@ -84,11 +85,14 @@ def command(
         from playhead.exporters.saving import save
 
         encrypt = _encryption(passphrase, recipient)
-        size = save(output, exporters.write(format, recordings), encrypt)
+        with Working("Writing", shown=output != "-"):
+            size = save(output, formats.write(format, recordings), encrypt)
         how = f"{format}, {format_size(size)}{', encrypted' if encrypt else ''}"
         remark(f"Wrote {what} to {'stdout' if output == '-' else output} ({how}).")
     else:
-        remark(f"Sent {what} to {_send(recordings, endpoint or '', header)}.")
+        with Working("Sending"):
+            sent = _send(recordings, endpoint or "", header)
+        remark(f"Sent {what} to {sent}.")
     remark(_redaction_note(replaced))
     if as_json:
         print_json({"runs": ids, "format": format, "file": output, "replaced": replaced})
@@ -101,11 +105,13 @@ def _prepared(
     from playhead.archive.redaction import redact_together
     from playhead.exporters.selection import select
 
-    recordings = select(archive, refs, forks=forks)
+    with Working("Reading"):
+        recordings = select(archive, refs, forks=forks)
     for each in recordings:
         if each.run.status == "running":
             remark(f"Run {each.run.id} is still running. The export has its steps so far.")
-    return redact_together(recordings, load_settings()) if redact else (recordings, None)
+    with Working("Redacting"):
+        return redact_together(recordings, load_settings()) if redact else (recordings, None)
 
 
 def _encryption(passphrase: bool, recipients: tuple[str, ...]) -> Encrypt | None:
@@ -125,9 +131,9 @@ def _encryption(passphrase: bool, recipients: tuple[str, ...]) -> Encrypt | None
 def _send(recordings: list[Recording], endpoint: str, headers: tuple[str, ...]) -> str:
     from playhead.exporters.sending import send, shown, traces_url
 
-    pairs = (read_pair(each).partition("=") for each in headers)
+    pairs = (read_pair(each, "--header", "K=V") for each in headers)
     url = traces_url(endpoint)
-    count = send(recordings, url, {name.strip(): value.strip() for name, _, value in pairs})
+    count = send(recordings, url, {name: value.strip() for name, value in pairs})
     return f"{shown(url)} ({counted(count, 'span')})"
 
 

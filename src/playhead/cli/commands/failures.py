@@ -7,6 +7,7 @@ import click
 from playhead.cli.filters import Filters, filter_options
 from playhead.cli.opening import open_archive
 from playhead.cli.output import json_option, print_json
+from playhead.cli.progress import Working
 from playhead.cli.surveying import limit_option, surveyed
 
 
@@ -27,9 +28,14 @@ def command(filters: Filters, limit: int, full: bool, as_json: bool) -> None:
     """
     archive = open_archive()
     from playhead.cli.render.findings import print_failures
-    from playhead.inspector.failures import group_failures
+    from playhead.inspector.failures import grouped, marks_of
+    from playhead.inspector.view import RunView
 
-    document = group_failures(archive, surveyed(archive, filters, limit))
+    runs = surveyed(archive, filters, limit)
+    with Working("Reading run") as working:
+        document = grouped(
+            runs, (marks_of(RunView.load(archive, r.id)) for r in working.each(runs))
+        )
     if as_json:
         print_json(document)
     elif document["runs"]:

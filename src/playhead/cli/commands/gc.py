@@ -9,6 +9,7 @@ import click
 from playhead.archive.sizes import format_size, parse_size
 from playhead.cli.opening import open_archive
 from playhead.cli.output import json_option, print_json, remark
+from playhead.cli.progress import Working
 from playhead.cli.render.units import counted
 from playhead.inspector.times import parse_time
 
@@ -50,7 +51,8 @@ def command(
     from playhead.workspace.snapshots import Snapshots
 
     retention = Retention(before=before, session=session, user=user, max_bytes=limit)
-    done = collect(archive, retention, dry_run=dry_run)
+    with Working("Deleting"):
+        done = collect(archive, retention, dry_run=dry_run)
     if not dry_run:
         Snapshots(archive.workspace).forget(run.id for run in done.runs)
     if as_json:

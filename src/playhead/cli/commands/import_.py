@@ -8,6 +8,7 @@ import click
 
 from playhead.cli.output import json_option, print_json, remark
 from playhead.cli.passphrases import read_passphrase
+from playhead.cli.progress import Working
 from playhead.workspace.location import Workspace
 
 _MOST_WITH_PROBLEMS = 3
@@ -41,12 +42,13 @@ def command(files: tuple[str, ...], identity: tuple[str, ...], as_json: bool) ->
     from playhead.cli.render.runs import print_runs
     from playhead.importers import read_file
     from playhead.importers.encrypted import Keys
-    from playhead.inspector.documents import run_document
+    from playhead.inspector.summaries import run_document
 
     keys = Keys(identity, cache(read_passphrase))
     recordings = [recording for path in files for recording in read_file(path, keys)]
     archive = Archive.open(Workspace.find(), warn=remark)
-    added = sum(map(archive.add, recordings))
+    with Working("Storing run") as working:
+        added = sum(map(archive.add, working.each(recordings)))
     runs = {id: archive.summary(id) for id in dict.fromkeys(each.run.id for each in recordings)}
     if as_json:
         print_json([run_document(run) for run in runs.values()])

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import click
 
-from playhead.cli.key_values import read_key_value
 from playhead.cli.opening import open_archive
 from playhead.cli.output import json_option, print_json, remark
+from playhead.cli.values import read_label
 from playhead.model.errors import PlayheadError
 
 
@@ -26,7 +26,7 @@ def command(run: str, words: tuple[str, ...], as_json: bool) -> None:
       playhead label last tool:refund note="should have asked first"
     """
     step_ref = words[0] if words and "=" not in words[0] else None
-    values = dict(map(read_key_value, words if step_ref is None else words[1:]))
+    values = dict(map(read_label, words if step_ref is None else words[1:]))
     if not values:
         raise PlayheadError(
             "No KEY=VALUE was given.", f"For example: playhead label {run} verdict=wrong"

@@ -6,6 +6,7 @@ import click
 
 from playhead.cli.opening import open_archive
 from playhead.cli.output import json_option, print_json
+from playhead.cli.progress import Working
 
 
 @click.command("origin", context_settings={"ignore_unknown_options": True})
@@ -27,8 +28,9 @@ def command(run: str, text: str, as_json: bool) -> None:
     from playhead.inspector.origin import origin_of
     from playhead.inspector.view import RunView
 
-    view = RunView.load(archive, run)
-    document = origin_of(view, text)
+    with Working("Searching"):
+        view = RunView.load(archive, run)
+        document = origin_of(view, text)
     if as_json:
         print_json(document)
     else:

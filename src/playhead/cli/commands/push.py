@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from playhead.cli.key_values import read_key_value
 from playhead.cli.opening import open_archive
 from playhead.cli.output import json_option, print_json, remark
 from playhead.cli.render.units import counted
 from playhead.cli.transfers import Meter, redaction_note, runs_named
+from playhead.cli.values import read_label
 from playhead.model.errors import PlayheadError
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ def _sampling(text: str, keep: tuple[str, ...], labels: tuple[str, ...]) -> Samp
         from playhead.executor.checks import Checks
 
         checks = Checks(keep)
-    pairs = [read_key_value(each) if "=" in each else (each.strip(), None) for each in labels]
+    pairs = [read_label(each) if "=" in each else (each.strip(), None) for each in labels]
     return Sampling(rate=rate, labels=pairs, checks=checks)
 
 

@@ -6,6 +6,7 @@ import click
 
 from playhead.cli.opening import open_archive
 from playhead.cli.output import json_option, print_json
+from playhead.cli.progress import Working
 from playhead.model.errors import PlayheadError
 
 
@@ -33,7 +34,8 @@ def command(run: str, step: str | None, full: bool, raw: bool, as_json: bool) ->
     from playhead.inspector.documents import full_run_document, step_document
     from playhead.inspector.view import RunView
 
-    view = RunView.load(archive, run)
+    with Working("Reading the run"):
+        view = RunView.load(archive, run)
     chosen = None if step is None else view.step(step)
     if as_json:
         print_json(step_document(view, chosen, raw=raw) if chosen else full_run_document(view))

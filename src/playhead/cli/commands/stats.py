@@ -9,6 +9,7 @@ import click
 from playhead.cli.filters import Filters, filter_options
 from playhead.cli.opening import open_archive
 from playhead.cli.output import json_option, print_json
+from playhead.cli.progress import Working
 from playhead.cli.surveying import limit_option, surveyed
 
 if TYPE_CHECKING:
@@ -38,7 +39,9 @@ def command(by: By, filters: Filters, limit: int, as_json: bool) -> None:
     from playhead.cli.render.stats import print_stats
     from playhead.inspector.stats import stats_by
 
-    document = stats_by(archive, surveyed(archive, filters, limit), by)
+    runs = surveyed(archive, filters, limit)
+    with Working("Reading run") as working:
+        document = stats_by(archive, working.each(runs), by)
     if as_json:
         print_json(document)
     elif document["runs"]:

@@ -6,6 +6,7 @@ import click
 
 from playhead.cli.opening import open_archive
 from playhead.cli.output import json_option, print_json, remark
+from playhead.cli.progress import Working
 from playhead.model.errors import PlayheadError
 
 
@@ -33,14 +34,16 @@ def command(run: str, model: str | None, as_json: bool, **address: str | None) -
     from playhead.inspector.findings import findings_of
     from playhead.inspector.view import RunView
 
-    view = RunView.load(archive, run)
+    with Working("Reading the run"):
+        view = RunView.load(archive, run)
+        document = findings_of(view)
     if model:
         from playhead.executor.reviewer import review
 
-        reviewed = review(view, model, **address)
+        with Working("Asking the model"):
+            document = reviewed = review(view, model, **address)
         for reason in reviewed["discarded"]:
             remark(f"A claim of {model}'s was left out: {reason}.")
-    document = reviewed if model else findings_of(view)
     if as_json:
         print_json(document)
     else:

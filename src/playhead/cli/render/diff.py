@@ -9,6 +9,7 @@ from typing import Any
 from playhead.cli.render import units
 from playhead.cli.render.deltas import delta_note
 from playhead.cli.render.lines import Line, Screen, clip, width_of
+from playhead.inspector.diff.runs import has_news
 from playhead.inspector.diff.shapes import (
     DiffChangeDocument,
     DiffDocument,
@@ -20,7 +21,7 @@ from playhead.inspector.diff.shapes import (
 _LETTERS = "ABC"
 _STYLES = ("red", "green", "magenta")
 _MOST_CHANGES = 6
-_MOST_SHOWN = 20  # Rows that differ, so that the first does not scroll far away.
+MOST_SHOWN = 20  # Rows that differ, so that the first does not scroll far away.
 _LINES_OF_A_VALUE = 3
 _LEAD = 24  # Characters in front of the first change in a text.
 
@@ -59,7 +60,7 @@ class _Page:
                 yield [(" " * self._indent + folded, "dim")]
                 rows = rows[-1:]
             for row in rows:
-                if shown >= _MOST_SHOWN and left and not self._full:
+                if shown >= MOST_SHOWN and left and not self._full:
                     more = f"… and {units.counted(left, 'more differing step')} (--full)"
                     yield [(" " * self._indent + more, "dim")]
                     return
@@ -174,7 +175,7 @@ def _marked(pieces: list[DiffPieceDocument], skipped: str, style: str) -> Line:
 
 
 def _is_unremarkable(row: DiffRowDocument) -> bool:
-    return None not in row["steps"] and all(change["repeated"] for change in row["changes"])
+    return not has_news(row)
 
 
 def _place(row: DiffRowDocument) -> str:

@@ -71,6 +71,7 @@ def _failures(screen: Screen, document: FailuresDocument, full: bool) -> Iterato
         shown = group["runs"] if full else group["runs"][:_EXAMPLES]
         for run in shown:
             place = f"  {run['run']}  {'step ' + str(run['step']) if run['step'] else '':<9} "
-            yield [(place, ""), (clip(run["evidence"], screen.width - len(place)), "dim")]
+            fork = f"[fork of {run['parent'][:6]}] " if run["parent"] else ""
+            yield [(place, ""), (clip(fork + run["evidence"], screen.width - len(place)), "dim")]
         if more := group["count"] - len(shown):
             yield [(f"  … {more:,} more (--full lists them)", "dim")]

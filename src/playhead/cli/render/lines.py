@@ -9,37 +9,63 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len, set_cell_size
-from rich.console import Console
-from rich.segment import Segment, Segments
-from rich.style import Style
-from rich.text import Text
 
 from playhead.cli.output import harmless
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 Span = tuple[str, str]  # The text, and a Rich style or "".
 Line = list[Span]
 
-_PIPE_WIDTH = 120
+_PIPE_WIDTH, _USUAL_WIDTH = 120, 80
 _WIDTHS = (60, 200)
 _BATCH = 500
 
 
 class Screen:
+    """It loads the bulk of Rich only to colour or wrap something."""
+
     def __init__(self, *, stderr: bool = False) -> None:
-        self._console = Console(stderr=stderr)
-        self._is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+        self._stderr = stderr
+        self._file = sys.stderr if stderr else sys.stdout
+        self._is_terminal = self._file.isatty()
         # A pipe into `head` or `less` still ends on the terminal.
         sized = self._is_terminal or sys.stderr.isatty() or "COLUMNS" in os.environ
-        self.width = min(max(self._console.width, _WIDTHS[0]), _WIDTHS[1]) if sized else _PIPE_WIDTH
+        self.width = min(max(_columns(), _WIDTHS[0]), _WIDTHS[1]) if sized else _PIPE_WIDTH
+
+    @cached_property
+    def _console(self) -> Console:
+        from rich.console import Console
+
+        return Console(stderr=self._stderr)
 
     def print(self, lines: Iterable[Line]) -> None:
+        styled = self._is_terminal or "FORCE_COLOR" in os.environ
         remaining = iter(lines)
         while batch := list(islice(remaining, _BATCH)):
-            segments = [segment for line in batch for segment in _segments(line)]
-            self._console.print(Segments(segments), end="", crop=False)
+            if styled:
+                self._print_styled(batch)
+            else:
+                texts = ("".join([text for text, _ in line]) for line in batch)
+                print(harmless("\n".join(texts)), file=self._file, flush=True)
+
+    def _print_styled(self, lines: list[Line]) -> None:
+        from rich.segment import Segment, Segments
+        from rich.style import Style
+
+        segments = [
+            Segment(harmless(text), Style.parse(style) if style else None)
+            for line in lines
+            for text, style in (*line, ("\n", ""))
+        ]
+        self._console.print(Segments(segments), end="", crop=False)
 
     def block(self, text: str, style: str = "", indent: int = 2) -> Iterator[Line]:
         """A text in full, indented. A pipe gets its lines unbroken, for grep's sake."""
@@ -47,6 +73,8 @@ class Screen:
         for line in harmless(text.replace("\r\n", "\n")).rstrip("\n").expandtabs(4).split("\n"):
             parts = [line]
             if self._is_terminal and cell_len(line) > room:
+                from rich.text import Text
+
                 parts = [part.plain.rstrip() for part in Text(line).wrap(self._console, room)]
             for part in parts:
                 yield [(" " * indent, ""), (part, style)] if part else []
@@ -58,6 +86,8 @@ class Screen:
 
     def wrapped(self, spans: Line, indent: int, most: int | None = None) -> Iterator[Line]:
         """Styled text on at most so many lines, beside a margin that the caller adds."""
+        from rich.text import Text
+
         room = max(self.width - indent, 20)
         text = Text.assemble(*((harmless(part).expandtabs(1), style) for part, style in spans))
         lines = (text[: (most + 1) * room] if most else text).wrap(self._console, room - 1)
@@ -101,7 +131,10 @@ def width_of(line: Line) -> int:
     return sum(cell_len(text) for text, _ in line)
 
 
-def _segments(line: Line) -> Iterator[Segment]:
-    for text, style in line:
-        yield Segment(harmless(text), Style.parse(style) if style else None)
-    yield Segment.line()
+def _columns() -> int:
+    if (given := os.environ.get("COLUMNS", "")).isdecimal():
+        return int(given)
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):
+            return os.get_terminal_size(stream.fileno()).columns or _USUAL_WIDTH
+    return _USUAL_WIDTH

@@ -65,4 +65,4 @@ def _translated(request: Request, dialect: str, model: str) -> Json:
         tools = [tool for tool in tools if tool.name in options.allowed_tools]
     if not tools:  # Providers refuse these where there are no tools.
         options = replace(options, tool_choice=None, parallel_calls=None)
-    return _WRITERS[dialect](Call(model, read_history(prompt.messages), tools, options))
+    return _WRITERS[dialect](Call(model, read_history(tuple(prompt.messages)), tools, options))

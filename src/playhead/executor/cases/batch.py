@@ -11,8 +11,8 @@ import threading
 import time
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
 
-from playhead.archive.store import Archive
 from playhead.archive.summary import RunFilter
 from playhead.executor.cases.batch_file import Line
 from playhead.executor.cases.results import CaseDocument, blank_result, unmet
@@ -21,6 +21,9 @@ from playhead.executor.programs import find_executable, parse_program
 from playhead.inspector.view import RunView
 from playhead.journal.files import new_id
 from playhead.model.values import as_text
+
+if TYPE_CHECKING:
+    from playhead.archive.store import Archive
 
 # Recording takes over a process's signals, so each run gets a `playhead run` of its own. Unlike
 # `-m`, this does not let a file in the working directory stand in for one of our imports.

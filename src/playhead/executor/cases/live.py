@@ -5,8 +5,8 @@ from __future__ import annotations
 import hashlib
 from collections import Counter
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from playhead.archive.store import Archive
 from playhead.executor.cases.case import Case, shown
 from playhead.executor.cases.keeping import accept_trial
 from playhead.executor.cases.options import Options
@@ -19,6 +19,9 @@ from playhead.executor.spec import ForkSpec
 from playhead.inspector.view import RunView
 from playhead.model.runs import Recording
 from playhead.model.steps import TOOLS, Step
+
+if TYPE_CHECKING:
+    from playhead.archive.store import Archive
 
 
 class LiveCase:

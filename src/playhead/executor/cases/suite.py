@@ -8,7 +8,6 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from playhead.archive.store import Archive
 from playhead.executor.cases.case import Case, located, shown
 from playhead.executor.cases.live import LiveCase
 from playhead.executor.cases.offline import replay_case
@@ -64,6 +63,8 @@ def _live(
     hooks: Hooks,
     confirm: Callable[[list[PreviewDocument]], object],
 ) -> Iterator[CaseDocument]:
+    from playhead.archive.store import Archive  # Offline tests do without SQLAlchemy.
+
     archive = Archive.open(Workspace.find(cases[0].directory), warn=hooks.notify)
     ready = []
     for case in cases:

@@ -14,6 +14,7 @@ from playhead.executor.checks.verdicts import Unknown
 from playhead.inspector.documents import step_row
 from playhead.inspector.files import tracked, tree_after
 from playhead.inspector.view import RunView
+from playhead.model.documents import Document
 from playhead.model.steps import TOOLS, Invocation, Step
 from playhead.model.values import plain
 from playhead.workspace.location import Workspace
@@ -21,14 +22,6 @@ from playhead.workspace.snapshots import Snapshots
 
 VALUES = ("output", "result", "stdout", "exit_code", "status", "steps", "tokens", "cost")
 FUNCTIONS = ("called", "count", "judge", "file")
-
-
-class Row(dict[str, Any]):
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return self[name]
-        except KeyError:
-            raise AttributeError(name) from None
 
 
 class Facts:
@@ -139,12 +132,12 @@ class Facts:
         return value or 0
 
     @cached_property
-    def _rows(self) -> list[Row]:
-        return [Row(step_row(self._view, step), **self._content(step)) for step in self._steps]
+    def _rows(self) -> list[Document]:
+        return [Document(step_row(self._view, step), **self._content(step)) for step in self._steps]
 
     def _content(self, step: Step) -> dict[str, Any]:
         if isinstance(step.detail, Invocation):
             return {"input": plain(step.detail.arguments), "output": plain(step.detail.value)}
         reply = self._view.reply(step)
-        calls = [Row(id=c.id, name=c.name, arguments=c.arguments) for c in reply.tool_calls]
-        return {"input": None, "output": Row(text=reply.text, tool_calls=calls)}
+        calls = [Document(id=c.id, name=c.name, arguments=c.arguments) for c in reply.tool_calls]
+        return {"input": None, "output": Document(text=reply.text, tool_calls=calls)}

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from playhead.archive.store import Archive
 from playhead.archive.summary import RunFilter, RunSummary
 from playhead.executor.checks.checking import Checks
 from playhead.inspector.view import RunView
+
+if TYPE_CHECKING:
+    from playhead.archive.store import Archive
 
 
 def failing_runs(

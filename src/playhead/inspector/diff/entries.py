@@ -8,23 +8,25 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from playhead.inspector.conversations import Call, calls, is_echo
+from playhead.archive.summary import Figures
+from playhead.inspector.conversations import Call, calls_by_step, is_echo
 from playhead.inspector.diff.shapes import DiffFiguresDocument, DiffRoleDocument
 from playhead.inspector.excerpts import excerpt
 from playhead.inspector.uses import Use, opened, uses
 from playhead.inspector.view import RunView
 from playhead.model.body import Body
-from playhead.model.messages import Image, Message, Prompt, ToolCall
+from playhead.model.messages import Image, Message, Prompt, Text, ToolCall, ToolResult
 from playhead.model.steps import SPANS, Exchange, Invocation, Step
 from playhead.model.values import as_text, plain
 
 LEVELS = 5
 _LITERAL = json.JSONEncoder(ensure_ascii=False).encode
-_CANONICAL = json.JSONEncoder(sort_keys=True).encode
+_CANONICAL = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+_NO_FIGURES = Figures()
 _UNCOMPARED = ("previous_response_id", "conversation", "thread", "stream_options")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Entry:
     step: Step
     role: DiffRoleDocument
@@ -35,12 +37,17 @@ class Entry:
     spans: tuple[str, ...]  # The plain spans around it.
     relays: bool  # A model step that was told just what its tools returned.
     figures: DiffFiguresDocument
-    summary: str
+    call: Call | None
+
+    @property
+    def summary(self) -> str:
+        given, output = self.content["input"], self.content["output"]
+        return excerpt(_summary(self.step, self.call, given, output), room=200)
 
 
 def entries(view: RunView) -> list[Entry]:
     """In order of start, but with the tools of one reply in an order that no run can change."""
-    by_step = {call.step.id: call for call in calls(view)}
+    by_step = calls_by_step(view)
     batches: dict[Call, list[int]] = {}
     for use in uses(view):
         if use.asker and use.step:
@@ -52,7 +59,7 @@ def entries(view: RunView) -> list[Entry]:
         _entry(view, step, by_step.get(step.id), settings, step.n in parallel, altered)
         for step in view.steps
     ]
-    for batch in batches.values():
+    for batch in (batch for batch in batches.values() if batch[1:]):
         ordered = sorted((made[n - 1] for n in batch), key=lambda entry: repr(entry.question))
         for n, entry in zip(sorted(batch), ordered, strict=True):
             made[n - 1] = entry
@@ -84,6 +91,10 @@ class _Settings:
         prompt, before = call.prompt, call.previous
         known = self._known[before] if before else None
         moved = any(message.role == "system" for message in (*call.added, *call.gone))
+        if before and not moved:
+            old = before.prompt
+            if (old.model, old.tools, old.params) == (prompt.model, prompt.tools, prompt.params):
+                return self._known.setdefault(call, self._known[before])
         self._known[call] = {
             "model": prompt.model,
             "system": known["system"] if known and not moved else prompt.system,
@@ -118,33 +129,33 @@ def _entry(
         output["error"] = error
     # A model step's name is what a comparison of models changes, so it is no part of its role.
     role = (step.kind, "" if call else step.name, step.intent)
-    asked, answered = _digest(given), _digest(output)
+    asked, answered = _CANONICAL(given), _CANONICAL(output)
     middle: tuple[Hashable, Hashable] = (asked, asked)
     if call:
-        names = tuple(sorted(each.name for each in call.reply.tool_calls))
-        middle = (_digest(output["tool_calls"]) if names else asked, names)
-    figures = view.figures(step)
+        names = tuple(sorted([each.name for each in call.reply.tool_calls]))
+        middle = (_CANONICAL(output["tool_calls"]) if names else asked, names)
+    figures, milliseconds = view.figures(step) if call else _NO_FIGURES, step.duration_ms
     return Entry(
         step=step,
         role={
             "kind": step.kind,
             "name": view.name(step),
-            "agent": view.agent(step),
+            "agent": call.agent if call else view.agent(step),
             "intent": step.intent,
         },
         content={"settings": settings, "input": given, "output": output},
         keys=((role, asked, answered), (role, middle[0]), (role, asked), (role, middle[1]), role),
         question=(role, asked),
         parallel=beside,
-        spans=tuple(outer.name for outer in view.ancestors(step) if outer.kind == "span"),
+        spans=tuple([outer.name for outer in view.ancestors(step) if outer.kind == "span"]),
         relays=call is not None and call not in altered,
         figures={
             "input_tokens": figures.input_tokens,
             "output_tokens": figures.output_tokens,
             "cost_usd": figures.cost_usd,
-            "duration_ms": None if step.duration_ms is None else round(step.duration_ms, 3),
+            "duration_ms": None if milliseconds is None else round(milliseconds, 3),
         },
-        summary=excerpt(_summary(step, call, given, output), room=200),
+        call=call,
     )
 
 
@@ -170,6 +181,8 @@ def _news(call: Call) -> dict[str, Any]:
 
 
 def _message(message: Message) -> Any:
+    if len(message.parts) == 1 and isinstance(message.parts[0], Text | ToolResult):
+        return message.parts[0].text
     asked = _asked(part for part in message.parts if isinstance(part, ToolCall))
     images = [_digest(part.url)[:12] for part in message.parts if isinstance(part, Image)]
     if asked or images:
@@ -186,7 +199,8 @@ def _asked(tool_calls: Iterable[ToolCall]) -> dict[str, Any]:
     for each in tool_calls:
         by_name.setdefault(each.name, []).append(each.arguments)
     return {
-        name: sorted(all_, key=_digest) if all_[1:] else all_[0] for name, all_ in by_name.items()
+        name: sorted(all_, key=_CANONICAL) if all_[1:] else all_[0]
+        for name, all_ in by_name.items()
     }
 
 

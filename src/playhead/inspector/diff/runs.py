@@ -15,7 +15,7 @@ from playhead.inspector.diff.shapes import (
     DiffFiguresDocument,
     DiffRowDocument,
 )
-from playhead.inspector.documents import run_document
+from playhead.inspector.summaries import run_document
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 
@@ -23,14 +23,18 @@ _PARTS: tuple[Literal["settings", "input", "output"], ...] = ("settings", "input
 _Seen = dict[tuple[int, str], DiffChangeDocument]
 
 
-def diff_runs(views: Sequence[RunView]) -> DiffDocument:
+def diff_runs(views: Sequence[RunView], *, most: int | None = None) -> DiffDocument:
+    """With `most`, rows after that many with news have no summaries, figures or marked words."""
     if not 2 <= len(views) <= 3:
         raise PlayheadError(
             f"A diff takes two or three runs, not {len(views)}.",
             "Compare more as two groups: playhead diff --group A,B,C --group D,E,F",
         )
     seen: _Seen = {}
-    rows = [_row(row, seen) for row in aligned(views)]
+    rows, news = [], 0
+    for row in aligned(views):
+        rows.append(_row(row, seen, brief=most is not None and news >= most))
+        news += has_news(rows[-1])
     answered = (
         at
         for at, row in enumerate(rows)
@@ -45,21 +49,25 @@ def diff_runs(views: Sequence[RunView]) -> DiffDocument:
     }
 
 
-def _row(row: Row, seen: _Seen) -> DiffRowDocument:
-    found = list(_changes(row, seen))
-    figures = [entry.figures if entry else None for entry in row]
+def has_news(row: DiffRowDocument) -> bool:
+    return None in row["steps"] or not all(change["repeated"] for change in row["changes"])
+
+
+def _row(row: Row, seen: _Seen, *, brief: bool) -> DiffRowDocument:
+    found = list(_changes(row, seen, brief))
+    figures = [entry.figures if entry and not brief else None for entry in row]
     return {
         "steps": [entry.step.n if entry else None for entry in row],
         "same": all(row) and not found,
         **first(row).role,
-        "summaries": [entry.summary if entry else None for entry in row],
+        "summaries": [entry.summary if entry and not brief else None for entry in row],
         "changes": found,
         "figures": figures,
         "deltas": _deltas(figures),
     }
 
 
-def _changes(row: Row, seen: _Seen) -> Iterator[DiffChangeDocument]:
+def _changes(row: Row, seen: _Seen, brief: bool) -> Iterator[DiffChangeDocument]:
     (against, base), *others = ((run, entry) for run, entry in enumerate(row) if entry)
     for run, entry in others:
         relayed = base.relays and entry.relays
@@ -82,7 +90,7 @@ def _changes(row: Row, seen: _Seen) -> Iterator[DiffChangeDocument]:
                     "path": change.path,
                     "before": before,
                     "after": after,
-                    "pieces": word_pieces(before, after) if are_texts else None,
+                    "pieces": word_pieces(before, after) if are_texts and not brief else None,
                     "repeated": relayed and change.path.startswith("tool_result"),
                 }
                 yield seen[run, change.path]

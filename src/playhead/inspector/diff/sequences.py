@@ -10,6 +10,8 @@ from playhead.inspector.diff.shapes import DiffPieceDocument
 
 _WORD = re.compile(r"\w+|\s+|.", re.DOTALL)
 _MOST_WORDS = 20_000
+_MOST_SPLIT = 1_000_000  # Characters. A list of words takes thirty times the room of their text.
+_FAR = 1000  # Characters.
 _AROUND = 60  # Characters kept on each side of a change.
 
 
@@ -39,7 +41,10 @@ def common(left: Sequence[Hashable], right: Sequence[Hashable]) -> Iterator[tupl
 
 
 def word_pieces(before: str, after: str) -> list[DiffPieceDocument]:
-    old, new = _WORD.findall(before), _WORD.findall(after)
+    if len(before) + len(after) > _MOST_SPLIT:
+        before, after = _without_far_ends(before, after)
+    is_short = len(before) + len(after) <= _MOST_SPLIT
+    old, new = (_WORD.findall(text) if is_short else _coarse(text) for text in (before, after))
     start = _shared(old, new)
     end = _shared(old[start:][::-1], new[start:][::-1])
     left, right = old[start : len(old) - end], new[start : len(new) - end]
@@ -55,6 +60,25 @@ def word_pieces(before: str, after: str) -> list[DiffPieceDocument]:
         {"kind": kind, "text": _folded(text, index, len(texts)) if kind == "same" else text}
         for index, (kind, text) in enumerate(texts)
     ]
+
+
+def _without_far_ends(before: str, after: str) -> tuple[str, str]:
+    """Leaves out what both start and end with, but for more than is ever shown of it."""
+    start = max(_same_start(before, after) - _FAR, 0)
+    before, after = before[start:], after[start:]
+    end = max(_same_start(before[_FAR:][::-1], after[_FAR:][::-1]) - _FAR, 0)
+    return before[: len(before) - end], after[: len(after) - end]
+
+
+def _same_start(one: str, other: str) -> int:
+    """Rounded down to a multiple of `_FAR`."""
+    places = range(0, min(len(one), len(other)), _FAR)
+    unequal = (at for at in places if one[at : at + _FAR] != other[at : at + _FAR])
+    return next(unequal, places[-1] if places else 0)
+
+
+def _coarse(text: str) -> list[str]:
+    return [*_WORD.findall(text[: 2 * _FAR]), text[2 * _FAR :]]
 
 
 def _shared(old: list[str], new: list[str]) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from playhead.inspector.findings import flow, harness, requests, results, values
 from playhead.inspector.findings.finding import Category, FindingDocument, FindingsDocument, Layer
+from playhead.inspector.memo import per_view
 from playhead.inspector.view import RunView
 
 __all__ = ["Category", "FindingDocument", "FindingsDocument", "Layer", "findings_of"]
@@ -26,6 +27,7 @@ _RULES = (
 )
 
 
+@per_view
 def findings_of(view: RunView) -> FindingsDocument:
     """A step has at most one finding of each category, from the first rule that gives one."""
     found: dict[tuple[int, Category], FindingDocument] = {}

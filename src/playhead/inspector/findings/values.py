@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from keyword import iskeyword
 from typing import Any
 
-from playhead.inspector.conversations import Call, calls
+from playhead.inspector.conversations import Call, calls_by_step
 from playhead.inspector.excerpts import excerpt
 from playhead.inspector.findings.amounts import AMOUNT, is_given, numbers, unexplained
 from playhead.inspector.findings.finding import FindingDocument, finding
@@ -28,6 +28,7 @@ _QUOTED_ID = re.compile(
     r"(?: code| is)*)[\s:*#`]+((?=[A-Z_-]*\d)[A-Z0-9][A-Z0-9_-]{3,})\b(?![.,]\d)"
 )
 _NAMES_MONEY = re.compile(r"(^|_)(amount|price|total|cost|fee)(_|$)", re.IGNORECASE)
+_PART = 1 << 20  # Characters.
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -36,6 +37,7 @@ class _Known:
 
     def __init__(self) -> None:
         self.unread: list[str] = []
+        self._chunks: set[str] = set()  # What stands between spaces. Most of it comes again.
         self._tokens: set[str] = set()
         self._words: set[str] = set()
         self._numbers: set[float] = set()
@@ -54,18 +56,32 @@ class _Known:
         return self._numbers
 
     def _read(self) -> None:
+        chunks: set[str] = set()
         for text in dict.fromkeys(self.unread):
-            chunks = " ".join(dict.fromkeys(text.lower().replace("\\n", " ").split()))
-            for token in _TOKEN.findall(chunks):
-                words = (token,) if token.isalnum() else _WORD.findall(token)
-                self._tokens.add("".join(words))
-                self._words.update(words)
-            self._numbers.update(numbers(chunks))
+            for part in _parts(text):
+                chunks.update(part.lower().replace("\\n", " ").split())
+        chunks -= self._chunks
+        self._chunks |= chunks
+        new = " ".join(chunks)
+        for token in _TOKEN.findall(new):
+            words = (token,) if token.isalnum() else _WORD.findall(token)
+            self._tokens.add("".join(words))
+            self._words.update(words)
+        self._numbers.update(numbers(new))
         self.unread.clear()
 
 
+def _parts(text: str) -> Iterator[str]:
+    """Cut at spaces, since a list of all of a large text's words would dwarf the text."""
+    at = 0
+    while (end := text.find(" ", at + _PART)) >= 0:
+        yield text[at:end]
+        at = end
+    yield text[at:]
+
+
 def unsupported_values(view: RunView) -> Iterator[FindingDocument]:
-    by_step = {call.step.id: call for call in calls(view)}
+    by_step = calls_by_step(view)
     known, has_tools, judged = _Known(), False, set()
     for passage in passages(view):
         call = by_step.get(passage.step.id)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from playhead.journal.hiding.texts import Redactor, edited
 from playhead.journal.hiding.values import redact_bytes
-from playhead.model.body import Body, BodyReader
+from playhead.model.body import Body
+from playhead.model.tails import Tails
 
 # Between two objects of an array. No string can hold this: its quote would have to be escaped.
 _CUT = re.compile(rb'\},\s{0,64}(?=\{\s{0,64}"[a-z])')
@@ -25,7 +26,7 @@ class _Mark(NamedTuple):
 class Requests:
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
-        self._reader = BodyReader()
+        self._tails = Tails()
         self._done: dict[Body, tuple[Body, _Mark | None]] = {}
         self._stretches: dict[tuple[bytes, int], tuple[bytes, int]] = {}
         self._remembered = 0
@@ -34,7 +35,8 @@ class Requests:
         """It shares its start with an earlier result wherever the original did."""
         if body not in self._done:
             start, mark = self._shared_start(body)
-            rest, mark = self._from(mark, self._reader.read(body), content_type)
+            data = self._tails.read(body, mark.at if mark else 0)
+            rest, mark = self._from(mark, data, content_type)
             self._done[body] = Body(*start, *rest), mark
         return self._done[body][0]
 
@@ -53,19 +55,20 @@ class Requests:
     def _from(
         self, mark: _Mark | None, data: bytes, content_type: str
     ) -> tuple[list[bytes], _Mark | None]:
+        """`data` is the body from the mark on."""
         if mark is None and data[:64].lstrip()[:1] not in (b"{", b"["):
             if "x-www-form-urlencoded" not in content_type:
                 return [redact_bytes(self._redactor, data)], None
             form = self._redactor.form(data.decode(errors="surrogateescape"))
             return [form.encode(errors="surrogateescape")], None
-        at, size = mark[:2] if mark else (0, 0)
-        parts, depth = [], 0
-        for end in [*(cut.end() for cut in _CUT.finditer(data, at)), len(data)]:
+        start, size = mark[:2] if mark else (0, 0)
+        parts, depth, at = [], 0, 0
+        for end in [*(cut.end() for cut in _CUT.finditer(data)), len(data)]:
             part, depth = self._stretch(data[at:end], depth)
             parts.append(part)
             at, size = end, size + len(part)
             if not depth and end < len(data):
-                mark = _Mark(at, size, mark)
+                mark = _Mark(start + at, size, mark)
         return parts, mark
 
     def _stretch(self, data: bytes, depth: int) -> tuple[bytes, int]:

@@ -1,0 +1,91 @@
+"""The messages of a prompt, shared with the prompts before it.
+
+An agent resends its whole history on every call, so a tuple for each call would add up to the
+square of the run's length.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import overload
+
+from playhead.model.messages import Message
+
+_Messages = tuple[Message, ...]
+
+
+class History(Sequence[Message]):
+    """A few messages, the start of a list that only ever grows, and a few more. Never changed.
+
+    It equals the tuple of the same messages, and its slices are tuples.
+    """
+
+    __slots__ = ("_back", "_shared", "_size", "front")
+
+    def __init__(
+        self, front: _Messages, shared: list[Message], size: int, back: _Messages = ()
+    ) -> None:
+        self.front, self._shared, self._size, self._back = front, shared, size, back
+
+    def extended(self, messages: Iterable[Message]) -> History:
+        shared = self._shared if len(self._shared) == self._size else self._shared[: self._size]
+        shared += (*self._back, *messages)
+        return History(self.front, shared, len(shared))
+
+    def with_front(self, front: _Messages, back: _Messages = ()) -> History:
+        """With another front, and more at the back."""
+        return History(front, self._shared, self._size, (*self._back, *back))
+
+    def surely_shared(self, other: History) -> int:
+        """How many messages both start with, as far as is known without comparing them."""
+        if self._shared is not other._shared or self.front != other.front:
+            return 0
+        return len(self.front) + min(self._size, other._size)
+
+    def __len__(self) -> int:
+        return len(self.front) + self._size + len(self._back)
+
+    def __iter__(self) -> Iterator[Message]:
+        return chain(self.front, islice(self._shared, self._size), self._back)
+
+    def __reversed__(self) -> Iterator[Message]:
+        middle = map(self._shared.__getitem__, reversed(range(self._size)))
+        return chain(reversed(self._back), middle, reversed(self.front))
+
+    @overload
+    def __getitem__(self, index: int) -> Message: ...
+    @overload
+    def __getitem__(self, index: slice) -> _Messages: ...
+    def __getitem__(self, index: int | slice) -> Message | _Messages:
+        places = range(len(self))[index]
+        if isinstance(places, int):
+            return self._range(places, places + 1)[0]
+        return self._range(places.start, places.stop) if places.step == 1 else tuple(self)[index]
+
+    def _range(self, start: int, stop: int) -> _Messages:
+        low, high = max(start - len(self.front), 0), max(stop - len(self.front), 0)
+        return (
+            *self.front[start:stop],
+            *self._shared[low : min(high, self._size)],
+            *self._back[max(low - self._size, 0) : max(high - self._size, 0)],
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, History | tuple) and tuple(self) == tuple(other)
+
+    def __repr__(self) -> str:
+        return repr(tuple(self))
+
+
+def shared_start(old: Sequence[Message], new: Sequence[Message]) -> int:
+    """How many messages both start with."""
+    at = old.surely_shared(new) if isinstance(old, History) and isinstance(new, History) else 0
+    rest = old[at:]
+    if rest == (other := new[at : at + len(rest)]):
+        return at + len(rest)
+    for one, two in zip(rest, other, strict=False):
+        if one is not two and one != two:
+            break
+        at += 1
+    return at

@@ -1,0 +1,118 @@
+"""What keeps long runs linear must give what the plain, quadratic way gives."""
+
+import base64
+import gzip
+import json
+import re
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from recordings import chat_request, model, reading, recording, user
+
+from playhead.cli import formats
+from playhead.exporters import allowance
+from playhead.importers import read_file
+from playhead.inspector.diff import sequences
+from playhead.inspector.documents import step_document
+from playhead.inspector.view import RunView
+from playhead.journal import copying
+from playhead.journal.recordings import read_recording, write_recording
+from playhead.model.body import Body
+from playhead.model.history import History, shared_start
+from playhead.model.messages import Message, Text
+from playhead.model.tails import Tails
+
+MESSAGES = st.lists(st.sampled_from([Message("user", (Text(c),)) for c in "abc"]), max_size=5)
+PLACE = st.none() | st.integers(-12, 12)
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(MESSAGES, MESSAGES, MESSAGES, MESSAGES, MESSAGES, PLACE, PLACE)
+def test_a_history_is_the_tuple_of_its_messages(front, middle, back, one, two, start, stop):
+    base = History(tuple(front), list(middle), len(middle), tuple(back))
+    whole = (*front, *middle, *back)
+    first, second = base.extended(one), base.extended(two)
+
+    assert (base, first, second) == (whole, (*whole, *one), (*whole, *two))
+    assert base[start:stop] == whole[start:stop]
+    assert [*reversed(base)] == [base[-n] for n in range(1, len(base) + 1)] == [*reversed(whole)]
+    same = next((n for n, (a, b) in enumerate(zip(one, two, strict=False)) if a != b), None)
+    expected = len(whole) + (min(len(one), len(two)) if same is None else same)
+    assert shared_start(first, second) == expected
+    assert shared_start(base, first) == len(whole)
+
+
+def test_a_request_is_continued_only_from_a_whole_character():
+    tails, old = Tails(), Body("aé".encode())
+    tails.read(old)
+
+    assert tails.continued(Body((old, 0, 2), "è".encode()[1:])) == (old, 1)
+
+
+def stored(made):
+    return read_recording(made.run.id, [write_recording(made)])
+
+
+def requests(made):
+    return [step.detail.asked.body.read() for step in made.steps if step.kind == "model"]
+
+
+@pytest.fixture
+def long_run():
+    return stored(reading("r1", [f"Page {n} é 请. " * 30 for n in range(30)]))
+
+
+def test_a_long_request_is_written_from_its_pieces(long_run, monkeypatch):
+    monkeypatch.setattr(copying, "_LONG", 3000)
+
+    journal = write_recording(long_run)
+
+    assert b'"key":-9' in journal
+    assert requests(read_recording("r1", [journal])) == requests(long_run)
+    assert len(journal) < sum(map(len, requests(long_run))) / 3
+
+
+@pytest.mark.parametrize("format", ["jsonl", "otlp"])
+def test_an_export_stops_repeating_the_history_and_loses_nothing(
+    format, long_run, monkeypatch, tmp_path
+):
+    in_full = b"".join(formats.write(format, [long_run]))
+    monkeypatch.setattr(allowance, "MOST_REPEATED", 10_000)
+
+    (path := tmp_path / "out").write_bytes(b"".join(formats.write(format, [long_run])))
+
+    assert path.stat().st_size < len(in_full) / 2
+    assert requests(read_file(path)[0]) == requests(long_run)
+    assert (b"playhead.input.shares.messages" in path.read_bytes()) == (format == "otlp")
+
+
+def test_the_page_has_every_prompt_and_request_as_the_server_gives_it(long_run):
+    edited = model([user("Asked.")], sent=chat_request([user("Sent.")]))
+    extra = replace(recording("r1", edited).steps[0], id="last", n=len(long_run.steps) + 1)
+    view = RunView(replace(long_run, steps=(*long_run.steps, extra)))
+
+    page = b"".join(formats.write("html", [view.recording])).decode()
+
+    sealed = re.search(r'id="playhead-data"[^>]*>([^<]*)<', page)[1]
+    pack, texts = json.loads(gzip.decompress(base64.b64decode(sealed))), []
+    for pieces in pack["texts"]:
+        texts.append(
+            "".join(p if isinstance(p, str) else texts[p[0]][p[1] :][: p[2]] for p in pieces)
+        )
+    for step in view.steps:
+        path = f"runs/r1/steps/{step.n}"
+        document, raw = (json.loads(texts[pack["documents"][p]]) for p in (path, f"{path}/raw"))
+        expected = step_document(view, step, raw=True, context=False)
+        assert (raw, document) == (expected.pop("raw", None), expected)
+
+
+def test_a_change_in_a_huge_text_is_marked_as_in_a_short_one(monkeypatch):
+    text = " ".join(f"word{n}" for n in range(5000))
+    changed = text.replace("word2500 ", "word2500 was revised ")
+    whole = sequences.word_pieces(text, changed)
+    monkeypatch.setattr(sequences, "_MOST_SPLIT", 20_000)
+
+    assert sequences.word_pieces(text, changed) == whole
+    assert whole[1] == {"kind": "added", "text": "was revised "}
