@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from playhead.archive.store import Archive, RunFilter, RunSummary
+from playhead.exporters.selection import select_ids
 from playhead.model.errors import PlayheadError
 from playhead.sync.kin import start_up_of
 from playhead.sync.local import Found, Journals, Local
@@ -18,21 +19,7 @@ def chosen(archive: Archive, refs: Sequence[str], *, forks: bool) -> list[RunSum
     """As for an export. With no refs, all runs."""
     if not refs:
         return archive.runs(RunFilter(limit=None))[::-1]
-    runs = {run.id: run for ref in refs for run in _named(archive, ref)}
-    parents = list(runs) if forks else []
-    for parent in parents:
-        for fork in reversed(archive.runs(RunFilter(parent_run=parent, limit=None))):
-            if runs.setdefault(fork.id, fork) is fork:
-                parents.append(fork.id)
-    return list(runs.values())
-
-
-def _named(archive: Archive, ref: str) -> list[RunSummary]:
-    if (session := ref.removeprefix("session:")) == ref:
-        return [archive.summary(archive.resolve(ref))]
-    if turns := archive.runs(RunFilter(session=session, limit=None)):
-        return turns[::-1]
-    raise PlayheadError(f"No run has the session {session!r}.", "`playhead list` shows the runs.")
+    return list(map(archive.summary, select_ids(archive, refs, forks=forks)))
 
 
 class Packing:

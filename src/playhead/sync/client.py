@@ -118,7 +118,8 @@ class Server:
             place = answer.headers["location"].partition("?")[0]
             message = f"{self.url} redirects to {place}, and the token is not sent on."
             hint = f"Set {SERVER} to the server's final address."
-        elif not isinstance(message, str):  # From a proxy, or from something else altogether.
+        elif not isinstance(message, str) or (status in (404, 405) and not hint):
+            # From a proxy, from something else altogether, or for a path that the server lacks.
             message, hint = f"{self.url} answered {status} {answer.reason_phrase}.", _CHECK
         message, hint = self._shown(message), self._shown(hint) if isinstance(hint, str) else None
         if status not in (408, 429) and status < 500:

@@ -16,7 +16,7 @@ from sqlalchemy import Connection, Row, bindparam, select
 
 from playhead.archive import schema, segments
 from playhead.archive.arrivals import abandoned
-from playhead.archive.ingest import Ingest, waiting
+from playhead.archive.ingest import waiting
 from playhead.archive.sqlite import FILE_NAME, SqliteDatabase
 from playhead.archive.store import remove
 from playhead.archive.summary import RunSummary
@@ -25,7 +25,6 @@ from playhead.journal.recordings import read_recording
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording, Run
 from playhead.model.values import tagged
-from playhead.sync.client import Warn
 from playhead.sync.pushing import ONLY_LABELS, extent_now
 from playhead.workspace.location import Workspace
 from playhead.workspace.snapshots import Snapshots
@@ -122,11 +121,6 @@ class Local:
                 return str(oldest.session or parent)
             oldest = row
         return str(oldest.session or oldest.id)
-
-    def ingest(self, runs: Mapping[str, Journals], warn: Warn) -> None:
-        ingest = Ingest(database=self.database, workspace=self.workspace, project="", warn=warn)
-        for run_id, files in runs.items():
-            ingest._run(run_id, list(files.paths))
 
     def remove(self, runs: Mapping[str, tuple[str, Journals]]) -> None:
         """Each comes with the version and the files that were read. What came since is kept."""

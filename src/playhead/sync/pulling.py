@@ -100,7 +100,10 @@ class Puller:
             raise PlayheadError(f"Run {run_id}: {error.message}", error.hint) from None
         if [each.run.id for each in recordings] != [run_id]:
             raise self.server.stranger(f"another run than {run_id}")
-        return Copy(recordings[0], extent)
+        (recording,) = recordings
+        if extent is not None:  # A bundle's reader takes an open run for interrupted.
+            recording = replace(recording, run=replace(recording.run, status="running"))
+        return Copy(recording, extent)
 
     def _download(self, run_id: str, part: BinaryIO) -> int | None:
         """Returns the copy's extent. The file has a line with the ETag, then the bytes so far."""

@@ -14,7 +14,7 @@ from playhead.exporters import bundle
 from playhead.journal.frames import pack_frame
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording
-from playhead.sync.client import Away, Server, patiently
+from playhead.sync.client import Server, ServerError, patiently
 
 PIECE_BYTES = 900_000  # With its records, a request stays under the 1 MiB that proxies often allow.
 ONLY_LABELS = 0  # The extent of a copy that is to replace no other.
@@ -93,14 +93,14 @@ class Courier:
             yield from self._guarded(batch)
 
     def _guarded(self, batch: Sequence[Parcel]) -> list[Receipt]:
-        """A run that makes the server fail is singled out, so that it holds up no other."""
+        """A run that breaks the server, or is too much for a proxy, holds up no other."""
         try:
             return self._sent(batch)
-        except Away as away:
-            if away.status != 500:
+        except ServerError as error:
+            if error.status not in (413, 500):
                 raise
             if len(batch) == 1:
-                return [Receipt(batch[0].run, "failed", away.message)]
+                return [Receipt(batch[0].run, "failed", error.message)]
         half = len(batch) // 2
         return self._guarded(batch[:half]) + self._guarded(batch[half:])
 

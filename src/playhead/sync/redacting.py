@@ -13,9 +13,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from playhead.archive.redaction import redacted_by as redacted_by
+from playhead.archive.redaction import redacted_by
 from playhead.journal.hiding.choice import for_export
-from playhead.journal.hiding.texts import Redactor
+from playhead.journal.hiding.texts import Edit, Redactor
 from playhead.model.placeholders import placeholder
 from playhead.model.runs import Recording
 from playhead.model.steps import TOOLS
@@ -23,6 +23,7 @@ from playhead.workspace.settings import Settings
 
 _NUMBERS = 1_000_000
 _MOST_FAMILIES = 2000
+_MOST_CLEAN = 16 << 20  # Characters.
 
 
 class Redaction:
@@ -30,7 +31,7 @@ class Redaction:
 
     def __init__(self, settings: Settings, key: bytes) -> None:
         self._export = for_export(settings.values.get("redact", {}), ())
-        self._key = key
+        self._key, self._clean = key, _Clean()
         self._families: dict[str, _Keyed] = {}  # The least recent first.
         self.replaced = Counter[str]()  # How many different values of each kind, by family.
 
@@ -43,19 +44,37 @@ class Redaction:
 
     def _redactor(self, family: str) -> _Keyed:
         known = self._families.pop(family, None)
-        self._families[family] = known or _Keyed(self._export, _hash(self._key, family))
+        self._families[family] = known or _Keyed(
+            self._export, _hash(self._key, family), self._clean
+        )
         if len(self._families) > _MOST_FAMILIES:
             del self._families[next(iter(self._families))]
         return self._families[family]
 
 
+class _Clean:
+    """Texts in which the rules find nothing. Every run repeats its agent's prompt and tools."""
+
+    def __init__(self) -> None:
+        self.texts: set[str] = set()
+        self.stretches: set[str] = set()  # Of JSON.
+        self._size = 0
+
+    def add(self, among: set[str], text: str) -> None:
+        self._size += len(text) + 100
+        if self._size > _MOST_CLEAN:
+            self.texts, self.stretches, self._size = set(), set(), 0
+        among.add(text)
+
+
 class _Keyed(Redactor):
-    def __init__(self, like: Redactor, key: bytes) -> None:
+    def __init__(self, like: Redactor, key: bytes, clean: _Clean) -> None:
         super().__init__(like.rules)
-        self._key = key
+        self._key, self._clean = key, clean
         self._taken: set[str] = set()
         for kind, value in like.known.spellings.values():
             self.learn(kind, value)
+        self._known_to_all = len(self.known.spellings)
 
     def together(self, recordings: Sequence[Recording]) -> list[Recording]:
         self._spared |= {s.name for each in recordings for s in each.steps if s.kind in TOOLS}
@@ -65,6 +84,26 @@ class _Keyed(Redactor):
             done = [redacted_by(self, each) for each in recordings]
         self._short = {}
         return done
+
+    def text(self, text: str) -> str:
+        if text in self._clean.texts and self._holds_nothing_learned(text):
+            return text
+        if (done := super().text(text)) == text:
+            self._clean.add(self._clean.texts, text)
+        return done
+
+    def json_edits(self, text: str, depth: int = 0) -> tuple[list[Edit], int] | None:
+        if not depth and text in self._clean.stretches and self._holds_nothing_learned(text):
+            return [], 0
+        if (done := super().json_edits(text, depth)) == ([], 0) and not depth:
+            self._clean.add(self._clean.stretches, text)
+        return done
+
+    def _holds_nothing_learned(self, text: str) -> bool:
+        """What is clean for others may hold a value that this family has given away."""
+        if len(self.known.spellings) == self._known_to_all:
+            return True
+        return "\\" not in text and not any(self.known.find(text))
 
     def _placeholder(self, kind: str, value: str) -> str:
         if value not in self.placeholders:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from playhead.archive.database import DatabaseFailure
+from playhead.archive.store import Archive
 from playhead.model.errors import PlayheadError
 from playhead.sync.choosing import packed
 from playhead.sync.client import Server, ServerError, Warn
@@ -55,6 +56,7 @@ class Shipper:
     ) -> None:
         self._server, self._local, self._ledger = server, local, ledger
         self._options, self._tally, self._say = options, tally, say
+        self._archive = Archive(local.database, local.workspace, warn=say)
         self._pace = Pace()
         self._files: dict[str, Journals] = {}  # Of every run that is not settled, in this round.
         self._hosts: set[str] = set()
@@ -186,12 +188,13 @@ class Shipper:
     def _put_away(self) -> None:
         """Journals leave their directory, so that a round costs only what is new."""
         settled, self._settled, self._on_the_way = self._settled, {}, {}
-        ended = {run: self._files[run] for run, e in settled.items() if e.version}
+        ended = [run for run, entry in settled.items() if entry.version]
         if self._options.delete:  # Before the ledger is written, which a full disk would prevent.
             self._delete({run: e for run, e in settled.items() if e.state in ("sent", "left_out")})
             settled = {run: e for run, e in settled.items() if e.state in ("begun", "refused")}
         self._ledger.settle(settled)
-        self._local.ingest({run: ended[run] for run in settled if run in ended}, self._say)
+        if in_journals := {run for run in ended if run in settled and self._files[run].paths}:
+            self._archive.ingest(in_journals)
         for run_id in ended:
             self._postpone(run_id, _TROUBLED_S)  # In case its journals could not be moved.
 
