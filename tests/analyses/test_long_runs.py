@@ -1,15 +1,12 @@
 """What keeps long runs linear must give what the plain, quadratic way gives."""
 
-import base64
-import gzip
-import json
-import re
 from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from recordings import chat_request, model, reading, recording, user
+from sharing.pages import documents_in
 
 from playhead.cli import formats
 from playhead.exporters import allowance
@@ -95,15 +92,10 @@ def test_the_page_has_every_prompt_and_request_as_the_server_gives_it(long_run):
 
     page = b"".join(formats.write("html", [view.recording])).decode()
 
-    sealed = re.search(r'id="playhead-data"[^>]*>([^<]*)<', page)[1]
-    pack, texts = json.loads(gzip.decompress(base64.b64decode(sealed))), []
-    for pieces in pack["texts"]:
-        texts.append(
-            "".join(p if isinstance(p, str) else texts[p[0]][p[1] :][: p[2]] for p in pieces)
-        )
+    documents = documents_in(page)
     for step in view.steps:
         path = f"runs/r1/steps/{step.n}"
-        document, raw = (json.loads(texts[pack["documents"][p]]) for p in (path, f"{path}/raw"))
+        document, raw = documents[path], documents[f"{path}/raw"]
         expected = step_document(view, step, raw=True, context=False)
         assert (raw, document) == (expected.pop("raw", None), expected)
 

@@ -222,7 +222,8 @@ def test_no_planted_secret_is_in_any_export(secrets, gaps, size):
     assert set(done.replaced.values()) == {1}
     for format in exporting.FORMATS:
         data = b"".join(exporting.write(format, [done.recording]))
-        assert leaks(data.decode(errors="replace")) == []
+        # Three letters turn up in base64 by chance. What the page's holds is searched below.
+        assert leaks(re.sub(r">H4sI[\w+/=]*<", "", data.decode(errors="replace"))) == []
         if format == "html":
             shown = json.dumps(documents_in(data.decode()), ensure_ascii=False)
             assert "[REDACTED-email-" in shown

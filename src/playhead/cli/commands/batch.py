@@ -35,7 +35,10 @@ def command(
     runs: the model is paid and tools really run.
 
     \b
-    Example, where a line reads {"input": "Where is A-17?", "check": "called('lookup')"}:
+    A line reads like {"input": "Where is A-17?", "check": "called('lookup')"}
+
+    \b
+    Example:
       playhead batch cases.jsonl agent.py
     """
     from playhead.archive.store import Archive
