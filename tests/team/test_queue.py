@@ -26,9 +26,10 @@ def site(pg_team, playhead, recording):
 
 
 class Voice:
-    def __init__(self, site, client=None, name="*", tags=None):
+    def __init__(self, site, client=None, name="*", tags=None, allow=()):
         self._site, self._client, self.leases = site, client, {}
-        introduction = {"name": "voice", "offers": [{"name": name, "tags": tags or {}}]}
+        offer = {"name": name, "tags": tags or {}, "allow": allow}
+        introduction = {"name": "voice", "offers": [offer]}
         self.id = site.post("/v1/workers", introduction, client=client)["worker"]
 
     def take(self):
@@ -93,6 +94,19 @@ def test_a_worker_gets_only_the_runs_that_it_has_a_program_for(site, recording):
 
     assert [worker.take(), worker.take()] == [tagged, None]
     assert site.job(plain)["notes"][0].startswith("No worker has a program for the run 'desk.py'")
+
+
+def test_a_job_that_may_write_waits_for_the_worker_whose_policy_allows_it(site):
+    strict, lenient = Voice(site), Voice(site, allow=["refund"])
+    allowed, beyond = (site.submit({"at": "3", "allow": [each]}) for each in ("refund", "all"))
+
+    assert [strict.take(), strict.take(), lenient.take()] == [beyond, None, allowed]
+
+
+def test_a_server_with_no_queue_says_what_jobs_need(team, playhead):
+    playhead.env |= team.env(team.token(team.new_project()))
+
+    assert "Jobs need a server on PostgreSQL" in playhead("jobs", exit=2).stderr
 
 
 def test_another_project_can_neither_see_nor_take_a_job(site):

@@ -87,7 +87,7 @@ def test_a_recording_cannot_redirect_the_program_and_its_keys(fitted, place):
         response = replace(step.detail.response, status=307, headers=(("location", place),))
         return replace(step, detail=replace(step.detail, response=response))
 
-    with pytest.raises(PlayheadError, match="Step 3 was answered with a redirect"):
+    with pytest.raises(PlayheadError, match=r"Step 3 of \w+ was answered with a redirect"):
         fitted(PROGRAM, {"at": "5"}, redirected)
 
 

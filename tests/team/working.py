@@ -111,7 +111,7 @@ class Site:
         def reached():
             found = self.job(job)
             assert found["status"] == status or found["status"] not in ENDED, found
-            return found if found["status"] == status else time.sleep(0.15)
+            return found if found["status"] == status else time.sleep(0.3)
 
         return wait_until(reached, 120)
 

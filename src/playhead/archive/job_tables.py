@@ -27,7 +27,7 @@ jobs = Table(
     Column("priority", Integer, nullable=False),
     Column("submitted_at", Double, nullable=False),
     Column("submitted_by", ExactText, nullable=False),
-    Column("needs", ExactJson, nullable=False),  # Its run's name and tags, and its models.
+    Column("needs", ExactJson, nullable=False),  # Its run's name and tags, its models and permits.
     Column("ticket", BigInteger),  # Procrastinate's id for it, until it ends.
     Column("waits_for", ExactText),  # Why it is still queued.
     Column("worker", BigInteger),  # While one has it.

@@ -142,7 +142,10 @@ class Attempt:
             if self._cut or self._winding_down:  # It came before there was anyone to tell.
                 process.say(runner.CANCEL if self._cut else runner.WIND_DOWN)
             while (news := process.news()) and "ending" not in news:
+                # The time that the server takes, or is away, is not the job's.
+                left, self._ends_at = self._ends_at - time.monotonic(), math.inf
                 self._pass_on(news)
+                self._ends_at = time.monotonic() + left
                 process.say(runner.HEARD)
         return self._meaning(news["ending"] if news else None)
 

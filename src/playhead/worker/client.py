@@ -7,17 +7,18 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
-from urllib.parse import quote
 
 from playhead.archive.store import Archive
 from playhead.executor.experiments.shapes import PreviewDocument
 from playhead.executor.experiments.spec import JobSpec
 from playhead.executor.jobs.interface import ENDED
 from playhead.executor.jobs.remote import ListedJob, QueuedJob, require_portable
+from playhead.importers.own import is_run_id
 from playhead.inspector.view import RunView
-from playhead.sync.client import Server, patiently
+from playhead.model.errors import PlayheadError
+from playhead.sync.client import Server, ServerError, patiently
 from playhead.sync.pulling import pull
-from playhead.worker.link import post
+from playhead.worker.link import explained, post
 from playhead.workspace.location import Workspace
 
 _LOOK_SECONDS = 0.5
@@ -26,6 +27,10 @@ _LOOK_SECONDS = 0.5
 class Queue:
     def __init__(self, server: Server) -> None:
         self._server = server
+        try:
+            self.limits: dict[str, int] = self._get("/v1/model-limits")
+        except ServerError as error:
+            raise explained(server, error) from None
 
     def preview(self, spec: JobSpec) -> PreviewDocument:
         require_portable(spec)
@@ -61,9 +66,6 @@ class Queue:
         found: QueuedJob = post(self._server, f"{_path(job)}/retry", None)
         return found
 
-    def limits(self) -> dict[str, int]:
-        return dict(self._get("/v1/model-limits"))
-
     def set_limit(self, model: str, jobs: int | None) -> dict[str, int]:
         return dict(post(self._server, "/v1/model-limits", {"model": model, "jobs": jobs}))
 
@@ -79,5 +81,6 @@ class Queue:
 
 
 def _path(job: str) -> str:
-    name = quote(job.strip(), safe="", errors="replace").replace(".", "%2E")
-    return f"/v1/jobs/{name or '-'}"
+    if not is_run_id(job.strip()):  # A job's id has the same form.
+        raise PlayheadError(f"There is no job {job!r}.", "To see the project's jobs: playhead jobs")
+    return f"/v1/jobs/{job.strip()}"

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from playhead.executor.experiments.spec import MOST_PARALLEL, MOST_RUNS, PARALLEL
-from playhead.executor.jobs.remote import Offer, is_offered
+from playhead.executor.jobs.remote import Match, matches
 from playhead.executor.permits import parse_policy
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Run
@@ -35,7 +35,7 @@ class Limits:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Program:
     place: str  # For messages.
-    offer: Offer
+    match: Match
     command: tuple[str, ...]  # With none, only model calls are sent.
     directory: str
     allow: tuple[str, ...]  # The most that a job may allow.
@@ -63,7 +63,7 @@ class Configuration:
 
     def program_for(self, run: Run) -> Program:
         for program in self.programs:
-            if is_offered(program.offer, run.name, run.tags):
+            if matches(program.match, run.name, run.tags):
                 return program
         raise PlayheadError(
             f"The worker {self.name} has no program for the run {run.name!r}.",
@@ -104,8 +104,8 @@ def read_configuration(path: str) -> Configuration:
 
 def _program(entry: dict[str, Any], place: str, home: str, env: dict[str, str]) -> Program:
     table = _Table(entry, place, ("name", "tags", "command", "directory", "allow", "env"))
-    offer: Offer = {"name": table.text("name", "*"), "tags": table.table("tags").texts()}
-    if "name" not in entry and not offer["tags"]:
+    match: Match = {"name": table.text("name", "*"), "tags": table.table("tags").texts()}
+    if "name" not in entry and not match["tags"]:
         raise PlayheadError(f"{place}it needs the name or the tags of its runs.", _EXAMPLE)
     command = table.get("command", [], lambda v: _is_text(v) or _is_texts(v), "text or a list")
     allow = table.get("allow", [], _is_texts, 'a list, as in ["search", "refund if amount < 5"]')
@@ -119,7 +119,7 @@ def _program(entry: dict[str, Any], place: str, home: str, env: dict[str, str]) 
         raise PlayheadError(f"{place}allow: {error.message}", error.hint) from None
     return Program(
         place=place,
-        offer=offer,
+        match=match,
         command=tuple(words),
         directory=_within(home, table.text("directory", ".")),
         allow=tuple(allow),

@@ -39,7 +39,7 @@ def fit(
     require_portable(spec)
     if view.run.is_trusted:
         raise PlayheadError(f"Run {view.run.id} is not marked as one from another machine.")
-    _refuse_redirects(view, settings)
+    refuse_redirects(view, settings)
     if view.run.program and not (program.command or spec.fork.only_step):
         raise PlayheadError(
             f"The worker {configuration.name} has no command for the run {view.run.name!r}.",
@@ -87,7 +87,7 @@ def _bounded(spec: JobSpec, arms: int, limits: Limits, notify: Notify) -> JobSpe
     return replace(spec, parallel=min(spec.parallel, limits.parallel))
 
 
-def _refuse_redirects(view: RunView, settings: Settings) -> None:
+def refuse_redirects(view: RunView, settings: Settings) -> None:
     """A client follows a recorded redirect, and takes along a key in a header such as x-api-key."""
     for step in view.steps:
         if not isinstance(step.detail, Exchange):
@@ -95,9 +95,9 @@ def _refuse_redirects(view: RunView, settings: Settings) -> None:
         responses = [step.detail.response, *(each.response for each in step.detail.retries)]
         if any(map(_leads_away, responses)) and not _is_never_served(view, step, settings):
             raise PlayheadError(
-                f"Step {step.n} was answered with a redirect to another address, where the "
-                "program could take this worker's keys. Nothing was run.",
-                f"Fork it on your own machine: playhead pull {view.run.id}",
+                f"Step {step.n} of {view.run.id} was answered with a redirect to another address, "
+                "where the program could take this worker's keys. Nothing was run.",
+                "Pull the run, and fork it on your own machine.",
             )
 
 

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from playhead.sync.client import Away, Server
+from playhead.sync.client import Away, Server, ServerError
 
 _T = TypeVar("_T")
 _LONGEST_PAUSE = 5
@@ -22,6 +22,14 @@ def post(server: Server, path: str, body: object, timeout: float = 30) -> Any:
     headers = {"content-type": "application/json"}
     content = json.dumps(body)  # As ASCII, because recorded text may hold lone surrogates.
     return server.document("POST", path, content=content, headers=headers, timeout=timeout)
+
+
+def explained(server: Server, error: ServerError) -> ServerError:
+    """For a route that every server with a queue has."""
+    if error.status not in (404, 405):
+        return error
+    hint = "Jobs need a server on PostgreSQL: playhead serve --db postgresql://..."
+    return ServerError(f"{server.url} has no queue of jobs.", hint, error.status)
 
 
 def persist(request: Callable[[], _T], give_up: threading.Event) -> _T:

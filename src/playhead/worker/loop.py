@@ -11,8 +11,10 @@ from playhead.executor.jobs import remote
 from playhead.model.errors import PlayheadError
 from playhead.sync.client import Away, Server, ServerError
 from playhead.worker.attempt import Attempt, log
-from playhead.worker.configuration import Configuration
-from playhead.worker.link import post
+from playhead.worker.configuration import Configuration, Program
+from playhead.worker.link import explained, post
+from playhead.worker.policy import Ceiling
+from playhead.workspace.settings import load_settings
 
 _LAST_WORDS_SECONDS = 10  # After its trials were cut off, for the server to hear of it.
 _BEAT_TIMEOUT = 10
@@ -76,7 +78,7 @@ class Worker:
             return min(away.retry_after or self._pause, 3 * self._pause)
         except ServerError as error:
             if error.status != 404 or self._id is None:
-                raise
+                raise explained(self._server, error) from None
             log.warning("the server took this worker for dead. It starts afresh.")
             self._id = None
             for attempt in self._attempts:
@@ -88,8 +90,8 @@ class Worker:
         return 0 if took else self._pause
 
     def _introduce(self) -> int:
-        name, programs = self._configuration.name, self._configuration.programs
-        introduction: remote.Introduction = {"name": name, "offers": [p.offer for p in programs]}
+        name, offers = self._configuration.name, list(map(_offer, self._configuration.programs))
+        introduction: remote.Introduction = {"name": name, "offers": offers}
         welcome: remote.Welcome = post(self._server, "/v1/workers", introduction, _BEAT_TIMEOUT)
         self._id, self._pause = welcome["worker"], welcome["beat_seconds"]
         log.info(f"the worker {name} takes jobs from {self._server.url}.")
@@ -111,3 +113,8 @@ class Worker:
             log.info(f"job {assignment['job']} is taken: {spec['kind']} of {spec['run']}.")
             self._attempts.append(Attempt(self._server, self._configuration, assignment))
         return assignment is not None
+
+
+def _offer(program: Program) -> remote.Offer:
+    allow = Ceiling(program.allow, load_settings(program.directory)).permits
+    return {"name": program.match["name"], "tags": program.match["tags"], "allow": allow}

@@ -5,8 +5,9 @@ A recording's word on what a tool does is not taken. Only the program's own sett
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
+from playhead.executor.jobs.permits import asked_by, is_covered
 from playhead.executor.permits import parse_policy
 from playhead.executor.spec import ForkSpec
 from playhead.inspector.view import RunView
@@ -18,7 +19,9 @@ from playhead.workspace.settings import Settings
 class Ceiling:
     def __init__(self, allow: Sequence[str], settings: Settings) -> None:
         self._allow, self._settings = allow, settings
-        self._permits = {_parts(text) for text in allow}
+        effects = settings.effects.items()
+        self._harmless = [name for name, effect in effects if effect != "write" and name != "all"]
+        self.permits = [*allow, *self._harmless]
         self._policy = parse_policy(allow)
 
     def require_settings(self) -> None:
@@ -31,7 +34,7 @@ class Ceiling:
                 )
 
     def require(self, view: RunView, fork: ForkSpec) -> None:
-        for flag, text in _asked(view, fork):
+        for flag, text in asked_by(view, fork):
             if not self.covers(text):
                 raise PlayheadError(
                     f"{flag} {text} goes beyond this worker's policy. Nothing was run.",
@@ -40,39 +43,13 @@ class Ceiling:
                 )
 
     def covers(self, permit: str) -> bool:
-        """One condition cannot be shown to lie within another, so it has to be the same one."""
-        target, condition = _parts(permit)
-        wider = {(name, each) for name in ("all", target) for each in ("", condition)}
-        return self._is_harmless(target) or bool(wider & self._permits)
+        return is_covered(permit, self.permits)
 
     def lets_run(self, call: Step) -> bool:
         return self._policy.may_run(call)
 
     def may_write(self, view: RunView, fork: ForkSpec) -> bool:
         """A tool that is only observed runs whatever is allowed."""
-        permits = [*self._settings.texts("allow"), *(text for _, text in _asked(view, fork))]
-        observed = [s.name for s in view.steps if s.kind == "tool" and not s.controlled]
-        names = [*(_parts(text)[0] for text in permits), *observed]
-        return bool(fork.program) and not all(map(self._is_harmless, names))
-
-    def _is_harmless(self, tool: str) -> bool:
-        return tool != "all" and self._settings.effects.get(tool, "write") != "write"
-
-
-def _asked(view: RunView, fork: ForkSpec) -> Iterator[tuple[str, str]]:
-    for text in fork.allow:
-        yield "--allow", text
-    for name in fork.rerun:
-        yield "--rerun", _bare(name)
-    if fork.args is not None and fork.at is not None:
-        yield "--args for", _bare(view.step(fork.at).name)
-
-
-def _bare(name: str) -> str:
-    """A tool's name must not be read as a permit, with a condition that nothing would apply."""
-    return name if _parts(name) == (name, "") else repr(name).replace(" ", "_")
-
-
-def _parts(permit: str) -> tuple[str, str]:
-    target, _, condition = permit.partition(" if ")
-    return target.strip().removeprefix("tool:"), condition.strip()
+        permits = [*self._settings.texts("allow"), *(text for _, text in asked_by(view, fork))]
+        permits += [s.name for s in view.steps if s.kind == "tool" and not s.controlled]
+        return bool(fork.program) and not all(is_covered(each, self._harmless) for each in permits)

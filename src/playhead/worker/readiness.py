@@ -43,12 +43,12 @@ def _require_program(program: Program) -> None:
     if not program.command:
         return
     first, *rest = program.command
-    script, function = re.fullmatch(r"(.*?)(:[\w.]+)?", first, re.DOTALL).groups()  # type: ignore[union-attr]
+    script = re.sub(r":[\w.]+$", "", first)  # Without the function, if it names one.
     if script.endswith(".py"):
         require_script(script, program.directory)
     elif rest and rest[0].endswith(".py") and os.path.basename(first).startswith("python"):
         require_script(rest[0], program.directory)
-    executable = "python" if function or script.endswith(".py") else first
+    executable = "python" if script != first or script.endswith(".py") else first
     find_executable(executable, program.environment(), program.directory)
 
 

@@ -28,8 +28,9 @@ from playhead.journal.secrets import Secrets
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import Step
 from playhead.replay.decisions import Refuse
+from playhead.sync.kin import start_up_of
 from playhead.worker.configuration import Configuration, Program
-from playhead.worker.fitting import fit
+from playhead.worker.fitting import fit, refuse_redirects
 from playhead.worker.policy import Ceiling
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
@@ -79,6 +80,8 @@ class _Runner:
         spec = JobSpec.from_json(assignment["spec"])
         view = RunView.load(archive, spec.run)
         fitted = fit(view, spec, charge.configuration, charge.program, settings, self._note)
+        if start_up := archive.unlisted(start_up_of(view.run) or ""):
+            refuse_redirects(RunView(start_up), settings)
         if fitted.may_write:
             self._announce_writes()
         hooks = Hooks(

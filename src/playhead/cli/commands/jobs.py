@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -103,7 +104,7 @@ def limit(model: str | None, jobs: int | None, remove: bool, as_json: bool) -> N
     """
     if (jobs is not None) + remove != (model is not None):
         raise click.UsageError("Give MODEL and a number, or MODEL and --remove.")
-    limits = _queue().limits() if model is None else _queue().set_limit(model.strip(), jobs)
+    limits = _queue().limits if model is None else _queue().set_limit(model.strip(), jobs)
     if as_json:
         print_json(limits)
     elif limits:
@@ -136,7 +137,12 @@ def _submitting(name: str, local: click.Command, job_of: Callable[..., JobSpec],
         for note in job["notes"]:
             remark(note)
 
-    submit.params[:0] = local.params
+    submit.params[:0] = map(copy.copy, local.params)
+    for each in submit.params:  # They stay, so that their refusal can say what to do.
+        if isinstance(each, click.Option):
+            each.hidden = each.name in ("base_url", "key_env")
+        elif each.name == "program":
+            each.metavar = ""
 
 
 _submitting(
@@ -185,3 +191,7 @@ def _print_result(queue: Queue, job: QueuedJob) -> None:
         print_blame(result, queue.parent(job))
     elif result and result["kind"] == "fork":
         print_trials(result, job["spec"]["run"])
+    if result:
+        remark(
+            f"these runs are on the server. To get them: playhead pull {job['spec']['run']} --forks"
+        )

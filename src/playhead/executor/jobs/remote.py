@@ -3,6 +3,7 @@
 Other releases speak it, so keys may be added, and are never taken away.
 """
 
+import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import Literal
@@ -60,11 +61,15 @@ class Limit(TypedDict):
     jobs: int | None  # None takes the limit away.
 
 
-class Offer(TypedDict):
+class Match(TypedDict):
     """The runs that one of a worker's programs is for."""
 
     name: str  # With `*` and `?`, as are the values of the tags.
     tags: dict[str, str]
+
+
+class Offer(Match):
+    allow: list[str]  # Only to choose between workers. Each holds jobs to its policy itself.
 
 
 class Introduction(TypedDict):
@@ -133,10 +138,15 @@ class Report(News):
     lease: str
 
 
-def is_offered(offer: Offer, name: str, tags: Mapping[str, str]) -> bool:
-    return fnmatchcase(name, offer["name"]) and all(
-        key in tags and fnmatchcase(tags[key], value) for key, value in offer["tags"].items()
+def matches(match: Match, name: str, tags: Mapping[str, str]) -> bool:
+    return fnmatchcase(name, match["name"]) and all(
+        key in tags and fnmatchcase(tags[key], value) for key, value in match["tags"].items()
     )
+
+
+def for_workers(command: str) -> str:
+    """A `fork` or `blame` as the command that submits it."""
+    return re.sub(r"^playhead (?=fork |blame )", "playhead jobs ", command)
 
 
 def require_portable(spec: JobSpec) -> None:

@@ -15,7 +15,7 @@ from playhead.executor.experiments.shapes import Stopped, TrialDocument
 from playhead.executor.experiments.spec import MOST_RUNS, JobSpec
 from playhead.executor.experiments.tally import total_cost
 from playhead.executor.jobs.interface import JobErrorDocument, JobStatus
-from playhead.executor.jobs.remote import Assignment
+from playhead.executor.jobs.remote import Assignment, for_workers
 from playhead.team.queue.rows import Job
 from playhead.team.queue.tickets import Tickets
 
@@ -78,6 +78,8 @@ def _take_in_strays(job: Job, archive: Archive) -> None:
 def conclude(job: Job, archive: Archive, stopped: Stopped | None) -> None:
     spec = JobSpec.from_json(job.row.document["spec"])
     result = history.result_of(archive, job.row.id, spec, job.trials(), stopped)
+    for lead in result["leads"] if result["kind"] == "blame" else ():
+        lead["command"] = for_workers(lead["command"])
     end(job, "cancelled" if stopped == "cancelled" else "done", result=result)
 
 

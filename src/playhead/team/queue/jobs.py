@@ -17,7 +17,13 @@ from playhead.executor.experiments.preview import preview_job
 from playhead.executor.experiments.shapes import PreviewDocument
 from playhead.executor.jobs import Choice, JobDocument, JobSpec, UnknownJob
 from playhead.executor.jobs.interface import ENDED
-from playhead.executor.jobs.remote import MOST_PRIORITY, ListedJob, QueuedJob, require_portable
+from playhead.executor.jobs.remote import (
+    MOST_PRIORITY,
+    ListedJob,
+    QueuedJob,
+    for_workers,
+    require_portable,
+)
 from playhead.executor.jobs.state import queued
 from playhead.inspector.view import RunView
 from playhead.journal.files import new_id
@@ -43,7 +49,7 @@ class TeamJobs:
         checks = Checks(spec.checks, allow_code=False, answers={})  # The judge's key is a worker's.
         preview = preview_job(view, spec, Settings())
         preview["cautions"] += checks.cautions(view)
-        preview["command"] = preview["command"].replace("playhead ", "playhead jobs ", 1)
+        preview["command"] = for_workers(preview["command"])
         return preview
 
     def parent(self, spec: JobSpec) -> RunView:

@@ -17,7 +17,8 @@ from sqlalchemy import Connection, select
 from playhead.archive.job_tables import jobs, model_limits, workers
 from playhead.executor.experiments.arms import arms_of
 from playhead.executor.experiments.spec import JobSpec
-from playhead.executor.jobs.remote import Offer, is_offered
+from playhead.executor.jobs.permits import asked_by, is_covered
+from playhead.executor.jobs.remote import Offer, matches
 from playhead.executor.spec import ForkSpec
 from playhead.inspector.view import RunView
 from playhead.model.values import as_text, parse_value
@@ -28,6 +29,7 @@ class Needs(TypedDict):
     name: str
     tags: dict[str, str]
     models: list[str]
+    permits: list[str]
 
 
 def needs_of(view: RunView, spec: JobSpec) -> Needs:
@@ -38,7 +40,12 @@ def needs_of(view: RunView, spec: JobSpec) -> Needs:
     models = {*named, spec.judge}
     if None in named or len(recorded) > 1:
         models |= recorded
-    return {"name": view.run.name, "tags": view.run.tags, "models": sorted(filter(None, models))}
+    return {
+        "name": view.run.name,
+        "tags": view.run.tags,
+        "models": sorted(filter(None, models)),
+        "permits": sorted({text for fork in forks for _, text in asked_by(view, fork)}),
+    }
 
 
 def _model_named(fork: ForkSpec) -> str | None:
@@ -54,8 +61,14 @@ def open_queues(connection: Connection, project: str, offers: Sequence[Offer]) -
     fitting = [row.needs for row in _queued(connection, project) if _fits(offers, row.needs)]
     if not fitting:
         return set()
-    room = _Room(connection, project)
-    return {queue_of(project, needs) for needs in fitting if not room.full(needs)}
+    room, fleet = _Room(connection, project), _fleet(connection, project)
+    return {
+        queue_of(project, needs)
+        for needs in fitting
+        # What no worker's policy allows goes to any of them, to be refused with the reason.
+        if (_allows(offers, needs) or not any(_allows(each, needs) for each in fleet))
+        and not room.full(needs)
+    }
 
 
 def explain(connection: Connection, project: str) -> None:
@@ -63,8 +76,7 @@ def explain(connection: Connection, project: str) -> None:
     if not (queued := _queued(connection, project)):
         return
     room = _Room(connection, project)
-    offered = connection.scalars(select(workers.c.offers).where(workers.c.project == project))
-    offers = [offer for each in offered for offer in each]
+    offers = [offer for each in _fleet(connection, project) for offer in each]
     for row in queued:
         if (reason := _obstacle(row.needs, offers, room)) != row.waits_for:
             change = jobs.update().where(jobs.c.id == row.id)
@@ -95,7 +107,16 @@ def _queued(connection: Connection, project: str) -> Sequence[Any]:
 
 
 def _fits(offers: Sequence[Offer], needs: Needs) -> bool:
-    return any(is_offered(offer, needs["name"], needs["tags"]) for offer in offers)
+    return any(matches(offer, needs["name"], needs["tags"]) for offer in offers)
+
+
+def _allows(offers: Sequence[Offer], needs: Needs) -> bool:
+    first = next((offer for offer in offers if _fits([offer], needs)), None)
+    return first is not None and all(is_covered(p, first["allow"]) for p in needs["permits"])
+
+
+def _fleet(connection: Connection, project: str) -> Sequence[list[Offer]]:
+    return connection.scalars(select(workers.c.offers).where(workers.c.project == project)).all()
 
 
 class _Room:
