@@ -74,14 +74,18 @@ def fill(cluster, url, runs):
         columns = ", ".join(f'"{name}"' for name in names)
         shifts = f"generate_series(1, {runs // OPEN_RUNS - 1}) AS i"
         rows = f"SELECT {values} FROM {shifts}, {table} WHERE {owner} <= {OPEN_RUNS}"
-        cluster.query(url, f"INSERT INTO {table} ({columns}) {rows}")
+        unchecked = "SET session_replication_role = replica"  # Foreign keys would take minutes.
+        cluster.query(url, f"{unchecked}; INSERT INTO {table} ({columns}) {rows}")
 
     key, run = f"key + i * {OPEN_RUNS}", f"run + i * {OPEN_RUNS}"
     renamed = {name: f"""i || '-' || "{name}\"""" for name in ("id", "session", "user")}
     copy("runs", "key", key=key, at=f"at - i * {OPEN_RUNS}", **renamed)
     for table in ("segments", "steps", "facets"):
         copy(table, "run", run=run)
+    (index,) = cluster.query(url, "SELECT pg_get_indexdef('search_by_term'::regclass)")
+    cluster.query(url, "DROP INDEX search_by_term")
     copy("search", "run", run=run, key="nextval('search_key_seq')")
+    cluster.query(url, index)
     cluster.query(url, "SELECT setval('runs_key_seq', max(key)) FROM runs")
     cluster.query(url, "VACUUM ANALYZE")
 

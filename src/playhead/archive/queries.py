@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, func, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, func, select
 
 from playhead.archive import facets, search
 from playhead.archive.schema import labels, runs, segments, spans, steps, texts
@@ -49,15 +49,17 @@ def unknown_run(ref: str, where: str) -> PlayheadError:
     )
 
 
-def summaries(
-    connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None
-) -> list[RunSummary]:
+def summaries(connection: Connection, project: str, wanted: RunFilter) -> list[RunSummary]:
     # Only keys are sorted, so that a filter which most runs pass reads few of their rows.
-    keys = select(runs.c.key).where(*conditions).order_by(*_NEWEST_FIRST).limit(limit)
+    keys = _keys(connection, project, wanted, in_order=True).limit(wanted.limit)
+    return _summaries(connection, runs.c.key.in_(keys.correlate(None)))
+
+
+def _summaries(connection: Connection, among: ColumnElement[bool]) -> list[RunSummary]:
     own = (labels.c.run == runs.c.key) & (labels.c.step == "")
     query = select(runs.c.key, runs.c.summary, labels.c.name, labels.c.value)
     query = query.select_from(runs.outerjoin(labels, own))
-    query = query.where(runs.c.key.in_(keys.correlate(None))).order_by(*_NEWEST_FIRST, labels.c.at)
+    query = query.where(among).order_by(*_NEWEST_FIRST, labels.c.at)
     found: dict[int, dict[str, Any]] = {}
     for key, stored, name, value in connection.execute(query):
         fields = found.setdefault(key, stored)
@@ -70,11 +72,11 @@ def summaries(
 
 
 def summary(connection: Connection, key: int) -> RunSummary:
-    return summaries(connection, runs.c.key == key)[0]
+    return _summaries(connection, runs.c.key == key)[0]
 
 
-def count(connection: Connection, *conditions: ColumnElement[bool], at_most: int | None) -> int:
-    matching = select(runs.c.key).where(*conditions).limit(at_most).subquery()
+def count(connection: Connection, project: str, wanted: RunFilter, at_most: int | None) -> int:
+    matching = _keys(connection, project, wanted, in_order=False).limit(at_most).subquery()
     return connection.scalar(select(func.count()).select_from(matching)) or 0
 
 
@@ -101,9 +103,23 @@ def weights(connection: Connection, project: str) -> dict[str, int]:
     return {run_id: int(size) for run_id, size in rows}
 
 
-def conditions(
-    connection: Connection, project: str, wanted: RunFilter
-) -> Iterator[ColumnElement[bool]]:
+def _keys(
+    connection: Connection, project: str, wanted: RunFilter, *, in_order: bool
+) -> Select[Any]:
+    query = select(runs.c.key).where(*_conditions(project, wanted))
+    query = query.order_by(*_NEWEST_FIRST) if in_order else query
+    if wanted.text is None:
+        return query
+    match = search.match(connection, wanted.text)
+    if match.confirm is None:
+        return query.where(match.likely)
+    # The offset keeps the planner from confirming runs before they are sorted and counted off.
+    likely = query.add_columns(runs.c.at).where(match.likely).offset(0).subquery()
+    query = select(likely.c.key).where(match.confirm(likely.c.key))
+    return query.order_by(likely.c.at.desc(), likely.c.key.desc()) if in_order else query
+
+
+def _conditions(project: str, wanted: RunFilter) -> Iterator[ColumnElement[bool]]:
     yield listed(project)
     for name in ("session", "user", "status", "parent_run"):
         if (value := getattr(wanted, name)) is not None:
@@ -118,5 +134,3 @@ def conditions(
         yield facets.has("model", wanted.model)
     yield from (facets.has("tag", *pair) for pair in wanted.tags)
     yield from (facets.has("label", *pair) for pair in wanted.labels)
-    if wanted.text is not None:
-        yield search.matches(connection, wanted.text)

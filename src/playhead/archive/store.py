@@ -131,16 +131,13 @@ class Archive:
 
     def runs(self, filter: RunFilter | None = None) -> list[RunSummary]:
         """Newest first."""
-        wanted = filter or RunFilter()
         with self._database.reading() as connection:
-            conditions = queries.conditions(connection, self._project, wanted)
-            return queries.summaries(connection, *conditions, limit=wanted.limit)
+            return queries.summaries(connection, self._project, filter or RunFilter())
 
     def count(self, filter: RunFilter | None = None, *, at_most: int | None = None) -> int:
         """How many runs match, whatever the filter's limit."""
         with self._database.reading() as connection:
-            conditions = queries.conditions(connection, self._project, filter or RunFilter())
-            return queries.count(connection, *conditions, at_most=at_most)
+            return queries.count(connection, self._project, filter or RunFilter(), at_most)
 
     def summary(self, run_id: str) -> RunSummary:
         with self._database.reading() as connection:

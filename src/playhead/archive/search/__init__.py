@@ -8,12 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 
-from sqlalchemy import ColumnElement, Connection, false
+from sqlalchemy import Connection, false
 
-from playhead.archive.search.index import Index
+from playhead.archive.search.index import SHORTEST_PREFIX, Index, Match
 from playhead.archive.words import words
-
-_SHORTEST_PREFIX = 3  # A shorter one would stand for much of the index.
 
 
 def create(connection: Connection) -> None:
@@ -48,11 +46,11 @@ def compact(connection: Connection) -> None:
     _index(connection).compact()
 
 
-def matches(connection: Connection, query: str) -> ColumnElement[bool]:
-    """The condition that a run has these words in a row. The last may be the start of a word."""
+def match(connection: Connection, query: str) -> Match:
+    """Finds the runs that have these words in a row. The last may be the start of a word."""
     if not (wanted := words(query)):
-        return false()
-    return _index(connection).matches(wanted, open_ended=len(wanted[-1]) >= _SHORTEST_PREFIX)
+        return Match(false())
+    return _index(connection).match(wanted, open_ended=len(wanted[-1]) >= SHORTEST_PREFIX)
 
 
 def _index(connection: Connection) -> Index:

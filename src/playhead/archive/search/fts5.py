@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 
 import zstandard
-from sqlalchemy import ColumnElement, column, select, table
+from sqlalchemy import column, select, table
 
 from playhead.archive.schema import runs, texts
-from playhead.archive.search.index import Document, Index
+from playhead.archive.search.index import Document, Index, Match
 
 _search = table("search", column("rowid"), column("words"), column("search"))
 _BETWEEN = " ¶\n"  # A word that no query has.
@@ -44,7 +44,7 @@ class Fts5Index(Index):
     def compact(self) -> None:
         self._connection.execute(_search.insert(), {"search": "optimize"})
 
-    def matches(self, words: list[str], *, open_ended: bool) -> ColumnElement[bool]:
+    def match(self, words: list[str], *, open_ended: bool) -> Match:
         phrase = f'"{" ".join(words)}"' + "*" * open_ended
         documents = select(_search.c.rowid).where(_search.c.search.match(phrase))
-        return runs.c.key.in_(select(texts.c.run).where(texts.c.key.in_(documents)))
+        return Match(runs.c.key.in_(select(texts.c.run).where(texts.c.key.in_(documents))))

@@ -1,33 +1,40 @@
-"""Search on PostgreSQL: a GIN index finds the documents that have every word, and their text is
-then searched for the phrase.
+"""Search on PostgreSQL, in three sieves, each dearer than the one before.
 
-PostgreSQL's own phrase search would miss some: it keeps 255 places of a word, and none past the
-16,383rd word.
+A GIN index finds the documents that have every word. A Bloom filter beside each document tells
+whether those words may stand next to each other. The text itself is read only for the runs that
+are about to be returned. PostgreSQL's own phrase search would read every document that has the
+words, and still miss some: it keeps 255 places of a word, and none past the 16,383rd word.
 """
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
+from itertools import pairwise
+from zlib import crc32
 
 from sqlalchemy import ColumnElement, cast, column, func, select, table
 from sqlalchemy.dialects.postgresql import TSQUERY
 
 from playhead.archive import bulk
 from playhead.archive.schema import runs
-from playhead.archive.search.index import Document, Index
+from playhead.archive.search.index import SHORTEST_PREFIX, Document, Index, Match
 
-_search = table("search", column("key"), column("run"), column("words"), column("terms"))
+_search = table("search", *map(column, ("key", "run", "pairs", "words", "terms")))
 _BETWEEN = " ¶ "  # A word that no query has.
 _LINE, _OVERLAP = 2000, 200  # Words. A long text is cut up, since a tsvector holds only 1 MB.
 _DOCUMENT = 100_000  # Characters, past which no line is added.
+_MOST_PAIRS = 6  # Of a query, that the filter is asked about.
 
 
 class GinIndex(Index):
     def create(self) -> None:
+        # The filter stays in the row, and the rest goes elsewhere, so that rows are quick to sieve.
         self._connection.exec_driver_sql(
             "CREATE TABLE search (key bigserial PRIMARY KEY,"
             " run bigint NOT NULL REFERENCES runs (key) ON DELETE CASCADE,"
-            " words text NOT NULL, terms tsvector NOT NULL);"
+            " pairs bytea NOT NULL, words text NOT NULL, terms tsvector NOT NULL)"
+            " WITH (toast_tuple_target = 128);"
+            " ALTER TABLE search ALTER pairs SET STORAGE MAIN;"
             " CREATE INDEX search_by_run ON search (run);"
             " CREATE INDEX search_by_term ON search USING gin (terms)"
         )
@@ -43,9 +50,7 @@ class GinIndex(Index):
 
     def add(self, lines: Mapping[int, list[str]]) -> None:
         rows = [
-            {"run": run, "words": f" {words} ", "terms": " ".join(set(words.split(" ")))}
-            for run, own in lines.items()
-            for words in map(_BETWEEN.join, _grouped(own))
+            _row(run, _BETWEEN.join(group)) for run, own in lines.items() for group in _grouped(own)
         ]
         bulk.insert(self._connection, _search, rows)
 
@@ -56,13 +61,46 @@ class GinIndex(Index):
     def compact(self) -> None:
         """PostgreSQL's vacuum does it."""
 
-    def matches(self, words: list[str], *, open_ended: bool) -> ColumnElement[bool]:
+    def match(self, words: list[str], *, open_ended: bool) -> Match:
+        # The planner does not count the cost of fetching `terms`, which only the index can spare.
+        self._connection.exec_driver_sql("SET LOCAL enable_seqscan = off")
         every = " & ".join(f"'{word}'" for word in words) + ":*" * open_ended
-        documents = select(_search.c.run).where(_search.c.terms.op("@@")(cast(every, TSQUERY)))
-        if len(words) > 1:
-            phrase = f" {' '.join(words)}" + " " * (not open_ended)
-            documents = documents.where(func.strpos(_search.c.words, phrase) > 0)
-        return runs.c.key.in_(documents)
+        bits = func.length(_search.c.pairs) * 8
+        neighbours = [
+            func.get_bit(_search.c.pairs, each % bits) != 0
+            for pair in _pairs(words[: _MOST_PAIRS + 1])
+            for each in _hashes(pair)
+        ]
+        likely = select(_search.c.run).where(_search.c.terms.op("@@")(cast(every, TSQUERY)))
+        sieved = likely.where(*neighbours).cte().prefix_with("MATERIALIZED")
+        phrase = f" {' '.join(words)}" + " " * (not open_ended)
+
+        def confirm(run: ColumnElement[int]) -> ColumnElement[bool]:
+            has_it = (_search.c.run == run, *neighbours, func.strpos(_search.c.words, phrase) > 0)
+            return select(_search.c.run).where(*has_it).offset(0).exists()  # As a filter, no join.
+
+        return Match(runs.c.key.in_(select(sieved.c.run)), confirm if neighbours else None)
+
+
+def _row(run: int, text: str) -> dict[str, object]:
+    words = text.split(" ")
+    pairs = _pairs(words)
+    sieve = bytearray(len(pairs) + 1)  # A byte a pair: one stranger in 20 gets through.
+    bits = len(sieve) * 8
+    for pair in pairs:
+        for each in _hashes(pair):
+            sieve[each % bits >> 3] |= 1 << (each % bits & 7)
+    return {"run": run, "pairs": sieve, "words": f" {text} ", "terms": " ".join(set(words))}
+
+
+def _pairs(words: list[str]) -> set[str]:
+    """Only the start of the second word, since a query may end with no more of it."""
+    return {f"{first} {second[:SHORTEST_PREFIX]}" for first, second in pairwise(words)}
+
+
+def _hashes(pair: str) -> tuple[int, int]:
+    first = crc32(pair.encode())
+    return first >> 1, first * 0x9E3779B1 >> 20 & 0x7FFFFFFF
 
 
 def _grouped(lines: list[str]) -> Iterator[list[str]]:

@@ -3,10 +3,18 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection
+
+SHORTEST_PREFIX = 3  # A shorter one would stand for much of the index.
+
+
+class Match(NamedTuple):
+    likely: ColumnElement[bool]  # On `runs`.
+    # If that is not exact: a dearer condition on a run's key, to be tried on as few as possible.
+    confirm: Callable[[ColumnElement[int]], ColumnElement[bool]] | None = None
 
 
 class Document(NamedTuple):
@@ -40,4 +48,4 @@ class Index(ABC):
         """Drop what the index still holds of removed documents."""
 
     @abstractmethod
-    def matches(self, words: list[str], *, open_ended: bool) -> ColumnElement[bool]: ...
+    def match(self, words: list[str], *, open_ended: bool) -> Match: ...

@@ -90,7 +90,9 @@ def upgrade() -> None:
         op.execute(
             "CREATE TABLE search (key bigserial PRIMARY KEY,"
             " run bigint NOT NULL REFERENCES runs (key) ON DELETE CASCADE,"
-            " words text NOT NULL, terms tsvector NOT NULL)"
+            " pairs bytea NOT NULL, words text NOT NULL, terms tsvector NOT NULL)"
+            " WITH (toast_tuple_target = 128)"
         )
+        op.execute("ALTER TABLE search ALTER pairs SET STORAGE MAIN")
         op.create_index("search_by_run", "search", ["run"])
         op.create_index("search_by_term", "search", ["terms"], postgresql_using="gin")
