@@ -93,8 +93,10 @@ def lock(args):
     compile_ = ["pip", "compile", "-q", "--universal", "--no-header", "--no-annotate", *args]
     inputs = ["pyproject.toml", "--extra", "all", "--group", "dev"]
     call("uv", *compile_, "--python-version", "3.10", *inputs, "-o", LOCK)
-    for source in sorted((LOCK.parent / "frameworks").glob("*.in")):
-        call("uv", *compile_, "--python-version", "3.10", source, "-o", source.with_suffix(".lock"))
+    for directory, python in (("frameworks", "3.10"), ("peers", "3.11")):
+        for source in sorted((LOCK.parent / directory).glob("*.in")):
+            target = source.with_suffix(".lock")
+            call("uv", *compile_, "--python-version", python, source, "-o", target)
 
 
 TASKS = {task.__name__: task for task in (demo, test, frameworks, lint, bench, lock)}
