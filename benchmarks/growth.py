@@ -18,8 +18,8 @@ SIZES = {
     "turns": (lambda n: f"{n:,} turns, whole history", ("--turns",), 200),
     "steps": (lambda n: f"{2 * n:,} steps, short requests", ("--keep", "1", "--turns"), 1000),
     "result": (
-        lambda n: f"3 results of {n // 10**6} MB",
-        ("--turns", "3", "--page-bytes"),
+        lambda n: f"2 results of {n // 10**6} MB",
+        ("--turns", "2", "--page-bytes"),
         5 * 10**6,
     ),
 }
@@ -36,7 +36,7 @@ def _size_row(provider, name, options, amount):
         commands = [agent, (PLAYHEAD, "run", "--", *agent), (PLAYHEAD, "list")]
         costs = [_cost(place.run(*command)) for command in commands]
         stored = f"{place.megabytes():.1f} MB"
-        costs += [_cost(place.run(PLAYHEAD, verb, "last")) for verb in ("show", "replay")]
+        costs.append(_cost(place.run(PLAYHEAD, "replay", "last")))
     return [name, *costs, stored]
 
 
@@ -71,7 +71,7 @@ def main():
             if kind in options.only
         ]
         if rows:
-            commands = ["bare", "`run`", "ingest and `list`", "`show`", "`replay`"]
+            commands = ["bare", "`run`", "ingest and `list`", "`replay`"]
             print_table(["CPU time, and the largest process", *commands, "stored"], rows)
         if "server" in options.only:
             _server_table(provider, 2000 // divisor)

@@ -45,7 +45,10 @@ class Handler(BaseHTTPRequestHandler):
         if request.endswith(b'"stream":true}'):
             return self._stream(_events(number, call))
         message = {"role": "assistant", "content": None, "tool_calls": [call]}
-        reply = _reply("chat.completion", number, finish_reason="tool_calls", message=message)
+        finish = "tool_calls"
+        if b'"tools"' not in request[-400:]:
+            message, finish = {"role": "assistant", "content": str(number)}, "stop"
+        reply = _reply("chat.completion", number, finish_reason=finish, message=message)
         tokens = len(request) // 4
         usage = {"prompt_tokens": tokens, "completion_tokens": 9, "total_tokens": tokens + 9}
         return self._send({**reply, "usage": usage})

@@ -185,6 +185,7 @@ def main():
     print(
         f"\nThe bare run took {median(seconds):.1f} s ({seconds[0]:.1f} to {seconds[-1]:.1f})."
         " Playhead also records each turn's tool call, and its store has a search index."
+        " Its replay is timed after `list` has taken the run into that store."
         " OpenInference's bytes are those that it sent. timefork's proxy is not in the agent's"
         " memory. rewind-agent replays by position, without checking the request."
     )

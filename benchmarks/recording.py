@@ -19,6 +19,8 @@ from benchmarks.measuring import (
 AGENT = (sys.executable, WORKLOAD)
 RECORD, REPLAY = (PLAYHEAD, "run", "--"), (PLAYHEAD, "replay", "last")
 SHAPES = {
+    "a model call alone, short requests": (*AGENT, "--client", "toolless", "--keep", "1"),
+    "a model call alone, the whole history": (*AGENT, "--client", "toolless"),
     "short requests": (*AGENT, *BARE_CLIENT, "--keep", "1"),
     "the whole history": (*AGENT, *BARE_CLIENT),
     "a sliding window of 50 turns": (*AGENT, *BARE_CLIENT, "--keep", "50"),

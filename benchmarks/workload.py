@@ -93,6 +93,18 @@ def bare_client():
     return ask, packed
 
 
+def toolless_client():
+    """No tool is offered or asked for, so a turn is one step."""
+    post = http_client().post
+
+    def ask(messages):
+        body = request_body(messages, b'],"model":"gpt-4o-mini"}')
+        text = post("/chat/completions", content=body).json()["choices"][0]["message"]["content"]
+        return {"id": f"call_{text}", "function": {"arguments": f'{{"number": {text}}}'}}
+
+    return ask, packed
+
+
 def streaming_client():
     client = http_client()
 
@@ -108,7 +120,12 @@ def streaming_client():
     return ask, packed
 
 
-CLIENTS = {"sdk": sdk_client, "bare": bare_client, "stream": streaming_client}
+CLIENTS = {
+    "sdk": sdk_client,
+    "bare": bare_client,
+    "toolless": toolless_client,
+    "stream": streaming_client,
+}
 
 
 def run():

@@ -1,9 +1,13 @@
 """The `playhead` command."""
 
+import gc
 import sys
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # Imports make most of them, and none is garbage.
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Importing Click would be a third of what recording adds to a program's start, and a plain
     # `playhead run PROGRAM` has nothing to parse.
     command, program = sys.argv[1:2], sys.argv[2:]

@@ -25,6 +25,7 @@ def test_undecorated_tools_of_every_shape_run_once(playhead, provider, way):
     steps = tools_of(playhead.show())
     assert sorted((s["name"], s["controlled"]) for s in steps) == sorted((n, True) for n in ran)
     assert playhead.show(step="tool:dispatched")["input"] == {"x": "1"}
+    assert playhead.show(step="tool:method")["input"] == {"x": "1"}  # Its `self` is named `desk`.
     assert playhead.show(step="tool:generator")["output"] == ["generator got '1'", "more"]
 
     assert playhead.replay().stdout == recorded.stdout

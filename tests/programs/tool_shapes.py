@@ -27,7 +27,7 @@ def make_closure(prefix):
 
 
 class Desk:
-    def method(self, x):
+    def method(desk, x):
         return did("method", x)
 
     @staticmethod

@@ -1,16 +1,4 @@
-"""Answers the runtime's records by the plan, and keeps the verdict.
-
-An answer is a record whose `do` is one of:
-
-| `do` | the runtime is to |
-|---|---|
-| `live` | go ahead. A payload holds other arguments, or another body for the `path` |
-| `give` | hand the program the outcome in the answer, which has the fields of an `end` record |
-| `hold` | wait for a second answer |
-| `halt` | stop the program |
-
-A debugger may answer a tool's `end` with `live` or `give` and `amend`, which decides the call anew.
-"""
+"""Answers the runtime's records by the plan, and keeps the verdict."""
 
 from __future__ import annotations
 
@@ -19,14 +7,14 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, Protocol
-from urllib.parse import urlsplit
 
 from playhead.executor import pauses
+from playhead.executor.answers import GO, HALT, Answer, Hold, giving, going_live, is_local
 from playhead.executor.order import ReleaseOrder
 from playhead.executor.transcript import Transcript, reused_origin
 from playhead.executor.world import RECORDS, World
-from playhead.journal.frames import Record, dump_json
-from playhead.journal.steps import applied, outcome_entry
+from playhead.journal.frames import Record
+from playhead.journal.steps import applied
 from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import TOOLS, Exchange, Invocation, Raised, Step
@@ -40,12 +28,6 @@ from playhead.replay.trips import judge_trip
 
 if TYPE_CHECKING:
     from playhead.executor.outside import Outside
-
-Answer = tuple[Record, bytes]
-Hold = Callable[..., None]  # Tells the runtime that the answer will take a while.
-
-_GO: Answer = ({"do": "live"}, b"")
-_HALT: Answer = ({"do": "halt"}, b"")
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,12 +103,12 @@ class Controller:
             self.verdict = self.verdict or Verdict(refusal, call, call.source if call else source)
         self._order.give_up()
         self.stopped.set()
-        return _HALT
+        return HALT
 
     def _unless_refused(self, answer: Answer | Refuse, record: Record) -> Answer:
         if isinstance(answer, Refuse):
             return self.stop(answer, source=record.get("source"))
-        return _HALT if self.verdict and record["t"] == "statement" else answer
+        return HALT if self.verdict and record["t"] == "statement" else answer
 
     def _note(self, record: Record, payload: bytes) -> Answer:
         match record["t"]:
@@ -135,7 +117,7 @@ class Controller:
             case "trip":
                 refusal = judge_trip(self.plan, self.progress, record)
                 if refusal or self.verdict:
-                    return self.stop(refusal, source=record["source"]) if refusal else _HALT
+                    return self.stop(refusal, source=record["source"]) if refusal else HALT
             case "fail":
                 call = self.progress.tree.by_id.get(record.get("id", ""))
                 refusal = Refuse(
@@ -150,7 +132,7 @@ class Controller:
                 return {"do": "live", "value": value}, b""
             case _:
                 self._transcript.append(record, payload)
-        return _GO
+        return GO
 
     def _ends_chat(self, step: Step, hold: Hold) -> bool:
         with self._lock:
@@ -166,7 +148,7 @@ class Controller:
             pauses.end_pause(step, record, self._transcript)
         with self._lock:
             if self.verdict:
-                return _HALT if is_effect(step) else _GO
+                return HALT if is_effect(step) else GO
             attempt = self._attempts[step.id] = self._attempts.get(step.id, -1) + 1
             during, keyless = tuple(record.pop("during", ())), record.pop("keyless", False)
             call = Call(step=step, attempt=attempt, keyless=keyless, during=during)
@@ -243,16 +225,9 @@ class Controller:
         self._open[step.id] = (call, decision)
         if isinstance(decision, Live):
             return self._go_live(step, decision)
-        local = isinstance(step.detail, Invocation) and step.detail.tool_class == "local"
         if isinstance(decision, Reuse):
-            self._note_reuse(step, decision.outcome, consumes=not local)
-        record, body = outcome_entry(decision.outcome)
-        if record.get("form") == "value":
-            del record["form"]  # The function's own kind then decides.
-        if decision.recorded and not (isinstance(decision, Substitute) and decision.outcome.error):
-            record["files"] = decision.recorded.extra.get("files")  # For the scratch copy.
-        seconds = (decision.outcome.duration_ms or 0) / 1000
-        return {**record, "do": "give", "also_run": local, "seconds": seconds}, body.read()
+            self._note_reuse(step, decision.outcome, consumes=not is_local(step))
+        return giving(step, decision)
 
     def _note_reuse(self, step: Step, recorded: Step, *, consumes: bool) -> None:
         self._transcript.sent(step.id, recorded.detail.sent)
@@ -266,15 +241,15 @@ class Controller:
             self._transcript.copy(nested, {recorded.id: step.id}, step.started_at)
 
     def _go_live(self, step: Step, live: Live) -> Answer:
-        detail = step.detail
-        if isinstance(detail, Exchange):
+        if isinstance(step.detail, Exchange):
             self._transcript.sent(step.id, live.request)
-            if live.request is None:
-                return _GO
-            return {"do": "live", "path": urlsplit(live.request.url).path}, live.request.body.read()
-        if live.entered:  # A framework's own code is trusted as far as the rest of the program.
-            access = "guarded" if step.extra.get("entered") else "local"
-            return {"do": "live", "access": access}, b""
+        elif not live.entered:
+            self._mention_skipped(step)
+            if live.arguments is not None:
+                self._transcript.sent(step.id, {**step.detail.asked, **live.arguments})
+        return going_live(step, live)
+
+    def _mention_skipped(self, step: Step) -> None:
         others = [name for name in self._skipped or () if name != step.name]
         if step.kind in TOOLS and step.controlled and others:
             self._notify(
@@ -284,16 +259,11 @@ class Controller:
                 'as "local" under [tools] in playhead.toml.'
             )
             self._skipped = None
-        answer = {"do": "live", "access": "local" if detail.tool_class == "local" else "live"}
-        if live.arguments is None:
-            return answer, b""
-        self._transcript.sent(step.id, {**detail.asked, **live.arguments})
-        return answer, dump_json(live.arguments)
 
     def _end(self, record: Record, payload: bytes, hold: Hold) -> Answer:
         with self._lock:
             if record["id"] not in self._open or (self.verdict and _was_halted(record)):
-                return _GO
+                return GO
             call, decision = self._open.pop(record["id"])
             outcome = self._write_end(call.step, decision, record, payload)
             self._remember(call.step, outcome)
@@ -302,7 +272,7 @@ class Controller:
         recorded = decision.recorded
         more_tries = recorded and call.attempt < len(getattr(recorded.detail, "retries", ()))
         if recorded is None or isinstance(decision, Live) or more_tries:
-            return _GO
+            return GO
         if not self._order.is_due(recorded) and "Cancelled" not in str(outcome.error):
             hold()
             self._order.wait_turn(recorded)

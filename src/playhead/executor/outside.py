@@ -13,8 +13,8 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from playhead.archive.store import Archive
-from playhead.executor.world import GO, RECORDS, Answer, World
+from playhead.executor.answers import GO, Answer
+from playhead.executor.world import RECORDS, World
 from playhead.journal.frames import Record
 from playhead.journal.steps import applied, outcome_entry
 from playhead.model.body import Body
@@ -109,6 +109,8 @@ def _address(step: Step) -> tuple[str, str] | None:
 
 def _start_up(workspace: Workspace, host: dict[str, str]) -> Recording:
     """With the clock and random values of the process that served the request first."""
+    from playhead.archive.store import Archive
+
     recording = Archive.open(workspace).unlisted(host["run"]) or Recording(run=Run(id=""))
     process = _process_of(host["strand"])
     draws = sorted(recording.draws, key=lambda draw: _process_of(draw.site) != process)

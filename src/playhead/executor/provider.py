@@ -8,8 +8,6 @@ from __future__ import annotations
 import os
 from dataclasses import replace
 
-import httpx
-
 from playhead import dialects
 from playhead.dialects.providers import address, dialect_for_model, has_configured_base
 from playhead.dialects.translation import translate
@@ -18,8 +16,6 @@ from playhead.model.body import Body
 from playhead.model.edits import SetModel
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Request, Response
-
-_TIMEOUT = httpx.Timeout(600, connect=15)
 
 
 def prepared(
@@ -42,11 +38,13 @@ def prepared(
 
 def send(asked: Request, sent: Request, headers: dict[str, str]) -> Response:
     """The answer to `sent`, in the dialect of `asked`."""
-    secrets = Secrets()
+    import httpx  # It takes as long to import as the rest of a command.
+
+    secrets, timeout = Secrets(), httpx.Timeout(600, connect=15)
     secrets.learn_environment(os.environ)
     try:
         headers = {"content-type": sent.content_type, **headers}
-        answer = httpx.post(sent.url, content=sent.body.read(), headers=headers, timeout=_TIMEOUT)
+        answer = httpx.post(sent.url, content=sent.body.read(), headers=headers, timeout=timeout)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise PlayheadError(
             f"{secrets.clean_url(sent.url)} did not answer: {error}.",

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from playhead.archive.store import Archive
 from playhead.executor.controller import Controller
 from playhead.executor.fork import Forked, fork
 from playhead.executor.launch import Surroundings, program_for
@@ -109,6 +108,8 @@ class Turns:
 
 
 def _load(workspace: Workspace, ref: str) -> SessionView:
+    from playhead.archive.store import Archive
+
     return load_session(Archive.open(workspace), ref.removeprefix(SESSION))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable
 
+from playhead.executor.answers import GO, Answer
 from playhead.journal.frames import Record, dump_json
 from playhead.model.values import plain
 from playhead.replay import statements
@@ -14,10 +15,7 @@ from playhead.replay.progress import Progress
 from playhead.replay.refusals import describe_call
 from playhead.replay.state import SavedState, key_of
 
-Answer = tuple[Record, bytes]
-
 RECORDS = ("recall", "keep", "written", "missed", "statement")
-GO: Answer = ({"do": "live"}, b"")
 SKIP: Answer = ({"do": "live", "skip": True}, b"")
 
 

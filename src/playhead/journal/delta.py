@@ -109,9 +109,9 @@ def _against(base: _Base, data: bytes) -> list[Piece]:
     pieces: list[Piece] = [(base.key, 0, head)] if head else []
     start, end, old_end = head, len(data) - tail, len(old) - tail
     if min(end, old_end) - head > _SEARCH_FROM:
-        at, stride = start, _PROBE
+        at, stride, search_end = start, _PROBE, old_end
         while at + _PROBE <= end:
-            found = old.find(data[at : at + _PROBE], head, old_end)
+            found = old.find(data[at : at + _PROBE], head, search_end)
             ahead = found >= 0 and _run_forward(
                 view, found, data, at, min(end - at, len(old) - found)
             )
@@ -122,6 +122,8 @@ def _against(base: _Base, data: bytes) -> list[Piece]:
             if start < at - behind:
                 pieces.append((start, at - behind))
             pieces.append((base.key, found - behind, behind + ahead))
+            if found + ahead + _PROBE > search_end:  # A window has slid, and what follows is new.
+                search_end = found
             start = at = at + ahead
             stride = _PROBE
     if start < end:

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from playhead import dialects
-from playhead.model.body import BodyReader
+from playhead.model.body import Body, BodyReader
 from playhead.model.messages import Reply
 from playhead.model.placeholders import MARK
 from playhead.model.runs import Draw, Recording
@@ -51,6 +51,7 @@ class Tape:
         self._forms = forms or Forms()
         self._form_cache: dict[str, Any] = {}
         self._bodies = BodyReader()
+        self._plain: set[Body] = set()  # Those that are known to have no placeholder.
         self._exact: dict[object, list[Step]] = {}
         self._families: dict[object, list[Step]] = {}
         for step in filter(is_effect, self.steps):
@@ -76,7 +77,7 @@ class Tape:
         """What the placeholders stand for, now that the call has taken the recorded step."""
         if isinstance(recorded.detail, Exchange) and isinstance(call.detail, Exchange):
             asked = recorded.detail.asked
-            if MARK not in asked.url and MARK.encode() not in self._bodies.read(asked.body):
+            if MARK not in asked.url and not self._has_placeholder(asked.body):
                 return bound
         elif not placeholder_asked(recorded):
             return bound
@@ -87,6 +88,18 @@ class Tape:
             if self._forms.difference(recorded, self._form(recorded), call, form, more)
             else more
         )
+
+    def _has_placeholder(self, body: Body) -> bool:
+        """Of what it copies from a plain body, only the seam has to be searched."""
+        data, mark, at = self._bodies.read(body), MARK.encode(), 0
+        for piece in body.pieces:
+            size = len(piece) if isinstance(piece, bytes) else piece[2]
+            unknown = size if isinstance(piece, bytes) or piece[0] not in self._plain else 0
+            if data.find(mark, max(0, at - len(mark)), at + unknown + len(mark)) >= 0:
+                return True
+            at += size
+        self._plain.add(body)
+        return False
 
     def nearest(
         self, call: Step, scope: str | None, used: Set[str], bound: Bound

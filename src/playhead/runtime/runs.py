@@ -42,7 +42,7 @@ class ActiveRun:
 
             self._sink = ChannelSink(channel, self.secrets)
         else:
-            self._sink = workspace and JournalSink(workspace, run_id, self.secrets)
+            self._sink = JournalSink(workspace, run_id, self.secrets) if workspace else None
         self.steered = bool(channel)  # An executor answers its records.
         # The first start of a live debug session meets the world as a recording does.
         self.controlled = self.steered and not process.handover.get("first")

@@ -13,7 +13,7 @@ from playhead.workspace.location import Workspace
 
 
 class Answer:
-    """What the executor said to a record. See `executor/controller.py` for the fields."""
+    """What the executor said to a record. See `executor/answers.py` for the fields."""
 
     def __init__(self, record: Record, payload: bytes = b"") -> None:
         self.record, self.payload = record, payload

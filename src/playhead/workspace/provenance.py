@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-import subprocess
+import os
+
+from playhead.workspace.location import upwards
 
 
 def git_state(directory: str) -> dict[str, str]:
     """The commit, and a hash of the uncommitted changes to tracked files if there are any."""
+    marks = (os.path.join(each, ".git") for each in upwards(os.path.realpath(directory)))
+    if not ("GIT_DIR" in os.environ or any(map(os.path.exists, marks))):
+        return {}
     commit = _git(directory, "rev-parse", "HEAD")
     if not commit:
         return {}
@@ -19,6 +24,8 @@ def git_state(directory: str) -> dict[str, str]:
 
 
 def _git(directory: str, *arguments: str) -> bytes:
+    import subprocess
+
     try:
         done = subprocess.run(
             ["git", "--no-optional-locks", *arguments],

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from playhead.executor import pauses
-from playhead.executor.controller import Controller, Hold
+from playhead.executor.answers import Hold
+from playhead.executor.controller import Controller
 from playhead.executor.debugging import starts
 from playhead.executor.debugging.in_chat import ChatDebugger
 from playhead.executor.debugging.memory import CallsMade

@@ -8,14 +8,14 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from playhead.executor.controller import Answer, Controller, Hold
+from playhead.executor.answers import GO, Answer, Hold
+from playhead.executor.controller import Controller
 from playhead.executor.debugging import facts
 from playhead.executor.debugging.memory import CallsMade, Place, RunSoFar
 from playhead.executor.debugging.options import Options
 from playhead.executor.debugging.routes import Route
 from playhead.executor.debugging.stops import Stop, Stops
 from playhead.executor.transcript import Transcript
-from playhead.executor.world import GO
 from playhead.journal.frames import Record
 from playhead.model.steps import Step
 from playhead.replay.plan import Plan

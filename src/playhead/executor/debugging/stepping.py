@@ -7,12 +7,11 @@ import time
 from dataclasses import asdict, replace
 from typing import Any
 
-from playhead.executor.controller import Answer, Hold
+from playhead.executor.answers import GO, Answer, Hold
 from playhead.executor.debugging import deciding
 from playhead.executor.debugging.holding import HALT, Holding
 from playhead.executor.debugging.routes import can_stop_at
 from playhead.executor.debugging.stops import Stop
-from playhead.executor.world import GO
 from playhead.journal.frames import Record
 from playhead.journal.steps import outcome_entry
 from playhead.model.steps import TOOLS, Invocation, Origin, Step

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, Literal
 
-from playhead.executor.controller import Hold
+from playhead.executor.answers import Hold
 from playhead.executor.debugging.breakpoints import Breakpoint, evaluate, parse_breakpoint
 from playhead.executor.debugging.shapes import When
 from playhead.model.errors import PlayheadError

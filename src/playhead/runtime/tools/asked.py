@@ -16,7 +16,7 @@ from playhead.runtime.context import Where, contained, process
 from playhead.runtime.effects import Effect
 from playhead.runtime.runs import ActiveRun, now
 from playhead.runtime.tools import discovery
-from playhead.runtime.tools.binding import CONVERTED, NO_FIT, Binding
+from playhead.runtime.tools.binding import CONVERTED, EQUAL, NO_FIT, Binding
 
 if TYPE_CHECKING:
     from playhead.dialects import PromptReader
@@ -78,16 +78,19 @@ class AskedCalls:
         A second call for the same request, as from a retry loop, is served by it too: were it let
         through, a replay would run it.
         """
+        waiting = [a for a in self._all() if a.call.name in names and a.where.tool == where.tool]
+        for asked in waiting:  # Nothing outranks this, and ranking a hundred calls takes long.
+            is_due = asked.claim < EQUAL and where.strand.startswith(asked.where.strand)
+            if is_due and not names[asked.call.name] and binding.equals(asked.call.arguments):
+                asked.claim = EQUAL
+                return asked
         best: tuple[tuple[bool, int, bool], Asked, str | None] | None = None
-        for asked in self._all():
+        for asked in waiting:
             name = asked.call.name
-            if name in names and asked.where.tool == where.tool:
-                fit, nest = binding.fit(
-                    asked.call.arguments, dispatches=name if names[name] else None
-                )
-                rank = (fit > asked.claim, fit, where.strand.startswith(asked.where.strand))
-                if fit and (best is None or rank > best[0]):
-                    best = (rank, asked, nest)
+            fit, nest = binding.fit(asked.call.arguments, dispatches=name if names[name] else None)
+            rank = (fit > asked.claim, fit, where.strand.startswith(asked.where.strand))
+            if fit and (best is None or rank > best[0]):
+                best = (rank, asked, nest)
         if best is None:
             return None
         (_, fit, _), asked, nest = best

@@ -14,12 +14,19 @@ _RECEIVERS = ("self", "cls")
 
 
 class Binding:
-    """Raises TypeError if the arguments do not fit the signature."""
+    """Raises TypeError if the arguments do not fit the signature.
+
+    `owner` is the qualified name of the class that defines the function, if it is a method.
+    """
 
     __slots__ = ("_bound", "_nest", "_rest", "arguments", "receiver")
 
     def __init__(
-        self, signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[str, Any]
+        self,
+        signature: inspect.Signature,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        owner: str = "",
     ) -> None:
         self._bound = signature.bind(*args, **kwargs)
         self._nest: str | None = None  # The one parameter that holds all of the tool's arguments.
@@ -27,11 +34,16 @@ class Binding:
         self.receiver: Any = None
         self.arguments = dict(self._bound.arguments)
         for index, (name, parameter) in enumerate(signature.parameters.items()):
-            if index == 0 and name in _RECEIVERS:
+            if index == 0 and (
+                name in _RECEIVERS or (owner and _is_of(self.arguments.get(name), owner))
+            ):
                 self.receiver = self.arguments.pop(name, None)
             elif parameter.kind is _VAR_KEYWORD:
                 self._rest = name
                 self.arguments.update(self.arguments.pop(name, {}))
+
+    def equals(self, asked: Any) -> bool:
+        return _are_equal(self.arguments, asked)
 
     def fit(self, asked: Any, *, dispatches: str | None = None) -> tuple[int, str | None]:
         """How well, and which parameter holds the arguments if they are passed as one value.
@@ -81,11 +93,24 @@ class Binding:
         return self._bound.args, self._bound.kwargs
 
 
+def _is_of(value: Any, owner: str) -> bool:
+    """Whether it is that class or an instance, as a static method's first argument seldom is."""
+    cls = value if issubclass(type(value), type) else type(value)
+    return any(base.__qualname__ == owner for base in cls.__mro__)
+
+
 def _parsed(value: Any) -> Any:
     if isinstance(value, str) and value.lstrip().startswith("{"):
         with contextlib.suppress(ValueError):
             return json.loads(value)
     return value
+
+
+def _are_equal(given: Any, asked: Any) -> bool:
+    try:
+        return bool(given == asked)
+    except Exception:  # An array's `==` has no truth value.
+        return False
 
 
 def _fit(given: Any, asked: Any, signature: inspect.Signature | None) -> int:
@@ -94,9 +119,8 @@ def _fit(given: Any, asked: Any, signature: inspect.Signature | None) -> int:
     if not isinstance(given, dict):  # Perhaps a model that the arguments were parsed into.
         fields = getattr(given, "__dict__", None)
         return CONVERTED if asked and fields and asked.keys() <= fields.keys() else NO_FIT
-    with contextlib.suppress(Exception):  # An array's `==` has no truth value.
-        if given == asked:
-            return EQUAL
+    if _are_equal(given, asked):
+        return EQUAL
     texts = [_loosely(value) for value in given.values()]
     if asked and all(_loosely(value) in texts for value in asked.values()):
         return CONVERTED

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from playhead.journal.frames import dump_json
+from playhead.model.names import is_method
 from playhead.runtime.context import Where, contained, current, process
 from playhead.runtime.effects import Effect
 from playhead.runtime.stack import hide_frames
@@ -28,7 +29,9 @@ class ToolFunction:
 
     def __init__(self, function: Callable[..., Any], signature: inspect.Signature) -> None:
         self._function, self._signature = function, signature
-        self._label = f"{function.__module__}:{getattr(function, '__qualname__', '')}"
+        name = getattr(function, "__qualname__", "")
+        self._label = f"{function.__module__}:{name}"
+        self._owner = name.rpartition(".")[0] if is_method(name) else ""
         self.form = form_of(function)
         self.declared: tuple[str, str | None] | None = None  # Its name and effect.
         self.is_named = False  # By the settings, which may well name a dispatcher.
@@ -57,7 +60,7 @@ class ToolFunction:
         if where is None or not (self.declared or where.run.asked):
             return None
         try:
-            binding = Binding(self._signature, args, kwargs)
+            binding = Binding(self._signature, args, kwargs, self._owner)
         except TypeError:
             return None  # Python says so in its own words.
         identity = self._identify(where, binding)
