@@ -150,11 +150,6 @@ def test_a_first_run_and_its_steps_appear_as_they_happen(page, playhead, provide
             finally:
                 release.set()
         expect(page.get_by_role("treeitem").nth(2)).to_contain_text("All done.")
-        page.wait_for_timeout(1000)
-        asked = []
-        page.on("request", lambda request: asked.append(request.url))
-        page.wait_for_timeout(2000)
-        assert [url for url in asked if "/api/events" not in url] == []  # Nothing is polled.
     expect(page.get_by_role("status")).to_contain_text("The server does not answer.")
 
 

@@ -3,7 +3,6 @@ import threading
 
 import pytest
 from playwright.sync_api import expect
-from ui.driving import served
 
 from harness import calls, says
 from harness.cli import outline, wait_until
@@ -55,6 +54,7 @@ def test_an_edited_result_is_forked_compared_and_kept(page, desk):
     page.get_by_role("link", name="Keep as a case").last.click()
     page.get_by_label("Name").fill("no-refund")
     page.get_by_label("Check").fill("not called('refund')")
+    expect(page.get_by_text("--check \"not called('refund')\"")).to_be_visible()
     page.get_by_role("button", name="Save the case").click()
     expect(page.get_by_text("The check on this recording: passed.")).to_be_visible()
     assert list(desk.directory.rglob("no-refund*"))
@@ -125,17 +125,16 @@ def test_a_field_and_a_tools_description_are_edited(page, desk):
     assert desk.provider.model_calls[0].prompt.params == {"temperature": 0, "seed": 7}
 
 
-def test_only_the_changed_lines_of_a_state_are_edits(page, playhead):
-    playhead.write("plan.py", "import playhead\nprint(playhead.state(plan='pay', tries=1))")
-    playhead.record("plan.py")
-    with served(playhead) as server:
-        page.goto(server.at("run/last?step=1&draft=fork"))
-        editor = page.get_by_role("textbox", name="State")
-        expect(editor).to_contain_text('plan="pay"')
-        editor.fill('plan="pay"\ntries=5')
-        expect(page.get_by_text(re.compile("--at 1 --state tries=5$"))).to_be_visible()
-        page.get_by_role("button", name="Run the fork").click()
-        assert fork_of(page, playhead)["stdout"] == "{'plan': 'pay', 'tries': 5}\n"
+def test_only_the_changed_lines_of_a_state_are_edits(page, desk):
+    desk.write("plan.py", "import playhead\nprint(playhead.state(plan='pay', tries=1))")
+    desk.record("plan.py")
+    page.goto(desk.server.at("run/last?step=1&draft=fork"))
+    editor = page.get_by_role("textbox", name="State")
+    expect(editor).to_contain_text('plan="pay"')
+    editor.fill('plan="pay"\ntries=5')
+    expect(page.get_by_text(re.compile("--at 1 --state tries=5$"))).to_be_visible()
+    page.get_by_role("button", name="Run the fork").click()
+    assert fork_of(page, desk)["stdout"] == "{'plan': 'pay', 'tries': 5}\n"
 
 
 @pytest.mark.parametrize("size", [(1280, 800), (1920, 1080)])

@@ -40,7 +40,9 @@ export function ActiveJobs() {
 export function JobView({ id, run, onSelect }: { id: string; run: Run; onSelect: OnSelect }) {
   const client = useClient();
   const path = `jobs/${encodeURIComponent(id)}`;
-  const query = useDocument<Job>(path, { watch: (job) => isActive(job) && `jobs/${id}` });
+  const query = useDocument<Job>(path, {
+    watch: (job) => (isActive(job) || job?.status === "needs_review") && `jobs/${id}`,
+  });
   const act = useMutation({
     mutationFn: (body?: Answer) => client.post<Job>(`${path}/${body ? "answer" : "cancel"}`, body),
     onSettled: () => query.refetch(),
@@ -114,6 +116,11 @@ export function JobView({ id, run, onSelect }: { id: string; run: Run; onSelect:
                   Change and run again
                 </button>
               )}
+              {job.status === "needs_review" && (
+                <button type="button" onClick={() => act.mutate(undefined)}>
+                  Dismiss
+                </button>
+              )}
               <span className="grow" />
               {fork && (
                 <>
@@ -141,8 +148,7 @@ function Progress({ job }: { job: Job }) {
       <div className="line" role="status">
         <Status status="queued" />
         <span className="dim">
-          Nothing has run yet. It starts when{" "}
-          {own_files ? "an earlier job ends" : "a worker takes it"}.
+          It starts when {own_files ? "an earlier job ends" : "a worker takes it"}.
         </span>
       </div>
     );

@@ -57,7 +57,7 @@ export function SignIn() {
       <button type="submit" className="main" disabled={signIn.isPending}>
         Sign in
       </button>
-      <p className="dim">
+      <p className="dim" hidden={!!signIn.error}>
         A token opens one project. Whoever runs this server makes one with{" "}
         <code className="nowrap">playhead token create</code>.
       </p>

@@ -57,5 +57,9 @@ export const clamp = (n: number, low: number, high: number) => Math.max(low, Mat
 export const totalTokens = (of: { input_tokens: Maybe; output_tokens: Maybe }) =>
   of.input_tokens == null ? null : of.input_tokens + (of.output_tokens ?? 0);
 
-export const shellWord = (word: string) =>
-  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`;
+export function shellWord(word: string): string {
+  if (/^[\w@%+=:,./-]+$/.test(word)) return word;
+  // A check is full of single quotes, which are unreadable once escaped.
+  if (word.includes("'") && !/["$`\\!]/.test(word)) return `"${word}"`;
+  return `'${word.replaceAll("'", `'"'"'`)}'`;
+}
