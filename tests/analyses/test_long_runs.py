@@ -17,7 +17,7 @@ from playhead.inspector.view import RunView
 from playhead.journal import copying
 from playhead.journal.recordings import read_recording, write_recording
 from playhead.model.body import Body
-from playhead.model.history import History, shared_start
+from playhead.model.history import History, Recent, shared_start
 from playhead.model.messages import Message, Text
 from playhead.model.tails import Tails
 
@@ -39,6 +39,16 @@ def test_a_history_is_the_tuple_of_its_messages(front, middle, back, one, two, s
     expected = len(whole) + (min(len(one), len(two)) if same is None else same)
     assert shared_start(first, second) == expected
     assert shared_start(base, first) == len(whole)
+
+
+def test_a_prompt_is_set_against_its_own_conversation_among_others():
+    one, two = (tuple(Message("user", (Text(f"{c}{n}"),)) for n in range(100)) for c in "ab")
+    recent = Recent()
+    recent.add("one", one[:70])
+    recent.add("two", two[:70])
+
+    assert recent.add("one again", one) == ("one", 70)
+    assert recent.add("two, altered", (*two[:60], *one)) == ("two", 60)
 
 
 def test_a_request_is_continued_only_from_a_whole_character():

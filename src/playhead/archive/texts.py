@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from playhead.archive.meaning import Meaning
-from playhead.model.history import shared_start
+from playhead.model.history import Recent
 from playhead.model.messages import Message, Part, Reasoning, Text, ToolCall, ToolResult
 from playhead.model.steps import Invocation
 from playhead.model.values import plain
@@ -35,13 +35,13 @@ def run_texts(meaning: Meaning) -> Iterator[str]:
 def first_sent(meaning: Meaning) -> Iterator[tuple[int, Message]]:
     """Each message, with the number of the model step that first sent it."""
     seen: dict[int, Message] = {}  # Holding a message keeps its id from being used again.
-    before: Sequence[Message] = ()
+    recent: Recent[int] = Recent()
     for step, prompt in meaning.prompts():
-        for message in prompt.messages[shared_start(before, prompt.messages) :]:
+        _, known = recent.add(step.n, prompt.messages)
+        for message in prompt.messages[known:]:
             if id(message) not in seen:
                 seen[id(message)] = message
                 yield step.n, message
-        before = prompt.messages
 
 
 def part_texts(parts: Iterable[Part]) -> Iterator[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import deque
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,7 +10,7 @@ from urllib.parse import urlsplit
 from playhead.archive.meaning import Meaning
 from playhead.dialects.wire import Json, as_list, dump_text, present
 from playhead.exporters.allowance import Allowance
-from playhead.model.history import shared_start
+from playhead.model.history import Recent
 from playhead.model.messages import (
     Image,
     Message,
@@ -62,7 +61,6 @@ _PARAMS: dict[str, tuple[type, tuple[str, ...]]] = {
     "max_tokens": (int, ("maxtokens", "maxcompletiontokens", "maxoutputtokens", "numpredict")),
 }
 _FINISHES = {"tool_calls": "tool_call", "refusal": "content_filter"}
-_LOOK_BACK = 8  # Calls, among which to find the one that a call carries on from.
 _INLINE = re.compile("data:([^;,]*);base64,")
 
 
@@ -71,7 +69,7 @@ class Describer:
         self._meaning = meaning
         self._written: dict[int, tuple[Message, str]] = {}  # A history is resent on every call.
         self._allowance = Allowance()
-        self._recent: deque[tuple[Step, Sequence[Message]]] = deque(maxlen=_LOOK_BACK)
+        self._recent: Recent[str] = Recent()
 
     def describe(self, step: Step) -> tuple[str, Json]:
         """The span's name and attributes."""
@@ -123,14 +121,9 @@ class Describer:
 
     def _input(self, step: Step, detail: Exchange, messages: Sequence[Message]) -> Json:
         """Past the allowance, the messages that an earlier step started with are only counted."""
-        count, earlier = 0, None
-        if not self._allowance.covers(detail.request.body.size):
-            for other, sent in self._recent:
-                if (shared := shared_start(sent, messages)) > count:
-                    count, earlier = shared, other.id
-                if shared == len(sent):
-                    break
-        self._recent.appendleft((step, messages))
+        earlier, count = self._recent.add(step.id, messages)
+        if self._allowance.covers(detail.request.body.size):
+            earlier, count = None, 0
         return {
             "gen_ai.input.messages": f"[{','.join(map(self._message, messages[count:]))}]",
             "playhead.input.shares.step": earlier,

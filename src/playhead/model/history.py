@@ -6,13 +6,16 @@ square of the run's length.
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import overload
+from typing import Generic, TypeVar, overload
 
 from playhead.model.messages import Message
 
 _Messages = tuple[Message, ...]
+_Name = TypeVar("_Name")
+_LOOK_BACK = 16
 
 
 class History(Sequence[Message]):
@@ -81,11 +84,29 @@ class History(Sequence[Message]):
 def shared_start(old: Sequence[Message], new: Sequence[Message]) -> int:
     """How many messages both start with."""
     at = old.surely_shared(new) if isinstance(old, History) and isinstance(new, History) else 0
-    rest = old[at:]
-    if rest == (other := new[at : at + len(rest)]):
-        return at + len(rest)
-    for one, two in zip(rest, other, strict=False):
-        if one is not two and one != two:
-            break
-        at += 1
+    size = 16  # Doubled each time, so that an early difference costs no copy of the whole.
+    while rest := old[at : at + size]:
+        other = new[at : at + len(rest)]
+        if rest != other:
+            pairs = enumerate(zip(rest, other, strict=False))
+            return at + next((n for n, (one, two) in pairs if one != two), len(other))
+        at, size = at + len(rest), 2 * size
     return at
+
+
+class Recent(Generic[_Name]):
+    """The latest prompts of a run, whose conversations may interleave."""
+
+    def __init__(self) -> None:
+        self._prompts: deque[tuple[_Name, Sequence[Message]]] = deque(maxlen=_LOOK_BACK)
+
+    def add(self, name: _Name, messages: Sequence[Message]) -> tuple[_Name | None, int]:
+        """The earlier prompt that this one starts most like, and for how many messages."""
+        best: tuple[_Name | None, int] = (None, 0)
+        for other, sent in self._prompts:
+            if (shared := shared_start(sent, messages)) > best[1]:
+                best = other, shared
+            if 2 * shared > len(messages):
+                break
+        self._prompts.appendleft((name, messages))
+        return best
