@@ -104,6 +104,7 @@ def span(name: str) -> Span:
     return Span(name, intent_of(name))
 
 
+@contained
 def intent_of(name: str) -> str | None:
     """`plan_trip_node` and `PlanTripAgent` are both there to "plan trip"."""
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())

@@ -37,7 +37,7 @@ def _run(run: Any, tool: Any, /, tool_input: Any, *rest: Any, **options: Any) ->
         with call.control:
             return call.step.call(body)
 
-    return run(stand_in(tool, _run=step), tool_input, *rest, **options)
+    return run(_with(tool, _run=step), tool_input, *rest, **options)
 
 
 async def _arun(arun: Any, tool: Any, /, tool_input: Any, *rest: Any, **options: Any) -> Any:
@@ -54,7 +54,12 @@ async def _arun(arun: Any, tool: Any, /, tool_input: Any, *rest: Any, **options:
         with call.control:
             return await call.step.call_async(body)
 
-    return await arun(stand_in(tool, _arun=step), tool_input, *rest, **options)
+    return await arun(_with(tool, _arun=step), tool_input, *rest, **options)
+
+
+def _with(tool: Any, **members: Any) -> Any:
+    copy = contained(stand_in)(tool, **members)
+    return tool if copy is None else copy
 
 
 class _Call:

@@ -63,33 +63,55 @@ def _backend(where: Where) -> Iterator[None]:
         _in_backend.reset(token)
 
 
+class _Handled:
+    """After a fault in a recording's handler, the backend is still called, and only once."""
+
+    def __init__(self, where: Where, handler: Handler, real: Any, args: Any, kwargs: Any) -> None:
+        self.result: Any = None  # Of the latest call, and in the end of the method.
+        self._run, self._was_called = where.run, False
+
+        def noted(*args: Any, **kwargs: Any) -> Any:
+            self._was_called = True  # A handler may read the backend first, and calls this last.
+            return real(*args, **kwargs)
+
+        self._plainly = lambda: real(*args, **kwargs)
+        self._handling: Handling | None = handler(where, noted, *args, **kwargs)
+
+    def next_call(self) -> Callable[[], Any] | None:
+        try:
+            return self._handling.send(self.result) if self._handling else None
+        except StopIteration as done:
+            self.result = done.value
+            return None
+        except Exception as error:
+            if self._run.controlled:
+                raise
+            self._run.fault(error)
+            self._handling = None
+            return None if self._was_called else self._plainly
+
+
 def _handle(handler: Handler, real: Any, /, *args: Any, **kwargs: Any) -> Any:
     where = _place(handler)
     if where is None:
         return real(*args, **kwargs)
-    handling, result = handler(where, real, *args, **kwargs), None
-    while True:
-        try:
-            call = handling.send(result)
-        except StopIteration as done:
-            return done.value
+    handled = _Handled(where, handler, real, args, kwargs)
+    while call := handled.next_call():
         with _backend(where):
-            result = call()
+            handled.result = call()
+    return handled.result
 
 
 async def _handle_async(handler: Handler, real: Any, /, *args: Any, **kwargs: Any) -> Any:
     where = _place(handler)
     if where is None:
         return await real(*args, **kwargs)
-    handling, result = handler(where, real, *args, **kwargs), None
-    while True:
-        try:
-            call = handling.send(result)
-        except StopIteration as done:
-            return done.value
+    handled = _Handled(where, handler, real, args, kwargs)
+    while call := handled.next_call():
         with _backend(where):
             result = call()
-            result = await result if inspect.isawaitable(result) else result
+            handled.result = await result if inspect.isawaitable(result) else result
+    return handled.result
 
 
 def _items(handler: Handler, real: Any, /, *args: Any, **kwargs: Any) -> Iterator[Any]:

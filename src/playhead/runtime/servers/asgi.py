@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Iterable
 from typing import Any
 from urllib.parse import quote
 
-from playhead.runtime.context import inside, unrecorded
+from playhead.runtime.context import contained, inside, unrecorded
 from playhead.runtime.servers.messages import Headers, Request, Response
 from playhead.runtime.servers.recording import RequestRun, host
 from playhead.runtime.stack import hide_frames
@@ -22,10 +22,8 @@ def recorded(app: Any) -> Any:
 
     async def recording(scope: Message, receive: Any, send: Any) -> None:
         try:
-            if scope["type"] == "http" and start_up:
-                await _record(
-                    RequestRun(_request(scope), "asgi", start_up), app, scope, receive, send
-                )
+            if scope["type"] == "http" and start_up and (run := _begin(scope, start_up)):
+                await _record(run, app, scope, receive, send)
             else:
                 await app(scope, receive, send)
         except BaseException as error:
@@ -33,6 +31,17 @@ def recorded(app: Any) -> Any:
             raise
 
     return recording
+
+
+@contained
+def _begin(scope: Message, start_up: Any) -> RequestRun:
+    return RequestRun(_request(scope), "asgi", start_up)
+
+
+@contained
+def _naming_the_run(run: RequestRun, start: Message, headers: list[Any]) -> Message:
+    added = run.responds(start["status"], _decoded(headers))
+    return {**start, "headers": headers + _encoded(added)}
 
 
 async def _record(run: RequestRun, app: Any, scope: Message, receive: Any, send: Any) -> None:
@@ -49,8 +58,7 @@ async def _record(run: RequestRun, app: Any, scope: Message, receive: Any, send:
         nonlocal is_complete
         if message["type"] == "http.response.start":
             headers = list(message.get("headers", ()))
-            added = run.responds(message["status"], _decoded(headers))
-            message = {**message, "headers": headers + _encoded(added)}
+            message = _naming_the_run(run, message, headers) or {**message, "headers": headers}
         else:
             run.response.add(message.get("body", b""))
             is_complete = not message.get("more_body")

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from playhead.runtime.context import inside
+from playhead.runtime.context import contained, inside
 from playhead.runtime.servers.messages import Headers, Request, Response
 from playhead.runtime.servers.recording import RequestRun, host
 from playhead.runtime.stack import hide_frames
@@ -20,8 +20,9 @@ def recorded(app: Any) -> Any:
     start_up = host()
 
     def recording(environ: Environ, start_response: Any) -> Iterable[bytes]:
-        assert start_up
-        run = RequestRun(_request(environ), "wsgi", start_up)
+        if (run := _begin(environ, start_up)) is None:
+            unrecorded: Iterable[bytes] = app(environ, start_response)
+            return unrecorded
         environ["wsgi.input"] = _Input(environ["wsgi.input"], run)
         reply = _Reply(run, start_response)
         try:
@@ -32,6 +33,11 @@ def recorded(app: Any) -> Any:
             raise
 
     return recording if start_up else app
+
+
+@contained
+def _begin(environ: Environ, start_up: Any) -> RequestRun:
+    return RequestRun(_request(environ), "wsgi", start_up)
 
 
 class _Input:
