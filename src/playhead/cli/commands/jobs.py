@@ -60,7 +60,12 @@ def command(context: click.Context, ended: int, as_json: bool) -> None:
 @click.option("--wait", is_flag=True, help="Wait for its end, and exit as `fork` or `blame` would.")
 @json_option
 def show(job: str, wait: bool, as_json: bool) -> None:
-    """Show one job, with its result."""
+    """Show one job, with its result.
+
+    \b
+    Example:
+      playhead jobs show 3c9e01d2b7a4 --wait
+    """
     queue = _queue()
     found = queue.get(job)
     if wait:
@@ -78,7 +83,12 @@ def show(job: str, wait: bool, as_json: bool) -> None:
 @click.argument("job")
 @json_option
 def cancel(job: str, as_json: bool) -> None:
-    """Stop a job. Its finished trials are kept."""
+    """Stop a job. Its finished trials are kept.
+
+    \b
+    Example:
+      playhead jobs cancel 3c9e01d2b7a4
+    """
     found = _queue().cancel(job)
     said = {"cancelled": "is cancelled", "done": "had ended", "error": "had ended"}
     _acted(found, said.get(found["status"], "is being stopped by its worker"), as_json)
@@ -88,7 +98,12 @@ def cancel(job: str, as_json: bool) -> None:
 @click.argument("job")
 @json_option
 def retry(job: str, as_json: bool) -> None:
-    """Run the unfinished trials of a job that needs review. They may write again."""
+    """Run the unfinished trials of a job that needs review. They may write again.
+
+    \b
+    Example:
+      playhead jobs retry 3c9e01d2b7a4
+    """
     _acted(_queue().retry(job), "is queued again", as_json)
 
 
@@ -101,6 +116,11 @@ def limit(model: str | None, jobs: int | None, remove: bool, as_json: bool) -> N
     """List or set how many jobs may use a model at once.
 
     Setting one takes an admin's token. MODEL may be '*', for each model with no limit of its own.
+
+    \b
+    Example:
+      playhead jobs limit gpt-4o 4
+      playhead jobs limit gpt-4o --remove
     """
     if (jobs is not None) + remove != (model is not None):
         raise click.UsageError("Give MODEL and a number, or MODEL and --remove.")
@@ -149,9 +169,24 @@ _submitting(
     "fork",
     fork.command,
     lambda flags: fork.job_of(flags.pop("run"), flags),
-    "Have a worker run a fork, or trials of it. RUN is one on the server.",
+    """Have a worker run a fork, or trials of it. RUN is one on the server.
+
+    \b
+    Example:
+      playhead jobs fork 7f3a --system @prompt.txt -n 20 --priority 5
+    """,
 )
-_submitting("blame", blame.command, blame.job_of, "Have a worker find the step that is to blame.")
+_submitting(
+    "blame",
+    blame.command,
+    blame.job_of,
+    """Have a worker find the step that decided a failure.
+
+    \b
+    Example:
+      playhead jobs blame 7f3a --check "not called('refund')" --detach
+    """,
+)
 
 
 def _queue() -> Queue:
