@@ -42,5 +42,6 @@ def mutate(data, most, seed):
     return atheris.Mutate(data, most) if changed is None or len(changed) > most else changed
 
 
+targets.warm_up()
 atheris.Setup([sys.argv[0], *sys.argv[3:]], attempt, custom_mutator=mutate)
 atheris.Fuzz()

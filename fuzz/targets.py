@@ -137,6 +137,13 @@ def batch(data):
     read_batch(_saved(data))
 
 
+def warm_up():
+    """On a busy machine, what the first input has to import would be taken for a hang."""
+    said = [{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "Hello."}]
+    (recording,) = read_file(_saved(json.dumps({"model": "gpt-4o", "messages": said}).encode()))
+    _use(recording, b"")
+
+
 def named(name):
     """Each importer's target is `trace`, with that importer's seeds."""
     special = (journal, bundle, received, events, aws_events, prompts, case, batch)

@@ -2,7 +2,9 @@
 
 The places are found by watching a scene, so a new hook is covered without being named. A place is
 a call out of Playhead's code, and the chain of Playhead's functions that led to it. Each play is a
-fork of this process. It writes every outcome to the file that is its argument.
+fork of this process.
+
+    injects.py MODULE FILE     plays that module's scenes, and writes each outcome to the file
 """
 
 import atexit
@@ -14,8 +16,6 @@ import sys
 import tempfile
 import threading
 import traceback
-
-import scenes
 
 import playhead
 
@@ -59,8 +59,6 @@ def can_fail(frame, event, function):
 
 def is_the_programs(caller, callee):
     """Whether a hook is passing the program's own call on, whose failure would be its own too."""
-    if getattr(callee, "co_filename", "").startswith(HERE):
-        return True
     if getattr(callee, "__self__", None) is sys.stdin:
         return True
     code, values = caller.f_code, caller.f_locals
@@ -75,6 +73,9 @@ def is_the_programs(caller, callee):
 
 def watch(places):
     def profile(frame, event, function):
+        if event == "call" and frame.f_code.co_filename.startswith(HERE):
+            # A hook that has called back into the program, perhaps through a framework.
+            places.update({chain(each): False for each, _ in traceback.walk_stack(frame)})
         caller, callee = call_out(frame, event, function)
         if caller is None:
             return
@@ -154,7 +155,7 @@ def outcomes(scene, tried):
 
 
 if __name__ == "__main__":
-    tried = set()
+    scenes, tried = importlib.import_module(sys.argv[1]), set()
     results = {name: list(outcomes(scene, tried)) for name, scene in scenes.SCENES.items()}
-    with open(sys.argv[1], "w") as file:
+    with open(sys.argv[2], "w") as file:
         json.dump(results, file)

@@ -3,6 +3,7 @@
 import asyncio
 import datetime
 import importlib
+import io
 import os
 import random
 import subprocess
@@ -10,14 +11,18 @@ import sys
 import threading
 import time
 import uuid
+import wsgiref.util
 from concurrent.futures import ThreadPoolExecutor
 
 import aiohttp
 import httpx
 import requests
+import uvicorn
+import uvicorn.protocols.http.auto
 from chat import ask, client, in_turn, loop, message_of, request
 
 import playhead
+from playhead.runtime.servers import wsgi  # What the hook of each WSGI server calls.
 
 PAGE = os.environ["PROVIDER"] + "/page"
 HELLO = [{"role": "user", "content": "Hello. " * 50}]
@@ -149,3 +154,35 @@ def marks():
     with playhead.record("inner"), playhead.span("planning"):
         print(playhead.state(plan=["a"]))
         playhead.label(stars=1)
+
+
+@scene
+def asgi_request():
+    async def app(scope, receive, send):
+        body = (await receive())["body"] + ask("Hello.").encode()
+        await send({"type": "http.response.start", "status": 200, "headers": [(b"a", b"b")]})
+        await send({"type": "http.response.body", "body": body})
+
+    async def receive():
+        return {"type": "http.request", "body": b"asked"}
+
+    async def send(message):
+        print(message.get("status"), message.get("body"))
+
+    (config := uvicorn.Config(app, log_config=None, ws="none", proxy_headers=False)).load()
+    scope = {"type": "http", "method": "POST", "path": "/", "headers": [(b"host", b"here")]}
+    asyncio.run(config.loaded_app(scope, receive, send))
+
+
+@scene
+def wsgi_request():
+    def app(environ, start_response):
+        body = environ["wsgi.input"].read(5) + ask("Hello.").encode()
+        start_response("200 OK", [("Content-Type", "text/plain")])
+        return [body]
+
+    environ = {"REQUEST_METHOD": "POST", "CONTENT_LENGTH": "5", "wsgi.input": io.BytesIO(b"asked")}
+    wsgiref.util.setup_testing_defaults(environ)
+    reply = wsgi.recorded(app)(environ, lambda status, headers: print(status))
+    print(list(reply))
+    getattr(reply, "close", list)()
