@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from recordings import START, call, model, recording, refund, user
 
+from playhead.archive.search import gin
 from playhead.archive.store import Archive, RunFilter
 from playhead.model.errors import PlayheadError
 from playhead.workspace.location import Workspace
@@ -183,6 +184,16 @@ def test_a_phrase_is_found_anywhere_in_a_very_long_text(archive):
     for n in (0, 899, 999, 9000, 149_997):
         assert ids(archive, text=f"w{n} the w{n + 1} the") == ["r1"]
     assert ids(archive, text="w7 the w9 the") == []
+
+
+def test_a_common_phrase_is_found_as_a_rare_one_is(filled, monkeypatch):
+    texts = ("giraf", "support agent", "agent support", "is 100 off", "is", "100 is off")
+    found = [ids(filled, text=text) for text in texts]
+
+    monkeypatch.setattr(gin, "_COMMON", 1)
+
+    assert found == [["aa2"], ["aa1"], [], ["aa2"], ["aa2", "aa1"], []]
+    assert [ids(filled, text=text) for text in texts] == found
 
 
 def test_counting_can_stop_early(filled):

@@ -35,7 +35,7 @@ def runs(here):
         ("--user ann", ["recent", "ancient"]),
         ("--session s2", ["recent", "older"]),
         ("--user bob --older-than 30d", ["older"]),
-        ("--max-size 350kB", ["older", "ancient"]),
+        ("--max-size 470kB", ["older", "ancient"]),
         ("--max-size 1GiB", []),
         ("--user=", []),
     ],

@@ -83,5 +83,7 @@ def _create(connection: Connection) -> None:
     """What the migrations would build, as a test holds, without the cost of importing Alembic."""
     metadata.create_all(connection, checkfirst=False)
     search.create(connection)
+    if connection.dialect.name == "postgresql":  # Or a filter that most runs pass looks rare.
+        connection.exec_driver_sql("CREATE STATISTICS facets_together ON kind, digest FROM facets")
     _version.create(connection, checkfirst=True)
     connection.execute(_version.insert().values(version_num=REVISIONS[-1]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -21,6 +21,9 @@ from playhead.model.runs import Recording
 from playhead.workspace.location import Workspace
 
 DAMAGED = "damaged"  # The workspace's directory for journals that were set aside.
+_BATCH_RUNS, _BATCH_BYTES = 25, 2 << 20  # For one transaction, since each waits for the disk.
+
+_Paths = dict[str, list[str]]  # Journals, by run.
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,38 +74,52 @@ class Ingest:
         with self.database.held_open():
             with self.database.reading() as connection:
                 # A run whose journals were removed has no writer either.
-                todo: dict[str, list[str]] = {
-                    id_: [] for id_ in abandoned(connection, self.project)
-                }
-            for run_id, paths in (todo | waiting(self.workspace)).items():
-                if only is not None and run_id not in only:
-                    continue
-                try:
-                    self._run(run_id, paths)
-                except DatabaseFailure as error:
-                    self.warn(postponed(error))
-                    return
-                except PlayheadError as error:
-                    self.warn(f"Run {run_id} was passed over. {error}")
-                except Exception as error:  # Whatever is wrong with one run, the others show.
-                    self.warn(
-                        f"Run {run_id} was passed over: {type(error).__name__}: {error}\n"
-                        f"  Its journals stay in {self.workspace.journals}. Please report this."
-                    )
+                todo: _Paths = {id_: [] for id_ in abandoned(connection, self.project)}
+            todo |= waiting(self.workspace)
+            try:
+                for batch in _batches({k: v for k, v in todo.items() if only is None or k in only}):
+                    self._try(batch)
+            except DatabaseFailure as error:
+                self.warn(postponed(error))
 
-    def _run(self, run_id: str, paths: list[str]) -> None:
-        if self._is_up_to_date(run_id, _files(paths)):
+    def _try(self, batch: _Paths) -> None:
+        try:
+            self._runs(batch)
+        except DatabaseFailure:
+            raise
+        except Exception as error:  # Whatever is wrong with one run, the others show.
+            run_id, *others = batch
+            if others:
+                for each, paths in batch.items():
+                    self._try({each: paths})
+            elif isinstance(error, PlayheadError):
+                self.warn(f"Run {run_id} was passed over. {error}")
+            else:
+                self.warn(
+                    f"Run {run_id} was passed over: {type(error).__name__}: {error}\n"
+                    f"  Its journals stay in {self.workspace.journals}. Please report this."
+                )
+
+    def _runs(self, batch: _Paths) -> None:
+        behind = [each for each in batch if not self._is_up_to_date(each, _files(batch[each]))]
+        if not behind:
             return
-        with self.database.writing(lock_name(self.project, run_id)) as connection:
+        changed: dict[int, Recording] = {}
+        with self.database.writing(*(lock_name(self.project, n) for n in behind)) as connection:
             # Looked at again under the lock, so that an older view never replaces a newer one.
-            files = _files(paths)
-            damage = self._store(connection, run_id, files)
-        for file in files:
-            if file.writer in damage:
-                self._set_aside(run_id, file, damage[file.writer])
-            elif not file.alive and not self.keep_files:
-                with suppress(OSError):  # Another reader was quicker, or it is not ours to delete.
-                    os.unlink(file.path)
+            files = {run_id: _files(batch[run_id]) for run_id in behind}
+            damage = {each: self._store(connection, each, files[each], changed) for each in behind}
+            if changed:
+                from playhead.archive.derive import derive  # Most commands find nothing new.
+
+                derive(connection, changed)
+        for run_id in behind:
+            for file in files[run_id]:
+                if file.writer in damage[run_id]:
+                    self._set_aside(run_id, file, damage[run_id][file.writer])
+                elif not file.alive and not self.keep_files:
+                    with suppress(OSError):  # Another reader was quicker, or it is not ours.
+                        os.unlink(file.path)
 
     def _is_up_to_date(self, run_id: str, files: list[_File]) -> bool:
         """Whether the run's writers are all alive and quiet, which needs no lock to tell."""
@@ -113,8 +130,10 @@ class Ingest:
             stored = {} if key is None else segments.sizes(connection, key)
         return all(stored.get(file.writer) == file.size for file in files)
 
-    def _store(self, connection: Connection, run_id: str, files: list[_File]) -> dict[str, str]:
-        """Returns what is wrong with each writer's journal, for those that are damaged."""
+    def _store(
+        self, connection: Connection, run_id: str, files: list[_File], changed: dict[int, Recording]
+    ) -> dict[str, str]:
+        """Returns what is wrong with each damaged journal. A run to derive goes in `changed`."""
         key, status = queries.find(connection, self.project, run_id)
         if key is None:
             if not files:
@@ -133,9 +152,7 @@ class Ingest:
         journals = segments.journals(connection, key)
         recording = read_recording(run_id, journals.values(), alive=any(f.alive for f in files))
         if _has_begun(recording) and (grew or recording.run.status != status):
-            from playhead.archive.derive import derive  # Most commands find nothing new.
-
-            derive(connection, {key: recording})
+            changed[key] = recording
         if not recording.run.problems:
             return {}
         found = {writer: read_journal(data).damage for writer, data in journals.items()}
@@ -154,6 +171,20 @@ class Ingest:
             f"  The steps before that are kept: playhead show {run_id}\n"
             f"  Record it again for a whole run. The file is at {path}"
         )
+
+
+def _batches(todo: _Paths) -> Iterator[_Paths]:
+    batch: _Paths = {}
+    size = 0
+    for run_id, paths in todo.items():
+        if len(batch) == _BATCH_RUNS or size > _BATCH_BYTES:
+            yield batch
+            batch, size = {}, 0
+        batch[run_id] = paths
+        with suppress(OSError):  # Reading it will tell what is wrong.
+            size += sum(map(os.path.getsize, paths))
+    if batch:
+        yield batch
 
 
 def _files(paths: list[str]) -> list[_File]:

@@ -110,7 +110,7 @@ def _keys(
     query = query.order_by(*_NEWEST_FIRST) if in_order else query
     if wanted.text is None:
         return query
-    match = search.match(connection, wanted.text)
+    match = search.match(connection, project, wanted.text)
     if match.confirm is None:
         return query.where(match.likely)
     # The offset keeps the planner from confirming runs before they are sorted and counted off.

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import shutil
 from dataclasses import dataclass
 
+from playhead.archive.schema import metadata
 from playhead.archive.store import Archive, RunFilter, RunSummary
 
-_EMPTY_BYTES = 80_000  # About what the tables take with no run in them.
+# About what the file takes with no run in it: a page for each table, its key and its indexes.
+_EMPTY_BYTES = 4096 * sum(2 + len(table.indexes) for table in metadata.tables.values())
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,6 +42,8 @@ def collect(archive: Archive, retention: Retention, *, dry_run: bool = False) ->
         if not chosen:
             break
         deleted = chosen + deleted
+    if not dry_run:  # They may be of the runs that were just deleted.
+        shutil.rmtree(archive.workspace.downloads, ignore_errors=True)
     running = archive.count(_matching(retention, running=True))
     return Collected(runs=deleted, running=running, bytes_before=before, bytes_after=after)
 

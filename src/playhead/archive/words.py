@@ -17,16 +17,14 @@ _UNSPACED = (
     "\u2600-\u27bf\U0001f300-\U0001faff"
 )
 _ACCENTS = "[\u0300-\u036f\u0591-\u05bd\u0640\u064b-\u065f\u0670]"
-_ASCII_WORD = re.compile("[a-z0-9]+")
+_ASCII_WORD = re.compile(f"([a-z0-9]{{1,{_LONGEST}}})[a-z0-9]*")
 
 
 def words(text: str) -> list[str]:
     if text.isascii():
-        found = _ASCII_WORD.findall(text.lower())
-    else:
-        bare = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text).casefold())
-        found = _word().findall(unicodedata.normalize("NFC", bare))
-    return [word[:_LONGEST] for word in found]
+        return _ASCII_WORD.findall(text.lower())
+    bare = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text).casefold())
+    return [word[:_LONGEST] for word in _word().findall(unicodedata.normalize("NFC", bare))]
 
 
 @cache

@@ -22,8 +22,6 @@ from playhead.sync.client import Server, ServerError, patiently
 from playhead.sync.kin import start_up_of
 from playhead.sync.pushing import Progress
 
-_DIRECTORY = "downloads"
-
 
 @dataclass(frozen=True, slots=True)
 class Pulled:
@@ -133,7 +131,7 @@ class Puller:
     @contextmanager
     def _part(self, run_id: str) -> Iterator[BinaryIO]:
         """What has arrived of a run so far. Those who pull the same run take turns."""
-        path = os.path.join(self.archive.workspace.path, _DIRECTORY, f"{run_id}.part")
+        path = os.path.join(self.archive.workspace.downloads, f"{run_id}.part")
         try:
             os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
             with open(path, "a+b") as part:

@@ -27,6 +27,7 @@ class Workspace:
     def __init__(self, path: str) -> None:
         self.path = os.path.abspath(path)
         self.journals = os.path.join(self.path, "journals")
+        self.downloads = os.path.join(self.path, "downloads")  # Of pulls that were cut off.
 
     @classmethod
     def find(cls, start: str = ".") -> Workspace:

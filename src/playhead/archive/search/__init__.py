@@ -46,11 +46,11 @@ def compact(connection: Connection) -> None:
     _index(connection).compact()
 
 
-def match(connection: Connection, query: str) -> Match:
+def match(connection: Connection, project: str, query: str) -> Match:
     """Finds the runs that have these words in a row. The last may be the start of a word."""
     if not (wanted := words(query)):
         return Match(false())
-    return _index(connection).match(wanted, open_ended=len(wanted[-1]) >= SHORTEST_PREFIX)
+    return _index(connection).match(project, wanted, open_ended=len(wanted[-1]) >= SHORTEST_PREFIX)
 
 
 def _index(connection: Connection) -> Index:

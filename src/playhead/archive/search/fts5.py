@@ -44,7 +44,7 @@ class Fts5Index(Index):
     def compact(self) -> None:
         self._connection.execute(_search.insert(), {"search": "optimize"})
 
-    def match(self, words: list[str], *, open_ended: bool) -> Match:
+    def match(self, project: str, words: list[str], *, open_ended: bool) -> Match:
         phrase = f'"{" ".join(words)}"' + "*" * open_ended
         documents = select(_search.c.rowid).where(_search.c.search.match(phrase))
         return Match(runs.c.key.in_(select(texts.c.run).where(texts.c.key.in_(documents))))

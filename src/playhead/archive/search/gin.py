@@ -1,4 +1,4 @@
-"""Search on PostgreSQL, in three sieves, each dearer than the one before.
+"""Search on PostgreSQL, in three tests, each dearer than the one before.
 
 A GIN index finds the documents that have every word. A Bloom filter beside each document tells
 whether those words may stand next to each other. The text itself is read only for the runs that
@@ -9,21 +9,35 @@ words, and still miss some: it keeps 255 places of a word, and none past the 16,
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
-from itertools import pairwise
-from zlib import crc32
 
-from sqlalchemy import ColumnElement, cast, column, func, select, table
-from sqlalchemy.dialects.postgresql import TSQUERY
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Text,
+    and_,
+    any_,
+    case,
+    cast,
+    column,
+    func,
+    literal,
+    select,
+    table,
+    true,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, TSQUERY
 
 from playhead.archive import bulk
 from playhead.archive.schema import runs
-from playhead.archive.search.index import SHORTEST_PREFIX, Document, Index, Match
+from playhead.archive.search import sieve
+from playhead.archive.search.index import Document, Index, Match
 
-_search = table("search", *map(column, ("key", "run", "pairs", "words", "terms")))
+_search = table("search", *map(column, ("key", "run", "sieve", "words", "terms")))
 _BETWEEN = " ¶ "  # A word that no query has.
 _LINE, _OVERLAP = 2000, 200  # Words. A long text is cut up, since a tsvector holds only 1 MB.
 _DOCUMENT = 100_000  # Characters, past which no line is added.
-_MOST_PAIRS = 6  # Of a query, that the filter is asked about.
+_MOST_SIEVED = 6  # Words of a query.
+_COMMON = 10_000  # Documents. With this many that may match, the rest are not looked for.
 
 
 class GinIndex(Index):
@@ -32,9 +46,9 @@ class GinIndex(Index):
         self._connection.exec_driver_sql(
             "CREATE TABLE search (key bigserial PRIMARY KEY,"
             " run bigint NOT NULL REFERENCES runs (key) ON DELETE CASCADE,"
-            " pairs bytea NOT NULL, words text NOT NULL, terms tsvector NOT NULL)"
+            " sieve bytea NOT NULL, words text NOT NULL, terms tsvector NOT NULL)"
             " WITH (toast_tuple_target = 128);"
-            " ALTER TABLE search ALTER pairs SET STORAGE MAIN;"
+            " ALTER TABLE search ALTER sieve SET STORAGE MAIN;"
             " CREATE INDEX search_by_run ON search (run);"
             " CREATE INDEX search_by_term ON search USING gin (terms)"
         )
@@ -49,8 +63,11 @@ class GinIndex(Index):
         return [Document(key, run, words.strip().split(_BETWEEN)) for key, run, words in rows]
 
     def add(self, lines: Mapping[int, list[str]]) -> None:
+        owners = select(runs.c.key, runs.c.project).where(runs.c.key.in_(list(lines)))
         rows = [
-            _row(run, _BETWEEN.join(group)) for run, own in lines.items() for group in _grouped(own)
+            _row(run, project, _BETWEEN.join(group))
+            for run, project in (self._connection.execute(owners).all() if lines else ())
+            for group in _grouped(lines[run])
         ]
         bulk.insert(self._connection, _search, rows)
 
@@ -61,46 +78,40 @@ class GinIndex(Index):
     def compact(self) -> None:
         """PostgreSQL's vacuum does it."""
 
-    def match(self, words: list[str], *, open_ended: bool) -> Match:
+    def match(self, project: str, words: list[str], *, open_ended: bool) -> Match:
         # The planner does not count the cost of fetching `terms`, which only the index can spare.
         self._connection.exec_driver_sql("SET LOCAL enable_seqscan = off")
-        every = " & ".join(f"'{word}'" for word in words) + ":*" * open_ended
-        bits = func.length(_search.c.pairs) * 8
-        neighbours = [
-            func.get_bit(_search.c.pairs, each % bits) != 0
-            for pair in _pairs(words[: _MOST_PAIRS + 1])
-            for each in _hashes(pair)
-        ]
-        likely = select(_search.c.run).where(_search.c.terms.op("@@")(cast(every, TSQUERY)))
-        sieved = likely.where(*neighbours).cte().prefix_with("MATERIALIZED")
+        every = " & ".join(f"'{word}'" for word in [_term(project), *words]) + ":*" * open_ended
+        bits = func.length(_search.c.sieve) * 8
+        hashes = sieve.hashes_of(words[:_MOST_SIEVED])
+        in_a_row = [func.get_bit(_search.c.sieve, each % bits) != 0 for each in hashes]
         phrase = f" {' '.join(words)}" + " " * (not open_ended)
 
         def confirm(run: ColumnElement[int]) -> ColumnElement[bool]:
-            has_it = (_search.c.run == run, *neighbours, func.strpos(_search.c.words, phrase) > 0)
-            return select(_search.c.run).where(*has_it).offset(0).exists()  # As a filter, no join.
+            # CASE, or the text would be fetched before the sieve is asked.
+            has_it = case((and_(true(), *in_a_row), func.strpos(_search.c.words, phrase) > 0))
+            own = select(_search.c.run).where(_search.c.run == run, has_it)
+            return own.offset(0).exists()  # The offset keeps it from becoming a join.
 
-        return Match(runs.c.key.in_(select(sieved.c.run)), confirm if neighbours else None)
+        has_all = _search.c.terms.op("@@")(cast(every, TSQUERY))
+        some = select(_search.c.run).where(has_all, *in_a_row).limit(_COMMON).subquery()
+        query = select(func.count(), cast(func.array_agg(some.c.run), Text))
+        count, likely = self._connection.execute(query).one()
+        if count == _COMMON:  # Trying the newest runs in turn will soon find enough.
+            return Match(true(), confirm)
+        keys = cast(literal(likely or "{}"), ARRAY(BigInteger))
+        return Match(runs.c.key == any_(keys), confirm if in_a_row else None)
 
 
-def _row(run: int, text: str) -> dict[str, object]:
+def _row(run: int, project: str, text: str) -> dict[str, object]:
     words = text.split(" ")
-    pairs = _pairs(words)
-    sieve = bytearray(len(pairs) + 1)  # A byte a pair: one stranger in 20 gets through.
-    bits = len(sieve) * 8
-    for pair in pairs:
-        for each in _hashes(pair):
-            sieve[each % bits >> 3] |= 1 << (each % bits & 7)
-    return {"run": run, "pairs": sieve, "words": f" {text} ", "terms": " ".join(set(words))}
+    terms = " ".join({_term(project), *words})
+    return {"run": run, "sieve": sieve.of_document(words), "words": f" {text} ", "terms": terms}
 
 
-def _pairs(words: list[str]) -> set[str]:
-    """Only the start of the second word, since a query may end with no more of it."""
-    return {f"{first} {second[:SHORTEST_PREFIX]}" for first, second in pairwise(words)}
-
-
-def _hashes(pair: str) -> tuple[int, int]:
-    first = crc32(pair.encode())
-    return first >> 1, first * 0x9E3779B1 >> 20 & 0x7FFFFFFF
+def _term(project: str) -> str:
+    """So that what other projects hold has no bearing on a search. No word is like it."""
+    return f"¶{project.encode().hex()}"
 
 
 def _grouped(lines: list[str]) -> Iterator[list[str]]:

@@ -48,4 +48,5 @@ class Index(ABC):
         """Drop what the index still holds of removed documents."""
 
     @abstractmethod
-    def match(self, words: list[str], *, open_ended: bool) -> Match: ...
+    def match(self, project: str, words: list[str], *, open_ended: bool) -> Match:
+        """It may match runs of other projects too."""

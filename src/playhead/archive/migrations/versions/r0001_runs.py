@@ -90,9 +90,10 @@ def upgrade() -> None:
         op.execute(
             "CREATE TABLE search (key bigserial PRIMARY KEY,"
             " run bigint NOT NULL REFERENCES runs (key) ON DELETE CASCADE,"
-            " pairs bytea NOT NULL, words text NOT NULL, terms tsvector NOT NULL)"
+            " sieve bytea NOT NULL, words text NOT NULL, terms tsvector NOT NULL)"
             " WITH (toast_tuple_target = 128)"
         )
-        op.execute("ALTER TABLE search ALTER pairs SET STORAGE MAIN")
+        op.execute("ALTER TABLE search ALTER sieve SET STORAGE MAIN")
+        op.execute("CREATE STATISTICS facets_together ON kind, digest FROM facets")
         op.create_index("search_by_run", "search", ["run"])
         op.create_index("search_by_term", "search", ["terms"], postgresql_using="gin")
