@@ -51,6 +51,13 @@ def test_a_run_is_found_by_each_filter_and_opened_with_keys(page, server):
     expect(page.get_by_label("Search the runs")).to_have_value("went missing")
 
 
+def test_a_list_that_is_cut_says_that_there_are_more(page, server):
+    page.goto(server.at("?model=gpt-4o&limit=2"))
+    expect(page.get_by_text("2+ of 7 runs")).to_be_visible()
+    page.get_by_role("button", name="Show more").click()
+    expect(page.get_by_text("5 of 7 runs")).to_be_visible()
+
+
 def test_dragging_the_playhead_drives_every_pane_and_the_address(page, server):
     page.goto(server.at("run/refund01"))
     expect(selected(page)).to_contain_text("lookup_order")

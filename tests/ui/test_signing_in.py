@@ -37,5 +37,5 @@ def test_a_token_opens_only_its_project_until_sign_out_or_revoking(page, team):
     sign_in(page, other["token"])
     expect(runs).to_contain_text(["theirs01"])
     tokens.revoke(team.database, theirs, other["id"], "a test")
-    page.get_by_role("link", name="Failures").click()
+    page.evaluate("location.hash = '#/failures'")  # No click, as the page may have noticed already.
     expect(page.get_by_role("form", name="Sign in")).to_be_visible()

@@ -23,7 +23,7 @@ import { editsOf, type Nested, nest, telling } from "./nesting";
 
 const ROW_HEIGHT = 30;
 const FORKS_SHOWN = 4;
-const [MOST_MATCHING, MOST_COUNTED] = [1000, 100_000]; // The server counts only one further.
+const MOST_COUNTED = 100_000; // The server counts only one further.
 const LONG = 1000; // Steps. Reading such a run must not hold up one that is being opened.
 
 export function usePicked(first: string[] = []) {
@@ -121,12 +121,11 @@ function NoMatch({ params, hidden }: { params: Params; hidden: number }) {
 
 function Footer({ list, params }: { list: RunList; params: Params }) {
   const { runs, matching, total } = list;
-  const mostMatching = Math.max(runs.length, MOST_MATCHING);
   const limit = Math.min(runs.length * 5, 10_000);
   return (
     <footer className="footer">
       {activeFilters(params).length > 0 &&
-        `${matching > mostMatching ? `${number(mostMatching)}+` : number(matching)} of `}
+        `${number(runs.length)}${matching > runs.length ? "+" : ""} of `}
       {total > MOST_COUNTED ? `${number(MOST_COUNTED)}+ runs` : counted(total, "run")}
       {matching > runs.length && limit > runs.length && (
         <button type="button" className="link" onClick={() => amend({ limit: `${limit}` })}>

@@ -64,7 +64,7 @@ def _topic(name: str, request: Request, access: Access, runs: Runs) -> Topic:
 def _runs(access: Access) -> object:
     access.archive.ingest()
     # An older run shows by its being deleted, or by its still running.
-    total = count(access, RunFilter()) if access.may_see is None else None
+    total = count(access) if access.may_see is None else None
     return total, find(access, _NEWEST), find(access, replace(_NEWEST, status="running"))
 
 

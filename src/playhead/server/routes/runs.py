@@ -19,13 +19,12 @@ from playhead.server.routing import router
 routes = router()
 
 _MOST_RELATIVES = 500
-# An exact count of a large archive is slow. The page shows one more than these as `1,000+`.
-_MOST_MATCHING, _MOST_IN_ALL = 1000, 100_000
+_MOST_COUNTED = 100_000
 
 
 class RunListDocument(TypedDict):
     runs: list[RunDocument]
-    matching: int  # Where something is filtered, counting stops after 1,000.
+    matching: int  # At most one more than the limit: counting them all costs another search.
     total: int  # Counting stops after 100,000.
 
 
@@ -61,23 +60,19 @@ def find(access: Access, wanted: RunFilter) -> list[RunSummary]:
     return access.visible(access.archive.runs(replace(wanted, limit=None)))[: wanted.limit]
 
 
-def count(access: Access, wanted: RunFilter, most: int = _MOST_IN_ALL) -> int:
+def count(access: Access) -> int:
     if access.may_see is None:
-        return access.archive.count(wanted, at_most=most + 1)
-    return len(find(access, replace(wanted, limit=most + 1)))
+        return access.archive.count(at_most=_MOST_COUNTED + 1)
+    return len(find(access, RunFilter(limit=_MOST_COUNTED + 1)))
 
 
 @routes.get("/runs")
 def list_runs(access: Granted, wanted: Wanted) -> RunListDocument:
     access.archive.ingest()
-    found, total, limit = find(access, wanted), count(access, RunFilter()), wanted.limit or 0
-    if len(found) < limit:
-        matching = len(found)
-    elif wanted == RunFilter(limit=limit):
-        matching = total
-    else:
-        matching = count(access, wanted, max(limit, _MOST_MATCHING))
-    return {"runs": list(map(run_document, found)), "matching": matching, "total": total}
+    limit = wanted.limit or 0
+    found = find(access, replace(wanted, limit=limit + 1))
+    runs = list(map(run_document, found[:limit]))
+    return {"runs": runs, "matching": len(found), "total": count(access)}
 
 
 @routes.get("/runs/{run}")
