@@ -10,8 +10,8 @@ large  20 steps, of which one returns 50 MB, beside the same with 5 MB. Redactio
        would take longer than all the rest.
 
 `long` and `large` run each command once, two at a time. Growth is the ratio of processor time and
-of peak memory between the two sizes, less what an empty `list` takes. The data grows tenfold, so
-about 10 is linear and 100 is quadratic.
+of peak memory between the two sizes. The data grows tenfold, so up to 10 is linear and 100
+is quadratic.
 """
 
 import argparse
@@ -142,11 +142,10 @@ def line(command, taken):
     )
 
 
-def show_growth(path, smaller, floor):
+def show_growth(path, smaller):
     for command, after in costs_of(path, list(smaller)).items():
         before = smaller[command]
-        slower = (after.processor - floor.processor) / max(before.processor - floor.processor, 0.01)
-        larger = (after.megabytes - floor.megabytes) / (before.megabytes - floor.megabytes)
+        slower, larger = after.processor / before.processor, after.megabytes / before.megabytes
         print(f"{line(command, after)}   time x{slower:.1f}, memory x{larger:.1f}", flush=True)
 
 
@@ -171,10 +170,10 @@ def main():
         )
         if "long" in parts:
             print("20,000 steps")
-            show_growth(paths[0], costs_of(usual, [REDACTED, *COMMANDS]), floor)
+            show_growth(paths[0], costs_of(usual, [REDACTED, *COMMANDS]))
         if "large" in parts:
             print("A tool result of 50 MB")
-            show_growth(paths[-1], costs_of(paths[-2], COMMANDS), floor)
+            show_growth(paths[-1], costs_of(paths[-2], COMMANDS))
 
 
 if __name__ == "__main__":

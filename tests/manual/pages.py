@@ -3,6 +3,7 @@
 import re
 import shlex
 import textwrap
+from itertools import groupby
 from pathlib import Path
 
 import click
@@ -12,7 +13,8 @@ from playhead.cli.main import main
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.md")])
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
-_ENDS_A_COMMAND = re.compile(r"[|&;<>()]+")
+_OPERATOR = re.compile(r"[|&;<>()]+")
+_BEFORE_A_COMMAND = re.compile(r"\w+=.*|python3?|\S+\.py|uv|run|exec")
 
 
 def name_of(page):
@@ -34,11 +36,13 @@ def calls(script):
     for line in script.replace("\\\n", " ").splitlines():
         lexer = shlex.shlex(re.sub(r"(^|\s)#.*", "", line), posix=True, punctuation_chars=True)
         lexer.whitespace_split, lexer.commenters = True, ""
-        words = list(lexer)
-        if "playhead" in words and not {"install", "createdb", "docker"} & set(words):
-            rest = words[words.index("playhead") + 1 :]
-            ends = (at for at, word in enumerate(rest) if _ENDS_A_COMMAND.fullmatch(word))
-            yield rest[: next(ends, None)]
+        for is_operator, group in groupby(lexer, lambda word: bool(_OPERATOR.fullmatch(word))):
+            words = [] if is_operator else list(group)
+            for at, word in enumerate(words):
+                is_due = all(_BEFORE_A_COMMAND.fullmatch(each) for each in words[:at])
+                if word.endswith("/bin/playhead") or (word == "playhead" and is_due):
+                    yield words[at + 1 :]
+                    break
 
 
 def parse(words):

@@ -14,6 +14,7 @@ from manual.pages import FENCE, PAGES, ROOT, blocks, calls, name_of, parse, sess
 from recordings import leave_journal, refund
 
 from playhead.cli import values
+from playhead.worker.configuration import read_configuration
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
@@ -92,6 +93,10 @@ def test_the_reference_is_what_the_commands_say():
 
 @pytest.mark.parametrize("code", examples("toml"))
 def test_settings_load(code, tmp_path):
+    if "[[programs]]" in code:
+        (path := tmp_path / "worker.toml").write_text(code)
+        assert read_configuration(str(path)).programs
+        return
     name = "pyproject.toml" if "[tool.playhead" in code else "playhead.toml"
     (tmp_path / name).write_text(code)
 
