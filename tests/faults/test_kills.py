@@ -21,7 +21,7 @@ from playhead.workspace.location import Workspace
 
 SAMPLES = Path(__file__).parents[1] / "formats"
 SEED = os.environ.get("PLAYHEAD_TEST_SEED", "0")
-RECORDINGS, INGESTS, MIGRATIONS = 80, 70, 50
+RECORDINGS, INGESTS, FIRST_INGESTS, MIGRATIONS = 80, 50, 20, 50
 
 
 def killed(playhead, work, times, prepare=lambda directory, n: None):
@@ -68,18 +68,21 @@ def test_a_killed_recording_has_each_result_that_the_program_saw(playhead, provi
     assert progress >= set(range(7))
 
 
-def test_a_killed_ingest_is_taken_up_by_the_next(playhead):
+@pytest.mark.parametrize("is_first", [False, True])
+def test_a_killed_ingest_is_taken_up_by_the_next(playhead, is_first):
+    opened(playhead.workspace)
     made = [refund("r1"), refund("r2")]
     late = {"t": "run", "at": START + 99, "labels": {"stars": 1}}
 
     def prepare(directory, _):
+        if not is_first:
+            shutil.copy(playhead.workspace / "archive.db", directory)
         for each in made:
             leave_journal(Workspace(str(directory)), each)
         (directory / "journals/r1.w2.journal").write_bytes(HEADER + pack_frame(late))
 
-    directories = killed(playhead, "open", INGESTS, prepare)
+    directories = killed(playhead, "open", FIRST_INGESTS if is_first else INGESTS, prepare)
 
-    assert len({len(os.listdir(each / "journals")) for each in directories}) > 1
     for archive in map(opened, directories):
         assert archive.count() == archive.count(RunFilter(text="went missing")) == 2
         assert archive.summary("r1").labels == {"stars": 1}

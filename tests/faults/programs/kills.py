@@ -71,13 +71,13 @@ def counted(work, directory, at_call):
     return calls
 
 
-def killed_at(moment, work, directory):
+def killed_at(moment, length, work, directory):
     hearing, telling = os.pipe()
 
     def at_call(number):
         if number == moment:
             os.write(telling, b"!")
-        elif number == moment + LEEWAY:
+        if number == min(moment + LEEWAY, length):
             signal.pause()
 
     if (child := os.fork()) == 0:
@@ -95,7 +95,9 @@ def killed_at(moment, work, directory):
 
 if __name__ == "__main__":
     work = {"record": record, "open": open_archive}[sys.argv[1]]
-    rng, (warming, measuring, *directories) = random.Random(sys.argv[2]), map(Path, sys.argv[3:])
+    rng, (warming, measuring, *cut) = random.Random(sys.argv[2]), map(Path, sys.argv[3:])
     work(warming)
     length = counted(work, measuring, lambda _: None)
-    print(sum(killed_at(rng.randint(1, length - LEEWAY), work, each) for each in directories))
+    # One from each stretch of the work, so that no short stretch, such as a commit's, is missed.
+    moments = [1 + int(length * (n + rng.random()) / len(cut)) for n in range(len(cut))]
+    print(sum(killed_at(at, length, work, each) for at, each in zip(moments, cut, strict=True)))
