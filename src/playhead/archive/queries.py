@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Select, Table, func, select
 
 from playhead.archive import facets, search
 from playhead.archive.schema import labels, runs, segments, spans, steps, texts
-from playhead.archive.summary import RunFilter, RunSummary, no_runs
+from playhead.archive.summary import RunFilter, RunSummary, no_runs, not_a_whole_session
 from playhead.model.errors import PlayheadError
 
 _NEWEST_FIRST = (runs.c.at.desc(), runs.c.key.desc())
@@ -41,8 +41,7 @@ def resolve(connection: Connection, project: str, ref: str, where: str) -> str:
 
 def unknown_run(ref: str, where: str) -> PlayheadError:
     if (session := ref.removeprefix("session:")) != ref:
-        hint = f"Name one of its turns. To see them: playhead list --session {session}"
-        return PlayheadError("This takes one run, and not a whole session.", hint)
+        return not_a_whole_session(session)
     return PlayheadError(
         f"There is no run {ref!r} in {where}.",
         "`playhead list` shows the runs. Give an id, the start of one, or `last`.",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -68,4 +69,11 @@ def no_runs(where: str) -> PlayheadError:
     return PlayheadError(
         f"There are no runs in {where} yet.",
         "Record one with `playhead run agent.py`, or try `playhead demo`.",
+    )
+
+
+def not_a_whole_session(session: str) -> PlayheadError:
+    return PlayheadError(
+        "This takes one run, and not a whole session.",
+        f"Name one of its turns. To see them: playhead list --session {shlex.quote(session)}",
     )

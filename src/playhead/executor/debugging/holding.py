@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from playhead.executor.answers import GO, Answer, Hold
+from playhead.executor.answers import GO, HALT, Answer, Hold
 from playhead.executor.controller import Controller
 from playhead.executor.debugging import facts
 from playhead.executor.debugging.memory import CallsMade, Place, RunSoFar
@@ -19,8 +19,6 @@ from playhead.executor.transcript import Transcript
 from playhead.journal.frames import Record
 from playhead.model.steps import Step
 from playhead.replay.plan import Plan
-
-HALT: Answer = ({"do": "halt"}, b"")
 
 
 class Holding(Controller):
@@ -84,6 +82,9 @@ class Holding(Controller):
 
     def answer(self, record: Record, payload: bytes, hold: Hold) -> Answer:
         """Once the run is left, a call waits until the program is ended: no more of it runs."""
+        if record["t"] == "debug":  # Also from a server's start-up, where its tools are marked.
+            self._hear(record)
+            return GO
         answer = super().answer(record, payload, hold)
         if self.is_left and record["t"] in ("begin", "end"):
             if step := self.progress.tree.by_id.get(record["id"]):
@@ -96,9 +97,6 @@ class Holding(Controller):
         return answer
 
     def _note(self, record: Record, payload: bytes) -> Answer:
-        if record["t"] == "debug":
-            self._hear(record)
-            return GO
         answer = super()._note(record, payload)
         if record["t"] == "out" and self._options.shares_terminal and self._options.attended:
             if self.is_on_the_way:  # The user has seen it.

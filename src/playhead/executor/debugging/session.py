@@ -6,6 +6,7 @@ import contextlib
 import threading
 from typing import TYPE_CHECKING
 
+from playhead.archive.summary import not_a_whole_session
 from playhead.executor import reports
 from playhead.executor.debugging import starts
 from playhead.executor.debugging.debugger import Debugger
@@ -16,6 +17,7 @@ from playhead.executor.debugging.shapes import EndingDocument
 from playhead.executor.debugging.stepping import Stepping
 from playhead.executor.launch import Exit, Surroundings, launch, program_for
 from playhead.executor.programs import parse_program, program_name
+from playhead.inspector.view import SESSION
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program, Recording, Run
 from playhead.workspace.location import Workspace
@@ -52,6 +54,8 @@ class Session(Debugger):
             program = options.known_program or _parsed(options.program)
             name = program_name({"entry": program.entry, "command": program.command})
             return program, Route(recording=Recording(run=Run(id="", name=name)))
+        if source.run.id.startswith(SESSION):
+            raise not_a_whole_session(source.run.id.removeprefix(SESSION))
         if source.run.status == "running":
             raise PlayheadError(
                 f"Run {source.run.id} is still being recorded.", "Debug it when it has ended."
@@ -99,6 +103,7 @@ class Session(Debugger):
         is_live = self.options.is_live
         around = Surroundings(
             streams="shared" if self.options.shares_terminal else "none",
+            notify=self._stops.note,
             cancel=start.cancel,
             handover={"debug": True, "live": is_live, "first": is_live and len(self._runs) == 1},
         )

@@ -7,9 +7,9 @@ import time
 from dataclasses import asdict, replace
 from typing import Any
 
-from playhead.executor.answers import GO, Answer, Hold
+from playhead.executor.answers import GO, HALT, Answer, Hold
 from playhead.executor.debugging import deciding
-from playhead.executor.debugging.holding import HALT, Holding
+from playhead.executor.debugging.holding import Holding
 from playhead.executor.debugging.routes import can_stop_at
 from playhead.executor.debugging.stops import Stop
 from playhead.journal.frames import Record
@@ -156,6 +156,8 @@ class Stepping(Holding):
         record, payload = super()._carry_out(call, decision)
         if isinstance(decision, Substitute):
             record = {**record, "also_run": False}
+        elif isinstance(decision, Reuse):  # Its work may be known only from a start that was left.
+            record = {**record, "files": decision.outcome.extra.get("files")}
         return record, payload
 
     def _go_live(self, step: Step, live: Live) -> Answer:

@@ -1,0 +1,99 @@
+"""Stepping through a server's request, a run with snapshots of files, and a session."""
+
+from harness import calls, says
+from harness.desk import ALL_DONE, results
+from harness.servers import run_of, serving
+
+APP = """\
+import json, os, sqlite3, playhead
+from chat import in_turn, loop, touch_world
+
+with sqlite3.connect("app.db") as db:
+    db.execute("CREATE TABLE IF NOT EXISTS starts (n)")
+    db.execute("INSERT INTO starts VALUES (1)")
+{tools}
+
+async def app(scope, receive, send):
+    question = (await receive())["body"].decode()
+    reply = loop(in_turn(lookup, refund, notify), ["lookup", "refund", "notify"], question)
+    await send({{"type": "http.response.start", "status": 200}})
+    await send({{"type": "http.response.body", "body": reply.encode()}})
+"""
+EDITOR = """\
+import os
+from pathlib import Path
+from chat import in_turn, loop
+
+def write(name):
+    with open(Path("work", name), "a") as file:
+        file.write("+")
+    return name
+
+def look():
+    return " ".join(name + Path("work", name).read_text() for name in sorted(os.listdir("work")))
+
+loop(in_turn(write, look), ["write", "look"])
+print("at the end:", look())
+"""
+
+
+def test_a_request_is_stepped_through_changed_and_rewound(playhead, provider, debug):
+    desk = (playhead.directory / "desk.py").read_text()
+    tools = desk[desk.index("\n") : desk.index("def main")]
+    playhead.write(
+        "app.py", APP.format(tools=tools.replace("def notify", "@playhead.xray\ndef notify"))
+    )
+    with serving(playhead, "python -m uvicorn app:app --port {port} --lifespan off") as site:
+        request = run_of(site.post("/", content="Where is A?"))
+    provider.received.clear()
+
+    session = debug("--from", request, "--at", "tool:lookup")
+    assert "after step 2  tool lookup  [recorded]" in session.first
+    assert "INSERT INTO starts" in session.first  # The start-up's write was left out.
+    assert "after step 6  tool notify" in session.type("n")
+    session.type("goto 2")
+    assert provider.received == []
+    session.type('m {"status": "delivered"}')
+    assert "It was delivered." in session.finish("c")
+
+    assert (playhead.show().result, playhead.lines()) == ("It was delivered.", ALL_DONE)
+    playhead.replay()
+
+
+def editor(received):
+    seen = results(received)
+    second = "other" if seen and seen[0] != "a" else "b"
+    turns = (calls("write", name="a"), calls("write", name=second), calls("look"))
+    return turns[len(seen)] if len(seen) < len(turns) else says("Saw " + seen[-1])
+
+
+def test_with_snapshots_each_start_has_the_files_that_its_steps_made(playhead, provider, debug):
+    (work := playhead.directory / "work").mkdir()
+    playhead.write("editor.py", EDITOR)
+    playhead.write("playhead.toml", "[tools]\nlook = 'local'\n")
+    provider.script(then=editor)
+    playhead("run", "--files", "work", "editor.py")
+    (work / "a").write_text("today")
+
+    session = debug("--from", "last", "--at", "2", "--allow", "write")
+    session.type("m changed")
+    assert "other" in session.type("s")
+    session.type("back")
+    session.type("m changed again")
+    session.type("reload")
+    assert "[recorded]" in session.type("s")  # Only a start that was left has made this call.
+    assert "at the end: a+ other+" in session.finish("c")
+
+    assert {path.name: path.read_text() for path in work.iterdir()} == {"a": "today", "b": "+"}
+    assert "at the end: a+ other+" in playhead.replay().stdout
+    playhead("files", "last", "-o", "out")
+    assert sorted(path.name for path in (playhead.directory / "out").iterdir()) == ["a", "other"]
+
+
+def test_a_whole_session_is_refused_with_the_way_to_its_turns(playhead, terminal):
+    playhead("run", "--session", "my chat", "desk.py")
+
+    refused = playhead("debug", "--from", "session:my chat", exit=2)
+
+    assert "playhead list --session 'my chat'" in refused.stderr
+    assert len(playhead.runs()) == 1
