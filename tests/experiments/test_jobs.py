@@ -8,7 +8,7 @@ from experiments.agents import desk, results
 from harness import calls, says
 from harness.cli import wait_until
 from playhead.archive.store import Archive
-from playhead.executor.experiments.preview import preview_fork
+from playhead.executor.experiments.preview import preview_job
 from playhead.executor.jobs import Choice, JobSpec, LocalJobs
 from playhead.executor.spec import ForkSpec
 from playhead.inspector.view import RunView
@@ -89,7 +89,8 @@ def test_a_preview_says_what_is_reused_and_what_it_costs(playhead, provider):
     run = desk(playhead, provider)
     view = RunView.load(Archive.open(Workspace(str(playhead.workspace))), run)
 
-    preview = preview_fork(view, ForkSpec(at="tool:lookup", result="{}", allow=("refund",)), 10)
+    fork = ForkSpec(at="tool:lookup", result="{}", allow=("refund",))
+    preview = preview_job(view, JobSpec(run=run, fork=fork, trials=10))
 
     fates = [preview[key] for key in ("reused", "edited", "live", "reused_if_same")]
     assert fates == [[1], [2], [3, 5], [4]]

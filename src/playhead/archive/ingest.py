@@ -48,6 +48,10 @@ def waiting(workspace: Workspace) -> dict[str, list[str]]:
         ) from error
 
 
+def writer_of(path: str) -> str:
+    return os.path.basename(path).removesuffix(SUFFIX).partition(".")[2]
+
+
 def remove_journals(workspace: Workspace, run_ids: Sequence[str]) -> None:
     """Also those that were set aside."""
     directories = (workspace.journals, os.path.join(workspace.path, DAMAGED))
@@ -151,7 +155,7 @@ class Ingest:
             return {}
         journals = segments.journals(connection, key)
         recording = read_recording(run_id, journals.values(), alive=any(f.alive for f in files))
-        if _has_begun(recording) and (grew or recording.run.status != status):
+        if has_begun(recording) and (grew or recording.run.status != status):
             changed[key] = recording
         if not recording.run.problems:
             return {}
@@ -190,7 +194,6 @@ def _batches(todo: _Paths) -> Iterator[_Paths]:
 def _files(paths: list[str]) -> list[_File]:
     files = []
     for path in paths:
-        writer = os.path.basename(path).removesuffix(SUFFIX).partition(".")[2]
         try:
             # Before the size and the bytes: only what is read after the writer has gone is whole.
             alive = is_being_written(path)
@@ -199,7 +202,7 @@ def _files(paths: list[str]) -> list[_File]:
             continue
         except OSError as error:
             raise _unreadable(path, error) from error
-        files.append(_File(path, writer, alive, found.st_size, found.st_mtime))
+        files.append(_File(path, writer_of(path), alive, found.st_size, found.st_mtime))
     return files
 
 
@@ -218,7 +221,7 @@ def _unreadable(path: str, error: OSError) -> PlayheadError:
     return PlayheadError(f"Cannot read {path}: {error.strerror}.", "Mend that, or move it away.")
 
 
-def _has_begun(recording: Recording) -> bool:
+def has_begun(recording: Recording) -> bool:
     """A bare header is no run, and neither is a label for a run that was never here."""
     run = recording.run
     said = run.name or run.problems or run.status not in ("running", "interrupted")

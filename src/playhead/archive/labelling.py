@@ -36,6 +36,15 @@ def on_steps(connection: Connection, run: int) -> ByStep:
     return found
 
 
+def on_their_steps(recording: Recording, given: ByStep) -> Recording:
+    """The reverse of `apart`."""
+    steps = tuple(
+        replace(step, extra={**step.extra, "labels": given[step.id]}) if step.id in given else step
+        for step in recording.steps
+    )
+    return replace(recording, steps=steps)
+
+
 def apart(recording: Recording) -> tuple[Recording, ByStep]:
     """Between archives, a step's labels travel in its `extra`."""
     found = {step.id: step.extra["labels"] for step in recording.steps if "labels" in step.extra}

@@ -24,7 +24,7 @@ _IDENTITIES = {segments: ("writer", "start", "size"), labels: ("step", "name", "
 
 
 def changed_since(database: Database, place: Place) -> tuple[list[str], Place]:
-    """The ids of some of those runs, and the place to go on from. None if there are no more."""
+    """A page of those runs' ids, which is empty at the end, and the place to go on from."""
     ids: list[str] = []
     after: Place = {}
     with database.reading() as connection:

@@ -14,9 +14,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, select
 
-from playhead.archive import schema, segments
+from playhead.archive import labelling, schema, segments
 from playhead.archive.arrivals import abandoned
-from playhead.archive.ingest import waiting
+from playhead.archive.ingest import has_begun, waiting, writer_of
 from playhead.archive.sqlite import FILE_NAME, SqliteDatabase
 from playhead.archive.store import remove
 from playhead.archive.summary import RunSummary
@@ -60,9 +60,7 @@ class Found:
     @property
     def has_begun(self) -> bool:
         """If not, it is a bare header, or labels for a run that is somewhere else."""
-        run = self.recording.run
-        said = run.name or run.problems or run.status not in ("running", "interrupted")
-        return bool(said or run.started_at is not None or self.recording.steps)
+        return has_begun(self.recording)
 
 
 class Local:
@@ -124,6 +122,7 @@ class Local:
 
     def remove(self, runs: Mapping[str, tuple[str, Journals]]) -> None:
         """Each comes with the version and the files that were read. What came since is kept."""
+        Snapshots(self.workspace).forget(runs)  # First: with its run gone, nothing would find one.
         if archived := self.versions(runs):
             with self.database.writing() as connection:
                 for run_id in archived:
@@ -134,7 +133,6 @@ class Local:
         for path in (path for _, files in runs.values() for path in files.paths):
             with suppress(FileNotFoundError):
                 os.unlink(path)
-        Snapshots(self.workspace).forget(runs)
 
 
 def _looked_at(paths: Sequence[str]) -> Journals:
@@ -146,15 +144,11 @@ def _looked_at(paths: Sequence[str]) -> Journals:
     return Journals(paths, size, alive)
 
 
-def _writer(path: str) -> str:
-    return os.path.basename(path).removesuffix(SUFFIX).partition(".")[2]
-
-
 def _contents(paths: Iterable[str]) -> Iterable[tuple[str, bytes]]:
     for path in paths:
         try:
             with open(path, "rb") as file:
-                yield _writer(path), file.read()
+                yield writer_of(path), file.read()
         except FileNotFoundError:
             continue
         except OSError as error:
@@ -176,7 +170,7 @@ def _stored_version(connection: Connection, key: int, files: Journals | None = N
     sizes = segments.sizes(connection, key)
     for path in files.paths if files else ():
         with suppress(FileNotFoundError):
-            sizes[_writer(path)] = os.path.getsize(path)
+            sizes[writer_of(path)] = os.path.getsize(path)
     return _version(sum(sizes.values()), connection.execute(_LABELS, {"key": key}).all())
 
 
@@ -188,15 +182,9 @@ def _labelled(recording: Recording, labels: Sequence[Row[Any]]) -> Recording:
     """As `exporters.selection.labelled` has them."""
     if not labels:
         return recording
-    by_step: dict[str, dict[str, Any]] = {}
+    by_step: labelling.ByStep = {}
     for label in labels:
         by_step.setdefault(label.step, {})[label.name] = label.value
     own = {name: tagged(value) for name, value in by_step.pop("", {}).items()}
-    steps = tuple(
-        replace(step, extra={**step.extra, "labels": by_step[step.id]})
-        if step.id in by_step
-        else step
-        for step in recording.steps
-    )
     run = replace(recording.run, labels={**recording.run.labels, **own})
-    return replace(recording, run=run, steps=steps)
+    return labelling.on_their_steps(replace(recording, run=run), by_step)

@@ -29,11 +29,6 @@ ONE_AT_A_TIME = (
 )
 
 
-def preview_fork(view: RunView, spec: ForkSpec, trials: int = 1) -> PreviewDocument:
-    """Raises PlayheadError for a fork that cannot be made."""
-    return preview_job(view, JobSpec(run=view.run.id, fork=spec, trials=trials))
-
-
 def preview_job(view: RunView, spec: JobSpec, settings: Settings | None = None) -> PreviewDocument:
     """The steps are those of the first arm. For blame, they are those of its dearest trial.
 
