@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from recordings import call, recording, refund
 
-from playhead.archive import arrivals, copies
+from playhead.archive import arrivals, copies, schema
 from playhead.archive.copies import Copy
 from playhead.archive.store import Archive, RunFilter
 
@@ -98,3 +98,20 @@ def test_a_young_running_run_is_listed_at_once_and_indexed_when_older(archive, m
     archive.put([draft("one", "two", at=began)])
 
     assert archive.count(RunFilter(text="one", tool="read")) == 1
+
+
+def test_a_quiet_run_that_cannot_be_read_keeps_no_other_running(archive, warnings):
+    project = Archive(archive._database, None, project="p", warn=warnings.append)
+    project.put([Copy(recording("bad", status="running", ended_at=None), 1)])
+    with archive._database.writing() as connection:
+        connection.execute(schema.segments.update(), {"data": b"damaged"})
+    project.put([draft("one")])
+    with archive._database.writing() as connection:
+        connection.execute(schema.drafts.update(), {"at": 0})
+
+    project.settle()
+
+    assert state(project) == ("interrupted", 1)
+    assert [each.partition(":")[0] for each in warnings] == [
+        "Run bad in the project p cannot be ended"
+    ]

@@ -16,9 +16,11 @@ import pytest
 from recordings import call, leave_journal, model, reading, recording, refund, user
 
 from playhead.archive import sqlite
+from playhead.archive.retention import Retention, collect
 from playhead.archive.store import Archive, RunFilter
 from playhead.journal.recordings import write_recording
 from playhead.model.errors import PlayheadError
+from playhead.workspace.snapshots import Snapshots
 
 OPEN = """
 import sys
@@ -168,3 +170,19 @@ def test_an_image_that_is_sent_twenty_times_is_stored_once(on_sqlite, workspace)
         == steps[-1].detail.asked.body.read()
     )
     assert Path(workspace.path, "archive.db").stat().st_size < len(url)
+
+
+def test_a_gc_that_is_cut_off_leaves_no_snapshot_of_a_deleted_run(
+    on_sqlite, workspace, tmp_path, monkeypatch
+):
+    (directory := tmp_path / "files").mkdir()
+    (directory / "note.txt").write_text("private")
+    on_sqlite.add(recording("r1", user="u1"))
+    snapshots = Snapshots(workspace)
+    tree = snapshots.take(str(directory), "r1").tree
+    monkeypatch.setattr(on_sqlite, "compact", sys.exit)
+
+    with pytest.raises(SystemExit):
+        collect(on_sqlite, Retention(user="u1"))
+
+    assert (on_sqlite.count(), snapshots.has(tree)) == (0, False)

@@ -91,7 +91,8 @@ def test_signing_in_gives_a_cookie_that_scripts_and_other_sites_cannot_use(pg_te
     assert {"HttpOnly", "SameSite=strict"} <= set(answer.headers["Set-Cookie"].split("; "))
     assert browser.get("/api/sign-in").json() == {"project": project, "role": "reader"}
     assert browser.get("/api/runs", headers={"Origin": pg_team.url}).status_code == 200
-    assert browser.get("/api/runs", headers={"Origin": "http://127.0.0.1:1"}).status_code == 403
+    for other in ("http://127.0.0.1:1", "null", "http://["):
+        assert browser.get("/api/runs", headers={"Origin": other}).status_code == 403
     browser.delete("/api/sign-in")
     assert browser.get("/api/runs").status_code == 401
 

@@ -11,10 +11,12 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from recordings import call, recording, refund
 
 from harness.team import Team, piece, push
+from playhead.archive.schema import uploads
 from playhead.importers import bundle
 from playhead.importers.source import Source
 from playhead.journal.frames import pack_frame
 from playhead.journal.recordings import write_recording
+from playhead.team import retention
 from playhead.team.limits import MOST_BYTES
 
 
@@ -80,6 +82,19 @@ def test_the_same_content_in_another_project_reveals_nothing(server, client):
 
     assert (answer["state"], answer["have"]) == ("partial", 0)
     assert push(client, piece(made, None, 300)) == push(other, piece(made)) == ["stored"]
+
+
+def test_an_abandoned_upload_takes_no_other_projects_pieces_with_it(server, client):
+    made, gone = refund("r1"), server.new_project()
+    quitter = server.client(server.token(gone))
+    assert push(quitter, piece(made, end=100)) == push(client, piece(made, end=100)) == ["partial"]
+    with server.database.writing() as connection:
+        connection.execute(uploads.update().where(uploads.c.project == gone), {"at": 0})
+
+    retention.drop_abandoned_uploads(server.database)
+
+    assert push(quitter, piece(made, start=100)) == ["partial"]
+    assert push(client, piece(made, start=100)) == ["stored"]
 
 
 def test_a_bad_run_is_refused_with_its_cause_and_holds_up_no_other(client):

@@ -113,16 +113,15 @@ class Archive:
 
     def settle(self) -> None:
         """End the running runs whose senders have gone quiet. In a workspace, ingest does that."""
-        from playhead.archive.derive import derive
-
         with self._database.reading() as connection:
             quiet = abandoned(connection, self._project)
         for run_id in quiet:
-            with self._writing(run_id) as connection:
-                if abandoned(connection, self._project, run_id):
-                    key = self._key(connection, run_id)
-                    journals = segments.journals(connection, key).values()
-                    derive(connection, {key: read_recording(run_id, journals)})
+            try:
+                self._end_if_quiet(run_id)
+            except DatabaseFailure:
+                raise
+            except Exception as error:  # It would hold up the others, and retention, for ever.
+                self._warn_once(f"Run {run_id} in {self.place} cannot be ended: {error}")
 
     def resolve(self, ref: str) -> str:
         """The id for an id, the start of one, or `last`: the run that started last."""
@@ -209,7 +208,9 @@ class Archive:
             return {row[0]: row[1] for row in connection.execute(query.group_by(runs.c.id))}
 
     def delete(self, *run_ids: str) -> None:
-        """Remove runs with their labels, their text and any damaged journal. Their forks stay."""
+        """Remove runs with their labels, text, snapshots and any damaged journal. Forks stay."""
+        from playhead.workspace.snapshots import Snapshots
+
         self.ingest(set(run_ids))
         with self._writing(*run_ids) as connection:
             for run_id in run_ids:
@@ -218,7 +219,9 @@ class Archive:
                         f"Run {run_id} is still running.", "Stop it, then delete it."
                     )
                 remove(connection, self._project, [run_id])
+            # Before the commit: with the runs gone, nothing would find these again.
             remove_journals(self.workspace, run_ids)
+            Snapshots(self.workspace).forget(run_ids)
 
     def size(self) -> int:
         """Of the whole database, in bytes."""
@@ -234,6 +237,15 @@ class Archive:
         with self._writing() as connection:
             search.compact(connection)
         self._database.vacuum()
+
+    def _end_if_quiet(self, run_id: str) -> None:
+        from playhead.archive.derive import derive
+
+        with self._writing(run_id) as connection:
+            if abandoned(connection, self._project, run_id):
+                key = self._key(connection, run_id)
+                journals = segments.journals(connection, key).values()
+                derive(connection, {key: read_recording(run_id, journals)})
 
     def _key(self, connection: Connection, run_id: str) -> int:
         key, status = queries.find(connection, self._project, run_id)

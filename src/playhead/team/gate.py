@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated
-from urllib.parse import urlsplit
 
 from fastapi import Depends, Request
 
@@ -48,7 +47,7 @@ def archive_of(database: Database, project: str) -> Archive:
 def check_origin(request: Request) -> None:
     """A browser would send our cookie with a request from another port of this host."""
     origin = request.headers.get("origin")
-    if origin is not None and urlsplit(origin).netloc != request.headers.get("host"):
+    if origin is not None and origin.partition("://")[2] != request.headers.get("host"):
         raise Refused(
             403,
             "Pages of other sites may not use this server.",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 
-from sqlalchemy import select
+from sqlalchemy import select, tuple_
 
 from playhead.archive.arrivals import lock_name
 from playhead.archive.database import Database
@@ -56,6 +56,7 @@ def expire(database: Database, project: str, days: int) -> bool:
 
 
 def drop_abandoned_uploads(database: Database) -> None:
-    stale = select(uploads.c.digest).where(uploads.c.at < time.time() - _DAY_S)
+    copy = (uploads.c.project, uploads.c.digest)
+    stale = select(*copy).where(uploads.c.at < time.time() - _DAY_S)
     with database.writing() as connection:
-        connection.execute(uploads.delete().where(uploads.c.digest.in_(stale)))
+        connection.execute(uploads.delete().where(tuple_(*copy).in_(stale)))
