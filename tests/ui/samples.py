@@ -13,7 +13,8 @@ PIXEL = (
 # Its addresses are relative, so a fetch could only ever reach the test's own server.
 MARKUP = '<img src="fetched" onerror="window.ran=1"><script>window.ran=1</script>![x](fetched)'
 
-# On the lightest client, since each fork starts it again.
+# On the lightest client, since each fork starts it again. Left to itself, it waits only 3
+# seconds, and tests hold replies for longer.
 DESK = """
 import json, os, urllib3
 
@@ -30,7 +31,7 @@ messages = [{"role": "system", "content": "Be kind."}, {"role": "user", "content
 while True:
     body = {"model": "gpt-4o", "messages": messages, "tools": tools}
     url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
-    reply = urllib3.request("POST", url, json=body).json()["choices"][0]["message"]
+    reply = urllib3.request("POST", url, json=body, timeout=120).json()["choices"][0]["message"]
     if not reply.get("tool_calls"):
         break
     messages.append(reply)

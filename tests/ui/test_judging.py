@@ -117,3 +117,13 @@ def test_a_sessions_trials_stand_behind_one_link(page, shop):
     expect(links).to_have_text([re.compile("Find A-17"), "3 forks"])
     links.last.click()
     expect(page.get_by_role("list", name="Forks").get_by_role("listitem")).to_have_count(4)
+
+
+def test_quotes_hold_a_word_of_the_named_program_together(page, shop):
+    page.goto(shop.address)
+    page.get_by_role("link", name="trace").click()
+    page.get_by_role("treeitem", name="tool book").click()
+    page.keyboard.press("f")
+    with page.expect_request(lambda asked: "agent.py" in (asked.post_data or "")) as preview:
+        page.get_by_label("Your program").fill(""""my agent.py"  --ask='Book it' -v""")
+    assert preview.value.post_data_json["fork"]["program"] == ["my agent.py", "--ask=Book it", "-v"]

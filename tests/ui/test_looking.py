@@ -1,12 +1,16 @@
+import os
 import re
 import threading
 
 import pytest
+import recordings as made
 from playwright.sync_api import expect
 from ui.driving import served
 from ui.samples import DESK
 
 from harness import calls, says
+from playhead.archive.store import Archive
+from playhead.workspace.location import Workspace
 
 
 def rows(page):
@@ -117,6 +121,45 @@ def test_a_long_run_draws_only_the_rows_in_sight(page, server):
     assert page.get_by_role("treeitem").count() < 60
     page.get_by_label("Filter the steps").fill("n=777")
     expect(page.get_by_role("treeitem")).to_have_count(1)
+
+
+LONG_AND_SLOW = """
+import playhead
+
+@playhead.tool
+def fetch(n):
+    return open("gate").read() if n == 300 else n
+
+for n in range(301):
+    fetch(n)
+open("end").read()
+"""
+
+
+def test_a_long_run_shows_the_end_of_its_latest_step_and_no_other_runs_steps(page, playhead):
+    playhead.write("slow.py", LONG_AND_SLOW)
+    gate, end = playhead.directory / "gate", playhead.directory / "end"
+    for pipe in (gate, end):
+        os.mkfifo(pipe)
+    archive = Archive.open(Workspace(str(playhead.workspace)))
+    for n, name in enumerate(("tick", "tock")):
+        archive.add(made.recording(name, *[made.call(name)] * 301, session="s", at=n))
+    with served(playhead) as server:
+        page.goto(server.at("session/s?step=301"))
+        expect(selected(page)).to_contain_text("tick")
+        page.route("**/api/runs/tock", lambda route: None)  # Its last lines never come.
+        page.keyboard.press("n")
+        expect(selected(page)).to_contain_text("tock")
+
+        with playhead.start("run", "slow.py") as program:
+            try:
+                page.get_by_role("link", name="Runs").click()
+                page.get_by_role("link", name="slow.py").click()
+                expect(selected(page)).to_contain_text(re.compile("n=300.*running"))
+                gate.write_text("Fetched.")
+                expect(selected(page)).to_contain_text("Fetched.")
+            finally:
+                program.terminate()
 
 
 def test_sessions_read_as_conversations_and_failures_are_grouped(page, server):

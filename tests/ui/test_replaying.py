@@ -3,6 +3,7 @@ import threading
 
 import pytest
 from playwright.sync_api import expect
+from team.working import Held
 
 from harness import calls, says
 from harness.cli import outline, wait_until
@@ -176,3 +177,42 @@ def test_a_job_is_cancelled(page, desk):
 def test_the_line_that_made_a_call_is_shown(page, desk):
     page.goto(desk.server.at(f"run/{desk.run}?step=1&drawer=source"))
     expect(page.locator(".source [aria-current=true]")).to_contain_text("urllib3.request(")
+
+
+def test_a_long_id_keeps_its_digits_in_the_step_and_in_the_edit(page, desk):
+    order = 12345678901234567891
+    desk.write("pay.py", f"import playhead\n@playhead.tool\ndef pay(id): pass\npay({order})")
+    desk.record("pay.py")
+    page.goto(desk.server.at("run/last"))
+    expect(page.get_by_role("region", name="Arguments").locator(".json-row")).to_have_text(
+        f"id: {order}"
+    )
+    page.get_by_role("button", name="Replay from here").click()
+    page.get_by_role("tab", name="Arguments").click()
+    expect(page.get_by_text(f"""--args '{{"id":{order}}}'""")).to_be_visible()
+
+
+def test_a_judge_that_is_out_of_sight_is_not_sent(page, desk):
+    page.goto(desk.server.at(f"run/{desk.run}?draft=keep"))
+    page.get_by_label("Check").fill("judge('It is kind.')")
+    page.get_by_label("The model that judges").fill("gpt-4o")
+    expect(page.locator(".command")).to_contain_text("--judge gpt-4o")
+    page.get_by_label("Check").fill("output")
+    expect(page.locator(".command")).to_have_text(re.compile("--check output$"))
+
+
+def test_the_open_drawer_takes_in_a_trial_when_it_ends(page, desk):
+    held = Held()
+    desk.provider.script(says("One."), held)
+    spec = {"kind": "fork", "run": desk.run, "fork": {"at": "5"}, "trials": 2, "parallel": 1}
+    try:
+        with desk.server.api() as api:
+            api.post("jobs", json={**spec, "checks": ["'Late' in output"]}).raise_for_status()
+        held.wait()
+        page.goto(desk.server.at(f"run/{desk.run}?drawer=trials"))
+        trials = page.locator(".experiments > *", has_text="--at 5").get_by_role("listitem")
+        expect(trials.first).to_be_visible()
+        before = trials.count()
+    finally:
+        held.release.set()
+    expect(trials).to_have_count(before + 1)

@@ -51,7 +51,7 @@ def listen(port: int | None, host: str = _LOOPBACK) -> socket.socket:
         listener = socket.create_server(place, family=family, backlog=2048)
     except OSError as error:
         if port is None:
-            return listen(0)
+            return listen(0, host)
         raise PlayheadError(
             f"Cannot listen on port {port} of {host}: {str(error.strerror).partition(' (')[0]}.",
             "Give another --port, or --port 0 for a free one.",

@@ -1,4 +1,5 @@
 // All data reaches the page through a Client. Paths are relative, as in `runs/7f3a/steps/2`.
+import { parseJson } from "./json";
 import { packedDocuments } from "./packed";
 
 export interface Client {
@@ -35,7 +36,7 @@ export function withParams(path: string, params: Params): string {
 
 export const runPath = (run: string) => `runs/${encodeURIComponent(run)}`;
 
-export function httpClient(base: string, token: string | null): Client {
+function httpClient(base: string, token: string | null): Client {
   async function send(path: string, init: RequestInit): Promise<Response> {
     const headers = new Headers(init.headers);
     if (token) headers.set("Authorization", `Bearer ${token}`);
@@ -51,7 +52,7 @@ export function httpClient(base: string, token: string | null): Client {
   }
   return {
     live: true,
-    get: async (path, signal) => (await send(path, { signal })).json(),
+    get: async (path, signal) => parseJson(await (await send(path, { signal })).text()),
     post: (path, body = {}) =>
       send(path, {
         method: "POST",
@@ -73,7 +74,7 @@ export function httpClient(base: string, token: string | null): Client {
 }
 
 /** Answers from documents keyed by their path. */
-export function inlineClient(documentAt: (path: string) => Promise<unknown>): Client {
+function inlineClient(documentAt: (path: string) => Promise<unknown>): Client {
   const missing = () =>
     new ApiError("This file does not hold that.", "Open the run in `playhead ui`.", 404);
   return {

@@ -99,6 +99,9 @@ export function useCapabilities(): Api.Capabilities {
 
 export const versionOf = (run: Api.Run) => `${run.status} ${run.step_count}`;
 
+/** A trial gets its verdict after it has ended. */
+export const judgedVersionOf = (run: Api.Run) => `${versionOf(run)} ${run.labels.check}`;
+
 /** A long run comes in two parts, so that its first rows need not wait for its last. */
 export function useOutline(run: string) {
   const first = useDocument<Api.Outline>(withParams(runPath(run), { limit: FIRST_LINES }), {
@@ -109,11 +112,13 @@ export function useOutline(run: string) {
   const head = first.data;
   const isCut = head !== undefined && head.lines.length < head.run.step_count;
   const whole = useDocument<Api.Outline>(isCut ? runPath(head.run.id) : null, {
-    version: head && versionOf(head.run),
+    // A step's end shows in neither the run's status nor its count of steps.
+    version: head?.run.status === "running" ? first.dataUpdatedAt : head && versionOf(head.run),
     keep: true,
   });
-  const outline = (isCut && whole.data) || head;
-  return { outline, isWhole: !isCut || !!whole.data, error: first.error ?? whole.error };
+  // What is kept may be of the run that was shown before.
+  const all = isCut && whole.data?.run.id === head.run.id ? whole.data : undefined;
+  return { outline: all ?? head, isWhole: !isCut || !!all, error: first.error ?? whole.error };
 }
 
 /** Every line of each run, once all have come. */
@@ -150,6 +155,5 @@ export function useFamily(run: string) {
 
 export function useTurn(run: Api.Run, enabled = true) {
   const path = enabled ? `${runPath(run.id)}/turn` : null;
-  const version = `${versionOf(run)} ${run.labels.check}`;
-  return useDocument<Api.Turn>(path, { version, keep: true });
+  return useDocument<Api.Turn>(path, { version: judgedVersionOf(run), keep: true });
 }

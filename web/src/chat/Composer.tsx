@@ -1,6 +1,6 @@
 import { useEffect, useRef } from "react";
-import { useDraft } from "../experiment/form";
 import { useCommands } from "../shell/commands";
+import { useDraft } from "../ui/fields";
 import { Icon } from "../ui/Icon";
 
 interface Props {

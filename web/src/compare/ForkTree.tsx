@@ -1,10 +1,10 @@
 import type { Run } from "../api/types";
 import { editsOf, nest } from "../runs/nesting";
-import { CompareButton, usePicked } from "../runs/RunsPage";
 import { runHref } from "../shell/route";
 import { counted, moment, shortId } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Labels, Status } from "../ui/parts";
+import { CompareButton, usePicked } from "./picking";
 
 /** A run and its relatives, from which two or three are ticked to compare. */
 export function ForkTree({ runs, current }: { runs: Run[]; current: string[] }) {

@@ -1,10 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useClient } from "../api/queries";
-import { Field, given } from "../experiment/form";
 import { useCommands } from "../shell/commands";
 import { go, href } from "../shell/route";
 import { Dialog } from "../ui/Dialog";
+import { Field, given } from "../ui/fields";
 import { Icon } from "../ui/Icon";
 import { Problem } from "../ui/states";
 import { BREAKPOINT_EXAMPLE } from "./Points";

@@ -10,13 +10,13 @@ export type DebugState = Schemas["DebugState"];
 export type Stop = Schemas["StopDocument"];
 export type DebugSession = Schemas["DebugSessionDocument"];
 export type DebugCommand = Schemas["DebugCommandDocument"]["command"];
-export type Order = { command: DebugCommand; value?: string; confirmed?: boolean };
+type Order = { command: DebugCommand; value?: string; confirmed?: boolean };
 
 export const debugPath = (id: string) => `debug/${encodeURIComponent(id)}`;
 
-export function useDebugState(id: string | null) {
+export function useDebugState(id: string) {
   const cache = useQueryClient();
-  const query = useDocument<DebugState>(id && debugPath(id), { watch: `debug/${id}` });
+  const query = useDocument<DebugState>(debugPath(id), { watch: `debug/${id}` });
   const { run, stop, changes } = query.data ?? {};
   const turn = `${stop?.id} ${changes?.length}`;
   // A change alters a step that the page may hold already.

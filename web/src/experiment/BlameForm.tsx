@@ -1,23 +1,23 @@
 import type { JobSpec, Run } from "../api/types";
-import { CHECK_EXAMPLE, Field, given, Launch, useDraft } from "./form";
+import { Field, useDraft } from "../ui/fields";
+import { Launch } from "./Launch";
+import { useCheck, usePolicy } from "./options";
 
 export function BlameForm({ run, onStarted }: { run: Run; onStarted: (job: string) => void }) {
-  const check = useDraft(`${run.id} check`, "");
+  const { checks, judge, checkField, judgeField } = useCheck(run.id);
   const budget = useDraft(`${run.id} budget`, "40");
-  const allow = useDraft(`${run.id} allow`, "");
-  const stub = useDraft(`${run.id} stub`, "");
-  const judge = useDraft("judge", "");
+  const { policy, policyFields } = usePolicy(run.id);
   const spec: JobSpec = {
     kind: "blame",
     run: run.id,
-    fork: { allow: given(allow[0]), stub: given(stub[0]) },
-    checks: given(check[0]),
-    judge: given(judge[0])[0],
+    fork: policy,
+    checks,
+    judge,
     budget: Number(budget[0]),
     ask: true,
   };
   return (
-    <Launch spec={spec.checks?.length ? spec : null} verb="Start the search" onStarted={onStarted}>
+    <Launch spec={checks.length ? spec : null} verb="Start the search" onStarted={onStarted}>
       <p className="dim">
         The run is replayed from several steps, to find the one after which it always fails. Give a
         check that a good run passes and this one does not.
@@ -25,17 +25,10 @@ export function BlameForm({ run, onStarted }: { run: Run; onStarted: (job: strin
       <div className="section">
         <div className="fields">
           <Field label="Most runs" draft={budget} numeric />
-          <Field label="Check: what a good run does" draft={check} placeholder={CHECK_EXAMPLE} />
+          {checkField}
         </div>
-        {check[0].includes("judge(") && <Field label="The model that judges" draft={judge} />}
-        <div className="fields">
-          <Field
-            label="Allow to really run"
-            draft={allow}
-            placeholder="a tool, or TOOL if CONDITION"
-          />
-          <Field label="Stub" draft={stub} placeholder="TOOL=VALUE" />
-        </div>
+        {judgeField}
+        {policyFields}
       </div>
     </Launch>
   );

@@ -1,6 +1,8 @@
 import { useCapabilities, useStep, versionOf } from "../api/queries";
 import type { JobSpec, Line, Run, Step } from "../api/types";
 import type { Tree } from "../run/tree";
+import { Field, given, useDraft } from "../ui/fields";
+import { shellWords } from "../ui/format";
 import { Folded, Tabs } from "../ui/parts";
 import { Loading, Notice, Problem } from "../ui/states";
 import { jsonIn } from "../ui/Value";
@@ -15,7 +17,8 @@ import {
   takesJson,
   toolsOf,
 } from "./edits";
-import { CHECK_EXAMPLE, Field, given, Launch, useDraft } from "./form";
+import { Launch } from "./Launch";
+import { useCheck, usePolicy } from "./options";
 
 interface Props {
   run: Run;
@@ -55,10 +58,8 @@ function Form(props: Props & { step: Step; call?: Step }) {
   const subject = `${place} ${edit} ${edit === "describe" ? tool : ""}`;
   const [text, setText] = useDraft(subject, before);
   const trials = useDraft(`${run.id} trials`, "1");
-  const check = useDraft(`${run.id} check`, "");
-  const allow = useDraft(`${place} allow`, "");
-  const stub = useDraft(`${place} stub`, "");
-  const judge = useDraft("judge", "");
+  const { checks, judge, checkField, judgeField } = useCheck(run.id);
+  const { policy, policyFields } = usePolicy(place);
   const baseUrl = useDraft(`${run.id} base`, "");
   const program = useDraft(`${run.id} program`, "");
   const [baseline, setBaseline] = useDraft(`${run.id} baseline`, "");
@@ -73,14 +74,13 @@ function Form(props: Props & { step: Step; call?: Step }) {
       at: `${line.n}`,
       ...flagsOf(edit, text, before, tool),
       base_url: edit === "model" ? given(baseUrl[0])[0] : undefined,
-      allow: given(allow[0]),
-      stub: given(stub[0]),
+      ...policy,
       only_step: onlyStep,
-      program: needsProgram ? program[0].split(" ").filter(Boolean) : [],
+      program: needsProgram ? shellWords(program[0]) : [],
     },
     trials: Number(trials[0]),
-    checks: given(check[0]),
-    judge: given(judge[0])[0],
+    checks,
+    judge,
     baseline: !!baseline,
     ask: true,
   };
@@ -139,7 +139,7 @@ function Form(props: Props & { step: Step; call?: Step }) {
         <div className="section">
           <div className="fields">
             <Field label="Trials" draft={trials} numeric />
-            <Field label="Check: what a good run does" draft={check} placeholder={CHECK_EXAMPLE} />
+            {checkField}
           </div>
           {needsProgram && (
             <Field
@@ -148,17 +148,10 @@ function Form(props: Props & { step: Step; call?: Step }) {
               placeholder="agent.py"
             />
           )}
-          {check[0].includes("judge(") && <Field label="The model that judges" draft={judge} />}
+          {judgeField}
           <Folded summary="More options">
             <div className="section">
-              <div className="fields">
-                <Field
-                  label="Allow to really run"
-                  draft={allow}
-                  placeholder="a tool, or TOOL if CONDITION"
-                />
-                <Field label="Stub" draft={stub} placeholder="TOOL=VALUE" />
-              </div>
+              {policyFields}
               <Tick
                 value={baseline}
                 onChange={setBaseline}

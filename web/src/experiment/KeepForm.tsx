@@ -2,18 +2,18 @@ import { useMutation } from "@tanstack/react-query";
 import { runPath } from "../api/client";
 import { useClient } from "../api/queries";
 import type { Kept, Run } from "../api/types";
+import { Field, useDraft } from "../ui/fields";
 import { shellWord } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { CommandLine } from "../ui/parts";
 import { Notice, Problem } from "../ui/states";
-import { CHECK_EXAMPLE, Field, given, useDraft } from "./form";
+import { useCheck } from "./options";
 
 export function KeepForm({ run }: { run: Run }) {
   const client = useClient();
   const name = useDraft(`${run.id} name`, "");
-  const check = useDraft(`${run.id} check`, "");
-  const judge = useDraft("judge", "");
-  const body = { name: name[0].trim(), checks: given(check[0]), judge: given(judge[0])[0] ?? null };
+  const { checks, judge, checkField, judgeField } = useCheck(run.id);
+  const body = { name: name[0].trim(), checks, judge: judge ?? null };
   const keep = useMutation({
     mutationFn: () => client.post<Kept>(`${runPath(run.id)}/case`, body),
   });
@@ -30,8 +30,8 @@ export function KeepForm({ run }: { run: Run }) {
           <code>playhead test</code> replays it and applies the check.
         </p>
         <Field label="Name" draft={name} placeholder="no-double-refund" />
-        <Field label="Check: what a good run does" draft={check} placeholder={CHECK_EXAMPLE} />
-        {check[0].includes("judge(") && <Field label="The model that judges" draft={judge} />}
+        {checkField}
+        {judgeField}
         {keep.data && <Outcome kept={keep.data} />}
       </div>
       <div className="launch">

@@ -1,7 +1,7 @@
 import { Fragment, type ReactNode } from "react";
 import { runPath } from "../api/client";
-import { useDocument } from "../api/queries";
-import type { Blame, Experiment, Tally, Trial, Trials } from "../api/types";
+import { judgedVersionOf, useDocument } from "../api/queries";
+import type { Blame, Experiment, Run, Tally, Trial, Trials } from "../api/types";
 import { compareHref, runHref } from "../shell/route";
 import { counted, percent, shellWord, shortId } from "../ui/format";
 import { CommandLine, Folded, Mark, Section, StepLink } from "../ui/parts";
@@ -16,15 +16,15 @@ interface Props<T> {
 /** The trials and blame searches that have been run on a run. */
 export function History({
   run,
-  forks,
+  family,
   onStep,
 }: {
   run: string;
-  forks: number;
+  family: Run[];
   onStep: (n: number) => void;
 }) {
   const query = useDocument<Experiment[]>(`${runPath(run)}/experiments`, {
-    version: forks,
+    version: family.filter((each) => each.status !== "running").map(judgedVersionOf),
     keep: true,
   });
   return (

@@ -59,7 +59,7 @@ export function Drawer({ outline, line, findings, selection, onSelect }: Props) 
           {open === "forks" && (
             <Await query={family}>{(runs) => <ForkTree runs={runs} current={[run.id]} />}</Await>
           )}
-          {open === "trials" && <History run={run.id} forks={forks} onStep={onStep} />}
+          {open === "trials" && <History run={run.id} family={family.data ?? []} onStep={onStep} />}
           {open === "console" && <Console text={outline.stdout} />}
           {open === "source" && line && <SourceLines run={run} n={line.n} />}
           {open === "about" && <About outline={outline} />}

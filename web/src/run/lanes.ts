@@ -7,12 +7,12 @@ export interface Extent {
   end: number;
 }
 
-export interface Bar extends Extent {
+interface Bar extends Extent {
   line: Line;
   lane: number;
 }
 
-export interface Track {
+interface Track {
   name: string;
   firstLane: number;
   lanes: number;

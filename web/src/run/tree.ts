@@ -10,7 +10,7 @@ export interface Row {
   isGroup?: boolean;
 }
 
-export const hasFailed = (line: Line) => line.status === "error" || line.status === "blocked";
+const hasFailed = (line: Line) => line.status === "error" || line.status === "blocked";
 
 /** Also a tool that returned its error, and raised nothing. */
 export const wentWrong = (line: Line) => hasFailed(line) || line.marks.includes("error result");

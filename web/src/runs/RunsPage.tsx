@@ -1,6 +1,7 @@
 import { useMemo, useState } from "react";
 import { useCapabilities, useDocument, useTurn } from "../api/queries";
 import type { Run, RunList } from "../api/types";
+import { CompareButton, usePicked } from "../compare/picking";
 import { useCommands } from "../shell/commands";
 import { amend, compareHref, go, href, type Params, runHref } from "../shell/route";
 import {
@@ -25,28 +26,6 @@ const ROW_HEIGHT = 30;
 const FORKS_SHOWN = 4;
 const MOST_COUNTED = 100_000; // The server counts only one further.
 const LONG = 1000; // Steps. Reading such a run must not hold up one that is being opened.
-
-export function usePicked(first: string[] = []) {
-  const [picked, setPicked] = useState(first);
-  const toggle = (id: string) =>
-    setPicked(
-      picked.includes(id) ? picked.filter((each) => each !== id) : [...picked, id].slice(-3),
-    );
-  return [picked, toggle] as const;
-}
-
-export function CompareButton({ picked }: { picked: string[] }) {
-  return (
-    <button
-      type="button"
-      disabled={picked.length < 2}
-      title="Tick two or three runs"
-      onClick={() => go(compareHref(picked))}
-    >
-      <Icon name="compare" /> Compare{picked.length > 1 && ` ${picked.length}`}
-    </button>
-  );
-}
 
 export function RunsPage({ params }: { params: Params }) {
   const query = useDocument<RunList>(useFiltered("runs", params), { watch: "runs", keep: true });

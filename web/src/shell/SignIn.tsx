@@ -7,7 +7,7 @@ import { useTitle } from "../ui/hooks";
 import { Problem } from "../ui/states";
 
 /** Both are null when nobody is signed in. */
-export interface Member {
+interface Member {
   project: string | null;
   role: string | null;
 }

@@ -1,4 +1,4 @@
-// One list of commands feeds the keys, the palette and the help. None may make a live call.
+// One list of commands feeds the keys, the palette and the help. No single key makes a live call.
 import { useEffect, useRef } from "react";
 
 export interface Command {

@@ -100,7 +100,7 @@ function ModelCall({ step }: { step: Step }) {
   );
 }
 
-export function Payload({ title, value }: { title: string; value: unknown }) {
+function Payload({ title, value }: { title: string; value: unknown }) {
   return (
     <Section title={title} aside={<Copy text={() => asText(value, 2)} />}>
       <Value value={value} />

@@ -1,5 +1,6 @@
 // Recorded values. They only ever become text nodes, so no markup in them runs.
 import { useMemo, useState } from "react";
+import { hasLongNumber, isLongNumber } from "../api/json";
 import { counted, number } from "./format";
 import { Icon } from "./Icon";
 
@@ -26,7 +27,7 @@ export function Text({ text, mono, most = 4000 }: { text: string; mono?: boolean
 
 /** The JSON in a text. A long number would be rounded, so a text that has one stays a text. */
 export function jsonIn(text: string): object | undefined {
-  if (!/^\s*[[{]/.test(text) || /[:,[]\s*-?\d{16}/.test(text)) return undefined;
+  if (!/^\s*[[{]/.test(text) || hasLongNumber(text)) return undefined;
   try {
     return JSON.parse(text);
   } catch {
@@ -47,7 +48,10 @@ export function Value({ value, most }: { value: unknown; most?: number }) {
 }
 
 const isBranch = (value: unknown): value is object =>
-  typeof value === "object" && value !== null && Object.keys(value).length > 0;
+  typeof value === "object" &&
+  value !== null &&
+  !isLongNumber(value) &&
+  Object.keys(value).length > 0;
 
 function Leaf({ value }: { value: unknown }) {
   if (typeof value !== "string") return <span className="json-atom">{JSON.stringify(value)}</span>;

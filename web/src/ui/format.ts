@@ -63,3 +63,9 @@ export function shellWord(word: string): string {
   if (word.includes("'") && !/["$`\\!]/.test(word)) return `"${word}"`;
   return `'${word.replaceAll("'", `'"'"'`)}'`;
 }
+
+/** The words of a command line. Quotes hold a word together. */
+export const shellWords = (line: string): string[] =>
+  (line.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) =>
+    word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"),
+  );
