@@ -5,20 +5,27 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from recordings import chat_request, model, reading, recording, user
+from recordings import body, chat_request, json_response, model, reading, recording, user
+from recordings import step as step_of
 from sharing.pages import documents_in
 
+from playhead.archive.texts import first_sent
 from playhead.cli import formats
 from playhead.exporters import allowance
 from playhead.importers import read_file
+from playhead.inspector.changes import Turn, turn
+from playhead.inspector.context import context_window, context_windows
 from playhead.inspector.diff import sequences
+from playhead.inspector.diff.entries import entries
 from playhead.inspector.documents import step_document
 from playhead.inspector.view import RunView
 from playhead.journal import copying
 from playhead.journal.recordings import read_recording, write_recording
 from playhead.model.body import Body
 from playhead.model.history import History, Recent, shared_start
+from playhead.model.http import Request
 from playhead.model.messages import Message, Text
+from playhead.model.steps import Exchange
 from playhead.model.tails import Tails
 
 MESSAGES = st.lists(st.sampled_from([Message("user", (Text(c),)) for c in "abc"]), max_size=5)
@@ -49,6 +56,56 @@ def test_a_prompt_is_set_against_its_own_conversation_among_others():
 
     assert recent.add("one again", one) == ("one", 70)
     assert recent.add("two, altered", (*two[:60], *one)) == ("two", 60)
+
+
+def timed_conversation(turns):
+    """Its system prompt is another one on every call."""
+    messages, steps = [user("Hello")], []
+    for n in range(turns):
+        system = Message("system", (Text("It is late" + ", very late" * n),))
+        sent = {"model": "claude", "messages": messages, "system": system.text}
+        asked = Request(url="http://127.0.0.1/", body=body(sent), dialect="anthropic_messages")
+        answer = json_response({"content": [{"type": "text", "text": f"Reply {n}"}]})
+        steps.append(step_of("model", "", Exchange(asked=asked, response=answer)))
+        messages += [{"role": "assistant", "content": f"Reply {n}"}, user(f"Question {n}")]
+    return RunView(recording("r1", *steps))
+
+
+def test_a_system_prompt_that_keeps_changing_is_all_that_a_call_loses():
+    view = timed_conversation(12)
+    last, alone = view.steps[-1], RunView(recording("r2", view.steps[-1]))
+
+    assert turn(view, last) == Turn(view.steps[-2], (0, 22, 23), 1)
+    assert context_window(view, last)["parts"] == context_window(alone, alone.steps[0])["parts"]
+    assert entries(view)[-1].content["settings"]["system"] == view.prompt(last).system
+    assert [m.text for n, m in first_sent(view) if n == last.n] == [
+        view.prompt(last).system,
+        "Reply 10",
+        "Question 10",
+    ]
+
+
+def test_a_system_prompt_that_keeps_changing_does_not_have_the_history_read_again(monkeypatch):
+    read = []
+
+    def messages_read(turns):
+        read.clear()
+        view = timed_conversation(turns)
+        context_windows(view), entries(view), list(first_sent(view))
+        for step in view.steps:
+            turn(view, step)
+        return len(read)
+
+    def counted(messages):
+        for message in messages:
+            read.append(message)
+            yield message
+
+    whole, part = History.__iter__, History._range
+    monkeypatch.setattr(History, "__iter__", lambda self: counted(whole(self)))
+    monkeypatch.setattr(History, "_range", lambda *given: tuple(counted(part(*given))))
+
+    assert messages_read(160) < 5 * messages_read(40)
 
 
 def test_a_request_is_continued_only_from_a_whole_character():

@@ -59,6 +59,36 @@ def test_only_a_later_call_counts():
     assert chunks([A], before=[A], after=[A])[0].reached == 3
 
 
+def test_a_chunk_in_the_history_reaches_the_next_call_though_a_later_one_quotes_it_anew():
+    assert chunks([A], before=[A], after=[A, f"Again: {A}"])[0].reached == 3
+
+
+@pytest.mark.parametrize("text", ["Yes", "Ship Monday", "a b c", "a b c d", "x" * 70])
+def test_a_chunk_of_few_words_is_traced_too(text):
+    assert chunks([text], after=["a b Monday", f"See: {text}."])[0].reached == 3
+
+
+def test_a_chunk_is_looked_for_only_where_its_words_are():
+    steps = []
+    for n in range(20):
+        pages = [f"From the manual, on page {n} {side}" for side in ("left", "right")]
+        steps += [call("search", {}, pages, kind="retrieval"), model([user(pages[0])])]
+    view = RunView(recording("r1", *steps))
+    searched = []
+
+    class Watched(str):
+        def __contains__(self, wanted):
+            searched.append(wanted)
+            return super().__contains__(wanted)
+
+    sent = retrieval._sent(view)
+    sent._texts = list(map(Watched, sent._texts))
+
+    for search in view.steps[::2]:
+        assert [c.reached for c in retrieval.chunks(view, search)] == [search.n + 1, None]
+    assert len(searched) == 20
+
+
 def test_a_chunk_that_was_cut_short_is_told_from_one_that_was_left_out():
     cut, left_out = chunks([A, B], after=[A[:75]])
 

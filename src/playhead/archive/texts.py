@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from playhead.archive.meaning import Meaning
-from playhead.model.history import Recent
+from playhead.model.history import History, Recent
 from playhead.model.messages import Message, Part, Reasoning, Text, ToolCall, ToolResult
 from playhead.model.steps import Invocation
 from playhead.model.values import plain
@@ -37,8 +37,12 @@ def first_sent(meaning: Meaning) -> Iterator[tuple[int, Message]]:
     seen: dict[int, Message] = {}  # Holding a message keeps its id from being used again.
     recent: Recent[int] = Recent()
     for step, prompt in meaning.prompts():
-        _, known = recent.add(step.n, prompt.messages)
-        for message in prompt.messages[known:]:
+        front: tuple[Message, ...] = ()
+        rest = prompt.messages
+        if isinstance(rest, History):  # Its front may change on every call while the rest grows.
+            front, rest = rest.front, rest.with_front(())
+        _, known = recent.add(step.n, rest)
+        for message in (*front, *rest[known:]):
             if id(message) not in seen:
                 seen[id(message)] = message
                 yield step.n, message

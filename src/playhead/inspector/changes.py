@@ -77,10 +77,16 @@ def changes_by_step(view: RunView) -> dict[str, list[Change]]:
 def turn(view: RunView, step: Step) -> Turn:
     call = calls_by_step(view)[step.id]
     messages, added, new = view.prompt(step).messages, list(call.added), []
-    for at in reversed(range(len(messages))):
+    first = messages[:1]
+    # Looking for a changed first message from the end would read the whole history.
+    is_changed = call.previous and call.previous.prompt.messages[:1] != first
+    front = [0] if is_changed and first and tuple(added[:1]) == first else []
+    del added[: len(front)]
+    for at in reversed(range(len(front), len(messages))):
         if not added:
             break
         if messages[at] in added:
             added.remove(messages[at])
             new.append(at)
-    return Turn(call.previous.step if call.previous else None, tuple(new[::-1]), len(call.gone))
+    previous = call.previous.step if call.previous else None
+    return Turn(previous, (*front, *reversed(new)), len(call.gone))

@@ -21,6 +21,7 @@ _BYTES_PER_TOKEN = 4
 _FRAME = 4  # Tokens around each message.
 _IMAGE = 1000
 _LARGEST = 8
+_FIXED: tuple[Filling, ...] = ("system", "tools", "tool_results")
 
 
 class ContextPartsDocument(TypedDict):
@@ -91,12 +92,14 @@ class _Meter:
 
     def take(self, call: Call) -> Call:
         added = [self._item(message, call) for message in call.added]
-        grew = call.previous is not None and not call.gone
+        grew = call.previous is not None and all(each.role == "system" for each in call.gone)
         before = call.previous if grew else None
         items = added if grew else [self._item(each, call) for each in call.prompt.messages]
         sizes = self._sizes[call] = self._sizes[before].copy()
         for item in items:
             sizes[_filling(item["role"])] += item["tokens"]
+        if grew:
+            sizes["system"] -= sum(self._item(each, call)["tokens"] for each in call.gone)
         if not (before and before.prompt.tools == call.prompt.tools):
             specs = ([t.name, t.description, t.parameters, t.hosted] for t in call.prompt.tools)
             sizes["tools"] = sum(estimated_tokens(json.dumps(spec)) for spec in specs)
@@ -170,9 +173,6 @@ class _Meter:
                 "excerpt": excerpt(message.text or " ".join(map(_written, message.parts))),
             }
         return self._items[id(message)]
-
-
-_FIXED: tuple[Filling, ...] = ("system", "tools", "tool_results")
 
 
 def _largest_first(items: list[ContextItemDocument]) -> list[ContextItemDocument]:

@@ -191,7 +191,8 @@ def _says(message: Message, reply: Reply) -> bool:
 
 def _against(call: Call, before: Call, keys: _Keys, last_reply: str = "") -> Call:
     old, new = before.prompt.messages, call.prompt.messages
-    if old[1:] == new[1 : len(old)]:  # Only the system prompt changed, as when it holds the time.
+    # Often only the system prompt has changed, as when it holds the time.
+    if shared_start(rest := _after_first(old), _after_first(new)) == len(rest):
         old, new = old[:1], (*new[:1], *new[len(old) or 1 :])
     old_keys, new_keys = keys.of(old), keys.of(new)
     added = tuple(_lacking(new, new_keys, Counter(old_keys)))
@@ -203,6 +204,13 @@ def _against(call: Call, before: Call, keys: _Keys, last_reply: str = "") -> Cal
         summary = next((m for m in fresh if _is_summary(m.text, last_reply.strip())), None)
     losses = (_loss(message, added, summary) for message in gone)
     return replace(call, losses=tuple(filter(None, losses)))
+
+
+def _after_first(messages: Sequence[Message]) -> Sequence[Message]:
+    """A slice would copy the whole history."""
+    if isinstance(messages, History) and messages.front:
+        return messages.with_front(messages.front[1:])
+    return messages[1:]
 
 
 def _lacking(messages: Sequence[Message], keys: list[int], have: Counter[int]) -> Iterator[Message]:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from playhead.archive.texts import first_sent, part_texts
 from playhead.archive.words import words
+from playhead.inspector.memo import per_view
 from playhead.inspector.view import RunView
+from playhead.model.messages import Message
 from playhead.model.steps import Invocation, Step
 from playhead.model.values import as_text, plain
 
@@ -39,50 +42,92 @@ def query(step: Step) -> str | None:
 
 
 def chunks(view: RunView, step: Step) -> list[Chunk]:
+    """Of a retrieval step."""
+    return [_traced(view, step, chunk) for chunk in _returned(step)]
+
+
+def _returned(step: Step) -> list[Chunk]:
     if not isinstance(step.detail, Invocation):
         return []
-    found = [_chunk(item) for item in _items(plain(step.detail.value))]
-    if found and view not in _sent:
-        _sent[view] = _Sent(view)
-    return [_traced(view, step, chunk) for chunk in found]
+    return [_chunk(item) for item in _items(plain(step.detail.value))]
 
 
 def _traced(view: RunView, step: Step, chunk: Chunk) -> Chunk:
-    wanted = _comparable(chunk.text)
-    if reached := _sent[view].first(view, step, wanted):
+    whole, start = _wanted(chunk)
+    if reached := _sent(view).first(view, step, whole):
         return replace(chunk, reached=reached)
-    start = wanted[:_START] if len(wanted) > _START else ""
-    return replace(chunk, start_reached=_sent[view].first(view, step, start))
+    return replace(chunk, start_reached=_sent(view).first(view, step, start))
+
+
+def _wanted(chunk: Chunk) -> tuple[str, str]:
+    whole = _comparable(chunk.text)
+    return whole, whole[:_START] if len(whole) > _START else ""
 
 
 class _Sent:
-    """What a run sent to models, as words, so that quoting and line breaks do not hide a chunk."""
+    """What a run sent to models, as words, so that quoting and line breaks do not hide a chunk.
+
+    A chunk is looked for only in the messages that have its rarest phrase. Else each one that was
+    never sent would cost a search of the whole run.
+    """
 
     def __init__(self, view: RunView) -> None:
+        returned = (c for step in view.steps if step.kind == "retrieval" for c in _returned(step))
+        wanted = (text for chunk in returned for text in _wanted(chunk))
+        self._holders: dict[Hashable, list[int]] = {p: [] for w in wanted for p in _phrases(w)}
         self._numbers: list[int] = []
         self._texts: list[str] = []
-        for n, message in first_sent(view):
+        self._read: dict[int, tuple[Message, str]] = {}  # Holding a message keeps its id its own.
+        for at, (n, message) in enumerate(first_sent(view)):
             self._numbers.append(n)
-            self._texts.append(_comparable(" ".join(part_texts(message.parts))))
+            self._texts.append(self._text(message))
+            own = self._texts[at].split()
+            for phrase in self._holders.keys() & chain(own, _triples(own, 1)):
+                self._holders[phrase].append(at)
 
     def first(self, view: RunView, retrieval: Step, wanted: str) -> int | None:
-        if not wanted.strip():
+        following = next(_later_calls(view, retrieval), None)
+        if not (wanted.strip() and following):
             return None
-        start = bisect_right(self._numbers, retrieval.n)
-        for at in range(start, len(self._texts)):
-            step = view.steps[self._numbers[at] - 1]
-            if wanted in self._texts[at] and _is_later(step, retrieval):
-                return step.n
-        # A message from before the retrieval, which the next call may have sent again.
-        following = next((s for s in view.model_steps if _is_later(s, retrieval)), None)
-        if following and any(wanted in earlier for earlier in self._texts[:start]):
-            for message in view.prompt(following).messages:
-                if wanted in _comparable(" ".join(part_texts(message.parts))):
-                    return following.n
-        return None
+        holders = (self._holders[phrase] for phrase in _phrases(wanted))
+        places = min(holders, key=len, default=range(len(self._texts)))
+        split = bisect_left(places, following.n, key=self._numbers.__getitem__)
+
+        def senders(start: int, stop: int) -> Iterator[Step]:
+            found = (places[i] for i in range(start, stop) if wanted in self._texts[places[i]])
+            return (view.steps[self._numbers[at] - 1] for at in found)
+
+        sender = next((s for s in senders(split, len(places)) if _is_later(s, retrieval)), None)
+        # An earlier message has it, which the next call may have sent again.
+        if sender is not following and any(senders(0, split)):
+            resent = view.prompt(following).messages
+            if any(wanted in self._text(message) for message in resent):
+                return following.n
+        return sender.n if sender else None
+
+    def _text(self, message: Message) -> str:
+        if id(message) not in self._read:
+            self._read[id(message)] = message, _comparable(" ".join(part_texts(message.parts)))
+        return self._read[id(message)][1]
 
 
-_sent: WeakKeyDictionary[RunView, _Sent] = WeakKeyDictionary()
+_sent = per_view(_Sent)
+
+
+def _phrases(wanted: str) -> list[Hashable]:
+    """Whatever holds the text has each of these. Its last word is left out if it may be cut."""
+    whole = wanted.split(" ")[1:-1]
+    return [*_triples(whole, 3), *_triples(whole[-3:], 3)] or [*whole]
+
+
+def _triples(items: list[str], stride: int) -> Iterator[tuple[str, str, str]]:
+    return zip(items[::stride], items[1::stride], items[2::stride], strict=False)
+
+
+def _later_calls(view: RunView, retrieval: Step) -> Iterator[Step]:
+    models = view.model_steps
+    after = range(bisect_right(models, retrieval.n, key=lambda step: step.n), len(models))
+    return (models[at] for at in after if _is_later(models[at], retrieval))
 
 
 def _is_later(step: Step, retrieval: Step) -> bool:

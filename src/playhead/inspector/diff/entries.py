@@ -12,6 +12,7 @@ from playhead.archive.summary import Figures
 from playhead.inspector.conversations import Call, calls_by_step, is_echo
 from playhead.inspector.diff.shapes import DiffFiguresDocument, DiffRoleDocument
 from playhead.inspector.excerpts import excerpt
+from playhead.inspector.summaries import rounded_ms
 from playhead.inspector.uses import Use, opened, uses
 from playhead.inspector.view import RunView
 from playhead.model.body import Body
@@ -97,11 +98,22 @@ class _Settings:
                 return self._known.setdefault(call, self._known[before])
         self._known[call] = {
             "model": prompt.model,
-            "system": known["system"] if known and not moved else prompt.system,
+            "system": _system(call, known["system"]) if known else prompt.system,
             "tools": _tools(prompt),
             "params": {k: v for k, v in prompt.params.items() if k not in _UNCOMPARED},
         }
         return self._known[call]
+
+
+def _system(call: Call, before: str) -> str:
+    """`Prompt.system` reads the whole history, which the usual cases have no need of."""
+    gone, added = (
+        [message.text for message in messages if message.role == "system"]
+        for messages in (call.gone, call.added)
+    )
+    if not (gone or added):
+        return before
+    return "\n".join(added) if "\n".join(gone) == before else call.prompt.system
 
 
 def _is_relayed(use: Use) -> bool:
@@ -134,7 +146,7 @@ def _entry(
     if call:
         names = tuple(sorted([each.name for each in call.reply.tool_calls]))
         middle = (_CANONICAL(output["tool_calls"]) if names else asked, names)
-    figures, milliseconds = view.figures(step) if call else _NO_FIGURES, step.duration_ms
+    figures = view.figures(step) if call else _NO_FIGURES
     return Entry(
         step=step,
         role={
@@ -153,7 +165,7 @@ def _entry(
             "input_tokens": figures.input_tokens,
             "output_tokens": figures.output_tokens,
             "cost_usd": figures.cost_usd,
-            "duration_ms": None if milliseconds is None else round(milliseconds, 3),
+            "duration_ms": rounded_ms(step.duration_ms),
         },
         call=call,
     )
