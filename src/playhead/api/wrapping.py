@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Callable, Generator
+from collections.abc import AsyncGenerator, Callable, Generator
+from contextlib import nullcontext
 from functools import wraps
 from typing import Any
 
@@ -33,16 +34,8 @@ def wrap(function: Callable[..., Any], call: Call) -> Callable[..., Any]:
     def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
         return (yield from call(args, kwargs))
 
-    async def async_generator(*args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-        items = call(args, kwargs)
-        try:
-            async for item in items:
-                yield item
-        finally:
-            await items.aclose()
-
     kinds: dict[str, Callable[..., Any]] = {"value": plain, "awaitable": awaitable}
-    kinds |= {"generator": generator, "async_generator": async_generator}
+    kinds |= {"generator": generator, "async_generator": _async_relay(call, None)}
     return wraps(function)(kinds[form_of(function)])
 
 
@@ -52,37 +45,79 @@ def wrap_in(function: Callable[..., Any], scope: Call) -> Callable[..., Any]:
     If what that gives has a `returned` method, it is told the result.
     """
 
-    def told(entered: Any, value: Any) -> Any:
-        if hasattr(entered, "returned"):
-            entered.returned(value)
-        return value
-
     def plain(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         with scope(args, kwargs) as entered:
-            return told(entered, function(*args, **kwargs))
+            return _told(entered, function(*args, **kwargs))
 
     async def awaitable(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         with scope(args, kwargs) as entered:
-            return told(entered, await function(*args, **kwargs))
+            return _told(entered, await function(*args, **kwargs))
 
-    def generator(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Generator[Any, Any, None]:
-        outside, items = position(), []
+    form = form_of(function)
+    if form in ("generator", "async_generator"):
+        relay = _relay if form == "generator" else _async_relay
+        return wraps(function)(relay(lambda args, kwargs: function(*args, **kwargs), scope))
+    return wrap(function, awaitable if form == "awaitable" else plain)
+
+
+def _told(entered: Any, value: Any) -> Any:
+    if hasattr(entered, "returned"):
+        entered.returned(value)
+    return value
+
+
+def _relay(call: Call, scope: Call) -> Callable[..., Any]:
+    """What is sent or thrown in is passed on, as `@contextmanager` needs.
+
+    `yield from` would do that too, but would leave the caller inside the scope between items.
+    """
+
+    def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+        outside, items = position(), list[Any]()
         with scope(args, kwargs) as entered:
-            for item in function(*args, **kwargs):
-                items.append(item)
-                with inside(outside):
-                    yield item
-            told(entered, items)
+            source = call(args, kwargs)
+            resume, given = source.send, None
+            while True:
+                try:
+                    items.append(resume(given))
+                except StopIteration as end:
+                    _told(entered, items)
+                    return end.value
+                try:
+                    with inside(outside):
+                        resume, given = source.send, (yield items[-1])
+                except GeneratorExit:
+                    source.close()
+                    raise
+                except BaseException as error:
+                    resume, given = source.throw, error
 
-    async def async_generator(args: tuple[Any, ...], kwargs: dict[str, Any]) -> AsyncIterator[Any]:
-        outside, items = position(), []
-        with scope(args, kwargs) as entered:
-            async for item in function(*args, **kwargs):
-                items.append(item)
-                with inside(outside):
-                    yield item
-            told(entered, items)
+    return generator
 
-    kinds: dict[str, Call] = {"value": plain, "awaitable": awaitable}
-    kinds |= {"generator": generator, "async_generator": async_generator}
-    return wrap(function, kinds[form_of(function)])
+
+def _async_relay(call: Call, scope: Call | None) -> Callable[..., Any]:
+    """The same for an async generator, which has no `yield from`."""
+
+    async def async_generator(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
+        outside, items = position(), list[Any]()
+        with scope(args, kwargs) if scope else nullcontext() as entered:
+            source = call(args, kwargs)
+            resume, given = source.asend, None
+            while True:
+                try:
+                    item = await resume(given)
+                except StopAsyncIteration:
+                    _told(entered, items)
+                    return
+                if scope:
+                    items.append(item)
+                try:
+                    with inside(outside) if scope else nullcontext():
+                        resume, given = source.asend, (yield item)
+                except GeneratorExit:
+                    await source.aclose()
+                    raise
+                except BaseException as error:
+                    resume, given = source.athrow, error
+
+    return async_generator
