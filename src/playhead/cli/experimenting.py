@@ -83,8 +83,8 @@ def confirm(
     runs = units.counted(sum(preview["runs"] for preview in previews), "run")
     costs = [preview["cost_usd"] for preview in previews]
     total = sum(cost or 0 for cost in costs)
-    estimate = "cost unknown" if None in costs else f"estimated cost {dollars(total)}"
-    limit = f" It stops at {dollars(max_cost)}." if max_cost else ""
+    estimate = "cost unknown" if None in costs else f"estimated cost {units.dollars(total)}"
+    limit = f" It stops at {units.dollars(max_cost)}." if max_cost else ""
     remark(f"up to {runs} with live model calls; {estimate}.{limit}")
     calls: Counter[str] = Counter()
     for preview in previews:
@@ -102,10 +102,6 @@ def confirm(
     attended = sys.stdin.isatty() and sys.stderr.isatty()
     if attended and not yes and not click.confirm("  Go on?", err=True):
         raise PlayheadError("Nothing was run.", "To answer a tool yourself: --stub TOOL=VALUE")
-
-
-def dollars(usd: float | None) -> str:
-    return "unknown" if usd is None else units.money(usd) if usd else "$0"
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-"""What `push` and `pull` say while they work, and afterwards."""
+"""What `push`, `pull` and `export` say while they work, and afterwards."""
 
 from __future__ import annotations
 

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
-from playhead.archive.summary import RunFilter, RunSummary
+from playhead.archive.summary import RunSummary
 from playhead.inspector.excerpts import excerpt
 from playhead.inspector.findings import findings_of
 from playhead.inspector.view import RunView
 from playhead.model.values import as_text
-
-if TYPE_CHECKING:
-    from playhead.archive.store import Archive
 
 # A rule's finding, the user's label on a step, or a run that ended badly with neither.
 Basis = Literal["rule", "label", "status"]
@@ -47,12 +44,6 @@ class FailuresDocument(TypedDict):
     runs: int  # How many were read.
     failing: int
     groups: list[FailureGroupDocument]  # Largest first.
-
-
-def group_failures(archive: Archive, filter: RunFilter | Sequence[RunSummary]) -> FailuresDocument:
-    """Over the runs that a filter finds, up to its limit, or over runs that are already chosen."""
-    runs = archive.runs(filter) if isinstance(filter, RunFilter) else filter
-    return grouped(runs, (marks_of(RunView.load(archive, run.id)) for run in runs))
 
 
 def grouped(runs: Sequence[RunSummary], marks: Iterable[list[Mark]]) -> FailuresDocument:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, TypedDict
 
-from playhead.archive.summary import RunFilter, RunSummary
+from playhead.archive.summary import RunSummary
 from playhead.inspector.context import estimated_tokens
 from playhead.inspector.view import RunView
 from playhead.model.steps import SPANS, TOOLS, Invocation, Step
@@ -38,9 +38,7 @@ class StatsRowDocument(TypedDict):
 class StatsDocument(TypedDict):
     by: By
     runs: int
-    reused_steps: (
-        int  # Steps that forks took from a recording. They cost nothing, and are left out.
-    )
+    reused_steps: int  # Those that forks took from a recording. They are free, and left out.
     rows: list[StatsRowDocument]  # By cost, then by time.
 
 
@@ -53,9 +51,7 @@ class _Spent:
     result_tokens: int | None
 
 
-def stats_by(archive: Archive, filter: RunFilter | Iterable[RunSummary], by: By) -> StatsDocument:
-    """Over the runs that a filter finds, up to its limit, or over runs that are already chosen."""
-    runs = archive.runs(filter) if isinstance(filter, RunFilter) else filter
+def stats_by(archive: Archive, runs: Iterable[RunSummary], by: By) -> StatsDocument:
     count = reused = 0
     spent: dict[str, list[_Spent]] = {}
     for run in runs:

@@ -14,6 +14,7 @@ from playhead.cli.output import json_option, print_json, remark
 from playhead.cli.passphrases import read_passphrase
 from playhead.cli.progress import Working
 from playhead.cli.render.units import counted
+from playhead.cli.transfers import redaction_note, runs_named
 from playhead.cli.values import read_pair, read_value
 from playhead.model.errors import PlayheadError
 from playhead.workspace.settings import load_settings
@@ -80,7 +81,7 @@ def command(
 
     recordings, replaced = _prepared(runs, forks=forks, redact=not no_redact)
     ids = [each.run.id for each in recordings]
-    what = f"run {ids[0]}" if len(ids) == 1 else counted(len(ids), "run")
+    what = runs_named(ids)
     if output:
         from playhead.exporters.saving import save
 
@@ -93,7 +94,7 @@ def command(
         with Working("Sending"):
             sent = _send(recordings, endpoint or "", header)
         remark(f"Sent {what} to {sent}.")
-    remark(_redaction_note(replaced))
+    remark(redaction_note(replaced))
     if as_json:
         print_json({"runs": ids, "format": format, "file": output, "replaced": replaced})
 
@@ -135,14 +136,3 @@ def _send(recordings: list[Recording], endpoint: str, headers: tuple[str, ...]) 
     url = traces_url(endpoint)
     count = send(recordings, url, {name: value.strip() for name, value in pairs})
     return f"{shown(url)} ({counted(count, 'span')})"
-
-
-def _redaction_note(replaced: dict[str, int] | None) -> str:
-    from playhead.archive.redaction import describe_replaced
-
-    if replaced is None:
-        return "Nothing was redacted."
-    found = f"Replaced {describe_replaced(replaced)}." if replaced else "Found nothing to redact."
-    return (
-        f"{found}\n  Names and the like stay, unless [redact] in playhead.toml has a rule for them."
-    )

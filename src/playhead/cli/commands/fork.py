@@ -1,3 +1,5 @@
+"""`playhead fork`"""
+
 from __future__ import annotations
 
 import sys
@@ -9,11 +11,14 @@ import click
 
 from playhead.cli.experimenting import (
     COUNT,
+    INTERRUPTED,
     check_options,
     concluded,
     confirm,
     data_kept_clean,
+    rerun_option,
     spending_options,
+    stub_option,
     watching,
 )
 from playhead.cli.opening import open_archive
@@ -36,7 +41,13 @@ if TYPE_CHECKING:
     from playhead.archive.store import Archive
 
 _F = TypeVar("_F", bound=Callable[..., Any])
-_EXITS = {"done": 0, "misuse": USAGE, "diverged": DIVERGED, "blocked": BLOCKED, "cancelled": 130}
+_EXITS = {
+    "done": 0,
+    "misuse": USAGE,
+    "diverged": DIVERGED,
+    "blocked": BLOCKED,
+    "cancelled": INTERRUPTED,
+}
 
 
 def _value(name: str, metavar: str, help: str) -> Callable[[_F], _F]:
@@ -68,8 +79,8 @@ def _pairs(name: str, metavar: str, help: str) -> Callable[[_F], _F]:
 @click.option("--dialect", metavar="D", help="Its wire format, if its name does not tell.")
 @click.option("--key-env", metavar="NAME", help="The variable that holds the key for --base-url.")
 @allow_option
-@click.option("--rerun", multiple=True, metavar="TOOL", help="Really run it, even if recorded.")
-@_pairs("--stub", "TOOL=VALUE", "Answer the tool's new calls with this.")
+@rerun_option
+@stub_option
 @click.option("--only-step", is_flag=True, help="Send just this model call again, with no program.")
 @click.option("-n", "trials", type=COUNT, metavar="N", help="Run N trials, and give the pass rate.")
 @check_options

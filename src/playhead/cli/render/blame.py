@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from playhead.cli.render import units
 from playhead.cli.render.lines import Line, Screen, clip
-from playhead.cli.render.trials import aligned, footer, interval, reasons
+from playhead.cli.render.table import aligned
+from playhead.cli.render.trials import footer, interval, reasons
 from playhead.executor.experiments import shapes
 from playhead.inspector.view import RunView
 from playhead.replay.refusals import describe_call

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from playhead.cli.render import units
-from playhead.cli.render.lines import Line, Screen, clip, width_of
+from playhead.cli.render.lines import Line, Screen, clip
+from playhead.cli.render.table import aligned
 from playhead.executor.checks import CheckDocument
 from playhead.executor.experiments import shapes
 
@@ -32,19 +33,6 @@ def interval(bounds: Sequence[float]) -> str:
     return f"{bounds[0]:.0%} to {bounds[1]:.0%}"
 
 
-def aligned(rows: Sequence[Line], left: Sequence[int]) -> Iterator[Line]:
-    """Cells in columns, on the right but for those in `left`."""
-    widths = [max(width_of([cell]) for cell in column) for column in zip(*rows, strict=True)]
-    for row in rows:
-        line: Line = []
-        for index, (cell, size) in enumerate(zip(row, widths, strict=True)):
-            gap = (" " * (size - width_of([cell])), "")
-            line += [cell, gap, ("  ", "")] if index in left else [gap, cell, ("  ", "")]
-        while line and not line[-1][0].strip():
-            line.pop()
-        yield line
-
-
 def reasons(screen: Screen, trials: Sequence[shapes.TrialDocument], verdict: str) -> Iterator[Line]:
     counts = Counter(trial["reason"] for trial in trials if trial["verdict"] == verdict)
     for reason, count in counts.most_common(_MOST_REASONS):
@@ -57,7 +45,7 @@ def reasons(screen: Screen, trials: Sequence[shapes.TrialDocument], verdict: str
 
 def footer(result: shapes.TrialsDocument | shapes.BlameDocument) -> Line:
     cost = result["cost_usd"]
-    spent = "cost unknown" if cost is None else f"cost {units.money(cost) if cost else '$0'}"
+    spent = "cost unknown" if cost is None else f"cost {units.dollars(cost)}"
     runs = units.counted(len(result["trials"]), "run")
     return [(f"{runs}, {spent}. To list them: playhead list --label job={result['job']}", "dim")]
 

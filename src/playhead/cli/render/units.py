@@ -50,6 +50,11 @@ def money(usd: float | None) -> str:
     return f"${usd:.4f}" if usd < 1 else f"${usd:.2f}"
 
 
+def dollars(usd: float) -> str:
+    """For a sum that may really be nothing."""
+    return money(usd) if usd else "$0"
+
+
 def fill(used: int | None, limit: int | None) -> str:
     if used is None or not limit:
         return UNKNOWN

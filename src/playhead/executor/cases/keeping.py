@@ -14,6 +14,7 @@ from playhead import dialects
 from playhead.archive.redaction import redact
 from playhead.executor.cases.case import SUFFIX, Case, case_text, load_case, parse_case, save, shown
 from playhead.executor.cases.finding import cases_directory
+from playhead.executor.cases.options import require_pass_rate
 from playhead.executor.cases.programs import portable, write_program
 from playhead.executor.checks import CheckDocument, Checked, Checks, Verdict
 from playhead.executor.checks.functions import FORM
@@ -58,8 +59,7 @@ def keep_case(
     accept = accept and os.path.exists(path)
     _require_whole(view)
     parse_policy(allow, (), stub)
-    if pass_rate is not None and not 0 < pass_rate <= 1:
-        raise PlayheadError("The pass rate must be above 0, and at most 1.", "As in 0.9.")
+    require_pass_rate(pass_rate)
     runs = portable(program_for(view.run, program))
     chosen = {
         "checks": [_from_directory(check.strip(), runs.cwd) for check in checks],

@@ -30,5 +30,9 @@ class Options:
                 f"{'--accept' if self.accept else '-n'} is for live runs, and a replay makes none.",
                 "Add --live, or --live-diverged to pay only for the cases that have changed.",
             )
-        if self.pass_rate is not None and not 0 < self.pass_rate <= 1:
-            raise PlayheadError("The pass rate must be above 0, and at most 1.", "As in 0.9.")
+        require_pass_rate(self.pass_rate)
+
+
+def require_pass_rate(rate: float | None) -> None:
+    if rate is not None and not 0 < rate <= 1:
+        raise PlayheadError("The pass rate must be above 0, and at most 1.", "As in 0.9.")
