@@ -1,8 +1,16 @@
 """Stepping through a server's request, a run with snapshots of files, and a session."""
 
+import pytest
+
 from harness import calls, says
+from harness.cli import wait_until
 from harness.desk import ALL_DONE, results
 from harness.servers import run_of, serving
+from playhead.archive.store import Archive
+from playhead.executor.debugging.options import Options
+from playhead.executor.debugging.session import Session
+from playhead.executor.launch import program_for
+from playhead.workspace.location import Workspace
 
 APP = """\
 import json, os, sqlite3, playhead
@@ -37,7 +45,9 @@ print("at the end:", look())
 """
 
 
-def test_a_request_is_stepped_through_changed_and_rewound(playhead, provider, debug):
+@pytest.fixture
+def served(playhead, provider, terminal):
+    """The run of one request."""
     desk = (playhead.directory / "desk.py").read_text()
     tools = desk[desk.index("\n") : desk.index("def main")]
     playhead.write(
@@ -46,8 +56,11 @@ def test_a_request_is_stepped_through_changed_and_rewound(playhead, provider, de
     with serving(playhead, "python -m uvicorn app:app --port {port} --lifespan off") as site:
         request = run_of(site.post("/", content="Where is A?"))
     provider.received.clear()
+    return request
 
-    session = debug("--from", request, "--at", "tool:lookup")
+
+def test_a_request_is_stepped_through_changed_and_rewound(playhead, provider, debug, served):
+    session = debug("--from", served, "--at", "tool:lookup")
     assert "after step 2  tool lookup  [recorded]" in session.first
     assert "INSERT INTO starts" in session.first  # The start-up's write was left out.
     assert "after step 6  tool notify" in session.type("n")
@@ -58,6 +71,21 @@ def test_a_request_is_stepped_through_changed_and_rewound(playhead, provider, de
 
     assert (playhead.show().result, playhead.lines()) == ("It was delivered.", ALL_DONE)
     playhead.replay()
+
+
+def test_a_request_is_sent_afresh_as_the_browser_asks_for_it(playhead, served, monkeypatch):
+    for name, value in (playhead.env | playhead.keys).items():
+        monkeypatch.setenv(name, value)
+    workspace = Workspace(str(playhead.workspace))
+    program = program_for(Archive.open(workspace).load(served).run, ())
+
+    session = Session(workspace, Options(known_program=program))
+    try:
+        stop = wait_until(lambda: session.state()["stop"])
+    finally:
+        session.close()
+
+    assert (stop["name"], stop["origin"], playhead.lines()) == ("notify", "live", ALL_DONE * 2)
 
 
 def editor(received):

@@ -17,6 +17,7 @@ from playhead.executor.debugging.shapes import EndingDocument
 from playhead.executor.debugging.stepping import Stepping
 from playhead.executor.launch import Exit, Surroundings, launch, program_for
 from playhead.executor.programs import parse_program, program_name
+from playhead.executor.requests import request_of
 from playhead.inspector.view import SESSION
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program, Recording, Run
@@ -52,7 +53,8 @@ class Session(Debugger):
         options, source = self.options, self.options.source
         if source is None:
             program = options.known_program or _parsed(options.program)
-            name = program_name({"entry": program.entry, "command": program.command})
+            entry = None if request_of(program) else program.entry
+            name = program_name({"entry": entry, "command": program.command})
             return program, Route(recording=Recording(run=Run(id="", name=name)))
         if source.run.id.startswith(SESSION):
             raise not_a_whole_session(source.run.id.removeprefix(SESSION))
