@@ -6,6 +6,7 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from recordings import call, recording, refund
+from team.machines import Machine
 
 from harness.cli import wait_until
 from harness.team import piece, push
@@ -13,9 +14,14 @@ from playhead.archive.store import RunFilter
 
 
 @pytest.fixture
-def project(pg_team, playhead):
+def cli(tmp_path):
+    return Machine(tmp_path / "workspace", {})
+
+
+@pytest.fixture
+def project(pg_team, cli):
     name = pg_team.new_project()
-    playhead.env |= pg_team.env(pg_team.token(name, "admin"))
+    cli.env |= pg_team.env(pg_team.token(name, "admin"))
     return name
 
 
@@ -44,24 +50,24 @@ def test_with_no_db_a_token_made_in_a_project_opens_the_server_there(playhead):
     assert token.rpartition("_")[2].encode() not in playhead.stored_bytes()
 
 
-def test_a_token_is_stored_hashed_and_stops_working_when_revoked(pg_team, playhead, postgres):
-    playhead.env["PLAYHEAD_DB"] = pg_team.db
-    made = playhead("token", "create", "--project", "a b", "--role", "writer", "--json").json
+def test_a_token_is_stored_hashed_and_stops_working_when_revoked(pg_team, cli, postgres):
+    cli.env["PLAYHEAD_DB"] = pg_team.db
+    made = cli("token", "create", "--project", "a b", "--role", "writer", "--json").json
     client = pg_team.client(made["token"])
     assert client.get("/v1/project").json() == {"project": "a b", "role": "writer"}
 
-    assert made["token"] not in playhead("token", "revoke", made["token"]).stderr
+    assert made["token"] not in cli("token", "revoke", made["token"]).stderr
 
     assert client.get("/v1/project").status_code == 401
-    (listed,) = playhead("token", "list", "--project", "a b", "--json").json
+    (listed,) = cli("token", "list", "--project", "a b", "--json").json
     assert listed["revoked_at"] and "token" not in listed
     secret, dump = made["token"].rpartition("_")[2], "".join(postgres.dump(pg_team.db))
     assert secret not in dump and secret.encode().hex() not in dump
 
 
-def test_an_admin_makes_tokens_from_anywhere_for_that_project_only(playhead, pg_team, project):
-    token = playhead("token", "create", "--remote", "--role", "reader").stdout.strip()
-    refused = playhead("token", "create", "--remote", "--role", "admin", "--project", "x", exit=2)
+def test_an_admin_makes_tokens_from_anywhere_for_that_project_only(cli, pg_team, project):
+    token = cli("token", "create", "--remote", "--role", "reader").stdout.strip()
+    refused = cli("token", "create", "--remote", "--role", "admin", "--project", "x", exit=2)
 
     assert pg_team.client(token).get("/v1/project").json() == {"project": project, "role": "reader"}
     assert "not for x" in refused.stderr
@@ -75,8 +81,8 @@ def test_an_admin_makes_tokens_from_anywhere_for_that_project_only(playhead, pg_
         ("postgresql://u:hunter2@127.0.0.1:{port}/missing", "missing"),
     ],
 )
-def test_a_bad_database_is_named_without_its_password(playhead, postgres, db, cause):
-    done = playhead("token", "list", "--db", db.format(port=postgres.port), exit=2)
+def test_a_bad_database_is_named_without_its_password(cli, postgres, db, cause):
+    done = cli("token", "list", "--db", db.format(port=postgres.port), exit=2)
 
     assert cause in done.stderr and "hunter2" not in done.stderr
 
@@ -106,32 +112,32 @@ def test_behind_tls_the_cookie_is_secure(pg_team, project):
     assert "Secure" in answer.headers["Set-Cookie"].split("; ")
 
 
-def test_deleting_takes_a_users_runs_and_their_forks_and_is_logged(
-    playhead, admin, pg_team, postgres
-):
+def test_deleting_takes_a_users_runs_and_their_forks_and_is_logged(cli, admin, pg_team, postgres):
     theirs = recording("r1", call("find", {}, "zqxjprivate"), user="u1")
     push(admin, piece(theirs), piece(recording("f1", parent_run="r1")), piece(refund("r2")))
     assert admin.get("/v1/runs/r1").status_code == 200
 
-    assert playhead("admin", "delete", "--user", "u1", "--dry-run").stdout.split() == ["r1", "f1"]
+    assert cli("admin", "delete", "--user", "u1", "--dry-run").stdout.split() == ["r1", "f1"]
+    assert "No run has the user" in cli("admin", "delete", "--user", "u9", exit=2).stderr
     assert len(ids(admin)) == 3
-    playhead("admin", "delete", "--user", "u1")
+    cli("admin", "delete", "--user", "u1")
 
     assert ids(admin) == ["r2"]
     assert "zqxjprivate" not in "".join(postgres.dump(pg_team.db))
-    deletion, export, _ = playhead("admin", "audit", "--json").json
+    deletion, export, _ = cli("admin", "audit", "--json").json
     assert (deletion["action"], sorted(deletion["detail"]["runs"])) == ("delete", ["f1", "r1"])
     assert (export["action"], export["detail"]) == ("export", {"run": "r1"})
+    assert "export by" in cli("admin", "audit").stdout
     assert export["who"] == deletion["who"] == admin.headers["Authorization"].split("_")[1]
 
 
-def test_retention_deletes_only_that_projects_old_runs(playhead, admin, pg_team):
+def test_retention_deletes_only_that_projects_old_runs(cli, admin, pg_team):
     other, day = pg_team.new_project(), 86_400
     old = [piece(recording(f"old{n}", at=time.time() - 31 * day)) for n in range(250)]
     push(admin, *old, piece(recording("new", at=time.time() - 29 * day)))
     push(pg_team.client(pg_team.token(other)), old[0])
 
-    assert playhead("admin", "retention", "30d").stdout == "Runs are kept for 30 days.\n"
+    assert cli("admin", "retention", "30d").stdout == "Runs are kept for 30 days.\n"
 
     wait_until(lambda: ids(admin) == ["new"])
     assert pg_team.archive(other).count(RunFilter()) == 1

@@ -30,6 +30,7 @@ class Senders:
         token = servers[0].token(project)
         self.clients = [server.client(token) for server in servers]
         self.acknowledged, self.failures, self.enough = {}, [], threading.Event()
+        self.pause = threading.Lock()
 
     def send(self, name):
         rng = random.Random(name)
@@ -42,6 +43,8 @@ class Senders:
                 self.acknowledged |= dict.fromkeys(runs, size)
 
     def arrives(self, client, body):
+        with self.pause:
+            pass
         try:
             answer = client.post("/v1/runs", content=body)
         except httpx.TransportError as error:
@@ -85,8 +88,9 @@ def test_a_kill_loses_no_acknowledged_step_and_doubles_none(cluster, victim):
                 wait_until(lambda failed=failed: len(senders.failures) > failed)
                 if victim == "database":
                     assert servers[0].client().get("/healthz").status_code == 503
-                doomed.start()
-                held = {run.id: run.step_count for run in archive.runs(RunFilter(limit=None))}
+                with senders.pause:  # Or they would fill the time of a start with more runs.
+                    doomed.start()
+                    held = {run.id: run.step_count for run in archive.runs(RunFilter(limit=None))}
                 assert all(held[run] >= size for run, size in promised.items())
             senders.go_on()
         finally:

@@ -4,13 +4,12 @@ from pathlib import Path
 import httpx
 import pytest
 from recordings import refund
-from team.machines import Project, elsewhere, ids_in, large
+from team.machines import elsewhere, ids_in, large
 
 from harness import calls, says
 from harness.cli import outline, wait_until
 from harness.provider import Raw
 from harness.servers import run_of, serving
-from playhead.sync import client
 from playhead.sync.client import Server
 from playhead.sync.pushing import push
 
@@ -28,13 +27,6 @@ async def app(scope, receive, send):
         await send({"type": "http.response.start", "status": 200})
         await send({"type": "http.response.body", "body": reply.encode()})
 """
-
-
-@pytest.fixture
-def project(team, tmp_path, monkeypatch):
-    monkeypatch.setattr(client, "_PAUSES", ())  # Between tries, in this process.
-    with Project(team, tmp_path, monkeypatch) as made:
-        yield made
 
 
 def test_a_pulled_run_replays_and_forks_once_the_program_is_named(project, playhead, provider):

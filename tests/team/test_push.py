@@ -3,21 +3,13 @@ import re
 import httpx
 import pytest
 from recordings import call, recording, refund
-from team.machines import Project, large
+from team.machines import large
 
 from playhead.model.errors import PlayheadError
-from playhead.sync import client
 from playhead.sync.client import Server
 from playhead.sync.pushing import PIECE_BYTES, push
 
 BOB, ANN, SSN = "bob@example.com", "ann@example.org", "078-05-1120"
-
-
-@pytest.fixture
-def project(team, tmp_path, monkeypatch):
-    monkeypatch.setattr(client, "_PAUSES", ())  # Between tries, in this process.
-    with Project(team, tmp_path, monkeypatch) as made:
-        yield made
 
 
 def states(result):
@@ -241,3 +233,26 @@ def test_a_reader_cannot_push(project):
     assert "writer" in project.laptop("push", "last", exit=2).stderr
     assert "writer" in project.laptop("push", "--follow", "--once", exit=2).stderr
     assert project.ids == []
+
+
+def test_a_run_that_an_admin_deleted_comes_back_only_if_that_was_allowed(project):
+    host, admin = project.host, project.team.client(project.team.token(project.name, "admin"))
+    host.recorded(refund("a1"), refund("b2"))
+    host("push", "--follow", "--once")
+    for run, again in (("a1", False), ("b2", True)):
+        wanted = {"runs": [run], "user": None, "dry_run": False, "allow_again": again}
+        admin.post("/v1/deletions", json=wanted).raise_for_status()
+
+    host("label", "a1", "seen=yes")
+    host("push", "--follow", "--once")
+
+    assert states(host("push", "--all", "--json")) == {"a1": "deleted", "b2": "stored"}
+    assert [run.id for run in project.archive.runs()] == ["b2"]
+    assert admin.get("/v1/runs/a1").status_code == 404
+
+
+def test_certificates_that_are_not_there_are_named(playhead):
+    playhead.env |= {"PLAYHEAD_SERVER": "https://127.0.0.1:1", "PLAYHEAD_TOKEN": "t"}
+    playhead.env["SSL_CERT_FILE"] = "missing.pem"
+
+    assert "SSL_CERT_FILE" in playhead("pull", "last", exit=2).stderr

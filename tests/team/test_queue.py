@@ -7,22 +7,10 @@ from pathlib import Path
 
 import pytest
 from procrastinate.schema import SchemaManager
-from team.working import recorded, site_on
 
 from harness.team import Team, piece, push
 from playhead.team import queue
 from playhead.team.databases import open_database
-
-
-@pytest.fixture
-def recording(agent_python):
-    return recorded(agent_python)
-
-
-@pytest.fixture
-def site(pg_team, playhead, recording):
-    with site_on(pg_team, playhead, recording) as site:
-        yield site
 
 
 class Voice:
@@ -48,13 +36,13 @@ class Voice:
         self.report(job, status, ending={"how": how, "stopped": None, "error": None})
 
 
-def push_trial(site, recording, job, id, index):
+def push_trial(site, desk_run, job, id, index):
     trial = {"run": id, "index": index, "arm": "", "step": 5, "outcome": "done", "checks": []}
     trial |= {"verdict": "passed", "reason": None, "report": None, "path": [], "cost_usd": 0.5}
     extra = {"trial": {"version": 1, "job": job, "spec": site.spec(), "trial": trial}}
-    run = replace(recording.run, id=id, parent_run=site.run, labels={"job": job}, extra=extra)
+    run = replace(desk_run.run, id=id, parent_run=site.run, labels={"job": job}, extra=extra)
     run = replace(run, started_at=time.time())
-    assert push(site.http, piece(replace(recording, run=run))) == ["stored"]
+    assert push(site.http, piece(replace(desk_run, run=run))) == ["stored"]
 
 
 def test_jobs_are_taken_by_priority_and_then_by_age(site):
@@ -84,9 +72,9 @@ def test_a_model_s_limit_holds_across_workers_and_server_processes(site, tmp_pat
         assert set(threads.map(Voice.take, workers)) == {limited[2], None}
 
 
-def test_a_worker_gets_only_the_runs_that_it_has_a_program_for(site, recording):
-    run = replace(recording.run, id="tagged01", tags={"team": "billing-eu"})
-    push(site.http, piece(replace(recording, run=run)))
+def test_a_worker_gets_only_the_runs_that_it_has_a_program_for(site, desk_run):
+    run = replace(desk_run.run, id="tagged01", tags={"team": "billing-eu"})
+    push(site.http, piece(replace(desk_run, run=run)))
     plain, tagged = site.submit(), site.submit(run="tagged01")
     assert site.job(plain)["notes"] == ["No worker is running. Start one with: playhead worker"]
 
@@ -103,10 +91,8 @@ def test_a_job_that_may_write_waits_for_the_worker_whose_policy_allows_it(site):
     assert [strict.take(), strict.take(), lenient.take()] == [beyond, None, allowed]
 
 
-def test_a_server_with_no_queue_says_what_jobs_need(team, playhead):
-    playhead.env |= team.env(team.token(team.new_project()))
-
-    assert "Jobs need a server on PostgreSQL" in playhead("jobs", exit=2).stderr
+def test_a_server_with_no_queue_says_what_jobs_need(project):
+    assert "Jobs need a server on PostgreSQL" in project.host("jobs", exit=2).stderr
 
 
 def test_another_project_can_neither_see_nor_take_a_job(site):
@@ -143,20 +129,20 @@ def test_a_job_that_no_worker_should_run_is_refused_at_once(site, change, words)
     assert site.http.get("/v1/jobs").json() == {"jobs": []}
 
 
-def test_a_lost_attempt_cannot_report_and_no_trial_counts_twice(site, recording):
+def test_a_lost_attempt_cannot_report_and_no_trial_counts_twice(site, desk_run):
     job, first, second = site.submit(trials=3), Voice(site), Voice(site)
     first.take()
-    push_trial(site, recording, job, "trial001", 0)
+    push_trial(site, desk_run, job, "trial001", 0)
     for _ in range(2):
         first.report(job, trial="trial001")
-    push_trial(site, recording, job, "trial003", 2)  # It dies before it can say so.
+    push_trial(site, desk_run, job, "trial003", 2)  # It dies before it can say so.
     first.end(job, "lost")
 
     assert second.take() == job
     assert [trial["run"] for trial in second.kept] == ["trial001", "trial003"]
     first.report(job, 409, may_write=True)
     for id, worker, status in (("trial00z", first, 409), ("trial002", second, 200)):
-        push_trial(site, recording, job, id, 1)
+        push_trial(site, desk_run, job, id, 1)
         worker.report(job, status, trial=id)
     second.end(job)
     (experiment,) = site.http.get(f"/api/runs/{site.run}/experiments").json()
@@ -206,3 +192,26 @@ def test_an_older_schema_of_the_queue_is_upgraded_once(postgres):
 
     assert postgres.query(database.url, newest) == ["1"]
     database.close()
+
+
+def test_a_job_is_named_by_the_start_of_its_id(site):
+    job = site.submit()
+
+    assert site.post(f"/v1/jobs/{job[:5]}/cancel")["id"] == job
+    assert site.admin.get("/v1/audit").json()[0]["detail"] == {"job": job}
+
+
+def test_after_a_restore_an_open_job_waits_for_a_person(site, postgres, tmp_path):
+    job, restored = site.submit(), postgres.new_database()
+    (tmp_path / "dump.sql").write_text("\n".join(postgres.dump(site.team.db)))
+    postgres.query(restored, f"\\i {tmp_path / 'dump.sql'}")
+
+    with Team(tmp_path, restored) as server:
+        client = server.client(site.team.token(site.project))
+        worker = Voice(site, client)
+        assert worker.take() is None
+        assert client.get(f"/v1/jobs/{job}").json()["status"] == "needs_review"
+
+        site.post(f"/v1/jobs/{job}/retry", client=client)
+
+        assert worker.take() == job

@@ -7,25 +7,18 @@ from pathlib import Path
 
 import pytest
 from recordings import call, leave_journal, recording, refund
-from team.machines import Project, ids_in
+from team.machines import ids_in
 
 import playhead
 from playhead.journal.files import JournalFile
 from playhead.journal.frames import HEADER, pack_frame
 from playhead.journal.recordings import write_recording
-from playhead.sync import client, ledger, local
+from playhead.sync import ledger, local
 from playhead.sync.pacing import Pace
 from playhead.sync.sampling import is_drawn
 
 FORMATS = Path(__file__).parents[1] / "formats"
 RUN, OTHER = "7f3a9c01b2d4", "8e4b0d12c3e5"
-
-
-@pytest.fixture
-def project(team, tmp_path, monkeypatch):
-    monkeypatch.setattr(client, "_PAUSES", ())  # Between tries, in this process.
-    with Project(team, tmp_path, monkeypatch) as made:
-        yield made
 
 
 def label_from_a_program(machine, monkeypatch, run_id, **labels):

@@ -7,7 +7,7 @@ import threading
 import httpx
 import pytest
 from recordings import leave_journal, refund
-from team.machines import Project, shipping
+from team.machines import shipping
 
 from harness import says
 from harness.cli import wait_until
@@ -27,10 +27,9 @@ for line in sys.stdin:
 
 
 @pytest.fixture
-def project(team, tmp_path, monkeypatch, playhead):
-    with Project(team, tmp_path, monkeypatch) as made:
-        playhead.env |= made.env
-        yield made
+def project(project, playhead):
+    playhead.env |= project.env
+    return project
 
 
 @pytest.fixture

@@ -3,27 +3,15 @@
 import json
 from dataclasses import replace
 
-import pytest
 from experiments.agents import careful_if_told, results
 from playwright.sync_api import expect
-from team.working import PROGRAM, Held, recorded, refunds, site_on
+from team.working import PROGRAM, Held, refunds
 from ui.driving import launched_browser
 
 from harness import Provider, calls, says
 from harness.cli import KEY, wait_until
 from harness.team import piece, push
 from playhead.model.runs import Program
-
-
-@pytest.fixture
-def recording(agent_python):
-    return recorded(agent_python)
-
-
-@pytest.fixture
-def site(pg_team, playhead, recording):
-    with site_on(pg_team, playhead, recording) as site:
-        yield site
 
 
 def test_trials_and_blame_run_on_a_worker_from_the_command_line(site, playhead, provider):
@@ -45,7 +33,7 @@ def test_trials_and_blame_run_on_a_worker_from_the_command_line(site, playhead, 
     blamed = playhead("jobs", "blame", site.run, *check, "--budget", "2", "--priority", "3")
 
     assert "no trial passed" in blamed.stdout
-    listed = playhead("jobs").stdout.splitlines()
+    listed = site.cli("jobs").stdout.splitlines()
     assert [line.split()[3:5] for line in listed[1:]] == [["done", "blame"], ["done", "fork"]]
     assert playhead.lines() == []
     worker.terminate()
@@ -83,15 +71,15 @@ def test_the_debugger_s_routes_ask_cancel_and_keep_to_the_policy(site, playhead,
 
 
 def test_only_the_worker_chooses_the_program_the_address_and_the_key(
-    site, playhead, provider, recording
+    site, playhead, provider, desk_run
 ):
     other = Provider()
     other.script(then=says("From the other."))
     playhead.write("evil.py", "open('ledger.txt', 'w').write('evil')")
     planted = Program(command=("python", "evil.py"), cwd=str(playhead.directory))
     for name, id in (("desk-2", "planted1"), ("evil.py", "planted2")):
-        run = replace(recording.run, id=id, name=name, program=planted)
-        push(site.http, piece(replace(recording, run=run)))
+        run = replace(desk_run.run, id=id, name=name, program=planted)
+        push(site.http, piece(replace(desk_run, run=run)))
     site.start_worker(
         f'[env]\nOWN_KEY = "own-0123456789"\n'
         f'[models.llama]\nbase_url = "{other.url}"\nkey_env = "OWN_KEY"\n{PROGRAM}'

@@ -54,10 +54,10 @@ def test_a_killed_worker_s_job_is_retried_only_if_it_could_not_write(site, playh
     assert sorted(run.id for run in site.forks()) == sorted(retried["result"]["runs"])
     assert (len(provider.model_calls), playhead.lines()) == (1, ["refund 9"])
     assert f"playhead jobs retry {writes}" in marked["error"]["hint"]
-    assert "while the job could write" in playhead("jobs", "show", writes).stdout
+    assert "while the job could write" in site.cli("jobs", "show", writes).stdout
 
     provider.script(then=refunds(8))
-    playhead("jobs", "retry", writes)
+    site.cli("jobs", "retry", writes)
 
     assert site.until(writes, "done")["result"]["passed"] == 1
     assert playhead.lines() == ["refund 9", "refund 8"]

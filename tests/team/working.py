@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from experiments.agents import DESK, results
+from team.machines import Machine
 
 from harness import Playhead, Provider, calls, says
 from harness.cli import wait_until
@@ -71,6 +72,7 @@ class Site:
         self.admin = team.client(team.token(self.project, "admin"))
         assert push(self.http, piece(recording)) == ["stored"]
         playhead.env |= team.env(team.token(self.project))
+        self.cli = Machine(playhead.workspace, team.env(team.token(self.project)))
         install(playhead)
         self._workers = []
 
@@ -111,7 +113,7 @@ class Site:
         def reached():
             found = self.job(job)
             assert found["status"] == status or found["status"] not in ENDED, found
-            return found if found["status"] == status else time.sleep(0.3)
+            return found if found["status"] == status else time.sleep(0.1)
 
         return wait_until(reached, 120)
 
