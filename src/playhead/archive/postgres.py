@@ -116,5 +116,5 @@ class PostgresDatabase(Database):
                 raise PlayheadError(f"PostgreSQL cannot store this: {said}.") from error
             raise DatabaseFailure(
                 f"Cannot use {self.place}: {said}.",
-                "Check that PostgreSQL is running and has room, and that this user owns it.",
+                "Check its name and owner, and that PostgreSQL is running and has room.",
             ) from error

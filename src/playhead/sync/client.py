@@ -29,7 +29,7 @@ _MOST_WAITS = 20  # Where the server has said how long to wait.
 _BEARER = re.compile(r"[\w.~+/=-]+", re.ASCII)
 _SET_SERVER = f"Set it to the server's address: export {SERVER}=https://playhead.example.com"
 _SET_TOKEN = "Set it to what `playhead token create` printed on the server, and nothing else."
-_CHECK = f"Check that {SERVER} is the address of `playhead serve`."
+_CHECK = f"Check that {SERVER} is the address of `playhead serve`, with https:// if it has TLS."
 
 
 class ServerError(PlayheadError):
@@ -55,15 +55,20 @@ class Server:
         self.url = str(base).rstrip("/")
         if base.scheme == "http" and not _is_loopback(base.host):
             warn(f"{self.url} is plain HTTP, so the token and the runs travel unencrypted.")
-        self._client = httpx.Client(
-            base_url=base,
-            headers={
-                "authorization": f"Bearer {self._token}",
-                "user-agent": f"playhead/{__version__}",
-            },
-            timeout=_TIMEOUT,
-            trust_env=base.scheme == "https" or not _is_loopback(base.host),
-        )
+        headers = {
+            "authorization": f"Bearer {self._token}",
+            "user-agent": f"playhead/{__version__}",
+        }
+        by_environment = base.scheme == "https" or not _is_loopback(base.host)
+        try:
+            self._client = httpx.Client(
+                base_url=base, headers=headers, timeout=_TIMEOUT, trust_env=by_environment
+            )
+        except (OSError, ValueError, httpx.InvalidURL) as error:
+            raise PlayheadError(
+                f"Cannot use the certificates or the proxy that the environment names: {error}.",
+                "Check SSL_CERT_FILE, SSL_CERT_DIR and HTTPS_PROXY.",
+            ) from None
 
     @classmethod
     def from_environment(cls, *, warn: Warn = _log) -> Server:
@@ -121,6 +126,8 @@ class Server:
         elif not isinstance(message, str) or (status in (404, 405) and not hint):
             # From a proxy, from something else altogether, or for a path that the server lacks.
             message, hint = f"{self.url} answered {status} {answer.reason_phrase}.", _CHECK
+            if status in (502, 503, 504):
+                hint = "That is a proxy, and `playhead serve` behind it is not answering."
         message, hint = self._shown(message), self._shown(hint) if isinstance(hint, str) else None
         if status not in (408, 429) and status < 500:
             return ServerError(message, hint, status)

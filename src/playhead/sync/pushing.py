@@ -20,10 +20,10 @@ PIECE_BYTES = 900_000  # With its records, a request stays under the 1 MiB that 
 ONLY_LABELS = 0  # The extent of a copy that is to replace no other.
 _MOST_PIECES = 200
 _MOST_SETBACKS = 5
-_FINAL = ("stored", "known", "refused")
+_FINAL = ("stored", "known", "deleted", "refused")
 
 # `failed`: the server broke on this run. Unlike `refused`, it may go well another time.
-State = Literal["stored", "known", "refused", "failed"]
+State = Literal["stored", "known", "deleted", "refused", "failed"]
 Progress = Callable[[str, int, int], object]  # A run's id, the bytes that have arrived, and all.
 
 
@@ -57,7 +57,8 @@ class Receipt:
 
     @property
     def arrived(self) -> bool:
-        return self.state in ("stored", "known")
+        """There is no need to send it again."""
+        return self.state in ("stored", "known", "deleted")
 
 
 def extent_now() -> int:

@@ -9,11 +9,12 @@ from sqlalchemy import Connection, select
 from typing_extensions import TypedDict
 
 from playhead.archive.schema import audit
+from playhead.inspector.summaries import iso_time
 
 
 class EntryDocument(TypedDict):
     id: int
-    at: float
+    at: str | None
     who: str
     action: str
     detail: dict[str, Any]
@@ -33,6 +34,12 @@ def entries(
     if before is not None:
         query = query.where(audit.c.key < before)
     return [
-        {"id": row.key, "at": row.at, "who": row.who, "action": row.action, "detail": row.detail}
+        {
+            "id": row.key,
+            "at": iso_time(row.at),
+            "who": row.who,
+            "action": row.action,
+            "detail": row.detail,
+        }
         for row in connection.execute(query.order_by(audit.c.key.desc()).limit(limit))
     ]

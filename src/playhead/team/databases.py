@@ -13,9 +13,14 @@ from playhead.workspace.location import Workspace
 FILE_NAME = "team.db"  # Apart from the workspace's own runs, which `gc` looks after.
 
 
-def open_database(url: str | None) -> Database:
+def open_database(url: str | None, *, create: bool = True) -> Database:
     """With its schema brought up to date. With no address, it is a file in the workspace."""
     database = _named((url or "").strip())
+    if isinstance(database, SqliteDatabase) and not (create or os.path.exists(database.path)):
+        raise PlayheadError(
+            f"There is no team's database at {database.path}.",
+            "Name it with --db, or ask a server with --remote.",
+        )
     database.prepare()
     return database
 

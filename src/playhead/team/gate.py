@@ -71,7 +71,7 @@ def identify(request: Request, token: str) -> Caller:
     raise Refused(
         401,
         "The token is not this server's, or it was revoked." if token else "A token is needed.",
-        "An admin makes one with `playhead token create`.",
+        "An admin makes one with `playhead token create --remote`.",
     )
 
 
@@ -94,7 +94,7 @@ def needs(role: Role) -> Callable[[Caller], object]:
             raise Refused(
                 403,
                 f"This takes the role {role}, and the token has the role {caller.role}.",
-                "An admin makes another with `playhead token create`.",
+                "An admin makes another with `playhead token create --remote`.",
             )
         return caller
 

@@ -20,7 +20,7 @@ from playhead.importers import bundle
 from playhead.importers.source import MOST_BYTES
 from playhead.journal.frames import PREFIX_SIZE, content_size, unpack_frame
 from playhead.model.errors import PlayheadError, TooLarge
-from playhead.team import metrics
+from playhead.team import metrics, retention
 from playhead.team.gate import Caller
 
 MOST_PIECES = 500
@@ -28,7 +28,7 @@ _BATCH_BYTES = 32 << 20  # Unpacked. What is held in memory is stored once it co
 
 _log = logging.getLogger("playhead")
 _Count = Annotated[int, Field(ge=0, lt=2**53, strict=True)]
-State = Literal["stored", "known", "partial", "refused"]
+State = Literal["stored", "known", "deleted", "partial", "refused"]
 
 
 class AnswerDocument(TypedDict):
@@ -159,8 +159,13 @@ def _store(caller: Caller, pairs: list[tuple[_Piece, Copy]]) -> list[AnswerDocum
             return [piece.answer("refused", message=error.message)]
         _log.exception("Run %r could not be stored.", piece.run)
         return [piece.answer("refused", message="The server could not read it. Its log says why.")]
+    passed_over = [
+        piece.run for (piece, _), is_new in zip(pairs, stored, strict=True) if not is_new
+    ]
+    barred = retention.barred(caller.database, caller.project, passed_over) if passed_over else ()
     answers = []
     for (piece, copy), is_new in zip(pairs, stored, strict=True):
         metrics.STEPS.inc(len(copy.recording.steps) * is_new)
-        answers.append(piece.answer("stored" if is_new else "known", piece.size))
+        state: State = "stored" if is_new else "deleted" if piece.run in barred else "known"
+        answers.append(piece.answer(state, piece.size))
     return answers

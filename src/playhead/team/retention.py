@@ -15,15 +15,22 @@ from playhead.team import audit, metrics
 
 _DAY_S = 86_400
 _AT_ONCE = 200  # Runs in one transaction, so that pushes never wait long.
+_BARRED = "deleted"  # The summary of a row with nothing else, which no copy or span replaces.
 
 
-def delete(database: Database, project: str, run_ids: Sequence[str], who: str) -> list[str]:
+def delete(
+    database: Database, project: str, run_ids: Sequence[str], who: str, *, bar: bool = False
+) -> list[str]:
+    """With `bar`, the ids stay taken, so that no late label or copy brings a run back."""
     deleted: list[str] = []
     for start in range(0, len(run_ids), _AT_ONCE):
         some = run_ids[start : start + _AT_ONCE]
         with database.writing(*(lock_name(project, each) for each in some)) as connection:
             if gone := remove(connection, project, some):
                 audit.note(connection, project, who, "delete", runs=gone)
+            if gone and bar:
+                row = {"project": project, "at": time.time(), "summary": _BARRED}
+                connection.execute(runs.insert(), [{**row, "id": each} for each in gone])
             if gone and database.is_postgres:
                 from playhead.team import queue
 
@@ -31,6 +38,12 @@ def delete(database: Database, project: str, run_ids: Sequence[str], who: str) -
         metrics.DELETED.inc(len(gone))
         deleted += gone
     return deleted
+
+
+def barred(database: Database, project: str, run_ids: Sequence[str]) -> set[str]:
+    named = (runs.c.project == project, runs.c.id.in_(run_ids), runs.c.summary == _BARRED)
+    with database.reading() as connection:
+        return set(connection.scalars(select(runs.c.id).where(*named)))
 
 
 def keep_days(database: Database) -> dict[str, int | None]:

@@ -60,10 +60,12 @@ def retention(days: str | None, as_json: bool) -> None:
     """
     if days is None:
         kept = ask_server("GET", "/v1/retention")
-    elif given := re.fullmatch(r"([0-9]{1,5}) *(?:d|days?)?|forever", days.strip().lower()):
+    elif given := re.fullmatch(r"([1-9][0-9]{0,3}) *(?:d|days?)?|forever", days.strip().lower()):
         kept = ask_server("PUT", "/v1/retention", json={"days": given[1] and int(given[1])})
     else:
-        raise click.UsageError(f"{days!r} is neither a number of days, as in 30d, nor `forever`.")
+        raise click.UsageError(
+            f"{days!r} is neither from 1 to 9999 days, as in 30d, nor `forever`."
+        )
     if as_json:
         print_json(kept)
     else:
@@ -74,9 +76,16 @@ def retention(days: str | None, as_json: bool) -> None:
 @command.command()
 @click.argument("runs", nargs=-1, metavar="[RUN]...")
 @click.option("--user", help="All the runs of this user.")
+@click.option(
+    "--allow-again",
+    is_flag=True,
+    help="Let them be pushed again, as after changing the rules of redaction.",
+)
 @click.option("--dry-run", is_flag=True, help="Show what would be deleted, and delete nothing.")
 @json_option
-def delete(runs: tuple[str, ...], user: str | None, dry_run: bool, as_json: bool) -> None:
+def delete(
+    runs: tuple[str, ...], user: str | None, allow_again: bool, dry_run: bool, as_json: bool
+) -> None:
     """Delete runs from the server for good, with their forks.
 
     \b
@@ -86,7 +95,7 @@ def delete(runs: tuple[str, ...], user: str | None, dry_run: bool, as_json: bool
     """
     if not runs and user is None:
         raise click.UsageError("Say what to delete: a RUN, or --user.")
-    wanted = {"runs": runs, "user": user, "dry_run": dry_run}
+    wanted = {"runs": runs, "user": user, "allow_again": allow_again, "dry_run": dry_run}
     deleted = ask_server("POST", "/v1/deletions", json=wanted)["runs"]
     if as_json:
         print_json({"runs": deleted, "dry_run": dry_run})

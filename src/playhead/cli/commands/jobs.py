@@ -227,6 +227,5 @@ def _print_result(queue: Queue, job: QueuedJob) -> None:
     elif result and result["kind"] == "fork":
         print_trials(result, job["spec"]["run"])
     if result:
-        remark(
-            f"these runs are on the server. To get them: playhead pull {job['spec']['run']} --forks"
-        )
+        pull = f"playhead pull {job['spec']['run']} --forks"
+        remark(f"these runs are on the server. Before a command that names them: {pull}")

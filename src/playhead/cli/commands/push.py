@@ -137,5 +137,7 @@ def _report(url: str, receipts: list[Receipt], replaced: dict[str, int] | None) 
         remark(redaction_note(replaced))
     if known := [each.run for each in receipts if each.state == "known"]:
         remark(f"{url} already has {runs_named(known)}. It keeps what it has, and adds new labels.")
+    if deleted := [each.run for each in receipts if each.state == "deleted"]:
+        remark(f"An admin deleted {runs_named(deleted)} from {url}, which takes no copy again.")
     if not receipts:
         remark("There are no runs to push.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import quote
 
@@ -65,16 +66,19 @@ def create(
     made: Any
     if remote:
         _check_project(project)
+        place = "the server"
         made = ask_server("POST", "/v1/tokens", json={"role": role, "name": name})
     elif project is None:
         raise click.UsageError("Missing option '--project'.")
     else:
-        made = tokens.create(_open(db), project, role, name, _WHO)
+        database = _open(db, create=True)
+        made, place = tokens.create(database, project, role, name, _WHO), database.place
     if as_json:
         print_json(made)
     else:
         click.echo(made["token"])
-    remark(f"that is the {role} token {made['id']} of {made['project']}. It is not shown again.")
+    whose = f"the {role} token {made['id']} of {made['project']}"
+    remark(f"that is {whose}, in {place}. It is not shown again.")
 
 
 @command.command("list")
@@ -126,10 +130,12 @@ def revoke(token: str, db: str | None, remote: bool) -> None:
     remark(f"The token {id_} is revoked.")
 
 
-def _open(url: str | None) -> Database:
+def _open(url: str | None, *, create: bool = False) -> Database:
     from playhead.team.databases import open_database
 
-    return open_database(url)
+    if not url and os.environ.get("PLAYHEAD_SERVER"):
+        remark("this acts on the workspace's own file. For $PLAYHEAD_SERVER, add --remote.")
+    return open_database(url, create=create)
 
 
 def _check_project(project: str | None) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from playhead.cli.render import units
 from playhead.cli.render.lines import Screen
 from playhead.cli.render.table import table
+from playhead.inspector.times import parse_time
 
 Row = Mapping[str, Any]
 
@@ -29,14 +30,9 @@ def print_tokens(tokens: Sequence[Row]) -> None:
 
 
 def print_audit(entries: Sequence[Row]) -> None:
-    rows = [
-        [
-            (units.moment(each["at"]), "dim"),
-            (each["who"], ""),
-            (each["action"], "bold"),
-            (units.pairs(each["detail"]), ""),
-        ]
-        for each in entries
-    ]
-    screen, titles = Screen(), ("when", "who", "action", "detail")
-    screen.print(table(titles, rows, screen.width, left=range(len(titles))))
+    """Nothing is clipped, since the detail is what an auditor came for."""
+    screen = Screen()
+    for each in entries:
+        when = units.moment(parse_time(each["at"], 0))
+        said = f"{each['action']} by {each['who']}: {units.pairs(each['detail'])}"
+        screen.print(screen.field(when, said, indent=len(when) + 2))

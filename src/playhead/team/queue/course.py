@@ -7,6 +7,7 @@ import time
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
+from sqlalchemy import Connection
 
 from playhead.archive.job_tables import job_trials
 from playhead.archive.store import Archive
@@ -24,7 +25,18 @@ _TRIAL = TypeAdapter(TrialDocument)
 _RELEASED: dict[str, Any] = {"worker": None, "lease": None, "waits_for": None, "cancelling": False}
 
 
-def assign(job: Job, worker: int, name: str, archive: Archive) -> Assignment:
+def home(connection: Connection) -> str:
+    """Tells this table of jobs from one that was restored from its dump."""
+    query = "SELECT system_identifier || '/' || 'jobs'::regclass::oid FROM pg_control_system()"
+    return str(connection.exec_driver_sql(query).scalar_one())
+
+
+def assign(job: Job, worker: int, name: str, archive: Archive) -> Assignment | None:
+    if job.row.needs.get("home") != home(job.connection):
+        message = "The database was restored, and the job may have run since the backup was made."
+        hint = f"Find out whether it did. To run it: playhead jobs retry {job.row.id}"
+        end(job, "needs_review", {"message": message, "hint": hint})
+        return None
     if job.row.attempts:
         _take_in_strays(job, archive)
     job.change(

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import Connection, Row, func, select
 
@@ -66,6 +66,7 @@ class TeamJobs:
         document, needs = queued(job, spec, self.preview(view, spec)), placing.needs_of(view, spec)
         with turn(self._caller.database, self._project) as connection:
             self._require_room(connection)
+            needs["home"] = course.home(connection)
             queue = placing.queue_of(self._project, needs)
             new = jobs.insert().values(
                 id=job,
@@ -121,7 +122,7 @@ class TeamJobs:
                 found.change(cancelling=True)
             else:
                 return
-            self._audit(found.connection, "job.cancel", job=job)
+            self._audit(found.connection, "job.cancel", job=found.row.id)
 
     def answer(self, job: str, choice: Choice, question: int | None = None) -> None:
         with self._changing(job) as found:
@@ -140,7 +141,9 @@ class TeamJobs:
                 talk={**talk, "answer": {"question": asked["id"], **asdict(choice)}},
             )
             detail = {"target": asked["target"], "answer": choice.action}
-            self._audit(found.connection, "job.answer", job=job, remember=choice.remember, **detail)
+            self._audit(
+                found.connection, "job.answer", job=found.row.id, remember=choice.remember, **detail
+            )
 
     def retry(self, job: str) -> None:
         with self._changing(job) as found:
@@ -150,13 +153,14 @@ class TeamJobs:
                     f"Job {job} is {row.status}, and only one that needs review can be retried.",
                     f"To run the same as a new job: {row.document['command']}",
                 )
-            queue = placing.queue_of(self._project, row.needs)
-            ticket = Tickets(found.connection).defer(job, queue, row.priority)
+            needs = {**row.needs, "home": course.home(found.connection)}
+            queue = placing.queue_of(self._project, cast(placing.Needs, needs))
+            ticket = Tickets(found.connection).defer(row.id, queue, row.priority)
             document = found.amended(error=None)
-            found.change(status="queued", ticket=ticket, losses=0, document=document)
+            found.change(status="queued", ticket=ticket, losses=0, needs=needs, document=document)
             who = self._caller.who
             found.add_note(f"{who} had it run again after attempt {row.attempts}.")
-            self._audit(found.connection, "job.retry", job=job)
+            self._audit(found.connection, "job.retry", job=row.id)
             placing.explain(found.connection, self._project)
 
     def limits(self) -> dict[str, int]:
@@ -180,8 +184,13 @@ class TeamJobs:
             yield self._find(connection, job)
 
     def _find(self, connection: Connection, job: str) -> Job:
+        """By its id, or by a start of it that no other has."""
         if found := Job.find(connection, self._project, job):
             return found
+        like = (jobs.c.project == self._project, jobs.c.id > job, jobs.c.id < f"{job}~")
+        rows = connection.execute(select(*LIGHT).where(*like).limit(2)).all()
+        if job and len(rows) == 1:
+            return Job(connection, rows[0])
         raise UnknownJob(job)
 
     def _rows(self, connection: Connection, ended: int) -> Sequence[Row[Any]]:

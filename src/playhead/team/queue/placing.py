@@ -10,9 +10,10 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, TypedDict
+from typing import Any
 
 from sqlalchemy import Connection, select
+from typing_extensions import NotRequired, TypedDict
 
 from playhead.archive.job_tables import jobs, model_limits, workers
 from playhead.executor.experiments.arms import arms_of
@@ -30,6 +31,7 @@ class Needs(TypedDict):
     tags: dict[str, str]
     models: list[str]
     permits: list[str]
+    home: NotRequired[str]  # The database in which it was queued.
 
 
 def needs_of(view: RunView, spec: JobSpec) -> Needs:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, Query, Request
 from pydantic import Field
-from typing_extensions import TypedDict
+from typing_extensions import NotRequired, TypedDict
 
 from playhead.archive.store import RunFilter
 from playhead.server.access import Refused
@@ -30,6 +30,7 @@ class DeletionDocument(TypedDict):
     runs: list[str]  # As `RUN` is written.
     user: str | None  # And all of this user's.
     dry_run: bool
+    allow_again: NotRequired[bool]  # They may be pushed again.
 
 
 class DeletedDocument(TypedDict):
@@ -70,11 +71,15 @@ def delete_runs(caller: Admin, body: DeletionDocument) -> DeletedDocument:
     """Forks go too, since each holds its parent's past."""
     refs = body["runs"]
     if body["user"] is not None:
-        refs += [run.id for run in caller.archive.runs(RunFilter(user=body["user"], limit=None))]
+        if not (theirs := caller.archive.runs(RunFilter(user=body["user"], limit=None))):
+            hint = "Nothing was deleted. A user that is an e-mail address was redacted when pushed."
+            raise Refused(404, f"No run has the user {body['user']!r}.", hint)
+        refs += [run.id for run in theirs]
     named = ids_of(caller, refs, forks=True)
     if body["dry_run"]:
         return {"runs": named}
-    return {"runs": retention.delete(caller.database, caller.project, named, caller.who)}
+    bar = not body.get("allow_again")
+    return {"runs": retention.delete(caller.database, caller.project, named, caller.who, bar=bar)}
 
 
 @routes.get("/audit")
