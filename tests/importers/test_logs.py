@@ -116,6 +116,26 @@ def test_an_embedded_atif_sub_agent_is_inside_the_tool_that_started_it(imported)
     ]
 
 
+def test_an_atif_sub_agent_in_another_file_is_not_taken_for_an_embedded_one(imported):
+    results = [{"content": "42", "subagent_trajectory_ref": [{"trajectory_path": "other.json"}]}]
+    turn = {"source": "agent", "observation": {"results": results}}
+    sub = {"trajectory_id": "s", "steps": [{"source": "agent", "message": "Unrelated."}]}
+    (run,) = imported(trajectory("lead", turn, subagent_trajectories=[sub]))
+
+    assert run.run.problems == ("A sub-agent's steps are in another file: other.json.",)
+
+
+def test_atif_calls_and_results_with_no_ids_are_paired_in_order(imported):
+    turn = {
+        "source": "agent",
+        "tool_calls": [{"function_name": "first"}, {"function_name": "second"}],
+        "observation": {"results": [{"content": "one"}, {"content": "two"}]},
+    }
+    (run,) = imported(trajectory("lead", turn))
+
+    assert [run.step(f"tool:{name}").detail.value for name in ("first", "second")] == ["one", "two"]
+
+
 def test_an_atif_compaction_replaces_the_history(imported):
     compaction = {
         "source": "system",

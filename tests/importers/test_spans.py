@@ -296,3 +296,10 @@ def test_protobuf_without_its_package_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "opentelemetry.proto.trace.v1.trace_pb2", None)
     with pytest.raises(PlayheadError, match=r"playhead\[otel\]"):
         spans_from_request(b"", "application/x-protobuf", "")
+
+
+@pytest.mark.parametrize(("status", "raised"), [(503, "HTTP 503"), (200, "Error"), ("", "Error")])
+def test_a_failed_span_is_named_by_its_http_status_only_if_that_is_a_failure(status, raised):
+    span = Span(trace_id=TRACE, id="1", error="No.", attributes={"http.status_code": status})
+
+    assert recording_from_spans([span]).steps[0].error.type == raised

@@ -113,9 +113,8 @@ class _Trajectory:
             step = talk.answer(Reply(parts=parts, usage=usage), **_place(item))
         # Results that name no call are in the calls' order. A single one is the last call's.
         by_id = {call.id: call for call in calls if call.id}
-        unnamed = [
-            call for call in calls if all(r.get("source_call_id") != call.id for r in results)
-        ]
+        named = {string(result.get("source_call_id")) for result in results} - {None}
+        unnamed = [call for call in calls if call.id not in named]
         unnamed = unnamed[-sum(not result.get("source_call_id") for result in results) :]
         for result in results:
             call_id = string(result.get("source_call_id"))
@@ -141,7 +140,8 @@ class _Trajectory:
 
     def _read_subagent(self, reference: Json, parent: str | None) -> None:
         key = "trajectory_id" if reference.get("trajectory_id") else "session_id"
-        found = next((t for t in self._embedded if t.get(key) == reference.get(key)), None)
+        wanted = reference.get(key)
+        found = next((t for t in self._embedded if wanted and t.get(key) == wanted), None)
         if found is not None:
             self._embedded.remove(found)
             _Trajectory(found, self._talk.steps, self._problems).read(parent)

@@ -117,7 +117,7 @@ def _error(span: Span) -> Raised | None:
         (e["attributes"] for e in reversed(span.events) if e["name"] == "exception"), {}
     )
     status = first(span.attributes, "http.response.status_code", "http.status_code")
-    if str(status)[0] in "45" and kind in (None, str(status)):
+    if str(status).startswith(("4", "5")) and kind in (None, str(status)):
         kind = f"HTTP {status}"
     module, _, name = (string(raised.get("exception.type")) or kind or "Error").rpartition(".")
     message = string(raised.get("exception.message")) or span.error or ""
