@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 HISTORY = "messages"
 STREAM_TYPE = streams.SSE
 
-FINISHES: dict[str, Finish] = {
+_FINISHES: dict[str, Finish] = {
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
     "refusal": "refusal",
@@ -136,7 +136,7 @@ def read_reply(body: Json) -> Reply:
             cache_write_tokens=count(written),
             reasoning_tokens=count(answered.get("thinking_tokens")),
         ),
-        finish=FINISHES.get(reason, "stop") if reason else None,
+        finish=_FINISHES.get(reason, "stop") if reason else None,
     )
 
 

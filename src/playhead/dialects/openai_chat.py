@@ -36,7 +36,7 @@ ROLES: dict[str, Role] = {
     "user": "user",
     "assistant": "assistant",
 }
-FINISHES: dict[str | None, Finish] = {
+_FINISHES: dict[str | None, Finish] = {
     "length": "length",
     "model_length": "length",
     "content_filter": "refusal",
@@ -217,7 +217,7 @@ def read_reply(body: Json) -> Reply:
     message = as_object(choice.get("message"))
     # A body that came whole has its `object`, and some servers then give no reason.
     reason = string(choice.get("finish_reason")) or (message and body.get("object") and "stop")
-    finish = FINISHES.get(reason, "stop") if reason else None
+    finish = _FINISHES.get(reason, "stop") if reason else None
     return Reply(
         parts=tuple(_read_parts(message)),
         id=string(body.get("id")),

@@ -161,13 +161,13 @@ def _decode(text: str, at: int, line: int) -> tuple[Any, int]:
     )
 
 
-def is_too_deep(value: Any) -> bool:
+def is_too_deep(value: Any, most: int = MOST_DEPTH) -> bool:
     level = [value] if isinstance(value, dict | list) else []
-    for _ in range(MOST_DEPTH):
+    for _ in range(most):
         if not level:
             break
         inside = (each.values() if isinstance(each, dict) else each for each in level)
-        level = [item for items in inside for item in items if isinstance(item, dict | list)]
+        level = [item for items in inside for item in items if isinstance(item, (dict, list))]
     return bool(level)
 
 

@@ -8,6 +8,7 @@ from functools import cache
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
+from playhead.importers.source import is_too_deep
 from playhead.model.body import Body
 
 MOST_BODY_BYTES = 256 << 20
@@ -115,11 +116,5 @@ def _check_size(body: Body) -> None:
 
 
 def _check_depth(value: Any) -> None:
-    if not isinstance(value, (dict, list)):
-        return
-    level = [value]
-    for _ in range(MOST_DEPTH - 1):
-        inside = (each.values() if isinstance(each, dict) else each for each in level)
-        if not (level := [i for items in inside for i in items if isinstance(i, (dict, list))]):
-            return
-    raise _Misfit(f"is nested over {MOST_DEPTH} deep")
+    if isinstance(value, (dict, list)) and is_too_deep(value, MOST_DEPTH):
+        raise _Misfit(f"is nested over {MOST_DEPTH} deep")
