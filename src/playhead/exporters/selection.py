@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from playhead.archive.labelling import on_their_steps
 from playhead.archive.store import Archive, RunFilter
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording
@@ -26,13 +27,9 @@ def select_ids(archive: Archive, refs: Sequence[str], *, forks: bool = False) ->
 def labelled(archive: Archive, run_id: str) -> Recording:
     """A step's labels travel in its `extra`, from where `Archive.add` takes them."""
     stored = archive.stored(run_id)
-    recording, on_steps = stored.recording, stored.step_labels
+    recording = on_their_steps(stored.recording, stored.step_labels)
     labels = {name: tagged(value) for name, value in stored.summary.labels.items()}
-    steps = tuple(
-        replace(s, extra={**s.extra, "labels": on_steps[s.id]}) if s.id in on_steps else s
-        for s in recording.steps
-    )
-    return replace(recording, run=replace(recording.run, labels=labels), steps=steps)
+    return replace(recording, run=replace(recording.run, labels=labels))
 
 
 def _named(archive: Archive, ref: str) -> list[str]:

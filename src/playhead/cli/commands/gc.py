@@ -48,13 +48,10 @@ def command(
     archive = open_archive()
     from playhead.archive.retention import Retention, collect
     from playhead.cli.render.runs import print_runs
-    from playhead.workspace.snapshots import Snapshots
 
     retention = Retention(before=before, session=session, user=user, max_bytes=limit)
     with Working("Deleting"):
         done = collect(archive, retention, dry_run=dry_run)
-    if not dry_run:
-        Snapshots(archive.workspace).forget(run.id for run in done.runs)
     if as_json:
         sizes = {"bytes_before": done.bytes_before, "bytes_after": done.bytes_after}
         print_json({"runs": [run.id for run in done.runs], "dry_run": dry_run, **sizes})
