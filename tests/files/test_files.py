@@ -1,5 +1,7 @@
 import shutil
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -183,6 +185,65 @@ def test_a_write_that_would_reach_the_real_directory_is_stopped(playhead, provid
 
     assert "your own file" in stopped.stderr
     assert (work / "a.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    "deed", ["os.remove('link/a.txt')", "open('new', 'w').close(); os.replace('new', 'link/a.txt')"]
+)
+def test_nor_is_a_real_file_deleted_or_replaced_through_a_link(playhead, provider, deed):
+    real = playhead.directory / "real"
+    real.mkdir()
+    (real / "a.txt").write_text("mine")
+    (playhead.directory / "link").symlink_to(real)
+    (playhead.directory / "spare").symlink_to(real)
+    playhead.add()
+    playhead.write(
+        "agent.py",
+        "import os\nfrom chat import in_turn, loop\n"
+        f"def tidy(): os.remove(os.path.abspath('spare')); {deed}\nloop(in_turn(tidy))",
+    )
+    provider.script(says("Done."), calls("tidy"), says("Done."))
+    playhead("run", "--files", ".", "agent.py")
+
+    stopped = playhead.fork("--at", "1", "--allow", "tidy", exit=2)
+
+    assert "real/a.txt" in stopped.stderr
+    assert (real / "a.txt").read_text() == "mine"
+
+
+DATABASES = """\
+import sqlite3
+from pathlib import Path
+from sqlite3 import dbapi2  # As SQLAlchemy and Django take it.
+from chat import in_turn, loop
+
+PATH = Path("my shop.db").absolute()
+reader = sqlite3.connect("file:my%20shop.db?mode=ro", uri=True)
+sqlite3.connect("file::memory:?cache=shared", uri=True).execute("select 1")
+
+def order():
+    for shop in (dbapi2.connect(PATH), sqlite3.connect(PATH.as_uri(), uri=True)):
+        with shop:
+            shop.execute("insert into orders values (1)")
+
+loop(in_turn(order))
+print(reader.execute("select count(*) from orders").fetchone()[0])
+"""
+
+
+def test_however_a_database_is_opened_only_the_copy_changes(playhead, provider):
+    with closing(sqlite3.connect(playhead.directory / "my shop.db")) as shop:
+        shop.execute("create table orders (id)")
+    playhead.add()
+    playhead.write("agent.py", DATABASES)
+    provider.script(says("Done."), calls("order"), says("Ordered."))
+    playhead("run", "--files", ".", "agent.py")
+    before = contents(playhead.directory)
+
+    fork = playhead.fork("--at", "1", "--allow", "order").json
+
+    assert fork["stdout"] == "Ordered.\n2\n"
+    assert contents(playhead.directory) == before
 
 
 def test_without_snapshots_trials_that_may_write_do_not_run_in_parallel(playhead, provider):

@@ -13,7 +13,7 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import update_wrapper
 from types import ModuleType
 from typing import Any
@@ -29,7 +29,10 @@ _ONE_PATH = (
     "setxattr",
 )
 _KEYWORDS = ("path", "file", "src", "dst", "database")
-_CHANGES = ("os.remove", "os.rmdir", "os.rename", "os.mkdir", "os.truncate", "os.chmod", "os.utime")
+# These act on a link itself, and the other changes on what it leads to.
+_NAME_CHANGES = ("os.remove", "os.rmdir", "os.rename", "os.mkdir")
+_CHANGES = (*_NAME_CHANGES, "os.truncate", "os.chmod", "os.utime")
+_NO_DESCRIPTOR = -1  # What an audit event has for a `dir_fd` that was not given.
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _real_getcwd = os.getcwd
 _maps: list[_Map] = []
@@ -70,6 +73,17 @@ class _Map:
             return path  # It leads there as it is, and errors and listings keep its spelling.
         return os.fsencode(mapped) if isinstance(path, bytes) else mapped
 
+    def database(self, name: Any) -> Any:
+        """SQLite takes a path, or a URI that holds one."""
+        if not (isinstance(name, str) and name.startswith("file:")):
+            return self.path(name)
+        from urllib.parse import quote, unquote, urlsplit
+
+        uri = urlsplit(name)
+        path = unquote(uri.path)
+        mapped = path if "mode=memory" in uri.query else self.path(path)
+        return name if mapped == path else f"file:{quote(mapped)}?{uri.query}"
+
     def _mapped(self, whole: str) -> str:
         if not self.is_kept(whole):
             for name in self._names:
@@ -103,15 +117,17 @@ class _Map:
 class _Redirected:
     """Not a function: like the built-in that it replaces, it must not bind as a class attribute."""
 
-    def __init__(self, real: Callable[..., Any], places: tuple[int, ...]) -> None:
-        self._real, self._places = real, places
+    def __init__(
+        self, real: Callable[..., Any], places: tuple[int, ...], path: Callable[[Any], Any]
+    ) -> None:
         update_wrapper(self, real)
+        self._real, self._places, self._path = real, places, path
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if not any(name.endswith("dir_fd") and fd is not None for name, fd in kwargs.items()):
             if not args and not kwargs:
                 args = (".",)  # As `os.listdir()`.
-            path = _maps[0].path
+            path = self._path
             args = tuple(path(arg) if at in self._places else arg for at, arg in enumerate(args))
             kwargs = {name: path(arg) if name in _KEYWORDS else arg for name, arg in kwargs.items()}
         try:
@@ -123,7 +139,7 @@ class _Redirected:
 
 def _redirect(owner: Any, name: str, *places: int) -> None:
     if real := getattr(owner, name, None):
-        setattr(owner, name, redirected := _Redirected(real, places))
+        setattr(owner, name, redirected := _Redirected(real, places, _maps[0].path))
         for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
             if real in supported:
                 supported.add(redirected)
@@ -141,7 +157,7 @@ def install(files: dict[str, Any]) -> None:
     os.getcwd = _maps[0].getcwd
     patch(os, "system", _system)
     when_imported("subprocess", _install_subprocess)
-    when_imported("sqlite3", lambda sqlite3: _redirect(sqlite3, "connect", 0))
+    when_imported("sqlite3.dbapi2", _install_sqlite)
     sys.addaudithook(_audit)
 
 
@@ -154,6 +170,11 @@ def enter_copy() -> None:
 
 def _system(system: Any, command: Any) -> Any:
     return system(f"cd {shlex.quote(_maps[0].start_in(None))} || exit\n{_maps[0].text(command)}")
+
+
+def _install_sqlite(dbapi2: Any) -> None:
+    """`sqlite3` takes its `connect` from here, and so do SQLAlchemy and Django."""
+    dbapi2.connect = _Redirected(dbapi2.connect, (0,), _maps[0].database)
 
 
 def _install_subprocess(subprocess: ModuleType) -> None:
@@ -189,24 +210,38 @@ def _install_subprocess(subprocess: ModuleType) -> None:
 
 
 def _audit(event: str, args: tuple[Any, ...]) -> None:
-    if not (event in _CHANGES or (event == "open" and args[2] & _WRITING)) or isinstance(
-        args[0], int
-    ):
+    if not (event in _CHANGES or (event == "open" and args[2] & _WRITING)):
         return
     where, mapping = position(), _maps[0]
-    if where is None or where.own or (not os.path.isabs(args[0]) and event != "open"):
-        return  # A relative path may count from a descriptor, which was itself redirected.
-    whole = _real_path(os.fsdecode(args[0]))
-    if (
-        _under(whole, mapping.directory) is not None
-        and not mapping.is_kept(whole)
-        and not called_from("importlib")
-    ):
-        reason = (
-            f"The program tried to change {whole} ({source_line()}), which is your own file and "
-            "not the scratch copy's. It was stopped."
-        )
-        where.run.send({"t": "fail", "reason": reason, "misuse": True})
+    if where is None or where.own:
+        return
+    for whole in _changed_by(event, args):
+        if (
+            _under(whole, mapping.directory) is not None
+            and not mapping.is_kept(whole)
+            and not called_from("importlib")
+        ):
+            reason = (
+                f"The program tried to change {whole} ({source_line()}), which is your own file "
+                "and not the scratch copy's. It was stopped."
+            )
+            where.run.send({"t": "fail", "reason": reason, "misuse": True})
+
+
+def _changed_by(event: str, args: tuple[Any, ...]) -> Iterator[str]:
+    """The real paths, but for those that count from a descriptor, which was itself redirected."""
+    if event == "os.rename":
+        places = [(args[0], args[2]), (args[1], args[3])]
+    else:
+        places = [(args[0], _NO_DESCRIPTOR if event in ("open", "os.truncate") else args[-1])]
+    for path, descriptor in places:
+        if isinstance(path, int) or not (descriptor == _NO_DESCRIPTOR or os.path.isabs(path)):
+            continue
+        if event in _NAME_CHANGES:
+            parent, name = os.path.split(os.path.normpath(os.fsdecode(path)))
+            yield os.path.normpath(os.path.join(_real_path(parent), name))
+        else:
+            yield _real_path(os.fsdecode(path))
 
 
 def _real_path(path: str) -> str:
