@@ -9,6 +9,7 @@ from urllib.parse import quote, quote_plus
 
 from playhead.journal.hiding.rules import Found
 
+_FEW = 32  # To look for each of so many is quicker than to split a text into words.
 _WORDS = re.compile("[A-Za-z0-9]+").findall
 _ESCAPE = re.compile(r"(?:\\|%5C)[nrt]|%[0-9A-F]{2}")
 _GLUED = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nrt])(?<!%5C[nrt])(?<!%[0-9A-F]{2})[A-Za-z0-9]").match
@@ -32,7 +33,7 @@ class Known:
                 self._by_word.setdefault(rarest, []).append(spelling)
 
     def find(self, text: str) -> Iterator[Found]:
-        if not self.spellings:
+        if len(self.spellings) <= _FEW and not any(each in text for each in list(self.spellings)):
             return
         words = {"", *_WORDS(text)}
         if "\\" in text or "%" in text:

@@ -23,6 +23,7 @@ class _Rule(NamedTuple):
     hint: str  # A quick search that rules out most texts.
     pattern: str  # If it has a group, that is the value and the rest is its context.
     check: Callable[[str], object] = bool
+    lead: str | None = None  # See `_matches`.
 
 
 def _digits(text: str) -> list[int]:
@@ -74,6 +75,7 @@ _RULES = (
         "@|%40",
         rf"{_START}(?<![{_LETTER}]['.])[{_LETTER}_](?:[{_LETTER}_.+-]|%2B|'(?=\w)){{0,63}}(?:@|%40)"
         rf"(?:[{_LETTER}-]{{1,63}}\.){{1,8}}(?!(?:png|jpe?g|svg|webp)\b)[A-Za-z]{{2,24}}",
+        lead=rf"(?:@|04%)[{_LETTER}_.+'%-]*",
     ),
     _Rule(
         "card",
@@ -118,6 +120,7 @@ _NAMED = re.compile(
     rf"(?a){_START}(?<![_-])(?:--(?P<flag>[\w-]{{1,64}}) +(?!-)"
     r"|-{0,2}(?P<name>[A-Za-z_][\w-]{0,63})\\*[\"']?[ \t]*(?:(?P<colon>:)|=(?!=))[ \t]*)"
 )
+_NAMED_LEAD = r"""(?a)(?:[:=][ \t]*["']?\\*|--)[\w-]*"""
 _QUOTED = re.compile(r"""\\*"((?:[^"\\\n]|\\+[^"\\\n])*)\\*"|'((?:[^'\\\n]|\\.)*)'""")
 _WORD = re.compile(r"((?:Bearer |Basic )?[^\s,;&\"'\\{\[(][^\s,;&\"'\\})]{0,4096})")
 _PHRASE = re.compile(r"([^\s,;\"'\\{\[](?:[^\n,;\"'\\}]*[^\s,;\"'\\}.])?)")
@@ -130,6 +133,24 @@ _SCHEME = re.compile("(?:Bearer|Basic|Token) +")
 
 def _squeezed(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).casefold()
+
+
+def _matches(pattern: re.Pattern[str], lead: str | None, text: str) -> Iterator[re.Match[str]]:
+    """As `finditer`, for a pattern that could start at any word and is slow to rule each one out.
+
+    `lead` reads the text backwards, from a mark such as `@` to where a match could start at the
+    earliest. The pattern is tried only there.
+    """
+    if lead is None:
+        yield from pattern.finditer(text)
+        return
+    at, size = 0, len(text)
+    for after, before in reversed([each.span() for each in re.finditer(lead, text[::-1])]):
+        at = max(at, size - before)
+        while at < size - after:
+            if match := pattern.match(text, at):
+                yield match
+            at = match.end() if match else at + 1
 
 
 class Rules:
@@ -178,13 +199,14 @@ class Rules:
 
     def find(self, text: str) -> Iterator[Found]:
         for rule, hinted, pattern in self._rules:
-            for match in pattern.finditer(text) if hinted(text) else ():
+            for match in _matches(pattern, rule.lead, text) if hinted(text) else ():
                 if rule.check(match[pattern.groups]):
                     yield Found(*match.span(pattern.groups), rule.kind, bool(pattern.groups))
         for pattern in self._patterns:
             yield from (Found(*m.span(), "pattern", True) for m in pattern.finditer(text) if m[0])
         passed = 0
-        for named in _NAMED.finditer(text) if ":" in text or "=" in text or "--" in text else ():
+        has_names = ":" in text or "=" in text or "--" in text
+        for named in _matches(_NAMED, _NAMED_LEAD, text) if has_names else ():
             if named.start() >= passed and (found := self._after_name(named)):
                 passed = found.end
                 yield found
