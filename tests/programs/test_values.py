@@ -65,3 +65,20 @@ def test_chinese_and_arabic_show_unescaped_and_are_found(playhead, provider):
 
     assert "我的订单在哪里 أين طلبي" in playhead("show", "last", "1").stdout
     assert [len(playhead.runs(text=word)) for word in ("订单", "طلبي", "退款")] == [1, 1, 0]
+
+
+def test_a_set_among_the_arguments_matches_in_whatever_order_it_is_held(playhead):
+    playhead.write(
+        "agent.py",
+        """
+import playhead
+
+@playhead.tool
+def count(tags, more):
+    return len(tags | more)
+
+print(count(set("abcdefghijklm"), frozenset("nopqrstuvwxyz")))
+""",
+    )
+    assert playhead.record("agent.py").stdout == "26\n"
+    assert playhead.replay().stdout == "26\n"  # Another process, and so other hashes.

@@ -93,6 +93,8 @@ class _Encoder:
             return [self.encode(item) for item in value]
         if cls in _SEQUENCES:
             items = [self.encode(item) for item in value]
+            if cls is set or cls is frozenset:  # Its own order differs from one process to another.
+                items.sort(key=repr)
             return {TAG: cls.__name__, "value": items}
         if cls is bytes or cls is bytearray:
             from base64 import b64encode
