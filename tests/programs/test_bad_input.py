@@ -66,6 +66,7 @@ def test_a_damaged_journal_gives_its_sound_steps_and_says_so(playhead, provider)
         ("[tools]\nrefund = 'rite'\n", "refund is set to 'rite'"),
         ("[tool]\nrefund = 'read'\n", "tool: there is no such setting"),
         ("tool = 1\n", "tool: there is no such setting"),
+        ("[[tool.playhead]]\nallow = []\n", "tool.playhead is not a table"),
         ("[tools]\nvolatile = ['a']\n", "Move that line above [tools]"),
         ("volatile_text = ['(']\n", "is not a regular expression"),
     ],

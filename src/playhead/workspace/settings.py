@@ -68,7 +68,11 @@ def _read(path: str) -> dict[str, Any] | None:
     except (OSError, ValueError) as error:
         raise PlayheadError(f"{path} cannot be read: {error}.") from None
     tools = document.get("tool")
-    section: dict[str, Any] | None = tools.get("playhead") if isinstance(tools, dict) else None
+    section = tools.get("playhead") if isinstance(tools, dict) else None
+    if not isinstance(section, dict | None):
+        raise PlayheadError(
+            f"{path}: tool.playhead is not a table.", "Write it as [tool.playhead]."
+        )
     return section if shared or section is not None else document
 
 
