@@ -17,18 +17,15 @@ from urllib.parse import urlsplit
 
 from playhead.journal.frames import Record, dump_json
 from playhead.journal.steps import outcome_entry
-from playhead.model.steps import Exchange, Invocation, Step
+from playhead.model.steps import Exchange, Step
 from playhead.replay.decisions import Live, Reuse, Substitute
+from playhead.replay.policy import is_local
 
 Answer = tuple[Record, bytes]
 Hold = Callable[..., None]  # Tells the runtime that the answer will take a while.
 
 GO: Answer = ({"do": "live"}, b"")
 HALT: Answer = ({"do": "halt"}, b"")
-
-
-def is_local(step: Step) -> bool:
-    return isinstance(step.detail, Invocation) and step.detail.tool_class == "local"
 
 
 def giving(step: Step, decision: Reuse | Substitute) -> Answer:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from playhead.executor import pauses
-from playhead.executor.answers import GO, HALT, Answer, Hold, giving, going_live, is_local
+from playhead.executor.answers import GO, HALT, Answer, Hold, giving, going_live
 from playhead.executor.order import ReleaseOrder
 from playhead.executor.transcript import Transcript, reused_origin
 from playhead.executor.world import RECORDS, World
@@ -21,7 +21,7 @@ from playhead.model.steps import TOOLS, Exchange, Invocation, Raised, Step
 from playhead.replay.decide import decide
 from playhead.replay.decisions import Call, Decision, Live, Refuse, Reuse, Substitute
 from playhead.replay.plan import Plan
-from playhead.replay.policy import Permit
+from playhead.replay.policy import Permit, is_local
 from playhead.replay.progress import Progress
 from playhead.replay.tape import is_effect
 from playhead.replay.trips import judge_trip

@@ -11,7 +11,6 @@ from playhead.executor.fork import Forked, begin_fork
 from playhead.executor.planning import plan_fork
 from playhead.executor.spec import ForkSpec
 from playhead.inspector.view import RunView
-from playhead.journal.steps import step_entries
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import Exchange, Step
 from playhead.replay.decisions import Call, Refuse
@@ -50,8 +49,7 @@ def fork_one_step(workspace: Workspace, parent: RunView, spec: ForkSpec) -> Fork
     )
     with contextlib.closing(begin_fork(workspace, plan, spec, None)) as transcript:
         transcript.copy(past, {}, started)
-        for record, body in step_entries(step):
-            transcript.append(record, body.read())
+        transcript.add(step)
         rewrites = [rewrite.to_json() for rewrite in (*plan.inherited, *plan.rewrites)]
         transcript.note(
             status=step.status, started_at=started, ended_at=step.ended_at, rewrites=rewrites

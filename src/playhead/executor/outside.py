@@ -13,17 +13,18 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from playhead.executor.answers import GO, Answer
+from playhead.executor.answers import GO, HALT, Answer
 from playhead.executor.world import RECORDS, World
 from playhead.journal.frames import Record
 from playhead.journal.steps import applied, outcome_entry
 from playhead.model.body import Body
 from playhead.model.http import Request
 from playhead.model.runs import Recording, Run
-from playhead.model.steps import Invocation, Step
+from playhead.model.steps import Step
 from playhead.replay import refusals
 from playhead.replay.decisions import Refuse
 from playhead.replay.plan import Plan
+from playhead.replay.policy import is_local
 from playhead.replay.progress import Progress
 from playhead.replay.tape import Tape, is_effect
 from playhead.replay.trips import judge_trip
@@ -47,9 +48,7 @@ class Outside:
         with self._lock:
             answer = self._answer(record, payload)
         # What a shutdown may not do is stopped, and takes nothing from the request's outcome.
-        return (
-            ({"do": "halt"}, b"") if isinstance(answer, Refuse) and self._has_responded else answer
-        )
+        return HALT if isinstance(answer, Refuse) and self._has_responded else answer
 
     def _answer(self, record: Record, payload: bytes) -> Answer | Refuse:
         match record["t"]:
@@ -77,7 +76,7 @@ class Outside:
         self._progress.tree.by_id[call.id] = call
         if not is_effect(call):
             return GO
-        local = isinstance(call.detail, Invocation) and call.detail.tool_class == "local"
+        local = is_local(call)
         if recorded := self._recorded(call):
             self._progress.used.add(recorded.id)
             record, body = outcome_entry(recorded)

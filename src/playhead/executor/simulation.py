@@ -21,7 +21,6 @@ from playhead.executor.spec import ForkSpec
 from playhead.executor.transcript import Transcript
 from playhead.inspector.view import RunView
 from playhead.journal.files import new_id
-from playhead.journal.steps import step_entries
 from playhead.model.edits import SetModel
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Request
@@ -257,8 +256,7 @@ class _Loop:
 
     def _keep(self, step: Step) -> Step:
         step = replace(step, ended_at=time.time())
-        for record, body in step_entries(step):
-            self._transcript.append(record, body.read())
+        self._transcript.add(step)
         return step
 
 

@@ -74,6 +74,11 @@ class Transcript:
                 {"t": "end", "id": step_id, "failed": failed, **record, **fields}, body.read()
             )
 
+    def add(self, step: Step) -> None:
+        """A whole step, which no program reports."""
+        for record, body in step_entries(step):
+            self.append(record, body.read())
+
     def copy(self, steps: list[Step], parents: dict[str, str], at: float | None) -> None:
         """Recorded steps that were reused without being asked for, as those inside a tool."""
         if not self._file:
@@ -86,8 +91,7 @@ class Transcript:
                 started_at=at,
                 ended_at=at,
             )
-            for record, body in step_entries(copied):
-                self.append(record, body.read())
+            self.add(copied)
 
     def close(self) -> None:
         if self._file:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import TOOLS, Invocation, Step
+from playhead.model.steps import TOOLS, Step
 from playhead.replay import foreign, outcomes, refusals, state
 from playhead.replay.decisions import Call, Decision, Live, Refuse, Reuse, Substitute
 from playhead.replay.entering import enter_after_fork, enter_past
 from playhead.replay.live_models import ask_model
 from playhead.replay.plan import CalledWith, Plan, Raises, Returns, Says
+from playhead.replay.policy import is_local
 from playhead.replay.progress import Progress
 from playhead.replay.tape import family, is_effect
 from playhead.replay.wildcards import placeholder_asked, placeholder_in
@@ -112,13 +113,7 @@ def _is_anchors_turn(plan: Plan, progress: Progress, step: Step) -> bool:
     role = (tree.agent(anchor), family(anchor))
     if progress.role(step) != role or step.controlled != anchor.controlled:
         return False
-    before = [
-        earlier
-        for earlier in plan.tape.steps[: anchor.n - 1]
-        if (tree.agent(earlier), family(earlier)) == role
-        and tree.scope(earlier) in (None, *plan.around_anchor, *plan.tape.entered)
-    ]
-    return progress.seen[role] >= len(before)
+    return progress.seen[role] >= len(plan.in_role(role, anchor.n - 1))
 
 
 def _past(plan: Plan, call: Call, recorded: Step) -> Decision | None:
@@ -192,15 +187,11 @@ def _inside_live_tool(plan: Plan, progress: Progress, call: Call, scope: str | N
     step = call.step
     if step.kind == "model":
         return ask_model(plan, progress, call, None)
-    if step.kind == "http" and not _is_local(progress.tree.by_id[progress.tree.scope(step) or ""]):
+    if step.kind == "http" and not is_local(progress.tree.by_id[progress.tree.scope(step) or ""]):
         return Live()
     return _after_fork(
         plan, progress, call, scope, plan.tape.match(step, scope, progress.used, progress.bound)
     )
-
-
-def _is_local(step: Step) -> bool:
-    return isinstance(step.detail, Invocation) and step.detail.tool_class == "local"
 
 
 def _after_fork(
@@ -239,7 +230,7 @@ def _after_fork(
 def _in_allowed_tool(plan: Plan, progress: Progress, call: Call) -> bool:
     tool = progress.tree.scope(call.step)
     if tool in progress.running:
-        return not _is_local(progress.tree.by_id[tool])
+        return not is_local(progress.tree.by_id[tool])
     return bool(call.during) and all(may_run_uncontrolled(plan, each) for each in call.during)
 
 

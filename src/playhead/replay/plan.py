@@ -10,7 +10,7 @@ from playhead.model.edits import Rewrite
 from playhead.model.messages import Reply
 from playhead.model.steps import SPANS, Step
 from playhead.replay.policy import Policy, writes
-from playhead.replay.tape import Tape
+from playhead.replay.tape import Tape, family
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,5 +95,18 @@ class Plan:
             and step.controlled
             and (self.anchor is None or step.id not in self.past)
             and step.id not in self.tape.entered
-            and self.tape.tree.scope(step) in (None, *self.around_anchor, *self.tape.entered)
+            and self._comes_again(step)
         )
+
+    def in_role(self, role: object, last: int) -> list[Step]:
+        """The steps of one agent and family, up to that number, that the program makes again."""
+        return [
+            step
+            for step in self.tape.steps[:last]
+            if (self.tape.tree.agent(step), family(step)) == role and self._comes_again(step)
+        ]
+
+    def _comes_again(self, step: Step) -> bool:
+        """What is inside a tool does so only if that tool's body runs."""
+        scope = self.tape.tree.scope(step)
+        return scope is None or scope in self.around_anchor or scope in self.tape.entered

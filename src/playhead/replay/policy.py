@@ -16,7 +16,7 @@ _SAFE_METHODS = ("GET", "HEAD")
 
 @dataclass(frozen=True, slots=True)
 class Permit:
-    target: str  # A tool's name, `http:HOST`, `net:HOST` or `all`. A host may have a port.
+    target: str  # A tool's name, `http:HOST`, `net:HOST`, `db:NAME` or `all`.
     condition: Condition | None = None  # Over the tool's arguments.
 
 
@@ -51,6 +51,11 @@ def writes(step: Step) -> bool:
     if isinstance(step.detail, Exchange):
         return step.kind == "http" and step.detail.asked.method not in _SAFE_METHODS
     return step.kind == "tool" and step.detail.tool_class in ("write", "unknown")
+
+
+def is_local(step: Step) -> bool:
+    """Whether it is a tool that changes only the program's own memory."""
+    return isinstance(step.detail, Invocation) and step.detail.tool_class == "local"
 
 
 def targets(call: Step) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from playhead.model.steps import Invocation, Step
 from playhead.model.values import tagged
 from playhead.replay.decisions import Live
 from playhead.replay.plan import Plan, SetsState
-from playhead.replay.tape import Tape, family
+from playhead.replay.tape import Tape
 
 if TYPE_CHECKING:
     from playhead.replay.progress import Progress
@@ -104,15 +104,9 @@ def earlier_edit(plan: Plan, progress: Progress, step: Step) -> Live | None:
     """The recording is a fork that edited this state, so the same edit is made again."""
     if step.kind != "state" or progress.forked_at:
         return None
-    tree, role = plan.tape.tree, progress.role(step)
+    role = progress.role(step)
     for edited in plan.state_edits:
-        alike = [
-            each
-            for each in plan.tape.steps[: edited.n]
-            if (tree.agent(each), family(each)) == role
-            and tree.scope(each) in (None, *plan.around_anchor, *plan.tape.entered)
-        ]
-        if alike[progress.seen[role] :] == [edited]:
+        if plan.in_role(role, edited.n)[progress.seen[role] :] == [edited]:
             return Live(arguments={"set": _edits_of(edited)}, origin="edited")
     return None
 
