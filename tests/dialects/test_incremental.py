@@ -30,6 +30,11 @@ def with_a_clock(n):
     return {**growing(n), "system": f"It is {n // 3}."}
 
 
+def opening_with_a_clock(n):
+    system = [{"role": "system", "content": f"It is {n // 3}."}] if n % 7 else []
+    return {"messages": [*system, *growing(n)["messages"]], "model": "m" * 80}
+
+
 def with_a_decoy(n):
     return {"metadata": {"messages": [turn(-n)]}, **growing(n)}
 
@@ -47,7 +52,9 @@ def as_stored(bodies, **style):
     return [replace(request("anthropic_messages", b""), body=body) for body in stored]
 
 
-@pytest.mark.parametrize("shape", [growing, sliding, interleaved, with_a_clock, with_a_decoy])
+@pytest.mark.parametrize(
+    "shape", [growing, sliding, interleaved, with_a_clock, opening_with_a_clock, with_a_decoy]
+)
 @pytest.mark.parametrize("deltas", [True, False])
 def test_each_message_is_read_once_and_stays_the_same_object(shape, deltas, monkeypatch):
     bodies = [shape(n) for n in range(1, 60)]
@@ -70,6 +77,7 @@ def test_a_history_that_is_edited_at_random_reads_as_it_does_alone(style):
     for n in range(150):
         at = chance.randint(0, len(items)) if chance.random() < 0.3 else len(items)
         items[at : at + chance.choice([0, 1, 1, 9])] = [turn(n % 40)] * chance.choice([0, 1, 1, 2])
-        bodies.append({"messages": list(items), "model": "m" * 80, "max_tokens": n // 7})
+        system = [{"role": "system", "content": f"It is {n // 4}."}] * (n // 10 % 3)
+        bodies.append({"messages": system + items, "model": "m" * 80, "max_tokens": n // 7})
     requests = as_stored(bodies, **style)
     assert list(map(PromptReader().read, requests)) == list(map(read_prompt, requests))

@@ -61,7 +61,8 @@ class _Place(NamedTuple):
     rest: bytes  # The body from here on.
     messages: History
     last: _Item | None
-    passed: memoryview | None  # The history up to here, if the body was ever expanded.
+    passed: memoryview | None  # From `start` up to here, if the body was ever expanded.
+    start: int  # Where the history goes on after its system message, if it opens with one.
 
 
 class _DialectReader:
@@ -88,13 +89,13 @@ class _DialectReader:
         settings = self._read_settings(request.url, place.head + place.rest[end:])
         if settled.last:
             if data:
-                settled = settled._replace(passed=memoryview(data)[len(place.head) : settled.at])
+                settled = settled._replace(passed=memoryview(data)[place.start : settled.at])
             self._places[request.body] = settled
             if len(self._places) > _KEPT:
                 del self._places[next(iter(self._places))]
         return Prompt(
             model=settings.model,
-            messages=messages.with_front(tuple(settings.messages)),
+            messages=messages.with_front((*settings.messages, *messages.front)),
             tools=settings.tools,
             params=settings.params,
             stream=settings.stream,
@@ -119,16 +120,26 @@ class _DialectReader:
                 parts.append(place.rest[start : start + piece[2]])
             else:
                 parts.append(Body(piece).read())
-        return _Place(place.head, place.at, b"".join(parts), place.messages, place.last, None)
+        return place._replace(rest=b"".join(parts), passed=None)
 
     def _place_in(self, data: bytes) -> _Place:
         head = self._head(data)
+        # A system message is set apart, so that one which holds the time hides no known history.
+        system = self._system_item(data, len(head))
+        start = len(head) + (len(system.raw) if system else 0)
+        front = tuple(system.messages) if system else ()
         for body, place in reversed(self._places.items()):
-            if place.passed and data.startswith(place.passed, len(head)):
+            if place.passed and data.startswith(place.passed, start):
                 del self._places[body]
-                at = len(head) + len(place.passed)
-                return place._replace(head=head, at=at, rest=data[at:])
-        return _Place(head, len(head), data[len(head) :], History((), [], 0), None, None)
+                at, known = start + len(place.passed), place.messages.with_front(front)
+                return _Place(head, at, data[at:], known, place.last, None, start)
+        return _Place(head, start, data[start:], History(front, [], 0), system, None, start)
+
+    def _system_item(self, data: bytes, at: int) -> _Item | None:
+        if data.startswith(b"]", at):
+            return None
+        item = self._parse_item(data.decode("latin-1"), at)
+        return item if {message.role for message in item.messages} == {"system"} else None
 
     def _head(self, data: bytes) -> bytes:
         for found in self._opening.finditer(data):
@@ -166,8 +177,8 @@ class _DialectReader:
             marks.append((at, len(messages), item))
         at, size, item = marks[0]
         history = place.messages.extended(messages[:size])
-        settled = _Place(place.head, place.at + at, data[at:], history, item, None)
-        return history.with_front((), tuple(messages[size:])), gap.start(1), settled
+        settled = _Place(place.head, place.at + at, data[at:], history, item, None, place.start)
+        return history.with_front(history.front, tuple(messages[size:])), gap.start(1), settled
 
     def _parse_item(self, text: str, at: int) -> _Item:
         value, end = self._decoder.raw_decode(text, at)
