@@ -118,6 +118,21 @@ def test_with_snapshots_each_start_has_the_files_that_its_steps_made(playhead, p
     assert sorted(path.name for path in (playhead.directory / "out").iterdir()) == ["a", "other"]
 
 
+def test_what_a_retried_tool_wrote_is_there_after_a_reload(playhead, provider, debug):
+    (playhead.directory / "work").mkdir()
+    playhead.write("editor.py", EDITOR)
+    playhead.write("playhead.toml", "[tools]\nlook = 'local'\n")
+    provider.script(then=editor)
+    playhead("run", "--files", "work", "editor.py")
+
+    session = debug("--from", "last", "--at", "2", "--allow", "write")
+    session.type("r name=z")
+    session.type("reload")
+
+    assert "at the end: a+ other+ z+" in session.finish("c")
+    assert "at the end: a+ other+ z+" in playhead.replay().stdout
+
+
 def test_a_whole_session_is_refused_with_the_way_to_its_turns(playhead, terminal):
     playhead("run", "--session", "my chat", "desk.py")
 

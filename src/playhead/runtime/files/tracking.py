@@ -24,14 +24,15 @@ class Tracker:
         self._snapshots = Snapshots(workspace)
         self._directory: str = files.get("copy") or files["directory"]
         self._tree: str | None = files.get("start")
-        self._writing: set[str] = set()
+        # By the id of a step that may write: the tree before it, once it has ended.
+        self._writing: dict[str, str | None] = {}
         self._lock = threading.Lock()
 
     @contained
     def begun(self, record: Record) -> None:
         redirect.enter_copy()
         if record["kind"] == "tool" and record.get("tool_class") in ("write", "unknown"):
-            self._writing.add(record["id"])
+            self._writing[record["id"]] = None
         with self._lock:
             if self._tree is None:  # A run inside a process starts with its first step.
                 self._tree = self._take()
@@ -43,16 +44,15 @@ class Tracker:
         recorded = effect.decision.record.get("files")
         if effect.id not in self._writing and not recorded:
             return {}
-        self._writing.discard(effect.id)
         with self._lock, unrecorded():
-            if (
-                recorded and "copy" in self._files
-            ):  # Its body was skipped, and its work is done here.
+            # Its body was skipped, and its work is done here.
+            if recorded and "copy" in self._files:
                 self._snapshots.apply(
                     recorded["before"], recorded["after"], self._directory, self._files["index"]
                 )
-            before, after = self._tree, self._take()
-            self._tree = after
+            # A debugger's retry ends the step again, and that end stands for both tries.
+            before = self._writing[effect.id] = self._writing.get(effect.id) or self._tree
+            after = self._tree = self._take()
             if before is None or before == after:
                 return {}
             changes = self._snapshots.changes(before, after)
