@@ -9,7 +9,7 @@ from typing import Any
 from playhead.runtime.context import unrecorded, warn
 from playhead.runtime.databases.judging import may_send
 from playhead.runtime.databases.statements import kind_of
-from playhead.runtime.frameworks.adapter import Hook, Misfit, hook
+from playhead.runtime.hooking import Hook, Misfit, hook
 
 _NOTHING = "SELECT NULL WHERE false"
 # What each of asyncpg's calls gives when its statement is left out.

@@ -1,7 +1,7 @@
 """What adapters share.
 
-An adapter is a module with `install(module)`, which calls `hook` once. Its wrappers run tools with
-`Tool(...).call`, and agents in `with agent(...)` or, where they are generators, `agent(...).over`.
+An adapter is a module with `install(module)`, which calls `hooking.hook` once. Its wrappers run
+tools with `Tool(...).call`, and agents in `with agent(...)` or, as generators, `agent(...).over`.
 """
 
 from __future__ import annotations
@@ -10,14 +10,12 @@ import inspect
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
-from importlib import import_module
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from playhead.journal.frames import dump_json
 from playhead.model.values import parse_value
 from playhead.runtime.context import contained, current, inside, process
 from playhead.runtime.effects import Effect
-from playhead.runtime.patching import Wrapper, patch, patch_async
 from playhead.runtime.spans import Span
 from playhead.runtime.tools import discovery
 from playhead.runtime.tools.calls import begin_tool, run_tool, run_tool_async
@@ -25,44 +23,6 @@ from playhead.runtime.values.encode import encode_arguments
 
 Arguments = dict[str, Any]
 T = TypeVar("T")
-
-
-class Misfit(Exception):
-    """The installed version lacks something that the adapter needs."""
-
-
-class Hook(NamedTuple):
-    target: str  # As in `package.module:Class.method`.
-    wrapper: Wrapper  # It gets the original, then the call's arguments. Async for an async target.
-    parameters: str = ""  # The target's parameters that the wrapper relies on, between spaces.
-
-
-def find(target: str) -> Any:
-    module, _, path = target.partition(":")
-    try:
-        found = import_module(module)
-        for name in filter(None, path.split(".")):
-            found = getattr(found, name)
-    except (ImportError, AttributeError):
-        raise Misfit(f"it has no {target.replace(':', '.')}") from None
-    return found
-
-
-def hook(*hooks: Hook) -> None:
-    """Patch all of them or, where one does not fit, none."""
-    for target, wrapper, parameters in hooks:
-        original, shown = find(target), target.replace(":", ".")
-        has = inspect.signature(original).parameters
-        if missing := [name for name in parameters.split() if name not in has]:
-            raise Misfit(f"{shown} takes no {missing[0]}")
-        forms = {inspect.iscoroutinefunction(f) for f in (original, inspect.unwrap(original))}
-        if inspect.iscoroutinefunction(wrapper) not in forms:
-            raise Misfit(f"{shown} has changed between sync and async")
-    for target, wrapper, _ in hooks:
-        module, _, path = target.partition(":")
-        owner, _, name = path.rpartition(".")
-        apply = patch_async if inspect.iscoroutinefunction(wrapper) else patch
-        apply(find(f"{module}:{owner}"), name, wrapper)
 
 
 def agent(name: str, serves: Iterable[str] = ()) -> Span:

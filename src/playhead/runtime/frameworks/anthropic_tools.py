@@ -7,8 +7,9 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.context import contained
-from playhead.runtime.frameworks.adapter import Hook, Tool, agent, hook
+from playhead.runtime.frameworks.adapter import Tool, agent
 from playhead.runtime.frameworks.calling import calling_function
+from playhead.runtime.hooking import Hook, hook
 from playhead.runtime.patching import patch, patch_async
 
 _TOOLS = "anthropic.lib.tools"

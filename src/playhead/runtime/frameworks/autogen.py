@@ -7,7 +7,8 @@ from collections.abc import AsyncIterator
 from types import ModuleType
 from typing import Any
 
-from playhead.runtime.frameworks.adapter import Arguments, Hook, Tool, find, hook
+from playhead.runtime.frameworks.adapter import Arguments, Tool
+from playhead.runtime.hooking import Hook, find, hook
 
 _PARAMETERS = "args cancellation_token call_id"
 _END = object()

@@ -8,8 +8,9 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.context import contained, current
-from playhead.runtime.frameworks.adapter import Hook, Tool, agent, find, hook, span
+from playhead.runtime.frameworks.adapter import Tool, agent, span
 from playhead.runtime.frameworks.autogen import is_caught
+from playhead.runtime.hooking import Hook, find, hook
 from playhead.runtime.patching import patch, patch_async
 from playhead.runtime.spans import Span
 

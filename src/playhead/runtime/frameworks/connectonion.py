@@ -7,7 +7,8 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime import guard
-from playhead.runtime.frameworks.adapter import Arguments, Hook, Tool, agent, find, hook
+from playhead.runtime.frameworks.adapter import Arguments, Tool, agent
+from playhead.runtime.hooking import Hook, find, hook
 
 _EXECUTOR = "connectonion.core.tool_executor"
 _PARAMETERS = "tool_name tool_args tool_id tools agent logger"

@@ -10,8 +10,9 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime import guard
-from playhead.runtime.frameworks.adapter import Arguments, Hook, Tool, agent, find, hook, span
+from playhead.runtime.frameworks.adapter import Arguments, Tool, agent, span
 from playhead.runtime.frameworks.calling import by_name, passing
+from playhead.runtime.hooking import Hook, find, hook
 from playhead.runtime.spans import Span
 from playhead.runtime.stack import is_user_class
 from playhead.runtime.tools import discovery

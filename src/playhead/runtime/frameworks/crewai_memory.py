@@ -5,7 +5,8 @@ from __future__ import annotations
 from types import ModuleType
 from typing import Any
 
-from playhead.runtime.frameworks.adapter import Hook, Tool, find, hook
+from playhead.runtime.frameworks.adapter import Tool
+from playhead.runtime.hooking import Hook, find, hook
 
 _MEMORY = "crewai.memory.unified_memory:Memory"
 

@@ -7,8 +7,9 @@ import inspect
 from types import ModuleType
 from typing import Any
 
-from playhead.runtime.frameworks.adapter import Hook, Tool, agent, hook
+from playhead.runtime.frameworks.adapter import Tool, agent
 from playhead.runtime.frameworks.calling import by_name, calling_function
+from playhead.runtime.hooking import Hook, hook
 from playhead.runtime.spans import Span
 
 _INVOKE = "google.genai._extra_utils:invoke_function_from_dict_args"

@@ -7,8 +7,9 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.context import contained, current
-from playhead.runtime.frameworks.adapter import Arguments, Hook, Tool, find, hook, stand_in
+from playhead.runtime.frameworks.adapter import Arguments, Tool, stand_in
 from playhead.runtime.frameworks.langgraph_control import Control
+from playhead.runtime.hooking import Hook, find, hook
 
 _BASE = "langchain_core.tools.base:BaseTool"
 _HAND_OFF = "__handoff_destination"  # The mark of langgraph-supervisor and langgraph-swarm.

@@ -6,7 +6,8 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.context import current
-from playhead.runtime.frameworks.adapter import Arguments, Hook, Tool, find, hook, stand_in
+from playhead.runtime.frameworks.adapter import Arguments, Tool, stand_in
+from playhead.runtime.hooking import Hook, find, hook
 
 _BASE = "langchain_core.retrievers:BaseRetriever"
 

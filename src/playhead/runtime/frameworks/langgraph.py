@@ -10,8 +10,9 @@ from typing import Any
 from playhead.runtime import spans
 from playhead.runtime.context import contained, current
 from playhead.runtime.frameworks import states
-from playhead.runtime.frameworks.adapter import Hook, agent, find, hook, span
+from playhead.runtime.frameworks.adapter import agent, span
 from playhead.runtime.frameworks.langgraph_control import is_message
+from playhead.runtime.hooking import Hook, find, hook
 from playhead.runtime.imports import when_imported
 
 _UNNAMED = "LangGraph"

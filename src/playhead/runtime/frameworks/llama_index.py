@@ -6,8 +6,9 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from playhead.runtime.frameworks.adapter import Arguments, Hook, Tool, find, hook, stand_in
+from playhead.runtime.frameworks.adapter import Arguments, Tool, stand_in
 from playhead.runtime.frameworks.calling import by_name, passing
+from playhead.runtime.hooking import Hook, find, hook
 
 _TOOLS = "llama_index.core.tools"
 _RETRIEVER = "llama_index.core.base.base_retriever:BaseRetriever"

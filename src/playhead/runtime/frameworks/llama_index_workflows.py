@@ -8,8 +8,9 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.context import Where, inside, position
-from playhead.runtime.frameworks.adapter import Hook, agent, find, hook, span
+from playhead.runtime.frameworks.adapter import agent, span
 from playhead.runtime.frameworks.llama_index import is_caught
+from playhead.runtime.hooking import Hook, find, hook
 from playhead.runtime.spans import OpenSpan, Span, signals
 from playhead.runtime.stack import is_user_class
 

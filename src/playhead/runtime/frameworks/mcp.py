@@ -9,8 +9,9 @@ from weakref import WeakKeyDictionary
 from playhead.model.values import as_text, parse_value
 from playhead.runtime.context import contained, current, unrecorded
 from playhead.runtime.frameworks import mcp_connections
-from playhead.runtime.frameworks.adapter import Arguments, Hook, Tool, find, hook
+from playhead.runtime.frameworks.adapter import Arguments, Tool
 from playhead.runtime.frameworks.mcp_connections import SESSION, as_json
+from playhead.runtime.hooking import Hook, find, hook
 from playhead.runtime.tools import discovery
 
 _listed: WeakKeyDictionary[Any, dict[str, dict[str, Any]]] = WeakKeyDictionary()  # By session.

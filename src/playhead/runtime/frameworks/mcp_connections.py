@@ -12,8 +12,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 from playhead.runtime.context import unrecorded
-from playhead.runtime.frameworks.adapter import Hook, Tool, find
+from playhead.runtime.frameworks.adapter import Tool
 from playhead.runtime.frameworks.calling import by_name
+from playhead.runtime.hooking import Hook, find
 
 SESSION = "mcp.client.session:ClientSession"
 _TRANSPORT = "mcp.client.streamable_http:StreamableHTTPTransport"

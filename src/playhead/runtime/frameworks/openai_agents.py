@@ -14,15 +14,13 @@ from playhead.runtime.context import current, inside
 from playhead.runtime.frameworks import openai_agents_actions
 from playhead.runtime.frameworks.adapter import (
     Arguments,
-    Hook,
     Tool,
     agent,
     arguments_in,
-    find,
-    hook,
     serve,
     stand_in,
 )
+from playhead.runtime.hooking import Hook, find, hook
 from playhead.runtime.spans import OpenSpan
 
 _INNER = "agents.run_internal"

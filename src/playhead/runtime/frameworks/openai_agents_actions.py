@@ -10,7 +10,8 @@ from types import SimpleNamespace
 from typing import Any
 
 from playhead.runtime.context import current
-from playhead.runtime.frameworks.adapter import Arguments, Hook, Tool, stand_in
+from playhead.runtime.frameworks.adapter import Arguments, Tool, stand_in
+from playhead.runtime.hooking import Hook
 
 _ACTIONS = "agents.run_internal.tool_actions"
 

@@ -8,16 +8,8 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.context import current
-from playhead.runtime.frameworks.adapter import (
-    Hook,
-    Misfit,
-    Tool,
-    agent,
-    find,
-    hook,
-    serve,
-    stand_in,
-)
+from playhead.runtime.frameworks.adapter import Tool, agent, serve, stand_in
+from playhead.runtime.hooking import Hook, Misfit, find, hook
 from playhead.runtime.stack import hide_frames
 
 _RUN = "pydantic_ai.agent:_PreparedAgentRun"

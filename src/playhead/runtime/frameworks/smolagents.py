@@ -6,7 +6,8 @@ import io
 from types import ModuleType
 from typing import Any
 
-from playhead.runtime.frameworks.adapter import Arguments, Hook, Tool, agent, find, hook
+from playhead.runtime.frameworks.adapter import Arguments, Tool, agent
+from playhead.runtime.hooking import Hook, find, hook
 
 _ANSWER = "final_answer"  # It only ends the loop.
 _PNG = "image/png"

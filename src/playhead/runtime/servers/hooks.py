@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.context import process, warn
-from playhead.runtime.frameworks.adapter import Hook, Misfit, hook
+from playhead.runtime.hooking import Hook, Misfit, hook
 from playhead.runtime.servers import asgi, wsgi
 from playhead.runtime.servers.resend import resend, resend_async
 
