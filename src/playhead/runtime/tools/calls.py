@@ -148,12 +148,17 @@ def _collecting(effect: Effect, form: str) -> list[Any]:
 
 
 def _live_items(effect: Effect, source: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
-    items, sent = _collecting(effect, "generator"), None
+    items, resume, given = _collecting(effect, "generator"), source.send, None
     try:
         while True:
             with _within(effect):
-                items.append(source.send(sent))
-            sent = yield items[-1]
+                items.append(resume(given))
+            try:
+                resume, given = source.send, (yield items[-1])
+            except GeneratorExit:
+                raise
+            except BaseException as thrown:  # As by `@contextmanager`. It is the tool's to handle.
+                resume, given = source.throw, thrown
     except BaseException as error:
         with _within(effect):
             source.close()
@@ -165,12 +170,17 @@ def _live_items(effect: Effect, source: Generator[Any, Any, Any]) -> Generator[A
 
 
 async def _live_items_async(effect: Effect, source: AsyncGenerator[Any, Any]) -> AsyncIterator[Any]:
-    items = _collecting(effect, "async_generator")
+    items, resume, given = _collecting(effect, "async_generator"), source.asend, None
     try:
         while True:
             with _within(effect):
-                items.append(await anext(source))
-            yield items[-1]
+                items.append(await resume(given))
+            try:
+                resume, given = source.asend, (yield items[-1])
+            except GeneratorExit:
+                raise
+            except BaseException as thrown:
+                resume, given = source.athrow, thrown
     except BaseException as error:
         with _within(effect):
             await source.aclose()
@@ -215,7 +225,8 @@ def _given_items(effect: Effect) -> list[Any]:
 
 def _give_items(effect: Effect) -> Iterator[Any]:
     try:
-        yield from _given_items(effect)
+        for item in _given_items(effect):  # noqa: UP028 - a list takes nothing that is sent.
+            yield item
     finally:
         effect.end_as_given()
     effect.answer.wait()

@@ -14,12 +14,27 @@ from playhead.runtime.tools.functions import ToolFunction
 CLONE = "__playhead_clone__"  # Marks the copy that really runs, which no search may find.
 _ATTRIBUTE = "__playhead__"
 _CALL = f"link.tool().call({TRAMPOLINE_MARK}, kwargs)"
+# An async generator has no `yield from`. This is indented for its place in `_SOURCE`.
+_RELAY = f"""items = {_CALL}
+            resume, given = items.asend, None
+            while True:
+                try:
+                    item = await resume(given)
+                except link.ended:
+                    return
+                try:
+                    resume, given = items.asend, (yield item)
+                except link.closed:
+                    await items.aclose()
+                    raise
+                except link.anything as thrown:
+                    resume, given = items.athrow, thrown"""
 # The stand-in is of the same kind, because loops ask `iscoroutinefunction` and the like.
 _BODIES = {
     "value": ("def", f"return {_CALL}"),
     "generator": ("def", f"return (yield from {_CALL})"),
     "awaitable": ("async def", f"return await {_CALL.replace('.call(', '.call_async(')}"),
-    "async_generator": ("async def", f"async for item in {_CALL}: yield item"),
+    "async_generator": ("async def", _RELAY),
 }
 _SOURCE = """\
 def outer({cells}):
@@ -38,7 +53,7 @@ def outer({cells}):
 class _Link:
     """A constant of the stand-in, which runs among the user's globals and can rely on none."""
 
-    anything = BaseException
+    anything, ended, closed = BaseException, StopAsyncIteration, GeneratorExit
     hide_frames = staticmethod(hide_frames)
 
     def __init__(self, tool: ToolFunction) -> None:
