@@ -1,5 +1,6 @@
 import contextlib
 import sqlite3
+import sys
 
 import pytest
 
@@ -24,6 +25,7 @@ KINDS = {
     "write": [
         "/* SELECT */ insert into a values (1)",
         "SELECT 1; DROP TABLE a",
+        "CREATE TABLE IF NOT EXISTS a (b); SELECT * FROM a",
         "WITH gone AS (DELETE FROM a RETURNING *) SELECT * FROM gone",
         "WITH a AS (SELECT 1) UPDATE b SET c = 1",
         "EXPLAIN ANALYZE UPDATE a SET b = 1",
@@ -83,3 +85,21 @@ def test_a_write_is_blocked_and_a_read_is_reported_with_the_setting_that_records
     site.record("uses_database.py", driver)
     replayed = site.replay()
     assert (replayed.stdout, notes(), "live read" in replayed.stderr) == ("Hi 2\n", 3, False)
+
+
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="blobopen came with Python 3.11")
+def test_a_blob_and_an_encoded_address_do_not_get_past_the_guard(playhead):
+    path = playhead.directory / "my notes.db"
+    with contextlib.closing(sqlite3.connect(path)) as connection:
+        connection.executescript("CREATE TABLE a (b); INSERT INTO a VALUES (x'00')")
+    opening = "import sqlite3\ndb = sqlite3.connect('file:my%20notes.db', uri=True)\n"
+    playhead.write("agent.py", opening)
+    playhead.record("agent.py")
+    before = path.read_bytes()
+
+    playhead.write("agent.py", opening + "db.execute('CREATE TABLE IF NOT EXISTS c (d)')")
+    playhead.replay(exit=None)
+    playhead.write("agent.py", opening + "with db.blobopen('a', 'b', 1) as b: b.write(b'x')")
+
+    assert "my notes.db" in playhead.replay(exit=4).stderr
+    assert path.read_bytes() == before

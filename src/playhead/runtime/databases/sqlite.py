@@ -7,6 +7,7 @@ import os
 from functools import cache, partial
 from types import ModuleType
 from typing import Any
+from urllib.parse import unquote
 
 from playhead.runtime.context import unrecorded
 from playhead.runtime.databases.judging import asker, may_send, who_asks
@@ -43,6 +44,8 @@ def _connect(module: Any, connect: Any, /, database: Any, *args: Any, **kwargs: 
     with unrecorded():
         connection = connect(database, *args, **kwargs)
     path, _, options = os.fsdecode(database).removeprefix("file:").partition("?")
+    if os.fsdecode(database).startswith("file:"):
+        path = unquote(path)
     if path not in ("", ":memory:") and "mode=memory" not in options:
         connection._playhead_path = path
         connection._playhead_is_new = not (os.path.exists(path) and os.path.getsize(path))
@@ -103,6 +106,12 @@ class _Connection:
 
     def executescript(self, *args: Any) -> Any:
         return self.cursor().executescript(*args)
+
+    def blobopen(self, table: str, *args: Any, **options: Any) -> Any:
+        verb = "SELECT a blob FROM" if options.get("readonly") else "UPDATE a blob of"
+        if not _may_send(self, f"{verb} {table}"):
+            options["readonly"] = True
+        return super().blobopen(table, *args, **options)  # type: ignore[misc]
 
     def backup(self, target: Any, **options: Any) -> None:
         if _may_send(target, "a backup into it"):

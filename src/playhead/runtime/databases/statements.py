@@ -43,7 +43,9 @@ _CATALOG = re.compile(r"pg_|sqlite_|pragma_|information_schema\.|django_migratio
 
 def kind_of(sql: str, *, postgres: bool) -> Kind:
     code = " ".join(_NOT_CODE[postgres].sub(_blank, sql).lower().split())
-    kinds = (_kind(each.strip(), postgres) for each in _TRIGGER.sub(r"\1", code).split(";"))
+    kinds = {_kind(each.strip(), postgres) for each in _TRIGGER.sub(r"\1", code).split(";")}
+    if {"ensure", "read"} <= kinds:  # It can be neither left out nor sent.
+        return "write"
     return max(kinds, key=_WORST_LAST.index)
 
 
