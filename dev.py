@@ -66,7 +66,8 @@ def test(args):
         install_everything()
     else:
         lint([])
-    call("pytest", "-q", "-n", "auto", *args)
+    # One more than there are cores, since tests often wait for a process or a page.
+    call("pytest", "-q", "-n", min((os.cpu_count() or 1) + 1, 8), *args)
 
 
 def frameworks(args):

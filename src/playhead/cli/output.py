@@ -21,9 +21,13 @@ __all__ = [
     "remark",
 ]
 
+_MOST_INDENTED = 500_000  # Characters. Indenting is slow, and only a script reads more.
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
 
 def print_json(document: Any) -> None:
-    text = json.dumps(document, indent=2, ensure_ascii=False)
+    text = json.dumps(document, ensure_ascii=False)
+    if len(text) <= _MOST_INDENTED:
+        text = json.dumps(document, indent=2, ensure_ascii=False)
     click.echo(re.sub(UNSAFE, lambda found: f"\\u{ord(found[0]):04x}", text))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import is_dataclass
 from functools import cache
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from playhead.importers.source import is_too_deep
@@ -37,8 +37,7 @@ def check(value: Any, hint: Any, place: str = "") -> None:
 def _checker(hint: Any) -> _Check:
     if hint is Any:
         return _check_depth
-    union = get_origin(hint) in (Union, UnionType)
-    choices = [(_test(each), _inside(each)) for each in (get_args(hint) if union else [hint])]
+    choices = [(_test(each), _inside(each)) for each in _choices(hint)]
 
     def check_one_of(value: Any) -> None:
         for fits, inside in choices:
@@ -70,7 +69,7 @@ def _inside(hint: Any) -> _Check | None:
     if origin in (tuple, list):
         return _elements([_checker(each) for each in inner if each is not ...])
     if is_dataclass(hint):
-        return _fields({name: _checker(each) for name, each in get_type_hints(hint).items()})
+        return _fields(get_type_hints(hint))
     return None
 
 
@@ -98,16 +97,27 @@ def _elements(checks: list[_Check]) -> _Check:
     return check_elements
 
 
-def _fields(checks: dict[str, _Check]) -> _Check:
+def _fields(hints: dict[str, Any]) -> _Check:
+    # Most fields are None, text or a flag, which their type alone shows to be right.
+    checks = [
+        (name, {NoneType, str, bool} & set(_choices(hint)), _checker(hint))
+        for name, hint in hints.items()
+    ]
+
     def check_fields(value: Any) -> None:
-        for name, check_field in checks.items():
-            try:
-                check_field(getattr(value, name))
-            except _Misfit as misfit:
-                misfit.place = f".{name}{misfit.place}"
-                raise
+        for name, sure, check_field in checks:
+            if type(field := getattr(value, name)) not in sure:
+                try:
+                    check_field(field)
+                except _Misfit as misfit:
+                    misfit.place = f".{name}{misfit.place}"
+                    raise
 
     return check_fields
+
+
+def _choices(hint: Any) -> tuple[Any, ...]:
+    return get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
 
 
 def _check_size(body: Body) -> None:

@@ -82,9 +82,10 @@ class GinIndex(Index):
         # The planner does not count the cost of fetching `terms`, which only the index can spare.
         self._connection.exec_driver_sql("SET LOCAL enable_seqscan = off")
         every = " & ".join(f"'{word}'" for word in [_term(project), *words]) + ":*" * open_ended
-        bits = func.length(_search.c.sieve) * 8
-        hashes = sieve.hashes_of(words[:_MOST_SIEVED])
-        in_a_row = [func.get_bit(_search.c.sieve, each % bits) != 0 for each in hashes]
+        in_a_row = [
+            func.get_byte(_search.c.sieve, at % func.length(_search.c.sieve)).op("&")(bits) == bits
+            for at, bits in sieve.of_query(words[:_MOST_SIEVED])
+        ]
         phrase = f" {' '.join(words)}" + " " * (not open_ended)
 
         def confirm(run: ColumnElement[int]) -> ColumnElement[bool]:
