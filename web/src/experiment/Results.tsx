@@ -160,7 +160,7 @@ function Profile({ result, onStep }: Props<Blame>) {
           {conclusion === "fails_everywhere" &&
             "It fails from every step, so no one reply decided it. Look at the prompt and the tools."}
           {conclusion === "not_found" &&
-            `No step was singled out.${suspects.length ? ` It may be step ${suspects.join(", ")}.` : ""}`}
+            `No step was singled out.${suspects.length ? ` It may be step ${suspects.join(" or ")}.` : ""}`}
         </p>
       </Notice>
       <Section title="Failed when replayed from, with 95% intervals">
