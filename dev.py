@@ -30,7 +30,7 @@ def call(tool, *args):
 
 def install(*what):
     if not (BIN / "uv").exists():
-        print("Setting up .venv", file=sys.stderr)
+        print("Setting up .venv, which takes a minute or two", file=sys.stderr)
         venv.create(BIN.parent, with_pip=True)
         call(
             "python", "-m", "pip", "install", "-q", "--disable-pip-version-check", "-c", LOCK, "uv"
@@ -107,5 +107,6 @@ if __name__ == "__main__":
         sys.exit("Playhead needs Python 3.10 or later.")
     if len(sys.argv) < 2 or sys.argv[1] not in TASKS:
         sys.exit(__doc__)
-    os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+    if sys.argv[1] != "demo":  # It suggests commands that work with the user's own PATH.
+        os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
     TASKS[sys.argv[1]](sys.argv[2:])

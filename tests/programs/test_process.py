@@ -121,6 +121,8 @@ def test_a_deep_temporary_directory_is_no_obstacle(playhead, provider, tmp_path)
 def test_it_says_when_it_saw_nothing(playhead):
     playhead.write("quiet.py", "open('ran.txt', 'a').write('ran\\n')")
     assert "no model call was seen" in playhead.record("quiet.py").stderr
+    playhead.write("lacking.py", "import not_installed")
+    assert "environment has to be active" in playhead.record("lacking.py", exit=1).stderr
     assert "the runtime did not load" in playhead("run", "--", "python", "-I", "quiet.py").stderr
 
     assert "cannot load the runtime under -I" in playhead.replay(exit=2).stderr

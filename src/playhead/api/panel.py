@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from playhead.model.errors import PlayheadError
+from playhead.model.errors import PlayheadError, installing
 
 if TYPE_CHECKING:
     from starlette.requests import Request
@@ -32,9 +32,7 @@ def panel(
                 "As in: may_see=lambda request, run: run.user == user_of(request)",
             )
     if not find_spec("fastapi"):
-        raise PlayheadError(
-            "The panel needs the extra `ui`.", "Install Playhead again, as playhead[ui]."
-        )
+        raise PlayheadError("The panel needs the extra `ui`.", installing("ui"))
     from playhead.api.client import as_document
     from playhead.server.embedding import embedded_app
     from playhead.workspace.location import Workspace

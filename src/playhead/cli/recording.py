@@ -25,7 +25,12 @@ def _report(recorded: Recorded) -> None:
     if "loaded" not in recorded.signs:
         remark(f"the runtime did not load, so nothing was recorded.\n  {NOT_LOADED_HINT}")
         return
-    if "model" not in recorded.signs:
+    if "model" not in recorded.signs and recorded.exit_code:
+        remark(
+            "the program failed before any model call was seen.\n"
+            "  A script is run by the `python` on PATH, so its environment has to be active."
+        )
+    elif "model" not in recorded.signs:
         remark("no model call was seen. To see what is hooked: playhead doctor")
     for name in recorded.seen("uncontrolled"):
         from playhead.inspector.control import control_advice

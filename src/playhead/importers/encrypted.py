@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from playhead.importers.source import Source
-from playhead.model.errors import PlayheadError
+from playhead.model.errors import PlayheadError, installing
 
 PASSPHRASE_VARIABLE = "PLAYHEAD_PASSPHRASE"
 _MAGIC = b"age-encryption.org/"
@@ -26,9 +26,7 @@ def age() -> Any:
     try:
         import pyrage
     except ImportError:
-        raise PlayheadError(
-            "Encryption needs the pyrage package.", "Install it: pip install 'playhead[age]'"
-        ) from None
+        raise PlayheadError("Encryption needs the pyrage package.", installing("age")) from None
     return pyrage
 
 

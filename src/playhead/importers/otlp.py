@@ -11,7 +11,7 @@ from playhead.importers.fields import first, seconds
 from playhead.importers.source import Source, gunzip, read_json
 from playhead.importers.spans import SPAN_DIGITS, TRACE_DIGITS, Span, failure, read_id
 from playhead.importers.traces import recording_from_spans, recordings_from_spans
-from playhead.model.errors import PlayheadError, TooLarge
+from playhead.model.errors import PlayheadError, TooLarge, installing
 from playhead.model.runs import Recording
 
 __all__ = [
@@ -92,8 +92,8 @@ def _from_protobuf(body: bytes) -> Any:
         from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
     except ImportError:
         raise Unsupported(
-            "OTLP as protobuf needs the opentelemetry-proto package.",
-            "Install it with `pip install 'playhead[otel]'`, or send JSON.",
+            "OTLP as protobuf needs the opentelemetry-proto package. JSON does not.",
+            installing("otel"),
         ) from None
     try:
         return MessageToDict(TracesData.FromString(body))  # The same bytes as an export request.

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from playhead.archive.database import Database
 from playhead.archive.sqlite import SqliteDatabase
-from playhead.model.errors import PlayheadError
+from playhead.model.errors import PlayheadError, installing
 from playhead.workspace.location import Workspace
 
 FILE_NAME = "team.db"  # Apart from the workspace's own runs, which `gc` looks after.
@@ -44,9 +44,7 @@ def _named(url: str) -> Database:
             "Write it as postgresql://USER@HOST/NAME, or as sqlite:///FILE.",
         )
     if not find_spec("psycopg"):
-        raise PlayheadError(
-            "PostgreSQL needs the extra `team`.", "Install Playhead again, as playhead[team]."
-        )
+        raise PlayheadError("PostgreSQL needs the extra `team`.", installing("team"))
     from playhead.archive.postgres import PostgresDatabase
 
     return PostgresDatabase(f"postgresql://{rest}")

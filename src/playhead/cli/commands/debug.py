@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from playhead.cli.output import BLOCKED, DIVERGED, USAGE, remark
-from playhead.model.errors import PlayheadError
+from playhead.model.errors import PlayheadError, installing
 
 if TYPE_CHECKING:
     from playhead.executor.debugging.session import Session
@@ -109,7 +109,7 @@ def _require_textual() -> None:
     from importlib.util import find_spec
 
     if find_spec("textual") is None:
-        raise PlayheadError("--tui needs Textual.", "Install it: pip install 'playhead[tui]'")
+        raise PlayheadError("--tui needs Textual.", installing("tui"))
 
 
 def _run_full_screen(session: Session) -> None:

@@ -10,7 +10,7 @@ import click
 
 from playhead.cli.output import remark
 from playhead.cli.teams import database_option
-from playhead.model.errors import PlayheadError
+from playhead.model.errors import PlayheadError, installing
 
 _NEEDED = ("fastapi", "uvicorn", "limits", "prometheus_client")
 
@@ -50,9 +50,7 @@ def command(db: str | None, port: int, host: str, rate: int) -> None:
       playhead serve --db postgresql:///playhead --port 7531
     """
     if not all(map(find_spec, _NEEDED)):
-        raise PlayheadError(
-            "The team server needs the extra `team`.", "Install Playhead again, as playhead[team]."
-        )
+        raise PlayheadError("The team server needs the extra `team`.", installing("team"))
     from playhead.server import local
     from playhead.team import tokens
     from playhead.team.app import create_team_app

@@ -12,7 +12,7 @@ from urllib.parse import quote
 import click
 
 from playhead.cli.output import remark
-from playhead.model.errors import PlayheadError
+from playhead.model.errors import PlayheadError, installing
 from playhead.workspace.location import Workspace
 
 if TYPE_CHECKING:
@@ -62,9 +62,7 @@ def command(run: str | None, port: int | None, no_open: bool, chat: tuple[str, .
       playhead ui --chat agent.py
     """
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise PlayheadError(
-            "The web debugger needs the extra `ui`.", "Install Playhead again, as playhead[ui]."
-        )
+        raise PlayheadError("The web debugger needs the extra `ui`.", installing("ui"))
     from playhead.archive.store import Archive
     from playhead.executor.chat.chats import Chats
     from playhead.executor.jobs import LocalJobs
