@@ -15,3 +15,8 @@ class PlayheadError(Exception):
 
 class TooLarge(PlayheadError):
     """Input past a stated limit."""
+
+
+def installing(extra: str) -> str:
+    """The hint for a part that was left out when Playhead was installed."""
+    return f'In its clone: pipx install --force ".[all]". Or with pip: pip install ".[{extra}]"'
