@@ -66,8 +66,8 @@ def test(args):
         install_everything()
     else:
         lint([])
-    # One more than there are cores, since tests often wait for a process or a page.
-    call("pytest", "-q", "-n", min((os.cpu_count() or 1) + 1, 8), *args)
+        os.environ["PLAYHEAD_TEST_NARROW"] = "1"  # See tests/harness/breadth.py.
+    call("pytest", "-q", "-n", "auto", *args)
 
 
 def frameworks(args):

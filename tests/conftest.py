@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import sysconfig
@@ -7,11 +8,16 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Playhead, Provider  # noqa: E402
+from harness import Playhead, Provider, breadth  # noqa: E402
 from harness.postgres import Postgres  # noqa: E402
 from harness.team import Team  # noqa: E402
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def pytest_collection_modifyitems(items):
+    if os.environ.get("PLAYHEAD_TEST_NARROW"):
+        breadth.narrow(items)
 
 
 @pytest.fixture(scope="session")

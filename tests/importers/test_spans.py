@@ -294,7 +294,7 @@ def test_a_request_that_unpacks_past_the_limit_is_refused():
 
 def test_protobuf_without_its_package_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "opentelemetry.proto.trace.v1.trace_pb2", None)
-    with pytest.raises(PlayheadError, match=r"playhead\[otel\]"):
+    with pytest.raises(PlayheadError, match=r"\.\[otel\]"):
         spans_from_request(b"", "application/x-protobuf", "")
 
 
