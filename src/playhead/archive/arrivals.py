@@ -17,13 +17,11 @@ def lock_name(project: str, run_id: str) -> str:
 
 
 def new_run(connection: Connection, project: str, run_id: str, at: float) -> int:
-    row = {"project": project, "id": run_id, "at": at}
-    key: int = connection.execute(runs.insert().returning(runs.c.key), row).scalar_one()
-    return key
+    return new_runs(connection, project, [run_id], at)[run_id]
 
 
-def new_runs(connection: Connection, project: str, run_ids: list[str]) -> dict[str, int]:
-    rows = [{"project": project, "id": run_id, "at": time.time()} for run_id in run_ids]
+def new_runs(connection: Connection, project: str, run_ids: list[str], at: float) -> dict[str, int]:
+    rows = [{"project": project, "id": run_id, "at": at} for run_id in run_ids]
     made = connection.execute(runs.insert().returning(runs.c.id, runs.c.key), rows) if rows else ()
     return {row.id: row.key for row in made}
 

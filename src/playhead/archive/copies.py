@@ -67,7 +67,8 @@ def put(
             _merge_labels(connection, known.key, copy.recording)
     if taken:
         keys = {run_id: known.key for run_id, known in held.items()}
-        keys |= new_runs(connection, project, [each for each in taken if each not in held])
+        unknown = [each for each in taken if each not in held]
+        keys |= new_runs(connection, project, unknown, time.time())
         labelled_early = [known.key for known in held.values() if not known.is_begun]
         _store(connection, {keys[run_id]: copy for run_id, copy in taken.items()}, labelled_early)
     return stored

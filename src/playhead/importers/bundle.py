@@ -12,7 +12,7 @@ import zstandard
 from playhead.importers.own import adopted
 from playhead.importers.source import MOST_BYTES, Source
 from playhead.importers.typed import MOST_BODY_BYTES
-from playhead.journal.frames import PREFIX_SIZE, content_size, unpack_frame
+from playhead.journal.frames import frame_at
 from playhead.journal.reader import read_journal
 from playhead.journal.recordings import assemble
 from playhead.model.errors import PlayheadError
@@ -87,11 +87,7 @@ def _unpacked(content: bytes) -> bytes:
 def _recordings(content: bytes) -> Iterator[Unpacked]:
     at = 0
     while at < len(content):
-        prefix, start = content[at : at + PREFIX_SIZE], at + PREFIX_SIZE
-        if len(prefix) < PREFIX_SIZE:
-            raise ValueError("its last frame is cut short")
-        at = start + content_size(prefix)
-        record, journal = unpack_frame(prefix, content[start:at])
+        record, journal, at = frame_at(content, at)
         if record["t"] != "journal":
             continue
         contents = read_journal(journal)

@@ -63,3 +63,12 @@ def unpack_frame(prefix: bytes, content: bytes) -> tuple[Record, bytes]:
         raise DamagedFrame("its checksum does not match")
     split = _SIZES.unpack_from(prefix)[0]
     return _decode(content[:split].decode("utf-8", "surrogatepass")), content[split:]
+
+
+def frame_at(data: bytes, at: int) -> tuple[Record, bytes, int]:
+    """With where the next one starts. For data that must be whole, unlike a journal."""
+    prefix, start = data[at : at + PREFIX_SIZE], at + PREFIX_SIZE
+    if len(prefix) < PREFIX_SIZE:
+        raise DamagedFrame("its last frame is cut short")
+    end = start + content_size(prefix)
+    return *unpack_frame(prefix, data[start:end]), end

@@ -18,7 +18,7 @@ from playhead.archive.database import DatabaseFailure
 from playhead.archive.schema import uploads
 from playhead.importers import bundle
 from playhead.importers.source import MOST_BYTES
-from playhead.journal.frames import PREFIX_SIZE, content_size, unpack_frame
+from playhead.journal.frames import frame_at
 from playhead.model.errors import PlayheadError, TooLarge
 from playhead.team import metrics, retention
 from playhead.team.gate import Caller
@@ -89,12 +89,8 @@ def _pieces(body: bytes) -> Iterator[tuple[_Piece, bytes]]:
     for _ in range(MOST_PIECES):
         if at == len(body):
             return
-        prefix, start = body[at : at + PREFIX_SIZE], at + PREFIX_SIZE
         try:
-            if len(prefix) < PREFIX_SIZE:
-                raise ValueError("it is cut short")
-            end = start + content_size(prefix)
-            record, data = unpack_frame(prefix, body[start:end])
+            record, data, end = frame_at(body, at)
             yield _Piece.model_validate(record), data
         except (ValueError, RecursionError) as error:
             cause = str(error)
