@@ -1,4 +1,7 @@
+import pytest
+
 from harness import calls, says
+from playhead.runtime.values.decode import decode
 
 
 def fetches(*kinds):
@@ -82,3 +85,38 @@ print(count(set("abcdefghijklm"), frozenset("nopqrstuvwxyz")))
     )
     assert playhead.record("agent.py").stdout == "26\n"
     assert playhead.replay().stdout == "26\n"  # Another process, and so other hashes.
+
+
+def test_a_value_that_is_more_than_its_content_is_rebuilt_whole_or_says_so(playhead):
+    recorded = playhead.record("rich_values.py").stdout
+    assert recorded.startswith(
+        "defaultdict(<class 'list'>, {'a': [1], 'b': [2]}) unknown 1 "
+        "deque([2, 3], maxlen=2) Recent([2], maxlen=1)\np2 {'id': 8} "
+    )
+    assert playhead.replay().stdout == recorded
+
+    assert "defaultdict's factory" in playhead.replay("rich_values.py", "factory", exit=3).stderr
+    assert "dict_keys, which" in playhead.replay("rich_values.py", "truth", exit=3).stderr
+
+
+def test_an_edit_keeps_the_class_of_a_dict_and_the_type_of_its_keys(playhead):
+    playhead.write(
+        "agent.py",
+        "import collections, playhead\n"
+        "@playhead.tool\n"
+        "def stock(): return collections.defaultdict(int, {1: 5})\n"
+        "print(stock())\n",
+    )
+    playhead.record("agent.py")
+    fork = playhead.fork("--at", "1", "--result", '{"1": 0, "2": 3}').json
+    assert fork["stdout"] == "defaultdict(<class 'int'>, {1: 0, 2: 3})\n"
+
+
+def test_a_recording_from_elsewhere_cannot_name_a_function_for_a_defaultdict_to_call():
+    def fail(reason):
+        raise LookupError(reason)
+
+    stored = {"$": "subclass", "type": "collections:defaultdict", "value": {}}
+    assert decode({**stored, "factory": "builtins:list"}, fail)["a"] == []
+    with pytest.raises(LookupError, match="factory, getpid, which could not be stored"):
+        decode({**stored, "factory": "os:getpid"}, fail)["a"]

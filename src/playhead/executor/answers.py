@@ -34,6 +34,9 @@ def giving(step: Step, decision: Reuse | Substitute) -> Answer:
         del record["form"]  # The function's own kind then decides.
     if decision.recorded and not (isinstance(decision, Substitute) and decision.outcome.error):
         record["files"] = decision.recorded.extra.get("files")  # For the scratch copy.
+    if record.get("form", "").endswith("generator"):
+        is_real = isinstance(decision, Reuse) and decision.outcome.origin in ("live", "recorded")
+        record["as_recorded"] = is_real
     seconds = (decision.outcome.duration_ms or 0) / 1000
     return {**record, "do": "give", "also_run": is_local(step), "seconds": seconds}, body.read()
 

@@ -26,6 +26,8 @@ def plain(value: Any) -> Any:
         return {key: plain(item) for key, item in value.items()}
     if value[TAG] == "dict":
         return {as_text(plain(key)): plain(item) for key, item in value["value"]}
+    if value[TAG] == "generator" and "returned" in value:
+        return {"yielded": plain(value.get("value")), "returned": plain(value["returned"])}
     return plain(value.get("value"))
 
 

@@ -13,7 +13,7 @@ from playhead.model.errors import PlayheadError
 from playhead.model.http import Response
 from playhead.model.messages import Reply
 from playhead.model.steps import Exchange, Invocation, Raised, Step
-from playhead.model.values import as_text, parse_value, tag_of, tagged
+from playhead.model.values import TAG, as_text, parse_value, plain, tag_of, tagged
 from playhead.replay import foreign
 
 _WITH_FIELDS = ("dataclass", "pydantic", "namedtuple", "object")
@@ -79,6 +79,8 @@ def shaped_like(recorded: Any, value: Any) -> Any:
     """Plain JSON as a stored value of the recorded types. An object keeps its other fields."""
     tag = tag_of(recorded)
     inner = recorded["value"] if tag else recorded
+    if tag == "generator":
+        return _as_generator(recorded, value)
     if tag in _WITH_FIELDS and isinstance(value, dict):
         if unknown := sorted(value.keys() - inner.keys()):
             name = recorded["type"].partition(":")[2]
@@ -91,6 +93,10 @@ def shaped_like(recorded: Any, value: Any) -> Any:
         return {**recorded, **also_set, "value": {**inner, **changed}}
     if tag in _WITH_ITEMS and isinstance(value, list):
         return {**recorded, "value": shaped_like(inner, value)}
+    if tag == "dict" and isinstance(value, dict):
+        return _with_keys_like(inner, value)
+    if tag == "subclass" and isinstance(value, dict) and isinstance(plain(inner), dict):
+        return {**recorded, "value": shaped_like(inner, value)}
     if tag in _FROM_SCALARS and type(value) is type(inner):
         return {**recorded, "value": shaped_like(inner, value)}
     if isinstance(recorded, list) and recorded and isinstance(value, list):
@@ -99,3 +105,28 @@ def shaped_like(recorded: Any, value: Any) -> Any:
     if not tag and isinstance(recorded, dict) and isinstance(value, dict) and "$" not in value:
         return {name: shaped_like(recorded.get(name), item) for name, item in value.items()}
     return tagged(value)
+
+
+def _with_keys_like(pairs: list[Any], value: dict[str, Any]) -> Any:
+    """JSON has only text for keys. One that `show` spells like a recorded key is that key."""
+    known = {as_text(plain(key)): (key, item) for key, item in pairs}
+    numbered = all(type(key) is int for key, _ in pairs)
+    edited = []
+    for name, item in value.items():
+        new = int(name) if numbered and re.fullmatch("-?[0-9]{1,18}", name) else name
+        key, like = known.get(name, (new, None))
+        edited.append([key, shaped_like(like, item)])
+    return {TAG: "dict", "value": edited}
+
+
+def _as_generator(recorded: dict[str, Any], value: Any) -> Any:
+    """An edit gives the items. If it returned a value, an edit may name either part, as shown."""
+    if "returned" not in recorded:
+        return shaped_like(recorded["value"], value)
+    is_parts = isinstance(value, dict) and value and value.keys() <= {"yielded", "returned"}
+    parts = value if is_parts else {"yielded": value}
+    edited = {TAG: "generator", "value": recorded["value"], "returned": recorded["returned"]}
+    for name, key in (("yielded", "value"), ("returned", "returned")):
+        if name in parts:
+            edited[key] = shaped_like(recorded[key], parts[name])
+    return edited

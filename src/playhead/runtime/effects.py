@@ -52,11 +52,8 @@ class Effect:
         self.end({} if form == "value" else {"form": form}, payload)
 
     @contained
-    def end_with_error(self, error: BaseException, form: str = "value", value: Any = None) -> None:
-        secrets = self.where.run.secrets
-        self.end(
-            {"error": encode_error(error, secrets), "form": form}, dump_json(encode(value, secrets))
-        )
+    def end_with_error(self, error: BaseException, form: str = "value") -> None:
+        self.end({"error": encode_error(error, self.where.run.secrets), "form": form}, b"null")
 
     def amended(self) -> bool:
         """Whether a debugger answered the end with a new decision: another outcome, or a retry."""
@@ -72,7 +69,7 @@ class Effect:
     def given_value(self) -> Any:
         """The value in the executor's answer, or the edited arguments if the call is live."""
         payload = self.decision.payload
-        return self._decoded(json.loads(payload)) if payload else None
+        return self.decoded(json.loads(payload)) if payload else None
 
     def given_error(self) -> BaseException | None:
         from playhead.runtime.values.decode import decode_error
@@ -93,7 +90,7 @@ class Effect:
                 raise
             self.fail("It was cancelled in the recording, but this time nothing cancels it.")
 
-    def _decoded(self, stored: Any) -> Any:
+    def decoded(self, stored: Any) -> Any:
         from playhead.runtime.values.decode import decode
 
         return decode(stored, self.fail)

@@ -58,15 +58,21 @@ class Span:
 
     def over(self, source: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
         """The span covers what the generator does, and not what its reader does between items."""
-        opened, sent = self.begin(), None
+        opened = self.begin()
         if opened is None:
             return (yield from source)
         opened.end_at_exit()
+        resume, given = source.send, None
         try:
             while True:
                 with inside(opened.where):
-                    item = source.send(sent)
-                sent = yield item
+                    item = resume(given)
+                try:
+                    resume, given = source.send, (yield item)
+                except GeneratorExit:
+                    raise
+                except BaseException as thrown:  # The generator may handle it, and go on.
+                    resume, given = source.throw, thrown
         except BaseException as error:
             with inside(opened.where):
                 source.close()
@@ -81,11 +87,17 @@ class Span:
         where = opened.where if opened else position()
         if opened:
             opened.end_at_exit()
+        resume, given = source.asend, None
         try:
             while True:
                 with inside(where):
-                    item = await anext(source)
-                yield item
+                    item = await resume(given)
+                try:
+                    resume, given = source.asend, (yield item)
+                except GeneratorExit:
+                    raise
+                except BaseException as thrown:
+                    resume, given = source.athrow, thrown
         except BaseException as error:
             with inside(where):
                 await source.aclose()

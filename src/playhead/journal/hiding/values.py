@@ -62,7 +62,7 @@ def _tagged(redactor: Redactor, stored: dict[str, Any], kind: str | None) -> Any
         value = redact_value(redactor, before, kind)
     if tag in _STRICT and value != before:
         return value
-    whole = ("args", "fields", "private", "str")  # The other keys describe the type.
+    whole = ("args", "fields", "private", "str", "returned", "received")  # The rest name the type.
     return {
         key: value if key == "value" else redact_value(redactor, v, kind if key in whole else None)
         for key, v in stored.items()

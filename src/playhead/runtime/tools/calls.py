@@ -7,8 +7,7 @@ fork put in place of the program's, or None.
 from __future__ import annotations
 
 import contextlib
-import inspect
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Generator, Iterator
+from collections.abc import Callable
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any
 
@@ -48,14 +47,14 @@ def run_tool(effect: Effect | None, body: Body, form: str = "value") -> Any:
     form = effect.decision.record.get("form") or form
     if form == "awaitable":
         return _give_async(effect, body)
-    if form == "async_generator":
-        return _give_items_async(effect, body)
+    if form in ("generator", "async_generator"):
+        from playhead.runtime.tools import generators
+
+        return (generators.given if form == "generator" else generators.given_async)(effect, body)
+    # A `local` tool changes the program's own memory, so it runs although its value is given.
     if effect.decision.record.get("also_run"):
-        with _within(effect), contextlib.suppress(Exception):
-            if inspect.isgenerator(value := body(None)):
-                list(value)
-    if form == "generator":
-        return _give_items(effect)
+        with within(effect), contextlib.suppress(Exception):
+            body(None)
     effect.end_as_given()
     effect.answer.wait()
     return _as_amended(effect, body) if effect.amended() else _outcome(effect)
@@ -88,14 +87,14 @@ def _watched(effect: Effect) -> contextlib.AbstractContextManager[None]:
     return watching(effect.id, effect.decision.record)
 
 
-def _within(effect: Effect) -> inside:
+def within(effect: Effect) -> inside:
     where, access = effect.where, effect.decision.record.get("access", "local")
     return inside(Where(where.run, effect.id, effect.id, where.strand, access))
 
 
 def _run_live(effect: Effect, body: Body) -> Any:
     try:
-        with _within(effect), _watched(effect):
+        with within(effect), _watched(effect):
             value = body(effect.given_value())
     except BaseException as error:
         effect.end_with_error(error)
@@ -105,10 +104,12 @@ def _run_live(effect: Effect, body: Body) -> Any:
         raise
     if type(value) is CoroutineType:
         return _await_live(effect, body, value)
-    if type(value) is GeneratorType:
-        return _live_items(effect, value)
-    if type(value) is AsyncGeneratorType:
-        return _live_items_async(effect, value)
+    if type(value) is GeneratorType or type(value) is AsyncGeneratorType:
+        from playhead.runtime.tools import generators
+
+        if isinstance(value, GeneratorType):
+            return generators.live(effect, value)
+        return generators.live_async(effect, value)
     effect.end_with_value(value)
     effect.answer.wait()
     return _as_amended(effect, body) if effect.amended() else value
@@ -116,7 +117,7 @@ def _run_live(effect: Effect, body: Body) -> Any:
 
 async def _await_live(effect: Effect, body: Body, started: Any = None) -> Any:
     try:
-        with _within(effect), _watched(effect):
+        with within(effect), _watched(effect):
             value = await (started or body(effect.given_value()))
     except BaseException as error:
         effect.end_with_error(error, "awaitable")
@@ -131,114 +132,17 @@ async def _await_live(effect: Effect, body: Body, started: Any = None) -> Any:
     return await _as_amended_async(effect, body) if effect.amended() else value
 
 
-def _end_items(effect: Effect, items: list[Any], form: str, error: BaseException) -> None:
-    if isinstance(error, StopIteration | StopAsyncIteration | GeneratorExit):
-        effect.end_with_value(items, form)
-    else:
-        effect.end_with_error(error, form, items)
-        hide_frames(error)
-    effect.where.run.unfinished.pop(effect.id, None)
-
-
-def _collecting(effect: Effect, form: str) -> list[Any]:
-    """The list of items so far, which is saved at exit if the generator is abandoned."""
-    items: list[Any] = []
-    effect.where.run.unfinished[effect.id] = lambda: effect.end_with_value(items, form)
-    return items
-
-
-def _live_items(effect: Effect, source: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
-    items, resume, given = _collecting(effect, "generator"), source.send, None
-    try:
-        while True:
-            with _within(effect):
-                items.append(resume(given))
-            try:
-                resume, given = source.send, (yield items[-1])
-            except GeneratorExit:
-                raise
-            except BaseException as thrown:  # As by `@contextmanager`. It is the tool's to handle.
-                resume, given = source.throw, thrown
-    except BaseException as error:
-        with _within(effect):
-            source.close()
-        _end_items(effect, items, "generator", error)
-        if not isinstance(error, StopIteration):
-            raise
-        effect.answer.wait()
-        return error.value
-
-
-async def _live_items_async(effect: Effect, source: AsyncGenerator[Any, Any]) -> AsyncIterator[Any]:
-    items, resume, given = _collecting(effect, "async_generator"), source.asend, None
-    try:
-        while True:
-            with _within(effect):
-                items.append(await resume(given))
-            try:
-                resume, given = source.asend, (yield items[-1])
-            except GeneratorExit:
-                raise
-            except BaseException as thrown:
-                resume, given = source.athrow, thrown
-    except BaseException as error:
-        with _within(effect):
-            await source.aclose()
-        _end_items(effect, items, "async_generator", error)
-        if not isinstance(error, StopAsyncIteration):
-            raise
-    await effect.answer.waited()
-
-
 def _outcome(effect: Effect) -> Any:
     if error := effect.given_error():
         raise error
     return effect.given_value()
 
 
-async def _also_run_async(effect: Effect, body: Body) -> None:
-    """A `local` tool changes the program's own memory, so it runs although its value is given."""
-    if effect.decision.record.get("also_run"):
-        with _within(effect), contextlib.suppress(Exception):
-            started = body(None)
-            if inspect.isasyncgen(started):
-                async for _ in started:
-                    pass
-            else:
-                await started
-
-
 async def _give_async(effect: Effect, body: Body) -> Any:
-    await _also_run_async(effect, body)
+    if effect.decision.record.get("also_run"):
+        with within(effect), contextlib.suppress(Exception):
+            await body(None)
     await effect.await_cancellation()
     effect.end_as_given()
     await effect.answer.waited()
     return await _as_amended_async(effect, body) if effect.amended() else _outcome(effect)
-
-
-def _given_items(effect: Effect) -> list[Any]:
-    value = effect.given_value()
-    if value is None and effect.decision.record.get("error"):
-        return []
-    return value if isinstance(value, list) else [value]
-
-
-def _give_items(effect: Effect) -> Iterator[Any]:
-    try:
-        for item in _given_items(effect):  # noqa: UP028 - a list takes nothing that is sent.
-            yield item
-    finally:
-        effect.end_as_given()
-    effect.answer.wait()
-    _outcome(effect)
-
-
-async def _give_items_async(effect: Effect, body: Body) -> AsyncIterator[Any]:
-    await _also_run_async(effect, body)
-    try:
-        for item in _given_items(effect):
-            yield item
-    finally:
-        effect.end_as_given()
-    await effect.answer.waited()
-    _outcome(effect)

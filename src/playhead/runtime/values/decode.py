@@ -2,77 +2,46 @@
 
 A recording may come from someone else. So a type is looked up among the classes that are loaded,
 has to be of the kind that its tag says, and is filled in without running its constructor.
+Only a date, number, uuid or path is made from its text.
 """
 
 from __future__ import annotations
 
 import contextlib
-import datetime
 import enum
-import gc
 import sys
 from base64 import b64decode
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, NoReturn
+from typing import Any
 
 from playhead.model.values import TAG
 from playhead.runtime.context import process
-from playhead.runtime.stack import is_user_class
+from playhead.runtime.values.classes import find_class, find_named
 from playhead.runtime.values.encode import type_name
-
-Fail = Callable[[str], NoReturn]
+from playhead.runtime.values.stand_in import Fail, StandIn
 
 _SIMPLE: dict[str, Callable[[Any], Any]] = {
     "tuple": tuple,
     "set": set,
     "frozenset": frozenset,
-    "deque": deque,
     "dict": dict,
     "bytes": b64decode,
     "bytearray": lambda text: bytearray(b64decode(text)),
     "int": lambda text: int(text, 0),
     "float": float,
-    "complex": complex,
-    "decimal": lambda text: import_module("decimal").Decimal(text),
-    "fraction": lambda text: import_module("fractions").Fraction(text),
-    "uuid": lambda text: import_module("uuid").UUID(text),
-    "path": lambda text: import_module("pathlib").Path(text),
-    "date": datetime.date.fromisoformat,
-    "time": datetime.time.fromisoformat,
-    "timedelta": lambda parts: datetime.timedelta(*parts),
 }
-_found: dict[str, type] = {}
-
-
-class StandIn:
-    """In place of a value that could not be stored. It prints the same, and is good for no more."""
-
-    def __init__(self, stored: dict[str, Any], fail: Fail) -> None:
-        self._stored, self._fail = stored, fail
-
-    def __repr__(self) -> str:
-        return str(self._stored["value"])
-
-    def __str__(self) -> str:
-        return str(self._stored.get("str", self._stored["value"]))
-
-    def _used(self, *_: object) -> NoReturn:
-        self._fail(
-            f"Its value holds a {self._stored['type']}, which could not be stored, and the program "
-            "now uses it. Have the tool return plain data, or run it with --rerun in a fork."
-        )
-
-    def __getattr__(self, name: str) -> NoReturn:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        self._used()
-
-    __iter__ = __getitem__ = __len__ = __call__ = __enter__ = __exit__ = _used
-
-    def __bool__(self) -> bool:
-        return True
+# The module and class of each. A value may be of a subclass, such as pandas' `Timestamp`.
+_STANDARD = {
+    "complex": ("builtins", "complex"),
+    "decimal": ("decimal", "Decimal"),
+    "fraction": ("fractions", "Fraction"),
+    "uuid": ("uuid", "UUID"),
+    "path": ("pathlib", "PurePath"),
+    **{name: ("datetime", name) for name in ("datetime", "date", "time", "timedelta")},
+}
+_HARMLESS = (int, float, bool, str, bytes, list, dict, set, frozenset, tuple, deque, Counter)
 
 
 def decode(stored: Any, fail: Fail) -> Any:
@@ -100,15 +69,16 @@ def _rebuilt(stored: dict[str, Any], fail: Fail) -> Any:
     if tag == "exception":
         return _exception(stored, fail)
     value = decode(stored["value"], fail)
+    if tag == "deque":
+        return deque(value, stored.get("maxlen"))
+    if tag in _STANDARD:
+        return _standard(stored, value)
     if tag in _SIMPLE:
         return _SIMPLE[tag](value)
-    if tag == "datetime":
-        moment = datetime.datetime.fromisoformat(value)
-        zone = stored.get("zone")
-        return moment.astimezone(import_module("zoneinfo").ZoneInfo(zone)) if zone else moment
     if tag == "numpy":
-        return import_module("numpy").array(value, dtype=stored["dtype"])[()]
-    cls = _find_class(stored["type"])
+        array = import_module("numpy").array(value, dtype=stored["dtype"])
+        return array.reshape(stored.get("shape", array.shape))[()]
+    cls = find_class(stored["type"])
     if cls is None or hasattr(cls, "__del__"):
         raise LookupError("the program has no such class")
     return _instance(cls, stored, value, fail)
@@ -121,7 +91,7 @@ def _instance(cls: Any, stored: dict[str, Any], value: Any, fail: Fail) -> Any:
     if tag == "namedtuple" and issubclass(cls, tuple):
         return tuple.__new__(cls, [value[name] for name in cls._fields])
     if tag == "subclass" and issubclass(cls, type(value)):
-        return _subclassed(cls, value)
+        return _subclassed(cls, stored, value, fail)
     if tag == "pydantic" and hasattr(cls, "__pydantic_fields_set__"):
         extra = stored.get("extra")
         value = {
@@ -138,7 +108,50 @@ def _instance(cls: Any, stored: dict[str, Any], value: Any, fail: Fail) -> Any:
     return instance
 
 
-def _subclassed(cls: Any, value: Any) -> Any:
+def _standard(stored: dict[str, Any], value: Any) -> Any:
+    tag = stored[TAG]
+    module, name = _STANDARD[tag]
+    base = getattr(import_module(module), name)
+    usual = "Path" if tag == "path" else name
+    home, _, own_name = stored.get("type", f"{module}:{usual}").partition(":")
+    if home.lstrip("_").partition(".")[0] == module:  # Its submodules differ between Pythons.
+        cls = getattr(sys.modules[module], own_name)
+    else:
+        cls = find_class(stored["type"])
+    if not (isinstance(cls, type) and issubclass(cls, base)):
+        raise LookupError("the program has no such class")
+    return _from_parts(cls, stored, value)
+
+
+def _from_parts(cls: Any, stored: dict[str, Any], value: Any) -> Any:
+    if stored[TAG] == "timedelta":
+        return cls(days=value[0], seconds=value[1], microseconds=value[2])
+    if stored[TAG] not in ("datetime", "date", "time"):
+        return cls(value)
+    moment = cls.fromisoformat(value)
+    if "zone" not in stored:
+        return moment
+    zoned = moment.replace(tzinfo=import_module("zoneinfo").ZoneInfo(stored["zone"]))
+    # An hour comes twice when the clocks go back.
+    return zoned if zoned.utcoffset() == moment.utcoffset() else zoned.replace(fold=1)
+
+
+def _subclassed(cls: Any, stored: dict[str, Any], value: Any, fail: Fail) -> Any:
+    fields = decode(stored.get("fields", {}), fail)
+    if isinstance(value, tuple) and hasattr(cls, "n_sequence_fields"):  # As `os.stat` gives.
+        shown = cls.__match_args__
+        return cls(value, {name: item for name, item in fields.items() if name not in shown})
+    instance = _with_content(cls, value)
+    if "factory" in stored:
+        fields["default_factory"] = _factory(stored["factory"], fail)
+    if stored.get("is_namespace"):
+        fields["__dict__"] = instance
+    for name, item in fields.items():
+        object.__setattr__(instance, name, item)
+    return instance
+
+
+def _with_content(cls: Any, value: Any) -> Any:
     if isinstance(value, dict):
         native = next(
             base for base in cls.__mro__ if base.__module__ in ("builtins", "collections")
@@ -150,9 +163,22 @@ def _subclassed(cls: Any, value: Any) -> Any:
     base: Any = type(value)
     if isinstance(value, list | set | deque):
         instance = base.__new__(cls)
-        base.__init__(instance, value)
+        base.__init__(instance, value, *([value.maxlen] if isinstance(value, deque) else []))
         return instance
     return cls(value) if cls.__module__ == "numpy" else base.__new__(cls, value)
+
+
+def _factory(name: str, fail: Fail) -> Any:
+    """A `defaultdict` calls it, so only a recording made here may name any code that it likes."""
+    found = next((cls for cls in _HARMLESS if type_name(cls) == name), None)
+    if found is None and process.handover.get("trusted") and "<" not in name:
+        found = find_named(name)
+        # A method has the name of its class's function, and has lost its object.
+        found = found if isinstance(found, type) or "." not in name.partition(":")[2] else None
+    if callable(found):
+        return found
+    own_name = name.partition(":")[2]
+    return StandIn({"type": f"defaultdict's factory, {own_name}", "value": own_name}, fail)
 
 
 def _exception(stored: dict[str, Any], fail: Fail) -> BaseException:
@@ -160,7 +186,7 @@ def _exception(stored: dict[str, Any], fail: Fail) -> BaseException:
     arguments = decode(stored.get("args", []), fail)
     fields = decode(stored.get("fields", {}), fail)
     for name in (stored["type"], *stored.get("bases", ())):
-        cls = _find_class(name)
+        cls = find_class(name)
         if cls and issubclass(cls, BaseException):
             with contextlib.suppress(Exception):
                 if name == stored["type"]:
@@ -185,24 +211,3 @@ def _filled(cls: Any, arguments: list[Any], fields: dict[str, Any]) -> BaseExcep
     for name, item in fields.items():
         object.__setattr__(error, name, item)
     return error
-
-
-def _find_class(name: str) -> type | None:
-    module, _, qualname = name.partition(":")
-    if module not in sys.modules and process.handover.get("trusted"):
-        with contextlib.suppress(Exception):  # The body that was skipped would have imported it.
-            import_module(module)
-    found: Any = sys.modules.get(module)
-    for part in qualname.split("."):
-        found = getattr(found, "__dict__", {}).get(part)
-    if isinstance(found, type):
-        return found
-    if name not in _found:  # Defined in a function, or in a script that is now imported by name.
-        for cls in gc.get_objects():
-            if (
-                issubclass(type(cls), type)
-                and cls.__qualname__ == qualname
-                and (type_name(cls) == name or (module == "__main__" and is_user_class(cls)))
-            ):
-                _found[name] = cls
-    return _found.get(name)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import math
 import sys
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
@@ -95,6 +95,8 @@ class _Encoder:
             items = [self.encode(item) for item in value]
             if cls is set or cls is frozenset:  # Its own order differs from one process to another.
                 items.sort(key=repr)
+            if cls is deque and value.maxlen is not None and self._describes:
+                return {TAG: "deque", "value": items, "maxlen": value.maxlen}
             return {TAG: cls.__name__, "value": items}
         if cls is bytes or cls is bytearray:
             from base64 import b64encode
@@ -102,6 +104,8 @@ class _Encoder:
             return {TAG: cls.__name__, "value": b64encode(self._secrets.scrub(value)).decode()}
         if isinstance(value, BaseException):
             return self.exception(value)
+        if cls.__name__ == "StandIn" and hasattr(cls, "_playhead_stored"):
+            return value._playhead_stored(self._describes)
         stored = _standard(value) or self._instance(value, cls)
         return {"type": type_name(cls), **stored}
 
@@ -121,11 +125,10 @@ class _Encoder:
         if hasattr(cls, "__dataclass_fields__"):
             return {TAG: "dataclass", "value": self._fields(_attributes(value))}
         if _is_a(value, "numpy", "ndarray") or _is_a(value, "numpy", "generic"):
-            return {TAG: "numpy", "dtype": value.dtype.str, "value": self.encode(value.tolist())}
+            return self._array(value, cls)
         for base in _BASES:
             if isinstance(value, base):
-                bare = str.__str__(value) if base is str else base(value)
-                return {TAG: "subclass", "value": self.encode(bare)}
+                return self._subclass(value, base)
         if self._objects_left <= 0 or not _is_ordinary(cls):
             return self._lossy(value)
         self._objects_left -= 1
@@ -133,6 +136,32 @@ class _Encoder:
             return {TAG: "object", "value": self._fields(_attributes(value))}
         finally:
             self._objects_left += 1
+
+    def _array(self, value: Any, cls: type) -> dict[str, Any]:
+        is_more = value.dtype.names or (value.ndim and cls.__name__ != "ndarray")
+        if is_more and self._describes:  # Than its items: it has a mask, units or named columns.
+            return self._lossy(value)
+        stored = {TAG: "numpy", "dtype": value.dtype.str, "value": self.encode(value.tolist())}
+        return stored if value.size else {**stored, "shape": list(value.shape)}
+
+    def _subclass(self, value: Any, base: Any) -> dict[str, Any]:
+        bare = str.__str__(value) if base is str else base(value)
+        if base is deque:
+            bare = deque(bare, value.maxlen)
+        stored = {TAG: "subclass", "value": self.encode(bare)}
+        if not self._describes:  # An argument is known by its content.
+            return stored
+        fields = _attributes(value)
+        if base is deque:
+            fields.pop("maxlen", None)
+        if isinstance(value, defaultdict) and (make := fields.pop("default_factory")) is not None:
+            name = getattr(make, "__qualname__", f"<{type(make).__qualname__}>")
+            stored["factory"] = f"{getattr(make, '__module__', None)}:{name}"
+        if getattr(value, "__dict__", None) is value:  # Its items are its attributes.
+            stored["is_namespace"] = True
+        elif fields:  # Objects among them are only named: a page's text leads to the whole page.
+            stored["fields"] = encode_arguments(fields, self._secrets)
+        return stored
 
     def _pydantic(self, value: Any) -> dict[str, Any]:
         extra = getattr(value, "__pydantic_extra__", None)

@@ -1,0 +1,244 @@
+"""A tool that is a generator: one step, which lasts until the program has done with it.
+
+Each item is stored as it is yielded, since the program or the tool may change it afterwards.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from collections.abc import AsyncGenerator, Generator
+from types import AsyncGeneratorType, GeneratorType
+from typing import Any, NamedTuple
+
+from playhead.journal.frames import Record, dump_json
+from playhead.model.values import TAG, tag_of
+from playhead.runtime.context import contained
+from playhead.runtime.effects import Effect
+from playhead.runtime.stack import hide_frames
+from playhead.runtime.tools.calls import Body, within
+from playhead.runtime.values.encode import encode, encode_arguments, encode_error, type_name
+
+_ENDS = (StopIteration, StopAsyncIteration, GeneratorExit)
+
+
+class _Resumed(NamedTuple):
+    """What the program did to get the next item."""
+
+    sent: Any = None
+    thrown: BaseException | None = None
+
+    def pass_to(self, source: Generator[Any, Any, Any]) -> Any:
+        return source.send(self.sent) if self.thrown is None else source.throw(self.thrown)
+
+    def pass_to_async(self, source: AsyncGenerator[Any, Any]) -> Any:
+        return source.asend(self.sent) if self.thrown is None else source.athrow(self.thrown)
+
+    def stored(self, effect: Effect) -> Record:
+        if self.thrown is not None:
+            return {"thrown": type_name(type(self.thrown))}
+        if self.sent is None:
+            return {}
+        return dict(encode_arguments({"sent": self.sent}, effect.where.run.secrets))
+
+
+class _Log:
+    """What a running generator has yielded and received. It is saved at exit if abandoned."""
+
+    def __init__(self, effect: Effect, form: str) -> None:
+        self._effect, self._form, self._secrets = effect, form, effect.where.run.secrets
+        self._items: list[Any] = []
+        self._received: dict[str, Record] = {}
+        effect.where.run.unfinished[effect.id] = lambda: self.end(GeneratorExit(), _Resumed())
+
+    @contained
+    def yielded(self, item: Any) -> None:
+        self._items.append(encode(item, self._secrets))
+
+    @contained
+    def resumed(self, how: _Resumed) -> None:
+        if stored := how.stored(self._effect):
+            self._received[str(len(self._items))] = stored
+
+    @contained
+    def end(self, error: BaseException, last: _Resumed) -> None:
+        self._effect.where.run.unfinished.pop(self._effect.id, None)
+        fields: Record = {"form": self._form}
+        more: Record = {"received": self._received} if self._received else {}
+        if isinstance(error, GeneratorExit):
+            more["open"] = True
+        elif isinstance(error, StopIteration) and error.value is not None:
+            more["returned"] = encode(error.value, self._secrets)
+        elif not isinstance(error, _ENDS):
+            fields["error"] = encode_error(error, self._secrets)
+            more |= {"rethrown": True} if error is last.thrown else {}
+        stored = {TAG: "generator", "value": self._items, **more} if more else self._items
+        self._effect.end(fields, dump_json(stored))
+
+
+def live(effect: Effect, source: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+    log, how = _Log(effect, "generator"), _Resumed()
+    try:
+        while True:
+            with within(effect):
+                item = how.pass_to(source)
+            log.yielded(item)
+            try:
+                how = _Resumed((yield item))
+            except GeneratorExit:
+                with within(effect):
+                    source.close()
+                raise
+            except BaseException as thrown:  # As by `@contextmanager`. It is the tool's to handle.
+                how = _Resumed(thrown=thrown)
+            log.resumed(how)
+    except BaseException as error:
+        log.end(error, how)
+        if not isinstance(error, StopIteration):
+            hide_frames(error)
+            raise
+        effect.answer.wait()
+        return error.value
+
+
+async def live_async(effect: Effect, source: AsyncGenerator[Any, Any]) -> AsyncGenerator[Any, Any]:
+    log, how = _Log(effect, "async_generator"), _Resumed()
+    try:
+        while True:
+            with within(effect):
+                item = await how.pass_to_async(source)
+            log.yielded(item)
+            try:
+                how = _Resumed((yield item))
+            except GeneratorExit:
+                with within(effect):
+                    await source.aclose()
+                raise
+            except BaseException as thrown:
+                how = _Resumed(thrown=thrown)
+            log.resumed(how)
+    except BaseException as error:
+        log.end(error, how)
+        if not isinstance(error, StopAsyncIteration):
+            hide_frames(error)
+            raise
+    await effect.answer.waited()
+
+
+class _Script:
+    """What a generator is to give, which holds only while the program treats it as before."""
+
+    def __init__(self, effect: Effect) -> None:
+        self._effect, answer = effect, effect.decision
+        value = json.loads(answer.payload) if answer.payload else None
+        self._stored = value if tag_of(value) == "generator" else {"value": value}
+        items = self._stored["value"]
+        if items is None and answer.record.get("error"):
+            items = []
+        self.items: list[Any] = items if isinstance(items, list) else [items]
+        self.is_open = bool(self._stored.get("open"))
+
+    def check(self, count: int, how: _Resumed) -> None:
+        """The program has resumed it after that many items."""
+        before, now = self._stored.get("received", {}).get(str(count), {}), how.stored(self._effect)
+        is_edited = not self._effect.decision.record.get("as_recorded")
+        if is_edited or (now != before and b"REDACTED" not in dump_json(before)):
+            if how.thrown is not None and (is_edited or not isinstance(how.thrown, Exception)):
+                raise how.thrown
+            if not is_edited:
+                self._effect.fail(
+                    f"After item {count}, the program {_describe(now)} this generator, where in "
+                    f"the recording it {_describe(before)} it. Run it with --rerun in a fork."
+                )
+        if self.is_open and count == len(self.items):
+            self._effect.fail(
+                f"The program asks this generator for item {count + 1}, but in the recording it "
+                "stopped reading before that. Run it with --rerun in a fork."
+            )
+
+    def ending(self, last: _Resumed) -> Any:
+        if self._stored.get("rethrown") and last.thrown is not None:
+            raise last.thrown  # `@contextmanager` knows it by its identity.
+        if error := self._effect.given_error():
+            raise error
+        return self._effect.decoded(self._stored.get("returned"))
+
+
+def _describe(received: Record) -> str:
+    if "thrown" in received:
+        return f"throws {received['thrown'].rpartition(':')[2]} into"
+    return f"sends {json.dumps(received['sent'])[:80]} to" if received else "only reads"
+
+
+@contextlib.contextmanager
+def _quietly(effect: Effect) -> Generator[None, None, None]:
+    with within(effect), contextlib.suppress(Exception):
+        yield
+
+
+def _also_started(effect: Effect, body: Body, kind: type) -> Any:
+    """A `local` tool changes the program's own memory, so it runs in step with what is given."""
+    if effect.decision.record.get("also_run"):
+        with _quietly(effect):
+            return source if isinstance(source := body(None), kind) else None
+    return None
+
+
+def given(effect: Effect, body: Body) -> Generator[Any, Any, Any]:
+    script, how = _Script(effect), _Resumed()
+    real = _also_started(effect, body, GeneratorType)
+
+    def advance() -> None:
+        if real:
+            with _quietly(effect):
+                how.pass_to(real)
+
+    try:
+        for count, item in enumerate(script.items, 1):
+            advance()
+            try:
+                how = _Resumed((yield effect.decoded(item)))
+            except GeneratorExit:
+                raise
+            except BaseException as thrown:
+                how = _Resumed(thrown=thrown)
+            script.check(count, how)
+        advance()
+    finally:
+        if real:
+            with _quietly(effect):
+                real.close()
+        effect.end_as_given()
+    effect.answer.wait()
+    return script.ending(how)
+
+
+async def given_async(effect: Effect, body: Body) -> AsyncGenerator[Any, Any]:
+    script, how = _Script(effect), _Resumed()
+    real = _also_started(effect, body, AsyncGeneratorType)
+
+    async def advance() -> None:
+        if real:
+            with _quietly(effect):
+                await how.pass_to_async(real)
+
+    try:
+        for count, item in enumerate(script.items, 1):
+            await advance()
+            try:
+                how = _Resumed((yield effect.decoded(item)))
+            except GeneratorExit:
+                raise
+            except BaseException as thrown:
+                how = _Resumed(thrown=thrown)
+            script.check(count, how)
+        await advance()
+        if how.thrown is None:
+            await effect.await_cancellation()
+    finally:
+        if real:
+            with _quietly(effect):
+                await real.aclose()
+        effect.end_as_given()
+    await effect.answer.waited()
+    script.ending(how)
