@@ -22,12 +22,12 @@ def state(archive):
 
 
 def test_a_later_copy_replaces_an_unfinished_one_and_nothing_replaces_a_final_one(archive):
-    assert archive.put([draft("one", "two")]) == [True]
-    assert archive.put([draft("one")]) == archive.put([draft("one", "two")]) == [False]
+    assert archive.put([draft("one", "two")]) == ["stored"]
+    assert archive.put([draft("one")]) == archive.put([draft("one", "two")]) == ["known"]
     assert state(archive) == ("running", 2)
 
-    assert archive.put([Copy(refund("r1"))]) == [True]
-    assert archive.put([draft(*"abcde")]) == archive.put([Copy(recording("r1"))]) == [False]
+    assert archive.put([Copy(refund("r1"))]) == ["stored"]
+    assert archive.put([draft(*"abcde")]) == archive.put([Copy(recording("r1"))]) == ["known"]
     assert state(archive) == ("ok", 3)
 
 
@@ -45,7 +45,7 @@ def test_a_known_run_takes_new_labels(archive):
     first = replace(made.steps[0], extra={"labels": {"cause": True}})
     again = replace(made, run=replace(made.run, labels={"stars": 1}), steps=(first,))
 
-    assert archive.put([Copy(again)]) == [False]
+    assert archive.put([Copy(again)]) == ["known"]
 
     stored = archive.stored("r1")
     assert stored.summary.labels == {"stars": 1, "kept": True}
@@ -76,7 +76,8 @@ def test_senders_of_the_same_runs_at_once_store_each_once(archive):
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(archive.put, [sent, sent[::-1]] * 2))
 
-    assert sum(map(sum, answers)) == archive.count(RunFilter(text="went missing")) == 12
+    stored = sum(fates.count("stored") for fates in answers)
+    assert stored == archive.count(RunFilter(text="went missing")) == 12
 
 
 def test_copies_are_stored_all_or_none(archive):

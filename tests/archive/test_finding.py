@@ -150,7 +150,7 @@ def test_a_deleted_run_is_gone_from_search_and_once_compacted_from_the_file(arch
     def contents():
         database = archive._database
         if database.is_postgres:
-            return "".join(postgres.dump(database.url)).encode()
+            return "".join(postgres.dump(postgres.url_of(database))).encode()
         return Path(database.path).read_bytes()
 
     archive.add(refund("kept"))

@@ -10,7 +10,8 @@ import pytest
 from alembic.script import ScriptDirectory
 from recordings import refund
 
-from playhead.archive import migrations, schema
+from playhead.archive import migrations
+from playhead.archive.database import REVISIONS
 from playhead.archive.postgres import PostgresDatabase
 from playhead.archive.sqlite import SqliteDatabase
 from playhead.archive.store import Archive
@@ -50,7 +51,7 @@ def test_a_migration_that_stops_half_way_changes_nothing(tmp_path):
 def test_every_migration_is_listed():
     scripts = ScriptDirectory.from_config(migrations.configuration()).walk_revisions()
 
-    assert tuple(script.revision for script in scripts)[::-1] == schema.REVISIONS
+    assert tuple(script.revision for script in scripts)[::-1] == REVISIONS
 
 
 def test_on_postgresql_too_the_migrations_build_what_a_new_archive_has(postgres):
@@ -63,7 +64,8 @@ def test_on_postgresql_too_the_migrations_build_what_a_new_archive_has(postgres)
 
     def dump(database):
         database.close()
-        return [line for line in postgres.dump(database.url) if "alembic_version" not in line]
+        lines = postgres.dump(postgres.url_of(database))
+        return [line for line in lines if "alembic_version" not in line]
 
     assert created.is_current() and migrated.is_current()
     assert dump(created) == dump(migrated)

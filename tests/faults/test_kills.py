@@ -12,7 +12,7 @@ from formats.sample import RUN_ID, sample
 from recordings import START, call, leave_journal, recording, refund
 
 from harness import calls, says
-from playhead.archive.schema import REVISIONS
+from playhead.archive.database import REVISIONS
 from playhead.archive.store import Archive, RunFilter
 from playhead.journal.frames import HEADER, pack_frame
 from playhead.journal.reader import read_journal

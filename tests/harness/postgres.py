@@ -96,6 +96,9 @@ class Postgres:
     def url(self, database="postgres"):
         return f"postgresql://postgres@127.0.0.1:{self.port}/{database}"
 
+    def url_of(self, database):
+        return self.url(database.place.split()[-1])
+
     def query(self, url, statement):
         """The rows, as lines of text with `|` between the columns."""
         return _run(binaries() / "psql", "-XAtq", "-d", url, "-c", statement).splitlines()

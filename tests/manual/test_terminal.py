@@ -105,8 +105,8 @@ def test_reading_loads_only_what_it_needs(stored, words, unneeded):
 
     loaded = {line.rpartition("| ")[2].strip() for line in done.stderr.splitlines()}
     assert "7f3a9c01b2d4" in done.stdout
-    assert "sqlalchemy" in loaded
-    assert loaded.isdisjoint([*unneeded, "rich.console", "genai_prices", "httpx", "alembic"])
+    assert "sqlite3" in loaded
+    assert loaded.isdisjoint([*unneeded, "rich.console", "genai_prices", "httpx", "sqlalchemy"])
 
 
 def test_ending_the_demo_ends_the_command_that_it_runs(playhead):

@@ -178,19 +178,19 @@ def test_a_job_goes_with_its_run(site):
 
 
 def test_an_older_schema_of_the_queue_is_upgraded_once(postgres):
-    database = open_database(postgres.new_database())
+    database = open_database(url := postgres.new_database())
     *older, _, _ = sorted(Path(SchemaManager.get_migrations_path()).glob("*.sql"))
     comment = f"COMMENT ON TABLE procrastinate_jobs IS '{older[-1].stem}'"
     for script in (*(path.read_text() for path in older), comment):
         with database.writing() as connection:
             connection.exec_driver_sql(script, execution_options={"no_parameters": True})
     newest = "SELECT count(*) FROM pg_proc WHERE proname = 'procrastinate_retry_job_v2'"
-    assert postgres.query(database.url, newest) == ["0"]
+    assert postgres.query(url, newest) == ["0"]
 
     with ThreadPoolExecutor(3) as threads:
         list(threads.map(queue.prepare, [database] * 3))
 
-    assert postgres.query(database.url, newest) == ["1"]
+    assert postgres.query(url, newest) == ["1"]
     database.close()
 
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import time
 
-from sqlalchemy import Connection, select
-
-from playhead.archive.schema import drafts, runs, spans
+from playhead.archive import sql
+from playhead.archive.sql import Link
 
 # For this long after the last news of it, a run that is being sent here counts as running.
 SPAN_PATIENCE_S, DRAFT_PATIENCE_S = 60, 3600
@@ -16,20 +15,30 @@ def lock_name(project: str, run_id: str) -> str:
     return f"{project}/{run_id}"
 
 
-def new_run(connection: Connection, project: str, run_id: str, at: float) -> int:
-    return new_runs(connection, project, [run_id], at)[run_id]
+def new_run(link: Link, project: str, run_id: str, at: float) -> int:
+    return new_runs(link, project, [run_id], at)[run_id]
 
 
-def new_runs(connection: Connection, project: str, run_ids: list[str], at: float) -> dict[str, int]:
-    rows = [{"project": project, "id": run_id, "at": at} for run_id in run_ids]
-    made = connection.execute(runs.insert().returning(runs.c.id, runs.c.key), rows) if rows else ()
-    return {row.id: row.key for row in made}
+def new_runs(link: Link, project: str, run_ids: list[str], at: float) -> dict[str, int]:
+    if not run_ids:
+        return {}
+    rows = ", ".join(["(?, ?, ?)"] * len(run_ids))
+    values = (value for run_id in run_ids for value in (project, run_id, at))
+    return dict(
+        sql.run(
+            link, f"INSERT INTO runs (project, id, at) VALUES {rows} RETURNING id, key", *values
+        )
+    )
 
 
-def abandoned(connection: Connection, project: str, run_id: str | None = None) -> list[str]:
+def abandoned(link: Link, project: str, run_id: str | None = None) -> list[str]:
     """The running runs of which no more is expected from another machine."""
-    query = select(runs.c.id).where(runs.c.project == project, runs.c.status == "running")
-    for table, patience in ((spans, SPAN_PATIENCE_S), (drafts, DRAFT_PATIENCE_S)):
-        recent = (table.c.run == runs.c.key, table.c.at > time.time() - patience)
-        query = query.where(~select(table.c.run).where(*recent).exists())
-    return list(connection.scalars(query if run_id is None else query.where(runs.c.id == run_id)))
+    query = (
+        "SELECT id FROM runs WHERE project = ? AND status = 'running'"
+        " AND NOT EXISTS (SELECT 1 FROM spans WHERE run = runs.key AND at > ?)"
+        " AND NOT EXISTS (SELECT 1 FROM drafts WHERE run = runs.key AND at > ?)"
+    )
+    values = (project, time.time() - SPAN_PATIENCE_S, time.time() - DRAFT_PATIENCE_S)
+    if run_id is None:
+        return sql.column(link, query, *values)
+    return sql.column(link, f"{query} AND id = ?", *values, run_id)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from sqlalchemy import Connection, select
 
-from playhead.archive import bulk, labelling, queries, segments
+from playhead.archive import labelling, queries, segments, sql
 from playhead.archive.arrivals import new_runs
 from playhead.archive.derive import derive
 from playhead.archive.schema import drafts, runs
@@ -19,6 +20,9 @@ from playhead.model.values import plain
 _WRITER = "added"
 # A running run is indexed only from this age. Most end sooner, and are then indexed just once.
 YOUNG_S = 60
+_DELETED = "deleted"  # The summary of a row with nothing else, which no copy or span replaces.
+
+Fate = Literal["stored", "known", "deleted"]  # Only the first brought new steps.
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +39,7 @@ class _Held:
     key: int
     is_listed: bool
     is_begun: bool  # If not, the archive has only labels that were given before the run came.
+    is_deleted: bool
     extent: int | None
 
     def gives_way_to(self, copy: Copy) -> bool:
@@ -49,19 +54,18 @@ class _Held:
 
 def put(
     connection: Connection, project: str, copies: Sequence[Copy], *, relabel: bool
-) -> list[bool]:
-    """Whether each was stored. They are of different runs.
-
-    With `relabel`, a copy that brings no new steps still brings its labels.
-    """
+) -> list[Fate]:
+    """They are of different runs. With `relabel`, one with no new steps still brings its labels."""
     run_ids = [copy.recording.run.id for copy in copies]
     held = _held(connection, project, run_ids)
-    stored, taken = [], {}
+    fates: list[Fate] = []
+    taken = {}
     for run_id, copy in zip(run_ids, copies, strict=True):
         known = held.get(run_id)
-        stored.append(copy.extent != 0 and (known is None or known.gives_way_to(copy)))
+        is_new = copy.extent != 0 and (known is None or known.gives_way_to(copy))
+        fates.append("stored" if is_new else "deleted" if known and known.is_deleted else "known")
         # The same copy again revives a run that was given up for dead.
-        if stored[-1] or (known and known.extent and copy.extent == known.extent):
+        if is_new or (known and known.extent and copy.extent == known.extent):
             taken[run_id] = copy
         elif relabel and known and known.takes_labels_of(copy):
             _merge_labels(connection, known.key, copy.recording)
@@ -71,12 +75,20 @@ def put(
         keys |= new_runs(connection, project, unknown, time.time())
         labelled_early = [known.key for known in held.values() if not known.is_begun]
         _store(connection, {keys[run_id]: copy for run_id, copy in taken.items()}, labelled_early)
-    return stored
+    return fates
+
+
+def bar(connection: Connection, project: str, run_ids: Sequence[str]) -> None:
+    """Keeps the ids of deleted runs taken, so that no late label or copy brings one back."""
+    row = {"project": project, "at": time.time(), "summary": _DELETED}
+    connection.execute(runs.insert(), [{**row, "id": each} for each in run_ids])
 
 
 def _held(connection: Connection, project: str, run_ids: list[str]) -> dict[str, _Held]:
-    facts = (runs.c.key, runs.c.status.is_not(None), runs.c.summary.is_not(None), drafts.c.extent)
-    query = select(runs.c.id, *facts).select_from(runs.outerjoin(drafts))
+    facts = (runs.c.status.is_not(None), runs.c.summary.is_not(None), runs.c.summary == _DELETED)
+    query = select(runs.c.id, runs.c.key, *facts, drafts.c.extent).select_from(
+        runs.outerjoin(drafts)
+    )
     rows = connection.execute(query.where(runs.c.project == project, runs.c.id.in_(run_ids)))
     return {run_id: _Held(*rest) for run_id, *rest in rows}
 
@@ -105,7 +117,7 @@ def _store(connection: Connection, copies: dict[int, Copy], labelled_early: list
     derive(connection, {key: recordings[key] for key in copies}, only_listing=young)
     connection.execute(drafts.delete().where(drafts.c.run.in_(list(copies))))
     rows = [{"run": key, "extent": copy.extent, "at": now} for key, copy in copies.items()]
-    bulk.insert(connection, drafts, [row for row in rows if row["extent"] is not None])
+    sql.insert(connection, "drafts", [row for row in rows if row["extent"] is not None])
 
 
 def _merge_labels(connection: Connection, key: int, recording: Recording) -> None:

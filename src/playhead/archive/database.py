@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING
 
-from sqlalchemy import Column, Connection, MetaData, String, Table, select
-
-from playhead.archive import search
-from playhead.archive.schema import REVISIONS, metadata
+from playhead.archive import sql
+from playhead.archive.sql import Link
 from playhead.model.errors import PlayheadError
 
-_version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+# Oldest first. Listed so that a current archive needs no Alembic.
+REVISIONS = ("0001", "0002", "0003", "0004")
 
 
 class DatabaseFailure(PlayheadError):
@@ -22,7 +25,6 @@ class Database(ABC):
     """Each transaction has a connection to itself, so threads can share this."""
 
     place: str  # For messages. It holds no password.
-    url: str
     is_postgres = False
     writable = True
 
@@ -49,41 +51,45 @@ class Database(ABC):
     def size(self) -> int:
         """In bytes."""
 
+    def plain_reading(self) -> AbstractContextManager[Link]:
+        """As `reading`, for the statements of `sql` alone."""
+        return self.reading()
+
+    def plain_writing(self, *names: str) -> AbstractContextManager[Link]:
+        """As `writing`, for the statements of `sql` alone."""
+        return self.writing(*names)
+
     def held_open(self) -> AbstractContextManager[object]:
         """For many transactions in a row."""
         return nullcontext()
 
     def is_current(self) -> bool:
-        with self.reading() as connection:
-            return self._revision(connection) == REVISIONS[-1]
+        with self.plain_reading() as link:
+            return self._revision(link) == REVISIONS[-1]
 
     def _migrate(self) -> None:
         with self.writing("schema") as connection:
             revision = self._revision(connection)
             if revision is None:
-                _create(connection)
+                from playhead.archive.creation import create
+
+                create(connection, REVISIONS[-1])
             elif revision != REVISIONS[-1]:
                 from playhead.archive.migrations import upgrade
 
                 upgrade(connection)
 
-    def _revision(self, connection: Connection) -> str | None:
-        if not connection.dialect.has_table(connection, _version.name):
-            return None
-        revision: str | None = connection.scalar(select(_version))
+    def _revision(self, link: Link) -> str | None:
+        if self.is_postgres:
+            versioned = "SELECT 1 WHERE to_regclass('alembic_version') IS NOT NULL"
+        else:
+            versioned = "SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'"
+        query = "SELECT version_num FROM alembic_version"
+        found = sql.column(link, query) if sql.run(link, versioned) else []
+        revision: str | None = next(iter(found), None)
         if revision is not None and revision not in REVISIONS:
             raise PlayheadError(
                 f"{self.place} has schema {revision}; this Playhead reads up to {REVISIONS[-1]}.",
                 "A newer Playhead wrote it. Upgrade Playhead to read it.",
             )
         return revision
-
-
-def _create(connection: Connection) -> None:
-    """What the migrations would build, as a test holds, without the cost of importing Alembic."""
-    metadata.create_all(connection, checkfirst=False)
-    search.create(connection)
-    if connection.dialect.name == "postgresql":  # Or a filter that most runs pass looks rare.
-        connection.exec_driver_sql("CREATE STATISTICS facets_together ON kind, digest FROM facets")
-    _version.create(connection, checkfirst=True)
-    connection.execute(_version.insert().values(version_num=REVISIONS[-1]))

@@ -6,56 +6,55 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, Double, bindparam, func
-
-from playhead.archive import bulk, facets, search
+from playhead.archive import facets, search, sql
 from playhead.archive.meaning import Meaning
-from playhead.archive.schema import runs, steps
+from playhead.archive.sql import Link
 from playhead.archive.texts import run_texts
+from playhead.journal.frames import dump_json
 from playhead.model.runs import Recording
 from playhead.model.steps import TOOLS, Step
 
 _UPDATE = (
-    runs.update()
-    .where(runs.c.key == bindparam("chosen"))
-    .values(at=func.coalesce(bindparam("started_at", type_=Double), runs.c.at))
+    'UPDATE runs SET status = ?, session = ?, "user" = ?, parent_run = ?, summary = ?,'
+    " at = coalesce(?, at) WHERE key = ?"
 )
 
 
 def derive(
-    connection: Connection, recordings: Mapping[int, Recording], only_listing: Collection[int] = ()
+    link: Link, recordings: Mapping[int, Recording], only_listing: Collection[int] = ()
 ) -> None:
     """Runs come by key. The steps of those in `only_listing` are counted, and not read."""
     meanings = {
         key: Meaning(replace(each, steps=(), printed=()) if key in only_listing else each)
         for key, each in recordings.items()
     }
-    search.update(connection, {key: run_texts(meaning) for key, meaning in meanings.items()})
-    connection.execute(_UPDATE, [_run_row(key, recordings[key], meanings[key]) for key in meanings])
+    search.update(link, {key: run_texts(meaning) for key, meaning in meanings.items()})
+    sql.run_for_each(
+        link, _UPDATE, [_run_row(link, key, recordings[key], meanings[key]) for key in meanings]
+    )
     # A journal that turns up late can renumber the steps, so they are all written anew.
-    connection.execute(steps.delete().where(steps.c.run.in_(list(meanings))))
+    sql.run(link, f"DELETE FROM steps WHERE run IN {sql.marks(meanings)}", *meanings)
     rows = [_step_row(key, each, step) for key, each in meanings.items() for step in each.steps]
-    bulk.insert(connection, steps, rows)
+    sql.insert(link, "steps", rows)
     facets.replace(
-        connection,
+        link,
         {key: _facets(meaning) for key, meaning in meanings.items()},
         {key: meaning.summary.labels for key, meaning in meanings.items()},
     )
 
 
-def _run_row(key: int, recording: Recording, meaning: Meaning) -> dict[str, Any]:
+def _run_row(link: Link, key: int, recording: Recording, meaning: Meaning) -> list[object]:
     run, summary = meaning.run, replace(meaning.summary, step_count=len(recording.steps))
     # A process that only served other runs, as a server does, is not listed itself.
     only_a_host = run.extra.get("host") and all(step.kind != "model" for step in recording.steps)
-    return {
-        "chosen": key,
-        "status": None if only_a_host else run.status,
-        "session": run.session,
-        "user": run.user,
-        "parent_run": run.parent_run,
-        "summary": {name: getattr(summary, name) for name in summary.__slots__},
-        "started_at": run.started_at,
-    }
+    found_by = (run.session, run.user, run.parent_run)
+    return [
+        None if only_a_host else run.status,
+        *(sql.sought(each, on_postgres=sql.is_postgres(link)) for each in found_by),
+        dump_json({name: getattr(summary, name) for name in summary.__slots__}),
+        run.started_at,
+        key,
+    ]
 
 
 def _step_row(key: int, meaning: Meaning, step: Step) -> dict[str, Any]:

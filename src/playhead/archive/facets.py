@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import hashlib
+import json
 from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, select
-
-from playhead.archive import bulk
-from playhead.archive.schema import facets, labels, runs
+from playhead.archive import sql
+from playhead.archive.sql import Link
 from playhead.journal.frames import dump_json
 from playhead.model.values import as_text
 
@@ -20,31 +19,32 @@ Facet = tuple[Kind, str, Any]  # It can be found by its name, or by its name and
 
 
 def replace(
-    connection: Connection, found: Mapping[int, Iterable[Facet]], own_labels: Mapping[int, Labels]
+    link: Link, found: Mapping[int, Iterable[Facet]], own_labels: Mapping[int, Labels]
 ) -> None:
     """All of these runs' facets. `own_labels` are those that their programs gave."""
-    connection.execute(facets.delete().where(facets.c.run.in_(list(found))))
-    labelled = _labels(connection, own_labels)
-    _insert(connection, {run: chain(own, labelled[run]) for run, own in found.items()})
+    sql.run(link, f"DELETE FROM facets WHERE run IN {sql.marks(found)}", *found)
+    labelled = _labels(link, own_labels)
+    _insert(link, {run: chain(own, labelled[run]) for run, own in found.items()})
 
 
-def replace_labels(connection: Connection, run: int, own_labels: Labels) -> None:
-    connection.execute(facets.delete().where(facets.c.run == run, facets.c.kind == "label"))
-    _insert(connection, _labels(connection, {run: own_labels}))
+def replace_labels(link: Link, run: int, own_labels: Labels) -> None:
+    sql.run(link, "DELETE FROM facets WHERE run = ? AND kind = 'label'", run)
+    _insert(link, _labels(link, {run: own_labels}))
 
 
-def _labels(connection: Connection, own: Mapping[int, Labels]) -> dict[int, list[Facet]]:
+def _labels(link: Link, own: Mapping[int, Labels]) -> dict[int, list[Facet]]:
     """A label that was added later takes the place of the program's label of that name."""
     found = {run: {("", name): v for name, v in given.items()} for run, given in own.items()}
-    for row in connection.execute(select(labels).where(labels.c.run.in_(list(own)))):
-        found[row.run][row.step, row.name] = row.value
+    query = f"SELECT run, step, name, value FROM labels WHERE run IN {sql.marks(own)}"
+    for run, step, name, value in sql.run(link, query, *own):
+        found[run][step, name] = json.loads(value)
     return {
         run: [("label", name, value) for (_, name), value in each.items()]
         for run, each in found.items()
     }
 
 
-def _insert(connection: Connection, found: Mapping[int, Iterable[Facet]]) -> None:
+def _insert(link: Link, found: Mapping[int, Iterable[Facet]]) -> None:
     distinct = {
         (run, kind, _digest(name, each))
         for run, own in found.items()
@@ -52,12 +52,13 @@ def _insert(connection: Connection, found: Mapping[int, Iterable[Facet]]) -> Non
         for each in (None, value)
     }
     rows = [{"run": run, "kind": kind, "digest": digest} for run, kind, digest in distinct]
-    bulk.insert(connection, facets, rows)
+    sql.insert(link, "facets", rows)
 
 
-def has(kind: Kind, name: str, value: Any = None) -> ColumnElement[bool]:
-    wanted = (facets.c.kind == kind, facets.c.digest == _digest(name, value))
-    return runs.c.key.in_(select(facets.c.run).where(*wanted))
+def has(kind: Kind, name: str, value: Any = None) -> tuple[str, list[object]]:
+    """A condition on `runs`, with its values."""
+    condition = "runs.key IN (SELECT run FROM facets WHERE kind = ? AND digest = ?)"
+    return condition, [kind, _digest(name, value)]
 
 
 def _digest(name: str, value: Any) -> int:

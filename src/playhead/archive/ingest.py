@@ -8,11 +8,10 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from sqlalchemy import Connection
-
 from playhead.archive import queries, segments
 from playhead.archive.arrivals import abandoned, lock_name, new_run
 from playhead.archive.database import Database, DatabaseFailure
+from playhead.archive.sql import Link
 from playhead.journal.files import SUFFIX, is_being_written, journals_by_run
 from playhead.journal.reader import read_journal
 from playhead.journal.recordings import read_recording
@@ -76,9 +75,9 @@ class Ingest:
     def everything(self, only: Collection[str] | None = None) -> None:
         """With `only`, just those runs."""
         with self.database.held_open():
-            with self.database.reading() as connection:
+            with self.database.plain_reading() as link:
                 # A run whose journals were removed has no writer either.
-                todo: _Paths = {id_: [] for id_ in abandoned(connection, self.project)}
+                todo: _Paths = {id_: [] for id_ in abandoned(link, self.project)}
             todo |= waiting(self.workspace)
             try:
                 for batch in _batches({k: v for k, v in todo.items() if only is None or k in only}):
@@ -109,14 +108,14 @@ class Ingest:
         if not behind:
             return
         changed: dict[int, Recording] = {}
-        with self.database.writing(*(lock_name(self.project, n) for n in behind)) as connection:
+        with self.database.plain_writing(*(lock_name(self.project, n) for n in behind)) as link:
             # Looked at again under the lock, so that an older view never replaces a newer one.
             files = {run_id: _files(batch[run_id]) for run_id in behind}
-            damage = {each: self._store(connection, each, files[each], changed) for each in behind}
+            damage = {each: self._store(link, each, files[each], changed) for each in behind}
             if changed:
                 from playhead.archive.derive import derive  # Most commands find nothing new.
 
-                derive(connection, changed)
+                derive(link, changed)
         for run_id in behind:
             for file in files[run_id]:
                 if file.writer in damage[run_id]:
@@ -129,31 +128,31 @@ class Ingest:
         """Whether the run's writers are all alive and quiet, which needs no lock to tell."""
         if not files or not all(file.alive for file in files):
             return False
-        with self.database.reading() as connection:
-            key, _ = queries.find(connection, self.project, run_id)
-            stored = {} if key is None else segments.sizes(connection, key)
+        with self.database.plain_reading() as link:
+            key, _ = queries.find(link, self.project, run_id)
+            stored = {} if key is None else segments.sizes(link, key)
         return all(stored.get(file.writer) == file.size for file in files)
 
     def _store(
-        self, connection: Connection, run_id: str, files: list[_File], changed: dict[int, Recording]
+        self, link: Link, run_id: str, files: list[_File], changed: dict[int, Recording]
     ) -> dict[str, str]:
         """Returns what is wrong with each damaged journal. A run to derive goes in `changed`."""
-        key, status = queries.find(connection, self.project, run_id)
+        key, status = queries.find(link, self.project, run_id)
         if key is None:
             if not files:
                 return {}
             seen_at = min(time.time(), *(file.modified_at for file in files))
-            key = new_run(connection, self.project, run_id, seen_at)
-        stored = segments.sizes(connection, key)
+            key = new_run(link, self.project, run_id, seen_at)
+        stored = segments.sizes(link, key)
         grew = False
         for file in files:
             start = stored.get(file.writer, 0)
             if data := _read(file, start):
-                segments.append(connection, key, file.writer, start, data)
+                segments.append(link, key, file.writer, start, data)
                 grew = True
         if not files and status != "running":
             return {}
-        journals = segments.journals(connection, key)
+        journals = segments.journals(link, key)
         recording = read_recording(run_id, journals.values(), alive=any(f.alive for f in files))
         if has_begun(recording) and (grew or recording.run.status != status):
             changed[key] = recording

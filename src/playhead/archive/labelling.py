@@ -2,37 +2,41 @@
 
 from __future__ import annotations
 
+import json
 import time
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, select
-
-from playhead.archive import facets, queries
-from playhead.archive.schema import labels
+from playhead.archive import facets, queries, sql
+from playhead.archive.sql import Link
+from playhead.journal.frames import dump_json
 from playhead.model.runs import Recording
 
 ByStep = dict[str, dict[str, Any]]  # Under a step's id, or under the empty text for the run.
 
 
-def write(connection: Connection, run: int, step: str, values: Mapping[str, Any]) -> None:
+def write(link: Link, run: int, step: str, values: Mapping[str, Any]) -> None:
     """In place of any with the same names. The run is found by them once it is indexed."""
     for name, value in values.items():
+        sql.run(link, "DELETE FROM labels WHERE run = ? AND step = ? AND name = ?", run, step, name)
         place = {"run": run, "step": step, "name": name}
-        connection.execute(labels.delete().filter_by(**place))
-        connection.execute(labels.insert(), {**place, "value": value, "at": time.time()})
+        sql.insert(link, "labels", [{**place, "value": dump_json(value), "at": time.time()}])
 
 
-def index(connection: Connection, run: int) -> None:
-    facets.replace_labels(connection, run, queries.summary(connection, run).labels)
+def has_step(link: Link, run: int, step: str) -> bool:
+    return bool(sql.run(link, "SELECT n FROM steps WHERE run = ? AND id = ?", run, step))
 
 
-def on_steps(connection: Connection, run: int) -> ByStep:
+def index(link: Link, run: int) -> None:
+    facets.replace_labels(link, run, queries.summary(link, run).labels)
+
+
+def on_steps(link: Link, run: int) -> ByStep:
     found: ByStep = {}
-    query = select(labels).where(labels.c.run == run, labels.c.step != "")
-    for row in connection.execute(query.order_by(labels.c.at)):
-        found.setdefault(row.step, {})[row.name] = row.value
+    query = "SELECT step, name, value FROM labels WHERE run = ? AND step != '' ORDER BY at"
+    for step, name, value in sql.run(link, query, run):
+        found.setdefault(step, {})[name] = json.loads(value)
     return found
 
 

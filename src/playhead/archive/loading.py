@@ -5,16 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, select
-
-from playhead.archive import labelling, queries, segments
-from playhead.archive.schema import steps
+from playhead.archive import labelling, queries, segments, sql
+from playhead.archive.sql import Link
 from playhead.archive.summary import Figures, RunSummary
 from playhead.journal.recordings import read_recording
 from playhead.model.runs import Recording
 from playhead.model.steps import Step
 
 _FIGURES = [field.name for field in fields(Figures)]
+_AMONG = "FROM steps WHERE run = ? AND n <= ?"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,32 +26,28 @@ class Stored:
     step_labels: dict[str, dict[str, Any]]
 
 
-def load(connection: Connection, key: int, size: int | None) -> Stored:
+def load(link: Link, key: int, size: int | None) -> Stored:
     """From the first `size` bytes of each journal, or from all."""
-    summary = queries.summary(connection, key)
-    parts = (data[:size] for data in segments.journals(connection, key).values())
+    summary = queries.summary(link, key)
+    parts = (data[:size] for data in segments.journals(link, key).values())
     recording = read_recording(summary.id, parts, alive=summary.status == "running")
-    among = (steps.c.run == key) & (steps.c.n <= len(recording.steps))
+    among = (key, len(recording.steps))
     if size is not None:
-        recording = _ended_later(connection, recording, among)
-    query = select(steps.c.id, *(steps.c[name] for name in _FIGURES))
-    rows = connection.execute(query.where(among, steps.c.kind == "model"))
+        recording = _ended_later(link, recording, among)
+    rows = sql.run(link, f"SELECT id, {', '.join(_FIGURES)} {_AMONG} AND kind = 'model'", *among)
     figures = {id_: Figures(**dict(zip(_FIGURES, rest, strict=True))) for id_, *rest in rows}
-    return Stored(recording, summary, figures, labelling.on_steps(connection, key))
+    return Stored(recording, summary, figures, labelling.on_steps(link, key))
 
 
-def _ended_later(
-    connection: Connection, recording: Recording, among: ColumnElement[bool]
-) -> Recording:
+def _ended_later(link: Link, recording: Recording, among: tuple[int, int]) -> Recording:
     """A span that is open where the reading stopped gets its end from its row."""
-    rows = {row.id: row for row in connection.execute(select(steps).where(among))}
+    query = f"SELECT id, status, duration_ms {_AMONG} AND duration_ms IS NOT NULL"
+    ends = {id_: rest for id_, *rest in sql.run(link, query, *among)}
 
     def ended(step: Step) -> Step:
-        row = rows.get(step.id)
-        if step.status != "incomplete" or row is None or row.duration_ms is None:
+        if step.status != "incomplete" or step.id not in ends:
             return step
-        return replace(
-            step, status=row.status, ended_at=(step.started_at or 0) + row.duration_ms / 1000
-        )
+        status, duration_ms = ends[step.id]
+        return replace(step, status=status, ended_at=(step.started_at or 0) + duration_ms / 1000)
 
     return replace(recording, steps=tuple(map(ended, recording.steps)))

@@ -44,7 +44,6 @@ class PostgresDatabase(Database):
                 "Write it as postgresql://USER:PASSWORD@HOST:PORT/NAME, with %40 for @ and %25 "
                 "for % in the password.",
             ) from None
-        self.url = url
         self.place = f"the database {named.get('dbname', '')}".strip()
         self._options: dict[str, Any] = {"connect_timeout": _PATIENCE_S, **named}
         self._engine = create_engine(

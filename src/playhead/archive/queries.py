@@ -2,39 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, func, select
-
-from playhead.archive import facets, search
-from playhead.archive.schema import labels, runs, segments, spans, steps, texts
+from playhead.archive import facets, search, sql
+from playhead.archive.sql import Link
 from playhead.archive.summary import RunFilter, RunSummary, no_runs, not_a_whole_session
-from playhead.model.errors import PlayheadError
+from playhead.model.errors import NoSuchRun, PlayheadError
 
-_NEWEST_FIRST = (runs.c.at.desc(), runs.c.key.desc())
+_LISTED = "runs.project = ? AND runs.status IS NOT NULL"
+_NEWEST_FIRST = "ORDER BY runs.at DESC, runs.key DESC"
 _MOST_NAMED = 5
 _STEP_BYTES = 50
 
-
-def listed(project: str) -> ColumnElement[bool]:
-    return (runs.c.project == project) & runs.c.status.is_not(None)
+_Part = tuple[str, Sequence[object]]  # Of a statement, with its values.
 
 
-def resolve(connection: Connection, project: str, ref: str, where: str) -> str:
-    ids = select(runs.c.id).where(listed(project))
+def resolve(link: Link, project: str, ref: str, where: str) -> str:
+    ids = f"SELECT id FROM runs WHERE {_LISTED}"
     found: list[str]
     if ref == "last":
-        found = list(connection.scalars(ids.order_by(*_NEWEST_FIRST).limit(1)))
+        found = sql.column(link, f"{ids} {_NEWEST_FIRST} LIMIT 1", project)
     else:
-        following = ids.where(runs.c.id >= ref).order_by(runs.c.id).limit(_MOST_NAMED + 1)
-        found = [id_ for id_ in connection.scalars(following) if id_.startswith(ref)]
+        following = f"{ids} AND id >= ? ORDER BY id LIMIT {_MOST_NAMED + 1}"
+        found = [id_ for id_ in sql.column(link, following, project, ref) if id_.startswith(ref)]
     if ref and (len(found) == 1 or ref in found):
         return found[0]
     if ref and found:
         names = ", ".join(found[:_MOST_NAMED]) + (" and more" if found[_MOST_NAMED:] else "")
-        raise PlayheadError(f"{ref!r} is the start of several runs: {names}.", "Type more of it.")
-    if connection.scalar(ids.limit(1)) is None:
+        raise NoSuchRun(f"{ref!r} is the start of several runs: {names}.", "Type more of it.")
+    if not sql.run(link, f"{ids} LIMIT 1", project):
         raise no_runs(where)
     raise unknown_run(ref, where)
 
@@ -42,91 +40,103 @@ def resolve(connection: Connection, project: str, ref: str, where: str) -> str:
 def unknown_run(ref: str, where: str) -> PlayheadError:
     if (session := ref.removeprefix("session:")) != ref:
         return not_a_whole_session(session)
-    return PlayheadError(
+    return NoSuchRun(
         f"There is no run {ref!r} in {where}.",
         "`playhead list` shows the runs. Give an id, the start of one, or `last`.",
     )
 
 
-def summaries(connection: Connection, project: str, wanted: RunFilter) -> list[RunSummary]:
+def summaries(link: Link, project: str, wanted: RunFilter) -> list[RunSummary]:
     # Only keys are sorted, so that a filter which most runs pass reads few of their rows.
-    keys = _keys(connection, project, wanted, in_order=True).limit(wanted.limit)
-    return _summaries(connection, runs.c.key.in_(keys.correlate(None)))
+    return _summaries(link, *_keys(link, project, wanted, _NEWEST_FIRST, wanted.limit))
 
 
-def _summaries(connection: Connection, among: ColumnElement[bool]) -> list[RunSummary]:
-    own = (labels.c.run == runs.c.key) & (labels.c.step == "")
-    query = select(runs.c.key, runs.c.summary, labels.c.name, labels.c.value)
-    query = query.select_from(runs.outerjoin(labels, own))
-    query = query.where(among).order_by(*_NEWEST_FIRST, labels.c.at)
+def summary(link: Link, key: int) -> RunSummary:
+    return _summaries(link, "?", [key])[0]
+
+
+def _summaries(link: Link, keys: str, values: Sequence[object]) -> list[RunSummary]:
+    query = (
+        "SELECT runs.key, runs.summary, labels.name, labels.value"
+        " FROM runs LEFT JOIN labels ON labels.run = runs.key AND labels.step = ''"
+        f" WHERE runs.key IN ({keys}) {_NEWEST_FIRST}, labels.at"
+    )
     found: dict[int, dict[str, Any]] = {}
-    for key, stored, name, value in connection.execute(query):
-        fields = found.setdefault(key, stored)
+    for key, stored, name, value in sql.run(link, query, *values):
+        if key not in found:
+            found[key] = json.loads(stored)
         if name is not None:
-            fields["labels"][name] = value
+            found[key]["labels"][name] = json.loads(value)
     return [
         RunSummary(**{**fields, **{name: tuple(fields[name]) for name in ("problems", "edits")}})
         for fields in found.values()
     ]
 
 
-def summary(connection: Connection, key: int) -> RunSummary:
-    return _summaries(connection, runs.c.key == key)[0]
+def count(link: Link, project: str, wanted: RunFilter, at_most: int | None) -> int:
+    keys, values = _keys(link, project, wanted, "", at_most)
+    return int(sql.column(link, f"SELECT count(*) FROM ({keys}) AS matching", *values)[0])
 
 
-def count(connection: Connection, project: str, wanted: RunFilter, at_most: int | None) -> int:
-    matching = _keys(connection, project, wanted, in_order=False).limit(at_most).subquery()
-    return connection.scalar(select(func.count()).select_from(matching)) or 0
-
-
-def find(connection: Connection, project: str, run_id: str) -> tuple[int | None, str | None]:
+def find(link: Link, project: str, run_id: str) -> tuple[int | None, str | None]:
     """A run's key and status, listed or not."""
-    query = select(runs.c.key, runs.c.status).where(runs.c.project == project, runs.c.id == run_id)
-    row = connection.execute(query).first()
-    return (row[0], row[1]) if row else (None, None)
+    query = "SELECT key, status FROM runs WHERE project = ? AND id = ?"
+    return next(iter(sql.run(link, query, project, run_id)), (None, None))
 
 
-def weights(connection: Connection, project: str) -> dict[str, int]:
-    def total(size: ColumnElement[int], table: Table) -> ColumnElement[int]:
-        own = select(func.coalesce(func.sum(size), 0)).where(table.c.run == runs.c.key)
-        return own.scalar_subquery()
+def extent(link: Link, project: str, run_id: str) -> int | None:
+    query = "SELECT extent FROM drafts JOIN runs ON run = key WHERE project = ? AND id = ?"
+    return next(iter(sql.column(link, query, project, run_id)), None)
 
-    weight = (
-        func.length(runs.c.summary)
-        + total(func.length(segments.c.data), segments)
-        + total(func.length(spans.c.data), spans)
-        + total(func.length(texts.c.words), texts) * 2  # The index holds about as much again.
-        + total(func.length(steps.c.name) + _STEP_BYTES, steps)
+
+def labelled_at(link: Link, project: str, run_ids: Sequence[str]) -> dict[str, float]:
+    query = (
+        "SELECT runs.id, max(labels.at) FROM runs JOIN labels ON labels.run = runs.key"
+        f" WHERE {_LISTED} AND runs.id IN {sql.marks(run_ids)} AND labels.step != ''"
+        " GROUP BY runs.id"
     )
-    rows = connection.execute(select(runs.c.id, weight).where(listed(project)))
-    return {run_id: int(size) for run_id, size in rows}
+    return dict(sql.run(link, query, project, *run_ids))
 
 
-def _keys(
-    connection: Connection, project: str, wanted: RunFilter, *, in_order: bool
-) -> Select[Any]:
-    query = select(runs.c.key).where(*_conditions(project, wanted))
-    query = query.order_by(*_NEWEST_FIRST) if in_order else query
-    if wanted.text is None:
-        return query
-    match = search.match(connection, project, wanted.text)
-    if match.confirm is None:
-        return query.where(match.likely)
-    # The offset keeps the planner from confirming runs before they are sorted and counted off.
-    likely = query.add_columns(runs.c.at).where(match.likely).offset(0).subquery()
-    query = select(likely.c.key).where(match.confirm(likely.c.key))
-    return query.order_by(likely.c.at.desc(), likely.c.key.desc()) if in_order else query
+def weights(link: Link, project: str) -> dict[str, int]:
+    sizes = {
+        "segments": "length(data)",
+        "spans": "length(data)",
+        "texts": "length(words) * 2",  # The index holds about as much again.
+        "steps": f"length(name) + {_STEP_BYTES}",
+    }
+    totals = " + ".join(
+        f"(SELECT coalesce(sum({size}), 0) FROM {table} WHERE run = runs.key)"
+        for table, size in sizes.items()
+    )
+    query = f"SELECT id, length(summary) + {totals} FROM runs WHERE {_LISTED}"
+    return {run_id: int(size) for run_id, size in sql.run(link, query, project)}
 
 
-def _conditions(project: str, wanted: RunFilter) -> Iterator[ColumnElement[bool]]:
-    yield listed(project)
+def _keys(link: Link, project: str, wanted: RunFilter, order: str, limit: int | None) -> _Part:
+    conditions = list(_conditions(link, project, wanted))
+    match = None if wanted.text is None else search.match(link, project, wanted.text)
+    if match:
+        conditions.append((match.likely, match.likely_values))
+    values = [value for _, own in conditions for value in own]
+    rest = f"FROM runs WHERE {' AND '.join(condition for condition, _ in conditions)} {order}"
+    if match and match.confirm:
+        # The offset keeps the planner from confirming runs before they are sorted and counted off.
+        likely = f"SELECT runs.key, runs.at {rest} OFFSET 0"
+        rest = f"FROM ({likely}) AS runs WHERE {match.confirm} {order}"
+        values += match.confirm_values
+    return f"SELECT runs.key {rest}" + ("" if limit is None else f" LIMIT {limit:d}"), values
+
+
+def _conditions(link: Link, project: str, wanted: RunFilter) -> Iterator[_Part]:
+    yield _LISTED, [project]
     for name in ("session", "user", "status", "parent_run"):
         if (value := getattr(wanted, name)) is not None:
-            yield runs.c[name] == value
+            yield f'runs."{name}" = ?', [sql.sought(value, on_postgres=sql.is_postgres(link))]
     if wanted.since is not None:
-        yield runs.c.at >= wanted.since
+        yield "runs.at >= ?", [wanted.since]
     if wanted.before is not None:
-        yield runs.c.at < wanted.before
+        yield "runs.at < ?", [wanted.before]
     if wanted.tool is not None:
         yield facets.has("tool", wanted.tool)
     if wanted.model is not None:

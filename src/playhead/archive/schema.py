@@ -1,11 +1,10 @@
 """The tables. `steps`, `facets`, `texts` and most of `runs` are derived from the others.
 
-A change here needs a migration in `migrations/versions/`, whose name goes on `REVISIONS`.
+A change here needs a migration in `migrations/versions/`, whose name goes on `database.REVISIONS`.
 """
 
 from __future__ import annotations
 
-import hashlib
 import json
 from typing import Any
 
@@ -24,14 +23,12 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
+from playhead.archive import sql
 from playhead.journal.frames import dump_json
-
-# Oldest first. Listed so that a current archive needs no Alembic.
-REVISIONS = ("0001", "0002", "0003", "0004")
 
 
 class ExactText(TypeDecorator[str]):
-    """Text with backslash escapes, since databases refuse NUL or lone surrogates."""
+    """Any text at all, kept as `sql` keeps it."""
 
     impl = Text
     cache_ok = True
@@ -40,26 +37,14 @@ class ExactText(TypeDecorator[str]):
         return Text(collation="C") if dialect.name == "postgresql" else Text()  # Sorted by bytes.
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return None if value is None else str(value).encode("unicode_escape").decode("ascii")
+        return None if value is None else sql.escaped(str(value))
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
-        return None if value is None else value.encode("ascii").decode("unicode_escape")
-
-
-class Sought(ExactText):
-    """Text that is only ever searched for. An entry in PostgreSQL's index must be short."""
-
-    cache_ok = True
-
-    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        exact = super().process_bind_param(value, dialect)
-        if exact and len(exact) > 500 and dialect.name == "postgresql":
-            return hashlib.sha256(exact.encode()).hexdigest()
-        return exact
+        return None if value is None else sql.unescaped(value)
 
 
 class ExactJson(TypeDecorator[Any]):
-    """JSON as bytes, for the same reason."""
+    """JSON as bytes, so that it may hold any text."""
 
     impl = LargeBinary
     cache_ok = True
@@ -89,9 +74,9 @@ runs = Table(
     Column("id", ExactText, nullable=False),
     Column("status", Text),  # Null until a journal says that the run began. It is not listed.
     Column("at", Double, nullable=False),  # Its start or, failing that, when it was first seen.
-    Column("session", Sought),
-    Column("user", Sought),
-    Column("parent_run", Sought),
+    Column("session", ExactText),  # These three are only searched for. See `sql.sought`.
+    Column("user", ExactText),
+    Column("parent_run", ExactText),
     Column("summary", ExactJson),  # A `RunSummary`, with the program's labels only.
     Index("runs_by_id", "project", "id", unique=True),
     Index("runs_by_time", "project", "at"),

@@ -5,34 +5,32 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 import zstandard
-from sqlalchemy import Connection, func, select
 
-from playhead.archive import bulk
-from playhead.archive.schema import segments
+from playhead.archive import sql
+from playhead.archive.sql import Link
 from playhead.model.errors import PlayheadError
 
 _LARGEST = 32 << 20  # Far below any database's limit on one value.
 
 
-def sizes(connection: Connection, run: int) -> dict[str, int]:
+def sizes(link: Link, run: int) -> dict[str, int]:
     """How much of each writer's journal is stored."""
-    end = func.max(segments.c.start + segments.c.size)
-    query = select(segments.c.writer, end).where(segments.c.run == run).group_by(segments.c.writer)
-    return {writer: int(size) for writer, size in connection.execute(query)}
+    query = "SELECT writer, max(start + size) FROM segments WHERE run = ? GROUP BY writer"
+    return dict(sql.run(link, query, run))
 
 
-def append(connection: Connection, run: int, writer: str, start: int, data: bytes) -> None:
+def append(link: Link, run: int, writer: str, start: int, data: bytes) -> None:
     """The data may end inside a frame. The next segment carries on from that byte."""
     for row in _rows(run, writer, start, data):
-        connection.execute(segments.insert(), row)
+        sql.insert(link, "segments", [row])
 
 
-def replace(connection: Connection, writer: str, journals: Mapping[int, bytes]) -> None:
+def replace(link: Link, writer: str, journals: Mapping[int, bytes]) -> None:
     """For journals that stand in for others: made from spans, or copied from another machine."""
-    own = (segments.c.run.in_(list(journals)), segments.c.writer == writer)
-    connection.execute(segments.delete().where(*own))
+    own = f"writer = ? AND run IN {sql.marks(journals)}"
+    sql.run(link, f"DELETE FROM segments WHERE {own}", writer, *journals)
     rows = [row for run, data in journals.items() for row in _rows(run, writer, 0, data)]
-    bulk.insert(connection, segments, rows)
+    sql.insert(link, "segments", rows)
 
 
 def _rows(run: int, writer: str, start: int, data: bytes) -> Iterator[dict[str, object]]:
@@ -43,11 +41,11 @@ def _rows(run: int, writer: str, start: int, data: bytes) -> Iterator[dict[str, 
         yield {**row, "data": compressor.compress(piece)}
 
 
-def journals(connection: Connection, run: int) -> dict[str, bytes]:
+def journals(link: Link, run: int) -> dict[str, bytes]:
     """Each writer's journal, in order of their names."""
-    query = select(segments.c.writer, segments.c.data).where(segments.c.run == run)
+    query = "SELECT writer, data FROM segments WHERE run = ? ORDER BY writer, start"
     pieces: dict[str, list[bytes]] = {}
-    for writer, data in connection.execute(query.order_by(segments.c.writer, segments.c.start)):
+    for writer, data in sql.run(link, query, run):
         try:
             pieces.setdefault(writer, []).append(zstandard.decompress(data))
         except zstandard.ZstdError as error:

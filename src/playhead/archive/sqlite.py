@@ -6,13 +6,15 @@ import fcntl
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from sqlalchemy import Connection, NullPool, create_engine
-from sqlalchemy.exc import DBAPIError
-
 from playhead.archive.database import Database, DatabaseFailure
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection, Engine
 
 FILE_NAME = "archive.db"
 _PATIENCE_S = 60  # A writer may be busy with a very long run.
@@ -23,22 +25,20 @@ class SqliteDatabase(Database):
 
     def __init__(self, path: str, *, writable: bool = True) -> None:
         self.path = self.place = path
-        self.url = f"sqlite:///{path}"
         self.writable = writable
         self._scratch: object = None
-        self._engine = create_engine("sqlite://", creator=self._connect, poolclass=NullPool)
 
-    @contextmanager
-    def reading(self) -> Iterator[Connection]:
-        with self._explained(), self._engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN")
-            yield connection
+    def reading(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN")
 
-    @contextmanager
-    def writing(self, *names: str) -> Iterator[Connection]:
-        with self._explained(), self._engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
+    def writing(self, *names: str) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def plain_reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        return self._plain_transaction("BEGIN")
+
+    def plain_writing(self, *names: str) -> AbstractContextManager[sqlite3.Connection]:
+        return self._plain_transaction("BEGIN IMMEDIATE")
 
     @contextmanager
     def held_open(self) -> Iterator[None]:
@@ -88,12 +88,35 @@ class SqliteDatabase(Database):
 
     def size(self) -> int:
         """The bytes that are in use, with those that are still in the log."""
-        with self.reading() as connection:
+        with self.plain_reading() as connection:
             pages = (
                 "SELECT (page_count - freelist_count) * page_size"
                 " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
             )
-            return int(connection.exec_driver_sql(pages).scalar_one())
+            return int(connection.execute(pages).fetchall()[0][0])
+
+    @contextmanager
+    def _plain_transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+        with self._explained(), closing(self._connect()) as connection, connection:
+            connection.execute(begin)
+            yield connection
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        from sqlalchemy.exc import DBAPIError
+
+        try:
+            with self._explained(), self._engine.begin() as connection:
+                connection.exec_driver_sql(begin)
+                yield connection
+        except DBAPIError as error:
+            raise self._failure(error.orig) from error
+
+    @cached_property
+    def _engine(self) -> Engine:
+        from sqlalchemy import NullPool, create_engine
+
+        return create_engine("sqlite://", creator=self._connect, poolclass=NullPool)
 
     def _connect(self) -> sqlite3.Connection:
         mode = "mode=rw"
@@ -110,12 +133,14 @@ class SqliteDatabase(Database):
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (DBAPIError, sqlite3.Error, OSError) as error:
-            cause = error.orig if isinstance(error, DBAPIError) else error
-            hint = "Check that the disk has room, and that no other program has locked the file."
-            if type(cause) is sqlite3.DatabaseError:
-                hint = "It is damaged. Restore it from a backup, or move it away to start anew."
-            raise DatabaseFailure(f"Cannot use {self.path}: {cause}.", hint) from error
+        except (sqlite3.Error, OSError) as error:
+            raise self._failure(error) from error
+
+    def _failure(self, cause: BaseException | None) -> DatabaseFailure:
+        hint = "Check that the disk has room, and that no other program has locked the file."
+        if type(cause) is sqlite3.DatabaseError:
+            hint = "It is damaged. Restore it from a backup, or move it away to start anew."
+        return DatabaseFailure(f"Cannot use {self.path}: {cause}.", hint)
 
 
 @contextmanager

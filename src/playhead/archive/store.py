@@ -8,14 +8,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, func, select
-
-from playhead.archive import labelling, loading, queries, search, segments
+from playhead.archive import labelling, loading, queries, search, segments, sql
 from playhead.archive.arrivals import abandoned, lock_name
 from playhead.archive.database import Database, DatabaseFailure
 from playhead.archive.ingest import Ingest, postponed, remove_journals, waiting
 from playhead.archive.loading import Stored
-from playhead.archive.schema import drafts, labels, runs, steps
+from playhead.archive.sql import Link
 from playhead.archive.sqlite import FILE_NAME, SqliteDatabase
 from playhead.archive.summary import RunFilter, RunSummary, no_runs
 from playhead.journal.recordings import read_recording
@@ -24,7 +22,9 @@ from playhead.model.runs import Recording
 from playhead.workspace.location import Workspace
 
 if TYPE_CHECKING:
-    from playhead.archive.copies import Copy
+    from sqlalchemy import Connection
+
+    from playhead.archive.copies import Copy, Fate
     from playhead.archive.received import Rebuild
 
 __all__ = ["Archive", "RunFilter", "RunSummary", "Stored"]
@@ -113,8 +113,8 @@ class Archive:
 
     def settle(self) -> None:
         """End the running runs whose senders have gone quiet. In a workspace, ingest does that."""
-        with self._database.reading() as connection:
-            quiet = abandoned(connection, self._project)
+        with self._database.plain_reading() as link:
+            quiet = abandoned(link, self._project)
         for run_id in quiet:
             try:
                 self._end_if_quiet(run_id)
@@ -125,100 +125,95 @@ class Archive:
 
     def resolve(self, ref: str) -> str:
         """The id for an id, the start of one, or `last`: the run that started last."""
-        with self._database.reading() as connection:
-            return queries.resolve(connection, self._project, ref, self.place)
+        with self._database.plain_reading() as link:
+            return queries.resolve(link, self._project, ref, self.place)
 
     def runs(self, filter: RunFilter | None = None) -> list[RunSummary]:
         """Newest first."""
-        with self._database.reading() as connection:
-            return queries.summaries(connection, self._project, filter or RunFilter())
+        with self._database.plain_reading() as link:
+            return queries.summaries(link, self._project, filter or RunFilter())
 
     def count(self, filter: RunFilter | None = None, *, at_most: int | None = None) -> int:
         """How many runs match, whatever the filter's limit."""
-        with self._database.reading() as connection:
-            return queries.count(connection, self._project, filter or RunFilter(), at_most)
+        with self._database.plain_reading() as link:
+            return queries.count(link, self._project, filter or RunFilter(), at_most)
 
     def summary(self, run_id: str) -> RunSummary:
-        with self._database.reading() as connection:
-            return queries.summary(connection, self._key(connection, run_id))
+        with self._database.plain_reading() as link:
+            return queries.summary(link, self._key(link, run_id))
 
     def load(self, run_id: str) -> Recording:
         return self.stored(run_id).recording
 
     def unlisted(self, run_id: str) -> Recording | None:
         """Also finds the run of a server's own process, which has no place among the others."""
-        with self._database.reading() as connection:
-            key, _ = queries.find(connection, self._project, run_id)
-            journals = None if key is None else segments.journals(connection, key)
+        with self._database.plain_reading() as link:
+            key, _ = queries.find(link, self._project, run_id)
+            journals = None if key is None else segments.journals(link, key)
         return read_recording(run_id, journals.values()) if journals else None
 
     def extent(self, run_id: str) -> int | None:
         """Of the copy that is here, if a later one would replace it."""
-        named = (runs.c.project == self._project, runs.c.id == run_id)
-        with self._database.reading() as connection:
-            found: int | None = connection.scalar(select(drafts.c.extent).join(runs).where(*named))
-        return found
+        with self._database.plain_reading() as link:
+            return queries.extent(link, self._project, run_id)
 
     def stored(self, run_id: str) -> Stored:
         return self.beginning(run_id, None)
 
     def beginning(self, run_id: str, size: int | None) -> Stored:
         """As `stored`, from the first `size` bytes of each journal: enough to show a first page."""
-        with self._database.reading() as connection:
-            return loading.load(connection, self._key(connection, run_id), size)
+        with self._database.plain_reading() as link:
+            return loading.load(link, self._key(link, run_id), size)
 
     def add(self, recording: Recording) -> bool:
         """Store a run that came from elsewhere. False if one with its id is there already."""
         from playhead.archive.copies import Copy
 
-        return self.put([Copy(recording)], relabel=False)[0]
+        return self.put([Copy(recording)], relabel=False) == ["stored"]
 
-    def put(self, copies: Sequence[Copy], *, relabel: bool = True) -> list[bool]:
-        """Store copies of different runs, all or none. False for each that brought no new steps."""
+    def put(self, copies: Sequence[Copy], *, relabel: bool = True) -> list[Fate]:
+        """Store copies of different runs, all or none."""
         from playhead.archive.copies import put
 
-        with self._writing(*(copy.recording.run.id for copy in copies)) as connection:
-            return put(connection, self._project, copies, relabel=relabel)
+        with self._writing(*(copy.recording.run.id for copy in copies)) as link:
+            return put(link, self._project, copies, relabel=relabel)
 
     def receive(self, run_id: str, spans: Iterable[bytes], rebuild: Rebuild) -> bool:
         """Keep more of a trace, and make its run anew. False if that run came another way."""
         from playhead.archive.received import receive
 
-        with self._writing(run_id) as connection:
-            return receive(connection, self._project, run_id, spans, rebuild)
+        with self._writing(run_id) as link:
+            return receive(link, self._project, run_id, spans, rebuild)
 
     def label(self, run_id: str, step_id: str | None, values: Mapping[str, Any]) -> None:
         """Attach plain JSON values to a run or a step, in place of any with the same names."""
-        with self._writing(run_id) as connection:
-            key = self._key(connection, run_id)
-            step = select(steps.c.n).where(steps.c.run == key, steps.c.id == step_id)
-            if step_id is not None and connection.scalar(step) is None:
+        with self._writing(run_id) as link:
+            key = self._key(link, run_id)
+            if step_id is not None and not labelling.has_step(link, key, step_id):
                 raise PlayheadError(
                     f"Run {run_id} has no step with the id {step_id!r}.",
                     f"`playhead show {run_id}` shows its steps.",
                 )
-            labelling.write(connection, key, step_id or "", values)
-            labelling.index(connection, key)
+            labelling.write(link, key, step_id or "", values)
+            labelling.index(link, key)
 
     def labelled_at(self, run_ids: Sequence[str]) -> dict[str, float]:
         """When a step of each was last labelled, which shows in no summary."""
-        named = (queries.listed(self._project), runs.c.id.in_(run_ids), labels.c.step != "")
-        query = select(runs.c.id, func.max(labels.c.at)).join(labels).where(*named)
-        with self._database.reading() as connection:
-            return {row[0]: row[1] for row in connection.execute(query.group_by(runs.c.id))}
+        with self._database.plain_reading() as link:
+            return queries.labelled_at(link, self._project, run_ids)
 
     def delete(self, *run_ids: str) -> None:
         """Remove runs with their labels, text, snapshots and any damaged journal. Forks stay."""
         from playhead.workspace.snapshots import Snapshots
 
         self.ingest(set(run_ids))
-        with self._writing(*run_ids) as connection:
+        with self._writing(*run_ids) as link:
             for run_id in run_ids:
-                if queries.summary(connection, self._key(connection, run_id)).status == "running":
+                if queries.summary(link, self._key(link, run_id)).status == "running":
                     raise PlayheadError(
                         f"Run {run_id} is still running.", "Stop it, then delete it."
                     )
-                remove(connection, self._project, [run_id])
+                remove(link, self._project, [run_id])
             # Before the commit: with the runs gone, nothing would find these again.
             remove_journals(self.workspace, run_ids)
             Snapshots(self.workspace).forget(run_ids)
@@ -229,26 +224,26 @@ class Archive:
 
     def weights(self) -> dict[str, int]:
         """Roughly how many bytes each run takes, by its id."""
-        with self._database.reading() as connection:
-            return queries.weights(connection, self._project)
+        with self._database.plain_reading() as link:
+            return queries.weights(link, self._project)
 
     def compact(self) -> None:
         """Rewrite the file, so that deleted runs leave no trace in it and take no room."""
-        with self._writing() as connection:
-            search.compact(connection)
+        with self._writing() as link:
+            search.compact(link)
         self._database.vacuum()
 
     def _end_if_quiet(self, run_id: str) -> None:
         from playhead.archive.derive import derive
 
-        with self._writing(run_id) as connection:
-            if abandoned(connection, self._project, run_id):
-                key = self._key(connection, run_id)
-                journals = segments.journals(connection, key).values()
-                derive(connection, {key: read_recording(run_id, journals)})
+        with self._writing(run_id) as link:
+            if abandoned(link, self._project, run_id):
+                key = self._key(link, run_id)
+                journals = segments.journals(link, key).values()
+                derive(link, {key: read_recording(run_id, journals)})
 
-    def _key(self, connection: Connection, run_id: str) -> int:
-        key, status = queries.find(connection, self._project, run_id)
+    def _key(self, link: Link, run_id: str) -> int:
+        key, status = queries.find(link, self._project, run_id)
         if key is None or status is None:
             raise queries.unknown_run(run_id, self.place)
         return key
@@ -267,8 +262,8 @@ class Archive:
             self._warn(message)
 
 
-def remove(connection: Connection, project: str, run_ids: Sequence[str]) -> list[str]:
+def remove(link: Link, project: str, run_ids: Sequence[str]) -> list[str]:
     """Returns those that were there. The caller has named them all to the database."""
-    named = (runs.c.project == project, runs.c.id.in_(run_ids))
-    search.forget(connection, list(connection.scalars(select(runs.c.key).where(*named))))
-    return list(connection.scalars(runs.delete().where(*named).returning(runs.c.id)))
+    named = f"FROM runs WHERE project = ? AND id IN {sql.marks(run_ids)}"
+    search.forget(link, sql.column(link, f"SELECT key {named}", project, *run_ids))
+    return sql.column(link, f"DELETE {named} RETURNING id", project, *run_ids)

@@ -6,7 +6,7 @@ import shlex
 from dataclasses import dataclass, field
 from typing import Any
 
-from playhead.model.errors import PlayheadError
+from playhead.model.errors import NoSuchRun, PlayheadError
 from playhead.model.runs import RunStatus
 
 
@@ -66,14 +66,14 @@ class RunFilter:
 
 
 def no_runs(where: str) -> PlayheadError:
-    return PlayheadError(
+    return NoSuchRun(
         f"There are no runs in {where} yet.",
         "Record one with `playhead run agent.py`, or try `playhead demo`.",
     )
 
 
 def not_a_whole_session(session: str) -> PlayheadError:
-    return PlayheadError(
+    return NoSuchRun(
         "This takes one run, and not a whole session.",
         f"Name one of its turns. To see them: playhead list --session {shlex.quote(session)}",
     )

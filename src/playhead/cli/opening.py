@@ -17,13 +17,8 @@ _OBJECTS_BETWEEN_COLLECTIONS = 500_000  # A long run makes many, and hardly any 
 
 def open_archive() -> Archive:
     """The archive for the working directory. It makes no workspace where there is none."""
-    # Importing SQLAlchemy is most of a command's time, and none of what it builds is garbage.
-    gc.disable()
-    try:
-        from playhead.archive.store import Archive
-    finally:
-        gc.freeze()
-        gc.enable()
+    from playhead.archive.store import Archive
+
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # Or Python would search all that was read once more, as it exits.
     with Working("Taking in new runs"):

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from playhead.archive.labelling import on_their_steps
 from playhead.archive.store import Archive, RunFilter
-from playhead.model.errors import PlayheadError
+from playhead.model.errors import NoSuchRun
 from playhead.model.runs import Recording
 from playhead.model.values import tagged
 
@@ -38,7 +38,7 @@ def _named(archive: Archive, ref: str) -> list[str]:
     session = ref.removeprefix("session:")
     if ids := _oldest_first(archive, session=session):
         return ids
-    raise PlayheadError(f"No run has the session {session!r}.", "`playhead list` shows the runs.")
+    raise NoSuchRun(f"No run has the session {session!r}.", "`playhead list` shows the runs.")
 
 
 def _oldest_first(

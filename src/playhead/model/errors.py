@@ -17,6 +17,10 @@ class TooLarge(PlayheadError):
     """Input past a stated limit."""
 
 
+class NoSuchRun(PlayheadError):
+    """What was given names no run, or several."""
+
+
 def installing(extra: str) -> str:
     """The hint for a part that was left out when Playhead was installed."""
     return f'In its clone: pipx install --force ".[all]". Or with pip: pip install ".[{extra}]"'

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from fastapi import Depends, Request
 
-from playhead.archive.database import DatabaseFailure
 from playhead.archive.store import Archive, RunSummary
 from playhead.inspector.view import RunView
-from playhead.model.errors import PlayheadError
+from playhead.model.errors import NoSuchRun, PlayheadError
 from playhead.server.cache import Loaded, RunCache
 
 if TYPE_CHECKING:
@@ -45,16 +44,14 @@ class Access:
     def can_see(self, run_id: str) -> bool:
         try:
             return self.may_see is None or self.may_see(self.archive.summary(run_id))
-        except PlayheadError:
+        except NoSuchRun:
             return False
 
     def summary(self, ref: str) -> RunSummary:
         """A run that is hidden cannot be told from one that does not exist."""
         try:
             found = self.visible([self._find(ref)])
-        except DatabaseFailure:
-            raise
-        except PlayheadError as error:
+        except NoSuchRun as error:
             if self.own_files:  # Its message names the workspace, and other runs.
                 raise Refused(404, error.message, error.hint) from None
             found = []
@@ -65,7 +62,7 @@ class Access:
     def _find(self, ref: str) -> RunSummary:
         try:  # The page nearly always gives a whole id, which takes one query and not two.
             return self.archive.summary(ref)
-        except PlayheadError:
+        except NoSuchRun:
             return self.archive.summary(self.archive.resolve(ref))
 
 

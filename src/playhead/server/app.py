@@ -9,6 +9,7 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -54,7 +55,7 @@ def create_app(
     for router in (*own, *routers):
         app.include_router(router)
     app.mount("/", StaticFiles(directory=STATIC, html=True))  # The page holds no data.
-    for kind in (PlayheadError, RequestValidationError, HTTPException):
+    for kind in (PlayheadError, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, explain)
     app.add_middleware(_Headers, policy=_POLICY + framed_by)
     return app
@@ -67,6 +68,8 @@ def explain(request: Request, error: Exception) -> Response:
         error = access.Refused(422, f"{place}: {first['msg']}.")
     elif isinstance(error, HTTPException):
         error = access.Refused(error.status_code, error.detail)
+    elif isinstance(error, ClientDisconnect):
+        error = PlayheadError("The request was cut off.", "Send it again.")
     assert isinstance(error, PlayheadError)
     if not isinstance(error, access.Refused):
         status = 413 if isinstance(error, TooLarge) else 400

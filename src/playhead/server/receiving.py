@@ -10,7 +10,6 @@ from urllib.parse import urljoin
 
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import ClientDisconnect
 
 from playhead.archive.database import DatabaseFailure
 from playhead.archive.store import Archive
@@ -86,12 +85,9 @@ def receive(archive: Archive, spans: Iterable[Span]) -> list[str]:
 async def _body(request: Request) -> bytes:
     otlp.check_size(int(request.headers.get("content-length", 0)))
     body = bytearray()
-    try:
-        async for chunk in request.stream():
-            body += chunk
-            otlp.check_size(len(body))
-    except ClientDisconnect:
-        raise PlayheadError("The request was cut off.", "Send it again.") from None
+    async for chunk in request.stream():
+        body += chunk
+        otlp.check_size(len(body))
     return bytes(body)
 
 

@@ -60,8 +60,8 @@ class Puller:
             copy = self._copy(run_id)
             if (host := start_up_of(copy.recording.run)) not in start_ups:
                 start_ups[host] = self._start_up(str(host))
-            (stored,) = self.archive.put([self._sparing_labels(copy)])
-            yield Pulled(run_id, stored, lacks_start_up=not start_ups[host])
+            (fate,) = self.archive.put([self._sparing_labels(copy)])
+            yield Pulled(run_id, fate == "stored", lacks_start_up=not start_ups[host])
 
     def _sparing_labels(self, copy: Copy) -> Copy:
         """A label that was redacted on its way out must not come back over the one that is here."""

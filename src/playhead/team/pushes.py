@@ -20,7 +20,7 @@ from playhead.importers import bundle
 from playhead.importers.source import MOST_BYTES
 from playhead.journal.frames import frame_at
 from playhead.model.errors import PlayheadError, TooLarge
-from playhead.team import metrics, retention
+from playhead.team import metrics
 from playhead.team.gate import Caller
 
 MOST_PIECES = 500
@@ -144,7 +144,7 @@ def _read(piece: _Piece, whole: bytes) -> tuple[Copy, int]:
 
 def _store(caller: Caller, pairs: list[tuple[_Piece, Copy]]) -> list[AnswerDocument]:
     try:
-        stored = caller.archive.put([copy for _, copy in pairs]) if pairs else []
+        fates = caller.archive.put([copy for _, copy in pairs]) if pairs else []
     except DatabaseFailure:
         raise
     except Exception as error:  # One run that cannot be stored must not hold up the others.
@@ -155,13 +155,8 @@ def _store(caller: Caller, pairs: list[tuple[_Piece, Copy]]) -> list[AnswerDocum
             return [piece.answer("refused", message=error.message)]
         _log.exception("Run %r could not be stored.", piece.run)
         return [piece.answer("refused", message="The server could not read it. Its log says why.")]
-    passed_over = [
-        piece.run for (piece, _), is_new in zip(pairs, stored, strict=True) if not is_new
-    ]
-    barred = retention.barred(caller.database, caller.project, passed_over) if passed_over else ()
     answers = []
-    for (piece, copy), is_new in zip(pairs, stored, strict=True):
-        metrics.STEPS.inc(len(copy.recording.steps) * is_new)
-        state: State = "stored" if is_new else "deleted" if piece.run in barred else "known"
-        answers.append(piece.answer(state, piece.size))
+    for (piece, copy), fate in zip(pairs, fates, strict=True):
+        metrics.STEPS.inc(len(copy.recording.steps) * (fate == "stored"))
+        answers.append(piece.answer(fate, piece.size))
     return answers

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import select, tuple_
 
+from playhead.archive import copies
 from playhead.archive.arrivals import lock_name
 from playhead.archive.database import Database
 from playhead.archive.schema import projects, runs, uploads
@@ -15,7 +16,6 @@ from playhead.team import audit, metrics
 
 _DAY_S = 86_400
 _AT_ONCE = 200  # Runs in one transaction, so that pushes never wait long.
-_BARRED = "deleted"  # The summary of a row with nothing else, which no copy or span replaces.
 
 
 def delete(
@@ -29,8 +29,7 @@ def delete(
             if gone := remove(connection, project, some):
                 audit.note(connection, project, who, "delete", runs=gone)
             if gone and bar:
-                row = {"project": project, "at": time.time(), "summary": _BARRED}
-                connection.execute(runs.insert(), [{**row, "id": each} for each in gone])
+                copies.bar(connection, project, gone)
             if gone and database.is_postgres:
                 from playhead.team import queue
 
@@ -38,12 +37,6 @@ def delete(
         metrics.DELETED.inc(len(gone))
         deleted += gone
     return deleted
-
-
-def barred(database: Database, project: str, run_ids: Sequence[str]) -> set[str]:
-    named = (runs.c.project == project, runs.c.id.in_(run_ids), runs.c.summary == _BARRED)
-    with database.reading() as connection:
-        return set(connection.scalars(select(runs.c.id).where(*named)))
 
 
 def keep_days(database: Database) -> dict[str, int | None]:

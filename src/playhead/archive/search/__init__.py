@@ -8,19 +8,18 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 
-from sqlalchemy import Connection, false
-
 from playhead.archive.search.index import SHORTEST_PREFIX, Index, Match
+from playhead.archive.sql import Link, is_postgres
 from playhead.archive.words import words
 
 
-def create(connection: Connection) -> None:
-    _index(connection).create()
+def create(link: Link) -> None:
+    _index(link).create()
 
 
-def update(connection: Connection, texts: Mapping[int, Iterable[str]]) -> None:
+def update(link: Link, texts: Mapping[int, Iterable[str]]) -> None:
     """Each run, by its key, is now found by these texts and by no others."""
-    index = _index(connection)
+    index = _index(link)
     lines = {
         run: dict.fromkeys(line for text in dict.fromkeys(own) for line in index.lines(words(text)))
         for run, own in texts.items()
@@ -37,27 +36,27 @@ def update(connection: Connection, texts: Mapping[int, Iterable[str]]) -> None:
     index.add({run: own for run, own in new.items() if own})
 
 
-def forget(connection: Connection, runs: Collection[int]) -> None:
-    index = _index(connection)
+def forget(link: Link, runs: Collection[int]) -> None:
+    index = _index(link)
     index.remove(index.documents(runs))
 
 
-def compact(connection: Connection) -> None:
-    _index(connection).compact()
+def compact(link: Link) -> None:
+    _index(link).compact()
 
 
-def match(connection: Connection, project: str, query: str) -> Match:
+def match(link: Link, project: str, query: str) -> Match:
     """Finds the runs that have these words in a row. The last may be the start of a word."""
     if not (wanted := words(query)):
-        return Match(false())
-    return _index(connection).match(project, wanted, open_ended=len(wanted[-1]) >= SHORTEST_PREFIX)
+        return Match("1 = 0")
+    return _index(link).match(project, wanted, open_ended=len(wanted[-1]) >= SHORTEST_PREFIX)
 
 
-def _index(connection: Connection) -> Index:
-    if connection.dialect.name == "postgresql":
+def _index(link: Link) -> Index:
+    if is_postgres(link):
         from playhead.archive.search.gin import GinIndex
 
-        return GinIndex(connection)
+        return GinIndex(link)
     from playhead.archive.search.fts5 import Fts5Index
 
-    return Fts5Index(connection)
+    return Fts5Index(link)

@@ -5,46 +5,46 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 
 import zstandard
-from sqlalchemy import column, select, table
 
-from playhead.archive.schema import runs, texts
+from playhead.archive import sql
 from playhead.archive.search.index import Document, Index, Match
+from playhead.archive.sql import Verbatim
 
-_search = table("search", column("rowid"), column("words"), column("search"))
 _BETWEEN = " ¶\n"  # A word that no query has.
 
 
 class Fts5Index(Index):
     def create(self) -> None:
-        self._connection.exec_driver_sql(
+        sql.run(
+            self._link,
             "CREATE VIRTUAL TABLE search USING fts5("
-            "words, content='', columnsize=0, tokenize='ascii')"
+            "words, content='', columnsize=0, tokenize='ascii')",
         )
 
     def documents(self, runs: Collection[int]) -> list[Document]:
-        rows = self._connection.execute(select(texts).where(texts.c.run.in_(list(runs))))
+        query = f"SELECT key, run, words FROM texts WHERE run IN {sql.marks(runs)}"
         return [
             Document(key, run, zstandard.decompress(data).decode().split(_BETWEEN))
-            for key, run, data in rows
+            for key, run, data in sql.run(self._link, query, *runs)
         ]
 
     def add(self, lines: Mapping[int, list[str]]) -> None:
+        keep = "INSERT INTO texts (run, words) VALUES (?, ?) RETURNING key"
         for run, own in lines.items():
             words = _BETWEEN.join(own)
-            row = {"run": run, "words": zstandard.compress(words.encode())}
-            key = self._connection.execute(texts.insert(), row).lastrowid
-            self._connection.execute(_search.insert(), {"rowid": key, "words": words})
+            (key,) = sql.column(self._link, keep, run, zstandard.compress(words.encode()))
+            sql.insert(self._link, "search", [{"rowid": key, "words": Verbatim(words)}])
 
     def remove(self, documents: list[Document]) -> None:
         for key, _, lines in documents:
-            command = {"search": "delete", "rowid": key, "words": _BETWEEN.join(lines)}
-            self._connection.execute(_search.insert(), command)
-            self._connection.execute(texts.delete().where(texts.c.key == key))
+            command = {"search": "delete", "rowid": key, "words": Verbatim(_BETWEEN.join(lines))}
+            sql.insert(self._link, "search", [command])
+            sql.run(self._link, "DELETE FROM texts WHERE key = ?", key)
 
     def compact(self) -> None:
-        self._connection.execute(_search.insert(), {"search": "optimize"})
+        sql.insert(self._link, "search", [{"search": "optimize"}])
 
     def match(self, project: str, words: list[str], *, open_ended: bool) -> Match:
-        phrase = f'"{" ".join(words)}"' + "*" * open_ended
-        documents = select(_search.c.rowid).where(_search.c.search.match(phrase))
-        return Match(runs.c.key.in_(select(texts.c.run).where(texts.c.key.in_(documents))))
+        phrase = Verbatim(f'"{" ".join(words)}"' + "*" * open_ended)
+        documents = "SELECT rowid FROM search WHERE search MATCH ?"
+        return Match(f"runs.key IN (SELECT run FROM texts WHERE key IN ({documents}))", [phrase])

@@ -10,29 +10,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
 
-from sqlalchemy import (
-    BigInteger,
-    ColumnElement,
-    Text,
-    and_,
-    any_,
-    case,
-    cast,
-    column,
-    func,
-    literal,
-    select,
-    table,
-    true,
-)
-from sqlalchemy.dialects.postgresql import ARRAY, TSQUERY
-
-from playhead.archive import bulk
-from playhead.archive.schema import runs
+from playhead.archive import sql
 from playhead.archive.search import sieve
 from playhead.archive.search.index import Document, Index, Match
+from playhead.archive.sql import Verbatim
 
-_search = table("search", *map(column, ("key", "run", "sieve", "words", "terms")))
 _BETWEEN = " ¶ "  # A word that no query has.
 _LINE, _OVERLAP = 2000, 200  # Words. A long text is cut up, since a tsvector holds only 1 MB.
 _DOCUMENT = 100_000  # Characters, past which no line is added.
@@ -43,14 +25,15 @@ _COMMON = 10_000  # Documents. With this many that may match, the rest are not l
 class GinIndex(Index):
     def create(self) -> None:
         # The filter stays in the row, and the rest goes elsewhere, so that rows are quick to sieve.
-        self._connection.exec_driver_sql(
+        sql.run(
+            self._link,
             "CREATE TABLE search (key bigserial PRIMARY KEY,"
             " run bigint NOT NULL REFERENCES runs (key) ON DELETE CASCADE,"
             " sieve bytea NOT NULL, words text NOT NULL, terms tsvector NOT NULL)"
             " WITH (toast_tuple_target = 128);"
             " ALTER TABLE search ALTER sieve SET STORAGE MAIN;"
             " CREATE INDEX search_by_run ON search (run);"
-            " CREATE INDEX search_by_term ON search USING gin (terms)"
+            " CREATE INDEX search_by_term ON search USING gin (terms)",
         )
 
     def lines(self, words: list[str]) -> list[str]:
@@ -58,56 +41,61 @@ class GinIndex(Index):
         return [" ".join(words[start : start + _LINE]) for start in starts]
 
     def documents(self, runs: Collection[int]) -> list[Document]:
-        query = select(_search.c.key, _search.c.run, _search.c.words)
-        rows = self._connection.execute(query.where(_search.c.run.in_(list(runs))))
-        return [Document(key, run, words.strip().split(_BETWEEN)) for key, run, words in rows]
+        query = "SELECT key, run, convert_to(words, 'UTF8') FROM search WHERE run = ANY(?)"
+        rows = sql.run(self._link, query, list(runs))
+        return [
+            Document(key, run, text.decode().strip().split(_BETWEEN)) for key, run, text in rows
+        ]
 
     def add(self, lines: Mapping[int, list[str]]) -> None:
-        owners = select(runs.c.key, runs.c.project).where(runs.c.key.in_(list(lines)))
+        owners = "SELECT key, project FROM runs WHERE key = ANY(?)"
         rows = [
             _row(run, project, _BETWEEN.join(group))
-            for run, project in (self._connection.execute(owners).all() if lines else ())
+            for run, project in (sql.run(self._link, owners, list(lines)) if lines else ())
             for group in _grouped(lines[run])
         ]
-        bulk.insert(self._connection, _search, rows)
+        sql.insert(self._link, "search", rows)
 
     def remove(self, documents: list[Document]) -> None:
         if keys := [document.key for document in documents]:
-            self._connection.execute(_search.delete().where(_search.c.key.in_(keys)))
+            sql.run(self._link, "DELETE FROM search WHERE key = ANY(?)", keys)
 
     def compact(self) -> None:
         """PostgreSQL's vacuum does it."""
 
     def match(self, project: str, words: list[str], *, open_ended: bool) -> Match:
         # The planner does not count the cost of fetching `terms`, which only the index can spare.
-        self._connection.exec_driver_sql("SET LOCAL enable_seqscan = off")
+        sql.run(self._link, "SET LOCAL enable_seqscan = off")
         every = " & ".join(f"'{word}'" for word in [_term(project), *words]) + ":*" * open_ended
-        in_a_row = [
-            func.get_byte(_search.c.sieve, at % func.length(_search.c.sieve)).op("&")(bits) == bits
-            for at, bits in sieve.of_query(words[:_MOST_SIEVED])
-        ]
-        phrase = f" {' '.join(words)}" + " " * (not open_ended)
-
-        def confirm(run: ColumnElement[int]) -> ColumnElement[bool]:
-            # CASE, or the text would be fetched before the sieve is asked.
-            has_it = case((and_(true(), *in_a_row), func.strpos(_search.c.words, phrase) > 0))
-            own = select(_search.c.run).where(_search.c.run == run, has_it)
-            return own.offset(0).exists()  # The offset keeps it from becoming a join.
-
-        has_all = _search.c.terms.op("@@")(cast(every, TSQUERY))
-        some = select(_search.c.run).where(has_all, *in_a_row).limit(_COMMON).subquery()
-        query = select(func.count(), cast(func.array_agg(some.c.run), Text))
-        count, likely = self._connection.execute(query).one()
+        tests = sieve.of_query(words[:_MOST_SIEVED])
+        in_a_row = " AND ".join(
+            [f"get_byte(sieve, {at} % length(sieve)) & {bits} = {bits}" for at, bits in tests]
+            or ["true"]
+        )
+        # CASE, or the text would be fetched before the sieve is asked. The offset keeps it from
+        # becoming a join.
+        confirm = (
+            "EXISTS (SELECT FROM search WHERE run = runs.key"
+            f" AND CASE WHEN {in_a_row} THEN strpos(words, ?) > 0 END OFFSET 0)"
+        )
+        phrase = [Verbatim(f" {' '.join(words)}" + " " * (not open_ended))]
+        some = f"SELECT run FROM search WHERE terms @@ ?::tsquery AND {in_a_row} LIMIT {_COMMON}"
+        query = f"SELECT count(*), array_agg(run)::text FROM ({some}) AS likely"
+        ((count, keys),) = sql.run(self._link, query, Verbatim(every))
         if count == _COMMON:  # Trying the newest runs in turn will soon find enough.
-            return Match(true(), confirm)
-        keys = cast(literal(likely or "{}"), ARRAY(BigInteger))
-        return Match(runs.c.key == any_(keys), confirm if in_a_row else None)
+            return Match("true", (), confirm, phrase)
+        likely = Match("runs.key = ANY(?::bigint[])", [keys or "{}"])
+        return likely._replace(confirm=confirm, confirm_values=phrase) if tests else likely
 
 
 def _row(run: int, project: str, text: str) -> dict[str, object]:
     words = text.split(" ")
-    terms = " ".join({_term(project), *words})
-    return {"run": run, "sieve": sieve.of_document(words), "words": f" {text} ", "terms": terms}
+    return {
+        "run": run,
+        "sieve": sieve.of_document(words),
+        "words": Verbatim(f" {text} "),
+        "terms": Verbatim(" ".join({_term(project), *words})),
+    }
 
 
 def _term(project: str) -> str:

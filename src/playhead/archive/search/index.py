@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection
+from playhead.archive.sql import Link
 
 SHORTEST_PREFIX = 3  # A shorter one would stand for much of the index.
 
 
 class Match(NamedTuple):
-    likely: ColumnElement[bool]  # On `runs`.
-    # If that is not exact: a dearer condition on a run's key, to be tried on as few as possible.
-    confirm: Callable[[ColumnElement[int]], ColumnElement[bool]] | None = None
+    likely: str  # A condition on `runs`.
+    likely_values: Sequence[object] = ()
+    # If that is not exact: a dearer condition on `runs.key`, to be tried on as few as possible.
+    confirm: str = ""
+    confirm_values: Sequence[object] = ()
 
 
 class Document(NamedTuple):
@@ -24,8 +26,8 @@ class Document(NamedTuple):
 
 
 class Index(ABC):
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, link: Link) -> None:
+        self._link = link
 
     def lines(self, words: list[str]) -> list[str]:
         """One text as it is kept. No phrase runs from one line into the next."""

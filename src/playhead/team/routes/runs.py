@@ -5,12 +5,10 @@ import re
 from typing import Annotated
 
 from fastapi import Depends, Request, Response
-from starlette.requests import ClientDisconnect
 from typing_extensions import TypedDict
 
-from playhead.archive.database import DatabaseFailure
 from playhead.exporters import bundle, selection
-from playhead.model.errors import PlayheadError
+from playhead.model.errors import NoSuchRun
 from playhead.model.runs import Recording, RunStatus
 from playhead.server.access import Refused
 from playhead.team import audit, pushes
@@ -41,10 +39,7 @@ class NamedDocument(TypedDict):
 
 
 async def _body(request: Request, _: Writer) -> bytes:
-    try:
-        return await request.body()
-    except ClientDisconnect:
-        raise PlayheadError("The request was cut off.", "Send it again.") from None
+    return await request.body()
 
 
 @routes.get("/project")
@@ -72,9 +67,7 @@ def named(caller: Reader, ref: str, forks: bool = False) -> NamedDocument:
 def ids_of(caller: Caller, refs: list[str], *, forks: bool) -> list[str]:
     try:
         return selection.select_ids(caller.archive, refs, forks=forks)
-    except DatabaseFailure:
-        raise
-    except PlayheadError as error:
+    except NoSuchRun as error:
         raise Refused(404, error.message, "The server's page lists its runs.") from None
 
 
@@ -99,9 +92,7 @@ def pull(caller: Reader, run: str, request: Request) -> Response:
 def _recording(caller: Caller, run_id: str) -> Recording:
     try:
         return selection.labelled(caller.archive, run_id)
-    except DatabaseFailure:
-        raise
-    except PlayheadError as error:
+    except NoSuchRun as error:
         if host := caller.archive.unlisted(run_id):
             return host
         raise Refused(404, error.message, "It may have been deleted.") from None
