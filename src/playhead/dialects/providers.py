@@ -1,4 +1,4 @@
-"""Which provider serves a model, and the address and key with which it is called."""
+"""The address and key with which a dialect's provider is called."""
 
 from __future__ import annotations
 
@@ -7,19 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import quote, urlsplit
 
+from playhead.dialects.choosing import DIALECT_CHOICES
 from playhead.dialects.urls import model_in
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Request
-
-DIALECT_CHOICES = ("openai_chat", "openai_responses", "anthropic_messages", "gemini")
-
-_SHORT_NAMES = {
-    "openai": "openai_chat",
-    "chat": "openai_chat",
-    "responses": "openai_responses",
-    "anthropic": "anthropic_messages",
-    "google": "gemini",
-}
 
 
 @dataclass(frozen=True)
@@ -62,43 +53,6 @@ _ENDPOINTS = {
     "ollama": (_OLLAMA, "/chat"),
 }
 _OPENAI_ACCOUNT = {"OPENAI_ORG_ID": "openai-organization", "OPENAI_PROJECT_ID": "openai-project"}
-
-
-def parse_dialect(text: str) -> str:
-    name = re.sub(r"[-\s]", "_", text.strip().lower())
-    name = _SHORT_NAMES.get(name, name)
-    if name not in DIALECT_CHOICES:
-        raise PlayheadError(
-            f"{text!r} is not a dialect that a call can be translated to.",
-            f"Use one of {', '.join(DIALECT_CHOICES)}.",
-        )
-    return name
-
-
-def is_openai_model(name: str) -> bool:
-    # The open-weight models are served by everyone but OpenAI.
-    return bool(re.fullmatch(r"ft:.+|(gpt-(?!oss)|chatgpt-|codex-)[\w.-]+|o\d(-[\w.-]+)?", name))
-
-
-def dialect_for_model(name: str, current: str) -> str:
-    """The dialect in which to call a model, for a program that speaks `current`.
-
-    Routers, Bedrock and Ollama write names with a prefix or a tag, and those say nothing.
-    """
-    name = name.strip().lower()
-    if current == "embeddings":
-        return current
-    if re.fullmatch(r"claude-[\w.@-]+", name):
-        return current if current == "vertex_anthropic" else "anthropic_messages"
-    if re.fullmatch(r"(models/)?gemini-[\w.-]+", name):
-        return "gemini"
-    if not is_openai_model(name):
-        return current
-    if current in ("openai_chat", "openai_responses"):
-        return current
-    if "instruct" in name and current == "openai_completions":
-        return current
-    return "openai_responses" if re.search(r"codex|-pro\b", name) else "openai_chat"
 
 
 def default_url(dialect: str, model: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from playhead import dialects
-from playhead.dialects.providers import dialect_for_model, parse_dialect
+from playhead.dialects.choosing import dialect_for_model, parse_dialect
 from playhead.executor import provider
 from playhead.model.edits import SetModel
 from playhead.model.errors import PlayheadError

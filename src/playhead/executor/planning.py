@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from playhead import dialects
-from playhead.dialects.providers import parse_dialect
+from playhead.dialects.choosing import parse_dialect
 from playhead.executor.permits import parse_policy
 from playhead.executor.spec import ForkSpec
 from playhead.inspector.control import control_advice, uncontrolled_tools

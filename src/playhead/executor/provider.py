@@ -9,7 +9,8 @@ import os
 from dataclasses import replace
 
 from playhead import dialects
-from playhead.dialects.providers import address, dialect_for_model, has_configured_base
+from playhead.dialects.choosing import dialect_for_model
+from playhead.dialects.providers import address, has_configured_base
 from playhead.dialects.translation import translate
 from playhead.journal.secrets import Secrets
 from playhead.model.body import Body

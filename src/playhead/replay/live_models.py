@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from playhead import dialects
-from playhead.dialects.providers import dialect_for_model
+from playhead.dialects.choosing import dialect_for_model
 from playhead.model.edits import (
     BY_PROMPT,
     ReplaceInput,

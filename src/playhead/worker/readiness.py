@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from playhead.dialects.providers import address, parse_dialect
+from playhead.dialects.choosing import parse_dialect
+from playhead.dialects.providers import address
 from playhead.executor.programs import find_executable, require_script
 from playhead.model.body import Body
 from playhead.model.errors import PlayheadError

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from playhead.dialects.choosing import parse_dialect
 from playhead.dialects.editing import fields_of
 from playhead.dialects.prompts import read_prompt
-from playhead.dialects.providers import default_url, parse_dialect
+from playhead.dialects.providers import default_url
 from playhead.dialects.translation import (
     to_anthropic,
     to_gemini,

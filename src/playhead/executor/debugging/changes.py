@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import replace
 
-from playhead.dialects.providers import dialect_for_model
+from playhead.dialects.choosing import dialect_for_model
 from playhead.executor.debugging import facts, starts
 from playhead.executor.debugging.shapes import Command
 from playhead.executor.debugging.stepping import Stepping
