@@ -8,6 +8,12 @@ import pytest
 
 from harness import calls, says
 from harness.cli import COMMAND
+from playhead.archive.store import Archive
+from playhead.executor.experiments.experiment import Experiment
+from playhead.executor.experiments.spec import JobSpec
+from playhead.executor.launch import Surroundings
+from playhead.executor.spec import ForkSpec
+from playhead.workspace.location import Workspace
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "coding_agent"
 SCRIPTED = {"command": (sys.executable, "scripted.py", COMMAND)}
@@ -254,3 +260,24 @@ def test_without_snapshots_trials_that_may_write_do_not_run_in_parallel(playhead
     assert "--files" in playhead(*trials, "--parallel", "2", exit=2).stderr
     assert "no snapshots" in playhead("files", "last", "-o", "out", exit=2).stderr
     assert "one at a time" in playhead(*trials).stderr
+
+
+def test_a_check_reads_the_files_of_the_workspace_that_its_job_runs_in(playhead, monkeypatch):
+    """As under `panel(workspace=...)`, in a server that was started somewhere else."""
+    (playhead.directory / "work").mkdir()
+    playhead.write(
+        "agent.py",
+        "import pathlib, playhead\n"
+        "name = playhead.tool(name='name')(lambda: 'Ann')()\n"
+        "pathlib.Path('work/a.txt').write_text(name)\n",
+    )
+    playhead("run", "--files", "work", "agent.py")
+    monkeypatch.setenv("PLAYHEAD_DIR", str(playhead.directory / "elsewhere"))
+    fork = ForkSpec(at="1", result="Bo")
+    spec = JobSpec(kind="fork", run="last", fork=fork, checks=("file('a.txt') == 'Bo'",))
+
+    tried = Experiment(Archive.open(Workspace(playhead.workspace)), spec).once(Surroundings())
+
+    assert tried.document["checks"] == [
+        {"check": spec.checks[0], "verdict": "passed", "reason": None}
+    ]

@@ -59,7 +59,7 @@ class Batch:
         if not found or self._cancel.is_set():
             return {**result, "report": stderr.strip() or "Nothing was recorded."}
         view = RunView.load(self._archive, found[0].id)
-        checked = line.checks.of_trial(view)
+        checked = line.checks.of_trial(view, self._archive.workspace)
         store_verdict(self._archive, view.run.id, self.job, checked.verdict)
         result.update({"status": checked.verdict, "checks": checked.results, "run": view.run.id})
         cost = view.cost_usd if view.model_steps else 0

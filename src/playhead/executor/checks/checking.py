@@ -15,6 +15,7 @@ from playhead.executor.checks.verdicts import CheckDocument, Unknown, Verdict, o
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import TOOLS
+from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
 ENDS_WELL = "status == 'ok'"
@@ -67,15 +68,17 @@ class Checks:
             self._checks.append(Expression(ENDS_WELL))
         return self
 
-    def of_run(self, view: RunView) -> Checked:
-        """Of a run as it stands, however it ended."""
-        return self._apply(view, None)
+    def of_run(self, view: RunView, workspace: Workspace | None = None) -> Checked:
+        """Of a run as it stands, however it ended. `workspace` has its files, if it is not ours."""
+        return self._apply(view, None, workspace)
 
-    def of_trial(self, view: RunView, *, stopped: str | None = None) -> Checked:
+    def of_trial(
+        self, view: RunView, workspace: Workspace | None = None, *, stopped: str | None = None
+    ) -> Checked:
         """Of a run that stands for what the program would do. What it never got to is unknown."""
         if stale := stale_step(view):
             return Checked([_result(check, "undecided", stale) for check in self._checks])
-        return self._apply(view, Cut(stopped, 0) if stopped else cut_short(view))
+        return self._apply(view, Cut(stopped, 0) if stopped else cut_short(view), workspace)
 
     def cautions(self, view: RunView) -> Iterator[str]:
         """`not called('refnud')` holds for ever, so a name that the run does not know is told."""
@@ -90,9 +93,9 @@ class Checks:
     def _mentions(self, *names: str) -> bool:
         return any(check.names.intersection(names) for check in self._checks)
 
-    def _apply(self, view: RunView, cut: Cut | None) -> Checked:
+    def _apply(self, view: RunView, cut: Cut | None, workspace: Workspace | None) -> Checked:
         judge = Judge(view, self._judge, self._settings, self._answers)
-        facts = Facts(view, cut, judge)
+        facts = Facts(view, cut, judge, workspace or Workspace.find())
         results = [_decide(check, facts, cut) for check in self._checks]
         return Checked(results, judge.answers, judge.cost_usd)
 

@@ -27,7 +27,10 @@ FUNCTIONS = ("called", "count", "judge", "file")
 class Facts:
     """With a `cut`, anything that the rest of the run could have changed raises `Unknown`."""
 
-    def __init__(self, view: RunView, cut: Cut | None, judge: Callable[[str], bool]) -> None:
+    def __init__(
+        self, view: RunView, cut: Cut | None, judge: Callable[[str], bool], workspace: Workspace
+    ) -> None:
+        self._workspace = workspace
         self._view, self._cut, self._judge = view, cut, judge
         self._steps = view.steps[: cut.steps] if cut else view.steps
         self.id = view.run.id
@@ -86,7 +89,7 @@ class Facts:
 
     def file(self, path: str) -> str | None:
         """The text of one of the agent's files at the run's end."""
-        data = Snapshots(Workspace.find()).read(self._tree, path)
+        data = Snapshots(self._workspace).read(self._tree, path)
         return None if data is None else data.decode(errors="replace")
 
     @cached_property
@@ -94,7 +97,7 @@ class Facts:
         """A directory of them all, which lasts as long as this object."""
         self._scratch = tempfile.TemporaryDirectory(prefix="playhead-check-")
         directory = Path(self._scratch.name, "files")
-        Snapshots(Workspace.find()).restore(self._tree, str(directory), f"{directory}.index")
+        Snapshots(self._workspace).restore(self._tree, str(directory), f"{directory}.index")
         return directory
 
     @property

@@ -26,7 +26,7 @@ def failing_runs(
             break
         if summary.status == "running":
             continue
-        checked = checks.of_run(RunView.load(archive, summary.id))
+        checked = checks.of_run(RunView.load(archive, summary.id), archive.workspace)
         if checked.verdict == "failed":
             found.append(summary)
         elif checked.verdict == "undecided":

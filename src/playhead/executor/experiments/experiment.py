@@ -84,7 +84,8 @@ class Experiment:
 
     def require_failure(self) -> None:
         """Blame is for a run that fails the checks. A judge among them is asked, and only once."""
-        self._of_parent = checked = self._of_parent or self.bench.checks.of_run(self.parent)
+        checks, workspace = self.bench.checks, self.bench.archive.workspace
+        self._of_parent = checked = self._of_parent or checks.of_run(self.parent, workspace)
         if checked.verdict != "failed":
             state = "holds" if checked.verdict == "passed" else f"is undecided ({checked.reason})"
             raise PlayheadError(

@@ -56,7 +56,8 @@ def run_trial(bench: Bench, order: Order, surroundings: Surroundings) -> Tried:
     view = RunView.load(archive, forked.run_id)
     unsound = forked.outcome in ("misuse", "diverged")
     why = (view.run.reason or forked.outcome).partition("\n")[0]
-    checked = bench.checks.of_trial(view, stopped=f"{forked.outcome}: {why}" if unsound else None)
+    stopped = f"{forked.outcome}: {why}" if unsound else None
+    checked = bench.checks.of_trial(view, archive.workspace, stopped=stopped)
     paid = live_cost(view)
     document: TrialDocument = {
         "run": forked.run_id,
