@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
+from playhead.journal.hiding.sieve import Sieve
 from playhead.journal.secrets import is_secret_field
 
 
@@ -23,7 +25,7 @@ class _Rule(NamedTuple):
     hint: str  # A quick search that rules out most texts.
     pattern: str  # If it has a group, that is the value and the rest is its context.
     check: Callable[[str], object] = bool
-    lead: str | None = None  # See `_matches`.
+    sieve: Sieve | None = None
 
 
 def _digits(text: str) -> list[int]:
@@ -60,7 +62,10 @@ _TOKENS = (
 )
 _RULES = (
     _Rule(
-        "key", r"[-_.]|A[KS]IA|AIza", rf"(?a)(?=[sprghnlwxtAySe]){_START}(?:{'|'.join(_TOKENS)})"
+        "key",
+        r"[-_.](?:[\w-]{16}|eyJ)|A[KS]IA|AIza",
+        rf"(?a)(?=[sprghnlwxtAySe]){_START}(?:{'|'.join(_TOKENS)})",
+        sieve=Sieve(r"[\w.-]", least=19),
     ),
     _Rule(
         "key",
@@ -75,7 +80,7 @@ _RULES = (
         "@|%40",
         rf"{_START}(?<![{_LETTER}]['.])[{_LETTER}_](?:[{_LETTER}_.+-]|%2B|'(?=\w)){{0,63}}(?:@|%40)"
         rf"(?:[{_LETTER}-]{{1,63}}\.){{1,8}}(?!(?:png|jpe?g|svg|webp)\b)[A-Za-z]{{2,24}}",
-        lead=rf"(?:@|04%)[{_LETTER}_.+'%-]*",
+        sieve=Sieve(r"[\w.+'%@?-]", hint="@|%40"),
     ),
     _Rule(
         "card",
@@ -83,6 +88,7 @@ _RULES = (
         rf"(?=[2-6]){_NUMBER_START}(?:3[04678][0-9]{{2}}[ -]?[0-9]{{6}}[ -]?[0-9]{{4,5}}"
         rf"|(?:4[0-9]|5[1-5]|2[2-7]|6[0245]|35)[0-9]{{2}}(?:[ -]?[0-9]{{4}}){{3}}){_NUMBER_END}",
         _passes_luhn,
+        Sieve("[0-9 -]", least=14),
     ),
     _Rule(
         "phone",
@@ -90,6 +96,7 @@ _RULES = (
         rf"(?=\+){_START}\+[1-9][0-9]{{0,13}}(?:[ .-]?\([0-9]{{1,4}}\)[ .-]?[0-9]{{1,8}})?"
         rf"(?:[ -][0-9]{{1,10}}){{0,5}}(?:(?:\.[0-9]{{2,4}}){{2,4}})?{_NUMBER_END}",
         _is_phone,
+        Sieve("[0-9 .()+-]", hint=r"\+[1-9]"),
     ),
     _Rule(
         "phone",
@@ -99,12 +106,14 @@ _RULES = (
         r"|0[1-9](?:[ .][0-9]{2}){4}"
         r"|(?:\(0[1-9][0-9]{0,3}\) ?|0[1-9][0-9]{0,3}[ -])(?:[0-9]{3,4}[ -][0-9]{4}|[0-9]{6,8})"
         rf"){_NUMBER_END}",
+        sieve=Sieve("[0-9 .()-]", least=9),
     ),
     _Rule(
         "home",
         r"/home/|Users[/\\]",
         rf"(?=[/A-Z])(?:{_START}|(?<=/mnt/c)|(?<=/var))"
         r"((?:/home/|(?:[A-Z]:)?/Users/|[A-Z]:\\+Users\\+)\w(?:[\w.-]*\w)?)",
+        sieve=Sieve(r"[\w./\\:?-]", hint=r"/home/|users[/\\]"),
     ),
 )
 
@@ -120,7 +129,11 @@ _NAMED = re.compile(
     rf"(?a){_START}(?<![_-])(?:--(?P<flag>[\w-]{{1,64}}) +(?!-)"
     r"|-{0,2}(?P<name>[A-Za-z_][\w-]{0,63})\\*[\"']?[ \t]*(?:(?P<colon>:)|=(?!=))[ \t]*)"
 )
-_NAMED_LEAD = r"""(?a)(?:[:=][ \t]*["']?\\*|--)[\w-]*"""
+_NAMED_ALPHABET = r"""[\w \t"'\\:=-]"""
+# Each name that `field_kind` knows has one of these in it, the user's own apart.
+_IN_NAMES = "key|token|secret|pass|authorization|cookie|phone|mobile|tel|fax"
+_LONG = 4096  # From here on, a sieve is quicker than a hint.
+_MOST_NAMES = 4096
 _QUOTED = re.compile(r"""\\*"((?:[^"\\\n]|\\+[^"\\\n])*)\\*"|'((?:[^'\\\n]|\\.)*)'""")
 _WORD = re.compile(r"((?:Bearer |Basic )?[^\s,;&\"'\\{\[(][^\s,;&\"'\\})]{0,4096})")
 _PHRASE = re.compile(r"([^\s,;\"'\\{\[](?:[^\n,;\"'\\}]*[^\s,;\"'\\}.])?)")
@@ -135,22 +148,9 @@ def _squeezed(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).casefold()
 
 
-def _matches(pattern: re.Pattern[str], lead: str | None, text: str) -> Iterator[re.Match[str]]:
-    """As `finditer`, for a pattern that could start at any word and is slow to rule each one out.
-
-    `lead` reads the text backwards, from a mark such as `@` to where a match could start at the
-    earliest. The pattern is tried only there.
-    """
-    if lead is None:
-        yield from pattern.finditer(text)
-        return
-    at, size = 0, len(text)
-    for after, before in reversed([each.span() for each in re.finditer(lead, text[::-1])]):
-        at = max(at, size - before)
-        while at < size - after:
-            if match := pattern.match(text, at):
-                yield match
-            at = match.end() if match else at + 1
+def _spellings(field: str) -> str:
+    """A pattern for a squeezed name as it may stand in text."""
+    return "[_-]*".join(map(re.escape, field))
 
 
 class Rules:
@@ -165,11 +165,17 @@ class Rules:
         ]
         self._patterns = [re.compile(each) for each in patterns if "pattern" in kinds]
         self._fields = {_squeezed(name) for name in fields if "field" in kinds}
+        in_names = "|".join((_IN_NAMES, *map(_spellings, filter(None, self._fields))))
+        self._names = Sieve(_NAMED_ALPHABET, hint=in_names)
+        hints = (rule.hint for rule, _, _ in self._rules)
+        self._any_hint = re.compile("|".join((*hints, ":|=|--"))).search
+        self._kind_of = lru_cache(_MOST_NAMES)(self._field_kind)
 
     def field_kind(self, name: str) -> str | None:
         """The kind of what a field of this name holds, if that is sensitive."""
-        if len(name) > 64:
-            return None
+        return None if len(name) > 64 else self._kind_of(name)
+
+    def _field_kind(self, name: str) -> str | None:
         if self._fields and _squeezed(name) in self._fields:
             return "field"
         if "key" in self.kinds and (is_secret_field(name) or _SECRET_NAME(name)):
@@ -198,15 +204,20 @@ class Rules:
         return Found(at + start, at + len(value), kind, True) if hidden else None
 
     def find(self, text: str) -> Iterator[Found]:
-        for rule, hinted, pattern in self._rules:
-            for match in _matches(pattern, rule.lead, text) if hinted(text) else ():
+        is_long = len(text) >= _LONG
+        for rule, hinted, pattern in self._rules if is_long or self._any_hint(text) else ():
+            if not ((is_long and rule.sieve) or hinted(text)):
+                continue
+            for match in (
+                rule.sieve.matches(pattern, text) if rule.sieve else pattern.finditer(text)
+            ):
                 if rule.check(match[pattern.groups]):
                     yield Found(*match.span(pattern.groups), rule.kind, bool(pattern.groups))
         for pattern in self._patterns:
             yield from (Found(*m.span(), "pattern", True) for m in pattern.finditer(text) if m[0])
         passed = 0
         has_names = ":" in text or "=" in text or "--" in text
-        for named in _matches(_NAMED, _NAMED_LEAD, text) if has_names else ():
+        for named in self._names.matches(_NAMED, text) if has_names else ():
             if named.start() >= passed and (found := self._after_name(named)):
                 passed = found.end
                 yield found

@@ -29,6 +29,7 @@ _PERCENT = re.compile("%[2-7][0-9A-F]")
 _HIDDEN = re.compile(f"{PLACEHOLDER}|{re.escape(REDACTED)}")
 _SHORTEST_KNOWN = 4  # A shorter value is hidden in its field, and would be anywhere by chance.
 _SHORTEST_NUMBER = 6
+_LONG = 1 << 16
 _WIRE_WORDS = ("system", "user", "assistant", "tool", "function", "text", "string", "object")
 
 
@@ -44,6 +45,7 @@ class Redactor:
         self._series: dict[int, str] | None = {} if series else None
         self._numbers = {kind: count(1) for kind in rules.kinds}
         self._short: dict[str, str] = {}
+        self._long: dict[tuple[int, int], list[Found]] = {}
 
     def start_over(self) -> None:
         """Number the values anew, for a second reading with all that the first one found."""
@@ -127,7 +129,7 @@ class Redactor:
         return equals.join(quote(each, "[]", errors="surrogateescape") for each in after)
 
     def _prose_edits(self, text: str) -> list[Edit]:
-        found = [*self.rules.find(text), *self.known.find(text), *self._percent_encoded(text)]
+        found = [*self._by_rules(text), *self.known.find(text), *self._percent_encoded(text)]
         edits = list(self._replacing(text, found))
         if "\\" not in text:
             return edits
@@ -151,6 +153,14 @@ class Redactor:
                     del kept[index]
         return sorted([*kept.values(), *opened])
 
+    def _by_rules(self, text: str) -> Iterable[Found]:
+        """A tool's result comes again in the next request, and in a second reading."""
+        if len(text) < _LONG or self._series is not None:  # A recorder's memory must stay flat.
+            return self.rules.find(text)
+        if (key := (len(text), hash(text))) not in self._long:
+            self._long[key] = list(self.rules.find(text))
+        return self._long[key]
+
     def _percent_encoded(self, text: str) -> Iterator[Found]:
         """Values in an address that a message quotes."""
         escapes = [each.start() for each in _PERCENT.finditer(text)] if "%" in text else []
@@ -158,7 +168,7 @@ class Redactor:
             return
         plain = _PERCENT.sub(lambda each: unquote(each[0]), text)
         places = [at - 2 * before for before, at in enumerate(escapes)]
-        for found in self.rules.find(plain):
+        for found in self._by_rules(plain):
             first, last = (bisect_left(places, at) for at in (found.start, found.end))
             start, end = found.start + 2 * first, found.end + 2 * last
             yield found._replace(start=start, end=end, value=plain[found.start : found.end])
