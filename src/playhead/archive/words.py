@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
+from itertools import groupby
 
 _LONGEST = 64  # Base64 and the like would only fill the index.
 
@@ -17,14 +19,24 @@ _UNSPACED = (
     "\u2600-\u27bf\U0001f300-\U0001faff"
 )
 _ACCENTS = "[\u0300-\u036f\u0591-\u05bd\u0640\u064b-\u065f\u0670]"
-_ASCII_WORD = re.compile(f"([a-z0-9]{{1,{_LONGEST}}})[a-z0-9]*")
+# For UTF-8: ASCII letters in lower case, and a space for the rest of ASCII that is in no word.
+_FOLDED = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in bytes(range(256)).lower())
 
 
 def words(text: str) -> list[str]:
-    if text.isascii():
-        return _ASCII_WORD.findall(text.lower())
-    bare = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text).casefold())
-    return [word[:_LONGEST] for word in _word().findall(unicodedata.normalize("NFC", bare))]
+    folded = text.encode(errors="surrogatepass").translate(_FOLDED).decode(errors="surrogatepass")
+    found = folded.split()
+    if not text.isascii():  # Most of such a text still is, and is spared the slow way.
+        groups = groupby(found, str.isascii)
+        found = [w for plain, own in groups for w in (own if plain else _in_any_script(own))]
+    if max(map(len, found), default=0) > _LONGEST:
+        return [word[:_LONGEST] for word in found]
+    return found
+
+
+def _in_any_script(parts: Iterable[str]) -> list[str]:
+    bare = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", " ".join(parts)).casefold())
+    return _word().findall(unicodedata.normalize("NFC", bare))
 
 
 @cache
