@@ -38,13 +38,17 @@ class Heap:
         self._functions: list[FunctionType] = []
         self._tables: dict[str, list[dict[Any, Any]]] = {name: [] for name in names}
         for batch in _batches():
-            functions = [
-                f for f in batch if type(f) is FunctionType and is_user_file(f.__code__.co_filename)
-            ]
+            functions, dicts = [], []
+            for each in batch:
+                if (kind := type(each)) is dict:
+                    dicts.append(each)
+                elif kind is FunctionType and is_user_file(each.__code__.co_filename):
+                    functions.append(each)
             self._functions[:0] = filter(_is_users, functions)
-            dicts = [each for each in batch if type(each) is dict and each is not self._tables]
             for name, tables in self._tables.items():
-                tables[:0] = [table for table in dicts if name in table]
+                tables[:0] = [
+                    table for table in dicts if name in table and table is not self._tables
+                ]
 
     @functools.cached_property
     def _instances(self) -> list[Any]:
