@@ -97,6 +97,7 @@ def test_a_signal_loses_no_finished_step(playhead, provider, number, whom):
     run = wait_until(lambda: (run := playhead.show())["status"] != "running" and run)
     assert run["status"] == "interrupted"
     assert [step["status"] for step in run["steps"]] == ["ok", "ok", "ok", "incomplete"]
+    assert not list(playhead.workspace.glob("journals/*.signs"))
     assert "up to where the recording was cut off" in playhead.replay().stderr
     if (whom, number) == ("program", signal.SIGKILL):
         assert "wait() was cut off in the recording" in playhead.fork(exit=4).stderr

@@ -9,6 +9,7 @@ from playhead.archive import sqlite
 from playhead.archive.store import RunFilter
 from playhead.journal.encoder import Encoder
 from playhead.journal.files import JournalFile
+from playhead.model.runs import Program
 
 DAY = 86_400
 
@@ -85,6 +86,27 @@ def test_a_run_that_is_being_recorded_stays(runs):
     assert runs.ids() == ["live", "fresh", "older"]
     assert "Still being recorded, and so kept: 1 run." in said
     journal.close()
+
+
+def test_a_servers_own_run_goes_with_the_last_of_its_requests(runs):
+    def request(run_id, host, days):
+        entry = {"kind": "request", "start_up": {"run": host}}
+        program = Program(command=("uvicorn",), cwd=".", entry=entry)
+        return recording(run_id, at=time.time() - days * DAY, program=program)
+
+    hosts = {"spent": 50, "needed": 50, "young": 1}
+    for host, days in hosts.items():
+        runs.archive.add(recording(host, at=time.time() - days * DAY, extra={"host": True}))
+    runs.archive.add(request("old-request", "spent", 49))
+    runs.archive.add(request("new-request", "needed", 1))
+    serving = JournalFile(runs.archive.workspace.journals, "serving")
+    Encoder(serving.write).append({"t": "run", "started_at": 1, "extra": {"host": True}})
+
+    runs("gc", "--older-than", "30d")
+
+    kept = [host for host in (*hosts, "serving") if runs.archive.unlisted(host)]
+    assert kept == ["needed", "young", "serving"]
+    serving.close()
 
 
 def test_gc_says_so_if_a_reader_keeps_deleted_text_in_the_file(runs, monkeypatch):

@@ -73,6 +73,8 @@ def _facets(meaning: Meaning) -> Iterator[facets.Facet]:
     models = {n for s in meaning.model_steps for n in (meaning.name(s), meaning.reply(s).model)}
     for name in filter(None, models):
         yield "model", name, None
+    if host := meaning.run.program and meaning.run.program.start_up:
+        yield "start_up", host, None
     version = meaning.summary.prompt_version
     for name, value in {
         **({"prompt_version": version} if version else {}),

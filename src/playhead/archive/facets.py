@@ -14,7 +14,7 @@ from playhead.journal.frames import dump_json
 from playhead.model.values import as_text
 
 Labels = Mapping[str, Any]
-Kind = Literal["tool", "model", "tag", "label"]
+Kind = Literal["tool", "model", "tag", "label", "start_up"]
 Facet = tuple[Kind, str, Any]  # It can be found by its name, or by its name and value.
 
 

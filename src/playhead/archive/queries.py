@@ -98,6 +98,23 @@ def labelled_at(link: Link, project: str, run_ids: Sequence[str]) -> dict[str, f
     return dict(sql.run(link, query, project, *run_ids))
 
 
+def unneeded(link: Link, project: str, before: float) -> list[str]:
+    """The unlisted runs that have ended, and whose start-up no other run needs."""
+    query = (
+        "SELECT id, summary FROM runs"
+        " WHERE project = ? AND status IS NULL AND summary IS NOT NULL AND at < ?"
+    )
+    found = []
+    for run_id, stored in sql.run(link, query, project, before):
+        needs_it, values = facets.has("start_up", run_id)
+        is_running = json.loads(stored)["status"] == "running"
+        if not is_running and not sql.run(
+            link, f"SELECT 1 FROM runs WHERE {needs_it} LIMIT 1", *values
+        ):
+            found.append(run_id)
+    return found
+
+
 def weights(link: Link, project: str) -> dict[str, int]:
     sizes = {
         "segments": "length(data)",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import shutil
 from dataclasses import dataclass
 
@@ -37,6 +38,8 @@ def collect(archive: Archive, retention: Retention, *, dry_run: bool = False) ->
     while not dry_run:
         # Even with nothing chosen: it finishes the work of a `gc` that was interrupted.
         archive.delete(*(run.id for run in chosen))
+        if retention.session is None and retention.user is None:  # An unlisted run has neither.
+            archive.delete_unneeded(math.inf if retention.before is None else retention.before)
         archive.compact()
         chosen, after = _choose(archive, retention)[0], archive.size()
         if not chosen:

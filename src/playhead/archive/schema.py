@@ -140,7 +140,7 @@ facets = Table(
     "facets",
     metadata,
     _run(),
-    Column("kind", Text, primary_key=True),  # `tool`, `model`, `tag` or `label`
+    Column("kind", Text, primary_key=True),  # A `facets.Kind`.
     Column("digest", BigInteger, primary_key=True),
     Index("facets_by_digest", "kind", "digest", "run"),
     sqlite_with_rowid=False,

@@ -204,8 +204,6 @@ class Archive:
 
     def delete(self, *run_ids: str) -> None:
         """Remove runs with their labels, text, snapshots and any damaged journal. Forks stay."""
-        from playhead.workspace.snapshots import Snapshots
-
         self.ingest(set(run_ids))
         with self._writing(*run_ids) as link:
             for run_id in run_ids:
@@ -213,10 +211,12 @@ class Archive:
                     raise PlayheadError(
                         f"Run {run_id} is still running.", "Stop it, then delete it."
                     )
-                remove(link, self._project, [run_id])
-            # Before the commit: with the runs gone, nothing would find these again.
-            remove_journals(self.workspace, run_ids)
-            Snapshots(self.workspace).forget(run_ids)
+            self._erase(link, run_ids)
+
+    def delete_unneeded(self, before: float) -> None:
+        """Remove the unlisted runs of servers that have ended, once their requests are gone."""
+        with self._writing() as link:
+            self._erase(link, queries.unneeded(link, self._project, before))
 
     def size(self) -> int:
         """Of the whole database, in bytes."""
@@ -232,6 +232,15 @@ class Archive:
         with self._writing() as link:
             search.compact(link)
         self._database.vacuum()
+
+    def _erase(self, link: Link, run_ids: Sequence[str]) -> None:
+        from playhead.workspace.snapshots import Snapshots
+
+        for run_id in run_ids:
+            remove(link, self._project, [run_id])
+        # Before the commit: with the runs gone, nothing would find these again.
+        remove_journals(self.workspace, run_ids)
+        Snapshots(self.workspace).forget(run_ids)
 
     def _end_if_quiet(self, run_id: str) -> None:
         from playhead.archive.derive import derive

@@ -111,7 +111,7 @@ class _Journal:
         self._encoder.append(
             {"t": "run", "at": now, "started_at": now, "environment": environment, **first}
         )
-        message["signs"] = self._file.path + ".signs"
+        message["signs"] = self._file.path + handover.SIGNS
         os.close(os.open(message["signs"], os.O_CREAT | os.O_WRONLY, 0o600))
 
     def note(self, **fields: Any) -> None:

@@ -31,6 +31,14 @@ class Program:
         """The `module:function` to import, if that is how it starts."""
         return (self.entry or {}).get("target")
 
+    @property
+    def start_up(self) -> str | None:
+        """For a request to a server, the run of that server's own process, which a replay needs."""
+        match self.entry:
+            case {"kind": "request", "start_up": {"run": str(run_id)}}:
+                return run_id
+        return None
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Run:

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 VARIABLE = "_PLAYHEAD"
+SIGNS = ".signs"  # After the name of the launcher's journal: the file for `leave_sign`.
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _BOOT = os.path.join(PACKAGE, "runtime", "boot")
 NOT_LOADED_HINT = (
