@@ -5,13 +5,13 @@ import struct
 
 import pytest
 
-from playhead.dialects import eventstream, streams
+from playhead.dialects import PromptReader, eventstream, streams
 from playhead.dialects.replies import whole_body
 from playhead.journal.frames import HEADER, pack_frame
 from playhead.journal.recordings import read_recording
 from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
-from playhead.model.http import Response
+from playhead.model.http import Request, Response
 
 BEGIN = {"t": "begin", "id": "a", "kind": "tool", "at": 1}
 
@@ -56,3 +56,19 @@ def test_a_stream_of_senseless_events_is_an_empty_body():
     response = Response(body=Body(b"data: " + json.dumps(event).encode() + b"\n\n"))
 
     assert not whole_body("anthropic_messages", response).get("content")
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        {"role": [], "content": "hi"},
+        {"role": "user", "content": "hi", "name": {}},
+        {"role": "user", "content": [{"kind": "text", "text": 1}]},
+    ],
+)
+def test_a_neutral_message_with_a_field_of_the_wrong_type_is_kept_as_it_came(item):
+    body = Body(json.dumps({"messages": [item]}).encode())
+
+    (message,) = PromptReader().read(Request(url="", body=body, dialect="neutral")).messages
+
+    assert [part.raw for part in message.parts] == [item]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import fields as fields_of
-from typing import Any
+from functools import cache
+from typing import Any, TypeVar, get_args
 
 from playhead.dialects.replies import json_response
 from playhead.dialects.wire import (
@@ -21,6 +22,7 @@ from playhead.model.body import Body
 from playhead.model.edits import ReplaceResult
 from playhead.model.http import Request, Response
 from playhead.model.messages import (
+    Finish,
     Image,
     Message,
     Opaque,
@@ -28,6 +30,7 @@ from playhead.model.messages import (
     Prompt,
     Reasoning,
     Reply,
+    Role,
     Text,
     ToolCall,
     ToolResult,
@@ -49,6 +52,16 @@ _PARTS: dict[str, type[Part]] = {
 }
 _KINDS = {part: kind for kind, part in _PARTS.items()}
 _OWN_FIELDS = ("version", "model", "tools", "params", "stream", "forced_tool")
+# By a field's annotation. A bundle or a file of runs may hold any JSON here.
+_FITS: dict[str, Callable[[object], bool]] = {
+    "str": lambda value: isinstance(value, str),
+    "str | None": lambda value: isinstance(value, str | None),
+    "int | None": lambda value: isinstance(value, int | None),
+    "Role": get_args(Role).__contains__,
+    "Finish | None": (*get_args(Finish), None).__contains__,
+}
+
+T = TypeVar("T")
 
 
 def neutral_request(prompt: Prompt) -> Request:
@@ -72,26 +85,39 @@ def neutral_response(reply: Reply) -> Response:
 def read_item(item: Any) -> list[Message]:
     content = item["content"]
     parts = (Text(content),) if isinstance(content, str) else tuple(map(_read_part, content))
-    return [Message(item["role"], parts, item.get("name"))]
+    return [_checked(Message(item["role"], parts, item.get("name")))]
 
 
 def read_settings(url: str, fields: Json) -> Prompt:
-    return Prompt(
+    prompt = Prompt(
         model=fields.get("model"),
         messages=(),
-        tools=tuple(ToolSpec(**tool) for tool in as_list(fields.get("tools"))),
+        tools=tuple(_checked(ToolSpec(**tool)) for tool in as_list(fields.get("tools"))),
         # `--set temperature=0` puts a field at the top, as it does in the other formats.
         params={**as_object(fields.get("params")), **without(fields, *_OWN_FIELDS)},
         stream=bool(fields.get("stream")),
         forced_tool=fields.get("forced_tool"),
     )
+    return _checked(prompt)
 
 
 def _read_part(part: Json) -> Part:
     values = without(part, "kind")
     if "attachments" in values:
         values["attachments"] = tuple(map(_read_part, values["attachments"]))
-    return _PARTS[part["kind"]](**values)
+    return _checked(_PARTS[part["kind"]](**values))
+
+
+def _checked(record: T) -> T:
+    for name, fits in _tests(record.__class__):
+        if not fits(getattr(record, name)):
+            raise TypeError(f"{name} has the wrong type")
+    return record
+
+
+@cache
+def _tests(kind: Any) -> list[tuple[str, Callable[[object], bool]]]:
+    return [(f.name, _FITS[str(f.type)]) for f in fields_of(kind) if f.type in _FITS]
 
 
 def join_stream(events: list[Json]) -> Json:
@@ -99,11 +125,12 @@ def join_stream(events: list[Json]) -> Json:
 
 
 def read_reply(body: Json) -> Reply:
-    return Reply(
+    reply = Reply(
         **without(body, "version", "parts", "usage"),
         parts=tuple(map(_read_part, body["parts"])),
-        usage=Usage(**body["usage"]),
+        usage=_checked(Usage(**body["usage"])),
     )
+    return _checked(reply)
 
 
 def write_reply(reply: Reply, asked: Prompt) -> Json:
