@@ -109,6 +109,18 @@ def test_reading_loads_only_what_it_needs(stored, words, unneeded):
     assert loaded.isdisjoint([*unneeded, "rich.console", "genai_prices", "httpx", "sqlalchemy"])
 
 
+def test_taking_in_a_run_needs_no_sqlalchemy_once_the_archive_exists(stored):
+    stored.runs()
+    stored.write("agent.py", "print('hello')")
+    stored("run", "agent.py")
+
+    done = stored("list", command=(sys.executable, "-X", "importtime", "-m", "playhead"))
+
+    assert "agent.py" in done.stdout
+    assert "playhead.archive.derive" in done.stderr
+    assert "sqlalchemy" not in done.stderr
+
+
 def test_ending_the_demo_ends_the_command_that_it_runs(playhead):
     script = (
         "from playhead.cli.commands.demo import _Demo, Workspace\n"

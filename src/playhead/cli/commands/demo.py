@@ -33,6 +33,7 @@ def command(ui: bool | None) -> None:
     """
     demo = _Demo(Workspace.find())
     click.echo("A support agent with a bug, on a scripted provider: no real model is called.")
+    click.echo("The scripted model has no price, so its cost shows as unknown.")
     demo.heading("1. Record it, unchanged")
     demo.run(
         "run",
