@@ -86,7 +86,7 @@ def racing(run_id, status, **fields):
         run_id,
         made.call("orders", kind="agent", id="a"),
         made.call("policy", kind="agent", id="b"),
-        made.model([made.user("Find A-17.")], "Looking.", parent="a"),
+        made.model([made.user("Find A-17.")], "Looking.", name="scripted-demo", parent="a"),
         made.model([made.user("Find the rule.")], "Reading.", parent="b"),
         made.call("lookup", {}, {"status": status}, parent="a"),
         made.call("search", parent="b", status="error", error=timeout),

@@ -99,6 +99,12 @@ def test_a_fork_is_another_reply_and_going_on_repeats_no_tool(page, playhead, pr
         expect(replies).to_have_text(["How can I help?", "Refunded A-17.", MARKUP])
         assert page.evaluate("window.ran") is None
 
+        expect(page).to_have_url(re.compile("line="))
+        page.get_by_role("link", name="Runs").click()
+        page.go_back()
+        page.reload()
+        expect(replies).to_have_text(["How can I help?", "Refunded A-17.", MARKUP])
+
     playhead.replay(run=first)
     assert len(playhead.lines()) == 3
 

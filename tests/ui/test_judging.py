@@ -24,8 +24,9 @@ REFUSED = [
 ]
 
 
-def trial(run_id, verdict, checks):
-    kept = {"trial": {"trial": {"checks": checks}}}
+def trial(run_id, verdict, checks, arm=""):
+    applied = [{"check": check, "verdict": verdict} for check in checks or ["status == 'ok'"]]
+    kept = {"trial": {"spec": {"checks": checks}, "trial": {"arm": arm, "checks": applied}}}
     labels = {"job": "j1", "check": verdict}
     return racing(run_id, "late", parent_run="race1", labels=labels, extra=kept, session="s")
 
@@ -37,8 +38,8 @@ def shop(agent_python, tmp_path_factory):
     archive = Archive.open(Workspace(str(project.workspace)))
     for recording in (
         racing("race1", "lost", session="s"),
-        trial("passed1", "passed", [{}]),
-        trial("failed1", "failed", [{}]),
+        trial("passed1", "passed", ["output"]),
+        trial("failed1", "failed", ["output"], "baseline"),
         trial("unchecked", "passed", []),
     ):
         archive.add(recording)
@@ -57,6 +58,12 @@ def test_runs_and_failures_agree_and_leave_out_forks_that_passed(page, shop):
     expect(marked).to_have_count(4)
     expect(marked.filter(has_text="passed1")).to_have_count(0)
     expect(marked.locator(".status.good")).to_have_count(0)
+    for run, labels in {
+        "passed1": ["check=passed"],
+        "failed1": ["baseline", "check=failed"],
+        "unchecke": [],
+    }.items():
+        expect(runs.filter(has_text=run).locator(".label")).to_have_text(labels)
 
     page.get_by_role("link", name="Failures").click()
     expect(page.get_by_text("4 of the newest 5 runs")).to_be_visible()
@@ -91,12 +98,30 @@ def test_a_comparison_keeps_each_step_under_its_agent_and_folds_what_is_the_same
     expect(left).to_contain_text(["refund", "policy", "Reading.", "search"])
     page.get_by_role("button", name="refund is called only in A").click()
     expect(page.get_by_role("option", selected=True)).to_contain_text("only in A")
+    page.get_by_role("link", name="Keep as a case").last.click()
+    expect(page.get_by_label("Check")).to_have_value("output")
 
 
 def test_the_context_chart_names_each_agent(page, shop):
     page.goto(shop.at("run/race1?step=3&tab=context"))
     expect(page.locator(".chart-agent")).to_have_text(["orders", "policy"])
     expect(page.locator(".legend")).to_contain_text("Tool definitions none")
+    expect(page.get_by_role("region", name="Step")).to_contain_text("no price for this model")
+
+
+def test_a_run_opens_on_no_empty_group_and_a_fork_on_no_error_that_it_reused(page, playhead):
+    agent = made.call("support", kind="agent", id="a", intent="support")
+    failed = made.call("track", parent="a", status="error", origin="recorded")
+    archive = Archive.open(Workspace(str(playhead.workspace)))
+    archive.add(made.recording("plain", agent, made.call("find", parent="a")))
+    edited = made.call("find", parent="a", origin="edited")
+    archive.add(made.recording("fork", agent, failed, edited, parent_run="plain", parent_step=3))
+    with served(playhead) as server:
+        for run in ("plain", "fork"):
+            page.goto(server.at(f"run/{run}"))
+            expect(page.locator(".run-header code").first).to_have_text(run)
+            expect(page.get_by_role("treeitem", selected=True)).to_contain_text("find")
+        expect(page.get_by_role("treeitem").first.locator(".gist")).to_have_text("agent support")
 
 
 def test_a_trace_shows_a_returned_error_and_says_once_what_it_lacks(page, shop):

@@ -84,6 +84,13 @@ def test_dragging_the_playhead_drives_every_pane_and_the_address(page, server):
     page.keyboard.press("[")
     expect(step(page)).to_contain_text("100 tokens in this call")
 
+    page.keyboard.press("+")
+    lanes = page.get_by_role("slider", name="Playhead")
+    ends = "all => all.map(e => e.getBoundingClientRect().right)"
+    for _ in range(12):  # Each pan brings the next tick nearer to the edge.
+        lanes.dispatch_event("wheel", {"deltaX": -20})
+        assert max(lanes.locator(".ruler text").evaluate_all(ends)) <= box["x"] + box["width"]
+
 
 def test_a_failed_run_opens_on_its_cause_and_the_keys_walk_its_tree(page, server):
     page.goto(server.at("run/team01"))
@@ -200,6 +207,15 @@ def test_a_first_run_and_its_steps_appear_as_they_happen(page, playhead, provide
             finally:
                 release.set()
         expect(page.get_by_role("treeitem").nth(2)).to_contain_text("All done.")
+
+        archive = Archive.open(Workspace(str(playhead.workspace)))
+        archive.add(made.recording("crash", name="crash.py", status="error", exit_code=3))
+        page.get_by_role("link", name="Runs").click()
+        crashed = rows(page).filter(has_text="Exit code 3, before any step")
+        expect(crashed).to_be_visible()
+        expect(crashed).not_to_contain_text("unknown")
+        crashed.get_by_role("link").click()
+        expect(page.get_by_text("The program failed before any step.")).to_be_visible()
     expect(page.get_by_role("status")).to_contain_text("The server does not answer.")
 
 

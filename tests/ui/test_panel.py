@@ -32,6 +32,9 @@ def test_the_example_shows_and_forks_a_visitors_own_run_in_its_page(page, playhe
             panel.get_by_role("button", name="Run the fork").click()
             panel.get_by_role("link", name="Open the fork").click()
             expect(panel.get_by_role("treeitem").last).to_contain_text("A-17 is delivered.")
+            for name in (".step h2", ".gist-name"):
+                expect(panel.locator(name)).to_have_text("lookup_order")
+                assert panel.locator(name).evaluate("e => e.scrollWidth <= e.clientWidth"), name
 
             run = element.get_attribute("run")
             page.reload()  # As another visitor.

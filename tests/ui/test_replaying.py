@@ -44,6 +44,15 @@ def test_an_edited_result_is_forked_compared_and_kept(page, desk):
     assert "12345678901234567890" in desk.provider.model_calls[0].prompt.messages[-1].text
     assert desk.lines() == ledger
 
+    expect(page.locator(".trial .mark")).to_have_text("ok")  # No check was asked for.
+    job = page.url
+    page.reload()  # The page forgets what was typed.
+    page.get_by_role("button", name="Change and run again").click()
+    lines = ["{", '"status": "delivered",', '"id": 12345678901234567890', "}"]
+    expect(editor.locator(".cm-line")).to_have_text(lines)
+    expect(page.get_by_text(f"playhead fork {desk.run} {edit}")).to_be_visible()
+
+    page.goto(job)
     page.get_by_role("link", name="Compare with the original").click()
     expect(page.get_by_role("option", selected=True)).to_contain_text("first difference")
     changes = page.get_by_role("region", name="What differs")
@@ -110,6 +119,18 @@ def test_trials_report_a_rate_with_its_interval_and_are_kept(page, desk):
     expect(page.get_by_role("tabpanel", name="trials")).to_contain_text(rate)
     expect(page.get_by_text("--at 5 --system 'Say sorry; be brief.'")).to_be_visible()
 
+    page.get_by_role("treeitem").last.click()
+    page.keyboard.press("f")
+    page.get_by_role("tab", name="System prompt").click()
+    editor = page.get_by_role("textbox", name="System prompt")
+    editor.fill("Typed since.")
+    page.get_by_label("Trials").fill("9")
+    page.get_by_role("tab", name="Trials").click()
+    page.locator(".experiments > *", has_text="Say sorry").get_by_role("button").click()
+    expect(editor).to_have_text("Say sorry; be brief.")
+    expect(page.get_by_label("Trials")).to_have_value("2")
+    expect(page.get_by_label("Check")).to_have_value("'Sorry' in output")
+
 
 def test_a_field_and_a_tools_description_are_edited(page, desk):
     desk.provider.script(says("Cold."))
@@ -136,6 +157,8 @@ def test_only_the_changed_lines_of_a_state_are_edits(page, desk):
     expect(page.get_by_text(re.compile("--at 1 --state tries=5$"))).to_be_visible()
     page.get_by_role("button", name="Run the fork").click()
     assert fork_of(page, desk)["stdout"] == "{'plan': 'pay', 'tries': 5}\n"
+    page.get_by_role("button", name="Change and run again").click()
+    expect(editor.locator(".cm-line")).to_have_text(['plan="pay"', "tries=5"])
 
 
 @pytest.mark.parametrize("size", [(1280, 800), (1920, 1080)])

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import accumulate, islice
 from typing import Any, TypedDict
 
+from playhead.executor.experiments.verdict_store import KEY as TRIAL
 from playhead.inspector.changes import state_changes
 from playhead.inspector.control import uncontrolled_tools
 from playhead.inspector.documents import run_document, step_row
@@ -51,12 +52,18 @@ class OutlineDocument(TypedDict):
     uncontrolled_tools: list[str]
 
 
+class PartInTrialsDocument(TypedDict):
+    arm: str  # `baseline`, one value of a sweep, or empty.
+    checks: list[str]  # Those that were asked for.
+
+
 class TurnDocument(TypedDict):
     """A run as one turn of a conversation."""
 
     asked: str
     answer: str
     failures: list[str]  # The categories that it is counted under, earliest first.
+    trial: PartInTrialsDocument | None
 
 
 def outline_document(view: RunView, limit: int | None = None) -> OutlineDocument:
@@ -107,7 +114,15 @@ def turn_document(view: RunView, marks: list[Mark] | None = None) -> TurnDocumen
         "asked": asked[:_TURN],
         "answer": (view.output or result)[:_TURN],
         "failures": list(dict.fromkeys(mark.category for mark in marks if mark.source != "status")),
+        "trial": _part_in_trials(view),
     }
+
+
+def _part_in_trials(view: RunView) -> PartInTrialsDocument | None:
+    match view.run.extra.get(TRIAL):
+        case {"spec": {"checks": list(checks)}, "trial": {"arm": str(arm)}}:
+            return {"arm": arm, "checks": list(map(as_text, checks))}
+    return None
 
 
 def _users_turn(view: RunView, step: Step) -> str:
@@ -124,7 +139,7 @@ def _asked(step: Step) -> str:
         request = step.detail.request
         return "" if step.kind == "model" else f"{request.method} {request.url}"
     if step.kind in SPANS or step.kind == "state":
-        return step.intent or ""
+        return "" if step.intent == step.name else step.intent or ""
     values = plain(step.detail.arguments)
     if step.kind == "input":
         return " ".join(map(as_text, values.values()))

@@ -1327,6 +1327,13 @@ export interface components {
             /** Step */
             step: number | null;
         };
+        /** PartInTrialsDocument */
+        PartInTrialsDocument: {
+            /** Arm */
+            arm: string;
+            /** Checks */
+            checks: string[];
+        };
         /** PathDocument */
         PathDocument: {
             /** Path */
@@ -1806,6 +1813,7 @@ export interface components {
             answer: string;
             /** Failures */
             failures: string[];
+            trial: components["schemas"]["PartInTrialsDocument"] | null;
         };
         /** ValidationError */
         ValidationError: {

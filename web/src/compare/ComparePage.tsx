@@ -10,7 +10,8 @@ import {
   versionOf,
 } from "../api/queries";
 import type { Diff, DiffRow, Outline, Run } from "../api/types";
-import { telling } from "../runs/nesting";
+import { editsOf } from "../runs/nesting";
+import { RunLabels } from "../runs/RunLabels";
 import { useCommands } from "../shell/commands";
 import { amend, go, type Params, runHref } from "../shell/route";
 import { Overview } from "../step/Overview";
@@ -26,7 +27,7 @@ import {
 } from "../ui/format";
 import { useTitle } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
-import { FailureMark, Labels, Mark, Status, Tabs } from "../ui/parts";
+import { FailureMark, Mark, Status, Tabs } from "../ui/parts";
 import { Await, Boundary } from "../ui/states";
 import { AlignedRows } from "./AlignedRows";
 import { Changes, LETTERS } from "./Changes";
@@ -177,7 +178,8 @@ function Head({
   delta?: Diff["deltas"][number];
 }) {
   const { execute, own_files } = useCapabilities();
-  const failures = useTurn(run).data?.failures;
+  const turn = useTurn(run).data;
+  const failures = turn?.failures;
   const total = totalTokens(run);
   const facts = [
     counted(run.step_count, "step"),
@@ -197,7 +199,7 @@ function Head({
         <Status status={run.status} isMuted={!!failures?.length} />
         <FailureMark categories={failures} />
         <span className="labels grow">
-          <Labels values={telling(run)} />
+          <RunLabels run={run} turn={turn} />
         </span>
         {execute && own_files && !run.imported && (
           <a className="button quiet" href={runHref(run.id, null, { draft: "keep" })}>
@@ -208,7 +210,7 @@ function Head({
       <div className="dim clip">{facts.filter(Boolean).join(" · ")}</div>
       {run.parent && (
         <div className="line dim" title={run.edits.join(" ")}>
-          <Icon name="fork" /> <code className="clip">{run.edits.join(" ")}</code>
+          <Icon name="fork" /> <code className="clip">{run.edits.join(" ") || editsOf(run)}</code>
         </div>
       )}
     </div>

@@ -1,6 +1,7 @@
 import type { Line, Run } from "../api/types";
 import type { OnSelect, Selection } from "../run/selection";
 import type { Tree } from "../run/tree";
+import { draftsEdition } from "../ui/fields";
 import { Icon, IconButton, type IconName } from "../ui/Icon";
 import { Boundary } from "../ui/states";
 import { BlameForm } from "./BlameForm";
@@ -45,8 +46,10 @@ export function Experiment(props: Props) {
           onClick={() => onSelect({ draft: undefined, job: undefined })}
         />
       </div>
-      <Boundary key={kind}>
-        {job && <JobView key={job} id={job} run={run} onSelect={onSelect} />}
+      <Boundary key={`${kind} ${draftsEdition()}`}>
+        {job && (
+          <JobView key={job} id={job} run={run} lines={props.tree.lines} onSelect={onSelect} />
+        )}
         {kind === "blame" && <BlameForm run={run} onStarted={onStarted} />}
         {kind === "keep" && <KeepForm run={run} />}
         {!headings[kind] && <ForkForm {...props} onStarted={onStarted} />}

@@ -15,6 +15,7 @@ import {
   jsonProblem,
   recorded,
   takesJson,
+  textOf,
   toolsOf,
 } from "./edits";
 import { Launch } from "./Launch";
@@ -56,7 +57,8 @@ function Form(props: Props & { step: Step; call?: Step }) {
   );
   const before = recorded(edit, step, call, tool);
   const subject = `${place} ${edit} ${edit === "describe" ? tool : ""}`;
-  const [text, setText] = useDraft(subject, before);
+  const [sent] = useDraft(`${subject} sent`, before);
+  const [text, setText] = useDraft(subject, textOf(edit, sent, before));
   const trials = useDraft(`${run.id} trials`, "1");
   const { checks, judge, checkField, judgeField } = useCheck(run.id);
   const { policy, policyFields } = usePolicy(place);
@@ -66,6 +68,7 @@ function Form(props: Props & { step: Step; call?: Step }) {
   const isJson = takesJson(edit) && !!jsonIn(before);
   const problem = isJson && jsonProblem(text);
   const needsProgram = own_files && !hasProgram && !onlyStep;
+  const hasOptions = !!(baseline || policy.allow[0] || policy.stub[0]);
 
   const spec: JobSpec = {
     kind: "fork",
@@ -149,7 +152,7 @@ function Form(props: Props & { step: Step; call?: Step }) {
             />
           )}
           {judgeField}
-          <Folded summary="More options">
+          <Folded summary="More options" startsOpen={hasOptions}>
             <div className="section">
               {policyFields}
               <Tick

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { runPath } from "../api/client";
 import { useCapabilities, useClient, useDocument } from "../api/queries";
-import type { Answer, Job, Question, Run, Turn } from "../api/types";
+import type { Answer, Job, Line, Question, Run, Turn } from "../api/types";
 import type { OnSelect } from "../run/selection";
 import { useCommands } from "../shell/commands";
 import { compareHref, go, runHref } from "../shell/route";
@@ -13,6 +13,7 @@ import { Await, Notice, Problem, Prose } from "../ui/states";
 import { Text } from "../ui/Value";
 import { Editor } from "./Editor";
 import { Result, TrialList } from "./Results";
+import { RunAgain } from "./RunAgain";
 
 const isActive = (job?: Job) => !!job && ["queued", "running", "waiting"].includes(job.status);
 
@@ -37,7 +38,14 @@ export function ActiveJobs() {
   ));
 }
 
-export function JobView({ id, run, onSelect }: { id: string; run: Run; onSelect: OnSelect }) {
+interface Props {
+  id: string;
+  run: Run;
+  lines: Line[];
+  onSelect: OnSelect;
+}
+
+export function JobView({ id, run, lines, onSelect }: Props) {
   const client = useClient();
   const path = `jobs/${encodeURIComponent(id)}`;
   const query = useDocument<Job>(path, {
@@ -86,12 +94,12 @@ export function JobView({ id, run, onSelect }: { id: string; run: Run; onSelect:
             {fork && <Ending run={fork} />}
             {job.result ? (
               <Result
-                run={run.id}
+                spec={job.spec}
                 result={job.result}
                 onStep={(n) => onSelect({ step: `${n}`, job: undefined })}
               />
             ) : (
-              <TrialList run={run.id} trials={job.trials} />
+              <TrialList spec={job.spec} trials={job.trials} />
             )}
           </div>
           <div className="launch">
@@ -103,18 +111,13 @@ export function JobView({ id, run, onSelect }: { id: string; run: Run; onSelect:
                   Cancel the job
                 </button>
               ) : (
-                <button
-                  type="button"
-                  onClick={() =>
-                    onSelect({
-                      job: undefined,
-                      draft: job.spec.kind,
-                      step: job.spec.fork?.at ?? undefined,
-                    })
-                  }
-                >
-                  Change and run again
-                </button>
+                <RunAgain
+                  run={run}
+                  lines={lines}
+                  spec={job.spec}
+                  trials={job.trials}
+                  onSelect={onSelect}
+                />
               )}
               {job.status === "needs_review" && (
                 <button type="button" onClick={() => act.mutate(undefined)}>

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { runPath } from "../api/client";
-import { useClient } from "../api/queries";
+import { useClient, useTurn } from "../api/queries";
 import type { Kept, Run } from "../api/types";
 import { Field, useDraft } from "../ui/fields";
 import { shellWord } from "../ui/format";
@@ -12,7 +12,9 @@ import { useCheck } from "./options";
 export function KeepForm({ run }: { run: Run }) {
   const client = useClient();
   const name = useDraft(`${run.id} name`, "");
-  const { checks, judge, checkField, judgeField } = useCheck(run.id);
+  // A trial is kept for what its check found.
+  const tried = useTurn(run).data?.trial?.checks ?? [];
+  const { checks, judge, checkField, judgeField } = useCheck(run.id, tried[1] ? "" : tried[0]);
   const body = { name: name[0].trim(), checks, judge: judge ?? null };
   const keep = useMutation({
     mutationFn: () => client.post<Kept>(`${runPath(run.id)}/case`, body),

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { useClient } from "../api/queries";
 import type { Job, JobSpec, Preview } from "../api/types";
 import { useCommands } from "../shell/commands";
-import { counted, money } from "../ui/format";
+import { counted, money, whyUnknown } from "../ui/format";
 import { useSettled } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
 import { CommandLine } from "../ui/parts";
@@ -50,7 +50,9 @@ export function Launch({ spec, verb, onStarted, children }: LaunchProps) {
         {plan && spec?.kind === "fork" && <Fates plan={plan} />}
         {plan && <CommandLine command={plan.command} />}
         <div className="line">
-          <span className="dim grow">{plan && price(plan, spec?.kind === "blame")}</span>
+          <span className="dim grow" title={whyUnknown(plan?.cost_usd)}>
+            {plan && price(plan, spec?.kind === "blame")}
+          </span>
           <button type="button" className="execute primary" disabled={!isReady} onClick={start}>
             <Icon name="play" /> {verb} <kbd>Ctrl ↵</kbd>
           </button>
@@ -65,7 +67,7 @@ function price({ runs, cost_usd: cost }: Preview, isBudget: boolean): string {
     cost === null
       ? "cost unknown"
       : cost
-        ? `about ${money(cost)}`
+        ? `about ${money(cost)}`.replace("about <", "under ")
         : "no recorded model call is sent again";
   return `${isBudget ? "Up to " : ""}${counted(runs, "run")} · ${paid}`;
 }

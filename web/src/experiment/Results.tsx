@@ -1,29 +1,27 @@
 import { Fragment, type ReactNode } from "react";
 import { runPath } from "../api/client";
-import { judgedVersionOf, useDocument } from "../api/queries";
-import type { Blame, Experiment, Run, Tally, Trial, Trials } from "../api/types";
+import { judgedVersionOf, useCapabilities, useDocument } from "../api/queries";
+import type { Blame, Experiment, JobSpec, Outline, Run, Tally, Trial, Trials } from "../api/types";
+import type { OnSelect } from "../run/selection";
 import { compareHref, runHref } from "../shell/route";
 import { counted, percent, shellWord, shortId } from "../ui/format";
 import { CommandLine, Folded, Mark, Section, StepLink } from "../ui/parts";
 import { Await, Notice } from "../ui/states";
+import { RunAgain } from "./RunAgain";
 
 interface Props<T> {
-  run: string;
+  spec: JobSpec;
   result: T;
   onStep: (n: number) => void;
 }
 
 /** The trials and blame searches that have been run on a run. */
-export function History({
-  run,
-  family,
-  onStep,
-}: {
-  run: string;
-  family: Run[];
-  onStep: (n: number) => void;
-}) {
-  const query = useDocument<Experiment[]>(`${runPath(run)}/experiments`, {
+export function History(props: { outline: Outline; family: Run[]; onSelect: OnSelect }) {
+  const { outline, family, onSelect } = props;
+  const { run, lines } = outline;
+  const { execute } = useCapabilities();
+  const onStep = (n: number) => onSelect({ step: `${n}` });
+  const query = useDocument<Experiment[]>(`${runPath(run.id)}/experiments`, {
     version: family.filter((each) => each.status !== "running").map(judgedVersionOf),
     keep: true,
   });
@@ -34,11 +32,16 @@ export function History({
           <div className="experiments">
             {experiments.map(({ job, spec, result }) => (
               <div key={job} className="pane-body">
-                <p className="clip">
-                  <b className="sentence">{result.kind}</b>{" "}
-                  <code className="dim">{flags(spec.fork ?? {})}</code>
-                </p>
-                <Result run={run} result={result} onStep={onStep} />
+                <div className="line">
+                  <p className="clip grow">
+                    <b className="sentence">{result.kind}</b>{" "}
+                    <code className="dim">{flags(spec.fork ?? {})}</code>
+                  </p>
+                  {execute && (
+                    <RunAgain {...{ run, lines, spec, onSelect }} trials={result.trials} />
+                  )}
+                </div>
+                <Result spec={spec} result={result} onStep={onStep} />
               </div>
             ))}
           </div>
@@ -63,12 +66,12 @@ const flags = (fork: object) =>
     )
     .join(" ");
 
-export function Result({ run, result, onStep }: Props<Trials | Blame>) {
-  const list = <TrialList run={run} trials={result.trials} />;
+export function Result({ spec, result, onStep }: Props<Trials | Blame>) {
+  const list = <TrialList spec={spec} trials={result.trials} />;
   return (
     <>
       {result.kind === "blame" ? (
-        <Profile run={run} result={result} onStep={onStep} />
+        <Profile spec={spec} result={result} onStep={onStep} />
       ) : (
         <Rates result={result} />
       )}
@@ -195,7 +198,13 @@ function Profile({ result, onStep }: Props<Blame>) {
   );
 }
 
-export function TrialList({ run, trials }: { run: string; trials: Trial[] }) {
+/** With no check, "passed" would claim more than that the program ended well. */
+function endingOf({ outcome, verdict }: Trial, { checks }: JobSpec): string {
+  if (outcome !== "done") return outcome;
+  return verdict === "passed" && !checks?.length ? "ok" : verdict;
+}
+
+export function TrialList({ spec, trials }: { spec: JobSpec; trials: Trial[] }) {
   const reports = new Set(trials.flatMap((trial) => trial.report ?? []));
   if (!trials.length) return null;
   return (
@@ -206,13 +215,13 @@ export function TrialList({ run, trials }: { run: string; trials: Trial[] }) {
             <a className="mono" href={runHref(trial.run)}>
               {shortId(trial.run)}
             </a>
-            <Mark word={trial.outcome === "done" ? trial.verdict : trial.outcome} />
+            <Mark word={endingOf(trial, spec)} />
             {trial.arm && <span className="mark">{trial.arm}</span>}
             <span className="clip grow dim" title={trial.reason ?? ""}>
               {trial.step && `from step ${trial.step}: `}
               {trial.path.join(" → ") || "no tool is called"}
             </span>
-            <a href={compareHref([run, trial.run])}>Compare</a>
+            <a href={compareHref([spec.run, trial.run])}>Compare</a>
           </li>
         ))}
       </ul>

@@ -53,7 +53,7 @@ const OWN: Record<string, EditName[]> = {
 
 export const toolsOf = (call: Step | undefined) => (call?.input as Prompt | undefined)?.tools ?? [];
 
-export function editsAt(line: Line, onlyStep: boolean, call: Step | undefined): EditName[] {
+export function editsAt(line: Line, onlyStep: boolean, call?: Step): EditName[] {
   const ofRequests: EditName[] = toolsOf(call).length ? ["describe", "set"] : ["set"];
   if (onlyStep) return ["system", "input", ...ofRequests, "model", "none"];
   const own = (OWN[line.kind] ?? []).filter(
@@ -116,6 +116,31 @@ export function jsonProblem(text: string): string | undefined {
   } catch (error) {
     return (error as Error).message;
   }
+}
+
+/** What the editor holds for a flag's value: the way back from `flagsOf`. */
+export function textOf(edit: EditName, value: string, before: string): string {
+  if (value === before) return before;
+  if (edit === "state") {
+    const lines = [...linesOf(before), ...linesOf(value)];
+    return [...new Map(lines.map((line) => [line.split("=")[0], line])).values()].join("\n");
+  }
+  return takesJson(edit) && !jsonProblem(value) ? indented(value) : value;
+}
+
+/** Without parsing it, which would round a long number, and make 89 of 89.0. */
+function indented(json: string): string {
+  let depth = 0;
+  const newLine = (by: number) => {
+    depth += by;
+    return `\n${"  ".repeat(depth)}`;
+  };
+  return json.replace(/"(?:\\.|[^"\\])*"|\{\}|\[\]|[{}[\],:]|\s+/g, (token) => {
+    if (token === "{" || token === "[") return token + newLine(1);
+    if (token === "}" || token === "]") return newLine(-1) + token;
+    if (token === ",") return token + newLine(0);
+    return token === ":" ? ": " : token.trim();
+  });
 }
 
 export function flagsOf(edit: EditName, text: string, before: string, tool: string): ForkSpec {

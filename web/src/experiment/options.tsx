@@ -1,8 +1,8 @@
 // Fields that several forms have. Each hook gives what to draw, and what to send.
 import { Field, given, useDraft } from "../ui/fields";
 
-export function useCheck(run: string) {
-  const check = useDraft(`${run} check`, "");
+export function useCheck(run: string, initial = "") {
+  const check = useDraft(`${run} check`, initial);
   const judge = useDraft("judge", "");
   const isJudged = check[0].includes("judge(");
   return {

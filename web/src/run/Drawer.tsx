@@ -59,7 +59,9 @@ export function Drawer({ outline, line, findings, selection, onSelect }: Props) 
           {open === "forks" && (
             <Await query={family}>{(runs) => <ForkTree runs={runs} current={[run.id]} />}</Await>
           )}
-          {open === "trials" && <History run={run.id} family={family.data ?? []} onStep={onStep} />}
+          {open === "trials" && (
+            <History outline={outline} family={family.data ?? []} onSelect={onSelect} />
+          )}
           {open === "console" && <Console text={outline.stdout} />}
           {open === "source" && line && <SourceLines run={run} n={line.n} />}
           {open === "about" && <About outline={outline} />}

@@ -1,8 +1,19 @@
 import type { ReactNode } from "react";
-import { useCapabilities } from "../api/queries";
+import { useCapabilities, useTurn } from "../api/queries";
 import type { Run } from "../api/types";
+import { editsOf } from "../runs/nesting";
+import { RunLabels } from "../runs/RunLabels";
 import { href, runHref } from "../shell/route";
-import { counted, duration, moment, money, shortId, tokens, totalTokens } from "../ui/format";
+import {
+  counted,
+  duration,
+  moment,
+  money,
+  shortId,
+  tokens,
+  totalTokens,
+  whyUnknown,
+} from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Labels, Status } from "../ui/parts";
 
@@ -17,12 +28,17 @@ interface Props {
 export function RunHeader({ run, found = 0, onFindings, children }: Props) {
   const { own_files } = useCapabilities(); // On a team server, every run came as a bundle.
   const total = totalTokens(run);
+  const turn = useTurn(run, !!run.parent && "job" in run.labels).data;
+  const usage = [
+    total === null ? "tokens unknown" : `${tokens(total)} tokens`,
+    run.cost_usd === null ? "cost unknown" : money(run.cost_usd),
+  ];
+  const session = run.session && <a href={href(["session", run.session])}>session {run.session}</a>;
   const facts = [
     moment(run.started_at),
     counted(run.step_count, "step"),
     duration(run.duration_ms),
-    total === null ? "tokens unknown" : `${tokens(total)} tokens`,
-    run.cost_usd === null ? "cost unknown" : money(run.cost_usd),
+    ...(run.step_count ? usage : []),
     run.imported && (own_files || run.imported !== "bundle") && `imported from ${run.imported}`,
   ];
   return (
@@ -37,10 +53,13 @@ export function RunHeader({ run, found = 0, onFindings, children }: Props) {
           </button>
         )}
         <span className="dim clip grow">
-          {facts.filter(Boolean).join(" · ")}
-          {run.session && " · "}
-          {run.session && <a href={href(["session", run.session])}>session {run.session}</a>}{" "}
-          <Labels values={run.labels} />
+          <span title={whyUnknown(run.cost_usd)}>{facts.filter(Boolean).join(" · ")}</span>
+          {!run.parent && (
+            <>
+              {session && " · "}
+              {session} <Labels values={run.labels} />
+            </>
+          )}
         </span>
         {children}
       </div>
@@ -49,9 +68,13 @@ export function RunHeader({ run, found = 0, onFindings, children }: Props) {
           <span className="nowrap">
             Fork of <a href={runHref(run.parent.run, run.parent.step)}>{shortId(run.parent.run)}</a>
           </span>
-          <code className="clip" title={run.edits.join(" ")}>
-            {run.edits.join(" ")}
+          <code className="clip grow" title={run.edits.join(" ")}>
+            {run.edits.join(" ") || editsOf(run)}
           </code>
+          <span className="labels">
+            <RunLabels run={run} turn={turn} />
+          </span>
+          <span className="nowrap">{session}</span>
         </div>
       )}
       {[run.reason, ...run.problems].filter(Boolean).map((text) => (

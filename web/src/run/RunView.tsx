@@ -1,6 +1,6 @@
 import { type ReactNode, useMemo } from "react";
 import { useCapabilities, useFindings, useOutline } from "../api/queries";
-import type { Outline } from "../api/types";
+import type { Outline, Run } from "../api/types";
 import { StartDebugging } from "../debug/StartDebugging";
 import { Experiment } from "../experiment/Experiment";
 import { useCommands } from "../shell/commands";
@@ -53,14 +53,18 @@ function LoadedRun(props: Props & { outline: Outline; isWhole: boolean }) {
     const failure = tree.firstFailure();
     // A trace starts with spans that say nothing, and some of them fail with no harm done.
     const isHarmless = isTrace && run.status === "ok" && failure?.kind === "span";
-    const call = isTrace ? tree.lines.find((line) => line.kind === "model") : undefined;
-    return (isHarmless ? undefined : failure) ?? forked ?? found ?? call;
+    const isParents = !!forked && run.status === "ok" && failure?.origin === "recorded";
+    // What only groups other steps has nothing to show.
+    const first = tree.lines.find(({ kind }) =>
+      isTrace ? kind === "model" : kind !== "agent" && kind !== "span",
+    );
+    return (isHarmless || isParents ? undefined : failure) ?? forked ?? found ?? first;
   }, [tree, run, findings, isTrace]);
   const named = tree.byNumber.get(Number(selection.step));
   const isComing = selection.step && !isWhole;
   const selected = named ?? (isComing ? undefined : (opening ?? lines[0]));
   const isExecuting = execute && !!(selection.draft || selection.job);
-  const canRerun = execute && hasProgram && run.status !== "running";
+  const canRerun = execute && hasProgram && run.status !== "running" && lines.length > 0;
   const comparison = run.parent && compareHref([run.parent.run, run.id]);
 
   const onStep = (n: number) => onSelect({ step: `${n}` });
@@ -124,7 +128,7 @@ function LoadedRun(props: Props & { outline: Outline; isWhole: boolean }) {
       {lines.length > 0 && <Timeline tree={tree} selected={selected} onStep={onStep} />}
       {props.banner}
       {lines.length === 0 ? (
-        <NoSteps isRunning={run.status === "running"} />
+        <NoSteps run={run} />
       ) : (
         <Split usual={isExecuting ? 38 : 50}>
           <StepTree
@@ -170,8 +174,19 @@ function LoadedRun(props: Props & { outline: Outline; isWhole: boolean }) {
   );
 }
 
-function NoSteps({ isRunning }: { isRunning: boolean }) {
-  if (isRunning) return <Empty title="It is running. Steps appear here as they begin." />;
+function NoSteps({ run }: { run: Run }) {
+  if (run.status === "running")
+    return <Empty title="It is running. Steps appear here as they begin." />;
+  if (run.status === "error" && run.exit_code) {
+    return (
+      <Empty title="The program failed before any step.">
+        <p className="dim">
+          It ended with exit code {run.exit_code}. Standard error is not recorded, so look for the
+          cause where it was run.
+        </p>
+      </Empty>
+    );
+  }
   return (
     <Empty title="No steps were recorded.">
       <p className="dim">

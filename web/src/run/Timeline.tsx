@@ -11,6 +11,7 @@ const LANE = 20;
 const RULER = 24;
 const MARGIN = 8;
 const THINNEST = 3;
+const WIDEST_DIGIT = 8;
 // Where bars overlap, the rarer kind is on top.
 const LAYERS: Record<string, number> = { working: 0, model: 1, reused: 1, changed: 3, failed: 4 };
 
@@ -99,6 +100,8 @@ export function Timeline({ tree, selected, onStep }: Props) {
 
   const head = x(dragged ?? extent?.start ?? 0);
   const marks = ticks(view, width / 110, byTime ? 0 : 1);
+  const label = (at: number) => (byTime ? clock(at, span) : `${layout.bars[at]?.line.n ?? ""}`);
+  const hasRoom = (at: number) => x(at) + 8 + label(at).length * WIDEST_DIGIT <= width;
   return (
     <div className="timeline">
       <div className="tracks">
@@ -145,9 +148,9 @@ export function Timeline({ tree, selected, onStep }: Props) {
         onLostPointerCapture={() => setDragged(null)}
       >
         <svg className="ruler" width={width} height={RULER} aria-hidden="true">
-          {marks.map((at) => (
+          {marks.filter(hasRoom).map((at) => (
             <text key={at} x={x(at) + 8} y={15}>
-              {byTime ? clock(at, span) : layout.bars[at]?.line.n}
+              {label(at)}
             </text>
           ))}
           <path className="grid" d={marks.map((at) => `M${x(at)} 6V${RULER}`).join("")} />

@@ -14,13 +14,15 @@ import {
   shortId,
   tokens,
   totalTokens,
+  whyUnknown,
 } from "../ui/format";
 import { useAfter, useRows, useTitle } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
-import { CommandLine, FailureMark, Labels, Status } from "../ui/parts";
+import { CommandLine, FailureMark, Status } from "../ui/parts";
 import { Await, Empty, Problem } from "../ui/states";
 import { activeFilters, clearFilters, Filters, filterFlags, useFiltered } from "./Filters";
-import { editsOf, type Nested, nest, telling } from "./nesting";
+import { editsOf, type Nested, nest } from "./nesting";
+import { RunLabels } from "./RunLabels";
 
 const ROW_HEIGHT = 30;
 const FORKS_SHOWN = 4;
@@ -197,13 +199,22 @@ function Table({
   );
 }
 
-function Figure({ text }: { text: string }) {
-  return <span className={text === "unknown" ? "figure faint" : "figure"}>{text}</span>;
+function Figure({ text, title }: { text: string; title?: string }) {
+  return (
+    <span className={text === "unknown" ? "figure faint" : "figure"} title={title}>
+      {text}
+    </span>
+  );
 }
+
+const whyEmpty = ({ status, exit_code: code }: Run) =>
+  status !== "running" && (code ? `Exit code ${code}, before any step` : "No steps");
 
 function Cells({ run, depth, more }: Nested) {
   const hasStayed = useAfter(2000) && run.status !== "running";
-  const { asked, failures } = useTurn(run, run.step_count <= LONG || hasStayed).data ?? {};
+  const turn = useTurn(run, run.step_count <= LONG || hasStayed).data;
+  const { asked, failures } = turn ?? {};
+  const hasSteps = run.step_count > 0;
   return (
     <>
       <span className="line">
@@ -221,7 +232,13 @@ function Cells({ run, depth, more }: Nested) {
       </a>
       <span className="line">
         <span className="clip grow dim">
-          {run.parent ? <code>{editsOf(run)}</code> : asked?.slice(0, 300)}
+          {run.parent ? (
+            <code>{editsOf(run)}</code>
+          ) : hasSteps ? (
+            asked?.slice(0, 300)
+          ) : (
+            whyEmpty(run)
+          )}
         </span>
         {more > 0 && (
           <a className="nowrap" href={runHref(run.id, null, { drawer: "forks" })}>
@@ -229,15 +246,15 @@ function Cells({ run, depth, more }: Nested) {
           </a>
         )}
         <span className="labels">
-          <Labels values={telling(run)} />
+          <RunLabels run={run} turn={turn} />
         </span>
       </span>
       <span className="people clip dim">
         {run.session && <a href={href(["session", run.session])}>{run.session}</a>} {run.user}
       </span>
       <Figure text={number(run.step_count)} />
-      <Figure text={tokens(totalTokens(run))} />
-      <Figure text={money(run.cost_usd)} />
+      <Figure text={hasSteps ? tokens(totalTokens(run)) : ""} />
+      <Figure text={hasSteps ? money(run.cost_usd) : ""} title={whyUnknown(run.cost_usd)} />
       <Figure text={duration(run.duration_ms)} />
       <Figure text={moment(run.started_at)} />
     </>

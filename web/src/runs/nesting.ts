@@ -27,7 +27,9 @@ export function nest(runs: Run[], most = Infinity): Nested[] {
 
 /** Where a fork left its parent, and what it changed. */
 export const editsOf = ({ parent, edits }: Run) =>
-  [parent?.step && `at ${parent.step}`, ...edits].filter(Boolean).join(" ") || "no edit";
+  [parent?.step && `at ${parent.step}`, edits.join(" ") || "with no edit"]
+    .filter(Boolean)
+    .join(" ");
 
 /** A run's labels where room is short. A trial's job is only an id. */
 export const telling = ({ parent, labels }: Run) =>

@@ -126,7 +126,7 @@ function OtherCall({ step, onStep, isErrorResult }: Props) {
   return (
     <>
       {isErrorResult && result && <Notice tone="bad">{result}</Notice>}
-      {step.intent && <p>{step.intent}</p>}
+      {step.intent && step.intent !== step.name && <p>{step.intent}</p>}
       {step.changes && <Changes changes={step.changes} />}
       {hasInput && <Payload title={input} value={step.input} />}
       {step.asked != null && <Payload title="What the program asked" value={step.asked} />}

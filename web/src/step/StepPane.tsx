@@ -49,13 +49,19 @@ export function StepPane({ run, line, findings, tab, onSelect, onFork }: Props) 
     <section className="pane step" aria-label="Step">
       <div className="pane-head">
         <Icon name={line.kind} />
-        <h2 className="clip">{line.name || line.kind}</h2>
+        <h2 className="clip" title={line.name}>
+          {line.name || line.kind}
+        </h2>
         <span className="dim nowrap">step {line.n}</span>
         <Marks line={line} run={run} />
         <span className="grow" />
         {onFork && (
-          <button type="button" className="execute" onClick={onFork}>
-            <Icon name="fork" /> Replay from here <kbd>f</kbd>
+          <button type="button" className="execute" aria-label="Replay from here" onClick={onFork}>
+            <Icon name="fork" />{" "}
+            <span>
+              Replay<span className="optional"> from here</span>
+            </span>{" "}
+            <kbd className="optional">f</kbd>
           </button>
         )}
       </div>
@@ -106,10 +112,11 @@ export function StepPane({ run, line, findings, tab, onSelect, onFork }: Props) 
 
 function figures(step: Step): string {
   const { input_tokens: input, output_tokens: output, context_limit: limit, cost_usd: cost } = step;
+  const isPriceless = !!input && output != null && !limit && step.origin !== "edited";
   const ofModel = [
     input == null ? "tokens unknown" : `${tokens(input)} in, ${tokens(output)} out`,
     input && limit && `${percent(input / limit)} full`,
-    cost == null ? "cost unknown" : money(cost),
+    cost != null ? money(cost) : isPriceless ? "no price for this model" : "cost unknown",
   ];
   const facts = step.kind === "model" ? ofModel : [step.source?.split("/").at(-1)];
   return [...facts, duration(step.duration_ms)].filter(Boolean).join(" · ");

@@ -12,6 +12,20 @@ export function useDraft(key: string, initial: string) {
   return [drafts.get(key) ?? initial, set] as const;
 }
 
+let replacements = 0;
+
+/** Types into forms that may not be in sight. `undefined` puts a field back as it began. */
+export function replaceDrafts(texts: Record<string, string | undefined>) {
+  replacements++;
+  for (const [key, text] of Object.entries(texts)) {
+    if (text === undefined) drafts.delete(key);
+    else drafts.set(key, text);
+  }
+}
+
+/** A key for a form, so that an editor, which holds its own text, takes up what was replaced. */
+export const draftsEdition = () => replacements;
+
 export const given = (text: string) => (text.trim() ? [text.trim()] : []);
 
 interface FieldProps {

@@ -28,6 +28,12 @@ export function money(usd: Maybe): string {
   return usd < 0.00005 ? "<$0.0001" : `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
 }
 
+/** For a tooltip. */
+export const whyUnknown = (usd: Maybe) =>
+  usd === null
+    ? "A cost is unknown if the model has no listed price, as with a local or scripted one, or if its tokens were not counted."
+    : undefined;
+
 export const percent = (share: number) =>
   share > 0 && share < 0.01 ? "<1%" : `${Math.round(share * 100)}%`;
 

@@ -168,10 +168,11 @@ export function Tabs(props: {
 }
 
 /** What is inside is not drawn until it is opened. */
-export function Folded({ summary, children }: { summary: ReactNode; children: ReactNode }) {
-  const [open, setOpen] = useState(false);
+export function Folded(props: { summary: ReactNode; startsOpen?: boolean; children: ReactNode }) {
+  const { summary, startsOpen = false, children } = props;
+  const [open, setOpen] = useState(startsOpen);
   return (
-    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+    <details open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>{summary}</summary>
       {open && children}
     </details>
