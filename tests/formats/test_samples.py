@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from formats.sample import RUN_ID, TRACE_ID, received_spans, sample
 
-from playhead.archive.schema import REVISIONS
+from playhead.archive.database import REVISIONS
 from playhead.archive.store import Archive, RunFilter
 from playhead.journal.frames import VERSION
 from playhead.journal.recordings import read_recording, write_recording
