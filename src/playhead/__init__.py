@@ -51,3 +51,8 @@ def __getattr__(name: str) -> object:
 
     globals()[name] = value = getattr(import_module(f"playhead.{_HOMES[name]}"), name)
     return value
+
+
+def __dir__() -> list[str]:
+    """Without the modules that have been imported, which are private."""
+    return [*__all__, "__version__"]
