@@ -49,7 +49,8 @@ if __name__ == "__main__":
         with playhead.record(name="block", user="u1", tags={"prompt_version": "v7"}) as run:
             print(asyncio.run(answer("tea")))
             assert playhead.current_run().id == run.id
-        playhead.label(run.id, rating=5)
+        playhead.label(run.id, rating=4)
+        playhead.label({"id": run.id}, rating=5)  # As `open().runs()` gives a run.
         print(run.id, file=sys.stderr, flush=True)
         if sys.argv[1] == "stay":
             input()

@@ -16,6 +16,8 @@ Effect = Literal["read", "write", "local"]
 
 
 def _declare(function: F, name: str | None, effect: str | None) -> F:
+    if isinstance(function, staticmethod | classmethod):
+        return cast(F, type(function)(_declare(function.__func__, name, effect)))
     declared = ToolFunction(function, inspect.signature(function))
     declared.declared = (name or function.__name__, effect)
     discovery.declared.add(declared.declared[0])
@@ -52,12 +54,24 @@ def retrieval(function: Any = None, /, *, name: str | None = None) -> Any:
     return _declare(function, name, "retrieval")
 
 
-class span(Span):
+class span:
     """Group the steps inside a `with` block or a decorated function. `intent` says what for."""
 
     def __init__(self, name: str, intent: str | None = None) -> None:
-        super().__init__(str(name), intent)
         self._name, self._intent = str(name), intent
+        self._span = Span(self._name, intent)
+
+    def __enter__(self) -> None:
+        self._span.__enter__()
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._span.__exit__(kind, error, traceback)
+
+    async def __aenter__(self) -> None:
+        self.__enter__()
+
+    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self.__exit__(kind, error, traceback)
 
     def __call__(self, function: F) -> F:
         return cast(F, wrap_in(function, lambda *_: Span(self._name, self._intent)))

@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from playhead.api.wrapping import wrap_in
 from playhead.model.values import plain
@@ -20,8 +20,20 @@ from playhead.workspace.location import Workspace
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-class RunHandle(NamedTuple):
-    id: str
+class RunHandle:
+    __slots__ = ("id",)
+
+    def __init__(self, id: str) -> None:
+        self.id = id
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, RunHandle) and other.id == self.id
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def __repr__(self) -> str:
+        return f"RunHandle(id={self.id!r})"
 
 
 class _Scope:
@@ -117,10 +129,11 @@ def current_run() -> RunHandle | None:
     return RunHandle(where.run.id) if where else None
 
 
-def label(run: RunHandle | str | None = None, /, **labels: Any) -> None:
+def label(run: RunHandle | Mapping[str, Any] | str | None = None, /, **labels: Any) -> None:
     """Attach feedback or an evaluation to the current run, or to an earlier one by its whole id."""
     where = position()
-    run_id = run.id if isinstance(run, RunHandle) else run
+    named = run["id"] if isinstance(run, Mapping) else run
+    run_id = named.id if isinstance(named, RunHandle) else named
     if where and run_id in (None, where.run.id):
         _note_labels(where.run, labels)
     elif run_id is not None and not (where and where.run.controlled):

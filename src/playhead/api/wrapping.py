@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import nullcontext
 from functools import wraps
-from typing import Any
+from typing import Any, cast
 
 from playhead.runtime.context import inside, position
 from playhead.runtime.stack import hide_frames
@@ -44,6 +44,8 @@ def wrap_in(function: Callable[..., Any], scope: Call) -> Callable[..., Any]:
 
     If what that gives has a `returned` method, it is told the result.
     """
+    if isinstance(function, staticmethod | classmethod):
+        return cast(Callable[..., Any], type(function)(wrap_in(function.__func__, scope)))
 
     def plain(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         with scope(args, kwargs) as entered:
