@@ -93,6 +93,8 @@ async def impatient():
         await asyncio.wait_for(anext(items), 0.05)
     except asyncio.TimeoutError:
         print("too slow")
+    async for item in slow():
+        return  # It is left for the event loop to close.
 
 for progress in main():
     print(progress)

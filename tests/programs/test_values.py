@@ -93,6 +93,7 @@ def test_a_value_that_is_more_than_its_content_is_rebuilt_whole_or_says_so(playh
         "defaultdict(<class 'list'>, {'a': [1], 'b': [2]}) unknown 1 "
         "deque([2, 3], maxlen=2) Recent([2], maxlen=1)\np2 {'id': 8} "
     )
+    assert recorded.endswith("TimeoutError('too slow') False\nreleased\n")
     assert playhead.replay().stdout == recorded
 
     assert "defaultdict's factory" in playhead.replay("rich_values.py", "factory", exit=3).stderr

@@ -131,26 +131,28 @@ class _Script:
     def __init__(self, effect: Effect) -> None:
         self._effect, answer = effect, effect.decision
         value = json.loads(answer.payload) if answer.payload else None
-        self._stored = value if tag_of(value) == "generator" else {"value": value}
+        self._stored: Record = value if tag_of(value) == "generator" else {"value": value}
         items = self._stored["value"]
         if items is None and answer.record.get("error"):
             items = []
         self.items: list[Any] = items if isinstance(items, list) else [items]
-        self.is_open = bool(self._stored.get("open"))
 
     def check(self, count: int, how: _Resumed) -> None:
         """The program has resumed it after that many items."""
         before, now = self._stored.get("received", {}).get(str(count), {}), how.stored(self._effect)
         is_edited = not self._effect.decision.record.get("as_recorded")
-        if is_edited or (now != before and b"REDACTED" not in dump_json(before)):
-            if how.thrown is not None and (is_edited or not isinstance(how.thrown, Exception)):
-                raise how.thrown
-            if not is_edited:
-                self._effect.fail(
-                    f"After item {count}, the program {_describe(now)} this generator, where in "
-                    f"the recording it {_describe(before)} it. Run it with --rerun in a fork."
-                )
-        if self.is_open and count == len(self.items):
+        differs = now != before and b"REDACTED" not in dump_json(before)
+        is_past_end = self._stored.get("open") and count == len(self.items)
+        # As when the event loop ends, and cancels the closing of a generator that was left open.
+        is_stopped = not isinstance(how.thrown, Exception) and (differs or is_past_end)
+        if how.thrown is not None and (is_edited or is_stopped):
+            raise how.thrown
+        if differs and not is_edited:
+            self._effect.fail(
+                f"After item {count}, the program {_describe(now)} this generator, where in "
+                f"the recording it {_describe(before)} it. Run it with --rerun in a fork."
+            )
+        if is_past_end:
             self._effect.fail(
                 f"The program asks this generator for item {count + 1}, but in the recording it "
                 "stopped reading before that. Run it with --rerun in a fork."

@@ -20,7 +20,7 @@ from playhead.model.values import TAG
 from playhead.runtime.context import process
 from playhead.runtime.values.classes import find_class, find_named
 from playhead.runtime.values.encode import type_name
-from playhead.runtime.values.stand_in import Fail, StandIn
+from playhead.runtime.values.stand_in import Fail, stand_in
 
 _SIMPLE: dict[str, Callable[[Any], Any]] = {
     "tuple": tuple,
@@ -65,7 +65,7 @@ def decode_error(raised: dict[str, Any], fail: Fail) -> BaseException:
 def _rebuilt(stored: dict[str, Any], fail: Fail) -> Any:
     tag = stored[TAG]
     if tag == "lossy":
-        return StandIn(stored, fail)
+        return stand_in(stored, fail)
     if tag == "exception":
         return _exception(stored, fail)
     value = decode(stored["value"], fail)
@@ -178,7 +178,7 @@ def _factory(name: str, fail: Fail) -> Any:
     if callable(found):
         return found
     own_name = name.partition(":")[2]
-    return StandIn({"type": f"defaultdict's factory, {own_name}", "value": own_name}, fail)
+    return stand_in({"type": f"defaultdict's factory, {own_name}", "value": own_name}, fail)
 
 
 def _exception(stored: dict[str, Any], fail: Fail) -> BaseException:
@@ -209,5 +209,6 @@ def _filled(cls: Any, arguments: list[Any], fields: dict[str, Any]) -> BaseExcep
     error: BaseException = native.__new__(cls, *arguments)
     native.__init__(error, *arguments)
     for name, item in fields.items():
-        object.__setattr__(error, name, item)
+        if name != "__cause__" or isinstance(item, BaseException):  # Causes can form a cycle.
+            object.__setattr__(error, name, item)
     return error

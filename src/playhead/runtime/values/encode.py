@@ -178,6 +178,8 @@ class _Encoder:
         fields = dict(vars(error))
         if isinstance(error, OSError) and error.filename is not None:
             fields["filename"] = error.filename
+        if error.__cause__ is not None and self._describes:
+            fields["__cause__"] = error.__cause__
         return {
             TAG: "exception",
             "type": type_name(type(error)),
@@ -212,7 +214,8 @@ def _attributes(value: Any) -> dict[str, Any]:
     found = dict(getattr(value, "__dict__", {}))
     for base in type(value).__mro__:
         for name, member in vars(base).items():
-            if type(member).__name__ == "member_descriptor" and hasattr(value, name):
+            is_slot = type(member).__name__ == "member_descriptor" and name != "__dict__"
+            if is_slot and hasattr(value, name):
                 found[name] = getattr(value, name)
     return found
 

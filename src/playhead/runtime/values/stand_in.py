@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NoReturn
 
 from playhead.model.values import TAG
@@ -11,10 +12,12 @@ from playhead.runtime.values.classes import find_class
 Fail = Callable[[str], NoReturn]
 
 _ARITHMETIC = "add sub mul matmul truediv floordiv mod pow and or xor"
-_OTHER_USES = (
-    "iter next aiter anext getitem setitem delitem len contains call enter exit aenter aexit "
+_USUAL = "iter getitem len call enter exit bool eq"  # Of a class that the program does not have.
+_OTHERS = (
+    "next aiter anext await setitem delitem contains aenter aexit ne "
     "lt le gt ge neg abs invert int float index bytes fspath"
 )
+_USES = [*f"{_USUAL} {_OTHERS} {_ARITHMETIC}".split(), *(f"r{op}" for op in _ARITHMETIC.split())]
 
 
 class StandIn:
@@ -41,28 +44,21 @@ class StandIn:
             "now uses it. Have the tool return plain data, or run it with --rerun in a fork."
         )
 
-    def _needs_none_of(self, *methods: str) -> None:
-        """Without these, the real value would have answered as any object does."""
-        cls = find_class(self._stored["type"])
-        if cls is None or any(name in vars(base) for base in cls.__mro__[:-1] for name in methods):
-            self._used()
-
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("_"):
             raise AttributeError(name)
         self._used()
 
-    def __bool__(self) -> bool:
-        self._needs_none_of("__bool__", "__len__")
-        return True
 
-    def __eq__(self, other: object) -> bool:
-        if other is not self and other is not None:
-            self._needs_none_of("__eq__")
-        return other is self
-
-    __hash__ = object.__hash__
+def stand_in(stored: dict[str, Any], fail: Fail) -> StandIn:
+    return _class_for(stored["type"])(stored, fail)
 
 
-for _name in [*_OTHER_USES.split(), *(r + op for op in _ARITHMETIC.split() for r in ("", "r"))]:
-    setattr(StandIn, f"__{_name}__", StandIn._used)
+@cache
+def _class_for(name: str) -> type[StandIn]:
+    """With only the real class's operators, since programs ask what is awaitable or iterable."""
+    real = find_class(name)
+    had = {member for base in real.__mro__[:-1] for member in vars(base)} if real else None
+    uses = [f"__{use}__" for use in (_USES if real else _USUAL.split())]
+    members = {use: StandIn._used for use in uses if had is None or use in had}
+    return type("StandIn", (StandIn,), {**members, "__hash__": object.__hash__})
