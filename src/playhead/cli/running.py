@@ -8,7 +8,7 @@ import click
 
 from playhead.cli.output import harmless, remark
 from playhead.cli.values import read_value
-from playhead.executor.controller import Choice
+from playhead.executor.choices import Choice
 from playhead.executor.launch import Surroundings
 from playhead.model.steps import Step
 from playhead.replay.decisions import Refuse

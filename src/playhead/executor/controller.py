@@ -6,10 +6,11 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING
 
 from playhead.executor import pauses
 from playhead.executor.answers import GO, HALT, Answer, Hold, giving, going_live
+from playhead.executor.choices import Asker, with_choice
 from playhead.executor.order import ReleaseOrder
 from playhead.executor.transcript import Transcript, reused_origin
 from playhead.executor.world import RECORDS, World
@@ -21,25 +22,13 @@ from playhead.model.steps import TOOLS, Exchange, Invocation, Raised, Step
 from playhead.replay.decide import decide
 from playhead.replay.decisions import Call, Decision, Live, Refuse, Reuse, Substitute
 from playhead.replay.plan import Plan
-from playhead.replay.policy import Permit, is_local
+from playhead.replay.policy import is_local
 from playhead.replay.progress import Progress
 from playhead.replay.tape import is_effect
 from playhead.replay.trips import judge_trip
 
 if TYPE_CHECKING:
     from playhead.executor.outside import Outside
-
-
-@dataclass(frozen=True, slots=True)
-class Choice:
-    action: Literal["run", "stub", "stop"]
-    value: str = ""  # For a stub, as the user typed it.
-    remember: bool = False  # For every later call of that tool.
-
-
-class Asker(Protocol):
-    def __call__(self, call: Step, refusal: Refuse) -> Choice:
-        """Ask a person what to do with a call that may write."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +107,8 @@ class Controller:
                 refusal = judge_trip(self.plan, self.progress, record)
                 if refusal or self.verdict:
                     return self.stop(refusal, source=record["source"]) if refusal else HALT
+            case "asked":
+                self.progress.unserved.setdefault(record["by"], []).extend(record["calls"])
             case "fail":
                 call = self.progress.tree.by_id.get(record.get("id", ""))
                 refusal = Refuse(
@@ -185,12 +176,8 @@ class Controller:
                 plan = self.plan
                 decision = decide(plan, self.progress, call)
             if self._ask and isinstance(decision, Refuse) and decision.target and not self.verdict:
-                choice, policy = self._ask(call.step, decision), plan.policy
-                if choice.action == "run":
-                    policy = replace(policy, permits=(*policy.permits, Permit(decision.target)))
-                elif choice.action == "stub":
-                    policy = replace(policy, stubs={**policy.stubs, decision.target: choice.value})
-                plan = replace(plan, policy=policy)
+                choice = self._ask(call.step, decision)
+                plan = with_choice(plan, decision.target, choice)
                 self.plan = plan if choice.remember else self.plan
             with self._lock:
                 decision = decide(plan, self.progress, call)

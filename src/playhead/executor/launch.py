@@ -13,7 +13,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from playhead.executor.channel import Channel, private_directory
-from playhead.executor.controller import Asker, Controller
+from playhead.executor.choices import Asker
+from playhead.executor.controller import Controller
 from playhead.executor.programs import find_executable, parse_program, require_script, write_entry
 from playhead.executor.requests import refuse_a_whole_server, request_of, sent_to
 from playhead.executor.scratch import scratch_copy

@@ -29,6 +29,8 @@ class Progress:
         self.anchor_system: str | None = None
         self.running: set[str] = set()  # Tools of this run that were really called.
         self.entered: set[str] = set()  # Hand-offs and agents used as tools.
+        # Calls that no step has served yet, by the process that got them. The first process is 0.
+        self.unserved: dict[int, list[dict[str, Any]]] = {}
         self.world_changed = False
         self.applied: set[int] = set()  # The `id` of each rewrite that has changed a request.
         self.threads = Threads()
@@ -48,6 +50,8 @@ class Progress:
             self.forked_at = step
         if isinstance(decision, Refuse):
             return
+        if self.unserved and isinstance(step.detail, Invocation):
+            self._note_served(step.name, step.detail)
         if recorded:
             self.matched[step.id] = recorded
             self.used.add(recorded.id)
@@ -67,6 +71,13 @@ class Progress:
         # What a running tool sends is that tool's doing, and was counted with it.
         if step.kind != "http" or self.tree.scope(step) not in self.running:
             self.world_changed |= _changes_world(plan, step, decision)
+
+    def _note_served(self, name: str, detail: Invocation) -> None:
+        served = (name, detail.asked_by, detail.call_id)
+        for calls in self.unserved.values():
+            same = (c for c in calls if (c["name"], c["asked_by"], c["call_id"]) == served)
+            if call := next(same, None):
+                calls.remove(call)
 
     def draw(self, plan: Plan, scope: str | None, site: str) -> Any:
         """The recorded value for this reading of entropy, or None if it is to be fresh."""

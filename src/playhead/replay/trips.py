@@ -16,7 +16,9 @@ from playhead.replay.progress import Progress
 def judge_trip(plan: Plan, progress: Progress, trip: dict[str, Any]) -> Refuse | None:
     """None if it may go ahead."""
     tool = progress.tree.by_id.get(trip["tool"] or "")
-    during = [asked for asked in trip["during"] if not _is_output(plan, progress, asked)]
+    above = (0, trip["parent"]) if trip.get("parent") else ()
+    waiting = [*trip["during"], *(call for pid in above for call in progress.unserved.get(pid, ()))]
+    during = [asked for asked in waiting if not _is_output(plan, progress, asked)]
     if tool and isinstance(tool.detail, Invocation):
         during = [{"name": tool.name, "arguments": tool.detail.asked, "tool_class": "local"}]
     suspects = [asked["name"] for asked in during if not may_run_uncontrolled(plan, asked)]

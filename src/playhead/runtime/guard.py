@@ -20,6 +20,7 @@ from playhead.runtime.stack import called_by_user, called_from, is_user_code, so
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _HARMLESS_FILES = ("/dev/null", "/dev/tty", "/dev/stdout", "/dev/stderr")
+_FIRST_PID = os.getpid()
 _hosts: dict[str, str] = {}  # The name that each address was looked up by.
 # Modules in which a framework keeps its own logs. Their files are exempt, as with `logging`.
 bookkeeping: set[str] = set()
@@ -28,6 +29,10 @@ bookkeeping: set[str] = set()
 def install() -> None:
     patch(socket, "getaddrinfo", _getaddrinfo)
     sys.addaudithook(_audit)
+
+
+def is_child() -> bool:
+    return bool(process.handover.get("child")) or os.getpid() != _FIRST_PID
 
 
 def _audit(event: str, args: tuple[Any, ...]) -> None:
@@ -41,14 +46,16 @@ def trip(action: str, *, host: str | None = None, port: int | None = None) -> No
     if where is None or (where.access == "live" and not halted.is_set()):
         return
     during = where.run.asked.uncontrolled() if where.run.asked else []
-    if not (host or during or where.access == "local" or halted.is_set()):
+    # A worker process does not know which tool its parent may be waiting for. The executor does.
+    parent = os.getppid() if is_child() else None
+    if not (host or during or parent or where.access == "local" or halted.is_set()):
         return
     if called_from("logging") or (host and called_from("multiprocessing.connection")):
         return
     if not host and (_is_importing() or called_from(*bookkeeping)):
         return
     record = {"t": "trip", "action": action, "host": host, "port": port, "during": during}
-    where.run.send({**record, "tool": where.tool, "source": source_line()}).wait()
+    where.run.send({**record, "tool": where.tool, "parent": parent, "source": source_line()}).wait()
 
 
 def _is_importing() -> bool:

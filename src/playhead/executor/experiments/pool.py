@@ -8,7 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from playhead.executor.controller import Asker, Choice
+from playhead.executor.choices import Asker, Choice
 from playhead.executor.experiments.preview import ONE_AT_A_TIME
 from playhead.executor.experiments.shapes import Stopped, TrialDocument
 from playhead.executor.experiments.spending import Spending

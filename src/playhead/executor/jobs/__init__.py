@@ -1,6 +1,6 @@
 """Forks, trials and blame as jobs, behind an interface that a local pool or a queue can serve."""
 
-from playhead.executor.controller import Choice
+from playhead.executor.choices import Choice
 from playhead.executor.experiments.history import experiments_on
 from playhead.executor.experiments.pool import Hooks
 from playhead.executor.experiments.spec import JobSpec

@@ -4,7 +4,7 @@ from typing import Any, Literal, Protocol
 
 from typing_extensions import TypedDict
 
-from playhead.executor.controller import Choice
+from playhead.executor.choices import Choice
 from playhead.executor.experiments.shapes import (
     BlameDocument,
     JobSpecDocument,

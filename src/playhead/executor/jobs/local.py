@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from playhead.archive.store import Archive
 from playhead.executor.checks import Checks
-from playhead.executor.controller import Choice
+from playhead.executor.choices import Choice
 from playhead.executor.experiments.experiment import Experiment
 from playhead.executor.experiments.pool import Hooks
 from playhead.executor.experiments.preview import preview_job

@@ -6,7 +6,7 @@ import copy
 import threading
 from typing import Any
 
-from playhead.executor.controller import Choice
+from playhead.executor.choices import Choice
 from playhead.executor.experiments.experiment import Experiment
 from playhead.executor.experiments.shapes import PreviewDocument, TrialDocument
 from playhead.executor.experiments.spec import JobSpec

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -36,6 +37,11 @@ class Asked:
     def links(self) -> dict[str, str | None]:
         return {"call_id": self.call.id, "asked_by": self.by}
 
+    def for_guard(self) -> dict[str, Any]:
+        name = self.call.name
+        effect = process.settings.effects.get(name, "unknown")
+        return {"name": name, "arguments": self.call.arguments, "tool_class": effect, **self.links}
+
 
 def asked_calls(run: ActiveRun) -> AskedCalls:
     if run.asked is None:
@@ -60,6 +66,8 @@ class AskedCalls:
         if calls := reply.tool_calls:
             self._add(model, calls)
             discovery.arm({call.name for call in calls} - model.where.served)
+            if model.where.run.controlled:
+                _tell_workers(model, calls)
 
     def _add(self, model: Effect, calls: tuple[ToolCall, ...]) -> None:
         for index, call in enumerate(calls):
@@ -115,12 +123,7 @@ class AskedCalls:
         """The open calls that code which Playhead cannot stop may be serving at this moment."""
         observed, doubtful = (process.handover.get(key, ()) for key in ("observed", "doubtful"))
         return [
-            {
-                "name": asked.call.name,
-                "arguments": asked.call.arguments,
-                "tool_class": process.settings.effects.get(asked.call.name, "unknown"),
-                **asked.links,
-            }
+            asked.for_guard()
             for asked in self._all()
             if (name := asked.call.name) not in asked.where.served
             and (
@@ -151,6 +154,18 @@ class AskedCalls:
                     if self._open.pop(key, None) and call.name not in asked.where.served:
                         _observe(asked, result)
                     break
+
+
+def _tell_workers(model: Effect, calls: tuple[ToolCall, ...]) -> None:
+    """A call may be handed to another process, where its function is not taken over."""
+    handover, run = process.handover, model.where.run
+    served_here = {*handover.get("controlled", ())}.difference(handover.get("observed", ()))
+    unsure = [call for call in calls if call.name not in served_here | model.where.served]
+    if unsure and run.id == handover["run"] and not handover.get("live"):
+        from playhead.runtime.guard import is_child
+
+        described = [Asked(call, model).for_guard() for call in unsure]
+        run.send({"t": "asked", "by": os.getpid() if is_child() else 0, "calls": described}).wait()
 
 
 def _latest_results(messages: Any) -> list[ToolResult]:

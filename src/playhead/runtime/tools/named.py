@@ -11,6 +11,7 @@ from typing import Any
 
 from playhead.runtime.context import contained, process, warn
 from playhead.runtime.imports import when_imported
+from playhead.runtime.patching import patch
 from playhead.runtime.tools import discovery
 from playhead.runtime.tools.trampoline import take_over
 
@@ -25,9 +26,21 @@ def install() -> None:
             in_script.append(key)
         if module != "__main__":
             when_imported(module, partial(_declare_in_module, key))
+    if process.handover.get("child"):
+        when_imported("multiprocessing.spawn", lambda spawn: patch(spawn, "prepare", _prepare))
     main = vars(sys.modules["__main__"])
     if in_script := [key for key in in_script if not _declare(key, main)]:
         _watch_script(in_script)
+
+
+def _prepare(prepare: Any, *args: Any) -> None:
+    """A worker that is spawned runs the script again, by no import and under another name."""
+    prepare(*args)
+    main = vars(sys.modules["__main__"])
+    for key in process.settings.tools:
+        module, colon, _ = key.partition(":")
+        if colon and module in ("__main__", _module_named(main.get("__file__") or "")):
+            _declare(key, main)
 
 
 def _module_named(argument: str) -> str:

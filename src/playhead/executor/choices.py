@@ -1,0 +1,32 @@
+"""What a person may say about a call that a fork would block, and what that does to its plan."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol
+
+from playhead.model.steps import Step
+from playhead.replay.decisions import Refuse
+from playhead.replay.plan import Plan
+from playhead.replay.policy import Permit
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    action: Literal["run", "stub", "stop"]
+    value: str = ""  # For a stub, as the user typed it.
+    remember: bool = False  # For every later call of that tool.
+
+
+class Asker(Protocol):
+    def __call__(self, call: Step, refusal: Refuse) -> Choice:
+        """Ask a person what to do with a call that may write."""
+
+
+def with_choice(plan: Plan, target: str, choice: Choice) -> Plan:
+    policy = plan.policy
+    if choice.action == "run":
+        policy = replace(policy, permits=(*policy.permits, Permit(target)))
+    elif choice.action == "stub":
+        policy = replace(policy, stubs={**policy.stubs, target: choice.value})
+    return replace(plan, policy=policy)
