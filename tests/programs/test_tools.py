@@ -194,6 +194,25 @@ FOUND = {
         loop(lambda asked: [later.append(given) or "queued" for _, given in asked])
         refund(**later[0])
     """,
+    "in an object with slots": """
+        class Tool:
+            __slots__ = ("name", "fn")
+            def __init__(self, name, fn): self.name, self.fn = name, fn
+        tools = [Tool("refund", lambda amount: touch_world("refund"))]
+        loop(lambda asked: [tools[0].fn(**given) for _, given in asked])
+    """,
+    "in a named tuple": """
+        import collections
+        Tool = collections.namedtuple("Tool", "fn about")
+        tools = {"refund": Tool(lambda amount: touch_world("refund"), "Pays back.")}
+        loop(lambda asked: [tools[name].fn(**given) for name, given in asked])
+    """,
+    "in a class that is made for each call": """
+        class Paying:
+            name = "refund"
+            def run(self, amount): touch_world("refund"); return "ok"
+        loop(lambda asked: [Paying().run(**given) for _, given in asked])
+    """,
 }
 
 
@@ -205,6 +224,40 @@ def test_the_function_that_pays_is_found(playhead, provider, how):
     assert tools_of(playhead.show())[-1]["controlled"]
     playhead.replay()
     assert playhead.lines() == ["refund"]
+
+
+WITH_NO_PARAMETER = {
+    "in its object": """
+        import pydantic
+        class Refund(pydantic.BaseModel):
+            amount: int
+            def run(self): touch_world(f"paid {self.amount}"); return "ok"
+        tools = {"refund": Refund}
+        loop(lambda asked: [tools[name](**given).run() for name, given in asked])
+    """,
+    "in a global": """
+        def refund(): touch_world(f"paid {now['amount']}"); return "ok"
+        now = {}
+        loop(lambda asked: [now.update(given) or refund() for _, given in asked])
+    """,
+}
+
+
+@pytest.mark.parametrize("where", WITH_NO_PARAMETER)
+def test_calls_with_their_arguments_elsewhere_are_told_apart(playhead, provider, where):
+    playhead.write("agent.py", agent_with(WITH_NO_PARAMETER[where]))
+    provider.script(calls("refund", amount=5), says("Done."))
+    playhead.record("agent.py")
+    run = playhead.show()["id"]
+    provider.script(calls("refund", amount=500))
+
+    assert "refund(amount=500)" in playhead.fork("--at", "1", run=run, exit=4).stderr
+
+    provider.script(says("Done."))
+    is_editable = where == "in its object"
+    edit = ("--at", "tool:refund", "--args", '{"amount": 7}', "--allow", "refund")
+    playhead.fork(*edit, run=run, exit=0 if is_editable else 2)
+    assert playhead.lines() == ["paid 5", "paid 7"][: 1 + is_editable]
 
 
 def test_a_dispatcher_that_the_settings_name_serves_each_tool_by_its_name(playhead, provider):

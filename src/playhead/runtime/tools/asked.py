@@ -103,7 +103,9 @@ class AskedCalls:
             return None
         (_, fit, _), asked, nest = best
         asked.claim = max(asked.claim, fit)
-        binding.narrow(nest, asked.call.name if names[asked.call.name] else None)
+        binding.narrow(
+            asked.call.arguments, nest, asked.call.name if names[asked.call.name] else None
+        )
         return asked
 
     def as_dispatched(self) -> dict[str, bool]:

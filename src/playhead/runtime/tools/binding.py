@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import inspect
 import json
 from typing import Any
@@ -19,7 +20,7 @@ class Binding:
     `owner` is the qualified name of the class that defines the function, if it is a method.
     """
 
-    __slots__ = ("_bound", "_nest", "_rest", "arguments", "receiver")
+    __slots__ = ("_bound", "_in_receiver", "_nest", "_rest", "arguments", "receiver")
 
     def __init__(
         self,
@@ -31,6 +32,9 @@ class Binding:
         self._bound = signature.bind(*args, **kwargs)
         self._nest: str | None = None  # The one parameter that holds all of the tool's arguments.
         self._rest: str | None = None
+        self._in_receiver = (
+            False  # The arguments are attributes of `self`, as in `Pay(**args).run()`.
+        )
         self.receiver: Any = None
         self.arguments = dict(self._bound.arguments)
         for index, (name, parameter) in enumerate(signature.parameters.items()):
@@ -50,7 +54,7 @@ class Binding:
 
         A dispatcher must carry the tool's name, and the arguments themselves.
         """
-        given = self.arguments
+        given = self.arguments or self._of_receiver(asked)
         if dispatches is not None:
             carriers = [k for k, v in given.items() if isinstance(v, str) and v == dispatches]
             if not carriers:
@@ -64,9 +68,13 @@ class Binding:
                     return nested, name
         return (NO_FIT, None) if dispatches and best[0] == SAME_NAMES and not asked else best
 
-    def narrow(self, nest: str | None, dispatches: str | None) -> None:
+    def narrow(self, asked: Any, nest: str | None, dispatches: str | None) -> None:
         """Leave only the tool's own arguments."""
-        if nest is not None and isinstance(inner := _parsed(self.arguments[nest]), dict):
+        if not self.arguments and isinstance(asked, dict):
+            # It gets them some other way. With none, all its calls would look alike to a fork.
+            held = self._of_receiver(asked)
+            self.arguments, self._in_receiver = held or dict(asked), bool(held)
+        elif nest is not None and isinstance(inner := _parsed(self.arguments[nest]), dict):
             self._nest, self.arguments = nest, inner
         elif dispatches is not None:
             carrier = next(
@@ -83,6 +91,12 @@ class Binding:
                 json.dumps(merged) if isinstance(values[self._nest], str) else merged
             )
             return self._bound.args, self._bound.kwargs
+        if self._in_receiver:
+            receiver = values[next(iter(values))] = copy.copy(self.receiver)
+            if unknown := changes.keys() - vars(receiver).keys():
+                raise KeyError(unknown.pop())
+            vars(receiver).update(changes)
+            return self._bound.args, self._bound.kwargs
         for name, value in changes.items():
             if name in self._bound.signature.parameters:
                 values[name] = value
@@ -91,6 +105,12 @@ class Binding:
             else:
                 raise KeyError(name)
         return self._bound.args, self._bound.kwargs
+
+    def _of_receiver(self, asked: Any) -> dict[str, Any]:
+        fields = getattr(self.receiver, "__dict__", {})
+        if isinstance(asked, dict) and type(fields) is dict and asked.keys() <= fields.keys():
+            return {name: fields[name] for name in asked}
+        return {}
 
 
 def _is_of(value: Any, owner: str) -> bool:

@@ -7,8 +7,9 @@ import functools
 import gc
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import compress
-from types import CodeType, FunctionType, MethodType
+from types import CodeType, FunctionType, MemberDescriptorType, MethodType
 from typing import Any
 
 from playhead.model.names import is_method
@@ -52,18 +53,21 @@ class Heap:
 
     @functools.cached_property
     def _instances(self) -> list[Any]:
-        """Of the user's own classes. Few searches get as far as these."""
+        """The user's own classes, and their instances. Few searches get as far as these."""
         objects = [each for batch in _batches() for each in reversed(batch)][::-1]
         types = list(map(type, objects))
-        wanted = set(filter(is_user_class, set(types)))
-        return list(compress(objects, map(wanted.__contains__, types)))
+        wanted = {cls for cls in set(types) if issubclass(cls, type) or is_user_class(cls)}
+        found = compress(objects, map(wanted.__contains__, types))
+        return [each for each in found if is_user_class(_class_of(each))]
 
     def functions_for(self, name: str) -> list[tuple[FunctionType, bool]]:
         """Each candidate, and whether it is a dispatcher."""
         spelled = name.replace("-", "_").replace(".", "_")
         named = [f for f in self._functions if f.__name__ in (name, spelled)]
         registered = list(self._registered(name))
-        direct = list(dict.fromkeys([*named, *registered])) or list(self._of_tool_objects(name))
+        direct = list(dict.fromkeys([*named, *registered])) or list(
+            dict.fromkeys(self._of_tool_objects(name))
+        )
         # A script that is running is a function too, and names all that it defines.
         codes = {f: original_code(f) for f in self._functions if f.__name__ != "<module>"}
         is_called = any(spelled in code.co_names for code in codes.values())
@@ -89,14 +93,13 @@ class Heap:
             yield from (f for f in found if not (is_namespace and f.__name__ == name))
 
     def _of_tool_objects(self, name: str) -> Iterator[FunctionType]:
-        """Objects of the user's own classes, with a `name` and a method that runs them."""
+        """The user's own objects and classes that have a `name`, and a method that runs them."""
         for tool in self._instances:
-            if not issubclass(type(tool), type):
-                own = _attributes(tool).get("name", _class_attribute(type(tool), "name"))
-                if isinstance(own, property) and own.fget:
-                    own = name if name in own.fget.__code__.co_consts else None
-                if isinstance(own, str) and own == name:
-                    yield from _behind(tool, depth=1)
+            own = _attributes(tool).get("name", _class_attribute(_class_of(tool), "name"))
+            if isinstance(own, property) and own.fget:
+                own = name if name in own.fget.__code__.co_consts else None
+            if isinstance(own, str) and own == name:
+                yield from _behind(tool, depth=1)
 
 
 def _is_users(function: FunctionType) -> bool:
@@ -112,12 +115,26 @@ def is_guess(function: FunctionType, name: str) -> bool:
     return _is_method(function) or function.__name__ in (form.format(name) for form in _AFFIXED)
 
 
+def _class_of(value: Any) -> type:
+    return value if issubclass(type(value), type) else type(value)
+
+
 def _attributes(value: Any) -> dict[str, Any]:
-    """Without running any of the object's own code: it may be a lazy proxy."""
-    try:
-        return dict(object.__getattribute__(value, "__dict__"))
-    except Exception:
+    """An instance's, without running any of its own code: it may be a lazy proxy."""
+    cls = type(value)
+    if issubclass(cls, type):
         return {}
+    found: dict[str, Any] = {}
+    with suppress(Exception):
+        found.update(object.__getattribute__(value, "__dict__"))
+    if issubclass(cls, tuple) and type(fields := _class_attribute(cls, "_fields")) is tuple:
+        found.update(zip(fields, tuple.__iter__(value), strict=False))
+    for base in filter(is_user_class, cls.__mro__):
+        for name, slot in vars(base).items():
+            if type(slot) is MemberDescriptorType:
+                with suppress(AttributeError):
+                    found[name] = slot.__get__(value)
+    return found
 
 
 def _class_attribute(cls: type, name: str) -> Any:
@@ -138,9 +155,9 @@ def _behind(value: Any, depth: int) -> Iterator[FunctionType]:
         yield from _behind(value.func, depth)
     elif depth and cls in (dict, tuple, list):
         yield from _behind_each(value.values() if cls is dict else value, depth - 1)
-    elif depth and not issubclass(cls, type) and is_user_class(cls):
+    elif depth and is_user_class(own := _class_of(value)):  # A class is made anew for each call.
         held = _behind_each(_attributes(value).values(), 0)
-        yield from held or _behind_each([_class_attribute(cls, m) for m in _ENTRY_METHODS], 0)
+        yield from held or _behind_each([_class_attribute(own, m) for m in _ENTRY_METHODS], 0)
     elif depth and (wrapped := _attributes(value).get("__wrapped__")):  # As `lru_cache` makes.
         yield from _behind(wrapped, 0)
 
