@@ -60,12 +60,10 @@ def retention(days: str | None, as_json: bool) -> None:
     """
     if days is None:
         kept = ask_server("GET", "/v1/retention")
-    elif given := re.fullmatch(r"([1-9][0-9]{0,3}) *(?:d|days?)?|forever", days.strip().lower()):
+    elif given := re.fullmatch(r"([1-9][0-9]{0,4}) *(?:d|days?)?|forever", days.strip().lower()):
         kept = ask_server("PUT", "/v1/retention", json={"days": given[1] and int(given[1])})
     else:
-        raise click.UsageError(
-            f"{days!r} is neither from 1 to 9999 days, as in 30d, nor `forever`."
-        )
+        raise click.UsageError(f"{days!r} is neither a number of days, as in 30d, nor `forever`.")
     if as_json:
         print_json(kept)
     else:
