@@ -137,6 +137,8 @@ _MOST_NAMES = 4096
 _QUOTED = re.compile(r"""\\*"((?:[^"\\\n]|\\+[^"\\\n])*)\\*"|'((?:[^'\\\n]|\\.)*)'""")
 _WORD = re.compile(r"((?:Bearer |Basic )?[^\s,;&\"'\\{\[(][^\s,;&\"'\\})]{0,4096})")
 _PHRASE = re.compile(r"([^\s,;\"'\\{\[](?:[^\n,;\"'\\}]*[^\s,;\"'\\}.])?)")
+# Whether the phrase could be a number. To read each to its end would be quadratic on a long line.
+_IS_DIALLED = re.compile(r"(?:[0-9()+.-]|[^\S\n])*(?:[\n,;\"'\\}]|\Z)").match
 IS_SCHEMA = re.compile(
     r'\{[^{}]{0,1000}?"(?:type"\s*:\s*\[?\s*"(?i:string|number|integer|boolean|object|array)"'
     r'|anyOf"|\$ref")'
@@ -229,6 +231,8 @@ class Rules:
         value = _QUOTED.match(named.string, named.end())
         if value is None:
             bare = _PHRASE if named["colon"] and kind in ("field", "phone") else _WORD
+            if bare is _PHRASE and kind == "phone" and not _IS_DIALLED(named.string, named.end()):
+                return None
             value = bare.match(named.string, named.end())
             if value is None or (kind == "key" and not _is_bare_key(named, value[1])):
                 return None
