@@ -27,7 +27,7 @@ REFUSED = [
 def trial(run_id, verdict, checks, arm=""):
     applied = [{"check": check, "verdict": verdict} for check in checks or ["status == 'ok'"]]
     kept = {"trial": {"spec": {"checks": checks}, "trial": {"arm": arm, "checks": applied}}}
-    labels = {"job": "j1", "check": verdict}
+    labels = {"job": "j1"} | ({"arm": arm} if arm else {}) | ({"check": verdict} if checks else {})
     return racing(run_id, "late", parent_run="race1", labels=labels, extra=kept, session="s")
 
 
@@ -60,7 +60,7 @@ def test_runs_and_failures_agree_and_leave_out_forks_that_passed(page, shop):
     expect(marked.locator(".status.good")).to_have_count(0)
     for run, labels in {
         "passed1": ["check=passed"],
-        "failed1": ["baseline", "check=failed"],
+        "failed1": ["arm=baseline", "check=failed"],
         "unchecke": [],
     }.items():
         expect(runs.filter(has_text=run).locator(".label")).to_have_text(labels)

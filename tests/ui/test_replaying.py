@@ -239,3 +239,22 @@ def test_the_open_drawer_takes_in_a_trial_when_it_ends(page, desk):
     finally:
         held.release.set()
     expect(trials).to_have_count(before + 1)
+
+
+def test_every_list_marks_a_baseline_and_claims_no_check_that_was_not_asked(page, desk):
+    desk.provider.script(then=says("Sorry."))
+    edit = ("--at", "5", "--system", "Be brief.", "--only-step", "--baseline", "--json")
+    trials = desk("fork", desk.run, *edit).json["trials"]
+    labels = {trial["run"][:6]: ["arm=baseline"] if trial["arm"] else [] for trial in trials}
+    assert sorted(labels.values()) == [[], ["arm=baseline"]]
+
+    listed = desk("list").stdout.splitlines()
+    for run, expected in labels.items():
+        (line,) = (line for line in listed if line.startswith(run))
+        assert re.findall(r"\w+=\w+", line) == expected
+    for view, name in (("", "Runs"), (f"run/{desk.run}?drawer=forks", "Forks")):
+        page.goto(desk.server.at(view))
+        rows = page.get_by_role("list", name=name).get_by_role("listitem")
+        for run, expected in labels.items():
+            expect(rows.filter(has_text=run)).to_be_visible()
+            expect(rows.filter(has_text=run).locator(".label")).to_have_text(expected)

@@ -52,18 +52,13 @@ class OutlineDocument(TypedDict):
     uncontrolled_tools: list[str]
 
 
-class PartInTrialsDocument(TypedDict):
-    arm: str  # `baseline`, one value of a sweep, or empty.
-    checks: list[str]  # Those that were asked for.
-
-
 class TurnDocument(TypedDict):
     """A run as one turn of a conversation."""
 
     asked: str
     answer: str
     failures: list[str]  # The categories that it is counted under, earliest first.
-    trial: PartInTrialsDocument | None
+    checks: list[str]  # Those that it was asked to pass, if it is a trial.
 
 
 def outline_document(view: RunView, limit: int | None = None) -> OutlineDocument:
@@ -114,15 +109,15 @@ def turn_document(view: RunView, marks: list[Mark] | None = None) -> TurnDocumen
         "asked": asked[:_TURN],
         "answer": (view.output or result)[:_TURN],
         "failures": list(dict.fromkeys(mark.category for mark in marks if mark.source != "status")),
-        "trial": _part_in_trials(view),
+        "checks": _checks_asked(view),
     }
 
 
-def _part_in_trials(view: RunView) -> PartInTrialsDocument | None:
+def _checks_asked(view: RunView) -> list[str]:
     match view.run.extra.get(TRIAL):
-        case {"spec": {"checks": list(checks)}, "trial": {"arm": str(arm)}}:
-            return {"arm": arm, "checks": list(map(as_text, checks))}
-    return None
+        case {"spec": {"checks": list(checks)}}:
+            return list(map(as_text, checks))
+    return []
 
 
 def _users_turn(view: RunView, step: Step) -> str:

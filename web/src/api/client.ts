@@ -1,5 +1,5 @@
 // All data reaches the page through a Client. Paths are relative, as in `runs/7f3a/steps/2`.
-import { parseJson } from "./json";
+import { parseDocument } from "./json";
 import { packedDocuments } from "./packed";
 
 export interface Client {
@@ -52,7 +52,7 @@ function httpClient(base: string, token: string | null): Client {
   }
   return {
     live: true,
-    get: async (path, signal) => parseJson(await (await send(path, { signal })).text()),
+    get: async (path, signal) => parseDocument(await (await send(path, { signal })).text(), path),
     post: (path, body = {}) =>
       send(path, {
         method: "POST",

@@ -1,5 +1,5 @@
 // The documents of an exported page, as `server/packing.py` packs them.
-import { parseJson } from "./json";
+import { parseDocument } from "./json";
 
 /** A literal, or a copy: an earlier text, a start and a length. */
 type Piece = string | [number, number, number];
@@ -17,7 +17,7 @@ export function packedDocuments(sealed: string): (path: string) => Promise<unkno
   return async (path) => {
     const { documents, texts } = await opened;
     const index = documents[keyOf(path)];
-    return index === undefined ? undefined : parseJson(expanded(texts, index));
+    return index === undefined ? undefined : parseDocument(expanded(texts, index), path);
   };
 }
 

@@ -100,7 +100,8 @@ export function useCapabilities(): Api.Capabilities {
 export const versionOf = (run: Api.Run) => `${run.status} ${run.step_count}`;
 
 /** A trial gets its verdict after it has ended. */
-export const judgedVersionOf = (run: Api.Run) => `${versionOf(run)} ${run.labels.check}`;
+export const judgedVersionOf = (run: Api.Run) =>
+  `${versionOf(run)} ${run.labels.job} ${run.labels.check}`;
 
 /** A long run comes in two parts, so that its first rows need not wait for its last. */
 export function useOutline(run: string) {

@@ -1327,13 +1327,6 @@ export interface components {
             /** Step */
             step: number | null;
         };
-        /** PartInTrialsDocument */
-        PartInTrialsDocument: {
-            /** Arm */
-            arm: string;
-            /** Checks */
-            checks: string[];
-        };
         /** PathDocument */
         PathDocument: {
             /** Path */
@@ -1813,7 +1806,8 @@ export interface components {
             answer: string;
             /** Failures */
             failures: string[];
-            trial: components["schemas"]["PartInTrialsDocument"] | null;
+            /** Checks */
+            checks: string[];
         };
         /** ValidationError */
         ValidationError: {

@@ -10,8 +10,7 @@ import {
   versionOf,
 } from "../api/queries";
 import type { Diff, DiffRow, Outline, Run } from "../api/types";
-import { editsOf } from "../runs/nesting";
-import { RunLabels } from "../runs/RunLabels";
+import { editsOf, telling } from "../runs/nesting";
 import { useCommands } from "../shell/commands";
 import { amend, go, type Params, runHref } from "../shell/route";
 import { Overview } from "../step/Overview";
@@ -27,7 +26,7 @@ import {
 } from "../ui/format";
 import { useTitle } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
-import { FailureMark, Mark, Status, Tabs } from "../ui/parts";
+import { FailureMark, Labels, Mark, Status, Tabs } from "../ui/parts";
 import { Await, Boundary } from "../ui/states";
 import { AlignedRows } from "./AlignedRows";
 import { Changes, LETTERS } from "./Changes";
@@ -178,8 +177,7 @@ function Head({
   delta?: Diff["deltas"][number];
 }) {
   const { execute, own_files } = useCapabilities();
-  const turn = useTurn(run).data;
-  const failures = turn?.failures;
+  const failures = useTurn(run).data?.failures;
   const total = totalTokens(run);
   const facts = [
     counted(run.step_count, "step"),
@@ -199,7 +197,7 @@ function Head({
         <Status status={run.status} isMuted={!!failures?.length} />
         <FailureMark categories={failures} />
         <span className="labels grow">
-          <RunLabels run={run} turn={turn} />
+          <Labels values={telling(run)} />
         </span>
         {execute && own_files && !run.imported && (
           <a className="button quiet" href={runHref(run.id, null, { draft: "keep" })}>

@@ -1,5 +1,5 @@
 import type { Run } from "../api/types";
-import { editsOf, nest } from "../runs/nesting";
+import { editsOf, nest, telling } from "../runs/nesting";
 import { runHref } from "../shell/route";
 import { counted, moment, shortId } from "../ui/format";
 import { Icon } from "../ui/Icon";
@@ -39,7 +39,7 @@ export function ForkTree({ runs, current }: { runs: Run[]; current: string[] }) 
               <code>{shortId(run.id)}</code>
             </a>
             <code className="clip grow dim">{run.parent ? editsOf(run) : run.name}</code>
-            <Labels values={run.labels} />
+            <Labels values={telling(run)} />
             <Status status={run.status} />
             <span className="figure wide">{counted(run.step_count, "step")}</span>
             <span className="figure wide">{moment(run.started_at)}</span>

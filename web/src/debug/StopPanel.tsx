@@ -6,7 +6,7 @@ import type { Stop } from "./session";
 const MOST_SHOWN = 400; // The step's own pane has all of it.
 
 function brief(value: unknown) {
-  const text = typeof value === "string" ? value : JSON.stringify(value);
+  const text = asText(value);
   return <code>{text.length > MOST_SHOWN ? `${text.slice(0, MOST_SHOWN)}…` : text}</code>;
 }
 

@@ -1,3 +1,4 @@
+import { jsonIn, jsonProblem } from "../api/json";
 import { useCapabilities, useStep, versionOf } from "../api/queries";
 import type { JobSpec, Line, Run, Step } from "../api/types";
 import type { Tree } from "../run/tree";
@@ -5,14 +6,12 @@ import { Field, given, useDraft } from "../ui/fields";
 import { shellWords } from "../ui/format";
 import { Folded, Tabs } from "../ui/parts";
 import { Loading, Notice, Problem } from "../ui/states";
-import { jsonIn } from "../ui/Value";
 import { Editor } from "./Editor";
 import {
   EDITS,
   type EditName,
   editsAt,
   flagsOf,
-  jsonProblem,
   recorded,
   takesJson,
   textOf,

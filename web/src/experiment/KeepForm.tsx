@@ -13,7 +13,7 @@ export function KeepForm({ run }: { run: Run }) {
   const client = useClient();
   const name = useDraft(`${run.id} name`, "");
   // A trial is kept for what its check found.
-  const tried = useTurn(run).data?.trial?.checks ?? [];
+  const tried = useTurn(run).data?.checks ?? [];
   const { checks, judge, checkField, judgeField } = useCheck(run.id, tried[1] ? "" : tried[0]);
   const body = { name: name[0].trim(), checks, judge: judge ?? null };
   const keep = useMutation({

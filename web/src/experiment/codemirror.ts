@@ -1,6 +1,7 @@
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { json } from "@codemirror/lang-json";
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
+import { EditorState } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 
@@ -25,6 +26,8 @@ export function editorIn(parent: HTMLElement, { label, initial, isJson, onChange
       history(),
       // Ctrl+Enter is the form's.
       keymap.of([...defaultKeymap, ...historyKeymap].filter((each) => each.key !== "Mod-Enter")),
+      // Left to itself, it would turn every recorded CRLF into LF.
+      initial.includes("\r") ? EditorState.lineSeparator.of("\n") : [],
       lineNumbers(),
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": label }),

@@ -1,7 +1,7 @@
 // What can be changed at a step, and what the editor starts with.
+import { compact, indented, jsonIn, jsonOf, jsonProblem, spaced } from "../api/json";
 import type { ForkSpec, Line, Prompt, Reply, Step } from "../api/types";
 import { asText } from "../ui/format";
-import { jsonIn } from "../ui/Value";
 
 export type EditName =
   | "result"
@@ -62,7 +62,11 @@ export function editsAt(line: Line, onlyStep: boolean, call?: Step): EditName[] 
   return [...own, "system", ...ofRequests, "model", "none"];
 }
 
-const pretty = (value: unknown) => asText((typeof value === "string" && jsonIn(value)) || value, 2);
+/** As a flag takes it. A text that is itself a JSON string would lose its quotes there. */
+const asFlag = (value: unknown) =>
+  typeof value === "string" && /^\s*"/.test(value) && !jsonProblem(value)
+    ? jsonOf(value)
+    : asText(value);
 
 const linesOf = (text: string) => text.split("\n").flatMap((line) => line.trim() || []);
 
@@ -70,7 +74,7 @@ const linesOf = (text: string) => text.split("\n").flatMap((line) => line.trim()
 const assignments = (values: unknown) =>
   Object.entries(values ?? {})
     .filter(([name]) => /^[a-z]\w*$/i.test(name))
-    .map(([name, value]) => `${name}=${JSON.stringify(value)}`)
+    .map(([name, value]) => `${name}=${jsonOf(value)}`)
     .join("\n");
 
 /** `call` is the model call that an edit at this step would reach first. */
@@ -80,15 +84,15 @@ export function recorded(edit: EditName, step: Step, call: Step | undefined, too
     messages.filter((m) => m.role === role && m.content).map((m) => m.content);
   switch (edit) {
     case "result":
-      return pretty(step.kind === "http" ? (step.output as { body?: string })?.body : step.output);
+      return asFlag(step.kind === "http" ? (step.output as { body?: string })?.body : step.output);
     case "error":
       return step.error?.message ?? "";
     case "args":
-      return pretty(step.input);
+      return asFlag(step.input);
     case "reply": {
       const { text, tool_calls } = step.output as Reply;
       const calls = tool_calls.map((each) => ({ name: each.name, arguments: each.arguments }));
-      return calls.length ? pretty({ text: text || undefined, tool_calls: calls }) : text;
+      return calls.length ? asFlag({ text: text || undefined, tool_calls: calls }) : asFlag(text);
     }
     case "input":
       return step.kind === "input"
@@ -110,37 +114,19 @@ export function recorded(edit: EditName, step: Step, call: Step | undefined, too
 
 export const takesJson = (edit: EditName) => ["result", "args", "reply"].includes(edit);
 
-export function jsonProblem(text: string): string | undefined {
-  try {
-    JSON.parse(text);
-  } catch (error) {
-    return (error as Error).message;
-  }
-}
+/** A model reads JSON as text, so it is indented for the editor only if that can be undone. */
+const layoutOf = (edit: EditName, before: string) =>
+  takesJson(edit) && jsonIn(before)
+    ? [compact, spaced].find((layout) => layout(before) === before)
+    : undefined;
 
 /** What the editor holds for a flag's value: the way back from `flagsOf`. */
 export function textOf(edit: EditName, value: string, before: string): string {
-  if (value === before) return before;
   if (edit === "state") {
     const lines = [...linesOf(before), ...linesOf(value)];
     return [...new Map(lines.map((line) => [line.split("=")[0], line])).values()].join("\n");
   }
-  return takesJson(edit) && !jsonProblem(value) ? indented(value) : value;
-}
-
-/** Without parsing it, which would round a long number, and make 89 of 89.0. */
-function indented(json: string): string {
-  let depth = 0;
-  const newLine = (by: number) => {
-    depth += by;
-    return `\n${"  ".repeat(depth)}`;
-  };
-  return json.replace(/"(?:\\.|[^"\\])*"|\{\}|\[\]|[{}[\],:]|\s+/g, (token) => {
-    if (token === "{" || token === "[") return token + newLine(1);
-    if (token === "}" || token === "]") return newLine(-1) + token;
-    if (token === ",") return token + newLine(0);
-    return token === ":" ? ": " : token.trim();
-  });
+  return layoutOf(edit, before) && !jsonProblem(value) ? indented(value) : value;
 }
 
 export function flagsOf(edit: EditName, text: string, before: string, tool: string): ForkSpec {
@@ -151,7 +137,6 @@ export function flagsOf(edit: EditName, text: string, before: string, tool: stri
     return { [edit]: linesOf(text).filter((line) => !untouched.has(line)) };
   }
   if (edit === "model") return { model: text.trim() };
-  // On one line, for the command. Parsing it would round long numbers.
-  const isJson = takesJson(edit) && !jsonProblem(text);
-  return { [edit]: isJson ? text.replace(/("(?:\\.|[^"\\])*")|\s+/g, "$1") : text };
+  const layout = layoutOf(edit, before);
+  return { [edit]: layout && !jsonProblem(text) ? layout(text) : text };
 }

@@ -1,8 +1,7 @@
 import type { ReactNode } from "react";
-import { useCapabilities, useTurn } from "../api/queries";
+import { useCapabilities } from "../api/queries";
 import type { Run } from "../api/types";
-import { editsOf } from "../runs/nesting";
-import { RunLabels } from "../runs/RunLabels";
+import { editsOf, telling } from "../runs/nesting";
 import { href, runHref } from "../shell/route";
 import {
   counted,
@@ -28,7 +27,6 @@ interface Props {
 export function RunHeader({ run, found = 0, onFindings, children }: Props) {
   const { own_files } = useCapabilities(); // On a team server, every run came as a bundle.
   const total = totalTokens(run);
-  const turn = useTurn(run, !!run.parent && "job" in run.labels).data;
   const usage = [
     total === null ? "tokens unknown" : `${tokens(total)} tokens`,
     run.cost_usd === null ? "cost unknown" : money(run.cost_usd),
@@ -72,7 +70,7 @@ export function RunHeader({ run, found = 0, onFindings, children }: Props) {
             {run.edits.join(" ") || editsOf(run)}
           </code>
           <span className="labels">
-            <RunLabels run={run} turn={turn} />
+            <Labels values={telling(run)} />
           </span>
           <span className="nowrap">{session}</span>
         </div>

@@ -18,11 +18,10 @@ import {
 } from "../ui/format";
 import { useAfter, useRows, useTitle } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
-import { CommandLine, FailureMark, Status } from "../ui/parts";
+import { CommandLine, FailureMark, Labels, Status } from "../ui/parts";
 import { Await, Empty, Problem } from "../ui/states";
 import { activeFilters, clearFilters, Filters, filterFlags, useFiltered } from "./Filters";
-import { editsOf, type Nested, nest } from "./nesting";
-import { RunLabels } from "./RunLabels";
+import { editsOf, type Nested, nest, telling } from "./nesting";
 
 const ROW_HEIGHT = 30;
 const FORKS_SHOWN = 4;
@@ -212,8 +211,7 @@ const whyEmpty = ({ status, exit_code: code }: Run) =>
 
 function Cells({ run, depth, more }: Nested) {
   const hasStayed = useAfter(2000) && run.status !== "running";
-  const turn = useTurn(run, run.step_count <= LONG || hasStayed).data;
-  const { asked, failures } = turn ?? {};
+  const { asked, failures } = useTurn(run, run.step_count <= LONG || hasStayed).data ?? {};
   const hasSteps = run.step_count > 0;
   return (
     <>
@@ -246,7 +244,7 @@ function Cells({ run, depth, more }: Nested) {
           </a>
         )}
         <span className="labels">
-          <RunLabels run={run} turn={turn} />
+          <Labels values={telling(run)} />
         </span>
       </span>
       <span className="people clip dim">

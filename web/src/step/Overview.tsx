@@ -1,5 +1,6 @@
+import { jsonOf } from "../api/json";
 import type { Message, Prompt, Reply, Step } from "../api/types";
-import { asText, counted } from "../ui/format";
+import { asLines, asText, counted } from "../ui/format";
 import { Copy, Folded, Section, StepLink } from "../ui/parts";
 import { Notice } from "../ui/states";
 import { Text, Value } from "../ui/Value";
@@ -102,7 +103,7 @@ function ModelCall({ step }: { step: Step }) {
 
 function Payload({ title, value }: { title: string; value: unknown }) {
   return (
-    <Section title={title} aside={<Copy text={() => asText(value, 2)} />}>
+    <Section title={title} aside={<Copy text={() => asLines(value)} />}>
       <Value value={value} />
     </Section>
   );
@@ -150,9 +151,9 @@ function Changes({ changes }: { changes: NonNullable<Step["changes"]> }) {
       {changes.map(({ kind, path, before, after }) => (
         <p key={path} className="text mono">
           <span className="json-key">{path}:</span>{" "}
-          {kind !== "added" && <del>{JSON.stringify(before)}</del>}
+          {kind !== "added" && <del>{jsonOf(before)}</del>}
           {kind === "changed" && " → "}
-          {kind !== "removed" && <ins>{JSON.stringify(after)}</ins>}
+          {kind !== "removed" && <ins>{jsonOf(after)}</ins>}
         </p>
       ))}
     </Section>
@@ -205,7 +206,7 @@ export function PromptTab({ step }: { step: Step }) {
     <>
       <Section
         title={counted(messages.length, "message")}
-        aside={<Copy text={() => asText(messages, 2)} />}
+        aside={<Copy text={() => asLines(messages)} />}
       >
         <Messages messages={named(messages)} />
       </Section>

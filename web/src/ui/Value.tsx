@@ -1,6 +1,6 @@
 // Recorded values. They only ever become text nodes, so no markup in them runs.
 import { useMemo, useState } from "react";
-import { hasLongNumber, isLongNumber } from "../api/json";
+import { Digits, jsonIn, jsonOf } from "../api/json";
 import { counted, number } from "./format";
 import { Icon } from "./Icon";
 
@@ -25,16 +25,6 @@ export function Text({ text, mono, most = 4000 }: { text: string; mono?: boolean
   );
 }
 
-/** The JSON in a text. A long number would be rounded, so a text that has one stays a text. */
-export function jsonIn(text: string): object | undefined {
-  if (!/^\s*[[{]/.test(text) || hasLongNumber(text)) return undefined;
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Text as it is, and JSON as a tree, also where a text holds it. */
 export function Value({ value, most }: { value: unknown; most?: number }) {
   const parsed = useMemo(() => (typeof value === "string" ? jsonIn(value) : value), [value]);
@@ -50,11 +40,11 @@ export function Value({ value, most }: { value: unknown; most?: number }) {
 const isBranch = (value: unknown): value is object =>
   typeof value === "object" &&
   value !== null &&
-  !isLongNumber(value) &&
+  !(value instanceof Digits) &&
   Object.keys(value).length > 0;
 
 function Leaf({ value }: { value: unknown }) {
-  if (typeof value !== "string") return <span className="json-atom">{JSON.stringify(value)}</span>;
+  if (typeof value !== "string") return <span className="json-atom">{jsonOf(value)}</span>;
   return (
     <span className="json-string">
       <Text text={`"${value}"`} most={600} />
@@ -102,7 +92,7 @@ function Branch(props: { name: string; value: object; depth: number; opens: bool
         <span className="json-key">{name}:</span>
         <span className="faint clip">
           {counted(size, Array.isArray(value) ? "item" : "key")}
-          {!open && ` ${JSON.stringify(value).slice(0, 160)}`}
+          {!open && ` ${jsonOf(value).slice(0, 160)}`}
         </span>
       </button>
       {open && (

@@ -1,4 +1,5 @@
 // Numbers in few characters. What is unknown is never shown as zero.
+import { indented, jsonOf } from "../api/json";
 
 type Maybe = number | null | undefined;
 
@@ -55,8 +56,10 @@ export function moment(iso: string | null): string {
   return year ? day : `${day}, ${time.slice(0, 5)}`;
 }
 
-export const asText = (value: unknown, indent?: number) =>
-  typeof value === "string" ? value : (JSON.stringify(value, null, indent) ?? "");
+export const asText = (value: unknown) => (typeof value === "string" ? value : jsonOf(value));
+
+export const asLines = (value: unknown) =>
+  typeof value === "string" ? value : indented(jsonOf(value));
 
 export const clamp = (n: number, low: number, high: number) => Math.max(low, Math.min(high, n));
 

@@ -65,11 +65,13 @@ def _gaps(run: RunSummary) -> Span:
 
 def _about(run: RunSummary) -> Line:
     at = "" if run.parent_step is None else f" at {run.parent_step}"
+    # A trial's job is only an id, and would crowd out its verdict.
+    labels = {k: v for k, v in run.labels.items() if k != "job" or not run.parent_run}
     return [
         _gaps(run),
         (f"fork of {run.parent_run[:6]}{at}" if run.parent_run else "", "yellow"),
         (run.name, ""),
-        (units.pairs(run.labels), "cyan"),
+        (units.pairs(labels), "cyan"),
         (f"session {run.session}" if run.session else "", "dim"),
         (f"user {run.user}" if run.user else "", "dim"),
         (units.pairs(run.tags), "dim"),

@@ -8,6 +8,7 @@ import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from playhead.executor.experiments.arms import BASELINE
 from playhead.executor.experiments.shapes import TrialDocument
 from playhead.executor.experiments.spec import JobSpec
 from playhead.inspector.sessions import load_session
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from playhead.archive.store import Archive
 
 KEY, VERSION = "trial", 1
-JOB_LABEL, VERDICT_LABEL = "job", "check"
+JOB_LABEL, ARM_LABEL, VERDICT_LABEL = "job", "arm", "check"
 
 
 def store_trial(archive: Archive, job: str, spec: JobSpec, trial: TrialDocument) -> None:
@@ -33,21 +34,28 @@ def store_trial(archive: Archive, job: str, spec: JobSpec, trial: TrialDocument)
     if spec.fork.base_url:
         asked["fork"]["base_url"] = secrets.clean_url(spec.fork.base_url)
     kept = {"version": VERSION, "job": job, "spec": asked, "trial": trial}
-    store_verdict(archive, trial["run"], job, trial["verdict"], {KEY: kept}, secrets)
+    labels = {JOB_LABEL: job}
+    if trial["arm"] == BASELINE:
+        labels[ARM_LABEL] = BASELINE
+    if spec.checks:  # With none, it has passed merely by ending, which its status says already.
+        labels[VERDICT_LABEL] = trial["verdict"]
+    _append(archive, trial["run"], labels, {KEY: kept}, secrets)
 
 
-def store_verdict(
+def store_verdict(archive: Archive, run_id: str, job: str, verdict: str) -> None:
+    _append(archive, run_id, {JOB_LABEL: job, VERDICT_LABEL: verdict}, {}, None)
+
+
+def _append(
     archive: Archive,
     run_id: str,
-    job: str,
-    verdict: str,
-    extra: Mapping[str, Any] | None = None,
-    secrets: Secrets | None = None,
+    labels: Mapping[str, str],
+    extra: Mapping[str, Any],
+    secrets: Secrets | None,
 ) -> None:
     if run_id.startswith(SESSION):  # A forked session's verdict goes on its last turn.
         run_id = load_session(archive, run_id.removeprefix(SESSION)).turns[-1].run.id
-    labels = {JOB_LABEL: job, VERDICT_LABEL: verdict}
-    record = {"t": "run", "at": time.time(), "labels": labels, "extra": extra or {}}
+    record = {"t": "run", "at": time.time(), "labels": labels, "extra": extra}
     try:
         with contextlib.closing(JournalFile(archive.workspace.journals, run_id)) as file:
             Encoder(file.write, secrets).append(record)
