@@ -109,7 +109,8 @@ def _read_part(part: Json) -> Part:
 
 
 def _checked(record: T) -> T:
-    for name, fits in _tests(record.__class__):
+    kind: Any = type(record)
+    for name, fits in _tests(kind):
         if not fits(getattr(record, name)):
             raise TypeError(f"{name} has the wrong type")
     return record
