@@ -1,6 +1,11 @@
+import json
+
 import pytest
 
 from harness import calls, says
+from playhead.model.http import Request
+from playhead.model.steps import Exchange, Step
+from playhead.replay.outcomes import returning
 from playhead.runtime.values.decode import decode
 
 
@@ -121,3 +126,31 @@ def test_a_recording_from_elsewhere_cannot_name_a_function_for_a_defaultdict_to_
     assert decode({**stored, "factory": "builtins:list"}, fail)["a"] == []
     with pytest.raises(LookupError, match="factory, getpid, which could not be stored"):
         decode({**stored, "factory": "os:getpid"}, fail)["a"]
+
+
+def test_an_edit_of_one_field_leaves_the_others_as_they_were(playhead):
+    playhead.write(
+        "agent.py",
+        """
+import datetime, decimal, playhead
+
+@playhead.tool
+def order():
+    wait, price = datetime.timedelta(1), decimal.Decimal("1.50")
+    return {"n": 1, "score": float("nan"), "raw": b"a", "rows": {7: (wait, price, 2j)}}
+
+print(playhead.state(order=order())["order"])
+""",
+    )
+    expected = playhead.record("agent.py").stdout.replace("'n': 1", "'n': 2")
+    parent = playhead.show()
+    edited = json.dumps({**playhead.show(step=1)["output"], "n": 2})
+
+    for edit in (("1", "--result", edited), ("2", "--state", f"order={edited}")):
+        assert playhead.fork("--at", *edit, run=parent).json["stdout"] == expected
+
+
+def test_json_that_is_given_as_an_http_result_keeps_its_spelling():
+    typed = '{"price":1.50,  "name":"Zo\\u00eb"}'
+    asked = Step(id="a", kind="http", name="", detail=Exchange(asked=Request(url="http://x.test")))
+    assert returning(asked, typed, None).detail.response.body.read() == typed.encode()

@@ -19,7 +19,7 @@ from playhead.model.messages import Part, Reply, Text, ToolCall
 from playhead.model.pairs import parse_pair
 from playhead.model.paths import parse_path
 from playhead.model.steps import TOOLS, Exchange, Invocation, Step
-from playhead.model.values import as_text, parse_value
+from playhead.model.values import as_text, as_typed, parse_value
 from playhead.replay import outcomes
 from playhead.replay.forms import Forms
 from playhead.replay.outcomes import shaped_like
@@ -185,7 +185,7 @@ def _message_edits(view: RunView, spec: ForkSpec, anchor: Step) -> Iterator[edit
         if not said:
             raise PlayheadError(f"Step {anchor.n} has no user message for --input to replace.")
         yield edits.ReplaceInput(said[-1], spec.input, said.count(said[-1]) - 1)
-    text = spec.error if spec.result is None else as_text(parse_value(spec.result))
+    text = spec.error if spec.result is None else as_typed(spec.result)
     if text is not None and not anchor.controlled and isinstance(anchor.detail, Invocation):
         before = sum(s.kind in TOOLS and s.name == anchor.name for s in view.steps[: anchor.n - 1])
         yield edits.ReplaceResult(

@@ -55,6 +55,16 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def is_shown_as(stored: Any, value: Any) -> bool:
+    """Whether plain JSON is just what `plain` makes of it. As text, since 1 is not 1.0 or true."""
+    return json.dumps(plain(stored)) == json.dumps(value)
+
+
+def as_typed(text: str) -> str:
+    """A VALUE where text is wanted. JSON keeps its spelling, and a JSON string loses its quotes."""
+    return value if isinstance(value := parse_value(text), str) else text
+
+
 def parse_value(text: str) -> Any:
     """A value as the user types it: JSON if it parses, else the text."""
     try:

@@ -13,7 +13,16 @@ from playhead.model.errors import PlayheadError
 from playhead.model.http import Response
 from playhead.model.messages import Reply
 from playhead.model.steps import Exchange, Invocation, Raised, Step
-from playhead.model.values import TAG, as_text, parse_value, plain, tag_of, tagged
+from playhead.model.values import (
+    TAG,
+    as_text,
+    as_typed,
+    is_shown_as,
+    parse_value,
+    plain,
+    tag_of,
+    tagged,
+)
 from playhead.replay import foreign
 
 _WITH_FIELDS = ("dataclass", "pydantic", "namedtuple", "object")
@@ -26,7 +35,7 @@ def returning(call: Step, text: str, like: Step | None) -> Step:
     value = parse_value(text)
     if isinstance(call.detail, Exchange):
         kind = "text/plain" if isinstance(value, str) else "application/json"
-        response = Response(headers=(("content-type", kind),), body=Body(as_text(value).encode()))
+        response = Response(headers=(("content-type", kind),), body=Body(as_typed(text).encode()))
         return replace(call, status="ok", detail=replace(call.detail, response=response))
     like = like and foreign.with_its_value(like, call)
     before = like.detail if like and isinstance(like.detail, Invocation) else Invocation()
@@ -81,6 +90,8 @@ def shaped_like(recorded: Any, value: Any) -> Any:
     inner = recorded["value"] if tag else recorded
     if tag == "generator":
         return _as_generator(recorded, value)
+    if tag and is_shown_as(recorded, value):  # A part that the edit leaves alone.
+        return recorded
     if tag in _WITH_FIELDS and isinstance(value, dict):
         if unknown := sorted(value.keys() - inner.keys()):
             name = recorded["type"].partition(":")[2]

@@ -18,7 +18,7 @@ from playhead.inspector.control import control_advice
 from playhead.model import edits
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import TOOLS, Exchange, Invocation, Step
-from playhead.model.values import as_text, parse_value, plain
+from playhead.model.values import as_typed, plain
 from playhead.replay import outcomes
 
 _STREAMED = ("generator", "async_generator")
@@ -57,7 +57,7 @@ class Changes:
         if not step.controlled:
             steps = start.so_far.view().steps[: step.n - 1]
             before = sum(s.kind in TOOLS and s.name == step.name for s in steps)
-            said = as_text(parse_value(text))
+            said = as_typed(text)
             edit = edits.ReplaceResult(step.detail.call_id, step.name, said, False, before)
             self._rewrite(start, step, edit)
         start.amend(stop, outcome)

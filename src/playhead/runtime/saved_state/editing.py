@@ -8,8 +8,11 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
+from playhead.journal.secrets import Secrets
 from playhead.model.paths import Path, format_path, parse_path
+from playhead.model.values import as_text, is_shown_as, plain
 from playhead.runtime.effects import Effect
+from playhead.runtime.values.encode import encode
 
 _COLLECTIONS = (list, tuple, set, frozenset)
 _PLAIN = (str, int, float, bool, type(None), dict, list)
@@ -78,11 +81,16 @@ def _like(old: Any, value: Any, at: Path) -> Any:
     """JSON as the type that the program had. An object keeps the fields that are not given."""
     if isinstance(old, str) and not isinstance(old, enum.Enum) and type(value) in (int, float):
         return str(value)  # As typed: an id may be all digits.
+    if type(old) not in (str, dict, list) and is_shown_as(_stored(old), value):
+        return old  # The edit leaves it alone.
     if type(old) in _COLLECTIONS and isinstance(value, list):
-        like = next(iter(old), None)
-        if _is_message(like):
+        likes = list(old) or [None]
+        if _is_message(likes[0]):
             return sys.modules["langchain_core.messages.utils"].convert_to_messages(value)
-        return type(old)(_like(like, item, at) for item in value)
+        last = len(likes) - 1
+        return type(old)(_like(likes[min(n, last)], item, at) for n, item in enumerate(value))
+    if isinstance(old, dict) and isinstance(value, dict):
+        return _with_entries(old, value, at)
     if value is None or type(old) in _PLAIN or isinstance(old, Mapping):
         return value
     if isinstance(value, dict):
@@ -92,6 +100,22 @@ def _like(old: Any, value: Any, at: Path) -> Any:
     if _is_message(old):
         return _with(old, ("content",), value, at)
     return getattr(type(old), "fromisoformat", type(old))(value)
+
+
+def _with_entries(old: dict[Any, Any], entries: dict[str, Any], at: Path) -> dict[Any, Any]:
+    """These in place of its own. Under a key that it has, key and value keep their types."""
+    keys = {as_text(plain(_stored(key))): key for key in old}
+    new = copy.copy(old)
+    new.clear()
+    for name, item in entries.items():
+        key = keys.get(name, name)
+        before = old.get(key)
+        new[key] = item if type(before) is str else _like(before, item, (*at, name))
+    return new
+
+
+def _stored(value: Any) -> Any:
+    return encode(value, Secrets({}))
 
 
 def _is_message(value: Any) -> bool:

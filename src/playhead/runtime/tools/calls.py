@@ -105,14 +105,19 @@ def _run_live(effect: Effect, body: Body) -> Any:
     if type(value) is CoroutineType:
         return _await_live(effect, body, value)
     if type(value) is GeneratorType or type(value) is AsyncGeneratorType:
-        from playhead.runtime.tools import generators
-
-        if isinstance(value, GeneratorType):
-            return generators.live(effect, value)
-        return generators.live_async(effect, value)
+        return _recorded_items(effect, value) or value
     effect.end_with_value(value)
     effect.answer.wait()
     return _as_amended(effect, body) if effect.amended() else value
+
+
+@contained
+def _recorded_items(effect: Effect, source: Any) -> Any:
+    from playhead.runtime.tools import generators
+
+    if type(source) is GeneratorType:
+        return generators.live(effect, source)
+    return generators.live_async(effect, source)
 
 
 async def _await_live(effect: Effect, body: Body, started: Any = None) -> Any:

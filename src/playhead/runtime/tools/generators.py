@@ -130,7 +130,7 @@ class _Script:
 
     def __init__(self, effect: Effect) -> None:
         self._effect, answer = effect, effect.decision
-        value = json.loads(answer.payload) if answer.payload else None
+        value: Any = json.loads(answer.payload) if answer.payload else None
         self._stored: Record = value if tag_of(value) == "generator" else {"value": value}
         items = self._stored["value"]
         if items is None and answer.record.get("error"):
