@@ -8,6 +8,7 @@ from harness import Playhead, Provider
 
 SHOP = r"""
 import json, playhead
+from datetime import timedelta
 from decimal import Decimal
 
 @playhead.tool
@@ -15,7 +16,7 @@ def order(weight, id):
     return {
         "status": "lost", "total": 89.0, "id": id, "weight": weight, "small": 1e-07, "zero": -0.0,
         "years": {"2025": 1, "2024": 2, "__proto__": 3}, "by_id": {7: 1.0, 3: (2.0,)},
-        "price": Decimal("1.50"),
+        "price": Decimal("1.50"), "limit": float("inf"), "raw": b"\xff", "late": timedelta(1),
     }
 
 @playhead.tool
@@ -65,7 +66,7 @@ def printed_by(shop, run):
         return api.get(f"runs/{run}").json()["stdout"].splitlines()
 
 
-def test_a_step_shows_numbers_and_keys_as_they_were_recorded(page, shop):
+def test_a_step_and_its_editor_show_numbers_and_keys_as_they_were_recorded(page, shop):
     page.goto(shop.server.at(f"run/{shop.run}?step=1"))
     rows = page.get_by_role("region", name="Result").locator(".json-row")
     expect(page.get_by_role("region", name="Arguments")).to_contain_text("weight: 2.0")
@@ -74,6 +75,11 @@ def test_a_step_shows_numbers_and_keys_as_they_were_recorded(page, shop):
     )
     page.keyboard.press("j")
     expect(rows).to_contain_text(["status", "9: 89.0", f"0: {2**63 + 1}", "Zürich"])
+    page.keyboard.press("k")
+    expect(rows).to_contain_text(["total: 89.0"])
+    page.get_by_role("button", name="Replay from here").click()
+    page.get_by_role("tab", name="Arguments").click()
+    expect(page.get_by_text(f"""--args '{{"weight":2.0,"id":{2**63 + 1}}}'""")).to_be_visible()
 
 
 @pytest.mark.parametrize("step", [1, 2, 3], ids=["values", "json_text", "crlf_text"])

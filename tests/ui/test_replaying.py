@@ -202,19 +202,6 @@ def test_the_line_that_made_a_call_is_shown(page, desk):
     expect(page.locator(".source [aria-current=true]")).to_contain_text("urllib3.request(")
 
 
-def test_a_long_id_keeps_its_digits_in_the_step_and_in_the_edit(page, desk):
-    order = 12345678901234567891
-    desk.write("pay.py", f"import playhead\n@playhead.tool\ndef pay(id): pass\npay({order})")
-    desk.record("pay.py")
-    page.goto(desk.server.at("run/last"))
-    expect(page.get_by_role("region", name="Arguments").locator(".json-row")).to_have_text(
-        f"id: {order}"
-    )
-    page.get_by_role("button", name="Replay from here").click()
-    page.get_by_role("tab", name="Arguments").click()
-    expect(page.get_by_text(f"""--args '{{"id":{order}}}'""")).to_be_visible()
-
-
 def test_a_judge_that_is_out_of_sight_is_not_sent(page, desk):
     page.goto(desk.server.at(f"run/{desk.run}?draft=keep"))
     page.get_by_label("Check").fill("judge('It is kind.')")
