@@ -13,8 +13,8 @@ LOCK = ROOT / "requirements" / "dev.lock"
 def interpreter(version):
     """None if this machine does not have that version."""
     for found in (
-        *Path.home().glob(f".pyenv/versions/{version}.*/bin/python"),
         shutil.which(f"python{version}"),
+        *Path.home().glob(f".pyenv/versions/{version}.*/bin/python"),
     ):
         if found and subprocess.run([found, "-c", ""], capture_output=True).returncode == 0:
             return found

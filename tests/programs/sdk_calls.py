@@ -1,6 +1,7 @@
 """Ways of calling the openai SDK, chosen by the arguments."""
 
 import asyncio
+import gc
 import itertools
 import json
 import sys
@@ -35,6 +36,7 @@ def closes():
 def abandons():
     kept.append(chunks := stream())
     print([chunk.choices[0].delta.content for chunk in itertools.islice(chunks, 2)])
+    gc.freeze()  # Python 3.13 crashes if it collects this stream at exit, recorded or not.
 
 
 def follows():
