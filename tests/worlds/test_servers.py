@@ -1,5 +1,6 @@
 import pytest
 
+from harness import calls, says
 from harness.servers import run_of, serving, settled
 
 UVICORN = "uvicorn asgi_app:app --port {port}"
@@ -94,3 +95,30 @@ def test_credentials_are_not_stored_and_the_settings_supply_test_ones(site):
 def test_a_wrong_server_setting_is_named(playhead):
     playhead.write("playhead.toml", '[server]\nsession = "thread_id"\n')
     assert "body:chat.id" in playhead("run", "--", "python", "-V", exit=2).stderr
+
+
+POOLED = """\
+import multiprocessing, os
+from chat import loop
+
+def pay(amount):
+    open(f"receipt-{os.getpid()}", "x").close()
+    return "paid"
+
+pool = multiprocessing.get_context("fork").Pool(1)
+
+async def app(scope, receive, send):
+    said = loop(lambda asked: [pool.apply(pay, (), given) for _, given in asked], ["pay"])
+    await send({"type": "http.response.start", "status": 200})
+    await send({"type": "http.response.body", "body": said.encode()})
+"""
+
+
+def test_the_guard_reaches_a_pool_that_a_server_made_at_start_up(site, provider):
+    site.write("app.py", POOLED)
+    provider.script(calls("pay", amount=5), says("Done."))
+    with serving(site, "uvicorn app:app --lifespan off --port {port}") as client:
+        run = run_of(client.get("/"))
+
+    assert "while it may be serving pay" in site.replay(run=run, exit=4).stderr
+    assert len(list(site.directory.glob("receipt-*"))) == 1

@@ -70,7 +70,7 @@ class Controller:
 
     def answer(self, record: Record, payload: bytes, hold: Hold) -> Answer:
         try:
-            if self.outside and (record.get("outside") or record["t"] == "responded"):
+            if self.outside and self._is_outside(record):
                 return self._unless_refused(self.outside.answer(record, payload), record)
             match record["t"]:
                 case "begin":
@@ -81,6 +81,14 @@ class Controller:
                 return self._note(record, payload)
         except PlayheadError as error:
             return self.stop(Refuse(verdict="misuse", reason=error.message, hint=error.hint))
+
+    def _is_outside(self, record: Record) -> bool:
+        """A worker that a server's start-up made may be serving one of the request's tools."""
+        if record["t"] == "trip" and record.get("parent") and not record["tool"]:
+            with self._lock:
+                if any(self.progress.unserved.values()):
+                    return False
+        return bool(record.get("outside")) or record["t"] == "responded"
 
     def released(self, step_id: str) -> None:
         """The program has its result, so the next one may follow."""
