@@ -36,3 +36,31 @@ def test_a_function_that_the_settings_name_is_skipped_in_a_spawned_worker(playhe
     assert playhead.replay().stdout == "Done.\n"
     assert playhead.lines() == ["paid 5"]
     assert playhead.lines("report.txt") == ["over"]  # With no call open, a worker may write.
+
+
+LATE = """\
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from chat import loop, touch_world
+
+def pay(amount):
+    touch_world(f"paid {amount}")
+    return "paid"
+
+def mail(to):
+    touch_world(f"mailed {to}")
+    return "sent"
+
+with ProcessPoolExecutor(1, get_context("fork")) as pool:
+    loop(lambda asked: [pool.submit(globals()[name], **given).result() for name, given in asked])
+"""
+
+
+def test_a_pool_may_fork_its_worker_at_the_first_call_and_that_is_guarded(playhead, provider):
+    playhead.write("agent.py", LATE)
+    playhead.write("playhead.toml", '[tools]\n"agent:pay" = "write"\n')
+    provider.script(calls("pay", amount=5), calls("mail", to="ann"), says("Done."))
+    playhead.record("agent.py")
+
+    assert "write to ledger.txt, while it may be serving mail" in playhead.replay(exit=4).stderr
+    assert playhead.lines() == ["paid 5", "mailed ann"]

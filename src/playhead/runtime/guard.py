@@ -129,6 +129,12 @@ def _start(program: Any, *_: Any) -> None:
         _mention(f"starts {name}")
 
 
+def _fork() -> None:
+    """Outside a tool the child is under the guard too, so a pool may start its workers late."""
+    if (where := current()) and (where.tool or halted.is_set()):
+        _start(None)
+
+
 def _mention(deed: str) -> None:
     """The program's own code may do this, and the user may not expect it to happen again."""
     where = current()
@@ -152,5 +158,6 @@ _CHECKS: dict[str, Callable[..., None]] = {
     **dict.fromkeys(("os.remove", "os.rmdir", "shutil.rmtree"), _changes("delete")),
     **dict.fromkeys(("os.chmod", "os.chown", "os.utime"), _changes("change")),
     **dict.fromkeys(("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"), _start),
-    **dict.fromkeys(("os.fork", "os.forkpty"), lambda: _start(None)),
+    "os.fork": _fork,
+    "os.forkpty": lambda: _start(None),
 }
