@@ -260,6 +260,51 @@ def test_calls_with_their_arguments_elsewhere_are_told_apart(playhead, provider,
     assert playhead.lines() == ["paid 5", "paid 7"][: 1 + is_editable]
 
 
+SHARED = """
+    import functools
+    class Base:
+        __slots__ = ()
+        def run(self): return self.work()
+    class Slots(Base):
+        __slots__ = ("x",)
+        def __init__(self, x): self.x = x
+        def work(self): return f"slots {self.x}"
+    class Private(Base):
+        def __init__(self, x): self._x = x
+        def work(self): return f"private {self._x}"
+    class Held(Base):
+        def __init__(self, **given): self.given = given
+        def work(self): return f"held {self.given['x']}"
+    class Endpoint:
+        def __init__(self, path): self.path = path
+        def __call__(self, x): return f"{self.path} {x}"
+    def api(path, x): return f"{path} {x}"
+    tools = {"slots": Slots, "private": Private, "held": Held}
+    tools |= {name: Endpoint(name) for name in ("get", "put")}
+    tools |= {name: functools.partial(api, name) for name in ("open", "shut")}
+    def serve(name, given):
+        made = tools[name](**given)
+        return made.run() if isinstance(made, Base) else made
+    loop(lambda asked: [serve(*call) for call in asked[::-1]][::-1])
+"""
+
+
+def test_calls_of_a_shared_function_keep_their_names_and_arguments_in_any_order(playhead, provider):
+    names = ("slots", "private", "held", "get", "put", "open", "shut")
+    asked = [(name, {"x": x}) for name in names for x in (1, 2)]
+    playhead.write("agent.py", agent_with(SHARED))
+    provider.script(calls(*asked), says("Done."))
+    playhead.record("agent.py")
+
+    steps = [playhead.show(step=step["n"]) for step in tools_of(playhead.show())]
+    found = [(step["name"], step["input"]["x"], step["output"]) for step in steps]
+    assert found == [(name, given["x"], f"{name} {given['x']}") for name, given in asked[::-1]]
+
+    provider.script(says("Done."))
+    playhead.fork("--at", "tool:slots", "--args", '{"x": 9}')
+    assert "slots 9" in [m.text for m in provider.model_calls[0].prompt.messages]
+
+
 def test_a_dispatcher_that_the_settings_name_serves_each_tool_by_its_name(playhead, provider):
     playhead.write("playhead.toml", '[tools]\n"agent:run" = { name = "refund", effect = "write" }')
     body = "def run(name, given): return name\nloop(lambda asked: [run(*call) for call in asked])"

@@ -8,6 +8,8 @@ import inspect
 import json
 from typing import Any
 
+from playhead.runtime.tools.objects import attributes
+
 NO_FIT, SAME_NAMES, CONVERTED, EQUAL = range(4)
 
 _VAR_KEYWORD = inspect.Parameter.VAR_KEYWORD
@@ -93,9 +95,12 @@ class Binding:
             return self._bound.args, self._bound.kwargs
         if self._in_receiver:
             receiver = values[next(iter(values))] = copy.copy(self.receiver)
-            if unknown := changes.keys() - vars(receiver).keys():
-                raise KeyError(unknown.pop())
-            vars(receiver).update(changes)
+            places = _places(attributes(receiver))
+            for name, value in changes.items():
+                try:
+                    object.__setattr__(receiver, places[name], value)
+                except AttributeError:  # A named tuple's fields cannot be set.
+                    raise KeyError(name) from None
             return self._bound.args, self._bound.kwargs
         for name, value in changes.items():
             if name in self._bound.signature.parameters:
@@ -107,10 +112,22 @@ class Binding:
         return self._bound.args, self._bound.kwargs
 
     def _of_receiver(self, asked: Any) -> dict[str, Any]:
-        fields = getattr(self.receiver, "__dict__", {})
-        if isinstance(asked, dict) and type(fields) is dict and asked.keys() <= fields.keys():
-            return {name: fields[name] for name in asked}
+        """The model's arguments as the object has them: as attributes, or all in one of those."""
+        if self.receiver is None or not isinstance(asked, dict):
+            return {}
+        fields = attributes(self.receiver)
+        if asked.keys() <= (places := _places(fields)).keys():
+            return {name: fields[places[name]] for name in asked}
+        for value in fields.values():
+            held = value if type(value) is dict else attributes(value)
+            if asked.keys() <= held.keys() and _are_equal({n: held[n] for n in asked}, asked):
+                return dict(asked)
         return {}
+
+
+def _places(fields: dict[str, Any]) -> dict[str, str]:
+    """The attribute for each argument's name. It may be private."""
+    return {name.lstrip("_"): name for name in fields} | {name: name for name in fields}
 
 
 def _is_of(value: Any, owner: str) -> bool:

@@ -116,6 +116,7 @@ def _search(names: list[str]) -> None:
         for function, dispatches in heap.functions_for(name):
             swapped = take_over(function)
             fresh = fresh or name not in swapped.tool.serves
+            swapped.tool.receivers.note(name, heap.receivers[name])
             swapped.tool.serves[name] = dispatches
             found.is_sure |= swapped.tool.has_served or not (dispatches or is_guess(function, name))
             if "<locals>" not in function.__qualname__:

@@ -13,6 +13,7 @@ from playhead.runtime.effects import Effect
 from playhead.runtime.stack import hide_frames
 from playhead.runtime.tools.binding import Binding
 from playhead.runtime.tools.calls import Body, begin_tool, run_tool, run_tool_async
+from playhead.runtime.tools.objects import Receivers
 from playhead.runtime.values.encode import encode_arguments
 
 
@@ -37,6 +38,7 @@ class ToolFunction:
         self.is_named = False  # By the settings, which may well name a dispatcher.
         self.has_served = False
         self.serves: dict[str, bool] = {}  # Tool names, and whether it is their dispatcher.
+        self.receivers = Receivers()
 
     def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         try:
@@ -96,7 +98,14 @@ class ToolFunction:
         own_name = getattr(binding.receiver, "__dict__", {}).get("name")
         if isinstance(own_name, str) and own_name in names:  # One class for many tools.
             names = {own_name: False}
-        asked = calls.claim(where, names, binding) if calls else None
+        if calls is None:
+            return None
+        # Tools that share a method, such as a base class's `run`, differ in their objects.
+        asked = None
+        if len(names) > 1:
+            own = self.receivers.among(names, binding.receiver, [*binding.arguments.values()])
+            asked = calls.claim(where, {name: names[name] for name in own}, binding)
+        asked = asked or calls.claim(where, names, binding)
         self.has_served |= bool(asked)
         return (asked.call.name, None, asked.links) if asked else None
 

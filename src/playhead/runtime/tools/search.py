@@ -7,13 +7,13 @@ import functools
 import gc
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import compress
-from types import CodeType, FunctionType, MemberDescriptorType, MethodType
+from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 from playhead.model.names import is_method
 from playhead.runtime.stack import is_user_class, is_user_code, is_user_file
+from playhead.runtime.tools.objects import attributes, class_attribute, class_of
 from playhead.runtime.tools.trampoline import CLONE, original_code
 
 _AFFIXED = ("_{}", "tool_{}", "_tool_{}", "{}_tool", "do_{}", "handle_{}", "_handle_{}")
@@ -38,6 +38,8 @@ class Heap:
     def __init__(self, names: Iterable[str]) -> None:
         self._functions: list[FunctionType] = []
         self._tables: dict[str, list[dict[Any, Any]]] = {name: [] for name in names}
+        # The objects, classes and partials behind which `functions_for` found each tool.
+        self.receivers: dict[str, list[Any]] = {name: [] for name in self._tables}
         for batch in _batches():
             functions, dicts = [], []
             for each in batch:
@@ -58,7 +60,7 @@ class Heap:
         types = list(map(type, objects))
         wanted = {cls for cls in set(types) if issubclass(cls, type) or is_user_class(cls)}
         found = compress(objects, map(wanted.__contains__, types))
-        return [each for each in found if is_user_class(_class_of(each))]
+        return [each for each in found if is_user_class(class_of(each))]
 
     def functions_for(self, name: str) -> list[tuple[FunctionType, bool]]:
         """Each candidate, and whether it is a dispatcher."""
@@ -88,6 +90,7 @@ class Heap:
     def _registered(self, name: str) -> Iterator[FunctionType]:
         for table in self._tables[name]:
             found = _behind(table.get(name), depth=2)
+            self.receivers[name] += _objects_in(table.get(name), depth=2)
             # A module or class is a registry only for what it holds under another name.
             is_namespace = "__name__" in table or "__module__" in table
             yield from (f for f in found if not (is_namespace and f.__name__ == name))
@@ -95,10 +98,11 @@ class Heap:
     def _of_tool_objects(self, name: str) -> Iterator[FunctionType]:
         """The user's own objects and classes that have a `name`, and a method that runs them."""
         for tool in self._instances:
-            own = _attributes(tool).get("name", _class_attribute(_class_of(tool), "name"))
+            own = attributes(tool).get("name", class_attribute(class_of(tool), "name"))
             if isinstance(own, property) and own.fget:
                 own = name if name in own.fget.__code__.co_consts else None
             if isinstance(own, str) and own == name:
+                self.receivers[name].append(tool)
                 yield from _behind(tool, depth=1)
 
 
@@ -115,32 +119,6 @@ def is_guess(function: FunctionType, name: str) -> bool:
     return _is_method(function) or function.__name__ in (form.format(name) for form in _AFFIXED)
 
 
-def _class_of(value: Any) -> type:
-    return value if issubclass(type(value), type) else type(value)
-
-
-def _attributes(value: Any) -> dict[str, Any]:
-    """An instance's, without running any of its own code: it may be a lazy proxy."""
-    cls = type(value)
-    if issubclass(cls, type):
-        return {}
-    found: dict[str, Any] = {}
-    with suppress(Exception):
-        found.update(object.__getattribute__(value, "__dict__"))
-    if issubclass(cls, tuple) and type(fields := _class_attribute(cls, "_fields")) is tuple:
-        found.update(zip(fields, tuple.__iter__(value), strict=False))
-    for base in filter(is_user_class, cls.__mro__):
-        for name, slot in vars(base).items():
-            if type(slot) is MemberDescriptorType:
-                with suppress(AttributeError):
-                    found[name] = slot.__get__(value)
-    return found
-
-
-def _class_attribute(cls: type, name: str) -> Any:
-    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
-
-
 def _behind(value: Any, depth: int) -> Iterator[FunctionType]:
     """The user's functions that run when a registry's entry is used."""
     cls = type(value)
@@ -155,11 +133,21 @@ def _behind(value: Any, depth: int) -> Iterator[FunctionType]:
         yield from _behind(value.func, depth)
     elif depth and cls in (dict, tuple, list):
         yield from _behind_each(value.values() if cls is dict else value, depth - 1)
-    elif depth and is_user_class(own := _class_of(value)):  # A class is made anew for each call.
-        held = _behind_each(_attributes(value).values(), 0)
-        yield from held or _behind_each([_class_attribute(own, m) for m in _ENTRY_METHODS], 0)
-    elif depth and (wrapped := _attributes(value).get("__wrapped__")):  # As `lru_cache` makes.
+    elif depth and is_user_class(own := class_of(value)):  # A class is made anew for each call.
+        held = _behind_each(attributes(value).values(), 0)
+        yield from held or _behind_each([class_attribute(own, m) for m in _ENTRY_METHODS], 0)
+    elif depth and (wrapped := attributes(value).get("__wrapped__")):  # As `lru_cache` makes.
         yield from _behind(wrapped, 0)
+
+
+def _objects_in(value: Any, depth: int) -> list[Any]:
+    cls = type(value)
+    if cls is MethodType:
+        return [value.__self__]
+    if depth and cls in (dict, tuple, list):
+        held = list(value.values() if cls is dict else value)
+        return [found for each in held for found in _objects_in(each, depth - 1)]
+    return [value] if cls is functools.partial or is_user_class(class_of(value)) else []
 
 
 def _behind_each(values: Iterable[Any], depth: int) -> list[FunctionType]:

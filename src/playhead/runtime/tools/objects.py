@@ -1,0 +1,63 @@
+"""The user's objects that stand for tools. None of their own code is run to look at them."""
+
+from __future__ import annotations
+
+import functools
+import weakref
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from types import MemberDescriptorType
+from typing import Any
+
+from playhead.runtime.stack import is_user_class
+
+
+class Receivers:
+    """The objects and partials through which tools reach a function that they may share."""
+
+    def __init__(self) -> None:
+        self._classes: dict[str, set[type]] = {}
+        self._objects: dict[str, list[Callable[[], Any]]] = {}
+
+    def note(self, name: str, objects: list[Any]) -> None:
+        self._classes[name] = set(map(class_of, objects))
+        self._objects[name] = [weakref.ref(o) for o in objects if type(o).__weakrefoffset__]
+
+    def among(self, names: Iterable[str], receiver: Any, given: list[Any]) -> list[str]:
+        """The tools that a call with these values stands for, or else its receiver's class."""
+
+        def leads_here(entry: Any) -> bool:
+            if type(entry) is not functools.partial:
+                return entry is receiver and entry is not None
+            bound = [*entry.args, *entry.keywords.values()]
+            return bool(bound) and {*map(id, bound)} <= {*map(id, (receiver, *given))}
+
+        names = list(names)
+        same = [n for n in names if any(leads_here(ref()) for ref in self._objects.get(n, ()))]
+        return same or [n for n in names if class_of(receiver) in self._classes.get(n, ())]
+
+
+def class_of(value: Any) -> type:
+    return value if issubclass(type(value), type) else type(value)
+
+
+def attributes(value: Any) -> dict[str, Any]:
+    """An instance's, without running any of its own code: it may be a lazy proxy."""
+    cls = type(value)
+    if issubclass(cls, type):
+        return {}
+    found: dict[str, Any] = {}
+    with suppress(Exception):
+        found.update(object.__getattribute__(value, "__dict__"))
+    if issubclass(cls, tuple) and type(fields := class_attribute(cls, "_fields")) is tuple:
+        found.update(zip(fields, tuple.__iter__(value), strict=False))
+    for base in filter(is_user_class, cls.__mro__):
+        for name, slot in vars(base).items():
+            if type(slot) is MemberDescriptorType:
+                with suppress(AttributeError):
+                    found[name] = slot.__get__(value)
+    return found
+
+
+def class_attribute(cls: type, name: str) -> Any:
+    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
