@@ -207,6 +207,13 @@ FOUND = {
         tools = {"refund": Tool(lambda amount: touch_world("refund"), "Pays back.")}
         loop(lambda asked: [tools[name].fn(**given) for name, given in asked])
     """,
+    "in an object that also holds a helper": """
+        class Paying:
+            def __init__(self, limit): self.limit = limit
+            def run(self, amount): self.limit(amount); touch_world("refund"); return "ok"
+        tools = {"refund": Paying(lambda amount: 100)}
+        loop(lambda asked: [tools[name].run(**given) for name, given in asked])
+    """,
     "in a class that is made for each call": """
         class Paying:
             name = "refund"
@@ -223,6 +230,19 @@ def test_the_function_that_pays_is_found(playhead, provider, how):
     playhead.record("agent.py")
     assert tools_of(playhead.show())[-1]["controlled"]
     playhead.replay()
+    assert playhead.lines() == ["refund"]
+
+
+def test_a_function_that_only_approves_a_call_leaves_the_guard_on(playhead, provider):
+    body = """
+        checks = {"refund": lambda amount: amount < 100}
+        loop(lambda asked: [checks[name](**given) and touch_world(name) for name, given in asked])
+    """
+    playhead.write("agent.py", agent_with(body))
+    provider.script(calls("refund", amount=5), says("Done."))
+    playhead.record("agent.py")
+
+    assert "while it may be serving refund" in playhead.replay(exit=4).stderr
     assert playhead.lines() == ["refund"]
 
 

@@ -160,11 +160,16 @@ _NOT_LOADED = "The runtime did not load, so nothing that the program did was und
 
 
 def _is_doubtful(step: Step) -> bool:
-    """A method that gave nothing may only share the tool's name, as an audit log's does."""
+    """Whether the function that was found may not be the one that does the tool's work."""
     detail = step.detail
-    if not (isinstance(detail, Invocation) and step.status == "ok" and detail.value is None):
+    if not (isinstance(detail, Invocation) and step.status == "ok"):
         return False
-    return detail.tool_class == "unknown" and is_method((detail.function or "").partition(":")[2])
+    function = (detail.function or "").partition(":")[2]
+    if detail.tool_class != "unknown" or not function:
+        return False
+    if isinstance(detail.value, bool):  # Under another name, it may only approve the call.
+        return function.rpartition(".")[2] != step.name
+    return detail.value is None and is_method(function)  # As an audit log's method of that name.
 
 
 def _refuse_isolated(command: list[str]) -> None:

@@ -19,6 +19,7 @@ from playhead.runtime.tools.trampoline import CLONE, original_code
 _AFFIXED = ("_{}", "tool_{}", "_tool_{}", "{}_tool", "do_{}", "handle_{}", "_handle_{}")
 _BATCH = 512
 _ENTRY_METHODS = ("__call__", "run", "execute", "invoke", "call", "forward", "arun", "_run")
+_WRAPPED = ("fn", "_fn", "func", "_func", "function", "_function", "handler", "__wrapped__")
 
 
 def _batches() -> Iterator[list[Any]]:
@@ -134,8 +135,11 @@ def _behind(value: Any, depth: int) -> Iterator[FunctionType]:
     elif depth and cls in (dict, tuple, list):
         yield from _behind_each(value.values() if cls is dict else value, depth - 1)
     elif depth and is_user_class(own := class_of(value)):  # A class is made anew for each call.
-        held = _behind_each(attributes(value).values(), 0)
-        yield from held or _behind_each([class_attribute(own, m) for m in _ENTRY_METHODS], 0)
+        fields = attributes(value)
+        yield from _behind_each(fields.values(), 0)
+        # Any other function that it holds may be a mere helper, such as one that approves calls.
+        if not _behind_each(map(fields.get, (*_WRAPPED, *_ENTRY_METHODS)), 0):
+            yield from _behind_each([class_attribute(own, m) for m in _ENTRY_METHODS], 0)
     elif depth and (wrapped := attributes(value).get("__wrapped__")):  # As `lru_cache` makes.
         yield from _behind(wrapped, 0)
 
