@@ -3,6 +3,7 @@ import json
 import pytest
 
 from harness import calls, says
+from playhead.model.body import Body
 from playhead.model.http import Request
 from playhead.model.steps import Exchange, Step
 from playhead.replay.outcomes import returning
@@ -152,5 +153,6 @@ print(playhead.state(order=order())["order"])
 
 def test_json_that_is_given_as_an_http_result_keeps_its_spelling():
     typed = '{"price":1.50,  "name":"Zo\\u00eb"}'
-    asked = Step(id="a", kind="http", name="", detail=Exchange(asked=Request(url="http://x.test")))
+    request = Request(url="http://x.test", body=Body(b""))
+    asked = Step(id="a", kind="http", name="", detail=Exchange(asked=request))
     assert returning(asked, typed, None).detail.response.body.read() == typed.encode()
