@@ -56,3 +56,35 @@ def test_a_field_is_named_when_it_differs_and_passes_once_declared_volatile(play
     playhead.replay()
     playhead.change("agent.py", "'a'", "'b'")
     assert "differs at metadata.team" in playhead.replay(exit=3).stderr
+
+
+TASKS = """
+import asyncio, time, uuid
+import playhead
+from chat import ask
+
+@playhead.tool
+async def wait(name): await asyncio.sleep(0.01)
+
+async def work(name):
+    first = uuid.uuid4()
+    await wait(name)
+    return name, first, uuid.uuid4(), await asyncio.to_thread(lambda: time.time())
+
+async def both():
+    with playhead.record():
+        print(ask(repr([uuid.uuid4(), *await asyncio.gather(work("a"), work("b"))])))
+
+async def main():
+    await asyncio.create_task(both())
+
+asyncio.run(main())
+"""
+
+
+def test_each_task_gets_its_own_values_although_a_replay_does_not_wait(playhead, provider):
+    playhead.write("agent.py", TASKS)
+    provider.script(says("Seen."))
+    playhead.record("agent.py")
+
+    assert playhead.replay().stdout == "Seen.\n"

@@ -63,7 +63,12 @@ class ReleaseOrder:
         if place == 0:
             return 0
         before, step = self._steps[place - 1], self._steps[place]
-        if before.strand == step.strand and (step.started_at or 0) >= (before.ended_at or 0):
+        if _thread(before) == _thread(step) and (step.started_at or 0) >= (before.ended_at or 0):
             return 0
         gap = min(max((step.ended_at or 0) - (before.ended_at or 0), _LEAST_GAP), _MOST_GAP)
         return self._moved_at + gap - time.monotonic()
+
+
+def _thread(step: Step) -> tuple[str, str]:
+    starter, _, own = step.strand.rpartition("/")
+    return starter, own.partition("+")[0]

@@ -89,7 +89,7 @@ class Step:
     started_at: float | None = None  # Seconds since the epoch. None if a trace has no timing.
     ended_at: float | None = None
     source: str | None = None  # `file:line` in the user's code.
-    strand: str = ""  # The thread of work that it ran on, named the same way in every run.
+    strand: str = ""  # Its `/thread` and `+task` names, which are the same in every run.
     intent: str | None = None
     extra: dict[str, Any] = field(default_factory=dict)  # Plain JSON that one feature keeps.
 

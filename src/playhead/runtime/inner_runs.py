@@ -27,6 +27,12 @@ class InnerRun:
         fields = {name: value for name, value in fields.items() if value}
         if outer and not self._owned:
             self.where = outer
+            if (
+                outer.run.steered
+                and "request" not in process.handover
+                and not outer.run.occurrence(InnerRun)
+            ):
+                self.where = outer._replace(strand="")  # As when it was a run of its own.
             if not outer.run.controlled:  # A fork keeps its parent's.
                 getattr(outer.run, "keep", lambda: None)()  # A request, even with no model call.
                 _note_named(outer.run, fields)

@@ -1,7 +1,7 @@
 """Carries the current step into threads, which do not inherit context variables.
 
-Each piece of work also gets a strand: a name made of who started it and its turn, which is the
-same in every run however the threads are scheduled.
+Each piece of work, and each task of the user's, also gets a strand: a name made of who started it
+and its turn, which is the same in every run however they are scheduled.
 """
 
 from __future__ import annotations
@@ -14,21 +14,25 @@ from typing import Any
 from playhead.runtime.context import Where, inside, position
 from playhead.runtime.imports import when_imported
 from playhead.runtime.patching import patch
-from playhead.runtime.stack import hide_frames
+from playhead.runtime.stack import hide_frames, is_user_file
+
+_LONGEST_STRAND = 500  # Work that starts its own successor would grow one for ever.
 
 
 def install() -> None:
     patch(threading.Thread, "start", _start)
     when_imported("concurrent.futures.thread", _install_pool)
+    when_imported("asyncio.base_events", lambda m: patch(m.BaseEventLoop, "create_task", _create))
+    when_imported("uvloop", lambda module: patch(module.Loop, "create_task", _create))
 
 
-def branch(where: Where, work: object) -> Where:
+def branch(where: Where, work: object, mark: str = "/") -> Where:
     """Counted by the work's name, so that a library's own threads do not shift the user's."""
-    if where.own:
+    if where.own or len(where.strand) > _LONGEST_STRAND:
         return where
     name = getattr(work, "__name__", type(work).__name__)
     turn = where.run.occurrence((where.tool, where.strand, name))
-    return where._replace(strand=f"{where.strand}/{name}{turn}")
+    return where._replace(strand=f"{where.strand}{mark}{name}{turn}")
 
 
 def _carried(where: Where, work: Callable[..., Any]) -> Callable[..., Any]:
@@ -60,6 +64,15 @@ def _start(start: Any, thread: Any) -> None:
 
             thread.run = run_once
     start(thread)
+
+
+def _create(create_task: Any, loop: Any, coro: Any, *args: Any, **kwargs: Any) -> Any:
+    """Libraries start other tasks in a replay, and the first task only stands for its caller."""
+    where, code = position(), getattr(coro, "cr_code", None)
+    if not (where and code and is_user_file(code.co_filename) and loop.is_running()):
+        return create_task(loop, coro, *args, **kwargs)
+    with inside(branch(where, coro, "+")):
+        return create_task(loop, coro, *args, **kwargs)
 
 
 def _install_pool(module: ModuleType) -> None:
