@@ -1,4 +1,10 @@
+import sys
+
+import pytest
+
 from harness import says
+from harness.envs import ROOT
+from harness.pythons import environment
 
 
 def test_a_prompt_with_the_time_replays_and_one_changed_word_is_caught(playhead, provider):
@@ -59,7 +65,7 @@ def test_a_field_is_named_when_it_differs_and_passes_once_declared_volatile(play
 
 
 TASKS = """
-import asyncio, time, uuid
+import asyncio, sys, time, uuid
 import playhead
 from chat import ask
 
@@ -78,13 +84,17 @@ async def both():
 async def main():
     await asyncio.create_task(both())
 
-asyncio.run(main())
+__import__(sys.argv[1]).run(main())
 """
 
 
-def test_each_task_gets_its_own_values_although_a_replay_does_not_wait(playhead, provider):
+@pytest.mark.parametrize("loop", ["asyncio", "uvloop"])
+def test_each_task_gets_its_own_values_although_a_replay_does_not_wait(playhead, provider, loop):
+    if loop == "uvloop":  # Kept apart, since uvicorn would use it in every other test.
+        home = ROOT / ".envs" / "uvloop"
+        playhead.use_python(environment(sys.executable, home, "uvloop==0.24.0", "httpx"))
     playhead.write("agent.py", TASKS)
     provider.script(says("Seen."))
-    playhead.record("agent.py")
+    playhead.record("agent.py", loop)
 
     assert playhead.replay().stdout == "Seen.\n"

@@ -98,3 +98,4 @@ async def _readable(connection: socket.socket) -> None:
         raise
     finally:
         loop.remove_reader(connection)
+        connection.setblocking(True)  # uvloop has switched that off.
