@@ -131,3 +131,14 @@ def test_a_fork_from_code_takes_python_values(playhead, provider, monkeypatch):
     assert difference.rows[difference.first_difference].steps == [3, 3]
     with pytest.raises(api.PlayheadError, match="does not fit"):
         archive.fork(fork, at="model#1", result=1)
+
+
+def test_a_limit_on_runs_is_any_count(playhead):
+    playhead.write("agent.py", "")
+    playhead.record("agent.py")
+    archive = api.open(playhead.workspace)
+
+    assert [len(archive.runs(limit=limit)) for limit in (0, 2**70)] == [0, 1]
+    for limit in (-1, 1.5):
+        with pytest.raises(api.PlayheadError, match="is no limit"):
+            archive.runs(limit=limit)

@@ -59,6 +59,10 @@ class Client:
         limit: int | None = None,
     ) -> list[Document]:
         """As `playhead list`: newest first."""
+        if limit is not None and not (isinstance(limit, int) and limit >= 0):
+            raise PlayheadError(
+                f"{limit!r} is no limit.", "Give a number of runs, or None for all."
+            )
         self._archive.ingest()
         wanted = RunFilter(
             session=session,

@@ -15,6 +15,7 @@ _LISTED = "runs.project = ? AND runs.status IS NOT NULL"
 _NEWEST_FIRST = "ORDER BY runs.at DESC, runs.key DESC"
 _MOST_NAMED = 5
 _STEP_BYTES = 50
+_NO_LIMIT = 2**62  # Databases refuse a far larger one.
 
 _Part = tuple[str, Sequence[object]]  # Of a statement, with its values.
 
@@ -142,7 +143,9 @@ def _keys(link: Link, project: str, wanted: RunFilter, order: str, limit: int | 
         likely = f"SELECT runs.key, runs.at {rest} OFFSET 0"
         rest = f"FROM ({likely}) AS runs WHERE {match.confirm} {order}"
         values += match.confirm_values
-    return f"SELECT runs.key {rest}" + ("" if limit is None else f" LIMIT {limit:d}"), values
+    return f"SELECT runs.key {rest}" + (
+        "" if limit is None else f" LIMIT {min(limit, _NO_LIMIT):d}"
+    ), values
 
 
 def _conditions(link: Link, project: str, wanted: RunFilter) -> Iterator[_Part]:

@@ -59,7 +59,7 @@ def command(
     """Write a run to one file to share, or send it as OpenTelemetry.
 
     Keys, e-mail addresses, phone and card numbers, home directories and what [redact] in
-    playhead.toml names are replaced. The run still replays and forks after `playhead import`.
+    playhead.toml names are replaced. Whoever imports it can replay it, naming the program.
 
     \b
     Example:
