@@ -119,6 +119,8 @@ async def act_async(session, node, given):
         case "stream":
             async with session.stream("POST", **request(messages, stream=True)) as response:
                 return text_of([line async for line in response.raise_for_status().aiter_lines()])
+        case "draw" if node["depends"]:  # In the task itself, or else in a thread.
+            return act(node, given)
         case "tool" if not node["inner"]:
             return await pay_async(node["key"], given if node["depends"] else "", node["fails"])
         case "sequence":
