@@ -1,7 +1,10 @@
 """What the server does with what is sent to it."""
 
+import http.client
 import random
 import socket
+import time
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -177,3 +180,12 @@ def test_one_token_that_asks_too_often_is_told_when_to_come_back(tmp_path):
 
         assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")
         assert calm.get("/v1/project").status_code == 200
+
+
+def test_an_idle_connection_outlasts_the_five_seconds_that_a_sender_keeps_it(team):
+    with closing(http.client.HTTPConnection(team.url.removeprefix("http://"))) as connection:
+        for pause in (0, 5.5):
+            time.sleep(pause)
+            connection.request("GET", "/healthz")
+            with connection.getresponse() as response:
+                assert (response.status, bool(response.read())) == (200, True)

@@ -71,5 +71,12 @@ def serve(app: FastAPI, listener: socket.socket) -> None:
     # Loading a long run makes many objects and no garbage. Looking for some is a waste.
     gc.freeze()
     gc.set_threshold(200_000)
-    config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        ws="none",
+        timeout_graceful_shutdown=2,
+        # Longer than httpx and nginx keep an idle connection, or we would close one as they send.
+        timeout_keep_alive=75,
+    )
     uvicorn.Server(config).run([listener])
