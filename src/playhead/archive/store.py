@@ -22,8 +22,6 @@ from playhead.model.runs import Recording
 from playhead.workspace.location import Workspace
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection
-
     from playhead.archive.copies import Copy, Fate
     from playhead.archive.received import Rebuild
 
@@ -175,15 +173,16 @@ class Archive:
         """Store copies of different runs, all or none."""
         from playhead.archive.copies import put
 
-        with self._writing(*(copy.recording.run.id for copy in copies)) as link:
-            return put(link, self._project, copies, relabel=relabel)
+        locks = self._locks(*(copy.recording.run.id for copy in copies))
+        with self._database.writing(*locks) as connection:
+            return put(connection, self._project, copies, relabel=relabel)
 
     def receive(self, run_id: str, spans: Iterable[bytes], rebuild: Rebuild) -> bool:
         """Keep more of a trace, and make its run anew. False if that run came another way."""
         from playhead.archive.received import receive
 
-        with self._writing(run_id) as link:
-            return receive(link, self._project, run_id, spans, rebuild)
+        with self._database.writing(*self._locks(run_id)) as connection:
+            return receive(connection, self._project, run_id, spans, rebuild)
 
     def label(self, run_id: str, step_id: str | None, values: Mapping[str, Any]) -> None:
         """Attach plain JSON values to a run or a step, in place of any with the same names."""
@@ -257,13 +256,17 @@ class Archive:
             raise queries.unknown_run(run_id, self.place)
         return key
 
-    def _writing(self, *run_ids: str) -> AbstractContextManager[Connection]:
+    def _writing(self, *run_ids: str) -> AbstractContextManager[Link]:
+        return self._database.plain_writing(*self._locks(*run_ids))
+
+    def _locks(self, *run_ids: str) -> list[str]:
+        """What a change to these runs must hold. It raises where nothing can be changed."""
         if self._read_only:
             raise PlayheadError(
                 f"{self.place} is read-only or full. Nothing was changed.",
                 "Make it writable, or set PLAYHEAD_DIR to a copy of it.",
             )
-        return self._database.writing(*(lock_name(self._project, each) for each in run_ids))
+        return [lock_name(self._project, each) for each in run_ids]
 
     def _warn_once(self, message: str) -> None:
         if message not in self._warned:
