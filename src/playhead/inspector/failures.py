@@ -91,7 +91,4 @@ def marks_of(view: RunView) -> list[Mark]:
 
 
 def _passed_its_checks(view: RunView) -> bool:
-    match view.run.extra.get("trial"):
-        case {"spec": {"checks": []}}:  # With no check, it passed merely by ending.
-            return False
     return bool(view.run.parent_run) and view.summary.labels.get("check") == "passed"

@@ -34,9 +34,7 @@ class Binding:
         self._bound = signature.bind(*args, **kwargs)
         self._nest: str | None = None  # The one parameter that holds all of the tool's arguments.
         self._rest: str | None = None
-        self._in_receiver = (
-            False  # The arguments are attributes of `self`, as in `Pay(**args).run()`.
-        )
+        self._in_receiver = False  # The arguments are in `self`, as in `Pay(**args).run()`.
         self.receiver: Any = None
         self.arguments = dict(self._bound.arguments)
         for index, (name, parameter) in enumerate(signature.parameters.items()):
