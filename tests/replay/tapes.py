@@ -38,7 +38,10 @@ def model(text, **fields):
 def http(method, path, **fields):
     asked = Request(method=method, url=f"http://shop{path}", body=Body())
     return _step(
-        "http", f"{method} shop{path}", Exchange(asked=asked, response=Response()), **fields
+        "http",
+        f"{method} shop{path}",
+        Exchange(asked=asked, response=Response(body=Body())),
+        **fields,
     )
 
 
