@@ -35,6 +35,8 @@ def first_difference(
     bound = {} if bound is None else bound
     pairs: Any
     if isinstance(recorded, dict) and isinstance(now, dict):
+        if _is_only_named(recorded, now):
+            return None
         texts = as_bytes_text(recorded), as_bytes_text(now)
         if None not in texts and recorded["$"] == now["$"] and _same(*texts, bound):
             return None
@@ -52,6 +54,12 @@ def first_difference(
         if found := first_difference(before, after, (*path, key), bound):
             return found
     return None
+
+
+def _is_only_named(recorded: dict[str, Any], now: dict[str, Any]) -> bool:
+    """Whether the recording has only the type of this value, as earlier releases had of frames."""
+    is_stored_now = tag_of(now) in ("table", "cell")
+    return is_stored_now and tag_of(recorded) == "lossy" and recorded.get("type") == now.get("type")
 
 
 def _with_recorded_keys(recorded: dict[str, Any], now: dict[str, Any], bound: Bound) -> Any:

@@ -26,8 +26,8 @@ from playhead.model.values import (
 from playhead.replay import foreign
 
 _WITH_FIELDS = ("dataclass", "pydantic", "namedtuple", "object")
-_WITH_ITEMS = ("tuple", "set", "frozenset", "deque")
-_FROM_SCALARS = ("enum", "subclass", "decimal", "uuid", "path", "datetime", "date", "time")
+_WITH_ITEMS = ("tuple", "set", "frozenset", "deque", "table")
+_FROM_SCALARS = ("enum", "subclass", "decimal", "uuid", "path", "datetime", "date", "time", "cell")
 
 
 def returning(call: Step, text: str, like: Step | None) -> Step:
@@ -102,6 +102,8 @@ def shaped_like(recorded: Any, value: Any) -> Any:
         changed = {name: shaped_like(inner[name], item) for name, item in value.items()}
         also_set = {"set": sorted({*recorded["set"], *value})} if "set" in recorded else {}
         return {**recorded, **also_set, "value": {**inner, **changed}}
+    if tag == "table":
+        value = _as_rows(value)
     if tag in _WITH_ITEMS and isinstance(value, list):
         return {**recorded, "value": shaped_like(inner, value)}
     if tag == "dict" and isinstance(value, dict):
@@ -116,6 +118,18 @@ def shaped_like(recorded: Any, value: Any) -> Any:
     if not tag and isinstance(recorded, dict) and isinstance(value, dict) and "$" not in value:
         return {name: shaped_like(recorded.get(name), item) for name, item in value.items()}
     return tagged(value)
+
+
+def _as_rows(value: Any) -> Any:
+    """A table may also be typed by column, as in `{"shop": ["north", "south"]}`."""
+    if not (isinstance(value, dict) and value and all(type(v) is list for v in value.values())):
+        return value
+    if len(set(map(len, value.values()))) > 1:
+        raise PlayheadError(
+            "The value is a table, and these columns differ in length.",
+            "Give each column as many cells as the others.",
+        )
+    return [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
 
 
 def _with_keys_like(pairs: list[Any], value: dict[str, Any]) -> Any:

@@ -2,7 +2,7 @@
 
 A recording may come from someone else. So a type is looked up among the classes that are loaded,
 has to be of the kind that its tag says, and is filled in without running its constructor.
-Only a date, number, uuid or path is made from its text.
+Only a date, number, uuid or path is made from its text, and a table from its cells.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from playhead.runtime.context import process
 from playhead.runtime.values.classes import find_class, find_named
 from playhead.runtime.values.encode import type_name
 from playhead.runtime.values.stand_in import Fail, stand_in
+from playhead.runtime.values.tables import library_of
 
 _SIMPLE: dict[str, Callable[[Any], Any]] = {
     "tuple": tuple,
@@ -78,6 +79,8 @@ def _rebuilt(stored: dict[str, Any], fail: Fail) -> Any:
     if tag == "numpy":
         array = import_module("numpy").array(value, dtype=stored["dtype"])
         return array.reshape(stored.get("shape", array.shape))[()]
+    if tag in ("table", "cell") and (library := library_of(stored["type"])):
+        return library.put_together(value, decode(stored["layout"], fail))
     cls = find_class(stored["type"])
     if cls is None or hasattr(cls, "__del__"):
         raise LookupError("the program has no such class")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import enum
 import math
 import sys
@@ -11,7 +12,8 @@ from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from playhead.journal.secrets import Secrets, is_secret_field
-from playhead.model.values import TAG
+from playhead.model.values import TAG, is_lossy
+from playhead.runtime.values.tables import library_of
 
 _MOST_DEPTH = 100
 _MOST_OBJECTS_DEEP = 3  # An ordinary object may lead to a session, a pool and the whole program.
@@ -106,8 +108,24 @@ class _Encoder:
             return self.exception(value)
         if cls.__name__ == "StandIn" and hasattr(cls, "_playhead_stored"):
             return value._playhead_stored(self._describes)
-        stored = _standard(value) or self._instance(value, cls)
+        stored = self._table(value, cls) or _standard(value) or self._instance(value, cls)
         return {"type": type_name(cls), **stored}
+
+    def _table(self, value: Any, cls: type) -> dict[str, Any] | None:
+        """A value of pandas or polars. It is rebuilt once here, to be sure that it can be."""
+        library = library_of(type_name(cls))
+        if library is None or (not self._describes and _standard(value)):
+            return None  # As an argument, a `Timestamp` is known by its text.
+        with contextlib.suppress(Exception):  # As for a time zone that has no name.
+            if (parts := library.take_apart(value)) is None:
+                return None
+            content, layout = map(self.encode, parts)
+            if not is_lossy([content, layout]) and library.is_same(
+                value, library.put_together(*parts)
+            ):
+                tag = "table" if hasattr(cls, "__len__") else "cell"
+                return {TAG: tag, "value": content, "layout": layout}
+        return _standard(value) or self._lossy(value)
 
     def _fields(self, fields: dict[str, Any]) -> dict[str, Any]:
         for name, item in fields.items():
