@@ -14,6 +14,7 @@ ToolClass = Literal["read", "write", "local", "unknown"]
 # How a function hands over its value. For the two generators, the value is the list of items.
 Form = Literal["value", "awaitable", "generator", "async_generator"]
 
+GREENLET = "+~"  # In a strand. Like a task, a greenlet takes turns on its thread.
 SPANS: frozenset[Kind] = frozenset({"agent", "span"})
 TOOLS: frozenset[Kind] = frozenset({"tool", "retrieval"})
 
@@ -89,7 +90,7 @@ class Step:
     started_at: float | None = None  # Seconds since the epoch. None if a trace has no timing.
     ended_at: float | None = None
     source: str | None = None  # `file:line` in the user's code.
-    strand: str = ""  # Its `/thread` and `+task` names, which are the same in every run.
+    strand: str = ""  # Its `/thread`, `+task` and `+~greenlet` names, the same in every run.
     intent: str | None = None
     extra: dict[str, Any] = field(default_factory=dict)  # Plain JSON that one feature keeps.
 

@@ -90,6 +90,7 @@ class Progress:
             ):
                 return None
             scope = recorded.id
+        site = plan.tape.site_of(site)
         draws, turn = plan.tape.draws.get((scope, site), ()), self._draws[scope, site]
         self._draws[scope, site] += 1
         return (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator, Set
 from functools import cached_property
 from itertools import islice
@@ -14,7 +15,7 @@ from playhead.model.body import Body, BodyReader
 from playhead.model.messages import Reply
 from playhead.model.placeholders import MARK
 from playhead.model.runs import Draw, Recording
-from playhead.model.steps import SPANS, TOOLS, Exchange, Step
+from playhead.model.steps import GREENLET, SPANS, TOOLS, Exchange, Step
 from playhead.model.tree import Tree
 from playhead.replay.difference import Difference
 from playhead.replay.foreign import is_foreign
@@ -22,6 +23,7 @@ from playhead.replay.forms import Forms
 from playhead.replay.wildcards import Bound, placeholder_asked
 
 _MOST_COMPARED = 256  # Candidates for a call whose bytes match none. Each has to be parsed.
+_GREENLET_NAME = re.compile(re.escape(GREENLET) + r"[^/+|]*")
 
 
 def is_effect(step: Step) -> bool:
@@ -72,6 +74,16 @@ class Tape:
                     return step
         compared = self._compared(call, scope, used, bound)
         return next((s for s, differs in compared if not differs), None)
+
+    def site_of(self, site: str) -> str:
+        """Where a site's draws are kept. Earlier releases did not tell greenlets apart."""
+        if GREENLET in site and not self._has_greenlets:
+            return _GREENLET_NAME.sub("", site)
+        return site
+
+    @cached_property
+    def _has_greenlets(self) -> bool:
+        return any(GREENLET in site for _, site in self.draws)
 
     def bound_by(self, recorded: Step, call: Step, bound: Bound) -> Bound:
         """What the placeholders stand for, now that the call has taken the recorded step."""

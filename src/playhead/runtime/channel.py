@@ -16,6 +16,8 @@ from playhead.journal.wire import Shortener, receive_frame
 from playhead.runtime.halt import halt
 from playhead.runtime.sinks import Answer
 
+_GEVENT_READ = 1
+
 
 class _Connection(socket.socket):
     def __init__(self, address: str) -> None:
@@ -72,12 +74,30 @@ class _Pending(Answer):
 
     def wait(self) -> None:
         while self.record["do"] == "hold":
+            _let_greenlets_run(self._connection)
             self._receive()
 
     async def waited(self) -> None:
         while self.record["do"] == "hold":
             await _readable(self._connection)
             self._receive()
+
+
+def _let_greenlets_run(connection: socket.socket) -> None:
+    """Under gevent, wait in its hub: the answer may be held for another greenlet's call.
+
+    The socket's class is the real one, from before any monkey-patching, and so never yields itself.
+    """
+    hubs = sys.modules.get("gevent._hub_local")
+    hub = hubs and hubs.get_hub_if_exists()
+    if hub is None or hub is sys.modules["greenlet"].getcurrent():
+        return
+    try:
+        with hub.loop.io(connection.fileno(), _GEVENT_READ) as readable:
+            hub.wait(readable)
+    except BaseException:
+        connection.shutdown(socket.SHUT_RDWR)  # Killed: nobody will read the answer.
+        raise
 
 
 async def _readable(connection: socket.socket) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from playhead.runtime.native_classes import writable
 from playhead.runtime.stack import hide_frames
 
 Wrapper = Callable[..., Any]  # It gets the original function, then the call's own arguments.
@@ -41,4 +42,5 @@ def _replace(owner: Any, name: str, patched: Callable[..., Any]) -> None:
     original = getattr(owner, name)
     if not getattr(original, "_playhead_patch", False):  # httpx2 can alias itself as httpx.
         wraps(original)(patched).__dict__["_playhead_patch"] = True
-        setattr(owner, name, patched)
+        with writable(owner):
+            setattr(owner, name, patched)

@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.context import Where, inside, position
-from playhead.runtime.imports import when_imported
+from playhead.runtime.imports import lazily, when_imported
 from playhead.runtime.patching import patch
 from playhead.runtime.stack import hide_frames, is_user_file
 
@@ -24,6 +24,7 @@ def install() -> None:
     when_imported("concurrent.futures.thread", _install_pool)
     when_imported("asyncio.base_events", lambda m: patch(m.BaseEventLoop, "create_task", _create))
     when_imported("uvloop", lambda module: patch(module.Loop, "create_task", _create))
+    when_imported("greenlet", lazily("greenlets"))
 
 
 def branch(where: Where, work: object, mark: str = "/") -> Where:
@@ -76,8 +77,9 @@ def _create(create_task: Any, loop: Any, coro: Any, *args: Any, **kwargs: Any) -
 
 
 def _install_pool(module: ModuleType) -> None:
-    def submit(submit: Any, pool: Any, work: Any, /, *args: Any, **kwargs: Any) -> Any:
-        where = position()
-        return submit(pool, _carried(branch(where, work), work) if where else work, *args, **kwargs)
+    patch(module.ThreadPoolExecutor, "submit", submit_carried)
 
-    patch(module.ThreadPoolExecutor, "submit", submit)
+
+def submit_carried(submit: Any, pool: Any, work: Any, /, *args: Any, **kwargs: Any) -> Any:
+    where = position()
+    return submit(pool, _carried(branch(where, work), work) if where else work, *args, **kwargs)
