@@ -9,6 +9,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Playhead, Provider, breadth  # noqa: E402
+from harness.mysql import MySQL  # noqa: E402
 from harness.postgres import Postgres  # noqa: E402
 from harness.team import Team  # noqa: E402
 
@@ -56,6 +57,13 @@ def postgres():
     """Shared by a worker's tests: take a `new_database()`, and start it again if you stop it."""
     with Postgres() as cluster:
         yield cluster
+
+
+@pytest.fixture(scope="session")
+def mysql():
+    """Shared by a worker's tests: take a `new_database()`."""
+    with MySQL() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -44,7 +44,7 @@ KINDS = {
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_statement_is_known_by_its_code_and_not_by_its_strings(kind):
-    assert {sql: kind_of(sql, postgres=True) for sql in KINDS[kind]} == dict.fromkeys(
+    assert {sql: kind_of(sql, "postgres") for sql in KINDS[kind]} == dict.fromkeys(
         KINDS[kind], kind
     )
 

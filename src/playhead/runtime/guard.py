@@ -10,10 +10,11 @@ from __future__ import annotations
 import os
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from playhead.runtime.context import current, process, warn
+from playhead.runtime.context import current, process, unrecorded, warn
 from playhead.runtime.halt import halted
 from playhead.runtime.patching import patch
 from playhead.runtime.stack import called_by_user, called_from, is_user_code, source_line
@@ -29,6 +30,13 @@ bookkeeping: set[str] = set()
 def install() -> None:
     patch(socket, "getaddrinfo", _getaddrinfo)
     sys.addaudithook(_audit)
+
+
+@contextmanager
+def reaching() -> Iterator[None]:
+    """Announce that a hooked driver connects to its database, which is judged by statement."""
+    with unrecorded():
+        yield
 
 
 def is_child() -> bool:

@@ -7,6 +7,14 @@ DRIVERS = {
     "aiosqlite.core": "sqlite",
     "psycopg": "postgres",
     "asyncpg": "postgres",
+    "psycopg2": "psycopg2",
+    "pymysql.connections": "mysql",
+    "aiomysql.connection": "mysql",
+    "asyncmy.connection": "mysql",
+    "MySQLdb._mysql": "mysql",
+    "mysql.connector.connection": "mysql",
+    "mysql.connector.connection_cext": "mysql",
+    "mysql.connector.aio.connection": "mysql",
 }
 
 

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
 from playhead.runtime.context import current
-from playhead.runtime.databases.statements import Kind
+from playhead.runtime.databases.statements import Dialect, kind_of
 from playhead.runtime.guard import bookkeeping
 from playhead.runtime.halt import halted
 from playhead.runtime.stack import called_from, is_user_code, source_line
+
+# A function gives the text where that takes work, which only a replay or fork needs done.
+Sql = str | bytes | bytearray | memoryview | Callable[[], str]
 
 _MOST_SHOWN = 100
 # They keep a database of their own, which holds none of the user's data.
@@ -20,12 +24,16 @@ _BOOKKEEPERS = ("IPython.core.history", "coverage.sqldata", "filelock")
 asker: ContextVar[dict[str, str | None] | None] = ContextVar("playhead_asker", default=None)
 
 
-def may_send(database: str, sql: str, kind: Kind) -> bool:
+def may_send(database: str, sql: Sql, dialect: Dialect) -> bool:
     """False if it is to be left out. It does not return if the run is stopped."""
     where = current()
-    if kind == "none" or where is None or (where.access == "live" and not halted.is_set()):
+    if where is None or not where.run.controlled:
         return True
-    if called_from(*bookkeeping, *_BOOKKEEPERS):
+    if where.access == "live" and not halted.is_set():
+        return True
+    sql = _as_text(sql)
+    kind = kind_of(sql, dialect)
+    if kind == "none" or called_from(*bookkeeping, *_BOOKKEEPERS):
         return True
     text = " ".join(sql.split())
     record = {
@@ -40,6 +48,12 @@ def may_send(database: str, sql: str, kind: Kind) -> bool:
     answer = where.run.send(record)
     answer.wait()
     return not answer.record.get("skip")
+
+
+def _as_text(sql: Sql) -> str:
+    if callable(sql):
+        return sql()
+    return sql if isinstance(sql, str) else bytes(sql).decode(errors="replace")
 
 
 def who_asks() -> dict[str, str | None]:

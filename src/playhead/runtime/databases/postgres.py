@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from functools import cache, partial
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from playhead.runtime.context import unrecorded, warn
-from playhead.runtime.databases.judging import may_send
-from playhead.runtime.databases.statements import kind_of
-from playhead.runtime.hooking import Hook, Misfit, hook
+from playhead.runtime.databases.hooks import hook_driver, opening, reach, reach_async
+from playhead.runtime.databases.judging import Sql, may_send
+from playhead.runtime.hooking import Hook
+from playhead.runtime.patching import patch, patch_async
 
-_NOTHING = "SELECT NULL WHERE false"
+NOTHING = "SELECT NULL WHERE false"
 # What each of asyncpg's calls gives when its statement is left out.
 _NO_ROWS: dict[str, Any] = {
     "executemany": None,
@@ -23,27 +23,45 @@ _NO_ROWS: dict[str, Any] = {
 
 
 def install(module: ModuleType) -> None:
-    try:
-        hook(*(_psycopg() if module.__name__ == "psycopg" else _asyncpg(module)))
-    except Misfit as error:
-        warn(f"the guard does not see this version of {module.__name__}'s statements: {error}.")
+    if module.__name__ == "asyncpg":
+        hook_driver("asyncpg", partial(_asyncpg, module))
+    elif hook_driver("psycopg", partial(_psycopg, module)):
+        _announce_connections(module)
 
 
-def _may_send(database: str, sql: str) -> bool:
-    return may_send(database, sql, kind_of(sql, postgres=True))
+def _may_send(database: str, sql: Sql) -> bool:
+    return may_send(database, sql, "postgres")
 
 
-def _psycopg() -> list[Hook]:
-    return [Hook("psycopg._cursor_base:BaseCursor._convert_query", _convert, "query params")]
+def _psycopg(module: ModuleType) -> list[Hook]:
+    cancels = ["BaseConnection.cancel"]
+    if hasattr(module.Connection, "cancel_safe"):
+        cancels += ["Connection.cancel_safe", "AsyncConnection.cancel_safe"]
+    return [
+        Hook("psycopg._cursor_base:BaseCursor._convert_query", _convert, "query params"),
+        *(opening(f"psycopg:{name}") for name in cancels),
+    ]
+
+
+def _announce_connections(psycopg: Any) -> None:
+    """`connect` is a class method, which must go on getting the subclass that it is called on."""
+    for cls, apply, wrapper in (
+        (psycopg.Connection, patch, reach),
+        (psycopg.AsyncConnection, patch_async, reach_async),
+    ):
+        holder = SimpleNamespace(connect=cls.connect.__func__)
+        apply(holder, "connect", wrapper)
+        cls.connect = classmethod(holder.connect)
+    psycopg.connect = psycopg.Connection.connect
 
 
 def _convert(convert: Any, cursor: Any, /, *args: Any, **kwargs: Any) -> Any:
     """Every statement passes here once, in every kind of cursor, before anything is sent."""
     query = convert(cursor, *args, **kwargs)
-    if _may_send(cursor.connection.info.dbname, bytes(query.query).decode(errors="replace")):
+    if _may_send(cursor.connection.info.dbname, query.query):
         return query
     nothing = _without_parameters(cursor._query_cls)(cursor._tx)
-    nothing.convert(_NOTHING, None)
+    nothing.convert(NOTHING, None)
     return nothing
 
 
@@ -60,17 +78,12 @@ def _asyncpg(module: ModuleType) -> list[Hook]:
     prepared = {f"{statement}.{name}": value for name, value in {**calls, "explain": []}.items()}
     prepared |= {f"asyncpg.cursor:BaseCursor.{name}": [] for name in ("_bind", "_bind_exec")}
     return [
-        Hook("asyncpg.connect_utils:_connect", _unguarded),
-        Hook("asyncpg.connect_utils:_cancel", _unguarded),
         Hook(f"{connection}.copy_records_to_table", _copy_records, "table_name"),
         *(Hook(f"{connection}.{name}", partial(_direct, v)) for name, v in direct.items()),
         *(Hook(target, partial(_prepared, value)) for target, value in prepared.items()),
+        opening("asyncpg.connect_utils:_connect"),
+        opening("asyncpg.connect_utils:_cancel"),
     ]
-
-
-async def _unguarded(connect: Any, /, *args: Any, **kwargs: Any) -> Any:
-    with unrecorded():
-        return await connect(*args, **kwargs)
 
 
 async def _direct(empty: Any, run: Any, connection: Any, /, *args: Any, **kwargs: Any) -> Any:

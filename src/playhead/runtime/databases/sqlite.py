@@ -67,11 +67,10 @@ def _may_send(connection: Any, sql: Any) -> bool:
     path = getattr(connection, "_playhead_path", None)
     if path is None:  # In memory, it is the program's own, for as long as it stays there.
         leaves = sql.lstrip()[:6].lower() in ("attach", "vacuum") and ":memory:" not in sql
-        return not leaves or may_send(":memory:", sql, "write")
-    kind = kind_of(sql, postgres=False)
-    if kind == "ensure" and connection._playhead_is_new:
+        return not leaves or may_send(":memory:", sql, "sqlite")
+    if connection._playhead_is_new and kind_of(sql, "sqlite") == "ensure":
         return True  # There is nothing to damage, and the program needs its tables.
-    return may_send(os.path.basename(path), sql, kind)
+    return may_send(os.path.basename(path), sql, "sqlite")
 
 
 def _judged(name: str) -> Any:

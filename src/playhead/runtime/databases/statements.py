@@ -7,13 +7,20 @@ from typing import Literal
 
 # `ensure` makes a table or index unless it is there, as programs do each time that they start.
 Kind = Literal["none", "read", "ensure", "write"]
+Dialect = Literal["sqlite", "postgres", "mysql"]
 _WORST_LAST: tuple[Kind, ...] = ("none", "ensure", "read", "write")
 
 _QUOTED = r"--[^\n]*|/\*.*?\*/|'[^']*'|\"[^\"]*\""
 _NOT_CODE = {
-    False: re.compile(_QUOTED + r"|`[^`]*`|\[[^\]]*\]", re.DOTALL),
-    True: re.compile(
+    "sqlite": re.compile(_QUOTED + r"|`[^`]*`|\[[^\]]*\]", re.DOTALL),
+    "postgres": re.compile(
         r"\b[eE]'(?:[^'\\]|\\.|'')*'|(?<!\w)\$([^\W\d]\w*|)\$.*?\$\1\$|" + _QUOTED, re.DOTALL
+    ),
+    # The server runs what is inside `/*! ... */`, so only its ends go. `--` needs a space after it.
+    "mysql": re.compile(
+        r"(?:#|--(?!\S))[^\n]*|/\*M?!\d*|/\*.*?\*/|\*/(?!\*)|`[^`]*`"
+        r"|'[^'\\]*(?:\\.[^'\\]*)*'|\"[^\"\\]*(?:\\.[^\"\\]*)*\"|['\"]",
+        re.DOTALL,
     ),
 }
 _TRIGGER = re.compile(r"\b(create trigger if not exists)\b.*?; ?end\b")
@@ -21,13 +28,25 @@ _HOUSEKEEPING = re.compile(
     r"(?:begin|start|commit|end|rollback|abort|savepoint|release|set|reset|show|discard|close"
     r"|deallocate|listen|unlisten|fetch|move|detach)\b(?! prepared)"
 )
+_MYSQL_HOUSEKEEPING = re.compile(
+    r"begin(?: work)?$|(?:start transaction|commit|rollback|savepoint|release savepoint|show|use"
+    r"|(?:un)?lock tables?|deallocate|do 0$|xa (?:start|begin|end|recover))\b"
+)
+# Of MySQL's `SET`, those that outlast the session or run another statement.
+_MYSQL_SETS = re.compile(
+    r"^set (?:password|default role|statement|resource group)\b"
+    r"|(?:^set |, ?|@@)(?:global|persist|persist_only)\b"
+)
+_ASSIGNED_CALL = re.compile(r"= ?(?:\w+\.)?(\w+) ?\(")
 _PRAGMA_WRITES = re.compile(
     r"(?:user_version|schema_version|application_id) ?[=(]|optimize|incremental_vacuum"
 )
 _ENSURES = re.compile(r"create [a-z ]*\bif not exists\b")
-_QUERY = re.compile(r"[( ]*(?:select|with|values|table|explain|declare)\b|copy .*\bto stdout\b")
+_QUERY = re.compile(
+    r"[( ]*(?:select|with|values|table|explain|declare|desc|describe)\b|copy .*\bto stdout\b"
+)
 _WRITES = re.compile(
-    r"\b(?:into|delete from|create)\b|(?<!for )(?<!key )\bupdate\b|\bexecute\b"
+    r"\b(?:into|delete from|create)\b|(?<!for )(?<!key )\bupdate\b|\bexecute\b|\bnext value for\b"
     r"|\b(?:nextval|setval|pg_notify|pg_terminate_backend|lo_\w+|dblink\w*) ?\("
 )
 # A function that is the whole point of a query is taken for a procedure, unless it is well known.
@@ -36,14 +55,19 @@ _WELL_KNOWN = re.compile(
     r"version|now|current_\w+|set_config|cast|exists|coalesce|count|array\w*|unnest|lateral|lower"
     r"|upper|generate_\w+|json\w*|regexp_\w+|string_\w+|\w*to_\w+|gen_random_uuid|date_\w+"
     r"|pg_(?:(?:try_)?advisory|get|is|backend|sleep|catalog)\w*"
+    r"|database|schema|user|connection_id|last_insert_id|found_rows|row_count|convert\w*|concat\w*"
+    r"|replace|if|ifnull|uuid|sleep|(?:get|release|is_free|is_used)_lock|cur(?:date|time)|utc_\w+"
+    r"|unix_timestamp"
 )
 _TABLES = re.compile(r"\b(?:from|join|table|copy) ([\w.]+)")
-_CATALOG = re.compile(r"pg_|sqlite_|pragma_|information_schema\.|django_migrations$")
+_CATALOG = re.compile(
+    r"pg_|sqlite_|pragma_|(?:information|performance)_schema\.|django_migrations$"
+)
 
 
-def kind_of(sql: str, *, postgres: bool) -> Kind:
-    code = " ".join(_NOT_CODE[postgres].sub(_blank, sql).lower().split())
-    kinds = {_kind(each.strip(), postgres) for each in _TRIGGER.sub(r"\1", code).split(";")}
+def kind_of(sql: str, dialect: Dialect) -> Kind:
+    code = " ".join(_NOT_CODE[dialect].sub(_blank, sql).lower().split())
+    kinds = {_kind(each.strip(), dialect) for each in _TRIGGER.sub(r"\1", code).split(";")}
     if {"ensure", "read"} <= kinds:  # It can be neither left out nor sent.
         return "write"
     return max(kinds, key=_WORST_LAST.index)
@@ -52,15 +76,21 @@ def kind_of(sql: str, *, postgres: bool) -> Kind:
 def _blank(found: re.Match[str]) -> str:
     """A quoted name stays a name, though never a keyword."""
     text = found[0]
+    if text in ("'", '"'):  # The server may be set to read backslashes otherwise.
+        return "; unclosed quote "
     if text[0] in '"`[':
         name = re.sub(r"\W", "_", text[1:-1])
         return name if _CATALOG.match(name) else f"_{name}"
-    return " " if text[0] in "-/" else " '' "
+    return " " if text[0] in "-/#*" else " '' "
 
 
-def _kind(code: str, postgres: bool) -> Kind:
-    if not code or _HOUSEKEEPING.match(code):
+def _kind(code: str, dialect: Dialect) -> Kind:
+    housekeeping = _MYSQL_HOUSEKEEPING if dialect == "mysql" else _HOUSEKEEPING
+    if not code or housekeeping.match(code):
         return "none"
+    if code.startswith("set "):  # Only MySQL's comes this far.
+        is_known = all(map(_WELL_KNOWN.fullmatch, _ASSIGNED_CALL.findall(code)))
+        return "none" if is_known and not _MYSQL_SETS.search(code) else "write"
     if code.startswith("pragma "):
         return "write" if _PRAGMA_WRITES.search(code) else "none"
     if _ENSURES.match(code):
@@ -68,6 +98,6 @@ def _kind(code: str, postgres: bool) -> Kind:
     if not _QUERY.match(code) or _WRITES.search(code):
         return "write"
     called = ("".join(names) for names in _CALLED.findall(code))
-    if postgres and not all(map(_WELL_KNOWN.fullmatch, called)):
+    if dialect != "sqlite" and not all(map(_WELL_KNOWN.fullmatch, called)):
         return "write"
     return "none" if all(map(_CATALOG.match, _TABLES.findall(code))) else "read"
