@@ -233,6 +233,7 @@ class Archive:
         self._database.vacuum()
 
     def _erase(self, link: Link, run_ids: Sequence[str]) -> None:
+        from playhead.workspace.contents import Contents
         from playhead.workspace.snapshots import Snapshots
 
         for run_id in run_ids:
@@ -240,6 +241,7 @@ class Archive:
         # Before the commit: with the runs gone, nothing would find these again.
         remove_journals(self.workspace, run_ids)
         Snapshots(self.workspace).forget(run_ids)
+        Contents(self.workspace).forget(run_ids)
 
     def _end_if_quiet(self, run_id: str) -> None:
         from playhead.archive.derive import derive

@@ -10,7 +10,8 @@ from playhead.cli.output import harmless, remark
 from playhead.cli.values import read_value
 from playhead.executor.choices import Choice
 from playhead.executor.launch import Surroundings
-from playhead.model.steps import Step
+from playhead.executor.permits import KINDS
+from playhead.model.steps import CALLS, Step
 from playhead.replay.decisions import Refuse
 from playhead.replay.refusals import describe
 
@@ -18,7 +19,7 @@ allow_option = click.option(
     "--allow",
     multiple=True,
     metavar="CALL",
-    help='Let it really run: a tool, "TOOL if CONDITION", http:HOST, net:HOST, db:NAME or all.',
+    help=f"Let it run: {KINDS}.",
 )
 
 
@@ -57,11 +58,17 @@ def surroundings(*, as_json: bool) -> Surroundings:
 
 
 def _ask(call: Step, refusal: Refuse) -> Choice:
-    remark(f"the fork wants to call {describe(call)}, which may write.")
+    _, newline, difference = refusal.reason.partition("\n  It differs")
+    remark(f"the fork wants to call {describe(call)}, which may write.{newline}{difference}")
     keys = click.Choice(["r", "a", "s", "q"], case_sensitive=False)
+    question = f"[r]un it, [a]lways run {harmless(refusal.target or '')}, [s]tub it or [q]uit"
+    if call.kind in CALLS:
+        keys = click.Choice(["i", *keys.choices], case_sensitive=False)
+        question = f"Run calls [i]nside the sandbox, really {question}"
     try:
-        question = f"  [r]un it, [a]lways run {harmless(refusal.target or '')}, [s]tub it or [q]uit"
-        key = click.prompt(question, type=keys, default="q", show_choices=False, err=True)
+        key = click.prompt(f"  {question}", type=keys, default="q", show_choices=False, err=True)
+        if key == "i":
+            return Choice("sandbox", remember=True)
         if key != "s":
             return Choice("stop") if key == "q" else Choice("run", remember=key == "a")
         value = read_value(click.prompt("  Its result (JSON or text)", err=True))

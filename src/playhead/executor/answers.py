@@ -26,19 +26,21 @@ Hold = Callable[..., None]  # Tells the runtime that the answer will take a whil
 
 GO: Answer = ({"do": "live"}, b"")
 HALT: Answer = ({"do": "halt"}, b"")
+ABANDON: Answer = ({"do": "live", "abandon": True}, b"")
 
 
 def giving(step: Step, decision: Reuse | Substitute) -> Answer:
     record, body = outcome_entry(decision.outcome)
     if record.get("form") == "value":
         del record["form"]  # The function's own kind then decides.
-    if decision.recorded and not (isinstance(decision, Substitute) and decision.outcome.error):
-        record["files"] = decision.recorded.extra.get("files")  # For the scratch copy.
+    is_reused = isinstance(decision, Reuse)
     if record.get("form", "").endswith("generator"):
-        is_real = isinstance(decision, Reuse) and decision.outcome.origin in ("live", "recorded")
-        record["as_recorded"] = is_real
+        record["as_recorded"] = is_reused and decision.outcome.origin in ("live", "recorded")
+    if is_reused and decision.outcome.extra.get("timed_out"):
+        record["hangs"] = True
+    also_run = decision.body == "repeat" if isinstance(decision, Reuse) else is_local(step)
     seconds = (decision.outcome.duration_ms or 0) / 1000
-    return {**record, "do": "give", "also_run": is_local(step), "seconds": seconds}, body.read()
+    return {**record, "do": "give", "also_run": also_run, "seconds": seconds}, body.read()
 
 
 def going_live(step: Step, live: Live) -> Answer:
@@ -46,7 +48,5 @@ def going_live(step: Step, live: Live) -> Answer:
         if live.request is None:
             return GO
         return {"do": "live", "path": urlsplit(live.request.url).path}, live.request.body.read()
-    if live.entered:  # A framework's own code is trusted as far as the rest of the program.
-        return {"do": "live", "access": "guarded" if step.extra.get("entered") else "local"}, b""
     arguments = b"" if live.arguments is None else dump_json(live.arguments)
-    return {"do": "live", "access": "local" if is_local(step) else "live"}, arguments
+    return {"do": "live", "access": "guarded" if live.access == "sandbox" else "live"}, arguments

@@ -8,14 +8,14 @@ from typing import Literal, Protocol
 from playhead.model.steps import Step
 from playhead.replay.decisions import Refuse
 from playhead.replay.plan import Plan
-from playhead.replay.policy import Permit
+from playhead.replay.policy import SANDBOX, Permit
 
 
 @dataclass(frozen=True, slots=True)
 class Choice:
-    action: Literal["run", "stub", "stop"]
+    action: Literal["sandbox", "run", "stub", "stop"]
     value: str = ""  # For a stub, as the user typed it.
-    remember: bool = False  # For every later call of that tool.
+    remember: bool = False  # For every later call of that tool, or in the sandbox for any call.
 
 
 class Asker(Protocol):
@@ -25,8 +25,9 @@ class Asker(Protocol):
 
 def with_choice(plan: Plan, target: str, choice: Choice) -> Plan:
     policy = plan.policy
-    if choice.action == "run":
-        policy = replace(policy, permits=(*policy.permits, Permit(target)))
+    if choice.action in ("run", "sandbox"):
+        permit = Permit(target if choice.action == "run" else SANDBOX)
+        policy = replace(policy, permits=(*policy.permits, permit))
     elif choice.action == "stub":
         policy = replace(policy, stubs={**policy.stubs, target: choice.value})
     return replace(plan, policy=policy)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from playhead.executor import pauses
+from playhead.executor import guard, pauses
 from playhead.executor.answers import GO, HALT, Answer, Hold, giving, going_live
 from playhead.executor.choices import Asker, with_choice
 from playhead.executor.order import ReleaseOrder
@@ -18,17 +18,20 @@ from playhead.journal.frames import Record
 from playhead.journal.steps import applied
 from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import TOOLS, Exchange, Invocation, Raised, Step
+from playhead.model.steps import CALLS, TOOLS, Exchange, Raised, Step
+from playhead.replay import outcomes, secure_values
 from playhead.replay.decide import decide
 from playhead.replay.decisions import Call, Decision, Live, Refuse, Reuse, Substitute
 from playhead.replay.plan import Plan
-from playhead.replay.policy import is_local
+from playhead.replay.policy import writes
 from playhead.replay.progress import Progress
 from playhead.replay.tape import is_effect
-from playhead.replay.trips import judge_trip
 
 if TYPE_CHECKING:
     from playhead.executor.outside import Outside
+    from playhead.executor.private_files import PrivateFiles
+
+_REUSED = ("reach", "timed_out", "sign_in")  # What a reused step takes over of the recorded one.
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,9 +54,15 @@ class Controller:
         self.on_live: Callable[[Step], None] | None = None
         self._transcript, self._notify, self._ask = transcript, notify, ask
         self._lock, self._one_question = threading.RLock(), threading.Lock()
+        self.lock, self.transcript = self._lock, transcript
         self._open: dict[str, tuple[Call, Decision]] = {}
         self._attempts: dict[str, int] = {}
-        self._skipped: dict[str, None] | None = {}  # Unknown tools not run. None once told.
+        self.lost_memory: dict[str, str] = {}  # The names of those tools, by their steps.
+        # Both are None for the first start of a live session, which meets the real world.
+        self.guard: guard.Guard | None = None
+        self.files: PrivateFiles | None = None
+        processes = (step.id for step in plan.tape.steps if step.kind == "process")
+        self._entered_processes = {each for each in processes if each in plan.tape.entered}
         self._order = ReleaseOrder(filter(self._has_a_turn, plan.tape.steps))
         self._is_chat = bool(plan.tape.recording.run.extra.get("chat"))
         if self._is_chat:
@@ -65,30 +74,27 @@ class Controller:
             is_effect(step)
             and (step.id in self.plan.past or step is self.plan.anchor)
             and self.plan.tape.tree.scope(step) is None
+            and not (step.extra.get("overlaps") or step.id in self._entered_processes)
+            and not step.extra.get("on_import")
             and not (response and response.partial)  # It may have ended whenever it was collected.
         )
 
     def answer(self, record: Record, payload: bytes, hold: Hold) -> Answer:
         try:
-            if self.outside and self._is_outside(record):
+            if record["t"] in guard.RECORDS:
+                assert self.guard, "only a program in the sandbox sends these"
+                return self.guard.answer(record)
+            if self.outside and (record.get("outside") or record["t"] == "responded"):
                 return self._unless_refused(self.outside.answer(record, payload), record)
             match record["t"]:
                 case "begin":
                     return self._begin(record, payload, hold)
-                case "end":
+                case "end" if not record.pop("late", False):
                     return self._end(record, payload, hold)
             with self._lock:
                 return self._note(record, payload)
         except PlayheadError as error:
             return self.stop(Refuse(verdict="misuse", reason=error.message, hint=error.hint))
-
-    def _is_outside(self, record: Record) -> bool:
-        """A worker that a server's start-up made may be serving one of the request's tools."""
-        if record["t"] == "trip" and record.get("parent") and not record["tool"]:
-            with self._lock:
-                if any(self.progress.unserved.values()):
-                    return False
-        return bool(record.get("outside")) or record["t"] == "responded"
 
     def released(self, step_id: str) -> None:
         """The program has its result, so the next one may follow."""
@@ -105,18 +111,12 @@ class Controller:
     def _unless_refused(self, answer: Answer | Refuse, record: Record) -> Answer:
         if isinstance(answer, Refuse):
             return self.stop(answer, source=record.get("source"))
-        return HALT if self.verdict and record["t"] == "statement" else answer
+        return answer
 
     def _note(self, record: Record, payload: bytes) -> Answer:
         match record["t"]:
             case kind if kind in RECORDS:
                 return self._unless_refused(self.world.answer(self.plan, record, payload), record)
-            case "trip":
-                refusal = judge_trip(self.plan, self.progress, record)
-                if refusal or self.verdict:
-                    return self.stop(refusal, source=record["source"]) if refusal else HALT
-            case "asked":
-                self.progress.unserved.setdefault(record["by"], []).extend(record["calls"])
             case "fail":
                 call = self.progress.tree.by_id.get(record.get("id", ""))
                 refusal = Refuse(
@@ -140,6 +140,7 @@ class Controller:
             return is_over
 
     def _begin(self, record: Record, payload: bytes, hold: Hold) -> Answer:
+        self.progress.secure_values.extend(record.pop("secure", ()))
         step = applied(None, record, Body(payload))
         if self._is_chat and step.kind == "input" and not self.verdict:
             if self._ends_chat(step, hold):
@@ -150,7 +151,12 @@ class Controller:
                 return HALT if is_effect(step) else GO
             attempt = self._attempts[step.id] = self._attempts.get(step.id, -1) + 1
             during, keyless = tuple(record.pop("during", ())), record.pop("keyless", False)
-            call = Call(step=step, attempt=attempt, keyless=keyless, during=during)
+            stays = bool(self.guard and self.guard.goes_to_own_server(step))
+            call = Call(
+                step=step, attempt=attempt, keyless=keyless, during=during, stays_inside=stays
+            )
+            if self.files:
+                self.files.begins(step)
             self.progress.tree.by_id[step.id] = step
             self._transcript.append(record, payload)
         decision = self._decide(call, hold)
@@ -164,14 +170,24 @@ class Controller:
         with self._lock:
             if self.verdict and is_effect(call.step):
                 return replace(self.verdict.refusal, verdict="ended")
-            decision = decide(self.plan, self.progress, call)
+            decision = self._unless_repeated(call, decide(self.plan, self.progress, call))
             if not (self._ask and isinstance(decision, Refuse) and decision.target):
                 self._adopt(call, decision)
                 return decision
         hold()
         return self._ask_about(call)
 
+    def _unless_repeated(self, call: Call, decision: Decision) -> Decision:
+        """A tool that only runs for its changes to memory is given up, and does not end the run."""
+        tool = self.progress.tree.scope(call.step)
+        if isinstance(decision, Refuse) and self.guard and self.guard.abandons(tool):
+            failed = outcomes.raising(call.step, "This call is not in the recording.", None)
+            return Substitute(outcome=failed, origin="stubbed")
+        return decision
+
     def _adopt(self, call: Call, decision: Decision) -> None:
+        if decision.forks and self.progress.forked_at is None and self.files:
+            self.files.leaves_the_past(call.step)
         self.progress.advance(self.plan, call, decision)
         if decision.forks and self.plan.anchor is None:
             self._order.give_up()
@@ -221,45 +237,70 @@ class Controller:
         if isinstance(decision, Live):
             return self._go_live(step, decision)
         if isinstance(decision, Reuse):
-            self._note_reuse(step, decision.outcome, consumes=not is_local(step))
-        return giving(step, decision)
+            self._note_reuse(step, decision)
+        return self._give(step, decision)
 
-    def _note_reuse(self, step: Step, recorded: Step, *, consumes: bool) -> None:
+    def _give(self, step: Step, decision: Reuse | Substitute) -> Answer:
+        record, payload = giving(step, decision)
+        # An edited result stands for the call's work too, and an edited error for none.
+        did_work = decision.outcome if isinstance(decision, Reuse) else decision.recorded
+        if isinstance(decision, Substitute) and decision.outcome.error:
+            did_work = None
+        if step.kind in CALLS and self.files:
+            record["has_files"] = self.files.skips(step, did_work, also_runs=record["also_run"])
+        return record, secure_values.as_drawn(payload, self.progress.aliases)
+
+    def _note_reuse(self, step: Step, reuse: Reuse) -> None:
+        recorded = reuse.outcome
         self._transcript.sent(step.id, recorded.detail.sent)
-        if step.kind not in TOOLS or not isinstance(step.detail, Invocation):
+        if step.kind not in TOOLS or reuse.body == "repeat":
             return
-        if self._skipped is not None and step.detail.tool_class == "unknown":
-            self._skipped[step.name] = None
-        if consumes:
-            self.world.state.skip(recorded)
-            nested = self.plan.tape.nested.get(recorded.id, [])
-            self._transcript.copy(nested, {recorded.id: step.id}, step.started_at)
+        if reuse.body == "lose":
+            self.lose_memory(step)
+        elif "memory" in recorded.extra.get("reach", ()):
+            self.world.tell(
+                f"{step.name} is skipped as its class says, so what it changed in the program's "
+                "own objects is missing."
+            )
+        self.world.state.skip(recorded)
+        nested = self.plan.tape.nested.get(recorded.id, [])
+        self._transcript.copy(nested, {recorded.id: step.id}, step.started_at)
+
+    def lose_memory(self, tool: Step) -> None:
+        """Note that a tool's change to the program's own objects is missing from this run."""
+        self.lost_memory[tool.id] = tool.name
+        self.world.tell(
+            f"{tool.name} changed the program's own objects, and cannot be run again here, so "
+            "that change is missing.\n  If it changes nothing else, add under [tools] in "
+            f'playhead.toml: {tool.name} = "local". If the change does not matter: = "write".'
+        )
 
     def _go_live(self, step: Step, live: Live) -> Answer:
         if isinstance(step.detail, Exchange):
             self._transcript.sent(step.id, live.request)
-        elif not live.entered:
-            self._mention_skipped(step)
-            if live.arguments is not None:
-                self._transcript.sent(step.id, {**step.detail.asked, **live.arguments})
+        elif live.arguments is not None:
+            self._transcript.sent(step.id, {**step.detail.asked, **live.arguments})
+        is_kept_open = step.kind == "process" and live.entered
+        if step.kind in CALLS and self.files and not is_kept_open:
+            self.files.runs(step, is_applied=self._is_applied(step, live))
         return going_live(step, live)
 
-    def _mention_skipped(self, step: Step) -> None:
-        others = [name for name in self._skipped or () if name != step.name]
-        if step.kind in TOOLS and step.controlled and others:
-            self._notify(
-                f"{step.name} is about to run for real, but these tools' bodies were skipped: "
-                f"{', '.join(others)}.\n"
-                "  If one of them only changes the program's own memory, class it "
-                'as "local" under [tools] in playhead.toml.'
-            )
-            self._skipped = None
+    def _is_applied(self, step: Step, live: Live) -> bool:
+        """Say whether the call's changes to files are to be made to the real ones too."""
+        if step.controlled:
+            return live.access == "real"
+        is_allowed = writes(step) and self.plan.policy.may_run(step)
+        return is_allowed and self.progress.forked_at is not None
 
     def _end(self, record: Record, payload: bytes, hold: Hold) -> Answer:
         with self._lock:
             if record["id"] not in self._open or (self.verdict and _was_halted(record)):
                 return GO
             call, decision = self._open.pop(record["id"])
+            self.progress.reaching.pop(call.step.id, None)
+            self.progress.repeating.discard(call.step.id)
+            if self.files and (changed := self.files.ends(call.step)):
+                record["extra"] = {**record.get("extra", {}), **changed}
             outcome = self._write_end(call.step, decision, record, payload)
             self._remember(call.step, outcome)
         if self.on_live and getattr(decision, "origin", None) == "live":
@@ -284,6 +325,10 @@ class Controller:
         else:
             marks = {"origin": decision.origin}
         extra = record.get("extra", {})
+        if isinstance(decision, Reuse):
+            extra |= {key: value for key, value in decision.outcome.extra.items() if key in _REUSED}
+        if step.id in self.lost_memory:
+            extra["lost_memory"] = True
         self._transcript.end(step.id, decision.outcome, at=record["at"], extra=extra, **marks)
         return decision.outcome
 

@@ -6,19 +6,19 @@ import contextlib
 import os
 import time
 from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from playhead.executor import reports
 from playhead.executor.controller import Controller, Verdict
-from playhead.executor.launch import Exit, Surroundings, launch, program_for
+from playhead.executor.execute import Ending, Outcome, execute
+from playhead.executor.launch import ColdLauncher, Exit, Surroundings, program_for
 from playhead.executor.planning import plan_fork
-from playhead.executor.record import run_status
 from playhead.executor.spec import ForkSpec
 from playhead.executor.transcript import Transcript
 from playhead.inspector.view import SESSION, RunView
 from playhead.journal.secrets import Secrets, credential_names
 from playhead.model.edits import Rewrite
-from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program
 from playhead.replay.decisions import Refuse
 from playhead.replay.plan import Plan
@@ -34,8 +34,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Forked:
     run_id: str
-    # `done`: the program ran to its end, whatever its status. `misuse`: the user's to mend.
-    outcome: Literal["done", "diverged", "blocked", "misuse", "cancelled"] = "done"
+    outcome: Outcome = "done"
     report: str | None = None  # Why it is not `done`, and the next step.
     stderr: str = ""
 
@@ -70,12 +69,9 @@ def fork(
         controller = Controller(plan, transcript, surroundings.notify, surroundings.ask)
         if turns:
             turns.begun(controller, transcript)
-        try:
-            ended = launch(controller, program, workspace, settings, surroundings)
-        except PlayheadError as error:
-            transcript.note(status="error", reason=error.message, ended_at=time.time())
-            raise
-        return _finish(controller, transcript, ended, surroundings)
+        launcher = ColdLauncher(program, workspace, settings)
+        ended = execute(controller, launcher, surroundings, partial(_unapplied, controller))
+        return _finish(controller, ended, surroundings)
 
 
 def begin_fork(
@@ -103,44 +99,21 @@ def begin_fork(
     return transcript
 
 
-def _finish(
-    controller: Controller, transcript: Transcript, ended: Exit, surroundings: Surroundings
-) -> Forked:
-    plan, progress = controller.plan, controller.progress
-    verdict = None if ended.cancelled else controller.verdict or _unapplied(controller, ended)
-    fields = {
-        "ended_at": time.time(),
-        "rewrites": [r.to_json() for r in kept_rewrites(controller)],
-    }
+def _finish(controller: Controller, ended: Ending, surroundings: Surroundings) -> Forked:
+    plan, progress, transcript = controller.plan, controller.progress, controller.transcript
+    fields: dict[str, Any] = {"rewrites": [r.to_json() for r in kept_rewrites(controller)]}
     if plan.anchor is None and progress.forked_at:
         due = progress.matched.get(progress.forked_at.id) or next(
             iter(left_over(plan, progress)), None
         )
         fields["parent_step"] = due and due.n
-    exit_code = None if controller.verdict else ended.code
+    transcript.note(**ended.run_fields(), **fields)
+    verdict, outcome = ended.verdict, ended.outcome
     if verdict is None:
-        status = "interrupted" if ended.cancelled else run_status(ended.code)
-        transcript.note(status=status, exit_code=exit_code, **fields)
-        if not ended.cancelled and "earlier_turns" not in transcript.fields.get("extra", ()):
+        if outcome == "done" and "earlier_turns" not in transcript.fields.get("extra", ()):
             _remark_on(controller, surroundings)
-        return Forked(
-            run_id=transcript.run_id,
-            outcome="cancelled" if ended.cancelled else "done",
-            stderr=ended.stderr,
-        )
+        return Forked(run_id=transcript.run_id, outcome=outcome, stderr=ended.stderr)
     refusal = verdict.refusal
-    outcome = "diverged" if refusal.verdict == "ended" else refusal.verdict
-    reason = (
-        f"{refusal.reason} ({verdict.source})"
-        if verdict.source and not verdict.call
-        else refusal.reason
-    )
-    transcript.note(
-        status="error" if outcome == "misuse" else outcome,
-        reason=reason,
-        exit_code=exit_code,
-        **fields,
-    )
     number = refusal.recorded.n if refusal.recorded and outcome == "diverged" else None
     hint = None
     if outcome == "diverged":
@@ -186,6 +159,9 @@ def kept_rewrites(controller: Controller) -> list[Rewrite]:
 def _remark_on(controller: Controller, surroundings: Surroundings) -> None:
     plan, progress = controller.plan, controller.progress
     ran = {progress.tree.by_id[step_id].name for step_id in progress.running}
+    ran |= {
+        step.name for step in progress.tree.by_id.values() if step.kind == "process"
+    } & plan.policy.rerun
     for name in sorted(plan.policy.rerun - ran):
         surroundings.notify(
             f"--rerun {name} did nothing: no such tool was called after the fork point."

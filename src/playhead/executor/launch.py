@@ -1,4 +1,4 @@
-"""Runs the user's program again, under a controller."""
+"""Chooses the program of a recorded run, and starts it again."""
 
 from __future__ import annotations
 
@@ -10,20 +10,16 @@ import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
-from playhead.executor.channel import Channel, private_directory
 from playhead.executor.choices import Asker
 from playhead.executor.controller import Controller
 from playhead.executor.programs import find_executable, parse_program, require_script, write_entry
 from playhead.executor.requests import refuse_a_whole_server, request_of, sent_to
-from playhead.executor.scratch import scratch_copy
 from playhead.journal.secrets import REDACTED, credential_names
 from playhead.model.errors import PlayheadError
-from playhead.model.names import is_method
 from playhead.model.runs import Program, Run
-from playhead.model.steps import TOOLS, Invocation, Step
-from playhead.replay.decisions import Refuse
+from playhead.model.steps import Step
 from playhead.workspace import handover
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings
@@ -47,7 +43,7 @@ class Surroundings:
     ask: Asker | None = None  # With nobody to ask, a call that may write is blocked.
     cancel: threading.Event = field(default_factory=threading.Event)
     on_live: Callable[[Step], None] | None = None  # Hears of each live step as it ends.
-    handover: Mapping[str, Any] = field(default_factory=dict)  # More for the runtime to know.
+    is_debugged: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,84 +88,64 @@ def _typed(program: Program) -> str:
     return program.target or "-- " + shlex.join(program.command)
 
 
-def launch(
-    controller: Controller,
-    program: Program,
-    workspace: Workspace,
-    settings: Settings,
-    surroundings: Surroundings,
-) -> Exit:
-    recording = controller.plan.tape.recording
-    controller.on_live = surroundings.on_live
-    environ = _with_stand_ins(os.environ, recording.run, is_fork=controller.plan.is_fork)
-    command = [find_executable(program.command[0], environ, program.cwd), *program.command[1:]]
-    _refuse_isolated(command)
-    with contextlib.ExitStack() as stack:
-        directory = stack.enter_context(private_directory())
-        channel = stack.enter_context(contextlib.closing(Channel(directory, controller)))
-        stdin, stdout, stderr = _streams(stack, surroundings)
-        message: dict[str, Any] = {
-            "run": controller.run_id,
-            "workspace": workspace.path,
-            "settings": settings.values,
-            "channel": channel.address,
-            "streams": [handover.stream_identity(stdin), handover.stream_identity(stdout)],
-            "observed": sorted({step.name for step in recording.steps if not step.controlled}),
-            "controlled": sorted(
-                {s.name for s in recording.steps if s.kind in TOOLS and s.origin != "imported"}
-            ),
-            "doubtful": sorted({step.name for step in recording.steps if _is_doubtful(step)}),
-            "is_fork": controller.plan.is_fork,
-            "trusted": recording.run.is_trusted,
-            "foreign": controller.plan.tape.is_foreign,
-            **surroundings.handover,
-        }
-        fork_id = controller.run_id if controller.plan.is_fork else None
-        copy = scratch_copy(workspace, recording, program.cwd, fork_id, controller.note)
-        if files := stack.enter_context(copy):
-            message["files"] = files
-            environ["PYTHONDONTWRITEBYTECODE"] = "1"  # The agent's own code may be in there.
-        if program.entry:
-            message["entry"] = write_entry(program.entry, directory)
-        if request := request_of(program):
-            from playhead.executor.outside import Outside
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Start:
+    """What `execute` has made ready for a launcher."""
 
-            status = recording.run.extra.get("response_status")
-            message["request"] = {"run": controller.run_id, "status": status}
-            controller.outside = Outside(workspace, request, controller.plan, surroundings.notify)
-        try:
-            process = subprocess.Popen(
-                command,
-                cwd=program.cwd,
-                env=handover.environment(environ, message),
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
-            )
-        except OSError as error:
-            raise PlayheadError(f"{command[0]} cannot be started: {error.strerror}.") from None
-        cancelled = _wait(process, controller, surroundings.cancel)
-        if not channel.was_reached and not cancelled:
-            controller.stop(
-                Refuse(verdict="misuse", reason=_NOT_LOADED, hint=handover.NOT_LOADED_HINT)
-            )
-        return Exit(process.returncode, "" if stderr == 2 else _tail(stderr), cancelled)
+    handover: dict[str, Any]  # For the runtime. A launcher adds to it.
+    directory: str  # Private to this run.
+    # Starts a process as `Popen` does, inside the sandbox, and gives it the handover.
+    spawn: Callable[..., subprocess.Popen[bytes]]
 
 
-_NOT_LOADED = "The runtime did not load, so nothing that the program did was under control."
+class Launcher(Protocol):
+    """A way to get the program running."""
+
+    @property
+    def program(self) -> Program: ...
+
+    @property
+    def workspace(self) -> Workspace: ...
+
+    @property
+    def settings(self) -> Settings: ...
+
+    def run(self, start: Start, controller: Controller, surroundings: Surroundings) -> Exit:
+        """Return when the program has ended, has been stopped, or is cancelled."""
 
 
-def _is_doubtful(step: Step) -> bool:
-    """Whether the function that was found may not be the one that does the tool's work."""
-    detail = step.detail
-    if not (isinstance(detail, Invocation) and step.status == "ok"):
-        return False
-    function = (detail.function or "").partition(":")[2]
-    if detail.tool_class != "unknown" or not function:
-        return False
-    if isinstance(detail.value, bool):  # Under another name, it may only approve the call.
-        return function.rpartition(".")[2] != step.name
-    return detail.value is None and is_method(function)  # As an audit log's method of that name.
+@dataclass(frozen=True, slots=True)
+class ColdLauncher:
+    """Starts the program's command afresh."""
+
+    program: Program
+    workspace: Workspace
+    settings: Settings
+
+    def run(self, start: Start, controller: Controller, surroundings: Surroundings) -> Exit:
+        program, plan = self.program, controller.plan
+        run = plan.tape.recording.run
+        environ = _with_stand_ins(os.environ, run, is_fork=plan.is_fork)
+        if seed := str(
+            run.environment.get("hash_seed", "") if run.id else self.workspace.hash_seed()
+        ):
+            environ |= {"PYTHONHASHSEED": seed} if seed.isdigit() else {}
+        command = [find_executable(program.command[0], environ, program.cwd), *program.command[1:]]
+        _refuse_isolated(command)
+        with contextlib.ExitStack() as stack:
+            stdin, stdout, stderr = _streams(stack, surroundings)
+            streams = [handover.stream_identity(stdin), handover.stream_identity(stdout)]
+            start.handover["streams"] = streams
+            if program.entry:
+                start.handover["entry"] = write_entry(program.entry, start.directory)
+            try:
+                process = start.spawn(
+                    command, environ, cwd=program.cwd, stdin=stdin, stdout=stdout, stderr=stderr
+                )
+            except OSError as error:
+                raise PlayheadError(f"{command[0]} cannot be started: {error.strerror}.") from None
+            cancelled = _wait(process, controller, surroundings.cancel)
+            return Exit(process.returncode, "" if stderr == 2 else _tail(stderr), cancelled)
 
 
 def _refuse_isolated(command: list[str]) -> None:

@@ -27,7 +27,6 @@ from playhead.replay.plan import Plan
 from playhead.replay.policy import is_local
 from playhead.replay.progress import Progress
 from playhead.replay.tape import Tape, is_effect
-from playhead.replay.trips import judge_trip
 from playhead.workspace.location import Workspace
 
 _PERMIT = "start-up"
@@ -38,7 +37,7 @@ class Outside:
     def __init__(
         self, workspace: Workspace, entry: dict[str, Any], plan: Plan, notify: Callable[[str], None]
     ) -> None:
-        self._has_responded = False
+        self.has_responded = False
         tape = Tape(_start_up(workspace, entry["start_up"]))
         self._plan = Plan(tape=tape, is_fork=plan.is_fork, policy=plan.policy)
         self._progress, self._lock = Progress(), threading.Lock()
@@ -48,20 +47,18 @@ class Outside:
         with self._lock:
             answer = self._answer(record, payload)
         # What a shutdown may not do is stopped, and takes nothing from the request's outcome.
-        return HALT if isinstance(answer, Refuse) and self._has_responded else answer
+        return HALT if isinstance(answer, Refuse) and self.has_responded else answer
 
     def _answer(self, record: Record, payload: bytes) -> Answer | Refuse:
         match record["t"]:
             case "responded":
-                self._has_responded = True
+                self.has_responded = True
             case "begin":
                 return self._begin(applied(None, record, Body(payload)))
             case "draw":
                 site = record["site"].partition("|")[2]
                 value = None if record["scope"] else self._progress.draw(self._plan, None, site)
                 return {"do": "live", "value": value}, b""
-            case "trip":
-                return judge_trip(self._plan, self._progress, record) or GO
             case "change" if not self._plan.policy.allows(_PERMIT):
                 reason = f"Outside the request, the program tried to {record['action']}."
                 hint = f"To let it: --allow {_PERMIT}"
@@ -77,15 +74,18 @@ class Outside:
         if not is_effect(call):
             return GO
         local = is_local(call)
-        if recorded := self._recorded(call):
+        recorded = self._recorded(call)
+        if call.kind == "process" and (not recorded or _has_to_run(self._plan, recorded)):
+            return {"do": "live", "access": "guarded"}, b""  # In the sandbox.
+        if recorded:
             self._progress.used.add(recorded.id)
             record, body = outcome_entry(recorded)
             return {**record, "do": "give", "also_run": local}, body.read()
         policy, what = self._plan.policy, refusals.describe(call)
-        may_run = self._plan.is_fork if call.kind == "model" else policy.may_run(call)
+        may_run = self._plan.is_fork if call.kind == "model" else policy.may_run(call) or local
         if may_run or policy.allows(_PERMIT):
             self._world.tell(f"outside the request, {what} is live: it was not recorded.")
-            return {"do": "live", "access": "local" if local else "live"}, b""
+            return {"do": "live", "access": "guarded" if local else "live"}, b""
         return Refuse(
             verdict="blocked",
             reason=f"Outside the request, the program makes a call that was not recorded: {what}.",
@@ -99,6 +99,10 @@ class Outside:
         if found is None and call.kind == "http":
             found = next((step for step in tape.steps if _address(step) == _address(call)), None)
         return found if found and found.status in ("ok", "error") else None
+
+
+def _has_to_run(plan: Plan, process: Step) -> bool:
+    return process.id in plan.tape.entered or "changed" in process.extra
 
 
 def _address(step: Step) -> tuple[str, str] | None:

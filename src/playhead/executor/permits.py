@@ -8,7 +8,12 @@ from typing import Any
 
 from playhead.model.errors import PlayheadError
 from playhead.model.pairs import parse_pair
-from playhead.replay.policy import Condition, Permit, Policy
+from playhead.replay.policy import SANDBOX, Condition, Permit, Policy
+
+KINDS = (
+    'sandbox, a tool or program, "TOOL if CONDITION", get:HOST, http:HOST, net:HOST, db:NAME, '
+    "files:PATH or all"
+)
 
 
 def parse_policy(
@@ -19,15 +24,19 @@ def parse_policy(
 
 
 def _permit(text: str) -> Permit:
+    if text.startswith("files:"):  # A path may have any character in it.
+        if not text.removeprefix("files:").strip():
+            raise PlayheadError("--allow files: names no path.", "As in: --allow files:out")
+        return Permit(text)
     target, conditional, expression = (part.strip() for part in text.partition(" if "))
     if len(target.split()) != 1 or "," in target:
         raise PlayheadError(
             f"--allow {text!r} does not name one thing.",
-            'Give it a tool, "TOOL if CONDITION", http:HOST, net:HOST, db:NAME or all, once each.',
+            f"Give it {KINDS}, once each.",
         )
-    return Permit(
-        target.removeprefix("tool:"), parse_condition(expression) if conditional else None
-    )
+    if target != f"tool:{SANDBOX}":
+        target = target.removeprefix("tool:").removeprefix("process:")
+    return Permit(target, parse_condition(expression) if conditional else None)
 
 
 def parse_condition(expression: str) -> Condition:

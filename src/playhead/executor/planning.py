@@ -28,9 +28,9 @@ from playhead.replay.tape import Tape
 from playhead.workspace.settings import Settings
 
 _FITS = {
-    "result": ("tool", "retrieval", "http"),
-    "error": ("tool", "retrieval", "http"),
-    "args": ("tool", "retrieval"),
+    "result": ("tool", "retrieval", "process", "http"),
+    "error": ("tool", "retrieval", "process", "http"),
+    "args": ("tool", "retrieval", "process"),
     "state": ("state",),
     "reply": ("model",),
     "input": ("model", "input"),

@@ -69,8 +69,9 @@ def record(
             warn(f"this run is not saved: {workspace.path} cannot be written ({error.strerror}).")
             environ = handover.environment(os.environ, {**message, "unsaved": True})
             return Recorded(None, _supervise(command, environ, lambda: None), [])
+        environ = {**os.environ, "PYTHONHASHSEED": workspace.hash_seed()}
         git = threading.Thread(target=journal.note_git)
-        exit_code = _supervise(command, handover.environment(os.environ, message), git.start)
+        exit_code = _supervise(command, handover.environment(environ, message), git.start)
         git.join()
         if (signs := handover.take_signs(message["signs"])) is None:
             warn(f"this run is not saved: {workspace.path} was deleted while it ran.")

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 from playhead.executor import reports
 from playhead.executor.controller import Controller, Verdict
-from playhead.executor.launch import Exit, Surroundings, launch, program_for
+from playhead.executor.execute import execute
+from playhead.executor.launch import ColdLauncher, Exit, Surroundings, program_for
 from playhead.executor.permits import parse_policy
 from playhead.executor.planning import tape_of
 from playhead.executor.transcript import Transcript
@@ -19,13 +21,14 @@ from playhead.replay.decisions import Refuse
 from playhead.replay.difference import first_difference
 from playhead.replay.plan import Plan
 from playhead.replay.refusals import describe, left_over
+from playhead.sandbox.levels import Level
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Replayed:
-    status: Literal["faithful", "diverged", "blocked"]
+    status: Literal["faithful", "diverged", "blocked", "undecided"]
     stdout: str
     exit_code: int | None
     report: str  # For a person: what happened, and the next command.
@@ -33,6 +36,7 @@ class Replayed:
     reason: str | None = None
     result: Any = None  # What the function returned this time, as tagged JSON.
     stderr: str = ""  # Its end, if the program did not share ours.
+    sandbox: Level | None = None
 
     def document(self) -> dict[str, Any]:
         divergence = {"step": self.step, "reason": self.reason} if self.reason else None
@@ -41,6 +45,7 @@ class Replayed:
             "stdout": self.stdout,
             "exit_code": self.exit_code,
             "divergence": divergence,
+            "sandbox": self.sandbox,
         }
 
 
@@ -64,6 +69,7 @@ def replay(
             f"Run {run.id} is still being recorded.", "Replay it when it has ended."
         )
     program = program_for(run, words)
+    require_steps(view)
     settings = load_settings(program.cwd)
     plan = Plan(
         tape=tape_of(view, settings), policy=parse_policy((*settings.texts("allow"), *allow), rerun)
@@ -72,28 +78,43 @@ def replay(
         surroundings.notify(caution)
     transcript = Transcript(None)
     controller = Controller(plan, transcript, surroundings.notify, None)
-    ended = launch(controller, program, workspace, settings, surroundings)
-    if ended.cancelled:
+    launcher = ColdLauncher(program, workspace, settings)
+    ended = execute(
+        controller, launcher, surroundings, partial(_verdict_at_exit, controller, program)
+    )
+    if ended.outcome == "cancelled":
         raise KeyboardInterrupt
-    stdout = _text(transcript.printed)
-    verdict = controller.verdict or _verdict_at_exit(controller, program, ended)
+    stdout, verdict = _text(transcript.printed), ended.verdict
     if verdict and run.problems and not run.imported and _runs_off_the_end(controller, verdict):
         raise PlayheadError(
             f"Run {run.id} cannot be replayed to its end. {run.problems[0]}",
             f"Record it again, or go on live from where it stops: playhead fork {run.id}",
         )
     if verdict is None or _stops_with_recording(run, controller, verdict):
-        if verdict is None:
-            _compare_output(view, transcript, surroundings)
+        differences = [] if verdict else list(_differences(view, transcript))
+        for difference in differences:
+            surroundings.notify(f"the {difference} differs from the recording's.")
+        if differences and controller.lost_memory:
+            names = ", ".join(dict.fromkeys(controller.lost_memory.values()))
+            reason = f"The {differences[0]} differs, and the changes that {names} made are missing."
+            return Replayed(
+                status="undecided",
+                stdout=stdout,
+                exit_code=ended.exit_code,
+                report=f"replay of {run.id} is undecided. {reason}",
+                reason=reason,
+                sandbox=ended.level,
+            )
         cut = ", up to where the recording was cut off" if verdict else ""
         used = len(controller.progress.used)
         report = f"replay of {run.id} was faithful{cut}. Calls answered from the recording: {used}."
         return Replayed(
             status="faithful",
             stdout=stdout,
-            exit_code=run.exit_code if verdict else ended.code,
+            exit_code=run.exit_code if verdict else ended.exit_code,
             report=report,
             result=transcript.fields.get("result"),
+            sandbox=ended.level,
         )
     refusal = verdict.refusal
     if refusal.verdict == "misuse":
@@ -104,12 +125,23 @@ def replay(
     return Replayed(
         status="blocked" if refusal.verdict == "blocked" else "diverged",
         stdout=stdout,
-        exit_code=None if controller.verdict else ended.code,
+        exit_code=ended.exit_code,
         report=reports.report(f"replay of {run.id}", verdict, step, hint),
         step=step,
         reason=refusal.reason,
         stderr=ended.stderr,
+        sandbox=ended.level,
     )
+
+
+def require_steps(view: RunView) -> None:
+    """Refuse a run with nothing to answer from: all that its program does would be unchecked."""
+    if not view.steps:
+        problem = "".join(f" {each}" for each in view.run.problems[:1])
+        raise PlayheadError(
+            f"Run {view.run.id} has no steps, so there is nothing to replay.{problem}",
+            "To see what is hooked in the agent's Python: playhead doctor",
+        )
 
 
 def _runs_off_the_end(controller: Controller, verdict: Verdict) -> bool:
@@ -152,16 +184,15 @@ def _text(printed: Sequence[Printed], *, outside_tools: bool = False) -> str:
     return b"".join(chosen).decode(errors="replace")
 
 
-def _compare_output(view: RunView, transcript: Transcript, surroundings: Surroundings) -> None:
+def _differences(view: RunView, transcript: Transcript) -> Iterator[str]:
     """Output is no effect, so a change in it only warns. A tool that is not run prints nothing."""
     before, now = (
         _text(p, outside_tools=True) for p in (view.recording.printed, transcript.printed)
     )
     whole_process = view.run.exit_code is not None
     if first_difference(before, now) if whole_process else before not in now:
-        surroundings.notify("the program's output differs from the recording's.")
+        yield "program's output"
     if view.run.result is not None and first_difference(
         view.run.result, transcript.fields.get("result")
     ):
-        what = "response" if "response_status" in view.run.extra else "function's result"
-        surroundings.notify(f"the {what} differs from the recording's.")
+        yield "response" if "response_status" in view.run.extra else "function's result"

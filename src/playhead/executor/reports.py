@@ -20,7 +20,7 @@ def cautions(view: RunView) -> Iterator[str]:
         yield f"run {view.run.id} is incomplete. {problem}"
     for name in uncontrolled_tools(view.steps):
         yield (
-            f"{name} is not controlled, so its code runs again, under the guard.\n"
+            f"{name} is not controlled, so its code runs again, in the sandbox.\n"
             f"  {control_advice(name)}"
         )
     lossy = (
@@ -38,7 +38,7 @@ def likely_slips(view: RunView, spec: ForkSpec) -> Iterator[str]:
     if text.startswith(("{", "[")) and isinstance(parse_value(text), str):
         yield "--result is not valid JSON, so the tool returns it as text."
     named = [permit.target for permit in parse_policy(spec.allow).permits]
-    if tools := [name for name in named if ":" not in name and name != "all"]:
+    if tools := [name for name in named if ":" not in name and name not in ("all", "sandbox")]:
         known = {step.name for step in view.steps}
         known |= {tool.name for step in view.model_steps[-1:] for tool in view.prompt(step).tools}
         for name in (name for name in tools if name not in known):

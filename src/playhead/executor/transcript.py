@@ -31,6 +31,7 @@ class Transcript:
         self.turn_start = 0  # In a chat: how many bytes were printed before the last message.
         self.fields: dict[str, Any] = {}  # What the program said of the run.
         self.listener: Callable[[Record, bytes], None] | None = None  # Hears of each record.
+        self.is_stored, self.secrets = workspace is not None, secrets
         self._file: JournalFile | None = None
         if workspace:
             try:

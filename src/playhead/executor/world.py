@@ -1,4 +1,4 @@
-"""Answers the records that are no steps and concern the world: saved state, and SQL statements."""
+"""Answers a framework's reads and writes of its saved state, during a replay or fork."""
 
 from __future__ import annotations
 
@@ -8,15 +8,13 @@ from collections.abc import Callable
 from playhead.executor.answers import GO, Answer
 from playhead.journal.frames import Record, dump_json
 from playhead.model.values import plain
-from playhead.replay import statements
 from playhead.replay.decisions import Refuse
 from playhead.replay.plan import Plan
 from playhead.replay.progress import Progress
 from playhead.replay.refusals import describe_call
 from playhead.replay.state import SavedState, key_of
 
-RECORDS = ("recall", "keep", "written", "missed", "statement")
-SKIP: Answer = ({"do": "live", "skip": True}, b"")
+RECORDS = ("recall", "keep", "written", "missed")
 
 
 class World:
@@ -26,8 +24,6 @@ class World:
         self._told: set[object] = set()
 
     def answer(self, plan: Plan, record: Record, payload: bytes) -> Answer | Refuse:
-        if record["t"] == "statement":
-            return self._statement(plan, record)
         key = key_of(record["name"], record["key"])
         match record["t"]:
             case "recall":
@@ -59,17 +55,3 @@ class World:
             return GO
         reason = f"The program reads saved state that the recording does not have: {what}."
         return Refuse(verdict="diverged", reason=reason)
-
-    def _statement(self, plan: Plan, record: Record) -> Answer | Refuse:
-        if record["kind"] == "read":
-            self.tell(statements.live_read(record), record["function"] or record["source"])
-        elif statements.is_allowed(plan, self._progress, record):
-            pass
-        elif record["kind"] == "ensure":
-            return SKIP  # The recorded run has seen to it.
-        elif record.get("outside"):
-            self.tell(statements.skipped_write(record), record["source"])
-            return SKIP
-        else:
-            return statements.blocked_write(record)
-        return GO

@@ -122,5 +122,5 @@ class RunView(Meaning):
 
 
 def _family(step: Step) -> str:
-    named = step.kind in ("tool", "retrieval", "agent", "span")
+    named = step.kind in ("tool", "retrieval", "process", "agent", "span")
     return f"{step.kind}:{step.name}" if named else step.kind

@@ -74,6 +74,21 @@ class Secrets:
         self._redactor = self._redactor or for_recording(self._chosen)
         return LiveRedaction(self._redactor, write)
 
+    def knows(self, value: str) -> bool:
+        """Say whether the value has served as a credential."""
+        return value in self._seen
+
+    def clean_file(self, data: bytes) -> bytes:
+        """Give a file's content with all replaced that a record would have replaced."""
+        data = self.scrub(data)
+        if not self._chosen.get("at_recording"):
+            return data
+        from playhead.journal.hiding.choice import for_recording
+        from playhead.journal.hiding.values import redact_bytes
+
+        self._redactor = self._redactor or for_recording(self._chosen)
+        return redact_bytes(self._redactor, data)
+
     def learn(self, value: str) -> None:
         if value in self._seen:
             return

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from playhead.model.http import Request, Response
 
-Kind = Literal["model", "tool", "retrieval", "http", "input", "agent", "state", "span"]
+Kind = Literal["model", "tool", "retrieval", "process", "http", "input", "agent", "state", "span"]
 Status = Literal["ok", "error", "incomplete", "blocked"]
 Origin = Literal["live", "recorded", "edited", "stubbed", "imported"]
 ToolClass = Literal["read", "write", "local", "unknown"]
@@ -17,6 +17,7 @@ Form = Literal["value", "awaitable", "generator", "async_generator"]
 GREENLET = "+~"  # In a strand. Like a task, a greenlet takes turns on its thread.
 SPANS: frozenset[Kind] = frozenset({"agent", "span"})
 TOOLS: frozenset[Kind] = frozenset({"tool", "retrieval"})
+CALLS: frozenset[Kind] = TOOLS | {"process"}  # What is edited, allowed and stubbed by its name.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -73,3 +73,11 @@ def parse_value(text: str) -> Any:
     except (ValueError, RecursionError):
         return text
     return value
+
+
+def command_line(arguments: Any) -> str:
+    """Give the command of a process step's arguments, as it would be typed."""
+    import shlex
+
+    command = plain(arguments).get("command", "")
+    return shlex.join(map(str, command)) if isinstance(command, list) else str(command)

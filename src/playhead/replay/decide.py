@@ -5,13 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import TOOLS, Step
-from playhead.replay import foreign, outcomes, refusals, state
-from playhead.replay.decisions import Call, Decision, Live, Refuse, Reuse, Substitute
+from playhead.model.steps import CALLS, TOOLS, Step
+from playhead.replay import foreign, inference, outcomes, refusals, secure_values, state
+from playhead.replay.decisions import Access, Call, Decision, Live, Refuse, Reuse, Substitute
 from playhead.replay.entering import enter_after_fork, enter_past
 from playhead.replay.live_models import ask_model
 from playhead.replay.plan import CalledWith, Plan, Raises, Returns, Says
-from playhead.replay.policy import is_local
 from playhead.replay.progress import Progress
 from playhead.replay.tape import family, is_effect
 from playhead.replay.wildcards import placeholder_asked, placeholder_in
@@ -24,9 +23,11 @@ def decide(plan: Plan, progress: Progress, call: Call) -> Decision:
         decision = _decide(plan, progress, call)
     except PlayheadError as error:
         return Refuse(verdict="misuse", reason=error.message, hint=error.hint)
+    if isinstance(decision, Live) and decision.access == "sandbox":
+        return decision  # It sends nothing, so a stand-in or a placeholder can do no harm.
     if isinstance(decision, Live) and not decision.elsewhere and call.keyless:
         return refusals.keyless(plan)
-    if isinstance(decision, Live) and call.step.kind in (*TOOLS, "http") and call.step.controlled:
+    if isinstance(decision, Live) and call.step.kind in (*CALLS, "http") and call.step.controlled:
         placeholder = placeholder_asked(call.step, decision.arguments)
         return refusals.redacted(call.step, placeholder) if placeholder else decision
     return decision
@@ -48,7 +49,33 @@ def _decide(plan: Plan, progress: Progress, call: Call) -> Decision:
         and progress.forked_at
         and not _past_is_due(plan, progress, step, scope)
     )
-    recorded = None if unasked else plan.tape.match(step, scope, progress.used, progress.bound)
+    recorded, aliases = (None, None) if unasked else _match(plan, progress, step, scope)
+    decision = _with_match(plan, progress, call, scope, recorded)
+    return replace(decision, aliases=aliases) if aliases else decision
+
+
+def _match(
+    plan: Plan, progress: Progress, step: Step, scope: str | None
+) -> tuple[Step | None, dict[str, str] | None]:
+    """Find the call on the tape, if need be with other secure random values in it."""
+    tape, used = plan.tape, progress.used
+    if recorded := tape.match(step, scope, used, progress.bound):
+        return recorded, None
+    candidates = tape.unused(step, scope, used)
+    for guess in secure_values.guesses(step, progress.secure_values, progress.aliases, candidates):
+        if recorded := tape.match(
+            secure_values.as_recorded(step, guess), scope, used, progress.bound
+        ):
+            return recorded, guess
+    return None, None
+
+
+def _with_match(
+    plan: Plan, progress: Progress, call: Call, scope: str | None, recorded: Step | None
+) -> Decision:
+    step = call.step
+    if recorded is None and _is_no_part_of_the_run(plan, progress, step):
+        return Live(entered=True, access="sandbox")
     if recorded is None and step.kind in TOOLS:
         asker = progress.matched.get(getattr(step.detail, "asked_by", None) or "")
         asker = asker if asker and asker.id in plan.past else None
@@ -64,11 +91,18 @@ def _decide(plan: Plan, progress: Progress, call: Call) -> Decision:
         return replace(_at_anchor(plan, progress, call, scope, recorded), forks=True)
     in_the_past = plan.anchor is not None or progress.forked_at is None
     if recorded and recorded.id in plan.past and in_the_past:
-        if decision := _past(plan, call, recorded):
+        if decision := _past(plan, progress, call, recorded):
             return decision
     elif recorded is None and not progress.forked_at and (plan.anchor or not plan.is_fork):
         return refusals.diverged(plan, progress, step, scope)
     return replace(_after_fork(plan, progress, call, scope, recorded), forks=True)
+
+
+def _is_no_part_of_the_run(plan: Plan, progress: Progress, step: Step) -> bool:
+    """Say whether a process belongs to an import, or comes before the call that was recorded."""
+    is_early = plan.tape.recording.run.exit_code is None and not any(progress.seen.values())
+    is_early = is_early and plan.tape.recording.run.status in ("ok", "error")
+    return step.kind == "process" and (is_early or bool(step.extra.get("on_import")))
 
 
 def _is_beyond_any_trace(plan: Plan, step: Step) -> bool:
@@ -116,19 +150,19 @@ def _is_anchors_turn(plan: Plan, progress: Progress, step: Step) -> bool:
     return progress.seen[role] >= len(plan.in_role(role, anchor.n - 1))
 
 
-def _past(plan: Plan, call: Call, recorded: Step) -> Decision | None:
-    """None where the past has no answer, and a fork goes on from here."""
+def _past(plan: Plan, progress: Progress, call: Call, recorded: Step) -> Decision | None:
+    """Decide a call from before the fork point. Return None if the recording has no result."""
     step = call.step
     if entering := enter_past(plan, step, recorded):
         return entering
     if recorded.id in plan.around_anchor:
-        if plan.policy.may_run(step):
-            return Live(recorded=recorded)
-        return refusals.blocked(step, "has to run again, since the fork is inside it", recorded)
-    if plan.anchor is None and step.name in plan.policy.rerun and step.kind in TOOLS:
-        return Live(recorded=recorded)
+        if access := _access(plan, progress, call):
+            return Live(recorded=recorded, access=access)
+        return refusals.repeated(step, "has to run again, since the fork is inside it", recorded)
+    if plan.anchor is None and step.name in plan.policy.rerun and step.kind in CALLS:
+        return Live(recorded=recorded, access=_real(step))
     if _has_answer(recorded, 0):
-        return _reuse(call, recorded)
+        return _reuse(plan, progress, call, recorded)
     if plan.is_fork:
         return None
     if recorded.status == "blocked":
@@ -143,16 +177,21 @@ def _has_answer(recorded: Step, attempt: int) -> bool:
     return attempt < retries or (attempt == retries and recorded.status in ("ok", "error"))
 
 
-def _reuse(call: Call, recorded: Step, *, stale: bool = False) -> Reuse:
+def _reuse(
+    plan: Plan, progress: Progress, call: Call, recorded: Step, *, stale: bool = False
+) -> Reuse | Live:
+    if recorded.extra.get("sign_in") and plan.is_fork:  # Its output was never stored.
+        return Live(recorded=recorded, access="read")
     outcome = outcomes.recorded_try(recorded, call.step, call.attempt)
-    return Reuse(recorded=recorded, outcome=outcome, stale=stale)
+    body = inference.skipping(plan, progress, call.step, recorded)
+    return Reuse(recorded=recorded, outcome=outcome, stale=stale, body=body)
 
 
 def _retry(plan: Plan, progress: Progress, call: Call) -> Decision:
     recorded = progress.matched.get(call.step.id)
     reused = recorded is not None and recorded.id in plan.past
     if recorded and reused and _has_answer(recorded, call.attempt):
-        return _reuse(call, recorded)
+        return _reuse(plan, progress, call, recorded)
     if recorded and reused and not plan.is_fork:
         if recorded.status == "incomplete":
             return Refuse(
@@ -175,7 +214,10 @@ def _at_anchor(
         case Says(reply):
             outcome = outcomes.saying(step, reply)
         case CalledWith(arguments):
-            return Live(recorded=anchor, arguments=arguments, origin="edited")
+            # With `--allow sandbox`, it is let out only if something else allows that.
+            access = _access(plan, progress, call) if plan.policy.may_run_inside(step) else None
+            access = access or _real(step)
+            return Live(recorded=anchor, arguments=arguments, origin="edited", access=access)
         case None if step.kind == "model":
             return ask_model(plan, progress, call, anchor)
         case _:
@@ -187,7 +229,7 @@ def _inside_live_tool(plan: Plan, progress: Progress, call: Call, scope: str | N
     step = call.step
     if step.kind == "model":
         return ask_model(plan, progress, call, None)
-    if step.kind == "http" and not is_local(progress.tree.by_id[progress.tree.scope(step) or ""]):
+    if step.kind == "http" and progress.tree.scope(step) in progress.reaching:
         return Live()
     return _after_fork(
         plan, progress, call, scope, plan.tape.match(step, scope, progress.used, progress.bound)
@@ -207,10 +249,10 @@ def _after_fork(
     was_cut_off = recorded is not None and recorded.status == "incomplete"
     if recorded and not _has_answer(recorded, 0):
         recorded = None  # It was cut off or blocked: nobody knows what it would have given.
-    if step.kind in TOOLS and step.name in policy.rerun:
-        return Live(recorded=recorded)
+    if step.kind in CALLS and step.name in policy.rerun:
+        return Live(recorded=recorded, access=_real(step))
     if recorded and not _is_stale(plan, progress, recorded):
-        return _reuse(call, recorded)
+        return _reuse(plan, progress, call, recorded)
     if (stub := policy.stub_for(step)) is not None:
         like = recorded or next(
             (s for s in plan.tape.steps if family(s) == family(step) and s.status == "ok"), None
@@ -218,19 +260,38 @@ def _after_fork(
         return Substitute(
             recorded=recorded, outcome=outcomes.returning(step, stub, like), origin="stubbed"
         )
-    if policy.may_run(step) or (step.kind == "http" and _in_allowed_tool(plan, progress, call)):
-        return Live(recorded=recorded)
+    access = _access(plan, progress, call)
+    # Inside the sandbox, a call that needed the network would only be blocked.
+    went_out = recorded and not {"net", "steps"}.isdisjoint(plan.tape.reach_of(recorded) or ())
+    if access and not (access == "sandbox" and went_out):
+        return Live(recorded=recorded, access=access)
     if recorded:
-        return _reuse(call, recorded, stale=True)
+        return _reuse(plan, progress, call, recorded, stale=True)
     if was_cut_off:
-        return refusals.blocked(step, "was cut off in the recording, and may have written already")
-    return refusals.blocked(step, "is a new call that may write")
+        return refusals.repeated(step, "was cut off in the recording, and may have written already")
+    return refusals.new_call(plan, step)
+
+
+def _access(plan: Plan, progress: Progress, call: Call) -> Access | None:
+    """Say how far a call that really runs may get, or None if it may not run."""
+    step, policy = call.step, plan.policy
+    if policy.may_run(step) or call.stays_inside:
+        return _real(step)
+    if step.kind in ("http", "process") and _in_allowed_tool(plan, progress, call):
+        return _real(step)
+    if policy.may_run_inside(step) or inference.is_harmless(plan, progress, step):
+        return "sandbox"
+    return None
+
+
+def _real(step: Step) -> Access:
+    is_read = step.kind in TOOLS and getattr(step.detail, "tool_class", None) == "read"
+    return "read" if is_read else "real"
 
 
 def _in_allowed_tool(plan: Plan, progress: Progress, call: Call) -> bool:
-    tool = progress.tree.scope(call.step)
-    if tool in progress.running:
-        return not is_local(progress.tree.by_id[tool])
+    if tool := progress.tree.scope(call.step):
+        return tool in progress.reaching
     return bool(call.during) and all(may_run_uncontrolled(plan, each) for each in call.during)
 
 
@@ -253,13 +314,17 @@ def _input(
     due = recorded or next(plan.tape.unused(call.step, scope, progress.used), None)
     if due is None or not _has_answer(due, 0):
         return Live(recorded=due)
-    return _reuse(call, due, stale=recorded is None)
+    return _reuse(plan, progress, call, due, stale=recorded is None)
 
 
 def _is_stale(plan: Plan, progress: Progress, recorded: Step) -> bool:
     """Whether the writes before it are not those that came before it in the recording."""
     if progress.world_changed:
         return True
+    if recorded.kind == "process":  # It may read what the program has just written for it.
+        command = str(recorded.detail.asked)
+        if any(not path.startswith("/") or path in command for path in progress.changed_files):
+            return True
     reply = getattr(recorded.detail, "asked_by", None)
     for write in plan.later_writes:
         # Calls of one reply, and calls that overlapped, have no order between them.

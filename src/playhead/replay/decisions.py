@@ -9,6 +9,10 @@ from playhead.model.edits import Rewrite, SetModel
 from playhead.model.http import Request
 from playhead.model.steps import Origin, Step
 
+# How far a tool or process gets. `real`: it has the network, and its changes to files are applied.
+# `read`: it has the network. `sandbox`: it has neither.
+Access = Literal["real", "read", "sandbox"]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Call:
@@ -16,11 +20,13 @@ class Call:
     attempt: int = 0  # Above 0 where an SDK tries again.
     keyless: bool = False  # It carries a stand-in where its credential belongs.
     during: tuple[dict[str, Any], ...] = ()  # Uncontrolled tool calls that may be running.
+    stays_inside: bool = False  # It goes to a server that the run itself has started.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _Decision:
     recorded: Step | None = None  # The step of the tape that this call uses up.
+    aliases: dict[str, str] | None = None  # For each fresh secure value, the recorded one.
     forks: bool = False  # With this call, the run is past its fork point.
 
 
@@ -28,6 +34,7 @@ class _Decision:
 class Reuse(_Decision):
     outcome: Step  # The recorded step, or one try of it.
     stale: bool = False
+    body: Literal["skip", "repeat", "lose"] = "skip"  # Of a tool: see `inference.py`.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,6 +50,7 @@ class Live(_Decision):
     arguments: dict[str, Any] | None = None  # To change in a tool call.
     applied: tuple[Rewrite, ...] = ()
     entered: bool = False  # A hand-off or an agent, whose own steps are still decided one by one.
+    access: Access = "real"
     origin: Origin = "live"
 
 

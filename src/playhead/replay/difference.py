@@ -56,6 +56,17 @@ def first_difference(
     return None
 
 
+def differences(recorded: Any, now: Any, path: Path = ()) -> list[Difference]:
+    """Give every place where two values differ."""
+    if isinstance(recorded, dict) and isinstance(now, dict):
+        pairs = [(key, recorded.get(key, ABSENT), now.get(key, ABSENT)) for key in recorded | now]
+    elif isinstance(recorded, list) and isinstance(now, list) and len(recorded) == len(now):
+        pairs = list(zip(range(len(now)), recorded, now, strict=True))
+    else:
+        return [] if recorded == now else [Difference(path, recorded, now)]
+    return [each for key, old, new in pairs for each in differences(old, new, (*path, key))]
+
+
 def _is_only_named(recorded: dict[str, Any], now: dict[str, Any]) -> bool:
     """Whether the recording has only the type of this value, as earlier releases had of frames."""
     is_stored_now = tag_of(now) in ("table", "cell")

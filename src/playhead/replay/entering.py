@@ -1,11 +1,12 @@
-"""Hand-offs and tools that run an agent are entered: they run, and the tape answers their steps.
+"""Steps that are entered: they run in the sandbox, and the tape answers the steps inside them.
 
-That is no permission to write. The guard watches the tool's own code, as it does a `local` one's.
+They are hand-offs, tools that run an agent, and processes that make steps or are kept open.
 """
 
 from __future__ import annotations
 
 from playhead.model.steps import Step
+from playhead.model.values import plain
 from playhead.replay.decisions import Live
 from playhead.replay.plan import Plan
 from playhead.replay.progress import Progress
@@ -14,7 +15,11 @@ from playhead.replay.tape import may_be_entered
 
 def enter_past(plan: Plan, step: Step, recorded: Step) -> Live | None:
     if recorded.id in plan.tape.entered and may_be_entered(step):
-        return None if step.name in plan.policy.rerun else Live(recorded=recorded, entered=True)
+        return (
+            None
+            if step.name in plan.policy.rerun
+            else Live(recorded=recorded, entered=True, access="sandbox")
+        )
     return None
 
 
@@ -25,7 +30,7 @@ def enter_after_fork(
     if not may_be_entered(step) or step.name in policy.rerun or step.name in policy.stubs:
         return None
     if not step.extra.get("entered"):
-        like = [recorded] if recorded else (s for s in tape.steps if s.name == step.name)
+        like = [recorded] if recorded else (s for s in tape.steps if _is_like(s, step))
         if not any(each.id in tape.entered for each in like):
             return None
     # A model words its request anew each time, and the sub-agent may still make the same calls.
@@ -34,4 +39,17 @@ def enter_after_fork(
         for each in tape.unused(step, scope, progress.used)
         if plan.anchor is None or each.id not in plan.past
     )
-    return Live(recorded=recorded or next(later, None), entered=True)
+    return Live(recorded=recorded or next(later, None), entered=True, access="sandbox")
+
+
+def _is_like(recorded: Step, step: Step) -> bool:
+    """One program runs many things, so a process has to begin with the same two words."""
+    if step.kind != "process" or recorded.kind != "process":
+        return recorded.name == step.name and recorded.kind == step.kind
+    return _start_of(recorded) == _start_of(step)
+
+
+def _start_of(process: Step) -> list[str]:
+    command = plain(process.detail.asked).get("command") or []
+    words = command.split() if isinstance(command, str) else command
+    return list(words[: 3 if words[1:2] in (["-m"], ["-c"]) else 2])

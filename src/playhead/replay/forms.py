@@ -15,13 +15,14 @@ from playhead.model.body import Body
 from playhead.model.http import Request
 from playhead.model.messages import Prompt
 from playhead.model.paths import ANY, Path, parse_path
-from playhead.model.steps import Exchange, Step
+from playhead.model.steps import Exchange, Invocation, Step
 from playhead.replay.difference import Difference, first_difference
 from playhead.replay.foreign import comparable
 from playhead.replay.wildcards import Bound
 
 # The OpenAI Agents SDK draws this one at random for each run.
 _ALWAYS_VOLATILE = ("prompt_cache_key",)
+_SHORTEST_ID = 6  # A shorter one, such as `1`, could well be an argument too.
 
 
 class Forms:
@@ -34,7 +35,7 @@ class Forms:
     def of(self, step: Step) -> Any:
         detail = step.detail
         if not isinstance(detail, Exchange):
-            return self._steady(detail.asked)
+            return self._steady(without_call_id(detail))
         request, address = detail.asked, urlsplit(detail.asked.url)
         body = self._steady(_parsed(request))
         if request.dialect:
@@ -78,6 +79,20 @@ class Forms:
         elif isinstance(value, dict):
             return {key: self._masked(item) for key, item in value.items()}
         return value
+
+
+def without_call_id(call: Invocation) -> Any:
+    """Give a call's arguments less the model's id for it, which is another each time it asks."""
+
+    def without(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: without(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(without, value))
+        return "<call id>" if value == call.call_id else value
+
+    is_distinct = call.call_id and len(call.call_id) >= _SHORTEST_ID
+    return without(call.asked) if is_distinct else call.asked
 
 
 def _parsed(request: Request) -> Any:

@@ -37,12 +37,28 @@ def returning(call: Step, text: str, like: Step | None) -> Step:
         kind = "text/plain" if isinstance(value, str) else "application/json"
         response = Response(headers=(("content-type", kind),), body=Body(as_typed(text).encode()))
         return replace(call, status="ok", detail=replace(call.detail, response=response))
+    if call.kind == "process":
+        return _exiting(call, value if isinstance(value, dict) else None, as_typed(text), like)
     like = like and foreign.with_its_value(like, call)
     before = like.detail if like and isinstance(like.detail, Invocation) else Invocation()
     if isinstance(before.value, str) and not isinstance(value, str):
         value = text  # The tool gives JSON as text, and so must the edit.
     detail = replace(call.detail, value=shaped_like(before.value, value), form=before.form)
     return replace(call, status="ok", detail=detail)
+
+
+def _exiting(call: Step, fields: dict[str, Any] | None, text: str, like: Step | None) -> Step:
+    """A process succeeds and prints the text, unless that names the parts of its outcome."""
+    value = {"exit_code": 0, "stdout": text}
+    if fields and fields.keys() <= {"exit_code", "stdout", "stderr"}:
+        before = like.detail.value if like and isinstance(like.detail, Invocation) else None
+        value = {"exit_code": 0, **(before or {}), **fields}
+    status = value["exit_code"] or 0
+    if type(status) is not int or not -64 <= status <= 255:
+        raise PlayheadError(f"A process cannot end with {status!r}.", "Give a number up to 255.")
+    assert isinstance(call.detail, Invocation)
+    detail = replace(call.detail, value=value)
+    return replace(call, status="error" if status else "ok", detail=detail)
 
 
 def raising(call: Step, message: str, like: Step | None) -> Step:

@@ -95,6 +95,8 @@ class Plan:
             and step.controlled
             and (self.anchor is None or step.id not in self.past)
             and step.id not in self.tape.entered
+            and not self.tape.stays_in_memory(step)
+            and not (step.extra.get("on_import") or step.extra.get("sign_in"))
             and self._comes_again(step)
         )
 

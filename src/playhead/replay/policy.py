@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
+from playhead.model.http import Request
 from playhead.model.steps import Exchange, Invocation, Step
 from playhead.model.values import plain
 
 Condition = Callable[[Mapping[str, Any]], bool]
 _SAFE_METHODS = ("GET", "HEAD")
+SANDBOX = "sandbox"  # The permit that lets any call run, for as long as it stays inside.
+# What an SDK asks of a provider beside its model calls, and what changes nothing there.
+_PROVIDER_READS = re.compile(
+    r"POST .*(?:/messages/count_tokens|/responses/input_tokens|:countTokens|/count-tokens|/api/show)"
+    r"|GET .*/(?:v1\w*/models(?:/.*)?|responses/resp_\w+(?:/input_items)?|api/tags)"
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Permit:
-    target: str  # A tool's name, `http:HOST`, `net:HOST`, `db:NAME` or `all`.
+    target: str  # A tool's or program's name, `KIND:WHAT` as in `http:HOST`, `sandbox` or `all`.
     condition: Condition | None = None  # Over the tool's arguments.
 
 
@@ -34,13 +43,32 @@ class Policy:
         )
 
     def may_run(self, call: Step) -> bool:
+        """Say whether the call may really run, with the network."""
         if isinstance(call.detail, Invocation):
             return (
-                not writes(call)
+                not (writes(call) or is_local(call))
                 or call.name in self.rerun
-                or self.allows(call.name, arguments=plain(call.detail.arguments))
+                or self.allows(*targets(call), arguments=plain(call.detail.arguments))
             )
-        return not writes(call) or self.allows(*targets(call))
+        return call.kind == "model" or _only_asks_provider(call) or self.allows(*targets(call))
+
+    def may_run_inside(self, call: Step) -> bool:
+        """Say whether a tool or process may run for as long as it stays in the sandbox."""
+        detail = call.detail
+        return isinstance(detail, Invocation) and (
+            is_local(call) or self.allows(SANDBOX, arguments=plain(detail.arguments))
+        )
+
+    @property
+    def real_paths(self) -> list[str]:
+        named = (p.target[len("files:") :] for p in self.permits if p.target.startswith("files:"))
+        return [os.path.realpath(os.path.expanduser(path)) for path in named]
+
+    @property
+    def opens_network(self) -> bool:
+        """Say whether something is allowed that could leave a connection open."""
+        closed = (SANDBOX, "files", "get", "http")
+        return bool(self.rerun) or any(p.target.split(":")[0] not in closed for p in self.permits)
 
     def stub_for(self, call: Step) -> str | None:
         return next((self.stubs[name] for name in targets(call) if name in self.stubs), None)
@@ -49,8 +77,15 @@ class Policy:
 def writes(step: Step) -> bool:
     """Whether it may change the world. A tool of unknown class is taken to."""
     if isinstance(step.detail, Exchange):
-        return step.kind == "http" and step.detail.asked.method not in _SAFE_METHODS
-    return step.kind == "tool" and step.detail.tool_class in ("write", "unknown")
+        is_safe = step.detail.asked.method in _SAFE_METHODS or _only_asks_provider(step)
+        return step.kind == "http" and not is_safe
+    return step.kind in ("tool", "process") and step.detail.tool_class in ("write", "unknown")
+
+
+def _only_asks_provider(step: Step) -> bool:
+    asked = step.detail.asked
+    assert isinstance(asked, Request)
+    return _PROVIDER_READS.fullmatch(f"{asked.method} {urlsplit(asked.url).path}") is not None
 
 
 def is_local(step: Step) -> bool:
@@ -61,8 +96,7 @@ def is_local(step: Step) -> bool:
 def targets(call: Step) -> tuple[str, ...]:
     """The names by which `--allow` and `--stub` can mean this call. The first is the usual one."""
     if isinstance(call.detail, Invocation):
-        return (call.name,)
+        return (f"tool:{SANDBOX}" if call.name == SANDBOX else call.name,)
     address = urlsplit(call.detail.asked.url)
-    return tuple(
-        f"{kind}:{host}" for kind in ("http", "net") for host in (address.hostname, address.netloc)
-    )
+    kinds = ["get"] * (call.detail.asked.method in _SAFE_METHODS) + ["http", "net"]
+    return tuple(f"{kind}:{host}" for kind in kinds for host in (address.hostname, address.netloc))

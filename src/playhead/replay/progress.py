@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, deque
 from typing import Any
 
 from playhead import dialects
 from playhead.dialects.threads import Threads
 from playhead.model.edits import Rewrite
-from playhead.model.steps import TOOLS, Exchange, Invocation, Step
+from playhead.model.steps import CALLS, TOOLS, Exchange, Invocation, Step
 from playhead.model.tree import Tree
-from playhead.replay.decisions import Call, Decision, Live, Refuse, Reuse
+from playhead.replay.decisions import Access, Call, Decision, Live, Refuse, Reuse
 from playhead.replay.plan import Plan
 from playhead.replay.policy import writes
 from playhead.replay.tape import family
+
+_MOST_SECURE = 2000
 
 
 class Progress:
@@ -29,8 +31,12 @@ class Progress:
         self.anchor_system: str | None = None
         self.running: set[str] = set()  # Tools of this run that were really called.
         self.entered: set[str] = set()  # Hand-offs and agents used as tools.
-        # Calls that no step has served yet, by the process that got them. The first process is 0.
-        self.unserved: dict[int, list[dict[str, Any]]] = {}
+        self.reaching: dict[str, Access] = {}  # The running calls that have the network.
+        self.repeating: set[str] = set()  # Tools that run although their result is reused.
+        self.kernel_enforces = False  # Whether the sandbox's level is above `in-process`.
+        self.changed_files: set[str] = set()  # By ordinary code, since the fork point.
+        self.secure_values: deque[str] = deque(maxlen=_MOST_SECURE)  # As the program drew them.
+        self.aliases: dict[str, str] = {}  # For such a value, the one that the recording had.
         self.world_changed = False
         self.applied: set[int] = set()  # The `id` of each rewrite that has changed a request.
         self.threads = Threads()
@@ -50,8 +56,9 @@ class Progress:
             self.forked_at = step
         if isinstance(decision, Refuse):
             return
-        if self.unserved and isinstance(step.detail, Invocation):
-            self._note_served(step.name, step.detail)
+        self.aliases = decision.aliases or self.aliases
+        if isinstance(decision, Reuse) and decision.body == "repeat":
+            self.repeating.add(step.id)
         if recorded:
             self.matched[step.id] = recorded
             self.used.add(recorded.id)
@@ -68,16 +75,11 @@ class Progress:
             self.applied.update(map(id, decision.applied))
             if step.kind in TOOLS and step.controlled:
                 self.running.add(step.id)
+            if step.kind in CALLS and step.controlled and decision.access != "sandbox":
+                self.reaching[step.id] = decision.access
         # What a running tool sends is that tool's doing, and was counted with it.
         if step.kind != "http" or self.tree.scope(step) not in self.running:
             self.world_changed |= _changes_world(plan, step, decision)
-
-    def _note_served(self, name: str, detail: Invocation) -> None:
-        served = (name, detail.asked_by, detail.call_id)
-        for calls in self.unserved.values():
-            same = (c for c in calls if (c["name"], c["asked_by"], c["call_id"]) == served)
-            if call := next(same, None):
-                calls.remove(call)
 
     def draw(self, plan: Plan, scope: str | None, site: str) -> Any:
         """The recorded value for this reading of entropy, or None if it is to be fresh."""
@@ -104,7 +106,11 @@ def _changes_world(plan: Plan, step: Step, decision: Decision) -> bool:
     """Whether a write has gone otherwise than in the recording."""
     if isinstance(decision, Reuse) or not writes(step) or not step.controlled:
         return False
+    if plan.tape.stays_in_memory(step) or step.extra.get("on_import"):
+        return False
     if isinstance(decision, Live):
+        if decision.access == "read":  # A sign-in.
+            return False
         return not (decision.recorded and decision.recorded.id in plan.around_anchor)
     # Most tools of unknown class are look-ups, and a what-if about their answer changes nothing.
     unknown = isinstance(step.detail, Invocation) and step.detail.tool_class == "unknown"

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import json
+import re
 import shlex
+from dataclasses import replace
 from typing import Any
 
-from playhead.model.steps import Exchange, Step
-from playhead.model.values import plain
+from playhead.model.paths import format_path
+from playhead.model.steps import CALLS, Exchange, Step
+from playhead.model.values import command_line, plain
 from playhead.replay.decisions import Refuse
+from playhead.replay.difference import Difference
 from playhead.replay.plan import Plan
 from playhead.replay.policy import targets
 from playhead.replay.progress import Progress
@@ -16,6 +20,11 @@ from playhead.replay.tape import family, is_effect
 
 NOT_RUN = " It was not run."
 _MOST_SHOWN = 200
+_INSIDE = "To run it where nothing gets out: --allow sandbox"
+# A uuid or other long id, a time of day, or seconds since the epoch.
+_CHANCE = re.compile(
+    r"[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{16,}|(?:[0-9-]{10}[T ])?[0-9:]{8}\.[0-9]+|1[0-9]{9}[0-9.]*"
+)
 _TRACE_HINT = (
     "That is how the traced program differs from yours. Fork at that step to go on with yours, or "
     "leave a time or id out of the comparison with volatile_text in playhead.toml."
@@ -27,6 +36,9 @@ def describe(step: Step) -> str:
         return "a model call" if step.kind == "model" else step.name
     if step.kind == "input":
         return "input()" if step.name == "input" else "a read of stdin"
+    if step.kind == "process":
+        line = command_line(step.detail.arguments)
+        return f"`{line[:_MOST_SHOWN]}{'…' if line[_MOST_SHOWN:] else ''}`"
     return describe_call(step.name, plain(step.detail.arguments))
 
 
@@ -43,6 +55,7 @@ def left_over(plan: Plan, progress: Progress) -> list[Step]:
         for step in plan.tape.steps
         if step.id in plan.past
         and is_effect(step)
+        and not step.extra.get("on_import")
         and plan.tape.tree.scope(step) is None
         and progress.tries[step.id] <= len(getattr(step.detail, "retries", ()))
     ]
@@ -80,12 +93,57 @@ def _a_call(call: Step) -> str:
 
 
 def blocked(call: Step, why: str, recorded: Step | None = None) -> Refuse:
+    """Refuse a call that may write, and say how to let it run."""
     target = shlex.quote(targets(call)[0])
     hint = f"To run it: --allow {target}. To answer it yourself: --stub {target}=VALUE."
+    if call.kind in CALLS:
+        hint = f"{_INSIDE}\n  {hint.replace('To run it', 'To really run it')}"
     if call.kind == "tool":
         hint += (
             f'\n  If it only reads, say so in playhead.toml, under [tools]: {call.name} = "read"'
         )
+    return _blocked(call, why, hint, recorded)
+
+
+def repeated(call: Step, why: str, recorded: Step | None = None) -> Refuse:
+    """Refuse a call that would repeat a recorded write. The hint does not suggest allowing it."""
+    hint = f"To answer it yourself: --stub {shlex.quote(targets(call)[0])}=VALUE."
+    if recorded:
+        hint = f"To change its outcome, fork at its own step: --at {recorded.n}"
+    return _blocked(call, why, f"{_INSIDE}\n  {hint}" if call.kind in CALLS else hint, recorded)
+
+
+def new_call(plan: Plan, call: Step) -> Refuse:
+    """Refuse a call that is not on the tape, and show how it differs from the nearest that is."""
+    why = "is a new call that may write"
+    nearest = plan.tape.most_like(call)
+    if nearest is None:
+        return blocked(call, why)
+    step, differences = nearest
+    if not differences:
+        return repeated(call, f"would do again what step {step.n} did")
+    first = differences[0]
+    shown = f"\n  It differs from step {step.n}{first.describe()}"
+    if not all(map(_is_chance, differences)):
+        refusal = blocked(call, why)
+        return replace(refusal, reason=refusal.reason + shown)
+    refusal = repeated(call, f"is step {step.n} again, but for an id or a time")
+    path = first.path[1:] if first.path[:1] == ("body",) else first.path
+    is_whole = all(_CHANCE.fullmatch(str(each)) for each in (first.recorded, first.now))
+    setting = f"volatile = [{json.dumps(format_path(path))}]"
+    if not is_whole or first.path[0] in ("query", "path"):
+        setting = f"volatile_text = ['{_CHANCE.pattern}']"
+    hint = f"To have it match that step, add to playhead.toml: {setting}\n  {refusal.hint}"
+    return replace(refusal, reason=refusal.reason + shown, hint=hint)
+
+
+def _is_chance(difference: Difference) -> bool:
+    texts = {_CHANCE.sub("#", str(each)) for each in (difference.recorded, difference.now)}
+    names_it = re.search("idempot|nonce", str(difference.path[-1:]), re.IGNORECASE)
+    return len(texts) == 1 or bool(names_it)
+
+
+def _blocked(call: Step, why: str, hint: str, recorded: Step | None) -> Refuse:
     return Refuse(
         verdict="blocked",
         reason=f"{describe(call)} {why}.{NOT_RUN}",
@@ -93,6 +151,15 @@ def blocked(call: Step, why: str, recorded: Step | None = None) -> Refuse:
         target=targets(call)[0],
         recorded=recorded,
         forks=True,
+    )
+
+
+def setting_for(function: str | None, effect: str, purpose: str) -> str:
+    """Give the line of the settings that makes the function around some code a step."""
+    first = "" if function else "put it in a function, "
+    return (
+        f"{purpose}, {first}add this under [tools] in playhead.toml and record again: "
+        f'"{function or "module:function"}" = "{effect}"'
     )
 
 

@@ -17,9 +17,9 @@ from playhead.model.placeholders import MARK
 from playhead.model.runs import Draw, Recording
 from playhead.model.steps import GREENLET, SPANS, TOOLS, Exchange, Step
 from playhead.model.tree import Tree
-from playhead.replay.difference import Difference
+from playhead.replay.difference import Difference, differences
 from playhead.replay.foreign import is_foreign
-from playhead.replay.forms import Forms
+from playhead.replay.forms import Forms, without_call_id
 from playhead.replay.wildcards import Bound, placeholder_asked
 
 _MOST_COMPARED = 256  # Candidates for a call whose bytes match none. Each has to be parsed.
@@ -34,7 +34,7 @@ def is_effect(step: Step) -> bool:
 def may_be_entered(step: Step) -> bool:
     """A tool that the user has given a class is taken whole, unless its framework says no."""
     unclassed = getattr(step.detail, "tool_class", None) == "unknown"
-    return step.kind == "tool" and (unclassed or bool(step.extra.get("entered")))
+    return step.kind in ("tool", "process") and (unclassed or bool(step.extra.get("entered")))
 
 
 def family(step: Step) -> tuple[str, str]:
@@ -125,6 +125,14 @@ class Tape:
         due = [(s, d) for s, d in compared if (s.started_at or 0) <= (first.ended_at or 0)]
         return max(due or compared[:1], key=lambda pair: _agreement(pair[1]))
 
+    def most_like(self, call: Step) -> tuple[Step, list[Difference]] | None:
+        """Give the step that really made the most similar call, and each of their differences."""
+        alike = (s for s in self.steps if family(s) == family(call) and s.name == call.name)
+        made = (s for s in alike if s.status != "blocked" and s.origin not in ("edited", "stubbed"))
+        form = self._forms.of(call)
+        found = [(s, differences(self._form(s), form)) for s in islice(made, _MOST_COMPARED)]
+        return min(found, key=lambda pair: len(pair[1]), default=None)
+
     def unused(self, call: Step, scope: str | None, used: Set[str]) -> Iterator[Step]:
         return (s for s in self._families.get((scope, family(call)), ()) if s.id not in used)
 
@@ -160,16 +168,60 @@ class Tape:
 
     @cached_property
     def entered(self) -> frozenset[str]:
-        """The hand-offs, and the tools that ran an agent, unless an edit gave their outcome."""
+        """The steps that run again, unless an edit gave their outcome.
+
+        They are hand-offs, tools that ran an agent, and processes that made steps or stayed open.
+        """
+        parents = {step.parent for step in self.steps}
         return frozenset(
             step.id
             for step in filter(may_be_entered, self.steps)
             if step.origin not in ("edited", "stubbed")
             and (
                 step.extra.get("entered")
-                or any(inner.kind == "agent" for inner in self.nested.get(step.id, ()))
+                or step.extra.get("kept_open")
+                or (step.kind == "process" and step.id in parents)
+                or self._ran_an_agent(step)
             )
         )
+
+    def _ran_an_agent(self, tool: Step) -> bool:
+        """A tool that also reached outside by itself would only be blocked, and is taken whole."""
+        kinds = {inner.kind for inner in self.nested.get(tool.id, ())}
+        stays_inside = set(tool.extra.get("reach", ("unknown",))) <= {"memory", "unseen"}
+        return "agent" in kinds or ("model" in kinds and stays_inside)
+
+    def reach_of(self, tool: Step) -> frozenset[str] | None:
+        """Give what a call reached, or None if that was not noted. See `runtime/reach.py`.
+
+        It has two more words: `files` if the call changed any, and `steps` if it made any.
+        """
+        if "reach" not in tool.extra:
+            return None
+        inner = self.nested.get(tool.id, ())
+        reach = {word for step in (tool, *inner) for word in step.extra.get("reach", ())}
+        if "changed" in tool.extra or "files" in tool.extra:
+            reach.add("files")
+        if any(step.kind not in SPANS for step in inner):
+            reach.add("steps")
+        return frozenset(reach)
+
+    def stays_in_memory(self, call: Step) -> bool:
+        """Say whether this tool is of unknown class, and no recorded call of it reached outside."""
+        reach = self.reach_by_name.get(call.name) if call.kind == "tool" else None
+        is_unclassed = getattr(call.detail, "tool_class", None) == "unknown"
+        return is_unclassed and reach is not None and reach <= {"memory"}
+
+    @cached_property
+    def reach_by_name(self) -> dict[str, frozenset[str] | None]:
+        """For each tool, all that its calls reached. A failed call may not have got far."""
+        found: dict[str, frozenset[str] | None] = {}
+        for step in self.steps:
+            if step.kind == "tool" and step.controlled and step.origin in ("live", "recorded"):
+                before, reach = found.get(step.name, frozenset()), self.reach_of(step)
+                if step.status == "ok" or (step.status == "error" and reach):
+                    found[step.name] = None if before is None or reach is None else before | reach
+        return found
 
     @cached_property
     def versions(self) -> dict[str | None, Reply]:
@@ -189,7 +241,7 @@ class Tape:
 def _key(step: Step) -> object:
     detail = step.detail
     if not isinstance(detail, Exchange):
-        return family(step), json.dumps(detail.asked, sort_keys=True)
+        return family(step), json.dumps(without_call_id(detail), sort_keys=True)
     request, address = detail.asked, urlsplit(detail.asked.url)
     return request.dialect, request.method, address.path, address.query, request.body.size
 

@@ -33,9 +33,14 @@ def _printed(data: Any) -> bool:
     """Returns whether a debugger takes it over, since its prompt is on the terminal."""
     if where := current():
         data = data.encode(errors="replace") if isinstance(data, str) else bytes(data)
-        answer = where.run.send({"t": "out", "scope": where.tool, "at": now()}, data)
-        return "withheld" in answer.record
+        return report_output(where, data)
     return False
+
+
+def report_output(where: Where, data: bytes) -> bool:
+    """Keep what was written to stdout. Returns whether a debugger takes it over."""
+    answer = where.run.send({"t": "out", "scope": where.tool, "at": now()}, data)
+    return "withheld" in answer.record
 
 
 def _watch_stdout(stdout: Any) -> None:

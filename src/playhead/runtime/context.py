@@ -23,8 +23,8 @@ class Where(NamedTuple):
     step: str | None = None  # The parent of the next step.
     tool: str | None = None  # The innermost tool step.
     strand: str = ""
-    # What the guard lets through: all in a tool that may run live, and least in a `local` one.
-    access: Literal["guarded", "live", "local"] = "guarded"
+    # `live` in a tool that may use the network. `child` in a process that is part of a tool.
+    access: Literal["guarded", "live", "child"] = "guarded"
     own: bool = False  # Playhead's own work, or a call that it let through. Nothing is recorded.
     served: set[str] | frozenset[str] = frozenset()  # The tools of the enclosing framework's agent.
     serving: tuple[str, ...] = ()  # The names of the framework's tool whose body this is.
@@ -38,6 +38,7 @@ class _Process:
         self.settings = Settings()
         self.root: Where | None = None  # The run that is the whole program.
         self.unsaved = False  # Runs go on, and nothing of them is written. The user has been told.
+        self.secure_values: list[str] = []  # Drawn in the sandbox, and not yet reported.
         self.warned: set[str] = set()
 
 

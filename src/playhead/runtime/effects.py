@@ -6,7 +6,8 @@ import json
 from typing import Any, NoReturn
 
 from playhead.journal.frames import Record, dump_json
-from playhead.runtime.context import Where, contained
+from playhead.runtime import reach
+from playhead.runtime.context import Where, contained, process
 from playhead.runtime.runs import now
 from playhead.runtime.stack import source_line
 from playhead.runtime.values.encode import encode, encode_error
@@ -18,7 +19,7 @@ _CANCEL_SLACK_SECONDS = 5
 class Effect:
     """After the constructor and after each `end...`, call `answer.wait()` or `waited()`."""
 
-    __slots__ = ("answer", "decision", "ended", "id", "where")
+    __slots__ = ("answer", "decision", "ended", "id", "may_write", "where")
 
     def __init__(self, where: Where, fields: Record, payload: bytes = b"") -> None:
         record: Record = {"t": "begin", "at": now(), "source": source_line(), **fields}
@@ -29,8 +30,13 @@ class Effect:
             record["strand"] = where.strand
         self.where = where
         self.ended = False
+        self.may_write = record.get("tool_class") in ("unknown", "write")
         if where.run.files:
             where.run.files.begun(record)
+        if record["kind"] != "process":
+            where.run.occurrence((Effect, where.strand))
+        if process.secure_values:
+            record["secure"] = [process.secure_values.pop() for _ in process.secure_values[:]]
         self.answer = self.decision = where.run.send(record, payload)
 
     @property
@@ -41,10 +47,23 @@ class Effect:
     def end(self, fields: Record, payload: bytes = b"") -> None:
         if not self.ended:
             self.ended = True
+            self.restore_files()
             record = {"t": "end", "id": self.id, "at": now(), **fields}
+            if self.id in self.where.run.calls:
+                record["extra"] = {
+                    **(reach.ended(self.where.run, self.id) or {}),
+                    **fields.get("extra", {}),
+                }
             if self.where.run.files and (changed := self.where.run.files.ending(self)):
                 record["extra"] = {**record.get("extra", {}), **changed}
             self.answer = self.where.run.send(record, payload)
+
+    def restore_files(self) -> None:
+        """Make the changes that the step made to files, if it is skipped and this is not done."""
+        if self.decision.record.pop("has_files", False):
+            from playhead.runtime.files.restoring import restore
+
+            restore(self.where.run, self.id)
 
     @contained
     def end_with_value(self, value: Any, form: str = "value") -> None:

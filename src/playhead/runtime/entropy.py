@@ -16,6 +16,7 @@ from typing import Any
 
 from playhead.runtime.context import Where, contained, current, warn
 from playhead.runtime.imports import when_imported
+from playhead.runtime.patching import patch
 from playhead.runtime.runs import now
 from playhead.runtime.stack import is_user_code, is_user_file
 
@@ -40,6 +41,7 @@ def install() -> None:
     when_imported("datetime", _install_datetime)
     when_imported("uuid", _install_uuid)
     when_imported("random", _install_random)
+    when_imported("tempfile", _install_tempfile)
 
 
 def _is_a_librarys(frame: FrameType | None) -> bool:
@@ -145,6 +147,22 @@ def _install_random(random: ModuleType) -> None:
     """Every function of the module gets its bits from these two methods of one hidden generator."""
     for name in ("random", "getrandbits"):
         setattr(random, name, _Source(random._inst, name))
+
+
+def _install_tempfile(tempfile: ModuleType) -> None:
+    """A temporary name ends up in prompts and commands whoever asks, so a library's counts too."""
+
+    def name(draw_name: Any, names: Any) -> Any:
+        fresh, where, frame = draw_name(names), current(), sys._getframe(2)
+        if where is None or frame.f_code.co_name == "_get_default_tempdir":
+            return fresh
+        while frame.f_back and frame.f_globals is vars(tempfile):
+            frame = frame.f_back
+        site = f"{frame.f_globals.get('__name__')}:tempfile"
+        is_kept = where.run.occurrence(site) < _MOST_PER_SITE
+        return (is_kept and _draw(where, site, fresh)) or fresh
+
+    patch(tempfile._RandomNameSequence, "__next__", name)
 
 
 @contained

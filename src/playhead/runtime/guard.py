@@ -1,171 +1,193 @@
-"""The guard: in a replay or fork, stops what would touch the world behind Playhead's back.
+"""The sandbox's hooks inside the program.
 
-A connection is stopped anywhere outside a tool that may run live. File writes and new processes
-are stopped only while an uncontrolled or `local` tool may be running, so that the program's own
-set-up and output pass. It is an audit hook: a tripwire, and no sandbox.
+They know which thread, tool and line is about to connect, which the kernel does not, so they put
+each connection to the executor first. At the level `in-process` they are all that there is, and
+also stop signals, processes, and writes that got past the private view.
 """
 
 from __future__ import annotations
 
+import contextlib
 import os
 import socket
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from _thread import get_native_id
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
-from playhead.runtime.context import current, process, unrecorded, warn
-from playhead.runtime.halt import halted
+from playhead.journal.frames import Record
+from playhead.runtime import audit
+from playhead.runtime.context import Where, position, process, unrecorded
+from playhead.runtime.files import events
+from playhead.runtime.imports import lazily, when_imported
 from playhead.runtime.patching import patch
-from playhead.runtime.stack import called_by_user, called_from, is_user_code, source_line
+from playhead.runtime.stack import source_line, user_function
+from playhead.sandbox import paths
 
-_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
-_HARMLESS_FILES = ("/dev/null", "/dev/tty", "/dev/stdout", "/dev/stderr")
-_FIRST_PID = os.getpid()
+if TYPE_CHECKING:
+    from playhead.runtime.files.view import View
+
 _hosts: dict[str, str] = {}  # The name that each address was looked up by.
-# Modules in which a framework keeps its own logs. Their files are exempt, as with `logging`.
-bookkeeping: set[str] = set()
+_views: list[View] = []
+
+
+class Abandoned(Exception):
+    """Ends a tool that was run again only for its changes to memory, and tried to reach outside."""
+
+
+def level() -> str | None:
+    """Give the sandbox's level, or None outside the sandbox."""
+    return process.handover["sandbox"]["level"] if "sandbox" in process.handover else None
+
+
+def view() -> View:
+    """Give the private view, at a level where hooks make it."""
+    return _views[0]
 
 
 def install() -> None:
+    sandbox = process.handover["sandbox"]
+    if level() != "sandbox":
+        from playhead.runtime.files.view import install as install_view
+
+        _views.append(install_view(sandbox["directory"], sandbox["real"]))
+        for name in ("connect", "connect_ex"):
+            patch(socket.socket, name, _connect_in_view)
     patch(socket, "getaddrinfo", _getaddrinfo)
-    sys.addaudithook(_audit)
+    patch(socket.socket, "bind", _bind)
+    audit.on(("socket.connect", "socket.sendto", "socket.sendmsg"), _connects)
+    when_imported("uvloop", lazily("transports.uvloop"))
+    if sandbox["follows_files"] or level() == "in-process":
+        audit.on(events.EVENTS, _changes)
+    if level() == "in-process":
+        from playhead.runtime import native
+
+        native.install()
 
 
-@contextmanager
+def is_let_out(where: Where) -> bool:
+    """Say whether this is a call that Playhead lets through, or an allowed tool that is running."""
+    if where.access == "child":
+        return False
+    return where.own or (where.access == "live" and where.tool in where.run.calls)
+
+
+def ask(kind: str, action: str, **fields: Any) -> None:
+    """Put an attempt to reach outside to the executor. Returns only if it may go ahead."""
+    where = position()
+    if where is None:
+        return
+    record: Record = {"t": "attempt", "kind": kind, "action": action, **fields}
+    if kind == "connect" and is_let_out(where):
+        record["is_let_out"] = True
+        if level() == "in-process":
+            return
+    else:
+        during = where.run.asked.uncontrolled() if where.run.asked and not where.own else []
+        # A child, or a thread that has outlived its tool, may be working for any call.
+        is_loose = where.access in ("child", "live")
+        record |= {"tool": where.tool, "during": during, "is_loose": is_loose}
+        record |= {"source": source_line(), "function": user_function()}
+    answer = where.run.send(record)
+    answer.wait()
+    if answer.record.get("abandon"):
+        raise Abandoned(action)
+
+
+@contextlib.contextmanager
+def granted(*, looks_up: bool = False) -> Iterator[None]:
+    """Have the kernel let this thread's native connections through, or only a name's look-up."""
+    where = position() if level() in ("sandbox", "enforced") else None
+    record = {"t": "grant", "thread": get_native_id(), "looks_up": looks_up}
+    if where:
+        where.run.send(record)
+    try:
+        yield
+    finally:
+        if where:
+            where.run.send({**record, "revoke": True})
+
+
+@contextlib.contextmanager
 def reaching() -> Iterator[None]:
-    """Announce that a hooked driver connects to its database, which is judged by statement."""
-    with unrecorded():
+    """Let a database's driver connect, since each of its statements is judged."""
+    if level() and (where := position()) and where.access == "child":
+        ask("connect", "connect to a database")  # A tool's child has no statement judged.
+    with granted(), unrecorded():
         yield
 
 
-def is_child() -> bool:
-    return bool(process.handover.get("child")) or os.getpid() != _FIRST_PID
-
-
-def _audit(event: str, args: tuple[Any, ...]) -> None:
-    if check := _CHECKS.get(event):
-        check(*args)
-
-
-def trip(action: str, *, host: str | None = None, port: int | None = None) -> None:
-    """Returns if the executor allows it. With no host, it is a change to this machine."""
-    where = current()
-    if where is None or (where.access == "live" and not halted.is_set()):
-        return
-    during = where.run.asked.uncontrolled() if where.run.asked else []
-    # A worker process does not know which tool its parent may be waiting for. The executor does.
-    parent = os.getppid() if is_child() else None
-    if not (host or during or parent or where.access == "local" or halted.is_set()):
-        return
-    if called_from("logging") or (host and called_from("multiprocessing.connection")):
-        return
-    if not host and (_is_importing() or called_from(*bookkeeping)):
-        return
-    record = {"t": "trip", "action": action, "host": host, "port": port, "during": during}
-    where.run.send({**record, "tool": where.tool, "parent": parent, "source": source_line()}).wait()
-
-
-def _is_importing() -> bool:
-    """Whether an import does this. The program itself may run inside one, so only look so far."""
-    frame: Any = sys._getframe()
-    while frame and not is_user_code(frame.f_code, frame.f_globals):
-        if frame.f_code.co_filename.startswith("<frozen importlib"):
-            return True
-        frame = frame.f_back
-    return False
+def connecting(host: str, port: int | None, verb: str = "connect to", *, once: bool = True) -> None:
+    """Ask about a connection. With `once`, the kernel then lets this thread's next one through."""
+    thread = get_native_id() if once else None
+    action = f"{verb} {host}" if port is None else f"{verb} {host}:{port}"
+    ask("connect", action.replace("\0", "@"), host=host, port=port, thread=thread)
 
 
 def _getaddrinfo(resolve: Any, host: Any, port: Any, *args: Any, **kwargs: Any) -> Any:
     name = os.fsdecode(host) if host else ""
     try:
-        found = resolve(host, port, *args, **kwargs)
+        with (
+            contextlib.nullcontext() if name.replace(".", "").isdigit() else granted(looks_up=True)
+        ):
+            found = resolve(host, port, *args, **kwargs)
     except socket.gaierror:
         if port:  # Offline, the program would get this error and never reach `connect`.
-            trip(f"connect to {name}:{port}", host=name, port=port)
+            connecting(name, port, once=False)
         raise
     _hosts.update({address[0]: name for *_, address in found})
     return found
 
 
-def _connect(connection: Any, address: Any) -> None:
-    if isinstance(address, tuple):
-        host = _hosts.get(address[0], str(address[0]))
-        trip(f"connect to {host}:{address[1]}", host=host, port=address[1])
-    elif address is not None and (path := os.fsdecode(address)) != process.handover["channel"]:
-        trip(f"connect to {path}", host=path)
-
-
-def _open(path: Any, mode: Any, flags: int) -> None:
-    if flags & _WRITING and not isinstance(path, int):
-        _change("write to", path)
-        if flags & os.O_APPEND and not _is_a_copy(os.path.abspath(os.fsdecode(path))):
-            _mention(f"appends to {os.fsdecode(path)}")
-
-
-def _is_a_copy(path: str) -> bool:
-    """As the agent's files are in a scratch copy, and those that a server's start-up changes."""
-    where, files = current(), process.handover.get("files", {})
-    copied = tuple(os.path.join(files[key], "") for key in ("directory", "copy") if key in files)
-    return path.startswith(copied) or bool(where and where.run.id != process.handover["run"])
-
-
-def _change(verb: str, path: Any) -> None:
-    name = str(path) if isinstance(path, int) else os.fsdecode(path)
-    if name not in _HARMLESS_FILES and "__pycache__" not in name:
-        trip(f"{verb} {name}")
-
-
-def _changes(verb: str, place: int = 0) -> Callable[..., None]:
-    return lambda *args: _change(verb, args[place])
-
-
-def _make_directory(path: Any, *_: Any) -> None:
-    if not os.path.isdir(path):
-        _change("create", path)
-
-
-def _open_database(path: Any) -> None:
-    if os.fsdecode(path) not in ("", ":memory:"):
-        _change("open the database", path)
-
-
-def _start(program: Any, *_: Any) -> None:
-    name = os.fsdecode(program) if program else "a process"
-    trip(f"start {name}")
-    if not os.path.basename(name).startswith("python") and program:  # A Python joins the run.
-        _mention(f"starts {name}")
-
-
-def _fork() -> None:
-    """Outside a tool the child is under the guard too, so a pool may start its workers late."""
-    if (where := current()) and (where.tool or halted.is_set()):
-        _start(None)
-
-
-def _mention(deed: str) -> None:
-    """The program's own code may do this, and the user may not expect it to happen again."""
-    where = current()
-    if where is None or where.tool or called_from("logging") or not called_by_user():
+def _connects(event: str, args: tuple[Any, ...]) -> None:
+    connection, address = args
+    verb = "connect to" if event == "socket.connect" else "send a datagram to"
+    if address is None or connection.family == getattr(socket, "AF_NETLINK", None):
         return
-    if where.run.first_time(f"mention:{deed}"):
-        warn(f"{source_line()} {deed}. That is outside any tool, so it really happens again.")
+    if isinstance(address, tuple):
+        connecting(_hosts.get(address[0], str(address[0])), address[1], verb)
+    elif (path := os.fsdecode(address)) != process.handover["channel"]:
+        connecting(path if path[:1] == "\0" else os.path.abspath(path), None, verb)
 
 
-_CHECKS: dict[str, Callable[..., None]] = {
-    "socket.connect": _connect,
-    "socket.sendto": _connect,
-    "socket.sendmsg": _connect,
-    "open": _open,
-    "os.mkdir": _make_directory,
-    "sqlite3.connect": _open_database,
-    "os.rename": _changes("rename"),
-    "os.truncate": _changes("truncate"),
-    "os.link": _changes("create", 1),
-    "os.symlink": _changes("create", 1),
-    **dict.fromkeys(("os.remove", "os.rmdir", "shutil.rmtree"), _changes("delete")),
-    **dict.fromkeys(("os.chmod", "os.chown", "os.utime"), _changes("change")),
-    **dict.fromkeys(("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"), _start),
-    "os.fork": _fork,
-    "os.forkpty": lambda: _start(None),
-}
+def _is_socket_file(address: Any) -> bool:
+    return isinstance(address, str | bytes) and address[:1] not in ("", "\0", b"", b"\0")
+
+
+def _connect_in_view(connect: Any, connection: Any, address: Any) -> Any:
+    if _is_socket_file(address) and address != process.handover["channel"]:
+        place = _views[0].place(address)
+        address = place if paths.is_under(place, [_views[0].layer.upper]) else address
+    return connect(connection, address)
+
+
+def _bind(bind: Any, connection: Any, address: Any) -> None:
+    if _views and _is_socket_file(address):
+        address = _views[0].private(_views[0].resolved(address))
+    bind(connection, address)
+    if (where := position()) and (name := connection.getsockname()):
+        host, port = name[:2] if isinstance(name, tuple) else (os.fsdecode(name), None)
+        host = os.path.abspath(host) if _is_socket_file(name) else str(host)
+        where.run.send({"t": "serves", "host": host, "port": port})
+
+
+def _changes(event: str, args: tuple[Any, ...]) -> None:
+    """Tell the executor who changes a file. With no kernel to do so, refuse a real change."""
+    where = position()
+    if where is None or (event == "open" and not args[2] & events.WRITING):
+        return
+    if _views and event == "open" and args[1] and sys._getframe(2).f_code.co_name == "builtin_open":
+        return  # The view's own opener comes next.
+    for named, follows in events.changed_by(event, args):
+        if "/__pycache__" in named:
+            continue
+        path = os.path.abspath(named) if _views else events.real_path(named, follows)
+        if _views and not paths.is_under(path, [_views[0].layer.upper]):
+            is_real = paths.is_under(path, _views[0].real) or paths.is_harmless(path)
+            if level() == "in-process" and not is_real:
+                is_file = os.path.isfile(path) or not os.path.exists(path)
+                ask("write" if is_file else "act", f"change {path}", path=path)
+        elif process.handover["sandbox"]["follows_files"] and not where.own:
+            path = _views[0].layer.in_view(path) if _views else path
+            appends = event == "open" and bool(args[2] & os.O_APPEND)
+            where.run.send({"t": "opens", "path": path, "tool": where.tool, "appends": appends})

@@ -13,13 +13,15 @@ from weakref import WeakSet
 from playhead.journal.files import new_id
 from playhead.journal.frames import Record
 from playhead.journal.secrets import Secrets
-from playhead.runtime.context import process, warn
+from playhead.runtime.context import contained, process, warn
 from playhead.runtime.sinks import GO_AHEAD, Answer, JournalSink, Sink
 from playhead.workspace.handover import leave_sign
 from playhead.workspace.location import Workspace
 
 if TYPE_CHECKING:
+    from playhead.runtime.files.keeping import Keeper
     from playhead.runtime.files.tracking import Tracker
+    from playhead.runtime.reach import OpenCall
     from playhead.runtime.tools.asked import AskedCalls
 
 __all__ = ["ActiveRun", "live_runs", "now"]
@@ -45,9 +47,13 @@ class ActiveRun:
             self._sink = JournalSink(workspace, run_id, self.secrets) if workspace else None
         self.steered = bool(channel)  # An executor answers its records.
         # The first start of a live debug session meets the world as a recording does.
-        self.controlled = self.steered and not process.handover.get("first")
+        self.controlled = self.steered and "sandbox" in process.handover
         if process.unsaved or process.handover.get("unsaved"):
             self._sink = None
+        self.workspace = workspace if self._sink else None
+        self.is_saved = True  # A request's run is not, until it calls a model.
+        self.calls: dict[str, OpenCall] = {}
+        self.keeper: Keeper | None = None
         self.asked: AskedCalls | None = None  # Set by the first reply that asks for a tool.
         self.unfinished: dict[str, Callable[[], object]] = {}  # How to save each open stream.
         self.failed_calls: dict[object, tuple[str, bytes]] = {}  # An SDK may retry these.
@@ -122,13 +128,15 @@ class ActiveRun:
     def save_unfinished(self) -> None:
         for save in list(self.unfinished.values()):
             save()
+        if self.keeper:
+            contained(self.keeper.finish)()
 
     def close(self) -> None:
         self.ended = True
         sink, self._sink = self._sink, None
         if sink:
             sink.close()
-        self.asked = self.files = None
+        self.asked = self.files = self.keeper = None
         self.counts.clear()
         self.failed_calls.clear()
 
@@ -137,6 +145,7 @@ class ActiveRun:
         if self._sink:
             self._sink.close()
         self.unfinished.clear()
+        self.calls, self.keeper = {}, None
         self._new_ids()
 
 

@@ -14,7 +14,7 @@ TRAMPOLINE_MARK = "_playhead_args"  # The first variable of a stand-in for a too
 
 _OURS = (os.path.join(PACKAGE, "runtime", ""), os.path.join(PACKAGE, "api", ""))
 _NOT_USERS = (os.path.join(os.path.dirname(os.__file__), ""), *_OURS, "<frozen ")
-_START = os.path.join(os.getcwd(), "")
+START = os.path.join(os.getcwd(), "")
 
 
 @cache
@@ -58,7 +58,7 @@ def source_line() -> str | None:
             and is_user_code(code, frame.f_globals)
             and not _is_ours(code)
         ):
-            return f"{code.co_filename.removeprefix(_START)}:{frame.f_lineno}"
+            return f"{code.co_filename.removeprefix(START)}:{frame.f_lineno}"
         frame = frame.f_back
     return None
 
@@ -74,16 +74,19 @@ def called_from(*modules: str) -> bool:
     return False
 
 
-def _is_standard(filename: str) -> bool:
-    return filename.startswith(_NOT_USERS) and "-packages" not in filename
-
-
-def called_by_user() -> bool:
-    """Whether the user's code does this, with at most the standard library in between."""
+def user_function() -> str | None:
+    """Name the innermost function of the user's as the settings would, if there is one."""
     frame: FrameType | None = sys._getframe(1)
-    while frame and (_is_ours(frame.f_code) or _is_standard(frame.f_code.co_filename)):
+    while frame:
+        code = frame.f_code
+        name = getattr(code, "co_qualname", code.co_name)
+        if "<" not in name and is_user_code(code, frame.f_globals) and not _is_ours(code):
+            module = frame.f_globals.get("__name__")
+            if module == "__main__":
+                module = os.path.basename(code.co_filename).removesuffix(".py")
+            return f"{module}:{name}"
         frame = frame.f_back
-    return frame is not None and is_user_code(frame.f_code, frame.f_globals)
+    return None
 
 
 def hide_frames(error: BaseException) -> None:

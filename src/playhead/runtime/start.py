@@ -8,13 +8,24 @@ import os
 import sys
 from functools import cache, partial
 from types import ModuleType
+from typing import Any
 
-from playhead.runtime import console, entropy, frameworks, processes, saved_state, servers, threads
+from playhead.runtime import (
+    console,
+    databases,
+    entropy,
+    frameworks,
+    processes,
+    reach,
+    saved_state,
+    servers,
+    threads,
+)
 from playhead.runtime.context import Where, contained, move_to, process
 from playhead.runtime.imports import lazily, when_imported
 from playhead.runtime.runs import ActiveRun, live_runs
 from playhead.runtime.stack import hide_frames
-from playhead.workspace.handover import VARIABLE
+from playhead.workspace.handover import RUNTIME_VERSION, VARIABLE
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings
 
@@ -35,32 +46,43 @@ def boot() -> None:
     process.settings = Settings(handover["settings"])
     run = ActiveRun(handover["run"], Workspace(handover["workspace"]), handover.get("channel"))
     process.root = Where(run, handover.get("step"), strand=handover.get("strand", ""))
+    if handover.get("quiet"):  # It is part of a tool, and is here only to be kept in the sandbox.
+        process.root = process.root._replace(own=True, access="child")
     move_to(process.root)
+    if "sandbox" in handover:
+        _enter_sandbox(run)
     run.first_time("loaded")
     if not handover.get("child"):
         run.note(environment=interpreter())
     install()
     if files := handover.get("files"):
         run.track_files(Workspace(handover["workspace"]), files)
-        if "copy" in files:
-            from playhead.runtime.files import redirect
-
-            redirect.install(files)
     servers.install()
     if handover.get("debug"):
         from playhead.runtime import debugging
 
         debugging.install()
-    if run.controlled and not handover.get("live"):  # A live debug session has no guard.
-        from playhead.runtime import databases, guard
-
-        guard.install()
-        databases.install()
-        when_imported("botocore.auth", lazily("transports.signing"))
 
 
-def interpreter() -> dict[str, str]:
-    return {"interpreter": sys.executable, "python": sys.version.partition(" ")[0]}
+def _enter_sandbox(run: ActiveRun) -> None:
+    from playhead.runtime import guard, secure_random
+
+    guard.install()
+    secure_random.install()
+    when_imported("botocore.auth", lazily("transports.signing"))
+    handover = process.handover
+    if handover["sandbox"]["has_past"] and not (handover.get("child") or "request" in handover):
+        from playhead.runtime.files.restoring import restore
+
+        restore(run)
+
+
+def interpreter() -> dict[str, Any]:
+    """Describe this Python, and which kinds of step this runtime makes."""
+    found = {"interpreter": sys.executable, "python": sys.version.partition(" ")[0]}
+    seed = os.environ.get("PYTHONHASHSEED", "")
+    found |= {"hash_seed": seed} if seed.isdigit() else {}
+    return found if process.handover.get("older") else {**found, "runtime": RUNTIME_VERSION}
 
 
 @cache
@@ -69,6 +91,8 @@ def install() -> None:
     entropy.install()
     threads.install()
     processes.install()
+    reach.install()
+    databases.install()
     for library in TRANSPORTS:
         when_imported(library, partial(_hook_transport, library))
     for module in _UNSEEN:

@@ -26,6 +26,7 @@ from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording, Run
 from playhead.model.values import tagged
 from playhead.sync.pushing import ONLY_LABELS, extent_now
+from playhead.workspace.contents import Contents
 from playhead.workspace.location import Workspace
 from playhead.workspace.snapshots import Snapshots
 
@@ -123,6 +124,7 @@ class Local:
     def remove(self, runs: Mapping[str, tuple[str, Journals]]) -> None:
         """Each comes with the version and the files that were read. What came since is kept."""
         Snapshots(self.workspace).forget(runs)  # First: with its run gone, nothing would find one.
+        Contents(self.workspace).forget(runs)
         if archived := self.versions(runs):
             with self.database.writing() as connection:
                 for run_id in archived:

@@ -9,6 +9,9 @@ from collections.abc import Mapping
 from typing import Any
 
 VARIABLE = "_PLAYHEAD"
+# A run's `environment` has it. Without it, a run has no process steps, and has tool steps only
+# for the user's own functions that a model called natively. Its replay must make no others.
+RUNTIME_VERSION = 2
 SIGNS = ".signs"  # After the name of the launcher's journal: the file for `leave_sign`.
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _BOOT = os.path.join(PACKAGE, "runtime", "boot")
@@ -21,7 +24,8 @@ ENTRY = ("-c", "from playhead.runtime.entry import main; main()")
 
 def environment(environ: Mapping[str, str], handover: dict[str, Any]) -> dict[str, str]:
     """The environment in which each Python that starts loads the runtime."""
-    path = os.pathsep.join(filter(None, (_BOOT, environ.get("PYTHONPATH"))))
+    others = (entry for entry in environ.get("PYTHONPATH", "").split(os.pathsep) if entry != _BOOT)
+    path = os.pathsep.join((_BOOT, *others)) if environ.get("PYTHONPATH") else _BOOT
     return {**environ, "PYTHONPATH": path, VARIABLE: json.dumps(handover)}
 
 

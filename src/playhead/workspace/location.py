@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import fcntl
 import os
 from collections.abc import Iterator
 
@@ -48,3 +50,26 @@ class Workspace:
             with open(os.path.join(self.path, ".gitignore"), "w") as file:
                 file.write("*\n")
         os.makedirs(self.journals, mode=0o700, exist_ok=True)
+
+    def hash_seed(self) -> str:
+        """Give the seed that fixes the order of sets: the user's own, or else the workspace's."""
+        if (chosen := os.environ.get("PYTHONHASHSEED", "")).isdigit():
+            return chosen
+        path = os.path.join(self.path, "hash-seed")
+        with contextlib.suppress(OSError, ValueError), open(path) as file:
+            return str(int(file.read()))
+        seed = str(int.from_bytes(os.urandom(2), "big") + 1)
+        with contextlib.suppress(OSError), open(path, "w") as file:
+            file.write(seed)
+        return seed
+
+
+@contextlib.contextmanager
+def locked(path: str, mode: int = fcntl.LOCK_EX) -> Iterator[None]:
+    """Hold a lock on a directory, or on a file that is made if it is missing."""
+    fd = os.open(path, os.O_RDONLY if os.path.isdir(path) else os.O_CREAT | os.O_WRONLY, 0o600)
+    try:
+        fcntl.flock(fd, mode)
+        yield
+    finally:
+        os.close(fd)

@@ -12,24 +12,26 @@ def git_state(directory: str) -> dict[str, str]:
     marks = (os.path.join(each, ".git") for each in upwards(os.path.realpath(directory)))
     if not ("GIT_DIR" in os.environ or any(map(os.path.exists, marks))):
         return {}
-    commit = _git(directory, "rev-parse", "HEAD")
+    commit = git(directory, "rev-parse", "HEAD")
     if not commit:
         return {}
     state = {"git_commit": commit.decode().strip()}
-    if changes := _git(directory, "diff", "--no-ext-diff", "--no-textconv", "HEAD"):
+    if changes := git(directory, "diff", "--no-ext-diff", "--no-textconv", "HEAD"):
         import hashlib
 
         state["git_changes"] = hashlib.sha256(changes).hexdigest()[:16]
     return state
 
 
-def _git(directory: str, *arguments: str) -> bytes:
+def git(directory: str, *arguments: str, **variables: str) -> bytes:
+    """Give the output of a git command that only reads, or nothing if it fails."""
     import subprocess
 
     try:
         done = subprocess.run(
             ["git", "--no-optional-locks", *arguments],
             cwd=directory,
+            env={**os.environ, **variables},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=5,

@@ -17,10 +17,13 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from playhead.model.errors import PlayheadError
-from playhead.workspace.location import Workspace
+from playhead.workspace.contents import Change
+from playhead.workspace.file_states import ABSENT, MOST_BYTES, FileState
+from playhead.workspace.location import Workspace, locked
 
-MOST_BYTES = 10_000_000  # Of one file.
 _NEVER = ("__pycache__/", ".playhead/", ".env")
+_NOT_TAKEN = frozenset((".git", *(name.rstrip("/") for name in _NEVER)))
+_LINK = "120000"
 _VERBS = {"A": "added", "D": "deleted"}
 
 
@@ -40,7 +43,7 @@ class Snapshots:
         index = index or os.path.join(
             self._home, "indexes", hashlib.sha256(os.fsencode(directory)).hexdigest()
         )
-        with _locked(f"{index}.turn"), _locked(self._home, fcntl.LOCK_SH):
+        with locked(f"{index}.turn"), locked(self._home, fcntl.LOCK_SH):
             changed = dict.fromkeys(self._changed(directory, index))
             large = [path for path in changed if _size(os.path.join(directory, path)) > MOST_BYTES]
             small = [path for path in changed if path not in large]
@@ -54,7 +57,7 @@ class Snapshots:
                         *flags,
                         "-z",
                         "--stdin",
-                        paths=paths,
+                        given=_listed(paths),
                         work=directory,
                         index=index,
                     )
@@ -99,6 +102,10 @@ class Snapshots:
             return self._git("cat-file", "blob", f"{_id(tree)}:{os.path.normpath(path)}")
         return None
 
+    def empty(self) -> str:
+        """Give the snapshot of a directory that is empty or missing."""
+        return self._git("hash-object", "-w", "-t", "tree", "--stdin").decode().strip()
+
     def has(self, tree: str) -> bool:
         with contextlib.suppress(PlayheadError):
             return self._git("cat-file", "-t", _id(tree)) == b"tree\n"
@@ -109,30 +116,51 @@ class Snapshots:
         os.makedirs(directory, exist_ok=True)
         self._git("read-tree", "--reset", "-u", _id(tree), work=directory, index=index)
 
-    def apply(self, before: str, after: str, directory: str, index: str) -> None:
-        """Make the changes from one tree to another, and leave every other file as it is."""
-        changes = self.changes(before, after)
-        with _locked(f"{index}.turn"):
-            for path in (c["path"] for c in changes if c["change"] == "deleted"):
-                with contextlib.suppress(OSError):
-                    os.unlink(os.path.join(directory, path))
-            if written := [c["path"] for c in changes if c["change"] != "deleted"]:
-                self._git("read-tree", after, index=f"{index}.other")
-                self._git(
-                    "checkout-index",
-                    "-f",
-                    "-z",
-                    "--stdin",
-                    paths=written,
-                    work=directory,
-                    index=f"{index}.other",
-                )
+    def states(self, before: str, after: str) -> list[Change]:
+        """Give what turns one tree into another: each path in the directory, and its new state."""
+        words = _paths(self._git("diff-tree", "-r", "-z", _id(before), _id(after)))
+        rows = [
+            (path, *line.split()[1:4:2]) for line, path in zip(words[::2], words[1::2], strict=True)
+        ]
+        wanted = "".join(f"{blob}\n" for _, mode, blob in rows if int(mode))
+        batch, at = self._git("cat-file", "--batch", given=wanted.encode()), 0
+        found: list[Change] = [(path, ABSENT) for path, mode, _ in rows if not int(mode)]
+        for path, mode, _ in (row for row in rows if int(row[1])):
+            start = batch.index(b"\n", at) + 1
+            end = start + int(batch[at:start].split()[2])
+            data, at = batch[start:end], end + 1
+            is_link = mode == _LINK
+            state = (
+                FileState("link", data) if is_link else FileState("file", data, int(mode[3:], 8))
+            )
+            found.append((path, state))
+        return found
+
+    def changed_tree(self, tree: str, changes: Iterable[Change], run_id: str, index: str) -> str:
+        """Give the tree that results from changes to paths in its directory, and hold it."""
+        lines = []
+        with locked(self._home, fcntl.LOCK_SH):
+            for path, state in changes:
+                if state.kind in ("file", "link") and _NOT_TAKEN.isdisjoint(path.split("/")):
+                    blob = self._git("hash-object", "-w", "--stdin", given=state.data).decode()
+                    mode = "100755" if state.mode & 0o100 else "100644"
+                    lines.append(
+                        f"{_LINK if state.kind == 'link' else mode} {blob.strip()}\t{path}"
+                    )
+                elif state.kind == "absent":
+                    lines.insert(0, f"0 {'0' * len(tree)}\t{path}")
+            if lines:
+                self._git("read-tree", _id(tree), index=index)
+                self._git("update-index", "-z", "--index-info", given=_listed(lines), index=index)
+                tree = self._git("write-tree", "--missing-ok", index=index).decode().strip()
+            self._hold(run_id, tree)
+        return tree
 
     def forget(self, run_ids: Iterable[str]) -> None:
         """Delete the contents that only these runs had."""
         held = [path for each in run_ids if os.path.isdir(path := self._refs(each))]
         if held:
-            with _locked(self._home):
+            with locked(self._home):
                 indexes = os.path.join(self._home, "indexes")
                 for path in held:
                     shutil.rmtree(path)
@@ -154,7 +182,7 @@ class Snapshots:
             return
         self._workspace.create()
         os.makedirs(os.path.join(self._home, "info"), exist_ok=True)
-        with _locked(self._home):
+        with locked(self._home):
             self._git("init", "--quiet", "--bare", "--template=")
             with open(os.path.join(self._home, "info", "attributes"), "w") as attributes:
                 attributes.write("* -text -filter -ident -working-tree-encoding\n")  # Bytes stay.
@@ -163,7 +191,7 @@ class Snapshots:
     def _git(
         self,
         *arguments: str,
-        paths: Iterable[str] = (),
+        given: bytes = b"",
         work: str | None = None,
         index: str | None = None,
     ) -> bytes:
@@ -182,7 +210,7 @@ class Snapshots:
                 ["git", "-c", "core.fsync=none", *arguments],
                 cwd=work or self._home,
                 env=env,
-                input=b"".join(os.fsencode(path) + b"\0" for path in paths),
+                input=given,
                 capture_output=True,
             )
         except OSError as error:
@@ -200,6 +228,10 @@ def _id(tree: str) -> str:
     return tree
 
 
+def _listed(paths: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
+
+
 def _paths(listing: bytes) -> list[str]:
     return [os.fsdecode(path) for path in listing.split(b"\0")[:-1]]
 
@@ -209,16 +241,6 @@ def _size(path: str) -> int:
         return os.lstat(path).st_size
     except OSError:
         return 0
-
-
-@contextlib.contextmanager
-def _locked(path: str, mode: int = fcntl.LOCK_EX) -> Iterator[None]:
-    fd = os.open(path, os.O_RDONLY if os.path.isdir(path) else os.O_CREAT | os.O_WRONLY, 0o600)
-    try:
-        fcntl.flock(fd, mode)
-        yield
-    finally:
-        os.close(fd)
 
 
 def too_large(path: str) -> str:

@@ -5,11 +5,13 @@ import sys
 import click
 
 from playhead.cli.opening import open_archive
-from playhead.cli.output import BLOCKED, DIVERGED, json_option, print_json, remark
+from playhead.cli.output import BLOCKED, DIVERGED, FAILED, json_option, print_json, remark
 from playhead.cli.running import ProgramCommand, allow_option, surroundings
 from playhead.executor.replay import replay
 from playhead.inspector.view import RunView
 from playhead.workspace.location import Workspace
+
+_EXITS = {"faithful": 0, "undecided": FAILED, "diverged": DIVERGED, "blocked": BLOCKED}
 
 
 @click.command(cls=ProgramCommand)
@@ -20,9 +22,9 @@ from playhead.workspace.location import Workspace
 def command(run: str, program: tuple[str, ...], allow: tuple[str, ...], as_json: bool) -> None:
     """Run the program again from a recording.
 
-    No model is called and no tool is run, so it needs no key and no network. It exits 0 if every
-    call matched, none was left over and the exit status is the same; 3 if the program left the
-    recording; 4 if the guard stopped it.
+    No model is called, and the program runs in the sandbox, so it needs no key and changes
+    nothing. It exits 0 if every call matched, none was left over and the exit status is the same;
+    3 if the program left the recording; 4 if the sandbox stopped it; 1 if it is undecided.
 
     \b
     Example:
@@ -36,4 +38,4 @@ def command(run: str, program: tuple[str, ...], allow: tuple[str, ...], as_json:
     if as_json:
         print_json(replayed.document())
     remark(replayed.report)
-    sys.exit({"faithful": 0, "diverged": DIVERGED, "blocked": BLOCKED}[replayed.status])
+    sys.exit(_EXITS[replayed.status])

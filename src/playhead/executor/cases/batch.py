@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 from playhead.archive.summary import RunFilter
 from playhead.executor.cases.batch_file import Line
 from playhead.executor.cases.results import CaseDocument, blank_result, unmet
+from playhead.executor.execute import last_line
 from playhead.executor.experiments.verdict_store import store_verdict
 from playhead.executor.programs import find_executable, parse_program
 from playhead.inspector.view import RunView
@@ -92,5 +93,5 @@ class Batch:
 
 
 def _last_words(stderr: str) -> str | None:
-    own = stderr.partition("playhead: ")[0].strip().rpartition("\n")[2]
+    own = last_line(stderr.partition("playhead: ")[0])
     return f"Its last words: {own}" if own else None

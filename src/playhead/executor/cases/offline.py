@@ -9,6 +9,7 @@ from dataclasses import replace
 from playhead.executor.cases.case import Case, shown
 from playhead.executor.cases.options import Options
 from playhead.executor.cases.results import CaseDocument, blank_result, unmet
+from playhead.executor.execute import last_line
 from playhead.executor.launch import Surroundings
 from playhead.executor.replay import Replayed, replay
 from playhead.inspector.view import RunView
@@ -44,6 +45,6 @@ def _report(case: Case, replayed: Replayed) -> str:
     run_id = case.recording.run.id
     lines = replayed.report.replace(f"replay of {run_id} ", "").split("\n")
     lines = [line for line in lines if run_id not in line]
-    if crash := replayed.stderr.strip().rpartition("\n")[2] if replayed.exit_code else "":
+    if crash := last_line(replayed.stderr) if replayed.exit_code else "":
         lines.append(f"  Its last words: {crash}")
     return textwrap.dedent("\n".join(line for line in lines if line != "diverged"))

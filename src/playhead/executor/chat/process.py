@@ -10,13 +10,11 @@ from dataclasses import replace
 from playhead.executor.chat.talk import Talk
 from playhead.executor.chat.turns import Turn
 from playhead.executor.debugging.in_chat import ChatDebugger
-from playhead.executor.debugging.routes import unskippable
+from playhead.executor.execute import execute, last_line
 from playhead.executor.fork import begin_fork
-from playhead.executor.launch import Exit, Surroundings, launch, program_for
+from playhead.executor.launch import ColdLauncher, Surroundings, program_for
 from playhead.executor.planning import tape_of
-from playhead.executor.record import run_status
 from playhead.executor.spec import ForkSpec
-from playhead.inspector.control import control_advice
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program, Recording, Run
@@ -37,6 +35,7 @@ class Process:
         plan = Plan(tape=tape, is_fork=True, inherited=past.run.rewrites)
         self.talk = Talk(plan, begin_fork(workspace, plan, ForkSpec(), program), debugger)
         self.problem: str | None = None
+        self.offer: str | None = None  # Of the files that a branch has changed in private.
         self._cancel = threading.Event()
         self._thread = threading.Thread(target=self._drive, daemon=True)
 
@@ -72,33 +71,23 @@ class Process:
 
     def _drive(self) -> None:
         talk = self.talk
-        is_first = not talk.plan.tape.recording.run.id
-        around = Surroundings(
-            cancel=self._cancel, handover={"debug": True, "live": is_first, "first": is_first}
-        )
+        launcher = ColdLauncher(self._program, self._workspace, self._settings)
         try:
-            ended = launch(talk, self._program, self._workspace, self._settings, around)
-            status, reason = self._ending(ended)
+            ended = execute(talk, launcher, Surroundings(cancel=self._cancel, is_debugged=True))
+            fields = ended.run_fields()
+            if ended.outcome == "done" and ended.exit_code:
+                fields["reason"] = (
+                    last_line(ended.stderr) or f"The program ended with status {ended.exit_code}."
+                )
         except PlayheadError as error:
-            ended, status, reason = None, "error", str(error)
+            fields = {"status": "error", "reason": str(error), "ended_at": time.time()}
         talk.leave()
         talk.is_over.set()
-        if not talk.is_live and reason:
-            self.problem = f"The program could not be brought back to that turn. {reason}"
+        if not talk.is_live and fields["reason"]:
+            self.problem = f"The program could not be brought back to that turn. {fields['reason']}"
+        self.offer = talk.files.offer if talk.files else None
         with contextlib.suppress(PlayheadError), contextlib.closing(talk.transcript):
-            exit_code = ended.code if ended and not talk.verdict else None
-            talk.note(status=status, reason=reason, exit_code=exit_code, ended_at=time.time())
-
-    def _ending(self, ended: Exit) -> tuple[str, str | None]:
-        if verdict := self.talk.verdict:
-            refusal = verdict.refusal
-            status = {"misuse": "error", "ended": "diverged"}.get(refusal.verdict, refusal.verdict)
-            return status, refusal.reason
-        if ended.cancelled:
-            return "interrupted", None
-        last_line = ended.stderr.strip().rpartition("\n")[2]
-        reason = last_line or f"The program ended with status {ended.code}."
-        return run_status(ended.code), reason if ended.code else None
+            talk.note(**fields)
 
 
 def past_of(turn: Turn) -> Recording:
@@ -106,11 +95,6 @@ def past_of(turn: Turn) -> Recording:
     view = turn.view
     count = turn.steps[-1].n if turn.steps else 0
     past = replace(view.recording, steps=view.steps[:count])
-    if names := unskippable(past):
-        raise PlayheadError(
-            f"Going on from there would run {', '.join(names)} again: Playhead only observes it.",
-            control_advice(names[0]),
-        )
     later = view.steps[count:]
     tools = [step for step in past.steps if step.kind == "tool" and not step.extra.get("entered")]
     around = list(view.ancestors(later[0])) if later else []

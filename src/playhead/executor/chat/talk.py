@@ -23,6 +23,7 @@ from playhead.model.steps import Step
 from playhead.replay import outcomes, refusals
 from playhead.replay.decide import decide
 from playhead.replay.decisions import Call, Decision, Live, Reuse, Substitute
+from playhead.replay.inference import skipping
 from playhead.replay.plan import Plan
 from playhead.replay.policy import writes
 
@@ -77,7 +78,6 @@ class Talk(Stepping):
         """From here on the user is talking to their own agent, which may do all that it does."""
         self.is_live, self.is_on_the_way = True, False
         self.plan = replace(self.plan, policy=parse_policy(("all",)))
-        self._skipped = None
         self._order.give_up()
 
     def _keep_rewrites(self) -> None:
@@ -95,6 +95,7 @@ class Talk(Stepping):
                 decision = self._live_decision(replace(call, keyless=False))
             else:  # As a replay, which stops where the program differs, and runs nothing.
                 decision = decide(replace(self.plan, is_fork=False), self.progress, call)
+                decision = self._unless_repeated(call, decision)
             self._adopt(call, decision)
             return decision
 
@@ -124,7 +125,8 @@ class Talk(Stepping):
             return decision
         if made.status == "incomplete":
             return refusals.blocked(step, "was cut off earlier in this chat, and may have written")
-        return Reuse(outcome=replace(made, id=""), forks=True)  # Its id is of another run.
+        body = skipping(self.plan, self.progress, step, made)
+        return Reuse(outcome=replace(made, id=""), body=body, forks=True)  # Of another run.
 
 
 def _calls_made(others: Iterable[Recording], own: Iterable[Step]) -> CallsMade:

@@ -29,6 +29,8 @@ def cut_short(view: RunView) -> Cut | None:
 
 
 def stale_step(view: RunView) -> str | None:
+    if lost := next((step for step in view.steps if step.extra.get("lost_memory")), None):
+        return f"lacks what {lost.name} changed in the program's memory: it could not run again"
     stale = next((step for step in view.steps if step.stale), None)
     if stale is None:
         return None

@@ -6,16 +6,15 @@ import contextlib
 import select
 import socket
 
-from playhead.executor.channel import Channel, private_directory
-from playhead.executor.debugging.stepping import Stepping
-from playhead.executor.launch import Exit, Surroundings
+from playhead.executor.controller import Controller
+from playhead.executor.launch import Exit, Start, Surroundings
 from playhead.journal.frames import pack_frame
 from playhead.journal.wire import receive_frame
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program
 from playhead.workspace import handover
 from playhead.workspace.location import Workspace
-from playhead.workspace.settings import Settings
+from playhead.workspace.settings import load_settings
 
 _MOST_SECONDS = 4
 
@@ -29,32 +28,19 @@ class Attached:
         except (OSError, ValueError):
             raise PlayheadError("--attach is for playhead.auto_debug alone.") from None
         self.program = Program(command=tuple(hello["command"]), cwd=hello["cwd"])
+        self.workspace, self.settings = Workspace.find(), load_settings(self.program.cwd)
 
-    def follow(
-        self, start: Stepping, workspace: Workspace, settings: Settings, around: Surroundings
-    ) -> Exit:
-        """As `launch`. The exit status is only 0 or 1, since the program waits for us."""
-        with (
-            private_directory() as directory,
-            contextlib.closing(Channel(directory, start)) as channel,
-        ):
-            message = {
-                "run": start.run_id,
-                "workspace": workspace.path,
-                "settings": settings.values,
-                "channel": channel.address,
-                "streams": [handover.stream_identity(0), handover.stream_identity(1)],
-                "is_fork": True,
-                "trusted": True,
-            }
-            try:
-                self._link.sendall(pack_frame({**message, **around.handover}))
-                while not select.select([self._link], [], [], 0.05)[0]:
-                    if around.cancel.is_set():
-                        return Exit(0, "", cancelled=True)
-                return Exit(int(receive_frame(self._link)[0]["failed"]), "", cancelled=False)
-            except OSError:
-                return Exit(-1, "", cancelled=False)
+    def run(self, start: Start, controller: Controller, surroundings: Surroundings) -> Exit:
+        """Take the program over. Its status is only 0 or 1, since it waits for us to end."""
+        start.handover["streams"] = [handover.stream_identity(0), handover.stream_identity(1)]
+        try:
+            self._link.sendall(pack_frame(start.handover))
+            while not select.select([self._link], [], [], 0.05)[0]:
+                if surroundings.cancel.is_set():
+                    return Exit(0, "", cancelled=True)
+            return Exit(int(receive_frame(self._link)[0]["failed"]), "", cancelled=False)
+        except OSError:
+            return Exit(-1, "", cancelled=False)
 
     def end_program(self) -> None:
         """Its process stays, and waits for ours. That closes its end of the link."""

@@ -43,7 +43,7 @@ class Changes:
             return value or ""
         return json.dumps(value, ensure_ascii=False, indent=2)
 
-    def modify(self, start: Stepping, text: str, confirmed: bool) -> str:
+    def modify(self, start: Stepping, text: str) -> str:
         stop, step = self._here(start)
         if stop.when == "before":
             return self.skip(start, text)
@@ -51,7 +51,7 @@ class Changes:
         if isinstance(step.detail, Exchange) or step.detail.form in _STREAMED:
             # The program has read it already.
             flags = _outcome_flags(step, text)
-            self._travel.again_with(start, replace(outcome, origin="edited"), flags, confirmed)
+            self._travel.again_with(start, replace(outcome, origin="edited"), flags)
             self.made.append(flags)
             return "Starting again from the recording, to give the program that instead."
         if not step.controlled:
@@ -88,7 +88,7 @@ class Changes:
     def retry(self, start: Stepping, text: str, confirmed: bool) -> str:
         stop, step = self._here(start)
         if step.kind == "model" and stop.when == "after":
-            self._travel.ask_again(start, confirmed)
+            self._travel.ask_again(start)
             return "Starting again from the recording, to ask the model again."
         if step.kind not in TOOLS or not isinstance(step.detail, Invocation):
             raise PlayheadError("This call has not been made yet.", "Go on, and it will be.")

@@ -38,7 +38,7 @@ class Commands:
             "mode": self._switch_mode,
             "pause": self._pause,
             "quit": lambda: self._leave(None),
-            "modify": lambda: changes.modify(start, value, confirmed),
+            "modify": lambda: changes.modify(start, value),
             "skip": lambda: changes.skip(start, value),
             "retry": lambda: changes.retry(start, value, confirmed),
             "prompt": lambda: changes.set_system(start, value),
@@ -49,10 +49,10 @@ class Commands:
             "watch": lambda: self._watch(value),
             "unwatch": lambda: self._remove(self.watches, value, "watch"),
             "pdb": lambda: self._open_pdb(start),
-            "back": lambda: travel.back(start, confirmed),
-            "goto": lambda: travel.goto(start, value, confirmed),
+            "back": lambda: travel.back(start),
+            "goto": lambda: travel.goto(start, value),
             "checkpoint": lambda: travel.checkpoint(start, value),
-            "restore": lambda: travel.restore(value, confirmed),
+            "restore": lambda: travel.restore(value),
             "reload": lambda: travel.reload(start, confirmed),
         }
         try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from playhead.model.steps import Step
 from playhead.replay.decide import decide
 from playhead.replay.decisions import Call, Decision, Live, Refuse, Reuse
+from playhead.replay.inference import skipping
 from playhead.replay.plan import Plan
 from playhead.replay.progress import Progress
 from playhead.replay.tape import is_effect
@@ -15,18 +16,22 @@ def session_decision(
 ) -> Decision:
     """`made` is the same call, if an earlier start of the program really made it."""
     step, decision = call.step, decide(plan, progress, call)
-    if is_live and not plan.tape.steps and not (step.kind == "model" and plan.rewrites):
+    if is_live and not plan.tape.recording.run.id and not (step.kind == "model" and plan.rewrites):
         # What protects a recording, such as detaching a stored conversation, has no place here.
         return decision if isinstance(decision, Live) and step.kind != "model" else Live(forks=True)
     if is_live and step.kind == "input" and progress.forked_at:
         return Live(forks=True)
-    may_run = isinstance(decision, Live) and not decision.entered
+    may_run = isinstance(decision, Live) and decision.access != "sandbox"
+    may_run = may_run and not (decision.recorded and decision.recorded.extra.get("sign_in"))
     is_blocked = isinstance(decision, Refuse) and decision.verdict == "blocked"
     if (may_run or is_blocked) and step.kind != "model" and is_effect(step):
         known = next(filter(has_outcome, (decision.recorded, made)), None)
         if known and not _is_a_tools_own(progress, step):
             stale = known is decision.recorded or progress.world_changed
-            return Reuse(recorded=decision.recorded, outcome=known, stale=stale, forks=True)
+            body = skipping(plan, progress, step, known)
+            return Reuse(
+                recorded=decision.recorded, outcome=known, stale=stale, body=body, forks=True
+            )
     return decision
 
 

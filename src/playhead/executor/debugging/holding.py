@@ -32,12 +32,11 @@ class Holding(Controller):
         options: Options,
     ) -> None:
         super().__init__(plan, transcript, stops.note, None)
-        self.route, self.transcript, self.so_far = route, transcript, RunSoFar(transcript)
+        self.route, self.so_far = route, RunSoFar(transcript)
         self.is_on_the_way = route.target is not None
         self.is_changed = route.is_changed
         self.is_left = False
         self.edits = list(route.edits)
-        self.lock = self._lock
         self.cancel, self.is_over = threading.Event(), threading.Event()
         self.ran: set[str] = set()  # The tools that were really called.
         self._held: dict[str, set[str]] = {}  # For each call that waits, the steps around it.
@@ -50,8 +49,6 @@ class Holding(Controller):
         self._let_go: dict[str, float] = {}  # When each call that was stopped went on.
         self._arrival: Stop | None = None
         made.start_again()
-        if not plan.tape.steps:
-            self._skipped = None
 
     @property
     def is_following(self) -> bool:

@@ -71,12 +71,6 @@ def with_step(recording: Recording, step: Step) -> Recording:
     return replace(recording, steps=steps)
 
 
-def unskippable(recording: Recording) -> list[str]:
-    """Tools that would run again, since they were only seen in the messages."""
-    observed = (s for s in recording.steps if s.kind == "tool" and not s.controlled)
-    return sorted({s.name for s in observed if getattr(s.detail, "tool_class", "") != "read"})
-
-
 def _whole_tool_around(tape: Tape, step: Step) -> Step | None:
     outer = [s for s in tape.tree.ancestors(step) if s.kind in TOOLS and s.id not in tape.entered]
     return outer[-1] if outer else None

@@ -15,7 +15,8 @@ from playhead.executor.debugging.options import Options
 from playhead.executor.debugging.routes import Route, route_by_name
 from playhead.executor.debugging.shapes import EndingDocument
 from playhead.executor.debugging.stepping import Stepping
-from playhead.executor.launch import Exit, Surroundings, launch, program_for
+from playhead.executor.execute import Ending, execute
+from playhead.executor.launch import ColdLauncher, Surroundings, program_for
 from playhead.executor.programs import parse_program, program_name
 from playhead.executor.requests import request_of
 from playhead.inspector.view import SESSION
@@ -89,6 +90,8 @@ class Session(Debugger):
             self._attached = None
             with self._stops.changed:
                 if self._next is None:
+                    if start.files and (offer := start.files.offer):
+                        self._stops.note(offer)
                     self._end(start, ending)
                     return
                 self._begin(self._next)
@@ -101,17 +104,15 @@ class Session(Debugger):
                 start, {"outcome": "misuse", "exit_code": None, "report": report, "stderr": ""}
             )
 
-    def _run(self, start: Stepping) -> Exit:
-        is_live = self.options.is_live
+    def _run(self, start: Stepping) -> Ending:
         around = Surroundings(
             streams="shared" if self.options.shares_terminal else "none",
             notify=self._stops.note,
             cancel=start.cancel,
-            handover={"debug": True, "live": is_live, "first": is_live and len(self._runs) == 1},
+            is_debugged=True,
         )
-        if self._attached:
-            return self._attached.follow(start, self._workspace, self._settings, around)
-        return launch(start, self._program, self._workspace, self._settings, around)
+        launcher = self._attached or ColdLauncher(self._program, self._workspace, self._settings)
+        return execute(start, launcher, around)
 
     def _end(self, start: Stepping, ending: EndingDocument) -> None:
         stops = self._stops

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from dataclasses import replace
 
 from playhead.executor import reports
@@ -12,11 +11,10 @@ from playhead.executor.debugging.routes import Route
 from playhead.executor.debugging.shapes import EndingDocument
 from playhead.executor.debugging.stepping import Stepping
 from playhead.executor.debugging.stops import Stops
+from playhead.executor.execute import Ending
 from playhead.executor.fork import begin_fork
-from playhead.executor.launch import Exit
 from playhead.executor.permits import parse_policy
 from playhead.executor.planning import tape_of
-from playhead.executor.record import run_status
 from playhead.executor.spec import ForkSpec
 from playhead.inspector.view import RunView
 from playhead.model.edits import Rewrite
@@ -35,7 +33,8 @@ def begin(
     stops: Stops,
     made: CallsMade,
 ) -> Stepping:
-    allow = ("all",) if options.is_live else (*settings.texts("allow"), *options.allow)
+    is_first = options.is_live and not route.recording.run.id
+    allow = ("all",) if is_first else (*settings.texts("allow"), *options.allow)
     plan = Plan(
         tape=tape_of(RunView(route.recording), settings),
         is_fork=True,
@@ -76,23 +75,21 @@ def save_changes(start: Stepping) -> None:
     start.note(edits=list(start.edits), rewrites=[r.to_json() for r in rewrites if r.since])
 
 
-def finish(start: Stepping, ended: Exit, *, exit_is_known: bool = True) -> EndingDocument:
+def finish(start: Stepping, ended: Ending, *, exit_is_known: bool = True) -> EndingDocument:
     ending: EndingDocument = {"outcome": "done", "exit_code": None, "report": None, "stderr": ""}
-    status, reason = run_status(ended.code), None
-    if start.is_left:
-        ending["outcome"], status = "quit", "interrupted"
-    elif verdict := start.verdict:
-        refusal = verdict.refusal
-        outcome = ending["outcome"] = "diverged" if refusal.verdict == "ended" else refusal.verdict
-        status, reason = "error" if outcome == "misuse" else outcome, refusal.reason
-        ending["report"] = reports.report(f"run {start.run_id}", verdict, None, None)
+    fields = ended.run_fields()
+    if start.is_left or ended.outcome == "cancelled":
+        ending["outcome"] = "quit"
+        fields |= {"status": "interrupted", "reason": None, "exit_code": None}
+    elif ended.verdict:
+        ending["outcome"] = ended.outcome
+        ending["report"] = reports.report(f"run {start.run_id}", ended.verdict, None, None)
     else:
-        ending["exit_code"], ending["stderr"] = ended.code, ended.stderr
+        ending["exit_code"], ending["stderr"] = ended.exit_code, ended.stderr
         if start.is_on_the_way and start.route.target:
             ending["report"] = f"the program ended before it came to step {start.route.target.n}."
     with start.lock:
         save_changes(start)
-        exit_code = ending["exit_code"] if exit_is_known else None
-        start.note(status=status, reason=reason, exit_code=exit_code, ended_at=time.time())
+        start.note(**fields if exit_is_known else {**fields, "exit_code": None})
         start.transcript.close()
     return ending

@@ -60,9 +60,10 @@ class Stepping(Holding):
     def _decision(self, call: Call) -> Decision:
         with self._lock:
             made = self._made.get(self._places.get(call.step.id))
-            return deciding.session_decision(
+            decision = deciding.session_decision(
                 self.plan, self.progress, call, made, is_live=self._options.is_live
             )
+            return self._unless_repeated(call, decision)
 
     def _is_target(self, step: Step) -> bool:
         target = self.route.target
@@ -116,7 +117,7 @@ class Stepping(Holding):
     def _caution(self, stop: Stop, decision: Decision) -> str | None:
         step = stop.call.step
         if isinstance(decision, Refuse) and decision.target:
-            return f"{decision.reason.removesuffix(refusals.NOT_RUN)} Going on runs it."
+            return f"{decision.reason.partition(refusals.NOT_RUN)[0]} Going on runs it."
         if isinstance(decision, Refuse):
             return f"{decision.reason} Going on ends the run."
         if not deciding.leaves_recording(step, decision):
@@ -156,8 +157,6 @@ class Stepping(Holding):
         record, payload = super()._carry_out(call, decision)
         if isinstance(decision, Substitute):
             record = {**record, "also_run": False}
-        elif isinstance(decision, Reuse):  # Its work may be known only from a start that was left.
-            record = {**record, "files": decision.outcome.extra.get("files")}
         return record, payload
 
     def _go_live(self, step: Step, live: Live) -> Answer:

@@ -29,18 +29,18 @@ class Travel:
             if route.target
         ]
 
-    def back(self, start: Stepping, confirmed: bool) -> None:
+    def back(self, start: Stepping) -> None:
         if start.is_left:  # The run has ended.
             route = routes.route_back(self._tape(start), None, "after")
         else:
             route = routes.route_back(*self._here(start))
-        self._go(_with_changes(route, start), confirmed)
+        self._go(_with_changes(route, start))
 
-    def goto(self, start: Stepping, text: str, confirmed: bool) -> None:
+    def goto(self, start: Stepping, text: str) -> None:
         if not start.is_left:
             self._stops.held()
         route = routes.route_by_name(RunView(self._tape(start)), text, "went to this step")
-        self._go(_with_changes(route, start), confirmed)
+        self._go(_with_changes(route, start))
 
     def checkpoint(self, start: Stepping, text: str) -> str:
         name = text.strip() or str(len(self._checkpoints) + 1)
@@ -48,12 +48,12 @@ class Travel:
         self._checkpoints[name] = _with_changes(route, start)
         return f"Checkpoint {name}. To come back: restore {name}"
 
-    def restore(self, text: str, confirmed: bool) -> None:
+    def restore(self, text: str) -> None:
         if (route := self._checkpoints.get(text.strip())) is None:
             names = ", ".join(self._checkpoints)
             hint = f"There are: {names}." if names else "Make one with: checkpoint NAME"
             raise PlayheadError(f"There is no checkpoint {text.strip()!r}.", hint)
-        self._go(route, confirmed)
+        self._go(route)
 
     def reload(self, start: Stepping, confirmed: bool) -> None:
         run = start.transcript.fields
@@ -64,20 +64,20 @@ class Travel:
         assert target
         failed = target.kind in TOOLS and target.controlled and target.status == "error"
         route = replace(route, again=failed and route.when == "after")
-        self._go(_with_changes(route, start), confirmed)
+        self._go(_with_changes(route, start))
 
-    def ask_again(self, start: Stepping, confirmed: bool) -> None:
+    def ask_again(self, start: Stepping) -> None:
         route = self._exactly_here(start, "asked again")
-        self._go(replace(route, again=True), confirmed)
+        self._go(replace(route, again=True))
 
-    def again_with(self, start: Stepping, edited: Step, flags: str, confirmed: bool) -> None:
+    def again_with(self, start: Stepping, edited: Step, flags: str) -> None:
         """Come back here, with another outcome in the recording."""
         route = self._exactly_here(start, "changed")
         assert route.target
         target = replace(edited, id=route.target.id, n=route.target.n, parent=route.target.parent)
         recording = routes.with_step(route.recording, target)
         route = replace(route, edits=(*route.edits, flags))
-        self._go(replace(route, recording=recording, target=target, is_changed=True), confirmed)
+        self._go(replace(route, recording=recording, target=target, is_changed=True))
 
     def _exactly_here(self, start: Stepping, reason: str) -> Route:
         recording, step, when = self._here(start)
@@ -101,12 +101,7 @@ class Travel:
         recording = starts.as_recording(start)
         return recording, next(s for s in recording.steps if s.id == step_id), stop.when
 
-    def _go(self, route: Route, confirmed: bool) -> None:
-        if (names := routes.unskippable(route.recording)) and not confirmed:
-            raise Unconfirmed(
-                f"Playhead only observes {', '.join(names)}, and cannot keep it from running "
-                "again when the program starts again. Go on?"
-            )
+    def _go(self, route: Route) -> None:
         self._stops.move = "step"
         self._leave(route)
 

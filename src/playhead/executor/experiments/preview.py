@@ -19,13 +19,13 @@ from playhead.inspector.files import tracked
 from playhead.inspector.view import RunView
 from playhead.model.steps import TOOLS, Step
 from playhead.replay.plan import CalledWith, Plan
-from playhead.replay.policy import targets, writes
+from playhead.replay.policy import SANDBOX, targets, writes
 from playhead.replay.tape import is_effect
 from playhead.workspace.settings import Settings, load_settings
 
 ONE_AT_A_TIME = (
-    "trials that may write would share one directory, so they run one at a time. To give each "
-    "its own copy, record with --files DIR."
+    "trials that may really write would share your files, so they run one at a time. With "
+    "--allow sandbox, or a recording with --files DIR, they run side by side."
 )
 
 
@@ -108,6 +108,7 @@ def _writes(plan: Plan, settings: Settings) -> Iterator[WriteDocument]:
     steps = plan.tape.steps
     harmless = {step.name for step in steps if step.kind in TOOLS and not writes(step)}
     harmless |= {name for name, effect in settings.effects.items() if effect != "write"}
+    harmless |= {name for name in named if name == SANDBOX or name.startswith("get:")}
     later = [s for s in steps if writes(s) and not (plan.anchor and s.id in plan.past)]
     for target in dict.fromkeys(name for name in named if name not in harmless):
         calls = sum(target in ("all", *targets(step)) for step in later)

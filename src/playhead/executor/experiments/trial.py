@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from playhead.executor.checks import Checked, Checks
+from playhead.executor.execute import last_line
 from playhead.executor.experiments.shapes import TrialDocument
 from playhead.executor.experiments.spec import JobSpec
 from playhead.executor.experiments.verdict_store import store_trial
@@ -84,7 +85,7 @@ def live_cost(view: RunView) -> float | None:
 
 
 def _crash(view: RunView, forked: Forked) -> str | None:
-    last = forked.stderr.strip().rpartition("\n")[2]
+    last = last_line(forked.stderr)
     if view.run.status != "error" or not last:
         return None
     return f"fork {view.run.id} ended with status {view.run.exit_code}: {last}"

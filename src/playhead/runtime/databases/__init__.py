@@ -3,8 +3,6 @@
 from playhead.runtime.imports import lazily, when_imported
 
 DRIVERS = {
-    "sqlite3.dbapi2": "sqlite",
-    "aiosqlite.core": "sqlite",
     "psycopg": "postgres",
     "asyncpg": "postgres",
     "psycopg2": "psycopg2",

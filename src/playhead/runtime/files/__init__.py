@@ -1,1 +1,1 @@
-"""The agent's files: snapshots after its steps, and a scratch copy in a replay or fork."""
+"""The program's files: their past while recording, and the private view in re-execution."""

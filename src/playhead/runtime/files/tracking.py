@@ -6,8 +6,7 @@ import threading
 from typing import TYPE_CHECKING, Any
 
 from playhead.journal.frames import Record
-from playhead.runtime.context import contained, process, unrecorded, warn
-from playhead.runtime.files import redirect
+from playhead.runtime.context import contained, unrecorded, warn
 from playhead.workspace.location import Workspace
 from playhead.workspace.snapshots import Snapshots, too_large
 
@@ -17,12 +16,12 @@ if TYPE_CHECKING:
 
 
 class Tracker:
-    """One run's. `files` is the launcher's word: see `executor/scratch.py`."""
+    """One run's, while it is recorded. `files` comes from `executor/tracked.py`."""
 
     def __init__(self, run: ActiveRun, workspace: Workspace, files: dict[str, Any]) -> None:
         self._run, self._files = run, files
         self._snapshots = Snapshots(workspace)
-        self._directory: str = files.get("copy") or files["directory"]
+        self._directory: str = files["directory"]
         self._tree: str | None = files.get("start")
         # By the id of a step that may write: the tree before it, once it has ended.
         self._writing: dict[str, str | None] = {}
@@ -30,8 +29,10 @@ class Tracker:
 
     @contained
     def begun(self, record: Record) -> None:
-        redirect.enter_copy()
-        if record["kind"] == "tool" and record.get("tool_class") in ("write", "unknown"):
+        if record["kind"] in ("tool", "process") and record.get("tool_class") in (
+            "write",
+            "unknown",
+        ):
             self._writing[record["id"]] = None
         with self._lock:
             if self._tree is None:  # A run inside a process starts with its first step.
@@ -41,15 +42,9 @@ class Tracker:
     @contained
     def ending(self, effect: Effect) -> Record:
         """The fields to add to the step's `end`."""
-        recorded = effect.decision.record.get("files")
-        if effect.id not in self._writing and not recorded:
+        if effect.id not in self._writing:
             return {}
         with self._lock, unrecorded():
-            # Its body was skipped, and its work is done here.
-            if recorded and "copy" in self._files:
-                self._snapshots.apply(
-                    recorded["before"], recorded["after"], self._directory, self._files["index"]
-                )
             # A debugger's retry ends the step again, and that end stands for both tries.
             before = self._writing[effect.id] = self._writing.get(effect.id) or self._tree
             after = self._tree = self._take()
@@ -59,9 +54,8 @@ class Tracker:
         return {"files": {"before": before, "after": after, "changes": changes}}
 
     def _take(self) -> str:
-        kept = self._run.id if process.handover.get("is_fork", True) else None  # Not for a replay.
         with unrecorded():
-            snapshot = self._snapshots.take(self._directory, kept, index=self._files.get("index"))
+            snapshot = self._snapshots.take(self._directory, self._run.id)
         for path in set(snapshot.too_large) - set(self._files.get("too_large", ())):
             warn(too_large(path))
         return snapshot.tree

@@ -89,7 +89,7 @@ class Tool:
     effect: str | None = None  # `read` or `retrieval`, where the framework says so.
     function: Any = None  # The user's function behind it, if that is known.
     entered: bool = False  # A hand-off or an agent. It runs in replays, which answer its steps.
-    watched: bool = False  # Entered, but its code may write: the guard stops that.
+    watched: bool = False  # Entered, unless the user has said that it writes.
     editable: bool = True  # False where nothing can be put in its place, as for a hand-off.
     unwrap: Callable[[Any], Any] = _same  # From what `body` returns to the tool's own value.
     wrap: Callable[[Any], Any] = _same  # And back, for a recorded or edited value.
@@ -163,8 +163,6 @@ class Tool:
 
     def _serving(self) -> inside:
         where = current()
-        if where and self.watched and where.access == "guarded":
-            where = where._replace(access="local")
         return inside(where and where._replace(serving=self._names))
 
     def _edited(self, effect: Effect, changes: Arguments | None) -> Arguments:

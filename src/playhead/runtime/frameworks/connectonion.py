@@ -6,7 +6,6 @@ import inspect
 from types import ModuleType
 from typing import Any
 
-from playhead.runtime import guard
 from playhead.runtime.frameworks.adapter import Arguments, Tool, agent
 from playhead.runtime.hooking import Hook, find, hook
 
@@ -23,7 +22,6 @@ def install(module: ModuleType) -> None:
         Hook(f"{_EXECUTOR}:execute_single_tool", _execute, _PARAMETERS),
         Hook("connectonion.core.agent:execute_single_tool", _execute, _PARAMETERS),
     )
-    guard.bookkeeping.update(_LOGS)
 
 
 def _input(answer: Any, worker: Any, /, *args: Any, **kwargs: Any) -> Any:

@@ -9,7 +9,6 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from playhead.runtime import guard
 from playhead.runtime.frameworks.adapter import Arguments, Tool, agent, span
 from playhead.runtime.frameworks.calling import by_name, passing
 from playhead.runtime.hooking import Hook, find, hook
@@ -42,7 +41,6 @@ def install(module: ModuleType) -> None:
         Hook("crewai:Knowledge.query", _query, "query"),
         Hook("crewai:Knowledge.aquery", _query_async, "query"),
     )
-    guard.bookkeeping.add("crewai.memory.storage.kickoff_task_outputs_storage")
 
 
 def _step(tool: Any, arguments: Arguments) -> Tool:

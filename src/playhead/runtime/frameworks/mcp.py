@@ -7,6 +7,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from playhead.model.values import as_text, parse_value
+from playhead.runtime import reach
 from playhead.runtime.context import contained, current, unrecorded
 from playhead.runtime.frameworks import mcp_connections
 from playhead.runtime.frameworks.adapter import Arguments, Tool
@@ -61,6 +62,7 @@ async def _call_tool(
 
     async def body(given: Arguments) -> Any:
         sent = arguments if given is step.arguments else given
+        reach.note("net")
         with unrecorded():
             results.append(await call(session, name, sent, *args, **kwargs))
         return _stored(session, name, results[0])
@@ -134,6 +136,7 @@ async def _read_resource(read: Any, session: Any, /, uri: Any, **kwargs: Any) ->
     )
 
     async def body(given: Arguments) -> Any:
+        reach.note("net")
         with unrecorded():
             return await read(session, given["uri"], **kwargs)
 

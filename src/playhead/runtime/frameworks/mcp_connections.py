@@ -11,6 +11,7 @@ import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
+from playhead.runtime import reach
 from playhead.runtime.context import unrecorded
 from playhead.runtime.frameworks.adapter import Tool
 from playhead.runtime.frameworks.calling import by_name
@@ -29,6 +30,7 @@ class _Remote:
         self._turn = find("anyio:Lock")()
 
     async def send(self, request: Send) -> Any:
+        reach.note("net")
         with unrecorded():
             if self.skipped:
                 async with self._turn:
@@ -60,6 +62,7 @@ def as_json(model: Any) -> Any:
 
 
 async def _outside_the_run(work: Any, /, *args: Any, **kwargs: Any) -> Any:
+    reach.note("net")
     with unrecorded():
         return await work(*args, **kwargs)
 

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
 from types import ModuleType
@@ -107,8 +105,7 @@ async def _hand_off(execute: Any, /, **options: Any) -> Any:
     call = first.tool_call
 
     async def body(_: Arguments) -> Any:
-        with _watched():
-            return await execute(**options)
+        return await execute(**options)
 
     return await Tool(
         call.name,
@@ -118,15 +115,6 @@ async def _hand_off(execute: Any, /, **options: Any) -> Any:
         editable=False,
         unwrap=lambda _: first.handoff.agent_name,
     ).call_async(body)
-
-
-@contextmanager
-def _watched() -> Iterator[None]:
-    """The user's `on_handoff` runs again in a replay, so the guard must see what it writes."""
-    where = current()
-    guarded = where and where.run.controlled and where.access == "guarded"
-    with inside(where._replace(access="local") if where and guarded else where):
-        yield
 
 
 async def _function_tool(invoke: Any, /, *, function_tool: Any, context: Any, **rest: Any) -> Any:

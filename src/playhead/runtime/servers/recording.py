@@ -45,15 +45,16 @@ class RequestRun(ActiveRun):
         self._request, self._body = request, bytearray()
         self._entry = {"kind": "request", "protocol": protocol, "start_up": host}
         self._held: list[tuple[Record, bytes]] | None = []  # None once the run is kept.
+        self.is_saved = False
         self._held_bytes, self._problems = 0, set[str]()
         self._keeping = threading.RLock()
         self._started_at, self._noted_bytes = now(), 0
         self._ending: dict[str, Any] = {}
 
     def send(self, record: Record, payload: bytes = b"") -> Answer:
+        if record.get("kind") == "model":
+            self.keep()
         with self._keeping:
-            if record.get("kind") == "model":
-                self.keep()
             if self._held is not None:
                 self._held_bytes += len(payload) + _RECORD_BYTES
                 if self._held_bytes <= 4 * MOST_BYTES:
@@ -71,6 +72,9 @@ class RequestRun(ActiveRun):
             self._describe()  # First, so that the request's credentials are known.
             for record, payload in held:
                 super().send(record, payload)
+        self.is_saved = True
+        if self.keeper:
+            contained(self.keeper.save)()
 
     @contained
     def _describe(self) -> None:

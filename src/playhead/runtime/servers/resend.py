@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 
 from playhead.journal.secrets import REDACTED
 from playhead.runtime.context import Where, inside, process, unrecorded
+from playhead.runtime.files.restoring import restore
 from playhead.runtime.halt import halted
 from playhead.runtime.runs import ActiveRun, live_runs
 from playhead.runtime.servers import asgi, wsgi
@@ -56,8 +57,8 @@ class _Sending:
         self._recorded = handover["request"]
         workspace = Workspace(handover["workspace"])
         self._run = ActiveRun(self._recorded["run"], workspace, handover["channel"])
-        if files := handover.get("files"):
-            self._run.track_files(workspace, files)
+        if handover["sandbox"]["has_past"]:
+            restore(self._run)
         self._run.secrets.learn_headers((n.lower(), v) for n, v in self.request.credentials())
         self._exit_code = 1
 

@@ -9,14 +9,18 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from playhead.journal.frames import Record, dump_json
 from playhead.journal.secrets import REDACTED
+from playhead.runtime import reach
 from playhead.runtime.context import Where, contained, inside, process
 from playhead.runtime.effects import Effect
 from playhead.runtime.stack import hide_frames
 from playhead.runtime.values.encode import encode_arguments
+
+if TYPE_CHECKING:
+    from playhead.runtime.tools.memory import Fingerprint
 
 Body = Callable[[dict[str, Any] | None], Any]
 _UNWATCHED = contextlib.nullcontext()
@@ -51,7 +55,7 @@ def run_tool(effect: Effect | None, body: Body, form: str = "value") -> Any:
         from playhead.runtime.tools import generators
 
         return (generators.given if form == "generator" else generators.given_async)(effect, body)
-    # A `local` tool changes the program's own memory, so it runs although its value is given.
+    # A tool that changes the program's own memory runs, although its value is given.
     if effect.decision.record.get("also_run"):
         with within(effect), contextlib.suppress(Exception):
             body(None)
@@ -88,11 +92,28 @@ def _watched(effect: Effect) -> contextlib.AbstractContextManager[None]:
 
 
 def within(effect: Effect) -> inside:
-    where, access = effect.where, effect.decision.record.get("access", "local")
+    where, access = effect.where, effect.decision.record.get("access", "guarded")
     return inside(Where(where.run, effect.id, effect.id, where.strand, access))
 
 
+def _observed(effect: Effect, body: Body) -> None:
+    """Begin to note what the call reaches, and whether it changes the program's objects."""
+    run = effect.where.run
+    if effect.id not in run.calls:
+        reach.begun(effect.where, effect.id)
+        if effect.may_write:
+            run.calls[effect.id].memory = _fingerprint(body)
+
+
+@contained
+def _fingerprint(body: Any) -> Fingerprint:
+    from playhead.runtime.tools.memory import Fingerprint, roots_of
+
+    return Fingerprint(roots_of(body))
+
+
 def _run_live(effect: Effect, body: Body) -> Any:
+    _observed(effect, body)
     try:
         with within(effect), _watched(effect):
             value = body(effect.given_value())
@@ -121,6 +142,7 @@ def _recorded_items(effect: Effect, source: Any) -> Any:
 
 
 async def _await_live(effect: Effect, body: Body, started: Any = None) -> Any:
+    _observed(effect, body)
     try:
         with within(effect), _watched(effect):
             value = await (started or body(effect.given_value()))

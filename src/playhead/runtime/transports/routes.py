@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Literal
 
+from playhead.runtime import reach
 from playhead.runtime.context import process
 
 # What other tracers and libraries report about the program. A replay must not report it again.
@@ -48,5 +49,6 @@ def route(method: str, url: str, content_type: str, body: bytes) -> Literal["ste
     if hosts := process.settings.texts("passthrough"):
         address = url.split("/")[2]
         if address in hosts or address.rpartition(":")[0] in hosts:
+            reach.note("net")
             return None
     return "step"

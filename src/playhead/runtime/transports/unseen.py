@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
+from playhead.runtime import reach
 from playhead.runtime.context import current, process, warn
 from playhead.runtime.imports import when_imported
 from playhead.runtime.patching import patch
@@ -25,12 +26,13 @@ def unseen(protocol: str, address: str) -> None:
     where = current()
     if where is None:
         return
+    reach.note("net")
     parts = urlsplit(address if "//" in address else f"//{address}")
     host = parts.hostname or parts.path.strip("/").partition(":")[0]
     if where.run.controlled:
-        from playhead.runtime.guard import trip
+        from playhead.runtime.guard import ask
 
-        trip(f"use {protocol} with {host}", host=host, port=parts.port)
+        ask("connect", f"use {protocol} with {host}", host=host, port=parts.port)
     elif where.tool is None and where.run.first_time(f"unseen:{protocol} {host}"):
         problem = f"{protocol} traffic to {host} is not recorded, and a replay stops at it."
         warn(f"{problem} Inside a tool, it would be skipped with that tool.")

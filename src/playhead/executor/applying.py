@@ -1,0 +1,70 @@
+"""Makes an allowed call's changes to the real files, without ever destroying anything.
+
+A real file is replaced or deleted only if it still is what the call started from. What was
+appended is appended. Any other change stays in the private view.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+from collections.abc import Callable, Sequence
+
+from playhead.workspace.contents import Change
+from playhead.workspace.file_states import FileState, is_same, read_state, write_state
+
+
+def digest(place: str) -> str:
+    """Give what tells this content from any other."""
+    state = read_state(place)
+    if state.kind != "unkept":
+        start = 100 if state.data.startswith(b"SQLite format 3") else 0  # Past its counters.
+        return f"{state.kind} {hashlib.sha256(state.data[start:]).hexdigest()}"
+    hashed = hashlib.sha256()
+    try:
+        with open(place, "rb") as file:
+            while chunk := file.read(1 << 20):
+                hashed.update(chunk)
+    except OSError:
+        return os.urandom(8).hex()
+    return f"file {hashed.hexdigest()}"
+
+
+def apply(
+    changes: Sequence[Change], is_as_started: Callable[[str], bool], copy_of: Callable[[str], str]
+) -> list[str]:
+    """Returns the paths that stay private. `copy_of` gives a path's place in the layer."""
+    whole = {path for path, state in changes if state.kind != "appended"}
+    kept = {
+        path
+        for path, state in changes
+        if path in whole and not is_as_started(path) and not is_same(read_state(path), state)
+    }
+    # A repository's refs and index only make sense together. A deletion may be half of a move.
+    repositories = tuple(p.partition("/.git/")[0] + "/.git/" for p in kept if "/.git/" in p)
+    kept |= {path for path, _ in changes if path.startswith(repositories)}
+    if kept:
+        kept |= {
+            path for path, state in changes if state.kind == "absent" and os.path.lexists(path)
+        }
+    deleted = sorted((change for change in changes if change[1].kind == "absent"), reverse=True)
+    for path, state in (*deleted, *(change for change in changes if change[1].kind != "absent")):
+        if path not in kept:
+            try:
+                _write(path, state, copy_of(path))
+            except OSError:
+                kept.add(path)
+    return sorted(kept)
+
+
+def _write(path: str, state: FileState, copy: str) -> None:
+    if os.path.isdir(path) and not os.path.islink(path) and state.kind != "directory":
+        os.rmdir(path)  # Only if nobody has put anything else there.
+    if state.kind == "unkept":  # Too large or too secret to store, and still to be written.
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        shutil.copy(copy, path)
+    elif state.kind == "appended" and os.path.exists(path):
+        write_state(path, state._replace(mode=0))
+    else:
+        write_state(path, state)

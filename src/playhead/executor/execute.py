@@ -1,0 +1,151 @@
+"""The one way in which a program is run under a controller.
+
+Replays, forks, trials, cases, workers, the debugger and chats all come through `execute`, so each
+gets the sandbox, and one account of how it ended.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal
+
+from playhead.executor.channel import Channel, private_directory
+from playhead.executor.controller import Controller, Verdict
+from playhead.executor.guard import Guard
+from playhead.executor.launch import Exit, Launcher, Start, Surroundings
+from playhead.executor.private_files import PrivateFiles
+from playhead.executor.record import run_status
+from playhead.executor.requests import request_of
+from playhead.model.errors import PlayheadError
+from playhead.model.steps import TOOLS
+from playhead.replay.decisions import Refuse
+from playhead.sandbox.levels import Level
+from playhead.sandbox.start import Sandbox
+from playhead.workspace import handover
+
+# `done`: the program ran to its end, whatever its status. `misuse`: the user's to mend.
+Outcome = Literal["done", "diverged", "blocked", "misuse", "cancelled"]
+
+_NOT_LOADED = "The runtime did not load, so nothing that the program did was under control."
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Ending:
+    outcome: Outcome
+    verdict: Verdict | None  # Why it is neither `done` nor `cancelled`.
+    exit_code: int | None  # None if Playhead stopped the program.
+    stderr: str  # Its end, if the program did not share ours.
+    level: Level | None  # Of the sandbox.
+
+    def run_fields(self) -> dict[str, Any]:
+        """Give the fields with which a stored run ends."""
+        statuses = {"misuse": "error", "cancelled": "interrupted"}
+        status = statuses.get(self.outcome, self.outcome)
+        reason = self.verdict and self.verdict.refusal.reason
+        if self.verdict and self.verdict.source and not self.verdict.call:
+            reason = f"{reason} ({self.verdict.source})"
+        return {
+            "status": run_status(self.exit_code or 0) if self.outcome == "done" else status,
+            "reason": reason,
+            "exit_code": self.exit_code,
+            "ended_at": time.time(),
+        }
+
+
+def last_line(stderr: str) -> str:
+    return stderr.strip().rpartition("\n")[2]
+
+
+def execute(
+    controller: Controller,
+    launcher: Launcher,
+    surroundings: Surroundings,
+    at_exit: Callable[[Exit], Verdict | None] = lambda ended: None,
+) -> Ending:
+    """Run the controller's plan. `at_exit` may still find fault with a program that has ended.
+
+    Only a plan with no recording behind it runs outside the sandbox: that is the first start of a
+    live debug session or chat, which is a recording itself.
+    """
+    try:
+        ended, level = _run(controller, launcher, surroundings)
+    except PlayheadError as error:
+        controller.note(status="error", reason=error.message, ended_at=time.time())
+        raise
+    verdict = None if ended.cancelled else controller.verdict or at_exit(ended)
+    outcome: Outcome = "cancelled" if ended.cancelled else "done"
+    if verdict:
+        outcome = "diverged" if verdict.refusal.verdict == "ended" else verdict.refusal.verdict
+        if outcome == "diverged" and controller.files and (missing := controller.files.missing):
+            reason = f"{verdict.refusal.reason}\n  {missing}"
+            verdict = replace(verdict, refusal=replace(verdict.refusal, reason=reason))
+    exit_code = None if controller.verdict else ended.code
+    return Ending(
+        outcome=outcome, verdict=verdict, exit_code=exit_code, stderr=ended.stderr, level=level
+    )
+
+
+def _run(
+    controller: Controller, launcher: Launcher, surroundings: Surroundings
+) -> tuple[Exit, Level | None]:
+    plan, workspace = controller.plan, launcher.workspace
+    controller.on_live = surroundings.on_live
+    with contextlib.ExitStack() as stack:
+        directory = stack.enter_context(private_directory())
+        channel = stack.enter_context(contextlib.closing(Channel(directory, controller)))
+        message = {**_handover(controller, launcher), "channel": channel.address}
+        message["debug"] = surroundings.is_debugged
+        if request := request_of(launcher.program):
+            from playhead.executor.outside import Outside
+
+            status = plan.tape.recording.run.extra.get("response_status")
+            message["request"] = {"run": controller.run_id, "status": status}
+            controller.outside = Outside(workspace, request, plan, surroundings.notify)
+        sandbox, spawn = None, partial(_spawn_for_real, message)
+        if plan.tape.recording.run.id:
+            sandbox = Sandbox(directory, channel.address, plan.policy.real_paths)
+            controller.files = PrivateFiles(controller, sandbox, launcher, surroundings)
+            controller.guard = Guard(controller, sandbox)
+            spawn = partial(controller.guard.spawn, message)
+        try:
+            start = Start(handover=message, directory=directory, spawn=spawn)
+            ended = launcher.run(start, controller, surroundings)
+        finally:
+            if sandbox:
+                sandbox.close()
+        if not channel.was_reached and not ended.cancelled:
+            hint = handover.NOT_LOADED_HINT
+            controller.stop(Refuse(verdict="misuse", reason=_NOT_LOADED, hint=hint))
+        if sandbox and controller.files:
+            with controller.lock:
+                controller.note(extra={"sandbox": sandbox.level, **controller.files.finish()})
+        return ended, sandbox.level if sandbox else None
+
+
+def _handover(controller: Controller, launcher: Launcher) -> dict[str, Any]:
+    """Give what the runtime has to know of the plan."""
+    plan = controller.plan
+    run, steps = plan.tape.recording.run, plan.tape.steps
+    return {
+        "run": controller.run_id,
+        "workspace": launcher.workspace.path,
+        "settings": launcher.settings.values,
+        "observed": sorted({step.name for step in steps if not step.controlled}),
+        "controlled": sorted({s.name for s in steps if s.kind in TOOLS and s.origin != "imported"}),
+        "given_input": sorted({step.name for step in steps if step.extra.get("given_input")}),
+        "is_fork": plan.is_fork,
+        "trusted": run.is_trusted,
+        "foreign": plan.tape.is_foreign,
+        "older": bool(run.id) and "runtime" not in run.environment,
+    }
+
+
+def _spawn_for_real(
+    message: dict[str, Any], command: Sequence[str], environ: Mapping[str, str], **options: Any
+) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(command, env=handover.environment(environ, message), **options)

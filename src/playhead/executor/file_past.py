@@ -1,0 +1,100 @@
+"""The past of a recording's files: what was there before it, and what each of its steps changed.
+
+There are three sources. Every run keeps the files that it changes. With `--files` it also has
+snapshots of a whole directory. A kept case carries text files in its own `extra` fields.
+"""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from playhead.inspector.files import tracked
+from playhead.model.errors import PlayheadError
+from playhead.model.runs import Program, Recording
+from playhead.model.steps import Step
+from playhead.sandbox.paths import is_under
+from playhead.workspace.contents import Change, Contents
+from playhead.workspace.file_states import FileState
+from playhead.workspace.location import Workspace
+from playhead.workspace.snapshots import Snapshots
+
+
+class FilePast:
+    """A run from elsewhere has none: it may name any path, and its contents do not travel."""
+
+    def __init__(self, workspace: Workspace, recording: Recording, program: Program) -> None:
+        self._run, self._program = recording.run, program
+        self._contents, self._snapshots = Contents(workspace), Snapshots(workspace)
+        self.snapshots = tracked(recording)
+
+    def earlier(self) -> list[Change]:
+        """Give what turns today's files into those at the run's start."""
+        if self._run.imported:
+            return []
+        kept = self._carried(self._run.extra.get("earlier_files", ()))
+        kept += self._contents.earlier(self._run.id)
+        return self._over(self._snapshot_at_start(), kept) if self.snapshots else kept
+
+    def changes(self, step: Step) -> list[Change]:
+        """Give what a step did to files, in order."""
+        changed, trees = step.extra.get("changed", {}), step.extra.get("files")
+        if self._run.imported:
+            return []
+        found = self._carried(changed.get("carried", ()))
+        if "list" in changed:
+            gone = [(each["path"], _GONE) for each in changed["changes"]]
+            found += self._contents.changes(changed["list"]) or gone
+        if self.snapshots and trees:
+            return self._over(self._between(trees["before"], trees["after"]), found)
+        return found
+
+    def _snapshot_at_start(self) -> list[Change]:
+        assert self.snapshots
+        directory, start = self.snapshots["directory"], self.snapshots["start"]
+        if not self._snapshots.has(start):
+            raise PlayheadError(
+                f"The snapshots of run {self._run.id} are gone, and today's files would mislead.",
+                "Record it again.",
+            )
+        today = self._snapshots.take(directory, None).tree if os.path.isdir(directory) else None
+        changes = self._between(today or self._snapshots.empty(), start)
+        if not any(is_under(path, [directory]) for path in _own_code(self._program)):
+            return changes
+        return [change for change in changes if not change[0].endswith(".py")]
+
+    def _between(self, before: str, after: str) -> list[Change]:
+        assert self.snapshots
+        directory = self.snapshots["directory"]
+        states = self._snapshots.states(before, after)
+        return [(os.path.join(directory, path), state) for path, state in states]
+
+    def _over(self, whole: list[Change], kept: list[Change]) -> list[Change]:
+        """A snapshot has whole contents, so it has the last word on its files."""
+        named = {path for path, _ in whole}
+        return [*(change for change in kept if change[0] not in named), *whole]
+
+    def _carried(self, entries: Any) -> list[Change]:
+        cwd = os.path.realpath(self._program.cwd)
+        return [
+            (
+                os.path.normpath(os.path.join(cwd, entry["path"])),
+                FileState(entry["kind"], entry.get("text", "").encode(), entry.get("mode", 0)),
+            )
+            for entry in entries
+        ]
+
+
+_GONE = FileState("unkept", b"its content is not in this workspace")
+
+
+def _own_code(program: Program) -> list[str]:
+    """Give where the agent's own code is, which stays today's so that a change to it is tried."""
+    modules = [word.partition(":")[0].partition(".")[0] for word in program.command[1:]]
+    modules += [(program.target or "").partition(":")[0].partition(".")[0]]
+    scripts = [word for word in program.command if word.endswith(".py")][:1]
+    named = (*scripts, *(f"{m}{end}" for m in modules if m for end in (".py", "/__init__.py")))
+    if program.target:
+        named = (*named, (program.entry or {}).get("path") or ".")
+    found = (os.path.realpath(os.path.join(program.cwd, each)) for each in named)
+    return list(filter(os.path.exists, found))[:1]

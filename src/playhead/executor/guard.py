@@ -1,0 +1,192 @@
+"""The executor's side of the sandbox: answers the runtime's hooks and the kernel by the plan."""
+
+from __future__ import annotations
+
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from playhead.executor.answers import ABANDON, GO, HALT, Answer
+from playhead.journal.frames import Record
+from playhead.model.steps import Exchange, Step
+from playhead.replay import attempts
+from playhead.replay.attempts import Attempt
+from playhead.replay.policy import is_local
+from playhead.replay.refusals import setting_for
+from playhead.sandbox.levels import how_to_raise
+from playhead.sandbox.network import Address, Grant, addresses_of, is_look_up
+from playhead.sandbox.start import Sandbox
+from playhead.workspace import handover
+
+if TYPE_CHECKING:
+    from playhead.executor.controller import Controller
+
+RECORDS = frozenset(("attempt", "statement", "grant", "serves", "opens", "restore", "restored"))
+_SKIP: Answer = ({"do": "live", "skip": True}, b"")
+_FIELDS = {field.name for field in fields(Attempt)}
+
+
+class Guard:
+    def __init__(self, controller: Controller, sandbox: Sandbox) -> None:
+        assert controller.files
+        self._controller, self._sandbox, self._files = controller, sandbox, controller.files
+        self._network, self._progress = sandbox.network, controller.progress
+
+    def spawn(
+        self,
+        message: dict[str, Any],
+        command: Sequence[str],
+        environ: Mapping[str, str],
+        **options: Any,
+    ) -> subprocess.Popen[bytes]:
+        """Start the program in the sandbox, and tell its runtime which level that has."""
+        sandbox = self._sandbox
+
+        def environment() -> dict[str, str]:
+            self._progress.kernel_enforces = sandbox.level != "in-process"
+            message["sandbox"] = {
+                "level": sandbox.level,
+                "directory": sandbox.directory,
+                "real": sandbox.real,
+                "has_past": self._files.has_past,
+                "follows_files": self._files.is_following,
+            }
+            # SQLite makes its temporary files natively, where no hook redirects them.
+            own = {"SQLITE_TMPDIR": sandbox.directory} if sandbox.level != "sandbox" else {}
+            return handover.environment({**environ, **own}, message)
+
+        return sandbox.start(command, environment, self, **options)
+
+    def answer(self, record: Record) -> Answer:
+        with self._controller.lock:
+            match record["t"]:
+                case "attempt":
+                    return self._attempt(record)
+                case "statement":
+                    return self._statement(record)
+                case "grant":
+                    grant = Grant(record["thread"], looks_up=record["looks_up"])
+                    (self._network.revoke if "revoke" in record else self._network.grant)(grant)
+                case "serves":
+                    self._network.serves(Address(record["host"], record["port"]))
+                case "opens":
+                    self._files.opened_by(record["path"], record["tool"], record["appends"])
+                case "restore":
+                    return self._files.restore(record["id"])
+                case "restored":
+                    self._files.restored(record["id"])
+        return GO
+
+    def goes_to_own_server(self, step: Step) -> bool:
+        if step.kind != "http" or not isinstance(step.detail, Exchange):
+            return False
+        url = urlsplit(step.detail.asked.url)
+        return self._network.is_inside(Address(url.hostname or "?", url.port or 0))
+
+    def abandons(self, tool_id: str | None) -> bool:
+        """Give up a tool that runs only by inference, if this is one. Its result is reused."""
+        tool = self._progress.tree.by_id.get(tool_id or "")
+        if tool is None or tool.id not in self._progress.repeating or is_local(tool):
+            return False
+        recorded = self._progress.matched.get(tool.id)
+        if recorded and "memory" in recorded.extra.get("reach", ()):
+            self._controller.lose_memory(tool)
+        return True
+
+    def _attempt(self, record: Record) -> Answer:
+        attempt = Attempt(**{name: record[name] for name in _FIELDS & record.keys()})
+        attempt = replace(attempt, tool=record.get("step") or attempt.tool)
+        if self._controller.verdict:
+            return HALT
+        if not (record.get("is_let_out") or self._stays_inside(attempt, record)):
+            if (answer := self._judge(attempt)) is not GO:
+                return answer
+        if record.get("thread"):
+            self._network.grant(Grant(record["thread"], once=True))
+        return GO
+
+    def _stays_inside(self, attempt: Attempt, record: Record) -> bool:
+        if "signal" in record:
+            return not self._sandbox.members.is_outside(record["signal"], record["sender"])
+        address = Address(attempt.host or "?", attempt.port)
+        return attempt.kind == "connect" and (
+            self._network.is_inside(address) or is_look_up(address)
+        )
+
+    def _judge(self, attempt: Attempt) -> Answer:
+        is_allowed = attempts.is_allowed(self._controller.plan, self._progress, attempt)
+        return GO if is_allowed else self._refuse(attempt)
+
+    def _refuse(self, attempt: Attempt) -> Answer:
+        controller, progress = self._controller, self._progress
+        is_anybodys = attempt.is_loose and not attempt.tool and not progress.reaching
+        suspects = list(progress.repeating) if is_anybodys else [attempt.tool]
+        if [tool for tool in suspects if self.abandons(tool)]:
+            return ABANDON
+        if controller.outside and controller.outside.has_responded:
+            return HALT  # What a server's shutdown may not do takes nothing from the request.
+        raise_level = how_to_raise(self._sandbox.level)
+        refusal = attempts.refusal(controller.plan, progress, attempt, raise_level)
+        return controller.stop(refusal, source=attempt.source)
+
+    def _statement(self, record: Record) -> Answer:
+        """Judge a database's statement that no allowed tool encloses."""
+        database, text, tell = record["database"], record["text"], self._controller.world.tell
+        if self._controller.verdict:
+            return HALT
+        if record["kind"] == "read":
+            at = f" at {record['source']}" if record["source"] else ""
+            advice = setting_for(record["function"], "read", "To get what it saw then")
+            message = f"a live read of the database {database}{at} sees today's data: {text}"
+            tell(f"{message}\n  {advice}", record["function"] or record["source"])
+            return GO
+        known = {name: record[name] for name in ("tool", "during", "source", "function")}
+        action = f"write to the database {database}: {text}"
+        attempt = Attempt(kind="statement", action=action, host=database, **known)
+        if attempts.is_allowed(self._controller.plan, self._progress, attempt):
+            return GO
+        if record["kind"] == "ensure":
+            return _SKIP  # The recorded run has seen to it.
+        if record.get("outside"):
+            message = f"outside the request, a write to the database {database} was left out"
+            tell(f"{message}: {text}", record["source"])
+            return _SKIP
+        return self._judge(attempt)
+
+    # What the supervisor asks, for a system call that no hook has announced.
+
+    def may_connect(self, address: Address) -> bool:
+        attempt = Attempt(kind="connect", action="", host=address.host, port=address.port)
+        return any(map(self._is_allowed, (attempt, *self._by_name(attempt))))
+
+    def _by_name(self, attempt: Attempt) -> list[Attempt]:
+        """The kernel gives a number, where `--allow net:HOST` may have a name."""
+        permits = [each.target for each in self._controller.plan.policy.permits]
+        hosts = {each.split(":")[1] for each in permits if each.startswith("net:")}
+        return [replace(attempt, host=host) for host in hosts if attempt.host in addresses_of(host)]
+
+    def may_act(self) -> bool:
+        return self._is_allowed(Attempt(kind="act", action=""))
+
+    def _is_allowed(self, attempt: Attempt) -> bool:
+        with self._controller.lock:
+            attempt = replace(attempt, is_loose=True)
+            is_allowed = attempts.is_allowed(self._controller.plan, self._progress, attempt)
+            return is_allowed and not self._controller.verdict
+
+    def refused(self, action: str, why: str, reached: Address | str | None) -> None:
+        attempt = Attempt(kind="act", action=action, why=why, is_loose=True)
+        if isinstance(reached, Address):
+            attempt = replace(attempt, kind="connect", host=reached.host, port=reached.port)
+        elif reached:
+            attempt = replace(attempt, kind="write", path=reached)
+        with self._controller.lock:
+            if self._refuse(attempt) is HALT:
+                self._sandbox.members.end_all()  # It would take this for an ordinary error.
+
+    def touched(self, path: str, appends: bool) -> None:
+        if self._files.is_following:
+            with self._controller.lock:
+                self._files.touched(path, appends)

@@ -1,0 +1,111 @@
+"""Judges an attempt to reach outside the sandbox that is no step, such as a connection."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from playhead.model.values import plain
+from playhead.replay.decide import may_run_uncontrolled
+from playhead.replay.decisions import Refuse
+from playhead.replay.plan import Plan
+from playhead.replay.progress import Progress
+from playhead.replay.refusals import setting_for
+from playhead.sandbox.paths import is_under
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Attempt:
+    # `act`: a signal, or a write to a pipe or device. `process` and `native` are code that this
+    # level cannot follow. `statement` is a write to a database, which `host` then names.
+    kind: Literal["connect", "act", "write", "process", "native", "statement"]
+    action: str  # As in "connect to mail.example.com:25".
+    why: str = ""
+    host: str | None = None
+    port: int | None = None
+    path: str | None = None
+    tool: str | None = None  # The tool or process that it is part of, if that is known.
+    during: tuple[dict[str, Any], ...] = ()  # Observed tool calls that may be running.
+    is_loose: bool = False  # It comes from a child or native code, which may work for any call.
+    source: str | None = None
+    function: str | None = None  # The user's, as the settings would name it.
+
+    @property
+    def target(self) -> str | None:
+        """Give what `--allow` would name to let just this through."""
+        if self.path and self.kind in ("write", "process", "native", "act"):
+            return f"files:{self.path}"
+        return self.host and f"{'db' if self.kind == 'statement' else 'net'}:{self.host}"
+
+
+def is_allowed(plan: Plan, progress: Progress, attempt: Attempt) -> bool:
+    policy = plan.policy
+    if attempt.kind == "write":
+        return False  # An allowed call's changes are made in the view, and applied afterwards.
+    open_calls = progress.reaching
+    if attempt.is_loose:
+        access = set(open_calls.values())
+    else:
+        access = {open_calls[attempt.tool]} if attempt.tool in open_calls else set()
+    if attempt.during and not attempt.tool:
+        if all(may_run_uncontrolled(plan, each) for each in attempt.during):
+            access.add("real")
+    if attempt.kind in ("process", "native"):
+        # Its files would be real, so they have to be meant to be. So does its use of the network.
+        is_free = bool(access) or policy.allows()
+        return is_free and is_under(attempt.path or "", policy.real_paths)
+    if attempt.kind == "act":
+        return "real" in access or policy.allows()
+    with_port = f"{attempt.target}:{attempt.port}"
+    return bool(access) or policy.allows(attempt.target or "", with_port)
+
+
+def refusal(plan: Plan, progress: Progress, attempt: Attempt, raise_level: str | None) -> Refuse:
+    """`raise_level` is the line that gets the highest level, where this is a lower one."""
+    tool = progress.tree.by_id.get(attempt.tool or "")
+    suspects = [each for each in attempt.during if not may_run_uncontrolled(plan, each)]
+    why, target = attempt.why, attempt.target
+    if attempt.kind in ("process", "native"):
+        why = "which the sandbox cannot follow at the level in-process"
+    elif attempt.kind == "write" and not why:
+        why = "past Python's file functions, which this level of the sandbox cannot keep private"
+    elif tool:
+        why, target = f"inside {tool.name}, which may run only in the sandbox", tool.name
+    elif suspects:
+        target = suspects[0]["name"]
+        why = f"while it may be serving {target}, a tool that Playhead does not control"
+    elif attempt.kind == "connect":
+        why = why or "and that connection is not on the tape"
+    hints = []
+    if attempt.kind in ("write", "process", "native") and raise_level:
+        hints.append(f"To have a level that keeps this private: {raise_level}")
+    if _would_repeat(plan, progress, attempt, suspects):
+        if attempt.kind in ("connect", "statement", "act") and not tool:
+            hints.append(setting_for(attempt.function, "write", "To have it skipped"))
+        elif tool:
+            hints.append(
+                f'To have it skipped, add under [tools] in playhead.toml: {tool.name} = "write"'
+            )
+    elif target:
+        real = ", on your real files" if target.startswith("files:") else ""
+        hints.append(f"To let it{real}: --allow {shlex.quote(target)}")
+    reason = f"The program tried to {', '.join(filter(None, (attempt.action, why)))}"
+    ending = "\n  It was not sent." if attempt.kind == "statement" else ". It was stopped."
+    return Refuse(verdict="blocked", reason=reason + ending, hint="\n  ".join(hints), target=target)
+
+
+def _would_repeat(
+    plan: Plan, progress: Progress, attempt: Attempt, suspects: list[dict[str, Any]]
+) -> bool:
+    """Say whether the recorded run may have done the same, so that allowing it is bad advice."""
+    recording = plan.tape.recording
+    if not plan.is_fork or (progress.forked_at is None and recording.steps):
+        return True
+    if attempt.tool:
+        return attempt.tool in progress.matched
+    if suspects:
+        observed = [(s.name, plain(s.detail.asked)) for s in recording.steps if not s.controlled]
+        return any((each["name"], each["arguments"]) in observed for each in suspects)
+    noted = (attempt.target, f"port {attempt.port}")
+    return any(f"reached {each}" in recording.run.extra for each in noted)

@@ -1,0 +1,48 @@
+"""What a tool of no declared class is taken for, from what its recorded calls reached.
+
+An inferred class never opens a way out. At most it lets a call run inside the sandbox.
+"""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from playhead.model.steps import Invocation, Step
+from playhead.replay.plan import Plan
+from playhead.replay.policy import is_local
+from playhead.replay.progress import Progress
+
+# `repeat`: its body runs for its changes to the program's memory, and the program still gets the
+# recorded result. `lose`: it made such changes, and cannot run.
+Skipping = Literal["skip", "repeat", "lose"]
+
+
+def is_harmless(plan: Plan, progress: Progress, call: Step) -> bool:
+    """Say whether this tool is taken to change nothing but the program's memory."""
+    if not (progress.kernel_enforces and _is_unclassed(call)):
+        return False
+    reach = plan.tape.reach_by_name.get(call.name)
+    return reach is not None and (
+        reach <= {"memory"} or (reach == {"memory", "unseen"} and not plan.policy.opens_network)
+    )
+
+
+def skipping(plan: Plan, progress: Progress, call: Step, recorded: Step) -> Skipping:
+    """Decide what becomes of a tool's body when its recorded result is reused."""
+    if is_local(call):
+        return "repeat"
+    reach = plan.tape.reach_of(recorded)
+    if reach is None or not _is_unclassed(call):
+        return "skip"
+    is_as_recorded = recorded.origin in ("live", "recorded")
+    if "memory" not in reach:
+        return "repeat" if is_as_recorded and is_harmless(plan, progress, call) else "skip"
+    # A connection that an allowed call has opened would carry this one's writes too.
+    may_get_out = "net" in reach or ("unseen" in reach and plan.policy.opens_network)
+    can_run = progress.kernel_enforces and is_as_recorded and not may_get_out
+    return "repeat" if can_run else "lose"
+
+
+def _is_unclassed(call: Step) -> bool:
+    detail = call.detail
+    return call.kind == "tool" and isinstance(detail, Invocation) and detail.tool_class == "unknown"

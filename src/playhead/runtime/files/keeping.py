@@ -1,0 +1,140 @@
+"""While recording: keeps each file's earlier content, and what each tool and process changes.
+
+Python's own changes are announced by the audit hook, just before they happen. Those of child
+processes and native code are found afterwards, by `watching.py`.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import threading
+from collections.abc import Callable, Container, Iterable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from playhead.runtime.context import unrecorded
+from playhead.runtime.files import watching
+from playhead.runtime.runs import now
+from playhead.runtime.stack import START
+from playhead.sandbox.paths import is_system, is_under
+from playhead.workspace import file_states
+from playhead.workspace.contents import Contents
+from playhead.workspace.file_changes import OpenCalls
+from playhead.workspace.file_states import FileState, Signature, read_state, signature
+from playhead.workspace.location import Workspace
+
+if TYPE_CHECKING:
+    from playhead.runtime.runs import ActiveRun
+
+_MOST_BYTES = 500_000_000  # Of earlier contents, for one run.
+_TOO_MUCH = FileState("unkept", b"the run changed over %d MB of files" % (_MOST_BYTES // 10**6))
+# Python's bytecode, and git's objects, which are only ever added.
+_NO_PAST = re.compile(r"/__pycache__(?:/|$)|\.git/(?:.*/)?(?:objects|lfs)/")
+
+
+class Keeper:
+    """One run's, in one process."""
+
+    def __init__(self, run: ActiveRun, workspace: Workspace) -> None:
+        self._run, self._contents = run, Contents(workspace, run.secrets, held=not run.is_saved)
+        self._workspace = os.path.realpath(workspace.path)
+        self._open, self._lock = OpenCalls(), threading.RLock()
+        self._first: dict[str, tuple[Signature, float]] = {}  # When its earlier content was kept.
+        self._latest: dict[str, Signature] = {}
+        self._suspects: set[str] = set()  # Files that may change with no further word.
+        self._bytes = 0
+
+    def will_change(self, named: Iterable[str], call: str | None, appends: bool = False) -> None:
+        """Keep what is at these real paths, which `call` or else ordinary code is to change."""
+        with self._lock, unrecorded():
+            for path in filter(self._has_a_past, map(file_states.main_file, named)):
+                if path in self._suspects:
+                    self._look_at(path, None)
+                else:
+                    self._latest[path] = signature(path)
+                if path not in self._first:
+                    self._keep_earlier(path, self._latest[path], partial(read_state, path))
+                self._suspects.add(path)
+                self._open.openers[path] = call
+                self._open.opened(path, appends)
+
+    def begun(self, step_id: str, outer: str | None, *, is_late: bool = False) -> None:
+        """A call begins. If it `is_late`, its process has been running for a moment."""
+        with self._lock:
+            if not is_late:
+                self._look(None)
+            self._open.begin(step_id, outer)
+
+    def ended(self, step_id: str, *, without: Container[str] = ()) -> dict[str, Any]:
+        """Give what to add to the step's `extra`."""
+        with self._lock:
+            self._look(step_id)
+            call = self._open.calls.pop(step_id, None)
+            if call and without:
+                call.changes = [change for change in call.changes if change[0] not in without]
+            if not (call and call.changes):
+                return {}
+            with unrecorded():
+                return call.extra(START, self._contents.keep_changes(self._run.id, call.changes))
+
+    def finish(self) -> None:
+        with self._lock, unrecorded():
+            self._look(None)
+            for path, (first, at) in self._first.items():
+                if signature(path) == first:
+                    self._contents.note_unchanged(self._run.id, path, at)
+
+    def save(self) -> None:
+        """Write what was held in memory: a request has turned out to be a run."""
+        with self._lock, unrecorded():
+            self._contents.save()
+
+    def _has_a_past(self, path: str) -> bool:
+        return not (is_system(path) or is_under(path, [self._workspace]) or _NO_PAST.search(path))
+
+    def _keep_earlier(self, path: str, found: Signature, read: Callable[[], FileState]) -> None:
+        state = read() if self._bytes < _MOST_BYTES or not found else _TOO_MUCH
+        if found is None and os.path.lexists(path) and signature(path) is None:
+            return  # A pipe or a socket.
+        self._bytes += len(state.data)
+        self._first[path] = found, (at := now())
+        self._contents.keep_earlier(self._run.id, path, state, at)
+
+    def _look(self, ending: str | None) -> None:
+        """Credit the changes since the last look."""
+        if not (self._suspects or watching.is_on()):
+            return
+        with unrecorded():
+            for path, before, read in watching.changes():
+                if self._has_a_past(path):
+                    self._latest.setdefault(path, before)
+                    if path not in self._first:
+                        self._keep_earlier(path, before, read)
+                    self._suspects.add(path)
+            still_open = file_states.open_files() if self._suspects else ()
+            for path in sorted(self._suspects):
+                self._look_at(path, ending)
+                if _inode(path) not in still_open and path not in self._open.openers:
+                    self._suspects.discard(path)
+                    self._open.opened(path, appends=False)
+            self._open.looked()
+
+    def _look_at(self, path: str, ending: str | None) -> None:
+        before, found = self._latest[path], signature(path)
+        if found == before:
+            return
+        self._latest[path] = found
+        if owner := self._open.owner(path, ending):
+            size = file_states.size_in(before)
+            appended = path in self._open.appending and file_states.size_in(found) >= size
+            state = read_state(path, appended_after=size if appended else None)
+            self._open.credit(owner, path, state, existed=before is not None)
+
+
+def _inode(path: str) -> tuple[int, int] | None:
+    try:
+        entry = os.stat(path)
+    except OSError:
+        return None
+    return entry.st_dev, entry.st_ino

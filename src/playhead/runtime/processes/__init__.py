@@ -1,0 +1,86 @@
+"""Child processes. A Python joins the run, except that one which a tool starts is part of it."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType
+from typing import Any
+
+from playhead.runtime.context import Where, contained, move_to, position, process
+from playhead.runtime.imports import lazily, when_imported
+from playhead.runtime.patching import patch
+from playhead.runtime.runs import live_runs
+from playhead.runtime.threads import branch
+from playhead.workspace.handover import VARIABLE
+
+_forking: list[Where | None] = [None]
+
+
+def install() -> None:
+    os.register_at_fork(before=_before_fork, after_in_child=_in_forked_child)
+    patch(os, "system", _system)
+    when_imported("subprocess", lazily("processes.popen"))
+    if process.handover:
+        when_imported("multiprocessing.process", _install_multiprocessing)
+
+
+def child_position(where: Where | None) -> Where | None:
+    if where and (where.tool or where.own):
+        return where._replace(own=True, access="child")
+    return where and branch(where, os.fork)
+
+
+def _before_fork() -> None:
+    _forking[0] = child_position(position())
+
+
+def _in_forked_child() -> None:
+    for run in live_runs:
+        run.forked()
+    move_to(_forking[0])
+
+
+@contained
+def handover_for(child: Where | None, **more: Any) -> str:
+    """Give the variable's value for a child. One that makes no steps needs only the sandbox."""
+    if child is None or (child.own and "sandbox" not in process.handover):
+        return ""
+    place = {"run": child.run.id, "step": child.step, "strand": child.strand, "quiet": child.own}
+    return json.dumps({**process.handover, **place, **more, "child": True})
+
+
+@contextmanager
+def _environment() -> Iterator[None]:
+    """For the ways of starting a process that take no environment."""
+    os.putenv(VARIABLE, handover_for(child_position(position())) or "")
+    try:
+        yield
+    finally:
+        os.putenv(VARIABLE, os.environ.get(VARIABLE, ""))
+
+
+def _with_environment(start: Any, *args: Any, **kwargs: Any) -> Any:
+    with _environment():
+        return start(*args, **kwargs)
+
+
+def _install_multiprocessing(module: ModuleType) -> None:
+    patch(module.BaseProcess, "start", _with_environment)
+
+
+def _system(system: Any, command: Any) -> Any:
+    """Run it through `subprocess`. As the C library's does, it outwaits a Ctrl-C."""
+    if position() is None:
+        return system(command)
+    import subprocess
+
+    child = subprocess.Popen(command, shell=True, close_fds=False, restore_signals=False)
+    while child.returncode is None:
+        try:
+            child.wait()
+        except KeyboardInterrupt:
+            continue
+    return child.returncode << 8 if child.returncode >= 0 else -child.returncode

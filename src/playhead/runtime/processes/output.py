@@ -1,0 +1,124 @@
+"""Carries a child's output to where the program sent it, and keeps a copy on the way."""
+
+from __future__ import annotations
+
+import _thread
+import atexit
+import contextlib
+import os
+import select
+from collections.abc import Callable
+
+from playhead.runtime.context import process, unrecorded
+
+MOST_BYTES = 10_000_000
+_running: set[Relay] = set()
+
+
+class Relay:
+    """Copies from `source` to `target` on a thread, and closes both at the end.
+
+    With no source it writes `recorded`, as the child once did. `show` hears of each piece, and
+    says whether a debugger holds it back.
+    """
+
+    def __init__(
+        self,
+        source: int | None,
+        target: int,
+        *,
+        recorded: bytes = b"",
+        is_read_later: bool,
+        show: Callable[[bytes], bool] | None = None,
+    ) -> None:
+        self.kept: bytearray | None = bytearray(recorded)  # None if it was too much.
+        self._source, self._target, self._show = source, target, show
+        self._is_read_later = is_read_later  # The program has the other end, and may wait first.
+        self._unwritten, self._is_over = [recorded], source is None
+        self._reading, self._writing = _thread.allocate_lock(), _thread.allocate_lock()
+        if source is not None:
+            os.set_blocking(source, False)
+        _running.add(self)
+        _thread.start_new_thread(self._carry, ())
+
+    def finish(self) -> bool:
+        """The child has ended: take the rest. Returns whether another process can still write."""
+        with self._reading:
+            self._read(most=1 << 22)
+        if not self._is_read_later:
+            self._write()
+        return not self._is_over
+
+    def _carry(self) -> None:
+        while self._write() and not (self._is_over and not self._unwritten):
+            if self._source is not None and not self._is_over:
+                _wait_for(self._source, select.POLLIN)
+            with self._reading:
+                self._read(most=1)
+        with self._writing, self._reading:
+            self._close()
+
+    def _read(self, most: int) -> None:
+        with contextlib.suppress(BlockingIOError):
+            while not self._is_over and most > 0:
+                assert self._source is not None
+                data = os.read(self._source, 1 << 16)
+                self._is_over, most = not data, most - len(data)
+                self._unwritten.append(data)
+                if self.kept is not None:
+                    self.kept += data
+                    self.kept = self.kept if len(self.kept) <= MOST_BYTES else None
+
+    def _write(self) -> bool:
+        """Returns False if nobody reads any more."""
+        with self._writing:
+            data = memoryview(b"".join(self._unwritten.pop(0) for _ in list(self._unwritten)))
+            if self not in _running or (data and self._show and self._show(bytes(data))):
+                return self in _running
+            while data:
+                try:
+                    data = data[os.write(self._target, data) :]
+                except BlockingIOError:
+                    _wait_for(self._target, select.POLLOUT)
+                except OSError:
+                    return False
+        return True
+
+    def _close(self) -> None:
+        self._is_over = True
+        if self in _running:
+            _running.discard(self)
+            for fd in (self._source, self._target):
+                if fd is not None:
+                    os.close(fd)
+
+
+def _wait_for(fd: int, event: int) -> None:
+    poll = select.poll()
+    poll.register(fd, event)
+    poll.poll()
+
+
+@atexit.register
+def _hand_on() -> None:
+    """A child that outlives the program must not lose its output, so `cat` takes over from us."""
+    for relay in list(_running):
+        if not relay._is_read_later and relay.finish() and relay._source is not None:
+            with relay._reading, contextlib.suppress(OSError), unrecorded():
+                relay._is_over = True
+                os.set_blocking(relay._source, True)
+                moves = [
+                    (os.POSIX_SPAWN_DUP2, relay._source, 0),
+                    (os.POSIX_SPAWN_DUP2, relay._target, 1),
+                ]
+                if "sandbox" not in process.handover:
+                    os.posix_spawn("/bin/cat", ["cat"], {}, file_actions=moves, setsid=True)
+
+
+def _close_in_child() -> None:
+    """A fork has no such threads, and its copies of the pipes would keep them from ending."""
+    for relay in list(_running):
+        relay._close()
+
+
+os.register_at_fork(after_in_child=_close_in_child)

@@ -1,0 +1,273 @@
+"""A process as a step: its command and input, then its output, status and changed files.
+
+A process that the program keeps open, such as a shell or a server, cannot be answered from a
+recording. It is no step if that shows at its start, and else a step with `kept_open`.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+import sys
+from _thread import allocate_lock
+from typing import Any
+
+from playhead.journal.frames import dump_json
+from playhead.journal.secrets import REDACTED, credential_names, is_credential
+from playhead.runtime import reach
+from playhead.runtime.context import Where, contained, inside
+from playhead.runtime.effects import Effect
+from playhead.runtime.processes.launch import Launch
+from playhead.runtime.processes.output import MOST_BYTES
+from playhead.runtime.runs import now
+from playhead.runtime.stack import START
+from playhead.runtime.values.encode import encode, encode_arguments
+from playhead.workspace.handover import VARIABLE
+
+HERE = "$PWD"  # Stands for the program's directory, so that a kept case matches in another clone.
+_OF_THIS_MACHINE = (VARIABLE, "PATH", "PYTHONPATH", "HOME", "PWD", "VIRTUAL_ENV", "TMPDIR")
+_TOKEN_FIELD = r'(?i)"\w*(?:token|secret|password|key)\w*"\s*:\s*"([^"\\]{8,})"'
+_LONGEST_SIGN_IN = 16_384
+
+
+class ProcessStep:
+    """Call `begin` or `keep_open`, which start the process, and `end` when it has ended."""
+
+    def __init__(self, launch: Launch, where: Where, *, is_waited_for: bool) -> None:
+        self._launch, self._where, self._is_waited_for = launch, where, is_waited_for
+        self.name = re.sub(r"^python[\d.]*$", "python", launch.program)
+        self.timed_out = False
+        self._effect: Effect | None = None
+        self._unstarted, self._may_be_given_input, self._is_watched = allocate_lock(), False, False
+        self._steps_before = self._steps_so_far()
+
+    def keep_open(self, *, may_be_given_input: bool = False) -> None:
+        """Start it as no step, unless it has started."""
+        if self._unstarted.acquire(blocking=False):
+            self._may_be_given_input = may_be_given_input
+            self._watch(self._where.tool)
+            reach.open_processes.add(self)
+            try:
+                self._launch.start()
+            except BaseException:
+                self.end(None)
+                raise
+
+    def communicates(self, given: str | bytes | None) -> None:
+        """The program hands it all of its input, and waits."""
+        if self._may_be_given_input and self._steps_so_far() == self._steps_before:
+            self._may_be_given_input = False
+            reach.open_processes.discard(self)
+            if effect := self._begin(given or ""):
+                reach.begun(self._where, effect.id, is_late=True)
+                self._launch.keep_output()
+        else:
+            self.begin(given or "")
+
+    def begin(self, given: str | bytes | None) -> None:
+        if not self._unstarted.acquire(blocking=False):
+            return
+        effect = self._begin(_input_file(self._launch) if given is None else given)
+        if effect is None:
+            self._launch.start()
+            return
+        effect.answer.wait()
+        if effect.given:
+            self._give(effect)
+            return
+        if changed := effect.given_value():
+            self._edit(changed)
+        reach.begun(self._where, effect.id)
+        self._watch(effect.id)
+        self._where.run.unfinished[effect.id] = lambda: self.end(None)
+        reach.open_processes.add(self)
+        try:
+            self._launch.start(step=effect.id, keeps=True)
+        except BaseException as error:
+            self._where.run.unfinished.pop(effect.id, None)
+            reach.open_processes.discard(self)
+            effect.end_with_error(error)
+            self._unwatch()
+            raise
+
+    @contained
+    def _begin(self, given: str | bytes | None) -> Effect:
+        launch, secrets = self._launch, self._where.run.secrets
+        words = ["python" if w == sys.executable else _portable(w) for w in launch.words]
+        secrets.learn_command(" ".join(launch.words).split())
+        asked: dict[str, Any] = {"command": words[0] if launch.call["shell"] else words}
+        if launch.directory != START.rstrip("/"):
+            asked["cwd"] = _portable(launch.directory).removeprefix(f"{HERE}/")
+        if given:
+            asked["input"] = _as_text(given)
+        if variables := _own_variables(launch.call["env"]):
+            asked["env"] = variables
+        marks = {
+            "overlaps": not self._is_waited_for,  # The program goes on while it runs.
+            "given_input": not self._is_waited_for and launch.call["p2cwrite"] != -1,
+            "on_import": _is_importing(),
+        }
+        extra = {name: True for name, holds in marks.items() if holds}
+        fields: dict[str, Any] = {
+            "kind": "process",
+            "name": self.name,
+            "tool_class": "unknown",
+            "extra": extra,
+        }
+        if (run := self._where.run).controlled and run.asked:
+            fields["during"] = run.asked.uncontrolled()
+        payload = dump_json(encode_arguments(asked, secrets))
+        if run.controlled and REDACTED.encode() in payload:
+            fields["keyless"] = True
+        self._effect = Effect(self._where, fields, payload)
+        return self._effect
+
+    def _edit(self, changed: dict[str, Any]) -> None:
+        assert self._effect
+        if changed.keys() - {"command"}:
+            self._effect.fail("Of a process, --args can change only the command.", misuse=True)
+        command, here = changed["command"], START.rstrip("/")
+        is_line = isinstance(command, str)
+        words = [str(word).replace(HERE, here) for word in ([command] if is_line else command)]
+        words[0] = sys.executable if words[0] == "python" else words[0]
+        self._launch.call |= {"args": words, "shell": is_line, "executable": None}
+
+    def _give(self, effect: Effect) -> None:
+        error, value = effect.given_error(), effect.given_value() or {}
+        effect.restore_files()
+        effect.end_as_given()
+        effect.answer.wait()
+        if error:
+            raise error
+        status = int(value.get("exit_code") or 0)
+        ending = f"exit {status}" if status >= 0 else f"kill -{-status} $$"
+        if effect.decision.record.get("hangs"):  # Until the program's own time-out ends it.
+            ending = "exec sleep 86400"
+        output = {name: _as_bytes(value.get(name) or b"") for name in ("stdout", "stderr")}
+        self._launch.stand_in(ending, output)
+
+    @contained
+    def end(self, status: int | None) -> None:
+        """The process has ended. With no status, the program ends first."""
+        effect, run, relays = self._effect, self._where.run, self._launch.relays
+        left_children = [relay for relay in relays.values() if relay.finish()]
+        reach.open_processes.discard(self)
+        if effect is None or effect.ended:
+            self._unwatch()
+            return
+        run.unfinished.pop(effect.id, None)
+        was_ended = status is not None and status < 0 and not self.timed_out
+        was_used = self._steps_so_far() != self._steps_before
+        output = {name: relay.kept for name, relay in relays.items()}
+        extra: dict[str, Any] = reach.ended(run, effect.id, self._launch.files) or {}
+        extra.pop("reach", None)
+        if not self._is_waited_for and (status is None or was_ended or was_used):
+            extra["kept_open"] = True
+        elif (left_children and not self.timed_out) or None in output.values():
+            extra["kept_open"] = True
+        elif self.timed_out and status and status < 0:
+            extra["timed_out"] = True
+        if left_children:
+            reach.left_open()
+        else:
+            self._unwatch()
+        value = {"exit_code": status} | {
+            n: _as_text(bytes(d)) for n, d in output.items() if d is not None
+        }
+        self._end_with(effect, value, extra)
+
+    def _end_with(self, effect: Effect, value: dict[str, Any], extra: dict[str, Any]) -> None:
+        """Output that may be a credential is held back, until the run's end shows whether it is."""
+        run, at = self._where.run, now()
+        tokens = _tokens_in(value.get("stdout"), self._launch.words)
+        hidden = value.copy()
+        for token in tokens:
+            hidden["stdout"] = hidden["stdout"].replace(token, REDACTED)
+
+        def settle() -> None:
+            del run.unfinished[effect.id]
+            run.secrets.learn_environment(os.environ)
+            is_sign_in = any(map(run.secrets.knows, tokens))
+            record = {"t": "end", "id": effect.id, "at": at, "late": True, "failed": failed}
+            stored = dump_json(encode(hidden if is_sign_in else value, run.secrets))
+            run.send({**record, "extra": {"sign_in": True} if is_sign_in else {}}, stored)
+
+        failed = bool(value["exit_code"]) and "kept_open" not in extra
+        stored = dump_json(encode(hidden, run.secrets))
+        effect.end({"extra": extra, "at": at, "failed": failed}, stored)
+        effect.answer.wait()
+        if tokens:
+            run.unfinished[effect.id] = settle
+
+    def _watch(self, owner: str | None) -> None:
+        with inside(self._where):
+            command = " ".join(self._launch.words)
+            self._is_watched = bool(
+                reach.watch(self._where, self._launch.directory, command, owner)
+            )
+
+    def _unwatch(self) -> None:
+        if self._is_watched:
+            self._is_watched = False
+            reach.unwatch()
+
+    def _steps_so_far(self) -> int:
+        return self._where.run.counts.get((Effect, self._where.strand), 0)
+
+
+def _portable(text: str) -> str:
+    here = START.rstrip("/")
+    return re.sub(rf"(?<![\w./-]){re.escape(here)}(?![\w.-])", HERE, text) if here else text
+
+
+def _as_text(data: str | bytes) -> str | bytes:
+    try:
+        return data if isinstance(data, str) else bytes(data).decode()
+    except UnicodeDecodeError:
+        return bytes(data)  # type: ignore[arg-type]
+
+
+def _as_bytes(data: object) -> bytes:
+    return data if isinstance(data, bytes) else str(data).encode(errors="surrogateescape")
+
+
+def _input_file(launch: Launch) -> bytes | None:
+    """Read what a process is given as a file, without moving on in that."""
+    fd = launch.call["p2cread"]
+    if fd <= 2 or not stat.S_ISREG(os.fstat(fd).st_mode):
+        return None
+    return os.pread(fd, MOST_BYTES, os.lseek(fd, 0, os.SEEK_CUR))
+
+
+def _own_variables(env: Any) -> dict[str, str]:
+    """Give the variables that the program has set for this process alone, but for credentials."""
+    given = {os.fsdecode(name): os.fsdecode(value) for name, value in (env or {}).items()}
+    left_out = {*_OF_THIS_MACHINE, *credential_names(given)}
+    own = (name for name in given if name not in left_out and name not in os.environ)
+    changed = (n for n in given if n not in left_out and given[n] != os.environ.get(n, given[n]))
+    return {n: _portable(given[n]) for n in sorted({*own, *changed}) if not _is_locale(n)}
+
+
+def _is_locale(name: str) -> bool:
+    return name.startswith(("LC_", "LANG"))
+
+
+def _is_importing() -> bool:
+    """Say whether an import does this, as when a package asks for a program's version."""
+    frame: Any = sys._getframe(1)
+    while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
+        frame = frame.f_back
+    return frame is not None
+
+
+def _tokens_in(output: object, words: list[str]) -> list[str]:
+    """Give what could be a credential: the whole of a short output, or a field of its JSON."""
+    if not isinstance(output, str) or len(output) > _LONGEST_SIGN_IN:
+        return []
+    if os.path.basename(words[0].partition(" ")[0]) == "git":
+        return []
+    text = output.strip()
+    found = [text] if re.fullmatch(r"[\w.~+=-][\w.~+/=|:-]*", text) else []
+    found += re.findall(_TOKEN_FIELD, text) if text[:1] == "{" else []
+    return list(filter(is_credential, found))

@@ -1,0 +1,20 @@
+"""The calls into Linux's C library that Python has no function for."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+
+_libc = ctypes.CDLL(None, use_errno=True)
+# Looked up now, because a child that was forked from threads must not load anything.
+_FUNCTIONS = {name: getattr(_libc, name) for name in ("mount", "prctl", "syscall", "unshare")}
+
+
+def call(name: str, *arguments: object) -> int:
+    """Call a function, and raise OSError if it fails. Numbers are passed at full width."""
+    widened = (ctypes.c_long(each) if isinstance(each, int) else each for each in arguments)
+    result: int = _FUNCTIONS[name](*widened)
+    if result < 0:
+        number = ctypes.get_errno()
+        raise OSError(number, f"{name}: {os.strerror(number)}")
+    return result

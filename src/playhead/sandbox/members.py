@@ -1,0 +1,71 @@
+"""Tells a run's processes from all others, also those whose parent has ended."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import resource
+import signal
+import subprocess
+import sys
+
+# Linux has this limit and does not apply it. Every child inherits it, so its value marks a run.
+_UNUSED_LIMIT = 10
+
+
+class Members:
+    def __init__(self) -> None:
+        self.first = 0  # The process that the executor started.
+        self._mark = int.from_bytes(os.urandom(5), "big") + (1 << 40)
+        if sys.platform == "linux" and (outer := resource.getrlimit(_UNUSED_LIMIT)[1]) > 0:
+            self._mark %= outer
+
+    def join(self) -> None:
+        """In the child: become the run's first process."""
+        if sys.platform == "linux":
+            resource.setrlimit(_UNUSED_LIMIT, (self._mark, resource.getrlimit(_UNUSED_LIMIT)[1]))
+
+    def is_outside(self, target: int, sender: int) -> bool:
+        """Say whether `kill(target)` would reach a process that is not the run's."""
+        if target == -1:
+            return True
+        if target > 0:
+            return not self._has(target)
+        group = -target or os.getpgid(sender)
+        return any(_group_of(pid) == group and not self._has(pid) for pid in _all_processes())
+
+    def end_all(self) -> None:
+        """Kill what the run has left behind, such as a server that it started."""
+        for pid in _all_processes() if sys.platform == "linux" else ():
+            with contextlib.suppress(OSError):
+                if resource.prlimit(pid, _UNUSED_LIMIT)[0] == self._mark:
+                    os.kill(pid, signal.SIGKILL)
+
+    def _has(self, pid: int) -> bool:
+        """A process that does not exist counts too, since a signal to it does nothing."""
+        if sys.platform != "linux":
+            parents = _parents()
+            while pid in parents and pid not in (self.first, 0, 1):
+                pid = parents[pid]
+            return pid not in (0, 1)
+        try:
+            return resource.prlimit(pid, _UNUSED_LIMIT)[0] == self._mark
+        except OSError as error:
+            return isinstance(error, ProcessLookupError)
+
+
+def _all_processes() -> list[int]:
+    if sys.platform != "linux":
+        return list(_parents())
+    return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+
+
+def _parents() -> dict[int, int]:
+    numbers = list(map(int, subprocess.check_output(["ps", "-Ao", "pid=,ppid="]).split()))
+    return dict(zip(numbers[::2], numbers[1::2], strict=True))
+
+
+def _group_of(pid: int) -> int | None:
+    with contextlib.suppress(OSError):
+        return os.getpgid(pid)
+    return None

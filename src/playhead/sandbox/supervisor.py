@@ -1,0 +1,138 @@
+"""Answers the kernel about each system call that the filter holds, on a thread of the executor."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import select
+import stat
+from typing import Protocol
+
+from playhead.sandbox import file_calls, network
+from playhead.sandbox.caller import Caller
+from playhead.sandbox.file_calls import Answer, FileCalls, Opened, Refused
+from playhead.sandbox.layer import status
+from playhead.sandbox.members import Members
+from playhead.sandbox.network import Address, Network
+from playhead.sandbox.seccomp import Call, Listener
+
+_SIGNALS = ("kill", "rt_sigqueueinfo", "pidfd_send_signal")
+
+
+class Referee(Protocol):
+    """What the supervisor asks of the executor, which knows what is allowed."""
+
+    def may_connect(self, address: Address) -> bool: ...
+
+    def may_act(self) -> bool:
+        """Say whether a signal, or a write to a pipe or device, is allowed just now."""
+
+    def refused(self, action: str, why: str, reached: Address | str | None) -> None:
+        """Hear of a refusal, and of the address or path that it concerns."""
+
+    def touched(self, path: str, appends: bool) -> None:
+        """Hear that a file of the view is about to change."""
+
+
+class Supervisor:
+    def __init__(
+        self, files: FileCalls, net: Network, members: Members, referee: Referee, channel: str
+    ) -> None:
+        self._files, self._network, self._members = files, net, members
+        self._referee, self._channel = referee, Address(channel)
+
+    def serve(self, listener: Listener, stop: int) -> None:
+        """Answer calls until the descriptor `stop` is readable, or the run has no process left."""
+        poll = select.poll()
+        for fd in (listener.fd, stop):
+            poll.register(fd, select.POLLIN)
+        while poll.poll() == [(listener.fd, select.POLLIN)]:
+            with contextlib.suppress(OSError):  # The caller has died, or a signal has come.
+                call = listener.receive()
+                answer = self._answer(call)
+                if answer is None:
+                    listener.proceed(call)
+                elif isinstance(answer, Opened):
+                    try:
+                        listener.give(call, *answer)
+                    finally:
+                        os.close(answer.fd)
+                else:
+                    listener.finish(call, answer)
+
+    def _answer(self, call: Call) -> Answer:
+        caller = Caller(call)
+        try:
+            return self._judge(caller)
+        except Refused as refusal:
+            if refusal.is_act and self._referee.may_act():
+                return None
+            self._referee.refused(refusal.action, refusal.why, refusal.path)
+        except PermissionError:
+            why = "from a process that Playhead may not look into"
+            self._referee.refused(f"call {call.name}", why, None)
+        except OSError as error:  # A descriptor or an address that the kernel would not take.
+            return errno.EBADF if error.errno == errno.ENOENT else errno.EFAULT
+        except Exception as error:  # Whatever went wrong, the call must not go ahead unjudged.
+            self._referee.refused(f"call {call.name}", f"which Playhead failed on: {error!r}", None)
+        return errno.EACCES
+
+    def _judge(self, caller: Caller) -> Answer:
+        if caller.name in file_calls.CALLS:
+            return self._files.judge(caller)
+        if caller.name == "bind":
+            return self._bind(caller)
+        if caller.name.startswith(("connect", "send")):
+            return self._connect(caller)
+        if caller.name not in _SIGNALS:
+            raise Refused(f"call {caller.name}", why="which changes the machine", is_act=True)
+        target = caller.number(0)
+        if caller.name == "pidfd_send_signal":
+            target = max(caller.field(f"fdinfo/{target}", "Pid"), 0) or caller.thread
+        if caller.number(1) and self._members.is_outside(target, caller.thread):
+            raise Refused(f"signal the process {target}", why="outside the run", is_act=True)
+        return None
+
+    def _bind(self, caller: Caller) -> Answer:
+        for address in caller.addresses():
+            if address.port is not None:
+                self._network.binds(caller.descriptor(caller.number(0))[len("socket:[") : -1])
+                continue
+            if address.host.startswith("/"):
+                address = Address(self._files.resolve(caller, address.host, follow=False))
+                if error := self._files.check(caller, "create", address.host, True):
+                    return errno.EADDRINUSE if error == errno.EEXIST else error
+            self._network.serves(address)
+        return None
+
+    def _connect(self, caller: Caller) -> Answer:
+        fd, connects = caller.number(0), caller.name == "connect"
+        for address in caller.addresses():
+            if address == self._channel:
+                continue
+            is_probe = connects and address.port is not None and caller.is_datagram(fd)
+            is_granted = self._network.is_granted(caller.thread, is_probe=is_probe)
+            named, is_file = address, address.host.startswith("/")
+            if is_file:
+                address = Address(self._files.resolve(caller, address.host, follow=True))
+            if address.port == 0 or (not is_granted and self._network.is_inside(address)):
+                continue
+            real = status(address.host) if is_file else None
+            if is_file and not (real and stat.S_ISSOCK(real.st_mode)):
+                continue  # Nobody outside listens there.
+            if not (is_granted or network.is_look_up(named) or self._referee.may_connect(named)):
+                verb = "connect to" if connects else "send a datagram to"
+                self._referee.refused(f"{verb} {named}", "", named)
+                return errno.EACCES
+            if real and connects and not self._network.is_inside(address):
+                seen = status(caller.root + address.host)
+                if seen is None or not os.path.samestat(real, seen):
+                    return _connect_for(caller, fd, address.host)
+        return None
+
+
+def _connect_for(caller: Caller, fd: int, path: str) -> int:
+    """Connect the program's socket from here, since an overlay hides who listens on a file."""
+    with caller.socket(fd) as theirs:
+        return theirs.connect_ex(path)

@@ -1,0 +1,72 @@
+"""Which step made which change to a file. The runtime and the executor keep the same books."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from playhead.sandbox.paths import shown
+from playhead.workspace.contents import Change
+from playhead.workspace.file_states import FileState
+
+_MOST_LISTED = 200
+
+
+class StepChanges:
+    """What one call has changed, and the calls inside it."""
+
+    def __init__(self, outer: str | None) -> None:
+        self.outer = outer
+        self.changes: list[Change] = []
+        self.existed: dict[str, bool] = {}  # Whether each path was there when the call began.
+
+    def add(self, path: str, state: FileState, existed: bool) -> None:
+        if state.kind != "appended" and path in self.existed:
+            self.changes = [change for change in self.changes if change[0] != path]
+        if self.existed.setdefault(path, existed) or state.kind != "absent":
+            self.changes.append((path, state))
+
+    def listed(self, directory: str) -> list[dict[str, str]]:
+        """List the files for people, without directories and the inside of `.git`."""
+        kinds = {path: state.kind for path, state in self.changes if "/.git/" not in path}
+        verbs = {path: "modified" if self.existed[path] else "added" for path in kinds}
+        verbs |= {path: "deleted" for path, kind in kinds.items() if kind == "absent"}
+        files = sorted(path for path, kind in kinds.items() if kind != "directory")[:_MOST_LISTED]
+        return [{"path": shown(path, directory), "change": verbs[path]} for path in files]
+
+    def extra(self, directory: str, list_id: str) -> dict[str, Any]:
+        """Give what the step's `extra` says of them."""
+        return {"changed": {"changes": self.listed(directory), "list": list_id}}
+
+
+class OpenCalls:
+    """The tools and processes that are running, and who has last opened each file."""
+
+    def __init__(self) -> None:
+        self.calls: dict[str, StepChanges] = {}
+        self.openers: dict[str, str | None] = {}  # None for the program's ordinary code.
+        self.appending: set[str] = set()  # The files that were last opened to append.
+
+    def begin(self, step_id: str, outer: str | None) -> None:
+        self.calls[step_id] = StepChanges(outer)
+
+    def opened(self, path: str, appends: bool) -> None:
+        (self.appending.add if appends else self.appending.discard)(path)
+
+    def owner(self, path: str, ending: str | None) -> str | None:
+        """Name the call that has changed a file, or None for ordinary code.
+
+        That is whoever has just opened it. A change by a child process, or through a file that
+        was opened earlier, is put down to the call that is ending, or else to the latest one.
+        """
+        if path in self.openers and self.openers[path] in (None, *self.calls):
+            return self.openers[path]
+        return ending or next(reversed(self.calls), None)
+
+    def credit(self, owner: str | None, path: str, state: FileState, existed: bool) -> None:
+        while owner and (call := self.calls.get(owner)):
+            call.add(path, state, existed)
+            owner = call.outer
+
+    def looked(self) -> None:
+        """All changes so far are credited. What ordinary code has open, a call may write next."""
+        self.openers = {path: who for path, who in self.openers.items() if who in self.calls}

@@ -1,0 +1,209 @@
+"""What is at a path: how it is read for keeping, and how it is put back.
+
+A SQLite database counts as one file, together with its journal and its write-ahead log.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import stat
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+MOST_BYTES = 10_000_000  # Of one file.
+Signature = tuple[int, ...] | None  # It differs once the file has changed. None for no file.
+
+_SQLITE = b"SQLite format 3\0"
+_SIDECARS = ("-wal", "-shm", "-journal")
+_SECRET_NAME = (
+    r"(?i)/(?:\.env(?:\.[^/]*|rc)?|[^/]*\.(?:env|pem|key|p12|pfx|jks|keystore)|id_[a-z]+\d*"
+    r"|\.(?:netrc|pgpass|npmrc|pypirc|git-credentials)|\.?(?:credentials?|secrets?)(?:\.\w+)?"
+    r"|[^/]*(?:token[_.-]?cache|access[_-]?tokens?|msal)[^/]*|\.?tokens?(?:\.(?:json|pickle|txt))?"
+    r"|\.(?:ssh|aws|azure|gnupg|kube|docker)/.*|\.config/(?:gcloud|gh)/.*)$"
+)
+_SECRET_CONTENT = rb'PRIVATE KEY-----|"(?:refresh|access)_?[tT]oken"\s*:\s*"[^"]{8}'
+_parked: dict[tuple[int, int], int] = {}  # Our descriptors of files that the program has open.
+
+
+class FileState(NamedTuple):
+    """`data` is a file's bytes, a link's target, the appended bytes, or why it was not kept."""
+
+    kind: Literal["absent", "file", "link", "directory", "appended", "unkept"]
+    data: bytes = b""
+    mode: int = 0
+
+
+ABSENT = FileState("absent")
+TOO_LARGE = FileState("unkept", b"it is over %d MB" % (MOST_BYTES // 10**6))
+SECRET = FileState("unkept", b"it may hold credentials")
+
+
+def main_file(path: str) -> str:
+    """Give the database for one of SQLite's side files, and any other path as it is."""
+    if path.endswith(_SIDECARS) and os.path.isfile(database := path.rpartition("-")[0]):
+        return database
+    return path
+
+
+def signature(place: str, entry: os.stat_result | None = None) -> Signature:
+    """Give the file's signature. Only files, links and directories have one."""
+    try:
+        entry = entry or os.lstat(place)
+    except (OSError, ValueError):
+        return None
+    if stat.S_ISDIR(entry.st_mode):
+        return (stat.S_IFDIR,)
+    if not (stat.S_ISREG(entry.st_mode) or stat.S_ISLNK(entry.st_mode)):
+        return None
+    own = (entry.st_mode, entry.st_size, entry.st_mtime_ns)
+    if entry.st_size and entry.st_size % 512 == 0:  # As a database's size always is.
+        with contextlib.suppress(OSError):
+            if (log := os.lstat(f"{place}-wal")).st_size:
+                return (*own, log.st_size, log.st_mtime_ns)
+    return own
+
+
+def size_in(found: Signature) -> int:
+    return found[1] if found and found[1:] else 0
+
+
+def read_state(place: str, *, appended_after: int | None = None) -> FileState:
+    """Read what is there, or only the bytes that follow the first `appended_after`."""
+    found = signature(place)
+    if found is None:
+        return ABSENT
+    if stat.S_ISDIR(found[0]):
+        return FileState("directory")
+    try:
+        if stat.S_ISLNK(found[0]):
+            return FileState("link", os.fsencode(os.readlink(place)))
+        if re.search(_SECRET_NAME, place):
+            return SECRET
+        if found[1] - (appended_after or 0) > MOST_BYTES:
+            return TOO_LARGE
+        data = _read(place, appended_after or 0)
+        if found[3:] and data.startswith(_SQLITE):
+            data = _with_log(data, _read(f"{place}-wal", 0))
+    except OSError as error:
+        return FileState("unkept", f"it could not be read: {error.strerror}".encode())
+    kind: Literal["file", "appended"] = "file" if appended_after is None else "appended"
+    return checked(FileState(kind, data, stat.S_IMODE(found[0])))
+
+
+def checked(state: FileState) -> FileState:
+    """Give the state as it may be kept: not at all if it holds a private key or a token."""
+    return SECRET if re.search(_SECRET_CONTENT, state.data) else state
+
+
+def is_secret(path: str) -> bool:
+    return re.search(_SECRET_NAME, path) is not None
+
+
+def open_files() -> Counter[tuple[int, int]]:
+    """Count the program's descriptors of each file, by its device and inode."""
+    found: Counter[tuple[int, int]] = Counter()
+    with contextlib.suppress(OSError):
+        for fd in set(map(int, os.listdir("/dev/fd"))).difference(_parked.values()):
+            with contextlib.suppress(OSError):
+                entry = os.fstat(fd)
+                found[entry.st_dev, entry.st_ino] += 1
+    return found
+
+
+def _read(place: str, start: int) -> bytes:
+    """Closing any descriptor of a file drops the process's POSIX locks on it, SQLite's too.
+
+    So ours stays open for as long as the program has one.
+    """
+    entry = os.stat(place)
+    key = (entry.st_dev, entry.st_ino)
+    if key not in _parked:
+        _parked[key] = os.open(place, os.O_RDONLY)
+    try:
+        return os.pread(_parked[key], max(entry.st_size - start, 0), start)
+    finally:
+        for unused in _parked.keys() - open_files().keys():
+            os.close(_parked.pop(unused))
+
+
+@contextlib.contextmanager
+def _database(data: bytes, log: bytes = b"") -> Iterator[tuple[Any, str]]:
+    import sqlite3
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="playhead-") as directory:
+        path = os.path.join(directory, "db")
+        for name, content in ((path, data), (f"{path}-wal", log)):
+            with open(name, "wb") as file:
+                file.write(content)
+        try:
+            with contextlib.closing(sqlite3.connect(path)) as connection:
+                yield connection, path
+        except sqlite3.Error as error:
+            raise OSError(0, str(error)) from None
+
+
+def _with_log(data: bytes, log: bytes) -> bytes:
+    with _database(data, log) as (connection, path):
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        connection.close()
+        return _read(path, 0)
+
+
+def is_same(one: FileState, other: FileState) -> bool:
+    """Compare two states, but for a database's counters, which change when it is copied."""
+    if one.kind != other.kind or one.kind == "unkept":
+        return False
+    start = 100 if one.data.startswith(_SQLITE) else 0
+    return one.data[start:] == other.data[start:]
+
+
+def write_state(path: str, state: FileState) -> None:
+    """Make the path so. A file is changed in place, since the program may have it open."""
+    found = signature(path)
+    if state.kind == "unkept" or (found and state.kind == "directory" and os.path.isdir(path)):
+        return
+    if found and not (state.kind in ("file", "appended") and stat.S_ISREG(found[0])):
+        _remove(path, found)
+        found = None
+    if state.kind == "absent":
+        return
+    os.makedirs(path if state.kind == "directory" else os.path.dirname(path), exist_ok=True)
+    if state.kind == "link":
+        os.symlink(os.fsdecode(state.data), path)
+    elif state.kind != "directory":
+        if found and not found[0] & stat.S_IWUSR:
+            os.chmod(path, 0o600)
+        if state.data.startswith(_SQLITE) and found and os.path.exists(f"{path}-wal"):
+            _copy_database(state.data, path)
+        else:
+            with open(path, "ab" if state.kind == "appended" else "wb") as file:
+                file.write(state.data)
+        if state.mode and stat.S_IMODE(os.stat(path).st_mode) != state.mode:
+            os.chmod(path, state.mode)
+
+
+def _remove(path: str, found: tuple[int, ...]) -> None:
+    import shutil
+
+    if stat.S_ISDIR(found[0]):
+        shutil.rmtree(path)
+        return
+    for each in (path, *(path + ending for ending in _SIDECARS)):
+        if each == path or (os.path.isfile(each) and found[1] % 512 == 0):
+            os.unlink(each)
+
+
+def _copy_database(data: bytes, path: str) -> None:
+    """Through SQLite, so that the log and any open connection agree with the new pages."""
+    import sqlite3
+
+    def unless_busy(status: int, *_: int) -> None:
+        if status in (5, 6):
+            raise OSError(0, "the database is locked")
+
+    with _database(data) as (source, _), contextlib.closing(sqlite3.connect(path)) as target:
+        source.backup(target, progress=unless_busy)
