@@ -32,12 +32,15 @@ def _report(recorded: Recorded) -> None:
         )
     elif "model" not in recorded.signs:
         remark("no model call was seen. To see what is hooked: playhead doctor")
+    functions = {
+        sign.partition(" ")[2]: sign.partition(" ")[0] for sign in recorded.seen("seen_in")
+    }
     for name in recorded.seen("uncontrolled"):
         from playhead.inspector.control import control_advice
 
         remark(
             f"{name} was only seen in the messages, so a replay cannot skip it.\n"
-            f"  {control_advice(name)}"
+            f"  {control_advice(name, functions.get(name))}"
         )
     runs = recorded.seen("run") or [str(recorded.run_id)]
     if runs[1:]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from playhead.dialects import streams, wire
+from playhead.dialects import openai_actions, streams, wire
 from playhead.dialects.openai_chat import ROLES
 from playhead.dialects.wire import Json, as_list, as_object, count, leftovers, objects, string
 from playhead.model.messages import (
@@ -49,6 +49,12 @@ def read_item(item: Any) -> list[Message]:
         case {"type": "function_call" | "custom_tool_call", "name": str()}:
             rest = leftovers(item, "call_id", "name", "arguments", "input", *_ECHOED)
             return [Message("assistant", (*_read_output(item), *rest))]
+        case {"type": str(kind)} if kind in openai_actions.RESULTS:
+            return [Message("tool", (openai_actions.read_result(item),))]
+        case {"type": str(kind)} if kind in openai_actions.CALLS:
+            rest = leftovers(item, "call_id", *openai_actions.ARGUMENT_FIELDS, *_ECHOED)
+            call = openai_actions.read_call(item)
+            return [Message("assistant", (call, *rest) if isinstance(call, ToolCall) else (call,))]
         case {"type": str(kind)} if not kind.endswith(("_output", "_response")):
             return [Message("assistant", tuple(_read_output(item)))]
     return wire.unknown_item(item)
@@ -73,6 +79,8 @@ def _read_output(item: Any) -> list[Part]:
             return [ToolCall(string(item.get("call_id")), name, arguments)]
         case {"type": "custom_tool_call", "name": str(name)}:
             return [ToolCall(string(item.get("call_id")), name, item.get("input", ""))]
+        case {"type": str(kind)} if kind in openai_actions.CALLS:
+            return [openai_actions.read_call(item)]
         case {"type": "reasoning"}:
             blocks = objects(item.get("summary")) + objects(item.get("content"))
             return [Reasoning("\n\n".join(string(block.get("text")) or "" for block in blocks))]
@@ -204,6 +212,8 @@ def _write_item(part: Text | Reasoning | ToolCall, key: str, asked: Prompt) -> J
         content = [{"type": "output_text", "text": part.text, "annotations": []}]
         said = {"role": "assistant", "content": content, "status": "completed"}
         return {"type": "message", "id": f"msg_{key}", **said}
+    if openai_actions.is_offered(part.name, asked):
+        return openai_actions.write_call(part, key)
     call = {"call_id": part.id, "name": part.name, "status": "completed"}
     text = wire.arguments_text(part.arguments)
     if wire.takes_free_text(asked, part.name):
@@ -255,6 +265,8 @@ def _item_events(item: Json) -> Iterator[tuple[str, Json]]:
             yield "reasoning_summary_text.delta", {**at, "delta": part["text"]}
             yield "reasoning_summary_text.done", {**at, "text": part["text"]}
             yield "reasoning_summary_part.done", {**at, "part": part}
+    elif item["type"] in openai_actions.CALLS:
+        yield "output_item.added", {"item": {**item, "status": "in_progress"}}
     else:
         field = "arguments" if "arguments" in item else "input"
         yield "output_item.added", {"item": {**item, "status": "in_progress", field: ""}}
@@ -284,4 +296,7 @@ def set_text(item: Json, text: str) -> None:
 
 
 def set_result(item: Json, index: int, edit: ReplaceResult) -> None:
-    item["output"] = edit.text
+    if item.get("type") in openai_actions.RESULTS:
+        openai_actions.set_result(item, edit)
+    else:
+        item["output"] = edit.text

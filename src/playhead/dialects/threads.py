@@ -34,7 +34,7 @@ _DIALECT = "openai_responses"
 _REFERENCES = ("conversation", "previous_response_id")
 _CONVERSATIONS = re.compile(r"/conversations(?:/([^/?]+)/items(?:/([^/?]+))?)?/?(?:\?|$)")
 _RETRIEVAL = re.compile(r"/responses/[^/?]+(?:\?|$)")
-_SELF_CONTAINED = ("message", "function_call", "custom_tool_call")
+_SELF_CONTAINED = ("message", "function_call", "custom_tool_call", "shell_call", "apply_patch_call")
 
 
 @dataclass(slots=True)

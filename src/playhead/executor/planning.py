@@ -10,7 +10,7 @@ from playhead import dialects
 from playhead.dialects.choosing import parse_dialect
 from playhead.executor.permits import parse_policy
 from playhead.executor.spec import ForkSpec
-from playhead.inspector.control import control_advice, uncontrolled_tools
+from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
 from playhead.inspector.view import RunView
 from playhead.journal.files import new_id
 from playhead.model import edits
@@ -46,7 +46,7 @@ def plan_fork(view: RunView, spec: ForkSpec, settings: Settings) -> Plan:
     for name in policy.stubs.keys() & set(uncontrolled_tools(view.steps)):
         raise PlayheadError(
             f"{name} was only observed, so --stub cannot keep it from running.",
-            control_advice(name),
+            control_advice(name, seen_in(view.steps, name)),
         )
     request_edits = list(_request_edits(view, spec))
     anchor = _anchor(view, spec, has_request_edits=bool(request_edits))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from playhead.executor.controller import Verdict
 from playhead.executor.permits import parse_policy
 from playhead.executor.spec import ForkSpec
-from playhead.inspector.control import control_advice, uncontrolled_tools
+from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
 from playhead.inspector.view import RunView
 from playhead.model.values import is_lossy, parse_value
 
@@ -21,7 +21,7 @@ def cautions(view: RunView) -> Iterator[str]:
     for name in uncontrolled_tools(view.steps):
         yield (
             f"{name} is not controlled, so its code runs again, in the sandbox.\n"
-            f"  {control_advice(name)}"
+            f"  {control_advice(name, seen_in(view.steps, name))}"
         )
     lossy = (
         s for s in view.steps if s.kind != "state" and is_lossy(getattr(s.detail, "value", None))

@@ -26,6 +26,7 @@ from playhead.model.values import (
 from playhead.replay import foreign
 
 _WITH_FIELDS = ("dataclass", "pydantic", "namedtuple", "object")
+_TEXT_FIELDS = ("output", "stdout", "content", "text", "result")
 _WITH_ITEMS = ("tuple", "set", "frozenset", "deque", "table")
 _FROM_SCALARS = ("enum", "subclass", "decimal", "uuid", "path", "datetime", "date", "time", "cell")
 
@@ -43,7 +44,11 @@ def returning(call: Step, text: str, like: Step | None) -> Step:
     before = like.detail if like and isinstance(like.detail, Invocation) else Invocation()
     if isinstance(before.value, str) and not isinstance(value, str):
         value = text  # The tool gives JSON as text, and so must the edit.
-    detail = replace(call.detail, value=shaped_like(before.value, value), form=before.form)
+    is_bare_text = value == text and before.form in ("value", "awaitable")
+    placed = _with_text(before.value, text) if is_bare_text else None
+    detail = replace(
+        call.detail, value=placed or shaped_like(before.value, value), form=before.form
+    )
     return replace(call, status="ok", detail=detail)
 
 
@@ -59,6 +64,25 @@ def _exiting(call: Step, fields: dict[str, Any] | None, text: str, like: Step | 
     assert isinstance(call.detail, Invocation)
     detail = replace(call.detail, value=value)
     return replace(call, status="error" if status else "ok", detail=detail)
+
+
+def _with_text(recorded: Any, text: str) -> Any:
+    """Put text in the one field of a structured result that holds its text. Else return None."""
+    tag = tag_of(recorded)
+    if tag in _WITH_FIELDS:
+        fields = _with_text(recorded["value"], text)
+        return fields and {**recorded, "value": fields}
+    if isinstance(recorded, list) and len(recorded) == 1:
+        item = _with_text(recorded[0], text)
+        return item and [item]
+    if tag or not isinstance(recorded, dict):
+        return None
+    places = {
+        name: text if isinstance(recorded[name], str) else _with_text(recorded[name], text)
+        for name in recorded.keys() & _TEXT_FIELDS
+    }
+    places = {name: value for name, value in places.items() if value is not None}
+    return {**recorded, **places} if len(places) == 1 else None
 
 
 def raising(call: Step, message: str, like: Step | None) -> Step:

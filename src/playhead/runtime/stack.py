@@ -38,10 +38,42 @@ def _is_main(module_globals: dict[str, object]) -> bool:
     return module_globals.get("__name__") == "__main__"
 
 
-def is_user_class(cls: type) -> bool:
+def package_of(filename: str) -> str:
+    """Return the directory or file that an installed file has under `site-packages`."""
+    return filename.rpartition("-packages" + os.sep)[2].partition(os.sep)[0]
+
+
+def file_of(cls: type) -> str | None:
     name = getattr(cls, "__module__", None)
     file = getattr(sys.modules.get(name), "__file__", None) if isinstance(name, str) else None
-    return is_user_file(file) if isinstance(file, str) else name == "__main__"
+    return file if isinstance(file, str) else None
+
+
+def is_user_class(cls: type) -> bool:
+    file = file_of(cls)
+    return is_user_file(file) if file else getattr(cls, "__module__", None) == "__main__"
+
+
+class Callers:
+    """The functions that are on the stack when it is made."""
+
+    __slots__ = ("_codes",)
+
+    def __init__(self) -> None:
+        self._codes: list[CodeType] = []
+        frame: FrameType | None = sys._getframe(1)
+        while frame:
+            self._codes.append(frame.f_code)
+            frame = frame.f_back
+
+    @property
+    def files(self) -> set[str]:
+        return {code.co_filename for code in self._codes}
+
+    def include(self, code: CodeType) -> bool:
+        """Whether this function is among them. Its code may have been copied since."""
+        name = code.co_name
+        return any(each.co_name == name and each == code for each in self._codes)
 
 
 def _is_ours(code: CodeType) -> bool:
@@ -87,6 +119,23 @@ def user_function() -> str | None:
             return f"{module}:{name}"
         frame = frame.f_back
     return None
+
+
+def _is_standard(filename: str) -> bool:
+    return filename.startswith(_NOT_USERS) and "-packages" not in filename
+
+
+def called_by_user() -> bool:
+    """Whether the user's code does this, with at most the standard library in between."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame and (_is_ours(frame.f_code) or _is_standard(frame.f_code.co_filename)):
+        frame = frame.f_back
+    return frame is not None and is_user_code(frame.f_code, frame.f_globals)
+
+
+def called_from_text() -> bool:
+    """Whether code that was given to `eval` or `exec` is on the stack."""
+    return any(file[:1] == "<" and not file.startswith("<frozen ") for file in Callers().files)
 
 
 def hide_frames(error: BaseException) -> None:

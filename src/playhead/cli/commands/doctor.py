@@ -12,7 +12,7 @@ from playhead import __version__
 from playhead.cli.opening import open_archive
 from playhead.cli.output import harmless, json_option, print_json
 from playhead.executor.doctor import probe
-from playhead.inspector.control import control_advice, uncontrolled_tools
+from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
 from playhead.model.steps import TOOLS, Invocation
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
@@ -47,13 +47,14 @@ def _about_run(workspace: Workspace, ref: str | None) -> dict[str, Any]:
         return {"run": None, "tools": [], "problems": []}
     recording = archive.load(archive.resolve(ref or "last"))
     uncontrolled = uncontrolled_tools(recording.steps)
+    advice = {name: control_advice(name, seen_in(recording.steps, name)) for name in uncontrolled}
     tools = {
         step.name: {
             "name": step.name,
             "class": step.detail.tool_class,
             "function": step.detail.function,
             "controlled": step.name not in uncontrolled,
-            "advice": control_advice(step.name) if step.name in uncontrolled else None,
+            "advice": advice.get(step.name),
         }
         for step in recording.steps
         if step.kind in TOOLS and isinstance(step.detail, Invocation)

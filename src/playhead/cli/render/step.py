@@ -10,7 +10,7 @@ from playhead.cli.render.context import context_lines, context_title
 from playhead.cli.render.lines import Line, Screen, Span, clip, width_of
 from playhead.cli.render.messages import called_tools, message_line, message_lines, part_lines
 from playhead.inspector.changes import Change, changes, turn
-from playhead.inspector.control import control_advice
+from playhead.inspector.control import control_advice, seen_in
 from playhead.inspector.documents import step_document
 from playhead.inspector.files import step_patch
 from playhead.inspector.shapes import RequestDocument, ResponseDocument, StepDocument
@@ -74,7 +74,9 @@ class _Page:
             "agent": view.agent(step),
             "intent": step.intent,
             "labels": units.pairs(document["labels"]),
-            "observed": not step.controlled and not view.run.imported and control_advice(step.name),
+            "observed": not step.controlled
+            and not view.run.imported
+            and control_advice(step.name, seen_in([step], step.name)),
         }
         for name, value in fields.items():
             if value:

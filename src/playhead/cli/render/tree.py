@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from playhead.cli.render import gist, units
 from playhead.cli.render.lines import Line, Screen, Span, clip, width_of
 from playhead.inspector.changes import state_changes
-from playhead.inspector.control import control_advice, uncontrolled_tools
+from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
 from playhead.inspector.documents import step_row
 from playhead.inspector.plumbing import folds
 from playhead.inspector.view import RunView
@@ -96,7 +96,7 @@ def _ending(view: RunView, screen: Screen) -> Iterator[Line]:
         yield from screen.field("problem", problem, "yellow")
     for name in [] if run.imported else uncontrolled_tools(view.steps):
         yield from screen.field("observed", f"{name} was only seen in the messages.", "yellow")
-        yield from screen.field("", control_advice(name))
+        yield from screen.field("", control_advice(name, seen_in(view.steps, name)))
 
 
 def _excerpt(screen: Screen, name: str, text: str) -> Iterator[Line]:

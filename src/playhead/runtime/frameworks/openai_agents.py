@@ -8,6 +8,7 @@ from functools import wraps
 from types import ModuleType
 from typing import Any
 
+from playhead.dialects import openai_actions
 from playhead.runtime.context import current, inside
 from playhead.runtime.frameworks import openai_agents_actions
 from playhead.runtime.frameworks.adapter import (
@@ -91,6 +92,7 @@ async def _turn(turn: Any, /, *args: Any, **kwargs: Any) -> Any:
 async def _tools(get: Any, /, *args: Any, **kwargs: Any) -> Any:
     tools = await get(*args, **kwargs)
     serve(tool.name for tool in tools if hasattr(tool, "on_invoke_tool"))
+    serve(openai_actions.NAMES)
     return tools
 
 

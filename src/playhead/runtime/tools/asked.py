@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Callable, Mapping
+from types import CodeType
 from typing import TYPE_CHECKING, Any
 
 from playhead import dialects
@@ -16,22 +16,26 @@ from playhead.model.values import tagged
 from playhead.runtime.context import Where, contained, process
 from playhead.runtime.effects import Effect
 from playhead.runtime.runs import ActiveRun, now
+from playhead.runtime.stack import Callers, is_user_file
 from playhead.runtime.tools import discovery
 from playhead.runtime.tools.binding import CONVERTED, EQUAL, NO_FIT, Binding
+from playhead.runtime.tools.proof import Proof, is_action
 
 if TYPE_CHECKING:
     from playhead.dialects import PromptReader
+    from playhead.runtime.tools.mentions import Mentions
 
 _NAME = re.compile(rb'"name":\s*"([\w.-]+)"')
 _MOST_OPEN = 1024  # A call that is really structured output is never answered.
 
 
 class Asked:
-    __slots__ = ("at", "by", "call", "claim", "where")
+    __slots__ = ("at", "by", "call", "claim", "seen_in", "where")
 
     def __init__(self, call: ToolCall, by: Effect) -> None:
         self.call, self.by, self.where, self.at = call, by.id, by.where, now()
         self.claim = NO_FIT  # How well the best call of a function has fitted so far.
+        self.seen_in: dict[str, CodeType] = {}  # Functions that got its values, and made no step.
 
     @property
     def links(self) -> dict[str, str | None]:
@@ -54,6 +58,7 @@ class AskedCalls:
         self._open: dict[tuple[str, int], Asked] = {}
         self._streams: dict[str, tuple[Effect, Callable[[], Reply]]] = {}
         self._prompts: PromptReader | None = None
+        self.mentions: Mentions | None = None  # Set by the first text that names a function.
 
     @contained
     def streaming(self, model: Effect, chunk: bytes, reply_so_far: Callable[[], Reply]) -> None:
@@ -61,19 +66,27 @@ class AskedCalls:
         if b"response.created" not in chunk and b"response.in_progress" not in chunk:
             discovery.arm({name.decode() for name in _NAME.findall(chunk)} - model.where.served)
 
-    def replied(self, model: Effect, reply: Reply) -> None:
+    def replied(self, model: Effect, reply: Reply, callers: Callers) -> None:
         self._streams.pop(model.id, None)
-        if calls := reply.tool_calls:
-            self._add(model, calls)
-            discovery.arm({call.name for call in calls} - model.where.served)
-            if model.where.run.controlled:
-                _tell_workers(model, calls)
+        if calls := self._add(model, reply.tool_calls):
+            discovery.arm_calls([c for c in calls if c.name not in model.where.served], callers)
 
-    def _add(self, model: Effect, calls: tuple[ToolCall, ...]) -> None:
+    def mentioned(self, model: Effect, callers: Callers, read: Callable[[], Reply]) -> None:
+        """Note a reply whose text names something that the user's code knows."""
+        if self.mentions is None:
+            from playhead.runtime.tools.mentions import Mentions
+
+            self.mentions = self.mentions or Mentions()  # Another thread may have got here first.
+        self.mentions.add(model, callers, read)
+
+    def _add(self, model: Effect, calls: tuple[ToolCall, ...]) -> tuple[ToolCall, ...]:
+        if discovery.is_older():
+            calls = tuple(call for call in calls if not is_action(call))
         for index, call in enumerate(calls):
             self._open.setdefault((model.id, index), Asked(call, model)).call = call
         while len(self._open) > _MOST_OPEN:
             self._open.pop(next(iter(self._open)), None)
+        return calls
 
     def _all(self) -> list[Asked]:
         for model, reply_so_far in list(self._streams.values()):
@@ -108,13 +121,44 @@ class AskedCalls:
         )
         return asked
 
+    def claim_handed(
+        self,
+        where: Where,
+        proofs: Mapping[str, Proof],
+        binding: Binding,
+        label: str,
+        code: CodeType,
+    ) -> Asked | None:
+        """The same for a function that counts only if it is handed the model's values."""
+        from playhead.runtime.tools import holding
+
+        waiting = [a for a in self._all() if a.call.name in proofs and a.where.tool == where.tool]
+        waiting.sort(key=lambda a: (a.claim, not where.strand.startswith(a.where.strand)))
+        for asked in waiting:
+            call, proof = asked.call, proofs[asked.call.name]
+            if not isinstance(call.arguments, dict):
+                continue
+            values = {key: value for key, value in call.arguments.items() if value is not None}
+            held = holding.find(binding.arguments, values)
+            if held and holding.proves(held, values, proof, call.name, binding.receiver):
+                asked.claim = EQUAL
+                binding.keep(held, values)
+                return asked
+            has_all = held and values and len(held.places) == len(values)
+            is_namesake = code.co_name == call.name and values.keys() & binding.arguments.keys()
+            if (has_all or is_namesake) and not any(map(Callers().include, asked.seen_in.values())):
+                asked.seen_in[label] = code
+        return None
+
     def as_dispatched(self) -> dict[str, bool]:
         return {asked.call.name: True for asked in self._all()}
 
     def claim_named(self, name: str, arguments: Any, call_id: str | None = None) -> Asked | None:
         """The same for a tool that is caught by other means, as by a framework's adapter."""
-        waiting = [a for a in self._all() if a.call.name == name and a.claim < CONVERTED]
-        by_id = [a for a in waiting if call_id and a.call.id == call_id]
+        unclaimed = [a for a in self._all() if a.claim < CONVERTED]
+        waiting = [a for a in unclaimed if a.call.name == name]
+        actions = [a for a in unclaimed if is_action(a.call)]  # A framework may rename those.
+        by_id = [a for a in (*waiting, *actions) if call_id and a.call.id == call_id]
         by_arguments = [a for a in waiting if dump_json(a.call.arguments) == arguments]
         asked = next(iter(by_id or by_arguments or waiting), None)
         if asked:
@@ -123,19 +167,19 @@ class AskedCalls:
 
     def uncontrolled(self) -> list[dict[str, Any]]:
         """The open calls that code which Playhead cannot stop may be serving at this moment."""
-        observed, doubtful = (process.handover.get(key, ()) for key in ("observed", "doubtful"))
+        observed = process.handover.get("observed", ())
         return [
             asked.for_guard()
             for asked in self._all()
             if (name := asked.call.name) not in asked.where.served
-            and (
-                name in doubtful
-                or not (asked.claim or (name not in observed and discovery.is_caught(name)))
-            )
+            and not asked.claim
+            and (name in observed or not discovery.is_caught(name))
         ]
 
     def settle(self, where: Where, url: str, dialect: str, body: bytes) -> None:
         """Before a model call: a result that no known function gave becomes an observed step."""
+        if self.mentions:
+            self.mentions.close(where)
         answered = []
         for key, asked in list(self._open.items()):
             if asked.claim:
@@ -158,18 +202,6 @@ class AskedCalls:
                     break
 
 
-def _tell_workers(model: Effect, calls: tuple[ToolCall, ...]) -> None:
-    """A call may be handed to another process, where its function is not taken over."""
-    handover, run = process.handover, model.where.run
-    served_here = {*handover.get("controlled", ())}.difference(handover.get("observed", ()))
-    unsure = [call for call in calls if call.name not in served_here | model.where.served]
-    if unsure and run.id == handover["run"] and not handover.get("live"):
-        from playhead.runtime.guard import is_child
-
-        described = [Asked(call, model).for_guard() for call in unsure]
-        run.send({"t": "asked", "by": os.getpid() if is_child() else 0, "calls": described}).wait()
-
-
 def _latest_results(messages: Any) -> list[ToolResult]:
     """Results turn by turn from the latest, since some servers use the same call id every time."""
     turns: list[list[ToolResult]] = [[]]
@@ -185,7 +217,7 @@ def _observe(asked: Asked, result: ToolResult) -> None:
     call = asked.call
     discovery.missed(call.name)
     asked.where.run.first_time(f"uncontrolled:{call.name}")
-    fields = {
+    fields: dict[str, Any] = {
         "kind": "tool",
         "name": call.name,
         "at": asked.at,
@@ -193,6 +225,12 @@ def _observe(asked: Asked, result: ToolResult) -> None:
         "source": None,
     }
     fields["tool_class"] = process.settings.effects.get(call.name, "unknown")
+    if len(asked.seen_in) == 1:
+        ((label, code),) = asked.seen_in.items()
+        # The settings cannot name a nested function. They can name its package.
+        if "<" not in label or not is_user_file(code.co_filename):
+            fields["extra"] = {"seen_in": label}
+            asked.where.run.first_time(f"seen_in:{label} {call.name}")
     arguments = call.arguments if isinstance(call.arguments, dict) else {"input": call.arguments}
     effect = Effect(asked.where, {**fields, **asked.links}, dump_json(tagged(arguments)))
     effect.answer.wait()

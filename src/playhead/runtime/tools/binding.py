@@ -6,9 +6,12 @@ import contextlib
 import copy
 import inspect
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from playhead.runtime.tools.objects import attributes
+
+if TYPE_CHECKING:
+    from playhead.runtime.tools.holding import Held
 
 NO_FIT, SAME_NAMES, CONVERTED, EQUAL = range(4)
 
@@ -22,7 +25,7 @@ class Binding:
     `owner` is the qualified name of the class that defines the function, if it is a method.
     """
 
-    __slots__ = ("_bound", "_in_receiver", "_nest", "_rest", "arguments", "receiver")
+    __slots__ = ("_bound", "_held", "_in_receiver", "_nest", "_rest", "arguments", "receiver")
 
     def __init__(
         self,
@@ -34,6 +37,7 @@ class Binding:
         self._bound = signature.bind(*args, **kwargs)
         self._nest: str | None = None  # The one parameter that holds all of the tool's arguments.
         self._rest: str | None = None
+        self._held: Held | None = None
         self._in_receiver = False  # The arguments are in `self`, as in `Pay(**args).run()`.
         self.receiver: Any = None
         self.arguments = dict(self._bound.arguments)
@@ -77,14 +81,32 @@ class Binding:
         elif nest is not None and isinstance(inner := _parsed(self.arguments[nest]), dict):
             self._nest, self.arguments = nest, inner
         elif dispatches is not None:
-            carrier = next(
-                k for k, v in self.arguments.items() if isinstance(v, str) and v == dispatches
-            )
-            del self.arguments[carrier]
+            self._drop(dispatches)
+
+    def _drop(self, name: str) -> None:
+        carrier = next(k for k, v in self.arguments.items() if isinstance(v, str) and v == name)
+        del self.arguments[carrier]
+
+    def without_name(self, name: str) -> None:
+        """Leave only the tool's own arguments of a dispatcher's, where the model's are unknown."""
+        self._drop(name)
+        if len(self.arguments) == 1:
+            ((nest, value),) = self.arguments.items()
+            if type(inner := _parsed(value)) is dict and all(type(key) is str for key in inner):
+                self._nest, self.arguments = nest, inner
+
+    def keep(self, held: Held, asked: dict[str, Any]) -> None:
+        """Leave only the model's values that the call has, and none of its contexts."""
+        self._held = held
+        self.arguments = {key: value for key, value in asked.items() if key in held.places}
 
     def edited(self, changes: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """The call's `args` and `kwargs`, with some of the tool's arguments changed."""
         values = self._bound.arguments
+        if self._held is not None:
+            from playhead.runtime.tools.holding import changed
+
+            changes = changed(self._held, changes)
         if self._nest is not None:
             merged = {**self.arguments, **changes}
             values[self._nest] = (

@@ -7,9 +7,17 @@ import gc
 import sys
 import weakref
 from collections import defaultdict
+from collections.abc import Callable
 from types import CodeType, FunctionType
+from typing import TYPE_CHECKING
 
 from playhead.runtime.context import contained, process
+from playhead.runtime.tools.proof import Proof, is_action
+
+if TYPE_CHECKING:
+    from playhead.model.messages import ToolCall
+    from playhead.runtime.stack import Callers
+    from playhead.runtime.tools.search import Heap
 
 # Names that a decorator, the settings or a framework's adapter catches, or that are no tools.
 declared: set[str] = set()
@@ -26,6 +34,7 @@ class _Closures:
         self._code = code
         self._quiet = 0  # The references to the code while no function uses it.
         self.serves: dict[str, bool] = {}
+        self.handed: dict[str, Proof] = {}
 
     def take_over_new(self) -> None:
         if sys.getrefcount(self._code) > self._quiet:
@@ -33,7 +42,9 @@ class _Closures:
 
             for function in gc.get_referrers(self._code):
                 if type(function) is FunctionType:
-                    take_over(function).tool.serves.update(self.serves)
+                    tool = take_over(function).tool
+                    tool.serves.update(self.serves)
+                    tool.handed.update(self.handed)
         self._quiet = sys.getrefcount(self._code)
 
 
@@ -44,17 +55,47 @@ class _Found:
         self.is_sure = False
         self.failures = 0
         self.modules = 0
+        self.was_missed = False
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.functions or self.closures)
+
+    def add(self, function: FunctionType, code: CodeType) -> _Closures | None:
+        """Remember a function. For a nested one, return what stands for its later copies."""
+        if "<locals>" not in function.__qualname__:
+            self.functions.append(weakref.ref(function))
+            return None
+        closures = _closures.setdefault(id(code), _Closures(code))
+        if closures not in self.closures:
+            self.closures.append(closures)
+        return closures
+
+    def take_over_new(self) -> None:
+        for closures in self.closures:
+            closures.take_over_new()
+
+    def is_stale(self) -> bool:
+        """Whether it was never searched for, or what was found has been replaced."""
+        return not self.modules or any(map(_is_replaced, self.functions))
 
     def is_due(self) -> bool:
         """Whether to search again. A search takes tens of milliseconds, so misses back off."""
         if self.failures:
             self.failures += 1
             return self.modules != len(sys.modules) or self.failures.bit_count() == 1
-        return not (self.functions or self.closures) or any(map(_is_replaced, self.functions))
+        return self.is_empty or any(map(_is_replaced, self.functions))
 
 
 _found: defaultdict[str, _Found] = defaultdict(_Found)
+# The same for `handed.py`, by the tool's name and then by the names of its arguments.
+_handed: defaultdict[str, dict[frozenset[str], _Found]] = defaultdict(dict)
 _closures: dict[int, _Closures] = {}
+
+
+def is_older() -> bool:
+    """Whether the recording knows no tools but the user's own that a native call names."""
+    return bool(process.handover.get("older") or process.handover.get("foreign"))
 
 
 def _is_replaced(reference: weakref.ref[FunctionType]) -> bool:
@@ -74,9 +115,11 @@ def is_caught(name: str) -> bool:
     """A method may just share the name, and a loop with inline code looks like a dispatcher. So
     those count only once they have served a call, here or in the recording."""
     found = _found.get(name)
-    if name in declared or found is None or not (found.functions or found.closures):
-        return name in declared
-    return found.is_sure or name in process.handover.get("controlled", ())
+    if name in declared or (found and found.is_sure and not found.is_empty):
+        return True
+    searches = [found, *_handed.get(name, {}).values()]
+    is_found = any(each and not each.is_empty for each in searches)
+    return is_found and name in process.handover.get("controlled", ())
 
 
 def missed(name: str) -> None:
@@ -87,7 +130,7 @@ def missed(name: str) -> None:
     from playhead.runtime.tools.trampoline import take_over
 
     if found := _found.get(name):
-        found.failures = found.failures or 1
+        found.failures, found.was_missed = found.failures or 1, True
         for function in filter(None, (reference() for reference in found.functions)):
             if function.__qualname__ == name:
                 take_over(function).tool.declared = (name, None)
@@ -96,15 +139,60 @@ def missed(name: str) -> None:
 @contained
 def arm(names: set[str]) -> None:
     with _lock:
-        wanted = names - declared
-        if due := [name for name in wanted if _found[name].is_due()]:
-            _search(due)
-        for name in wanted:
-            for closures in _found[name].closures:
-                closures.take_over_new()
+        _arm(names - declared, _Found.is_due)
 
 
-def _search(names: list[str]) -> None:
+@contained
+def arm_mentioned(names: set[str]) -> None:
+    """Do the same for words in a reply's text. Most name no function, so a miss is final."""
+    with _lock:
+        _arm(names - declared, _Found.is_stale)
+
+
+@contained
+def arm_calls(calls: list[ToolCall], callers: Callers) -> None:
+    """Do the same for whole calls, and look further for those that the user's code lacks."""
+    with _lock:
+        heap = _arm({call.name for call in calls if not is_action(call)} - declared, _Found.is_due)
+        for call in () if is_older() else calls:
+            own = _found[call.name]
+            is_lacking = is_action(call) or own.is_empty or (own.was_missed and not own.is_sure)
+            if is_lacking and call.name not in declared and isinstance(call.arguments, dict):
+                found = _handed[call.name].setdefault(frozenset(call.arguments), _Found())
+                if found.is_stale():
+                    heap = _search_handed(heap, call, callers, found)
+                found.take_over_new()
+
+
+def _arm(names: set[str], is_due: Callable[[_Found], bool]) -> Heap | None:
+    due = [name for name in names if is_due(_found[name])]
+    heap = _search(due) if due else None
+    for name in names:
+        _found[name].take_over_new()
+    return heap
+
+
+def _search_handed(heap: Heap | None, call: ToolCall, callers: Callers, found: _Found) -> Heap:
+    from playhead.runtime.tools.handed import candidates
+    from playhead.runtime.tools.search import Heap
+    from playhead.runtime.tools.trampoline import take_over
+
+    if heap is None or not heap.has_searched(call.name):
+        heap = Heap([call.name])
+    found.functions, found.modules = [], len(sys.modules)
+    for function, proof in candidates(heap, call, callers).items():
+        try:
+            swapped = take_over(function)
+        except (TypeError, ValueError):  # A library's function may have no readable signature.
+            continue
+        if proof is not Proof.NEVER or call.name not in swapped.tool.handed:
+            swapped.tool.handed[call.name] = proof
+        if closures := found.add(function, swapped.original):
+            closures.handed.update(swapped.tool.handed)
+    return heap
+
+
+def _search(names: list[str]) -> Heap:
     from playhead.runtime.tools.search import Heap, is_guess
     from playhead.runtime.tools.trampoline import take_over
 
@@ -119,12 +207,7 @@ def _search(names: list[str]) -> None:
             swapped.tool.receivers.note(name, heap.receivers[name])
             swapped.tool.serves[name] = dispatches
             found.is_sure |= swapped.tool.has_served or not (dispatches or is_guess(function, name))
-            if "<locals>" not in function.__qualname__:
-                found.functions.append(weakref.ref(function))
-                continue
-            code = swapped.original
-            closures = _closures.setdefault(id(code), _Closures(code))
-            closures.serves[name] = dispatches
-            if closures not in found.closures:
-                found.closures.append(closures)
+            if closures := found.add(function, swapped.original):
+                closures.serves[name] = dispatches
         found.failures = 0 if fresh else found.failures or 1
+    return heap

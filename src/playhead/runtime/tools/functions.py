@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
+from types import CodeType
 from typing import Any
 
 from playhead.journal.frames import dump_json
@@ -14,6 +15,7 @@ from playhead.runtime.stack import hide_frames
 from playhead.runtime.tools.binding import Binding
 from playhead.runtime.tools.calls import Body, begin_tool, run_tool, run_tool_async
 from playhead.runtime.tools.objects import Receivers
+from playhead.runtime.tools.proof import Proof
 from playhead.runtime.values.encode import encode_arguments
 
 
@@ -38,7 +40,9 @@ class ToolFunction:
         self.is_named = False  # By the settings, which may well name a dispatcher.
         self.has_served = False
         self.serves: dict[str, bool] = {}  # Tool names, and whether it is their dispatcher.
+        self.handed: dict[str, Proof] = {}  # Tools that it may serve if it gets their values.
         self.receivers = Receivers()
+        self._code: CodeType | None = getattr(function, "__code__", None)
 
     def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         try:
@@ -101,13 +105,22 @@ class ToolFunction:
         if calls is None:
             return None
         # Tools that share a method, such as a base class's `run`, differ in their objects.
-        asked = None
+        asked, own = None, {}
         if len(names) > 1:
-            own = self.receivers.among(names, binding.receiver, [*binding.arguments.values()])
-            asked = calls.claim(where, {name: names[name] for name in own}, binding)
+            among = self.receivers.among(names, binding.receiver, [*binding.arguments.values()])
+            own = {name: names[name] for name in among}
+            asked = calls.claim(where, own, binding)
         asked = asked or calls.claim(where, names, binding)
         self.has_served |= bool(asked)
-        return (asked.call.name, None, asked.links) if asked else None
+        if not asked and self.handed and self._code:
+            asked = calls.claim_handed(where, self.handed, binding, self._label, self._code)
+        if asked:
+            return asked.call.name, None, asked.links
+        if calls.mentions and (
+            said := calls.mentions.claim(where, own or names, binding, self._code)
+        ):
+            return said[0], None, {"asked_by": said[1]}
+        return None
 
     def _as_declared(
         self, where: Where, binding: Binding, name: str, kind: str | None
@@ -123,4 +136,7 @@ class ToolFunction:
         if not asked and where.tool is None:
             stored = dump_json(encode_arguments(binding.arguments, where.run.secrets))
             asked = calls.claim_named(name, stored)
-        return name, kind, asked.links if asked else {}
+        if asked:
+            return name, kind, asked.links
+        said = calls.mentions and calls.mentions.claim(where, {name: False}, binding, self._code)
+        return name, kind, {"asked_by": said[1]} if said else {}

@@ -59,5 +59,13 @@ def attributes(value: Any) -> dict[str, Any]:
     return found
 
 
+def has_name(tool: Any, name: str) -> bool:
+    """Whether an object or class has this `name`, as an attribute or a constant property."""
+    own = attributes(tool).get("name", class_attribute(class_of(tool), "name"))
+    if isinstance(own, property) and own.fget:
+        return name in getattr(getattr(own.fget, "__code__", None), "co_consts", ())
+    return isinstance(own, str) and own == name
+
+
 def class_attribute(cls: type, name: str) -> Any:
     return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)

@@ -6,20 +6,20 @@ import dis
 import functools
 import gc
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import compress
 from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 from playhead.model.names import is_method
 from playhead.runtime.stack import is_user_class, is_user_code, is_user_file
-from playhead.runtime.tools.objects import attributes, class_attribute, class_of
+from playhead.runtime.tools.objects import attributes, class_attribute, class_of, has_name
 from playhead.runtime.tools.trampoline import CLONE, original_code
 
 _AFFIXED = ("_{}", "tool_{}", "_tool_{}", "{}_tool", "do_{}", "handle_{}", "_handle_{}")
 _BATCH = 512
-_ENTRY_METHODS = ("__call__", "run", "execute", "invoke", "call", "forward", "arun", "_run")
-_WRAPPED = ("fn", "_fn", "func", "_func", "function", "_function", "handler", "__wrapped__")
+ENTRY_METHODS = ("__call__", "run", "execute", "invoke", "call", "forward", "arun", "_run")
+WRAPPED = ("fn", "_fn", "func", "_func", "function", "_function", "handler", "__wrapped__")
 
 
 def _batches() -> Iterator[list[Any]]:
@@ -37,48 +37,74 @@ class Heap:
     """What one pass over the heap finds for these tools' names."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._functions: list[FunctionType] = []
+        self.functions: list[FunctionType] = []
+        self._others: list[FunctionType] = []
         self._tables: dict[str, list[dict[Any, Any]]] = {name: [] for name in names}
         # The objects, classes and partials behind which `functions_for` found each tool.
         self.receivers: dict[str, list[Any]] = {name: [] for name in self._tables}
         for batch in _batches():
-            functions, dicts = [], []
+            functions: list[FunctionType] = []
+            dicts = []
             for each in batch:
                 if (kind := type(each)) is dict:
                     dicts.append(each)
-                elif kind is FunctionType and is_user_file(each.__code__.co_filename):
-                    functions.append(each)
-            self._functions[:0] = filter(_is_users, functions)
+                elif kind is FunctionType:
+                    is_own = is_user_file(each.__code__.co_filename)
+                    (functions if is_own else self._others).append(each)
+            self.functions[:0] = filter(is_users, functions)
             for name, tables in self._tables.items():
                 tables[:0] = [
                     table for table in dicts if name in table and table is not self._tables
                 ]
 
     @functools.cached_property
-    def _instances(self) -> list[Any]:
-        """The user's own classes, and their instances. Few searches get as far as these."""
+    def _objects(self) -> tuple[list[Any], list[type]]:
+        """All objects, and their types. Few searches get as far as these."""
         objects = [each for batch in _batches() for each in reversed(batch)][::-1]
-        types = list(map(type, objects))
-        wanted = {cls for cls in set(types) if issubclass(cls, type) or is_user_class(cls)}
-        found = compress(objects, map(wanted.__contains__, types))
-        return [each for each in found if is_user_class(class_of(each))]
+        return objects, list(map(type, objects))
+
+    @functools.cached_property
+    def _instances(self) -> list[Any]:
+        return self.instances(is_user_class)
+
+    def instances(self, is_wanted: Callable[[type], bool]) -> list[Any]:
+        """Return the classes that are wanted, and their instances."""
+        objects, types = self._objects
+        kinds = set(types)
+        wanted = {cls for cls in kinds if not issubclass(cls, type) and is_wanted(cls)}
+        kinds = wanted | {cls for cls in kinds if issubclass(cls, type)}
+        found = compress(objects, map(kinds.__contains__, types))
+        return [each for each in found if type(each) in wanted or is_wanted(class_of(each))]
+
+    def installed(self, in_file: Callable[[str], bool], name: str = "") -> list[FunctionType]:
+        """Return the functions in such files that are not the user's, or those of one name."""
+        named = [f for f in self._others if f.__name__ == name] if name else self._others
+        return [f for f in named if in_file(f.__code__.co_filename) and CLONE not in f.__dict__]
+
+    def entries(self, name: str) -> list[Any]:
+        """Return what dicts hold under this name, leaving out modules and classes."""
+        tables = self._tables[name]
+        return [t.get(name) for t in tables if "__name__" not in t and "__module__" not in t]
+
+    def has_searched(self, name: str) -> bool:
+        return name in self._tables
 
     def functions_for(self, name: str) -> list[tuple[FunctionType, bool]]:
         """Each candidate, and whether it is a dispatcher."""
         spelled = name.replace("-", "_").replace(".", "_")
-        named = [f for f in self._functions if f.__name__ in (name, spelled)]
+        named = [f for f in self.functions if f.__name__ in (name, spelled)]
         registered = list(self._registered(name))
         direct = list(dict.fromkeys([*named, *registered])) or list(
             dict.fromkeys(self._of_tool_objects(name))
         )
         # A script that is running is a function too, and names all that it defines.
-        codes = {f: original_code(f) for f in self._functions if f.__name__ != "<module>"}
+        codes = {f: original_code(f) for f in self.functions if f.__name__ != "<module>"}
         is_called = any(spelled in code.co_names for code in codes.values())
         if registered or (direct and not named) or (is_called and not all(map(_is_method, named))):
             return [(function, False) for function in direct]
         # A function may just share the name, so a dispatcher that does not call it counts too.
         affixed = {form.format(spelled) for form in _AFFIXED}
-        direct = direct or [f for f in self._functions if f.__name__ in affixed]
+        direct = direct or [f for f in self.functions if f.__name__ in affixed]
         names = {function.__name__ for function in direct}
         return [(function, False) for function in direct] + [
             (function, True)
@@ -99,15 +125,12 @@ class Heap:
     def _of_tool_objects(self, name: str) -> Iterator[FunctionType]:
         """The user's own objects and classes that have a `name`, and a method that runs them."""
         for tool in self._instances:
-            own = attributes(tool).get("name", class_attribute(class_of(tool), "name"))
-            if isinstance(own, property) and own.fget:
-                own = name if name in own.fget.__code__.co_consts else None
-            if isinstance(own, str) and own == name:
+            if has_name(tool, name):
                 self.receivers[name].append(tool)
                 yield from _behind(tool, depth=1)
 
 
-def _is_users(function: FunctionType) -> bool:
+def is_users(function: FunctionType) -> bool:
     return is_user_code(function.__code__, function.__globals__) and CLONE not in function.__dict__
 
 
@@ -124,7 +147,7 @@ def _behind(value: Any, depth: int) -> Iterator[FunctionType]:
     """The user's functions that run when a registry's entry is used."""
     cls = type(value)
     if cls is FunctionType:
-        if _is_users(value):
+        if is_users(value):
             yield value
         elif wrapped := value.__dict__.get("__wrapped__"):
             yield from _behind(wrapped, depth)
@@ -138,8 +161,8 @@ def _behind(value: Any, depth: int) -> Iterator[FunctionType]:
         fields = attributes(value)
         yield from _behind_each(fields.values(), 0)
         # Any other function that it holds may be a mere helper, such as one that approves calls.
-        if not _behind_each(map(fields.get, (*_WRAPPED, *_ENTRY_METHODS)), 0):
-            yield from _behind_each([class_attribute(own, m) for m in _ENTRY_METHODS], 0)
+        if not _behind_each(map(fields.get, (*WRAPPED, *ENTRY_METHODS)), 0):
+            yield from _behind_each([class_attribute(own, m) for m in ENTRY_METHODS], 0)
     elif depth and (wrapped := attributes(value).get("__wrapped__")):  # As `lru_cache` makes.
         yield from _behind(wrapped, 0)
 
@@ -160,8 +183,12 @@ def _behind_each(values: Iterable[Any], depth: int) -> list[FunctionType]:
 
 def _dispatches(code: CodeType, name: str) -> bool:
     """Whether it takes arguments, has the name as a constant, and returns something."""
-    if not code.co_argcount + code.co_kwonlyargcount or not _mentions(code.co_consts, name):
-        return False
+    takes_arguments = code.co_argcount + code.co_kwonlyargcount > 0
+    return takes_arguments and _mentions(code.co_consts, name) and gives_result(code)
+
+
+def gives_result(code: CodeType) -> bool:
+    """Whether it can return or yield more than None, True or False."""
     previous = None
     for instruction in dis.get_instructions(code):
         returned = {"RETURN_CONST": instruction, "RETURN_VALUE": previous}.get(instruction.opname)

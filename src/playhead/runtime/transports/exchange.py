@@ -16,7 +16,11 @@ from playhead.runtime.context import Where, contained, current
 from playhead.runtime.effects import Effect
 from playhead.runtime.packages import imported_packages
 from playhead.runtime.runs import now
+from playhead.runtime.stack import Callers
+from playhead.runtime.tools import discovery
 from playhead.runtime.tools.asked import asked_calls
+from playhead.runtime.tools.spotting import Spot, StreamText, spot
+from playhead.runtime.tools.vocabulary import vocabulary
 from playhead.runtime.values.encode import encode_error
 
 Headers = Iterable[tuple[str, str]]  # With names in lower case.
@@ -177,7 +181,8 @@ class _ModelExchange(Exchange):
             run.note(environment={"packages": imported_packages()})
         if run.asked:
             run.asked.settle(where, fields["url"], self._dialect, body)
-        self._caller = _caller()
+        self._caller, self._callers = _caller(), Callers()
+        self._text = StreamText()
         failed_id, failed_body = run.failed_calls.pop(self._caller, (None, None))
         if failed_body == body:
             fields["id"] = failed_id
@@ -188,6 +193,22 @@ class _ModelExchange(Exchange):
         # A program may call a tool before it has read its stream to the end.
         if b'"name"' in chunk and "stream" in self._content_type:
             asked_calls(self.effect.where.run).streaming(self.effect, chunk, self._reply_so_far)
+        if (
+            not self._encoding
+            and _is_a_stream(self._content_type)
+            and (spots := self._text.feed(chunk))
+        ):
+            self._mention(spots, self._reply_so_far)
+
+    @contained
+    def _mention(self, spots: dict[str, Spot], read: Callable[[], Reply]) -> None:
+        """Get ready for a call of a function that the reply's text names."""
+        where = self.effect.where
+        if discovery.is_older():
+            return
+        if names := vocabulary.among(spots.keys() - where.served):
+            discovery.arm_mentioned(names)
+            asked_calls(where.run).mentioned(self.effect, self._callers, read)
 
     def _reply_so_far(self) -> Reply:
         return self._reply(self._body())
@@ -211,7 +232,9 @@ class _ModelExchange(Exchange):
             run.failed_calls[self._caller] = (self.effect.id, self._request_body)
         self._request_body = b""
         if run.asked or reply.tool_calls:
-            asked_calls(run).replied(self.effect, reply)
+            asked_calls(run).replied(self.effect, reply, self._callers)
+        if not reply.tool_calls and (spots := spot(reply.text)):
+            self._mention(spots, lambda: reply)
 
 
 def _is_a_stream(content_type: str) -> bool:
