@@ -121,7 +121,8 @@ class _Hook:
 
 class _Given:
     def __init__(self, exchange: Exchange, chunks: list[bytes]) -> None:
-        self._exchange, self._chunks = exchange, chunks
+        # As from a socket, a second reader gets only the rest. OpenAI's SDK drains a stream so.
+        self._exchange, self._chunks = exchange, iter(chunks)
 
     def __iter__(self) -> Iterator[bytes]:
         yield from self._chunks
