@@ -11,8 +11,11 @@ import os
 import shutil
 from collections.abc import Callable, Sequence
 
-from playhead.workspace.contents import Change
+from playhead.model.errors import PlayheadError
+from playhead.model.runs import Run
+from playhead.workspace.contents import Change, Contents
 from playhead.workspace.file_states import FileState, is_same, read_state, write_state
+from playhead.workspace.location import Workspace
 
 
 def digest(place: str) -> str:
@@ -56,6 +59,25 @@ def apply(
             except OSError:
                 kept.add(path)
     return sorted(kept)
+
+
+def apply_offer(workspace: Workspace, run: Run) -> tuple[list[str], list[str]]:
+    """Apply what a debug session or chat left private. Returns what was applied, and the rest."""
+    offered = None if run.imported else Contents(workspace).changes(run.extra.get("offered", "-"))
+    if offered is None:
+        raise PlayheadError(
+            f"Run {run.id} has no changes on offer.",
+            f"To bring out what a fork wrote: playhead files {run.id} -o DIR",
+        )
+    changes = [each for each in offered if b"[REDACTED" not in each[1].data]
+    kept = apply(changes, lambda path: changed_at(path) <= (run.ended_at or 0), lambda path: "")
+    applied = [path for path, _ in changes if path not in kept]
+    return applied, [path for path, _ in offered if path not in applied]
+
+
+def changed_at(path: str) -> float:
+    """Give when a real file was last changed, or 0 if there is none."""
+    return os.lstat(path).st_ctime if os.path.lexists(path) else 0
 
 
 def _write(path: str, state: FileState, copy: str) -> None:

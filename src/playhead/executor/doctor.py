@@ -1,13 +1,17 @@
-"""Asks a Python what Playhead can hook in it, by loading the runtime there as `run` would."""
+"""Finds out what Playhead can hook in a Python, and which level of the sandbox this machine has."""
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import subprocess
 from typing import Any
 
+from playhead.executor.channel import private_directory
 from playhead.executor.programs import find_executable
+from playhead.sandbox.levels import how_to_raise
+from playhead.sandbox.start import Sandbox
 from playhead.workspace import handover
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings
@@ -37,3 +41,28 @@ def probe(python: str, workspace: Workspace, settings: Settings) -> dict[str, An
             "hooks": [],
             "reason": reason,
         }
+
+
+def probe_sandbox() -> dict[str, Any]:
+    """Find the sandbox's level here, by starting a shell in it."""
+    with private_directory() as directory:
+        sandbox = Sandbox(directory, "")
+        with contextlib.closing(sandbox):
+            sandbox.start(["/bin/sh", "-c", ":"], dict, _Nobody(), cwd=os.getcwd()).wait()
+    return {
+        "sandbox": sandbox.level,
+        "sandbox_obstacles": sandbox.obstacles,
+        "raise_sandbox": how_to_raise(sandbox.level),
+    }
+
+
+class _Nobody:
+    """A referee that allows nothing."""
+
+    def may_connect(self, *_: object) -> bool:
+        return False
+
+    def refused(self, *_: object) -> None:
+        pass
+
+    may_act, touched = may_connect, refused

@@ -78,7 +78,7 @@ class FilePast:
         cwd = os.path.realpath(self._program.cwd)
         return [
             (
-                os.path.normpath(os.path.join(cwd, entry["path"])),
+                os.path.normpath(os.path.join(cwd, os.path.expanduser(entry["path"]))),
                 FileState(entry["kind"], entry.get("text", "").encode(), entry.get("mode", 0)),
             )
             for entry in entries

@@ -100,9 +100,9 @@ class Guard:
         attempt = replace(attempt, tool=record.get("step") or attempt.tool)
         if self._controller.verdict:
             return HALT
-        if not (record.get("is_let_out") or self._stays_inside(attempt, record)):
-            if (answer := self._judge(attempt)) is not GO:
-                return answer
+        is_free = record.get("is_let_out") or self._stays_inside(attempt, record)
+        if not is_free and (answer := self._judge(attempt)) is not GO:
+            return answer
         if record.get("thread"):
             self._network.grant(Grant(record["thread"], once=True))
         return GO

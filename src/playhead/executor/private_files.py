@@ -314,7 +314,7 @@ class PrivateFiles:
             if state.kind in ("file", "absent")
             and not (os.path.isdir(path) or is_under(path, self._never_applied))
             and not file_states.is_same(read_state(path), state)
-            and changed_at(path) <= (until if path in earlier else self._began)
+            and applying.changed_at(path) <= (until if path in earlier else self._began)
         ]
         if not offered:
             return {"real_until": until}
@@ -324,11 +324,6 @@ class PrivateFiles:
             f"  To make the changes real: playhead files {self._run_id} --apply"
         )
         return {"real_until": until, "offered": self._contents.keep_changes(self._run_id, offered)}
-
-
-def changed_at(path: str) -> float:
-    """Give when a real file was last changed, or 0 if there is none."""
-    return os.lstat(path).st_ctime if os.path.lexists(path) else 0
 
 
 def _some(names: list[str]) -> str:

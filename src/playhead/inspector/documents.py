@@ -9,7 +9,7 @@ from playhead.inspector import retrieval, shapes
 from playhead.inspector.changes import changes_by_step, state_of, turn
 from playhead.inspector.context import context_window
 from playhead.inspector.control import uncontrolled_tools
-from playhead.inspector.files import file_changes
+from playhead.inspector.files import file_changes, written_files
 from playhead.inspector.summaries import iso_time, rounded_ms
 from playhead.inspector.summaries import run_document as run_document
 from playhead.inspector.view import RunView
@@ -36,6 +36,8 @@ def full_run_document(view: RunView) -> shapes.FullRunDocument:
         "result": plain(view.run.result),
         "command": list(view.run.program.command) if view.run.program else None,
         "environment": view.run.environment,
+        "sandbox": view.run.extra.get("sandbox"),
+        "files": written_files(view.recording),
         "uncontrolled_tools": uncontrolled_tools(view.steps),
         "steps": [step_row(view, step) for step in view.steps],
     }

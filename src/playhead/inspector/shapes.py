@@ -76,6 +76,8 @@ class FullRunDocument(RunDocument):
     result: Any
     command: list[str] | None
     environment: dict[str, Any]
+    sandbox: str | None  # Its level, for a run that was made in it.
+    files: list[dict[str, str]]  # What a fork left changed in its private view.
     uncontrolled_tools: list[str]
     steps: list[StepRowDocument]
 

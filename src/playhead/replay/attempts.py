@@ -48,9 +48,9 @@ def is_allowed(plan: Plan, progress: Progress, attempt: Attempt) -> bool:
         access = set(open_calls.values())
     else:
         access = {open_calls[attempt.tool]} if attempt.tool in open_calls else set()
-    if attempt.during and not attempt.tool:
-        if all(may_run_uncontrolled(plan, each) for each in attempt.during):
-            access.add("real")
+    observed = () if attempt.tool else attempt.during
+    if observed and all(may_run_uncontrolled(plan, each) for each in observed):
+        access.add("real")
     if attempt.kind in ("process", "native"):
         # Its files would be real, so they have to be meant to be. So does its use of the network.
         is_free = bool(access) or policy.allows()

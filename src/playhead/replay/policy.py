@@ -18,7 +18,8 @@ _SAFE_METHODS = ("GET", "HEAD")
 SANDBOX = "sandbox"  # The permit that lets any call run, for as long as it stays inside.
 # What an SDK asks of a provider beside its model calls, and what changes nothing there.
 _PROVIDER_READS = re.compile(
-    r"POST .*(?:/messages/count_tokens|/responses/input_tokens|:countTokens|/count-tokens|/api/show)"
+    r"POST .*(?:/messages/count_tokens|/responses/input_tokens|:countTokens|/count-tokens)"
+    r"|POST .*/api/show"
     r"|GET .*/(?:v1\w*/models(?:/.*)?|responses/resp_\w+(?:/input_items)?|api/tags)"
 )
 

@@ -9,6 +9,11 @@ from typing import Literal
 
 Level = Literal["sandbox", "enforced", "in-process"]
 LEVELS: tuple[Level, ...] = ("sandbox", "enforced", "in-process")  # The highest first.
+MEANINGS: dict[Level, str] = {
+    "sandbox": "all code gets a private view of the files, and no way out",
+    "enforced": "Python gets a private view, and the kernel blocks any other write and way out",
+    "in-process": "Python gets a private view, and other programs are blocked",
+}
 VARIABLE = "PLAYHEAD_SANDBOX"  # The highest level to try.
 
 # A kernel setting, the value with which it keeps user namespaces off, and one that turns them on.

@@ -47,7 +47,7 @@ class Sandbox:
         **streams: Any,
     ) -> subprocess.Popen[bytes]:
         """Start the program. `environment` is called for each level that is tried."""
-        for self.level in _levels_to_try():  # noqa: B020
+        for self.level in _levels_to_try():
             enter = self.members.join
             if self.level != "in-process":
                 try:

@@ -11,9 +11,10 @@ import click
 from playhead import __version__
 from playhead.cli.opening import open_archive
 from playhead.cli.output import harmless, json_option, print_json
-from playhead.executor.doctor import probe
+from playhead.executor.doctor import probe, probe_sandbox
 from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
 from playhead.model.steps import TOOLS, Invocation
+from playhead.sandbox.levels import MEANINGS
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
@@ -25,7 +26,7 @@ from playhead.workspace.settings import load_settings
 )
 @json_option
 def command(run: str | None, python: str, as_json: bool) -> None:
-    """Say what is hooked in the agent's Python, and which tools of a run were controlled.
+    """Say what is hooked in the agent's Python, the sandbox's level, and what a run controlled.
 
     \b
     Example:
@@ -35,6 +36,7 @@ def command(run: str | None, python: str, as_json: bool) -> None:
     workspace, settings = Workspace.find(), load_settings()
     report = {"playhead": __version__, "workspace": workspace.path, "settings": settings.path}
     findings = {**report, **_about_run(workspace, run), **probe(python, workspace, settings)}
+    findings |= probe_sandbox()
     if as_json:
         print_json(findings)
     else:
@@ -72,6 +74,11 @@ def _lines(found: dict[str, Any]) -> Iterator[str]:
     yield f"settings   {found['settings'] or 'none'}"
     yield f"python     {found['interpreter']} {found['python'] or ''}"
     yield "runtime    " + ("loads" if found["loaded"] else f"DOES NOT LOAD: {found.get('reason')}")
+    yield f"sandbox    level {found['sandbox']}: {MEANINGS[found['sandbox']]}"
+    for level, obstacle in found["sandbox_obstacles"].items():
+        yield f"           not {level}, because of this: {obstacle}"
+    if found["raise_sandbox"]:
+        yield f"           To raise it: {found['raise_sandbox']}"
     for kind, title in (("transport", "HTTP clients"), ("framework", "Frameworks")):
         hooks = [hook for hook in found["hooks"] if hook["kind"] == kind]
         if hooks:

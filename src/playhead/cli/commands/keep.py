@@ -38,9 +38,10 @@ def command(run: str, as_json: bool, **flags: Any) -> None:
     from playhead.executor.cases import keep_case
     from playhead.executor.cases.case import shown
 
-    view = RunView.load(open_archive(), run)
+    archive = open_archive()
+    view = RunView.load(archive, run)
     with experimenting.data_kept_clean():
-        kept = keep_case(view, **flags)
+        kept = keep_case(archive.workspace, view, **flags)
     if as_json:
         print_json(kept)
     print_checks(kept["checks"])

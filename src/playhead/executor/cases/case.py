@@ -21,8 +21,8 @@ from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording, Run
 
-SUFFIX, VERSION = ".playhead.json", 1
-_RECORDED = ("judged", "status", "exit_code", "steps", "entropy")
+SUFFIX, VERSION = ".playhead.json", 2
+_RECORDED = ("judged", "status", "exit_code", "earlier_files", "steps", "entropy")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +59,7 @@ def case_text(head: dict[str, Any], judged: dict[str, bool], recording: Recordin
         "judged": judged,
         "status": recording.run.status,
         "exit_code": recording.run.exit_code,
+        "earlier_files": recording.run.extra.get("earlier_files"),
         "steps": texts.folded(written),
         "entropy": steps.write_draws(recording),
     }
@@ -126,6 +127,7 @@ def parse_case(path: str, text: str) -> Case:
         started_at=start,
         program=program,
         environment=environment,
+        extra={"earlier_files": document["earlier_files"]} if "earlier_files" in document else {},
     )
     reader, found = steps.StepReader(start), []
     for index, written in enumerate(document["steps"]):

@@ -13,6 +13,7 @@ from typing_extensions import TypedDict
 from playhead import dialects
 from playhead.archive.redaction import redact
 from playhead.executor.cases.case import SUFFIX, Case, case_text, load_case, parse_case, save, shown
+from playhead.executor.cases.files import notes_on, with_files
 from playhead.executor.cases.finding import cases_directory
 from playhead.executor.cases.options import require_pass_rate
 from playhead.executor.cases.programs import portable, write_program
@@ -20,11 +21,13 @@ from playhead.executor.checks import CheckDocument, Checked, Checks, Verdict
 from playhead.executor.checks.functions import FORM
 from playhead.executor.launch import program_for
 from playhead.executor.permits import parse_policy
+from playhead.executor.replay import require_steps
 from playhead.inspector.view import SESSION, RunView
 from playhead.model.edits import Describe, SetField, SetModel, SetSystem
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording, Run
 from playhead.model.steps import Exchange
+from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
 _PROGRAM_CHANGES = (SetSystem, Describe, SetField, SetModel)
@@ -43,6 +46,7 @@ class KeptDocument(TypedDict):
 
 
 def keep_case(
+    workspace: Workspace,
     view: RunView,
     name: str,
     checks: Sequence[str] = (),
@@ -73,10 +77,11 @@ def keep_case(
     live = Checks(head["checks"], judge=head.get("judge"), directory=runs.cwd)
 
     # Of the run itself, only what the case holds, so that what is counted as redacted is in it.
-    run = view.run
+    recording = with_files(workspace, _as_a_case(view), runs)
+    run = recording.run
     bare = Run(id=run.id, status=run.status, exit_code=run.exit_code, result=run.result)
-    bare = replace(bare, program=replace(runs, cwd=""))
-    redacted = redact(replace(_as_a_case(view), run=bare), load_settings(runs.cwd))
+    bare = replace(bare, program=replace(runs, cwd=""), extra=run.extra)
+    redacted = redact(replace(recording, run=bare), load_settings(runs.cwd))
     assert redacted.recording.run.program
     head["program"] = write_program(
         redacted.recording.run.program, runs.cwd, view.run.environment, path
@@ -93,7 +98,7 @@ def keep_case(
         "verdict": checked.verdict,
         "checks": checked.results,
         "redacted": redacted.replaced,
-        "notes": [*live.cautions(view), *_notes(view)],
+        "notes": [*live.cautions(view), *_notes(view), *notes_on(redacted.recording)],
     }
 
 
@@ -116,9 +121,11 @@ def _as_a_case(view: RunView) -> Recording:
     return replace(view.recording, steps=tuple(steps), printed=printed)
 
 
-def accept_trial(case: Case, trial: RunView, judged: dict[str, bool]) -> None:
+def accept_trial(workspace: Workspace, case: Case, trial: RunView, judged: dict[str, bool]) -> None:
     """For a trial of this case that has passed its checks."""
-    redacted = redact(trial.recording, load_settings(case.directory))
+    assert case.recording.run.program
+    recording = with_files(workspace, trial.recording, case.recording.run.program)
+    redacted = redact(recording, load_settings(case.directory))
     save(case.path, case_text(case.head, judged, redacted.recording))
 
 
@@ -142,6 +149,7 @@ def _require_whole(view: RunView) -> None:
     if run.id.startswith(SESSION):
         hint = f"Keep one of its turns. To see them: playhead list --session {run.session}"
         raise PlayheadError("A case is one run, and cannot be a whole session.", hint)
+    require_steps(view)
     if run.status not in ("ok", "error") or run.problems:
         state = f"is incomplete. {run.problems[0]}" if run.problems else f"is {run.status}."
         raise PlayheadError(

@@ -15,6 +15,7 @@ from playhead.executor.experiments.experiment import Experiment
 from playhead.executor.experiments.pool import Hooks
 from playhead.executor.experiments.shapes import TrialsDocument
 from playhead.executor.experiments.spec import JobSpec
+from playhead.executor.replay import require_steps
 from playhead.executor.spec import ForkSpec
 from playhead.inspector.view import RunView
 from playhead.model.runs import Recording
@@ -29,6 +30,7 @@ class LiveCase:
 
     def __init__(self, archive: Archive, case: Case, options: Options) -> None:
         self.case, self._archive, self._options = case, archive, options
+        require_steps(RunView(case.recording))
         self._checks = case.checks(live=True, judge=options.judge)
         if case.recording.run.status == "ok":
             self._checks.and_ending_well()
@@ -69,7 +71,8 @@ class LiveCase:
                 t for t in trials["trials"] if (t["verdict"], t["outcome"]) == ("passed", "done")
             )
             if run := next((trial["run"] for trial in whole), None):
-                accept_trial(self.case, RunView.load(self._archive, run), experiment.answers[run])
+                trial = RunView.load(self._archive, run)
+                accept_trial(self._archive.workspace, self.case, trial, experiment.answers[run])
                 result.update({"run": run, "accepted": True})
         return result
 

@@ -9,6 +9,8 @@ from typing import Any
 from playhead.model.runs import Program
 from playhead.workspace.location import project_root
 
+_OF_THE_RUNTIME = ("hash_seed", "runtime")
+
 
 def portable(program: Program) -> Program:
     """Python is named as such, and the project's files by their way from the working directory."""
@@ -41,6 +43,7 @@ def write_program(
         if interpreter.startswith(home)
         else interpreter,
         "credentials": list(environment.get("credentials", ())),
+        **{name: environment.get(name) for name in _OF_THE_RUNTIME},
     }
     return {name: value for name, value in written.items() if value}
 
@@ -51,6 +54,7 @@ def read_program(written: dict[str, Any], case_path: str) -> tuple[Program, dict
     cwd = os.path.normpath(os.path.join(beside, written["directory"]))
     command = tuple(written.get("command", ("python",)))
     environment = {"credentials": written.get("credentials", [])}
+    environment |= {name: written[name] for name in _OF_THE_RUNTIME if name in written}
     if interpreter := written.get("interpreter"):
         environment["interpreter"] = os.path.join(cwd, os.path.expanduser(interpreter))
     return Program(command=command, cwd=cwd, entry=written.get("entry")), environment

@@ -25,7 +25,18 @@ _PROGRAM = _object(
     directory=_TEXT,
     interpreter=_TEXT,
     credentials=_TEXTS,
+    hash_seed={**_TEXT, "pattern": "^[0-9]{1,10}$"},
+    runtime=_NUMBER,
 )
+_FILE = _object(
+    ["path", "kind"],
+    path=_TEXT,
+    kind={"enum": ["absent", "file", "link", "directory", "appended", "unkept"]},
+    text=_TEXT,
+    mode=_NUMBER,
+)
+_CHANGED = {"type": "object", "properties": {"carried": {"type": "array", "items": _FILE}}}
+_STEP = {"type": "object", "properties": {"extra": {"properties": {"changed": _CHANGED}}}}
 _DRAW = _object(
     ["site", "after_step", "value"], site=_TEXT, in_step=_NUMBER, after_step=_NUMBER, value={}
 )
@@ -41,7 +52,8 @@ _CASE = _object(
     judged={"type": "object", "additionalProperties": {"type": "boolean"}},
     status={"enum": ["ok", "error"]},
     exit_code=_NUMBER,
-    steps={"type": "array", "items": {"type": "object"}},
+    earlier_files={"type": "array", "items": _FILE},
+    steps={"type": "array", "items": _STEP},
     entropy={"type": "array", "items": _DRAW},
 )
 _CHECKS = {"type": ["string", "array"], "items": _TEXT}

@@ -165,6 +165,7 @@ def write_draws(recording: Recording) -> list[Written]:
         and step.controlled
         and step.id not in parents
         and getattr(step.detail, "tool_class", None) != "local"
+        and "memory" not in step.extra.get("reach", ())
     }
     return [
         {

@@ -12,10 +12,11 @@ from playhead.executor.checks.amounts import AtLeast, Steps
 from playhead.executor.checks.endings import Cut
 from playhead.executor.checks.verdicts import Unknown
 from playhead.inspector.documents import step_row
-from playhead.inspector.files import tracked, tree_after
+from playhead.inspector.files import file_at_end, tracked, tree_after, written_by
 from playhead.inspector.view import RunView
 from playhead.model.documents import Document
-from playhead.model.steps import TOOLS, Invocation, Step
+from playhead.model.errors import PlayheadError
+from playhead.model.steps import CALLS, Invocation, Step
 from playhead.model.values import plain
 from playhead.workspace.location import Workspace
 from playhead.workspace.snapshots import Snapshots
@@ -89,7 +90,14 @@ class Facts:
 
     def file(self, path: str) -> str | None:
         """The text of one of the agent's files at the run's end."""
-        data = Snapshots(self._workspace).read(self._tree, path)
+        recording = self._ended.recording
+        if tracked(recording) or written_by(self._workspace, recording) is None:
+            data = Snapshots(self._workspace).read(self._tree, path)
+        else:
+            try:
+                data = file_at_end(self._workspace, recording, path)
+            except PlayheadError as error:
+                raise Unknown(error.message) from None
         return None if data is None else data.decode(errors="replace")
 
     @cached_property
@@ -111,7 +119,7 @@ class Facts:
         given = [
             plain(step.detail.arguments)
             for step in self._steps
-            if step.kind in TOOLS and step.name == name and isinstance(step.detail, Invocation)
+            if step.kind in CALLS and step.name == name and isinstance(step.detail, Invocation)
         ]
         run, models = self._view.run, self._view.model_steps
         # `--only-step` ends on a reply, with no program to make the calls that it asks for.

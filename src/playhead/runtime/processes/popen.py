@@ -1,4 +1,4 @@
-"""The hook on `subprocess`, through which asyncio, `os.popen` and `os.system` start processes too."""
+"""The hook on `subprocess`, through which asyncio, `os.popen` and `os.system` go too."""
 
 from __future__ import annotations
 

@@ -162,9 +162,8 @@ class ProcessStep:
         output = {name: relay.kept for name, relay in relays.items()}
         extra: dict[str, Any] = reach.ended(run, effect.id, self._launch.files) or {}
         extra.pop("reach", None)
-        if not self._is_waited_for and (status is None or was_ended or was_used):
-            extra["kept_open"] = True
-        elif (left_children and not self.timed_out) or None in output.values():
+        stayed = not self._is_waited_for and (status is None or was_ended or was_used)
+        if stayed or (left_children and not self.timed_out) or None in output.values():
             extra["kept_open"] = True
         elif self.timed_out and status and status < 0:
             extra["timed_out"] = True

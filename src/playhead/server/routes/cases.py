@@ -20,4 +20,5 @@ def keep(access: Granted, loaded: NamedRun, body: KeepDocument) -> KeptDocument:
     jobs_of(access)  # A check may run code or ask a model.
     if not access.own_files:
         raise Refused(403, "A case is a file in your repository.", "Use `playhead keep` there.")
-    return keep_case(loaded.view, body["name"], body["checks"], judge=body["judge"])
+    workspace = access.archive.workspace
+    return keep_case(workspace, loaded.view, body["name"], body["checks"], judge=body["judge"])
