@@ -39,6 +39,19 @@ class Terminal(Tool):
     name = "terminal"
 
 
+class AgentTool:
+    name = "clerk"
+
+    def __init__(self):
+        self.agent = "the clerk"
+
+    def run(self, request):
+        return f"{self.agent} did {request}"
+
+
+CLERK = AgentTool()
+
+
 class Environment:
     def execute(self, action):
         return {"output": ran(action["script"]), "returncode": 0}
@@ -56,6 +69,16 @@ def shout(words):
     return ran(words)
 
 
+def make_notify():
+    def notify(team):
+        return ran(f"notify {team}")
+
+    return notify
+
+
+NOTIFY = make_notify()
+
+
 def serve_all(asked):
     results, context = [], Context()
     for name, given in asked:
@@ -69,6 +92,10 @@ def serve_all(asked):
         elif name == "hand_over":
             hand_over(given["agent"], context)
             results.append(context.next_agent)
+        elif name == "notify":
+            results.append(NOTIFY(team="#" + given["team"]))
+        elif name == "clerk":
+            results.append(CLERK.run(**given))
         else:
             results.append(shout(**given))
     return results

@@ -10,6 +10,7 @@ ASKED = (
     ("bash", {"script": "make"}),
     ("search", {"query": "orders"}),
     ("hand_over", {"agent": "billing"}),
+    ("clerk", {"request": "a refund"}),
 )
 
 
@@ -34,16 +35,18 @@ def bodies(result):
 
 
 def test_an_installed_tool_is_a_step_with_the_models_arguments(installed, provider):
-    provider.script(calls(*ASKED), says("Done."))
+    provider.script(*map(calls, ASKED), says("Done."))
     recorded = installed.record("app.py")
 
-    assert tools_of(installed) == [
-        ("terminal", {"command": "ls"}, True),
+    assert sorted(tools_of(installed)) == [
         ("bash", {"script": "make"}, True),
-        ("search", {"query": "orders"}, True),
+        ("clerk", {"request": "a refund"}, False),  # A fork must be able to get inside it.
         ("hand_over", {"agent": "billing"}, False),  # Its work is on the package's own state.
+        ("search", {"query": "orders"}, True),
+        ("terminal", {"command": "ls"}, True),
     ]
     assert len(bodies(recorded)) == 4
+    assert "kit:hand_over" not in recorded.stderr
     assert bodies(installed.replay()) == ["search the package's own index"]
 
 
@@ -61,18 +64,27 @@ def test_its_result_and_arguments_can_be_edited(installed, provider, asked):
     assert provider.model_calls[-1].prompt.messages[-1].text == "did pwd"
 
 
-def test_the_advice_is_a_line_that_controls_the_tool(installed, provider):
-    turns = calls("announce", words="hello"), says("Done.")
-    provider.script(*turns)
-    recorded = installed.record("app.py")
-    line = '"kit:shout" = { name = "announce", effect = "write" }'
-    assert line in recorded.stderr
+@pytest.mark.parametrize(
+    ("asked", "table", "line"),
+    [
+        (
+            ("announce", {"words": "hi"}),
+            "[tools]",
+            '"kit:shout" = { name = "announce", effect = "write" }',
+        ),
+        (("notify", {"team": "sales"}), "", 'user_code = ["kit"]'),
+    ],
+    ids=["another name", "nested, and given other values"],
+)
+def test_the_advice_is_a_line_that_controls_the_tool(installed, provider, asked, table, line):
+    provider.script(calls(asked), says("Done."))
+    assert line in installed.record("app.py").stderr
     assert line in " ".join(installed("show", "last").stdout.split())
 
-    installed.write("playhead.toml", f"[tools]\n{line}\n")
-    provider.script(*turns)
+    installed.write("playhead.toml", f"{table}\n{line}\n")
+    provider.script(calls(asked), says("Done."))
     installed.record("app.py")
-    assert tools_of(installed) == [("announce", {"words": "hello"}, True)]
+    assert [(name, controlled) for name, _, controlled in tools_of(installed)] == [(asked[0], True)]
 
 
 def test_a_recording_from_before_these_steps_gets_none(installed, provider):
@@ -80,7 +92,7 @@ def test_a_recording_from_before_these_steps_gets_none(installed, provider):
     installed.change("app.py", "import kit\n", f"import kit\n{older}")
     provider.script(calls(*ASKED), says("Done."))
     installed.record("app.py")
-    assert [controlled for _, _, controlled in tools_of(installed)] == [False] * 4
+    assert [controlled for _, _, controlled in tools_of(installed)] == [False] * 5
 
     for program, turn in (
         ("text_protocols.py", says("Action: refund\nAction Input: A-17")),

@@ -31,11 +31,9 @@ def test_the_function_that_is_handed_an_action_is_a_controlled_step(playhead, pr
     provider.script(calls(*ASKED), says("Built."))
     recorded = playhead.record(PROGRAM)
 
-    assert [
-        (s["name"], s["input"], s["controlled"], s["asked_by"]) for s in tools_of(playhead)
-    ] == [
-        ("shell", {"commands": ["make", "make test"]}, True, 1),
-        *((name, arguments, True, 1) for name, arguments in ASKED[1:]),
+    assert [(s["name"], s["input"], s["controlled"]) for s in tools_of(playhead)] == [
+        ("shell", {"commands": ["make", "make test"]}, True),
+        *((name, arguments, True) for name, arguments in ASKED[1:]),
     ]
     assert recorded.stderr.count("ran ") == 5
     assert "ran " not in playhead.replay().stderr
@@ -53,6 +51,10 @@ def test_an_action_that_inline_code_serves_is_observed_and_can_be_edited(playhea
     assert provider.model_calls[0].json["input"][5]["output"] == [
         {"stdout": "all good", "stderr": "", "outcome": {"type": "exit", "exit_code": 0}}
     ]
+
+    edit = ("--at", "tool:computer", "--result", "a blank page")
+    refused = playhead("fork", playhead.runs()[-1]["id"], *edit, exit=2)
+    assert "is a screenshot" in refused.stderr
 
 
 def test_written_calls_and_results_have_the_sdks_shapes():

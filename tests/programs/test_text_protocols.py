@@ -2,6 +2,8 @@ import pytest
 
 from harness import says
 from harness.cli import outline
+from playhead.archive.store import Archive
+from playhead.workspace.location import Workspace
 
 PROGRAM = "text_protocols.py"
 REACT = "Thought: pay.\nAction: refund\nAction Input: A-17\nObservation: I make this part up."
@@ -13,10 +15,10 @@ CROWDED = (
 
 
 def tools_of(playhead):
-    run = playhead.show()
-    steps = [playhead.show(step=s["n"]) for s in run["steps"] if s["kind"] == "tool"]
-    assert all(step["controlled"] for step in steps)
-    return [(step["name"], step["input"], step["asked_by"]) for step in steps]
+    steps = Archive.open(Workspace(str(playhead.workspace))).load(playhead.show()["id"]).steps
+    numbers = {step.id: step.n for step in steps}
+    tools = [step for step in steps if step.kind == "tool" and step.controlled]
+    return [(step.name, step.detail.asked, numbers[step.detail.asked_by]) for step in tools]
 
 
 def bodies(result):
@@ -79,3 +81,36 @@ def test_a_reply_that_names_nothing_of_the_programs_starts_no_search(playhead, p
 
     assert playhead.record("asks.py").stdout == "False\nTrue\n"
     assert playhead.outline() == ["model", "model"]
+
+
+CONCURRENT = """
+import asyncio, sys, chat
+
+async def serve(order):
+    async def refund(order):
+        print("ran", order, file=sys.stderr)
+        return order
+
+    text = await asyncio.to_thread(chat.ask, order)
+    await asyncio.sleep(0.1)  # Until the other task has its reply too.
+    return await {"refund": refund}[text.split()[1]](text.split()[-1])
+
+async def main():
+    for _ in range(2):
+        print(await asyncio.gather(serve("A-1"), serve("B-2")))
+
+asyncio.run(main())
+"""
+
+
+def test_concurrent_calls_are_each_linked_to_their_own_reply(playhead, provider):
+    playhead.add()
+    playhead.write("tasks.py", CONCURRENT)
+    provider.script(then=lambda got: says(f"Action: refund\nInput: {got.prompt.messages[0].text}"))
+    playhead.record("tasks.py")
+
+    tools = tools_of(playhead)
+    assert len({asker for _, _, asker in tools}) == len(tools) == 4
+    for _, arguments, asker in tools:
+        assert arguments["order"] in str(playhead.show(step=asker)["output"])
+    assert bodies(playhead.replay()) == []

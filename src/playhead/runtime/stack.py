@@ -34,6 +34,11 @@ def is_user_code(code: CodeType, module_globals: dict[str, object]) -> bool:
     return is_user_file(filename)
 
 
+def is_playheads(module: str) -> bool:
+    """Whether it is one of Playhead's modules. In a checkout their files look like the user's."""
+    return module.partition(".")[0] == "playhead" and not module.startswith("playhead.demo")
+
+
 def _is_main(module_globals: dict[str, object]) -> bool:
     return module_globals.get("__name__") == "__main__"
 

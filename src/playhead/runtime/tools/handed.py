@@ -57,20 +57,25 @@ def candidates(heap: search.Heap, call: ToolCall, callers: Callers) -> Candidate
     application = heap.installed(functools.cache(in_application)) if packages else []
     own = [f for f in (*heap.functions, *application) if not callers.include(original_code(f))]
     watched = [f for f in own if keys and keys <= _parameters(original_code(f))]
+    watched = [f for f in watched if f.__name__ != "__init__"]
     found = dict.fromkeys(watched if len(watched) <= _MOST_WATCHED else (), Proof.NEVER)
     if is_action(call):
         return found | dict.fromkeys(_for_action(own, call), Proof.SOME_VALUES)
     named = _named(heap, call.name, keys)
     if named:  # One that returns nothing, as a hand-off does, works on the framework's own state.
-        return found | {f: Proof.ALL_VALUES for f in named if _gives_result(f)}
-    found |= dict.fromkeys(_runners(application, call.name, keys) if keys else (), Proof.ALL_VALUES)
+        return dict.fromkeys(filter(_gives_result, named), Proof.ALL_VALUES)
+    tools = [tool for tool in heap.instances(_may_be_a_tool) if has_name(tool, call.name)]
+    if any(map(_is_an_agent, tools)):  # Its own model and tool calls are steps already.
+        return {}
     for entry in heap.entries(call.name) if keys else ():
         found |= dict.fromkeys(_behind(entry), Proof.ALL_VALUES)
-    for tool in heap.instances(_may_be_a_tool):
-        if has_name(tool, call.name):
-            held = list(_held_by(tool))
+    for tool in tools:
+        if held := list(_held_by(tool)):
             found |= dict.fromkeys(held, Proof.ALL_VALUES)
-            found |= dict.fromkeys(() if held else _entry_methods(tool), Proof.OWN_NAME)
+        else:
+            found |= dict.fromkeys(_entry_methods(tool), Proof.OWN_NAME)
+    if keys and all(proof is Proof.NEVER for proof in found.values()):
+        found |= dict.fromkeys(_runners(application, call.name, keys), Proof.ALL_VALUES)
     return {f: proof for f, proof in found.items() if not callers.include(original_code(f))}
 
 
@@ -133,6 +138,11 @@ def _may_be_a_tool(cls: type) -> bool:
     if not (file and _may_hold_tools(file)):
         return False
     return "Tool" in cls.__name__ or any(class_attribute(cls, name) for name in _ENTRY_METHODS)
+
+
+def _is_an_agent(tool: Any) -> bool:
+    holds_one = attributes(tool).keys() & {"agent", "_agent"}
+    return bool(holds_one) and "Agent" in class_of(tool).__name__
 
 
 def _gives_result(function: FunctionType) -> bool:

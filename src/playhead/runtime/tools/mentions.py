@@ -28,7 +28,7 @@ class _Said:
         """Return 0 if the call is not one that this reply asked for, and more the surer it is."""
         reply = self._read()
         if (text := "" if reply.tool_calls else reply.text) != self._text:
-            self._text, self._spots = text, spot(text)
+            self._spots, self._text = spot(text), text
         if (place := self._spots.get(name)) is None:
             return 0
         texts = list(_texts(values, depth=2))

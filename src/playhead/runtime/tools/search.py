@@ -12,7 +12,7 @@ from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 from playhead.model.names import is_method
-from playhead.runtime.stack import is_user_class, is_user_code, is_user_file
+from playhead.runtime.stack import is_playheads, is_user_class, is_user_code, is_user_file
 from playhead.runtime.tools.objects import attributes, class_attribute, class_of, has_name
 from playhead.runtime.tools.trampoline import CLONE, original_code
 
@@ -131,6 +131,8 @@ class Heap:
 
 
 def is_users(function: FunctionType) -> bool:
+    if is_playheads(str(function.__globals__.get("__name__"))):
+        return False
     return is_user_code(function.__code__, function.__globals__) and CLONE not in function.__dict__
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 _WORD = r"([A-Za-z_]\w*(?:[.-]\w+)*)"
 # Each starts with a literal character, which `re` finds many times faster than a class of them.
 _SHAPES = [
-    (shape[0], re.compile(shape.replace("WORD", _WORD)))
+    shape.replace("WORD", _WORD)
     for shape in (
         r""":[ \t*`"']*\n?WORD(?=[ \t*`"']*(?:[\n:\[{|,]|$))""",  # Action: refund
         r'"WORD\\?"(?!\s*:\s*[^\s{])',  # {"tool": "refund"}, or {"refund": {...}}
@@ -20,13 +21,18 @@ _SHAPES = [
         "\n" + r"(?:[A-Z_]{3,}:? |[/!@]|(?=[a-z]))WORD",  # CALL refund A-17
     )
 ]
-_CALLED = re.compile(r"\((?<=\w\()")
-_LAST_WORD = re.compile(r"\w+")
+_CALLED = r"\((?<=\w\()"
 _LONGEST_NAME = 64
 
 _PIECE = re.compile(rb'"(?:content|text|delta|response)": ?"((?:[^"\\]|\\.)+)"')
 _CLOSES = re.compile(rb"\\n|[)}>\]]")
 _OVERLAP = 2 * _LONGEST_NAME
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """Compile on first use. All of them at once would add a millisecond to every start."""
+    return re.compile(pattern)
 
 
 class Spot(NamedTuple):
@@ -38,15 +44,15 @@ def spot(text: str) -> dict[str, Spot]:
     """Return each such word, with where it first stands."""
     spots: dict[str, Spot] = {}
     lined = "\n" + text
-    for mark, shape in _SHAPES:
-        if mark in lined:
-            for found in shape.finditer(lined):
+    for shape in _SHAPES:
+        if shape[0] in lined:
+            for found in _compiled(shape).finditer(lined):
                 if not lined.startswith("(", found.end(1)):
                     for word in (found[1], found[1].lower(), found[1].rpartition(".")[2]):
                         spots.setdefault(word, Spot(found.start(1) - 1, False))
-    for found in _CALLED.finditer(text):
+    for found in _compiled(_CALLED).finditer(text) if "(" in text else ():
         end = found.start()
-        if last := _LAST_WORD.match(text[max(end - _LONGEST_NAME, 0) : end][::-1]):
+        if last := _compiled(r"\w+").match(text[max(end - _LONGEST_NAME, 0) : end][::-1]):
             spots.setdefault(last[0][::-1], Spot(end - last.end(), True))
     return spots
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import re
 import sys
 from contextlib import suppress
@@ -9,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.context import unrecorded
-from playhead.runtime.stack import is_user_file
+from playhead.runtime.stack import is_playheads, is_user_file
 
 _DEFINED = re.compile(r"def (\w+)")
 _QUOTED = re.compile(r"""["']([A-Za-z_][\w.-]*)["']""")
@@ -22,14 +23,12 @@ class Vocabulary:
         self._names: set[str] = set()
         self._modules: set[str] = set()
         self._module_count = 0
+        self._lock = _thread.RLock()
 
     def among(self, words: set[str]) -> set[str]:
         """Return those of the words that the user's code knows."""
-        if self._module_count != len(sys.modules):
-            self._module_count = len(sys.modules)
-            for name in sys.modules.copy().keys() - self._modules:
-                self._modules.add(name)
-                self._read(_namespace(sys.modules.get(name)).get("__file__"))
+        with self._lock:  # Another thread must not see only half of the names.
+            self._read_new_modules()
         main = _namespace(sys.modules.get("__main__"))
         if not str(main.get("__file__")).endswith(".py"):  # A notebook, or `python -c`.
             for value in (main, *main.values()):
@@ -37,6 +36,14 @@ class Vocabulary:
                 if type(table) is dict or value is not table:
                     self._names.update(word for word in words if word in table)
         return {w for w in words if w in self._names or w.replace("-", "_") in self._names}
+
+    def _read_new_modules(self) -> None:
+        if self._module_count != len(sys.modules):
+            self._module_count = len(sys.modules)
+            for name in sys.modules.copy().keys() - self._modules:
+                self._modules.add(name)
+                if not (is_playheads(name) or name == "sitecustomize"):
+                    self._read(_namespace(sys.modules.get(name)).get("__file__"))
 
     def _read(self, file: object) -> None:
         if not (isinstance(file, str) and is_user_file(file)) or file.endswith((".so", ".pyc")):

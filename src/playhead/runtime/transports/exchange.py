@@ -20,7 +20,6 @@ from playhead.runtime.stack import Callers
 from playhead.runtime.tools import discovery
 from playhead.runtime.tools.asked import asked_calls
 from playhead.runtime.tools.spotting import Spot, StreamText, spot
-from playhead.runtime.tools.vocabulary import vocabulary
 from playhead.runtime.values.encode import encode_error
 
 Headers = Iterable[tuple[str, str]]  # With names in lower case.
@@ -203,6 +202,8 @@ class _ModelExchange(Exchange):
     @contained
     def _mention(self, spots: dict[str, Spot], read: Callable[[], Reply]) -> None:
         """Get ready for a call of a function that the reply's text names."""
+        from playhead.runtime.tools.vocabulary import vocabulary
+
         where = self.effect.where
         if discovery.is_older():
             return
