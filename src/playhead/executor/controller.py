@@ -248,6 +248,8 @@ class Controller:
             did_work = None
         if step.kind in CALLS and self.files:
             record["has_files"] = self.files.skips(step, did_work, also_runs=record["also_run"])
+        if isinstance(decision, Reuse):
+            payload = outcomes.with_call_id(payload, decision.outcome, step)
         return record, secure_values.as_drawn(payload, self.progress.aliases)
 
     def _note_reuse(self, step: Step, reuse: Reuse) -> None:

@@ -42,7 +42,7 @@ def tape_of(view: RunView, settings: Settings) -> Tape:
 
 
 def plan_fork(view: RunView, spec: ForkSpec, settings: Settings) -> Plan:
-    policy = parse_policy((*settings.texts("allow"), *spec.allow), spec.rerun, spec.stub)
+    policy = parse_policy((*settings.permits, *spec.allow), spec.rerun, spec.stub)
     for name in policy.stubs.keys() & set(uncontrolled_tools(view.steps)):
         raise PlayheadError(
             f"{name} was only observed, so --stub cannot keep it from running.",

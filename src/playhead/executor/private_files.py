@@ -60,7 +60,7 @@ class PrivateFiles:
         self._earlier = self._usable(self._past.earlier())
         self.has_past = bool(self._earlier)
         self._due: dict[str | None, list[Change]] = {None: self._earlier}  # To be restored.
-        self._restoring: set[str] = set()  # Files that the runtime is writing whole for us.
+        self._restoring: dict[str, str | None] = {}  # Files that it is writing whole, by the step.
         self._appending: dict[str, list[bytes]] = defaultdict(list)  # And what it is appending.
         self._open, self._applied = OpenCalls(), dict[str, _Applied]()
         self._ordinary = _Applied()  # Since the last reply: the work of an observed tool, perhaps.
@@ -155,13 +155,13 @@ class PrivateFiles:
                 self._appending[path].append(state.data)
                 self._open.opened(path, appends=True)
             else:
-                self._restoring.add(path)
+                self._restoring[path] = step_id
         files = [(path, state.kind, state.mode, len(state.data)) for path, state in changes]
         return {"do": "live", "files": files}, b"".join(state.data for _, state in changes)
 
     def restored(self, step_id: str | None) -> None:
         self._look(step_id, is_restored=True)
-        self._restoring.clear()
+        self._restoring = {path: by for path, by in self._restoring.items() if by != step_id}
         if step_id is None:
             self._written.clear()
             self._since_tree.clear()
@@ -192,7 +192,7 @@ class PrivateFiles:
         found |= {path: signature(path) for path in self._latest if path not in found}
         for path in sorted(found):
             if is_restored and found[path] in (None, signature("/")):
-                self._restoring.add(path)  # A directory that was made or deleted on the way.
+                self._restoring.setdefault(path, ending)  # It was made or deleted on the way.
             self._look_at(path, found[path], ending)
         self._open.looked()
 

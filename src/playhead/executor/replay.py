@@ -72,7 +72,7 @@ def replay(
     require_steps(view)
     settings = load_settings(program.cwd)
     plan = Plan(
-        tape=tape_of(view, settings), policy=parse_policy((*settings.texts("allow"), *allow), rerun)
+        tape=tape_of(view, settings), policy=parse_policy((*settings.permits, *allow), rerun)
     )
     for caution in reports.cautions(view):
         surroundings.notify(caution)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from playhead.model.values import plain
 from playhead.replay.decide import may_run_uncontrolled
-from playhead.replay.decisions import Refuse
+from playhead.replay.decisions import Access, Refuse
 from playhead.replay.plan import Plan
 from playhead.replay.progress import Progress
 from playhead.replay.refusals import setting_for
@@ -40,25 +40,26 @@ class Attempt:
 
 
 def is_allowed(plan: Plan, progress: Progress, attempt: Attempt) -> bool:
-    policy = plan.policy
-    if attempt.kind == "write":
-        return False  # An allowed call's changes are made in the view, and applied afterwards.
-    open_calls = progress.reaching
-    if attempt.is_loose:
-        access = set(open_calls.values())
-    else:
-        access = {open_calls[attempt.tool]} if attempt.tool in open_calls else set()
-    observed = () if attempt.tool else attempt.during
-    if observed and all(may_run_uncontrolled(plan, each) for each in observed):
-        access.add("real")
-    if attempt.kind in ("process", "native"):
-        # Its files would be real, so they have to be meant to be. So does its use of the network.
-        is_free = bool(access) or policy.allows()
-        return is_free and is_under(attempt.path or "", policy.real_paths)
-    if attempt.kind == "act":
-        return "real" in access or policy.allows()
+    access = _access(plan, progress, attempt)
+    match attempt.kind:
+        case "write":
+            return False  # An allowed call's changes are made in the view, and applied afterwards.
+        case "process" | "native":  # Its files would be real, so they have to be meant to be.
+            return bool(access) and is_under(attempt.path or "", plan.policy.real_paths)
+        case "act":
+            return "real" in access
     with_port = f"{attempt.target}:{attempt.port}"
-    return bool(access) or policy.allows(attempt.target or "", with_port)
+    return bool(access) or plan.policy.allows(attempt.target or "", with_port)
+
+
+def _access(plan: Plan, progress: Progress, attempt: Attempt) -> set[Access]:
+    """Give how far the running calls may get that this attempt could be part of."""
+    calls = progress.reaching
+    access = {calls[each] for each in calls if attempt.is_loose or each == attempt.tool}
+    observed = () if attempt.tool else attempt.during
+    if plan.policy.allows() or (observed and all(may_run_uncontrolled(plan, o) for o in observed)):
+        access.add("real")
+    return access
 
 
 def refusal(plan: Plan, progress: Progress, attempt: Attempt, raise_level: str | None) -> Refuse:
@@ -80,16 +81,17 @@ def refusal(plan: Plan, progress: Progress, attempt: Attempt, raise_level: str |
     hints = []
     if attempt.kind in ("write", "process", "native") and raise_level:
         hints.append(f"To have a level that keeps this private: {raise_level}")
-    if _would_repeat(plan, progress, attempt, suspects):
-        if attempt.kind in ("connect", "statement", "act") and not tool:
-            hints.append(setting_for(attempt.function, "write", "To have it skipped"))
-        elif tool:
-            hints.append(
-                f'To have it skipped, add under [tools] in playhead.toml: {tool.name} = "write"'
-            )
-    elif target:
-        real = ", on your real files" if target.startswith("files:") else ""
-        hints.append(f"To let it{real}: --allow {shlex.quote(target)}")
+    # Code that cannot be followed has the network too, so real files alone would not let it run.
+    needs_more = attempt.kind in ("process", "native") and not _access(plan, progress, attempt)
+    if not _would_repeat(plan, progress, attempt, suspects):
+        if target and not needs_more:
+            real = ", on your real files" if target.startswith("files:") else ""
+            hints.append(f"To let it{real}: --allow {shlex.quote(target)}")
+    elif tool and tool.kind == "tool":
+        line = f'{tool.name} = "write"'
+        hints.append(f"To have it skipped, add under [tools] in playhead.toml: {line}")
+    elif not tool and attempt.kind != "write":
+        hints.append(setting_for(attempt.function, "write", "To have it skipped"))
     reason = f"The program tried to {', '.join(filter(None, (attempt.action, why)))}"
     ending = "\n  It was not sent." if attempt.kind == "statement" else ". It was stopped."
     return Refuse(verdict="blocked", reason=reason + ending, hint="\n  ".join(hints), target=target)

@@ -35,7 +35,7 @@ class Forms:
     def of(self, step: Step) -> Any:
         detail = step.detail
         if not isinstance(detail, Exchange):
-            return self._steady(without_call_id(detail))
+            return self._steady(without_call_id(step))
         request, address = detail.asked, urlsplit(detail.asked.url)
         body = self._steady(_parsed(request))
         if request.dialect:
@@ -81,7 +81,13 @@ class Forms:
         return value
 
 
-def without_call_id(call: Invocation) -> Any:
+def distinct_id(call: Step) -> str | None:
+    """Give the model's id for a tool call, if no other value could be the same by chance."""
+    call_id = call.detail.call_id if isinstance(call.detail, Invocation) else None
+    return call_id if call_id and len(call_id) >= _SHORTEST_ID else None
+
+
+def without_call_id(call: Step) -> Any:
     """Give a call's arguments less the model's id for it, which is another each time it asks."""
 
     def without(value: Any) -> Any:
@@ -89,10 +95,10 @@ def without_call_id(call: Invocation) -> Any:
             return {key: without(item) for key, item in value.items()}
         if isinstance(value, list):
             return list(map(without, value))
-        return "<call id>" if value == call.call_id else value
+        return "<call id>" if value == call_id else value
 
-    is_distinct = call.call_id and len(call.call_id) >= _SHORTEST_ID
-    return without(call.asked) if is_distinct else call.asked
+    call_id = distinct_id(call)
+    return without(call.detail.asked) if call_id else call.detail.asked
 
 
 def _parsed(request: Request) -> Any:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from playhead import dialects
+from playhead.journal.frames import dump_json
 from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Response
@@ -24,6 +25,7 @@ from playhead.model.values import (
     tagged,
 )
 from playhead.replay import foreign
+from playhead.replay.forms import distinct_id
 
 _WITH_FIELDS = ("dataclass", "pydantic", "namedtuple", "object")
 _TEXT_FIELDS = ("output", "stdout", "content", "text", "result")
@@ -116,6 +118,12 @@ def recorded_try(recorded: Step, call: Step, attempt: int) -> Step:
     if dialect and dialect != call.detail.asked.dialect and detail.response:
         return saying(call, dialects.read_reply(dialect, detail.response))
     return recorded
+
+
+def with_call_id(result: bytes, recorded: Step, call: Step) -> bytes:
+    """A tool's stored result may repeat the model's id for the call, which is now another."""
+    before, now = distinct_id(recorded), distinct_id(call)
+    return result.replace(dump_json(before), dump_json(now)) if before and now else result
 
 
 def _without_delay(response: Response) -> Response:

@@ -194,7 +194,7 @@ class Tape:
     def reach_of(self, tool: Step) -> frozenset[str] | None:
         """Give what a call reached, or None if that was not noted. See `runtime/reach.py`.
 
-        It has two more words: `files` if the call changed any, and `steps` if it made any.
+        It has `files` for any change to one, and the further word `steps` if the call made any.
         """
         if "reach" not in tool.extra:
             return None
@@ -241,7 +241,7 @@ class Tape:
 def _key(step: Step) -> object:
     detail = step.detail
     if not isinstance(detail, Exchange):
-        return family(step), json.dumps(without_call_id(detail), sort_keys=True)
+        return family(step), json.dumps(without_call_id(step), sort_keys=True)
     request, address = detail.asked, urlsplit(detail.asked.url)
     return request.dialect, request.method, address.path, address.query, request.body.size
 

@@ -22,6 +22,8 @@ class Effect:
     __slots__ = ("answer", "decision", "ended", "id", "may_write", "where")
 
     def __init__(self, where: Where, fields: Record, payload: bytes = b"") -> None:
+        for child in list(reach.open_processes) if reach.open_processes else ():
+            child.end_if_over()
         record: Record = {"t": "begin", "at": now(), "source": source_line(), **fields}
         self.id: str = record.get("id") or record.setdefault("id", where.run.new_step_id())
         if where.step:
@@ -33,6 +35,8 @@ class Effect:
         self.may_write = record.get("tool_class") in ("unknown", "write")
         if where.run.files:
             where.run.files.begun(record)
+        if where.run.keeper:
+            contained(where.run.keeper.store_changed)()
         if record["kind"] != "process":
             where.run.occurrence((Effect, where.strand))
         if process.secure_values:

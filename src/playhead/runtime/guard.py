@@ -7,6 +7,7 @@ also stop signals, processes, and writes that got past the private view.
 
 from __future__ import annotations
 
+import _socket
 import contextlib
 import os
 import socket
@@ -16,12 +17,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from playhead.journal.frames import Record
-from playhead.runtime import audit
+from playhead.runtime import audit, reach
 from playhead.runtime.context import Where, position, process, unrecorded
 from playhead.runtime.files import events
 from playhead.runtime.imports import lazily, when_imported
 from playhead.runtime.patching import patch
-from playhead.runtime.stack import source_line, user_function
+from playhead.runtime.stack import called_from, source_line, user_function
 from playhead.sandbox import paths
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def install() -> None:
         _views.append(install_view(sandbox["directory"], sandbox["real"]))
         for name in ("connect", "connect_ex"):
             patch(socket.socket, name, _connect_in_view)
-    patch(socket, "getaddrinfo", _getaddrinfo)
+    patch(_socket, "getaddrinfo", _getaddrinfo)  # gevent goes past the one in `socket`.
     patch(socket.socket, "bind", _bind)
     audit.on(("socket.connect", "socket.sendto", "socket.sendmsg"), _connects)
     when_imported("uvloop", lazily("transports.uvloop"))
@@ -179,7 +180,7 @@ def _changes(event: str, args: tuple[Any, ...]) -> None:
     if _views and event == "open" and args[1] and sys._getframe(2).f_code.co_name == "builtin_open":
         return  # The view's own opener comes next.
     for named, follows in events.changed_by(event, args):
-        if "/__pycache__" in named:
+        if "/__pycache__" in named or (named.startswith("/dev/") and paths.is_harmless(named)):
             continue
         path = os.path.abspath(named) if _views else events.real_path(named, follows)
         if _views and not paths.is_under(path, [_views[0].layer.upper]):
@@ -190,4 +191,6 @@ def _changes(event: str, args: tuple[Any, ...]) -> None:
         elif process.handover["sandbox"]["follows_files"] and not where.own:
             path = _views[0].layer.in_view(path) if _views else path
             appends = event == "open" and bool(args[2] & os.O_APPEND)
+            if event == "open" and not called_from("logging"):
+                reach.note("files")
             where.run.send({"t": "opens", "path": path, "tool": where.tool, "appends": appends})

@@ -15,6 +15,7 @@ from playhead.runtime import audit, guard
 from playhead.runtime.context import position
 from playhead.runtime.imports import when_imported
 from playhead.runtime.patching import patch
+from playhead.runtime.processes.launch import is_python_name
 
 # For each module, its functions and methods that write files or connect.
 _WRITERS = {
@@ -74,7 +75,8 @@ def _starts(event: str, args: tuple[Any, ...]) -> None:
     """The hook on `subprocess` has judged its own starts."""
     if (where := position()) and where.own and where.access != "child":
         return
-    if sys._getframe(2).f_globals.get("__name__") != "subprocess":
+    is_python = event == "os.exec" and is_python_name(os.fsdecode(args[0]))
+    if not is_python and sys._getframe(2).f_globals.get("__name__") != "subprocess":
         guard.ask("process", f"start {os.fsdecode(args[0])}", path=os.getcwd())
 
 

@@ -5,6 +5,7 @@ A call's `extra` gets `reach`, a list of these, and while recording the files th
 | word | the call |
 |---|---|
 | `net` | connected, or used a database or an MCP server |
+| `files` | opened a file to write |
 | `process` | started or signalled a process |
 | `unseen` | may have used a connection or a process that was opened earlier |
 | `memory` | changed one of the program's own objects |
@@ -13,6 +14,7 @@ A call's `extra` gets `reach`, a list of these, and while recording the files th
 from __future__ import annotations
 
 import os
+from _thread import RLock
 from collections.abc import Container
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -25,13 +27,15 @@ from playhead.runtime.stack import called_from
 
 if TYPE_CHECKING:
     from playhead.runtime.files.keeping import Keeper
+    from playhead.runtime.processes.step import ProcessStep
     from playhead.runtime.runs import ActiveRun
     from playhead.runtime.tools.memory import Fingerprint
 
 # Native code that writes files with no word to Python.
 _NATIVE_WRITERS = ("pyarrow.parquet", "duckdb", "polars", "h5py", "lmdb", "lancedb", "chromadb")
+_making_keeper = RLock()
 _has_channels = False  # Whether a connection or a process has been left open.
-open_processes: set[object] = set()  # Those of `subprocess` that have not ended.
+open_processes: set[ProcessStep] = set()  # Those of `subprocess` that have not ended.
 
 
 class OpenCall:
@@ -105,7 +109,9 @@ def watch(where: Where, directory: str, command: str = "", owner: str | None = N
 
     with unrecorded():
         watching.start(directory, *(named := watching.named_in(command, directory)))
-        keeper.will_change([path for path in named if not os.path.isdir(path)], owner)
+        keeper.will_change(
+            [path for path in named if not os.path.isdir(path)], owner, is_sure=False
+        )
     return True
 
 
@@ -121,10 +127,13 @@ def _keeper(run: ActiveRun) -> Keeper | None:
         with unrecorded():
             from playhead.runtime.files.keeping import Keeper
 
-        run.keeper = Keeper(run, run.workspace)
-        for step_id, call in list(run.calls.items()):
-            run.keeper.begun(step_id, call.outer, is_late=True)
-    return run.keeper
+        with _making_keeper:
+            if run.keeper is None:
+                run.keeper = Keeper(run, run.workspace)
+                for step_id, call in list(run.calls.items()):
+                    run.keeper.begun(step_id, call.outer, is_late=True)
+    with _making_keeper:
+        return run.keeper
 
 
 def _connects(event: str, args: tuple[Any, ...]) -> None:
@@ -172,4 +181,7 @@ def _will_change(event: str, args: tuple[Any, ...]) -> None:
             paths += [each for path in inside for each in (path, paths[1] + path[len(source) :])]
         paths = [path for path in paths if not path.startswith("/dev/")]
         if paths and (keeper := _keeper(where.run)):
-            keeper.will_change(paths, where.tool, event == "open" and bool(args[2] & os.O_APPEND))
+            appends = event == "open" and bool(args[2] & os.O_APPEND)
+            keeper.will_change(paths, where.tool, appends, is_sure=event != "sqlite3.connect")
+    if paths and event == "open":
+        note("files")

@@ -20,6 +20,7 @@ class Caller:
     """The thread that makes a call. Its methods raise OSError if it cannot be read."""
 
     def __init__(self, call: Call) -> None:
+        self.call = call
         self.name, self.thread, self.arguments = call.name, call.thread, call.arguments
         self._home = f"/proc/{call.thread}"
         self.root = f"{self._home}/root"  # Below it, the files are as the thread sees them.
@@ -79,10 +80,10 @@ class Caller:
             return None  # It disconnects, or asks the kernel about the machine's interfaces.
         return Address(f"an address of the family {family}")
 
-    def field(self, file: str, name: str) -> int:
+    def field(self, file: str, name: str, base: int = 10) -> int:
         """Give a number from one of the files that the kernel has about the thread."""
         with open(f"{self._home}/{file}") as lines:
-            return next(int(line.split()[1]) for line in lines if line.startswith(f"{name}:"))
+            return next(int(line.split()[1], base) for line in lines if line.startswith(f"{name}:"))
 
     def socket(self, fd: int) -> socket.socket:
         """Give a copy of one of its sockets."""

@@ -35,7 +35,7 @@ _NUMBERS = """
     setxattr 188 5  lsetxattr 189 6  fsetxattr 190 7
     removexattr 197 14  lremovexattr 198 15  fremovexattr 199 16
     connect 42 203  sendto 44 206  sendmsg 46 211  sendmmsg 307 269  bind 49 200
-    kill 62 129  rt_sigqueueinfo 129 138  pidfd_send_signal 424 424
+    execve 59 221  kill 62 129  rt_sigqueueinfo 129 138  pidfd_send_signal 424 424
     mount 165 40  umount2 166 39  reboot 169 142  swapon 167 224  swapoff 168 225
     settimeofday 164 170  clock_settime 227 112  sethostname 170 161
     init_module 175 105  finit_module 313 273  delete_module 176 106
@@ -50,7 +50,7 @@ _LOAD, _IF_EQUAL, _IF_ANY, _RETURN = 0x20, 0x15, 0x45, 0x06
 _ALLOW, _ASK, _MISSING = 0x7FFF0000, 0x7FC00000, 0x50000 | errno.ENOSYS
 _NO_NEW_PRIVILEGES, _SET_FILTER, _NEW_LISTENER, _WAIT_KILLABLE = 38, 1, 8, 32
 _RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
-_CONTINUE, _AND_ANSWER = 1, 2
+_CONTINUE, _IN_PLACE, _AND_ANSWER = 1, 1, 2
 
 _Instruction = tuple[int, int, int, int]  # A code, where to jump if so and if not, and a value.
 
@@ -134,6 +134,11 @@ class Listener:
     def finish(self, call: Call, error: int) -> None:
         """End the call without making it: with an error number, or with 0 for success."""
         fcntl.ioctl(self.fd, _SEND, struct.pack("QqiI", call.id, 0, -error, 0))
+
+    def swap(self, call: Call, fd: int, theirs: int, flags: int) -> None:
+        """Put a copy of one of our descriptors in the place of one of the caller's."""
+        request = struct.pack("QIIII", call.id, _IN_PLACE, fd, theirs, flags & os.O_CLOEXEC)
+        fcntl.ioctl(self.fd, _ADD_DESCRIPTOR, request)
 
     def give(self, call: Call, fd: int, flags: int) -> None:
         """End an `open` with a copy of one of our descriptors."""

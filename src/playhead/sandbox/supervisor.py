@@ -6,6 +6,7 @@ import contextlib
 import errno
 import os
 import select
+import socket
 import stat
 from typing import Protocol
 
@@ -41,25 +42,39 @@ class Supervisor:
     ) -> None:
         self._files, self._network, self._members = files, net, members
         self._referee, self._channel = referee, Address(channel)
+        self._poll = select.poll()
+        self._decoys: dict[int, tuple[socket.socket, Address]] = {}
 
     def serve(self, listener: Listener, stop: int) -> None:
         """Answer calls until the descriptor `stop` is readable, or the run has no process left."""
-        poll = select.poll()
+        self._listener, poll = listener, self._poll
         for fd in (listener.fd, stop):
             poll.register(fd, select.POLLIN)
-        while poll.poll() == [(listener.fd, select.POLLIN)]:
-            with contextlib.suppress(OSError):  # The caller has died, or a signal has come.
-                call = listener.receive()
-                answer = self._answer(call)
-                if answer is None:
-                    listener.proceed(call)
-                elif isinstance(answer, Opened):
-                    try:
-                        listener.give(call, *answer)
-                    finally:
-                        os.close(answer.fd)
-                else:
-                    listener.finish(call, answer)
+        try:
+            while True:
+                ready = dict(poll.poll())
+                for fd in ready.keys() & self._decoys.keys():
+                    self._caught(fd)
+                if stop in ready or ready.get(listener.fd, select.POLLIN) != select.POLLIN:
+                    return
+                if listener.fd in ready:
+                    with contextlib.suppress(OSError):  # The caller has died, or a signal has come.
+                        self._take(listener.receive())
+        finally:
+            for decoy, _ in self._decoys.values():
+                decoy.close()
+
+    def _take(self, call: Call) -> None:
+        answer = self._answer(call)
+        if answer is None:
+            self._listener.proceed(call)
+        elif isinstance(answer, Opened):
+            try:
+                self._listener.give(call, *answer)
+            finally:
+                os.close(answer.fd)
+        else:
+            self._listener.finish(call, answer)
 
     def _answer(self, call: Call) -> Answer:
         caller = Caller(call)
@@ -85,6 +100,8 @@ class Supervisor:
             return self._bind(caller)
         if caller.name.startswith(("connect", "send")):
             return self._connect(caller)
+        if caller.name == "execve":
+            return self._start(caller)
         if caller.name not in _SIGNALS:
             raise Refused(f"call {caller.name}", why="which changes the machine", is_act=True)
         target = caller.number(0)
@@ -92,6 +109,14 @@ class Supervisor:
             target = max(caller.field(f"fdinfo/{target}", "Pid"), 0) or caller.thread
         if caller.number(1) and self._members.is_outside(target, caller.thread):
             raise Refused(f"signal the process {target}", why="outside the run", is_act=True)
+        return None
+
+    def _start(self, caller: Caller) -> Answer:
+        """A program such as `sudo` gets no privileges under a filter, and would only fail."""
+        path = self._files.resolve(caller, caller.path(None, 0), follow=True)
+        entry = status(path)
+        if entry and entry.st_mode & stat.S_ISUID and os.geteuid() not in (0, entry.st_uid):
+            raise Refused(f"start {path}", why="which needs another user's privileges")
         return None
 
     def _bind(self, caller: Caller) -> Answer:
@@ -122,6 +147,8 @@ class Supervisor:
             if is_file and not (real and stat.S_ISSOCK(real.st_mode)):
                 continue  # Nobody outside listens there.
             if not (is_granted or network.is_look_up(named) or self._referee.may_connect(named)):
+                if is_probe:
+                    return self._divert(caller, fd, address)
                 verb = "connect to" if connects else "send a datagram to"
                 self._referee.refused(f"{verb} {named}", "", named)
                 return errno.EACCES
@@ -130,6 +157,33 @@ class Supervisor:
                 if seen is None or not os.path.samestat(real, seen):
                     return _connect_for(caller, fd, address.host)
         return None
+
+    def _divert(self, caller: Caller, fd: int, address: Address) -> Answer:
+        """Connect a datagram socket to a decoy of ours, which hears if anything is sent on it.
+
+        Such a connection sends nothing by itself. Resolvers and browsers make one to find a route.
+        """
+        family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+        known = (decoy for decoy, stands_for in self._decoys.values() if stands_for == address)
+        flags = caller.field(f"fdinfo/{fd}", "flags", 8)
+        with socket.socket(family, socket.SOCK_DGRAM) as instead:
+            try:
+                if (decoy := next(known, None)) is None:
+                    decoy = socket.socket(family, socket.SOCK_DGRAM)
+                    self._decoys[decoy.fileno()] = decoy, address
+                    decoy.bind(("::1" if ":" in address.host else "127.0.0.1", 0))
+                    self._poll.register(decoy, select.POLLIN)
+                instead.connect(decoy.getsockname())
+            except OSError:
+                return errno.ENETUNREACH  # The machine has no such kind of address.
+            instead.setblocking(not flags & os.O_NONBLOCK)
+            self._listener.swap(caller.call, instead.fileno(), fd, flags)
+        return 0
+
+    def _caught(self, fd: int) -> None:
+        decoy, address = self._decoys[fd]
+        decoy.recv(1)
+        self._referee.refused(f"send a datagram to {address}", "", address)
 
 
 def _connect_for(caller: Caller, fd: int, path: str) -> int:

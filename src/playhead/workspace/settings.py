@@ -37,6 +37,17 @@ class Settings:
         named = self.values.get(key)
         return named and os.path.join(os.path.dirname(self.path or ""), os.path.expanduser(named))
 
+    @property
+    def permits(self) -> list[str]:
+        """Give what `allow` lists. A path in it counts from the file that names it."""
+        here = os.path.dirname(self.path or "")
+        return [
+            f"files:{os.path.join(here, os.path.expanduser(text[6:]))}"
+            if text[:6] == "files:"
+            else text
+            for text in self.texts("allow")
+        ]
+
     def texts(self, key: str) -> list[str]:
         return list(self.values.get(key, ()))
 

@@ -34,7 +34,7 @@ def begin(
     made: CallsMade,
 ) -> Stepping:
     is_first = options.is_live and not route.recording.run.id
-    allow = ("all",) if is_first else (*settings.texts("allow"), *options.allow)
+    allow = ("all",) if is_first else (*settings.permits, *options.allow)
     plan = Plan(
         tape=tape_of(RunView(route.recording), settings),
         is_fork=True,

@@ -43,10 +43,16 @@ class Keeper:
         self._first: dict[str, tuple[Signature, float]] = {}  # When its earlier content was kept.
         self._latest: dict[str, Signature] = {}
         self._suspects: set[str] = set()  # Files that may change with no further word.
+        self._waiting: dict[str, FileState] = {}
         self._bytes = 0
 
-    def will_change(self, named: Iterable[str], call: str | None, appends: bool = False) -> None:
-        """Keep what is at these real paths, which `call` or else ordinary code is to change."""
+    def will_change(
+        self, named: Iterable[str], call: str | None, appends: bool = False, *, is_sure: bool
+    ) -> None:
+        """Keep what is at these real paths, which `call` or else ordinary code is to change.
+
+        Unless that `is_sure`, the content waits in memory, and is stored only once it has changed.
+        """
         with self._lock, unrecorded():
             for path in filter(self._has_a_past, map(file_states.main_file, named)):
                 if path in self._suspects:
@@ -54,7 +60,9 @@ class Keeper:
                 else:
                     self._latest[path] = signature(path)
                 if path not in self._first:
-                    self._keep_earlier(path, self._latest[path], partial(read_state, path))
+                    self._keep_earlier(path, self._latest[path], partial(read_state, path), is_sure)
+                elif is_sure:
+                    self._store_waiting(path)
                 self._suspects.add(path)
                 self._open.openers[path] = call
                 self._open.opened(path, appends)
@@ -81,8 +89,9 @@ class Keeper:
     def finish(self) -> None:
         with self._lock, unrecorded():
             self._look(None)
+            self.store_changed()
             for path, (first, at) in self._first.items():
-                if signature(path) == first:
+                if signature(path) == first and path not in self._waiting:
                     self._contents.note_unchanged(self._run.id, path, at)
 
     def save(self) -> None:
@@ -93,13 +102,28 @@ class Keeper:
     def _has_a_past(self, path: str) -> bool:
         return not (is_system(path) or is_under(path, [self._workspace]) or _NO_PAST.search(path))
 
-    def _keep_earlier(self, path: str, found: Signature, read: Callable[[], FileState]) -> None:
+    def _keep_earlier(
+        self, path: str, found: Signature, read: Callable[[], FileState], is_sure: bool = True
+    ) -> None:
         state = read() if self._bytes < _MOST_BYTES or not found else _TOO_MUCH
         if found is None and os.path.lexists(path) and signature(path) is None:
             return  # A pipe or a socket.
         self._bytes += len(state.data)
-        self._first[path] = found, (at := now())
-        self._contents.keep_earlier(self._run.id, path, state, at)
+        self._first[path], self._waiting[path] = (found, now()), state
+        if is_sure or found is None:
+            self._store_waiting(path)
+
+    def _store_waiting(self, path: str) -> None:
+        if path in self._waiting:
+            state = self._waiting.pop(path)
+            self._contents.keep_earlier(self._run.id, path, state, self._first[path][1])
+
+    def store_changed(self) -> None:
+        """Store the earlier content of each file that was only likely to change, and now has."""
+        if self._waiting:
+            with self._lock, unrecorded():
+                for path in [p for p in self._waiting if signature(p) != self._first[p][0]]:
+                    self._store_waiting(path)
 
     def _look(self, ending: str | None) -> None:
         """Credit the changes since the last look."""

@@ -157,8 +157,11 @@ class _Watcher:
 def _list(directory: str) -> dict[str, Signature]:
     listing: dict[str, Signature] = {}
     skipped = _SKIPPED | {"objects", "lfs", "hooks"} if "/.git" in directory else _SKIPPED
+    is_home = directory == os.path.expanduser("~")  # Its hidden directories are other programs'.
     with contextlib.suppress(OSError), os.scandir(directory) as entries:
         for entry in entries:
+            if is_home and entry.name[0] == "." and entry.name != ".git" and entry.is_dir():
+                continue
             if entry.name not in skipped and file_states.main_file(entry.path) == entry.path:
                 listing[entry.name] = signature(entry.path)
     return listing

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
+from playhead.runtime import reach
 from playhead.runtime.context import Where, contained, move_to, position, process
 from playhead.runtime.imports import lazily, when_imported
 from playhead.runtime.patching import patch
@@ -40,6 +41,7 @@ def _before_fork() -> None:
 def _in_forked_child() -> None:
     for run in live_runs:
         run.forked()
+    reach.open_processes.clear()
     move_to(_forking[0])
 
 

@@ -35,6 +35,10 @@ _RUN_SCRIPT = (
 )
 
 
+def is_python_name(program: str) -> bool:
+    return re.fullmatch(r"python[\d.]*", os.path.basename(program)) is not None
+
+
 class Launch:
     def __init__(self, execute: Any, popen: Any, given: tuple[Any, ...], where: Where) -> None:
         self._execute, self.popen, self._where = execute, popen, where
@@ -60,7 +64,7 @@ class Launch:
     @property
     def is_python(self) -> bool:
         """Say whether it is a Python that will load the runtime."""
-        if not re.fullmatch(r"python[\d.]*", self.program) or self.call["shell"]:
+        if not is_python_name(self.program) or self.call["shell"]:
             return False
         return not any(re.fullmatch(r"-[a-zA-Z]*[IES][a-zA-Z]*", word) for word in self.words[1:3])
 
@@ -77,6 +81,14 @@ class Launch:
         if level in ("in-process", "enforced"):
             self._into_view()
         streams = process.handover.get("streams")
+        inherits_both = self.call["c2pwrite"] == self.call["errwrite"] == -1
+        if (
+            keeps
+            and inherits_both
+            and stream_identity(1) == stream_identity(2)
+            and not os.isatty(1)
+        ):
+            self.call["errwrite"] = 1  # One pipe keeps the two in their order.
         ours = []
         for name, (reader, writer, usual) in _STREAMS.items() if keeps else ():
             if (target := self._target(name)) is not None:
@@ -179,6 +191,12 @@ class Launch:
         found = view().resolved(self.directory)
         if self.call["cwd"] and (not view().is_on_disk(found)):
             self.call["cwd"] = view().layer.locate(found)
+        if not self.is_python:  # What it makes there is then in the layer from the start.
+            import tempfile
+
+            private = view().private(view().resolved(tempfile.gettempdir()))
+            self.call["env"] = {**(os.environ if self.call["env"] is None else self.call["env"])}
+            self.call["env"]["TMPDIR"] = private
         words = self.words
         place = next((at for at, word in enumerate(words) if at and word[:1] != "-"), None)
         if self.is_python and place and not {"-c", "-m", "-X", "-W"} & set(words[:place]):

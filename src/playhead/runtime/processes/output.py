@@ -34,7 +34,7 @@ class Relay:
         self.kept: bytearray | None = bytearray(recorded)  # None if it was too much.
         self._source, self._target, self._show = source, target, show
         self._is_read_later = is_read_later  # The program has the other end, and may wait first.
-        self._unwritten, self._is_over = [recorded], source is None
+        self._unwritten, self.is_over = [recorded], source is None
         self._reading, self._writing = _thread.allocate_lock(), _thread.allocate_lock()
         if source is not None:
             os.set_blocking(source, False)
@@ -47,11 +47,11 @@ class Relay:
             self._read(most=1 << 22)
         if not self._is_read_later:
             self._write()
-        return not self._is_over
+        return not self.is_over
 
     def _carry(self) -> None:
-        while self._write() and not (self._is_over and not self._unwritten):
-            if self._source is not None and not self._is_over:
+        while self._write() and not (self.is_over and not self._unwritten):
+            if self._source is not None and not self.is_over:
                 _wait_for(self._source, select.POLLIN)
             with self._reading:
                 self._read(most=1)
@@ -60,10 +60,10 @@ class Relay:
 
     def _read(self, most: int) -> None:
         with contextlib.suppress(BlockingIOError):
-            while not self._is_over and most > 0:
+            while not self.is_over and most > 0:
                 assert self._source is not None
                 data = os.read(self._source, 1 << 16)
-                self._is_over, most = not data, most - len(data)
+                self.is_over, most = not data, most - len(data)
                 self._unwritten.append(data)
                 if self.kept is not None:
                     self.kept += data
@@ -85,7 +85,7 @@ class Relay:
         return True
 
     def _close(self) -> None:
-        self._is_over = True
+        self.is_over = True
         if self in _running:
             _running.discard(self)
             for fd in (self._source, self._target):
@@ -105,7 +105,7 @@ def _hand_on() -> None:
     for relay in list(_running):
         if not relay._is_read_later and relay.finish() and relay._source is not None:
             with relay._reading, contextlib.suppress(OSError), unrecorded():
-                relay._is_over = True
+                relay.is_over = True
                 os.set_blocking(relay._source, True)
                 moves = [
                     (os.POSIX_SPAWN_DUP2, relay._source, 0),

@@ -10,6 +10,7 @@ import os
 import re
 import stat
 import sys
+import time
 from _thread import allocate_lock
 from typing import Any
 
@@ -18,7 +19,7 @@ from playhead.journal.secrets import REDACTED, credential_names, is_credential
 from playhead.runtime import reach
 from playhead.runtime.context import Where, contained, inside
 from playhead.runtime.effects import Effect
-from playhead.runtime.processes.launch import Launch
+from playhead.runtime.processes.launch import Launch, is_python_name
 from playhead.runtime.processes.output import MOST_BYTES
 from playhead.runtime.runs import now
 from playhead.runtime.stack import START
@@ -28,6 +29,7 @@ from playhead.workspace.handover import VARIABLE
 HERE = "$PWD"  # Stands for the program's directory, so that a kept case matches in another clone.
 _OF_THIS_MACHINE = (VARIABLE, "PATH", "PYTHONPATH", "HOME", "PWD", "VIRTUAL_ENV", "TMPDIR")
 _TOKEN_FIELD = r'(?i)"\w*(?:token|secret|password|key)\w*"\s*:\s*"([^"\\]{8,})"'
+_MOST_TRIES = 50
 _LONGEST_SIGN_IN = 16_384
 
 
@@ -36,8 +38,9 @@ class ProcessStep:
 
     def __init__(self, launch: Launch, where: Where, *, is_waited_for: bool) -> None:
         self._launch, self._where, self._is_waited_for = launch, where, is_waited_for
-        self.name = re.sub(r"^python[\d.]*$", "python", launch.program)
-        self.timed_out = False
+        self.name = "python" if is_python_name(launch.program) else launch.program
+        self.timed_out = self._was_seen_running = False
+        self._unended = allocate_lock()
         self._effect: Effect | None = None
         self._unstarted, self._may_be_given_input, self._is_watched = allocate_lock(), False, False
         self._steps_before = self._steps_so_far()
@@ -80,10 +83,11 @@ class ProcessStep:
             self._edit(changed)
         reach.begun(self._where, effect.id)
         self._watch(effect.id)
-        self._where.run.unfinished[effect.id] = lambda: self.end(None)
+        self._where.run.unfinished[effect.id] = self._end_at_exit
         reach.open_processes.add(self)
         try:
-            self._launch.start(step=effect.id, keeps=True)
+            with self._unended:  # `Popen` reaps a child that fails to start.
+                self._launch.start(step=effect.id, keeps=True)
         except BaseException as error:
             self._where.run.unfinished.pop(effect.id, None)
             reach.open_processes.discard(self)
@@ -148,8 +152,32 @@ class ProcessStep:
         self._launch.stand_in(ending, output)
 
     @contained
+    def end_if_over(self) -> None:
+        """End the step if the process has exited, which the program may notice late or never."""
+        pid, relays = self._launch.popen.pid, self._launch.relays.values()
+        # A process closes its output just before it exits, and the program may have read to there.
+        is_closing = not self._was_seen_running and any(relay.is_over for relay in relays)
+        tries = _MOST_TRIES if is_closing else 1
+        for left in reversed(range(tries if pid and hasattr(os, "waitid") else 0)):
+            try:
+                found = os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+            except ChildProcessError:
+                return
+            if found:
+                self.end(found.si_status * (1 if found.si_code == os.CLD_EXITED else -1))
+                return
+            time.sleep(0.001 if left else 0)
+        self._was_seen_running |= is_closing
+
+    def _end_at_exit(self) -> None:
+        self.end_if_over()
+        self.end(None)
+
+    @contained
     def end(self, status: int | None) -> None:
         """The process has ended. With no status, the program ends first."""
+        if not self._unended.acquire(blocking=False):
+            return
         effect, run, relays = self._effect, self._where.run, self._launch.relays
         left_children = [relay for relay in relays.values() if relay.finish()]
         reach.open_processes.discard(self)
