@@ -46,7 +46,11 @@ def as_nobody(playhead, agent_python):
         agent_python.parents[1].chmod(0o755)
         os.chown(home, NOBODY, NOBODY)
         playhead.directory, playhead.workspace = Path(home), Path(home, ".playhead")
-        playhead.env |= {"HOME": home, "PLAYHEAD_DIR": str(playhead.workspace)}
+        playhead.env |= {
+            "HOME": home,
+            "TMPDIR": "/var/tmp",
+            "PLAYHEAD_DIR": str(playhead.workspace),
+        }
         needed = [
             sys.base_prefix,
             sys.prefix,

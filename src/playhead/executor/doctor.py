@@ -10,7 +10,6 @@ from typing import Any
 
 from playhead.executor.channel import private_directory
 from playhead.executor.programs import find_executable
-from playhead.sandbox.levels import how_to_raise
 from playhead.sandbox.start import Sandbox
 from playhead.workspace import handover
 from playhead.workspace.location import Workspace
@@ -52,7 +51,7 @@ def probe_sandbox() -> dict[str, Any]:
     return {
         "sandbox": sandbox.level,
         "sandbox_obstacles": sandbox.obstacles,
-        "raise_sandbox": how_to_raise(sandbox.level),
+        "raise_sandbox": sandbox.how_to_raise,
     }
 
 

@@ -15,7 +15,6 @@ from playhead.replay import attempts
 from playhead.replay.attempts import Attempt
 from playhead.replay.policy import is_local
 from playhead.replay.refusals import setting_for
-from playhead.sandbox.levels import how_to_raise
 from playhead.sandbox.network import Address, Grant, addresses_of, is_look_up
 from playhead.sandbox.start import Sandbox
 from playhead.workspace import handover
@@ -127,8 +126,7 @@ class Guard:
             return ABANDON
         if controller.outside and controller.outside.has_responded:
             return HALT  # What a server's shutdown may not do takes nothing from the request.
-        raise_level = how_to_raise(self._sandbox.level)
-        refusal = attempts.refusal(controller.plan, progress, attempt, raise_level)
+        refusal = attempts.refusal(controller.plan, progress, attempt, self._sandbox.how_to_raise)
         return controller.stop(refusal, source=attempt.source)
 
     def _statement(self, record: Record) -> Answer:

@@ -24,6 +24,14 @@ _SWITCHES = (
 )
 
 
+class Obstacle(OSError):
+    """Something other than the kernel keeps a level from being had. `remedy` removes it."""
+
+    def __init__(self, what: str, remedy: str) -> None:
+        super().__init__(what)
+        self.remedy = remedy
+
+
 def how_to_raise(level: Level) -> str | None:
     """Give the line that gets the level `sandbox` on this machine, or None if it has that."""
     if level == "sandbox":
@@ -32,13 +40,13 @@ def how_to_raise(level: Level) -> str | None:
         return f"unset {VARIABLE}"
     if sys.platform != "linux":
         return "run it in a Linux virtual machine or container"
+    for name, off, on in _SWITCHES:
+        with contextlib.suppress(OSError), open(f"/proc/sys/{name.replace('.', '/')}") as file:
+            if file.read().strip() == off:
+                return f"sudo sysctl -w {name}={on}"
     if any(map(os.path.exists, ("/.dockerenv", "/run/.containerenv"))):
         return (
             "docker run --security-opt seccomp=unconfined --security-opt apparmor=unconfined "
             "--tmpfs /tmp:exec ..."
         )
-    for name, off, on in _SWITCHES:
-        with contextlib.suppress(OSError), open(f"/proc/sys/{name.replace('.', '/')}") as file:
-            if file.read().strip() == off:
-                return f"sudo sysctl -w {name}={on}"
     return "use Linux 5.14 or later with user namespaces: `unshare -Urm true` has to succeed"

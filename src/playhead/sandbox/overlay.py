@@ -9,11 +9,13 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import shlex
 import stat
 from collections.abc import Iterable, Sequence
 
 from playhead.sandbox import linux, paths
 from playhead.sandbox.layer import Layer, status
+from playhead.sandbox.levels import Obstacle
 from playhead.workspace.location import upwards
 
 _NEW_USERS, _NEW_MOUNTS = 0x10000000, 0x20000
@@ -25,24 +27,28 @@ _NOT_DATA = ("/boot", "/lost+found", "/run", "/snap", "/var/lib/docker", "/var/l
 class Overlay:
     """Plans the mounts in the executor. The child that becomes the program then makes them.
 
-    The directories in `needed` have to be covered, and the paths in `real` show the real files.
+    `needed` has the working and the temporary directory. The paths in `real` show the real files.
     """
 
     def __init__(self, layer: Layer, needed: Sequence[str], real: Iterable[str]) -> None:
         self._layer, self._needed = layer, needed
         self._real = [path for path in real if os.path.exists(path)]
         self._is_root = os.geteuid() == 0
-        self._usual = [*needed, os.path.realpath(os.path.expanduser("~")), "/var/tmp", "/dev/shm"]
+        home = os.path.realpath(os.path.expanduser("~"))
+        # These count by themselves where the home directory has a mount in it.
+        in_home = [os.path.join(home, name) for name in (".cache", ".config", ".local")]
+        self._usual = [*needed, home, *filter(os.path.isdir, in_home), "/var/tmp", "/dev/shm"]
         self.covered = _coverable(self._usual)
 
     def prepare(self) -> None:
         """Make the layer's directories. Raises OSError if overlays would not do here."""
-        for path in self._needed:
+        here, temporary = self._needed
+        for path, remedy in ((here, "work in another directory"), (temporary, "TMPDIR=/var/tmp")):
             if not paths.is_under(path, self.covered):
-                raise OSError(f"{path} has other mounts below it")
-        here = self._needed[0]
-        if not self.is_mapped(os.stat(here)) and os.access(here, os.W_OK) and here != "/tmp":
-            raise OSError(f"{here} belongs to another user or group")
+                raise Obstacle(f"{path} has other mounts below it", remedy)
+        if not self.is_mapped(os.stat(here)) and os.access(here, os.W_OK) and here != temporary:
+            remedy = f"sudo chown -R {os.geteuid()}:{os.getegid()} {shlex.quote(here)}"
+            raise Obstacle(f"{here} belongs to another user or group", remedy)
         # The kernel cannot copy a directory of another owner into the layer, so that is done here.
         above = {each for path in self._usual for each in upwards(path) if os.path.isdir(each)}
         foreign = {path for path in above if not self.is_mapped(os.stat(path))}
@@ -110,6 +116,7 @@ class Overlay:
 def _coverable(usual: Sequence[str]) -> list[str]:
     """The largest directories with no mount below them, among those that a program may change."""
     mounts: dict[str, str] = {}
+    usual = list(map(os.path.realpath, usual))
     with open("/proc/self/mountinfo", errors="surrogateescape") as file:
         for line in file:
             point = re.sub(r"\\(\d{3})", lambda code: chr(int(code[1], 8)), line.split()[4])

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from playhead.model.errors import PlayheadError
 from playhead.sandbox.layer import Layer
-from playhead.sandbox.levels import LEVELS, VARIABLE, Level
+from playhead.sandbox.levels import LEVELS, VARIABLE, Level, how_to_raise
 from playhead.sandbox.members import Members
 from playhead.sandbox.network import Network
 from playhead.workspace.handover import PACKAGE
@@ -33,7 +33,7 @@ class Sandbox:
         self.layer, self.network, self.members = Layer(self.directory), Network(), Members()
         self.level: Level = "in-process"
         self.obstacles: dict[Level, str] = {}  # Why each higher level cannot be had.
-        self._channel = channel
+        self._channel, self._remedy = channel, None
         self._supervision: _Supervision | None = None
         self.layer.create()
 
@@ -53,6 +53,7 @@ class Sandbox:
                 try:
                     self._supervision = _Supervision(self, self._channel, cwd, referee)
                 except OSError as error:
+                    self._remedy = self._remedy or getattr(error, "remedy", None)
                     self._give_up(str(error))
                     continue
                 enter = self._supervision.enter
@@ -67,6 +68,11 @@ class Sandbox:
             self.members.first = process.pid
             return process
         raise AssertionError("the lowest level is always there")
+
+    @property
+    def how_to_raise(self) -> str | None:
+        """Give the line that gets the level `sandbox` here, or None if the run has that."""
+        return self._remedy or how_to_raise(self.level)
 
     def _give_up(self, obstacle: str) -> None:
         self.obstacles[self.level], self._supervision = obstacle, None
