@@ -30,5 +30,9 @@ def test_teams_hand_offs_memory_mcp_and_code_execution(tmp_path, provider):
     script(provider, "B-2")
     fork = playhead.fork("--at", "retrieval:Searched", "--result", "Never refund.").json
     assert "Never refund." in provider.model_calls[0].body.decode()
-    assert tools_in(fork) == ["transfer_to_billing", "lookup_order", "execute_code recorded"]
-    assert playhead.lines() == ["lookup_order A-17", "script", "lookup_order B-2"]
+    tools = [each for each in tools_in(fork) if not each.startswith(("initialize", "tools/list"))]
+    assert tools == ["transfer_to_billing", "lookup_order", "execute_code recorded"]
+    assert playhead.lines() == [
+        "lookup_order A-17",
+        "script",
+    ]  # The fork's server wrote in private.

@@ -24,23 +24,24 @@ def serving(playhead, transport):
             server.kill()
 
 
-def fork_to_another_order(playhead):
+def fork_to_another_order(playhead, written=("lookup_order B-2",)):
     """Its lookup only reads, and runs. Its refund is blocked."""
     edit = ("--at", "retrieval:resources/read", "--result", "Ask about B-2.")
     fork = playhead.fork(*edit, exit=4).json
     assert [step["status"] for step in steps_of(fork, "tool")[-2:]] == ["ok", "blocked"]
-    assert playhead.lines() == [*BODIES, "lookup_order B-2"]
+    assert playhead.lines() == [*BODIES, *written]
 
 
 def test_a_started_server_is_no_part_of_the_run(playhead):
     hooked = "shop.note('hooked') if 'playhead.runtime' in sys.modules else None"
     playhead.change("mcp_server.py", "import shop\n", f"import shop\n{hooked}\n")
     recorded = playhead("run", PROGRAM, "stdio")
-    assert playhead.outline() == ["retrieval:resources/read", "tool:lookup_order", "tool:refund"]
+    calls = ["retrieval:resources/read", "tool:lookup_order", "tool:refund"]
+    assert playhead.outline() == ["tool:initialize", "tool:tools/list", *calls]
     assert playhead.show(step="tool:refund")["output"] == "<<A-17 is refunded>>"
     assert playhead.replay().stdout == recorded.stdout
     run = playhead.show()["id"]
-    fork_to_another_order(playhead)
+    fork_to_another_order(playhead, written=())  # The server is in the sandbox.
 
     fork = playhead.fork("--at", "tool:lookup_order", "--result", "Late.", run=run).json
     result = json.loads(fork["stdout"].splitlines()[0])

@@ -1,21 +1,23 @@
 """An MCP session's connection, which is below the run: its process and its HTTP are no steps.
 
-A server that the client starts is started in a replay too, and answers the handshake and the
-listings. A remote one is not contacted: those requests are steps. If a fork then makes a live
-call, the handshake that was skipped is made first.
+The handshake and the listings are steps, so a replay neither starts a server nor contacts one.
+If a fork makes a live call, the server is started then, and the skipped handshake is made first.
 """
 
 from __future__ import annotations
 
 import contextlib
+import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
-from playhead.runtime import reach
+from playhead.runtime import guard, reach
 from playhead.runtime.context import unrecorded
 from playhead.runtime.frameworks.adapter import Tool
 from playhead.runtime.frameworks.calling import by_name
+from playhead.runtime.frameworks.mcp_stdio import ServerProcess
 from playhead.runtime.hooking import Hook, find
+from playhead.runtime.tools import discovery
 
 SESSION = "mcp.client.session:ClientSession"
 _TRANSPORT = "mcp.client.streamable_http:StreamableHTTPTransport"
@@ -25,15 +27,20 @@ Send = Callable[[], Awaitable[Any]]
 
 
 class _Remote:
-    def __init__(self) -> None:
+    """A server whose requests are steps. It has a `process` if the client starts it."""
+
+    def __init__(self, process: ServerProcess | None = None) -> None:
+        self.process = process
         self.skipped: list[Send] = []
         self._turn = find("anyio:Lock")()
 
     async def send(self, request: Send) -> Any:
         reach.note("net")
         with unrecorded():
-            if self.skipped:
+            if self.skipped or self.process:
                 async with self._turn:
+                    if self.process:
+                        await self.process.before_request()
                     while self.skipped:
                         await self.skipped[0]()
                         del self.skipped[0]
@@ -46,7 +53,14 @@ _remotes: dict[int, _Remote] = {}  # By the `id` of the stream that a session wr
 def hooks() -> list[Hook]:
     session = find(SESSION)
     find(f"{_TRANSPORT}.post_writer")
+    stdio = find("mcp.client.stdio:stdio_client")
+    importers = [
+        name
+        for name, module in list(sys.modules.items())
+        if name.partition(".")[0] == "mcp" and vars(module).get("stdio_client") is stdio
+    ]
     return [
+        *(Hook(f"{name}:stdio_client", _connect_by_stdio, "server") for name in importers),
         Hook("mcp.client.stdio:_create_platform_compatible_process", _outside_the_run),
         Hook("mcp.client.sse:sse_client", _connect_by_sse),
         Hook(f"{_TRANSPORT}.__init__", _make_transport),
@@ -68,8 +82,24 @@ async def _outside_the_run(work: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 @contextlib.asynccontextmanager
+async def _connect_by_stdio(
+    connect: Any, /, server: Any, *args: Any, **kwargs: Any
+) -> AsyncIterator[Any]:
+    """A recording that has no handshake in it needs the server itself to answer that."""
+    process = ServerProcess(lambda: connect(server, *args, **kwargs), server)
+    has_steps = not discovery.is_older()
+    async with process.deferred() if has_steps and guard.level() else process.started() as streams:
+        if has_steps:
+            _remotes[id(streams[1])] = _Remote(process)
+        try:
+            yield streams
+        finally:
+            _remotes.pop(id(streams[1]), None)
+
+
+@contextlib.asynccontextmanager
 async def _connect_by_sse(connect: Any, /, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-    """This older transport connects before any request, so it is treated as a started server."""
+    """This older transport connects before any request, so its handshake is no step."""
     async with contextlib.AsyncExitStack() as stack:
         with unrecorded():
             streams = await stack.enter_async_context(connect(*args, **kwargs))
@@ -131,6 +161,8 @@ async def _exchange(session: Any, request: Any, send: Send, unwrap: Any, wrap: A
         return wrap(value)
 
     parameters = {} if method == "initialize" else request.get("params", {})
+    if remote.process:  # Servers that start side by side answer in any order.
+        parameters = {"server": remote.process.name, **parameters}
     step = Tool(
         method,
         {name: value for name, value in parameters.items() if name != "_meta"},
