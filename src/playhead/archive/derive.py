@@ -12,7 +12,7 @@ from playhead.archive.sql import Link
 from playhead.archive.texts import run_texts
 from playhead.journal.frames import dump_json
 from playhead.model.runs import Recording
-from playhead.model.steps import TOOLS, Step
+from playhead.model.steps import CALLS, Step
 
 _UPDATE = (
     'UPDATE runs SET status = ?, session = ?, "user" = ?, parent_run = ?, summary = ?,'
@@ -68,7 +68,7 @@ def _step_row(key: int, meaning: Meaning, step: Step) -> dict[str, Any]:
 
 
 def _facets(meaning: Meaning) -> Iterator[facets.Facet]:
-    for name in {step.name for step in meaning.steps if step.kind in TOOLS}:
+    for name in {step.name for step in meaning.steps if step.kind in CALLS}:
         yield "tool", name, None
     models = {n for s in meaning.model_steps for n in (meaning.name(s), meaning.reply(s).model)}
     for name in filter(None, models):

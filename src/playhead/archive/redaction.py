@@ -16,7 +16,7 @@ from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
 from playhead.model.placeholders import KINDS
 from playhead.model.runs import Recording
-from playhead.model.steps import TOOLS
+from playhead.model.steps import CALLS
 from playhead.workspace.settings import Settings
 
 _NOUNS = {
@@ -45,7 +45,7 @@ def redact_together(
     recordings: Sequence[Recording], settings: Settings
 ) -> tuple[list[Recording], dict[str, int]]:
     """A value has the same placeholder in all of them, so that they can be compared."""
-    tools = {step.name for each in recordings for step in each.steps if step.kind in TOOLS}
+    tools = {step.name for each in recordings for step in each.steps if step.kind in CALLS}
     redactor = for_export(settings.values.get("redact", {}), tools)
     known = len(redactor.known.spellings)
     done = [redacted_by(redactor, each) for each in recordings]

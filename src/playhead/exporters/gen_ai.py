@@ -23,7 +23,7 @@ from playhead.model.messages import (
     ToolSpec,
 )
 from playhead.model.steps import Exchange, Invocation, Step
-from playhead.model.values import as_text, plain
+from playhead.model.values import as_text, command_line, plain
 
 SCHEMA_URL = "https://opentelemetry.io/schemas/1.41.0"
 
@@ -142,6 +142,13 @@ def _invocation(step: Step, detail: Invocation) -> tuple[str, Json]:
     if step.kind == "agent":
         said = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": step.name}
         return f"invoke_agent {step.name}", said
+    if step.kind == "process":
+        code = detail.value.get("exit_code") if isinstance(detail.value, dict) else None
+        return step.name, {
+            "process.executable.name": step.name,
+            "process.command_line": command_line(detail.arguments),
+            "process.exit.code": code,
+        }
     if step.kind not in ("tool", "retrieval"):
         return step.name, {}
     operation = "execute_tool" if step.kind == "tool" else "retrieval"

@@ -59,6 +59,8 @@ def _check_sense(recording: Recording) -> None:
     if not is_run_id(run.id):
         raise ValueError("its id must be up to 64 letters, digits and dashes")
     check(run.environment.get("credentials", []), list[str], "environment.credentials")
+    check(run.extra.get("sandbox", ""), str, "its sandbox's level")
+    _check_files(run.extra.get("written", {}), "the files that it wrote")
     if run.program and run.program.entry:
         _check_entry(run.program.entry)
     for id, times in Counter(step.id for step in recording.steps).most_common(1):
@@ -68,6 +70,7 @@ def _check_sense(recording: Recording) -> None:
     for step in recording.steps:
         if "labels" in step.extra:
             check(step.extra["labels"], dict[str, Any], f"the labels of step {step.n}")
+        _check_files(step.extra.get("changed", {}), f"the files of step {step.n}")
         if isinstance(step.detail, Exchange):
             for request in filter(None, (step.detail.asked, step.detail.sent)):
                 urlsplit(request.url)
@@ -76,6 +79,13 @@ def _check_sense(recording: Recording) -> None:
             raise ValueError(f"step {step.n} has no request")
     if sent > MOST_SENT_BYTES:
         raise ValueError(f"its requests unpack to over {MOST_SENT_BYTES >> 30} GiB")
+
+
+def _check_files(files: Any, place: str) -> None:
+    check(files, dict[str, Any], place)
+    check(files.get("changes", []), list[dict[str, str]], place)
+    if not all(each.keys() >= {"path", "change"} for each in files.get("changes", ())):
+        raise ValueError(f"{place} need a path and a change")
 
 
 def _check_entry(entry: dict[str, Any]) -> None:

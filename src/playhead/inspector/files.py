@@ -103,11 +103,3 @@ def file_at_end(workspace: Workspace, recording: Recording, path: str) -> bytes 
     if state.kind == "unkept":
         raise PlayheadError(f"{path} was not kept: {state.data.decode()}")
     return state.data if state.kind == "file" else None
-
-
-def step_patch(workspace: Workspace, step: Step) -> str | None:
-    """None where the contents are not on this machine, as for an imported run."""
-    files, snapshots = step.extra.get("files"), Snapshots(workspace)
-    if not (isinstance(files, dict) and snapshots.has(str(files.get("after")))):
-        return None
-    return snapshots.patch(files["before"], files["after"])

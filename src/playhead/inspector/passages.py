@@ -95,6 +95,8 @@ def _given(step: Step) -> Iterator[Passage]:
     if isinstance(step.detail, Exchange):
         request = step.detail.request
         text = f"{unquote_plus(request.url)} {_decoded(request.body.read())}"
+    elif step.kind == "process":
+        text = _without_names(step.detail.arguments)
     else:
         text = flattened(plain(step.detail.arguments))
     yield Passage(step, "arguments", _ARGUMENTS.get(step.kind, "system"), text)
@@ -105,13 +107,23 @@ def _returned(step: Step) -> Iterator[Passage]:
         if saved == "read" and step.name.startswith("store"):
             yield Passage(step, "result", "retrieval", flattened(state_of(step)))
         return
-    if isinstance(step.detail, Invocation):
+    if isinstance(step.detail, Invocation) and step.kind == "process":
+        text = _without_names(step.detail.value)
+    elif isinstance(step.detail, Invocation):
         text = flattened(plain(step.detail.value))
     else:
         text = _decoded(step.detail.response.body.read()) if step.detail.response else ""
     yield Passage(step, "result", _RESULTS.get(step.kind, "tool"), text)
     if step.error:
         yield Passage(step, "result", "tool", str(step.error))
+
+
+def _without_names(stored: object) -> str:
+    """Give what a process was told or has printed. The fields' names and its status are ours."""
+    fields = plain(stored)
+    if not isinstance(fields, dict):
+        return flattened(fields)
+    return flattened([value for name, value in fields.items() if name != "exit_code"])
 
 
 def _decoded(body: bytes) -> str:

@@ -1,17 +1,48 @@
-"""The plain spans that a service's tracing puts around an agent's few calls."""
+"""Steps that are folded away: a tracer's plain spans, and a program's small calls of git."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import groupby
 
+from playhead.inspector.files import file_changes
+from playhead.inspector.processes import has_failed
 from playhead.inspector.view import RunView
 from playhead.model.steps import TOOLS, Step
+from playhead.model.values import command_line
 
 _WORTH_FOLDING = 2
+_NOTABLE_IN_GIT = {"commit", "push", "pull", "merge", "rebase", "reset", "revert", "clone", "tag"}
+
+
+def is_small_process(view: RunView, step: Step) -> bool:
+    """Say whether a process only asks git something, or belongs to an import."""
+    if step.kind != "process" or not (step.name == "git" or step.extra.get("on_import")):
+        return False
+    stands_out = (
+        has_failed(step)
+        or step.status not in ("ok", "error")
+        or step.origin in ("edited", "stubbed")
+        or step.n == view.run.parent_step
+        or step.id in view.step_labels
+        or file_changes(step)
+        or view.children(step)
+    )
+    return not stands_out and _NOTABLE_IN_GIT.isdisjoint(command_line(step.detail.asked).split())
 
 
 def folds(view: RunView) -> Iterator[list[Step]]:
+    """Give each series of steps that one line stands for."""
+    yield from _plain_spans(view)
+    if all(is_small_process(view, step) for step in view.steps):
+        return
+    for parent in (None, *view.steps):
+        for is_small, group in groupby(view.children(parent), lambda s: is_small_process(view, s)):
+            if is_small and len(neighbours := list(group)) >= _WORTH_FOLDING:
+                yield neighbours
+
+
+def _plain_spans(view: RunView) -> Iterator[list[Step]]:
     """Neighbours that hold nothing but spans that went well, with all that is inside them."""
     if not view.run.imported or not any(s.kind in ("model", *TOOLS) for s in view.steps):
         return

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Literal, TypedDict
 
 from playhead.archive.summary import RunSummary
 from playhead.inspector.context import estimated_tokens
+from playhead.inspector.processes import has_failed
 from playhead.inspector.view import RunView
-from playhead.model.steps import SPANS, TOOLS, Invocation, Step
+from playhead.model.steps import CALLS, SPANS, Invocation, Step
 from playhead.model.values import as_text, plain
 
 if TYPE_CHECKING:
@@ -80,13 +81,13 @@ def _spending(view: RunView, by: By) -> Iterator[tuple[str, _Spent]]:
                 size = estimated_tokens(as_text(plain(step.detail.value) or ""))
             # An agent's time is that of its innermost calls, so that none is counted twice.
             duration = None if by == "agent" and view.children(step) else step.duration_ms
-            yield name, _Spent(view.run.id, step.status == "error", duration, models, size)
+            yield name, _Spent(view.run.id, has_failed(step), duration, models, size)
 
 
 def _name(view: RunView, step: Step, by: By) -> str | None:
     if by == "agent":
         return None if step.kind in (*SPANS, "input", "state") else view.agent(step)
-    return view.name(step) if step.kind in (TOOLS if by == "tool" else ("model",)) else None
+    return view.name(step) if step.kind in (CALLS if by == "tool" else ("model",)) else None
 
 
 def _row(name: str, spent: list[_Spent]) -> StatsRowDocument:

@@ -8,16 +8,19 @@ from itertools import accumulate, islice
 from typing import Any, TypedDict
 
 from playhead.executor.experiments.verdict_store import KEY as TRIAL
+from playhead.inspector import processes
 from playhead.inspector.changes import state_changes
 from playhead.inspector.control import uncontrolled_tools
 from playhead.inspector.documents import run_document, step_row
 from playhead.inspector.failures import Mark, marks_of
+from playhead.inspector.files import written_files
 from playhead.inspector.findings.wording import reads_as_error
+from playhead.inspector.plumbing import is_small_process
 from playhead.inspector.shapes import RunDocument, StepRowDocument
 from playhead.inspector.view import RunView
 from playhead.model.messages import Reasoning
 from playhead.model.steps import SPANS, TOOLS, Exchange, Invocation, Kind, Origin, Status, Step
-from playhead.model.values import as_text, plain
+from playhead.model.values import as_text, command_line, plain
 
 _LINE = 200  # Characters: more than the widest screen shows.
 _QUOTED = 36
@@ -40,6 +43,9 @@ class LineDocument(TypedDict):
     asked: str
     answer: str
     marks: list[str]  # Reasons to trust the step less.
+    exit: str | None  # As in `exit 1`, where that is a process's answer and no failure.
+    files: int  # How many it changed.
+    is_small: bool  # A process that is folded with its neighbours.
 
 
 class OutlineDocument(TypedDict):
@@ -50,6 +56,8 @@ class OutlineDocument(TypedDict):
     command: list[str] | None
     environment: dict[str, Any]
     uncontrolled_tools: list[str]
+    sandbox: str | None  # Its level, for a run that was made in it.
+    files: list[dict[str, str]]  # What a fork left changed in its private view.
 
 
 class TurnDocument(TypedDict):
@@ -86,7 +94,10 @@ def outline_document(view: RunView, limit: int | None = None) -> OutlineDocument
                 "tokens": sum(counts) if counts else None,
                 "asked": _one_line(_users_turn(view, step) or _asked(step)),
                 "answer": _one_line(answer),
-                "marks": list(_marks(view, step, row)),
+                "marks": [*processes.process_marks(step), *_marks(view, step, row)],
+                "exit": processes.answered_with(step),
+                "files": len(row["files"]),
+                "is_small": is_small_process(view, step),
             }
         )
     return {
@@ -97,6 +108,8 @@ def outline_document(view: RunView, limit: int | None = None) -> OutlineDocument
         "command": list(view.run.program.command) if view.run.program else None,
         "environment": view.run.environment,
         "uncontrolled_tools": [] if view.run.imported else uncontrolled_tools(view.steps),
+        "sandbox": view.run.extra.get("sandbox"),
+        "files": written_files(view.recording),
     }
 
 
@@ -135,6 +148,8 @@ def _asked(step: Step) -> str:
         return "" if step.kind == "model" else f"{request.method} {request.url}"
     if step.kind in SPANS or step.kind == "state":
         return "" if step.intent == step.name else step.intent or ""
+    if step.kind == "process":
+        return command_line(step.detail.arguments)
     values = plain(step.detail.arguments)
     if step.kind == "input":
         return " ".join(map(as_text, values.values()))
@@ -150,6 +165,8 @@ def _answer(view: RunView, step: Step, row: StepRowDocument) -> str:
         thought = next((p.text for p in reply.parts if isinstance(p, Reasoning) and p.text), "")
         names = ", ".join(call.name for call in reply.tool_calls)
         return reply.text.strip() or thought or (names and f"→ {names}")
+    if step.kind == "process":
+        return processes.printed(step)
     if isinstance(step.detail, Exchange):
         return str(step.detail.response.status) if step.detail.response else ""
     return "" if step.detail.value is None else as_text(plain(step.detail.value))

@@ -33,7 +33,7 @@ def print_diff(document: DiffDocument, *, full: bool = False) -> None:
 
 def step_text(role: DiffRoleDocument, summary: str) -> str:
     agent = f"[{role['agent']}] " if role["agent"] else ""
-    name = "" if role["kind"] in ("model", "http") else f" {role['name']}"
+    name = "" if role["kind"] in ("model", "http", "process") else f" {role['name']}"
     return f"{agent}{role['kind']}{name}{'' if summary.startswith('(') else ' '}{summary}"
 
 

@@ -6,22 +6,31 @@ from collections.abc import Iterator
 
 from playhead.cli.render import units
 from playhead.cli.render.lines import Span
-from playhead.inspector import retrieval
+from playhead.inspector import processes, retrieval
 from playhead.inspector.changes import Change, state_of
 from playhead.inspector.shapes import ErrorDocument, StepRowDocument
 from playhead.inspector.view import RunView
 from playhead.model.steps import SPANS, Exchange, Step
-from playhead.model.values import as_text, plain
+from playhead.model.values import as_text, command_line, plain
 
-KIND_STYLES = {"model": "blue", "tool": "cyan", "retrieval": "cyan", "agent": "bold"}
+KIND_STYLES = {
+    "model": "blue",
+    "tool": "cyan",
+    "retrieval": "cyan",
+    "process": "cyan",
+    "agent": "bold",
+}
 _ORIGIN_STYLES = {"edited": "bold yellow", "stubbed": "yellow"}
 
 
 def marks(view: RunView, step: Step, row: StepRowDocument) -> Iterator[Span]:
-    if step.status != "ok":
+    if ending := processes.answered_with(step):
+        yield ending, "yellow"
+    elif step.status != "ok":
         is_open = step.status == "incomplete" and view.run.status == "running"
         status = "running" if is_open else step.status
         yield status, units.STATUS_STYLES[status]
+    yield from ((mark, "yellow") for mark in processes.process_marks(step))
     if step.origin != "live" and not (step.origin == "imported" and view.run.imported):
         yield step.origin, _ORIGIN_STYLES.get(step.origin, "dim")
     if step.detail.sent is not None and step.origin != "edited":
@@ -48,6 +57,8 @@ def asked(step: Step) -> str:
     if isinstance(detail, Exchange):
         request = detail.request
         return "" if step.kind == "model" else f"{request.method} {request.url}"
+    if step.kind == "process":
+        return command_line(detail.arguments)
     values = plain(detail.arguments)
     if step.kind == "input":
         return " ".join(map(as_text, values.values()))
@@ -81,6 +92,8 @@ def answer(view: RunView, step: Step) -> str:
     if isinstance(detail, Exchange):
         response = detail.response
         return f"{response.status}, {units.counted(response.body.size, 'byte')}" if response else ""
+    if step.kind == "process":
+        return processes.printed(step) or (processes.ending(step) if step.status == "ok" else "")
     if step.status != "ok" or (step.kind in SPANS and detail.value is None):
         return ""
     if step.kind == "retrieval":

@@ -12,11 +12,13 @@ from playhead.cli.render.messages import called_tools, message_line, message_lin
 from playhead.inspector.changes import Change, changes, turn
 from playhead.inspector.control import control_advice, seen_in
 from playhead.inspector.documents import step_document
-from playhead.inspector.files import step_patch
+from playhead.inspector.patches import step_patch
+from playhead.inspector.processes import ending
 from playhead.inspector.shapes import RequestDocument, ResponseDocument, StepDocument
 from playhead.inspector.view import RunView
 from playhead.model.messages import Message
 from playhead.model.steps import SPANS, Exchange, Step
+from playhead.model.values import as_text, command_line
 from playhead.workspace.location import Workspace
 
 _EARLIER_SHOWN = 8
@@ -51,10 +53,13 @@ class _Page:
             yield from self._model_call()
         elif isinstance(step.detail, Exchange):
             yield from self._http("Request", document["input"], document["output"])
+        elif step.kind == "process":
+            yield from self._process()
         else:
             yield from self._invocation()
         if files := document["files"]:
-            changed = step_patch(Workspace.find(), step) or "\n".join(map(gist.file_change, files))
+            changed = step_patch(Workspace.find(), self._view, step)
+            changed = changed or "\n".join(map(gist.file_change, files))
             yield from _section("Files", self._screen.block(changed.rstrip()))
         if error := document["error"]:
             yield from _section("Error", self._screen.block(gist.error_text(error), "red"))
@@ -91,6 +96,8 @@ class _Page:
         if step.started_at is not None:
             yield units.moment(step.started_at)
         yield units.duration(step.duration_ms)
+        if step.status == "ok":  # Any other ending is among its marks.
+            yield ending(step)
         if step.kind == "tool":
             yield f"effect {document['effect']}"
         if isinstance(step.detail, Exchange) and (response := step.detail.response):
@@ -154,6 +161,22 @@ class _Page:
             yield from self._screen.block(tool.name, "cyan")
             for value in filter(None, (tool.description, tool.parameters, tool.hosted)):
                 yield from self._screen.block(units.pretty(value), indent=4)
+
+    def _process(self) -> Iterator[Line]:
+        screen, given, result = self._screen, self._document["input"], self._document["output"]
+        yield from _section("Command", screen.block(command_line(given)))
+        result = result if isinstance(result, dict) else {}
+        variables = given.get("env")
+        parts = {
+            "Directory": given.get("cwd"),
+            "Environment": units.pairs(variables) if isinstance(variables, dict) else None,
+            "Input": given.get("input"),
+            "Output": result.get("stdout"),
+            "Standard error": result.get("stderr"),
+        }
+        for title, value in parts.items():
+            if value:
+                yield from _section(title, screen.block(as_text(value)))
 
     def _invocation(self) -> Iterator[Line]:
         step, document, screen = self._step, self._document, self._screen

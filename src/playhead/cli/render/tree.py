@@ -11,6 +11,7 @@ from playhead.cli.render.lines import Line, Screen, Span, clip, width_of
 from playhead.inspector.changes import state_changes
 from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
 from playhead.inspector.documents import step_row
+from playhead.inspector.files import written_files
 from playhead.inspector.plumbing import folds
 from playhead.inspector.view import RunView
 from playhead.model.steps import Step
@@ -20,6 +21,7 @@ _TITLES = ("in", "out", "cost", "ctx")
 _TIME_WIDTH = 7
 _DEEPEST = 8  # Deeper steps are drawn at this depth, so that their text keeps some room.
 _EXCERPT_LINES = 12
+_FILES_NAMED = 5
 
 
 def print_run(view: RunView, *, stderr: bool = False, full: bool = False) -> None:
@@ -75,6 +77,7 @@ def _heading(view: RunView, screen: Screen) -> Iterator[Line]:
         yield from screen.field("fork of", run.parent_run + at)
     for edit in run.edits:
         yield from screen.field("edit", clip(edit, 3 * screen.width), "yellow")
+    yield from _sandbox(view, screen)
     for name, values in (("tags", run.tags), ("labels", run.labels)):
         if values:
             yield from screen.field(name, units.pairs(values))
@@ -82,6 +85,19 @@ def _heading(view: RunView, screen: Screen) -> Iterator[Line]:
         messages = view.prompt(view.model_steps[0]).messages
         if question := next((m.text for m in reversed(messages) if m.role == "user"), ""):
             yield from screen.field("asked", clip(question, screen.width - 10))
+
+
+def _sandbox(view: RunView, screen: Screen) -> Iterator[Line]:
+    """Give the sandbox's level, and the files that the run wrote in it."""
+    if level := view.run.extra.get("sandbox"):
+        yield from screen.field("sandbox", f"at the level {level}")
+    if files := written_files(view.recording):
+        named = ", ".join(map(gist.file_change, files[:_FILES_NAMED]))
+        more = f" and {len(files) - _FILES_NAMED} more" if files[_FILES_NAMED:] else ""
+        yield from screen.field("wrote", named + more, "cyan")
+        if not view.run.imported:
+            hint = f"To bring them out: playhead files {view.run.id[:8]} -o DIR"
+            yield from screen.field("", hint, "dim")
 
 
 def _ending(view: RunView, screen: Screen) -> Iterator[Line]:
@@ -142,7 +158,7 @@ class _Tree:
             branch = "" if not depth else "└ " if step.id in last else "├ "
             guide = "".join(guides) + branch
             if step.id in starts:
-                said = f"{'…':>{self._digits}}  {guide}{len(starts[step.id])} plain spans"
+                said = f"{'…':>{self._digits}}  {guide}{_folded(starts[step.id])}"
                 yield [(said, "dim")]
             else:
                 yield self._line(step, guide)
@@ -178,7 +194,8 @@ class _Tree:
         return [*left, *middle, (" " * (room - width_of(middle)), ""), *right]
 
     def _name(self, step: Step) -> str:
-        unsaid = step.kind == "http" or (step.kind == "model" and not self._name_models)
+        unsaid = step.kind in ("http", "process")  # Its address or its command follows.
+        unsaid = unsaid or (step.kind == "model" and not self._name_models)
         return "" if unsaid or step.name == step.kind else self._view.name(step)
 
     def _figures(self, step: Step) -> tuple[str, ...]:
@@ -194,6 +211,12 @@ class _Tree:
 
     def _columns(self, cells: tuple[str, ...]) -> str:
         return "".join(cell.rjust(width) for cell, width in zip(cells, self._widths, strict=True))
+
+
+def _folded(steps: list[Step]) -> str:
+    if steps[0].kind != "process":
+        return f"{len(steps)} plain spans"
+    return f"{len(steps)} calls of {clip(', '.join(dict.fromkeys(s.name for s in steps)), 40)}"
 
 
 def _ends_its_level(folded: list[Step], last: set[str]) -> bool:

@@ -13,8 +13,9 @@ from playhead.executor.experiments.spec import MOST_RUNS, JobSpec
 from playhead.executor.experiments.statistics import wilson
 from playhead.executor.experiments.tally import Trials, tally, total_cost
 from playhead.executor.experiments.trial import Order
+from playhead.inspector.plumbing import is_small_process
 from playhead.inspector.view import RunView
-from playhead.model.steps import TOOLS
+from playhead.model.steps import CALLS
 
 _MOST_TOOLS, _TRIALS = 5, 10
 
@@ -100,7 +101,8 @@ def _leads(
         yield lead(finding.step, "try a better prompt there", system="@prompt.txt")
     elif finding.conclusion == "fails_everywhere":
         yield lead(steps[0], "the system prompt", system="@prompt.txt")
-        read = [s for s in view.steps if s.kind in TOOLS and s.n < steps[-1]]
+        read = [s for s in view.steps if s.kind in CALLS and s.n < steps[-1]]
+        read = [step for step in read if not is_small_process(view, step)]
         firsts = {step.name: step for step in reversed(read)}.values()
         for step in sorted(firsts, key=lambda s: (s.kind != "retrieval", s.n))[:_MOST_TOOLS]:
             verb = "retrieved" if step.kind == "retrieval" else "returned"

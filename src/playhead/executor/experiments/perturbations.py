@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import TOOLS, Invocation, Step
+from playhead.model.steps import CALLS, Invocation, Step
 from playhead.model.values import parse_value, plain, tag_of
 
 NAMES = ("empty", "nulls", "error", "timeout", "long")
@@ -14,6 +14,7 @@ _ERRORS = {
     "error": "The service is unavailable (HTTP 503).",
     "timeout": "TimeoutError: Timed out after 30 s.",
 }
+_EXIT_CODES = {"error": 1, "timeout": 124}  # The latter is that of `timeout`.
 _LONG = 60_000  # Characters: about 15,000 tokens.
 
 
@@ -23,11 +24,13 @@ def perturbed(step: Step, name: str) -> dict[str, Any]:
         raise PlayheadError(
             f"There is no perturbation {name!r}.", f"There are: {', '.join(NAMES)}, and all."
         )
-    if step.kind not in (*TOOLS, "http"):
+    if step.kind not in (*CALLS, "http"):
         raise PlayheadError(
             f"--perturb changes a result, and step {step.n} is of the kind {step.kind}.",
-            "Name a tool or retrieval, as in --at tool:NAME.",
+            "Name a tool, retrieval or process, as in --at tool:NAME.",
         )
+    if step.kind == "process":
+        return _of_process(step, name)
     if name in _ERRORS:
         return {"error": _ERRORS[name]}
     value, has_fields = _result(step)
@@ -38,6 +41,23 @@ def perturbed(step: Step, name: str) -> dict[str, Any]:
     else:  # An object of a class cannot lose its fields.
         changed = {key: _empty(v) for key, v in value.items()} if has_fields else _empty(value)
     return {"result": json.dumps(changed, ensure_ascii=False)}
+
+
+def _of_process(step: Step, name: str) -> dict[str, Any]:
+    """A process fails by its status, and what it gives is its standard output."""
+    outcome: dict[str, Any] = {"exit_code": 0, "stdout": "", "stderr": ""}
+    result, _ = _result(step)
+    text = result.get("stdout") if isinstance(result, dict) else None
+    text = text if isinstance(text, str) else ""
+    value = parse_value(text)
+    if name in _ERRORS:
+        outcome |= {"exit_code": _EXIT_CODES[name], "stderr": f"{_ERRORS[name]}\n"}
+    elif isinstance(value, dict | list):
+        change = {"empty": _empty, "nulls": _nulls, "long": _long}[name]
+        outcome["stdout"] = json.dumps(change(value), ensure_ascii=False)
+    elif name != "empty":
+        outcome["stdout"] = _long(text) if name == "long" else "null\n"
+    return {"result": json.dumps(outcome, ensure_ascii=False)}
 
 
 def _result(step: Step) -> tuple[Any, bool]:

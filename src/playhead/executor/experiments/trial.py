@@ -14,8 +14,9 @@ from playhead.executor.experiments.verdict_store import store_trial
 from playhead.executor.fork import Forked, fork
 from playhead.executor.launch import Surroundings
 from playhead.executor.spec import ForkSpec
+from playhead.inspector.plumbing import is_small_process
 from playhead.inspector.view import RunView
-from playhead.model.steps import TOOLS
+from playhead.model.steps import CALLS
 
 if TYPE_CHECKING:
     from playhead.archive.store import Archive
@@ -96,6 +97,6 @@ def _path(view: RunView) -> list[str]:
     if view.run.program is None and view.model_steps:  # `--only-step`: the calls that it asks for.
         return sorted(call.name for call in view.reply(view.model_steps[-1]).tool_calls)
     later = view.steps[(view.run.parent_step or 1) - 1 :]
-    tools = [step for step in later if step.kind in TOOLS]
+    tools = [step for step in later if step.kind in CALLS and not is_small_process(view, step)]
     replies = groupby(tools, lambda step: getattr(step.detail, "asked_by", None) or step.id)
     return [name for _, steps in replies for name in sorted(step.name for step in steps)]

@@ -12,13 +12,14 @@ from playhead.archive.summary import Figures
 from playhead.inspector.conversations import Call, calls_by_step, is_echo
 from playhead.inspector.diff.shapes import DiffFiguresDocument, DiffRoleDocument
 from playhead.inspector.excerpts import excerpt
+from playhead.inspector.processes import ending, printed
 from playhead.inspector.summaries import rounded_ms
 from playhead.inspector.uses import Use, opened, uses
 from playhead.inspector.view import RunView
 from playhead.model.body import Body
 from playhead.model.messages import Image, Message, Prompt, Text, ToolCall, ToolResult
 from playhead.model.steps import SPANS, Exchange, Invocation, Step
-from playhead.model.values import as_text, plain
+from playhead.model.values import as_text, command_line, plain
 
 LEVELS = 5
 _LITERAL = json.JSONEncoder(ensure_ascii=False).encode
@@ -135,7 +136,7 @@ def _entry(
         given, output = _http(step.detail)
     else:
         given, output = _invocation(step.detail)
-    if step.status != "ok":
+    if step.status != "ok" and not ending(step):  # A process's result has its status.
         output["status"] = step.status
     if error := (str(step.error) if step.error else call and call.reply.error):
         output["error"] = error
@@ -239,6 +240,9 @@ def _summary(step: Step, call: Call | None, given: dict[str, Any], output: dict[
         return f"{given['method']} {given['url']} → {error or output.get('code', step.status)}"
     if step.kind in SPANS:
         return step.intent or ""
+    if step.kind == "process":
+        outcome = ": ".join(filter(None, (ending(step), printed(step))))
+        return f"{command_line(given['arguments'])} → {error or outcome or step.status}"
     result = error or output.get("status") or as_text(output["result"])
     return result if step.kind == "state" else f"({_arguments(given['arguments'])}) → {result}"
 

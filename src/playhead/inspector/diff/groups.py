@@ -14,6 +14,7 @@ from playhead.inspector.diff.shapes import (
     GroupFiguresDocument,
     GroupRowDocument,
 )
+from playhead.inspector.processes import has_failed
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 
@@ -39,7 +40,7 @@ def _row(row: Row, split: int) -> GroupRowDocument:
     groups = [
         _figures(
             [entry.figures for entry in half if entry],
-            sum(entry.step.status == "error" for entry in half if entry),
+            sum(has_failed(entry.step) for entry in half if entry),
         )
         for half in halves
     ]

@@ -65,6 +65,8 @@ def service_trouble(view: RunView) -> Iterator[FindingDocument]:
 def bad_ending(view: RunView) -> Iterator[FindingDocument]:
     run = view.run
     unfinished = [step for step in view.steps if step.status == "incomplete"]
+    # A process may be meant to outlive the program's work, as a server is.
+    unfinished = [s for s in unfinished if not (s.kind == "process" and s.extra.get("overlaps"))]
     if run.status in ("error", "interrupted") and unfinished:
         step = unfinished[-1]
         evidence = f"The run ended while {view.ref(step)} was still waiting for its answer."

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from playhead.inspector.documents import step_document
+from playhead.inspector.patches import step_patch
 from playhead.inspector.shapes import RawDocument, StepDocument
 from playhead.server.access import Granted, NamedRun, Refused
 from playhead.server.routing import router
@@ -32,6 +33,13 @@ def step(loaded: NamedRun, step: str) -> StepDocument:
 def raw(loaded: NamedRun, step: str) -> RawDocument | None:
     found = loaded.view.step(step)
     return step_document(loaded.traced(), found, raw=True, context=False).get("raw")
+
+
+@routes.get("/runs/{run}/steps/{step}/patch")
+def patch(access: Granted, loaded: NamedRun, step: str) -> str | None:
+    """What the step did to files. Only their owner gets their contents."""
+    found = loaded.view.step(step)
+    return step_patch(access.archive.workspace, loaded.view, found) if access.own_files else None
 
 
 @routes.get("/runs/{run}/steps/{step}/source")
