@@ -102,15 +102,17 @@ def refuse_redirects(view: RunView, settings: Settings) -> None:
 
 
 def _is_never_served(view: RunView, step: Step, settings: Settings) -> bool:
-    """A tool's HTTP calls are skipped with its body, or are live with it."""
+    """Say whether this is an HTTP call that is skipped with its tool's body, or live with it."""
     tool = next((outer for outer in view.ancestors(step) if outer.kind in TOOLS), None)
-    return (
-        step.kind == "http"
-        and tool is not None
-        and tool.controlled
-        and not (tool.extra.get("entered") or settings.effects.get(tool.name) == "local")
-        and not any(each.kind == "model" and tool in view.ancestors(each) for each in view.steps)
-    )
+    if step.kind != "http" or tool is None or not tool.controlled:
+        return False
+    inner = [each for each in view.steps if view.tree.is_inside(each, tool)]
+    declared = settings.effects.get(tool.name)
+    reach = [word for each in (tool, *inner) for word in each.extra.get("reach", ())]
+    # As `replay/inference.py` has it: the body runs again, and the tape answers its steps.
+    is_repeated = declared is None and "memory" in reach and "net" not in reach
+    is_entered = tool.extra.get("entered") or any(s.kind in ("model", "agent") for s in inner)
+    return not (is_repeated or is_entered or declared == "local")
 
 
 def _leads_away(response: Response | None) -> bool:

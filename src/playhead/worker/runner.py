@@ -28,6 +28,7 @@ from playhead.journal.secrets import Secrets
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import Step
 from playhead.replay.decisions import Refuse
+from playhead.replay.policy import SANDBOX
 from playhead.sync.kin import start_up_of
 from playhead.worker.configuration import Configuration, Program
 from playhead.worker.fitting import fit, refuse_redirects
@@ -108,10 +109,13 @@ class _Runner:
         arguments = redact_value(self._redactor, question["arguments"])
         question.update({"call": self._hidden(question["call"]), "arguments": arguments})
         question["source"] = question["source"] and self._hidden(question["source"])
+        question["offers_sandbox"] &= ceiling.covers(SANDBOX)
         self._tell({"asking": {"question": question, "may_run": may_run}})
         while not self._cancel.is_set():
             if (answer := self._answers.get()) and answer["question"] == self._questions:
                 choice = Choice(answer["action"], answer["value"], answer["remember"])
+                if choice.action == "sandbox" and not question["offers_sandbox"]:
+                    break
                 if choice.action != "run":
                     return choice
                 if not may_run:

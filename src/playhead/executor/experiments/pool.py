@@ -15,7 +15,7 @@ from playhead.executor.experiments.spending import Spending
 from playhead.executor.experiments.trial import Bench, Order, Tried, run_trial
 from playhead.executor.launch import Surroundings
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import Step
+from playhead.model.steps import CALLS, Step
 from playhead.replay.decisions import Refuse
 
 # Given the trials that are running and those that have ended: the next one, or None for now.
@@ -52,6 +52,7 @@ class Pool:
         self._told = set(told)
         self._parallel = 1 if ONE_AT_A_TIME in told else bench.spec.parallel
         self._remembered: dict[str | None, Choice] = {}
+        self._for_any_call: Choice | None = None
         self._one_question, self._one_remark = threading.Lock(), threading.Lock()
         for trial in self.trials:
             spending.note_trial(trial["index"], trial["cost_usd"])
@@ -138,7 +139,12 @@ class Pool:
         with self._one_question:
             if self._halt.is_set():
                 return Choice("stop")
-            choice = self._remembered.get(refusal.target) or self._hooks.ask(call, refusal)
-            if choice.remember:
+            choice = self._remembered.get(refusal.target)
+            if choice is None and call.kind in CALLS:
+                choice = self._for_any_call
+            choice = choice or self._hooks.ask(call, refusal)
+            if choice.remember and choice.action == "sandbox":
+                self._for_any_call = choice
+            elif choice.remember:
                 self._remembered[refusal.target] = choice
             return choice

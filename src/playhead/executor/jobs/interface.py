@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Protocol
 
-from typing_extensions import TypedDict
+from typing_extensions import NotRequired, TypedDict
 
 from playhead.executor.choices import Choice
 from playhead.executor.experiments.shapes import (
@@ -37,6 +37,7 @@ class QuestionDocument(TypedDict):
     target: str  # What `--allow` would name.
     arguments: Any
     source: str | None
+    offers_sandbox: NotRequired[bool]  # Whether `sandbox` is an answer. An older worker has none.
 
 
 class JobErrorDocument(TypedDict):

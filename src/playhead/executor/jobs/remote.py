@@ -19,6 +19,7 @@ from playhead.executor.jobs.interface import (
     ProgressDocument,
     QuestionDocument,
 )
+from playhead.executor.jobs.permits import refuse_real_files
 from playhead.inspector.view import SESSION
 from playhead.model.errors import PlayheadError
 
@@ -97,7 +98,7 @@ class Assignment(TypedDict):
 
 class Answer(TypedDict):
     question: int
-    action: Literal["run", "stub", "stop"]
+    action: Literal["sandbox", "run", "stub", "stop"]
     value: str
     remember: bool
 
@@ -161,5 +162,6 @@ def require_portable(spec: JobSpec) -> None:
             "A job for a worker cannot name an address or a key.",
             "Give only --model, and list that model under [models] in the worker's configuration.",
         )
+    refuse_real_files(spec.fork)
     if spec.run.startswith(SESSION):
         raise PlayheadError("A worker forks one run, not a session.", "Name the run of one turn.")

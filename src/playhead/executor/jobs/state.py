@@ -13,8 +13,8 @@ from playhead.executor.experiments.spec import JobSpec
 from playhead.executor.experiments.tally import total_cost
 from playhead.executor.jobs.interface import ENDED, JobDocument, QuestionDocument
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import Invocation, Step
-from playhead.model.values import plain
+from playhead.model.steps import CALLS, Invocation, Step
+from playhead.model.values import command_line, plain
 from playhead.replay.decisions import Refuse
 from playhead.replay.refusals import describe
 
@@ -44,11 +44,21 @@ def question_about(call: Step, refusal: Refuse, number: int) -> QuestionDocument
     detail = call.detail
     return {
         "id": number,
-        "call": describe(call),
+        "call": command_line(detail.asked) if call.kind == "process" else describe(call),
         "target": refusal.target or call.name,
         "arguments": plain(detail.arguments) if isinstance(detail, Invocation) else None,
         "source": call.source,
+        "offers_sandbox": call.kind in CALLS,
     }
+
+
+def require_offered(choice: Choice, question: QuestionDocument) -> None:
+    if choice.action == "sandbox" and not question.get("offers_sandbox"):
+        raise PlayheadError(
+            f"{question['call']} cannot be run in the sandbox here.",
+            "Only a tool or a process can, and on a worker only if `allow` in its configuration "
+            "has sandbox. Give another answer.",
+        )
 
 
 class JobState:
@@ -115,5 +125,6 @@ class JobState:
         with self._changed:
             if not self._document["question"] or question not in (None, self._questions):
                 raise PlayheadError("The job is not waiting for an answer to that question.")
+            require_offered(choice, self._document["question"])
             self._choice = choice
             self.change(status="running", question=None)

@@ -12,6 +12,8 @@ from playhead.executor.experiments.shapes import (
     PreviewDocument,
 )
 from playhead.executor.jobs import Choice, JobDocument, JobSpec, UnknownJob, experiments_on
+from playhead.executor.jobs.permits import is_for_files
+from playhead.inspector.view import RunView
 from playhead.server.access import Access, Granted, Loader, Refused, jobs_of
 from playhead.server.routing import router
 
@@ -20,7 +22,7 @@ routes = router()
 
 class AnswerDocument(TypedDict):
     question: int
-    action: Literal["run", "stub", "stop"]
+    action: Literal["sandbox", "run", "stub", "stop"]
     value: str
     remember: bool
 
@@ -82,6 +84,13 @@ def experiments(access: Granted, run: str) -> list[ExperimentDocument]:
     return [e for e in found if all(access.can_see(t["run"]) for t in e["result"]["trials"])]
 
 
+def _changes_a_command(access: Access, spec: JobSpec) -> bool:
+    if spec.fork.args is None or spec.fork.at is None:
+        return False
+    view = RunView.load(access.archive, access.summary(spec.run).id)
+    return view.step(spec.fork.at).kind == "process"
+
+
 def _spec(access: Access, body: JobSpecDocument) -> JobSpec:
     jobs_of(access)
     spec = JobSpec.from_json(body)
@@ -89,6 +98,10 @@ def _spec(access: Access, body: JobSpecDocument) -> JobSpec:
     if not access.own_files:
         if spec.fork.program or spec.fork.base_url or spec.fork.key_env or spec.sweep:
             raise Refused(403, "Here a job cannot name a program, an address or a key, or sweep.")
+        if any(map(is_for_files, spec.fork.allow)):
+            raise Refused(403, "Here a job cannot make files real, with --allow files:PATH.")
+        if _changes_a_command(access, spec):
+            raise Refused(403, "Here a job cannot change a process's command.", "Edit its result.")
         if spec.checks:
             Checks(spec.checks, judge=spec.judge, allow_code=False, answers={})
     return replace(spec, run=access.summary(spec.run).id)

@@ -24,7 +24,7 @@ from playhead.executor.jobs.remote import (
     for_workers,
     require_portable,
 )
-from playhead.executor.jobs.state import queued
+from playhead.executor.jobs.state import queued, require_offered
 from playhead.inspector.view import RunView
 from playhead.journal.files import new_id
 from playhead.model.errors import PlayheadError
@@ -129,6 +129,7 @@ class TeamJobs:
             asked, talk = found.row.document["question"], found.row.talk
             if not asked or question not in (None, asked["id"]):
                 raise PlayheadError("The job is not waiting for an answer to that question.")
+            require_offered(choice, asked)
             if choice.action == "run" and not talk["may_run"]:
                 raise PlayheadError(
                     f"The worker {found.row.worker_name} may not run {asked['call']}.",
