@@ -125,6 +125,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/runs/{run}/steps/{step}/patch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Patch
+         * @description What the step did to files. Only their owner gets their contents.
+         */
+        get: operations["patch_api_runs__run__steps__step__patch_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/runs/{run}/steps/{step}/source": {
         parameters: {
             query?: never;
@@ -526,7 +546,7 @@ export interface components {
              * Action
              * @enum {string}
              */
-            action: "run" | "stub" | "stop";
+            action: "sandbox" | "run" | "stub" | "stop";
             /** Value */
             value: string;
             /** Remember */
@@ -646,6 +666,8 @@ export interface components {
             unsent: string | null;
             /** Problem */
             problem: string | null;
+            /** Offers */
+            offers: string[];
         };
         /**
          * ChatTurnDocument
@@ -948,7 +970,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "model" | "tool" | "retrieval" | "http" | "input" | "agent" | "state" | "span";
+            kind: "model" | "tool" | "retrieval" | "process" | "http" | "input" | "agent" | "state" | "span";
             /** Name */
             name: string;
             /** Agent */
@@ -1234,7 +1256,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "model" | "tool" | "retrieval" | "http" | "input" | "agent" | "state" | "span";
+            kind: "model" | "tool" | "retrieval" | "process" | "http" | "input" | "agent" | "state" | "span";
             /** Name */
             name: string;
             /**
@@ -1259,6 +1281,12 @@ export interface components {
             answer: string;
             /** Marks */
             marks: string[];
+            /** Exit */
+            exit: string | null;
+            /** Files */
+            files: number;
+            /** Is Small */
+            is_small: boolean;
         };
         /** MessageDocument */
         MessageDocument: {
@@ -1319,6 +1347,12 @@ export interface components {
             };
             /** Uncontrolled Tools */
             uncontrolled_tools: string[];
+            /** Sandbox */
+            sandbox: string | null;
+            /** Files */
+            files: {
+                [key: string]: string;
+            }[];
         };
         /** ParentDocument */
         ParentDocument: {
@@ -1421,6 +1455,8 @@ export interface components {
             arguments: unknown;
             /** Source */
             source: string | null;
+            /** Offers Sandbox */
+            offers_sandbox?: boolean;
         };
         /** RawDocument */
         RawDocument: {
@@ -1568,7 +1604,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "model" | "tool" | "retrieval" | "http" | "input" | "agent" | "state" | "span";
+            kind: "model" | "tool" | "retrieval" | "process" | "http" | "input" | "agent" | "state" | "span";
             /** Name */
             name: string;
             /**
@@ -2051,6 +2087,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["RawDocument"] | null;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    patch_api_runs__run__steps__step__patch_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                step: string;
+                run: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string | null;
                 };
             };
             /** @description Validation Error */

@@ -39,3 +39,7 @@ export type Experiment = Schemas["ExperimentDocument"];
 export type Chat = Schemas["ChatDocument"];
 export type ChatTurn = Schemas["ChatTurnDocument"];
 export type Kept = Schemas["KeptDocument"];
+
+/** A process step's input, and its output. */
+export type Started = { command?: string | string[]; cwd?: string; input?: unknown; env?: unknown };
+export type Ended = { exit_code?: number | null; stdout?: unknown; stderr?: unknown };

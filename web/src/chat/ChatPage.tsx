@@ -123,6 +123,11 @@ function Window({ chat, path, params, refresh }: Props) {
             <p className="lines">{chat.problem}</p>
           </Notice>
         )}
+        {chat.offers.map((offer) => (
+          <Notice key={offer} tone="warn">
+            <p className="lines">In a branch that has ended, {offer}</p>
+          </Notice>
+        ))}
         <ChatDebugger chat={chat.id} />
         <Composer
           chat={chat.id}

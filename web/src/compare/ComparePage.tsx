@@ -137,7 +137,7 @@ function Comparison(props: { diff: Diff; outlines: Outline[]; params: Params }) 
 
 /** The tools that some run never calls: most often, that is what the comparison is about. */
 function LoneCalls({ rows, onChoose }: { rows: DiffRow[]; onChoose: (index: number) => void }) {
-  const calls = rows.filter((row) => row.kind === "tool");
+  const calls = rows.filter((row) => row.kind === "tool" || row.kind === "process");
   const lone = [...Map.groupBy(calls, (row) => row.name)].flatMap(([name, own]) => {
     const first = own[0] as DiffRow;
     const callers = LETTERS.filter((_, run) => own.some((row) => row.steps[run]));

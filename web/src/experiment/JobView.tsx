@@ -186,23 +186,32 @@ function Ask({ question, onAnswer }: { question: Question; onAnswer: (answer: An
   const [value, setValue] = useState<string | null>(null);
   const [remember, setRemember] = useState(false);
   const answer = (action: Answer["action"]) =>
-    onAnswer({ question: question.id, action, value: value ?? "", remember });
+    onAnswer({
+      question: question.id,
+      action,
+      value: value ?? "",
+      remember: remember || action === "sandbox",
+    });
   return (
     <section className="question" role="alertdialog" aria-label="A call is blocked">
       <h3>The fork wants to make a new call that may write.</h3>
       <Text text={question.call} mono />
       {question.source && <code className="dim">{question.source}</code>}
+      {question.offers_sandbox && (
+        <div className="line">
+          <button type="button" className="execute" onClick={() => answer("sandbox")}>
+            <Icon name="play" /> Run in the sandbox
+          </button>
+          <span className="dim">This call and all later ones: private files, no network.</span>
+        </div>
+      )}
       {value !== null && <Editor label="The stub’s result" initial="" isJson onChange={setValue} />}
-      <label className="line">
-        <input
-          type="checkbox"
-          checked={remember}
-          onChange={(event) => setRemember(event.target.checked)}
-        />
-        Do the same for later calls of {question.target}
-      </label>
       <div className="line">
-        <button type="button" className="execute" onClick={() => answer("run")}>
+        <button
+          type="button"
+          className={question.offers_sandbox ? undefined : "execute"}
+          onClick={() => answer("run")}
+        >
           <Icon name="play" /> Really run it
         </button>
         <button type="button" onClick={() => (value === null ? setValue("") : answer("stub"))}>
@@ -212,6 +221,14 @@ function Ask({ question, onAnswer }: { question: Question; onAnswer: (answer: An
           Stop the fork
         </button>
       </div>
+      <label className="line">
+        <input
+          type="checkbox"
+          checked={remember}
+          onChange={(event) => setRemember(event.target.checked)}
+        />
+        Do the same for later calls of {question.target}
+      </label>
     </section>
   );
 }

@@ -1,6 +1,6 @@
 // What can be changed at a step, and what the editor starts with.
 import { compact, indented, jsonIn, jsonOf, jsonProblem, spaced } from "../api/json";
-import type { ForkSpec, Line, Prompt, Reply, Step } from "../api/types";
+import type { ForkSpec, Line, Prompt, Reply, Started, Step } from "../api/types";
 import { asText } from "../ui/format";
 
 export type EditName =
@@ -45,6 +45,7 @@ export const EDITS: Record<EditName, { title: string; effect: string }> = {
 const OWN: Record<string, EditName[]> = {
   tool: ["result", "error", "args"],
   retrieval: ["result", "error", "args"],
+  process: ["result", "error", "args"],
   http: ["result", "error"],
   model: ["reply", "input"],
   input: ["input"],
@@ -88,6 +89,8 @@ export function recorded(edit: EditName, step: Step, call: Step | undefined, too
     case "error":
       return step.error?.message ?? "";
     case "args":
+      // Of a process, only the command can be changed.
+      if (step.kind === "process") return asFlag({ command: (step.input as Started).command });
       return asFlag(step.input);
     case "reply": {
       const { text, tool_calls } = step.output as Reply;

@@ -30,7 +30,7 @@ export function usePolicy(place: string) {
         <Field
           label="Allow to really run"
           draft={allow}
-          placeholder="a tool, or TOOL if CONDITION"
+          placeholder="sandbox, a tool, or TOOL if CONDITION"
         />
         <Field label="Stub" draft={stub} placeholder="TOOL=VALUE" />
       </div>

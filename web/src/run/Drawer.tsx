@@ -106,7 +106,7 @@ function Console({ text }: { text: string }) {
 const SOURCES: Record<string, string> = {
   user: "the user",
   system: "the system prompt",
-  tool: "a tool’s result",
+  tool: "a tool’s or process’s result",
   retrieval: "a retrieval",
   model: "the model: nothing that it was given has it",
 };

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { useCapabilities } from "../api/queries";
-import type { Run } from "../api/types";
+import type { Outline, Run } from "../api/types";
 import { editsOf, telling } from "../runs/nesting";
 import { href, runHref } from "../shell/route";
 import {
@@ -18,14 +18,17 @@ import { Labels, Status } from "../ui/parts";
 
 interface Props {
   run: Run;
+  sandbox: Outline["sandbox"];
+  files: Outline["files"];
   /** How many findings it has. */
   found: number | undefined;
   onFindings: () => void;
   children: ReactNode;
 }
 
-export function RunHeader({ run, found = 0, onFindings, children }: Props) {
+export function RunHeader({ run, sandbox, files, found = 0, onFindings, children }: Props) {
   const { own_files } = useCapabilities(); // On a team server, every run came as a bundle.
+  const written = files.map((file) => file.path).join(", ");
   const total = totalTokens(run);
   const usage = [
     total === null ? "tokens unknown" : `${tokens(total)} tokens`,
@@ -69,10 +72,20 @@ export function RunHeader({ run, found = 0, onFindings, children }: Props) {
           <code className="clip grow" title={run.edits.join(" ")}>
             {run.edits.join(" ") || editsOf(run)}
           </code>
+          {sandbox && (
+            <span className="nowrap" title="The level of the sandbox that it ran in">
+              level: {sandbox}
+            </span>
+          )}
           <span className="labels">
             <Labels values={telling(run)} />
           </span>
           <span className="nowrap">{session}</span>
+        </div>
+      )}
+      {files.length > 0 && (
+        <div className="dim clip" title={written}>
+          Wrote {counted(files.length, "file")}: <code>{written}</code>
         </div>
       )}
       {[run.reason, ...run.problems].filter(Boolean).map((text) => (

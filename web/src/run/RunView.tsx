@@ -52,11 +52,13 @@ function LoadedRun(props: Props & { outline: Outline; isWhole: boolean }) {
     const found = tree.byNumber.get(findings?.[0]?.step ?? 0);
     const failure = tree.firstFailure();
     // A trace starts with spans that say nothing, and some of them fail with no harm done.
-    const isHarmless = isTrace && run.status === "ok" && failure?.kind === "span";
+    // So does a program's try whether some command is there.
+    const isHarmless =
+      run.status === "ok" && (failure?.kind === "process" || (isTrace && failure?.kind === "span"));
     const isParents = !!forked && run.status === "ok" && failure?.origin === "recorded";
-    // What only groups other steps has nothing to show.
+    // What only groups other steps has nothing to show, and a first process is mostly set-up.
     const first = tree.lines.find(({ kind }) =>
-      isTrace ? kind === "model" : kind !== "agent" && kind !== "span",
+      isTrace ? kind === "model" : !["agent", "span", "process"].includes(kind),
     );
     return (isHarmless || isParents ? undefined : failure) ?? forked ?? found ?? first;
   }, [tree, run, findings, isTrace]);
@@ -94,6 +96,8 @@ function LoadedRun(props: Props & { outline: Outline; isWhole: boolean }) {
   return (
     <div className="run">
       <RunHeader
+        sandbox={outline.sandbox}
+        files={outline.files}
         run={run}
         found={findings?.length}
         onFindings={() => onSelect({ drawer: "findings" })}

@@ -177,13 +177,16 @@ const Cells = memo(({ row, run, findings, namesModels, hasTokens, hasTime }: Cel
     <>
       <Icon name={line.kind} />
       {isGroup ? (
-        <span className="gist faint">{inside + 1} plain spans</span>
+        <span className="gist faint">
+          {inside + 1} {line.kind === "process" ? "small processes" : "plain spans"}
+        </span>
       ) : (
         <Gist line={line} named={line.kind !== "model" || namesModels} />
       )}
       {!row.open && !isGroup && inside > 0 && <span className="faint">+{inside}</span>}
       <FindingMark findings={findings} />
-      <Marks line={line} run={run} />
+      {line.files > 0 && <span className="mark">{counted(line.files, "file")}</span>}
+      {!isGroup && <Marks line={line} run={run} />}
       {hasTokens && <span className="figure">{line.tokens !== null && tokens(line.tokens)}</span>}
       {hasTime && <span className="figure">{!isGroup && duration(line.duration_ms)}</span>}
     </>
@@ -210,8 +213,8 @@ function Twisty({ row, onFold }: { row: Row; onFold: (row: Row, open: boolean) =
 }
 
 function Gist({ line, named }: { line: Line; named: boolean }) {
-  const name = named && !["http", "input"].includes(line.kind) ? line.name : "";
-  const isCall = ["tool", "retrieval", "http"].includes(line.kind);
+  const name = named && !["http", "input", "process"].includes(line.kind) ? line.name : "";
+  const isCall = ["tool", "retrieval", "process", "http"].includes(line.kind);
   // A reply that only calls tools says nothing that the next rows do not.
   const tone = wentWrong(line) ? "bad" : line.answer.startsWith("→") ? "faint" : "";
   return (
@@ -253,7 +256,7 @@ function FindingMark({ findings }: { findings?: Finding[] }) {
 export function Marks({ line, run }: { line: Line; run: Run }) {
   const isRunning = line.status === "incomplete" && run.status === "running";
   const usual = run.parent ? ["ok"] : run.imported ? ["ok", "imported", "live"] : ["ok", "live"];
-  const marks = [isRunning ? "running" : line.status, ...line.marks, line.origin];
+  const marks = [isRunning ? "running" : (line.exit ?? line.status), ...line.marks, line.origin];
   const isSpan = line.kind === "agent" || line.kind === "span";
   return marks
     .filter((word) => !usual.includes(word) && !(isSpan && word === line.origin))

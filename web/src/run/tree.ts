@@ -6,23 +6,25 @@ export interface Row {
   /** How many steps it holds, at any depth. */
   inside: number;
   open: boolean;
-  /** It stands for itself and its neighbours, which are all plain spans. */
+  /** It stands for itself and its neighbours, which are all plain spans or small processes. */
   isGroup?: boolean;
 }
 
-const hasFailed = (line: Line) => line.status === "error" || line.status === "blocked";
+/** A process's exit status is an answer, as when `grep` finds nothing. */
+const hasFailed = (line: Line) =>
+  (line.status === "error" && !line.exit) || line.status === "blocked";
 
 /** Also a tool that returned its error, and raised nothing. */
 export const wentWrong = (line: Line) => hasFailed(line) || line.marks.includes("error result");
 
-export const isCall = (line: Line) => ["model", "tool", "retrieval"].includes(line.kind);
+export const isCall = (line: Line) => ["model", "tool", "retrieval", "process"].includes(line.kind);
 
 export class Tree {
   readonly byNumber = new Map<number, Line>();
   private readonly inside = new Map<number, number>();
   /** Steps that hold more than plumbing, and so start open. */
   private readonly notable = new Set<number>();
-  /** For the first of some neighbours that hold only plain spans: how many lines they take. */
+  /** For the first of some neighbours that hold only plumbing: how many lines they take. */
   private readonly groups = new Map<number, number>();
 
   constructor(readonly lines: Line[]) {
@@ -36,16 +38,21 @@ export class Tree {
         this.notable.add(line.parent);
       }
     }
-    if (hasCalls) this.findGroups();
+    if (hasCalls) this.findGroups((line) => this.isPlainSpan(line));
+    if (lines.some((line) => !line.is_small)) this.findGroups((line) => line.is_small);
   }
 
   /** A service's tracing puts dozens of spans around an agent's few calls. */
-  private findGroups() {
-    const isPlain = (line: Line) =>
+  private isPlainSpan(line: Line) {
+    return (
       line.kind === "span" &&
       line.origin === "imported" &&
       line.status === "ok" &&
-      !this.notable.has(line.n);
+      !this.notable.has(line.n)
+    );
+  }
+
+  private findGroups(isPlain: (line: Line) => boolean) {
     for (let at = 0, first = this.lines[0]; first; first = this.lines[at]) {
       let end = at;
       for (let line = this.lines[end]; line?.parent === first.parent && isPlain(line); ) {
@@ -93,8 +100,10 @@ export class Tree {
 
   matching(query: string): Row[] {
     const wanted = query.toLowerCase().split(/\s+/);
-    const fits = ({ kind, name, asked, answer, status, origin, marks }: Line) => {
-      const text = [kind, name, asked, answer, status, origin, ...marks].join(" ").toLowerCase();
+    const fits = ({ kind, name, asked, answer, status, origin, marks, exit }: Line) => {
+      const text = [kind, name, asked, answer, exit ?? status, origin, ...marks]
+        .join(" ")
+        .toLowerCase();
       return wanted.every((word) => text.includes(word));
     };
     return this.lines.filter(fits).map((line) => ({ line, inside: 0, open: false }));

@@ -5,6 +5,7 @@ import { Copy, Folded, Section, StepLink } from "../ui/parts";
 import { Notice } from "../ui/states";
 import { Text, Value } from "../ui/Value";
 import { Messages, MessageView } from "./Messages";
+import { ProcessCall } from "./ProcessCall";
 
 interface Props {
   step: Step;
@@ -27,6 +28,8 @@ export function Overview({ step, onStep, isErrorResult }: Props) {
       )}
       {step.kind === "model" ? (
         <ModelCall step={step} />
+      ) : step.kind === "process" ? (
+        <ProcessCall step={step} />
       ) : (
         <OtherCall step={step} onStep={onStep} isErrorResult={isErrorResult} />
       )}

@@ -9,6 +9,7 @@ import { Icon } from "../ui/Icon";
 import { CommandLine, Folded, Labels, StepLink, type Tab, Tabs } from "../ui/parts";
 import { Await, Boundary, Notice, Prose } from "../ui/states";
 import { AskOrigin } from "./AskOrigin";
+import { ChangedFiles } from "./ChangedFiles";
 import { ContextTab } from "./ContextTab";
 import { Details, RawTab } from "./Details";
 import { Overview, PromptTab } from "./Overview";
@@ -94,6 +95,7 @@ export function StepPane({ run, line, findings, tab, onSelect, onFork }: Props) 
                       onStep={onStep}
                       isErrorResult={step.n === line.n && line.marks.includes("error result")}
                     />
+                    {step.files.length > 0 && <ChangedFiles run={run} step={step} />}
                   </>
                 )}
                 {current === "prompt" && step.kind === "model" && <PromptTab step={step} />}

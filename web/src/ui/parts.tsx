@@ -28,6 +28,9 @@ const MEANINGS: Record<string, string> = {
   partial: "The program stopped reading before the end.",
   lossy: "A value could not be stored exactly.",
   "error result": "It raised nothing, but what it returned reads as an error.",
+  "kept open": "The program kept this process open, so a replay starts it in the sandbox.",
+  "timed out": "The program’s time limit ended it.",
+  "sign-in": "Its output served as a credential, and was not stored.",
   "cut off": "The reply hit its token limit.",
 };
 

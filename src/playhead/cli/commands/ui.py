@@ -17,6 +17,7 @@ from playhead.workspace.location import Workspace
 
 if TYPE_CHECKING:
     from playhead.archive.store import Archive
+    from playhead.executor.chat.chats import Chats
 
 
 class _Command(click.Command):
@@ -80,7 +81,7 @@ def command(run: str | None, port: int | None, no_open: bool, chat: tuple[str, .
     app = create_app(gate, routers=[receiving.receiver(remark)])
     app.router.on_shutdown.append(jobs.close)
     if chats:
-        app.router.on_shutdown.append(chats.close)
+        app.router.on_shutdown.append(lambda: _end_chats(chats))
     address = local.address(listener, token, view)
     click.echo(address)
     remark(f"the debugger for {archive.workspace.path} is at that address. Ctrl-C stops it.")
@@ -90,6 +91,12 @@ def command(run: str | None, port: int | None, no_open: bool, chat: tuple[str, .
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
     with suppress(KeyboardInterrupt):
         local.serve(app, listener)
+
+
+def _end_chats(chats: Chats) -> None:
+    chats.close()
+    for offer in chats.offers():
+        remark(offer)
 
 
 def _view(archive: Archive, run: str | None) -> str:

@@ -35,6 +35,7 @@ class Chats:
         self._program = Program.from_json(named)
         self._archive = archive
         self._processes: dict[str, Process] = {}
+        self._earlier_offers: list[tuple[str, str]] = []  # Of replaced processes, with the chat.
         self._views: dict[str, tuple[RunSummary, RunView]] = {}
         self._debuggers: defaultdict[str, ChatDebugger] = defaultdict(ChatDebugger)
         self._lock = threading.RLock()
@@ -60,7 +61,15 @@ class Chats:
             "turns": [turn.document for turn in turns.values()],
             "unsent": unsent,
             "problem": process.problem if process else None,
+            "offers": self.offers(chat),
         }
+
+    def offers(self, chat: str | None = None) -> list[str]:
+        """Say what ended branches have changed only in private, in one chat or in all."""
+        with self._lock:
+            latest = [(name, each.offer) for name, each in self._processes.items()]
+            offers = [*self._earlier_offers, *latest]
+        return [offer for name, offer in offers if offer and chat in (None, name)]
 
     def say(self, chat: str, text: str, after: str) -> None:
         """`after` is the turn that the message answers."""
@@ -102,6 +111,8 @@ class Chats:
             self.stop(chat)
 
     def _keep(self, chat: str, process: Process) -> Process:
+        if (replaced := self._processes.get(chat)) and replaced.offer:
+            self._earlier_offers.append((chat, replaced.offer))
         self._processes[chat] = process
         idle = [name for name, each in self._processes.items() if _status(each) == "waiting"]
         for name in idle[:-_MOST_PROCESSES]:

@@ -37,3 +37,4 @@ class ChatDocument(TypedDict):
     turns: list[ChatTurnDocument]  # Oldest first.
     unsent: str | None  # A message that the program has not read yet.
     problem: str | None
+    offers: list[str]  # Each names the files that an ended branch left private, and what to do.
