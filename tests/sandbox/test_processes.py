@@ -1,5 +1,7 @@
 """A process outside a tool is a step."""
 
+import json
+
 from harness import says
 from harness.cli import outline
 from sandbox.world import tree
@@ -147,3 +149,29 @@ def test_a_sign_ins_output_is_never_stored_and_a_fork_runs_it(playhead, provider
     assert len(set(tokens)) == 2 and all(token.startswith("ya29.") for token in tokens)
     assert b"ya29." not in stored
     assert playhead.show(step="process:python").output["stdout"] == "[REDACTED]"
+
+
+def test_the_debugger_stops_at_a_process_and_changes_its_result(
+    playhead, provider, agent, terminal
+):
+    agent(RUNS_THE_REPLY)
+    provider.script(says("echo one | tee -a ledger.txt"), says("Ok."))
+    session = terminal("debug", "--break", "process:sh if 'tee' in command", "agent.py")
+    assert "after step 2" in session.expect()
+    session.type("m edited")
+    session.finish("c")
+    assert provider.model_calls[-1].prompt.messages[0].text == "0 edited"
+    assert playhead.lines() == ["one"]
+
+
+def test_a_run_from_elsewhere_cannot_call_a_process_a_sign_in(playhead, provider, agent):
+    agent("subprocess.run('echo a b', shell=True); ask('Hi')")
+    provider.script(then=says("Ok."))
+    playhead.record("agent.py")
+    playhead("export", "last", "--format", "jsonl", "-o", "run.jsonl")
+    lines = list(map(json.loads, playhead.lines("run.jsonl")))
+    lines[1]["extra"] = {"sign_in": True}
+    playhead.write("run.jsonl", "\n".join(map(json.dumps, lines)))
+    playhead.env["PLAYHEAD_DIR"] += "-other"
+    playhead("import", "run.jsonl")
+    assert outline(playhead.fork("--at", "2", "agent.py").json)[0] == "process:sh recorded"

@@ -188,3 +188,21 @@ def test_a_datagram_socket_that_only_finds_a_route_is_no_way_out(
     provider.script(says("Ok."))
     playhead.record("agent.py")
     playhead.replay()
+
+
+def test_an_observed_tool_in_a_worker_gets_out_only_if_it_is_allowed(
+    playhead, provider, agent, world, level
+):
+    agent(f"""
+        import multiprocessing
+        def work(_): socket.create_connection({TCP})
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            loop(lambda asked: pool.map(work, asked))
+    """)
+    provider.script(calls("mail", to="ann"), says("Sent."))
+    playhead.record("agent.py")
+    run = playhead.show()
+    assert "may be serving mail" in playhead.replay(exit=4).stderr
+    provider.script(calls("mail", to="bo"), says("Sent."))
+    playhead.fork("--at", "1", "--allow", "mail", run=run)
+    assert world.counts == {"tcp": 2}

@@ -57,6 +57,7 @@ class Controller:
         self.lock, self.transcript = self._lock, transcript
         self._open: dict[str, tuple[Call, Decision]] = {}
         self._attempts: dict[str, int] = {}
+        self.last_reply: Step | None = None  # A model's, until the next model call begins.
         self.lost_memory: dict[str, str] = {}  # The names of those tools, by their steps.
         # Both are None for the first start of a live session, which meets the real world.
         self.guard: guard.Guard | None = None
@@ -155,6 +156,7 @@ class Controller:
             call = Call(
                 step=step, attempt=attempt, keyless=keyless, during=during, stays_inside=stays
             )
+            self.last_reply = None if step.kind == "model" else self.last_reply
             if self.files:
                 self.files.begins(step)
             self.progress.tree.by_id[step.id] = step
@@ -305,6 +307,7 @@ class Controller:
                 record["extra"] = {**record.get("extra", {}), **changed}
             outcome = self._write_end(call.step, decision, record, payload)
             self._remember(call.step, outcome)
+            self.last_reply = outcome if outcome.kind == "model" else self.last_reply
         if self.on_live and getattr(decision, "origin", None) == "live":
             self.on_live(outcome)
         recorded = decision.recorded

@@ -110,7 +110,7 @@ def _run(
         if plan.tape.recording.run.id:
             sandbox = Sandbox(directory, channel.address, plan.policy.real_paths)
             controller.files = PrivateFiles(controller, sandbox, launcher, surroundings)
-            controller.guard = Guard(controller, sandbox)
+            controller.guard = Guard(controller, sandbox, launcher.settings)
             spawn = partial(controller.guard.spawn, message)
         try:
             start = Start(handover=message, directory=directory, spawn=spawn)

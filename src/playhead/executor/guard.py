@@ -8,6 +8,7 @@ from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from playhead import dialects
 from playhead.executor.answers import ABANDON, GO, HALT, Answer
 from playhead.journal.frames import Record
 from playhead.model.steps import Exchange, Step
@@ -18,6 +19,7 @@ from playhead.replay.refusals import setting_for
 from playhead.sandbox.network import Address, Grant, addresses_of, is_look_up
 from playhead.sandbox.start import Sandbox
 from playhead.workspace import handover
+from playhead.workspace.settings import Settings
 
 if TYPE_CHECKING:
     from playhead.executor.controller import Controller
@@ -28,10 +30,11 @@ _FIELDS = {field.name for field in fields(Attempt)}
 
 
 class Guard:
-    def __init__(self, controller: Controller, sandbox: Sandbox) -> None:
+    def __init__(self, controller: Controller, sandbox: Sandbox, settings: Settings) -> None:
         assert controller.files
         self._controller, self._sandbox, self._files = controller, sandbox, controller.files
         self._network, self._progress = sandbox.network, controller.progress
+        self._effects = settings.effects
 
     def spawn(
         self,
@@ -115,8 +118,25 @@ class Guard:
         )
 
     def _judge(self, attempt: Attempt) -> Answer:
+        attempt = self._with_observed(attempt)
         is_allowed = attempts.is_allowed(self._controller.plan, self._progress, attempt)
         return GO if is_allowed else self._refuse(attempt)
+
+    def _with_observed(self, attempt: Attempt) -> Attempt:
+        """A worker process or native code does not know which call the program is serving."""
+        reply = self._controller.last_reply
+        if attempt.tool or attempt.during or not (attempt.is_loose or attempt.is_in_child):
+            return attempt
+        if not (reply and isinstance(reply.detail, Exchange) and reply.detail.response):
+            return attempt
+        observed = {step.name for step in self._controller.plan.tape.steps if not step.controlled}
+        asked = dialects.read_reply(reply.detail.asked.dialect or "", reply.detail.response)
+        during = (
+            {"name": c.name, "arguments": c.arguments, "tool_class": self._effects.get(c.name)}
+            for c in asked.tool_calls
+            if c.name in observed
+        )
+        return replace(attempt, during=tuple(during))
 
     def _refuse(self, attempt: Attempt) -> Answer:
         controller, progress = self._controller, self._progress
@@ -170,7 +190,7 @@ class Guard:
 
     def _is_allowed(self, attempt: Attempt) -> bool:
         with self._controller.lock:
-            attempt = replace(attempt, is_loose=True)
+            attempt = self._with_observed(replace(attempt, is_loose=True))
             is_allowed = attempts.is_allowed(self._controller.plan, self._progress, attempt)
             return is_allowed and not self._controller.verdict
 
@@ -181,7 +201,7 @@ class Guard:
         elif reached:
             attempt = replace(attempt, kind="write", path=reached)
         with self._controller.lock:
-            if self._refuse(attempt) is HALT:
+            if self._refuse(self._with_observed(attempt)) is HALT:
                 self._sandbox.members.end_all()  # It would take this for an ordinary error.
 
     def touched(self, path: str, appends: bool) -> None:

@@ -53,7 +53,7 @@ class PrivateFiles:
         self._contents = Contents(launcher.workspace, transcript.secrets)
         self._snapshots = Snapshots(launcher.workspace)
         self._run_id = controller.run_id if transcript.is_stored else None
-        self._offers, self._began = around.is_debugged, time.time()
+        self._is_debugged, self._began = around.is_debugged, time.time()
         self.is_following = plan.is_fork or bool(plan.policy.permits or plan.policy.rerun)
         self.offer: str | None = None  # At the end: what to tell the user of private changes.
         self._unkept: dict[str, str] = {}
@@ -63,6 +63,8 @@ class PrivateFiles:
         self._restoring: dict[str, str | None] = {}  # Files that it is writing whole, by the step.
         self._appending: dict[str, list[bytes]] = defaultdict(list)  # And what it is appending.
         self._open, self._applied = OpenCalls(), dict[str, _Applied]()
+        # A debugger may run a call again. For that: its changes so far, and the tree before them.
+        self._tried: dict[str, tuple[StepChanges, str | None]] = {}
         self._ordinary = _Applied()  # Since the last reply: the work of an observed tool, perhaps.
         self._real: dict[str, Signature] = {}  # Each real file, when the run first touched it.
         self._latest: dict[str, Signature] = {}  # Each file of the view that has changed.
@@ -114,6 +116,8 @@ class PrivateFiles:
     def runs(self, step: Step, *, is_applied: bool) -> None:
         """A tool or process really runs. An observed tool has run already, as ordinary code."""
         self._open.begin(step.id, self._controller.progress.tree.scope(step))
+        if step.id in self._tried:
+            self._open.calls[step.id] = self._tried[step.id][0]
         if is_applied:
             self._applied[step.id] = _Applied() if step.controlled else self._ordinary
             self._ordinary = self._ordinary if step.controlled else _Applied()
@@ -137,7 +141,9 @@ class PrivateFiles:
         if not (call.changes and self._run_id):
             return {}
         extra = call.extra(self._cwd, self._contents.keep_changes(self._run_id, call.changes))
-        before, after = self._tree, self._next_tree()
+        before, after = self._tried.get(step.id, (call, self._tree))[1], self._next_tree()
+        if self._is_debugged:
+            self._tried[step.id] = call, before
         if before and after and before != after:
             changes = self._snapshots.changes(before, after)
             extra["files"] = {"before": before, "after": after, "changes": changes}
@@ -297,7 +303,7 @@ class PrivateFiles:
         if listed := written.listed(self._cwd):
             list_id = self._contents.keep_changes(self._run_id, written.changes)
             extra["written"] = {"changes": listed, "list": list_id, "directory": self._cwd}
-        return extra | self._make_offer(written.changes, earlier) if self._offers else extra
+        return extra | self._make_offer(written.changes, earlier) if self._is_debugged else extra
 
     def _make_offer(self, written: list[Change], earlier: dict[str, FileState]) -> dict[str, Any]:
         """After a rewind, the files that the program changed outside any call are still private.

@@ -28,6 +28,7 @@ class Attempt:
     tool: str | None = None  # The tool or process that it is part of, if that is known.
     during: tuple[dict[str, Any], ...] = ()  # Observed tool calls that may be running.
     is_loose: bool = False  # It comes from a child or native code, which may work for any call.
+    is_in_child: bool = False
     source: str | None = None
     function: str | None = None  # The user's, as the settings would name it.
 

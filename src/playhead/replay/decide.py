@@ -180,7 +180,8 @@ def _has_answer(recorded: Step, attempt: int) -> bool:
 def _reuse(
     plan: Plan, progress: Progress, call: Call, recorded: Step, *, stale: bool = False
 ) -> Reuse | Live:
-    if recorded.extra.get("sign_in") and plan.is_fork:  # Its output was never stored.
+    # A sign-in's output was never stored. A run from elsewhere could call any process one.
+    if recorded.extra.get("sign_in") and plan.is_fork and plan.tape.recording.run.is_trusted:
         return Live(recorded=recorded, access="read")
     outcome = outcomes.recorded_try(recorded, call.step, call.attempt)
     body = inference.skipping(plan, progress, call.step, recorded)

@@ -28,6 +28,7 @@ from playhead.sandbox import paths
 if TYPE_CHECKING:
     from playhead.runtime.files.view import View
 
+_FIRST_PID = os.getpid()
 _hosts: dict[str, str] = {}  # The name that each address was looked up by.
 _views: list[View] = []
 
@@ -88,6 +89,7 @@ def ask(kind: str, action: str, **fields: Any) -> None:
         # A child, or a thread that has outlived its tool, may be working for any call.
         is_loose = where.access in ("child", "live")
         record |= {"tool": where.tool, "during": during, "is_loose": is_loose}
+        record["is_in_child"] = bool(process.handover.get("child")) or os.getpid() != _FIRST_PID
         record |= {"source": source_line(), "function": user_function()}
     answer = where.run.send(record)
     answer.wait()

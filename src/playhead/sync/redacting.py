@@ -18,7 +18,7 @@ from playhead.journal.hiding.choice import for_export
 from playhead.journal.hiding.texts import Edit, Redactor
 from playhead.model.placeholders import placeholder
 from playhead.model.runs import Recording
-from playhead.model.steps import TOOLS
+from playhead.model.steps import CALLS
 from playhead.workspace.settings import Settings
 
 _NUMBERS = 1_000_000
@@ -77,7 +77,7 @@ class _Keyed(Redactor):
         self._known_to_all = len(self.known.spellings)
 
     def together(self, recordings: Sequence[Recording]) -> list[Recording]:
-        self._spared |= {s.name for each in recordings for s in each.steps if s.kind in TOOLS}
+        self._spared |= {s.name for each in recordings for s in each.steps if s.kind in CALLS}
         known = len(self.known.spellings)
         done = [redacted_by(self, each) for each in recordings]
         if len(self.known.spellings) > known:  # A value may stand bare before its field.

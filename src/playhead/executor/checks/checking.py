@@ -14,7 +14,7 @@ from playhead.executor.checks.judge import Judge, require_judge
 from playhead.executor.checks.verdicts import CheckDocument, Unknown, Verdict, overall
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import TOOLS
+from playhead.model.steps import CALLS
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
@@ -82,7 +82,7 @@ class Checks:
 
     def cautions(self, view: RunView) -> Iterator[str]:
         """`not called('refnud')` holds for ever, so a name that the run does not know is told."""
-        known = {step.name for step in view.steps if step.kind in TOOLS}
+        known = {step.name for step in view.steps if step.kind in CALLS}
         unknown = [tool for check in self._checks for tool in check.tools if tool not in known]
         if unknown:
             known.update(tool.name for _, prompt in view.prompts() for tool in prompt.tools)

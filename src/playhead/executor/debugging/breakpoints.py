@@ -14,13 +14,13 @@ from playhead.model.steps import TOOLS, Step
 
 _SPEC = re.compile(
     r"(?:(?P<when>before|after)[\s:]+)?"
-    r"(?P<kind>tool|model|error)(?::\s*(?P<name>\S+))?"
+    r"(?P<kind>tool|process|model|error)(?::\s*(?P<name>\S+))?"
     r"(?:\s+(?P<last>before|after))?"
     r"(?:\s+if\s+(?P<condition>.+))?",
     re.DOTALL,
 )
 _FORMS = (
-    "Write tool:NAME, tool, model or error. Put `before` in front to stop before the call, and "
+    "Write tool:NAME, process:NAME, tool, process, model or error. Put `before` in front to stop before the call, and "
     'a condition behind, as in: "before tool:refund if amount > 100".'
 )
 _FUNCTIONS = {f.__name__: f for f in (abs, all, any, float, int, len, max, min, round, str, sum)}
@@ -42,6 +42,8 @@ class Breakpoint:
             return False
         if self.kind == "model":
             return step.kind == "model"
+        if "process" in (self.kind, step.kind):
+            return self.kind == step.kind and self.name in (None, step.name)
         function = getattr(step.detail, "function", None) or ""
         named = self.name in (None, step.name, re.split("[:.]", function)[-1])
         return named and (step.status == "error" if self.kind == "error" else step.kind in TOOLS)

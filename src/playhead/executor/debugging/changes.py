@@ -48,13 +48,14 @@ class Changes:
         if stop.when == "before":
             return self.skip(start, text)
         outcome = self._outcome(start, step, text)
-        if isinstance(step.detail, Exchange) or step.detail.form in _STREAMED:
+        is_read = isinstance(step.detail, Exchange) or step.detail.form in _STREAMED
+        if is_read or step.kind == "process":
             # The program has read it already.
             flags = _outcome_flags(step, text)
             self._travel.again_with(start, replace(outcome, origin="edited"), flags)
             self.made.append(flags)
             return "Starting again from the recording, to give the program that instead."
-        if not step.controlled:
+        if not step.controlled and isinstance(step.detail, Invocation):
             steps = start.so_far.view().steps[: step.n - 1]
             before = sum(s.kind in TOOLS and s.name == step.name for s in steps)
             said = as_typed(text)
@@ -90,6 +91,10 @@ class Changes:
         if step.kind == "model" and stop.when == "after":
             self._travel.ask_again(start)
             return "Starting again from the recording, to ask the model again."
+        if step.kind == "process":
+            raise PlayheadError(
+                "A process cannot be run again here.", "Modify its result, or fork with --args."
+            )
         if step.kind not in TOOLS or not isinstance(step.detail, Invocation):
             raise PlayheadError("This call has not been made yet.", "Go on, and it will be.")
         if not step.controlled:
@@ -190,4 +195,8 @@ def _flags(spec: ForkSpec) -> str:
 
 
 def _spec(step: Step) -> str:
-    return "model" if step.kind == "model" else f"tool:{step.name}"
+    return (
+        "model"
+        if step.kind == "model"
+        else f"{'process' if step.kind == 'process' else 'tool'}:{step.name}"
+    )

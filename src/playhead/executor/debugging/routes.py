@@ -10,7 +10,7 @@ from playhead.inspector.view import RunView
 from playhead.model.edits import Rewrite
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording
-from playhead.model.steps import TOOLS, Step
+from playhead.model.steps import CALLS, TOOLS, Step
 from playhead.replay.tape import Tape
 
 
@@ -27,7 +27,14 @@ class Route:
 
 
 def can_stop_at(step: Step) -> bool:
-    return step.kind == "model" or step.kind in TOOLS
+    return step.kind == "model" or (step.kind in CALLS and not step.extra.get("on_import"))
+
+
+def is_stepped_to(step: Step) -> bool:
+    """Say whether `step` and `back` stop there. A coding agent's calls of git are too many."""
+    return step.kind in TOOLS or (
+        can_stop_at(step) and step.kind == "process" and step.name != "git"
+    )
 
 
 def route_to(recording: Recording, step: Step, when: When, reason: str) -> Route:
@@ -58,7 +65,7 @@ def route_back(recording: Recording, here: Step | None, when: When) -> Route:
     tape = Tape(recording)
     places = [s for s in recording.steps if can_stop_at(s) and not _whole_tool_around(tape, s)]
     now = here and (here.ended_at if when == "after" else here.started_at)
-    tools = [s for s in places if s.kind in TOOLS and s.ended_at and (not now or s.ended_at < now)]
+    tools = [s for s in places if is_stepped_to(s) and s.ended_at and (not now or s.ended_at < now)]
     if tools:
         return route_to(recording, max(tools, key=lambda s: s.ended_at or 0), "after", "went back")
     if not places or (here and here.id == places[0].id and when == "before"):

@@ -14,7 +14,7 @@ from playhead.executor.debugging.routes import can_stop_at
 from playhead.executor.debugging.stops import Stop
 from playhead.journal.frames import Record
 from playhead.journal.steps import outcome_entry
-from playhead.model.steps import TOOLS, Invocation, Origin, Step
+from playhead.model.steps import CALLS, TOOLS, Invocation, Origin, Step
 from playhead.replay import refusals
 from playhead.replay.decisions import Call, Decision, Live, Refuse, Reuse, Substitute
 from playhead.replay.policy import writes
@@ -122,7 +122,7 @@ class Stepping(Holding):
             return f"{decision.reason} Going on ends the run."
         if not deciding.leaves_recording(step, decision):
             return None
-        if self._made.get(self._places.get(step.id)) and step.kind in TOOLS:
+        if self._made.get(self._places.get(step.id)) and step.kind in CALLS:
             return f"{step.name} was cut off while it ran. Going on runs it again."
         if not self.is_following or stop is self._arrival:
             return None

@@ -10,9 +10,10 @@ from typing import Any, Literal
 
 from playhead.executor.answers import Hold
 from playhead.executor.debugging.breakpoints import Breakpoint, evaluate, parse_breakpoint
+from playhead.executor.debugging.routes import is_stepped_to
 from playhead.executor.debugging.shapes import When
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import TOOLS, Step
+from playhead.model.steps import Step
 from playhead.replay.decisions import Call
 
 Move = Literal["step", "next", "continue", "pause"]
@@ -102,7 +103,7 @@ class Stops:
             return f"breakpoint {number}, {points[number].spec}"
         if self.move == "pause":
             return "interrupted"
-        at_a_tool = stop.when == "after" and stop.call.step.kind in TOOLS
+        at_a_tool = stop.when == "after" and is_stepped_to(stop.call.step)
         return "step" if at_a_tool and (self.move == "step" or self.step_mode) else None
 
     def is_free_for(self, lineage: Collection[str]) -> bool:

@@ -20,7 +20,7 @@ from playhead.runtime.stack import START
 from playhead.sandbox.paths import is_system, is_under
 from playhead.workspace import file_states
 from playhead.workspace.contents import Contents
-from playhead.workspace.file_changes import OpenCalls
+from playhead.workspace.file_changes import OpenCalls, StepChanges
 from playhead.workspace.file_states import FileState, Signature, read_state, signature
 from playhead.workspace.location import Workspace
 
@@ -44,6 +44,7 @@ class Keeper:
         self._latest: dict[str, Signature] = {}
         self._suspects: set[str] = set()  # Files that may change with no further word.
         self._waiting: dict[str, FileState] = {}
+        self._tried: dict[str, StepChanges] = {}  # Calls that a debugger may run again.
         self._bytes = 0
 
     def will_change(
@@ -73,6 +74,8 @@ class Keeper:
             if not is_late:
                 self._look(None)
             self._open.begin(step_id, outer)
+            if step_id in self._tried:
+                self._open.calls[step_id] = self._tried[step_id]
 
     def ended(self, step_id: str, *, without: Container[str] = ()) -> dict[str, Any]:
         """Give what to add to the step's `extra`."""
@@ -83,6 +86,8 @@ class Keeper:
                 call.changes = [change for change in call.changes if change[0] not in without]
             if not (call and call.changes):
                 return {}
+            if self._run.steered:
+                self._tried[step_id] = call
             with unrecorded():
                 return call.extra(START, self._contents.keep_changes(self._run.id, call.changes))
 
