@@ -20,8 +20,8 @@ _SPEC = re.compile(
     re.DOTALL,
 )
 _FORMS = (
-    "Write tool:NAME, process:NAME, tool, process, model or error. Put `before` in front to stop before the call, and "
-    'a condition behind, as in: "before tool:refund if amount > 100".'
+    "Write tool:NAME, process:NAME, tool, process, model or error. Put `before` in front to stop "
+    'before the call, and a condition behind, as in: "before tool:refund if amount > 100".'
 )
 _FUNCTIONS = {f.__name__: f for f in (abs, all, any, float, int, len, max, min, round, str, sum)}
 
