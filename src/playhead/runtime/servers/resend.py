@@ -57,7 +57,7 @@ class _Sending:
         self._recorded = handover["request"]
         workspace = Workspace(handover["workspace"])
         self._run = ActiveRun(self._recorded["run"], workspace, handover["channel"])
-        if handover["sandbox"]["has_past"]:
+        if "sandbox" in handover and handover["sandbox"]["has_past"]:
             restore(self._run)
         self._run.secrets.learn_headers((n.lower(), v) for n, v in self.request.credentials())
         self._exit_code = 1
