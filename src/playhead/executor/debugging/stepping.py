@@ -122,7 +122,8 @@ class Stepping(Holding):
             return f"{decision.reason} Going on ends the run."
         if not deciding.leaves_recording(step, decision):
             return None
-        if self._made.get(self._places.get(step.id)) and step.kind in CALLS:
+        made = self._made.get(self._places.get(step.id))
+        if made and not deciding.has_outcome(made) and step.kind in CALLS:
             return f"{step.name} was cut off while it ran. Going on runs it again."
         if not self.is_following or stop is self._arrival:
             return None
