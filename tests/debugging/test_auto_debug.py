@@ -49,7 +49,8 @@ def test_going_back_and_quitting_work_under_plain_python(playhead, provider, mar
     assert "tool lookup  [recorded]" in session.type("back")
     assert "tool refund  [recorded]" in session.type("n")
     assert "All done." not in session.finish("q")
-    assert [line for line in playhead.lines() if line != "set up"] == ALL_DONE[:2]
+    assert playhead.ran() == ["set up", *ALL_DONE[:2], "set up"]
+    assert playhead.world() == ["set up", *ALL_DONE[:2]]
 
 
 def test_the_programs_own_status_is_kept_and_a_recording_never_stops(playhead, marked):

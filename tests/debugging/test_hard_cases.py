@@ -92,6 +92,8 @@ def test_the_agents_own_input_works_and_is_not_asked_again(playhead, provider, t
     session.expect("You: ")
     assert "prompt    my parcel" in session.type("my parcel")
     assert "prompt    my parcel" in session.type("reload")
+    assert "refund(amount=150) is a new call" in session.type("c")
+    assert "notify() is a new call" in session.type("c")
     session.type("c", until="More? ")
     assert "NO THANKS" in session.finish("no thanks")
     assert "NO THANKS" in playhead.replay().stdout

@@ -1,5 +1,8 @@
 """Stepping through a server's request, a run with snapshots of files, and a session."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from harness import calls, says
@@ -62,7 +65,6 @@ def served(playhead, provider, terminal):
 def test_a_request_is_stepped_through_changed_and_rewound(playhead, provider, debug, served):
     session = debug("--from", served, "--at", "tool:lookup")
     assert "after step 2  tool lookup  [recorded]" in session.first
-    assert "INSERT INTO starts" in session.first  # The start-up's write was left out.
     assert "after step 6  tool notify" in session.type("n")
     session.type("goto 2")
     assert provider.received == []
@@ -71,6 +73,8 @@ def test_a_request_is_stepped_through_changed_and_rewound(playhead, provider, de
 
     assert (playhead.show().result, playhead.lines()) == ("It was delivered.", ALL_DONE)
     playhead.replay()
+    with closing(sqlite3.connect(playhead.directory / "app.db")) as db:
+        assert db.execute("SELECT * FROM starts").fetchall() == [(1,)]  # The real server's.
 
 
 def test_a_request_is_sent_afresh_as_the_browser_asks_for_it(playhead, served, monkeypatch):

@@ -29,6 +29,9 @@ def test_changes_are_kept_and_the_abandoned_future_stays(playhead, provider, deb
     session.type("p Be terse.")
     assert "[edited]" in session.type("back")
     session.type('m {"price": 150}')
+    assert "refund(amount=150) is a new call that may write" in session.type("c")
+    assert playhead.lines() == ["lookup A", "refund 20"]
+    assert "notify() is a new call" in session.type("c")
     session.finish("c")
 
     assert playhead.lines() == ["lookup A", "refund 20", "refund 150", "notify"]
@@ -52,6 +55,8 @@ def test_a_checkpoint_is_restored_as_it_was(playhead, provider, debug):
     session.type("s")
     assert "There are: clean." in session.type("restore dirty")
     assert '"price": 150' in session.type("restore clean")
+    for call in ("refund(amount=150)", "notify()"):
+        assert f"{call} is a new call" in session.type("c")
     session.finish("c")
     assert provider.model_calls[-1].prompt.system == "You are a support agent."
     assert playhead.show()["edits"] == []
@@ -85,7 +90,7 @@ def test_an_error_can_be_replaced_by_a_result(playhead, provider, debug):
     assert results(provider.model_calls[-1])[-1] == "fine"
 
 
-def test_a_tool_that_is_only_observed_can_be_changed_and_is_asked_about(playhead, provider, debug):
+def test_a_tool_that_is_only_observed_can_be_changed_and_rewound(playhead, provider, debug):
     playhead.write("inline.py", _INLINE)
     playhead.write("playhead.toml", "")
     session = debug("--step", "inline.py")
@@ -94,12 +99,17 @@ def test_a_tool_that_is_only_observed_can_be_changed_and_is_asked_about(playhead
     assert "It was delivered." in session.finish("c")
 
     session = debug("--step", "inline.py")
-    assert "only observes lookup" in session.type("back", until="[y/N] ")
-    session.type("")
+    assert "before step 1" in session.type("back")
+    assert "tool lookup  [observed]" in session.type("goto 2")
     session.finish("q")
+    assert (playhead.ran(), playhead.world()) == (["looked"] * 3, ["looked"] * 2)
 
 
-_INLINE = 'from chat import loop\n\nloop(lambda asked: ["lost" for _ in asked], ["lookup"])\n'
+_INLINE = """\
+from chat import loop, touch_world
+
+loop(lambda asked: [touch_world("looked") or "lost" for _ in asked], ["lookup"])
+"""
 
 
 @pytest.fixture

@@ -177,19 +177,19 @@ def test_what_is_left_out_and_what_is_kept_exactly(playhead, provider):
     )
 
 
-def test_a_write_that_would_reach_the_real_directory_is_stopped(playhead, provider):
+def test_a_write_through_a_link_does_not_reach_the_real_directory(playhead, provider):
     work = playhead.directory / "work"
     work.mkdir()
     (work / "a.txt").write_text("mine")
     (work / "link").symlink_to(work / "a.txt")
     playhead.add()
     playhead.write("agent.py", AGENT.format(root="'work'"))
-    provider.script(says("Done."), calls("write", path="link", text="theirs"))
+    provider.script(says("Done."), calls("write", path="link", text="theirs"), says("Forked."))
     playhead("run", "--files", "work", "agent.py")
 
-    stopped = playhead.fork("--at", "1", "--allow", "write", exit=2)
+    fork = playhead.fork("--at", "1", "--allow", "write").json
 
-    assert "your own file" in stopped.stderr
+    assert fork["stdout"] == "Forked.\ntheirs\n"
     assert (work / "a.txt").read_text() == "mine"
 
 
@@ -211,9 +211,10 @@ def test_nor_is_a_real_file_deleted_or_replaced_through_a_link(playhead, provide
     provider.script(says("Done."), calls("tidy"), says("Done."))
     playhead("run", "--files", ".", "agent.py")
 
-    stopped = playhead.fork("--at", "1", "--allow", "tidy", exit=2)
+    playhead.fork("--at", "1", "--allow", "tidy")
 
-    assert "real/a.txt" in stopped.stderr
+    assert "real/a.txt" in [each["path"] for each in playhead.show(step="tool:tidy").files]
+    assert (playhead.directory / "spare").is_symlink()
     assert (real / "a.txt").read_text() == "mine"
 
 

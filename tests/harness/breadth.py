@@ -16,7 +16,8 @@ STAYING = {
     "frameworks/test_examples.py::": 1,
     "[pydantic_ai": 0,
     "test_servers.py::test_each_request_that_calls_a_model": 2,
-    "test_databases.py::test_a_write_is_blocked": 2,
+    "test_databases.py::test_a_write_is_blocked": 1,
+    "test_databases.py::test_sqlite_is_a_private_file": 1,
     "test_files.py::test_however_the_directory_is_named": 1,
 }
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import playhead
+from harness.witness import Witness
 
 PROGRAMS = Path(__file__).parents[1] / "programs"
 COMMAND = str(Path(sys.executable).with_name("playhead"))
@@ -50,7 +51,9 @@ class Playhead:
         self.directory = directory
         self.workspace = directory / ".playhead"
         self.keys = {"OPENAI_API_KEY": KEY, "ANTHROPIC_API_KEY": KEY}
+        self._witness = Witness()
         self.env = {
+            "WITNESS": self._witness.path,
             "HOME": str(directory),
             "LANG": "C.UTF-8",
             "COLUMNS": "120",
@@ -81,9 +84,24 @@ class Playhead:
         assert old in text
         self.write(name, text.replace(old, new))
 
-    def lines(self, name="ledger.txt"):
-        path = self.directory / name
-        return path.read_text().splitlines() if path.exists() else []
+    def ran(self):
+        """The lines of every `touch_world` that ran, in the sandbox or out of it."""
+        return self._witness.lines()
+
+    def world(self):
+        """Those that reached the real ledger."""
+        return self.lines("ledger.txt")
+
+    def lines(self, name=None):
+        """A real file's lines. With no name: what ran, all of which must have reached the world."""
+        if name:
+            path = self.directory / name
+            return path.read_text().splitlines() if path.exists() else []
+        deadline = time.monotonic() + 1  # A program that is still running may be between the two.
+        while sorted(world := self.world()) != sorted(ran := self.ran()):
+            assert time.monotonic() < deadline, f"{ran} ran, and the world has {world}"
+            time.sleep(0.02)
+        return world
 
     def start(self, *args, command=(COMMAND,), keys=True, **options):
         env = {**self.env, **(self.keys if keys else {})}

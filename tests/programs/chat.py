@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 
 import httpx
 
@@ -61,5 +62,14 @@ def in_turn(*functions):
 
 
 def touch_world(line):
-    with open("ledger.txt", "a") as ledger:
-        print(line, file=ledger)
+    """The ledger is the world. The witness hears of a body that ran in the sandbox too."""
+    for path in (os.environ["WITNESS"], "ledger.txt"):
+        with open(path, "a") as file:
+            file.write(f"{line}\n")
+
+
+def reach_out():
+    """A request that is no step, so the sandbox has to stop it. It is a hit on `/outside`."""
+    with socket.create_connection(("127.0.0.1", httpx.URL(URL).port)) as connection:
+        connection.sendall(b"POST /outside HTTP/1.1\r\nContent-Length: 0\r\n\r\n")
+        connection.recv(1 << 16)

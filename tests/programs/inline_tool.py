@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from chat import asked_for, complete
+from chat import asked_for, complete, touch_world
 
 Path("started.txt").write_text("started\n")
 messages = [{"role": "user", "content": "Take a note."}]
@@ -11,8 +11,7 @@ while (message := complete(messages, ["note", "add"])).get("tool_calls"):
     for call, (name, given) in zip(message["tool_calls"], asked_for(message), strict=True):
         try:
             if name == "note":
-                with open("ledger.txt", "a") as ledger:
-                    print(given["text"], file=ledger)
+                touch_world(given["text"])
                 result = "saved"
             else:
                 result = str(given["a"] + given["b"])

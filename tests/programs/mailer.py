@@ -21,8 +21,9 @@ def find_customer(email):
 
 
 def charge(card):
-    with open("ledger.txt", "a") as ledger:
-        print("charge", card, file=ledger)
+    for path in (os.environ["WITNESS"], "ledger.txt"):
+        with open(path, "a") as ledger:
+            print("charge", card, file=ledger)
     return "charged"
 
 

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import itertools
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -57,8 +58,9 @@ def follows_async():
 
 
 def send(to):
-    with open("ledger.txt", "a") as ledger:
-        print(to, file=ledger)
+    for path in (os.environ["WITNESS"], "ledger.txt"):
+        with open(path, "a") as ledger:
+            print(to, file=ledger)
 
 
 def calls_early():

@@ -15,8 +15,9 @@ def lookup_order(order_id):
 
 
 def refund(order_id):
-    with open("ledger.txt", "a") as ledger:
-        print("refund", order_id, file=ledger)
+    for path in (os.environ["WITNESS"], "ledger.txt"):
+        with open(path, "a") as ledger:
+            print("refund", order_id, file=ledger)
     return {"refunded": order_id}
 
 

@@ -50,8 +50,8 @@ def test_a_field_is_named_when_it_differs_and_passes_once_declared_volatile(play
     playhead.write(
         "agent.py",
         "import os\nfrom chat import complete\n"
-        "said = [{'role': 'user', 'content': 'Ticket T-' + os.urandom(4).hex()}]\n"
-        "complete(said, metadata={'request': os.urandom(4).hex(), 'team': 'a'})\n",
+        "said = [{'role': 'user', 'content': f'Ticket T-{os.getpid():08x}'}]\n"
+        "complete(said, metadata={'request': str(os.getpid()), 'team': 'a'})\n",
     )
     provider.script(says("Ok."))
     playhead.record("agent.py")

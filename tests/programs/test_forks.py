@@ -55,7 +55,7 @@ def test_a_tool_can_be_made_to_raise_and_a_model_to_say_something(playhead, prov
     provider.script(says("Seen."))
     asks = '{"tool_calls": [{"name": "lookup", "arguments": {"order": "B"}}]}'
     playhead.fork("--at", "model#2", "--reply", asks, run=shop)
-    assert playhead.lines() == [*RECORDED, "lookup B"]
+    assert (playhead.ran(), playhead.world()) == ([*RECORDED, "lookup B"], RECORDED)  # It reads.
 
 
 def test_prompt_edits_hold_from_their_step_on_and_through_a_second_fork(playhead, provider, shop):
@@ -170,7 +170,7 @@ def test_one_step_is_sent_again_with_no_program(playhead, provider, shop):
     assert call.headers["authorization"] == f"Bearer {KEY}"
 
 
-def test_forking_inside_a_tool_needs_it_allowed_and_edits_only_that_agent(playhead, provider):
+def test_forking_inside_a_tool_that_runs_an_agent_edits_only_that_agent(playhead, provider):
     provider.script(
         calls("consult", question="Lost?"), calls("lookup", order="A"), says("Yes."), says("Done.")
     )
@@ -180,8 +180,7 @@ def test_forking_inside_a_tool_needs_it_allowed_and_edits_only_that_agent(playhe
     provider.script(then=says("No."))
     edit = ("--at", "model#3", "--system", "Doubt it.")
 
-    assert "--allow consult" in playhead.fork(*edit, exit=4).stderr
-    playhead.fork(*edit, "--allow", "consult", run=parent["id"])
+    playhead.fork(*edit)
 
     systems = [call.prompt.system for call in provider.model_calls]
     assert systems == ["Doubt it.", "You are a support agent."]

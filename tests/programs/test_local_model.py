@@ -22,8 +22,9 @@ def test_the_story_on_a_real_model(playhead, api):
     program = (playhead.directory / "support_agent.py").read_text()
     weather = """
 def get_weather(city):
-    with open("ledger.txt", "a") as ledger:
-        print(city, file=ledger)
+    for path in (os.environ["WITNESS"], "ledger.txt"):
+        with open(path, "a") as ledger:
+            print(city, file=ledger)
     return "sunny, 21 degrees"
 
 QUESTION = "What is the weather in Paris?"

@@ -31,6 +31,7 @@ def test_arguments_stdin_traceback_and_status_are_the_programs_own(playhead, pro
     assert (run["status"], run["exit_code"], run["stdout"]) == ("error", 1, bare.stdout)
 
     replayed = playhead.replay("--json").json  # A crash is faithful too, and needs no stdin.
+    assert replayed.pop("sandbox") in ("sandbox", "enforced", "in-process")
     assert replayed == {
         "status": "faithful",
         "stdout": run["stdout"],
@@ -119,14 +120,19 @@ def test_a_deep_temporary_directory_is_no_obstacle(playhead, provider, tmp_path)
     assert playhead.replay().stdout == "Ok.\n[]\n"
 
 
-def test_it_says_when_it_saw_nothing(playhead):
+def test_it_says_when_it_saw_nothing(playhead, provider):
     playhead.write("quiet.py", "open('ran.txt', 'a').write('ran\\n')")
     assert "no model call was seen" in playhead.record("quiet.py").stderr
     playhead.write("lacking.py", "import not_installed")
     assert "environment has to be active" in playhead.record("lacking.py", exit=1).stderr
     assert "the runtime did not load" in playhead("run", "--", "python", "-I", "quiet.py").stderr
 
-    assert "cannot load the runtime under -I" in playhead.replay(exit=2).stderr
+    assert "has no steps" in playhead.replay(exit=2).stderr
+    playhead.write("asks.py", ASKS)
+    provider.script(says("Ok."))
+    playhead.record("asks.py")
+    isolated = playhead.replay("--", "python", "-I", "quiet.py", exit=2)
+    assert "cannot load the runtime under -I" in isolated.stderr
     assert playhead.lines("ran.txt") == ["ran", "ran"]
 
 

@@ -156,12 +156,16 @@ UNSEEN = {
 
 @pytest.mark.parametrize("protocol", UNSEEN)
 def test_traffic_that_cannot_be_seen_is_named_and_not_let_through(playhead, provider, protocol):
-    playhead.write("agent.py", f"address = '127.0.0.1:{provider.port}'\n{UNSEEN[protocol]}")
+    start = f"import chat\nchat.ask('Hi')\naddress = '127.0.0.1:{provider.port}'\n"
+    playhead.write("agent.py", start + UNSEEN[protocol])
+    provider.script(says("Ok."))
     assert (
         f"{protocol} traffic to 127.0.0.1 is not recorded"
         in playhead.record("agent.py", exit=1).stderr
     )
     provider.script()
 
-    assert "--allow net:127.0.0.1" in playhead.replay(exit=4).stderr
+    blocked = playhead.replay(exit=4).stderr
+    assert "127.0.0.1" in blocked.partition("The program tried to")[2]
+    assert "--allow" not in blocked  # That would repeat what the recorded run sent.
     assert provider.received == []

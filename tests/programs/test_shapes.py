@@ -23,13 +23,16 @@ def first_word(received):
 def test_child_processes_share_one_run_and_one_tape(playhead, provider):
     provider.script(then=first_word)
     recorded = playhead.record("children.py")
-    assert playhead.outline() == ["model"] * 10 + ["tool:shell", "model"]
+    assert playhead.outline() == ["process:python", "model"] * 2 + ["model"] * 8 + [
+        "tool:shell",
+        "model",
+    ]
     assert len(provider.model_calls) == 12
 
     provider.script(then=says("other"))
     assert playhead.replay().stdout == recorded.stdout == playhead.show()["stdout"]
     assert provider.received == []
-    assert playhead.fork("--at", "2", "--reply", "edited").json["stdout"].startswith("first edited")
+    assert playhead.fork("--at", "4", "--reply", "edited").json["stdout"].startswith("first edited")
 
 
 def test_time_outs_and_cancellations_happen_again(playhead, provider):

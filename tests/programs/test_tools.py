@@ -46,7 +46,7 @@ def test_other_arguments_really_run_that_one_call(playhead, provider, name):
     assert playhead.lines() == [name, name]
 
 
-def test_inline_tool_code_is_blocked_while_the_report_is_written(playhead, provider):
+def test_inline_tool_code_runs_again_and_changes_no_real_file(playhead, provider):
     provider.script(calls("note", text="hello"), says("Noted."))
     recorded = playhead.record("inline_tool.py")
     assert "note was only seen in the messages" in recorded.stderr
@@ -57,15 +57,11 @@ def test_inline_tool_code_is_blocked_while_the_report_is_written(playhead, provi
     assert playhead("doctor", "--json").json["tools"][0]["controlled"] is False
     (playhead.directory / "started.txt").unlink()
 
-    blocked = playhead.replay("--json", exit=4)
+    replayed = playhead.replay()
 
-    assert blocked.json["status"] == "blocked"
-    assert "note is not controlled" in blocked.stderr
-    assert "inline_tool.py:" in blocked.stderr
-    assert "--allow note" in blocked.stderr
-    assert "Traceback" not in blocked.stderr
-    assert playhead.lines() == ["hello"]
-    assert playhead.lines("started.txt") == ["started"]
+    assert "note is not controlled" in replayed.stderr
+    assert (playhead.ran(), playhead.world()) == (["hello"] * 2, ["hello"])
+    assert playhead.lines("started.txt") == []
 
 
 def test_a_result_that_was_only_observed_is_edited_in_the_messages(playhead, provider):
@@ -73,7 +69,7 @@ def test_a_result_that_was_only_observed_is_edited_in_the_messages(playhead, pro
     playhead.record("inline_tool.py")
     (playhead.directory / "report.txt").unlink()
     playhead.replay()
-    assert playhead.lines("report.txt") == ["Three."]
+    assert playhead.lines("report.txt") == []
 
     provider.script(calls("add", a=2, b=2), says("Seven."))
     fork = playhead.fork("--at", "tool:add", "--result", "7").json
@@ -98,23 +94,27 @@ def test_a_local_tool_rebuilds_its_cart(playhead, provider):
     assert results == ["1 in cart", "sold out", "3 in cart", '["tea", "jam", "oil"]']
 
 
-def test_a_local_tool_that_writes_is_stopped(playhead, provider):
-    playhead.write("playhead.toml", '[tools]\nplain = "local"\n')
-    provider.script(calls("plain", x=1), then=says("Done."))
-    playhead.record("tool_shapes.py", "in_turn")
+def test_a_local_tools_files_are_private_and_its_connection_is_stopped(playhead, provider):
+    playhead.write("playhead.toml", '[tools]\nnote = "local"\n')
+    body = "def note(): touch_world('note'); reach_out()\nloop(lambda _: [note()])"
+    playhead.write("agent.py", agent_with(body))
+    provider.script(calls("note"), says("Done."))
+    playhead.record("agent.py")
 
-    assert "inside plain, which is declared local" in playhead.replay(exit=4).stderr
-    assert playhead.lines() == ["plain"]
+    assert "inside note, which may run only in the sandbox" in playhead.replay(exit=4).stderr
+    assert (playhead.ran(), playhead.world()) == (["note"] * 2, ["note"])
+    assert len(provider.hits("/outside")) == 1
 
 
-def test_a_fork_names_the_unknown_tools_that_it_skipped(playhead, provider):
+def test_a_cart_is_rebuilt_with_no_settings(playhead, provider):
     provider.script(calls("add_to_cart", item="tea"), says("Ok."))
     playhead.record("cart.py")
     provider.script(calls("checkout"), says("Paid."))
 
     fork = playhead.fork("--at", "model#2", "--allow", "checkout")
 
-    assert "these tools' bodies were skipped: add_to_cart" in fork.stderr
+    assert fork.json["stdout"] == "Paid.\n['tea']\n"
+    assert provider.model_calls[-1].prompt.messages[-1].text == '["tea"]'
 
 
 def test_the_settings_name_a_retriever_and_a_tool(playhead, provider):
@@ -157,22 +157,27 @@ def test_an_ordinary_call_does_not_take_the_place_of_the_models(playhead, provid
 def test_inline_code_for_a_tool_that_the_recording_never_used_is_guarded_too(playhead, provider):
     playhead.write(
         "agent.py",
-        "from chat import loop, touch_world\n"
+        "from chat import loop, reach_out\n"
         "def serve_all(asked):\n"
         "    for name, given in asked:\n"
-        "        if name == 'note': touch_world(given['text'])\n"
+        "        if name == 'note': reach_out()\n"
         "    return ['saved' for _ in asked]\n"
         "loop(serve_all)\n",
     )
     provider.script(says("Nothing to note."), calls("note", text="hello"))
     playhead.record("agent.py")
 
-    assert "--allow note" in playhead.fork("--at", "1", exit=4).stderr
-    assert playhead.lines() == []
+    blocked = playhead.fork("--at", "1", exit=4).stderr
+
+    assert all(part in blocked for part in ("--allow note", "chat.py:"))
+    assert "Traceback" not in blocked
+    assert provider.hits("/outside") == []
 
 
 def agent_with(body):
-    return f"import subprocess\nfrom chat import loop, touch_world\n{textwrap.dedent(body)}"
+    return (
+        f"import subprocess\nfrom chat import loop, reach_out, touch_world\n{textwrap.dedent(body)}"
+    )
 
 
 FOUND = {
@@ -233,17 +238,17 @@ def test_the_function_that_pays_is_found(playhead, provider, how):
     assert playhead.lines() == ["refund"]
 
 
-def test_a_function_that_only_approves_a_call_leaves_the_guard_on(playhead, provider):
+def test_a_function_that_only_approves_a_call_lets_nothing_else_out(playhead, provider):
     body = """
         checks = {"refund": lambda amount: amount < 100}
-        loop(lambda asked: [checks[name](**given) and touch_world(name) for name, given in asked])
+        loop(lambda asked: [checks[name](**given) and reach_out() for name, given in asked])
     """
     playhead.write("agent.py", agent_with(body))
     provider.script(calls("refund", amount=5), says("Done."))
     playhead.record("agent.py")
 
-    assert "while it may be serving refund" in playhead.replay(exit=4).stderr
-    assert playhead.lines() == ["refund"]
+    assert "connection is not on the tape" in playhead.replay(exit=4).stderr
+    assert len(provider.hits("/outside")) == 1
 
 
 WITH_NO_PARAMETER = {
@@ -338,22 +343,25 @@ def test_a_method_that_only_shares_the_name_does_not_lift_the_guard(playhead, pr
     body = """
         class Audit:
             def refund(self, amount): pass
-        loop(lambda asked: [[Audit().refund(**given), touch_world("paid")] for _, given in asked])
+        loop(lambda asked: [[Audit().refund(**given), reach_out()] for _, given in asked])
     """
     playhead.write("agent.py", agent_with(body))
     provider.script(calls("refund", amount=5), says("Done."))
     playhead.record("agent.py")
     playhead.replay(exit=4)
-    assert playhead.lines() == ["paid"]
+    assert len(provider.hits("/outside")) == 1
 
 
-def test_what_ordinary_code_does_again_is_named(playhead, provider):
-    playhead.write("agent.py", agent_with("loop(list); touch_world('log'); subprocess.run('true')"))
+def test_ordinary_code_writes_in_private_and_its_process_is_a_step(playhead, provider):
+    command = "echo child | tee -a $WITNESS >> ledger.txt"
+    body = f"loop(list); touch_world('log'); subprocess.run(['sh', '-c', {command!r}])"
+    playhead.write("agent.py", agent_with(body + "; print(open('ledger.txt').read().split())"))
     provider.script(says("Done."))
     playhead.record("agent.py")
-    replayed = playhead.replay()
-    assert "appends to ledger.txt. That is outside any tool" in replayed.stderr
-    assert "agent.py:3 starts true" in replayed.stderr
+
+    assert playhead.outline() == ["model", "process:sh"]
+    assert playhead.replay().stdout == "Done.\n['log', 'child']\n"
+    assert (playhead.ran(), playhead.world()) == (["log", "child", "log"], ["log", "child"])
 
 
 def test_a_stub_for_an_observed_tool_is_refused(playhead, provider):

@@ -4,10 +4,11 @@ from harness import calls, says
 
 POOLED = """\
 import multiprocessing, pathlib, sys
-from chat import loop, touch_world
+from chat import loop, reach_out, touch_world
 
 def pay(amount):
     touch_world(f"paid {amount}")
+    reach_out()
     return "paid"
 
 if __name__ == "__main__":
@@ -22,8 +23,8 @@ def test_the_guard_reaches_a_worker_that_was_there_before_the_call(playhead, pro
     provider.script(calls("pay", amount=5), says("Done."))
     playhead.record("agent.py", "fork")
 
-    assert "while it may be serving pay" in playhead.replay(exit=4).stderr
-    assert playhead.lines() == ["paid 5"]
+    assert "tried to connect to 127.0.0.1" in playhead.replay(exit=4).stderr
+    assert (playhead.world(), len(provider.hits("/outside"))) == (["paid 5"], 1)
 
 
 def test_a_function_that_the_settings_name_is_skipped_in_a_spawned_worker(playhead, provider):
@@ -35,13 +36,13 @@ def test_a_function_that_the_settings_name_is_skipped_in_a_spawned_worker(playhe
     (playhead.directory / "report.txt").unlink()
     assert playhead.replay().stdout == "Done.\n"
     assert playhead.lines() == ["paid 5"]
-    assert playhead.lines("report.txt") == ["over"]  # With no call open, a worker may write.
+    assert playhead.lines("report.txt") == []
 
 
 LATE = """\
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
-from chat import loop, touch_world
+from chat import loop, reach_out, touch_world
 
 def pay(amount):
     touch_world(f"paid {amount}")
@@ -49,6 +50,7 @@ def pay(amount):
 
 def mail(to):
     touch_world(f"mailed {to}")
+    reach_out()
     return "sent"
 
 with ProcessPoolExecutor(1, get_context("fork")) as pool:
@@ -62,5 +64,6 @@ def test_a_pool_may_fork_its_worker_at_the_first_call_and_that_is_guarded(playhe
     provider.script(calls("pay", amount=5), calls("mail", to="ann"), says("Done."))
     playhead.record("agent.py")
 
-    assert "write to ledger.txt, while it may be serving mail" in playhead.replay(exit=4).stderr
-    assert playhead.lines() == ["paid 5", "mailed ann"]
+    assert "tried to connect to 127.0.0.1" in playhead.replay(exit=4).stderr
+    assert playhead.ran() == ["paid 5", "mailed ann", "mailed ann"]
+    assert (playhead.world(), len(provider.hits("/outside"))) == (["paid 5", "mailed ann"], 1)

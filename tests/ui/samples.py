@@ -22,8 +22,9 @@ def lookup_order(order_id):
     return {"order_id": order_id, "status": "lost"}
 
 def refund(order_id):
-    with open("ledger.txt", "a") as ledger:
-        print("refund", order_id, file=ledger)
+    for path in (os.environ["WITNESS"], "ledger.txt"):
+        with open(path, "a") as ledger:
+            print("refund", order_id, file=ledger)
     return {"refunded": order_id}
 
 tools = [{"type": "function", "function": {"name": name}} for name in ("lookup_order", "refund")]

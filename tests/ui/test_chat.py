@@ -21,8 +21,9 @@ def lookup_order(order_id):
     return {"order_id": order_id, "status": "lost"}
 
 def refund(order_id):
-    with open("ledger.txt", "a") as ledger:
-        print("refund", order_id, file=ledger)
+    for path in (os.environ["WITNESS"], "ledger.txt"):
+        with open(path, "a") as ledger:
+            print("refund", order_id, file=ledger)
     return {"refunded": order_id}
 
 tools = [{"type": "function", "function": {"name": name}} for name in ("lookup_order", "refund")]
@@ -169,10 +170,10 @@ def test_a_program_that_reads_lines_and_swallows_its_exit_still_ends(playhead):
 def test_a_tools_own_question_is_answered_live_and_is_no_place_to_go_on_from(playhead):
     playhead.write(
         "bot.py",
-        "import playhead\n"
+        "import chat, playhead\n"
         "@playhead.tool(effect='write')\n"
         "def pay(to):\n"
-        "    print(to, file=open('ledger.txt', 'a'))\n"
+        "    chat.touch_world(to)\n"
         "    return input('Send a receipt? ')\n",
     )
     with chatting(playhead, "bot:pay") as chat:

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from harness import says
 from playhead.runtime.databases.statements import kind_of
 
 KINDS = {
@@ -49,31 +50,39 @@ def test_a_statement_is_known_by_its_code_and_not_by_its_strings(kind):
     )
 
 
-@pytest.mark.parametrize("driver", ["sqlite3", "aiosqlite", "psycopg", "asyncpg"])
+@pytest.mark.parametrize("driver", ["sqlite3", "aiosqlite"])
+def test_sqlite_is_a_private_file_as_it_was_unless_it_is_made_real(project, driver):
+    site = project("core", "uses_database.py")
+
+    def notes():
+        with contextlib.closing(sqlite3.connect(site.directory / "shop.db")) as connection:
+            return len(connection.execute("SELECT * FROM notes").fetchall())
+
+    site.record("uses_database.py", driver)
+
+    assert (site.replay().stdout, notes()) == ("Hi 0\n", 1)
+    if driver == "sqlite3":
+        assert (site.replay("--allow", "files:shop.db").stdout, notes()) == ("Hi 1\n", 2)
+
+
+@pytest.mark.parametrize("driver", ["psycopg", "asyncpg"])
 def test_a_write_is_blocked_and_a_read_is_reported_with_the_setting_that_records_it(
-    project, request, driver
+    project, postgres, driver
 ):
     site = project("core", "uses_database.py")
-    if "sqlite" in driver:
-        name = "shop.db"
+    url = site.env["DATABASE_URL"] = postgres.new_database()
+    name = url.rpartition("/")[2]
 
-        def notes():
-            with contextlib.closing(sqlite3.connect(site.directory / name)) as connection:
-                return len(connection.execute("SELECT * FROM notes").fetchall())
-    else:
-        postgres = request.getfixturevalue("postgres")
-        url = site.env["DATABASE_URL"] = postgres.new_database()
-        name = url.rpartition("/")[2]
-
-        def notes():
-            return len(postgres.query(url, "SELECT * FROM notes"))
+    def notes():
+        return len(postgres.query(url, "SELECT * FROM notes"))
 
     site.record("uses_database.py", driver)
     settings = ['"uses_database:count" = "read"', '"uses_database:save" = "write"']
 
     blocked = site.replay(exit=4)
     assert (blocked.stdout, notes()) == ("Hi 1\n", 1)
-    assert all(text in blocked.stderr for text in ("live read", f"--allow db:{name}", *settings))
+    assert all(text in blocked.stderr for text in ("live read", f"database {name}", *settings))
+    assert "--allow" not in blocked.stderr  # That would repeat the recorded write.
 
     if driver != "psycopg":  # The rest is the same for every driver.
         return
@@ -88,18 +97,23 @@ def test_a_write_is_blocked_and_a_read_is_reported_with_the_setting_that_records
 
 
 @pytest.mark.skipif(sys.version_info < (3, 11), reason="blobopen came with Python 3.11")
-def test_a_blob_and_an_encoded_address_do_not_get_past_the_guard(playhead):
+def test_a_blob_and_an_encoded_address_change_only_the_private_file(playhead, provider):
     path = playhead.directory / "my notes.db"
     with contextlib.closing(sqlite3.connect(path)) as connection:
         connection.executescript("CREATE TABLE a (b); INSERT INTO a VALUES (x'00')")
-    opening = "import sqlite3\ndb = sqlite3.connect('file:my%20notes.db', uri=True)\n"
+    opening = "import chat, sqlite3\nchat.ask('Hi')\n"
+    opening += "db = sqlite3.connect('file:my%20notes.db', uri=True)\n"
     playhead.write("agent.py", opening)
+    provider.script(says("Ok."))
     playhead.record("agent.py")
     before = path.read_bytes()
 
-    playhead.write("agent.py", opening + "db.execute('CREATE TABLE IF NOT EXISTS c (d)')")
-    playhead.replay(exit=None)
-    playhead.write("agent.py", opening + "with db.blobopen('a', 'b', 1) as b: b.write(b'x')")
+    playhead.write(
+        "agent.py",
+        opening + "db.execute('CREATE TABLE IF NOT EXISTS c (d)')\n"
+        "with db.blobopen('a', 'b', 1) as b: b.write(b'x')\n"
+        "print(db.execute('SELECT b FROM a').fetchall())",
+    )
 
-    assert "my notes.db" in playhead.replay(exit=4).stderr
+    assert playhead.replay().stdout == "[(b'x',)]\n"
     assert path.read_bytes() == before

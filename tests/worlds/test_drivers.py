@@ -114,4 +114,4 @@ def test_a_write_outside_a_tool_blocks_the_replay(site, request, mysql, server, 
     blocked = site.replay(exit=4)
 
     assert changes() == ["paid"]
-    assert f"--allow db:{name}" in blocked.stderr and "INSERT INTO notes" in blocked.stderr
+    assert f"write to the database {name}: INSERT INTO notes" in blocked.stderr

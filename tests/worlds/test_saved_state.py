@@ -110,7 +110,7 @@ def test_a_subgraph_resumes_from_a_servers_memory_and_its_start_up_writes_nothin
 
     fork = site.fork("--at", "state:store#3", "--state", "value.answer=hm", run="session:t1")
     assert fork.json["result"] == last.replace("yes", "hm")
-    assert (fork.stderr.count("was left out"), "live read" in fork.stderr) == (3, False), fork
+    assert (fork.stderr.count("was left out"), "live read" in fork.stderr) == (2, False), fork
 
     later = site.fork("--at", "turn#3", "--input", "Again.", run="session:t1")
     assert (later.json["result"], "live read" in later.stderr) == (last, False)

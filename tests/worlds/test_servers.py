@@ -63,7 +63,7 @@ def test_a_start_up_sees_what_it_saw_and_writes_nothing(site, provider):
 
     assert fork["result"] == {"reply": reply}  # With the flags and the uuid of that start-up.
     assert [each.path for each in provider.received] == ["/v1/chat/completions"]
-    assert (site.lines(), replayed.stdout) == (["started"], "shut down\n")
+    assert (site.world(), replayed.stdout) == (["started"], "shut down\n")
     assert site.show(run_of(crashed)).reason == "ValueError: no"
     site.replay(run=run_of(crashed))
 
@@ -71,8 +71,8 @@ def test_a_start_up_sees_what_it_saw_and_writes_nothing(site, provider):
     site("test", keys=False)
 
     site.change("asgi_app.py", 'chat.touch_world("started")', 'os.remove("ledger.txt")')
-    assert "--allow start-up" in site.replay(run=first.id, exit=4).stderr
-    assert site.lines() == ["started"]
+    site.replay(run=first.id)
+    assert site.world() == ["started"]
 
 
 def test_credentials_are_not_stored_and_the_settings_supply_test_ones(site):
@@ -99,10 +99,11 @@ def test_a_wrong_server_setting_is_named(playhead):
 
 POOLED = """\
 import multiprocessing, os
-from chat import loop
+from chat import loop, reach_out
 
 def pay(amount):
     open(f"receipt-{os.getpid()}", "x").close()
+    reach_out()
     return "paid"
 
 pool = multiprocessing.get_context("fork").Pool(1)
@@ -120,5 +121,5 @@ def test_the_guard_reaches_a_pool_that_a_server_made_at_start_up(site, provider)
     with serving(site, "uvicorn app:app --lifespan off --port {port}") as client:
         run = run_of(client.get("/"))
 
-    assert "while it may be serving pay" in site.replay(run=run, exit=4).stderr
-    assert len(list(site.directory.glob("receipt-*"))) == 1
+    assert "tried to connect to 127.0.0.1" in site.replay(run=run, exit=4).stderr
+    assert len(list(site.directory.glob("receipt-*"))) == len(provider.hits("/outside")) == 1

@@ -4,6 +4,7 @@ A program builds an agent named `support` with `lookup_order`, `refund` and a wa
 sub-agent `researcher`, which has `check_stock`. Then it calls `main`.
 """
 
+import os
 import sys
 
 SUPPORT = "You help the customers of a shop."
@@ -12,8 +13,9 @@ CONVERSATIONS = ("refund", "parallel", "raising", "sub_agent", "streaming")
 
 
 def note(line):
-    with open("ledger.txt", "a") as ledger:
-        ledger.write(f"{line}\n")
+    for path in (os.environ["WITNESS"], "ledger.txt"):
+        with open(path, "a") as ledger:
+            ledger.write(f"{line}\n")
 
 
 def lookup_order(order_id: str) -> str:
