@@ -25,6 +25,7 @@ def case_file(playhead, name):
 
 def test_a_case_is_steady_redacted_text_that_runs_in_a_fresh_clone(playhead, provider, tmp_path):
     for name in ("first", "second"):
+        (playhead.directory / "ledger.txt").unlink(missing_ok=True)  # A case has its files' past.
         desk(playhead, provider)
         playhead("keep", "--name", name, *ONCE)
     text = case_file(playhead, "first").read_text()
@@ -40,7 +41,7 @@ def test_a_case_is_steady_redacted_text_that_runs_in_a_fresh_clone(playhead, pro
     provider.script()
     assert "2 passed; free" in playhead("test", keys=False).stdout
     assert provider.received == []
-    assert playhead.lines() == ["refund 50"] * 2
+    assert (playhead.ran(), playhead.world()) == (["refund 50"] * 2, ["refund 50"])
     assert not (playhead.directory / ".playhead").exists()
 
 

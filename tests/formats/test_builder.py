@@ -1,7 +1,7 @@
 """Stored runs of a program that starts a process and changes files still replay, past and all.
 
 The runs were recorded in a directory that is gone, so only what they stored can supply its files.
-`snapshots-of-builder-v1.tar.gz` is from before processes were steps, and was made with `--files`.
+`snapshots-v1-builder.tar.gz` is from before processes were steps, and was made with `--files`.
 """
 
 import os
@@ -20,7 +20,7 @@ PRINTED = "Monday.\nBuilt.\nkettle\nShipped.\n"
 
 @pytest.mark.parametrize(
     ("sample", "steps"),
-    [("contents-v1", ["process:sh", "model"]), ("snapshots-of-builder-v1", ["model"])],
+    [("contents-v1", ["process:sh", "model"]), ("snapshots-v1-builder", ["model"])],
 )
 def test_a_run_replays_on_the_files_that_it_stored(playhead, sample, steps):
     playhead.workspace.mkdir()

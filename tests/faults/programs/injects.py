@@ -23,6 +23,7 @@ PACKAGE = os.path.dirname(playhead.__file__) + os.sep
 HERE = os.path.dirname(os.path.abspath(__file__)) + os.sep
 # What fails only when the interpreter does.
 SOUND_TYPES = (dict, list, set, frozenset, tuple, str, type, contextvars.ContextVar)
+SOUND_TYPES += (type(threading.Lock()), type(threading.RLock()))
 SOUND_NAMES = {"isinstance", "len", "getattr", "hasattr", "setattr", "_getframe", "time", "next"}
 SOUND_MODULES = ("collections", "contextlib", "inspect", "functools", "namedtuple_", "_weakrefset")
 
