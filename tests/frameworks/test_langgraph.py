@@ -84,7 +84,8 @@ def test_each_call_is_one_step_however_it_is_caught(playhead, provider):
         'success {"id": "B-2", "status": "lost"} None',  # It is classed as `read`, so it may run.
         "error no such weight None",
     ]
-    assert playhead.lines()[before:] == ["weigh 7", "lookup_order B-2", "saved"]
+    assert playhead.ran()[before:] == ["weigh 7", "lookup_order B-2", "saved"]
+    assert playhead.world()[before:] == ["weigh 7"]
 
 
 def test_a_system_prompt_is_changed_for_one_node_of_a_graph(playhead, provider):
@@ -98,13 +99,16 @@ def test_a_tool_that_writes_and_runs_an_agent_does_not_write_twice(playhead, pro
     provider.script(calls("consult", question="Why?"), says("Because."), says("Done."))
     playhead("run", PROGRAM, "writer")
 
-    assert 'class it as "write"' in " ".join(playhead.replay(exit=4).stderr.split())
+    assert playhead.replay().stdout == "Done.\n"  # It is entered, in the sandbox.
+    assert (playhead.ran(), playhead.world()) == (["billed"] * 2, ["billed"])
     playhead.write("playhead.toml", '[tools]\nconsult = "write"\n')
     assert playhead.replay().stdout == "Done.\n"
-    assert playhead.lines() == ["billed"]
+    assert (playhead.ran(), playhead.world()) == (["billed"] * 2, ["billed"])
 
 
-def test_an_adapter_that_does_not_fit_leaves_its_tools_observed_and_guarded(playhead, provider):
+def test_an_adapter_that_does_not_fit_leaves_its_tools_observed_and_in_the_sandbox(
+    playhead, provider
+):
     provider.script(
         calls("lookup_order", order_id="A-17"), calls("pay_back", order_id="A-17"), says("Done.")
     )
@@ -118,5 +122,6 @@ def test_an_adapter_that_does_not_fit_leaves_its_tools_observed_and_guarded(play
         ("pay_back", False),
     ]
 
-    assert "--allow pay_back" in playhead.replay(exit=4).stderr
-    assert playhead.lines() == ["lookup_order A-17", "refund A-17"]
+    assert "pay_back is not controlled" in playhead.replay().stderr
+    assert playhead.world() == ["lookup_order A-17", "refund A-17"]
+    assert playhead.ran() == [*playhead.world(), "refund A-17"]
