@@ -110,6 +110,8 @@ def _parts(holder: Any, names: tuple[str, ...] | None) -> list[Any]:
             holder = {name: member for name, member in holder.items() if name[:2] != "__"}
         elif not issubclass(cls, dict):
             holder = attributes(holder)
+        if names is None and dict.__contains__(holder, "__pregel_send"):
+            names = ("__pregel_runtime",)  # The rest of a graph's config is LangGraph's own books.
         if names is not None:
             return [dict.get(holder, name) for name in names]
         return [dict.__len__(holder), *islice(dict.values(holder), 40 * _MOST_ITEMS)]
