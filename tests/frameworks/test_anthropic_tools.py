@@ -28,5 +28,6 @@ def test_threads_the_memory_tool_and_mcp_tools(tmp_path, provider):
     assert "thread" not in last.json
     assert (last.prompt.system, len(last.json["messages"])) == ("Be brief.", 7)
     assert [tool.name for tool in last.prompt.tools] == ["lookup_order", "refund", "memory"]
-    assert playhead.lines() == ["refund A-17", "lookup_order A-17"]  # The fork's is private.
+    assert playhead.world() == ["refund A-17", "lookup_order A-17"]  # The fork's is private.
+    assert playhead.ran() == [*playhead.world(), "lookup_order B-2"]
     assert not note.exists()

@@ -9,7 +9,7 @@ def script(provider, order):
     provider.script(
         calls(("transfer_to_billing", {})),
         calls("lookup_order", order_id=order),
-        says("```sh\necho script >> ledger.txt; echo Sent.\n```"),
+        says("```sh\necho script | tee -a $WITNESS >> ledger.txt; echo Sent.\n```"),
     )
 
 
@@ -32,7 +32,5 @@ def test_teams_hand_offs_memory_mcp_and_code_execution(tmp_path, provider):
     assert "Never refund." in provider.model_calls[0].body.decode()
     tools = [each for each in tools_in(fork) if not each.startswith(("initialize", "tools/list"))]
     assert tools == ["transfer_to_billing", "lookup_order", "execute_code recorded"]
-    assert playhead.lines() == [
-        "lookup_order A-17",
-        "script",
-    ]  # The fork's server wrote in private.
+    assert playhead.world() == ["lookup_order A-17", "script"]  # The fork's server is sandboxed.
+    assert playhead.ran() == [*playhead.world(), "lookup_order B-2"]

@@ -41,5 +41,5 @@ def test_a_tool_that_holds_the_context_does_not_write_twice(playhead, provider):
     provider.script(calls("note_down", note="Lost."), says("Done."))
     playhead("run", PROGRAM, "--writes")
 
-    assert 'class it as "write"' in playhead.replay(exit=4).stderr
-    assert playhead.lines() == ["Lost."]
+    playhead.replay()  # It is entered, in the sandbox.
+    assert (playhead.ran(), playhead.world()) == (["Lost."] * 2, ["Lost."])

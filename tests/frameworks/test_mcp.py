@@ -29,7 +29,9 @@ def fork_to_another_order(playhead, written=("lookup_order B-2",)):
     edit = ("--at", "retrieval:resources/read", "--result", "Ask about B-2.")
     fork = playhead.fork(*edit, exit=4).json
     assert [step["status"] for step in steps_of(fork, "tool")[-2:]] == ["ok", "blocked"]
-    assert playhead.lines() == [*BODIES, *written]
+    assert playhead.world() == [*BODIES, *written]
+    # In the sandbox, a server has the runtime for its guard.
+    assert [line for line in playhead.ran() if line != "hooked"] == [*BODIES, "lookup_order B-2"]
 
 
 def test_a_started_server_is_no_part_of_the_run(playhead):

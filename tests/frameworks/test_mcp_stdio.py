@@ -35,13 +35,13 @@ def test_a_replay_does_not_start_it(shop):
 
 
 def test_a_fork_starts_it_for_a_tool_that_reads(shop):
-    ledger = shop.lines()
+    ran, ledger = shop.ran(), shop.world()
     fork = shop.fork(*ANOTHER_ORDER, run=shop.run, exit=4)
 
     assert [step["status"] for step in steps_of(fork.json, "tool")[-2:]] == ["ok", "blocked"]
     assert "B-2 is lost" in fork.json["stdout"]
     assert fork.stderr.count(STARTED) == 1
-    assert shop.lines() == ledger
+    assert (shop.ran(), shop.world()) == ([*ran, "lookup_order B-2"], ledger)
 
 
 def test_with_no_kernel_to_hold_it_a_server_that_is_no_python_is_never_started(shop, monkeypatch):

@@ -48,5 +48,5 @@ def test_code_that_a_model_wrote_does_not_write_twice(playhead, provider):
     playhead("run", PROGRAM)
     (playhead.directory / "report").unlink()
 
-    assert "--allow python_interpreter" in playhead.replay(exit=4).stderr
+    assert playhead.replay().stdout == "2\n"
     assert not (playhead.directory / "report").exists()

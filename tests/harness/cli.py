@@ -1,5 +1,6 @@
 """A project directory, and the `playhead` command run in it."""
 
+import copy
 import json
 import os
 import shutil
@@ -64,6 +65,16 @@ class Playhead:
             **QUIET,
         }
         self.use_python(python)
+
+    def elsewhere(self, directory):
+        """The same project on another machine: its own home, workspace and witness."""
+        other = copy.copy(self)
+        directory.mkdir()
+        other.directory, other.workspace = directory, directory / ".playhead"
+        other._witness = Witness()
+        own = {"HOME": directory, "PLAYHEAD_DIR": other.workspace, "WITNESS": other._witness.path}
+        other.env = self.env | {name: str(value) for name, value in own.items()}
+        return other
 
     def use_python(self, python):
         self.env["PATH"] = f"{Path(python).parent}{os.pathsep}{os.defpath}"

@@ -114,7 +114,7 @@ class Stage:
 
     result: Result
     prompts: list[Prompt]  # What the provider was sent.
-    ledger: list[str]  # The tools' bodies that ran.
+    ledger: list[str]  # The tools' bodies that ran, in the sandbox too.
     run: dict | None = None  # As `show` gives it, with each tool's `input` and `output`.
 
 
@@ -138,11 +138,11 @@ def _stages(framework, shared, provider):
 
     def stage(*args, **options):
         provider.script(then=model_for(framework))
-        before, runs = len(playhead.lines()), len(playhead.runs()) if args[0] != "run" else 0
+        before, runs = len(playhead.ran()), len(playhead.runs()) if args[0] != "run" else 0
         result = playhead(*args, exit=None, **options)
         prompts = [each.prompt for each in provider.model_calls]
         run = _in_full(playhead) if len(playhead.runs()) > runs else None
-        return Stage(result, prompts, playhead.lines()[before:], run)
+        return Stage(result, prompts, playhead.ran()[before:], run)
 
     stages = {"record": stage("run", program, *framework.conversations)}
     assert stages["record"].run, stages["record"].result

@@ -1,5 +1,3 @@
-import copy
-
 import pytest
 from click.testing import CliRunner
 
@@ -43,10 +41,4 @@ def there(tmp_path):
 
 @pytest.fixture
 def colleague(playhead, tmp_path):
-    """The same project on another machine: its own home, workspace and copy of the program."""
-    other = copy.copy(playhead)
-    other.directory = tmp_path / "colleague"
-    other.directory.mkdir()
-    other.workspace = other.directory / ".playhead"
-    other.env = {**playhead.env, "HOME": str(other.directory), "PLAYHEAD_DIR": str(other.workspace)}
-    return other
+    return playhead.elsewhere(tmp_path / "colleague")

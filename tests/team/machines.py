@@ -2,7 +2,6 @@
 
 import base64
 import contextlib
-import copy
 import random
 import tempfile
 import threading
@@ -54,13 +53,7 @@ def ids_in(archive):
 
 
 def elsewhere(playhead):
-    """The same project on another machine: its own home, workspace and copy of the program."""
-    other = copy.copy(playhead)
-    other.directory = playhead.directory.with_name("elsewhere")
-    other.directory.mkdir()
-    other.workspace = other.directory / ".playhead"
-    other.env = {**playhead.env, "HOME": str(other.directory), "PLAYHEAD_DIR": str(other.workspace)}
-    return other
+    return playhead.elsewhere(playhead.directory.with_name("elsewhere"))
 
 
 def pieces_in(body):

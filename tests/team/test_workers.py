@@ -26,7 +26,7 @@ def test_trials_and_blame_run_on_a_worker_from_the_command_line(site, playhead, 
         (trial["run"], trial["verdict"]) for trial in job["trials"]
     }
     assert {call.headers["authorization"] for call in provider.model_calls} == {f"Bearer {KEY}"}
-    assert all(line.isdigit() for line in playhead.lines("seen.txt"))  # No token.
+    assert {line.isdigit() for line in playhead.seen.lines()} == {True}  # No token.
     exported = site.http.get(f"/api/runs/{job['trials'][0]['run']}/steps/2").text
     assert "REDACTED-email" in exported and "ada@example.com" not in exported
 
@@ -75,7 +75,7 @@ def test_only_the_worker_chooses_the_program_the_address_and_the_key(
 ):
     other = Provider()
     other.script(then=says("From the other."))
-    playhead.write("evil.py", "open('ledger.txt', 'w').write('evil')")
+    playhead.write("evil.py", "import chat; chat.touch_world('evil')")
     planted = Program(command=("python", "evil.py"), cwd=str(playhead.directory))
     for name, id in (("desk-2", "planted1"), ("evil.py", "planted2")):
         run = replace(desk_run.run, id=id, name=name, program=planted)

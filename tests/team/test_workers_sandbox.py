@@ -70,7 +70,7 @@ def test_a_question_offers_the_sandbox_if_the_policy_has_it(site, playhead, prov
         done = site.until(job, "done")
         assert [trial["path"] for trial in done["trials"]] == [["refund", "refund"]]
         assert (done["trials"][0]["outcome"], done["may_have_written"]) == ("done", False)
-        assert playhead.lines() == []
+        assert (playhead.ran(), playhead.world()) == (["refund 9", "refund 8"], [])
 
 
 def test_a_tool_that_runs_again_by_inference_cannot_be_redirected(agent_python):

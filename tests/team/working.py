@@ -12,6 +12,7 @@ from team.machines import Machine
 from harness import Playhead, Provider, calls, says
 from harness.cli import wait_until
 from harness.team import piece, push
+from harness.witness import Witness
 from playhead.archive.store import Archive
 from playhead.executor.jobs.interface import ENDED
 from playhead.workspace.location import Workspace
@@ -20,12 +21,14 @@ PROGRAM = '[[programs]]\nname = "desk*"\ncommand = "desk.py"\n'
 # Each process of the program says who it is, and what it can see of the server.
 SIGNED_DESK = f"""
 import os
-with open("seen.txt", "a") as seen:
+with open(os.environ["SEEN"], "a") as seen:
     print(os.getpid(), *[name for name in os.environ if "PLAYHEAD_TOKEN" in name], file=seen)
 {DESK}"""
 
 
 def install(playhead):
+    playhead.seen = Witness()
+    playhead.env["SEEN"] = playhead.seen.path
     playhead.add()
     playhead.write("desk.py", SIGNED_DESK)
     playhead.write("playhead.toml", '[tools]\nlookup = "read"\n')
@@ -125,7 +128,9 @@ class Site:
         return [each["action"] for each in entries if each["action"].startswith("job")]
 
     def programs_alive(self):
-        return [pid for pid in self.playhead.lines("seen.txt") if _is_alive(pid)]
+        started = self.playhead.seen.lines()
+        assert started
+        return [pid for pid in started if _is_alive(pid)]
 
 
 @contextmanager

@@ -168,6 +168,7 @@ def test_a_program_that_reads_lines_and_swallows_its_exit_still_ends(playhead):
 
 
 def test_a_tools_own_question_is_answered_live_and_is_no_place_to_go_on_from(playhead):
+    playhead.add()
     playhead.write(
         "bot.py",
         "import chat, playhead\n"

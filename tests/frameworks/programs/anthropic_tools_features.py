@@ -1,4 +1,5 @@
 import asyncio
+import os
 import sys
 
 from anthropic import AsyncAnthropic
@@ -8,7 +9,8 @@ from mcp import Client, StdioServerParameters, stdio_client
 
 
 async def support():
-    start = StdioServerParameters(command=sys.executable, args=["mcp_server.py"])
+    witness = {"WITNESS": os.environ["WITNESS"]}
+    start = StdioServerParameters(command=sys.executable, args=["mcp_server.py"], env=witness)
     async with Client(stdio_client(start)) as server, AsyncAnthropic() as client:
         tools = [async_mcp_tool(tool, server.session) for tool in (await server.list_tools()).tools]
         runner = client.beta.messages.tool_runner(

@@ -1,4 +1,5 @@
 import asyncio
+import os
 import sys
 
 from autogen_agentchat.agents import AssistantAgent, CodeExecutorAgent
@@ -23,8 +24,9 @@ class Searched(ListMemory):
 async def main():
     client = OpenAIChatCompletionClient(model="gpt-4o-mini-2024-07-18")
     memory = Searched(memory_contents=[MemoryContent(content="Refund.", mime_type="text/plain")])
+    witness = {"WITNESS": os.environ["WITNESS"]}
     server = StdioServerParams(
-        command=sys.executable, args=["mcp_server.py"], read_timeout_seconds=120
+        command=sys.executable, args=["mcp_server.py"], read_timeout_seconds=120, env=witness
     )
     async with McpWorkbench(server) as workbench:
         triage = AssistantAgent("triage_agent", client, handoffs=["billing"], memory=[memory])
