@@ -243,7 +243,7 @@ def test_a_skipped_call_beside_an_allowed_one_is_not_applied(playhead, provider,
 
     playhead.fork("--at", "1", "--allow", "mail")
 
-    assert playhead.lines() == ["paid", "mail begun", "mailed"]
+    assert playhead.world() == ["paid", "mail begun", "mailed"]
 
 
 def test_a_read_tool_applies_nothing_and_a_path_can_be_made_real(playhead, provider, agent, level):
@@ -353,9 +353,9 @@ def test_after_a_rewind_a_write_asks_and_other_files_are_offered(
     session.type("back")
 
     assert "pay(amount=2) is a new call that may write" in session.type("c")
-    assert playhead.lines() == ["1"]
+    assert playhead.world() == ["1"]
     assert "only in its private view: report.txt" in session.finish("c")
-    assert (playhead.lines(), playhead.lines("report.txt")) == (["1", "2"], [])
+    assert (playhead.world(), playhead.lines("report.txt")) == (["1", "2"], [])
     playhead("files", "last", "--apply")
     assert playhead.lines("report.txt") == ["Paid."]
     with closing(sqlite3.connect(playhead.directory / "app.db")) as db:

@@ -78,9 +78,9 @@ def test_a_process_is_edited_and_allowed_like_a_tool(playhead, provider, agent, 
     assert "--allow sandbox" in told(*new, exit=4)
     assert told(*new, "--stub", "sh=stubbed") == "0 stubbed"
     assert told(*new, "--allow", "sandbox") == "0 two\n"
-    assert playhead.lines() == ["one"]
+    assert playhead.world() == ["one"]
     assert told(*new, "--allow", "sh if command.startswith('echo')") == "0 two\n"
-    assert playhead.lines() == ["one", "two"]
+    assert playhead.world() == ["one", "two"]
 
 
 def test_the_same_command_on_a_changed_script_is_stale(playhead, provider, agent, level):
@@ -105,7 +105,7 @@ def test_a_child_that_made_steps_is_entered(playhead, provider, agent, level):
     fork = playhead.fork("--at", "model").json
 
     assert (outline(fork), fork["stdout"]) == (["process:python", "model"], "two\n")
-    assert playhead.lines() == ["one"]
+    assert playhead.world() == ["one"]
 
 
 def test_a_process_that_stays_open_runs_only_where_the_kernel_enforces(
@@ -161,7 +161,7 @@ def test_the_debugger_stops_at_a_process_and_changes_its_result(
     session.type("m edited")
     session.finish("c")
     assert provider.model_calls[-1].prompt.messages[0].text == "0 edited"
-    assert playhead.lines() == ["one"]
+    assert playhead.world() == ["one"]
 
 
 def test_a_run_from_elsewhere_cannot_call_a_process_a_sign_in(playhead, provider, agent):
