@@ -4,6 +4,7 @@ import os
 import shutil
 import sqlite3
 import tempfile
+import zlib
 from contextlib import closing
 
 import pytest
@@ -360,3 +361,74 @@ def test_after_a_rewind_a_write_asks_and_other_files_are_offered(
     assert playhead.lines("report.txt") == ["Paid."]
     with closing(sqlite3.connect(playhead.directory / "app.db")) as db:
         assert db.execute("select count(*) from starts").fetchone() == (1,)
+
+
+MAKES = """
+    import tempfile
+    def git(*words): subprocess.run(["git", "-c", "user.name=a", "-c", "user.email=a@b", *words])
+    shell = subprocess.Popen(["sh"], stdin=-1, stdout=-1, text=True, bufsize=1)
+    git("init", "-q", "up")
+    git("-C", "up", "commit", "-qm", "first", "--allow-empty")
+    with tempfile.TemporaryDirectory() as scratch:
+        git("clone", "-q", "up", f"{scratch}/clone")
+        ask(str(os.listdir(f"{scratch}/clone")))
+    os.mkdir("site")
+    os.system("mkdir site/node_modules; echo a > site/node_modules/a; truncate -s 11M big")
+    print("git -C up log --format=%s", file=shell.stdin)
+    ask(f"{shell.stdout.readline()} {os.listdir('site/node_modules')} {os.path.getsize('big')}")
+    ask(f"{os.stat('notes').st_mtime_ns}")
+    Path("notes").write_text("later")
+"""
+
+
+def test_what_a_skipped_process_made_is_whole(playhead, provider, agent, at_level):
+    at_level("sandbox")
+    agent(MAKES)
+    playhead.write("notes", "earlier")
+    provider.script(then=says("Ok."))
+    playhead.record("agent.py")
+    assert "first" in playhead("show", "last", "model#2").stdout
+    playhead.replay()
+
+
+def test_a_file_with_no_past_makes_another_output_undecided(playhead, provider, agent):
+    agent("""
+        ask("Hello.")
+        with open("counts.env", "a") as counts: counts.write("+")
+        print(Path("counts.env").read_text())
+    """)
+    playhead.write("counts.env", "+")
+    provider.script(says("Ok."))
+    playhead.record("agent.py")
+    assert "counts.env (it may hold credentials)" in playhead.replay(exit=1).stderr
+
+
+def test_credentials_in_files_are_not_kept_and_still_work(playhead, provider, agent, level):
+    agent("""
+        import chat
+        settings = json.loads(Path("settings.json").read_text())
+        Path("settings.json").write_text(json.dumps({**settings, "runs": settings["runs"] + 1}))
+        os.environ["OPENAI_API_KEY"] = settings["key"]
+        ask(f"{len(settings['key'])} {settings['runs']}")
+    """)
+    key = "k3y-0f-the-user-123456789"
+    playhead.write("settings.json", f'{{"key": "{key}", "runs": 0}}')
+    provider.script(then=says("Ok."))
+    playhead.record("agent.py")
+
+    playhead.replay()
+    playhead.fork("--at", "1")
+
+    contents = [p for p in (playhead.directory / ".playhead/contents").iterdir() if p.is_file()]
+    assert contents and not any(key.encode() in zlib.decompress(p.read_bytes()) for p in contents)
+
+
+def test_recording_goes_on_when_the_program_closes_all_descriptors(playhead, provider, agent):
+    agent("""
+        subprocess.run(["true"])
+        for fd in map(int, os.listdir("/dev/fd")):
+            if "inotify" in os.path.realpath(f"/dev/fd/{fd}"): os.dup2(os.open("own", 66), fd)
+        subprocess.run(["touch", "made"])
+    """)
+    playhead.record("agent.py")
+    assert "added" in playhead("show", "last", "2").stdout

@@ -1,9 +1,12 @@
 """Tools with no declared class, and the values that differ from run to run by chance."""
 
+import re
+
 import pytest
 
 from harness import calls, says
 from harness.cli import outline
+from harness.envs import python_of
 
 CART = """
     class Cart:
@@ -141,3 +144,100 @@ def test_sets_temporary_names_and_secure_values_replay(playhead, provider, agent
     playhead("test")
     playhead.change("agent.py", "and again", "and twice")
     playhead.replay(exit=3)
+
+
+INSERT = "x.execute('INSERT INTO t VALUES (1)')"
+CHANGES = {
+    "deep": ("[{'open': True} for _ in range(99)]", "x[70]['open'] = False", "x[70]"),
+    "queue": ("queue.Queue()", "x.put(1)", "x.qsize()"),
+    "text": ("io.StringIO()", "x.write('a')", "x.getvalue()"),
+    "array": ("numpy.zeros(3)", "x[1] = 1", "x"),
+    "frame": ("pandas.DataFrame({'a': [1, 2]})", "x.loc[0, 'a'] = 5", "x.a.sum()"),
+    "options": ("argparse.Namespace(a=0)", "x.a = 1", "x"),
+    "variable": ("contextvars.ContextVar('x')", "x.set(1)", "x.get(0)"),
+    "bound": ("[].append", "x(1)", "x.__self__"),
+    "in_memory": ("table(':memory:')", f"{INSERT}; x.commit()", "rows(x)"),
+    "uncommitted": ("table('db')", INSERT, "rows(x)"),
+    "writer": ("csv.writer(out)", "x.writerow([1])", "out.close(), open(log[:-3] + 'out').read()"),
+    "environment": ("None", "os.environ['SET'] = '1'", "os.getenv('SET')"),
+    "directory": ("None", "os.chdir('..')", "Path('agent.py').exists()"),
+}
+
+
+def test_each_kind_of_change_to_memory_is_made_again(playhead, provider, agent, at_level):
+    at_level("sandbox")
+    playhead.use_python(python_of("data"))
+    lines = [
+        "import argparse, contextvars, csv, io, queue, sqlite3, numpy, pandas",
+        "def table(at): c = sqlite3.connect(at); c.execute('CREATE TABLE t (a)'); return c",
+        "def rows(c): return c.execute('SELECT * FROM t').fetchall()",
+        "out, log = open('out', 'w'), os.path.abspath('log')",
+    ]
+    for name, (start, change, _) in CHANGES.items():
+        # The log keeps it from being run again merely because it reaches nothing.
+        body = re.sub(r"\bx\b", f"the_{name}", f"open(log, 'a').write('.'); {change}")
+        lines += [f"the_{name} = {start}", f"def set_{name}(): {body}"]
+    lines += [f"loop(in_turn({', '.join(f'set_{name}' for name in CHANGES)}))"]
+    lines += [re.sub(r"\bx\b", f"the_{n}", f"print({each[2]})") for n, each in CHANGES.items()]
+    agent("\n".join(lines))
+    provider.script(*(calls(f"set_{name}") for name in CHANGES), says("Ok."))
+
+    recorded = playhead.record("agent.py")
+
+    tools = [step for step in playhead.show()["steps"] if step["kind"] == "tool"]
+    assert len(tools) == len(CHANGES)
+    assert playhead.replay().stdout == recorded.stdout
+
+
+def test_a_repeat_that_goes_otherwise_is_undecided(playhead, provider, agent, at_level):
+    at_level("sandbox")
+    agent("""
+        read = []
+        def load(): read.append(Path("doc").read_text()); return len(read)
+        loop(in_turn(load))
+        print(read)
+    """)
+    playhead.write("doc", "text")
+    provider.script(calls("load"), says("Ok."))
+    playhead.record("agent.py")
+    (playhead.directory / "doc").unlink()
+    assert "gave another result when it was run again" in playhead.replay(exit=1).stderr
+
+
+READERS = {
+    "a variable": "def check(): return code",
+    "a file": "Path('sol').write_text(code)\ndef check(): return Path('sol').read_text()",
+    "a process": "Path('sol').write_text(code)\ndef check(): return os.popen('cat sol').read()",
+}
+
+
+@pytest.mark.parametrize("reader", READERS.values(), ids=READERS)
+def test_no_trial_passes_on_a_result_whose_input_has_changed(
+    playhead, provider, agent, at_level, reader
+):
+    at_level("sandbox")
+    agent(f"code = ask('Write it.')\n{reader}\nloop(in_turn(check))")
+    provider.script(says("good"), calls("check"), says("Ok."))
+    playhead.record("agent.py")
+    provider.script(calls("check"), says("Ok."))
+    fork = playhead.fork("--at", "1", "--reply", "bad", "--check", "'Ok' in stdout", exit=1)
+    assert fork.json["verdict"] == "undecided"
+
+
+def test_a_result_stands_when_only_the_world_outside_has_moved_on(playhead, provider, agent):
+    agent("def look(): return Path('weather').read_text()\nloop(in_turn(look))")
+    playhead.write("weather", "rain")
+    provider.script(calls("look"), says("Ok."), calls("look"), says("Ok."))
+    playhead.record("agent.py")
+    playhead.write("weather", "sun")
+    assert outline(playhead.fork("--at", "1").json) == ["model", "tool:look recorded", "model"]
+
+
+def test_no_hint_allows_a_write_that_differs_only_by_the_process_id(playhead, provider, agent):
+    agent("""
+        from chat import client
+        client.post(os.environ["PROVIDER"] + "/mock", json={"worker": f"w{os.getpid() + 100}"})
+    """)
+    playhead.record("agent.py")
+    refused = playhead.fork(exit=4).stderr
+    assert "is step 1 again" in refused and "--allow http" not in refused

@@ -20,7 +20,7 @@ from playhead.workspace.location import Workspace
 
 def digest(place: str) -> str:
     """Give what tells this content from any other."""
-    state = read_state(place)
+    state = read_state(place, is_kept=False)
     if state.kind != "unkept":
         start = 100 if state.data.startswith(b"SQLite format 3") else 0  # Past its counters.
         return f"{state.kind} {hashlib.sha256(state.data[start:]).hexdigest()}"
@@ -35,15 +35,25 @@ def digest(place: str) -> str:
 
 
 def apply(
-    changes: Sequence[Change], is_as_started: Callable[[str], bool], copy_of: Callable[[str], str]
+    changes: Sequence[Change],
+    is_as_started: Callable[[str], bool],
+    copy_of: Callable[[str], str],
+    *,
+    has_placeholders: bool = False,
 ) -> list[str]:
-    """Returns the paths that stay private. `copy_of` gives a path's place in the layer."""
+    """Returns the paths that stay private. `copy_of` gives a path's place in the layer.
+
+    If the view `has_placeholders` for redacted values, no file with one is made real.
+    """
     whole = {path for path, state in changes if state.kind != "appended"}
     kept = {
         path
         for path, state in changes
-        if path in whole and not is_as_started(path) and not is_same(read_state(path), state)
+        if path in whole
+        and not is_as_started(path)
+        and not is_same(read_state(path, is_kept=False), state)
     }
+    kept |= {path for path, state in changes if has_placeholders and is_redacted(state)}
     # A repository's refs and index only make sense together. A deletion may be half of a move.
     repositories = tuple(p.partition("/.git/")[0] + "/.git/" for p in kept if "/.git/" in p)
     kept |= {path for path, _ in changes if path.startswith(repositories)}
@@ -69,10 +79,14 @@ def apply_offer(workspace: Workspace, run: Run) -> tuple[list[str], list[str]]:
             f"Run {run.id} has no changes on offer.",
             f"To bring out what a fork wrote: playhead files {run.id} -o DIR",
         )
-    changes = [each for each in offered if b"[REDACTED" not in each[1].data]
+    changes = [each for each in offered if each[1].kind != "unkept" and not is_redacted(each[1])]
     kept = apply(changes, lambda path: changed_at(path) <= (run.ended_at or 0), lambda path: "")
     applied = [path for path, _ in changes if path not in kept]
     return applied, [path for path, _ in offered if path not in applied]
+
+
+def is_redacted(state: FileState) -> bool:
+    return b"[REDACTED" in state.data
 
 
 def changed_at(path: str) -> float:
@@ -83,10 +97,10 @@ def changed_at(path: str) -> float:
 def _write(path: str, state: FileState, copy: str) -> None:
     if os.path.isdir(path) and not os.path.islink(path) and state.kind != "directory":
         os.rmdir(path)  # Only if nobody has put anything else there.
-    if state.kind == "unkept":  # Too large or too secret to store, and still to be written.
+    if state.kind == "unkept":  # Too large to hold, and still to be written.
         os.makedirs(os.path.dirname(path), exist_ok=True)
         shutil.copy(copy, path)
     elif state.kind == "appended" and os.path.exists(path):
-        write_state(path, state._replace(mode=0))
+        write_state(path, state._replace(mode=0, modified=0))
     else:
-        write_state(path, state)
+        write_state(path, state._replace(modified=0))

@@ -19,7 +19,7 @@ from playhead.journal.steps import applied
 from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import CALLS, TOOLS, Exchange, Raised, Step
-from playhead.replay import outcomes, secure_values
+from playhead.replay import inference, outcomes, secure_values
 from playhead.replay.decide import decide
 from playhead.replay.decisions import Call, Decision, Live, Refuse, Reuse, Substitute
 from playhead.replay.plan import Plan
@@ -31,7 +31,8 @@ if TYPE_CHECKING:
     from playhead.executor.outside import Outside
     from playhead.executor.private_files import PrivateFiles
 
-_REUSED = ("reach", "timed_out", "sign_in")  # What a reused step takes over of the recorded one.
+# What a reused step takes over of the recorded one.
+_REUSED = ("reach", "memory", "timed_out", "sign_in")
 
 
 @dataclass(frozen=True, slots=True)
@@ -270,11 +271,11 @@ class Controller:
         nested = self.plan.tape.nested.get(recorded.id, [])
         self._transcript.copy(nested, {recorded.id: step.id}, step.started_at)
 
-    def lose_memory(self, tool: Step) -> None:
+    def lose_memory(self, tool: Step, why: str = "cannot be run again here") -> None:
         """Note that a tool's change to the program's own objects is missing from this run."""
         self.lost_memory[tool.id] = tool.name
         self.world.tell(
-            f"{tool.name} changed the program's own objects, and cannot be run again here, so "
+            f"{tool.name} changed the program's own objects, and {why}, so "
             "that change is missing.\n  If it changes nothing else, add under [tools] in "
             f'playhead.toml: {tool.name} = "local". If the change does not matter: = "write".'
         )
@@ -301,10 +302,12 @@ class Controller:
             if record["id"] not in self._open or (self.verdict and _was_halted(record)):
                 return GO
             call, decision = self._open.pop(record["id"])
-            self.progress.reaching.pop(call.step.id, None)
-            self.progress.repeating.discard(call.step.id)
-            if self.files and (changed := self.files.ends(call.step)):
+            self.progress.ended(call.step.id)
+            own_files = record.get("extra", {}).pop("own_files", None)
+            if self.files and (changed := self.files.ends(call.step, own_files)):
                 record["extra"] = {**record.get("extra", {}), **changed}
+            if record.get("differs") and isinstance(decision, Reuse):
+                decision = self._ran_otherwise(call.step, decision, record.get("memory"))
             outcome = self._write_end(call.step, decision, record, payload)
             self._remember(call.step, outcome)
             self.last_reply = outcome if outcome.kind == "model" else self.last_reply
@@ -318,6 +321,15 @@ class Controller:
             hold()
             self._order.wait_turn(recorded)
         return {"do": "live", "acknowledge": call.step.id}, b""
+
+    def _ran_otherwise(self, tool: Step, reuse: Reuse, memory: int | None) -> Reuse:
+        """A tool has run again, and given another result than the recorded one."""
+        match inference.differing(self.plan, self.progress, tool, reuse.outcome, memory):
+            case "stale":
+                return replace(reuse, stale=True)
+            case "lose" if tool.id not in self.lost_memory:
+                self.lose_memory(tool, "gave another result when it was run again")
+        return reuse
 
     def _write_end(self, step: Step, decision: Decision, record: Record, payload: bytes) -> Step:
         if isinstance(decision, Live):

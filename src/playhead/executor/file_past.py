@@ -7,17 +7,22 @@ snapshots of a whole directory. A kept case carries text files in its own `extra
 from __future__ import annotations
 
 import os
+import re
 from typing import Any
 
 from playhead.inspector.files import tracked
+from playhead.journal.secrets import REDACTED, Secrets, is_credential
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program, Recording
 from playhead.model.steps import Step
 from playhead.sandbox.paths import is_under
 from playhead.workspace.contents import Change, Contents
-from playhead.workspace.file_states import FileState
+from playhead.workspace.file_states import FileState, read_state, signature, size_in
 from playhead.workspace.location import Workspace
 from playhead.workspace.snapshots import Snapshots
+
+_GONE = FileState("unkept", b"its content is not in this workspace")
+_MOST_BORROWED = 300_000_000
 
 
 class FilePast:
@@ -85,9 +90,6 @@ class FilePast:
         ]
 
 
-_GONE = FileState("unkept", b"its content is not in this workspace")
-
-
 def _own_code(program: Program) -> list[str]:
     """Give where the agent's own code is, which stays today's so that a change to it is tried."""
     modules = [word.partition(":")[0].partition(".")[0] for word in program.command[1:]]
@@ -98,3 +100,32 @@ def _own_code(program: Program) -> list[str]:
         named = (*named, (program.entry or {}).get("path") or ".")
     found = (os.path.realpath(os.path.join(program.cwd, each)) for each in named)
     return list(filter(os.path.exists, found))[:1]
+
+
+def todays(path: str) -> list[Change] | None:
+    """Give a real file or tree, which stands in for one that was not kept. None if it cannot."""
+    inside = (os.path.join(d, n) for d, dirs, names in os.walk(path) for n in (*dirs, *names))
+    room, found = _MOST_BORROWED, []
+    for each in (path, *(() if os.path.islink(path) else inside)):
+        now = signature(each)
+        if now is None or (room := room - size_in(now) - 10_000) < 0:
+            return None
+        found.append((each, read_state(each, is_kept=False, most=_MOST_BORROWED)))
+    return None if any(state.kind == "unkept" for _, state in found) else found
+
+
+def refilled(path: str, state: FileState, secrets: Secrets) -> FileState:
+    """Put back each credential that today's file has after the same words."""
+    mark = REDACTED.encode()
+    if mark not in state.data:
+        return state
+    today, (data, *pieces) = read_state(path, is_kept=False).data, state.data.split(mark)
+    for piece in pieces:
+        words = data.rpartition(b"\n")[2][-16:].lstrip()
+        pattern = (re.escape(words) if words else b"^") + rb"""([^\s"',;&]+)"""
+        values = {each.decode(errors="replace") for each in re.findall(pattern, today)}
+        value = values.pop() if len(values) == 1 else ""
+        if is_credential(value):
+            secrets.learn(value)
+        data += (value.encode() if is_credential(value) else mark) + piece
+    return state._replace(data=data)

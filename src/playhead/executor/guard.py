@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -16,7 +16,9 @@ from playhead.replay import attempts
 from playhead.replay.attempts import Attempt
 from playhead.replay.policy import is_local
 from playhead.replay.refusals import setting_for
+from playhead.sandbox.levels import check_launcher
 from playhead.sandbox.network import Address, Grant, addresses_of, is_look_up
+from playhead.sandbox.paths import is_under
 from playhead.sandbox.start import Sandbox
 from playhead.workspace import handover
 from playhead.workspace.settings import Settings
@@ -48,6 +50,8 @@ class Guard:
 
         def environment() -> dict[str, str]:
             self._progress.kernel_enforces = sandbox.level != "in-process"
+            if sandbox.level == "in-process" and not is_under(options["cwd"], sandbox.real):
+                check_launcher(command, environ, options["cwd"])
             message["sandbox"] = {
                 "level": sandbox.level,
                 "directory": sandbox.directory,
@@ -78,7 +82,7 @@ class Guard:
                 case "restore":
                     return self._files.restore(record["id"])
                 case "restored":
-                    self._files.restored(record["id"])
+                    self._files.restored(record["id"], record["failed"])
         return GO
 
     def goes_to_own_server(self, step: Step) -> bool:
@@ -118,9 +122,16 @@ class Guard:
         )
 
     def _judge(self, attempt: Attempt) -> Answer:
-        attempt = self._with_observed(attempt)
+        attempt = self._with_observed(self._placed(attempt))
         is_allowed = attempts.is_allowed(self._controller.plan, self._progress, attempt)
         return GO if is_allowed else self._refuse(attempt)
+
+    def _placed(self, attempt: Attempt) -> Attempt:
+        """A process or thread works for the call that started it, for as long as that runs."""
+        if not attempt.is_loose:
+            return attempt
+        call = self._progress.running_around(attempt.tool)
+        return replace(attempt, tool=call, is_loose=call is None)
 
     def _with_observed(self, attempt: Attempt) -> Attempt:
         """A worker process or native code does not know which call the program is serving."""
@@ -175,8 +186,8 @@ class Guard:
 
     # What the supervisor asks, for a system call that no hook has announced.
 
-    def may_connect(self, address: Address) -> bool:
-        attempt = Attempt(kind="connect", action="", host=address.host, port=address.port)
+    def may_connect(self, address: Address, by: str | None) -> bool:
+        attempt = Attempt(kind="connect", action="", host=address.host, port=address.port, tool=by)
         return any(map(self._is_allowed, (attempt, *self._by_name(attempt))))
 
     def _by_name(self, attempt: Attempt) -> list[Attempt]:
@@ -185,26 +196,27 @@ class Guard:
         hosts = {each.split(":")[1] for each in permits if each.startswith("net:")}
         return [replace(attempt, host=host) for host in hosts if attempt.host in addresses_of(host)]
 
-    def may_act(self) -> bool:
-        return self._is_allowed(Attempt(kind="act", action=""))
+    def may_act(self, by: str | None) -> bool:
+        return self._is_allowed(Attempt(kind="act", action="", tool=by))
 
     def _is_allowed(self, attempt: Attempt) -> bool:
         with self._controller.lock:
-            attempt = self._with_observed(replace(attempt, is_loose=True))
+            attempt = self._with_observed(self._placed(replace(attempt, is_loose=True)))
             is_allowed = attempts.is_allowed(self._controller.plan, self._progress, attempt)
             return is_allowed and not self._controller.verdict
 
-    def refused(self, action: str, why: str, reached: Address | str | None) -> None:
-        attempt = Attempt(kind="act", action=action, why=why, is_loose=True)
+    def refused(self, action: str, why: str, reached: Address | str | None, by: str | None) -> None:
+        attempt = Attempt(kind="act", action=action, why=why, is_loose=True, tool=by)
         if isinstance(reached, Address):
             attempt = replace(attempt, kind="connect", host=reached.host, port=reached.port)
         elif reached:
             attempt = replace(attempt, kind="write", path=reached)
         with self._controller.lock:
-            if self._refuse(self._with_observed(attempt)) is HALT:
+            if self._refuse(self._with_observed(self._placed(attempt))) is HALT:
                 self._sandbox.members.end_all()  # It would take this for an ordinary error.
 
-    def touched(self, path: str, appends: bool) -> None:
+    def touched(self, path: str, appends: bool, by: Callable[[], str | None]) -> None:
         if self._files.is_following:
             with self._controller.lock:
-                self._files.touched(path, appends)
+                call = self._progress.running_around(by()) if self._progress.reaching else None
+                self._files.touched(path, appends, call)

@@ -1,26 +1,28 @@
 """A run's private view of the files, as the executor follows it.
 
 It hands the runtime the past and the changes of skipped steps, finds in the sandbox's layer what
-each call has changed, keeps that for a fork, and applies it for a call that was allowed.
+each call has changed, and applies that for a call that was allowed.
 """
 
 from __future__ import annotations
 
 import os
 import re
-import time
 from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 from playhead.executor import applying
 from playhead.executor.answers import Answer
-from playhead.executor.file_past import FilePast
+from playhead.executor.file_past import FilePast, refilled, todays
+from playhead.executor.fork_files import ForkFiles
+from playhead.journal.secrets import Secrets
 from playhead.model.steps import CALLS, Step
-from playhead.sandbox.paths import is_under, shown
+from playhead.sandbox.paths import is_under, shown, some
 from playhead.workspace import file_states
 from playhead.workspace.contents import Change, Contents
 from playhead.workspace.file_changes import OpenCalls, StepChanges
 from playhead.workspace.file_states import FileState, Signature, read_state, signature
+from playhead.workspace.location import upwards
 from playhead.workspace.snapshots import Snapshots
 
 if TYPE_CHECKING:
@@ -28,7 +30,6 @@ if TYPE_CHECKING:
     from playhead.executor.launch import Launcher, Surroundings
     from playhead.sandbox.start import Sandbox
 
-_MOST_NAMED, _MOST_EARLIER = 5, 5000
 _NOT_OUTPUT = re.compile(r"/\.git/|/\.cache/|^/dev/shm/")
 
 
@@ -38,6 +39,8 @@ class _Applied(StepChanges):
     def __init__(self) -> None:
         super().__init__(None)
         self.started_from: dict[str, str | None] = {}  # A digest, or None for the real file.
+        self.unopened: set[str] = set()  # Changed through a descriptor that was open already.
+        self.contested: set[str] = set()  # Perhaps by another call, which was not allowed to.
 
 
 class PrivateFiles:
@@ -46,60 +49,64 @@ class PrivateFiles:
     def __init__(
         self, controller: Controller, sandbox: Sandbox, launcher: Launcher, around: Surroundings
     ) -> None:
-        plan, transcript = controller.plan, controller.transcript
+        plan, self._secrets = controller.plan, controller.transcript.secrets or Secrets()
         self._controller, self._sandbox, self._layer = controller, sandbox, sandbox.layer
         self._cwd, self._notify = os.path.realpath(launcher.program.cwd), around.notify
         self._past = FilePast(launcher.workspace, plan.tape.recording, launcher.program)
-        self._contents = Contents(launcher.workspace, transcript.secrets)
-        self._snapshots = Snapshots(launcher.workspace)
-        self._run_id = controller.run_id if transcript.is_stored else None
-        self._is_debugged, self._began = around.is_debugged, time.time()
+        self._is_debugged = around.is_debugged
         self.is_following = plan.is_fork or bool(plan.policy.permits or plan.policy.rerun)
-        self.offer: str | None = None  # At the end: what to tell the user of private changes.
         self._unkept: dict[str, str] = {}
-        self._earlier = self._usable(self._past.earlier())
-        self.has_past = bool(self._earlier)
-        self._due: dict[str | None, list[Change]] = {None: self._earlier}  # To be restored.
+        self._has_placeholders = False
+        self._earlier = dict(earlier := self._past.earlier())
+        # What is to be restored, by the step. The start is None.
+        self._due: dict[str | None, list[Change]] = {None: self._restorable(earlier)}
+        self.has_past = bool(self._due[None])
         self._restoring: dict[str, str | None] = {}  # Files that it is writing whole, by the step.
         self._appending: dict[str, list[bytes]] = defaultdict(list)  # And what it is appending.
         self._open, self._applied = OpenCalls(), dict[str, _Applied]()
-        # A debugger may run a call again. For that: its changes so far, and the tree before them.
-        self._tried: dict[str, tuple[StepChanges, str | None]] = {}
+        self._tried: dict[str, StepChanges] = {}  # Calls that a debugger may run again.
         self._ordinary = _Applied()  # Since the last reply: the work of an observed tool, perhaps.
         self._real: dict[str, Signature] = {}  # Each real file, when the run first touched it.
         self._latest: dict[str, Signature] = {}  # Each file of the view that has changed.
         self._digests: dict[str, str] = {}
+        self._touched: set[str] = set()  # Since the last look.
         self._written: set[str] = set()  # Since the start, by anybody.
-        self._since_tree: set[str] = set()
-        self._tree = self._past.snapshots["start"] if self._past.snapshots else None
-        self._never_applied = [self._past.snapshots["directory"]] if self._past.snapshots else []
-        if self._run_id:
-            self._keep_start()
+        self._kept: ForkFiles | None = None
+        if controller.transcript.is_stored:
+            stores = Contents(launcher.workspace, self._secrets), Snapshots(launcher.workspace)
+            index = os.path.join(sandbox.directory, "index")
+            self._kept = ForkFiles(
+                controller.run_id, stores, self._past, self._cwd, self._state, index
+            )
+            self._kept.keep_start(each for each in earlier if not is_under(each[0], sandbox.real))
+            if self._past.snapshots:
+                controller.note(extra={"files": self._past.snapshots})
+
+    @property
+    def offer(self) -> str | None:
+        return self._kept.offer if self._kept else None
 
     @property
     def missing(self) -> str | None:
         """Name the files whose past could not be kept, which may explain a divergence."""
         named = [f"{shown(path, self._cwd)} ({why})" for path, why in self._unkept.items()]
-        return f"These files are today's, and not as they were: {_some(named)}." if named else None
+        return f"These files are today's, and not as they were: {some(named)}." if named else None
 
-    def _usable(self, changes: list[Change]) -> list[Change]:
-        self._unkept |= {
-            p: s.data.decode(errors="replace") for p, s in changes if s.kind == "unkept"
-        }
-        real = self._sandbox.real
-        return [
-            (p, state) for p, state in changes if state.kind != "unkept" and not is_under(p, real)
-        ]
-
-    def _keep_start(self) -> None:
-        """A fork starts from its parent's files, and so will a replay of the fork."""
-        assert self._run_id
-        unkept = [(path, FileState("unkept", why.encode())) for path, why in self._unkept.items()]
-        for path, state in (*self._earlier, *unkept):
-            self._contents.keep_earlier(self._run_id, path, state, 0)
-        if self._tree:
-            self._snapshots.changed_tree(self._tree, (), self._run_id, "")
-            self._controller.note(extra={"files": self._past.snapshots})
+    def _restorable(self, changes: list[Change]) -> list[Change]:
+        """A file that was not kept is today's, and is brought back if the past has hidden it."""
+        found: list[Change] = []
+        for path, state in changes:
+            if is_under(path, self._sandbox.real):
+                continue
+            if state.kind != "unkept":
+                found.append((path, state := refilled(path, state, self._secrets)))
+                self._has_placeholders |= applying.is_redacted(state)
+                continue
+            self._unkept[path] = state.data.decode(errors="replace")
+            pasts = (self._earlier.get(each) for each in upwards(path))
+            if any(past and past.kind != "unkept" for past in pasts):
+                found += todays(path) or ()
+        return found
 
     # What the controller tells of the steps.
 
@@ -117,7 +124,7 @@ class PrivateFiles:
         """A tool or process really runs. An observed tool has run already, as ordinary code."""
         self._open.begin(step.id, self._controller.progress.tree.scope(step))
         if step.id in self._tried:
-            self._open.calls[step.id] = self._tried[step.id][0]
+            self._open.calls[step.id] = self._tried[step.id]
         if is_applied:
             self._applied[step.id] = _Applied() if step.controlled else self._ordinary
             self._ordinary = self._ordinary if step.controlled else _Applied()
@@ -125,29 +132,32 @@ class PrivateFiles:
     def skips(self, step: Step, recorded: Step | None, *, also_runs: bool) -> bool:
         """A call is answered for the program. Returns whether it has changes to restore."""
         self._open.begin(step.id, self._controller.progress.tree.scope(step))
-        changes = self._usable(self._past.changes(recorded)) if recorded else []
-        if due := [c for c in changes if not (also_runs and c[1].kind == "appended")]:
-            self._due[step.id] = due
+        changes = self._past.changes(recorded) if recorded else []
+        changes = [c for c in changes if not (also_runs and c[1].kind in ("appended", "unkept"))]
+        self._due[step.id] = due = self._restorable(changes)
+        for path, state in changes:
+            if state.kind == "unkept":
+                self._open.credit(step.id, path, state, existed=True)
         return bool(due)
 
-    def ends(self, step: Step) -> dict[str, Any]:
-        """Give what to add to the step's `extra`."""
+    def ends(self, step: Step, own_files: list[str] | None) -> dict[str, Any]:
+        """Give what to add to the step's `extra`.
+
+        Beside other threads, a tool says which of the files that were open already it can get at.
+        """
         if step.id not in self._open.calls:
             return {}
         self._look(step.id)
         call = self._open.calls.pop(step.id)
         if applied := self._applied.pop(step.id, None):
+            if own_files is not None:
+                applied.contested |= applied.unopened - set(map(self._layer.in_view, own_files))
             self._apply(step, applied)
-        if not (call.changes and self._run_id):
+        if not (call.changes and self._kept):
             return {}
-        extra = call.extra(self._cwd, self._contents.keep_changes(self._run_id, call.changes))
-        before, after = self._tried.get(step.id, (call, self._tree))[1], self._next_tree()
         if self._is_debugged:
-            self._tried[step.id] = call, before
-        if before and after and before != after:
-            changes = self._snapshots.changes(before, after)
-            extra["files"] = {"before": before, "after": after, "changes": changes}
-        return extra
+            self._tried[step.id] = call
+        return self._kept.of_step(step.id, call)
 
     # What the runtime and the kernel tell of the files.
 
@@ -156,26 +166,37 @@ class PrivateFiles:
         for path, state in changes:
             self._real.setdefault(path, signature(path))
             existed = self._latest.get(path, self._real[path]) is not None
-            self._open.credit(step_id, path, state, existed)
+            if not is_under(path, self._unkept):
+                self._open.credit(step_id, path, state, existed)
             if state.kind == "appended":
                 self._appending[path].append(state.data)
-                self._open.opened(path, appends=True)
+                self.touched(path, appends=True)
             else:
                 self._restoring[path] = step_id
-        files = [(path, state.kind, state.mode, len(state.data)) for path, state in changes]
+        files = [
+            (path, state.kind, state.mode, state.modified, len(state.data))
+            for path, state in changes
+        ]
         return {"do": "live", "files": files}, b"".join(state.data for _, state in changes)
 
-    def restored(self, step_id: str | None) -> None:
+    def restored(self, step_id: str | None, failed: dict[str, str]) -> None:
+        self._unkept |= failed
         self._look(step_id, is_restored=True)
         self._restoring = {path: by for path, by in self._restoring.items() if by != step_id}
         if step_id is None:
             self._written.clear()
-            self._since_tree.clear()
+            if self._kept:
+                self._kept.at_start()
 
-    def touched(self, path: str, appends: bool) -> None:
+    def touched(self, path: str, appends: bool, call: str | None = None) -> None:
+        """The file is about to change, by a process that this running call has started, if any."""
         path = file_states.main_file(path)
         self._real.setdefault(path, signature(path))
-        self._open.opened(path, appends)
+        self._touched.add(path)
+        latest = self._latest.get(path, self._real[path])
+        self._open.opened(path, appends, self._layer.locate(path), latest)
+        if call:
+            self._open.openers[path] = call
 
     def opened_by(self, path: str, call: str | None, appends: bool) -> None:
         if path in self._real and signature(copy := self._layer.upper + path):
@@ -201,6 +222,7 @@ class PrivateFiles:
                 self._restoring.setdefault(path, ending)  # It was made or deleted on the way.
             self._look_at(path, found[path], ending)
         self._open.looked()
+        self._touched.clear()
 
     def _look_at(self, path: str, found: Signature, ending: str | None) -> None:
         if path not in self._real:
@@ -208,40 +230,41 @@ class PrivateFiles:
         before = self._latest.get(path, self._real[path])
         if found == before:
             return
-        if path not in self._latest and self._run_id:
-            is_kept = len(self._latest) < _MOST_EARLIER
-            earlier = (
-                read_state(path) if is_kept else FileState("unkept", b"the run changed too many")
-            )
-            if not (earlier.kind == "unkept" and path in self._restoring):
-                self._contents.keep_earlier(self._run_id, path, earlier, time.time())
+        if self._kept:
+            self._kept.changed(path)
+            if path not in self._latest:
+                self._kept.keep_earlier(path, is_restored=path in self._restoring)
         place, started_from = self._layer.upper + path, self._digests.get(path)
         self._latest[path] = found
         self._written.add(path)
-        self._since_tree.add(path)
-        size = file_states.size_in(before)
-        appended = path in self._open.appending and found and file_states.size_in(found) >= size
-        self._digests[path] = (
-            "appended to" if appended and size > 1 << 16 else applying.digest(place)
-        )
+        size = self._open.appended_after(path, place, before, found)
+        self._digests[path] = "appended to" if (size or 0) > 1 << 16 else applying.digest(place)
         if path in self._restoring:
             return
-        state = read_state(place, appended_after=size if appended else None)
+        state = read_state(place, appended_after=size, is_kept=False)
         if state.kind == "appended" and path in self._appending:
             state = self._less_restored(path, state)
             if not state.data:
                 return
-        owner = self._open.owner(path, ending)
-        self._open.credit(owner, path, state, existed=before is not None)
-        while owner and owner not in self._applied and owner in self._open.calls:
-            owner = self._open.calls[owner].outer
+        owner, existed = self._open.owner(path, ending), before is not None
+        self._open.credit(owner, path, file_states.checked(state, path), existed)
         if owner is None and self._controller.progress.forked_at and state.kind != "directory":
             self._controller.progress.changed_files.add(shown(path, self._cwd))
-        if applied := self._applied.get(owner) if owner else self._ordinary:
+        if applied := self._applied_around(owner) if owner else self._ordinary:
             # A tail that cannot be read must not be taken for the whole file.
-            is_lost = appended and state.kind == "unkept"
+            is_lost = size is not None and state.kind == "unkept"
             applied.started_from.setdefault(path, "unknown" if is_lost else started_from)
-            applied.add(path, state, existed=before is not None)
+            applied.add(path, state, existed)
+            if owner and path not in self._open.openers and state.kind != "directory":
+                if path not in self._touched and existed and found:
+                    applied.unopened.add(path)
+                if self._controller.progress.confined(self._controller.plan):
+                    applied.contested.add(path)
+
+    def _applied_around(self, call: str | None) -> _Applied | None:
+        while call and call not in self._applied and call in self._open.calls:
+            call = self._open.calls[call].outer
+        return self._applied.get(call or "")
 
     def _less_restored(self, path: str, state: FileState) -> FileState:
         """A call that really runs may append beside one that is skipped. Only its part counts."""
@@ -251,7 +274,10 @@ class PrivateFiles:
                 state = state._replace(data=state.data.replace(data, b"", 1))
         return state
 
-    # Keeping and applying them.
+    def _state(self, path: str) -> FileState:
+        return read_state(self._layer.upper + path) if self._latest[path] else file_states.ABSENT
+
+    # Applying and keeping them.
 
     def _apply(self, step: Step, applied: _Applied) -> None:
         def is_as_started(path: str) -> bool:
@@ -260,30 +286,23 @@ class PrivateFiles:
                 applying.digest(path) == digest if digest else signature(path) == self._real[path]
             )
 
-        changes = [each for each in applied.changes if not is_under(each[0], self._never_applied)]
-        kept = applying.apply(changes, is_as_started, lambda path: self._layer.upper + path)
-        if named := [shown(path, self._cwd) for path in kept if not os.path.isdir(path)]:
-            way_out = (
-                f"\n  To get them: playhead files {self._run_id} -o DIR" if self._run_id else ""
-            )
-            self._notify(
-                f"these changes by {step.name} stay private, since the real files are not what "
-                f"it started from: {_some(named)}.{way_out}"
-            )
+        never = [self._past.snapshots["directory"]] if self._past.snapshots else []
+        changes = [each for each in applied.changes if not is_under(each[0], never)]
+        kept = applying.apply(
+            [each for each in changes if each[0] not in applied.contested],
+            is_as_started,
+            lambda path: self._layer.upper + path,
+            has_placeholders=self._has_placeholders,
+        )
+        contested = [path for path, _ in changes if path in applied.contested]
+        why = "the real files are not what it started from"
+        self._tell(kept, f"by {step.name} stay private, since {why}")
+        self._tell(contested, f"stay private, since other code than {step.name} may have made them")
 
-    def _next_tree(self) -> str | None:
-        """With `--files`: give the snapshot of the directory as it is in the view."""
-        if self._past.snapshots and self._tree and self._run_id:
-            directory = self._past.snapshots["directory"]
-            inside = sorted(path for path in self._since_tree if is_under(path, [directory]))
-            changes = [(shown(path, directory), self._state(path)) for path in inside]
-            index = os.path.join(self._sandbox.directory, "index")
-            self._tree = self._snapshots.changed_tree(self._tree, changes, self._run_id, index)
-            self._since_tree.clear()
-        return self._tree
-
-    def _state(self, path: str) -> FileState:
-        return read_state(self._layer.upper + path) if self._latest[path] else file_states.ABSENT
+    def _tell(self, paths: list[str], why: str) -> None:
+        if named := [shown(path, self._cwd) for path in paths if not os.path.isdir(path)]:
+            way_out = f"\n  To get them: playhead files {self._controller.run_id} -o DIR"
+            self._notify(f"these changes {why}: {some(named)}.{way_out if self._kept else ''}")
 
     def finish(self) -> dict[str, Any]:
         """The program has ended. Give what to add to the run's `extra`."""
@@ -292,46 +311,13 @@ class PrivateFiles:
             if not os.path.lexists(path):
                 made = [(p, self._state(p)) for p in sorted(self._latest) if is_under(p, [path])]
                 applying.apply(made, lambda _: True, lambda each: self._layer.upper + each)
-        if not self._run_id:
+        if not self._kept:
             return {}
-        extra: dict[str, Any] = {"files_at_end": self._next_tree()} if self._tree else {}
         written = StepChanges(None)
-        earlier = dict(self._earlier)
+        past = {path: state for path, state in self._earlier.items() if state.kind != "unkept"}
         for path in sorted(path for path in self._written if not _NOT_OUTPUT.search(path)):
-            existed = earlier[path].kind != "absent" if path in earlier else bool(self._real[path])
+            existed = past[path].kind != "absent" if path in past else bool(self._real[path])
             written.add(path, self._state(path), existed)
-        if listed := written.listed(self._cwd):
-            list_id = self._contents.keep_changes(self._run_id, written.changes)
-            extra["written"] = {"changes": listed, "list": list_id, "directory": self._cwd}
-        return extra | self._make_offer(written.changes, earlier) if self._is_debugged else extra
-
-    def _make_offer(self, written: list[Change], earlier: dict[str, FileState]) -> dict[str, Any]:
-        """After a rewind, the files that the program changed outside any call are still private.
-
-        One is offered only if the real file is the work of the session's first start, or has not
-        changed since this start began.
-        """
-        assert self._run_id
         parent = self._controller.plan.tape.recording.run
-        until = parent.extra.get("real_until") or parent.ended_at or self._began
-        offered = [
-            (path, state)
-            for path, state in written
-            if state.kind in ("file", "absent")
-            and not (os.path.isdir(path) or is_under(path, self._never_applied))
-            and not file_states.is_same(read_state(path), state)
-            and applying.changed_at(path) <= (until if path in earlier else self._began)
-        ]
-        if not offered:
-            return {"real_until": until}
-        names = _some([shown(path, self._cwd) for path, _ in offered])
-        self.offer = (
-            f"the program changed these files only in its private view: {names}.\n"
-            f"  To make the changes real: playhead files {self._run_id} --apply"
-        )
-        return {"real_until": until, "offered": self._contents.keep_changes(self._run_id, offered)}
-
-
-def _some(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+        offer = self._is_debugged and self._kept.make_offer(written.changes, parent, set(past))
+        return self._kept.of_run(written) | (offer or {})

@@ -94,9 +94,12 @@ def replay(
         differences = [] if verdict else list(_differences(view, transcript))
         for difference in differences:
             surroundings.notify(f"the {difference} differs from the recording's.")
-        if differences and controller.lost_memory:
-            names = ", ".join(dict.fromkeys(controller.lost_memory.values()))
-            reason = f"The {differences[0]} differs, and the changes that {names} made are missing."
+        # A case has its checks for that, and may not have kept the output.
+        missing = controller.files.missing if controller.files and view.recording.printed else None
+        if names := ", ".join(dict.fromkeys(controller.lost_memory.values())):
+            missing = f"The changes that {names} made are missing."
+        if differences and missing:
+            reason = f"The {differences[0]} differs. {missing}"
             return Replayed(
                 status="undecided",
                 stdout=stdout,

@@ -74,6 +74,11 @@ class Secrets:
         self._redactor = self._redactor or for_recording(self._chosen)
         return LiveRedaction(self._redactor, write)
 
+    @property
+    def count(self) -> int:
+        """Give a number that grows with each credential that is learned."""
+        return len(self._values)
+
     def knows(self, value: str) -> bool:
         """Say whether the value has served as a credential."""
         return value in self._seen

@@ -27,7 +27,7 @@ class Attempt:
     path: str | None = None
     tool: str | None = None  # The tool or process that it is part of, if that is known.
     during: tuple[dict[str, Any], ...] = ()  # Observed tool calls that may be running.
-    is_loose: bool = False  # It comes from a child or native code, which may work for any call.
+    is_loose: bool = False  # It comes from a process or native code that may work for any call.
     is_in_child: bool = False
     source: str | None = None
     function: str | None = None  # The user's, as the settings would name it.
@@ -56,11 +56,28 @@ def is_allowed(plan: Plan, progress: Progress, attempt: Attempt) -> bool:
 def _access(plan: Plan, progress: Progress, attempt: Attempt) -> set[Access]:
     """Give how far the running calls may get that this attempt could be part of."""
     calls = progress.reaching
-    access = {calls[each] for each in calls if attempt.is_loose or each == attempt.tool}
+    served = _may_be_served(plan, progress) if attempt.is_loose else [attempt.tool]
+    access = {calls[each] for each in calls if each in served}
     observed = () if attempt.tool else attempt.during
     if plan.policy.allows() or (observed and all(may_run_uncontrolled(plan, o) for o in observed)):
         access.add("real")
     return access
+
+
+def _may_be_served(plan: Plan, progress: Progress) -> list[str]:
+    """Give the running calls whose rights a shell, a server or native code may use.
+
+    It may as well be working for a call that has none, and then it gets none.
+    """
+    if progress.confined(plan):
+        return []
+    reach, steps = plan.tape.reach_by_name, progress.tree.by_id
+    # Nobody has allowed a `read` tool. One that makes its own connections needs no other's.
+    return [
+        each
+        for each, access in progress.reaching.items()
+        if access == "real" or {"net", "steps"}.isdisjoint(reach.get(steps[each].name) or ())
+    ]
 
 
 def refusal(plan: Plan, progress: Progress, attempt: Attempt, raise_level: str | None) -> Refuse:
@@ -107,6 +124,8 @@ def _would_repeat(
         return True
     if attempt.tool:
         return attempt.tool in progress.matched
+    if attempt.is_loose and not progress.in_progress.isdisjoint(progress.matched):
+        return True
     if suspects:
         observed = [(s.name, plain(s.detail.asked)) for s in recording.steps if not s.controlled]
         return any((each["name"], each["arguments"]) in observed for each in suspects)

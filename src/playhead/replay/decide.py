@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from playhead.model.errors import PlayheadError
@@ -270,7 +271,7 @@ def _after_fork(
         return _reuse(plan, progress, call, recorded, stale=True)
     if was_cut_off:
         return refusals.repeated(step, "was cut off in the recording, and may have written already")
-    return refusals.new_call(plan, step)
+    return refusals.new_call(plan, progress, step)
 
 
 def _access(plan: Plan, progress: Progress, call: Call) -> Access | None:
@@ -320,12 +321,8 @@ def _input(
 
 def _is_stale(plan: Plan, progress: Progress, recorded: Step) -> bool:
     """Whether the writes before it are not those that came before it in the recording."""
-    if progress.world_changed:
+    if progress.world_changed or _may_read(plan, recorded, progress.changed_files):
         return True
-    if recorded.kind == "process":  # It may read what the program has just written for it.
-        command = str(recorded.detail.asked)
-        if any(not path.startswith("/") or path in command for path in progress.changed_files):
-            return True
     reply = getattr(recorded.detail, "asked_by", None)
     for write in plan.later_writes:
         # Calls of one reply, and calls that overlapped, have no order between them.
@@ -336,3 +333,16 @@ def _is_stale(plan: Plan, progress: Progress, recorded: Step) -> bool:
         if not overlapped and (write.id in progress.used) != (write is earlier):
             return True
     return False
+
+
+def _may_read(plan: Plan, recorded: Step, paths: set[str]) -> bool:
+    """Say whether a call may read one of these files. A process may read any in the project."""
+    if not paths or recorded.kind not in CALLS:
+        return False
+    has_process = recorded.kind == "process" or "process" in (plan.tape.reach_of(recorded) or ())
+    words = set(re.findall(r"[\w.-]+", str(recorded.detail.asked)))
+    return any(
+        path.rpartition("/")[2] in words
+        or (has_process and (path[0] != "/" or path.split("/")[-2] in words))
+        for path in paths
+    )

@@ -43,6 +43,22 @@ def skipping(plan: Plan, progress: Progress, call: Step, recorded: Step) -> Skip
     return "repeat" if can_run else "lose"
 
 
+def differing(
+    plan: Plan, progress: Progress, call: Step, recorded: Step, memory: int | None
+) -> Literal["stale", "lose"] | None:
+    """Judge a reused result, when the tool has run again and given another.
+
+    If the fork has changed neither the objects that it found nor a file, the world outside has
+    moved on, and the recording is there to stand for that.
+    """
+    if not _is_unclassed(call) or recorded.stale:
+        return None
+    has_other_input = progress.changed_files or memory != recorded.extra.get("memory", memory)
+    if progress.forked_at and has_other_input and (not plan.anchor or recorded.id not in plan.past):
+        return "stale"
+    return "lose" if "memory" in recorded.extra.get("reach", ()) else None
+
+
 def _is_unclassed(call: Step) -> bool:
     detail = call.detail
     return call.kind == "tool" and isinstance(detail, Invocation) and detail.tool_class == "unknown"

@@ -95,7 +95,7 @@ class Plan:
             and step.controlled
             and (self.anchor is None or step.id not in self.past)
             and step.id not in self.tape.entered
-            and not self.tape.stays_in_memory(step)
+            and not self.tape.changes_nothing(step)
             and not (step.extra.get("on_import") or step.extra.get("sign_in"))
             and self._comes_again(step)
         )

@@ -32,6 +32,7 @@ class Progress:
         self.running: set[str] = set()  # Tools of this run that were really called.
         self.entered: set[str] = set()  # Hand-offs and agents used as tools.
         self.reaching: dict[str, Access] = {}  # The running calls that have the network.
+        self.in_progress: set[str] = set()  # The tools and processes that are really running.
         self.repeating: set[str] = set()  # Tools that run although their result is reused.
         self.kernel_enforces = False  # Whether the sandbox's level is above `in-process`.
         self.changed_files: set[str] = set()  # By ordinary code, since the fork point.
@@ -75,11 +76,32 @@ class Progress:
             self.applied.update(map(id, decision.applied))
             if step.kind in TOOLS and step.controlled:
                 self.running.add(step.id)
-            if step.kind in CALLS and step.controlled and decision.access != "sandbox":
-                self.reaching[step.id] = decision.access
+            if step.kind in CALLS and step.controlled:
+                self.in_progress.add(step.id)
+                if decision.access != "sandbox":
+                    self.reaching[step.id] = decision.access
         # What a running tool sends is that tool's doing, and was counted with it.
         if step.kind != "http" or self.tree.scope(step) not in self.running:
             self.world_changed |= _changes_world(plan, step, decision)
+
+    def running_around(self, step_id: str | None) -> str | None:
+        """Give the innermost call that is running, of this step and those that enclose it."""
+        while step_id and step_id not in self.in_progress and step_id not in self.repeating:
+            step = self.tree.by_id.get(step_id)
+            step_id = self.tree.scope(step) if step else None
+        return step_id
+
+    def confined(self, plan: Plan) -> bool:
+        """Say whether a call is running that may have effects, and has to stay in the sandbox."""
+        calls = [self.tree.by_id[each] for each in self.in_progress]
+        left_out = {*self.reaching, *map(self.tree.scope, calls)}
+        reach = (plan.tape.reach_by_name.get(c.name) for c in calls if c.id not in left_out)
+        return any(each is None or each - {"memory"} for each in reach)
+
+    def ended(self, step_id: str) -> None:
+        self.reaching.pop(step_id, None)
+        self.in_progress.discard(step_id)
+        self.repeating.discard(step_id)
 
     def draw(self, plan: Plan, scope: str | None, site: str) -> Any:
         """The recorded value for this reading of entropy, or None if it is to be fresh."""
@@ -106,7 +128,7 @@ def _changes_world(plan: Plan, step: Step, decision: Decision) -> bool:
     """Whether a write has gone otherwise than in the recording."""
     if isinstance(decision, Reuse) or not writes(step) or not step.controlled:
         return False
-    if plan.tape.stays_in_memory(step) or step.extra.get("on_import"):
+    if plan.tape.changes_nothing(step) or step.extra.get("on_import"):
         return False
     if isinstance(decision, Live):
         if decision.access == "read":  # A sign-in.

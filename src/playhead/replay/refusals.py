@@ -25,6 +25,8 @@ _INSIDE = "To run it where nothing gets out: --allow sandbox"
 _CHANCE = re.compile(
     r"[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{16,}|(?:[0-9-]{10}[T ])?[0-9:]{8}\.[0-9]+|1[0-9]{9}[0-9.]*"
 )
+_NUMBER = re.compile(f"{_CHANCE.pattern}|[0-9]{{3,}}")
+_CHANCE_NAME = re.compile(r"(?i)idempot|nonce|timestamp|\bpid\b|(?:request|trace|correlation).?id")
 _TRACE_HINT = (
     "That is how the traced program differs from yours. Fork at that step to go on with yours, or "
     "leave a time or id out of the comparison with volatile_text in playhead.toml."
@@ -113,7 +115,7 @@ def repeated(call: Step, why: str, recorded: Step | None = None) -> Refuse:
     return _blocked(call, why, f"{_INSIDE}\n  {hint}" if call.kind in CALLS else hint, recorded)
 
 
-def new_call(plan: Plan, call: Step) -> Refuse:
+def new_call(plan: Plan, progress: Progress, call: Step) -> Refuse:
     """Refuse a call that is not on the tape, and show how it differs from the nearest that is."""
     why = "is a new call that may write"
     nearest = plan.tape.most_like(call)
@@ -124,23 +126,30 @@ def new_call(plan: Plan, call: Step) -> Refuse:
         return repeated(call, f"would do again what step {step.n} did")
     first = differences[0]
     shown = f"\n  It differs from step {step.n}{first.describe()}"
-    if not all(map(_is_chance, differences)):
+    # Before anything was edited or asked anew, another number can only have come by chance.
+    chance = _NUMBER if progress.forked_at is None and plan.anchor is None else _CHANCE
+    if not all(_is_chance(each, chance) for each in differences):
         refusal = blocked(call, why)
         return replace(refusal, reason=refusal.reason + shown)
     refusal = repeated(call, f"is step {step.n} again, but for an id or a time")
     path = first.path[1:] if first.path[:1] == ("body",) else first.path
-    is_whole = all(_CHANCE.fullmatch(str(each)) for each in (first.recorded, first.now))
+    is_whole = all(_NUMBER.fullmatch(str(each)) for each in (first.recorded, first.now))
+    is_whole = is_whole or _names_chance(first)
     setting = f"volatile = [{json.dumps(format_path(path))}]"
     if not is_whole or first.path[0] in ("query", "path"):
         setting = f"volatile_text = ['{_CHANCE.pattern}']"
+        setting = setting if _is_chance(first, _CHANCE) else "volatile_text = ['PATTERN']"
     hint = f"To have it match that step, add to playhead.toml: {setting}\n  {refusal.hint}"
     return replace(refusal, reason=refusal.reason + shown, hint=hint)
 
 
-def _is_chance(difference: Difference) -> bool:
-    texts = {_CHANCE.sub("#", str(each)) for each in (difference.recorded, difference.now)}
-    names_it = re.search("idempot|nonce", str(difference.path[-1:]), re.IGNORECASE)
-    return len(texts) == 1 or bool(names_it)
+def _is_chance(difference: Difference, chance: re.Pattern[str]) -> bool:
+    texts = {chance.sub("#", str(each)) for each in (difference.recorded, difference.now)}
+    return len(texts) == 1 or _names_chance(difference)
+
+
+def _names_chance(difference: Difference) -> bool:
+    return _CHANCE_NAME.search(str(difference.path[-1:])) is not None
 
 
 def _blocked(call: Step, why: str, hint: str, recorded: Step | None) -> Refuse:

@@ -127,11 +127,11 @@ class Tape:
 
     def most_like(self, call: Step) -> tuple[Step, list[Difference]] | None:
         """Give the step that really made the most similar call, and each of their differences."""
-        alike = (s for s in self.steps if family(s) == family(call) and s.name == call.name)
+        alike = (s for s in self.steps if s.kind == call.kind and _target(s) == _target(call))
         made = (s for s in alike if s.status != "blocked" and s.origin not in ("edited", "stubbed"))
         form = self._forms.of(call)
         found = [(s, differences(self._form(s), form)) for s in islice(made, _MOST_COMPARED)]
-        return min(found, key=lambda pair: len(pair[1]), default=None)
+        return min(found, key=lambda pair: _distance(pair[1]), default=None)
 
     def unused(self, call: Step, scope: str | None, used: Set[str]) -> Iterator[Step]:
         return (s for s in self._families.get((scope, family(call)), ()) if s.id not in used)
@@ -206,11 +206,11 @@ class Tape:
             reach.add("steps")
         return frozenset(reach)
 
-    def stays_in_memory(self, call: Step) -> bool:
-        """Say whether this tool is of unknown class, and no recorded call of it reached outside."""
+    def changes_nothing(self, call: Step) -> bool:
+        """Say whether this tool is of unknown class, and no recorded call of it had an effect."""
         reach = self.reach_by_name.get(call.name) if call.kind == "tool" else None
         is_unclassed = getattr(call.detail, "tool_class", None) == "unknown"
-        return is_unclassed and reach is not None and reach <= {"memory"}
+        return is_unclassed and reach == frozenset()
 
     @cached_property
     def reach_by_name(self) -> dict[str, frozenset[str] | None]:
@@ -248,3 +248,17 @@ def _key(step: Step) -> object:
 
 def _agreement(difference: Difference) -> tuple[int, ...]:
     return (*(key for key in difference.path if isinstance(key, int)), len(difference.path))
+
+
+def _target(call: Step) -> object:
+    """Give a tool's or program's name, or a request's method and host."""
+    if call.kind == "http" and isinstance(call.detail, Exchange):
+        return call.detail.asked.method, urlsplit(call.detail.asked.url).netloc
+    return call.name
+
+
+def _distance(found: list[Difference]) -> tuple[int, float]:
+    from difflib import SequenceMatcher
+
+    pairs = ((str(each.recorded)[:300], str(each.now)[:300]) for each in found[:3])
+    return len(found), -sum(SequenceMatcher(None, *pair).ratio() for pair in pairs)

@@ -86,8 +86,8 @@ class Effect:
         self.ended = self.given
         return True
 
-    def end_as_given(self) -> None:
-        self.end({"given": True})
+    def end_as_given(self, **found: Any) -> None:
+        self.end({"given": True, **found})
 
     def given_value(self) -> Any:
         """The value in the executor's answer, or the edited arguments if the call is live."""

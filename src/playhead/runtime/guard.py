@@ -12,9 +12,10 @@ import contextlib
 import os
 import socket
 import sys
-from _thread import get_native_id
+from _thread import allocate_lock, get_native_id
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from playhead.journal.frames import Record
 from playhead.runtime import audit, reach
@@ -31,6 +32,17 @@ if TYPE_CHECKING:
 _FIRST_PID = os.getpid()
 _hosts: dict[str, str] = {}  # The name that each address was looked up by.
 _views: list[View] = []
+
+
+class _Lent(NamedTuple):
+    inode: int
+    host: str
+    port: int | None
+    tool: str | None
+
+
+_lent: dict[int, _Lent] = {}  # By descriptor: the connections that calls were allowed to make.
+_lending = allocate_lock()
 
 
 class Abandoned(Exception):
@@ -148,9 +160,40 @@ def _connects(event: str, args: tuple[Any, ...]) -> None:
     if address is None or connection.family == getattr(socket, "AF_NETLINK", None):
         return
     if isinstance(address, tuple):
-        connecting(_hosts.get(address[0], str(address[0])), address[1], verb)
+        host, port = _hosts.get(address[0], str(address[0])), address[1]
     elif (path := os.fsdecode(address)) != process.handover["channel"]:
-        connecting(path if path[:1] == "\0" else os.path.abspath(path), None, verb)
+        host, port = path if path[:1] == "\0" else os.path.abspath(path), None
+    else:
+        return
+    connecting(host, port, verb)
+    where = position()
+    if where and not where.own and event == "socket.connect" and (where.tool or where.run.asked):
+        _lend(
+            connection.fileno(), _Lent(os.fstat(connection.fileno()).st_ino, host, port, where.tool)
+        )
+
+
+def _lend(fd: int, lent: _Lent) -> None:
+    """A connection outlasts the call that was allowed to make it, so each later send is judged."""
+    with _lending:
+        if not _lent:
+            for name in ("send", "sendall", "sendmsg", "sendfile"):
+                patch(socket.socket, name, _send)
+            when_imported("ssl", _install_ssl)
+        _lent[fd] = lent
+
+
+def _install_ssl(ssl: ModuleType) -> None:
+    for name in ("send", "write"):
+        patch(ssl.SSLSocket, name, _send)
+
+
+def _send(send: Any, connection: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if (lent := _lent.get(fd := connection.fileno())) and (where := position()):
+        is_its_own = lent.tool and where.tool == lent.tool  # Perhaps a thread that it has left.
+        if not (is_its_own or is_let_out(where)) and os.fstat(fd).st_ino == lent.inode:
+            connecting(lent.host, lent.port, "send to", once=False)
+    return send(connection, *args, **kwargs)
 
 
 def _is_socket_file(address: Any) -> bool:

@@ -21,6 +21,13 @@ from playhead.runtime.processes.launch import is_python_name
 _WRITERS = {
     "pyarrow": "OSFile memory_map create_memory_map output_stream",
     "pyarrow.parquet.core": "ParquetWriter.__init__ write_metadata",
+    "pyarrow.fs": " ".join(
+        f"LocalFileSystem.{name}"
+        for name in (
+            *("create_dir", "delete_dir", "delete_dir_contents", "delete_file", "move"),
+            *("copy_file", "open_output_stream", "open_append_stream"),
+        )
+    ),
     "pyarrow.feather": "write_feather",
     "pyarrow.csv": "write_csv CSVWriter",
     "pyarrow.orc": "ORCWriter.__init__",
@@ -84,6 +91,8 @@ def _stop_writers(module: ModuleType) -> None:
     for name in _WRITERS[module.__name__].split():
         outer, _, inner = name.rpartition(".")
         owner = getattr(module, outer, None) if outer else module
+        if isinstance(owner, type) and owner.__module__.startswith("pyarrow._"):
+            setattr(module, outer, owner := type(outer, (owner,), {}))  # It cannot be changed.
         stop = partial(_ask_first, f"call {module.__name__}.{name.removesuffix('.__init__')}")
         if isinstance(found := getattr(owner, inner, None), type):
             setattr(owner, inner, _stopping_class(found, stop))

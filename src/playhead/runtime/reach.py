@@ -14,6 +14,7 @@ A call's `extra` gets `reach`, a list of these, and while recording the files th
 from __future__ import annotations
 
 import os
+import sys
 from _thread import RLock
 from collections.abc import Container
 from types import ModuleType
@@ -97,6 +98,13 @@ def ended(run: ActiveRun, step_id: str, without: Container[str] = ()) -> dict[st
     changed = run.keeper.ended(step_id, without=without) if run.keeper else {}
     for _ in range(call.watches):
         unwatch()
+    # Only a call that may run again can show that it depends on the program's objects.
+    is_inside = call.memory and call.reach <= {"memory", "unseen"}
+    if call.memory and is_inside:
+        changed["memory"] = call.memory.digest
+    threads = sys.modules["threading"].active_count() if "threading" in sys.modules else 1
+    if call.memory and threads > 1 and "sandbox" in process.handover:
+        changed["own_files"] = call.memory.files
     return {"reach": sorted(call.reach), **changed}
 
 

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
+import json
 import os
+import re
 import socket
 import struct
 
 from playhead.sandbox import linux
 from playhead.sandbox.network import Address
 from playhead.sandbox.seccomp import Call
+from playhead.workspace.handover import VARIABLE
 
 _HERE = -100  # In place of a directory's descriptor.
 _PAGE = 4096
 _PIDFD_GETFD = 438
+_HANDOVER = re.compile(rb"(?:^|\0)%b=([^\0]+)" % VARIABLE.encode())
 
 
 class Caller:
@@ -84,6 +89,19 @@ class Caller:
         """Give a number from one of the files that the kernel has about the thread."""
         with open(f"{self._home}/{file}") as lines:
             return next(int(line.split()[1], base) for line in lines if line.startswith(f"{name}:"))
+
+    def started_by(self) -> str | None:
+        """Give the step that started its process, or one above that, as its environment says."""
+        pid = self.thread
+        with contextlib.suppress(OSError, ValueError, KeyError):
+            while pid not in (0, 1, os.getpid()):
+                with open(f"/proc/{pid}/environ", "rb") as file:
+                    found = _HANDOVER.search(file.read())
+                if found:
+                    return json.loads(found[1]).get("step")  # type: ignore[no-any-return]
+                with open(f"/proc/{pid}/stat", "rb") as file:
+                    pid = int(file.read().rpartition(b")")[2].split()[1])
+        return None
 
     def socket(self, fd: int) -> socket.socket:
         """Give a copy of one of its sockets."""

@@ -84,7 +84,7 @@ class FileCalls:
         layer: Layer,
         overlay: Overlay | None,
         real: Sequence[str],
-        touched: Callable[[str, bool], None],
+        touched: Callable[[str, bool, Callable[[], str | None]], None],
     ) -> None:
         self._layer, self._overlay, self._real, self._touched = layer, overlay, real, touched
 
@@ -108,7 +108,7 @@ class FileCalls:
                 return error
         if self._overlay:
             for path in found:
-                self._touched(path, bool((flags or 0) & os.O_APPEND))
+                self._touched(path, bool((flags or 0) & os.O_APPEND), caller.started_by)
             if len(found) == 2:
                 return self._move(caller, verb, *found)
         return None

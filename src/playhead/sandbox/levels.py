@@ -4,8 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
+import shutil
 import sys
+from collections.abc import Mapping, Sequence
 from typing import Literal
+
+from playhead.model.errors import PlayheadError
 
 Level = Literal["sandbox", "enforced", "in-process"]
 LEVELS: tuple[Level, ...] = ("sandbox", "enforced", "in-process")  # The highest first.
@@ -15,6 +20,9 @@ MEANINGS: dict[Level, str] = {
     "in-process": "Python gets a private view, and other programs are blocked",
 }
 VARIABLE = "PLAYHEAD_SANDBOX"  # The highest level to try.
+_RUNNERS = r"python[\d.]*|uvx?|poetry|pipenv|pdm|hatch|rye|pixi"  # They only start a Python.
+# Installers write the second form where the interpreter's path is long.
+_PYTHON_SCRIPT = rb"#!(?:.*python|/bin/sh\n'''exec' .*python)"
 
 # A kernel setting, the value with which it keeps user namespaces off, and one that turns them on.
 _SWITCHES = (
@@ -50,3 +58,21 @@ def how_to_raise(level: Level) -> str | None:
             "--tmpfs /tmp:exec ..."
         )
     return "use Linux 5.14 or later with user namespaces: `unshare -Urm true` has to succeed"
+
+
+def check_launcher(command: Sequence[str], environ: Mapping[str, str], cwd: str) -> None:
+    """At `in-process`, refuse a command that would act before or beside its Python, unguarded."""
+    if re.fullmatch(_RUNNERS, os.path.basename(command[0])):
+        return
+    named = os.path.join(cwd, command[0]) if "/" in command[0] else command[0]
+    if (program := shutil.which(named, path=environ.get("PATH"))) is None:
+        return  # Starting it fails, in its own words.
+    with open(program, "rb") as file:
+        if re.match(_PYTHON_SCRIPT, file.read(1000)):
+            return
+    raise PlayheadError(
+        f"{command[0]} is no Python program, and at the level in-process the sandbox cannot keep "
+        "it from your files. It was not run.",
+        "Name the Python program itself after the run's id, or see `playhead doctor` for a higher "
+        "level.\n  To let it run on your real files: --allow files:.",
+    )

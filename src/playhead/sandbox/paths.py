@@ -55,3 +55,9 @@ def resolve(path: str, read_link: Callable[[str], str | None], *, follow: bool =
 def shown(path: str, directory: str) -> str:
     """Give the path from the directory if it is inside it, and else as it is."""
     return path.removeprefix(os.path.join(directory, ""))
+
+
+def some(names: Iterable[str], most: int = 5) -> str:
+    """Name the first few files, and count the rest."""
+    found = list(dict.fromkeys(names))
+    return ", ".join(found[:most]) + (f" and {len(found) - most} more" if found[most:] else "")

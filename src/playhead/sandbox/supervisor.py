@@ -8,6 +8,7 @@ import os
 import select
 import socket
 import stat
+from collections.abc import Callable
 from typing import Protocol
 
 from playhead.sandbox import file_calls, network
@@ -22,17 +23,20 @@ _SIGNALS = ("kill", "rt_sigqueueinfo", "pidfd_send_signal")
 
 
 class Referee(Protocol):
-    """What the supervisor asks of the executor, which knows what is allowed."""
+    """What the supervisor asks of the executor, which knows what is allowed.
 
-    def may_connect(self, address: Address) -> bool: ...
+    `by` is the step that started the process which makes the system call, if one did.
+    """
 
-    def may_act(self) -> bool:
+    def may_connect(self, address: Address, by: str | None) -> bool: ...
+
+    def may_act(self, by: str | None) -> bool:
         """Say whether a signal, or a write to a pipe or device, is allowed just now."""
 
-    def refused(self, action: str, why: str, reached: Address | str | None) -> None:
+    def refused(self, action: str, why: str, reached: Address | str | None, by: str | None) -> None:
         """Hear of a refusal, and of the address or path that it concerns."""
 
-    def touched(self, path: str, appends: bool) -> None:
+    def touched(self, path: str, appends: bool, by: Callable[[], str | None]) -> None:
         """Hear that a file of the view is about to change."""
 
 
@@ -81,16 +85,17 @@ class Supervisor:
         try:
             return self._judge(caller)
         except Refused as refusal:
-            if refusal.is_act and self._referee.may_act():
+            if refusal.is_act and self._referee.may_act(caller.started_by()):
                 return None
-            self._referee.refused(refusal.action, refusal.why, refusal.path)
+            self._referee.refused(refusal.action, refusal.why, refusal.path, caller.started_by())
         except PermissionError:
             why = "from a process that Playhead may not look into"
-            self._referee.refused(f"call {call.name}", why, None)
+            self._referee.refused(f"call {call.name}", why, None, None)
         except OSError as error:  # A descriptor or an address that the kernel would not take.
             return errno.EBADF if error.errno == errno.ENOENT else errno.EFAULT
         except Exception as error:  # Whatever went wrong, the call must not go ahead unjudged.
-            self._referee.refused(f"call {call.name}", f"which Playhead failed on: {error!r}", None)
+            why = f"which Playhead failed on: {error!r}"
+            self._referee.refused(f"call {call.name}", why, None, None)
         return errno.EACCES
 
     def _judge(self, caller: Caller) -> Answer:
@@ -146,11 +151,12 @@ class Supervisor:
             real = status(address.host) if is_file else None
             if is_file and not (real and stat.S_ISSOCK(real.st_mode)):
                 continue  # Nobody outside listens there.
-            if not (is_granted or network.is_look_up(named) or self._referee.may_connect(named)):
+            is_free = is_granted or network.is_look_up(named)
+            if not (is_free or self._referee.may_connect(named, by := caller.started_by())):
                 if is_probe:
                     return self._divert(caller, fd, address)
                 verb = "connect to" if connects else "send a datagram to"
-                self._referee.refused(f"{verb} {named}", "", named)
+                self._referee.refused(f"{verb} {named}", "", named, by)
                 return errno.EACCES
             if real and connects and not self._network.is_inside(address):
                 seen = status(caller.root + address.host)
@@ -183,7 +189,7 @@ class Supervisor:
     def _caught(self, fd: int) -> None:
         decoy, address = self._decoys[fd]
         decoy.recv(1)
-        self._referee.refused(f"send a datagram to {address}", "", address)
+        self._referee.refused(f"send a datagram to {address}", "", address, None)
 
 
 def _connect_for(caller: Caller, fd: int, path: str) -> int:

@@ -18,7 +18,7 @@ from typing import Any
 
 from playhead.journal.secrets import Secrets
 from playhead.workspace.file_states import FileState
-from playhead.workspace.location import Workspace, locked
+from playhead.workspace.location import Workspace, locked, upwards
 
 Change = tuple[str, FileState]  # A path, and what is there now.
 
@@ -38,6 +38,7 @@ class Contents:
         self._workspace, self._secrets = workspace, secrets
         self._held: list[tuple[str, dict[str, Any], bytes | None]] | None = [] if held else None
         self._home = os.path.join(workspace.path, "contents")
+        self._cleaned: dict[str, int] = {}  # For a content, how many credentials were then known.
         self._runs = os.path.join(self._home, "runs")
 
     def save(self) -> None:
@@ -60,7 +61,24 @@ class Contents:
         kept = [x for x in lines if "earlier" in x and (x["earlier"]["path"], x["at"]) not in void]
         kept.sort(key=lambda line: -line["at"])
         first = {line["earlier"]["path"]: line["earlier"] for line in kept}
-        return [self._change(first[path]) for path in sorted(first)]
+        # Whatever was found later in a directory that the run made, it was not there before.
+        made = {path for path, entry in first.items() if entry["kind"] == "absent"}
+        return [
+            self._change(entry)
+            for path, entry in sorted(first.items())
+            if entry["kind"] == "absent" or made.isdisjoint(upwards(os.path.dirname(path)))
+        ]
+
+    def clean_again(self) -> None:
+        """Take out the credentials that have become known since a content was stored."""
+        assert self._secrets
+        for content_id, known in self._cleaned.items():
+            data = self._get(content_id) if known < self._secrets.count else None
+            if data and (cleaned := self._secrets.clean_file(data)) != data:
+                os.unlink(path := os.path.join(self._home, content_id))
+                if b"\0" not in cleaned:
+                    _append(path, zlib.compress(cleaned, 1))
+        self._cleaned.clear()
 
     def keep_changes(self, run_id: str, changes: Iterable[Change]) -> str:
         """Keep a list of changes. Returns its id."""
@@ -92,13 +110,15 @@ class Contents:
             is_broken = b"\0" in cleaned and cleaned != state.data
             state = _REDACTED if is_broken else state._replace(data=cleaned)
         content = self._put(run_id, state.data) if state.data else None
-        return {"path": path, "kind": state.kind, "content": content, "mode": state.mode}
+        if content and self._secrets:
+            self._cleaned.setdefault(content, self._secrets.count)
+        entry = {"path": path, "kind": state.kind, "content": content, "mode": state.mode}
+        return {**entry, "modified": state.modified} if state.modified else entry
 
     def _change(self, entry: dict[str, Any]) -> Change:
         data = self._get(entry["content"]) if entry["content"] else b""
-        return entry["path"], _GONE if data is None else FileState(
-            entry["kind"], data, entry["mode"]
-        )
+        state = FileState(entry["kind"], data or b"", entry["mode"], entry.get("modified", 0))
+        return entry["path"], _GONE if data is None else state
 
     def _put(self, run_id: str, data: bytes) -> str:
         content_id = hashlib.sha256(data).hexdigest()

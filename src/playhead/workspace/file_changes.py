@@ -6,7 +6,7 @@ from typing import Any
 
 from playhead.sandbox.paths import shown
 from playhead.workspace.contents import Change
-from playhead.workspace.file_states import FileState
+from playhead.workspace.file_states import FileState, Signature, ends_of, signature, size_in
 
 _MOST_LISTED = 200
 
@@ -44,13 +44,28 @@ class OpenCalls:
     def __init__(self) -> None:
         self.calls: dict[str, StepChanges] = {}
         self.openers: dict[str, str | None] = {}  # None for the program's ordinary code.
-        self.appending: set[str] = set()  # The files that were last opened to append.
+        self._appending: dict[str, bytes | None] = {}  # For a file open to append, its `ends_of`.
 
     def begin(self, step_id: str, outer: str | None) -> None:
         self.calls[step_id] = StepChanges(outer)
 
-    def opened(self, path: str, appends: bool) -> None:
-        (self.appending.add if appends else self.appending.discard)(path)
+    def opened(self, path: str, appends: bool, place: str = "", latest: Signature = None) -> None:
+        """The file is at `place` on disk, and had the `latest` signature at the last look."""
+        if not appends:
+            self._appending.pop(path, None)
+        elif path not in self._appending and signature(place) == latest:
+            self._appending[path] = ends_of(place, size_in(latest))
+
+    def appended_after(
+        self, path: str, place: str, before: Signature, now: Signature
+    ) -> int | None:
+        """Give a changed file's earlier size, if it has only been appended to."""
+        if path not in self._appending:
+            return None
+        size, ends = size_in(before), self._appending[path]
+        self._appending[path] = ends_of(place, size_in(now))
+        is_intact = now and ends is not None and size_in(now) >= size
+        return size if is_intact and ends_of(place, size) == ends else None
 
     def owner(self, path: str, ending: str | None) -> str | None:
         """Name the call that has changed a file, or None for ordinary code.

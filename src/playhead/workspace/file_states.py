@@ -21,10 +21,17 @@ _SIDECARS = ("-wal", "-shm", "-journal")
 _SECRET_NAME = (
     r"(?i)/(?:\.env(?:\.[^/]*|rc)?|[^/]*\.(?:env|pem|key|p12|pfx|jks|keystore)|id_[a-z]+\d*"
     r"|\.(?:netrc|pgpass|npmrc|pypirc|git-credentials)|\.?(?:credentials?|secrets?)(?:\.\w+)?"
-    r"|[^/]*(?:token[_.-]?cache|access[_-]?tokens?|msal)[^/]*|\.?tokens?(?:\.(?:json|pickle|txt))?"
+    r"|[^/]*(?:token[_.-]?cache|access[_-]?tokens?|msal)[^/]*|\.?token(?:\.(?:json|pickle|txt))?"
+    r"|\.?cookies?(?:[._-]?jar)?(?:\.(?:txt|json|pkl|pickle))?"
     r"|\.(?:ssh|aws|azure|gnupg|kube|docker)/.*|\.config/(?:gcloud|gh)/.*)$"
 )
 _SECRET_CONTENT = rb'PRIVATE KEY-----|"(?:refresh|access)_?[tT]oken"\s*:\s*"[^"]{8}'
+# Lines of settings, which are looked for only in a small file.
+_SECRET_SETTING = (
+    rb'(?m)"(?:client_secret|private_key)"\s*:\s*"[^"]{8}|^\turl = \w+://[^/\s]+:[^/\s]+@'
+    rb"|^(?:export )?[A-Z_]*(?:SECRET|PASSWORD|TOKEN|_KEY)[A-Z_]*=(?=\S*\d)[^\s$(]{12}"
+)
+_END = 4096
 _parked: dict[tuple[int, int], int] = {}  # Our descriptors of files that the program has open.
 
 
@@ -34,6 +41,7 @@ class FileState(NamedTuple):
     kind: Literal["absent", "file", "link", "directory", "appended", "unkept"]
     data: bytes = b""
     mode: int = 0
+    modified: int = 0  # In nanoseconds since the epoch, or 0 to take the time of writing.
 
 
 ABSENT = FileState("absent")
@@ -70,19 +78,24 @@ def size_in(found: Signature) -> int:
     return found[1] if found and found[1:] else 0
 
 
-def read_state(place: str, *, appended_after: int | None = None) -> FileState:
-    """Read what is there, or only the bytes that follow the first `appended_after`."""
+def read_state(
+    place: str, *, appended_after: int | None = None, is_kept: bool = True, most: int = MOST_BYTES
+) -> FileState:
+    """Read what is there, or only the bytes that follow the first `appended_after`.
+
+    What `is_kept` may hold no credentials.
+    """
     found = signature(place)
     if found is None:
         return ABSENT
-    if stat.S_ISDIR(found[0]):
-        return FileState("directory")
     try:
+        if stat.S_ISDIR(found[0]):
+            return FileState("directory", mode=stat.S_IMODE(os.lstat(place).st_mode))
         if stat.S_ISLNK(found[0]):
             return FileState("link", os.fsencode(os.readlink(place)))
-        if re.search(_SECRET_NAME, place):
+        if is_kept and is_secret(place):
             return SECRET
-        if found[1] - (appended_after or 0) > MOST_BYTES:
+        if found[1] - (appended_after or 0) > most:
             return TOO_LARGE
         data = _read(place, appended_after or 0)
         if found[3:] and data.startswith(_SQLITE):
@@ -90,12 +103,24 @@ def read_state(place: str, *, appended_after: int | None = None) -> FileState:
     except OSError as error:
         return FileState("unkept", f"it could not be read: {error.strerror}".encode())
     kind: Literal["file", "appended"] = "file" if appended_after is None else "appended"
-    return checked(FileState(kind, data, stat.S_IMODE(found[0])))
+    state = FileState(kind, data, stat.S_IMODE(found[0]), found[2])
+    return checked(state) if is_kept else state
 
 
-def checked(state: FileState) -> FileState:
+def ends_of(place: str, size: int) -> bytes | None:
+    """Give the first and last of a file's first `size` bytes, to tell later that they are there."""
+    with contextlib.suppress(OSError):
+        part = min(size, _END)
+        return _read(place, 0, part) + _read(place, size - part, part) if size else b""
+    return None
+
+
+def checked(state: FileState, path: str = "") -> FileState:
     """Give the state as it may be kept: not at all if it holds a private key or a token."""
-    return SECRET if re.search(_SECRET_CONTENT, state.data) else state
+    if state.kind in ("file", "appended") and is_secret(path):
+        return SECRET
+    is_setting = len(state.data) < 1 << 16 and re.search(_SECRET_SETTING, state.data)
+    return SECRET if is_setting or re.search(_SECRET_CONTENT, state.data) else state
 
 
 def is_secret(path: str) -> bool:
@@ -113,7 +138,7 @@ def open_files() -> Counter[tuple[int, int]]:
     return found
 
 
-def _read(place: str, start: int) -> bytes:
+def _read(place: str, start: int, size: int | None = None) -> bytes:
     """Closing any descriptor of a file drops the process's POSIX locks on it, SQLite's too.
 
     So ours stays open for as long as the program has one.
@@ -123,7 +148,7 @@ def _read(place: str, start: int) -> bytes:
     if key not in _parked:
         _parked[key] = os.open(place, os.O_RDONLY)
     try:
-        return os.pread(_parked[key], max(entry.st_size - start, 0), start)
+        return os.pread(_parked[key], size or max(entry.st_size - start, 0), start)
     finally:
         for unused in _parked.keys() - open_files().keys():
             os.close(_parked.pop(unused))
@@ -174,7 +199,10 @@ def write_state(path: str, state: FileState) -> None:
     os.makedirs(path if state.kind == "directory" else os.path.dirname(path), exist_ok=True)
     if state.kind == "link":
         os.symlink(os.fsdecode(state.data), path)
-    elif state.kind != "directory":
+    elif state.kind == "directory":
+        if state.mode:  # Its files are still to be written.
+            os.chmod(path, state.mode | stat.S_IRWXU)
+    else:
         if found and not found[0] & stat.S_IWUSR:
             os.chmod(path, 0o600)
         if state.data.startswith(_SQLITE) and found and os.path.exists(f"{path}-wal"):
@@ -184,12 +212,17 @@ def write_state(path: str, state: FileState) -> None:
                 file.write(state.data)
         if state.mode and stat.S_IMODE(os.stat(path).st_mode) != state.mode:
             os.chmod(path, state.mode)
+        if state.modified and state.kind == "file" and not state.data.startswith(_SQLITE):
+            os.utime(path, ns=(state.modified, state.modified))
 
 
 def _remove(path: str, found: tuple[int, ...]) -> None:
     import shutil
 
     if stat.S_ISDIR(found[0]):
+        for directory, _, _ in os.walk(path):
+            if not os.access(directory, os.W_OK):
+                os.chmod(directory, stat.S_IRWXU)
         shutil.rmtree(path)
         return
     for each in (path, *(path + ending for ending in _SIDECARS)):

@@ -14,13 +14,12 @@ from typing import Any
 from playhead.executor.file_past import FilePast
 from playhead.model.runs import Program, Recording
 from playhead.model.steps import Step
-from playhead.sandbox.paths import is_under
+from playhead.sandbox.paths import is_under, some
 from playhead.workspace.contents import Change
 from playhead.workspace.file_states import FileState
 from playhead.workspace.location import Workspace, project_root
 
 _MOST_BYTES = 1_000_000
-_MOST_NAMED = 8
 
 
 def with_files(workspace: Workspace, recording: Recording, program: Program) -> Recording:
@@ -50,16 +49,17 @@ def notes_on(recording: Recording) -> Iterator[str]:
     entries += [
         e for step in recording.steps for e in step.extra.get("changed", {}).get("carried", ())
     ]
-    if carried := _named(e["path"] for e in entries if e["kind"] in ("file", "appended", "link")):
+    entries = [each for each in entries if ".git/" not in each["path"]]
+    if carried := some(e["path"] for e in entries if e["kind"] in ("file", "appended", "link")):
         yield f"the case carries the redacted text of: {carried}."
-    if lacking := _named(f"{e['path']} ({e['text']})" for e in entries if e["kind"] == "unkept"):
+    if lacking := some(f"{e['path']} ({e['text']})" for e in entries if e["kind"] == "unkept"):
         yield f"the case lacks these files, so a test finds them as they then are: {lacking}."
 
 
 def _entries(changes: Iterable[Change], cwd: str) -> Iterator[dict[str, Any]]:
     root, home = project_root(cwd), os.path.realpath(os.path.expanduser("~"))
     for path, state in changes:
-        if "/.git/logs/" in path:
+        if "/.git/logs/" in path or "/.git/hooks/" in path:
             continue
         name = os.path.relpath(path, cwd)
         if not is_under(path, [root]):
@@ -81,9 +81,3 @@ def _entry(name: str, state: FileState) -> dict[str, Any]:
     entry: dict[str, Any] = {"path": name, "kind": state.kind, "text": text}
     entry["mode"] = 0o755 if state.mode & 0o100 else 0
     return {key: value for key, value in entry.items() if value}
-
-
-def _named(names: Iterable[str]) -> str:
-    found = list(dict.fromkeys(names))
-    more = len(found) - _MOST_NAMED
-    return ", ".join(found[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

@@ -29,8 +29,9 @@ if TYPE_CHECKING:
 
 _MOST_BYTES = 500_000_000  # Of earlier contents, for one run.
 _TOO_MUCH = FileState("unkept", b"the run changed over %d MB of files" % (_MOST_BYTES // 10**6))
-# Python's bytecode, and git's objects, which are only ever added.
-_NO_PAST = re.compile(r"/__pycache__(?:/|$)|\.git/(?:.*/)?(?:objects|lfs)/")
+_LEFT_OUT = FileState("unkept", b"it is a cache or holds installed packages")
+# They are only ever added, so they need a past only in a repository that the run has made.
+_GIT_OBJECTS = re.compile(r"(.*\.git)/(?:.*/)?(?:objects|lfs)/")
 
 
 class Keeper:
@@ -66,7 +67,7 @@ class Keeper:
                     self._store_waiting(path)
                 self._suspects.add(path)
                 self._open.openers[path] = call
-                self._open.opened(path, appends)
+                self._open.opened(path, appends, path, self._latest[path])
 
     def begun(self, step_id: str, outer: str | None, *, is_late: bool = False) -> None:
         """A call begins. If it `is_late`, its process has been running for a moment."""
@@ -98,6 +99,7 @@ class Keeper:
             for path, (first, at) in self._first.items():
                 if signature(path) == first and path not in self._waiting:
                     self._contents.note_unchanged(self._run.id, path, at)
+            self._contents.clean_again()
 
     def save(self) -> None:
         """Write what was held in memory: a request has turned out to be a run."""
@@ -105,7 +107,9 @@ class Keeper:
             self._contents.save()
 
     def _has_a_past(self, path: str) -> bool:
-        return not (is_system(path) or is_under(path, [self._workspace]) or _NO_PAST.search(path))
+        if found := _GIT_OBJECTS.match(path):
+            return found[1] in self._first and self._first[found[1]][0] is None
+        return not (is_system(path) or is_under(path, [self._workspace]) or "/__pycache__" in path)
 
     def _keep_earlier(
         self, path: str, found: Signature, read: Callable[[], FileState], is_sure: bool = True
@@ -135,7 +139,8 @@ class Keeper:
         if not (self._suspects or watching.is_on()):
             return
         with unrecorded():
-            for path, before, read in watching.changes():
+            unmade = [path for path in self._suspects if self._latest[path] is None]
+            for path, before, read in watching.changes(unmade):
                 if self._has_a_past(path):
                     self._latest.setdefault(path, before)
                     if path not in self._first:
@@ -154,10 +159,12 @@ class Keeper:
         if found == before:
             return
         self._latest[path] = found
+        size = self._open.appended_after(path, path, before, found)
         if owner := self._open.owner(path, ending):
-            size = file_states.size_in(before)
-            appended = path in self._open.appending and file_states.size_in(found) >= size
-            state = read_state(path, appended_after=size if appended else None)
+            state = read_state(path, appended_after=size)
+            is_followed = path in self._open.openers or state.kind != "directory"
+            if not is_followed and watching.is_left_out(path):
+                state = _LEFT_OUT
             self._open.credit(owner, path, state, existed=before is not None)
 
 

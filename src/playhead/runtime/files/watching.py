@@ -14,13 +14,14 @@ import stat
 import struct
 import sys
 import threading
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import partial
 from typing import IO
 
 from playhead.sandbox.paths import is_system, is_under
 from playhead.workspace import file_states
 from playhead.workspace.file_states import ABSENT, FileState, Signature, signature
+from playhead.workspace.handover import stream_identity
 from playhead.workspace.location import project_root, upwards
 
 Found = tuple[str, Signature, Callable[[], FileState]]  # A path, and what was there before.
@@ -33,6 +34,8 @@ _SKIPPED = frozenset(
     ("__pycache__", ".playhead", "node_modules", "site-packages", ".cache", ".tox", ".nox")
 ) | {".mypy_cache", ".ruff_cache", ".npm", ".cargo", ".rustup", ".pyenv", ".local", "Library"}
 _SYSTEM = ("/bin", "/boot", "/etc", "/lib", "/lib64", "/opt", "/run", "/sbin", "/usr", "/System")
+_SIDE_FILE = re.compile("-wal$")
+_DIRECTORY = (stat.S_IFDIR,)
 _EVENTS = 0x3C6  # A file is modified, changed, moved, made or deleted.
 
 
@@ -44,10 +47,19 @@ class _Watcher:
         self.roots: list[str] = []
         self._known: dict[str, dict[str, Signature]] = {}  # By directory, then by name.
         self._listed = 0
+        self._new: set[str] = set()  # The directories that the run has made.
         self._pack: IO[bytes] = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self._hints = _Hints()
+        self._descriptors = self._identities()
         self._packed: dict[str, tuple[int, int]] = {}
         self._indexes: dict[str, tuple[int, int]] = {}  # Each repository's, when it was listed.
-        self._hints = _Hints()
+
+    def _identities(self) -> list[object]:
+        return [stream_identity(fd) for fd in (self._pack.fileno(), self._hints.fd)]
+
+    def is_intact(self) -> bool:
+        """Say whether its descriptors are still its own. A daemon closes all that it finds."""
+        return self._hints.fd < 0 or self._identities() == self._descriptors
 
     def add(self, root: str) -> None:
         self.roots.append(root)
@@ -60,20 +72,23 @@ class _Watcher:
             if path.endswith("/.git/index") and path in self._packed:
                 self._indexes[path.removesuffix("/.git/index")] = self._packed[path]
 
-    def changes(self) -> list[Found]:
+    def changes(self, unmade: Sequence[str] = ()) -> list[Found]:
+        """`unmade` are paths, perhaps outside the roots, where a directory may have been made."""
         found: list[Found] = []
         stirred = self._hints.take()
         for directory in sorted(self._known if stirred is None else stirred):
             if (before := self._known.get(directory)) is None:
                 continue
-            after = self._known[directory] = _list(directory)
-            for name in (
-                name for name in {**before, **after} if before.get(name) != after.get(name)
-            ):
+            names = stirred[directory] if stirred else {*before, *_names_in(directory)}
+            after = _list(directory, names, is_new=directory in self._new)
+            for name in sorted(name for name in names if before.get(name) != after.get(name)):
                 path = f"{directory}/{name}"
-                found += self._found(path, before.get(name))
-                if after.get(name) == (stat.S_IFDIR,):
-                    found += [(p, None, lambda: ABSENT) for p, _ in self._list_tree(path)]
+                found += self._found(path, before.pop(name, None))
+                if name in after:
+                    before[name] = after[name]
+                    found += self._made(path)
+        for path in unmade:
+            found += self._made(path)
         still_open = file_states.open_files() if found else ()
         for path, _, _ in found:
             self._packed.pop(path, None)
@@ -81,22 +96,30 @@ class _Watcher:
                 self._copy(path, now, still_open)
         return found
 
+    def _made(self, top: str) -> list[Found]:
+        """Give all that is in a new directory."""
+        is_listed = signature(top) == _DIRECTORY and not is_left_out(top)
+        inside = self._list_tree(top, is_new=True) if is_listed else ()
+        return [(path, None, lambda: ABSENT) for path, _ in inside]
+
     def _found(self, path: str, before: Signature) -> Iterator[Found]:
         yield path, before, partial(self._earlier, path, before, self._packed.get(path))
         for name, inner in self._known.pop(path, {}).items():
             yield from self._found(f"{path}/{name}", inner)
 
-    def _list_tree(self, top: str) -> Iterator[tuple[str, Signature]]:
+    def _list_tree(self, top: str, *, is_new: bool = False) -> Iterator[tuple[str, Signature]]:
         waiting = [top]
         for directory in waiting:
             if directory in self._known or self._listed > _MOST_LISTED:
                 continue
             self._hints.watch(directory)
-            listing = self._known[directory] = _list(directory)
+            listing = self._known[directory] = _list(directory, _names_in(directory), is_new=is_new)
+            if is_new:
+                self._new.add(directory)
             self._listed += len(listing)
             for name, found in listing.items():
                 yield (path := f"{directory}/{name}"), found
-                if found == (stat.S_IFDIR,) and not os.path.exists(f"{path}/pyvenv.cfg"):
+                if found == _DIRECTORY and not is_left_out(path):
                     waiting.append(path)
 
     def _copy(self, path: str, found: tuple[int, ...], still_open: Container[object]) -> int:
@@ -130,7 +153,7 @@ class _Watcher:
             return _NOT_COPIED
         if stat.S_ISLNK(before[0]):
             return FileState("link", data)
-        return file_states.checked(FileState("file", data, stat.S_IMODE(before[0])))
+        return file_states.checked(FileState("file", data, stat.S_IMODE(before[0]), before[2]))
 
     def _unpacked(self, packed: tuple[int, int]) -> bytes:
         return os.pread(self._pack.fileno(), packed[1], packed[0])
@@ -154,56 +177,74 @@ class _Watcher:
         return data if len(data) == before[1] else None
 
 
-def _list(directory: str) -> dict[str, Signature]:
-    listing: dict[str, Signature] = {}
+def is_left_out(directory: str) -> bool:
+    """Say whether it is a cache or an environment, whose many files are not followed."""
+    return os.path.basename(directory) in _SKIPPED or os.path.exists(f"{directory}/pyvenv.cfg")
+
+
+def _names_in(directory: str) -> list[str]:
+    with contextlib.suppress(OSError):
+        return os.listdir(directory)
+    return []
+
+
+def _list(directory: str, names: Iterable[str], *, is_new: bool) -> dict[str, Signature]:
+    """In a directory that is not new, what is left out stays as it is today, and is not listed."""
     skipped = _SKIPPED | {"objects", "lfs", "hooks"} if "/.git" in directory else _SKIPPED
     is_home = directory == os.path.expanduser("~")  # Its hidden directories are other programs'.
-    with contextlib.suppress(OSError), os.scandir(directory) as entries:
-        for entry in entries:
-            if is_home and entry.name[0] == "." and entry.name != ".git" and entry.is_dir():
-                continue
-            if entry.name not in skipped and file_states.main_file(entry.path) == entry.path:
-                listing[entry.name] = signature(entry.path)
+    listing: dict[str, Signature] = {}
+    for name in names:
+        path = f"{directory}/{name}"
+        if name in (("__pycache__",) if is_new else skipped) or file_states.main_file(path) != path:
+            continue
+        found = signature(path)
+        if found == _DIRECTORY and not is_new:
+            is_hidden = is_home and name[0] == "." and name != ".git"
+            found = None if is_hidden or is_left_out(path) else found
+        if found:
+            listing[name] = found
     return listing
 
 
 class _Hints:
-    """Which directories something has happened in, as far as inotify is there to say."""
+    """Which files something has happened to, as far as inotify is there to say."""
 
     def __init__(self) -> None:
         self._directories: dict[int, str] = {}
-        self._fd = -1
+        self.fd = -1
         if sys.platform == "linux":
             with contextlib.suppress(ImportError, OSError):
                 import ctypes
 
                 self._libc = ctypes.CDLL(None)
-                self._fd = self._libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
+                self.fd = self._libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
 
     def watch(self, directory: str) -> None:
-        if self._fd >= 0:
-            number = self._libc.inotify_add_watch(self._fd, os.fsencode(directory), _EVENTS)
+        if self.fd >= 0:
+            number = self._libc.inotify_add_watch(self.fd, os.fsencode(directory), _EVENTS)
             self._directories[number] = directory
             if number < 0 and os.access(directory, os.R_OK):  # The user's limit is reached.
-                os.close(self._fd)
-                self._fd = -1
+                os.close(self.fd)
+                self.fd = -1
 
-    def take(self) -> set[str] | None:
-        """Give the directories since the last time, or None if it may be any."""
-        if self._fd < 0:
+    def take(self) -> dict[str, set[str]] | None:
+        """Give their names since the last time, by directory, or None if it may be any."""
+        if self.fd < 0:
             return None
-        numbers = set()
+        names: dict[int, set[str]] = {}
         with contextlib.suppress(BlockingIOError):
             while True:
-                events, at = os.read(self._fd, 1 << 16), 0
+                events, at = os.read(self.fd, 1 << 16), 0
                 while at < len(events):
                     number, _, _, size = struct.unpack_from("iIII", events, at)
-                    numbers.add(number)
+                    name = os.fsdecode(events[at + 16 : at + 16 + size].rstrip(b"\0"))
+                    names.setdefault(number, set()).update({name, _SIDE_FILE.sub("", name)} - {""})
                     at += 16 + size
-        return None if -1 in numbers else {self._directories[number] for number in numbers}
+        return None if -1 in names else {self._directories[n]: each for n, each in names.items()}
 
 
 _watcher: _Watcher | None = None
+_abandoned: list[_Watcher] = []  # Collecting one would close what is now the program's file.
 _writers = 0  # How many processes and native libraries may be writing.
 _was_written = False  # Whether any has been, since the last look.
 
@@ -211,6 +252,9 @@ _was_written = False  # Whether any has been, since the last look.
 def start(*directories: str) -> None:
     """Watch the projects around these directories, for a writer that is about to begin."""
     global _watcher, _writers, _was_written
+    if _watcher and not _watcher.is_intact():
+        _abandoned.append(_watcher)
+        _watcher = None
     watcher = _watcher = _watcher or _Watcher()
     with watcher.lock:
         if not _was_written:
@@ -235,14 +279,14 @@ def is_on() -> bool:
     return _was_written
 
 
-def changes() -> list[Found]:
+def changes(unmade: Sequence[str]) -> list[Found]:
     """Give what has changed since the last look, apart from the code that the program runs."""
     global _was_written
-    if _watcher is None or not _was_written:
+    if _watcher is None or not (_was_written and _watcher.is_intact()):
         return []
     with _watcher.lock:
         _was_written = _writers > 0
-        found = _watcher.changes()
+        found = _watcher.changes(unmade)
     if any(path.endswith(".py") for path, _, _ in found):  # The user may be editing it.
         modules = (getattr(each, "__dict__", {}) for each in list(sys.modules.values()))
         code = {module.get("__file__") for module in modules}

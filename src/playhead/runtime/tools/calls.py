@@ -7,6 +7,8 @@ fork put in place of the program's, or None.
 from __future__ import annotations
 
 import contextlib
+import json
+import re
 from collections.abc import Callable
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import TYPE_CHECKING, Any
@@ -17,12 +19,13 @@ from playhead.runtime import reach
 from playhead.runtime.context import Where, contained, inside, process
 from playhead.runtime.effects import Effect
 from playhead.runtime.stack import hide_frames
-from playhead.runtime.values.encode import encode_arguments
+from playhead.runtime.values.encode import encode, encode_arguments
 
 if TYPE_CHECKING:
     from playhead.runtime.tools.memory import Fingerprint
 
 Body = Callable[[dict[str, Any] | None], Any]
+_ADDRESS = re.compile(rb" at 0x[0-9a-f]+")
 _UNWATCHED = contextlib.nullcontext()
 
 
@@ -56,10 +59,11 @@ def run_tool(effect: Effect | None, body: Body, form: str = "value") -> Any:
 
         return (generators.given if form == "generator" else generators.given_async)(effect, body)
     # A tool that changes the program's own memory runs, although its value is given.
+    repeat = _Repeat(effect, body)
     if effect.decision.record.get("also_run"):
-        with within(effect), contextlib.suppress(Exception):
-            body(None)
-    effect.end_as_given()
+        with repeat, within(effect):
+            repeat.value = body(None)
+    effect.end_as_given(**repeat.found)
     effect.answer.wait()
     return _as_amended(effect, body) if effect.amended() else _outcome(effect)
 
@@ -72,6 +76,33 @@ async def run_tool_async(effect: Effect | None, body: Body) -> Any:
     if effect.given:
         return await _give_async(effect, body)
     return await _await_live(effect, body)
+
+
+class _Repeat:
+    """Encloses the body of a tool whose outcome is given, and finds whether it gave the same."""
+
+    def __init__(self, effect: Effect, body: Body) -> None:
+        self._effect, self._body = effect, body
+        self.value: Any = None
+        self.found: Record = {}
+
+    def __enter__(self) -> None:
+        memory = self._effect.may_write and _fingerprint(self._body)
+        self._digest = memory.digest if memory else None
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
+        if self._differs(error):
+            self.found = {"differs": True, "memory": self._digest}
+        return isinstance(error, Exception)
+
+    @contained
+    def _differs(self, error: BaseException | None) -> bool:
+        given = self._effect.decision
+        if error or given.record.get("error"):
+            return not (error and given.record.get("error"))
+        fresh = dump_json(encode(self.value, self._effect.where.run.secrets))
+        old, new = (json.loads(_ADDRESS.sub(b"", each)) for each in (given.payload, fresh))
+        return old != new and b"[REDACTED" not in given.payload
 
 
 def _as_amended(effect: Effect, body: Body) -> Any:
@@ -166,10 +197,11 @@ def _outcome(effect: Effect) -> Any:
 
 
 async def _give_async(effect: Effect, body: Body) -> Any:
+    repeat = _Repeat(effect, body)
     if effect.decision.record.get("also_run"):
-        with within(effect), contextlib.suppress(Exception):
-            await body(None)
+        with repeat, within(effect):
+            repeat.value = await body(None)
     await effect.await_cancellation()
-    effect.end_as_given()
+    effect.end_as_given(**repeat.found)
     await effect.answer.waited()
     return await _as_amended_async(effect, body) if effect.amended() else _outcome(effect)
