@@ -34,7 +34,7 @@ def test_a_read_tools_connection_carries_nobody_elses_write(
 
     fork = playhead.fork("--at", "1", exit=4)
 
-    assert "tried to send to 127.0.0.1" in fork.stderr
+    assert "tried to send to 127.0.0.1" in fork.stderr and "--allow" not in fork.stderr
     assert [step["status"] for step in fork.json["steps"]] == ["ok"] * 5
 
 
@@ -89,8 +89,7 @@ def test_only_the_calls_own_changes_are_applied_and_as_it_made_them(
         import threading
         theirs, own = open("theirs", "a"), open("own", "a")
         go, done = threading.Event(), threading.Event()
-        def beside():
-            go.wait(); print("x", file=theirs, flush=True); done.set(); threading.Event().wait()
+        def beside(): go.wait(); print("x", file=theirs, flush=True); done.set()
         threading.Thread(target=beside, daemon=True).start()
         def work():
             with open("state", "a+") as state: state.truncate(0); state.write("new and longer")

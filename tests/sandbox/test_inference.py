@@ -159,6 +159,7 @@ CHANGES = {
     "in_memory": ("table(':memory:')", f"{INSERT}; x.commit()", "rows(x)"),
     "uncommitted": ("table('db')", INSERT, "rows(x)"),
     "writer": ("csv.writer(out)", "x.writerow([1])", "out.close(), open(log[:-3] + 'out').read()"),
+    "thread": ("lambda: main_thread().join() or print('late')", "Thread(target=x).start()", ""),
     "environment": ("None", "os.environ['SET'] = '1'", "os.getenv('SET')"),
     "directory": ("None", "os.chdir('..')", "Path('agent.py').exists()"),
 }
@@ -168,7 +169,8 @@ def test_each_kind_of_change_to_memory_is_made_again(playhead, provider, agent, 
     at_level("sandbox")
     playhead.use_python(python_of("data"))
     lines = [
-        "import argparse, contextvars, csv, io, queue, sqlite3, numpy, pandas",
+        "import argparse, contextvars, csv, io, queue, sqlite3, time, numpy, pandas",
+        "from threading import Thread, main_thread",
         "def table(at): c = sqlite3.connect(at); c.execute('CREATE TABLE t (a)'); return c",
         "def rows(c): return c.execute('SELECT * FROM t').fetchall()",
         "out, log = open('out', 'w'), os.path.abspath('log')",

@@ -129,5 +129,7 @@ def _would_repeat(
     if suspects:
         observed = [(s.name, plain(s.detail.asked)) for s in recording.steps if not s.controlled]
         return any((each["name"], each["arguments"]) in observed for each in suspects)
+    if attempt.kind == "connect" and (attempt.is_loose or attempt.action.startswith("send to")):
+        return True  # The recording would not show if it had.
     noted = (attempt.target, f"port {attempt.port}")
     return any(f"reached {each}" in recording.run.extra for each in noted)

@@ -8,7 +8,7 @@ A call's `extra` gets `reach`, a list of these, and while recording the files th
 | `files` | opened a file to write |
 | `process` | started or signalled a process |
 | `unseen` | may have used a connection or a process that was opened earlier |
-| `memory` | changed one of the program's own objects |
+| `memory` | changed one of the program's own objects, or left a thread running |
 """
 
 from __future__ import annotations
@@ -27,6 +27,8 @@ from playhead.runtime.imports import when_imported
 from playhead.runtime.stack import called_from
 
 if TYPE_CHECKING:
+    from threading import Thread
+
     from playhead.runtime.files.keeping import Keeper
     from playhead.runtime.processes.step import ProcessStep
     from playhead.runtime.runs import ActiveRun
@@ -42,11 +44,17 @@ open_processes: set[ProcessStep] = set()  # Those of `subprocess` that have not 
 class OpenCall:
     """A tool or process that is running."""
 
-    __slots__ = ("memory", "outer", "reach", "watches")
+    __slots__ = ("memory", "outer", "reach", "threads", "was_beside", "watches")
 
     def __init__(self, outer: str | None) -> None:
         self.outer, self.reach, self.watches = outer, set[str](), 0
         self.memory: Fingerprint | None = None
+        self.was_beside = _has_threads()  # Whether other threads were running when it began.
+        self.threads: list[Thread] = []  # Those that it has started on the user's code.
+
+
+def _has_threads() -> bool:
+    return "threading" in sys.modules and sys.modules["threading"].active_count() > 1
 
 
 def install() -> None:
@@ -93,7 +101,8 @@ def ended(run: ActiveRun, step_id: str, without: Container[str] = ()) -> dict[st
         return {}
     if _has_channels or open_processes:
         call.reach.add("unseen")
-    if call.memory and call.memory.has_changed():
+    leaves_a_thread = any(thread.is_alive() for thread in call.threads)
+    if call.memory and (call.memory.has_changed() or leaves_a_thread):
         call.reach.add("memory")
     changed = run.keeper.ended(step_id, without=without) if run.keeper else {}
     for _ in range(call.watches):
@@ -102,8 +111,7 @@ def ended(run: ActiveRun, step_id: str, without: Container[str] = ()) -> dict[st
     is_inside = call.memory and call.reach <= {"memory", "unseen"}
     if call.memory and is_inside:
         changed["memory"] = call.memory.digest
-    threads = sys.modules["threading"].active_count() if "threading" in sys.modules else 1
-    if call.memory and threads > 1 and "sandbox" in process.handover:
+    if call.memory and "sandbox" in process.handover and (call.was_beside or _has_threads()):
         changed["own_files"] = call.memory.files
     return {"reach": sorted(call.reach), **changed}
 

@@ -64,6 +64,9 @@ def _start(start: Any, thread: Any) -> None:
                     raise
 
             thread.run = run_once
+            call, code = where.run.calls.get(where.tool or ""), getattr(target, "__code__", None)
+            if call and code and is_user_file(code.co_filename):
+                call.threads.append(thread)
     start(thread)
 
 
