@@ -9,6 +9,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+from playhead.runtime.context import contained
 from playhead.runtime.stack import hide_frames
 
 Hook = Callable[[ModuleType], object]
@@ -33,7 +34,7 @@ class _Loader:
             hide_frames(error)
             raise
         for hook in _finder.hooks[self._name]:
-            hook(sys.modules.get(self._name, module))
+            contained(hook)(sys.modules.get(self._name, module))
 
 
 class _Finder:
@@ -62,7 +63,7 @@ def when_imported(name: str, hook: Hook) -> None:
         sys.meta_path.insert(0, _finder)
     _finder.hooks.setdefault(name, []).append(hook)
     if name in sys.modules:
-        hook(sys.modules[name])
+        contained(hook)(sys.modules[name])
 
 
 def lazily(module: str) -> Hook:

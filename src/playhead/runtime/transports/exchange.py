@@ -189,6 +189,10 @@ class _ModelExchange(Exchange):
 
     def feed(self, chunk: bytes) -> None:
         super().feed(chunk)
+        self._look_for_calls(chunk)
+
+    @contained
+    def _look_for_calls(self, chunk: bytes) -> None:
         # A program may call a tool before it has read its stream to the end.
         if b'"name"' in chunk and "stream" in self._content_type:
             asked_calls(self.effect.where.run).streaming(self.effect, chunk, self._reply_so_far)
