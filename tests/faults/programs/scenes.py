@@ -72,6 +72,15 @@ def processes():
 
 
 @scene
+def processes_with_input():
+    print(subprocess.run(["cat"], input=b"waited for", stdout=subprocess.PIPE).stdout)
+    print(subprocess.Popen(["cat"], stdin=-1, stdout=-1).communicate(b"given later"))
+    with subprocess.Popen(["cat"], stdin=-1, stdout=-1) as talked_to:
+        talked_to.stdin.close()
+        print(talked_to.stdout.read())
+
+
+@scene
 def model_calls():
     print(ask("Hello. " * 50), ask("Hello. " * 60))
 

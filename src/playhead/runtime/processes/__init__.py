@@ -9,23 +9,37 @@ from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
-from playhead.runtime import reach
+from playhead.runtime import audit, reach
 from playhead.runtime.context import Where, contained, move_to, position, process
 from playhead.runtime.imports import lazily, when_imported
 from playhead.runtime.patching import patch
+from playhead.runtime.processes.system import system
 from playhead.runtime.runs import live_runs
 from playhead.runtime.threads import branch
 from playhead.workspace.handover import VARIABLE
 
 _forking: list[Where | None] = [None]
+_put: dict[bytes, bytes | None] = {}  # By `os.putenv`, of which `os.environ` knows nothing.
 
 
 def install() -> None:
     os.register_at_fork(before=_before_fork, after_in_child=_in_forked_child)
-    patch(os, "system", _system)
+    patch(os, "system", system)
+    audit.on(("os.putenv", "os.unsetenv"), _puts)
     when_imported("subprocess", lazily("processes.popen"))
     if process.handover:
         when_imported("multiprocessing.process", _install_multiprocessing)
+
+
+def _puts(event: str, args: tuple[Any, ...]) -> None:
+    _put[args[0]] = args[1] if event == "os.putenv" else None
+
+
+def inherited_environment() -> dict[str, str]:
+    """Give the variables of a child that is given none."""
+    put = {os.fsdecode(name): value for name, value in _put.copy().items()}
+    merged = {**os.environ, **put}
+    return {name: os.fsdecode(value) for name, value in merged.items() if value is not None}
 
 
 def child_position(where: Where | None) -> Where | None:
@@ -71,18 +85,3 @@ def _with_environment(start: Any, *args: Any, **kwargs: Any) -> Any:
 
 def _install_multiprocessing(module: ModuleType) -> None:
     patch(module.BaseProcess, "start", _with_environment)
-
-
-def _system(system: Any, command: Any) -> Any:
-    """Run it through `subprocess`. As the C library's does, it outwaits a Ctrl-C."""
-    if position() is None:
-        return system(command)
-    import subprocess
-
-    child = subprocess.Popen(command, shell=True, close_fds=False, restore_signals=False)
-    while child.returncode is None:
-        try:
-            child.wait()
-        except KeyboardInterrupt:
-            continue
-    return child.returncode << 8 if child.returncode >= 0 else -child.returncode

@@ -5,29 +5,20 @@ from __future__ import annotations
 import os
 import re
 import stat
+from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
 from playhead.runtime.console import report_output
-from playhead.runtime.context import Where, inside, process
-from playhead.runtime.processes import child_position, handover_for
+from playhead.runtime.context import inside, process
+from playhead.runtime.processes import child_position, handover_for, inherited_environment
+from playhead.runtime.processes.original import Original
 from playhead.runtime.processes.output import Relay
+from playhead.runtime.processes.tail import Tail
+from playhead.runtime.stack import START
 from playhead.workspace.handover import VARIABLE, environment, stream_identity
 
-# The first parameters of `Popen._execute_child`, which are the same in every supported Python.
-_PARAMETERS = (
-    *("args", "executable", "preexec_fn", "close_fds", "pass_fds", "cwd", "env", "startupinfo"),
-    *(
-        "creationflags",
-        "shell",
-        "p2cread",
-        "p2cwrite",
-        "c2pread",
-        "c2pwrite",
-        "errread",
-        "errwrite",
-    ),
-)
 _STREAMS = {"stdout": ("c2pread", "c2pwrite", 1), "stderr": ("errread", "errwrite", 2)}
 _RUN_SCRIPT = (
     "import os, runpy, sys; del sys.argv[0]; sys.path[0] = os.path.dirname(os.path.abspath("
@@ -39,17 +30,36 @@ def is_python_name(program: str) -> bool:
     return re.fullmatch(r"python[\d.]*", os.path.basename(program)) is not None
 
 
+def _absolute(directory: str) -> str:
+    try:
+        return os.path.abspath(directory)
+    except FileNotFoundError:  # The working directory was deleted.
+        return os.path.normpath(os.path.join(START, directory))
+
+
+def _is_a_file(fd: int) -> bool:
+    return stat.S_ISREG(os.fstat(fd).st_mode)
+
+
 class Launch:
-    def __init__(self, execute: Any, popen: Any, given: tuple[Any, ...], where: Where) -> None:
-        self._execute, self.popen, self._where = execute, popen, where
-        self.call: dict[str, Any] = dict(zip(_PARAMETERS, given, strict=False))
-        self._rest = given[len(_PARAMETERS) :]
-        if not isinstance(self.call["args"], str | bytes | os.PathLike):
-            self.call["args"] = list(self.call["args"])
-        self.directory = os.path.abspath(os.fsdecode(self.call["cwd"] or "."))
-        self.relays: dict[str, Relay] = {}
+    def __init__(self, original: Original) -> None:
+        self.original, self._where, asked = original, original.where, original.call
+        try:
+            if not isinstance(asked["args"], str | bytes | os.PathLike):
+                asked["args"] = list(asked["args"])
+            self.call = asked.copy()
+            self.env = asked["env"] and {
+                os.fsdecode(name): os.fsdecode(value) for name, value in asked["env"].items()
+            }
+            self.directory = _absolute(os.fsdecode(asked["cwd"] or "."))
+            self.name = "python" if is_python_name(self.program) else self.program
+            self.command = " ".join(self.words)
+        except TypeError as error:  # As `subprocess` itself would say.
+            original.fail(error)
+        self.call["env"] = self.env
+        self.outputs: dict[str, Relay | Tail] = {}
         self.files: set[str] = set()  # Those that its streams lead to.
-        self._child = child_position(where)
+        self._child = child_position(self._where)
 
     @property
     def words(self) -> list[str]:
@@ -69,47 +79,63 @@ class Launch:
         return not any(re.fullmatch(r"-[a-zA-Z]*[IES][a-zA-Z]*", word) for word in self.words[1:3])
 
     def start(
-        self, *, step: str | None = None, keeps: bool = False, is_harmless: bool = False
+        self, *, step: str | None = None, is_waited_for: bool = False, is_harmless: bool = False
     ) -> None:
-        """Really start it, as part of `step`. If it `keeps` the output, `relays` then have that."""
+        """Really start it. If that is as a `step`, `outputs` then have what it prints."""
         level = process.handover.get("sandbox", {}).get("level")
         if level == "in-process" and not (is_harmless or self.is_python):
-            from playhead.runtime.guard import ask
-
-            with inside(self._where):
-                ask("process", f"start {self.program}", path=self.directory, step=step)
+            self._ask(step)
         if level in ("in-process", "enforced"):
             self._into_view()
-        streams = process.handover.get("streams")
-        inherits_both = self.call["c2pwrite"] == self.call["errwrite"] == -1
-        if (
-            keeps
-            and inherits_both
-            and stream_identity(1) == stream_identity(2)
-            and not os.isatty(1)
-        ):
-            self.call["errwrite"] = 1  # One pipe keeps the two in their order.
-        ours = []
-        for name, (reader, writer, usual) in _STREAMS.items() if keeps else ():
-            if (target := self._target(name)) is not None:
-                is_shared = streams is not None and stream_identity(target) == streams[1]
-                source, end = os.pipe()
-                self._relay(name, source, target, is_shown=not self.is_python)
-                if is_shared and self.is_python and usual == 1:  # It reports what it prints itself.
-                    streams = [streams[0], stream_identity(end)]  # type: ignore[index]
-                if self.call[reader] == -1:
-                    ours.append(end)
-                    self._redirect(writer, end)
-                else:  # `Popen` closes this one, by its number.
-                    os.dup2(end, self.call[writer], inheritable=False)
-                    os.close(end)
-        child = self._child and self._child._replace(step=step or self._child.step)
-        self._join(handover_for(child, streams=streams) or "", must=level is not None)
-        try:
+        with ExitStack() as ours:
+            streams = process.handover.get("streams")
+            if step:
+                may_outlive = self.call["start_new_session"] and not is_waited_for
+                streams = self._keep(streams, ours, may_outlive=may_outlive)
+            child = self._child and self._child._replace(step=step or self._child.step)
+            self._join(handover_for(child, streams=streams) or "", must=level is not None)
             self._run()
-        finally:
-            for fd in ours:
-                os.close(fd)
+
+    def _ask(self, step: str | None) -> None:
+        """Put the start to the executor, where nothing could follow the process."""
+        from playhead.runtime.guard import Abandoned, ask
+
+        try:
+            with inside(self._where):
+                ask("process", f"start {self.program}", path=self.directory, step=step)
+        except Abandoned as error:
+            self.original.fail(error)
+
+    def _keep(self, streams: Any, ours: ExitStack, *, may_outlive: bool) -> Any:
+        """Get ready to keep the output, and give the program's `streams` as the child has them.
+
+        `ours` closes this process's copies of the new pipes after the start.
+        """
+        inherits_both = self.call["c2pwrite"] == self.call["errwrite"] == -1
+        is_one = inherits_both and stream_identity(1) == stream_identity(2) is not None
+        if is_one and not (may_outlive or os.isatty(1) or _is_a_file(1)):
+            self.call["errwrite"] = 1  # One pipe keeps the two in their order.
+        for name, (reader, writer, usual) in _STREAMS.items():
+            if (target := self._target(name)) is None:
+                continue
+            show = None if self.is_python else self._show(name, target)
+            if _is_a_file(target):
+                self.outputs[name] = Tail(target, show)
+                continue
+            if may_outlive and self.call[writer] <= 2:  # A relay would end with the program.
+                continue
+            source, end = os.pipe()
+            ours.callback(os.close, source)
+            ours.callback(os.close, end)
+            is_read_later = self._is_read_later(name)
+            self.outputs[name] = Relay(source, target, is_read_later=is_read_later, show=show)
+            if streams and stream_identity(target) == streams[1] and self.is_python and usual == 1:
+                streams = [streams[0], stream_identity(end)]  # It reports what it prints itself.
+            if self.call[reader] == -1:
+                self._redirect(writer, end)
+            else:  # `Popen` closes this one, by its number.
+                os.dup2(end, self.call[writer], inheritable=False)
+        return streams
 
     def stand_in(self, ending: str, output: dict[str, bytes]) -> None:
         """Start a shell that only ends, with that command, and write the output for it."""
@@ -118,7 +144,12 @@ class Launch:
             if name == "stdout" and self._is_merged:
                 data += output.get("stderr", b"")
             if data and (target := self._target(name, even_a_terminal=True)) is not None:
-                self._relay(name, None, target, recorded=data, is_shown=True)
+                later, show = self._is_read_later(name), self._show(name, target)
+                self.outputs[name] = Relay(
+                    None, target, recorded=data, is_read_later=later, show=show
+                )
+                if _is_a_file(target):  # It is whole however the program learns of the end.
+                    self.outputs[name].finish()
         self.call |= {"args": ["/bin/sh", "-c", ending], "executable": None, "shell": False}
         self.call |= {"cwd": None, "env": {"PATH": os.defpath}}
         self._run()
@@ -127,10 +158,13 @@ class Launch:
         """Step between the program and the pipes of a process that has started."""
         for name, (reader, _, _) in _STREAMS.items():
             if self.call[reader] != -1:
-                source, (end, target) = os.dup(self.call[reader]), os.pipe()
-                os.dup2(end, self.call[reader], inheritable=False)
-                os.close(end)
-                self.relays[name] = Relay(source, target, is_read_later=True)
+                end, target = os.pipe()
+                try:
+                    self.outputs[name] = Relay(self.call[reader], target, is_read_later=True)
+                    os.dup2(end, self.call[reader], inheritable=False)
+                finally:
+                    os.close(end)
+                    os.close(target)
 
     @property
     def _is_merged(self) -> bool:
@@ -143,9 +177,9 @@ class Launch:
         self.call[writer] = fd
 
     def _target(self, name: str, *, even_a_terminal: bool = False) -> int | None:
-        """Give a copy of the descriptor that a stream goes to. A child must keep its terminal."""
+        """Give the descriptor that a stream goes to. A child must keep its terminal."""
         _, writer, usual = _STREAMS[name]
-        fd = usual if self.call[writer] == -1 else self.call[writer]
+        fd: int = usual if self.call[writer] == -1 else self.call[writer]
         if (name == "stderr" and self._is_merged) or stream_identity(fd) is None:
             return None
         mode = os.fstat(fd).st_mode
@@ -155,29 +189,26 @@ class Launch:
             from playhead.runtime.files.events import path_of
 
             self.files.add(path_of(fd))
-        return os.dup(fd)
+        return fd
 
-    def _relay(
-        self, name: str, source: int | None, target: int, *, is_shown: bool, recorded: bytes = b""
-    ) -> None:
-        reader, writer, _ = _STREAMS[name]
+    def _is_read_later(self, name: str) -> bool:
+        """Say whether a stream is a pipe of the program's, which nobody may be reading yet."""
+        reader, writer = (self.call[end] for end in _STREAMS[name][:2])
+        return bool(reader != -1 or (writer > 2 and stat.S_ISFIFO(os.fstat(writer).st_mode)))
+
+    def _show(self, name: str, target: int) -> Callable[[bytes], bool] | None:
+        """Give what reports a stream as the program's own output, if it leads there."""
         streams = process.handover.get("streams") or [None, stream_identity(1)]
         is_stdout = name == "stdout" and stream_identity(target) == streams[1]
-        self.relays[name] = Relay(
-            source,
-            target,
-            recorded=recorded,
-            # A pipe that was handed in leads to another process, which may not be reading yet.
-            is_read_later=self.call[reader] != -1
-            or (self.call[writer] > 2 and stat.S_ISFIFO(os.fstat(target).st_mode)),
-            show=partial(report_output, self._where) if is_stdout and is_shown else None,
-        )
+        return partial(report_output, self._where) if is_stdout else None
+
+    @property
+    def _environment(self) -> dict[str, str]:
+        return inherited_environment() if self.call["env"] is None else dict(self.call["env"])
 
     def _join(self, handover: str, *, must: bool) -> None:
         """A program that gives a child an environment of its own keeps it out of the run."""
-        given = self.call["env"]
-        joins = given is None or VARIABLE in given
-        env = os.environ if given is None else given
+        joins, env = self.call["env"] is None or VARIABLE in self.call["env"], self._environment
         if must:  # But not out of the sandbox.
             handover = handover if joins else handover_for(self._where._replace(own=True)) or ""
             self.call["env"] = {**environment(env, {}), VARIABLE: handover}
@@ -195,19 +226,18 @@ class Launch:
             import tempfile
 
             private = view().private(view().resolved(tempfile.gettempdir()))
-            self.call["env"] = {**(os.environ if self.call["env"] is None else self.call["env"])}
-            self.call["env"]["TMPDIR"] = private
+            self.call["env"] = {**self._environment, "TMPDIR": private}
         words = self.words
         place = next((at for at, word in enumerate(words) if at and word[:1] != "-"), None)
         if self.is_python and place and not {"-c", "-m", "-X", "-W"} & set(words[:place]):
             script = view().resolved(os.path.join(self.directory, words[place]))
             if view().layer.locate(script) != script:
                 self.call["args"] = [*words[:place], "-c", _RUN_SCRIPT, *words[place:]]
-        elif not self.call["shell"] and not self.call["executable"] and "/" in words[0]:
+        elif not self.call["shell"] and not self.call["executable"] and "/" in "".join(words[:1]):
             program = view().resolved(os.path.join(self.directory, words[0]))
             if (copy := view().layer.locate(program)) != program:
                 self.call["executable"] = copy
 
     def _run(self) -> None:
         with inside(self._where._replace(own=True)):
-            self._execute(self.popen, *self.call.values(), *self._rest)
+            self.original.make(self.call)

@@ -7,16 +7,18 @@ import atexit
 import contextlib
 import os
 import select
+import time
 from collections.abc import Callable
 
-from playhead.runtime.context import process, unrecorded
+from playhead.runtime.context import contained, process, unrecorded
 
 MOST_BYTES = 10_000_000
+_MOST_WAIT_FOR_DELIVERY = 0.2
 _running: set[Relay] = set()
 
 
 class Relay:
-    """Copies from `source` to `target` on a thread, and closes both at the end.
+    """Copies from `source` to `target` on a thread, through descriptors of its own.
 
     With no source it writes `recorded`, as the child once did. `show` hears of each piece, and
     says whether a debugger holds it back.
@@ -32,27 +34,45 @@ class Relay:
         show: Callable[[bytes], bool] | None = None,
     ) -> None:
         self.kept: bytearray | None = bytearray(recorded)  # None if it was too much.
-        self._source, self._target, self._show = source, target, show
+        self._show = show
         self._is_read_later = is_read_later  # The program has the other end, and may wait first.
         self._unwritten, self.is_over = [recorded], source is None
         self._reading, self._writing = _thread.allocate_lock(), _thread.allocate_lock()
         if source is not None:
             os.set_blocking(source, False)
+        self._source = None if source is None else os.dup(source)
+        self._target = os.dup(target)
         _running.add(self)
-        _thread.start_new_thread(self._carry, ())
+        try:
+            _thread.start_new_thread(self._carry, ())
+        except BaseException:
+            self._close()
+            raise
 
-    def finish(self) -> bool:
+    def finish(self, pid: int | None = None) -> bool:
         """The child has ended: take the rest. Returns whether another process can still write."""
         with self._reading:
             self._read(most=1 << 22)
-        if not self._is_read_later:
+        if self._is_read_later:
+            self._await_delivery()
+        else:
             self._write()
         return not self.is_over
 
+    def _await_delivery(self) -> None:
+        """Wait until the pipe has what the child would have left in it, or is full."""
+        deadline = time.monotonic() + _MOST_WAIT_FOR_DELIVERY
+        while self in _running and (self._unwritten or self._writing.locked()):
+            if time.monotonic() > deadline or not _ready({self._target: select.POLLOUT}, 0):
+                return
+            time.sleep(0.0002)
+
     def _carry(self) -> None:
-        while self._write() and not (self.is_over and not self._unwritten):
+        is_read = True
+        while self._write() and is_read and not (self.is_over and not self._unwritten):
             if self._source is not None and not self.is_over:
-                _wait_for(self._source, select.POLLIN)
+                # The target speaks up when its reader has gone, which the child must then learn.
+                is_read = self._target not in _ready({self._source: select.POLLIN, self._target: 0})
             with self._reading:
                 self._read(most=1)
         with self._writing, self._reading:
@@ -79,7 +99,7 @@ class Relay:
                 try:
                     data = data[os.write(self._target, data) :]
                 except BlockingIOError:
-                    _wait_for(self._target, select.POLLOUT)
+                    _ready({self._target: select.POLLOUT})
                 except OSError:
                     return False
         return True
@@ -93,13 +113,16 @@ class Relay:
                     os.close(fd)
 
 
-def _wait_for(fd: int, event: int) -> None:
+def _ready(events: dict[int, int], milliseconds: int | None = None) -> list[int]:
+    """Wait for an event or an error on one of the descriptors, and give those that have one."""
     poll = select.poll()
-    poll.register(fd, event)
-    poll.poll()
+    for fd, event in events.items():
+        poll.register(fd, event)
+    return [fd for fd, _ in poll.poll(milliseconds)]
 
 
 @atexit.register
+@contained
 def _hand_on() -> None:
     """A child that outlives the program must not lose its output, so `cat` takes over from us."""
     for relay in list(_running):

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-import _thread
 import os
 import stat
 import sys
-import time
 from types import ModuleType
 from typing import Any
 
-from playhead.runtime import reach
-from playhead.runtime.context import position, process
+from playhead.runtime import audit, reach
+from playhead.runtime.context import contained, position, process
 from playhead.runtime.imports import when_imported
 from playhead.runtime.patching import patch
 from playhead.runtime.processes.launch import Launch
+from playhead.runtime.processes.original import Original
 from playhead.runtime.processes.step import ProcessStep
+from playhead.runtime.processes.undecided import Undecided, missing_member
 from playhead.runtime.stack import called_from
 
 # They ask the system what it is, and only as often as their caches need.
 _PROBES = ("platform", "ctypes.util", "uuid")
-_WAITERS = ("subprocess.run", "subprocess.call", "playhead.runtime.processes._system")
-_MOST_WAIT_FOR_INPUT = 1.0
+_WAITERS = ("subprocess.run", "subprocess.call", "playhead.runtime.processes.system.start_shell")
 
 
 def install(subprocess: ModuleType) -> None:
@@ -30,11 +29,16 @@ def install(subprocess: ModuleType) -> None:
         _end(popen, popen.returncode)
 
     def waiting(wait: Any, popen: Any, *args: Any, **kwargs: Any) -> Any:
-        step: ProcessStep | None = vars(popen).get("_playhead")
-        if step and wait.__name__ == "communicate":
-            step.communicates(args[0] if args else kwargs.get("input"))
+        given = None
+        if wait.__name__ == "communicate":
+            given = (args[0] if args else kwargs.get("input")) or ""
+        if undecided := popen.__dict__.get("_playhead_undecided"):
+            undecided.decide(given)
+        step: ProcessStep | None = popen.__dict__.get("_playhead")
+        if step and given is None:
+            step.original.attempt(step.keep_open)
         elif step:
-            step.keep_open()
+            step.original.attempt(step.begin, given)
         try:
             return wait(popen, *args, **kwargs)
         except subprocess.TimeoutExpired:
@@ -46,6 +50,8 @@ def install(subprocess: ModuleType) -> None:
     patch(subprocess.Popen, "_handle_exitstatus", ended)
     for name in ("communicate", "wait", "poll"):
         patch(subprocess.Popen, name, waiting)
+    subprocess.Popen.__getattr__ = missing_member
+    audit.on(("os.kill", "os.killpg"), _signals)
     when_imported("asyncio.base_subprocess", _install_asyncio)
 
 
@@ -59,6 +65,14 @@ def _install_asyncio(module: ModuleType) -> None:
     patch(module.BaseSubprocessTransport, "_process_exited", exited)
 
 
+@contained
+def _signals(event: str, args: tuple[Any, ...]) -> None:
+    for step in list(reach.open_processes) if args[1] else ():
+        if step.original.pid == abs(args[0]):
+            step.signalled()
+
+
+@contained
 def _end(popen: Any, status: int | None) -> None:
     if status is not None and (step := vars(popen).pop("_playhead", None)):
         step.end(status)
@@ -69,7 +83,12 @@ def _execute(execute: Any, popen: Any, *given: Any) -> None:
     if where is None or (where.own and not process.handover):
         execute(popen, *given)
         return
-    launch = Launch(execute, popen, given, where)
+    original = Original(execute, popen, given, where)
+    original.attempt(_start, original)
+
+
+def _start(original: Original) -> None:
+    launch, where = Launch(original), original.where
     if called_from(*_PROBES):
         launch.start(is_harmless=True)
         return
@@ -77,11 +96,11 @@ def _execute(execute: Any, popen: Any, *given: Any) -> None:
         launch.start()
         return
     reach.note("process")
-    frame: Any = sys._getframe(1)
+    frame: Any = sys._getframe(3)
     while frame.f_code.co_name in ("patched", "__init__"):
         frame = frame.f_back
     is_waited_for = f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}" in _WAITERS
-    step = vars(popen)["_playhead"] = ProcessStep(launch, where, is_waited_for=is_waited_for)
+    step = vars(original.popen)["_playhead"] = ProcessStep(launch, is_waited_for=is_waited_for)
     stdin = launch.call["p2cread"]
     # Through a terminal or a socket of its own, the program talks with it.
     talks = stdin > 2 and (os.isatty(stdin) or stat.S_ISSOCK(os.fstat(stdin).st_mode))
@@ -89,13 +108,9 @@ def _execute(execute: Any, popen: Any, *given: Any) -> None:
         step.keep_open()
     elif launch.call["p2cwrite"] == -1:
         step.begin(None)
-    elif step.name in process.handover.get("given_input", ()) and not is_waited_for:
-        _thread.start_new_thread(_start_anyway, (step,))
-    elif not is_waited_for:
-        step.keep_open(may_be_given_input=not where.run.controlled)
-
-
-def _start_anyway(step: ProcessStep) -> None:
-    """The recording had `communicate` next, but this program may be waiting for an answer."""
-    time.sleep(_MOST_WAIT_FOR_INPUT)
-    step.keep_open()
+    elif is_waited_for:
+        return  # `run` hands it its input next.
+    elif not where.run.controlled or launch.name in process.handover.get("given_input", ()):
+        Undecided(step)
+    else:
+        step.keep_open()

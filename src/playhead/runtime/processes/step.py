@@ -6,6 +6,7 @@ recording. It is no step if that shows at its start, and else a step with `kept_
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import stat
@@ -17,10 +18,11 @@ from typing import Any
 from playhead.journal.frames import dump_json
 from playhead.journal.secrets import REDACTED, credential_names, is_credential
 from playhead.runtime import reach
-from playhead.runtime.context import Where, contained, inside
+from playhead.runtime.context import contained, inside
 from playhead.runtime.effects import Effect
-from playhead.runtime.processes.launch import Launch, is_python_name
+from playhead.runtime.processes.launch import Launch
 from playhead.runtime.processes.output import MOST_BYTES
+from playhead.runtime.processes.tail import Tail
 from playhead.runtime.runs import now
 from playhead.runtime.stack import START
 from playhead.runtime.values.encode import encode, encode_arguments
@@ -30,25 +32,29 @@ HERE = "$PWD"  # Stands for the program's directory, so that a kept case matches
 _OF_THIS_MACHINE = (VARIABLE, "PATH", "PYTHONPATH", "HOME", "PWD", "VIRTUAL_ENV", "TMPDIR")
 _TOKEN_FIELD = r'(?i)"\w*(?:token|secret|password|key)\w*"\s*:\s*"([^"\\]{8,})"'
 _MOST_TRIES = 50
+_HANDLED = "HUP INT QUIT USR1 USR2 TERM"
 _LONGEST_SIGN_IN = 16_384
 
 
 class ProcessStep:
     """Call `begin` or `keep_open`, which start the process, and `end` when it has ended."""
 
-    def __init__(self, launch: Launch, where: Where, *, is_waited_for: bool) -> None:
-        self._launch, self._where, self._is_waited_for = launch, where, is_waited_for
-        self.name = "python" if is_python_name(launch.program) else launch.program
-        self.timed_out = self._was_seen_running = False
-        self._unended = allocate_lock()
+    def __init__(self, launch: Launch, *, is_waited_for: bool) -> None:
+        self._launch, self._is_waited_for = launch, is_waited_for
+        self.original, self._where = launch.original, launch.original.where
+        self.timed_out = self._was_signalled = self._was_seen_running = self._is_watched = False
+        self._unstarted, self._unended = allocate_lock(), allocate_lock()
         self._effect: Effect | None = None
-        self._unstarted, self._may_be_given_input, self._is_watched = allocate_lock(), False, False
         self._steps_before = self._steps_so_far()
 
-    def keep_open(self, *, may_be_given_input: bool = False) -> None:
+    @property
+    def was_used(self) -> bool:
+        """Say whether the program has made steps since it asked for the process."""
+        return self._steps_so_far() != self._steps_before
+
+    def keep_open(self) -> None:
         """Start it as no step, unless it has started."""
         if self._unstarted.acquire(blocking=False):
-            self._may_be_given_input = may_be_given_input
             self._watch(self._where.tool)
             reach.open_processes.add(self)
             try:
@@ -57,18 +63,15 @@ class ProcessStep:
                 self.end(None)
                 raise
 
-    def communicates(self, given: str | bytes | None) -> None:
-        """The program hands it all of its input, and waits."""
-        if self._may_be_given_input and self._steps_so_far() == self._steps_before:
-            self._may_be_given_input = False
-            reach.open_processes.discard(self)
-            if effect := self._begin(given or ""):
-                reach.begun(self._where, effect.id, is_late=True)
-                self._launch.keep_output()
-        else:
-            self.begin(given or "")
+    def begin_late(self, given: str | bytes) -> None:
+        """Make it a step after all: it is running, and the program hands it all of its input."""
+        reach.open_processes.discard(self)
+        if effect := self._begin(given):
+            reach.begun(self._where, effect.id, is_late=True)
+            self._launch.keep_output()
 
     def begin(self, given: str | bytes | None) -> None:
+        """Start it as a step, or give the recorded outcome, unless it has started."""
         if not self._unstarted.acquire(blocking=False):
             return
         effect = self._begin(_input_file(self._launch) if given is None else given)
@@ -87,11 +90,17 @@ class ProcessStep:
         reach.open_processes.add(self)
         try:
             with self._unended:  # `Popen` reaps a child that fails to start.
-                self._launch.start(step=effect.id, keeps=True)
+                self._launch.start(step=effect.id, is_waited_for=self._is_waited_for)
         except BaseException as error:
             self._where.run.unfinished.pop(effect.id, None)
             reach.open_processes.discard(self)
-            effect.end_with_error(error)
+            for output in self._launch.outputs.values():
+                if isinstance(output, Tail):
+                    output.close()
+            if self.original.is_fault(error):
+                reach.ended(self._where.run, effect.id)
+            else:
+                effect.end_with_error(error)
             self._unwatch()
             raise
 
@@ -99,13 +108,13 @@ class ProcessStep:
     def _begin(self, given: str | bytes | None) -> Effect:
         launch, secrets = self._launch, self._where.run.secrets
         words = ["python" if w == sys.executable else _portable(w) for w in launch.words]
-        secrets.learn_command(" ".join(launch.words).split())
+        secrets.learn_command(launch.command.split())
         asked: dict[str, Any] = {"command": words[0] if launch.call["shell"] else words}
         if launch.directory != START.rstrip("/"):
             asked["cwd"] = _portable(launch.directory).removeprefix(f"{HERE}/")
         if given:
             asked["input"] = _as_text(given)
-        if variables := _own_variables(launch.call["env"]):
+        if variables := _own_variables(launch.env):
             asked["env"] = variables
         marks = {
             "overlaps": not self._is_waited_for,  # The program goes on while it runs.
@@ -115,7 +124,7 @@ class ProcessStep:
         extra = {name: True for name, holds in marks.items() if holds}
         fields: dict[str, Any] = {
             "kind": "process",
-            "name": self.name,
+            "name": launch.name,
             "tool_class": "unknown",
             "extra": extra,
         }
@@ -143,31 +152,40 @@ class ProcessStep:
         effect.end_as_given()
         effect.answer.wait()
         if error:
-            raise error
+            self.original.fail(error)
         status = int(value.get("exit_code") or 0)
         ending = f"exit {status}" if status >= 0 else f"kill -{-status} $$"
         if effect.decision.record.get("hangs"):  # Until the program's own time-out ends it.
-            ending = "exec sleep 86400"
+            handling = f"trap 'kill -9 $!; {ending}' {_HANDLED}; sleep 86400 >&- 2>&- & wait"
+            ending = handling if status >= 0 else "exec sleep 86400"
         output = {name: _as_bytes(value.get(name) or b"") for name in ("stdout", "stderr")}
         self._launch.stand_in(ending, output)
 
     @contained
     def end_if_over(self) -> None:
         """End the step if the process has exited, which the program may notice late or never."""
-        pid, relays = self._launch.popen.pid, self._launch.relays.values()
+        outputs = self._launch.outputs.values()
         # A process closes its output just before it exits, and the program may have read to there.
-        is_closing = not self._was_seen_running and any(relay.is_over for relay in relays)
-        tries = _MOST_TRIES if is_closing else 1
-        for left in reversed(range(tries if pid and hasattr(os, "waitid") else 0)):
-            try:
-                found = os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-            except ChildProcessError:
+        is_closing = not self._was_seen_running and any(output.is_over for output in outputs)
+        for left in reversed(range(_MOST_TRIES if is_closing else 1)):
+            if (status := self._status()) is not None:
+                self.end(status)
                 return
-            if found:
-                self.end(found.si_status * (1 if found.si_code == os.CLD_EXITED else -1))
-                return
-            time.sleep(0.001 if left else 0)
+            if left:
+                time.sleep(0.001)
         self._was_seen_running |= is_closing
+
+    def _status(self) -> int | None:
+        """Give the status of a process that has exited, and leave it for the program to reap."""
+        with contextlib.suppress(ChildProcessError):
+            if (pid := self.original.pid) and hasattr(os, "waitid"):
+                found = os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+                return found and found.si_status * (1 if found.si_code == os.CLD_EXITED else -1)
+        return None
+
+    def signalled(self) -> None:
+        """The program sends it a signal, which it may handle and then exit as if by itself."""
+        self._was_signalled |= self._status() is None
 
     def _end_at_exit(self) -> None:
         self.end_if_over()
@@ -178,22 +196,23 @@ class ProcessStep:
         """The process has ended. With no status, the program ends first."""
         if not self._unended.acquire(blocking=False):
             return
-        effect, run, relays = self._effect, self._where.run, self._launch.relays
-        left_children = [relay for relay in relays.values() if relay.finish()]
+        effect, run, outputs = self._effect, self._where.run, self._launch.outputs
+        left_children = [each for each in outputs.values() if each.finish(self.original.pid)]
         reach.open_processes.discard(self)
         if effect is None or effect.ended:
             self._unwatch()
             return
         run.unfinished.pop(effect.id, None)
-        was_ended = status is not None and status < 0 and not self.timed_out
-        was_used = self._steps_so_far() != self._steps_before
-        output = {name: relay.kept for name, relay in relays.items()}
+        was_ended = status is not None and (status < 0 or self._was_signalled)
+        output = {name: each.kept for name, each in outputs.items()}
         extra: dict[str, Any] = reach.ended(run, effect.id, self._launch.files) or {}
         extra.pop("reach", None)
-        stayed = not self._is_waited_for and (status is None or was_ended or was_used)
+        stayed = not self._is_waited_for and (
+            status is None or (was_ended and not self.timed_out) or self.was_used
+        )
         if stayed or (left_children and not self.timed_out) or None in output.values():
             extra["kept_open"] = True
-        elif self.timed_out and status and status < 0:
+        elif self.timed_out and was_ended:
             extra["timed_out"] = True
         if left_children:
             reach.left_open()
@@ -228,11 +247,9 @@ class ProcessStep:
             run.unfinished[effect.id] = settle
 
     def _watch(self, owner: str | None) -> None:
+        directory, command = self._launch.directory, self._launch.command
         with inside(self._where):
-            command = " ".join(self._launch.words)
-            self._is_watched = bool(
-                reach.watch(self._where, self._launch.directory, command, owner)
-            )
+            self._is_watched = bool(reach.watch(self._where, directory, command, owner))
 
     def _unwatch(self) -> None:
         if self._is_watched:
@@ -264,12 +281,14 @@ def _input_file(launch: Launch) -> bytes | None:
     fd = launch.call["p2cread"]
     if fd <= 2 or not stat.S_ISREG(os.fstat(fd).st_mode):
         return None
-    return os.pread(fd, MOST_BYTES, os.lseek(fd, 0, os.SEEK_CUR))
+    with contextlib.suppress(OSError):  # It may be open for writing only.
+        return os.pread(fd, MOST_BYTES, os.lseek(fd, 0, os.SEEK_CUR))
+    return None
 
 
-def _own_variables(env: Any) -> dict[str, str]:
+def _own_variables(env: dict[str, str] | None) -> dict[str, str]:
     """Give the variables that the program has set for this process alone, but for credentials."""
-    given = {os.fsdecode(name): os.fsdecode(value) for name, value in (env or {}).items()}
+    given = env or {}
     left_out = {*_OF_THIS_MACHINE, *credential_names(given)}
     own = (name for name in given if name not in left_out and name not in os.environ)
     changed = (n for n in given if n not in left_out and given[n] != os.environ.get(n, given[n]))
