@@ -18,7 +18,7 @@ from playhead.runtime.context import Where, contained, current, warn
 from playhead.runtime.imports import when_imported
 from playhead.runtime.patching import patch
 from playhead.runtime.runs import now
-from playhead.runtime.stack import is_user_code, is_user_file
+from playhead.runtime.stack import is_playheads, is_user_code, is_user_file
 
 _MOST_PER_SITE = 20_000  # Past this, a site is a busy loop or a simulation, and stays real.
 # They draw on behalf of their caller: `random.choice`, and a pydantic model's `default_factory`.
@@ -156,7 +156,10 @@ def _install_tempfile(tempfile: ModuleType) -> None:
         fresh, where, frame = draw_name(names), current(), sys._getframe(2)
         if where is None or frame.f_code.co_name == "_get_default_tempdir":
             return fresh
-        while frame.f_back and frame.f_globals is vars(tempfile):
+        # A name may be drawn in an opener, which the private view calls.
+        while frame.f_back and (
+            frame.f_globals is vars(tempfile) or is_playheads(str(frame.f_globals.get("__name__")))
+        ):
             frame = frame.f_back
         site = f"{frame.f_globals.get('__name__')}:tempfile"
         is_kept = where.run.occurrence(site) < _MOST_PER_SITE

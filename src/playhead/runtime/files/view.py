@@ -33,6 +33,11 @@ def _error(number: int) -> OSError:
     return OSError(number, os.strerror(number))
 
 
+def _has_slash(path: Any) -> bool:
+    """Say whether a path ends in a slash, and so can only name a directory."""
+    return os.fsdecode(path).endswith("/")
+
+
 class View:
     """Each method named like a function of `os` does what that does, in the view."""
 
@@ -45,7 +50,12 @@ class View:
             raise _error(errno.ENOENT)
         if not text.startswith("/"):
             text = f"{posix.getcwd() if dir_fd is None else path_of(dir_fd)}/{text}"
-        return self.layer.resolve(self.layer.in_view(text.rstrip("/") or "/"), follow=follow)
+        named = self.layer.in_view(text.rstrip("/") or "/")
+        if text.endswith("/"):
+            entry = status(self.layer.locate(self.layer.resolve(named)))
+            if entry and stat.S_ISREG(entry.st_mode):
+                raise _error(errno.ENOTDIR)
+        return self.layer.resolve(named, follow=follow)
 
     def is_real(self, path: str) -> bool:
         return paths.is_system(path) or paths.is_under(path, self.real)
@@ -82,10 +92,15 @@ class View:
             raise _error(errno.ENOTDIR)
         if is_new and not posix.access(parent if status(parent) else place, os.W_OK):
             raise _error(errno.EACCES)
-        if parent != "/":
+        if paths.is_system(parent):  # It has no copy, but /dev/shm in it has.
+            with contextlib.suppress(FileExistsError):
+                posix.mkdir(self.layer.upper + parent)
+        elif parent != "/":
             self.private(parent)
 
     def open(self, path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None) -> int:
+        if flags & os.O_CREAT and _has_slash(path):
+            raise _error(errno.EISDIR)
         is_exclusive = flags & os.O_CREAT and flags & os.O_EXCL
         found = self.resolved(path, dir_fd, follow=not (flags & os.O_NOFOLLOW or is_exclusive))
         place = self.layer.locate(found)
@@ -147,7 +162,7 @@ class View:
         return os.fsencode(self.getcwd())
 
     def _new(self, path: Any, dir_fd: int | None) -> str:
-        found = self.resolved(path, dir_fd, follow=False)
+        found = self.resolved(os.fsdecode(path).rstrip("/") or path, dir_fd, follow=False)
         if status(self.layer.locate(found)):
             raise _error(errno.EEXIST)
         return self.private(found)
@@ -197,6 +212,8 @@ class View:
         source = self.resolved(src, src_dir_fd, follow=False)
         target = self.resolved(dst, dst_dir_fd, follow=False)
         entry, replaced = posix.lstat(self.layer.locate(source)), status(self.layer.locate(target))
+        if _has_slash(dst) and not stat.S_ISDIR(entry.st_mode):
+            raise _error(errno.ENOTDIR)
         if source == target:
             return
         if replaced and stat.S_ISDIR(replaced.st_mode) and self.layer.names(target):
@@ -220,7 +237,9 @@ class View:
         def change(path: Any, *args: Any, dir_fd: int | None = None, **options: Any) -> Any:
             if isinstance(path, int) and not (place := path_of(path)).startswith("/"):
                 return real(path, *args, **options)
-            if isinstance(path, int) and paths.is_under(place, self.real):
+            if isinstance(path, int) and (
+                paths.is_under(place, self.real) or not posix.fstat(path).st_nlink
+            ):
                 return real(path, *args, **options)
             follow = options.get("follow_symlinks", True) and real is not posix.lchown
             found = self.resolved(path, dir_fd, follow=follow)
@@ -228,6 +247,12 @@ class View:
             return real(self.private(found), *args, **options)
 
         return change
+
+    def fchmod(self, fd: int, mode: int) -> None:
+        self.changing(posix.chmod)(fd, mode)
+
+    def fchown(self, fd: int, uid: int, gid: int) -> None:
+        self.changing(posix.chown)(fd, uid, gid)
 
     def reading(self, real: Callable[..., Any]) -> Callable[..., Any]:
         def read(path: Any = ".", *args: Any, **options: Any) -> Any:
@@ -279,6 +304,9 @@ def _like(path: Any, name: str) -> Any:
 
 class _Entry:
     """What `os.scandir` gives."""
+
+    # For `isinstance`, since that cannot be subclassed.
+    __class__ = os.DirEntry  # type: ignore[assignment]
 
     def __init__(self, view: View, given: Any, directory: str, name: str) -> None:
         self._view, self._whole, self.name = view, os.path.join(directory, name), _like(given, name)
@@ -355,7 +383,7 @@ class _Redirected:
 _METHODS = (
     *("open", "stat", "lstat", "access", "readlink", "listdir", "scandir", "chdir", "getcwd"),
     *("getcwdb", "mkdir", "mkfifo", "symlink", "link", "unlink", "remove", "rmdir", "rename"),
-    "replace",
+    *("replace", "fchmod", "fchown"),
 )
 _CHANGING = ("chmod", "chown", "lchown", "utime", "truncate", "setxattr", "removexattr")
 _READING = ("listxattr", "getxattr", "statvfs")
