@@ -8,7 +8,7 @@ from harness import says
 from harness.cli import outline
 
 SAME_AS_BARE = """
-    import signal, tempfile
+    import signal, tempfile, time
     from subprocess import PIPE, Popen, run
     UNREAPED = os.WEXITED | os.WNOWAIT
     with open("sought", "w") as file:
@@ -27,9 +27,12 @@ SAME_AS_BARE = """
     print(run(["echo", "bytes"], env=os.environb, stdout=PIPE).stdout)
     signal.signal(signal.SIGINT, lambda *_: print("handled"))
     print(os.system("sleep 0.1; kill -INT $PPID $$"))
-    for wrong in (["sleep", 1], ["no-such-program"]):
+    descriptors = len(os.listdir("/dev/fd"))
+    for wrong in (["sleep", 1], ["no-such-program"]) * 8:
         try: run(wrong, input=b"x")
         except (OSError, TypeError) as error: print(repr(error))
+    # A relay closes its descriptors on a thread.
+    print(any(len(os.listdir("/dev/fd")) <= descriptors or time.sleep(0.02) for _ in range(200)))
     with tempfile.TemporaryDirectory() as gone:
         os.chdir(gone)
     print(run(["true"]).returncode)

@@ -151,7 +151,7 @@ class Launch:
                 if _is_a_file(target):  # It is whole however the program learns of the end.
                     self.outputs[name].finish()
         self.call |= {"args": ["/bin/sh", "-c", ending], "executable": None, "shell": False}
-        self.call |= {"cwd": None, "env": {"PATH": os.defpath}}
+        self.call |= {"cwd": "/", "env": {"PATH": os.defpath}}
         self._run()
 
     def keep_output(self) -> None:

@@ -51,8 +51,7 @@ class Original:
             work(*args)
         except Exception as error:
             if not self.is_fault(error):
-                if self.popen.returncode is None:  # If the start was put off, `run` now waits.
-                    self.popen.returncode = 255
+                self._give_up()
                 raise
             self.where.run.fault(error)  # A replay or fork ends here.
         else:
@@ -60,6 +59,13 @@ class Original:
         vars(self.popen).pop("_playhead", None)
         if not self._is_made:
             self.make(self.call)
+
+    def _give_up(self) -> None:
+        """Leave the `Popen` as a failed start does, since one that was put off is waited for."""
+        if self.popen.returncode is None:
+            self.popen.returncode = 255
+        if not self.popen._closed_child_pipe_fds:
+            self.popen._close_pipe_fds(*(self.call[name] for name in _PIPES))
 
     def renew_pipes(self) -> None:
         """Get ready to make the call again. The program's ends of the pipes keep their numbers."""
