@@ -30,7 +30,7 @@ from typing import NamedTuple
 
 from benchmarks.archive_scale import pages
 from playhead.archive.store import Archive
-from playhead.cli.formats import FORMATS
+from playhead.cli.commands.export import FORMATS
 from playhead.model.body import Body
 from playhead.workspace.location import Workspace
 

@@ -21,9 +21,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.archive_scale import WORDS, pages
-from playhead.archive.copies import YOUNG_S
+from playhead.archive.received import YOUNG_S
 from playhead.archive.store import RunFilter
-from playhead.team.limits import MOST_BYTES
+from playhead.team.server.limits import MOST_BYTES
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from recordings import reading

@@ -16,11 +16,11 @@ from zlib import crc32
 import zstandard
 
 from playhead import dialects
+from playhead.archive.index import run_texts
 from playhead.archive.store import Archive
-from playhead.archive.texts import run_texts
+from playhead.cases.batch import read_batch
+from playhead.cases.file import load_case
 from playhead.dialects import eventstream, replies, streams
-from playhead.executor.cases.batch_file import read_batch
-from playhead.executor.cases.case import load_case
 from playhead.exporters.bundle import sealed
 from playhead.importers import otlp, read_file
 from playhead.inspector import documents

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from playhead.executor.cases.case import Case
-    from playhead.executor.cases.options import Options
+    from playhead.cases.file import Case
+    from playhead.cases.options import Options
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -33,7 +33,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 class _CaseFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
-        from playhead.executor.cases.case import load_case
+        from playhead.cases.file import load_case
         from playhead.model.errors import PlayheadError
 
         try:
@@ -50,8 +50,8 @@ class _CaseItem(pytest.Item):
         self.add_marker("playhead")
 
     def runtest(self) -> None:
-        from playhead.executor.cases.suite import run_cases
-        from playhead.executor.experiments.pool import Hooks
+        from playhead.cases.run import run_cases
+        from playhead.experiments.pool import Hooks
         from playhead.model.errors import PlayheadError
 
         try:
@@ -67,7 +67,7 @@ class _CaseItem(pytest.Item):
 
 
 def _options(config: pytest.Config) -> Options:
-    from playhead.executor.cases.options import Options
+    from playhead.cases.options import Options
 
     given = config.option
     partly = given.playhead_live_diverged

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from recordings import START, call, model, recording, user
 
 from playhead.inspector.diff import diff_groups, diff_runs
-from playhead.inspector.diff.sequences import common, word_pieces
+from playhead.inspector.diff.align import common, word_pieces
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 

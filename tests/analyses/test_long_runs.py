@@ -9,13 +9,13 @@ from recordings import body, chat_request, json_response, model, reading, record
 from recordings import step as step_of
 from sharing.pages import documents_in
 
-from playhead.archive.texts import first_sent
-from playhead.cli import formats
-from playhead.exporters import allowance
+from playhead.archive.index import first_sent
+from playhead.cli.commands import export
+from playhead.exporters import size_limit
 from playhead.importers import read_file
 from playhead.inspector.changes import Turn, turn
 from playhead.inspector.context import context_window, context_windows
-from playhead.inspector.diff import sequences
+from playhead.inspector.diff import align
 from playhead.inspector.diff.entries import entries
 from playhead.inspector.documents import step_document
 from playhead.inspector.view import RunView
@@ -142,10 +142,10 @@ def test_a_long_request_is_written_from_its_pieces(long_run, monkeypatch):
 def test_an_export_stops_repeating_the_history_and_loses_nothing(
     format, long_run, monkeypatch, tmp_path
 ):
-    in_full = b"".join(formats.write(format, [long_run]))
-    monkeypatch.setattr(allowance, "MOST_REPEATED", 10_000)
+    in_full = b"".join(export.write(format, [long_run]))
+    monkeypatch.setattr(size_limit, "MOST_REPEATED", 10_000)
 
-    (path := tmp_path / "out").write_bytes(b"".join(formats.write(format, [long_run])))
+    (path := tmp_path / "out").write_bytes(b"".join(export.write(format, [long_run])))
 
     assert path.stat().st_size < len(in_full) / 2
     assert requests(read_file(path)[0]) == requests(long_run)
@@ -157,7 +157,7 @@ def test_the_page_has_every_prompt_and_request_as_the_server_gives_it(long_run):
     extra = replace(recording("r1", edited).steps[0], id="last", n=len(long_run.steps) + 1)
     view = RunView(replace(long_run, steps=(*long_run.steps, extra)))
 
-    page = b"".join(formats.write("html", [view.recording])).decode()
+    page = b"".join(export.write("html", [view.recording])).decode()
 
     documents = documents_in(page)
     for step in view.steps:
@@ -170,8 +170,8 @@ def test_the_page_has_every_prompt_and_request_as_the_server_gives_it(long_run):
 def test_a_change_in_a_huge_text_is_marked_as_in_a_short_one(monkeypatch):
     text = " ".join(f"word{n}" for n in range(5000))
     changed = text.replace("word2500 ", "word2500 was revised ")
-    whole = sequences.word_pieces(text, changed)
-    monkeypatch.setattr(sequences, "_MOST_SPLIT", 20_000)
+    whole = align.word_pieces(text, changed)
+    monkeypatch.setattr(align, "_MOST_SPLIT", 20_000)
 
-    assert sequences.word_pieces(text, changed) == whole
+    assert align.word_pieces(text, changed) == whole
     assert whole[1] == {"kind": "added", "text": "was revised "}

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 from recordings import call, recording, refund
 
-from playhead.archive import arrivals, copies, schema
-from playhead.archive.copies import Copy
+from playhead.archive import ingest, received, schema
+from playhead.archive.received import Copy
 from playhead.archive.store import Archive, RunFilter
 
 
@@ -60,9 +60,9 @@ def test_a_run_whose_sender_goes_quiet_is_interrupted_until_it_is_heard_of(archi
     project.settle()
     assert state(project) == ("running", 1)
 
-    later = time.time() + arrivals.DRAFT_PATIENCE_S + 1
+    later = time.time() + ingest.DRAFT_PATIENCE_S + 1
     with monkeypatch.context() as patch:
-        patch.setattr(arrivals.time, "time", lambda: later)
+        patch.setattr(ingest.time, "time", lambda: later)
         project.settle()
     assert state(project) == ("interrupted", 1)
 
@@ -95,7 +95,7 @@ def test_a_young_running_run_is_listed_at_once_and_indexed_when_older(archive, m
     assert state(archive) == ("running", 1)
     assert archive.count(RunFilter(tags=(("env", "prod"),))) == 1
 
-    monkeypatch.setattr(copies.time, "time", lambda: began + copies.YOUNG_S)
+    monkeypatch.setattr(received.time, "time", lambda: began + received.YOUNG_S)
     archive.put([draft("one", "two", at=began)])
 
     assert archive.count(RunFilter(text="one", tool="read")) == 1

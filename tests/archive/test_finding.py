@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from recordings import START, call, model, recording, refund, user
 
-from playhead.archive.search import gin
+from playhead.archive.search import postgres as gin
 from playhead.archive.store import Archive, RunFilter
 from playhead.model.errors import PlayheadError
 from playhead.workspace.location import Workspace

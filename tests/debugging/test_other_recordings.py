@@ -10,8 +10,8 @@ from harness.cli import wait_until
 from harness.desk import ALL_DONE, results
 from harness.servers import run_of, serving
 from playhead.archive.store import Archive
-from playhead.executor.debugging.options import Options
-from playhead.executor.debugging.session import Session
+from playhead.debugger.options import Options
+from playhead.debugger.session import Session
 from playhead.executor.launch import program_for
 from playhead.workspace.location import Workspace
 

@@ -7,9 +7,9 @@ import pytest
 
 from harness import desk
 from playhead.archive.store import Archive
-from playhead.cli.debugging.pages import Pages
-from playhead.executor.debugging.options import Options
-from playhead.executor.debugging.session import Session
+from playhead.cli.debugging.panels import Pages
+from playhead.debugger.options import Options
+from playhead.debugger.session import Session
 from playhead.inspector.view import RunView
 from playhead.tui.app import DebugApp
 from playhead.workspace.location import Workspace

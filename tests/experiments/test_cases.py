@@ -10,8 +10,8 @@ import pytest
 from experiments.agents import DESK, careful_if_told, desk, results
 
 from harness import calls, says
-from playhead.executor.cases.batch_file import read_batch
-from playhead.executor.cases.case import VERSION, case_text, load_case
+from playhead.cases.batch import read_batch
+from playhead.cases.file import VERSION, case_text, load_case
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 

@@ -5,7 +5,7 @@ from experiments.agents import desk
 
 from harness import calls, says
 from playhead import dialects
-from playhead.executor.checks import Checks
+from playhead.checks import Checks
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Message, Prompt, Text, Usage

@@ -8,9 +8,11 @@ from experiments.agents import desk, results
 from harness import calls, says
 from harness.cli import wait_until
 from playhead.archive.store import Archive
-from playhead.executor.experiments.preview import preview_job
-from playhead.executor.jobs import Choice, JobSpec, LocalJobs
-from playhead.executor.spec import ForkSpec
+from playhead.executor.choices import Choice
+from playhead.executor.plan import ForkSpec
+from playhead.experiments.jobs import LocalJobs
+from playhead.experiments.preview import preview_job
+from playhead.experiments.spec import JobSpec
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.workspace.location import Workspace

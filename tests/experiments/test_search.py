@@ -5,8 +5,8 @@ from collections import deque
 
 import pytest
 
-from playhead.executor.experiments.search import Search
-from playhead.executor.experiments.statistics import fisher, wilson
+from playhead.experiments.blame import Search
+from playhead.experiments.results import fisher, wilson
 
 STEPS = range(1, 13)
 SIMULATIONS = 200

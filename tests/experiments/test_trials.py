@@ -11,7 +11,7 @@ from experiments.agents import MAZE, careful_if_told, desk, results
 from harness import calls, rate_limited, says
 from harness.cli import wait_until
 from playhead.archive.store import Archive
-from playhead.executor.jobs import experiments_on
+from playhead.experiments.history import experiments_on
 from playhead.model.messages import Usage
 from playhead.workspace.location import Workspace
 

@@ -9,10 +9,10 @@ import pytest
 from harness import calls, says
 from harness.cli import COMMAND
 from playhead.archive.store import Archive
-from playhead.executor.experiments.experiment import Experiment
-from playhead.executor.experiments.spec import JobSpec
 from playhead.executor.launch import Surroundings
-from playhead.executor.spec import ForkSpec
+from playhead.executor.plan import ForkSpec
+from playhead.experiments.experiment import Experiment
+from playhead.experiments.spec import JobSpec
 from playhead.workspace.location import Workspace
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "coding_agent"

@@ -31,7 +31,7 @@ from playhead.model.edits import Rewrite, SetSystem
 from playhead.model.http import Request, Response
 from playhead.model.runs import Draw, Program
 from playhead.model.steps import Attempt, Exchange, Invocation, Raised
-from playhead.server.receiving import receive
+from playhead.server.otlp import receive
 from playhead.workspace.location import Workspace
 
 RUN_ID = "5a3b1e000001"

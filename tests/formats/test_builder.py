@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from playhead.executor.cases.case import case_text, load_case
+from playhead.cases.file import case_text, load_case
 
 HERE = Path(__file__).parent
 GONE = "/tmp/playhead-sample/work"

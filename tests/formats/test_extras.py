@@ -6,7 +6,7 @@ from pathlib import Path
 from formats.extras import BRANCH, CHAT, CODER, STATES
 
 from playhead.archive.store import Archive
-from playhead.executor.chat.turns import turns_of
+from playhead.debugger.chat.turns import turns_of
 from playhead.inspector.files import file_changes, step_patch, write_files
 from playhead.inspector.view import RunView
 from playhead.journal.recordings import read_recording

@@ -10,7 +10,7 @@ from formats.sample import RUN_ID, sample
 from formats.test_samples import comparable
 from team.machines import Machine
 
-from playhead.worker.configuration import read_configuration
+from playhead.team.worker.config import read_configuration
 from playhead.workspace.settings import load_settings
 
 HERE = Path(__file__).parent

@@ -11,8 +11,8 @@ from harness.cli import COMMAND
 from playhead.archive.store import Archive
 from playhead.exporters import bundle
 from playhead.journal.frames import pack_frame
-from playhead.team import tokens
-from playhead.team.databases import open_database
+from playhead.team.server import tokens
+from playhead.team.server.app import open_database
 
 _numbers = itertools.count(1)
 

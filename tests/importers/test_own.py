@@ -1,7 +1,7 @@
 import pytest
 from recordings import refund
 
-from playhead.importers.own import adopted
+from playhead.importers.playhead_runs import adopted
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program
 

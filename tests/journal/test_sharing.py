@@ -9,8 +9,8 @@ import pytest
 from playhead.journal.encoder import Encoder
 from playhead.journal.frames import HEADER
 from playhead.journal.reader import read_journal
-from playhead.journal.secrets import Secrets
 from playhead.journal.wire import Shortener, receive_frame
+from playhead.redact.secrets import Secrets
 
 BEGIN = {"t": "begin", "id": "1", "url": "http://127.0.0.1/"}
 PAGES = [random.Random(seed).randbytes(1500).hex() for seed in range(12)]

@@ -19,12 +19,12 @@ from team.machines import Machine
 import playhead
 from playhead import pytest_plugin
 from playhead.archive.sqlite import SqliteDatabase
+from playhead.cases.results import SuiteDocument
+from playhead.checks import expressions, facts
 from playhead.cli import output
-from playhead.executor.cases.results import SuiteDocument
-from playhead.executor.checks import evaluation, facts
-from playhead.executor.experiments.shapes import BlameDocument, TrialsDocument
-from playhead.team import metrics, queue
-from playhead.team.app import create_team_app
+from playhead.experiments.documents import BlameDocument, TrialsDocument
+from playhead.team.server import metrics, queue
+from playhead.team.server.app import create_team_app
 
 PACKAGE = Path(playhead.__file__).parent
 LIST = Path(__file__).with_name("surface.txt")
@@ -99,7 +99,7 @@ def names(_):
     yield "exit statuses", [f"{name.lower()}={getattr(output, name)}" for name in statuses]
     yield "environment", sorted(set(re.findall(r"[\"$](PLAYHEAD_[A-Z_]+)", source)))
     yield "headers", sorted(set(re.findall(r"x-playhead-[a-z]+", source.lower())))
-    yield "checks", [*facts.VALUES, *facts.FUNCTIONS, *evaluation.HELPERS]
+    yield "checks", [*facts.VALUES, *facts.FUNCTIONS, *expressions.HELPERS]
     yield "a check's function gets", public(facts.Facts)
     yield "extras", re.findall(r"(?m)^(\w+) =", extras[1])
     yield "pytest", options

@@ -13,8 +13,8 @@ from manual import reference
 from manual.pages import FENCE, PAGES, ROOT, blocks, calls, name_of, parse, session
 from recordings import leave_journal, refund
 
-from playhead.cli import values
-from playhead.worker.configuration import read_configuration
+from playhead.cli import options
+from playhead.team.worker.config import read_configuration
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
@@ -33,7 +33,7 @@ def examples(*languages):
 @pytest.fixture
 def any_file(monkeypatch):
     """The files that examples name are the reader's own."""
-    monkeypatch.setattr(values, "open", lambda *_, **__: open(os.devnull), raising=False)  # noqa: SIM115
+    monkeypatch.setattr(options, "open", lambda *_, **__: open(os.devnull), raising=False)  # noqa: SIM115
     monkeypatch.setattr(click.Path, "convert", lambda self, value, *_: value)
 
 

@@ -117,7 +117,7 @@ def test_taking_in_a_run_needs_no_sqlalchemy_once_the_archive_exists(stored):
     done = stored("list", command=(sys.executable, "-X", "importtime", "-m", "playhead"))
 
     assert "agent.py" in done.stdout
-    assert "playhead.archive.derive" in done.stderr
+    assert "playhead.archive.index" in done.stderr
     assert "sqlalchemy" not in done.stderr
 
 

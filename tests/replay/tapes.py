@@ -4,7 +4,7 @@ import itertools
 import json
 from dataclasses import replace
 
-from playhead.executor.permits import parse_policy
+from playhead.executor.plan import parse_policy
 from playhead.model.body import Body
 from playhead.model.http import Request, Response
 from playhead.model.runs import Recording, Run

@@ -10,8 +10,8 @@ from formats.test_samples import comparable
 from recordings import START, reading, refund
 
 from playhead.exporters import bundle
-from playhead.importers import bundle as bundle_reader
 from playhead.importers import lines, read_file
+from playhead.importers import playhead_runs as bundle_reader
 from playhead.journal.frames import HEADER, pack_frame
 from playhead.model.edits import Rewrite, SetModel
 from playhead.model.errors import PlayheadError

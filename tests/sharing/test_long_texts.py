@@ -2,9 +2,10 @@
 
 import random
 
-from playhead.journal.hiding import known, sieve
-from playhead.journal.hiding.rules import Rules
 from playhead.model.placeholders import KINDS
+from playhead.redact import rules as known
+from playhead.redact import sieve
+from playhead.redact.rules import Rules
 
 NAMES = (
     "api_key X-Auth-Token clientSecret passwd Passphrase authorization Cookie AWS_ACCESS_KEY_ID "

@@ -15,25 +15,25 @@ from hypothesis import strategies as st
 from sharing.pages import documents_in
 
 from playhead import dialects
-from playhead.archive.redaction import redact
-from playhead.cli import formats as exporting
+from playhead.cli.commands import export as exporting
 from playhead.dialects import streams
-from playhead.importers import bundle, lines, otlp
+from playhead.importers import lines, otlp, playhead_runs
 from playhead.importers.source import Source
 from playhead.journal.encoder import Encoder
 from playhead.journal.frames import HEADER
 from playhead.journal.recordings import read_recording, run_record, write_recording
-from playhead.journal.secrets import Secrets
 from playhead.journal.steps import step_entries
 from playhead.model.body import Body
 from playhead.model.http import Request, Response
 from playhead.model.messages import Reasoning, Reply, Text, ToolCall
 from playhead.model.runs import Draw, Printed, Program
 from playhead.model.steps import Attempt, Exchange, Invocation, Raised, Step
+from playhead.redact.runs import redact
+from playhead.redact.secrets import Secrets
 from playhead.workspace.settings import Settings
 
 RULES = {"patterns": [r"EMP-\d{8}"], "fields": ["nickname"]}
-READERS = {"bundle": bundle.read, "jsonl": lines.read, "otlp": otlp.read}
+READERS = {"bundle": playhead_runs.read, "jsonl": lines.read, "otlp": otlp.read}
 STREAMING = {
     "openai_chat": "/v1/chat/completions",
     "openai_responses": "/v1/responses",

@@ -9,13 +9,13 @@ import pytest
 import recordings as made
 from fastapi.testclient import TestClient
 
-from playhead.archive import arrivals, received
+from playhead.archive import ingest, received
 from playhead.exporters import otlp as exporter
 from playhead.importers import otlp
 from playhead.server.access import Access
 from playhead.server.app import create_app
 from playhead.server.local import token_gate
-from playhead.server.receiving import receiver
+from playhead.server.otlp import receiver
 
 TRACE = "ab" * 16
 JSON = {"content-type": "application/json"}
@@ -96,8 +96,8 @@ def test_a_run_is_live_until_its_root_comes_and_keeps_its_labels(here):
 
 def test_a_trace_whose_root_never_comes_ends_and_gc_takes_its_spans(here, monkeypatch):
     send(connect(here), FIRST, SECOND)
-    later = time.time() + arrivals.SPAN_PATIENCE_S + 1
-    monkeypatch.setattr(arrivals.time, "time", lambda: later)
+    later = time.time() + ingest.SPAN_PATIENCE_S + 1
+    monkeypatch.setattr(ingest.time, "time", lambda: later)
     assert here.archive.summary(TRACE).status == "ok"
 
     here("gc", "--older-than", "1d")

@@ -6,15 +6,15 @@ import pytest
 from recordings import call, chat_request, model, reading, recording, step, user
 
 from playhead import dialects
-from playhead.archive.redaction import redact, redact_together
-from playhead.journal.hiding.texts import Redactor
 from playhead.journal.recordings import read_recording, write_recording
 from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Request, Response
 from playhead.model.runs import Printed
 from playhead.model.steps import Exchange
-from playhead.replay.difference import first_difference
+from playhead.redact.runs import redact, redact_together
+from playhead.redact.text import Redactor
+from playhead.replay.compare import first_difference
 from playhead.workspace.settings import Settings, load_settings
 
 OWN = Settings({"redact": {"patterns": [r"EMP-\d{6}"], "fields": ["ssn", "address"]}})

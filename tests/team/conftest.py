@@ -2,12 +2,12 @@ import pytest
 from team.machines import Project
 from team.working import recorded, site_on
 
-from playhead.sync import client
+from playhead.team.client import http
 
 
 @pytest.fixture
 def project(team, tmp_path, monkeypatch):
-    monkeypatch.setattr(client, "_PAUSES", ())  # Between tries, in this process.
+    monkeypatch.setattr(http, "_PAUSES", ())  # Between tries, in this process.
     with Project(team, tmp_path, monkeypatch) as made:
         yield made
 

@@ -10,8 +10,8 @@ from harness import calls, says
 from harness.cli import outline, wait_until
 from harness.provider import Raw
 from harness.servers import run_of, serving
-from playhead.sync.client import Server
-from playhead.sync.pushing import push
+from playhead.team.client.http import Server
+from playhead.team.client.push import push
 
 BOB = "bob@example.com"
 APP = """\

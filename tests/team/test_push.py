@@ -6,8 +6,8 @@ from recordings import call, recording, refund
 from team.machines import large
 
 from playhead.model.errors import PlayheadError
-from playhead.sync.client import Server
-from playhead.sync.pushing import PIECE_BYTES, push
+from playhead.team.client.http import Server
+from playhead.team.client.push import PIECE_BYTES, push
 
 BOB, ANN, SSN = "bob@example.com", "ann@example.org", "078-05-1120"
 

@@ -9,8 +9,8 @@ import pytest
 from procrastinate.schema import SchemaManager
 
 from harness.team import Team, piece, push
-from playhead.team import queue
-from playhead.team.databases import open_database
+from playhead.team.server import queue
+from playhead.team.server.app import open_database
 
 
 class Voice:

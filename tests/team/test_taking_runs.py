@@ -15,12 +15,12 @@ from recordings import call, recording, refund
 
 from harness.team import Team, piece, push
 from playhead.archive.schema import uploads
-from playhead.importers import bundle
+from playhead.importers import playhead_runs
 from playhead.importers.source import Source
 from playhead.journal.frames import pack_frame
 from playhead.journal.recordings import write_recording
-from playhead.team import retention
-from playhead.team.limits import MOST_BYTES
+from playhead.team.server import maintenance
+from playhead.team.server.limits import MOST_BYTES
 
 
 @pytest.fixture(params=["team", "pg_team"])
@@ -46,7 +46,7 @@ def test_a_pushed_run_is_found_shown_and_pulled_whole(client):
 
     assert listed(client, text="went missing", tool="lookup_order") == [("r1", "ok")]
     assert client.get("/api/runs/r1/steps/2").json()["output"] == {"status": "lost"}
-    (pulled,) = bundle.read(Source(client.get("/v1/runs/r1").content, "r1"))
+    (pulled,) = playhead_runs.read(Source(client.get("/v1/runs/r1").content, "r1"))
     pulled = replace(pulled, run=replace(pulled.run, imported=None))
     assert write_recording(pulled) == write_recording(made)
 
@@ -94,7 +94,7 @@ def test_an_abandoned_upload_takes_no_other_projects_pieces_with_it(server, clie
     with server.database.writing() as connection:
         connection.execute(uploads.update().where(uploads.c.project == gone), {"at": 0})
 
-    retention.drop_abandoned_uploads(server.database)
+    maintenance.drop_abandoned_uploads(server.database)
 
     assert push(quitter, piece(made, start=100)) == ["partial"]
     assert push(client, piece(made, start=100)) == ["stored"]

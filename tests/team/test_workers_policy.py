@@ -5,12 +5,11 @@ from dataclasses import replace
 import pytest
 from team.working import PROGRAM, install, recorded
 
-from playhead.executor.jobs import JobSpec
+from playhead.experiments.spec import JobSpec
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
-from playhead.worker.configuration import read_configuration
-from playhead.worker.fitting import fit
-from playhead.worker.readiness import require_ready
+from playhead.team.worker.admission import fit
+from playhead.team.worker.config import read_configuration, require_ready
 from playhead.workspace.settings import load_settings
 
 

@@ -14,7 +14,7 @@ from harness.cli import wait_until
 from harness.team import piece, push
 from harness.witness import Witness
 from playhead.archive.store import Archive
-from playhead.executor.jobs.interface import ENDED
+from playhead.experiments.jobs import ENDED
 from playhead.workspace.location import Workspace
 
 PROGRAM = '[[programs]]\nname = "desk*"\ncommand = "desk.py"\n'

@@ -10,7 +10,7 @@ from ui.samples import MARKUP
 from harness import calls, says
 from harness.cli import wait_until
 from playhead.archive.store import Archive
-from playhead.executor.chat.chats import Chats
+from playhead.debugger.chat.chats import Chats
 from playhead.model.errors import PlayheadError
 from playhead.workspace.location import Workspace
 

@@ -10,7 +10,7 @@ import uvicorn
 from ui.driving import served
 
 from playhead.archive.store import Archive
-from playhead.server import changes
+from playhead.server import events as changes
 from playhead.server.access import Access
 from playhead.server.app import create_app
 from playhead.server.local import listen

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from sharing.pages import documents_in, pack_in
 from ui.samples import MARKUP
 
-from playhead.cli import formats
+from playhead.cli.commands import export as formats
 from playhead.cli.main import main
 from playhead.importers import read_file
 

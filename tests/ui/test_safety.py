@@ -10,7 +10,7 @@ from fastapi.testclient import TestClient
 from playwright.sync_api import expect
 from ui.samples import MARKUP
 
-from playhead.executor.jobs import LocalJobs
+from playhead.experiments.jobs import LocalJobs
 from playhead.server.access import Access, gate
 from playhead.server.app import create_app
 

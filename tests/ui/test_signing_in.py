@@ -1,7 +1,7 @@
 import recordings as made
 from playwright.sync_api import expect
 
-from playhead.team import tokens
+from playhead.team.server import tokens
 
 
 def sign_in(page, token):

@@ -12,11 +12,11 @@ from playhead.archive.store import Archive
 from playhead.archive.summary import RunFilter
 from playhead.executor.fork import fork
 from playhead.executor.launch import Surroundings
+from playhead.executor.plan import ForkSpec
 from playhead.executor.replay import replay
-from playhead.executor.spec import ForkSpec
 from playhead.inspector import documents
 from playhead.inspector.diff import diff_runs
-from playhead.inspector.times import parse_time
+from playhead.inspector.documents import parse_time
 from playhead.inspector.view import RunView
 from playhead.model.documents import Document
 from playhead.model.errors import PlayheadError

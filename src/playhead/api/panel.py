@@ -34,7 +34,7 @@ def panel(
     if not find_spec("fastapi"):
         raise PlayheadError("The panel needs the extra `ui`.", installing("ui"))
     from playhead.api.client import as_document
-    from playhead.server.embedding import embedded_app
+    from playhead.server.panel import embedded_app
     from playhead.workspace.location import Workspace
 
     def sees(request: Request, run: object) -> bool | Awaitable[bool]:

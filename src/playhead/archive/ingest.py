@@ -8,8 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from playhead.archive import queries, segments
-from playhead.archive.arrivals import abandoned, lock_name, new_run
+from playhead.archive import queries, segments, sql
 from playhead.archive.database import Database, DatabaseFailure
 from playhead.archive.sql import Link
 from playhead.journal.files import SUFFIX, is_being_written, journals_by_run
@@ -114,7 +113,7 @@ class Ingest:
             files = {run_id: _files(batch[run_id]) for run_id in behind}
             damage = {each: self._store(link, each, files[each], changed) for each in behind}
             if changed:
-                from playhead.archive.derive import derive  # Most commands find nothing new.
+                from playhead.archive.index import derive  # Most commands find nothing new.
 
                 derive(link, changed)
         for run_id in behind:
@@ -227,3 +226,42 @@ def has_begun(recording: Recording) -> bool:
     run = recording.run
     said = run.name or run.problems or run.status not in ("running", "interrupted")
     return bool(said or run.started_at is not None or recording.steps or recording.printed)
+
+
+# What the ways into the archive share: a run's first row, its lock, and when to stop waiting.
+
+# For this long after the last news of it, a run that is being sent here counts as running.
+SPAN_PATIENCE_S, DRAFT_PATIENCE_S = 60, 3600
+
+
+def lock_name(project: str, run_id: str) -> str:
+    return f"{project}/{run_id}"
+
+
+def new_run(link: Link, project: str, run_id: str, at: float) -> int:
+    return new_runs(link, project, [run_id], at)[run_id]
+
+
+def new_runs(link: Link, project: str, run_ids: list[str], at: float) -> dict[str, int]:
+    if not run_ids:
+        return {}
+    rows = ", ".join(["(?, ?, ?)"] * len(run_ids))
+    values = (value for run_id in run_ids for value in (project, run_id, at))
+    return dict(
+        sql.run(
+            link, f"INSERT INTO runs (project, id, at) VALUES {rows} RETURNING id, key", *values
+        )
+    )
+
+
+def abandoned(link: Link, project: str, run_id: str | None = None) -> list[str]:
+    """The running runs of which no more is expected from another machine."""
+    query = (
+        "SELECT id FROM runs WHERE project = ? AND status = 'running'"
+        " AND NOT EXISTS (SELECT 1 FROM spans WHERE run = runs.key AND at > ?)"
+        " AND NOT EXISTS (SELECT 1 FROM drafts WHERE run = runs.key AND at > ?)"
+    )
+    values = (project, time.time() - SPAN_PATIENCE_S, time.time() - DRAFT_PATIENCE_S)
+    if run_id is None:
+        return sql.column(link, query, *values)
+    return sql.column(link, f"{query} AND id = ?", *values, run_id)

@@ -8,13 +8,20 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, Any
 
-from playhead.archive import labelling, loading, queries, search, segments, sql
-from playhead.archive.arrivals import abandoned, lock_name
+from playhead.archive import labels, queries, search, segments, sql
+from playhead.archive import stored as loading
 from playhead.archive.database import Database, DatabaseFailure
-from playhead.archive.ingest import Ingest, postponed, remove_journals, waiting
-from playhead.archive.loading import Stored
+from playhead.archive.ingest import (
+    Ingest,
+    abandoned,
+    lock_name,
+    postponed,
+    remove_journals,
+    waiting,
+)
 from playhead.archive.sql import Link
 from playhead.archive.sqlite import FILE_NAME, SqliteDatabase
+from playhead.archive.stored import Stored
 from playhead.archive.summary import RunFilter, RunSummary, no_runs
 from playhead.journal.recordings import read_recording
 from playhead.model.errors import PlayheadError
@@ -22,8 +29,7 @@ from playhead.model.runs import Recording
 from playhead.workspace.location import Workspace
 
 if TYPE_CHECKING:
-    from playhead.archive.copies import Copy, Fate
-    from playhead.archive.received import Rebuild
+    from playhead.archive.received import Copy, Fate, Rebuild
 
 __all__ = ["Archive", "RunFilter", "RunSummary", "Stored"]
 
@@ -165,13 +171,13 @@ class Archive:
 
     def add(self, recording: Recording) -> bool:
         """Store a run that came from elsewhere. False if one with its id is there already."""
-        from playhead.archive.copies import Copy
+        from playhead.archive.received import Copy
 
         return self.put([Copy(recording)], relabel=False) == ["stored"]
 
     def put(self, copies: Sequence[Copy], *, relabel: bool = True) -> list[Fate]:
         """Store copies of different runs, all or none."""
-        from playhead.archive.copies import put
+        from playhead.archive.received import put
 
         locks = self._locks(*(copy.recording.run.id for copy in copies))
         with self._database.writing(*locks) as connection:
@@ -188,13 +194,13 @@ class Archive:
         """Attach plain JSON values to a run or a step, in place of any with the same names."""
         with self._writing(run_id) as link:
             key = self._key(link, run_id)
-            if step_id is not None and not labelling.has_step(link, key, step_id):
+            if step_id is not None and not labels.has_step(link, key, step_id):
                 raise PlayheadError(
                     f"Run {run_id} has no step with the id {step_id!r}.",
                     f"`playhead show {run_id}` shows its steps.",
                 )
-            labelling.write(link, key, step_id or "", values)
-            labelling.index(link, key)
+            labels.write(link, key, step_id or "", values)
+            labels.index(link, key)
 
     def labelled_at(self, run_ids: Sequence[str]) -> dict[str, float]:
         """When a step of each was last labelled, which shows in no summary."""
@@ -244,7 +250,7 @@ class Archive:
         Contents(self.workspace).forget(run_ids)
 
     def _end_if_quiet(self, run_id: str) -> None:
-        from playhead.archive.derive import derive
+        from playhead.archive.index import derive
 
         with self._writing(run_id) as link:
             if abandoned(link, self._project, run_id):

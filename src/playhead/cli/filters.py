@@ -13,15 +13,15 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 
 from playhead.archive.summary import RunFilter, RunSummary
+from playhead.cli.options import read_label
 from playhead.cli.output import remark
 from playhead.cli.progress import Working
-from playhead.cli.values import read_label
-from playhead.inspector.times import parse_time
+from playhead.inspector.documents import parse_time
 from playhead.model.runs import RunStatus
 
 if TYPE_CHECKING:
     from playhead.archive.store import Archive
-    from playhead.executor.checks import Checks
+    from playhead.checks import Checks
 
 judge_option = click.option("--judge", metavar="MODEL", help="The model that answers judge().")
 
@@ -56,7 +56,7 @@ class Filters:
         wanted = replace(self.wanted, parent_run=parent, limit=limit)
         if self.failing is None:
             return archive.runs(wanted)
-        from playhead.executor.checks.stored import failing_runs
+        from playhead.checks.checks import failing_runs
 
         # A check's function may print.
         with contextlib.redirect_stdout(sys.stderr), Working("Checking runs"):
@@ -84,7 +84,7 @@ def _taken_from(options: dict[str, Any]) -> Filters:
     )
     failing, judge, checks = options.pop("failing"), options.pop("judge"), None
     if failing:
-        from playhead.executor.checks import Checks
+        from playhead.checks import Checks
 
         with contextlib.redirect_stdout(sys.stderr):
             checks = Checks(failing, judge=judge)

@@ -18,7 +18,7 @@ database_option = click.option(
 
 def ask_server(method: str, path: str, **options: Any) -> Any:
     """The JSON that $PLAYHEAD_SERVER answers."""
-    from playhead.sync.client import Server
+    from playhead.team.client.http import Server
 
     server = Server.from_environment(warn=remark)
     try:

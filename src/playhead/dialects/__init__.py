@@ -15,13 +15,13 @@ _HOMES = {
     "read_prompt": "prompts",
     "read_reply": "replies",
     "recognize": "recognition",
-    "rewrite": "editing",
+    "rewrite": "edit",
     "write_reply": "replies",
     "writing_hosted_tools": "live",
 }
 
 if TYPE_CHECKING:
-    from playhead.dialects.editing import rewrite as rewrite
+    from playhead.dialects.edit import rewrite as rewrite
     from playhead.dialects.incremental import PromptReader as PromptReader
     from playhead.dialects.live import pinned_model as pinned_model
     from playhead.dialects.live import writing_hosted_tools as writing_hosted_tools

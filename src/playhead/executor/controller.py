@@ -8,12 +8,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from playhead.executor import guard, pauses
+from playhead.executor import guard
+from playhead.executor import transcript as pauses
 from playhead.executor.answers import GO, HALT, Answer, Hold, giving, going_live
 from playhead.executor.choices import Asker, with_choice
-from playhead.executor.order import ReleaseOrder
+from playhead.executor.release_order import ReleaseOrder
+from playhead.executor.server_startup import RECORDS, World
 from playhead.executor.transcript import Transcript, reused_origin
-from playhead.executor.world import RECORDS, World
 from playhead.journal.frames import Record
 from playhead.journal.steps import applied
 from playhead.model.body import Body
@@ -28,8 +29,8 @@ from playhead.replay.progress import Progress
 from playhead.replay.tape import is_effect
 
 if TYPE_CHECKING:
-    from playhead.executor.outside import Outside
     from playhead.executor.private_files import PrivateFiles
+    from playhead.executor.server_startup import Outside
 
 # What a reused step takes over of the recorded one.
 _REUSED = ("reach", "memory", "timed_out", "sign_in")
@@ -212,15 +213,15 @@ class Controller:
             return decision
 
     def _send_elsewhere(self, call: Call, live: Live) -> Decision:
-        from playhead.executor import provider
+        from playhead.executor import model_client
 
         detail = call.step.detail
         assert isinstance(detail, Exchange)
         try:
-            sent, headers = provider.prepared(live.request or detail.asked, live.elsewhere)
+            sent, headers = model_client.prepared(live.request or detail.asked, live.elsewhere)
             with self._lock:
                 self._transcript.sent(call.step.id, sent)
-            response = provider.send(detail.asked, sent, headers)
+            response = model_client.send(detail.asked, sent, headers)
         except PlayheadError as error:
             return Refuse(verdict="misuse", reason=error.message, hint=error.hint)
         outcome = replace(call.step, detail=replace(detail, response=response))

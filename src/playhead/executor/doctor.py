@@ -9,7 +9,7 @@ import subprocess
 from typing import Any
 
 from playhead.executor.channel import private_directory
-from playhead.executor.programs import find_executable
+from playhead.executor.program import find_executable
 from playhead.sandbox.start import Sandbox
 from playhead.workspace import handover
 from playhead.workspace.location import Workspace

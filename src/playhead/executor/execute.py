@@ -19,8 +19,8 @@ from playhead.executor.controller import Controller, Verdict
 from playhead.executor.guard import Guard
 from playhead.executor.launch import Exit, Launcher, Start, Surroundings
 from playhead.executor.private_files import PrivateFiles
+from playhead.executor.program import request_of
 from playhead.executor.record import run_status
-from playhead.executor.requests import request_of
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import TOOLS
 from playhead.replay.decisions import Refuse
@@ -101,7 +101,7 @@ def _run(
         message = {**_handover(controller, launcher), "channel": channel.address}
         message["debug"] = surroundings.is_debugged
         if request := request_of(launcher.program):
-            from playhead.executor.outside import Outside
+            from playhead.executor.server_startup import Outside
 
             status = plan.tape.recording.run.extra.get("response_status")
             message["request"] = {"run": controller.run_id, "status": status}

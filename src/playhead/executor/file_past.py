@@ -11,14 +11,15 @@ import re
 from typing import Any
 
 from playhead.inspector.files import tracked
-from playhead.journal.secrets import REDACTED, Secrets, is_credential
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program, Recording
 from playhead.model.steps import Step
-from playhead.sandbox.paths import is_under
+from playhead.redact.credentials import REDACTED, is_credential
+from playhead.redact.secrets import Secrets
 from playhead.workspace.contents import Change, Contents
 from playhead.workspace.file_states import FileState, read_state, signature, size_in
 from playhead.workspace.location import Workspace
+from playhead.workspace.paths import is_under
 from playhead.workspace.snapshots import Snapshots
 
 _GONE = FileState("unkept", b"its content is not in this workspace")

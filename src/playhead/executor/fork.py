@@ -13,13 +13,13 @@ from playhead.executor import reports
 from playhead.executor.controller import Controller, Verdict
 from playhead.executor.execute import Ending, Outcome, execute
 from playhead.executor.launch import ColdLauncher, Exit, Surroundings, program_for
-from playhead.executor.planning import plan_fork
-from playhead.executor.spec import ForkSpec
+from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.executor.transcript import Transcript
 from playhead.inspector.view import SESSION, RunView
-from playhead.journal.secrets import Secrets, credential_names
 from playhead.model.edits import Rewrite
 from playhead.model.runs import Program
+from playhead.redact.credentials import credential_names
+from playhead.redact.secrets import Secrets
 from playhead.replay.decisions import Refuse
 from playhead.replay.plan import Plan
 from playhead.replay.refusals import describe, left_over

@@ -7,14 +7,14 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from playhead.executor import applying
+from playhead.executor import apply_changes
 from playhead.executor.file_past import FilePast
 from playhead.model.runs import Run
-from playhead.sandbox.paths import is_under, shown, some
 from playhead.workspace import file_states
 from playhead.workspace.contents import Change, Contents
 from playhead.workspace.file_changes import StepChanges
 from playhead.workspace.file_states import FileState, read_state
+from playhead.workspace.paths import is_under, shown, some
 from playhead.workspace.snapshots import Snapshots
 
 _MOST_EARLIER = 5000
@@ -93,7 +93,7 @@ class ForkFiles:
             if state.kind in ("file", "absent")
             and not (os.path.isdir(path) or (self._directory and is_under(path, [self._directory])))
             and not file_states.is_same(read_state(path), state)
-            and applying.changed_at(path) <= (until if path in past else self._began)
+            and apply_changes.changed_at(path) <= (until if path in past else self._began)
         ]
         if not offered:
             return {"real_until": until}

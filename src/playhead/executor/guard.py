@@ -18,9 +18,9 @@ from playhead.replay.policy import is_local
 from playhead.replay.refusals import setting_for
 from playhead.sandbox.levels import check_launcher
 from playhead.sandbox.network import Address, Grant, addresses_of, is_look_up
-from playhead.sandbox.paths import is_under
 from playhead.sandbox.start import Sandbox
 from playhead.workspace import handover
+from playhead.workspace.paths import is_under
 from playhead.workspace.settings import Settings
 
 if TYPE_CHECKING:

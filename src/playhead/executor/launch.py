@@ -14,12 +14,19 @@ from typing import Any, Literal, Protocol
 
 from playhead.executor.choices import Asker
 from playhead.executor.controller import Controller
-from playhead.executor.programs import find_executable, parse_program, require_script, write_entry
-from playhead.executor.requests import refuse_a_whole_server, request_of, sent_to
-from playhead.journal.secrets import REDACTED, credential_names
+from playhead.executor.program import (
+    find_executable,
+    parse_program,
+    refuse_a_whole_server,
+    request_of,
+    require_script,
+    sent_to,
+    write_entry,
+)
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program, Run
 from playhead.model.steps import Step
+from playhead.redact.credentials import REDACTED, credential_names
 from playhead.workspace import handover
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings

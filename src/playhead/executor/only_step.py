@@ -6,17 +6,16 @@ import contextlib
 import time
 from dataclasses import replace
 
-from playhead.executor import provider
+from playhead.executor import model_client
 from playhead.executor.fork import Forked, begin_fork
-from playhead.executor.planning import plan_fork
-from playhead.executor.spec import ForkSpec
+from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import Exchange, Step
 from playhead.replay.decisions import Call, Refuse
-from playhead.replay.live_models import ask_model
 from playhead.replay.plan import Plan
 from playhead.replay.progress import Progress
+from playhead.replay.requests import ask_model
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
@@ -35,9 +34,11 @@ def fork_one_step(workspace: Workspace, parent: RunView, spec: ForkSpec) -> Fork
     if isinstance(live, Refuse):
         raise PlayheadError(live.reason, live.hint)
     request = live.request or asked
-    sent, headers = provider.prepared(request, live.elsewhere, recorded_here=parent.run.is_trusted)
+    sent, headers = model_client.prepared(
+        request, live.elsewhere, recorded_here=parent.run.is_trusted
+    )
     started = time.time()
-    response = provider.send(asked, sent, headers)
+    response = model_client.send(asked, sent, headers)
     step = replace(
         anchor,
         detail=Exchange(asked=asked, sent=sent, response=response),

@@ -11,18 +11,18 @@ import re
 from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
-from playhead.executor import applying
+from playhead.executor import apply_changes
 from playhead.executor.answers import Answer
 from playhead.executor.file_past import FilePast, refilled, todays
 from playhead.executor.fork_files import ForkFiles
-from playhead.journal.secrets import Secrets
 from playhead.model.steps import CALLS, Step
-from playhead.sandbox.paths import is_under, shown, some
+from playhead.redact.secrets import Secrets
 from playhead.workspace import file_states
 from playhead.workspace.contents import Change, Contents
 from playhead.workspace.file_changes import OpenCalls, StepChanges
 from playhead.workspace.file_states import FileState, Signature, read_state, signature
 from playhead.workspace.location import upwards
+from playhead.workspace.paths import is_under, shown, some
 from playhead.workspace.snapshots import Snapshots
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class PrivateFiles:
                 continue
             if state.kind != "unkept":
                 found.append((path, state := refilled(path, state, self._secrets)))
-                self._has_placeholders |= applying.is_redacted(state)
+                self._has_placeholders |= apply_changes.is_redacted(state)
                 continue
             self._unkept[path] = state.data.decode(errors="replace")
             pasts = (self._earlier.get(each) for each in upwards(path))
@@ -238,7 +238,9 @@ class PrivateFiles:
         self._latest[path] = found
         self._written.add(path)
         size = self._open.appended_after(path, place, before, found)
-        self._digests[path] = "appended to" if (size or 0) > 1 << 16 else applying.digest(place)
+        self._digests[path] = (
+            "appended to" if (size or 0) > 1 << 16 else apply_changes.digest(place)
+        )
         if path in self._restoring:
             return
         state = read_state(place, appended_after=size, is_kept=False)
@@ -283,12 +285,14 @@ class PrivateFiles:
         def is_as_started(path: str) -> bool:
             digest = applied.started_from[path]
             return (
-                applying.digest(path) == digest if digest else signature(path) == self._real[path]
+                apply_changes.digest(path) == digest
+                if digest
+                else signature(path) == self._real[path]
             )
 
         never = [self._past.snapshots["directory"]] if self._past.snapshots else []
         changes = [each for each in applied.changes if not is_under(each[0], never)]
-        kept = applying.apply(
+        kept = apply_changes.apply(
             [each for each in changes if each[0] not in applied.contested],
             is_as_started,
             lambda path: self._layer.upper + path,
@@ -310,7 +314,7 @@ class PrivateFiles:
         for path in self._sandbox.real:  # An overlay cannot show a path that was not there yet.
             if not os.path.lexists(path):
                 made = [(p, self._state(p)) for p in sorted(self._latest) if is_under(p, [path])]
-                applying.apply(made, lambda _: True, lambda each: self._layer.upper + each)
+                apply_changes.apply(made, lambda _: True, lambda each: self._layer.upper + each)
         if not self._kept:
             return {}
         written = StepChanges(None)

@@ -9,12 +9,13 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from playhead.executor.programs import find_executable, parse_program, program_name, write_entry
+from playhead.executor.program import find_executable, parse_program, program_name, write_entry
 from playhead.executor.supervise import supervise
 from playhead.journal.encoder import Encoder
 from playhead.journal.files import JournalFile, new_id
-from playhead.journal.secrets import Secrets, credential_names
 from playhead.model.errors import PlayheadError
+from playhead.redact.credentials import credential_names
+from playhead.redact.secrets import Secrets
 from playhead.workspace import handover
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings

@@ -11,14 +11,13 @@ from playhead.executor import reports
 from playhead.executor.controller import Controller, Verdict
 from playhead.executor.execute import execute
 from playhead.executor.launch import ColdLauncher, Exit, Surroundings, program_for
-from playhead.executor.permits import parse_policy
-from playhead.executor.planning import tape_of
+from playhead.executor.plan import parse_policy, tape_of
 from playhead.executor.transcript import Transcript
 from playhead.inspector.view import SESSION, RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Printed, Program, Run
+from playhead.replay.compare import first_difference
 from playhead.replay.decisions import Refuse
-from playhead.replay.difference import first_difference
 from playhead.replay.plan import Plan
 from playhead.replay.refusals import describe, left_over
 from playhead.sandbox.levels import Level

@@ -6,8 +6,7 @@ import difflib
 from collections.abc import Iterator
 
 from playhead.executor.controller import Verdict
-from playhead.executor.permits import parse_policy
-from playhead.executor.spec import ForkSpec
+from playhead.executor.plan import ForkSpec, parse_policy
 from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
 from playhead.inspector.view import RunView
 from playhead.model.values import is_lossy, parse_value

@@ -8,12 +8,10 @@ from dataclasses import dataclass, field, replace
 from playhead.executor.controller import Controller
 from playhead.executor.fork import Forked, fork
 from playhead.executor.launch import Surroundings, program_for
-from playhead.executor.planning import plan_fork
+from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.executor.replay import Replayed, replay
-from playhead.executor.spec import ForkSpec
 from playhead.executor.transcript import Transcript
-from playhead.inspector.sessions import SessionView, load_session
-from playhead.inspector.view import SESSION
+from playhead.inspector.view import SESSION, SessionView, load_session
 from playhead.journal.files import new_id
 from playhead.model.edits import Rewrite
 from playhead.model.errors import PlayheadError

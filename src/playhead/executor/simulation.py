@@ -13,11 +13,10 @@ from itertools import count
 
 from playhead import dialects
 from playhead.dialects.choosing import dialect_for_model
-from playhead.executor import provider
+from playhead.executor import model_client
 from playhead.executor.fork import Forked, begin_fork
 from playhead.executor.launch import Surroundings
-from playhead.executor.planning import plan_fork
-from playhead.executor.spec import ForkSpec
+from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.executor.transcript import Transcript
 from playhead.inspector.view import RunView
 from playhead.journal.files import new_id
@@ -28,7 +27,7 @@ from playhead.model.messages import Message, Reply, ToolCall, ToolResult, ToolSp
 from playhead.model.steps import TOOLS, Exchange, Invocation, Kind, Raised, Step
 from playhead.model.values import as_text, parse_value, plain, tagged
 from playhead.replay import outcomes
-from playhead.replay.foreign import lacks
+from playhead.replay.imported import lacks
 from playhead.replay.plan import CalledWith, Plan, Raises, Returns, Says
 from playhead.replay.refusals import describe
 from playhead.workspace.location import Workspace
@@ -173,7 +172,7 @@ class _Loop:
             if usual in ("openai_responses", "anthropic_messages", "gemini")
             else "openai_chat"
         )
-        return provider.prepared(
+        return model_client.prepared(
             request, replace(model, dialect=model.dialect or dialect_for_model(model.name, current))
         )
 
@@ -184,7 +183,7 @@ class _Loop:
             step = replace(outcomes.saying(step, self._plan.edit.reply), origin="edited")
         else:
             sent, headers = self._addressed(asked)
-            response = provider.send(asked, sent, headers)
+            response = model_client.send(asked, sent, headers)
             detail = Exchange(asked=asked, sent=sent, response=response)
             step = replace(step, detail=detail, status="ok" if response.status < 400 else "error")
         step = self._keep(step)

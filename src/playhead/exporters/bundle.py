@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import zstandard
 
-from playhead.importers.bundle import HEADER, SIZE_BYTES
+from playhead.importers.playhead_runs import HEADER, SIZE_BYTES
 from playhead.importers.source import MOST_BYTES
 from playhead.journal.frames import pack_frame
 from playhead.journal.recordings import write_recording

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from playhead.archive.meaning import Meaning
 from playhead.dialects.wire import Json, as_list, dump_text, present
-from playhead.exporters.allowance import Allowance
+from playhead.exporters.size_limit import Allowance
 from playhead.model.history import Recent
 from playhead.model.messages import (
     Image,

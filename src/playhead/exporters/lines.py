@@ -9,7 +9,7 @@ from typing import Any
 
 from playhead.archive.meaning import Meaning
 from playhead.dialects.wire import Json, dump, without
-from playhead.exporters.allowance import Allowance
+from playhead.exporters.size_limit import Allowance
 from playhead.importers.lines import RUN, VERSION
 from playhead.journal.recordings import run_record
 from playhead.journal.steps import request_fields

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 from playhead.importers import (
     atif,
-    bundle,
     chat,
     codex,
     flat_spans,
@@ -18,6 +17,7 @@ from playhead.importers import (
     langsmith,
     lines,
     otlp,
+    playhead_runs,
     swe_agent,
     tempo,
 )
@@ -39,7 +39,7 @@ class Format:
 # The first that recognises a file reads it. One that is not JSON must come before all that are,
 # since `Source.first` refuses what does not parse. Many formats hold messages, so those come last.
 FORMATS = (
-    Format("its own bundles", bundle.recognizes, bundle.read),
+    Format("its own bundles", playhead_runs.recognizes, playhead_runs.read),
     Format("its own JSONL", lines.recognizes, lines.read),
     Format("OTLP", otlp.recognizes, otlp.read),
     Format("Tempo", tempo.recognizes, tempo.read),

@@ -7,9 +7,8 @@ from typing import Any
 
 from playhead.dialects import wire
 from playhead.dialects.wire import Json, as_object, objects, string
-from playhead.importers import building
-from playhead.importers.conversation import Conversation
-from playhead.importers.fields import first_count, first_text, seconds
+from playhead.importers import build
+from playhead.importers.build import Conversation, first_count, first_text, seconds
 from playhead.importers.messages import read_call, read_parts
 from playhead.importers.payloads import read_tools
 from playhead.importers.source import Source
@@ -39,9 +38,9 @@ def _recording(trajectory: Json, name: str) -> Recording:
     steps: list[Step] = []
     problems: list[str] = []
     _Trajectory(trajectory, steps, problems).read(parent=None)
-    return building.recording(
+    return build.recording(
         "atif",
-        building.run_id(trajectory),  # A session id is shared with sub-agents and continuations.
+        build.run_id(trajectory),  # A session id is shared with sub-agents and continuations.
         string(as_object(trajectory.get("agent")).get("name")) or name,
         steps,
         problems,

@@ -5,16 +5,16 @@ from __future__ import annotations
 from typing import Any
 
 from playhead.dialects.wire import Json, as_object, string, without
-from playhead.importers import building
-from playhead.importers.conversation import Conversation
-from playhead.importers.credentials import without_credentials
+from playhead.importers import build
+from playhead.importers.build import Conversation
 from playhead.importers.messages import ROLES, read_message, role_of, unwrapped
 from playhead.importers.payloads import read_system, read_tools
 from playhead.importers.source import Source, misfit
-from playhead.journal.secrets import is_secret_field, is_secret_header
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Prompt, Reply, ToolResult
 from playhead.model.runs import Recording
+from playhead.redact.credentials import is_secret_field, is_secret_header
+from playhead.redact.imported import without_credentials
 
 _USUAL_KEYS = ("messages", "traj", "history", "conversation", "conversations")
 _OF_THE_CALL = ("messages", "model", "tools", "system")
@@ -113,8 +113,8 @@ def _recording(conversation: Json, name: str) -> Recording:
                 talk.result(result, extra={"message": index})
             else:
                 talk.hear(message)
-    id, labels = building.run_id(without(conversation, "labels")), conversation.get("labels", {})
-    return building.recording("chat", id, name, talk.steps, talk.problems(), labels=labels)
+    id, labels = build.run_id(without(conversation, "labels")), conversation.get("labels", {})
+    return build.recording("chat", id, name, talk.steps, talk.problems(), labels=labels)
 
 
 def _speaker(item: Json, is_group: bool) -> str | None:

@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from playhead.dialects.wire import Json, as_object, objects, present, string
-from playhead.importers import building
-from playhead.importers.conversation import Conversation
-from playhead.importers.fields import first, first_count, seconds
+from playhead.importers import build
+from playhead.importers.build import Conversation, first, first_count, seconds
 from playhead.importers.messages import read_message
 from playhead.importers.payloads import read_system
 from playhead.importers.source import Source
@@ -29,7 +28,7 @@ def read(source: Source) -> list[Recording]:
             str(line["type"]), as_object(line.get("payload")), seconds(line.get("timestamp"))
         )
     # Not the session's own id: a session that was resumed has grown, and is another run.
-    return [session.recording(building.run_id(lines))]
+    return [session.recording(build.run_id(lines))]
 
 
 @dataclass
@@ -132,7 +131,7 @@ class _Session:
 
     def recording(self, id: str) -> Recording:
         self._close_turn()
-        return building.recording(
+        return build.recording(
             "codex",
             id,
             "codex",

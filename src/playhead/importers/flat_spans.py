@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from playhead.dialects.wire import Json, as_list, as_object, objects, string
-from playhead.importers.fields import first, first_text, seconds
+from playhead.importers.build import first, first_text, seconds
 from playhead.importers.source import Source, unpacked
 from playhead.importers.spans import SPAN_DIGITS, TRACE_DIGITS, Span, failure, read_id
 from playhead.importers.traces import recordings_from_spans

@@ -8,18 +8,19 @@ from typing import Any
 
 from playhead import dialects
 from playhead.dialects.wire import Json, as_list, as_object, objects, string
-from playhead.importers import building
-from playhead.importers.credentials import without_credentials
-from playhead.importers.fields import first_count, seconds
-from playhead.importers.linking import with_tool_steps
+from playhead.importers import build
+from playhead.importers.build import first_count, seconds
 from playhead.importers.source import Source, gunzip, unpacked
-from playhead.journal.secrets import Secrets, is_secret_header
+from playhead.importers.traces import with_tool_steps
 from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Request, Response
 from playhead.model.messages import Prompt, Reply
 from playhead.model.runs import Recording
 from playhead.model.steps import Exchange, Raised, Step
+from playhead.redact.credentials import is_secret_header
+from playhead.redact.imported import without_credentials
+from playhead.redact.secrets import Secrets
 
 MOST_UNPACKED_BYTES = 512 << 20  # Of all of a file's bodies together.
 
@@ -96,7 +97,7 @@ def _recording(entries: list[Json], name: str) -> Recording:
             calls[id] = (reader.read(exchange.asked), reply)
         steps.append(_step(id, entry, exchange, reply))
     steps, problems = with_tool_steps(steps, calls)
-    return building.recording("har", building.run_id(entries), name, steps, problems)
+    return build.recording("har", build.run_id(entries), name, steps, problems)
 
 
 def _request(request: Json) -> Request:
@@ -139,6 +140,6 @@ def _step(id: str, entry: Json, exchange: Exchange, reply: Reply | None) -> Step
         fields["status"] = "error"
     if reply is None:
         address = re.sub(r"^\w+://|[?#].*", "", exchange.asked.url)
-        return building.step(id, "http", f"{exchange.asked.method} {address}", exchange, **fields)
+        return build.step(id, "http", f"{exchange.asked.method} {address}", exchange, **fields)
     lacks = ["reply"] if exchange.response and reply == Reply() else []
-    return building.step(id, "model", "", exchange, lacks, **fields)
+    return build.step(id, "model", "", exchange, lacks, **fields)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from playhead.dialects.wire import Json, as_list, as_object, objects, present, string
-from playhead.importers.fields import first, first_count, first_text, seconds
+from playhead.importers.build import first, first_count, first_text, seconds
 from playhead.importers.model_spans import USAGE
 from playhead.importers.source import Source, unpacked
 from playhead.importers.spans import SPAN_DIGITS, TRACE_DIGITS, Span, read_id

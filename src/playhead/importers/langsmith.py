@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from playhead.dialects.wire import Json, as_object, objects, present, string
-from playhead.importers.fields import first, seconds
+from playhead.importers.build import first, seconds
 from playhead.importers.model_spans import USAGE
 from playhead.importers.payloads import read_usage
 from playhead.importers.source import Source

@@ -8,7 +8,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from playhead.dialects.wire import Json
-from playhead.importers.own import adopted
+from playhead.importers.playhead_runs import adopted
 from playhead.importers.source import Source
 from playhead.journal.recordings import assemble
 from playhead.model.body import Body

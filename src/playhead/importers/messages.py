@@ -10,7 +10,7 @@ from typing import Any
 from playhead.dialects import prompts, wire
 from playhead.dialects.outline import dialect_named
 from playhead.dialects.wire import Json, as_list, as_object, string
-from playhead.importers.fields import first, first_text
+from playhead.importers.build import first, first_text
 from playhead.importers.source import unpacked
 from playhead.model.messages import (
     Image,

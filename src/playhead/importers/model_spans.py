@@ -11,7 +11,7 @@ from typing import Any
 
 from playhead.dialects.wire import Json, as_list, as_object, string, total
 from playhead.importers import payloads
-from playhead.importers.fields import first, first_count, first_text
+from playhead.importers.build import first, first_count, first_text
 from playhead.importers.messages import parts_in_text, read_messages
 from playhead.importers.source import MOST_DEPTH, unpacked
 from playhead.importers.spans import Span

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from playhead.dialects.wire import Json, as_list, as_object, objects, string
-from playhead.importers.credentials import without_credentials
-from playhead.importers.fields import first, seconds
+from playhead.importers.build import first, seconds
 from playhead.importers.source import Source, gunzip, read_json
 from playhead.importers.spans import SPAN_DIGITS, TRACE_DIGITS, Span, failure, read_id
 from playhead.importers.traces import recording_from_spans, recordings_from_spans
 from playhead.model.errors import PlayheadError, TooLarge, installing
 from playhead.model.runs import Recording
+from playhead.redact.imported import without_credentials
 
 __all__ = [
     "MOST_REQUEST_BYTES",

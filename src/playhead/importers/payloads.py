@@ -10,7 +10,7 @@ from playhead import dialects
 from playhead.dialects import gemini, openai_chat, wire
 from playhead.dialects.replies import json_response
 from playhead.dialects.wire import Json, as_list, as_object, objects, string
-from playhead.importers.fields import first, first_count, first_text
+from playhead.importers.build import first, first_count, first_text
 from playhead.importers.messages import read_call, read_messages, read_parts, unwrapped
 from playhead.importers.source import unpacked
 from playhead.model.messages import Finish, Message, Prompt, Reply, Text, ToolSpec, Usage

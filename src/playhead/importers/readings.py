@@ -7,7 +7,7 @@ from typing import Any
 
 from playhead.dialects.wire import Json, as_object, string
 from playhead.importers import model_spans
-from playhead.importers.fields import first, first_text
+from playhead.importers.build import first, first_text
 from playhead.importers.messages import unwrapped
 from playhead.importers.source import unpacked
 from playhead.importers.spans import Span

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from playhead.dialects.wire import Json, as_object
-from playhead.importers.credentials import without_credentials
 from playhead.model.errors import PlayheadError, TooLarge
+from playhead.redact.imported import without_credentials
 
 MOST_BYTES = 512 << 20
 MOST_DEPTH = 100

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from playhead.dialects.wire import Json, as_list, as_object, objects, present, string
-from playhead.importers import building
-from playhead.importers.conversation import Conversation
-from playhead.importers.fields import first_count
+from playhead.importers import build
+from playhead.importers.build import Conversation, first_count
 from playhead.importers.messages import read_message
 from playhead.importers.source import Source, unpacked
 from playhead.model.messages import Prompt, Reply, ToolCall, ToolResult
@@ -46,13 +45,13 @@ def _recording(record: Json, name: str) -> Recording:
     sent, received = first_count(stats, "tokens_sent"), first_count(stats, "tokens_received")
     if sent and received:
         problems.append(f"Tokens are known only in total: {sent:,} in and {received:,} out.")
-    return building.recording(
+    return build.recording(
         "swe-agent",
-        building.run_id(record),
+        build.run_id(record),
         name,
         talk.steps,
         [*problems, *talk.problems()],
-        result=building.result_value(info.get("submission")),
+        result=build.result_value(info.get("submission")),
         tags=present(exit_status=ending or None),
         extra={"model_stats": stats},
         **({"status": "error", "reason": ending} if "exit_" in ending else {}),

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from playhead import dialects
 from playhead.dialects.wire import Json, dump
-from playhead.importers import building
-from playhead.importers.doubles import fold_doubles
-from playhead.importers.fields import first_text
-from playhead.importers.linking import with_tool_steps
+from playhead.importers import build
+from playhead.importers.build import first_text
 from playhead.importers.own_spans import exact_recording
+from playhead.importers.payloads import fullest_prompt, fullest_reply
 from playhead.importers.readings import Reading, read_span
 from playhead.importers.spans import Span
 from playhead.model.errors import PlayheadError
+from playhead.model.messages import Prompt, Reply, ToolCall, ToolResult, Usage
 from playhead.model.runs import Recording
 from playhead.model.steps import TOOLS, Invocation, Step
 
@@ -57,10 +58,10 @@ def recording_from_spans(spans: Iterable[Span], format: str = "otlp") -> Recordi
     steps, unanswered = with_tool_steps(list(map(_step, readings)), calls)
     head = readings[0].span
     # An id that is not hex, such as `trace-1`, is unlikely to be unique.
-    own = head.trace_id if building.is_hex_id(head.trace_id) else head.to_json()
-    return building.recording(
+    own = head.trace_id if build.is_hex_id(head.trace_id) else head.to_json()
+    return build.recording(
         format,
-        building.run_id(own),
+        build.run_id(own),
         _name(readings),
         steps,
         [*problems, *unanswered],
@@ -138,11 +139,11 @@ def _step(reading: Reading) -> Step:
         lacks += ["arguments"] if reading.input is None else []
         lacks += ["result"] if reading.output is None and not reading.error else []
     detail = Invocation(
-        asked=building.arguments_by_name(reading.input),
-        value=building.result_value(reading.output),
+        asked=build.arguments_by_name(reading.input),
+        value=build.result_value(reading.output),
         call_id=reading.call_id,
     )
-    return building.step(span.id, reading.kind, reading.name, detail, lacks, **fields)
+    return build.step(span.id, reading.kind, reading.name, detail, lacks, **fields)
 
 
 def _model_step(reading: Reading, fields: Json) -> Step:
@@ -161,7 +162,7 @@ def _model_step(reading: Reading, fields: Json) -> Step:
     else:
         lacks.append("reply")
     request = dialects.neutral_request(prompt)
-    return building.model_step(reading.span.id, request, reply, lacks, **fields)
+    return build.model_step(reading.span.id, request, reply, lacks, **fields)
 
 
 def _name(readings: list[Reading]) -> str:
@@ -189,3 +190,214 @@ def _context(readings: list[Reading]) -> dict[str, Any]:
     tags = {name: find(*keys) or "" for name, keys in _TAGS.items()}
     known = {k: v for k, v in tags.items() if v and not v.startswith("unknown_service")}
     return {"session": find(*_SESSION), "user": find(*_USER), "tags": known}
+
+
+# One call that a trace shows as several spans. One stays the call, and the rest are structure.
+
+_BEEAI_EVENT = re.compile(r"((?:agent|backend|tool)\..+)\.([A-Za-z_]+)-[0-9]+")
+_NEARBY = 16  # How many calls back a double is looked for.
+
+
+def fold_doubles(readings: list[Reading]) -> None:
+    """`readings` are in order of start, and their parents form a tree."""
+    by_id = {reading.span.id: reading for reading in readings}
+    _fold_events(readings)
+    _fold_nested_models([each for each in readings if each.kind == "model"], by_id)
+    _fold_parallel_models([each for each in readings if each.kind == "model"])
+    for inner in reversed([each for each in readings if each.kind == "tool"]):
+        outer = next((each for each in _ancestors(inner, by_id) if each.kind != "span"), None)
+        if outer and (outer.kind, outer.name) == ("tool", inner.name):
+            _fold(inner, into=outer)
+
+
+def _ancestors(reading: Reading, by_id: dict[str, Reading]) -> Iterator[Reading]:
+    while reading.parent is not None:
+        yield (reading := by_id[reading.parent])
+
+
+def _fold(double: Reading, into: Reading) -> None:
+    into.prompt = fullest_prompt(into.prompt, double.prompt)
+    into.reply = fullest_reply(into.reply, double.reply)
+    into.input = double.input if into.input is None else into.input
+    into.output = double.output if into.output is None else into.output
+    into.call_id = into.call_id or double.call_id
+    _demote(double)
+
+
+def _demote(reading: Reading) -> None:
+    reading.kind, reading.name = "span", reading.span.name
+
+
+def _fold_nested_models(models: list[Reading], by_id: dict[str, Reading]) -> None:
+    """The innermost is the call. A framework's span may wrap one call, or a loop of them."""
+    wrapped: dict[str, list[Reading]] = {}
+    for inner in models:
+        direct = True
+        for outer in _ancestors(inner, by_id):
+            # Google's ADK runs tools and sub-agents inside the call that asked for them.
+            if outer.kind == "model" and (direct or outer.reply.usage == Usage()):
+                wrapped.setdefault(outer.span.id, []).append(inner)
+            direct = direct and outer.kind in ("span", "model")
+    for outer_id, inside in wrapped.items():
+        calls = [each for each in inside if each.span.id not in wrapped]
+        if len(calls) == 1:
+            _fold(by_id[outer_id], into=calls[0])
+        else:
+            _demote(by_id[outer_id])
+
+
+def _fold_parallel_models(models: list[Reading]) -> None:
+    """Two instrumentations that do not share a context put their spans side by side."""
+    for index, later in enumerate(models):
+        for earlier in models[max(0, index - _NEARBY) : index]:
+            if earlier.kind == "model" and _same_call(earlier, later):
+                _fold(earlier, into=later)
+                break
+
+
+def _same_call(earlier: Reading, later: Reading) -> bool:
+    a, b = earlier.reply, later.reply
+    overlap = (later.span.started_at or 0) < (earlier.span.ended_at or 0)
+    if not overlap or earlier.span.scope == later.span.scope:
+        return False
+    if a.id and b.id:
+        return a.id == b.id
+    counts = [(each.usage.input_tokens, each.usage.output_tokens) for each in (a, b)]
+    return None not in counts[0] and counts[0] == counts[1] and a.text == b.text
+
+
+def _fold_events(readings: list[Reading]) -> None:
+    """BeeAI makes a span of each event in a call."""
+    started: dict[str, Reading] = {}
+    for reading in readings:
+        found = _BEEAI_EVENT.fullmatch(reading.span.name)
+        if not found:
+            continue
+        if reading.kind not in ("model", "tool"):
+            _demote(reading)
+        elif found[2] == "start":
+            started[found[1]] = reading
+            reading.name = found[1].rpartition(".")[2]
+            reading.input = reading.input or reading.span.attributes.get("tool.parameters")
+        elif call := started.get(found[1]):
+            call.error = call.error or reading.error
+            _fold(reading, into=call)
+
+
+# Joins tool steps to the model calls that asked for them, and adds those that have no span.
+#
+# A reply shows the call, and a later prompt shows its result.
+
+
+@dataclass(slots=True, eq=False)
+class _Asked:
+    call: ToolCall
+    by: Step
+    index: int
+    result: ToolResult | None = None
+    heard_at: float | None = None
+    has_step: bool = False
+
+
+def with_tool_steps(
+    steps: list[Step], calls: Mapping[str, tuple[Prompt, Reply]]
+) -> tuple[list[Step], list[str]]:
+    """`steps` are in order of start, and `calls` is by a model step's id. Also gives problems."""
+    asked = _asked_for(steps, calls)
+    linked: list[Step] = []
+    waiting: list[_Asked] = []
+    for step in steps:
+        waiting += asked.get(step.id, ())
+        if step.kind in TOOLS and (found := _served_by(step, waiting)):
+            waiting.remove(found)
+            found.has_step = True
+            step = _linked(step, found)
+        linked.append(step)
+    whole: list[Step] = []
+    for step in linked:
+        derived = (each for each in asked.get(step.id, ()) if not each.has_step)
+        whole += [step, *(_derived(each, each.result) for each in derived if each.result)]
+    return whole, build.unanswered([each.call for each in waiting if not each.result])
+
+
+def _asked_for(
+    steps: list[Step], calls: Mapping[str, tuple[Prompt, Reply]]
+) -> dict[str, list[_Asked]]:
+    asked: dict[str, list[_Asked]] = {}
+    waiting: list[_Asked] = []
+    for step in (each for each in steps if each.id in calls):
+        prompt, reply = calls[step.id]
+        # From the end, since ids are reused and calls repeated, and the last result is the new one.
+        for call, result in reversed(list(_results(prompt))) if waiting else ():
+            if found := next((a for a in reversed(waiting) if _is_same(a.call, call)), None):
+                found.result, found.heard_at = result, step.started_at
+                waiting.remove(found)
+        asked[step.id] = [_Asked(call, step, i) for i, call in enumerate(reply.tool_calls)]
+        waiting += asked[step.id]
+    return asked
+
+
+def _results(prompt: Prompt) -> Iterator[tuple[ToolCall, ToolResult]]:
+    calls: list[ToolCall] = []
+    for part in (part for message in prompt.messages for part in message.parts):
+        if isinstance(part, ToolCall):
+            calls.append(part)
+        elif isinstance(part, ToolResult):
+            fitting = [c for c in calls if part.call_id and c.id == part.call_id]
+            fitting = fitting or [c for c in calls if not (c.id and part.call_id)]
+            call = next((c for c in fitting if part.name in (None, c.name)), None)
+            if call:
+                calls.remove(call)
+            yield call or ToolCall(part.call_id, part.name or "", None), part
+
+
+def _is_same(asked: ToolCall, heard: ToolCall) -> bool:
+    if asked.id and heard.id:
+        return asked.id == heard.id
+    return asked.name == heard.name and heard.arguments in (None, asked.arguments)
+
+
+def _served_by(step: Step, waiting: list[_Asked]) -> _Asked | None:
+    detail = step.detail
+    assert isinstance(detail, Invocation)
+    by_id = [each for each in waiting if detail.call_id and each.call.id == detail.call_id]
+    named = [
+        each
+        for each in waiting
+        if each.call.name == step.name
+        and not (each.call.id and detail.call_id and each.call.id not in detail.call_id)
+    ]
+    alike = [a for a in named if build.arguments_by_name(a.call.arguments) == detail.asked]
+    found = by_id or alike or named
+    return next((each for each in found if each.by is found[-1].by), None)
+
+
+def _linked(step: Step, asked: _Asked) -> Step:
+    detail = step.detail
+    assert isinstance(detail, Invocation)
+    lacks = [each for each in step.extra.get("lacks", ()) if each != "arguments"]
+    arguments = build.arguments_by_name(asked.call.arguments)
+    # Arguments that were logged by position or as text get their names from the model's call.
+    unnamed = not detail.asked or (detail.asked.keys() & {"input", "args"}) - arguments.keys()
+    detail = replace(
+        detail,
+        asked=arguments if unnamed else detail.asked,
+        call_id=asked.call.id or detail.call_id,
+        asked_by=asked.by.id,
+    )
+    if "result" in lacks and asked.result:
+        lacks.remove("result")
+        detail = replace(detail, value=build.result_value(asked.result.text))
+    extra = {key: value for key, value in {**step.extra, "lacks": lacks}.items() if value}
+    return replace(step, name=asked.call.name, detail=detail, extra=extra)
+
+
+def _derived(asked: _Asked, result: ToolResult) -> Step:
+    times = [at for at in (asked.by.ended_at, asked.heard_at) if at is not None]
+    return build.tool_step(
+        build.run_id(json.dumps([asked.by.id, asked.index]))[:16],
+        asked.call,
+        result,
+        asked.by,
+        started_at=min(times, default=asked.by.started_at),
+    )

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from playhead.inspector.conversations import calls_by_step
-from playhead.inspector.memo import per_view
-from playhead.inspector.view import RunView
+from playhead.inspector.view import RunView, per_view
 from playhead.model.paths import Path, format_path
 from playhead.model.steps import Invocation, Step
 from playhead.model.values import plain

@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from playhead.inspector.memo import per_view
-from playhead.inspector.view import RunView
+from playhead.inspector.view import RunView, per_view
 from playhead.model.history import History, shared_start
 from playhead.model.messages import Message, Prompt, Reasoning, Reply, ToolCall, ToolResult
 from playhead.model.steps import Step

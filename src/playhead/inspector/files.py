@@ -9,10 +9,10 @@ from typing import Any
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording
 from playhead.model.steps import Step
-from playhead.sandbox.paths import is_under, shown
 from playhead.workspace.contents import Change, Contents
 from playhead.workspace.file_states import read_state, write_state
 from playhead.workspace.location import Workspace
+from playhead.workspace.paths import is_under, shown
 from playhead.workspace.snapshots import Snapshots
 
 OUTSIDE = "_outside"  # Below it, files from elsewhere are written out by their whole paths.

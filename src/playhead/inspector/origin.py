@@ -2,15 +2,140 @@
 
 from __future__ import annotations
 
+import json
 import re
 import unicodedata
-from typing import TypedDict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, TypedDict
+from urllib.parse import unquote_plus
 
-from playhead.archive.texts import flattened
+from playhead.archive.index import flattened
+from playhead.inspector.changes import state_of
+from playhead.inspector.conversations import Call, calls_by_step, is_echo
 from playhead.inspector.excerpts import excerpt
-from playhead.inspector.passages import Place, Source, passages
-from playhead.inspector.view import RunView
+from playhead.inspector.view import RunView, per_view
 from playhead.model.errors import PlayheadError
+from playhead.model.messages import Opaque, Part, Reasoning, Text, ToolCall, ToolResult
+from playhead.model.steps import Exchange, Invocation, Step
+from playhead.model.values import plain
+
+# Every text of a run once, in the order in which it appeared, with who it came from.
+
+Source = Literal["user", "system", "tool", "retrieval", "model"]
+Place = Literal["prompt", "tools", "reply", "arguments", "result"]
+
+_ROLES: dict[str, Source] = {"system": "system", "user": "user", "tool": "tool"}
+_RESULTS: dict[str, Source] = {"retrieval": "retrieval", "input": "user", "state": "system"}
+_ARGUMENTS: dict[str, Source] = {"agent": "user", "span": "user"}
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    step: Step
+    place: Place
+    source: Source  # Who wrote it, if it is new here. What the program itself holds is `system`.
+    text: str
+
+
+@per_view
+def passages(view: RunView) -> tuple[Passage, ...]:
+    by_step = calls_by_step(view)
+    found: list[Passage] = []
+    for step, has_ended in _moments(view):
+        call = by_step.get(step.id)
+        if has_ended:
+            found += _replied(call) if call else _returned(step)
+        else:
+            found += _prompted(call) if call else _given(step)
+    return tuple(passage for passage in found if passage.text)
+
+
+def part_text(part: Part) -> str:
+    if isinstance(part, ToolCall):
+        return f"{part.name} {flattened(part.arguments)}"
+    if isinstance(part, ToolResult):
+        return " ".join([flattened(part.text), *map(part_text, part.attachments)])
+    if isinstance(part, Opaque):
+        return flattened(part.raw)
+    return flattened(part.text) if isinstance(part, Text | Reasoning) else ""
+
+
+def _moments(view: RunView) -> list[tuple[Step, bool]]:
+    """Each step's start and end. An end comes after the steps inside or alongside it."""
+    last = {step.id: step.n for step in view.steps}
+    for step in view.steps:
+        for outer in view.ancestors(step):
+            last[outer.id] = max(last[outer.id], step.n)
+        while step.ended_at is not None and last[step.id] < len(view.steps):
+            following = view.steps[last[step.id]].started_at
+            if following is None or following >= step.ended_at:
+                break
+            last[step.id] += 1
+    moments = [((step.n, 0, 0), step, False) for step in view.steps]
+    moments += [((last[step.id], 1, -step.n), step, True) for step in view.steps]
+    return [(step, has_ended) for _, step, has_ended in sorted(moments, key=lambda m: m[0])]
+
+
+def _prompted(call: Call) -> Iterator[Passage]:
+    for message in call.added:
+        if not is_echo(call, message):
+            text = "\n".join(map(part_text, message.parts))
+            yield Passage(call.step, "prompt", _ROLES.get(message.role, "model"), text)
+    known = call.previous.prompt.tools if call.previous else ()
+    if call.prompt.tools != known:
+        for tool in call.prompt.tools:
+            schema = json.dumps(tool.parameters or "", ensure_ascii=False)
+            yield Passage(call.step, "tools", "system", f"{tool.name} {tool.description} {schema}")
+
+
+def _replied(call: Call) -> Iterator[Passage]:
+    for part in call.reply.parts:
+        # A part with no neutral form is the work of a tool that the provider ran.
+        source: Source = "tool" if isinstance(part, Opaque) else "model"
+        yield Passage(call.step, "reply", source, part_text(part))
+
+
+def _given(step: Step) -> Iterator[Passage]:
+    if isinstance(step.detail, Exchange):
+        request = step.detail.request
+        text = f"{unquote_plus(request.url)} {_decoded(request.body.read())}"
+    elif step.kind == "process":
+        text = _without_names(step.detail.arguments)
+    else:
+        text = flattened(plain(step.detail.arguments))
+    yield Passage(step, "arguments", _ARGUMENTS.get(step.kind, "system"), text)
+
+
+def _returned(step: Step) -> Iterator[Passage]:
+    if saved := step.extra.get("saved"):  # A saved conversation is met in the prompt, by role.
+        if saved == "read" and step.name.startswith("store"):
+            yield Passage(step, "result", "retrieval", flattened(state_of(step)))
+        return
+    if isinstance(step.detail, Invocation) and step.kind == "process":
+        text = _without_names(step.detail.value)
+    elif isinstance(step.detail, Invocation):
+        text = flattened(plain(step.detail.value))
+    else:
+        text = _decoded(step.detail.response.body.read()) if step.detail.response else ""
+    yield Passage(step, "result", _RESULTS.get(step.kind, "tool"), text)
+    if step.error:
+        yield Passage(step, "result", "tool", str(step.error))
+
+
+def _without_names(stored: object) -> str:
+    """Give what a process was told or has printed. The fields' names and its status are ours."""
+    fields = plain(stored)
+    if not isinstance(fields, dict):
+        return flattened(fields)
+    return flattened([value for name, value in fields.items() if name != "exit_code"])
+
+
+def _decoded(body: bytes) -> str:
+    return flattened(body.decode(errors="replace"))
+
+
+# Where a value came from: a watchpoint, run backwards.
 
 _LONGEST = 2000  # Characters.
 _PHRASE = 16  # A text this long may start or end inside a word, as a selection does.

@@ -9,10 +9,9 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
-from playhead.archive.texts import first_sent, part_texts
+from playhead.archive.index import first_sent, part_texts
 from playhead.archive.words import words
-from playhead.inspector.memo import per_view
-from playhead.inspector.view import RunView
+from playhead.inspector.view import RunView, per_view
 from playhead.model.messages import Message
 from playhead.model.steps import Invocation, Step
 from playhead.model.values import as_text, plain

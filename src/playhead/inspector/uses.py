@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from playhead.inspector.conversations import Call, calls_by_step, result_of
-from playhead.inspector.memo import per_view
-from playhead.inspector.view import RunView
+from playhead.inspector.view import RunView, per_view
 from playhead.model.messages import Message, ToolResult
 from playhead.model.steps import TOOLS, Invocation, Step
 from playhead.model.values import plain

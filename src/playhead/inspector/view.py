@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, get_args
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
+from weakref import WeakKeyDictionary
 
 from playhead.archive.meaning import Meaning
+from playhead.archive.summary import RunFilter
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import Kind, Step
+from playhead.model.runs import Recording, Run
+from playhead.model.steps import Invocation, Kind, Step
 from playhead.model.tree import Tree
 
 if TYPE_CHECKING:
     from playhead.archive.store import Archive
+
 
 _REF = re.compile(r"(?P<kind>[a-z]+)(?::(?P<name>.*?))?(?:#(?P<nth>[0-9]{1,9}))?", re.DOTALL)
 _MOST_LISTED = 12
@@ -26,8 +31,6 @@ class RunView(Meaning):
     @classmethod
     def load(cls, archive: Archive, ref: str) -> RunView:
         if ref.startswith(SESSION):
-            from playhead.inspector.sessions import load_session
-
             return load_session(archive, ref.removeprefix(SESSION))
         stored = archive.stored(archive.resolve(ref))
         view = cls(stored.recording, stored.figures)
@@ -124,3 +127,136 @@ class RunView(Meaning):
 def _family(step: Step) -> str:
     named = step.kind in ("tool", "retrieval", "process", "agent", "span")
     return f"{step.kind}:{step.name}" if named else step.kind
+
+
+# A conversation as one run: `session:ID`. Each turn is a span around the steps of its own run.
+
+_TURN = re.compile(r"turn[#: ]?([0-9]{1,9})")
+_WORST_FIRST = ("running", "diverged", "blocked", "error", "interrupted", "ok")
+
+
+class SessionView(RunView):
+    def __init__(self, session: str, turns: Sequence[RunView]) -> None:
+        self.session, self.turns = session, tuple(turns)
+        steps = [step for at, turn in enumerate(turns, 1) for step in _steps(at, turn)]
+        recording = Recording(
+            run=_run(session, turns),
+            steps=tuple(replace(step, n=n) for n, step in enumerate(steps, 1)),
+            printed=tuple(each for turn in turns for each in turn.recording.printed),
+        )
+        figures = {_id(t, step.id): t.figures(step) for t in turns for step in t.model_steps}
+        super().__init__(recording, figures)
+        self.step_labels = {_id(t, k): v for t in turns for k, v in t.step_labels.items()}
+
+    def step(self, ref: str | int) -> Step:
+        """Steps are counted through the whole session, and `turn#3` is a step too."""
+        found = _TURN.fullmatch(str(ref).strip())
+        if found and not 1 <= int(found[1]) <= len(self.turns):
+            raise PlayheadError(
+                f"Session {self.session} has no turn {found[1]}.",
+                f"It has turns 1 to {len(self.turns)}.",
+            )
+        return self.children(None)[int(found[1]) - 1] if found else super().step(ref)
+
+    def place(self, step: Step) -> tuple[int, Step | None]:
+        """The index of its turn, and the step in that turn's run. None for the turn itself."""
+        run_id, _, step_id = step.id.partition("/")
+        index = next(at for at, turn in enumerate(self.turns) if turn.run.id == run_id)
+        return index, self.turns[index].by_id.get(step_id)
+
+    def number(self, index: int, n: int) -> int:
+        """The session's number for step `n` of a turn."""
+        return self.children(None)[index].n + n
+
+
+def load_session(archive: Archive, session: str) -> SessionView:
+    """Forks keep their parent's session, and are no turns of it. A forked session has its own."""
+    found = archive.runs(RunFilter(session=session, limit=None))[::-1]
+    recorded = [run.id for run in found if not run.parent_run]
+    turns = [RunView.load(archive, run_id) for run_id in recorded or [run.id for run in found]]
+    if not recorded:
+        turns = [turn for turn in turns if "earlier_turns" in turn.run.extra]
+        shared = turns[0].run.extra["earlier_turns"] if turns else ()
+        turns[:0] = [RunView.load(archive, run_id) for run_id in shared]
+    if not turns:
+        raise PlayheadError(
+            f"There is no session {session!r} in {archive.place}.",
+            "`playhead list` shows each run's session.",
+        )
+    return SessionView(session, turns)
+
+
+def question(turn: RunView) -> str:
+    """What the user said."""
+    messages = turn.prompt(turn.model_steps[0]).messages if turn.model_steps else ()
+    return messages[-1].text if messages and messages[-1].role == "user" else ""
+
+
+def _id(turn: RunView, step_id: str | None) -> str:
+    return f"{turn.run.id}/{step_id or ''}"
+
+
+def _steps(number: int, turn: RunView) -> Iterator[Step]:
+    run = turn.run
+    yield Step(
+        id=_id(turn, None),
+        kind="span",
+        name=f"turn {number}",
+        detail=Invocation(value=run.result),
+        status="ok" if run.status == "ok" else "incomplete" if run.status == "running" else "error",
+        started_at=run.started_at,
+        ended_at=run.ended_at,
+        intent=question(turn) or run.name,
+        extra={"turn": number},
+    )
+    for step in turn.steps:
+        detail = step.detail
+        if isinstance(detail, Invocation) and detail.asked_by:
+            detail = replace(detail, asked_by=_id(turn, detail.asked_by))
+        parent = step.parent if step.parent in turn.by_id else None
+        yield replace(step, id=_id(turn, step.id), parent=_id(turn, parent), detail=detail)
+
+
+def _run(session: str, turns: Sequence[RunView]) -> Run:
+    first, last = turns[0].run, turns[-1].run
+    worst = min((turn.run for turn in turns), key=lambda run: _WORST_FIRST.index(run.status))
+    forked = next(turn.run for turn in turns if turn.run.session == session)  # If it is a fork.
+    shared = sum(len(turn.steps) + 1 for turn in turns if turn.run.session != session)
+    return Run(
+        id=SESSION + session,
+        name=f"{len(turns)} turn{'s' * (len(turns) != 1)}",
+        status=worst.status,
+        started_at=forked.started_at,
+        ended_at=last.ended_at,
+        exit_code=last.exit_code,
+        parent_run=forked.parent_run and SESSION + session.rpartition("~")[0],
+        parent_step=forked.parent_step and shared + 1 + forked.parent_step,
+        session=session,
+        user=first.user,
+        tags=first.tags,
+        result=last.result,
+        reason=worst.reason,
+        problems=tuple(problem for turn in turns for problem in turn.run.problems),
+        program=last.program,
+        imported=last.imported,
+        environment=last.environment,
+        edits=forked.edits,
+    )
+
+
+# Works a thing out once for each view, and lets it go with the view.
+
+_Value = TypeVar("_Value")
+
+
+def per_view(function: Callable[[RunView], _Value]) -> Callable[[RunView], _Value]:
+    """The value must not refer to the view, or neither would ever be freed."""
+    known: WeakKeyDictionary[RunView, _Value] = WeakKeyDictionary()
+
+    @wraps(function)
+    def remembered(view: RunView) -> _Value:
+        if view not in known:
+            known[view] = function(view)
+        return known[view]
+
+    return remembered

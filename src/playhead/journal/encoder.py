@@ -10,7 +10,7 @@ from playhead.journal.delta import Differ
 from playhead.journal.frames import Record, pack_frame
 
 if TYPE_CHECKING:
-    from playhead.journal.secrets import Secrets
+    from playhead.redact.secrets import Secrets
 
 _WORTH_SHARING = 256
 

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import socket
+from typing import TYPE_CHECKING
 
 from playhead.journal.delta import shared_ends
 from playhead.journal.frames import PREFIX_SIZE, Record, content_size, pack_frame, unpack_frame
-from playhead.journal.secrets import Secrets
+
+if TYPE_CHECKING:
+    from playhead.redact.secrets import Secrets
 
 _WORTH_SHORTENING = 4096
 

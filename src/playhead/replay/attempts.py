@@ -12,7 +12,7 @@ from playhead.replay.decisions import Access, Refuse
 from playhead.replay.plan import Plan
 from playhead.replay.progress import Progress
 from playhead.replay.refusals import setting_for
-from playhead.sandbox.paths import is_under
+from playhead.workspace.paths import is_under
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

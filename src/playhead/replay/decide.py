@@ -7,14 +7,14 @@ from dataclasses import replace
 
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import CALLS, TOOLS, Step
-from playhead.replay import foreign, inference, outcomes, refusals, secure_values, state
+from playhead.replay import imported, inference, outcomes, refusals, secure_values, state
+from playhead.replay.compare import placeholder_asked, placeholder_in
 from playhead.replay.decisions import Access, Call, Decision, Live, Refuse, Reuse, Substitute
 from playhead.replay.entering import enter_after_fork, enter_past
-from playhead.replay.live_models import ask_model
 from playhead.replay.plan import CalledWith, Plan, Raises, Returns, Says
 from playhead.replay.progress import Progress
+from playhead.replay.requests import ask_model
 from playhead.replay.tape import family, is_effect
-from playhead.replay.wildcards import placeholder_asked, placeholder_in
 
 _NO_SCOPE = "?"  # Inside a tool that the recording does not have.
 
@@ -81,7 +81,7 @@ def _with_match(
         asker = progress.matched.get(getattr(step.detail, "asked_by", None) or "")
         asker = asker if asker and asker.id in plan.past else None
         unused = plan.tape.unused(step, scope, progress.used)
-        recorded = next((s for s in unused if foreign.serves_same_request(s, step, asker)), None)
+        recorded = next((s for s in unused if imported.serves_same_request(s, step, asker)), None)
     if recorded is None and _is_beyond_any_trace(plan, step):
         return _after_fork(plan, progress, call, scope, None)
     if (
@@ -141,7 +141,7 @@ def _is_anchors_turn(plan: Plan, progress: Progress, step: Step) -> bool:
     """By agent, kind, name and occurrence, which finds an anchor whose request has changed."""
     anchor, tree = plan.anchor, plan.tape.tree
     assert anchor
-    if foreign.is_foreign(anchor):  # Its spans are not the ones that the runtime makes.
+    if imported.is_foreign(anchor):  # Its spans are not the ones that the runtime makes.
         earlier_ones = (s for s in plan.tape.steps[: anchor.n - 1] if family(s) == family(anchor))
         due = all(s.id in progress.used or tree.scope(s) for s in earlier_ones)
         return due and step.controlled and family(step) == family(anchor)

@@ -16,9 +16,8 @@ from playhead.model.http import Request
 from playhead.model.messages import Prompt
 from playhead.model.paths import ANY, Path, parse_path
 from playhead.model.steps import Exchange, Invocation, Step
-from playhead.replay.difference import Difference, first_difference
-from playhead.replay.foreign import comparable
-from playhead.replay.wildcards import Bound
+from playhead.replay.compare import Bound, Difference, first_difference
+from playhead.replay.imported import comparable
 
 # The OpenAI Agents SDK draws this one at random for each run.
 _ALWAYS_VOLATILE = ("prompt_cache_key",)

@@ -24,7 +24,7 @@ from playhead.model.values import (
     tag_of,
     tagged,
 )
-from playhead.replay import foreign
+from playhead.replay import imported
 from playhead.replay.forms import distinct_id
 
 _WITH_FIELDS = ("dataclass", "pydantic", "namedtuple", "object")
@@ -42,7 +42,7 @@ def returning(call: Step, text: str, like: Step | None) -> Step:
         return replace(call, status="ok", detail=replace(call.detail, response=response))
     if call.kind == "process":
         return _exiting(call, value if isinstance(value, dict) else None, as_typed(text), like)
-    like = like and foreign.with_its_value(like, call)
+    like = like and imported.with_its_value(like, call)
     before = like.detail if like and isinstance(like.detail, Invocation) else Invocation()
     if isinstance(before.value, str) and not isinstance(value, str):
         value = text  # The tool gives JSON as text, and so must the edit.
@@ -104,7 +104,7 @@ def saying(call: Step, reply: Reply) -> Step:
 
 def recorded_try(recorded: Step, call: Step, attempt: int) -> Step:
     """The outcome of one try of a recorded step, in the dialect that the call speaks."""
-    recorded = foreign.for_call(recorded, call)
+    recorded = imported.for_call(recorded, call)
     detail = recorded.detail
     if not (isinstance(detail, Exchange) and isinstance(call.detail, Exchange)):
         return recorded

@@ -11,8 +11,8 @@ from typing import Any
 from playhead.model.paths import format_path
 from playhead.model.steps import CALLS, Exchange, Step
 from playhead.model.values import command_line, plain
+from playhead.replay.compare import Difference
 from playhead.replay.decisions import Refuse
-from playhead.replay.difference import Difference
 from playhead.replay.plan import Plan
 from playhead.replay.policy import targets
 from playhead.replay.progress import Progress

@@ -17,10 +17,9 @@ from playhead.model.placeholders import MARK
 from playhead.model.runs import Draw, Recording
 from playhead.model.steps import GREENLET, SPANS, TOOLS, Exchange, Step
 from playhead.model.tree import Tree
-from playhead.replay.difference import Difference, differences
-from playhead.replay.foreign import is_foreign
+from playhead.replay.compare import Bound, Difference, differences, placeholder_asked
 from playhead.replay.forms import Forms, without_call_id
-from playhead.replay.wildcards import Bound, placeholder_asked
+from playhead.replay.imported import is_foreign
 
 _MOST_COMPARED = 256  # Candidates for a call whose bytes match none. Each has to be parsed.
 _GREENLET_NAME = re.compile(re.escape(GREENLET) + r"[^/+|]*")

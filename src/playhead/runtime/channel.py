@@ -11,8 +11,8 @@ import socket
 import sys
 
 from playhead.journal.frames import Record, pack_frame
-from playhead.journal.secrets import Secrets
 from playhead.journal.wire import Shortener, receive_frame
+from playhead.redact.secrets import Secrets
 from playhead.runtime.halt import halt
 from playhead.runtime.sinks import Answer
 

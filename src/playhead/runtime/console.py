@@ -11,10 +11,10 @@ from typing import Any
 
 from playhead.journal.frames import dump_json
 from playhead.runtime.context import Where, contained, current, process, unrecorded
-from playhead.runtime.effects import Effect
-from playhead.runtime.patching import patch
+from playhead.runtime.patch import patch
 from playhead.runtime.runs import now
 from playhead.runtime.stack import called_from
+from playhead.runtime.step import Effect
 from playhead.workspace.handover import stream_identity
 
 

@@ -16,7 +16,7 @@ from typing import Any
 
 from playhead.runtime.context import Where, contained, current, warn
 from playhead.runtime.imports import when_imported
-from playhead.runtime.patching import patch
+from playhead.runtime.patch import patch
 from playhead.runtime.runs import now
 from playhead.runtime.stack import is_playheads, is_user_code, is_user_file
 

@@ -14,7 +14,7 @@ from playhead.model.steps import GREENLET
 from playhead.runtime.context import contained, move_to, position, warn
 from playhead.runtime.halt import Halt, halted
 from playhead.runtime.imports import when_imported
-from playhead.runtime.patching import patch
+from playhead.runtime.patch import patch
 from playhead.runtime.threads import branch, submit_carried
 
 # An event loop or a pool's worker outlives the call that happened to start it.

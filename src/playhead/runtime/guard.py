@@ -22,9 +22,9 @@ from playhead.runtime import audit, reach
 from playhead.runtime.context import Where, position, process, unrecorded
 from playhead.runtime.files import events
 from playhead.runtime.imports import lazily, when_imported
-from playhead.runtime.patching import patch
+from playhead.runtime.patch import patch
 from playhead.runtime.stack import called_from, source_line, user_function
-from playhead.sandbox import paths
+from playhead.workspace import paths
 
 if TYPE_CHECKING:
     from playhead.runtime.files.view import View

@@ -6,7 +6,7 @@ import inspect
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from playhead.runtime.patching import Wrapper, patch, patch_async
+from playhead.runtime.patch import Wrapper, patch, patch_async
 
 
 class Misfit(Exception):

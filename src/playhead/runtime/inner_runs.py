@@ -8,8 +8,8 @@ from functools import cache
 from typing import Any
 
 from playhead.journal.files import new_id
-from playhead.journal.secrets import credential_names
 from playhead.model.errors import PlayheadError
+from playhead.redact.credentials import credential_names
 from playhead.runtime import start
 from playhead.runtime.context import Where, contained, inside, position, process, unrecorded, warn
 from playhead.runtime.runs import ActiveRun, now

@@ -14,7 +14,7 @@ from typing import Any
 from playhead.runtime import audit, guard
 from playhead.runtime.context import position
 from playhead.runtime.imports import when_imported
-from playhead.runtime.patching import patch
+from playhead.runtime.patch import patch
 from playhead.runtime.processes.launch import is_python_name
 
 # For each module, its functions and methods that write files or connect.

@@ -29,7 +29,7 @@ from playhead.runtime.stack import called_from
 if TYPE_CHECKING:
     from threading import Thread
 
-    from playhead.runtime.files.keeping import Keeper
+    from playhead.runtime.files.keeper import Keeper
     from playhead.runtime.processes.step import ProcessStep
     from playhead.runtime.runs import ActiveRun
     from playhead.runtime.tools.memory import Fingerprint
@@ -121,10 +121,10 @@ def watch(where: Where, directory: str, command: str = "", owner: str | None = N
     """Look out for the changes of a process that is about to start. If so, `unwatch` ends that."""
     if (keeper := _keeper(where.run)) is None:
         return False
-    from playhead.runtime.files import watching
+    from playhead.runtime.files import watcher
 
     with unrecorded():
-        watching.start(directory, *(named := watching.named_in(command, directory)))
+        watcher.start(directory, *(named := watcher.named_in(command, directory)))
         keeper.will_change(
             [path for path in named if not os.path.isdir(path)], owner, is_sure=False
         )
@@ -132,16 +132,16 @@ def watch(where: Where, directory: str, command: str = "", owner: str | None = N
 
 
 def unwatch() -> None:
-    from playhead.runtime.files import watching
+    from playhead.runtime.files import watcher
 
-    watching.stop()
+    watcher.stop()
 
 
 def _keeper(run: ActiveRun) -> Keeper | None:
     """Give the run's keeper of files. In the sandbox there is none: the executor sees the layer."""
     if run.keeper is None and run.workspace and not (run.controlled or run.ended):
         with unrecorded():
-            from playhead.runtime.files.keeping import Keeper
+            from playhead.runtime.files.keeper import Keeper
 
         with _making_keeper:
             if run.keeper is None:

@@ -12,15 +12,15 @@ from weakref import WeakSet
 
 from playhead.journal.files import new_id
 from playhead.journal.frames import Record
-from playhead.journal.secrets import Secrets
+from playhead.redact.secrets import Secrets
 from playhead.runtime.context import contained, process, warn
 from playhead.runtime.sinks import GO_AHEAD, Answer, JournalSink, Sink
 from playhead.workspace.handover import leave_sign
 from playhead.workspace.location import Workspace
 
 if TYPE_CHECKING:
-    from playhead.runtime.files.keeping import Keeper
-    from playhead.runtime.files.tracking import Tracker
+    from playhead.runtime.files.keeper import Keeper
+    from playhead.runtime.files.snapshots import Tracker
     from playhead.runtime.reach import OpenCall
     from playhead.runtime.tools.asked import AskedCalls
 
@@ -64,7 +64,7 @@ class ActiveRun:
         live_runs.add(self)
 
     def track_files(self, workspace: Workspace, files: dict[str, Any]) -> None:
-        from playhead.runtime.files.tracking import Tracker
+        from playhead.runtime.files.snapshots import Tracker
 
         self.files = Tracker(self, workspace, files)
 

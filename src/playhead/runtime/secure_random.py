@@ -15,7 +15,7 @@ from typing import Any
 
 from playhead.runtime.context import current, process
 from playhead.runtime.imports import when_imported
-from playhead.runtime.patching import patch
+from playhead.runtime.patch import patch
 
 _MOST_WAITING = 400
 _SIZES = range(3, 129)  # In bytes. A shorter value would turn up in any text.

@@ -8,7 +8,7 @@ from typing import Protocol
 from playhead.journal.encoder import Encoder
 from playhead.journal.files import JournalFile
 from playhead.journal.frames import Record
-from playhead.journal.secrets import Secrets
+from playhead.redact.secrets import Secrets
 from playhead.workspace.location import Workspace
 
 

@@ -6,8 +6,8 @@ from collections.abc import AsyncGenerator, Callable, Generator
 from typing import Any
 
 from playhead.runtime.context import Where, contained, current, inside, move_to, position
-from playhead.runtime.effects import Effect
 from playhead.runtime.stack import hide_frames
+from playhead.runtime.step import Effect
 
 _NO_FAILURES = (GeneratorExit, StopIteration, StopAsyncIteration)
 # Exceptions by which frameworks steer a run, as when it waits for a person. Adapters add theirs.

@@ -72,7 +72,7 @@ def _enter_sandbox(run: ActiveRun) -> None:
     when_imported("botocore.auth", lazily("transports.signing"))
     handover = process.handover
     if handover["sandbox"]["has_past"] and not (handover.get("child") or "request" in handover):
-        from playhead.runtime.files.restoring import restore
+        from playhead.runtime.files.restore import restore
 
         restore(run)
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from playhead.runtime.context import Where, inside, position
 from playhead.runtime.imports import lazily, when_imported
-from playhead.runtime.patching import patch
+from playhead.runtime.patch import patch
 from playhead.runtime.stack import hide_frames, is_user_file
 
 _LONGEST_STRAND = 500  # Work that starts its own successor would grow one for ever.

@@ -12,11 +12,11 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from playhead.sandbox import paths
 from playhead.sandbox.caller import Caller
 from playhead.sandbox.layer import Layer, names_in, status
 from playhead.sandbox.overlay import Overlay
 from playhead.sandbox.seccomp import WRITING
+from playhead.workspace import paths
 
 _Place = tuple[int | None, int | None]  # Which arguments hold a path's directory and its text.
 

@@ -15,7 +15,7 @@ import posix
 import stat
 from collections.abc import Iterator
 
-from playhead.sandbox import paths
+from playhead.workspace import paths
 
 Listing = dict[str, os.stat_result | None]  # By path. None for one that was deleted.
 # Marks an open for reading that has been through the hooks, and that the kernel need not report.

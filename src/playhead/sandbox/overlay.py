@@ -13,9 +13,10 @@ import shlex
 import stat
 from collections.abc import Iterable, Sequence
 
-from playhead.sandbox import linux, paths
+from playhead.sandbox import linux
 from playhead.sandbox.layer import Layer, status
 from playhead.sandbox.levels import Obstacle
+from playhead.workspace import paths
 from playhead.workspace.location import upwards
 
 _NEW_USERS, _NEW_MOUNTS = 0x10000000, 0x20000

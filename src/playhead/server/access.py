@@ -14,8 +14,8 @@ from playhead.model.errors import NoSuchRun, PlayheadError
 from playhead.server.cache import Loaded, RunCache
 
 if TYPE_CHECKING:
-    from playhead.executor.chat.chats import Chats
-    from playhead.executor.jobs import Jobs
+    from playhead.debugger.chat.chats import Chats
+    from playhead.experiments.jobs import Jobs
 
 
 class Refused(PlayheadError):

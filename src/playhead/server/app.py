@@ -14,20 +14,10 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from playhead.model.errors import PlayheadError, TooLarge
-from playhead.server import access
+from playhead.server import access, events
 from playhead.server.cache import RunCache
 from playhead.server.debugging import DebugSessions
-from playhead.server.routes import (
-    analyses,
-    capabilities,
-    cases,
-    chat,
-    debug,
-    events,
-    jobs,
-    runs,
-    steps,
-)
+from playhead.server.routes import analyses, capabilities, cases, chat, debug, jobs, runs, steps
 from playhead.server.routing import json_response
 
 STATIC = Path(__file__).with_name("static")

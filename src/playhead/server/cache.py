@@ -5,16 +5,19 @@ from __future__ import annotations
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
 
 from playhead.archive.store import Archive, RunSummary, Stored
 from playhead.inspector.conversations import calls
+from playhead.inspector.failures import Mark, marks_of
 from playhead.inspector.view import RunView
 from playhead.model.http import Request
 from playhead.model.messages import Prompt
 from playhead.model.steps import Step
+from playhead.server.outline import TurnDocument, turn_document
 
 _T = TypeVar("_T")
 _MOST_RUNS, _MOST_STEPS = 64, 50_000
@@ -111,3 +114,36 @@ def _may_be_behind(run: Loaded) -> bool:
     """A label on a step changes no summary, so only age tells of it. A long run is dear to load."""
     age = time.monotonic() - run.loaded_at
     return run.summary.status == "running" or age > run.summary.step_count / _STEPS_A_SECOND
+
+
+# What the lists say of each run, apart from the loaded runs, which a long list would evict.
+
+_MOST = 10_000  # As many as the longest list.
+
+
+@dataclass(frozen=True, slots=True)
+class Digest:
+    version: object
+    turn: TurnDocument
+    marks: list[Mark]
+
+
+_known: OrderedDict[tuple[Archive, str], Digest] = OrderedDict()
+_lock = threading.Lock()
+
+
+def digests(archive: Archive, runs: Sequence[RunSummary]) -> Iterator[Digest]:
+    labelled_at = archive.labelled_at([run.id for run in runs])
+    for run in runs:
+        key, version = (archive, run.id), (run, labelled_at.get(run.id))
+        digest = _known.get(key)
+        if digest is None or digest.version != version:
+            view = RunView.load(archive, run.id)
+            marks = marks_of(view)
+            digest = Digest(version, turn_document(view, marks), marks)
+        with _lock:
+            _known[key] = digest
+            _known.move_to_end(key)
+            if len(_known) > _MOST:
+                _known.popitem(last=False)
+        yield digest

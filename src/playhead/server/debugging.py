@@ -7,9 +7,9 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from playhead.executor.debugging.debugger import Debugger
-from playhead.executor.debugging.options import Options
-from playhead.executor.debugging.session import Session
+from playhead.debugger.commands import Debugger
+from playhead.debugger.options import Options
+from playhead.debugger.session import Session
 from playhead.journal.files import new_id
 from playhead.server.access import Granted, Refused
 from playhead.workspace.location import Workspace

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import accumulate, islice
 from typing import Any, TypedDict
 
-from playhead.executor.experiments.verdict_store import KEY as TRIAL
+from playhead.experiments.results import KEY as TRIAL
 from playhead.inspector import processes
 from playhead.inspector.changes import state_changes
 from playhead.inspector.control import uncontrolled_tools

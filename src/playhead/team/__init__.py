@@ -1,1 +1,1 @@
-"""The team server: projects, tokens, and runs from many machines. It starts no program."""
+"""Playhead for a team: its server, the client of that, and the worker that executes its jobs."""

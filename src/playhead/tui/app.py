@@ -11,9 +11,9 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.widgets import Footer, Input, OptionList, Static
 from textual.widgets.option_list import Option
 
-from playhead.executor.debugging.session import Session
-from playhead.executor.debugging.shapes import Command, DebugResponse, DebugState
-from playhead.executor.debugging.typed import parse_line
+from playhead.debugger.commands import parse_line
+from playhead.debugger.session import Session
+from playhead.debugger.state import Command, DebugResponse, DebugState
 from playhead.model.errors import PlayheadError
 from playhead.tui.dialogs import Editor, Question
 from playhead.tui.pages import Pages

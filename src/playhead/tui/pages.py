@@ -6,7 +6,7 @@ from typing import Protocol
 
 from rich.text import Text
 
-from playhead.executor.debugging.shapes import DebugState
+from playhead.debugger.state import DebugState
 from playhead.inspector.view import RunView
 
 

@@ -14,11 +14,13 @@ import json
 import os
 import zlib
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from playhead.journal.secrets import Secrets
 from playhead.workspace.file_states import FileState
 from playhead.workspace.location import Workspace, locked, upwards
+
+if TYPE_CHECKING:
+    from playhead.redact.secrets import Secrets
 
 Change = tuple[str, FileState]  # A path, and what is there now.
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from playhead.sandbox.paths import shown
 from playhead.workspace.contents import Change
 from playhead.workspace.file_states import FileState, Signature, ends_of, signature, size_in
+from playhead.workspace.paths import shown
 
 _MOST_LISTED = 200
 

@@ -1,4 +1,4 @@
-// The documents of an exported page, as `server/packing.py` packs them.
+// The documents of an exported page, as `server/html_export.py` packs them.
 import { parseDocument } from "./json";
 
 /** A literal, or a copy: an earlier text, a start and a length. */

@@ -54,7 +54,7 @@ def match(link: Link, project: str, query: str) -> Match:
 
 def _index(link: Link) -> Index:
     if is_postgres(link):
-        from playhead.archive.search.gin import GinIndex
+        from playhead.archive.search.postgres import GinIndex
 
         return GinIndex(link)
     from playhead.archive.search.fts5 import Fts5Index

@@ -6,19 +6,19 @@ import sys
 
 import click
 
-from playhead.cli import experimenting
+from playhead.cli import trials
+from playhead.cli.options import ProgramCommand
 from playhead.cli.output import FAILED, json_option, remark
 from playhead.cli.render import units
-from playhead.cli.running import ProgramCommand
 from playhead.workspace.location import Workspace
 
 
 @click.command(cls=ProgramCommand)
 @click.argument("file", metavar="CASES.jsonl")
 @click.argument("program", nargs=-1, required=True, type=click.UNPROCESSED)
-@experimenting.check_options
-@experimenting.parallel_option
-@experimenting.junit_option
+@trials.check_options
+@trials.parallel_option
+@trials.junit_option
 @json_option
 def command(
     file: str,
@@ -42,11 +42,10 @@ def command(
       playhead batch cases.jsonl agent.py
     """
     from playhead.archive.store import Archive
+    from playhead.cases.batch import Batch, read_batch
     from playhead.cli.render.cases import CasesReport
-    from playhead.executor.cases.batch import Batch
-    from playhead.executor.cases.batch_file import read_batch
 
-    with experimenting.data_kept_clean():
+    with trials.data_kept_clean():
         lines = read_batch(file, checks, judge)
     batch = Batch(Archive.open(Workspace.find(), warn=remark), program)
     report = CasesReport(as_json=as_json, junit=junit)
@@ -54,5 +53,5 @@ def command(
     ended = report.follow(batch.run(lines, parallel))
     remark(f"to list them: playhead list --label job={batch.job}")
     if not ended:
-        sys.exit(experimenting.INTERRUPTED)
+        sys.exit(trials.INTERRUPTED)
     sys.exit(FAILED if any(result["status"] != "passed" for result in report.results) else 0)

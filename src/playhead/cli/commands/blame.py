@@ -7,31 +7,31 @@ from typing import Any
 
 import click
 
-from playhead.cli import experimenting
-from playhead.cli.opening import open_archive
+from playhead.cli import trials
+from playhead.cli.options import ProgramCommand, allow_option
 from playhead.cli.output import json_option, print_json
 from playhead.cli.render.blame import print_blame
-from playhead.cli.running import ProgramCommand, allow_option
-from playhead.executor.experiments.experiment import Experiment
-from playhead.executor.experiments.spec import BUDGET, JobSpec
-from playhead.executor.spec import ForkSpec
+from playhead.cli.workspace import open_archive
+from playhead.executor.plan import ForkSpec
+from playhead.experiments.experiment import Experiment
+from playhead.experiments.spec import BUDGET, JobSpec
 
 
 @click.command(cls=ProgramCommand)
 @click.argument("run", default="last")
 @click.argument("program", nargs=-1, type=click.UNPROCESSED)
-@experimenting.check_options
+@trials.check_options
 @click.option(
     "--budget",
-    type=experimenting.COUNT,
+    type=trials.COUNT,
     default=BUDGET,
     metavar="RUNS",
     help=f"The most runs to use. Default: {BUDGET}.",
 )
 @allow_option
-@experimenting.stub_option
-@experimenting.rerun_option
-@experimenting.spending_options
+@trials.stub_option
+@trials.rerun_option
+@trials.spending_options
 @json_option
 def command(as_json: bool, yes: bool, **flags: Any) -> None:
     """Find by experiment the step that decided a failure.
@@ -45,17 +45,17 @@ def command(as_json: bool, yes: bool, **flags: Any) -> None:
       playhead blame 7f3a --check "'42' in output" --stub send_email=sent --budget 60
     """
     spec = job_of(flags)
-    with experimenting.data_kept_clean():
+    with trials.data_kept_clean():
         experiment = Experiment(open_archive(), spec)
         experiment.require_failure()
-        experimenting.confirm([experiment.preview], spec.max_cost, yes=yes)
-        with experimenting.watching(spec.budget) as hooks:
+        trials.confirm([experiment.preview], spec.max_cost, yes=yes)
+        with trials.watching(spec.budget) as hooks:
             result = experiment.blame(hooks)
     if as_json:
         print_json(result)
     else:
         print_blame(result, experiment.parent)
-    sys.exit(experimenting.concluded(result))
+    sys.exit(trials.concluded(result))
 
 
 def job_of(flags: dict[str, Any]) -> JobSpec:

@@ -11,8 +11,8 @@ from playhead.cli.output import BLOCKED, DIVERGED, USAGE, remark
 from playhead.model.errors import PlayheadError, installing
 
 if TYPE_CHECKING:
-    from playhead.executor.debugging.session import Session
-    from playhead.executor.debugging.shapes import DebugState
+    from playhead.debugger.session import Session
+    from playhead.debugger.state import DebugState
 
 _EXITS = {"quit": 0, "diverged": DIVERGED, "blocked": BLOCKED, "misuse": USAGE}
 
@@ -63,16 +63,16 @@ def command(
         raise PlayheadError(f"--{'at' if at else 'allow'} is for a recording.", "Add --from RUN.")
     attended = not no_pause and sys.stdin.isatty() and sys.stderr.isatty()
     tui = tui and attended
-    from playhead.cli.debugging.terminal import Terminal
-    from playhead.executor.debugging.attached import Attached
-    from playhead.executor.debugging.options import Options
-    from playhead.executor.debugging.session import Session
+    from playhead.cli.debugging.prompt import Terminal
+    from playhead.debugger.attach import Attached
+    from playhead.debugger.options import Options
+    from playhead.debugger.session import Session
     from playhead.inspector.view import RunView
     from playhead.workspace.location import Workspace
 
     view = None
     if source:
-        from playhead.cli.opening import open_archive
+        from playhead.cli.workspace import open_archive
 
         view = RunView.load(open_archive(), source)
     attached = None if attach is None else Attached(attach)
@@ -113,7 +113,7 @@ def _require_textual() -> None:
 
 
 def _run_full_screen(session: Session) -> None:
-    from playhead.cli.debugging.pages import Pages
+    from playhead.cli.debugging.panels import Pages
     from playhead.tui.app import DebugApp
 
     DebugApp(session, Pages()).run()

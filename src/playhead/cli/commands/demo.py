@@ -151,6 +151,6 @@ class _Demo:
             sys.exit(status)
 
     def last_run(self) -> str:
-        from playhead.cli.opening import open_archive
+        from playhead.cli.workspace import open_archive
 
         return open_archive().resolve("last")[:6]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import click
 
-from playhead.cli.opening import open_archive
 from playhead.cli.output import json_option, print_json, remark
 from playhead.cli.progress import Working
+from playhead.cli.workspace import open_archive
 from playhead.model.errors import PlayheadError
 
 
@@ -39,10 +39,9 @@ def command(runs: tuple[str, ...], groups: tuple[str, ...], full: bool, as_json:
             "Write it like: playhead diff --group 7f3a,91c2 --group tag:version=2",
         )
     archive = open_archive()
-    from playhead.cli.render.diff import MOST_SHOWN, print_diff
-    from playhead.cli.render.groups import print_groups
+    from playhead.cli.render.diff import MOST_SHOWN, print_diff, print_groups
     from playhead.inspector.diff import diff_groups, diff_runs
-    from playhead.inspector.diff.choosing import MOST_IN_GROUP, compared_runs, group_of
+    from playhead.inspector.diff.runs import MOST_IN_GROUP, compared_runs, group_of
 
     if groups:
         with Working("Reading the runs"):

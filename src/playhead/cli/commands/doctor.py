@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from playhead import __version__
-from playhead.cli.opening import open_archive
 from playhead.cli.output import harmless, json_option, print_json
+from playhead.cli.workspace import open_archive
 from playhead.executor.doctor import probe, probe_sandbox
 from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
 from playhead.model.steps import TOOLS, Invocation

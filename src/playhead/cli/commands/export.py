@@ -3,25 +3,55 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from playhead.archive.sizes import format_size
-from playhead.cli import formats
-from playhead.cli.opening import open_archive
+from playhead.archive.summary import format_size
+from playhead.cli.options import read_pair, read_value
 from playhead.cli.output import json_option, print_json, remark
 from playhead.cli.passphrases import read_passphrase
-from playhead.cli.progress import Working
+from playhead.cli.progress import Working, redaction_note, runs_named
 from playhead.cli.render.units import counted
-from playhead.cli.transfers import redaction_note, runs_named
-from playhead.cli.values import read_pair, read_value
+from playhead.cli.workspace import open_archive
 from playhead.model.errors import PlayheadError
 from playhead.workspace.settings import load_settings
 
 if TYPE_CHECKING:
-    from playhead.exporters.saving import Encrypt
+    from playhead.exporters.files import Encrypt
     from playhead.model.runs import Recording
+
+
+# The formats of `export`. A new one is a module with a `write`, and a row here.
+
+
+class Format(NamedTuple):
+    module: str  # It has `write(recordings) -> Iterable[bytes]`, and is imported when it is used.
+    endings: tuple[str, ...]  # Of the files that get this format where none is named.
+
+
+FORMATS = {
+    "bundle": Format("playhead.exporters.bundle", (".playhead",)),
+    "jsonl": Format("playhead.exporters.lines", (".jsonl", ".ndjson")),
+    "otlp": Format("playhead.exporters.otlp", (".otlp.json", ".otlp")),
+    "html": Format("playhead.server.html_export", (".html", ".htm")),
+}
+
+
+def format_for(path: str) -> str:
+    name = path.lower().removesuffix(".age")
+    return next((key for key, each in FORMATS.items() if name.endswith(each.endings)), "bundle")
+
+
+def write(format: str, recordings: Sequence[Recording]) -> Iterable[bytes]:
+    """The file, in pieces. Redaction has been done by now."""
+    pieces: Iterable[bytes] = import_module(FORMATS[format].module).write(recordings)
+    return pieces
+
+
+# `playhead export`
 
 
 @click.command("export")
@@ -29,7 +59,7 @@ if TYPE_CHECKING:
 @click.option("-o", "--output", metavar="FILE", help="The file to write; - for stdout.")
 @click.option(
     "--format",
-    type=click.Choice(list(formats.FORMATS)),
+    type=click.Choice(list(FORMATS)),
     help="Default: by the file's ending, else bundle.",
 )
 @click.option("--forks", is_flag=True, help="With its forks, and theirs.")
@@ -74,7 +104,7 @@ def command(
         raise click.UsageError("An endpoint takes OTLP, with no --passphrase or --recipient.")
     if header and not (endpoint and all("=" in each.strip()[1:] for each in header)):
         raise click.UsageError("--header takes NAME=VALUE, and goes with --endpoint.")
-    format = format or (formats.format_for(output) if output else "otlp")
+    format = format or (format_for(output) if output else "otlp")
     binary = format == "bundle" or passphrase or recipient
     if output == "-" and (as_json or (binary and sys.stdout.isatty())):
         raise click.UsageError("With -o -, leave out --json, and pipe binary output somewhere.")
@@ -83,11 +113,11 @@ def command(
     ids = [each.run.id for each in recordings]
     what = runs_named(ids)
     if output:
-        from playhead.exporters.saving import save
+        from playhead.exporters.files import save
 
         encrypt = _encryption(passphrase, recipient)
         with Working("Writing", shown=output != "-"):
-            size = save(output, formats.write(format, recordings), encrypt)
+            size = save(output, write(format, recordings), encrypt)
         how = f"{format}, {format_size(size)}{', encrypted' if encrypt else ''}"
         remark(f"Wrote {what} to {'stdout' if output == '-' else output} ({how}).")
     else:
@@ -103,8 +133,8 @@ def _prepared(
     refs: tuple[str, ...], *, forks: bool, redact: bool
 ) -> tuple[list[Recording], dict[str, int] | None]:
     archive = open_archive()
-    from playhead.archive.redaction import redact_together
-    from playhead.exporters.selection import select
+    from playhead.exporters.files import select
+    from playhead.redact.runs import redact_together
 
     with Working("Reading"):
         recordings = select(archive, refs, forks=forks)
@@ -116,7 +146,7 @@ def _prepared(
 
 
 def _encryption(passphrase: bool, recipients: tuple[str, ...]) -> Encrypt | None:
-    from playhead.exporters.saving import to_passphrase, to_recipients
+    from playhead.exporters.files import to_passphrase, to_recipients
 
     if passphrase and recipients:
         raise click.UsageError("age encrypts to a passphrase or to recipients, not to both.")

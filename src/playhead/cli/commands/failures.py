@@ -5,10 +5,10 @@ from __future__ import annotations
 import click
 
 from playhead.cli.filters import Filters, filter_options
-from playhead.cli.opening import open_archive
 from playhead.cli.output import json_option, print_json
 from playhead.cli.progress import Working
-from playhead.cli.surveying import limit_option, surveyed
+from playhead.cli.run_sets import limit_option, surveyed
+from playhead.cli.workspace import open_archive
 
 
 @click.command("failures")

@@ -6,8 +6,8 @@ import sys
 
 import click
 
-from playhead.cli.opening import open_archive
 from playhead.cli.output import FAILED, remark
+from playhead.cli.workspace import open_archive
 
 
 @click.command()
@@ -31,7 +31,7 @@ def command(run: str, at: str | None, output: str | None, apply: bool) -> None:
 
     view = RunView.load(archive, run)
     if output is None:
-        from playhead.executor.applying import apply_offer
+        from playhead.executor.apply_changes import apply_offer
 
         applied, kept = apply_offer(archive.workspace, view.run)
         for path in kept:

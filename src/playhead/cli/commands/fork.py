@@ -9,7 +9,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from playhead.cli.experimenting import (
+from playhead.cli.options import ProgramCommand, allow_option, read_pairs, read_value, surroundings
+from playhead.cli.output import BLOCKED, DIVERGED, FAILED, USAGE, json_option, print_json, remark
+from playhead.cli.render.tree import print_run
+from playhead.cli.render.trials import print_checks, print_trials
+from playhead.cli.trials import (
     COUNT,
     INTERRUPTED,
     check_options,
@@ -21,18 +25,11 @@ from playhead.cli.experimenting import (
     stub_option,
     watching,
 )
-from playhead.cli.opening import open_archive
-from playhead.cli.output import BLOCKED, DIVERGED, FAILED, USAGE, json_option, print_json, remark
-from playhead.cli.render.tree import print_run
-from playhead.cli.render.trials import print_checks, print_trials
-from playhead.cli.running import ProgramCommand, allow_option, surroundings
-from playhead.cli.values import read_pairs, read_value
-from playhead.executor.experiments.arms import sweep_values
-from playhead.executor.experiments.experiment import Experiment
-from playhead.executor.experiments.perturbations import NAMES
-from playhead.executor.experiments.spec import JobSpec
+from playhead.cli.workspace import open_archive
 from playhead.executor.fork import fork
-from playhead.executor.spec import ForkSpec
+from playhead.executor.plan import ForkSpec
+from playhead.experiments.experiment import Experiment
+from playhead.experiments.spec import NAMES, JobSpec, sweep_values
 from playhead.inspector.documents import full_run_document
 from playhead.inspector.view import RunView
 from playhead.model.pairs import parse_pair

@@ -6,12 +6,12 @@ import time
 
 import click
 
-from playhead.archive.sizes import format_size, parse_size
-from playhead.cli.opening import open_archive
+from playhead.archive.summary import format_size, parse_size
 from playhead.cli.output import json_option, print_json, remark
 from playhead.cli.progress import Working
 from playhead.cli.render.units import counted
-from playhead.inspector.times import parse_time
+from playhead.cli.workspace import open_archive
+from playhead.inspector.documents import parse_time
 
 _MOST_SHOWN = 50
 

@@ -9,17 +9,17 @@ from typing import Any
 
 import click
 
-from playhead.cli import experimenting
+from playhead.cli import trials
 from playhead.cli.commands import blame, fork
+from playhead.cli.options import ProgramCommand
 from playhead.cli.output import FAILED, USAGE, json_option, print_json, remark
 from playhead.cli.render.blame import print_blame
-from playhead.cli.render.jobs import print_job, print_jobs, print_limits
+from playhead.cli.render.team import print_job, print_jobs, print_limits
 from playhead.cli.render.trials import print_trials
-from playhead.cli.running import ProgramCommand
-from playhead.executor.experiments.spec import JobSpec
-from playhead.executor.jobs.remote import MOST_PRIORITY, QueuedJob
-from playhead.sync.client import Server
-from playhead.worker.client import Queue
+from playhead.experiments.spec import JobSpec
+from playhead.team.client.http import Server
+from playhead.team.client.jobs import Queue
+from playhead.team.protocol import MOST_PRIORITY, QueuedJob
 
 
 @click.group(invoke_without_command=True)
@@ -148,7 +148,7 @@ def _submitting(name: str, local: click.Command, job_of: Callable[..., JobSpec],
     def submit(priority: int, detach: bool, as_json: bool, yes: bool, **flags: Any) -> None:
         queue, spec = _queue(), job_of(flags)
         preview = queue.preview(spec)
-        experimenting.confirm([preview], spec.max_cost, yes=yes)
+        trials.confirm([preview], spec.max_cost, yes=yes)
         job = queue.submit(spec, priority)
         if not detach:
             remark(f"job {job['id']} is queued.")
@@ -200,7 +200,7 @@ def _acted(job: QueuedJob, what: str, as_json: bool) -> None:
 def _awaited(queue: Queue, job: QueuedJob, as_json: bool) -> int:
     told: set[str] = set()
     try:
-        with experimenting.watching(job["progress"]["total"]) as hooks:
+        with trials.watching(job["progress"]["total"]) as hooks:
             for job in queue.watch(job):  # noqa: B020
                 for note in [each for each in job["notes"] if each not in told]:
                     hooks.notify(note)
@@ -209,7 +209,7 @@ def _awaited(queue: Queue, job: QueuedJob, as_json: bool) -> int:
                 told |= {*job["notes"], *(trial["run"] for trial in job["trials"])}
     except KeyboardInterrupt:
         remark(f"the job goes on. To stop it: playhead jobs cancel {job['id']}")
-        return experimenting.INTERRUPTED
+        return trials.INTERRUPTED
     if as_json:
         print_json(job)
     elif job["trials"]:
@@ -217,7 +217,7 @@ def _awaited(queue: Queue, job: QueuedJob, as_json: bool) -> int:
     if error := job["error"]:
         remark("\n  ".join(filter(None, (error["message"], error["hint"]))))
     if result := job["result"]:
-        return experimenting.concluded(result)
+        return trials.concluded(result)
     return USAGE if job["status"] == "error" else FAILED
 
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import click
 
-from playhead.cli import experimenting
-from playhead.cli.opening import open_archive
+from playhead.cli import trials
+from playhead.cli.options import ProgramCommand, allow_option
 from playhead.cli.output import FAILED, json_option, print_json, remark
 from playhead.cli.render.trials import print_checks
-from playhead.cli.running import ProgramCommand, allow_option
+from playhead.cli.workspace import open_archive
 from playhead.inspector.view import RunView
 
 
@@ -19,10 +19,10 @@ from playhead.inspector.view import RunView
 @click.argument("run", default="last")
 @click.argument("program", nargs=-1, type=click.UNPROCESSED)
 @click.option("--name", required=True, help="The case's name, and its file's.")
-@experimenting.check_options
+@trials.check_options
 @click.option("--pass-rate", type=float, metavar="R", help="Of live trials, as in 0.9. Default: 1.")
 @allow_option
-@experimenting.stub_option
+@trials.stub_option
 @click.option("--accept", is_flag=True, help="Replace that case's recording, if the checks pass.")
 @json_option
 def command(run: str, as_json: bool, **flags: Any) -> None:
@@ -34,13 +34,13 @@ def command(run: str, as_json: bool, **flags: Any) -> None:
     Example:
       playhead keep last --name no-double-refund --check "count('refund') <= 1"
     """
-    from playhead.archive.redaction import describe_replaced
-    from playhead.executor.cases import keep_case
-    from playhead.executor.cases.case import shown
+    from playhead.cases import keep_case
+    from playhead.cases.file import shown
+    from playhead.redact.runs import describe_replaced
 
     archive = open_archive()
     view = RunView.load(archive, run)
-    with experimenting.data_kept_clean():
+    with trials.data_kept_clean():
         kept = keep_case(archive.workspace, view, **flags)
     if as_json:
         print_json(kept)

@@ -8,8 +8,8 @@ import click
 
 from playhead.archive.summary import RunSummary, no_runs
 from playhead.cli.filters import Filters, filter_options
-from playhead.cli.opening import open_archive
 from playhead.cli.output import json_option, print_json, remark
+from playhead.cli.workspace import open_archive
 from playhead.workspace.location import Workspace
 
 _LIMIT, _JSON_LIMIT = 50, 1000
@@ -53,7 +53,7 @@ def command(filters: Filters, limit: int | None, as_json: bool) -> None:
 
 def _print(runs: list[RunSummary], as_json: bool) -> None:
     if as_json:
-        from playhead.inspector.summaries import run_document
+        from playhead.inspector.documents import run_document
 
         print_json([run_document(run) for run in runs])
     elif runs:

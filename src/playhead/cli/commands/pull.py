@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from playhead.cli.output import json_option, print_json, remark
-from playhead.cli.transfers import Meter, runs_named
+from playhead.cli.progress import Meter, runs_named
 from playhead.workspace.location import Workspace
 
 _MOST_SHOWN = 50
@@ -28,8 +28,8 @@ def command(runs: tuple[str, ...], forks: bool, as_json: bool) -> None:
     """
     from playhead.archive.store import Archive
     from playhead.cli.render.runs import print_runs
-    from playhead.sync.client import Server
-    from playhead.sync.pulling import Puller, named
+    from playhead.team.client.http import Server
+    from playhead.team.client.pull import Puller, named
 
     server = Server.from_environment(warn=remark)
     ids = named(server, runs, forks=forks)

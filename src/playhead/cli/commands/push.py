@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from playhead.cli.opening import open_archive
+from playhead.cli.options import read_label
 from playhead.cli.output import json_option, print_json, remark
+from playhead.cli.progress import Meter, redaction_note, runs_named
 from playhead.cli.render.units import counted
-from playhead.cli.transfers import Meter, redaction_note, runs_named
-from playhead.cli.values import read_label
+from playhead.cli.workspace import open_archive
 from playhead.model.errors import PlayheadError
 
 if TYPE_CHECKING:
-    from playhead.sync.client import Server
-    from playhead.sync.pushing import Receipt
-    from playhead.sync.sampling import Sampling
+    from playhead.team.client.http import Server
+    from playhead.team.client.push import Receipt
+    from playhead.team.client.sampling import Sampling
 
 
 @click.command("push")
@@ -66,22 +66,22 @@ def command(
         raise click.UsageError("--sample, --keep, --delete and --once go with --follow.")
     if sample is None and (keep or keep_label):
         raise click.UsageError("--keep and --keep-label go with --sample. Without it all are sent.")
-    from playhead.sync.client import Server
+    from playhead.team.client.http import Server
 
     server = Server.from_environment(warn=remark)
     if not follow:
         _push(server, runs, forks=forks, redact=not no_redact, as_json=as_json)
         return
-    from playhead.cli import shipping
+    from playhead.cli import shipper
 
     sampling = _sampling("1" if sample is None else sample, keep, keep_label)
-    shipping.follow(
+    shipper.follow(
         server, sampling, redact=not no_redact, delete=delete, once=once, as_json=as_json
     )
 
 
 def _sampling(text: str, keep: tuple[str, ...], labels: tuple[str, ...]) -> Sampling:
-    from playhead.sync.sampling import Sampling
+    from playhead.team.client.sampling import Sampling
 
     try:
         rate = float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
@@ -91,7 +91,7 @@ def _sampling(text: str, keep: tuple[str, ...], labels: tuple[str, ...]) -> Samp
         raise PlayheadError(f"--sample {text} is no share from 0 to 1.", "Write it as 0.1 or 10%.")
     checks = None
     if keep:
-        from playhead.executor.checks import Checks
+        from playhead.checks import Checks
 
         checks = Checks(keep)
     pairs = [read_label(each) if "=" in each else (each.strip(), None) for each in labels]
@@ -102,11 +102,11 @@ def _push(
     server: Server, refs: tuple[str, ...], *, forks: bool, redact: bool, as_json: bool
 ) -> None:
     archive = open_archive()
-    from playhead.sync.choosing import Packing, chosen
-    from playhead.sync.ledger import redaction_key
-    from playhead.sync.local import Local
-    from playhead.sync.pushing import Courier
-    from playhead.sync.redacting import Redaction
+    from playhead.redact.pushes import Redaction
+    from playhead.team.client.ledger import redaction_key
+    from playhead.team.client.local import Local
+    from playhead.team.client.push import Courier
+    from playhead.team.client.selection import Packing, chosen
     from playhead.workspace.settings import load_settings
 
     runs = chosen(archive, refs, forks=forks)

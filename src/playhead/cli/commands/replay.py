@@ -4,9 +4,9 @@ import sys
 
 import click
 
-from playhead.cli.opening import open_archive
+from playhead.cli.options import ProgramCommand, allow_option, surroundings
 from playhead.cli.output import BLOCKED, DIVERGED, FAILED, json_option, print_json, remark
-from playhead.cli.running import ProgramCommand, allow_option, surroundings
+from playhead.cli.workspace import open_archive
 from playhead.executor.replay import replay
 from playhead.inspector.view import RunView
 from playhead.workspace.location import Workspace

@@ -52,9 +52,8 @@ def command(db: str | None, port: int, host: str, rate: int) -> None:
     if not all(map(find_spec, _NEEDED)):
         raise PlayheadError("The team server needs the extra `team`.", installing("team"))
     from playhead.server import local
-    from playhead.team import tokens
-    from playhead.team.app import create_team_app
-    from playhead.team.databases import open_database
+    from playhead.team.server import tokens
+    from playhead.team.server.app import create_team_app, open_database
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     database = open_database(db)

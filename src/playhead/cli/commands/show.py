@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import click
 
-from playhead.cli.opening import open_archive
 from playhead.cli.output import json_option, print_json
 from playhead.cli.progress import Working
+from playhead.cli.workspace import open_archive
 from playhead.model.errors import PlayheadError
 
 

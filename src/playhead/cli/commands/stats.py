@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import click
 
 from playhead.cli.filters import Filters, filter_options
-from playhead.cli.opening import open_archive
 from playhead.cli.output import json_option, print_json
 from playhead.cli.progress import Working
-from playhead.cli.surveying import limit_option, surveyed
+from playhead.cli.run_sets import limit_option, surveyed
+from playhead.cli.workspace import open_archive
 
 if TYPE_CHECKING:
     from playhead.inspector.stats import By

@@ -8,11 +8,11 @@ from typing import Any
 
 import click
 
-from playhead.cli import experimenting
+from playhead.cli import trials
 from playhead.cli.filters import judge_option
+from playhead.cli.options import allow_option
 from playhead.cli.output import FAILED, USAGE, json_option, remark
-from playhead.cli.running import allow_option
-from playhead.executor.experiments.pool import Hooks
+from playhead.experiments.pool import Hooks
 
 
 @click.command()
@@ -20,16 +20,16 @@ from playhead.executor.experiments.pool import Hooks
 @click.option("--live", is_flag=True, help="Ask the real model again, with recorded tool results.")
 @click.option("--live-diverged", is_flag=True, help="Do that only for the cases that diverge.")
 @click.option(
-    "-n", "trials", type=experimenting.COUNT, default=1, metavar="N", help="Live runs of each case."
+    "-n", "trials", type=trials.COUNT, default=1, metavar="N", help="Live runs of each case."
 )
 @click.option("--pass-rate", type=float, metavar="R", help="The share that must pass, as in 0.9.")
 @click.option("--accept", is_flag=True, help="Keep a live run that passed as the new recording.")
-@experimenting.rerun_option
+@trials.rerun_option
 @allow_option
-@experimenting.stub_option
+@trials.stub_option
 @judge_option
-@experimenting.spending_options
-@experimenting.junit_option
+@trials.spending_options
+@trials.junit_option
 @json_option
 def command(
     cases: tuple[str, ...], junit: str | None, as_json: bool, yes: bool, **flags: Any
@@ -44,17 +44,17 @@ def command(
       playhead test --junit report.xml
       playhead test --live-diverged -n 10 --pass-rate 0.9 --accept
     """
+    from playhead.cases.file import find_cases
+    from playhead.cases.options import Options
+    from playhead.cases.run import run_cases
     from playhead.cli.render.cases import CasesReport
-    from playhead.executor.cases.finding import find_cases
-    from playhead.executor.cases.options import Options
-    from playhead.executor.cases.suite import run_cases
 
     live, partly = flags.pop("live"), flags.pop("live_diverged")
     if live and partly:
         raise click.UsageError("Use --live or --live-diverged, not both.")
     options = Options(mode="live" if live else "live-diverged" if partly else "offline", **flags)
-    confirm = partial(experimenting.confirm, max_cost=options.max_cost, yes=yes)
-    with experimenting.data_kept_clean():
+    confirm = partial(trials.confirm, max_cost=options.max_cost, yes=yes)
+    with trials.data_kept_clean():
         found = find_cases(cases)
     report = CasesReport(as_json=as_json, junit=junit)
     ended = report.follow(run_cases(found, options, Hooks(notify=remark), confirm))
@@ -62,5 +62,5 @@ def command(
     if "diverged" in statuses:
         remark("if the change is meant, try it and keep it: playhead test --live-diverged --accept")
     if not ended:
-        sys.exit(experimenting.INTERRUPTED)
+        sys.exit(trials.INTERRUPTED)
     sys.exit(USAGE if "error" in statuses else 0 if statuses == {"passed"} else FAILED)

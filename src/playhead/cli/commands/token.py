@@ -61,7 +61,7 @@ def create(
       playhead token create --project shop --role admin --db postgresql:///playhead
       playhead token create --remote --role reader --name support
     """
-    from playhead.team import tokens
+    from playhead.team.server import tokens
 
     made: Any
     if remote:
@@ -94,7 +94,7 @@ def list_(project: str | None, db: str | None, remote: bool, as_json: bool) -> N
       playhead token list --project shop
     """
     from playhead.cli.render.team import print_tokens
-    from playhead.team import tokens
+    from playhead.team.server import tokens
 
     if remote:
         _check_project(project)
@@ -118,7 +118,7 @@ def revoke(token: str, db: str | None, remote: bool) -> None:
     Example:
       playhead token revoke 5c1f09e2
     """
-    from playhead.team import tokens
+    from playhead.team.server import tokens
 
     id_ = tokens.id_of(token)
     if remote:
@@ -131,7 +131,7 @@ def revoke(token: str, db: str | None, remote: bool) -> None:
 
 
 def _open(url: str | None, *, create: bool = False) -> Database:
-    from playhead.team.databases import open_database
+    from playhead.team.server.app import open_database
 
     if not url and os.environ.get("PLAYHEAD_SERVER"):
         remark("this acts on the workspace's own file. For $PLAYHEAD_SERVER, add --remote.")

@@ -17,7 +17,7 @@ from playhead.workspace.location import Workspace
 
 if TYPE_CHECKING:
     from playhead.archive.store import Archive
-    from playhead.executor.chat.chats import Chats
+    from playhead.debugger.chat.chats import Chats
 
 
 class _Command(click.Command):
@@ -65,9 +65,9 @@ def command(run: str | None, port: int | None, no_open: bool, chat: tuple[str, .
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise PlayheadError("The web debugger needs the extra `ui`.", installing("ui"))
     from playhead.archive.store import Archive
-    from playhead.executor.chat.chats import Chats
-    from playhead.executor.jobs import LocalJobs
-    from playhead.server import local, receiving
+    from playhead.debugger.chat.chats import Chats
+    from playhead.experiments.jobs import LocalJobs
+    from playhead.server import local, otlp
     from playhead.server.access import Access
     from playhead.server.app import create_app
 
@@ -78,14 +78,14 @@ def command(run: str | None, port: int | None, no_open: bool, chat: tuple[str, .
     view = _view(archive, run) or ("/chat" if chats else "")
     jobs, token, listener = LocalJobs(archive.workspace), local.new_token(), local.listen(port)
     gate = local.token_gate(token, Access(archive=archive, jobs=jobs, own_files=True, chats=chats))
-    app = create_app(gate, routers=[receiving.receiver(remark)])
+    app = create_app(gate, routers=[otlp.receiver(remark)])
     app.router.on_shutdown.append(jobs.close)
     if chats:
         app.router.on_shutdown.append(lambda: _end_chats(chats))
     address = local.address(listener, token, view)
     click.echo(address)
     remark(f"the debugger for {archive.workspace.path} is at that address. Ctrl-C stops it.")
-    lines = (f"\n  export {n}={value}" for n, value in receiving.variables(address, token).items())
+    lines = (f"\n  export {n}={value}" for n, value in otlp.variables(address, token).items())
     remark(f"to send it OpenTelemetry traces over HTTP:{''.join(lines)}")
     if not no_open:  # In a thread, because a browser in a terminal returns only when it is quit.
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import click
 
-from playhead.cli.opening import open_archive
 from playhead.cli.output import json_option, print_json, remark
 from playhead.cli.progress import Working
+from playhead.cli.workspace import open_archive
 from playhead.model.errors import PlayheadError
 
 
@@ -38,7 +38,7 @@ def command(run: str, model: str | None, as_json: bool, **address: str | None) -
         view = RunView.load(archive, run)
         document = findings_of(view)
     if model:
-        from playhead.executor.reviewer import review
+        from playhead.executor.model_client import review
 
         with Working("Asking the model"):
             document = reviewed = review(view, model, **address)

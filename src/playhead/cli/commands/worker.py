@@ -8,10 +8,9 @@ import click
 
 from playhead.cli.output import remark
 from playhead.cli.render import units
-from playhead.sync.client import Server
-from playhead.worker.configuration import FILE_NAME, read_configuration
-from playhead.worker.loop import Worker
-from playhead.worker.readiness import require_ready
+from playhead.team.client.http import Server
+from playhead.team.worker.config import FILE_NAME, read_configuration, require_ready
+from playhead.team.worker.loop import Worker
 
 
 class _Remarks(logging.Handler):
@@ -38,7 +37,7 @@ def command(path: str, check: bool) -> None:
     if check:
         remark(f"{path} is sound: {units.counted(len(configuration.programs), 'program')}.")
         return
-    log = logging.getLogger("playhead.worker")
+    log = logging.getLogger("playhead.team.worker")
     log.setLevel(logging.INFO)
     log.addHandler(_Remarks())
     Worker(Server.from_environment(warn=remark), configuration).run()

@@ -2,11 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
+from rich.text import Text
+
+from playhead.cli.output import harmless
 from playhead.cli.render import gist, units
-from playhead.cli.render.lines import Line, Screen, clip, width_of
-from playhead.executor.debugging.shapes import HELP, DebugState, StopDocument
+from playhead.cli.render.context import context_lines, context_title
+from playhead.cli.render.screen import Line, Screen, clip, width_of
+from playhead.cli.render.step import (
+    called_tools,
+    message_line,
+    message_lines,
+    part_lines,
+    step_lines,
+)
+from playhead.cli.render.tree import tree_lines
+from playhead.debugger import state as facts
+from playhead.debugger.state import HELP, DebugState, StopDocument
+from playhead.inspector.context import context_window
+from playhead.inspector.view import RunView
+from playhead.model.errors import PlayheadError
+from playhead.model.steps import Step
 
 _MARGIN = 10
 _MOST_LINES = 8
@@ -100,3 +117,134 @@ def _field(screen: Screen, name: str, text: str, style: str = "") -> Iterator[Li
     yield from lines[:_MOST_LINES]
     if lines[_MOST_LINES:] or text[most:]:
         yield from screen.field("", f"… {len(text):,} characters in all; `i step` has them", "dim")
+
+
+# What `inspect` shows.
+
+_MOST_MESSAGES = 8
+_MOST_STEPS = 15
+
+
+def inspection_lines(screen: Screen, view: RunView, here: int, what: str) -> Iterator[Line]:
+    """Everything in brief, or one thing in full."""
+    step = view.step(here)
+    parts = _Parts(screen, view, step, full=bool(what))
+    sections: dict[str, Callable[[], Iterator[Line]]] = {
+        "messages": parts.messages,
+        "tools": parts.tools,
+        "state": parts.state,
+        "context": parts.context,
+        "trace": parts.trace,
+    }
+    chosen = [name for name in sections if name.startswith(what)]
+    if what == "step" or not chosen:
+        try:
+            other = step if what == "step" else view.step(what)
+        except PlayheadError:
+            raise PlayheadError(
+                f"There is no {what!r} to inspect.",
+                f"Name {', '.join(sections)}, or a step from 1 to {len(view.steps)}.",
+            ) from None
+        yield from step_lines(view, other, screen)
+        return
+    for name in chosen:
+        yield from sections[name]()
+
+
+class _Parts:
+    def __init__(self, screen: Screen, view: RunView, step: Step, *, full: bool) -> None:
+        self._screen, self._view, self._full = screen, view, full
+        self._model, self._prompt = facts.model_for(view, step), facts.prompt_at(view, step)
+
+    def messages(self) -> Iterator[Line]:
+        screen, messages = self._screen, self._prompt.messages
+        yield from _step_title(f"Messages ({len(messages)})")
+        hidden = 0 if self._full else max(len(messages) - _MOST_MESSAGES, 0)
+        if hidden:
+            yield [(f"  … {hidden} earlier; `i messages` has them", "dim")]
+        called = called_tools(messages)
+        for message in messages[hidden:]:
+            if self._full:
+                yield from message_lines(screen, message, called)
+            else:
+                yield message_line(screen, message)
+        if self._model and (parts := self._view.reply(self._model).parts):
+            yield [("  reply", "cyan")]
+            yield from part_lines(screen, parts, indent=4)
+
+    def tools(self) -> Iterator[Line]:
+        screen, tools = self._screen, self._prompt.tools
+        yield from _step_title(f"Tools ({len(tools)})")
+        for tool in tools:
+            about = "" if self._full else clip(tool.description, screen.width - len(tool.name) - 4)
+            yield [(f"  {tool.name}  ", "cyan"), (about, "dim")]
+            for value in filter(None, (tool.description, tool.parameters) if self._full else ()):
+                yield from screen.block(units.pretty(value), indent=4)
+
+    def state(self) -> Iterator[Line]:
+        state = facts.latest_state(self._view)
+        yield from _step_title("State")
+        for name, value in state.items():
+            text = f"{name} = {units.pretty(value) if self._full else units.literal(value)}"
+            yield from self._screen.block(
+                text if self._full else clip(text, self._screen.width - 2)
+            )
+        if not state:
+            yield from self._screen.block("None is kept. playhead.state(...) keeps some.", "dim")
+
+    def context(self) -> Iterator[Line]:
+        if self._model is None:
+            return
+        window = context_window(self._view, self._model)
+        limit = self._view.figures(self._model).context_limit
+        fill = f": {units.fill(window['tokens'], limit)} of {units.tokens(limit)}" if limit else ""
+        yield from _step_title(context_title(window) + fill)
+        yield from context_lines(self._screen, window, full=self._full)
+
+    def trace(self) -> Iterator[Line]:
+        heading, *lines = tree_lines(self._view, self._screen.width)
+        yield from _step_title("Trace")
+        yield heading
+        if hidden := 0 if self._full else max(len(lines) - _MOST_STEPS, 0):
+            yield [(f"… {hidden} earlier; `i trace` has them", "dim")]
+        yield from lines[hidden:]
+
+
+def _step_title(text: str) -> Iterator[Line]:
+    yield from ([], [(text, "bold")])
+
+
+# The line prompt's renderings, for the full screen to show.
+
+
+class Pages:
+    def plain(self, text: str, style: str = "") -> Text:
+        return Text(harmless(text), style)
+
+    def panel(self, state: DebugState, width: int) -> Text:
+        _, *lines = panel_lines(_screen(width), state, with_keys=False)
+        return _joined(lines)
+
+    def tree(self, view: RunView, width: int) -> list[tuple[int, Text]]:
+        _, *lines = tree_lines(view, width, with_figures=False)
+        return [(s.n, _joined([line])) for (s, _), line in zip(view.walk(), lines, strict=True)]
+
+    def inspection(self, view: RunView, step: int, what: str, width: int) -> Text:
+        return _joined(inspection_lines(_screen(width), view, step, what))
+
+    def breakpoints(self, state: DebugState, width: int) -> Text:
+        return _joined(breakpoint_lines(_screen(width), state))
+
+    def help(self, width: int) -> Text:
+        return _joined(command_lines(_screen(width)))
+
+
+def _screen(width: int) -> Screen:
+    screen = Screen(stderr=True)
+    screen.width = max(width, 30)
+    return screen
+
+
+def _joined(lines: Iterable[Line]) -> Text:
+    texts = (Text.assemble(*((harmless(text), style) for text, style in line)) for line in lines)
+    return Text("\n").join(texts)

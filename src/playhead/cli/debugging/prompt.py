@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
+import signal
+import sys
+from collections.abc import Iterator
 from typing import cast
 
+import click
+
 from playhead.cli.debugging import panels
-from playhead.cli.debugging.inspection import inspection_lines
-from playhead.cli.debugging.terminal import Terminal
+from playhead.cli.debugging.panels import inspection_lines
+from playhead.cli.options import read_value
 from playhead.cli.output import harmless, remark
-from playhead.cli.render.lines import Screen, clip
-from playhead.cli.values import read_value
-from playhead.executor.debugging.session import Session
-from playhead.executor.debugging.shapes import Command, DebugState, StopDocument
-from playhead.executor.debugging.typed import parse_line
-from playhead.executor.debugging.values import BadValue
+from playhead.cli.render.screen import Screen, clip
+from playhead.debugger.commands import parse_line
+from playhead.debugger.edits import BadValue
+from playhead.debugger.session import Session
+from playhead.debugger.state import Command, DebugState, StopDocument
 from playhead.model.errors import PlayheadError
 
 _PROMPT = "(playhead) "
@@ -154,3 +160,54 @@ class LinePrompt:
     def _say(self, text: str, style: str = "") -> None:
         if text:
             self._screen.print(self._screen.block(text, style, indent=0))
+
+
+# Reading from the terminal, and Ctrl-C.
+
+
+class Terminal:
+    """Ctrl-C interrupts a question. At any other time it is only counted."""
+
+    def __init__(self) -> None:
+        self.interrupts = 0
+        self._is_asking = False
+        signal.signal(signal.SIGINT, self._interrupted)
+
+    def _interrupted(self, *_: object) -> None:
+        if self._is_asking:
+            raise KeyboardInterrupt
+        self.interrupts += 1
+
+    def ask(self, prompt: str) -> str:
+        """Raises EOFError or KeyboardInterrupt."""
+        with self._asking():
+            if not sys.stdout.isatty():  # Python would write the prompt into the program's output.
+                print(prompt, end="", file=sys.stderr, flush=True)
+                return input()
+            with contextlib.suppress(ImportError):
+                import readline  # noqa: F401  Importing it gives `input` editing and a history.
+            return input(prompt)
+
+    def edit(self, text: str) -> str | None:
+        """None if the editor did not save."""
+        suffix = ".json" if text.startswith(("{", "[")) else ".txt"
+        try:
+            edited = click.edit(text, extension=suffix)
+        except click.ClickException as error:
+            raise PlayheadError(
+                f"{error.message}.", "Set EDITOR to your editor's command."
+            ) from None
+        self.interrupts = 0
+        return None if edited is None else edited.rstrip("\n")
+
+    @contextlib.contextmanager
+    def _asking(self) -> Iterator[None]:
+        self._is_asking = True
+        try:
+            yield
+        except (EOFError, KeyboardInterrupt):
+            with contextlib.suppress(OSError):
+                os.write(2, b"\n")
+            raise
+        finally:
+            self._is_asking = False

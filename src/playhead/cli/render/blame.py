@@ -5,22 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from playhead.cli.render import units
-from playhead.cli.render.lines import Line, Screen, clip
-from playhead.cli.render.table import aligned
+from playhead.cli.render.screen import Line, Screen, aligned, clip
 from playhead.cli.render.trials import footer, interval, reasons
-from playhead.executor.experiments import shapes
+from playhead.experiments import documents
 from playhead.inspector.view import RunView
 from playhead.replay.refusals import describe_call
 
 _BAR = 10
 
 
-def print_blame(result: shapes.BlameDocument, view: RunView) -> None:
+def print_blame(result: documents.BlameDocument, view: RunView) -> None:
     screen = Screen()
     screen.print(_lines(screen, result, view))
 
 
-def _lines(screen: Screen, result: shapes.BlameDocument, view: RunView) -> Iterator[Line]:
+def _lines(screen: Screen, result: documents.BlameDocument, view: RunView) -> Iterator[Line]:
     yield from screen.block(_conclusion(result, view), "bold", 0)
     if not result["profile"]:
         return
@@ -37,7 +36,7 @@ def _lines(screen: Screen, result: shapes.BlameDocument, view: RunView) -> Itera
         yield [(f"  {lead['command']}", "cyan")]
 
 
-def _conclusion(result: shapes.BlameDocument, view: RunView) -> str:
+def _conclusion(result: documents.BlameDocument, view: RunView) -> str:
     if step := result["step"]:
         return (
             f"Step {step} ({view.ref(view.step(step))}) decides it: "
@@ -61,7 +60,7 @@ def _conclusion(result: shapes.BlameDocument, view: RunView) -> str:
 
 
 def _row(
-    row: shapes.ProfileDocument, view: RunView, result: shapes.BlameDocument, room: int
+    row: documents.ProfileDocument, view: RunView, result: documents.BlameDocument, room: int
 ) -> Line:
     rate, is_it = row["failure_rate"], row["step"] == result["step"]
     filled = round((rate or 0) * _BAR)

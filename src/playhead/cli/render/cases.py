@@ -8,11 +8,11 @@ import sys
 from collections import Counter
 from collections.abc import Generator, Iterable
 
+from playhead.cases.results import CaseDocument, suite_document, write_junit
 from playhead.cli.output import print_json
 from playhead.cli.render import units
-from playhead.cli.render.lines import Line, Screen, clip
+from playhead.cli.render.screen import Line, Screen, clip
 from playhead.cli.render.trials import STYLES, interval
-from playhead.executor.cases.results import CaseDocument, suite_document, write_junit
 
 
 class CasesReport:

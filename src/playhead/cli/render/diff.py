@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
 from playhead.cli.render import units
-from playhead.cli.render.deltas import delta_note
-from playhead.cli.render.lines import Line, Screen, clip, width_of
+from playhead.cli.render.screen import Line, Screen, Span, clip, table, width_of
 from playhead.inspector.diff.runs import has_news
 from playhead.inspector.diff.shapes import (
     DiffChangeDocument,
     DiffDocument,
+    DiffFiguresDocument,
     DiffPieceDocument,
     DiffRoleDocument,
     DiffRowDocument,
+    GroupDiffDocument,
+    GroupRowDocument,
 )
 
 _LETTERS = "ABC"
@@ -184,3 +186,93 @@ def _place(row: DiffRowDocument) -> str:
         return f"step {numbers.pop()}"
     places = [f"step {n} of {_LETTERS[run]}" for run, n in enumerate(row["steps"]) if n]
     return " and ".join(places) + (" only" if None in row["steps"] else "")
+
+
+# Two groups of runs, step by step.
+
+_FIGURES = ("in", "out", "cost", "time")
+_RARE = 0.1  # Of both groups' runs.
+
+
+def print_groups(document: GroupDiffDocument, names: Sequence[str], *, full: bool) -> None:
+    screen = Screen()
+    screen.print(_lines(screen, document, names, full))
+
+
+def _lines(
+    screen: Screen, document: GroupDiffDocument, names: Sequence[str], full: bool
+) -> Iterator[Line]:
+    totals: list[list[Span]] = [
+        [(f"{letter}: {clip(name, 40)}", "bold"), (str(group["runs"]), "")]
+        + [(text, "") for text in (str(group["errors"]), *figure_texts(group["mean"]))]
+        for letter, name, group in zip("AB", names, document["groups"], strict=True)
+    ]
+    if any(deltas := delta_texts(document["delta"])):
+        totals.append([(text, "") for text in ("B less A", "", "", *deltas)])
+    yield from table(("mean of a run", "runs", "errors", *_FIGURES), totals, screen.width)
+    sizes = [group["runs"] for group in document["groups"]]
+    rows = [row for row in document["rows"] if full or not _is_rare(row, sizes)]
+    yield []
+    titles = ("in A", "in B", "step", *(f"Δ {name}" for name in _FIGURES))
+    yield from table(titles, [_cells(row, sizes) for row in rows], screen.width, left=(2,))
+    yield []
+    note = "Δ is B's mean less A's, over the runs that have the step."
+    if hidden := len(document["rows"]) - len(rows):
+        note += f" --full adds {units.counted(hidden, 'step')} that few runs have."
+    yield from screen.block(note, "dim", indent=0)
+
+
+def _is_rare(row: GroupRowDocument, sizes: list[int]) -> bool:
+    return all(g["runs"] < _RARE * size for g, size in zip(row["groups"], sizes, strict=True))
+
+
+def _cells(row: GroupRowDocument, sizes: list[int]) -> list[Span]:
+    counts: list[Span] = []
+    for group, size in zip(row["groups"], sizes, strict=True):
+        failed = f" ({group['errors']} failed)" if group["errors"] else ""
+        style = "red" if failed else "" if group["runs"] == size else "yellow"
+        counts.append((f"{group['runs']}/{size}{failed}", style))
+    step = (step_text(row, row["summary"]), "")
+    return [*counts, step, *((text, "") for text in delta_texts(row["delta"]))]
+
+
+# Changes in tokens, cost and time.
+
+_NOTICED_MS = 50
+
+
+def figure_texts(figures: DiffFiguresDocument) -> list[str]:
+    """Tokens in and out, cost and time. What is unknown is empty."""
+    return ["" if value is None else write(value) for value, write in _columns(figures)]
+
+
+def delta_texts(delta: DiffFiguresDocument) -> list[str]:
+    """The same columns with their signs. No change is `=`."""
+    return [
+        "" if value is None else f"{'+' if value > 0 else '-'}{write(abs(value))}" if value else "="
+        for value, write in _columns(delta)
+    ]
+
+
+def delta_note(delta: DiffFiguresDocument | None) -> str:
+    """Only what changed, as in `+120 in, +$0.0003`."""
+    if delta is None:
+        return ""
+    texts = delta_texts(delta)
+    if abs(delta["duration_ms"] or 0) < _NOTICED_MS:
+        texts[3] = ""
+    named = zip(texts, (" in", " out", "", ""), strict=True)
+    return ", ".join(text + unit for text, unit in named if text not in ("", "="))
+
+
+def _columns(figures: DiffFiguresDocument) -> list[tuple[float | None, Callable[[float], str]]]:
+    return [
+        (figures["input_tokens"], _tokens),
+        (figures["output_tokens"], _tokens),
+        (figures["cost_usd"], units.money),
+        (figures["duration_ms"], units.duration),
+    ]
+
+
+def _tokens(count: float) -> str:
+    return f"{count:.1f}" if 0 < count < 1 else units.tokens(round(count))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from playhead.cli.render import units
-from playhead.cli.render.lines import Line, Screen, clip
+from playhead.cli.render.screen import Line, Screen, clip
 from playhead.inspector.failures import FailuresDocument
 from playhead.inspector.findings import FindingDocument
 from playhead.inspector.view import RunView

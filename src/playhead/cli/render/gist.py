@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from playhead.cli.render import units
-from playhead.cli.render.lines import Span
+from playhead.cli.render.screen import Span
 from playhead.inspector import processes, retrieval
 from playhead.inspector.changes import Change, state_of
 from playhead.inspector.shapes import ErrorDocument, StepRowDocument

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from playhead.cli.render.lines import Line, Screen, clip
-from playhead.cli.render.table import table
+from playhead.cli.render.screen import Line, Screen, clip, table
 from playhead.inspector.origin import OriginDocument, SightingDocument
 from playhead.inspector.view import RunView
 

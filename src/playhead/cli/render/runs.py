@@ -7,7 +7,7 @@ from datetime import date
 
 from playhead.archive.summary import RunSummary
 from playhead.cli.render import units
-from playhead.cli.render.lines import Line, Screen, Span, clip, width_of
+from playhead.cli.render.screen import Line, Screen, Span, clip, width_of
 
 _TITLES = ("run", "started", "status", "steps", "tokens", "cost", "time")
 _LEFT_ALIGNED = 3

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from playhead.cli.render import units
-from playhead.cli.render.lines import Line, Screen
-from playhead.cli.render.table import table
+from playhead.cli.render.screen import Line, Screen, table
 from playhead.inspector.stats import StatsDocument, StatsRowDocument
 
 

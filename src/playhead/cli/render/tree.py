@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from rich.cells import cell_len
 
 from playhead.cli.render import gist, units
-from playhead.cli.render.lines import Line, Screen, Span, clip, width_of
+from playhead.cli.render.screen import Line, Screen, Span, clip, width_of
 from playhead.inspector.changes import state_changes
 from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
 from playhead.inspector.documents import step_row

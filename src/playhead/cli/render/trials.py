@@ -6,11 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from playhead.checks import CheckDocument
 from playhead.cli.render import units
-from playhead.cli.render.lines import Line, Screen, clip
-from playhead.cli.render.table import aligned
-from playhead.executor.checks import CheckDocument
-from playhead.executor.experiments import shapes
+from playhead.cli.render.screen import Line, Screen, aligned, clip
+from playhead.experiments import documents
 
 STYLES = {"passed": "green", "failed": "red", "undecided": "yellow"}
 _MOST_PATHS, _MOST_REASONS = 8, 3
@@ -24,7 +23,7 @@ def print_checks(results: Sequence[CheckDocument]) -> None:
         screen.print(screen.block(result["reason"], "dim") if result["reason"] else [])
 
 
-def print_trials(result: shapes.TrialsDocument, parent: str) -> None:
+def print_trials(result: documents.TrialsDocument, parent: str) -> None:
     screen = Screen()
     screen.print(_lines(screen, result, parent))
 
@@ -33,7 +32,9 @@ def interval(bounds: Sequence[float]) -> str:
     return f"{bounds[0]:.0%} to {bounds[1]:.0%}"
 
 
-def reasons(screen: Screen, trials: Sequence[shapes.TrialDocument], verdict: str) -> Iterator[Line]:
+def reasons(
+    screen: Screen, trials: Sequence[documents.TrialDocument], verdict: str
+) -> Iterator[Line]:
     counts = Counter(trial["reason"] for trial in trials if trial["verdict"] == verdict)
     for reason, count in counts.most_common(_MOST_REASONS):
         head = f"{count} {verdict}"
@@ -43,20 +44,20 @@ def reasons(screen: Screen, trials: Sequence[shapes.TrialDocument], verdict: str
         ]
 
 
-def footer(result: shapes.TrialsDocument | shapes.BlameDocument) -> Line:
+def footer(result: documents.TrialsDocument | documents.BlameDocument) -> Line:
     cost = result["cost_usd"]
     spent = "cost unknown" if cost is None else f"cost {units.dollars(cost)}"
     runs = units.counted(len(result["trials"]), "run")
     return [(f"{runs}, {spent}. To list them: playhead list --label job={result['job']}", "dim")]
 
 
-def _lines(screen: Screen, result: shapes.TrialsDocument, parent: str) -> Iterator[Line]:
+def _lines(screen: Screen, result: documents.TrialsDocument, parent: str) -> Iterator[Line]:
     for check in result["checks"]:
         yield from screen.field("check", check, indent=7)
     if not result["trials"]:
         return
     baseline, arms = result["baseline"], result["arms"]
-    named: list[tuple[str, shapes.TallyDocument]] = [(a["name"] or "fork", a) for a in arms]
+    named: list[tuple[str, documents.TallyDocument]] = [(a["name"] or "fork", a) for a in arms]
     named += [("baseline", baseline)] if baseline else []
     titles = ("", "passed", "failed", "undecided", "pass rate", "95% interval")
     yield []
@@ -78,7 +79,7 @@ def _lines(screen: Screen, result: shapes.TrialsDocument, parent: str) -> Iterat
         yield [(f"To compare one that passed: playhead diff {parent} {good}", "dim")]
 
 
-def _row(name: str, tally: shapes.TallyDocument) -> Line:
+def _row(name: str, tally: documents.TallyDocument) -> Line:
     counts = zip(
         (tally["passed"], tally["failed"], tally["undecided"]), STYLES.values(), strict=True
     )
@@ -91,7 +92,7 @@ def _row(name: str, tally: shapes.TallyDocument) -> Line:
     ]
 
 
-def _comparison(arm: shapes.ArmDocument, *, is_named: bool) -> Line:
+def _comparison(arm: documents.ArmDocument, *, is_named: bool) -> Line:
     head, found = (f"{clip(arm['name'], 50)}: " if is_named else "", "bold"), arm["comparison"]
     if found is None:
         return [head, ("No comparison: one side has no decided trial.", "yellow")]
@@ -104,7 +105,7 @@ def _comparison(arm: shapes.ArmDocument, *, is_named: bool) -> Line:
     return [head, (f"{size} the baseline: more than noise ({p}).", style)]
 
 
-def _paths(screen: Screen, paths: Sequence[shapes.PathDocument]) -> Iterator[Line]:
+def _paths(screen: Screen, paths: Sequence[documents.PathDocument]) -> Iterator[Line]:
     rows: list[Line] = []
     for path in paths[:_MOST_PATHS]:
         counts = zip((path["passed"], path["failed"], path["undecided"]), STYLES, strict=True)

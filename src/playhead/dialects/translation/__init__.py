@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from playhead.dialects.choosing import parse_dialect
-from playhead.dialects.editing import fields_of
+from playhead.dialects.edit import fields_of
 from playhead.dialects.prompts import read_prompt
 from playhead.dialects.providers import default_url
 from playhead.dialects.translation import (
@@ -18,10 +18,9 @@ from playhead.dialects.translation import (
     to_openai_chat,
     to_openai_responses,
 )
-from playhead.dialects.translation.call import Call, Uncarried
 from playhead.dialects.translation.history import read_history
 from playhead.dialects.translation.options import read_options
-from playhead.dialects.translation.tools import read_tools
+from playhead.dialects.translation.request import Call, Uncarried, read_tools
 from playhead.dialects.wire import Json, dump, without
 from playhead.model.body import Body
 from playhead.model.errors import PlayheadError

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from playhead.dialects.translation.call import Uncarried
+from playhead.dialects.translation.request import Uncarried
 from playhead.dialects.wire import FIELDS, as_object
 from playhead.model.messages import Image, Message, Opaque, Part, Text, ToolCall, ToolResult
 

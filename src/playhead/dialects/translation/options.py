@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from playhead.dialects.gemini import camel
-from playhead.dialects.translation import schemas
-from playhead.dialects.translation.call import Options, uncarried_field
+from playhead.dialects.translation import request
+from playhead.dialects.translation.request import Options, uncarried_field
 from playhead.dialects.wire import Json, as_list, as_object, string
 from playhead.model.messages import Prompt
 
@@ -163,7 +163,7 @@ def _read_choice(path: str, value: Any, forced_tool: str | None) -> Json:
 
 def _read_format(path: str, name: str, value: Any) -> Json:
     if name in _SCHEMAS:
-        return {"json": True, "schema": schemas.from_gemini(as_object(value))}
+        return {"json": True, "schema": request.from_gemini(as_object(value))}
     if name == "responseMimeType" and value == "application/json":
         return {"json": True}
     match value if name in _FORMATS else None:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from playhead.dialects.translation import schemas
-from playhead.dialects.translation.call import Call, Options, Uncarried
-from playhead.dialects.translation.writing import (
+from playhead.dialects.translation import request
+from playhead.dialects.translation.request import (
+    Call,
+    Options,
+    Uncarried,
     described,
     inline_data,
     system_and_turns,
@@ -27,7 +29,7 @@ def write_request(call: Call) -> Json:
     if options.wants_json and not options.schema:
         raise options.refusal("format")
     system, turns = system_and_turns(call.messages)
-    shape = options.schema and {"type": "json_schema", "schema": schemas.closed(options.schema)}
+    shape = options.schema and {"type": "json_schema", "schema": request.closed(options.schema)}
     return present(
         model=call.model,
         system=system or None,

@@ -6,8 +6,8 @@ import mimetypes
 from dataclasses import replace
 
 from playhead.dialects import gemini
-from playhead.dialects.translation.call import Call
-from playhead.dialects.translation.writing import (
+from playhead.dialects.translation.request import (
+    Call,
     described,
     images_in,
     inline_data,

@@ -7,8 +7,8 @@ from itertools import groupby
 from typing import Any
 
 from playhead.dialects.choosing import is_openai_model
-from playhead.dialects.translation.call import Call
-from playhead.dialects.translation.writing import (
+from playhead.dialects.translation.request import (
+    Call,
     described,
     images_in,
     named_schema,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from playhead.dialects.translation.call import Call
-from playhead.dialects.translation.writing import (
+from playhead.dialects.translation.request import (
+    Call,
     described,
     images_in,
     named_schema,

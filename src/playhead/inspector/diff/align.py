@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
+from typing import Literal
 
 from playhead.inspector.diff.entries import LEVELS, Entry, entries
-from playhead.inspector.diff.sequences import common
+from playhead.inspector.diff.shapes import DiffPieceDocument
 from playhead.inspector.view import RunView
 
 Row = list[Entry | None]  # One place for each run.
@@ -95,3 +97,102 @@ class _Pairing:
             ([at for at in left if at not in taken], [t for t in right if t not in self.partners])
             for left, right in gaps
         ]
+
+
+# What two sequences have in common.
+
+_WORD = re.compile(r"\w+|\s+|.", re.DOTALL)
+_MOST_WORDS = 20_000
+_MOST_SPLIT = 1_000_000  # Characters. A list of words takes thirty times the room of their text.
+_FAR = 1000  # Characters.
+_AROUND = 60  # Characters kept on each side of a change.
+
+
+def common(left: Sequence[Hashable], right: Sequence[Hashable]) -> Iterator[tuple[int, int]]:
+    """The places of a longest common subsequence, as early as they can be.
+
+    difflib takes cubic time on a run's few, repeated roles. This is the bit-parallel algorithm of
+    Allison and Dix, in which one integer holds a whole row of the table.
+    """
+    places: dict[Hashable, int] = {}
+    for bit, item in enumerate(reversed(right)):
+        places[item] = places.get(item, 0) | 1 << bit
+    full = (1 << len(right)) - 1
+    rows = [full]
+    for item in reversed(left):
+        matched = rows[-1] & places.get(item, 0)
+        rows.append(((rows[-1] + matched) | (rows[-1] - matched)) & full)
+    i = j = 0
+    while i < len(left) and j < len(right):
+        if left[i] == right[j]:
+            yield i, j
+            i, j = i + 1, j + 1
+        elif rows[len(left) - i] >> (len(right) - j - 1) & 1:
+            j += 1
+        else:
+            i += 1
+
+
+def word_pieces(before: str, after: str) -> list[DiffPieceDocument]:
+    if len(before) + len(after) > _MOST_SPLIT:
+        before, after = _without_far_ends(before, after)
+    is_short = len(before) + len(after) <= _MOST_SPLIT
+    old, new = (_WORD.findall(text) if is_short else _coarse(text) for text in (before, after))
+    start = _shared(old, new)
+    end = _shared(old[start:][::-1], new[start:][::-1])
+    left, right = old[start : len(old) - end], new[start : len(new) - end]
+    pairs = list(common(left, right)) if len(left) + len(right) <= _MOST_WORDS else []
+    runs: list[tuple[Literal["same", "removed", "added"], list[str]]] = [("same", old[:start])]
+    i = j = 0
+    for at, to, size in _stretches(pairs, left):
+        runs += [("removed", left[i:at]), ("added", right[j:to]), ("same", left[at : at + size])]
+        i, j = at + size, to + size
+    runs += [("removed", left[i:]), ("added", right[j:]), ("same", old[len(old) - end :])]
+    texts = [(kind, "".join(words)) for kind, words in runs if words]
+    return [
+        {"kind": kind, "text": _folded(text, index, len(texts)) if kind == "same" else text}
+        for index, (kind, text) in enumerate(texts)
+    ]
+
+
+def _without_far_ends(before: str, after: str) -> tuple[str, str]:
+    """Leaves out what both start and end with, but for more than is ever shown of it."""
+    start = max(_same_start(before, after) - _FAR, 0)
+    before, after = before[start:], after[start:]
+    end = max(_same_start(before[_FAR:][::-1], after[_FAR:][::-1]) - _FAR, 0)
+    return before[: len(before) - end], after[: len(after) - end]
+
+
+def _same_start(one: str, other: str) -> int:
+    """Rounded down to a multiple of `_FAR`."""
+    places = range(0, min(len(one), len(other)), _FAR)
+    unequal = (at for at in places if one[at : at + _FAR] != other[at : at + _FAR])
+    return next(unequal, places[-1] if places else 0)
+
+
+def _coarse(text: str) -> list[str]:
+    return [*_WORD.findall(text[: 2 * _FAR]), text[2 * _FAR :]]
+
+
+def _shared(old: list[str], new: list[str]) -> int:
+    places = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    return next(places, min(len(old), len(new)))
+
+
+def _stretches(pairs: list[tuple[int, int]], words: list[str]) -> list[list[int]]:
+    """Unbroken matches. A lone space or short word would only chop a rewritten sentence up."""
+    found: list[list[int]] = []
+    for at, to in pairs:
+        if found and (at, to) == (found[-1][0] + found[-1][2], found[-1][1] + found[-1][2]):
+            found[-1][2] += 1
+        else:
+            found.append([at, to, 1])
+    return [s for s in found if len("".join(words[s[0] : s[0] + s[2]]).strip()) > 4]
+
+
+def _folded(text: str, index: int, count: int) -> str:
+    if count == 1:
+        return text
+    head = text[:_AROUND] if index else ""
+    tail = text[-_AROUND:] if index < count - 1 else ""
+    return f"{head}…{tail}" if len(text) > len(head) + len(tail) + 20 else text

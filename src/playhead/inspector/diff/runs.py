@@ -2,22 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Literal
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean, stdev
+from typing import TYPE_CHECKING, Literal
 
+from playhead.archive.summary import RunFilter
 from playhead.inspector.changes import changes
-from playhead.inspector.diff.align import Row, aligned, first
-from playhead.inspector.diff.figures import delta, run_figures
-from playhead.inspector.diff.sequences import word_pieces
+from playhead.inspector.diff.align import Row, aligned, first, word_pieces
 from playhead.inspector.diff.shapes import (
     DiffChangeDocument,
     DiffDocument,
     DiffFiguresDocument,
     DiffRowDocument,
+    GroupDiffDocument,
+    GroupFiguresDocument,
+    GroupRowDocument,
 )
-from playhead.inspector.summaries import run_document
+from playhead.inspector.documents import run_document
+from playhead.inspector.processes import has_failed
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
+from playhead.model.values import parse_value
+
+if TYPE_CHECKING:
+    from playhead.archive.store import Archive
+
 
 _PARTS: tuple[Literal["settings", "input", "output"], ...] = ("settings", "input", "output")
 _Seen = dict[tuple[int, str], DiffChangeDocument]
@@ -99,3 +110,141 @@ def _changes(row: Row, seen: _Seen, brief: bool) -> Iterator[DiffChangeDocument]
 def _deltas(figures: Sequence[DiffFiguresDocument | None]) -> list[DiffFiguresDocument | None]:
     base = figures[0]
     return [None, *(delta(base, each) if base and each else None for each in figures[1:])]
+
+
+# Two groups of runs, such as two model versions, step by step.
+
+
+def diff_groups(views_a: Sequence[RunView], views_b: Sequence[RunView]) -> GroupDiffDocument:
+    if not (views_a and views_b):
+        raise PlayheadError("One of the groups has no runs.", "`playhead list` shows the runs.")
+    both = (views_a, views_b)
+    groups = [
+        _figures([run_figures(v) for v in views], sum(v.run.status == "error" for v in views))
+        for views in both
+    ]
+    return {
+        "runs": [[view.run.id for view in views] for views in both],
+        "groups": groups,
+        "delta": delta(groups[0]["mean"], groups[1]["mean"]),
+        "rows": [_group_row(row, len(views_a)) for row in aligned([*views_a, *views_b])],
+    }
+
+
+def _group_row(row: Row, split: int) -> GroupRowDocument:
+    halves = (row[:split], row[split:])
+    groups = [
+        _figures(
+            [entry.figures for entry in half if entry],
+            sum(has_failed(entry.step) for entry in half if entry),
+        )
+        for half in halves
+    ]
+    return {
+        **first(row).role,
+        "steps": [[entry.step.n if entry else None for entry in half] for half in halves],
+        "summary": Counter(entry.summary for entry in row if entry).most_common(1)[0][0],
+        "groups": groups,
+        "delta": delta(groups[0]["mean"], groups[1]["mean"]),
+    }
+
+
+def _figures(figures: list[DiffFiguresDocument], errors: int) -> GroupFiguresDocument:
+    return {
+        "runs": len(figures),
+        "errors": errors,
+        "mean": combined(figures, fmean),
+        "deviation": combined(figures, stdev, least=2),
+    }
+
+
+# Arithmetic on tokens, cost and time, in which what is unknown stays unknown.
+
+_Name = Literal["input_tokens", "output_tokens", "cost_usd", "duration_ms"]
+
+
+def run_figures(view: RunView) -> DiffFiguresDocument:
+    return _each(lambda name: getattr(view.summary, name))
+
+
+def delta(before: DiffFiguresDocument, after: DiffFiguresDocument) -> DiffFiguresDocument:
+    def change(name: _Name) -> float | None:
+        old, new = before[name], after[name]
+        return None if old is None or new is None else new - old
+
+    return _each(change)
+
+
+def combined(
+    figures: Sequence[DiffFiguresDocument], how: Callable[[list[float]], float], least: int = 1
+) -> DiffFiguresDocument:
+    def over(name: _Name) -> float | None:
+        known = [value for each in figures if (value := each[name]) is not None]
+        return how(known) if len(known) >= least else None
+
+    return _each(over)
+
+
+def _each(value_of: Callable[[_Name], float | None]) -> DiffFiguresDocument:
+    def rounded(name: _Name, places: int = 3) -> float | None:
+        value = value_of(name)
+        return None if value is None else round(value, places)
+
+    return {
+        "input_tokens": rounded("input_tokens"),
+        "output_tokens": rounded("output_tokens"),
+        "cost_usd": rounded("cost_usd", 12),
+        "duration_ms": rounded("duration_ms"),
+    }
+
+
+# The runs to compare, from the way that users name them.
+
+MOST_IN_GROUP = 100
+
+
+def compared_runs(archive: Archive, refs: Sequence[str]) -> list[RunView]:
+    """One fork, or the last run if none is named, is set against its parent."""
+    views = [RunView.load(archive, ref) for ref in refs or ("last",)]
+    if len(views) > 1:
+        return views
+    if parent := views[0].run.parent_run:
+        return [RunView.load(archive, parent), *views]
+    raise PlayheadError(
+        f"Run {views[0].run.id} is no fork, so it has no parent to be compared with.",
+        f"Name another run: playhead diff RUN {views[0].run.id}",
+    )
+
+
+def group_of(archive: Archive, text: str) -> tuple[list[RunView], int]:
+    """The runs that `a,b,c` or a condition such as `model:NAME` names, and how many match."""
+    if wanted := _condition(archive, text.strip()):
+        ids = [run.id for run in archive.runs(replace(wanted, limit=MOST_IN_GROUP))]
+        total = archive.count(wanted)
+    else:
+        ids = list(dict.fromkeys(map(archive.resolve, text.replace(",", " ").split())))
+        total = len(ids)
+    if not ids:
+        raise PlayheadError(f"No run is in the group {text!r}.", "`playhead list` shows the runs.")
+    return [RunView.load(archive, run_id) for run_id in ids[:MOST_IN_GROUP]], total
+
+
+def _condition(archive: Archive, text: str) -> RunFilter | None:
+    kind, colon, value = text.partition(":")
+    key, equals, given = value.partition("=")
+    if not colon:
+        return None
+    if kind == "parent":
+        return RunFilter(parent_run=archive.resolve(value))
+    conditions = {
+        "model": RunFilter(model=value),
+        "tag": RunFilter(tags=((key, given if equals else None),)),
+        "label": RunFilter(labels=((key, parse_value(given) if equals else None),)),
+        "session": RunFilter(session=value),
+        "user": RunFilter(user=value),
+    }
+    if kind not in conditions:
+        raise PlayheadError(
+            f"A group cannot be chosen by {kind!r}.", f"Use {', '.join(conditions)} or parent."
+        )
+    return conditions[kind]

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from playhead.inspector.findings import flow, harness, requests, results, values
 from playhead.inspector.findings.finding import Category, FindingDocument, FindingsDocument, Layer
-from playhead.inspector.memo import per_view
-from playhead.inspector.view import RunView
+from playhead.inspector.view import RunView, per_view
 
 __all__ = ["Category", "FindingDocument", "FindingsDocument", "Layer", "findings_of"]
 

@@ -10,9 +10,8 @@ from playhead.inspector.conversations import Call, calls, is_echo
 from playhead.inspector.excerpts import excerpt
 from playhead.inspector.findings import wording
 from playhead.inspector.findings.finding import FindingDocument, finding
-from playhead.inspector.memo import per_view
 from playhead.inspector.uses import Use, opened, uses
-from playhead.inspector.view import RunView
+from playhead.inspector.view import RunView, per_view
 
 _LOOK_AHEAD = 24  # Model calls.
 

@@ -13,7 +13,7 @@ from typing import Any, get_args
 from playhead.archive.words import words
 from playhead.inspector.excerpts import excerpt
 from playhead.inspector.findings.finding import Category, FindingDocument, Layer, finding
-from playhead.inspector.passages import Passage, passages
+from playhead.inspector.origin import Passage, passages
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 

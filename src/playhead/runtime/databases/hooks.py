@@ -10,7 +10,7 @@ from typing import Any
 from playhead.runtime.context import warn
 from playhead.runtime.guard import reaching
 from playhead.runtime.hooking import Hook, Misfit, find, hook
-from playhead.runtime.patching import Wrapper
+from playhead.runtime.patch import Wrapper
 
 
 def hook_driver(driver: str, hooks: Callable[[], Iterable[Hook]]) -> bool:

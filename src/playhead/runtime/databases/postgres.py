@@ -9,7 +9,7 @@ from typing import Any
 from playhead.runtime.databases.hooks import hook_driver, opening, reach, reach_async
 from playhead.runtime.databases.judging import Sql, may_send
 from playhead.runtime.hooking import Hook
-from playhead.runtime.patching import patch, patch_async
+from playhead.runtime.patch import patch, patch_async
 
 NOTHING = "SELECT NULL WHERE false"
 # What each of asyncpg's calls gives when its statement is left out.

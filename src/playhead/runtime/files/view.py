@@ -22,8 +22,8 @@ from typing import Any
 from playhead.runtime.files.events import WRITING, database_file, path_of
 from playhead.runtime.imports import when_imported
 from playhead.runtime.stack import hide_frames
-from playhead.sandbox import paths
 from playhead.sandbox.layer import REDIRECTED, Layer, status
+from playhead.workspace import paths
 
 _real_open = io.open
 _CHUNK = 1 << 20

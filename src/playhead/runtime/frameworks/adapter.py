@@ -15,8 +15,8 @@ from typing import Any, TypeVar
 from playhead.journal.frames import dump_json
 from playhead.model.values import parse_value
 from playhead.runtime.context import contained, current, inside, process
-from playhead.runtime.effects import Effect
 from playhead.runtime.spans import Span
+from playhead.runtime.step import Effect
 from playhead.runtime.tools import discovery
 from playhead.runtime.tools.calls import begin_tool, run_tool, run_tool_async
 from playhead.runtime.values.encode import encode_arguments

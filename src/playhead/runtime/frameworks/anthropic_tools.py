@@ -10,7 +10,7 @@ from playhead.runtime.context import contained
 from playhead.runtime.frameworks.adapter import Tool, agent
 from playhead.runtime.frameworks.calling import calling_function
 from playhead.runtime.hooking import Hook, hook
-from playhead.runtime.patching import patch, patch_async
+from playhead.runtime.patch import patch, patch_async
 
 _TOOLS = "anthropic.lib.tools"
 _RUNNERS = "anthropic.lib.tools._beta_runner"

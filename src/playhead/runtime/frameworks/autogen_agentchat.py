@@ -11,7 +11,7 @@ from playhead.runtime.context import contained, current
 from playhead.runtime.frameworks.adapter import Tool, agent, span
 from playhead.runtime.frameworks.autogen import is_caught
 from playhead.runtime.hooking import Hook, find, hook
-from playhead.runtime.patching import patch, patch_async
+from playhead.runtime.patch import patch, patch_async
 from playhead.runtime.spans import Span
 
 _TURN = "_playhead_turn"  # On an agent: the id of its latest span.

@@ -12,7 +12,7 @@ from typing import Any
 from playhead.runtime import audit, reach
 from playhead.runtime.context import Where, contained, move_to, position, process
 from playhead.runtime.imports import lazily, when_imported
-from playhead.runtime.patching import patch
+from playhead.runtime.patch import patch
 from playhead.runtime.processes.system import system
 from playhead.runtime.runs import live_runs
 from playhead.runtime.threads import branch

@@ -11,7 +11,7 @@ from typing import Any
 from playhead.runtime import audit, reach
 from playhead.runtime.context import contained, position, process
 from playhead.runtime.imports import when_imported
-from playhead.runtime.patching import patch
+from playhead.runtime.patch import patch
 from playhead.runtime.processes.launch import Launch
 from playhead.runtime.processes.original import Original
 from playhead.runtime.processes.step import ProcessStep

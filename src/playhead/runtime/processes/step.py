@@ -16,15 +16,15 @@ from _thread import allocate_lock
 from typing import Any
 
 from playhead.journal.frames import dump_json
-from playhead.journal.secrets import REDACTED, credential_names, is_credential
+from playhead.redact.credentials import REDACTED, credential_names, is_credential
 from playhead.runtime import reach
 from playhead.runtime.context import contained, inside
-from playhead.runtime.effects import Effect
 from playhead.runtime.processes.launch import Launch
 from playhead.runtime.processes.output import MOST_BYTES
 from playhead.runtime.processes.tail import Tail
 from playhead.runtime.runs import now
 from playhead.runtime.stack import START
+from playhead.runtime.step import Effect
 from playhead.runtime.values.encode import encode, encode_arguments
 from playhead.workspace.handover import VARIABLE
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from playhead.runtime.context import contained
 from playhead.runtime.files.events import path_of
-from playhead.runtime.patching import patch
+from playhead.runtime.patch import patch
 from playhead.runtime.processes.output import MOST_BYTES
 from playhead.workspace.handover import stream_identity
 

@@ -8,10 +8,10 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from playhead.journal.secrets import Secrets
 from playhead.model.paths import Path, format_path, parse_path
 from playhead.model.values import as_text, is_shown_as, plain
-from playhead.runtime.effects import Effect
+from playhead.redact.secrets import Secrets
+from playhead.runtime.step import Effect
 from playhead.runtime.values.encode import encode
 
 _COLLECTIONS = (list, tuple, set, frozenset)

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, NoReturn
 
 from playhead.journal.frames import Record, dump_json
 from playhead.runtime.context import Where, contained
-from playhead.runtime.effects import Effect
 from playhead.runtime.halt import halt
 from playhead.runtime.saved_state.editing import edited_by
 from playhead.runtime.saved_state.methods import Handling
+from playhead.runtime.step import Effect
 from playhead.runtime.values.decode import decode
 from playhead.runtime.values.encode import encode, encode_arguments
 

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from playhead.runtime.context import Where, current, inside
-from playhead.runtime.patching import patch, patch_async
+from playhead.runtime.patch import patch, patch_async
 
 # A handler takes `where`, the real method, and the call's own arguments. Where it needs the
 # backend, it yields a function that calls it, and is sent the result.

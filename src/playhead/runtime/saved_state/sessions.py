@@ -7,7 +7,7 @@ from typing import Any
 
 from playhead.runtime.context import Where
 from playhead.runtime.inner_runs import is_request, name_session
-from playhead.runtime.patching import patch_async
+from playhead.runtime.patch import patch_async
 from playhead.runtime.saved_state.memory import Saved, Values
 from playhead.runtime.saved_state.methods import Handler, Handling, hook_methods, hook_subclasses
 

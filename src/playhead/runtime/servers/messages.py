@@ -13,9 +13,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import parse_qsl, quote_plus, unquote_plus
 
-from playhead.journal.secrets import REDACTED, Secrets, is_secret_field, is_secret_header
 from playhead.model.paths import parse_path
 from playhead.model.values import parse_value
+from playhead.redact.credentials import REDACTED, is_secret_field, is_secret_header
+from playhead.redact.secrets import Secrets
 
 Headers = list[tuple[str, str]]  # With names in lower case.
 Change = Callable[[str, str], str]  # From a field's name and value to its new value.

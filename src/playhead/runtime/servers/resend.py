@@ -10,9 +10,9 @@ import traceback
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
-from playhead.journal.secrets import REDACTED
+from playhead.redact.credentials import REDACTED
 from playhead.runtime.context import Where, inside, process, unrecorded
-from playhead.runtime.files.restoring import restore
+from playhead.runtime.files.restore import restore
 from playhead.runtime.halt import halted
 from playhead.runtime.runs import ActiveRun, live_runs
 from playhead.runtime.servers import asgi, wsgi

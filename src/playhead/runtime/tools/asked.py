@@ -14,9 +14,9 @@ from playhead.model.http import Request
 from playhead.model.messages import Reply, ToolCall, ToolResult
 from playhead.model.values import tagged
 from playhead.runtime.context import Where, contained, process
-from playhead.runtime.effects import Effect
 from playhead.runtime.runs import ActiveRun, now
 from playhead.runtime.stack import Callers, is_user_file
+from playhead.runtime.step import Effect
 from playhead.runtime.tools import discovery
 from playhead.runtime.tools.binding import CONVERTED, EQUAL, NO_FIT, Binding
 from playhead.runtime.tools.proof import Proof, is_action

@@ -14,11 +14,11 @@ from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import TYPE_CHECKING, Any
 
 from playhead.journal.frames import Record, dump_json
-from playhead.journal.secrets import REDACTED
+from playhead.redact.credentials import REDACTED
 from playhead.runtime import reach
 from playhead.runtime.context import Where, contained, inside, process
-from playhead.runtime.effects import Effect
 from playhead.runtime.stack import hide_frames
+from playhead.runtime.step import Effect
 from playhead.runtime.values.encode import encode, encode_arguments
 
 if TYPE_CHECKING:

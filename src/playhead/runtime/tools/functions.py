@@ -10,8 +10,8 @@ from typing import Any
 from playhead.journal.frames import dump_json
 from playhead.model.names import is_method
 from playhead.runtime.context import Where, contained, current, process
-from playhead.runtime.effects import Effect
 from playhead.runtime.stack import hide_frames
+from playhead.runtime.step import Effect
 from playhead.runtime.tools.binding import Binding
 from playhead.runtime.tools.calls import Body, begin_tool, run_tool, run_tool_async
 from playhead.runtime.tools.objects import Receivers

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 from playhead.journal.frames import Record, dump_json
 from playhead.model.values import TAG, tag_of
 from playhead.runtime.context import contained
-from playhead.runtime.effects import Effect
 from playhead.runtime.stack import hide_frames
+from playhead.runtime.step import Effect
 from playhead.runtime.tools.calls import Body, within
 from playhead.runtime.values.encode import encode, encode_arguments, encode_error, type_name
 

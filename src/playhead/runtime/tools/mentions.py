@@ -8,8 +8,8 @@ from typing import Any
 
 from playhead.model.messages import Reply
 from playhead.runtime.context import Where
-from playhead.runtime.effects import Effect
 from playhead.runtime.stack import Callers, called_by_user, called_from_text
+from playhead.runtime.step import Effect
 from playhead.runtime.tools.binding import Binding
 from playhead.runtime.tools.spotting import Spot, spot
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from playhead.runtime.context import contained, process, warn
 from playhead.runtime.imports import when_imported
-from playhead.runtime.patching import patch
+from playhead.runtime.patch import patch
 from playhead.runtime.tools import discovery
 from playhead.runtime.tools.trampoline import take_over
 

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.context import contained, current, unrecorded
-from playhead.runtime.patching import patch, patch_async
+from playhead.runtime.patch import patch, patch_async
 from playhead.runtime.transports.exchange import Exchange, start_exchange
 from playhead.runtime.transports.http1 import on_the_wire
 from playhead.runtime.transports.unseen import unseen

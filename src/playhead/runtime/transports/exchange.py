@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterable
 
 from playhead import dialects
 from playhead.journal.frames import Record
-from playhead.journal.secrets import REDACTED, is_secret_header
 from playhead.model.body import Body
 from playhead.model.http import Response
 from playhead.model.messages import Reply
+from playhead.redact.credentials import REDACTED, is_secret_header
 from playhead.runtime.context import Where, contained, current
-from playhead.runtime.effects import Effect
 from playhead.runtime.packages import imported_packages
 from playhead.runtime.runs import now
 from playhead.runtime.stack import Callers
+from playhead.runtime.step import Effect
 from playhead.runtime.tools import discovery
 from playhead.runtime.tools.asked import asked_calls
 from playhead.runtime.tools.spotting import Spot, StreamText, spot

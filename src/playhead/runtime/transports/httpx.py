@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.context import contained, current, unrecorded
-from playhead.runtime.patching import patch, patch_async
+from playhead.runtime.patch import patch, patch_async
 from playhead.runtime.stack import hide_frames
 from playhead.runtime.transports.exchange import Exchange, start_exchange
 

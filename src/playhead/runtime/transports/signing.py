@@ -7,7 +7,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from playhead.runtime.patching import patch
+from playhead.runtime.patch import patch
 
 _SIGNATURE = re.compile(
     r"AWS4-HMAC-SHA256 Credential=([^/]+)/\d+/([^/]+)/([^/]+)/.*SignedHeaders=([^,]+)"

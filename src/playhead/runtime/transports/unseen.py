@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from playhead.runtime import reach
 from playhead.runtime.context import current, process, warn
 from playhead.runtime.imports import when_imported
-from playhead.runtime.patching import patch
+from playhead.runtime.patch import patch
 from playhead.runtime.stack import called_from
 
 

@@ -11,7 +11,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from playhead.runtime.context import contained, current, unrecorded
-from playhead.runtime.patching import patch
+from playhead.runtime.patch import patch
 from playhead.runtime.transports.exchange import Exchange, Headers, start_exchange
 from playhead.runtime.transports.http1 import on_the_wire
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from playhead.runtime import guard
 from playhead.runtime.context import position
-from playhead.runtime.patching import patch, patch_async
+from playhead.runtime.patch import patch, patch_async
 
 
 def install(uvloop: ModuleType) -> None:

@@ -11,8 +11,9 @@ from collections.abc import Callable
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
-from playhead.journal.secrets import Secrets, is_secret_field
 from playhead.model.values import TAG, is_lossy
+from playhead.redact.credentials import is_secret_field
+from playhead.redact.secrets import Secrets
 from playhead.runtime.values.tables import library_of
 
 _MOST_DEPTH = 100

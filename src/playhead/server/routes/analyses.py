@@ -10,7 +10,7 @@ from playhead.inspector.failures import FailuresDocument, grouped
 from playhead.inspector.findings import FindingsDocument, findings_of
 from playhead.inspector.origin import OriginDocument, origin_of
 from playhead.server.access import Granted, Loader, NamedRun
-from playhead.server.digests import digests
+from playhead.server.cache import digests
 from playhead.server.routes.runs import Wanted, find
 from playhead.server.routing import router
 

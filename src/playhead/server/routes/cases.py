@@ -2,7 +2,7 @@
 
 from typing_extensions import TypedDict
 
-from playhead.executor.cases import KeptDocument, keep_case
+from playhead.cases import KeptDocument, keep_case
 from playhead.server.access import Granted, NamedRun, Refused, jobs_of
 from playhead.server.routing import router
 

@@ -2,8 +2,8 @@
 
 from typing_extensions import TypedDict
 
-from playhead.executor.chat.chats import Chats
-from playhead.executor.chat.shapes import ChatDocument
+from playhead.debugger.chat.chats import Chats
+from playhead.debugger.chat.documents import ChatDocument
 from playhead.server.access import Access, Granted, Refused
 from playhead.server.routing import router
 

@@ -2,8 +2,8 @@
 
 from typing_extensions import TypedDict
 
-from playhead.executor.debugging.options import Options
-from playhead.executor.debugging.shapes import Command, DebugResponse, DebugState
+from playhead.debugger.options import Options
+from playhead.debugger.state import Command, DebugResponse, DebugState
 from playhead.executor.launch import program_for
 from playhead.server.access import Granted, Loader
 from playhead.server.debugging import Debugging, NamedDebugger

@@ -5,14 +5,13 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
-from playhead.executor.checks import Checks
-from playhead.executor.experiments.shapes import (
-    ExperimentDocument,
-    JobSpecDocument,
-    PreviewDocument,
-)
-from playhead.executor.jobs import Choice, JobDocument, JobSpec, UnknownJob, experiments_on
-from playhead.executor.jobs.permits import is_for_files
+from playhead.checks import Checks
+from playhead.executor.choices import Choice
+from playhead.experiments.documents import ExperimentDocument, JobSpecDocument, PreviewDocument
+from playhead.experiments.history import experiments_on
+from playhead.experiments.jobs import JobDocument, UnknownJob
+from playhead.experiments.permits import is_for_files
+from playhead.experiments.spec import JobSpec
 from playhead.inspector.view import RunView
 from playhead.server.access import Access, Granted, Loader, Refused, jobs_of
 from playhead.server.routing import router

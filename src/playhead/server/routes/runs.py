@@ -11,8 +11,7 @@ from playhead.inspector.shapes import RunDocument
 from playhead.model.runs import RunStatus
 from playhead.model.values import parse_value
 from playhead.server.access import Access, Granted, Loader, Refused
-from playhead.server.cache import A_SCREEN, LONG
-from playhead.server.digests import digests
+from playhead.server.cache import A_SCREEN, LONG, digests
 from playhead.server.outline import OutlineDocument, TurnDocument, outline_document
 from playhead.server.routing import router
 

@@ -1,0 +1,152 @@
+"""Works out runs' rows from their recordings, in a few statements however many runs there are."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from playhead.archive import facets, search, sql
+from playhead.archive.meaning import Meaning
+from playhead.archive.sql import Link
+from playhead.journal.frames import dump_json
+from playhead.model.history import History, Recent
+from playhead.model.messages import Message, Part, Reasoning, Text, ToolCall, ToolResult
+from playhead.model.runs import Recording
+from playhead.model.steps import CALLS, Invocation, Step
+from playhead.model.values import plain
+
+_UPDATE = (
+    'UPDATE runs SET status = ?, session = ?, "user" = ?, parent_run = ?, summary = ?,'
+    " at = coalesce(?, at) WHERE key = ?"
+)
+
+
+def derive(
+    link: Link, recordings: Mapping[int, Recording], only_listing: Collection[int] = ()
+) -> None:
+    """Runs come by key. The steps of those in `only_listing` are counted, and not read."""
+    meanings = {
+        key: Meaning(replace(each, steps=(), printed=()) if key in only_listing else each)
+        for key, each in recordings.items()
+    }
+    search.update(link, {key: run_texts(meaning) for key, meaning in meanings.items()})
+    sql.run_for_each(
+        link, _UPDATE, [_run_row(link, key, recordings[key], meanings[key]) for key in meanings]
+    )
+    # A journal that turns up late can renumber the steps, so they are all written anew.
+    sql.run(link, f"DELETE FROM steps WHERE run IN {sql.marks(meanings)}", *meanings)
+    rows = [_step_row(key, each, step) for key, each in meanings.items() for step in each.steps]
+    sql.insert(link, "steps", rows)
+    facets.replace(
+        link,
+        {key: _facets(meaning) for key, meaning in meanings.items()},
+        {key: meaning.summary.labels for key, meaning in meanings.items()},
+    )
+
+
+def _run_row(link: Link, key: int, recording: Recording, meaning: Meaning) -> list[object]:
+    run, summary = meaning.run, replace(meaning.summary, step_count=len(recording.steps))
+    # A process that only served other runs, as a server does, is not listed itself.
+    only_a_host = run.extra.get("host") and all(step.kind != "model" for step in recording.steps)
+    found_by = (run.session, run.user, run.parent_run)
+    return [
+        None if only_a_host else run.status,
+        *(sql.sought(each, on_postgres=sql.is_postgres(link)) for each in found_by),
+        dump_json({name: getattr(summary, name) for name in summary.__slots__}),
+        run.started_at,
+        key,
+    ]
+
+
+def _step_row(key: int, meaning: Meaning, step: Step) -> dict[str, Any]:
+    figures = meaning.figures(step)
+    return {
+        "run": key,
+        **{name: getattr(step, name) for name in ("n", "id", "kind", "status", "origin")},
+        **{name: getattr(figures, name) for name in figures.__slots__},
+        "duration_ms": step.duration_ms,
+    }
+
+
+def _facets(meaning: Meaning) -> Iterator[facets.Facet]:
+    for name in {step.name for step in meaning.steps if step.kind in CALLS}:
+        yield "tool", name, None
+    models = {n for s in meaning.model_steps for n in (meaning.name(s), meaning.reply(s).model)}
+    for name in filter(None, models):
+        yield "model", name, None
+    if host := meaning.run.program and meaning.run.program.start_up:
+        yield "start_up", host, None
+    version = meaning.summary.prompt_version
+    for name, value in {
+        **({"prompt_version": version} if version else {}),
+        **meaning.run.tags,
+    }.items():
+        yield "tag", name, value
+
+
+# The texts of a run that are worth finding, each message once however often it was resent.
+
+
+def run_texts(meaning: Meaning) -> Iterator[str]:
+    run = meaning.run
+    yield from (run.name, run.reason or "", flattened(plain(run.result)))
+    for _, message in first_sent(meaning):
+        yield from part_texts(message.parts)
+    for step in meaning.steps:
+        if isinstance(step.detail, Invocation):
+            for value in (step.detail.asked, step.detail.sent, step.detail.value):
+                yield flattened(plain(value))
+        else:
+            reply = meaning.reply(step)
+            yield from (*part_texts(reply.parts), reply.error or "")
+            if step.kind == "http":
+                yield step.detail.request.url
+        if step.error:
+            yield str(step.error)
+    yield from meaning.recording.stdout.splitlines()
+
+
+def first_sent(meaning: Meaning) -> Iterator[tuple[int, Message]]:
+    """Each message, with the number of the model step that first sent it."""
+    seen: dict[int, Message] = {}  # Holding a message keeps its id from being used again.
+    recent: Recent[int] = Recent()
+    for step, prompt in meaning.prompts():
+        front: tuple[Message, ...] = ()
+        rest = prompt.messages
+        if isinstance(rest, History):  # Its front may change on every call while the rest grows.
+            front, rest = rest.front, rest.with_front(())
+        _, known = recent.add(step.n, rest)
+        for message in (*front, *rest[known:]):
+            if id(message) not in seen:
+                seen[id(message)] = message
+                yield step.n, message
+
+
+def part_texts(parts: Iterable[Part]) -> Iterator[str]:
+    for part in parts:
+        if isinstance(part, Text | Reasoning | ToolResult):
+            yield flattened(part.text)
+        elif isinstance(part, ToolCall):
+            yield flattened(part.arguments)
+
+
+def flattened(value: Any) -> str:
+    """A value's keys and leaves in order. JSON in a string is opened, to undo its escapes."""
+    leaves: list[str] = []
+    todo = [value]  # A stack, because a model can nest its arguments deeper than Python's.
+    while todo:
+        item = todo.pop()
+        if isinstance(item, dict):
+            todo += [each for pair in reversed(item.items()) for each in reversed(pair)]
+        elif isinstance(item, list):
+            todo += reversed(item)
+        elif isinstance(item, str) and item.startswith(("{", "[", '"')):
+            try:
+                todo.append(json.loads(item))
+            except (ValueError, RecursionError):
+                leaves.append(item)
+        elif item is not None:
+            leaves.append(str(item))
+    return " ".join(leaves)

@@ -1,0 +1,146 @@
+"""Search on PostgreSQL, in three tests, each dearer than the one before.
+
+A GIN index finds the documents that have every word. A Bloom filter beside each document tells
+whether those words may stand next to each other. The text itself is read only for the runs that
+are about to be returned. PostgreSQL's own phrase search would read every document that has the
+words, and still miss some: it keeps 255 places of a word, and none past the 16,383rd word.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from zlib import crc32
+
+from playhead.archive import sql
+from playhead.archive.search.index import SHORTEST_PREFIX, Document, Index, Match
+from playhead.archive.sql import Verbatim
+
+_BETWEEN = " ¶ "  # A word that no query has.
+_LINE, _OVERLAP = 2000, 200  # Words. A long text is cut up, since a tsvector holds only 1 MB.
+_DOCUMENT = 100_000  # Characters, past which no line is added.
+_MOST_SIEVED = 6  # Words of a query.
+_COMMON = 10_000  # Documents. With this many that may match, the rest are not looked for.
+
+
+class GinIndex(Index):
+    def create(self) -> None:
+        # The filter stays in the row, and the rest goes elsewhere, so that rows are quick to sieve.
+        sql.run(
+            self._link,
+            "CREATE TABLE search (key bigserial PRIMARY KEY,"
+            " run bigint NOT NULL REFERENCES runs (key) ON DELETE CASCADE,"
+            " sieve bytea NOT NULL, words text NOT NULL, terms tsvector NOT NULL)"
+            " WITH (toast_tuple_target = 128);"
+            " ALTER TABLE search ALTER sieve SET STORAGE MAIN;"
+            " CREATE INDEX search_by_run ON search (run);"
+            " CREATE INDEX search_by_term ON search USING gin (terms)",
+        )
+
+    def lines(self, words: list[str]) -> list[str]:
+        starts = range(0, max(len(words) - _OVERLAP, bool(words)), _LINE - _OVERLAP)
+        return [" ".join(words[start : start + _LINE]) for start in starts]
+
+    def documents(self, runs: Collection[int]) -> list[Document]:
+        query = "SELECT key, run, convert_to(words, 'UTF8') FROM search WHERE run = ANY(?)"
+        rows = sql.run(self._link, query, list(runs))
+        return [
+            Document(key, run, text.decode().strip().split(_BETWEEN)) for key, run, text in rows
+        ]
+
+    def add(self, lines: Mapping[int, list[str]]) -> None:
+        owners = "SELECT key, project FROM runs WHERE key = ANY(?)"
+        rows = [
+            _row(run, project, _BETWEEN.join(group))
+            for run, project in (sql.run(self._link, owners, list(lines)) if lines else ())
+            for group in _grouped(lines[run])
+        ]
+        sql.insert(self._link, "search", rows)
+
+    def remove(self, documents: list[Document]) -> None:
+        if keys := [document.key for document in documents]:
+            sql.run(self._link, "DELETE FROM search WHERE key = ANY(?)", keys)
+
+    def compact(self) -> None:
+        """PostgreSQL's vacuum does it."""
+
+    def match(self, project: str, words: list[str], *, open_ended: bool) -> Match:
+        # The planner does not count the cost of fetching `terms`, which only the index can spare.
+        sql.run(self._link, "SET LOCAL enable_seqscan = off")
+        every = " & ".join(f"'{word}'" for word in [_term(project), *words]) + ":*" * open_ended
+        tests = of_query(words[:_MOST_SIEVED])
+        in_a_row = " AND ".join(
+            [f"get_byte(sieve, {at} % length(sieve)) & {bits} = {bits}" for at, bits in tests]
+            or ["true"]
+        )
+        # CASE, or the text would be fetched before the sieve is asked. The offset keeps it from
+        # becoming a join.
+        confirm = (
+            "EXISTS (SELECT FROM search WHERE run = runs.key"
+            f" AND CASE WHEN {in_a_row} THEN strpos(words, ?) > 0 END OFFSET 0)"
+        )
+        phrase = [Verbatim(f" {' '.join(words)}" + " " * (not open_ended))]
+        some = f"SELECT run FROM search WHERE terms @@ ?::tsquery AND {in_a_row} LIMIT {_COMMON}"
+        query = f"SELECT count(*), array_agg(run)::text FROM ({some}) AS likely"
+        ((count, keys),) = sql.run(self._link, query, Verbatim(every))
+        if count == _COMMON:  # Trying the newest runs in turn will soon find enough.
+            return Match("true", (), confirm, phrase)
+        likely = Match("runs.key = ANY(?::bigint[])", [keys or "{}"])
+        return likely._replace(confirm=confirm, confirm_values=phrase) if tests else likely
+
+
+def _row(run: int, project: str, text: str) -> dict[str, object]:
+    words = text.split(" ")
+    return {
+        "run": run,
+        "sieve": of_document(words),
+        "words": Verbatim(f" {text} "),
+        "terms": Verbatim(" ".join({_term(project), *words})),
+    }
+
+
+def _term(project: str) -> str:
+    """So that what other projects hold has no bearing on a search. No word is like it."""
+    return f"¶{project.encode().hex()}"
+
+
+def _grouped(lines: list[str]) -> Iterator[list[str]]:
+    group: list[str] = []
+    size = 0
+    for line in lines:
+        if size > _DOCUMENT:
+            yield group
+            group, size = [], 0
+        group.append(line)
+        size += len(line) + len(_BETWEEN)
+    yield group
+
+
+# A Bloom filter of the pairs and triples of words in a document. Its layout is stored.
+
+# There is a byte for each group, and a group sets two bits of one byte.
+_MASKS = [1 << first | 1 << second for first in range(8) for second in range(first)]
+_MODULUS = 2**31 - 1
+
+
+def of_document(words: list[str]) -> bytearray:
+    hashes = _hashes(words)
+    sieve = bytearray(size := len(hashes) | 1)
+    for each in hashes:
+        sieve[each % size] |= _MASKS[(each >> 16) % len(_MASKS)]
+    return sieve
+
+
+def of_query(words: list[str]) -> list[tuple[int, int]]:
+    """Where these words are in a row, each of these bytes, modulo the size, has these bits set."""
+    return [(each, _MASKS[(each >> 16) % len(_MASKS)]) for each in sorted(_hashes(words))]
+
+
+def _hashes(words: list[str]) -> set[int]:
+    # Of a group's last word only the start counts, since a query may end with no more of it.
+    sums = {w: (crc32(w.encode()), crc32(w[:SHORTEST_PREFIX].encode())) for w in set(words)}
+    whole, start = zip(*map(sums.__getitem__, words), strict=True)
+    pairs = zip(whole, start[1:], strict=False)
+    triples = zip(whole, whole[1:], start[2:], strict=False)
+    return {(a * 31 + b) % _MODULUS for a, b in pairs} | {
+        (a * 8191 + b * 127 + c) % _MODULUS for a, b, c in triples
+    }

@@ -1,0 +1,278 @@
+"""A request's JSON as what it adds to an earlier one, since each resends the whole history."""
+
+from __future__ import annotations
+
+import base64
+import json
+import re
+from dataclasses import asdict
+from typing import Any
+
+from playhead import dialects
+from playhead.model.body import Body
+from playhead.model.http import Request, Response
+from playhead.model.messages import Part, Reply, Text, ToolCall, Usage
+from playhead.model.paths import Path, format_path, parse_path
+from playhead.model.values import plain
+
+_EARLIER = "$earlier"
+_MOST_COMPARED = 32
+
+
+class RequestWriter:
+    def __init__(self) -> None:
+        self._earlier: list[tuple[int, dict[str, Any]]] = []
+
+    def write(self, n: int, body: Any) -> dict[str, Any]:
+        if not isinstance(body, dict) or f'"{_EARLIER}"' in json.dumps(body):
+            return {"json": body}
+        dumped = {key: _dumped(value) for key, value in body.items()}
+        best = max(reversed(self._earlier), key=lambda e: _shared(e[1], dumped), default=None)
+        self._earlier = [*self._earlier[-_MOST_COMPARED:], (n, dumped)]
+        if best is None or not _shared(best[1], dumped):
+            return {"json": body}
+        like, base = best
+        changed = {
+            key: _spliced(value, dumped[key], base.get(key))
+            for key, value in body.items()
+            if dumped[key] != base.get(key)
+        }
+        without = [key for key in base if key not in body]
+        return {"like_step": like, **({"without": without} if without else {}), "json": changed}
+
+
+def read_request(written: dict[str, Any], earlier: dict[int, Any]) -> Any:
+    """`earlier` holds the whole JSON of the requests so far, by their step's number."""
+    if "like_step" not in written:
+        return written["json"]
+    base = earlier[written["like_step"]]
+    body = {key: value for key, value in base.items() if key not in written.get("without", ())}
+    for key, value in written["json"].items():
+        body[key] = _whole(value, base.get(key)) if isinstance(value, list) else value
+    return body
+
+
+def _dumped(value: Any) -> Any:
+    return [json.dumps(item) for item in value] if isinstance(value, list) else json.dumps(value)
+
+
+def _shared(base: dict[str, Any], now: dict[str, Any]) -> int:
+    size = 0
+    for key, value in now.items():
+        if isinstance(value, list) and isinstance(base.get(key), list):
+            size += sum(map(len, set(value) & set(base[key])))
+        elif value == base.get(key):
+            size += len(value)
+    return size
+
+
+def _spliced(value: Any, dumped: Any, base: Any) -> Any:
+    if not (isinstance(value, list) and isinstance(base, list)):
+        return value
+    places = {text: place for place, text in reversed(list(enumerate(base)))}
+    items: list[Any] = []
+    span: list[int] = []
+    for item, text in zip(value, dumped, strict=True):
+        if span and base[span[1] : span[1] + 1] == [text]:
+            span[1] += 1
+        elif text in places:
+            span = [places[text], places[text] + 1]
+            items.append({_EARLIER: span})
+        else:
+            span = []
+            items.append(item)
+    return items
+
+
+def _whole(items: list[Any], base: Any) -> list[Any]:
+    whole: list[Any] = []
+    for item in items:
+        is_span = isinstance(item, dict) and _EARLIER in item
+        whole += base[slice(*item[_EARLIER])] if is_span else [item]
+    return whole
+
+
+# Bodies and responses as a case holds them: readable, and without what changes on every call.
+
+_JSON = "application/json"
+_MODEL_HEADERS = ("content-type", "x-should-retry")
+_PASSING_HEADER = re.compile(
+    r"date|age|expires|server|via|connection|keep-alive|content-length|transfer-encoding|alt-svc"
+    r"|set-cookie|server-timing|cf-.*|.*(?:request|trace)-?id"
+)
+_PASSING_FIELDS = ("created", "created_at", "completed_at", "system_fingerprint", "createTime")
+# What a stream may hold that its text and tool calls do not.
+_BEYOND_TEXT = re.compile(
+    rb'(?i)signature"|"(?:logprobs|citations?|annotations?|groundingMetadata)":\s*(?:\{|\[\s*\{)'
+)
+
+
+def write_bytes(data: bytes) -> dict[str, Any]:
+    try:
+        return {"text": data.decode()} if data else {}
+    except UnicodeDecodeError:
+        return {"base64": base64.b64encode(data).decode()}
+
+
+def read_bytes(written: dict[str, Any]) -> bytes:
+    if "json" in written:
+        return json_bytes(written["json"])
+    if "base64" in written:
+        return base64.b64decode(written["base64"])
+    return str.encode(written.get("text", ""))
+
+
+def json_bytes(value: Any) -> bytes:
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="backslashreplace")
+
+
+def json_in(data: bytes) -> Any:
+    """The object or list that the bytes spell, else None."""
+    try:
+        value = json.loads(data)
+    except ValueError:
+        return None
+    return value if isinstance(value, dict | list) else None
+
+
+def write_response(request: Request, response: Response) -> dict[str, Any]:
+    data = response.body.read()
+    parsed = json_in(data) if request.dialect else None  # Any other text may be quoted exactly.
+    if request.dialect and parsed is None and (reply := _plain_stream(request, response)):
+        return {"stream": reply}
+    if isinstance(parsed, dict):
+        parsed |= {
+            k: type(parsed[k])() for k in _PASSING_FIELDS if type(parsed.get(k)) in (int, str)
+        }
+    headers = [
+        [name, value]
+        for name, value in response.headers
+        if (name in _MODEL_HEADERS if request.dialect else not _PASSING_HEADER.fullmatch(name))
+    ]
+    return {
+        **({"status": response.status} if response.status != 200 else {}),
+        **({"headers": headers} if headers != [["content-type", _JSON]] else {}),
+        **({"partial": True} if response.partial else {}),
+        **(write_bytes(data) if parsed is None else {"json": parsed}),
+    }
+
+
+def read_response(request: Request, written: dict[str, Any]) -> Response:
+    if "stream" in written:
+        return dialects.write_reply(request, _read_reply(written["stream"]))
+    headers = written.get("headers", [["content-type", _JSON]])
+    return Response(
+        status=int(written.get("status", 200)),
+        headers=tuple((name, value) for name, value in headers),
+        body=Body(read_bytes(written)),
+        partial=written.get("partial", False),
+    )
+
+
+def _plain_stream(request: Request, response: Response) -> dict[str, Any] | None:
+    """A stream is a hundred times its text, and is cut up anew each time. So keep what it says."""
+    reply = dialects.read_reply(request.dialect or "", response)
+    if (
+        response.status != 200
+        or response.partial
+        or reply.error
+        or reply.finish not in ("stop", "tool_calls", "length")
+        or not all(isinstance(part, Text | ToolCall) for part in reply.parts)
+        or _BEYOND_TEXT.search(response.body.read())
+        or dialects.read_prompt(request).params.get("n") not in (None, 1)
+    ):
+        return None
+    return {
+        "id": reply.id,
+        "model": reply.model,
+        "parts": [asdict(part) for part in reply.parts],
+        "finish": reply.finish,
+        "usage": {name: count for name, count in asdict(reply.usage).items() if count is not None},
+    }
+
+
+def _read_reply(written: dict[str, Any]) -> Reply:
+    parts: list[Part] = [Text(**p) if "text" in p else ToolCall(**p) for p in written["parts"]]
+    return Reply(**{**written, "parts": tuple(parts), "usage": Usage(**written["usage"])})
+
+
+# Makes JSON fit for review: a long text is written once, and line by line.
+
+_SAME, _JSON_OF, _LINES, _LITERAL = _MARKS = ("$same_as", "$json_of", "$lines", "$literal")
+_WORTH_NAMING, _WIDTH = 48, 100
+
+
+def folded(steps: list[Any]) -> list[Any]:
+    known: dict[str, dict[str, str]] = {}
+
+    def fold(value: Any, path: Path) -> Any:
+        if isinstance(value, list):
+            return [fold(item, (*path, index)) for index, item in enumerate(value)]
+        if isinstance(value, dict):
+            if value.keys() & set(_MARKS):
+                return {_LITERAL: value}
+            done = {key: fold(item, (*path, key)) for key, item in value.items()}
+            if path[2:] == ("value",):
+                remember(json.dumps(plain(value)), _JSON_OF, path)
+            return done
+        if not isinstance(value, str) or len(value) < _WORTH_NAMING:
+            return value
+        if value in known:
+            return known[value]
+        remember(value, _SAME, path)
+        is_long = len(value) > _WIDTH and "\n" in value
+        return {_LINES: value.split("\n")} if is_long else value
+
+    def remember(text: str, mark: str, path: Path) -> None:
+        if all(isinstance(key, int) or key.isidentifier() for key in path):
+            known.setdefault(text, {mark: format_path(path)})
+
+    done = []
+    for index, step in enumerate(steps):
+        done.append(fold(step, ("steps", index)))
+        if isinstance(step.get("value"), list):
+            remember(json.dumps(plain(step["value"])), _JSON_OF, ("steps", index, "value"))
+    return done
+
+
+def unfolded(value: Any, steps: list[Any]) -> Any:
+    """`steps` are the folded ones, which references point into."""
+    match value:
+        case list():
+            return [unfolded(item, steps) for item in value]
+        case {"$literal": literal}:
+            return literal
+        case {"$lines": lines}:
+            return "\n".join(lines)
+        case {"$same_as": place}:
+            return unfolded(_at(place, steps), steps)
+        case {"$json_of": place}:
+            return json.dumps(plain(unfolded(_at(place, steps), steps)))
+        case dict():
+            return {key: unfolded(item, steps) for key, item in value.items()}
+    return value
+
+
+def _at(place: str, steps: list[Any]) -> Any:
+    found: Any = {"steps": steps}
+    for key in parse_path(place):
+        found = found[key]
+    return found
+
+
+def laid_out(value: Any, indent: int = 0, used: int = 0) -> str:
+    """JSON in which whatever fits on a line stays on one."""
+    flat = json.dumps(value, ensure_ascii=False)
+    if indent + used + len(flat) < _WIDTH or not value or not isinstance(value, list | dict):
+        return flat
+    pad = " " * (indent + 2)
+    if isinstance(value, list):
+        items = [laid_out(item, indent + 2) for item in value]
+    else:
+        keys = [json.dumps(key, ensure_ascii=False) + ": " for key in value]
+        items = [
+            key + laid_out(item, indent + 2, len(key))
+            for key, item in zip(keys, value.values(), strict=True)
+        ]
+    return f"{flat[0]}\n{pad}" + f",\n{pad}".join(items) + f"\n{' ' * indent}{flat[-1]}"

@@ -1,0 +1,38 @@
+"""How cases are to be run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from playhead.experiments.spec import PARALLEL
+from playhead.model.errors import PlayheadError
+
+Mode = Literal["offline", "live", "live-diverged"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Options:
+    mode: Mode = "offline"
+    trials: int = 1
+    pass_rate: float | None = None  # In place of each case's own.
+    accept: bool = False
+    rerun: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    stub: tuple[str, ...] = ()
+    judge: str | None = None
+    max_cost: float | None = None  # For all the cases together.
+    parallel: int = PARALLEL
+
+    def __post_init__(self) -> None:
+        if self.mode == "offline" and (self.accept or self.trials > 1):
+            raise PlayheadError(
+                f"{'--accept' if self.accept else '-n'} is for live runs, and a replay makes none.",
+                "Add --live, or --live-diverged to pay only for the cases that have changed.",
+            )
+        require_pass_rate(self.pass_rate)
+
+
+def require_pass_rate(rate: float | None) -> None:
+    if rate is not None and not 0 < rate <= 1:
+        raise PlayheadError("The pass rate must be above 0, and at most 1.", "As in 0.9.")

@@ -1,0 +1,156 @@
+"""Applies a set of checks to runs."""
+
+from __future__ import annotations
+
+import difflib
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from playhead.archive.summary import RunFilter, RunSummary
+from playhead.checks import functions
+from playhead.checks.endings import Cut, cut_short, stale_step
+from playhead.checks.expressions import Expression
+from playhead.checks.facts import Facts
+from playhead.checks.judge import Judge, require_judge
+from playhead.checks.verdicts import CheckDocument, Unknown, Verdict, overall
+from playhead.inspector.view import RunView
+from playhead.model.errors import PlayheadError
+from playhead.model.steps import CALLS
+from playhead.workspace.location import Workspace
+from playhead.workspace.settings import load_settings
+
+if TYPE_CHECKING:
+    from playhead.archive.store import Archive
+
+
+ENDS_WELL = "status == 'ok'"
+_Check = Expression | functions.Function
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    results: list[CheckDocument]
+    answers: dict[str, bool] = field(default_factory=dict)  # The judge's, by question.
+    cost_usd: float = 0.0  # The judge's.
+
+    @property
+    def verdict(self) -> Verdict:
+        return overall(result["verdict"] for result in self.results)
+
+    @property
+    def reason(self) -> str | None:
+        return next((r["reason"] for r in self.results if r["verdict"] == self.verdict), None)
+
+
+class Checks:
+    """Raises PlayheadError, with the position, for a check that is not valid.
+
+    Without `allow_code`, `file.py:function` is refused: for checks that came from elsewhere.
+    With `answers`, the judge gives those and asks no model.
+    """
+
+    def __init__(
+        self,
+        texts: Sequence[str],
+        *,
+        judge: str | None = None,
+        directory: str = ".",
+        allow_code: bool = True,
+        answers: Mapping[str, bool] | None = None,
+    ) -> None:
+        self._checks = [_parse(text, directory, allow_code) for text in texts]
+        self._judge, self._answers, self._settings = judge, answers, load_settings(directory)
+        if self._mentions("judge") and answers is None:
+            require_judge(judge, self._settings)
+
+    @property
+    def texts(self) -> list[str]:
+        return [check.text for check in self._checks]
+
+    def and_ending_well(self) -> Checks:
+        """Adds that the program does not crash, unless a check has its own view of the ending."""
+        if not self._mentions("status", "exit_code"):
+            self._checks.append(Expression(ENDS_WELL))
+        return self
+
+    def of_run(self, view: RunView, workspace: Workspace | None = None) -> Checked:
+        """Of a run as it stands, however it ended. `workspace` has its files, if it is not ours."""
+        return self._apply(view, None, workspace)
+
+    def of_trial(
+        self, view: RunView, workspace: Workspace | None = None, *, stopped: str | None = None
+    ) -> Checked:
+        """Of a run that stands for what the program would do. What it never got to is unknown."""
+        if stale := stale_step(view):
+            return Checked([_result(check, "undecided", stale) for check in self._checks])
+        return self._apply(view, Cut(stopped, 0) if stopped else cut_short(view), workspace)
+
+    def cautions(self, view: RunView) -> Iterator[str]:
+        """`not called('refnud')` holds for ever, so a name that the run does not know is told."""
+        known = {step.name for step in view.steps if step.kind in CALLS}
+        unknown = [tool for check in self._checks for tool in check.tools if tool not in known]
+        if unknown:
+            known.update(tool.name for _, prompt in view.prompts() for tool in prompt.tools)
+        for name in dict.fromkeys(tool for tool in unknown if tool not in known):
+            like = "".join(f" Did you mean {n}?" for n in difflib.get_close_matches(name, known, 1))
+            yield f"a check names {name}, but this run is offered no such tool.{like}"
+
+    def _mentions(self, *names: str) -> bool:
+        return any(check.names.intersection(names) for check in self._checks)
+
+    def _apply(self, view: RunView, cut: Cut | None, workspace: Workspace | None) -> Checked:
+        judge = Judge(view, self._judge, self._settings, self._answers)
+        facts = Facts(view, cut, judge, workspace or Workspace.find())
+        results = [_decide(check, facts, cut) for check in self._checks]
+        return Checked(results, judge.answers, judge.cost_usd)
+
+
+def _parse(text: str, directory: str, allow_code: bool) -> _Check:
+    if not functions.FORM.fullmatch(text.strip()):
+        return Expression(text)
+    if not allow_code:
+        raise PlayheadError(f"The check {text} names code, which is not run here.")
+    return functions.Function(text, directory)
+
+
+def _decide(check: _Check, facts: Facts, cut: Cut | None) -> CheckDocument:
+    try:
+        failure = check.failure(facts)
+    except Unknown as unknown:
+        return _result(check, "undecided", str(unknown))
+    except (Exception, SystemExit) as error:
+        if cut:
+            return _result(check, "undecided", cut.reason)
+        # As `result['total']` after a crash. To call that undecided would flatter the rate.
+        failure = f"it raised {type(error).__name__}: {error}"
+    return _result(check, "failed" if failure else "passed", failure)
+
+
+def _result(check: _Check, verdict: Verdict, reason: str | None) -> CheckDocument:
+    return {"check": check.text, "verdict": verdict, "reason": reason}
+
+
+# Applies checks to the runs in an archive.
+
+
+def failing_runs(
+    archive: Archive, wanted: RunFilter, checks: Checks, notify: Callable[[str], object]
+) -> list[RunSummary]:
+    """Newest first. The filter's limit counts the runs that fail, and not those looked at."""
+    found: list[RunSummary] = []
+    undecided: Counter[str | None] = Counter()
+    for summary in archive.runs(replace(wanted, limit=None)):
+        if len(found) == wanted.limit:
+            break
+        if summary.status == "running":
+            continue
+        checked = checks.of_run(RunView.load(archive, summary.id), archive.workspace)
+        if checked.verdict == "failed":
+            found.append(summary)
+        elif checked.verdict == "undecided":
+            undecided[checked.reason] += 1
+    for reason, count in undecided.most_common(3):
+        notify(f"the check is undecided for {count:,} of the runs, which are left out: {reason}")
+    return found

@@ -1,0 +1,212 @@
+"""What a check may ask of a run. A check's function is given this object."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NoReturn
+
+from playhead.checks.endings import Cut
+from playhead.checks.verdicts import Unknown
+from playhead.inspector.documents import step_row
+from playhead.inspector.files import file_at_end, tracked, tree_after, written_by
+from playhead.inspector.view import RunView
+from playhead.model.documents import Document
+from playhead.model.errors import PlayheadError
+from playhead.model.steps import CALLS, Invocation, Step
+from playhead.model.values import plain
+from playhead.workspace.location import Workspace
+from playhead.workspace.snapshots import Snapshots
+
+VALUES = ("output", "result", "stdout", "exit_code", "status", "steps", "tokens", "cost")
+FUNCTIONS = ("called", "count", "judge", "file")
+
+
+class Facts:
+    """With a `cut`, anything that the rest of the run could have changed raises `Unknown`."""
+
+    def __init__(
+        self, view: RunView, cut: Cut | None, judge: Callable[[str], bool], workspace: Workspace
+    ) -> None:
+        self._workspace = workspace
+        self._view, self._cut, self._judge = view, cut, judge
+        self._steps = view.steps[: cut.steps] if cut else view.steps
+        self.id = view.run.id
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in (*VALUES, *FUNCTIONS, "id"):
+            raise KeyError(name)
+        return getattr(self, name)
+
+    @property
+    def output(self) -> str:
+        return self._ended.output
+
+    @property
+    def result(self) -> Any:
+        return plain(self._ended.run.result)
+
+    @property
+    def stdout(self) -> str:
+        return self._ended.recording.stdout
+
+    @property
+    def exit_code(self) -> int | None:
+        return self._ended.run.exit_code
+
+    @property
+    def status(self) -> str:
+        return self._ended.run.status
+
+    @property
+    def steps(self) -> Any:
+        count = len(self._steps)
+        return self._total(count, "steps") if self._cut else Steps(count, lambda: self._rows)
+
+    @property
+    def tokens(self) -> Any:
+        given, made = self._view.input_tokens, self._view.output_tokens
+        return self._total(None if given is None or made is None else given + made, "tokens")
+
+    @property
+    def cost(self) -> Any:
+        return self._total(self._view.cost_usd, "cost")
+
+    def called(self, name: str, /, **arguments: Any) -> bool:
+        return bool(self.count(name, **arguments))
+
+    def count(self, name: str, /, **arguments: Any) -> Any:
+        matching = sum(
+            all(key in given and given[key] == value for key, value in arguments.items())
+            for given in self.calls(name)
+        )
+        return self._total(matching, "calls")
+
+    def judge(self, question: str) -> bool:
+        return bool(self._ended) and self._judge(question)
+
+    def file(self, path: str) -> str | None:
+        """The text of one of the agent's files at the run's end."""
+        recording = self._ended.recording
+        if tracked(recording) or written_by(self._workspace, recording) is None:
+            data = Snapshots(self._workspace).read(self._tree, path)
+        else:
+            try:
+                data = file_at_end(self._workspace, recording, path)
+            except PlayheadError as error:
+                raise Unknown(error.message) from None
+        return None if data is None else data.decode(errors="replace")
+
+    @cached_property
+    def files(self) -> Path:
+        """A directory of them all, which lasts as long as this object."""
+        self._scratch = tempfile.TemporaryDirectory(prefix="playhead-check-")
+        directory = Path(self._scratch.name, "files")
+        Snapshots(self._workspace).restore(self._tree, str(directory), f"{directory}.index")
+        return directory
+
+    @property
+    def _tree(self) -> str:
+        if tracked(self._view.recording) is None:
+            raise Unknown("this run has no snapshots of files: record it with --files DIR")
+        return tree_after(self._ended.recording, None)
+
+    def calls(self, name: str) -> list[dict[str, Any]]:
+        """The arguments of each call of a tool so far, blocked ones included."""
+        given = [
+            plain(step.detail.arguments)
+            for step in self._steps
+            if step.kind in CALLS and step.name == name and isinstance(step.detail, Invocation)
+        ]
+        run, models = self._view.run, self._view.model_steps
+        # `--only-step` ends on a reply, with no program to make the calls that it asks for.
+        if run.parent_run and not run.program and models and models[-1] is self._steps[-1]:
+            given += [
+                c.arguments for c in self._view.reply(models[-1]).tool_calls if c.name == name
+            ]
+        return [each if isinstance(each, dict) else {} for each in given]
+
+    @property
+    def _ended(self) -> RunView:
+        if self._cut:
+            raise Unknown(self._cut.reason)
+        return self._view
+
+    def _total(self, value: float | None, what: str) -> Any:
+        if self._cut:
+            return AtLeast(value or 0, self._cut.reason)
+        if value is None and self._view.model_steps:
+            raise Unknown(f"no figure for this run's {what}")
+        return value or 0
+
+    @cached_property
+    def _rows(self) -> list[Document]:
+        return [Document(step_row(self._view, step), **self._content(step)) for step in self._steps]
+
+    def _content(self, step: Step) -> dict[str, Any]:
+        if isinstance(step.detail, Invocation):
+            return {"input": plain(step.detail.arguments), "output": plain(step.detail.value)}
+        reply = self._view.reply(step)
+        calls = [Document(id=c.id, name=c.name, arguments=c.arguments) for c in reply.tool_calls]
+        return {"input": None, "output": Document(text=reply.text, tool_calls=calls)}
+
+
+# Numbers that a check compares: those that may still grow, and the count of steps.
+
+
+class AtLeast:
+    """A total in a run that was cut short. It answers only what no later step could change."""
+
+    def __init__(self, least: float, why: str) -> None:
+        self._least, self._why = least, why
+
+    def _settled(self, settled: bool, answer: bool) -> bool:
+        return answer if settled else self._unknown()
+
+    def _unknown(self, *_: object) -> NoReturn:
+        raise Unknown(self._why)
+
+    def __gt__(self, other: float) -> bool:
+        return self._settled(self._least > other, True)
+
+    def __ge__(self, other: float) -> bool:
+        return self._settled(self._least >= other, True)
+
+    def __lt__(self, other: float) -> bool:
+        return not self >= other
+
+    def __le__(self, other: float) -> bool:
+        return not self > other
+
+    def __eq__(self, other: Any) -> bool:
+        return not self > other
+
+    def __bool__(self) -> bool:
+        return self > 0
+
+    def __repr__(self) -> str:
+        return f"at least {self._least}"
+
+    __str__ = __len__ = __iter__ = __getitem__ = _unknown
+
+
+class Steps(int):
+    """Both `steps < 10` and `any(step.stale for step in steps)` are natural to write."""
+
+    _load: Callable[[], Sequence[Any]]
+
+    def __new__(cls, count: int, load: Callable[[], Sequence[Any]]) -> Steps:
+        steps = super().__new__(cls, count)
+        steps._load = load
+        return steps
+
+    def __len__(self) -> int:
+        return int(self)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._load())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._load()[index]

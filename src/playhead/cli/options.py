@@ -1,0 +1,117 @@
+"""Values as they are typed on the command line."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import click
+
+from playhead.cli.output import harmless, remark
+from playhead.executor.choices import Choice
+from playhead.executor.launch import Surroundings
+from playhead.executor.plan import KINDS
+from playhead.model.errors import PlayheadError
+from playhead.model.pairs import parse_pair
+from playhead.model.steps import CALLS, Step
+from playhead.model.values import parse_value
+from playhead.replay.decisions import Refuse
+from playhead.replay.refusals import describe
+
+
+def read_value(text: str) -> str:
+    """The text itself, or for `@file` that file's. `@@` stands for a first `@`."""
+    if not text.startswith("@") or text.startswith("@@"):
+        return text.removeprefix("@")
+    try:
+        with open(text[1:], encoding="utf-8-sig") as file:
+            return file.read().rstrip("\n")
+    except OSError as error:
+        raise PlayheadError(
+            f"{text[1:]} cannot be read: {error.strerror}.",
+            "A value that starts with @ names a file. For the character itself, write @@.",
+        ) from None
+    except UnicodeDecodeError:
+        raise PlayheadError(f"{text[1:]} is not UTF-8 text.", "Save it as UTF-8.") from None
+
+
+def read_pair(text: str, flag: str, form: str) -> tuple[str, str]:
+    """`NAME=VALUE`, with its value read."""
+    name, value = parse_pair(text, flag, form)
+    return name, read_value(value)
+
+
+def read_pairs(
+    ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]
+) -> tuple[str, ...]:
+    """The callback of a repeatable option whose pairs go on as text."""
+    return tuple("=".join(read_pair(text, option.opts[0], option.metavar or "")) for text in texts)
+
+
+def read_label(text: str) -> tuple[str, Any]:
+    key, value = read_pair(text, "The label", "KEY=VALUE, as in verdict=wrong")
+    return key, parse_value(value)
+
+
+# What the commands that start a program again have in common.
+
+allow_option = click.option(
+    "--allow",
+    multiple=True,
+    metavar="CALL",
+    help=f"Let it run: {KINDS}.",
+)
+
+
+class ProgramCommand(click.Command):
+    """Our options may come before or after RUN. All from the program's name on is the program's."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with_value = {
+            name
+            for option in self.params
+            if isinstance(option, click.Option) and not option.is_flag
+            for name in option.opts
+        }
+        ours = {name for option in self.params for name in option.opts if name.startswith("-")}
+        at, positionals = 0, 0
+        while at < len(args) and args[at] != "--":
+            if not args[at].startswith("-") and (positionals := positionals + 1) == 2:
+                break
+            at += 2 if args[at] in with_value else 1
+        head, program = args[:at], args[at:]
+        if program[:1] == ["--"]:
+            program = program[1:]
+        else:  # `fork last agent.py --at 3` means our `--at`; after `--`, all is the program's.
+            at = next(
+                (i for i, word in enumerate(program) if word.split("=")[0] in ours), len(program)
+            )
+            head, program = head + program[at:], program[:at]
+        return super().parse_args(ctx, [*head, "--", *([] if positionals else ["last"]), *program])
+
+
+def surroundings(*, as_json: bool) -> Surroundings:
+    attended = sys.stdin.isatty() and sys.stderr.isatty()
+    return Surroundings(
+        streams="stderr" if as_json else "shared", notify=remark, ask=_ask if attended else None
+    )
+
+
+def _ask(call: Step, refusal: Refuse) -> Choice:
+    _, newline, difference = refusal.reason.partition("\n  It differs")
+    remark(f"the fork wants to call {describe(call)}, which may write.{newline}{difference}")
+    keys = click.Choice(["r", "a", "s", "q"], case_sensitive=False)
+    question = f"[r]un it, [a]lways run {harmless(refusal.target or '')}, [s]tub it or [q]uit"
+    if call.kind in CALLS:
+        keys = click.Choice(["i", *keys.choices], case_sensitive=False)
+        question = f"Run calls [i]nside the sandbox, really {question}"
+    try:
+        key = click.prompt(f"  {question}", type=keys, default="q", show_choices=False, err=True)
+        if key == "i":
+            return Choice("sandbox", remember=True)
+        if key != "s":
+            return Choice("stop") if key == "q" else Choice("run", remember=key == "a")
+        value = read_value(click.prompt("  Its result (JSON or text)", err=True))
+        return Choice("stub", value, click.confirm("  Give later calls the same?", err=True))
+    except click.Abort:
+        return Choice("stop")

@@ -1,0 +1,149 @@
+"""What the commands that run many trials have in common."""
+
+from __future__ import annotations
+
+import contextlib
+import signal
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import click
+
+from playhead.cli.filters import judge_option
+from playhead.cli.options import read_pairs
+from playhead.cli.output import BLOCKED, DIVERGED, FAILED, remark
+from playhead.cli.render import units
+from playhead.experiments import documents
+from playhead.experiments.pool import Hooks
+from playhead.experiments.preview import ONE_AT_A_TIME
+from playhead.experiments.spec import MOST_PARALLEL, MOST_RUNS, PARALLEL
+from playhead.model.errors import PlayheadError
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+COUNT = click.IntRange(1, MOST_RUNS)
+INTERRUPTED = 130
+
+stub_option = click.option(
+    "--stub",
+    multiple=True,
+    metavar="TOOL=VALUE",
+    help="Answer the tool's new calls with this.",
+    callback=read_pairs,
+)
+rerun_option = click.option(
+    "--rerun", multiple=True, metavar="TOOL", help="Really run it, even if recorded."
+)
+parallel_option = click.option(
+    "--parallel",
+    "-j",
+    type=click.IntRange(1, MOST_PARALLEL),
+    default=PARALLEL,
+    metavar="N",
+    help=f"The most runs at once. Default: {PARALLEL}.",
+)
+junit_option = click.option(
+    "--junit", type=click.Path(dir_okay=False), metavar="FILE", help="Also write JUnit XML."
+)
+
+
+def check_options(command: _F) -> _F:
+    help = "What a good run does: an expression, or file.py:function. Repeatable."
+    check = click.option("--check", "checks", multiple=True, metavar="EXPR", help=help)
+    return check(judge_option(command))
+
+
+def spending_options(command: _F) -> _F:
+    limit = click.option("--max-cost", type=float, metavar="USD", help="Stop at this cost.")
+    yes = click.option("--yes", "-y", is_flag=True, help="Do not ask before allowed writes.")
+    return limit(parallel_option(yes(command)))
+
+
+def data_kept_clean() -> contextlib.AbstractContextManager[object]:
+    """A check's function may print, and stdout is for the result."""
+    return contextlib.redirect_stdout(sys.stderr)
+
+
+def confirm(
+    previews: Sequence[documents.PreviewDocument], max_cost: float | None, *, yes: bool
+) -> None:
+    """Says what is about to be spent, and asks once before anything is written for real."""
+    context = click.get_current_context()
+    typed = context.get_parameter_source("parallel") is click.core.ParameterSource.COMMANDLINE
+    if (
+        typed
+        and context.params["parallel"] > 1
+        and any(ONE_AT_A_TIME in p["cautions"] for p in previews)
+    ):
+        raise PlayheadError(
+            "Trials that may write cannot run in parallel, since they would share one directory.",
+            "Leave out --parallel, or record with --files DIR so that each gets its own copy.",
+        )
+    runs = units.counted(sum(preview["runs"] for preview in previews), "run")
+    costs = [preview["cost_usd"] for preview in previews]
+    total = sum(cost or 0 for cost in costs)
+    estimate = "cost unknown" if None in costs else f"estimated cost {units.dollars(total)}"
+    limit = f" It stops at {units.dollars(max_cost)}." if max_cost else ""
+    remark(f"up to {runs} with live model calls; {estimate}.{limit}")
+    calls: Counter[str] = Counter()
+    for preview in previews:
+        for write in preview["writes"]:
+            calls[write["target"]] += max(1, write["recorded_calls"]) * preview["runs"]
+    if not calls:
+        return
+    counts = (
+        f"{'any tool' if target == 'all' else target} about {units.counted(count, 'time')}"
+        for target, count in calls.items()
+    )
+    remark(
+        f"warning: allowed writes can really run in each run, up to {runs}: {', '.join(counts)}."
+    )
+    attended = sys.stdin.isatty() and sys.stderr.isatty()
+    if attended and not yes and not click.confirm("  Go on?", err=True):
+        raise PlayheadError("Nothing was run.", "To answer a tool yourself: --stub TOOL=VALUE")
+
+
+@contextlib.contextmanager
+def watching(total: int) -> Iterator[Hooks]:
+    """Shows progress on a terminal. SIGTERM stops the trials as Ctrl-C does."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    verdicts: Counter[str] = Counter()
+    columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "{task.description}")
+    shown = sys.stderr.isatty()
+    progress = Progress(*columns, console=Console(stderr=True), transient=True)
+    task = progress.add_task("", total=total)
+
+    def on_trial(trial: documents.TrialDocument) -> None:
+        verdicts[trial["verdict"]] += 1
+        so_far = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
+        progress.update(task, advance=1, description=so_far)
+
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with progress if shown else contextlib.nullcontext():
+            yield Hooks(on_trial=on_trial, notify=remark)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def concluded(result: documents.TrialsDocument | documents.BlameDocument) -> int:
+    """Says what kept trials from their end, and gives the exit status."""
+    trials, stopped = result["trials"], result["stopped"]
+    for report in list({t["outcome"]: t["report"] for t in trials if t["report"]}.values()):
+        remark(report)
+    if stopped in ("cancelled", "max_cost"):
+        why = "interrupted" if stopped == "cancelled" else "stopped by --max-cost"
+        remark(f"{why} after {units.counted(len(trials), 'finished trial')}, which are kept.")
+    if stopped in ("cancelled", "diverged"):
+        return INTERRUPTED if stopped == "cancelled" else DIVERGED
+    if result["kind"] == "blame":
+        is_blocked = any(t["outcome"] == "blocked" and t["verdict"] == "undecided" for t in trials)
+        return BLOCKED if is_blocked and result["conclusion"] == "not_found" else 0
+    if result["failed"]:
+        return FAILED
+    if any(t["outcome"] == "blocked" and t["run"] in result["runs"] for t in trials):
+        return BLOCKED
+    return FAILED if result["undecided"] or not result["passed"] else 0

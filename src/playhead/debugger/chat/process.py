@@ -1,0 +1,106 @@
+"""One start of a chat's program: fresh, or brought back to the end of a turn."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+import time
+from dataclasses import replace
+
+from playhead.debugger.chat.controller import Talk
+from playhead.debugger.chat.debugger import ChatDebugger
+from playhead.debugger.chat.turns import Turn
+from playhead.executor.execute import execute, last_line
+from playhead.executor.fork import begin_fork
+from playhead.executor.launch import ColdLauncher, Surroundings, program_for
+from playhead.executor.plan import ForkSpec, tape_of
+from playhead.inspector.view import RunView
+from playhead.model.errors import PlayheadError
+from playhead.model.runs import Program, Recording, Run
+from playhead.replay.plan import Plan
+from playhead.workspace.location import Workspace
+from playhead.workspace.settings import load_settings
+
+_EXIT_SECONDS = 3  # For a program that waits for a message to tidy up and exit.
+
+
+class Process:
+    def __init__(
+        self, workspace: Workspace, program: Program, past: Recording, debugger: ChatDebugger
+    ) -> None:
+        self._workspace, self._program = workspace, program
+        self._settings = load_settings(program.cwd)
+        tape = tape_of(RunView(past), self._settings)
+        plan = Plan(tape=tape, is_fork=True, inherited=past.run.rewrites)
+        self.talk = Talk(plan, begin_fork(workspace, plan, ForkSpec(), program), debugger)
+        self.problem: str | None = None
+        self.offer: str | None = None  # Of the files that a branch has changed in private.
+        self._cancel = threading.Event()
+        self._thread = threading.Thread(target=self._drive, daemon=True)
+
+    @classmethod
+    def fresh(
+        cls, workspace: Workspace, program: Program, name: str, chat: str, debugger: ChatDebugger
+    ) -> Process:
+        past = Recording(run=Run(id="", name=name, session=chat, extra={"chat": True}))
+        process = cls(workspace, program, past, debugger)
+        process._thread.start()
+        return process
+
+    @classmethod
+    def after(
+        cls, workspace: Workspace, turn: Turn, past: Recording, debugger: ChatDebugger
+    ) -> Process:
+        process = cls(workspace, program_for(past.run, ()), past, debugger)
+        process.talk.note(extra={"goes_on_from": turn.index}, parent_step=len(past.steps) or None)
+        process._thread.start()
+        return process
+
+    @property
+    def is_running(self) -> bool:
+        return self._thread.is_alive()
+
+    def end(self) -> None:
+        """Returns when the run is saved."""
+        was_waiting = self.talk.is_waiting
+        self.talk.leave()
+        self._thread.join(_EXIT_SECONDS if was_waiting else 0)
+        self._cancel.set()
+        self._thread.join()
+
+    def _drive(self) -> None:
+        talk = self.talk
+        launcher = ColdLauncher(self._program, self._workspace, self._settings)
+        try:
+            ended = execute(talk, launcher, Surroundings(cancel=self._cancel, is_debugged=True))
+            fields = ended.run_fields()
+            if ended.outcome == "done" and ended.exit_code:
+                fields["reason"] = (
+                    last_line(ended.stderr) or f"The program ended with status {ended.exit_code}."
+                )
+        except PlayheadError as error:
+            fields = {"status": "error", "reason": str(error), "ended_at": time.time()}
+        talk.leave()
+        talk.is_over.set()
+        if not talk.is_live and fields["reason"]:
+            self.problem = f"The program could not be brought back to that turn. {fields['reason']}"
+        self.offer = talk.files.offer if talk.files else None
+        with contextlib.suppress(PlayheadError), contextlib.closing(talk.transcript):
+            talk.note(**fields)
+
+
+def past_of(turn: Turn) -> Recording:
+    """Its run up to the end of the turn. Raises if going there would run a tool again."""
+    view = turn.view
+    count = turn.steps[-1].n if turn.steps else 0
+    past = replace(view.recording, steps=view.steps[:count])
+    later = view.steps[count:]
+    tools = [step for step in past.steps if step.kind == "tool" and not step.extra.get("entered")]
+    around = list(view.ancestors(later[0])) if later else []
+    for tool in tools:
+        if tool in around or tool.status == "incomplete" or "SystemExit" in str(tool.error):
+            raise PlayheadError(
+                f"That question came from inside {tool.name}, which would have to run again.",
+                "Go on from the reply before it.",
+            )
+    return past

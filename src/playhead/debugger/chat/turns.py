@@ -1,0 +1,110 @@
+"""Reads the turns of a chat from its runs. Nothing else is stored of a chat."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from playhead.debugger.chat.documents import ChatTurnDocument
+from playhead.inspector.view import RunView
+from playhead.model.steps import TOOLS, Invocation, Step
+from playhead.model.values import as_text, plain
+
+_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    view: RunView
+    index: int  # How many messages its run has read by then.
+    steps: tuple[Step, ...]
+    document: ChatTurnDocument
+
+
+def turns_of(views: Iterable[RunView]) -> dict[str, Turn]:
+    """`views` are oldest first. A fork adds only its turns from the fork point on."""
+    turns: dict[str, Turn] = {}
+    lines: dict[str, list[Turn]] = {}
+    for view in views:
+        parent = lines.get(view.run.parent_run or "", [])
+        line = lines[view.run.id] = parent[: _shared(view, parent)]
+        shared = len(line)
+        for index in range(shared, len(_messages(view)) + 1):
+            turn = _turn(view, index, line[-1].document["id"] if line else None)
+            if index == shared and parent and "goes_on_from" not in view.run.extra:
+                turn.document["edits"] = list(view.run.edits)
+            turns[turn.document["id"]] = turn
+            line.append(turn)
+    return turns
+
+
+def _shared(view: RunView, parent: list[Turn]) -> int:
+    """How many turns the run has in common with its parent."""
+    if (after := view.run.extra.get("goes_on_from")) is not None:
+        return int(after) + 1
+    left_at = view.run.parent_step
+    if left_at is None:
+        return len(parent)
+    return max(sum(not turn.steps or turn.steps[0].n <= left_at for turn in parent) - 1, 0)
+
+
+def _messages(view: RunView) -> list[Step]:
+    return [step for step in view.steps if step.kind == "input"]
+
+
+def _turn(view: RunView, index: int, follows: str | None) -> Turn:
+    run, messages = view.run, _messages(view)
+    asked, following = list(pairwise([None, *messages, None]))[index]
+    steps = view.steps[asked.n - 1 if asked else 0 : following.n - 1 if following else None]
+    pause = following.extra.get("pause") if following else run.extra.get("pause")
+    work = steps[1:] if asked else steps
+    tools = [step for step in work if step.kind in TOOLS]
+    reused = [step for step in tools if step.origin == "recorded" and not run.edits]
+    is_over = following is not None or pause is not None
+    document: ChatTurnDocument = {
+        "id": f"{run.id}.{index}",
+        "follows": follows,
+        "run": run.id,
+        "asked": _text_of(asked) if asked else None,
+        "reply": _printed(view, asked, pause),
+        "status": "ok" if is_over else run.status,
+        "reason": None if is_over else run.reason,
+        "step": _to_open(work or steps),
+        "step_count": len(work),
+        "tools": [step.name for step in tools],
+        "reused": [step.name for step in reused],
+        "duration_ms": _duration(work),
+        "edits": [],
+        "can_go_on": is_over,
+    }
+    return Turn(view, index, steps, document)
+
+
+def _text_of(message: Step) -> str:
+    assert isinstance(message.detail, Invocation)
+    return as_text(plain(message.detail.value) or "").rstrip("\n")
+
+
+def _printed(view: RunView, asked: Step | None, pause: dict[str, Any] | None) -> str:
+    if pause:
+        text = pause["said"]
+    else:  # It is still answering, or has ended.
+        start = asked.extra.get("pause", {}).get("printed", 0) if asked else 0
+        data = b"".join(each.data for each in view.recording.printed)
+        text = data[start:].decode(errors="replace")
+    return _ESCAPES.sub("", text).strip()
+
+
+def _to_open(steps: tuple[Step, ...]) -> int | None:
+    """What went wrong or was changed, else the model call that gave the reply."""
+    notable = [s for s in steps if s.status in ("error", "blocked") or s.origin == "edited"]
+    found = notable or [step for step in steps if step.kind == "model"] or steps
+    return found[-1].n if found else None
+
+
+def _duration(steps: tuple[Step, ...]) -> float | None:
+    times = [at for step in steps for at in (step.started_at, step.ended_at) if at]
+    return (max(times) - min(times)) * 1000 if times else None

@@ -1,0 +1,62 @@
+"""A stop and its watches, as documents."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+
+from playhead.debugger import state
+from playhead.debugger.state import StopDocument, WatchDocument
+from playhead.debugger.stepping import Stepping
+from playhead.debugger.stops import Stop, evaluate
+from playhead.model.errors import PlayheadError
+from playhead.model.steps import TOOLS
+
+
+def stop_document(start: Stepping, stop: Stop) -> StopDocument:
+    view = start.so_far.view()
+    step, is_after = view.by_id[stop.call.step.id], stop.when == "after"
+    said = (m.text for m in reversed(state.prompt_at(view, step).messages) if m.role == "user")
+    origin = step.origin if is_after else stop.origin
+    return {
+        "id": stop.id,
+        "when": stop.when,
+        "reason": stop.reason,
+        "caution": stop.caution,
+        "step": step.n,
+        "kind": step.kind,
+        "name": view.name(step),
+        "agent": view.agent(step),
+        "source": step.source,
+        "effect": getattr(step.detail, "tool_class", None) if step.kind in TOOLS else None,
+        "origin": origin if step.controlled or origin == "edited" else "observed",
+        "stale": step.stale,
+        "arguments": state.arguments_of(step),
+        "result": state.result_of(view, step) if is_after else None,
+        "error": state.error_of(view, step) if is_after else None,
+        "duration_ms": step.duration_ms if is_after and step.id in start.ran else None,
+        "user_prompt": next(filter(None, said), ""),
+        "iteration": state.iteration_of(view, step),
+        "input_tokens": state.total(view, "input_tokens"),
+        "output_tokens": state.total(view, "output_tokens"),
+        "cost_usd": state.total(view, "cost_usd"),
+    }
+
+
+def watch_documents(
+    start: Stepping, stop: Stop | None, watches: Mapping[int, str]
+) -> list[WatchDocument]:
+    names = stop and watches and start.names_at(stop.call.step.id)
+    return [
+        {"n": n, "expression": text, "value": _value(text, names) if names else ""}
+        for n, text in list(watches.items())
+    ]
+
+
+def _value(expression: str, names: Mapping[str, object]) -> str:
+    try:
+        return json.dumps(evaluate(expression, names), ensure_ascii=False, default=repr)
+    except PlayheadError as error:
+        return f"({error.message})"
+    except (TypeError, ValueError) as error:
+        return f"({error})"

@@ -1,0 +1,113 @@
+"""The commands that start the program again and bring it to another stop."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from playhead.debugger import rewind, starts
+from playhead.debugger.edited_source import syntax_error
+from playhead.debugger.rewind import Route
+from playhead.debugger.state import CheckpointDocument, When
+from playhead.debugger.stepping import Stepping
+from playhead.debugger.stops import Stops, Unconfirmed
+from playhead.inspector.view import RunView
+from playhead.model.errors import PlayheadError
+from playhead.model.runs import Recording
+from playhead.model.steps import TOOLS, Step
+
+
+class Travel:
+    def __init__(self, stops: Stops, leave: Callable[[Route | None], None]) -> None:
+        self._stops, self._leave = stops, leave
+        self._checkpoints: dict[str, Route] = {}
+
+    def documents(self) -> list[CheckpointDocument]:
+        return [
+            {"name": name, "run": route.recording.run.id, "step": route.target.n}
+            for name, route in list(self._checkpoints.items())
+            if route.target
+        ]
+
+    def back(self, start: Stepping) -> None:
+        if start.is_left:  # The run has ended.
+            route = rewind.route_back(self._tape(start), None, "after")
+        else:
+            route = rewind.route_back(*self._here(start))
+        self._go(_with_changes(route, start))
+
+    def goto(self, start: Stepping, text: str) -> None:
+        if not start.is_left:
+            self._stops.held()
+        route = rewind.route_by_name(RunView(self._tape(start)), text, "went to this step")
+        self._go(_with_changes(route, start))
+
+    def checkpoint(self, start: Stepping, text: str) -> str:
+        name = text.strip() or str(len(self._checkpoints) + 1)
+        route = rewind.route_to(*self._here(start), f"restored {name}")
+        self._checkpoints[name] = _with_changes(route, start)
+        return f"Checkpoint {name}. To come back: restore {name}"
+
+    def restore(self, text: str) -> None:
+        if (route := self._checkpoints.get(text.strip())) is None:
+            names = ", ".join(self._checkpoints)
+            hint = f"There are: {names}." if names else "Make one with: checkpoint NAME"
+            raise PlayheadError(f"There is no checkpoint {text.strip()!r}.", hint)
+        self._go(route)
+
+    def reload(self, start: Stepping, confirmed: bool) -> None:
+        run = start.transcript.fields
+        if not confirmed and (slip := syntax_error(run["program"]["cwd"], run["started_at"])):
+            raise Unconfirmed(f"{slip} Reload all the same?")
+        route = rewind.route_to(*self._here(start), "reloaded")
+        target = route.target
+        assert target
+        failed = target.kind in TOOLS and target.controlled and target.status == "error"
+        route = replace(route, again=failed and route.when == "after")
+        self._go(_with_changes(route, start))
+
+    def ask_again(self, start: Stepping) -> None:
+        route = self._exactly_here(start, "asked again")
+        self._go(replace(route, again=True))
+
+    def again_with(self, start: Stepping, edited: Step, flags: str) -> None:
+        """Come back here, with another outcome in the recording."""
+        route = self._exactly_here(start, "changed")
+        assert route.target
+        target = replace(edited, id=route.target.id, n=route.target.n, parent=route.target.parent)
+        recording = rewind.with_step(route.recording, target)
+        route = replace(route, edits=(*route.edits, flags))
+        self._go(replace(route, recording=recording, target=target, is_changed=True))
+
+    def _exactly_here(self, start: Stepping, reason: str) -> Route:
+        recording, step, when = self._here(start)
+        route = rewind.route_to(recording, step, when, reason)
+        if route.target and route.target is not step:
+            raise PlayheadError(
+                f"This call is inside {route.target.name}, which would have to run twice.",
+                "Stop before such a call to change it, as with: break before model",
+            )
+        return _with_changes(route, start)
+
+    def _tape(self, start: Stepping) -> Recording:
+        """A run that has only followed a recording has all of that recording's future."""
+        return start.route.recording if start.is_following else starts.as_recording(start)
+
+    def _here(self, start: Stepping) -> tuple[Recording, Step, When]:
+        stop = self._stops.held()
+        step_id = stop.call.step.id
+        if start.is_following and step_id in start.counterparts:
+            return start.route.recording, start.counterparts[step_id], stop.when
+        recording = starts.as_recording(start)
+        return recording, next(s for s in recording.steps if s.id == step_id), stop.when
+
+    def _go(self, route: Route) -> None:
+        self._stops.move = "step"
+        self._leave(route)
+
+
+def _with_changes(route: Route, start: Stepping) -> Route:
+    is_own = route.recording is not start.route.recording
+    rewrites = starts.own_rewrites(start) if is_own else start.plan.rewrites
+    lasting = tuple(flags for flags in start.edits if not flags.startswith("--at"))
+    return replace(route, rewrites=rewrites, edits=lasting, is_changed=start.is_changed)

@@ -1,0 +1,203 @@
+"""A model call, reduced to what can pass from one provider to another."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from playhead.dialects.gemini import camel
+from playhead.dialects.wire import Json, as_object, other_fields, present, without
+from playhead.model.messages import (
+    Image,
+    Message,
+    Part,
+    Prompt,
+    Text,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+)
+
+
+class Uncarried(Exception):
+    """Something in the request has no counterpart in the target's format."""
+
+    def __init__(self, what: str, hint: str | None = None) -> None:
+        super().__init__(what)
+        self.what = what
+        self.hint = hint
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    description: str
+    schema: Json
+    strict: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Options:
+    numbers: dict[str, Any]  # Limits and sampling, by their names in Chat Completions.
+    paths: dict[str, str]  # Where the request had each option, for messages.
+    tool_choice: str | None  # auto, required or none.
+    forced_tool: str | None
+    allowed_tools: list[str]  # Empty where all are.
+    parallel_calls: bool | None
+    wants_json: bool
+    schema: Json | None
+    schema_name: str
+    strict: bool
+
+    def refusal(self, option: str) -> Uncarried:
+        return uncarried_field(self.paths[option])
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    model: str
+    messages: list[Message]
+    tools: list[Tool]
+    options: Options
+
+
+def uncarried_field(path: str) -> Uncarried:
+    return Uncarried(f"the field {path}", f"To go on without it, add --set {path}=null.")
+
+
+# The tools that a translated call offers.
+
+_NAMES = {"gemini": r"[a-zA-Z_][\w.:-]{0,127}", "anthropic_messages": r"[\w-]{1,128}"}
+_OPENAI_NAME = r"[\w-]{1,64}"
+_DROPPED = (
+    "strict",
+    "legacy",
+    "defer_loading",
+    "eager_input_streaming",
+    "response",
+    "responseJsonSchema",
+    "output_schema",
+)
+
+
+def read_tools(prompt: Prompt, source: str | None, target: str) -> list[Tool]:
+    return [_read_tool(tool, source, target) for tool in prompt.tools]
+
+
+def _read_tool(tool: ToolSpec, source: str | None, target: str) -> Tool:
+    options = as_object(tool.options)
+    if tool.hosted is not None:
+        raise Uncarried(f"the provider's own tool {tool.name}")
+    if "type" in options:
+        raise Uncarried(f"the {options['type']} tool {tool.name}")
+    if rest := other_fields(options, *_DROPPED):
+        raise Uncarried(f"the field {', '.join(rest)} of the tool {tool.name}")
+    if not re.fullmatch(_NAMES.get(target, _OPENAI_NAME), tool.name, re.ASCII):
+        raise Uncarried(f"the tool name {tool.name!r}", "Rename the tool in the program.")
+    schema = as_object(tool.parameters)
+    schema = from_gemini(schema) if source == "gemini" else schema
+    # Strict mode has other rules for schemas at each provider.
+    strict = bool(options.get("strict")) and source in ("openai_chat", "openai_responses")
+    return Tool(tool.name, tool.description, {"type": "object", "properties": {}, **schema}, strict)
+
+
+# Differences between the providers' schemas.
+
+_NUMBERED_TYPES = dict(enumerate(("string", "number", "integer", "boolean", "array", "object"), 1))
+_SIZES = ("minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties")
+
+
+def from_gemini(schema: Json) -> Json:
+    """JSON Schema for Gemini's own kind, in which types are in capitals and sizes are strings."""
+    fields = {k: v for k, v in camel(schema).items() if v is not None or k in ("const", "default")}
+    result = _mapped(without(fields, "type", "type_", "nullable", "propertyOrdering"), from_gemini)
+    result.update({name: int(result[name]) for name in _SIZES if str(result.get(name)).isdigit()})
+    kind = fields.get("type") or fields.get("type_")
+    if isinstance(kind, int | str) and kind != "TYPE_UNSPECIFIED":
+        kind = _NUMBERED_TYPES.get(kind, "null") if isinstance(kind, int) else kind.lower()
+        result["type"] = [kind, "null"] if fields.get("nullable") and kind != "null" else kind
+    elif isinstance(kind, list):
+        result["type"] = kind
+    elif fields.get("nullable") and "anyOf" in result:
+        result["anyOf"] = [*result["anyOf"], {"type": "null"}]
+    return result
+
+
+def closed(schema: Json) -> Json:
+    """The schema with no further properties allowed, as Anthropic's JSON output demands."""
+    result = _mapped(schema, closed)
+    return {"additionalProperties": False, **result} if "properties" in result else result
+
+
+def _mapped(schema: Json, change: Callable[[Json], Json]) -> Json:
+    """The schema with each of its own subschemas changed."""
+
+    def changed(value: object) -> object:
+        if isinstance(value, list):
+            return list(map(changed, value))
+        return change(value) if isinstance(value, dict) else value
+
+    result = dict(schema)
+    for name, value in schema.items():
+        if name in ("properties", "$defs", "definitions"):
+            result[name] = {key: changed(each) for key, each in as_object(value).items()}
+        elif name in ("items", "prefixItems", "anyOf", "oneOf", "additionalProperties"):
+            result[name] = changed(value)
+    return result
+
+
+# What the writers of the four targets' requests have in common.
+
+
+def write_numbers(options: Options, *same: str, **renamed: str) -> Json:
+    names = {**{name: name for name in same}, **renamed}
+    for name in options.numbers:
+        if name not in names:
+            raise options.refusal(name)
+    return {names[name]: value for name, value in options.numbers.items()}
+
+
+def images_in(parts: tuple[Part, ...]) -> list[Image]:
+    attached = [a for part in parts if isinstance(part, ToolResult) for a in part.attachments]
+    return [part for part in (*parts, *attached) if isinstance(part, Image)]
+
+
+def inline_data(image: Image) -> tuple[str, str] | None:
+    """The media type and the base64 of an image that is in its URL."""
+    if not image.url.startswith("data:"):
+        return None
+    media_type, _, data = image.url.removeprefix("data:").partition(";base64,")
+    return media_type, data
+
+
+def described(tool: Tool) -> Json:
+    return present(name=tool.name, description=tool.description or None)
+
+
+def named_schema(options: Options) -> Json:
+    return {"name": options.schema_name, "schema": options.schema, "strict": options.strict}
+
+
+def system_and_turns(messages: list[Message]) -> tuple[str, list[tuple[bool, list[Part]]]]:
+    """The system text, and turns that alternate, each with whether it is the model's."""
+    system = "\n\n".join(
+        part.text
+        for m in messages
+        if m.role == "system"
+        for part in m.parts
+        if isinstance(part, Text)
+    )
+    others = [message for message in messages if message.role != "system"]
+    if not others:  # There must be a turn to answer.
+        return "", [(False, [Text(system)])]
+    turns = []
+    for is_model, run in groupby(others, lambda message: message.role == "assistant"):
+        parts = [part for message in run for part in message.parts]
+        for part in parts:
+            if isinstance(part, ToolCall) and not isinstance(part.arguments, dict):
+                raise Uncarried(f"the call to {part.name}, whose arguments are not a JSON object,")
+        turns.append((is_model, sorted(parts, key=lambda part: not isinstance(part, ToolResult))))
+    return system, turns

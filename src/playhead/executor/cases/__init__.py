@@ -1,5 +1,0 @@
-"""Regression cases: runs that are kept as text in the user's repository. See docs/cases.md."""
-
-from playhead.executor.cases.keeping import KeptDocument, keep_case
-
-__all__ = ["KeptDocument", "keep_case"]

@@ -1,0 +1,325 @@
+"""Turns a fork's flags into a plan. An edit that does not fit is refused before anything runs."""
+
+from __future__ import annotations
+
+import ast
+import json
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+from playhead import dialects
+from playhead.dialects.choosing import parse_dialect
+from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
+from playhead.inspector.view import RunView
+from playhead.journal.files import new_id
+from playhead.model import edits
+from playhead.model.errors import PlayheadError
+from playhead.model.messages import Part, Reply, Text, ToolCall
+from playhead.model.pairs import parse_pair
+from playhead.model.paths import parse_path
+from playhead.model.steps import TOOLS, Exchange, Invocation, Step
+from playhead.model.values import as_text, as_typed, parse_value
+from playhead.replay import outcomes
+from playhead.replay.forms import Forms
+from playhead.replay.outcomes import shaped_like
+from playhead.replay.plan import CalledWith, Plan, Raises, Returns, Says, SetsState, StepEdit
+from playhead.replay.policy import SANDBOX, Condition, Permit, Policy
+from playhead.replay.tape import Tape
+from playhead.workspace.settings import Settings
+
+_FITS = {
+    "result": ("tool", "retrieval", "process", "http"),
+    "error": ("tool", "retrieval", "process", "http"),
+    "args": ("tool", "retrieval", "process"),
+    "state": ("state",),
+    "reply": ("model",),
+    "input": ("model", "input"),
+}
+
+
+def tape_of(view: RunView, settings: Settings) -> Tape:
+    return Tape(view.recording, Forms(settings.texts("volatile"), settings.texts("volatile_text")))
+
+
+def plan_fork(view: RunView, spec: ForkSpec, settings: Settings) -> Plan:
+    policy = parse_policy((*settings.permits, *spec.allow), spec.rerun, spec.stub)
+    for name in policy.stubs.keys() & set(uncontrolled_tools(view.steps)):
+        raise PlayheadError(
+            f"{name} was only observed, so --stub cannot keep it from running.",
+            control_advice(name, seen_in(view.steps, name)),
+        )
+    request_edits = list(_request_edits(view, spec))
+    anchor = _anchor(view, spec, has_request_edits=bool(request_edits))
+    tape = tape_of(view, settings)
+    if anchor is None:
+        return Plan(tape=tape, is_fork=True, inherited=view.run.rewrites, policy=policy)
+    edit = _step_edit(view, spec, anchor)
+    request_edits += _message_edits(view, spec, anchor)
+    past = Plan(tape=tape, anchor=anchor).past
+    return Plan(
+        tape=tape,
+        is_fork=True,
+        anchor=anchor,
+        edit=edit,
+        inherited=tuple(r for r in view.run.rewrites if r.since in {*past, anchor.id, ""}),
+        rewrites=tuple(_rewrites(view, anchor, request_edits)),
+        policy=policy,
+    )
+
+
+def _anchor(view: RunView, spec: ForkSpec, *, has_request_edits: bool) -> Step | None:
+    given = [name for name in _FITS if getattr(spec, name) not in (None, ())]
+    if len(given) > 1:
+        raise PlayheadError(
+            f"--{given[0]} and --{given[1]} both change the step itself.",
+            "Make one change, then fork that fork.",
+        )
+    if spec.at is None:
+        if given == ["state"]:
+            return view.step("state")
+        if given and given != ["input"]:
+            raise PlayheadError(
+                f"--{given[0]} needs to know which step to change.",
+                f"Add --at STEP. To see the steps: playhead show {view.run.id}",
+            )
+        return view.step("model#1") if given or has_request_edits else None
+    anchor = view.step(spec.at)
+    if anchor.extra.get("turn"):  # Of a session: its first step that the edit fits.
+        kinds = _FITS[given[0]] if given else ("model",)
+        inside = (step for step in view.steps if anchor in view.ancestors(step))
+        anchor = next((step for step in inside if step.kind in kinds), anchor)
+    if given and anchor.kind not in _FITS[given[0]]:
+        fitting = [f"--{name}" for name, kinds in _FITS.items() if anchor.kind in kinds]
+        raise PlayheadError(
+            f"--{given[0]} does not fit step {anchor.n}, which is of the kind {anchor.kind}.",
+            f"It fits: {', '.join(_FITS[given[0]])}. At this step you can use "
+            f"{', '.join([*fitting, '--system', '--describe', '--set'])} or --model.",
+        )
+    return anchor
+
+
+def _step_edit(view: RunView, spec: ForkSpec, anchor: Step) -> StepEdit | None:
+    if spec.result is not None:
+        outcomes.returning(anchor, spec.result, anchor)  # Raises if it cannot have that shape.
+        return Returns(spec.result)
+    if spec.error is not None:
+        return Raises(spec.error)
+    if spec.state:
+        return SetsState(tuple(map(_state_edit, spec.state)))
+    if spec.reply is not None:
+        return Says(parse_reply(spec.reply, view.name(anchor)))
+    if spec.args is not None:
+        return CalledWith(_arguments(spec.args, anchor))
+    if spec.input is not None and anchor.kind == "input":
+        return Returns(_as_json_text(spec.input, anchor))
+    return None
+
+
+def _state_edit(text: str) -> tuple[str, Any]:
+    path, value = parse_pair(text, "--state", "PATH=VALUE")
+    parse_path(path)
+    return path, parse_value(value)
+
+
+def _as_json_text(text: str, anchor: Step) -> str:
+    was = getattr(anchor.detail, "value", None)
+    return json.dumps(text + "\n" * (isinstance(was, str) and was.endswith("\n")))
+
+
+def _arguments(text: str, anchor: Step) -> dict[str, Any]:
+    arguments = parse_value(text)
+    if not isinstance(arguments, dict):
+        raise PlayheadError(
+            "--args must be a JSON object.", """As in: --args '{"order_id": "A-17"}'"""
+        )
+    if not anchor.controlled:
+        raise PlayheadError(
+            f"{anchor.name} was only observed, so it cannot be called differently.",
+            control_advice(anchor.name),
+        )
+    assert isinstance(anchor.detail, Invocation)
+    return {k: shaped_like(anchor.detail.asked.get(k), value) for k, value in arguments.items()}
+
+
+def parse_reply(text: str, model: str) -> Reply:
+    value = parse_value(text)
+    if not (isinstance(value, dict) and "tool_calls" in value):
+        said = value if isinstance(value, str) else text
+        return Reply(parts=(Text(said),), model=model, finish="stop")
+    calls = value["tool_calls"]
+    if not isinstance(calls, list) or not all(
+        isinstance(c, dict) and isinstance(c.get("name"), str) for c in calls
+    ):
+        raise PlayheadError(
+            "In --reply, tool_calls must be a list of calls, each with a name.",
+            """As in: --reply '{"tool_calls": [{"name": "refund", "arguments": {"amount": 5}}]}'""",
+        )
+    parts: list[Part] = [Text(as_text(value["text"]))] if value.get("text") else []
+    for call in calls:
+        arguments = call.get("arguments", {})
+        arguments = parse_value(arguments) if isinstance(arguments, str) else arguments
+        parts.append(ToolCall(call.get("id") or f"call_{new_id()}", call["name"], arguments))
+    return Reply(parts=tuple(parts), model=model, finish="tool_calls" if calls else "stop")
+
+
+def _request_edits(view: RunView, spec: ForkSpec) -> Iterator[edits.RequestEdit]:
+    if spec.system is not None:
+        yield edits.SetSystem(spec.system)
+    for text in spec.describe:
+        yield edits.Describe(*parse_pair(text, "--describe", "TOOL=TEXT"))
+    for text in spec.set:
+        path, value = parse_pair(text, "--set", "PATH=VALUE")
+        if parse_path(path) == ("stream",):
+            raise PlayheadError("--set cannot change stream: the program reads the reply one way.")
+        yield edits.SetField(path, parse_value(value))
+    if spec.model or spec.base_url or spec.dialect or spec.key_env:
+        name = spec.model or view.name(_model_for(view, view.step(spec.at or "model#1")))
+        dialect = parse_dialect(spec.dialect) if spec.dialect else None
+        yield edits.SetModel(name, spec.base_url, dialect, spec.key_env)
+
+
+def _message_edits(view: RunView, spec: ForkSpec, anchor: Step) -> Iterator[edits.RequestEdit]:
+    """Edits of what the program keeps in its own history, and so sends again with every call."""
+    if spec.input is not None and anchor.kind == "model":
+        said = [m.text for m in view.prompt(anchor).messages if m.role == "user" and m.text]
+        if not said:
+            raise PlayheadError(f"Step {anchor.n} has no user message for --input to replace.")
+        yield edits.ReplaceInput(said[-1], spec.input, said.count(said[-1]) - 1)
+    text = spec.error if spec.result is None else as_typed(spec.result)
+    if text is not None and not anchor.controlled and isinstance(anchor.detail, Invocation):
+        before = sum(s.kind in TOOLS and s.name == anchor.name for s in view.steps[: anchor.n - 1])
+        yield edits.ReplaceResult(
+            anchor.detail.call_id, anchor.name, text, spec.result is None, before
+        )
+
+
+def _rewrites(
+    view: RunView, anchor: Step, changes: list[edits.RequestEdit]
+) -> Iterator[edits.Rewrite]:
+    if not changes:
+        return
+    model = _model_for(view, anchor)
+    assert isinstance(model.detail, Exchange)
+    system = dialects.read_prompt(model.detail.asked).system
+    for change in changes:
+        if isinstance(change, edits.Describe):
+            _require_tool(view, model, change.tool)
+        agent = edits.BY_PROMPT if model.origin == "imported" else view.agent(model)
+        yield edits.Rewrite(edit=change, since=anchor.id, agent=agent, system=system)
+
+
+def _model_for(view: RunView, anchor: Step) -> Step:
+    """The model call that tells which agent an edit at this step is for."""
+    if asker := view.by_id.get(getattr(anchor.detail, "asked_by", None) or ""):
+        return asker
+    models = view.model_steps
+    if not models:
+        raise PlayheadError(f"Run {view.run.id} has no model call for this edit to change.")
+    return next((step for step in models if step.n >= anchor.n), models[-1])
+
+
+def _require_tool(view: RunView, model: Step, name: str) -> None:
+    later = [step for step in view.model_steps if step.n >= model.n]
+    offered = dict.fromkeys(tool.name for step in later for tool in view.prompt(step).tools)
+    if name not in offered:
+        raise PlayheadError(
+            f"--describe names {name}, but the model is offered no such tool from this step on.",
+            f"It is offered: {', '.join(offered) or 'none'}.",
+        )
+
+
+# A fork as the user asks for it: plain text, so that it can be stored, sent and shown.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ForkSpec:
+    """Each field is the flag of that name. A value is JSON if it parses, else text."""
+
+    at: str | None = None
+    result: str | None = None
+    error: str | None = None
+    args: str | None = None
+    state: tuple[str, ...] = ()
+    reply: str | None = None
+    input: str | None = None
+    system: str | None = None
+    describe: tuple[str, ...] = ()
+    set: tuple[str, ...] = ()
+    model: str | None = None
+    base_url: str | None = None
+    dialect: str | None = None
+    key_env: str | None = None
+    allow: tuple[str, ...] = ()
+    rerun: tuple[str, ...] = ()
+    stub: tuple[str, ...] = ()
+    only_step: bool = False
+    program: tuple[str, ...] = ()
+
+    def flags(self) -> list[str]:
+        """One item for each flag, ready for a shell. The program is not among them."""
+        flags = []
+        for field in fields(self):
+            flag, value = "--" + field.name.replace("_", "-"), getattr(self, field.name)
+            if value is True:
+                flags.append(flag)
+            elif field.name != "program" and value not in (None, False):
+                values = value if isinstance(value, tuple) else (value,)
+                flags += [f"{flag} {shlex.quote(each)}" for each in values]
+        return flags
+
+
+# `--allow`, `--rerun` and `--stub` as the user types them.
+
+KINDS = (
+    'sandbox, a tool or program, "TOOL if CONDITION", get:HOST, http:HOST, net:HOST, db:NAME, '
+    "files:PATH or all"
+)
+
+
+def parse_policy(
+    allow: Sequence[str], rerun: Sequence[str] = (), stub: Sequence[str] = ()
+) -> Policy:
+    stubs = dict(parse_pair(text, "--stub", "TOOL=VALUE") for text in stub)
+    return Policy(permits=tuple(map(_permit, allow)), rerun=frozenset(rerun), stubs=stubs)
+
+
+def _permit(text: str) -> Permit:
+    if text.startswith("files:"):  # A path may have any character in it.
+        if not text.removeprefix("files:").strip():
+            raise PlayheadError("--allow files: names no path.", "As in: --allow files:out")
+        return Permit(text)
+    target, conditional, expression = (part.strip() for part in text.partition(" if "))
+    if len(target.split()) != 1 or "," in target:
+        raise PlayheadError(
+            f"--allow {text!r} does not name one thing.",
+            f"Give it {KINDS}, once each.",
+        )
+    if target != f"tool:{SANDBOX}":
+        target = target.removeprefix("tool:").removeprefix("process:")
+    return Permit(target, parse_condition(expression) if conditional else None)
+
+
+def parse_condition(expression: str) -> Condition:
+    """An expression over a call's arguments. Where it cannot be evaluated, it does not hold."""
+    from simpleeval import EvalWithCompoundTypes
+
+    try:
+        ast.parse(expression, mode="eval")
+    except SyntaxError as error:
+        raise PlayheadError(
+            f"The condition {expression!r} is not valid: {error.msg}, at column {error.offset}.",
+            "Write it in Python, over the tool's arguments, as in: amount < 50",
+        ) from None
+
+    def holds(arguments: Mapping[str, Any]) -> bool:
+        functions = {f.__name__: f for f in (abs, all, any, float, int, len, max, min, str, sum)}
+        try:
+            return bool(
+                EvalWithCompoundTypes(names=dict(arguments), functions=functions).eval(expression)
+            )
+        except Exception:
+            return False
+
+    return holds

@@ -1,0 +1,102 @@
+"""PROGRAM as the user types it: `script.py ARGS`, `-- COMMAND ARGS` or `module:function ARGS`."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from playhead.model.errors import PlayheadError
+from playhead.model.runs import Program, Run
+from playhead.workspace.handover import ENTRY
+
+_FUNCTION = re.compile(r"([^\W\d][\w.]*|\S+\.py):[^\W\d][\w.]*")
+_PYTHONS = ("python", "python3")
+
+
+def parse_program(words: Sequence[str]) -> dict[str, Any]:
+    """The fields of a `Program`. A plain dict, because `run` must start before much is imported."""
+    first, *rest = words
+    program = {"command": list(words), "cwd": os.getcwd(), "entry": None}
+    if _FUNCTION.fullmatch(first) and not os.path.exists(first):
+        return {**program, "command": ["python", *ENTRY], "entry": _entry(first, rest)}
+    if first.endswith(".py"):
+        require_script(first)
+        return {**program, "command": ["python", *words]}
+    return program
+
+
+def require_script(path: str, directory: str = ".") -> None:
+    if not os.path.isfile(os.path.join(directory, path)):
+        raise PlayheadError(
+            f"There is no script {path} in {os.path.abspath(directory)}.",
+            "Name the program as script.py, module:function or -- COMMAND.",
+        )
+
+
+def _entry(target: str, arguments: Sequence[str]) -> dict[str, Any]:
+    from playhead.model.values import parse_value, tagged
+
+    module, _, function = target.rpartition(":")
+    directory = "."
+    if module.endswith(".py"):
+        require_script(module)
+        directory, module = os.path.split(module.removesuffix(".py"))
+    args = [tagged(parse_value(argument)) for argument in arguments]
+    entry = {"kind": "function", "target": f"{module}:{function}", "path": directory}
+    return {**entry, "args": args, "kwargs": {}}
+
+
+def program_name(program: Mapping[str, Any]) -> str:
+    if program["entry"]:
+        return str(program["entry"]["target"])
+    words = [os.path.basename(word) for word in program["command"]]
+    named = [word for word in words if word.endswith(".py")] or words
+    return str(next((w for w in named if not w.startswith(("python", "-"))), words[0]))[:80]
+
+
+def find_executable(name: str, environ: Mapping[str, str], directory: str = ".") -> str:
+    names = _PYTHONS if name == "python" else (name,)
+    folders = [directory] if os.sep in name else os.get_exec_path(environ)
+    for candidate in (os.path.join(folder, each) for each in names for folder in folders):
+        if os.path.isfile(candidate) and os.access(candidate, os.X_OK):
+            return os.path.abspath(candidate)
+    raise PlayheadError(
+        f"There is no command {name}.",
+        "Name the program as script.py, module:function or -- COMMAND.",
+    )
+
+
+def write_entry(entry: Mapping[str, Any], directory: str) -> str:
+    """Arguments go by file, since they can be larger than the environment may be."""
+    path = os.path.join(directory, "entry.json")
+    with open(path, "w") as file:
+        json.dump(entry, file)
+    return path
+
+
+# What the launcher needs to know of a run that is one request to a server.
+
+
+def request_of(program: Program | None) -> dict[str, Any] | None:
+    entry = program.entry if program else None
+    return entry if entry and entry.get("kind") == "request" else None
+
+
+def sent_to(named: dict[str, Any] | None, request: dict[str, Any]) -> dict[str, Any]:
+    """The entry for a program that the user names: a server's command, or `module:app`.
+
+    Only the user chooses what is imported, so a target in the recording is left behind.
+    """
+    app = {key: named[key] for key in ("target", "path")} if named else {}
+    return {key: request[key] for key in ("kind", "protocol", "start_up", "request")} | app
+
+
+def refuse_a_whole_server(run: Run) -> None:
+    if run.extra.get("server"):
+        raise PlayheadError(
+            f"Run {run.id} is what a server did outside its requests, such as its start-up.",
+            "Each request that called a model is a run of its own. To see them: playhead list",
+        )

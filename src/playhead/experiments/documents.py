@@ -1,0 +1,170 @@
+"""The JSON of experiments. Keys may be added, and are never taken away."""
+
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from playhead.checks.verdicts import CheckDocument, Verdict
+
+Kind = Literal["fork", "blame"]
+Outcome = Literal["done", "diverged", "blocked", "misuse", "cancelled"]
+# Why an experiment ended before its last trial.
+Stopped = Literal["cancelled", "max_cost", "diverged"]
+Conclusion = Literal["found", "fails_everywhere", "not_found"]
+
+
+class ForkSpecDocument(TypedDict, total=False):
+    """Each key is the flag of `fork` with that name."""
+
+    at: str | None
+    result: str | None
+    error: str | None
+    args: str | None
+    state: list[str]
+    reply: str | None
+    input: str | None
+    system: str | None
+    describe: list[str]
+    set: list[str]
+    model: str | None
+    base_url: str | None
+    dialect: str | None
+    key_env: str | None
+    allow: list[str]
+    rerun: list[str]
+    stub: list[str]
+    only_step: bool
+    program: list[str]
+
+
+class _JobSpecBase(TypedDict):
+    kind: Kind
+    run: str
+
+
+class JobSpecDocument(_JobSpecBase, total=False):
+    fork: ForkSpecDocument
+    trials: int
+    checks: list[str]
+    judge: str | None
+    baseline: bool
+    sweep: list[str]
+    perturb: list[str]
+    max_cost: float | None
+    budget: int
+    parallel: int
+    ask: bool
+
+
+class TrialDocument(TypedDict):
+    run: str
+    index: int  # In order of start, from 0.
+    arm: str  # `baseline`, one value of a sweep, or empty.
+    step: int | None  # Of the parent, where it was forked.
+    outcome: Outcome
+    verdict: Verdict
+    reason: str | None  # Why it did not pass.
+    report: str | None  # Why it did not run to its end, and the next step.
+    checks: list[CheckDocument]
+    path: list[str]  # The tools that it called from the fork point on.
+    cost_usd: float | None  # What was paid for it: live calls and the judge.
+
+
+class PathDocument(TypedDict):
+    path: list[str]
+    runs: list[str]
+    passed: int
+    failed: int
+    undecided: int
+
+
+class TallyDocument(TypedDict):
+    runs: list[str]
+    passed: int
+    failed: int
+    undecided: int
+    rate: float | None  # Passes over decided trials.
+    interval: list[float]  # Wilson's, at 95%.
+    paths: list[PathDocument]
+
+
+class ComparisonDocument(TypedDict):
+    difference: float  # This rate less the baseline's.
+    p_value: float  # Fisher's exact test, two-sided, times the number of arms.
+    significant: bool
+
+
+class ArmDocument(TallyDocument):
+    name: str
+    comparison: ComparisonDocument | None
+
+
+class TrialsDocument(TallyDocument):
+    """The tally is of every trial but the baseline's."""
+
+    kind: Literal["fork"]
+    job: str
+    checks: list[str]
+    arms: list[ArmDocument]  # One, unless it is a sweep.
+    baseline: TallyDocument | None
+    comparison: ComparisonDocument | None  # Where there is one arm.
+    trials: list[TrialDocument]
+    cost_usd: float | None
+    stopped: Stopped | None
+
+
+class ProfileDocument(TypedDict):
+    step: int
+    trials: int  # Decided ones.
+    failure_rate: float | None
+    interval: list[float]
+    failed: int
+    undecided: int
+    runs: list[str]
+
+
+class LeadDocument(TypedDict):
+    step: int
+    what: str
+    command: str
+
+
+class BlameDocument(TypedDict):
+    kind: Literal["blame"]
+    job: str
+    checks: list[str]
+    step: int | None
+    conclusion: Conclusion
+    confidence: float  # In the likeliest answer, by the search's own model.
+    suspects: list[int]  # The steps that it may still be.
+    runs_used: int
+    profile: list[ProfileDocument]
+    leads: list[LeadDocument]  # What to try next.
+    trials: list[TrialDocument]
+    cost_usd: float | None
+    stopped: Stopped | None
+
+
+class ExperimentDocument(TypedDict):
+    job: str
+    spec: JobSpecDocument
+    result: TrialsDocument | BlameDocument
+
+
+class WriteDocument(TypedDict):
+    target: str  # As `--allow` names it.
+    recorded_calls: int  # In the recording, from the fork point on.
+
+
+class PreviewDocument(TypedDict):
+    step: int | None  # None: it goes live where the program first differs.
+    reused: list[int]
+    edited: list[int]
+    live: list[int]  # Recorded steps whose place a live call takes.
+    reused_if_same: list[int]  # Later calls: answered from the recording if they are made again.
+    runs: int  # At most, over all arms.
+    cost_per_run_usd: float | None  # If a run is as long as the recording. None if not known.
+    cost_usd: float | None
+    writes: list[WriteDocument]  # What may really write, in each of the runs.
+    cautions: list[str]
+    command: str

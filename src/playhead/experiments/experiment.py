@@ -1,0 +1,128 @@
+"""One experiment, from the refusal of anything wrong with it to its result."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from playhead.archive.store import Archive
+from playhead.checks import Checked, Checks
+from playhead.checks.checks import ENDS_WELL
+from playhead.executor.launch import Surroundings
+from playhead.experiments.blame import blame_chooser, blame_document
+from playhead.experiments.decisions import decision_steps
+from playhead.experiments.documents import BlameDocument, TrialsDocument
+from playhead.experiments.pool import Hooks, Pool, Spending, next_index
+from playhead.experiments.preview import preview_job, settings_for
+from playhead.experiments.results import Trials, trials_document
+from playhead.experiments.spec import JobSpec, arms_of
+from playhead.experiments.trial import Bench, Order, Tried, run_trial
+from playhead.inspector.view import RunView
+from playhead.journal.files import new_id
+from playhead.model.errors import PlayheadError
+from playhead.model.steps import Step
+
+if TYPE_CHECKING:
+    from playhead.archive.store import Archive
+
+
+class Experiment:
+    """Making one starts nothing and pays nothing. It raises PlayheadError if it cannot be run."""
+
+    def __init__(
+        self,
+        archive: Archive,
+        spec: JobSpec,
+        *,
+        job: str | None = None,
+        allow_code: bool = True,
+        checks: Checks | None = None,
+    ) -> None:
+        texts = spec.checks or (ENDS_WELL,)
+        checks = checks or Checks(texts, judge=spec.judge, allow_code=allow_code)
+        self.parent = RunView.load(archive, spec.run)
+        self.spec = replace(spec, run=self.parent.run.id)
+        self.bench = Bench(
+            archive=archive, parent=self.parent, job=job or new_id(4), spec=self.spec, checks=checks
+        )
+        self.preview = preview_job(self.parent, self.spec)
+        self.preview["cautions"] += checks.cautions(self.parent)
+        self.answers: dict[str, dict[str, bool]] = {}  # The judge's, by trial, once it has run.
+        self._of_parent: Checked | None = None
+        self._spending = Spending(spec.max_cost, self.preview["cost_per_run_usd"])
+
+    def run(self, hooks: Hooks) -> TrialsDocument | BlameDocument:
+        return self.blame(hooks) if self.spec.kind == "blame" else self.trials(hooks)
+
+    def once(self, surroundings: Surroundings) -> Tried:
+        """A single trial, which can have the user's terminal."""
+
+        def paid_for(step: Step) -> None:
+            self._spending.note_call(0, step)
+            if self._spending.is_over and not surroundings.cancel.is_set():
+                surroundings.notify("the fork is stopped, since it has passed --max-cost.")
+                surroundings.cancel.set()
+
+        for caution in self.bench.checks.cautions(self.parent):
+            surroundings.notify(caution)
+        return run_trial(self.bench, Order(self.spec.fork), replace(surroundings, on_live=paid_for))
+
+    def trials(self, hooks: Hooks) -> TrialsDocument:
+        # The arms take turns, so that stopping early or a provider's bad hour treats all alike.
+        arms = arms_of(self.parent, self.spec)
+        orders = [Order(fork, name) for name, fork in arms.items()] * self.spec.trials
+
+        def choose(running: Sequence[Order], trials: Trials) -> Order | None:
+            index = next_index(running, trials)
+            return orders[index] if index < len(orders) else None
+
+        pool = self._pool(hooks)
+        pool.run(choose)
+        return trials_document(self.bench.job, self.spec, pool.trials, pool.stopped)
+
+    def require_failure(self) -> None:
+        """Blame is for a run that fails the checks. A judge among them is asked, and only once."""
+        checks, workspace = self.bench.checks, self.bench.archive.workspace
+        self._of_parent = checked = self._of_parent or checks.of_run(self.parent, workspace)
+        if checked.verdict != "failed":
+            state = "holds" if checked.verdict == "passed" else f"is undecided ({checked.reason})"
+            raise PlayheadError(
+                f"The check {state} for run {self.spec.run}, so there is nothing to blame.",
+                "A check says what a good run does. To find runs that fail it: "
+                "playhead list --failing EXPR",
+            )
+
+    def blame(self, hooks: Hooks) -> BlameDocument:
+        self.require_failure()
+        view, spec = self.parent, self.spec
+        steps = [s.n for s in decision_steps(view, spec.fork, settings_for(view, spec.fork))]
+        pool = self._pool(hooks)
+        pool.run(blame_chooser(spec, steps))
+        return blame_document(self.bench.job, spec, view, steps, pool.trials, pool.stopped)
+
+    def _pool(self, hooks: Hooks) -> Pool:
+        for caution in self.preview["cautions"]:
+            hooks.notify(caution)
+        pool = Pool(self.bench, self._spending, hooks, told=self.preview["cautions"])
+        self.answers = pool.answers
+        return pool
+
+
+# Executes one job in the calling thread. A pool or a team's worker is built around this.
+
+
+def execute(
+    archive: Archive,
+    spec: JobSpec,
+    hooks: Hooks | None = None,
+    *,
+    job: str | None = None,
+    allow_code: bool = True,
+) -> TrialsDocument | BlameDocument:
+    """Raises PlayheadError if the job cannot be run.
+
+    A spec names a program, tools to allow, an address and checks. Whoever takes one from another
+    machine puts its own `fork.program` and policy in it, and turns `allow_code` off.
+    """
+    return Experiment(archive, spec, job=job, allow_code=allow_code).run(hooks or Hooks())

@@ -1,0 +1,298 @@
+"""What a front end may ask of jobs, and the JSON that it gets."""
+
+from __future__ import annotations
+
+import copy
+import logging
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Literal, Protocol
+
+from typing_extensions import NotRequired, TypedDict
+
+from playhead.archive.store import Archive
+from playhead.checks import Checks
+from playhead.executor.choices import Choice
+from playhead.experiments.documents import (
+    BlameDocument,
+    JobSpecDocument,
+    PreviewDocument,
+    TrialDocument,
+    TrialsDocument,
+)
+from playhead.experiments.experiment import Experiment
+from playhead.experiments.pool import Hooks
+from playhead.experiments.preview import preview_job
+from playhead.experiments.results import total_cost
+from playhead.experiments.spec import JobSpec
+from playhead.inspector.view import RunView
+from playhead.model.errors import PlayheadError
+from playhead.model.steps import CALLS, Invocation, Step
+from playhead.model.values import command_line, plain
+from playhead.replay.decisions import Refuse
+from playhead.replay.refusals import describe
+from playhead.workspace.location import Workspace
+
+# `waiting`: for the answer to its question. `error`: it could not be run, whatever its checks say.
+# `needs_review`: its worker was lost, and only a person may have it run again. `error` says why.
+JobStatus = Literal["queued", "running", "waiting", "done", "cancelled", "error", "needs_review"]
+ENDED: tuple[JobStatus, ...] = ("done", "cancelled", "error", "needs_review")
+
+
+class ProgressDocument(TypedDict):
+    done: int
+    total: int  # Blame may need fewer.
+    cost_usd: float | None
+    estimate_usd: float | None
+
+
+class QuestionDocument(TypedDict):
+    """A call that may write, and that nothing has allowed."""
+
+    id: int  # Counts the job's questions.
+    call: str  # As in `refund(order_id="A-17")`.
+    target: str  # What `--allow` would name.
+    arguments: Any
+    source: str | None
+    offers_sandbox: NotRequired[bool]  # Whether `sandbox` is an answer. An older worker has none.
+
+
+class JobErrorDocument(TypedDict):
+    message: str
+    hint: str | None
+
+
+class JobDocument(TypedDict):
+    id: str
+    version: int  # Goes up with every change.
+    status: JobStatus
+    spec: JobSpecDocument
+    command: str
+    progress: ProgressDocument
+    trials: list[TrialDocument]  # Those that have ended, in that order.
+    notes: list[str]
+    question: QuestionDocument | None
+    result: TrialsDocument | BlameDocument | None  # A cancelled job has that of its trials so far.
+    error: JobErrorDocument | None
+
+
+class UnknownJob(PlayheadError):
+    def __init__(self, job: str) -> None:
+        super().__init__(f"There is no job {job!r}.", "Its finished trials are kept as runs.")
+
+
+class Jobs(Protocol):
+    def preview(self, view: RunView, spec: JobSpec) -> PreviewDocument:
+        """Starts nothing. A check in a file is not loaded, as its name may be half typed."""
+
+    def submit(self, spec: JobSpec) -> str:
+        """The job's id. A bad check, step or edit may raise PlayheadError at once."""
+
+    def get(self, job: str) -> JobDocument: ...
+
+    def list(self) -> list[JobDocument]:
+        """Newest first."""
+
+    def cancel(self, job: str) -> None:
+        """Stops its running trials. Those that have ended are kept."""
+
+    def answer(self, job: str, choice: Choice, question: int | None = None) -> None:
+        """Raises PlayheadError if nothing is asked, or if `question` is another one's id."""
+
+    def wait(self, job: str, version: int, timeout: float) -> JobDocument:
+        """The job as soon as it is past that version or has ended, or as it is at the timeout."""
+
+
+# The state of one local job, which its threads change and any number of readers wait on.
+
+
+def queued(job: str, spec: JobSpec, preview: PreviewDocument) -> JobDocument:
+    return {
+        "id": job,
+        "version": 1,
+        "status": "queued",
+        "spec": spec.to_json(),
+        "command": preview["command"],
+        "progress": {
+            "done": 0,
+            "total": preview["runs"],
+            "cost_usd": 0.0,
+            "estimate_usd": preview["cost_usd"],
+        },
+        "trials": [],
+        "notes": [],
+        "question": None,
+        "result": None,
+        "error": None,
+    }
+
+
+def question_about(call: Step, refusal: Refuse, number: int) -> QuestionDocument:
+    detail = call.detail
+    return {
+        "id": number,
+        "call": command_line(detail.asked) if call.kind == "process" else describe(call),
+        "target": refusal.target or call.name,
+        "arguments": plain(detail.arguments) if isinstance(detail, Invocation) else None,
+        "source": call.source,
+        "offers_sandbox": call.kind in CALLS,
+    }
+
+
+def require_offered(choice: Choice, question: QuestionDocument) -> None:
+    if choice.action == "sandbox" and not question.get("offers_sandbox"):
+        raise PlayheadError(
+            f"{question['call']} cannot be run in the sandbox here.",
+            "Only a tool or a process can, and on a worker only if `allow` in its configuration "
+            "has sandbox. Give another answer.",
+        )
+
+
+class JobState:
+    def __init__(self, experiment: Experiment) -> None:
+        self.cancelled = threading.Event()
+        self._changed = threading.Condition()
+        self._choice: Choice | None = None
+        self._questions = 0
+        self._document = queued(experiment.bench.job, experiment.spec, experiment.preview)
+
+    @property
+    def has_ended(self) -> bool:
+        return self._document["status"] in ENDED
+
+    def read(self, after: int = 0, timeout: float = 0) -> JobDocument:
+        with self._changed:
+            self._changed.wait_for(
+                lambda: self._document["version"] > after or self.has_ended, timeout
+            )
+            return copy.deepcopy(self._document)
+
+    def change(self, **fields: Any) -> None:
+        with self._changed:
+            self._document.update(fields)  # type: ignore[typeddict-item]
+            self._document["version"] += 1
+            self._changed.notify_all()
+
+    def start(self) -> bool:
+        """False if it was cancelled while it stood in the queue."""
+        with self._changed:
+            if not self.has_ended:
+                self.change(status="running")
+            return not self.has_ended
+
+    def cancel(self) -> None:
+        with self._changed:
+            self.cancelled.set()
+            if self._document["status"] == "queued":
+                self.change(status="cancelled")
+            self._changed.notify_all()
+
+    def add_note(self, message: str) -> None:
+        with self._changed:
+            self.change(notes=[*self._document["notes"], message])
+
+    def add_trial(self, trial: TrialDocument) -> None:
+        with self._changed:
+            trials = [*self._document["trials"], trial]
+            so_far = {"done": len(trials), "cost_usd": total_cost(trials)}
+            self.change(trials=trials, progress={**self._document["progress"], **so_far})
+
+    def ask(self, call: Step, refusal: Refuse) -> Choice:
+        with self._changed:
+            self._choice, self._questions = None, self._questions + 1
+            question = question_about(call, refusal, self._questions)
+            if not self.has_ended:
+                self.change(status="waiting", question=question)
+            self._changed.wait_for(
+                lambda: self._choice or self.cancelled.is_set() or self.has_ended
+            )
+            return self._choice or Choice("stop")
+
+    def answer(self, choice: Choice, question: int | None) -> None:
+        with self._changed:
+            if not self._document["question"] or question not in (None, self._questions):
+                raise PlayheadError("The job is not waiting for an answer to that question.")
+            require_offered(choice, self._document["question"])
+            self._choice = choice
+            self.change(status="running", question=None)
+
+
+# Jobs on this machine: a few at a time, and the rest in a queue.
+
+_MOST_WAITING, _MOST_REMEMBERED = 100, 200
+
+
+class LocalJobs:
+    """Runs `workers` jobs at once, each with up to its own `parallel` trials. Close it to exit."""
+
+    def __init__(self, workspace: Workspace, *, workers: int = 2) -> None:
+        self._archive = Archive.open(workspace)
+        self._threads = ThreadPoolExecutor(workers, thread_name_prefix="playhead-job")
+        self._jobs: dict[str, JobState] = {}
+        self._lock = threading.Lock()
+
+    def preview(self, view: RunView, spec: JobSpec) -> PreviewDocument:
+        if expressions := [check for check in spec.checks if ".py:" not in check]:
+            Checks(expressions, judge=spec.judge, allow_code=False)
+        return preview_job(view, spec)
+
+    def submit(self, spec: JobSpec) -> str:
+        self._archive.ingest()
+        experiment = Experiment(self._archive, spec)
+        state = JobState(experiment)
+        with self._lock:
+            ended = [job for job, each in self._jobs.items() if each.has_ended]
+            if len(self._jobs) - len(ended) >= _MOST_WAITING:
+                raise PlayheadError(f"{_MOST_WAITING} jobs are waiting already.", "Cancel some.")
+            for job in ended[:-_MOST_REMEMBERED]:
+                del self._jobs[job]
+            self._jobs[experiment.bench.job] = state
+        self._threads.submit(_work, experiment, state)
+        return experiment.bench.job
+
+    def get(self, job: str) -> JobDocument:
+        return self._state(job).read()
+
+    def list(self) -> list[JobDocument]:
+        with self._lock:
+            return [state.read() for state in reversed(self._jobs.values())]
+
+    def cancel(self, job: str) -> None:
+        self._state(job).cancel()
+
+    def answer(self, job: str, choice: Choice, question: int | None = None) -> None:
+        self._state(job).answer(choice, question)
+
+    def wait(self, job: str, version: int, timeout: float) -> JobDocument:
+        return self._state(job).read(version, timeout)
+
+    def close(self) -> None:
+        """Cancels every job, and returns when their programs have ended."""
+        with self._lock:
+            for state in self._jobs.values():
+                state.cancel()
+        self._threads.shutdown()
+
+    def _state(self, job: str) -> JobState:
+        if (state := self._jobs.get(job)) is None:
+            raise UnknownJob(job)
+        return state
+
+
+def _work(experiment: Experiment, state: JobState) -> None:
+    if not state.start():
+        return
+    hooks = Hooks(
+        on_trial=state.add_trial, notify=state.add_note, ask=state.ask, cancel=state.cancelled
+    )
+    try:
+        result = experiment.run(hooks)
+    except Exception as error:
+        if not isinstance(error, PlayheadError):
+            logging.getLogger("playhead").exception("A job failed.")
+            error = PlayheadError(f"Playhead itself failed: {error!r}.")
+        failure = {"message": error.message, "hint": error.hint}
+        state.change(status="error", question=None, error=failure)
+    else:
+        status = "cancelled" if result["stopped"] == "cancelled" else "done"
+        state.change(status=status, question=None, result=result)

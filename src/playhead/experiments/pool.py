@@ -1,0 +1,201 @@
+"""Runs trials side by side, up to a limit, until there are no more or something says stop."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field, replace
+from itertools import count
+
+from playhead.executor.choices import Asker, Choice
+from playhead.executor.launch import Surroundings
+from playhead.experiments.documents import Stopped, TrialDocument
+from playhead.experiments.preview import ONE_AT_A_TIME
+from playhead.experiments.trial import Bench, Order, Tried, run_trial
+from playhead.inspector.view import RunView
+from playhead.model.errors import PlayheadError
+from playhead.model.runs import Recording, Run
+from playhead.model.steps import CALLS, Step
+from playhead.replay.decisions import Refuse
+
+# Given the trials that are running and those that have ended: the next one, or None for now.
+Chooser = Callable[[Sequence[Order], Sequence[TrialDocument]], Order | None]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Hooks:
+    """How an experiment meets whoever started it. `notify` and `ask` come from any thread."""
+
+    on_trial: Callable[[TrialDocument], object] = lambda trial: None
+    notify: Callable[[str], object] = lambda message: None
+    ask: Asker | None = None  # One question at a time. It must return once `cancel` is set.
+    cancel: threading.Event = field(default_factory=threading.Event)
+    # As `cancel`, but the trials that are running may end.
+    wind_down: threading.Event = field(default_factory=threading.Event)
+    kept: Sequence[TrialDocument] = ()  # Those of an earlier attempt, which are not run again.
+
+
+def next_index(running: Sequence[Order], trials: Sequence[TrialDocument]) -> int:
+    """The lowest that is free: an earlier attempt may have left gaps."""
+    taken = {order.index for order in running} | {trial["index"] for trial in trials}
+    return next(index for index in count() if index not in taken)
+
+
+class Pool:
+    def __init__(self, bench: Bench, spending: Spending, hooks: Hooks, told: Sequence[str]) -> None:
+        self.trials = list(hooks.kept)
+        self.answers: dict[str, dict[str, bool]] = {}  # The judge's, by run.
+        self.stopped: Stopped | None = None
+        self._bench, self._spending, self._hooks = bench, spending, hooks
+        self._running: dict[Future[Tried], Order] = {}
+        self._halt = threading.Event()
+        self._told = set(told)
+        self._parallel = 1 if ONE_AT_A_TIME in told else bench.spec.parallel
+        self._remembered: dict[str | None, Choice] = {}
+        self._for_any_call: Choice | None = None
+        self._one_question, self._one_remark = threading.Lock(), threading.Lock()
+        for trial in self.trials:
+            spending.note_trial(trial["index"], trial["cost_usd"])
+
+    def run(self, choose: Chooser) -> None:
+        with ThreadPoolExecutor(self._parallel) as threads:
+            try:
+                while self._turn(threads, choose):
+                    pass
+            finally:
+                self._halt.set()
+        if self._never_forks() and not self.stopped:
+            if self.trials[0]["outcome"] == "misuse":
+                raise PlayheadError(self.trials[0]["report"] or "")
+            self.stopped = "diverged"
+
+    def _turn(self, threads: ThreadPoolExecutor, choose: Chooser) -> bool:
+        try:
+            if self._hooks.cancel.is_set():
+                self._stop("cancelled")
+            self._fill(threads, choose)
+            if not self._running:
+                return False
+            for future in wait(self._running, 0.1, FIRST_COMPLETED).done:
+                self._take(self._running.pop(future), future.result())
+        except KeyboardInterrupt:
+            self._hooks.cancel.set()
+        return True
+
+    def _fill(self, threads: ThreadPoolExecutor, choose: Chooser) -> None:
+        while len(self._running) < self._parallel:
+            if self.stopped or self._never_forks():
+                return
+            running = list(self._running.values())
+            if (order := choose(running, self.trials)) is None:
+                return
+            if self._hooks.wind_down.is_set():
+                self.stopped = "cancelled"
+                return
+            if not self._spending.admits(len(self._running)):
+                self.stopped = None if self._running else "max_cost"
+                return
+            order = replace(order, index=next_index(running, self.trials))
+            self._running[threads.submit(self._try, order)] = order
+
+    def _never_forks(self) -> bool:
+        """What stops every trial on its way to the fork point would stop the rest too."""
+        return bool(self.trials) and all(
+            t["outcome"] in ("misuse", "diverged") for t in self.trials
+        )
+
+    def _try(self, order: Order) -> Tried:
+        def paid_for(step: Step) -> None:
+            self._spending.note_call(order.index, step)
+            if self._spending.is_over:
+                self._stop("max_cost")
+
+        ask = self._ask if self._hooks.ask and self._bench.spec.ask else None
+        surroundings = Surroundings(
+            notify=self._notify, ask=ask, cancel=self._halt, on_live=paid_for
+        )
+        return run_trial(self._bench, order, surroundings)
+
+    def _take(self, order: Order, tried: Tried) -> None:
+        if tried.document and tried.checked:
+            self._spending.note_trial(order.index, tried.document["cost_usd"])
+            self.trials.append(tried.document)
+            self.answers[tried.document["run"]] = tried.checked.answers
+            self._hooks.on_trial(tried.document)
+
+    def _stop(self, why: Stopped) -> None:
+        self.stopped = self.stopped or why
+        self._halt.set()
+
+    def _notify(self, message: str) -> None:
+        with self._one_remark:
+            if message not in self._told:
+                self._told.add(message)
+                self._hooks.notify(message)
+
+    def _ask(self, call: Step, refusal: Refuse) -> Choice:
+        """An answer that is to be remembered holds for the other trials too."""
+        assert self._hooks.ask
+        with self._one_question:
+            if self._halt.is_set():
+                return Choice("stop")
+            choice = self._remembered.get(refusal.target)
+            if choice is None and call.kind in CALLS:
+                choice = self._for_any_call
+            choice = choice or self._hooks.ask(call, refusal)
+            if choice.remember and choice.action == "sandbox":
+                self._for_any_call = choice
+            elif choice.remember:
+                self._remembered[refusal.target] = choice
+            return choice
+
+
+# Holds an experiment to `--max-cost`.
+
+
+class Spending:
+    """No trial starts that is expected to pass the limit, and all stop once it is passed."""
+
+    def __init__(self, limit: float | None, estimate: float | None) -> None:
+        if limit is not None and estimate is None:
+            raise PlayheadError(
+                "--max-cost cannot be kept: the model's price or its token counts are not known.",
+                "Limit the number of runs instead.",
+            )
+        if limit is not None and (estimate or 0) > limit:
+            raise PlayheadError(
+                f"One run is estimated at ${estimate:.4g}, more than --max-cost {limit:g}.",
+                "Nothing was run. Raise the limit, or fork at a later step.",
+            )
+        self._limit, self._estimate = limit, estimate or 0
+        self._paid: dict[int, float] = {}  # By trial, running ones included.
+        self._finished: list[float] = []
+        self._unpriced = False
+        self._lock = threading.Lock()
+
+    @property
+    def is_over(self) -> bool:
+        with self._lock:
+            return self._limit is not None and sum(self._paid.values()) > self._limit
+
+    def admits(self, running: int) -> bool:
+        if self._limit is None:
+            return True
+        if not self._finished:  # The first runs alone, since the estimate may be far off.
+            return not running
+        spent = sum(self._finished)
+        expected = spent + (running + 1) * spent / len(self._finished)
+        return not self._unpriced and expected <= self._limit
+
+    def note_call(self, trial: int, step: Step) -> None:
+        if self._limit is not None and step.kind == "model":
+            cost = RunView(Recording(run=Run(id=""), steps=(step,))).figures(step).cost_usd
+            with self._lock:
+                self._paid[trial] = self._paid.get(trial, 0) + (cost or 0)
+
+    def note_trial(self, trial: int, cost: float | None) -> None:
+        with self._lock:
+            self._unpriced |= cost is None
+            self._paid[trial] = self._estimate if cost is None else cost
+            self._finished.append(self._paid[trial])

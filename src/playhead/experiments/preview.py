@@ -1,0 +1,113 @@
+"""What an experiment will reuse, run and cost, worked out before anything is started."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from playhead.archive import prices
+from playhead.executor import reports, transcript
+from playhead.executor.launch import program_for
+from playhead.executor.plan import ForkSpec, plan_fork
+from playhead.executor.simulation import is_simulated
+from playhead.experiments.decisions import decision_steps
+from playhead.experiments.documents import PreviewDocument, WriteDocument
+from playhead.experiments.spec import JobSpec, arms_of
+from playhead.inspector.files import tracked
+from playhead.inspector.view import RunView
+from playhead.model.steps import TOOLS, Step
+from playhead.replay.plan import CalledWith, Plan
+from playhead.replay.policy import SANDBOX, targets, writes
+from playhead.replay.tape import is_effect
+from playhead.workspace.settings import Settings, load_settings
+
+ONE_AT_A_TIME = (
+    "trials that may really write would share your files, so they run one at a time. With "
+    "--allow sandbox, or a recording with --files DIR, they run side by side."
+)
+
+
+def preview_job(view: RunView, spec: JobSpec, settings: Settings | None = None) -> PreviewDocument:
+    """The steps are those of the first arm. For blame, they are those of its dearest trial.
+
+    With `settings`, the program is not looked for, as it may be on another machine.
+    """
+    settings = settings or settings_for(view, spec.fork)
+    if spec.kind == "blame":
+        first = decision_steps(view, spec.fork, settings)[0]
+        forks, runs = [replace(spec.fork, at=str(first.n))], spec.budget
+    else:
+        forks = list(arms_of(view, spec).values())
+        runs = len(forks) * spec.trials
+    plans = [(plan_fork(view, fork, settings), fork) for fork in forks]
+    costs = [_cost(view, plan, fork) for plan, fork in plans]
+    each = None if None in costs else sum(cost or 0 for cost in costs) / len(costs)
+    plan, fork = plans[0]
+    fates = [(step.n, _fate(plan, fork, step)) for step in view.steps if is_effect(step)]
+    allowed = [] if fork.only_step else list(_writes(plan, settings))
+    shared = bool(allowed) and runs > 1 and tracked(view.recording) is None
+    return {
+        "step": plan.anchor.n if plan.anchor else None,
+        "reused": [n for n, fate in fates if fate == "reused"],
+        "edited": [plan.anchor.n] if plan.anchor and plan.edit else [],
+        "live": [n for n, fate in fates if fate == "live"],
+        "reused_if_same": [n for n, fate in fates if fate == "reused_if_same"],
+        "runs": runs,
+        "cost_per_run_usd": each,
+        "cost_usd": None if each is None else each * runs,
+        "writes": allowed,
+        "cautions": [] if fork.only_step else [*reports.cautions(view), *[ONE_AT_A_TIME] * shared],
+        "command": replace(spec, run=view.run.id).command(),
+    }
+
+
+def settings_for(view: RunView, fork: ForkSpec) -> Settings:
+    no_program = fork.only_step or is_simulated(view, fork)
+    return load_settings("." if no_program else program_for(view.run, fork.program).cwd)
+
+
+def _fate(plan: Plan, fork: ForkSpec, step: Step) -> str | None:
+    anchor = plan.anchor
+    if transcript.is_of_a_later_turn(plan, step):
+        return None
+    if step is anchor and plan.edit:
+        return "live" if isinstance(plan.edit, CalledWith) else "edited"
+    if anchor and step.id in plan.past and step.id not in plan.around_anchor:
+        return "reused"
+    if fork.only_step:
+        return "live" if step is anchor else None
+    tools = [outer for outer in plan.tape.tree.ancestors(step) if outer.kind in TOOLS]
+    if tools:  # What is inside a tool goes the tool's way.
+        outer = _fate(plan, fork, tools[0])
+        if outer != "live":
+            return None if outer == "edited" else outer
+    is_run = step.id in plan.around_anchor or step.name in plan.policy.rerun
+    return "live" if is_run or step.kind == "model" else "reused_if_same"
+
+
+def _cost(view: RunView, plan: Plan, fork: ForkSpec) -> float | None:
+    """The recorded calls that go live, at today's price of the model that will answer them."""
+    total = 0.0
+    for step in view.model_steps:
+        answered = step.status == "ok" and step.origin not in ("edited", "stubbed")
+        if answered and _fate(plan, fork, step) == "live":
+            names = [fork.model] if fork.model else [view.reply(step).model or "", view.name(step)]
+            cost = prices.cost_usd(filter(None, names), view.usage(step), None)
+            if cost is None:
+                return None
+            total += cost
+    return total
+
+
+def _writes(plan: Plan, settings: Settings) -> Iterator[WriteDocument]:
+    named = [*(permit.target for permit in plan.policy.permits), *sorted(plan.policy.rerun)]
+    if plan.anchor and isinstance(plan.edit, CalledWith):
+        named.append(plan.anchor.name)
+    steps = plan.tape.steps
+    harmless = {step.name for step in steps if step.kind in TOOLS and not writes(step)}
+    harmless |= {name for name, effect in settings.effects.items() if effect != "write"}
+    harmless |= {name for name in named if name == SANDBOX or name.startswith("get:")}
+    later = [s for s in steps if writes(s) and not (plan.anchor and s.id in plan.past)]
+    for target in dict.fromkeys(name for name in named if name not in harmless):
+        calls = sum(target in ("all", *targets(step)) for step in later)
+        yield {"target": target, "recorded_calls": calls}

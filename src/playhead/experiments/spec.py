@@ -1,0 +1,279 @@
+"""An experiment as the user asks for it: plain values, so that it can be stored, sent and shown."""
+
+from __future__ import annotations
+
+import json
+import math
+import shlex
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any, cast
+
+from playhead.executor.plan import ForkSpec
+from playhead.experiments.documents import JobSpecDocument, Kind
+from playhead.inspector.view import RunView
+from playhead.model.errors import PlayheadError
+from playhead.model.pairs import parse_pair
+from playhead.model.steps import CALLS, Invocation, Step
+from playhead.model.values import as_text, parse_value, plain, tag_of
+
+BUDGET, PARALLEL = 40, 4
+MOST_RUNS, MOST_PARALLEL = 1000, 64
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class JobSpec:
+    kind: Kind = "fork"
+    run: str
+    fork: ForkSpec = field(default_factory=ForkSpec)  # For blame: what each trial may do.
+    trials: int = 1  # For each arm.
+    checks: tuple[str, ...] = ()  # With none, a trial passes if the program ends well.
+    judge: str | None = None
+    baseline: bool = False
+    sweep: tuple[str, ...] = ()  # `NAME=VALUE`, with one name in all of them.
+    perturb: tuple[str, ...] = ()
+    max_cost: float | None = None  # US dollars.
+    budget: int = BUDGET  # The most runs that blame may use.
+    parallel: int = PARALLEL
+    ask: bool = False  # Put a call that may write to a person, and do not just block it.
+
+    def __post_init__(self) -> None:
+        if self.kind not in ("fork", "blame"):
+            raise PlayheadError(f"There is no job of the kind {self.kind!r}.", "Use fork or blame.")
+        limits = {"trials": MOST_RUNS, "budget": MOST_RUNS, "parallel": MOST_PARALLEL}
+        for name, most in limits.items():
+            if not 1 <= getattr(self, name) <= most:
+                raise PlayheadError(f"{name} must be from 1 to {most:,}.")
+        if self.max_cost is not None and not 0 < self.max_cost < math.inf:
+            raise PlayheadError("--max-cost must be an amount of dollars above 0, as in 0.50.")
+        if self.kind == "blame" and not self.checks:
+            raise PlayheadError(
+                "blame needs a check that tells a good run from a bad one.",
+                "As in: --check \"not called('refund')\"",
+            )
+
+    def to_json(self) -> JobSpecDocument:
+        return cast(JobSpecDocument, json.loads(json.dumps(asdict(self))))
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> JobSpec:
+        values = _fields_of(cls(run=""), data)
+        if "run" not in values:
+            raise PlayheadError("A job has to name a run.")
+        fork = ForkSpec(**_fields_of(ForkSpec(), values.pop("fork", {})))
+        return cls(fork=fork, **values)
+
+    def command(self) -> str:
+        """What does the same from a shell."""
+        words = ["playhead", self.kind, shlex.quote(self.run), *self.fork.flags()]
+        if self.trials > 1 and self.kind == "fork":
+            words.append(f"-n {self.trials}")
+        words += [f"--check {quoted(check)}" for check in self.checks]
+        words += [f"--sweep {shlex.quote(_one_value(pair))}" for pair in self.sweep]
+        words += [f"--perturb {shlex.quote(name)}" for name in self.perturb]
+        words += ["--baseline"] * self.baseline
+        usual = {"judge": None, "max_cost": None, "budget": BUDGET, "parallel": PARALLEL}
+        for name, default in usual.items():
+            if (value := getattr(self, name)) != default:
+                words.append(f"--{name.replace('_', '-')} {shlex.quote(str(value))}")
+        if self.fork.program:
+            words.append(f"-- {shlex.join(self.fork.program)}")
+        return " ".join(words)
+
+
+def quoted(check: str) -> str:
+    """A check is full of single quotes, which `shlex` makes unreadable."""
+    return shlex.quote(check) if set(check) & set('"$`\\!') else f'"{check}"'
+
+
+def _one_value(pair: str) -> str:
+    name, _, value = pair.partition("=")
+    is_plain = "," not in value and not value.startswith(("[", "@"))
+    return pair if is_plain else f"{name}={json.dumps([value], ensure_ascii=False)}"
+
+
+def _fields_of(blank: Any, data: Any) -> dict[str, Any]:
+    """The members of a JSON object, each of which must be like that field of `blank`."""
+    if not isinstance(data, Mapping):
+        raise PlayheadError("A job and its fork must each be a JSON object.")
+    names = [each.name for each in fields(blank)]
+    for name, value in data.items():
+        if name not in names:
+            raise PlayheadError(f"A job has no field {name!r}.", f"There are: {', '.join(names)}.")
+        if not _is_like(getattr(blank, name), name, value):
+            raise PlayheadError(f"A job's {name} cannot be {str(value)[:80]!r}.")
+    return {name: tuple(v) if isinstance(v, list) else v for name, v in data.items()}
+
+
+def _is_like(default: Any, name: str, value: Any) -> bool:
+    if isinstance(default, tuple):
+        return isinstance(value, list) and all(isinstance(item, str) for item in value)
+    if default is None:
+        return value is None or type(value) in ((int, float) if name == "max_cost" else (str,))
+    return isinstance(default, ForkSpec) or type(value) is type(default)
+
+
+# The forks that one experiment compares: the edit, each value of a sweep, and the baseline.
+
+BASELINE = "baseline"
+_SWEPT = ("result", "error", "args", "reply", "input", "system", "model")
+_NO_EDITS: dict[str, Any] = {
+    **dict.fromkeys((*_SWEPT, "base_url", "dialect", "key_env")),
+    **dict.fromkeys(("describe", "set", "state"), ()),
+}
+_MOST_SHOWN = 40
+
+
+def arms_of(view: RunView, spec: JobSpec) -> dict[str, ForkSpec]:
+    """By name. The only arm of a plain fork has an empty one."""
+    if spec.sweep and spec.perturb:
+        raise PlayheadError("--sweep and --perturb each vary one thing.", "Use one at a time.")
+    arms: dict[str, ForkSpec] = {}
+    for name, fork in (*_swept(spec), *_perturbed(view, spec)):
+        arms[f"{name} ({len(arms) + 1})" if name in arms else name] = fork
+    arms = arms or {"": spec.fork}
+    if spec.baseline:
+        arms[BASELINE] = _unedited(next(iter(arms.values())))
+    if len(arms) * spec.trials > MOST_RUNS:
+        raise PlayheadError(
+            f"That is {len(arms) * spec.trials:,} runs, and the most is {MOST_RUNS:,}.", "Lower -n."
+        )
+    return arms
+
+
+def sweep_values(text: str, read: Callable[[str], str] = str) -> list[str]:
+    """The values in `a,b,c`, or in a JSON list, which can hold commas. Other JSON is one value."""
+    parsed = parse_value(text)
+    if isinstance(parsed, list):
+        return [as_text(item) for item in parsed]
+    return [text] if parsed != text else [read(value.strip()) for value in text.split(",")]
+
+
+def _swept(spec: JobSpec) -> Iterator[tuple[str, ForkSpec]]:
+    pairs = [parse_pair(text, "--sweep", "NAME=VALUE,VALUE") for text in spec.sweep]
+    for name, value in pairs:
+        if name != pairs[0][0]:
+            raise PlayheadError(f"--sweep varies one thing, not both {pairs[0][0]} and {name}.")
+        if name in _SWEPT and getattr(spec.fork, name) is not None:
+            raise PlayheadError(f"--{name} and --sweep {name} both set it.", f"Drop --{name}.")
+        change: dict[str, Any] = (
+            {name: value} if name in _SWEPT else {"set": (*spec.fork.set, f"{name}={value}")}
+        )
+        flat = " ".join(value.split())
+        label = f"{name}={flat[:_MOST_SHOWN]}{'…' if flat[_MOST_SHOWN:] else ''}"
+        yield label, replace(spec.fork, **change)
+
+
+def _perturbed(view: RunView, spec: JobSpec) -> Iterator[tuple[str, ForkSpec]]:
+    fork = spec.fork
+    for name in NAMES if "all" in spec.perturb else dict.fromkeys(spec.perturb):
+        if fork.at is None or fork.result is not None or fork.error is not None:
+            raise PlayheadError(
+                "--perturb needs --at, and takes the place of --result and --error.",
+                f"As in: playhead fork {view.run.id} --at tool:NAME --perturb all",
+            )
+        yield name, replace(fork, **perturbed(view.step(fork.at), name))
+
+
+def _unedited(fork: ForkSpec) -> ForkSpec:
+    """The same fork with no edit. A tool that is run again to try its fix is an edit too."""
+    unedited = replace(fork, **_NO_EDITS)
+    if unedited == fork:
+        unedited = replace(fork, rerun=())
+    if unedited == fork:
+        unedited = replace(fork, program=())
+    if unedited == fork:
+        raise PlayheadError(
+            "--baseline compares an edit with no edit, and this fork has none.",
+            "Add one, such as --system or --result, or leave --baseline out.",
+        )
+    return replace(unedited, at=fork.at or "model#1")
+
+
+# Ready changes to a tool's result: the ways in which real tools let an agent down.
+
+NAMES = ("empty", "nulls", "error", "timeout", "long")
+_ERRORS = {
+    "error": "The service is unavailable (HTTP 503).",
+    "timeout": "TimeoutError: Timed out after 30 s.",
+}
+_EXIT_CODES = {"error": 1, "timeout": 124}  # The latter is that of `timeout`.
+_LONG = 60_000  # Characters: about 15,000 tokens.
+
+
+def perturbed(step: Step, name: str) -> dict[str, Any]:
+    """The field of a `ForkSpec` that makes this change."""
+    if name not in NAMES:
+        raise PlayheadError(
+            f"There is no perturbation {name!r}.", f"There are: {', '.join(NAMES)}, and all."
+        )
+    if step.kind not in (*CALLS, "http"):
+        raise PlayheadError(
+            f"--perturb changes a result, and step {step.n} is of the kind {step.kind}.",
+            "Name a tool, retrieval or process, as in --at tool:NAME.",
+        )
+    if step.kind == "process":
+        return _of_process(step, name)
+    if name in _ERRORS:
+        return {"error": _ERRORS[name]}
+    value, has_fields = _result(step)
+    if name == "long":
+        changed = _long(value)
+    elif name == "nulls":
+        changed = _nulls(value)
+    else:  # An object of a class cannot lose its fields.
+        changed = {key: _empty(v) for key, v in value.items()} if has_fields else _empty(value)
+    return {"result": json.dumps(changed, ensure_ascii=False)}
+
+
+def _of_process(step: Step, name: str) -> dict[str, Any]:
+    """A process fails by its status, and what it gives is its standard output."""
+    outcome: dict[str, Any] = {"exit_code": 0, "stdout": "", "stderr": ""}
+    result, _ = _result(step)
+    text = result.get("stdout") if isinstance(result, dict) else None
+    text = text if isinstance(text, str) else ""
+    value = parse_value(text)
+    if name in _ERRORS:
+        outcome |= {"exit_code": _EXIT_CODES[name], "stderr": f"{_ERRORS[name]}\n"}
+    elif isinstance(value, dict | list):
+        change = {"empty": _empty, "nulls": _nulls, "long": _long}[name]
+        outcome["stdout"] = json.dumps(change(value), ensure_ascii=False)
+    elif name != "empty":
+        outcome["stdout"] = _long(text) if name == "long" else "null\n"
+    return {"result": json.dumps(outcome, ensure_ascii=False)}
+
+
+def _result(step: Step) -> tuple[Any, bool]:
+    if isinstance(step.detail, Invocation):
+        value = plain(step.detail.value)
+        has_fields = isinstance(value, dict) and tag_of(step.detail.value) not in (None, "dict")
+    else:
+        response = step.detail.response
+        value, has_fields = response.body.read().decode(errors="replace") if response else "", False
+    inner = parse_value(value) if isinstance(value, str) else None  # JSON that came as text.
+    return inner if isinstance(inner, dict | list) else value, has_fields
+
+
+def _empty(value: Any) -> Any:
+    return type(value)() if isinstance(value, str | list | dict) else None
+
+
+def _nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _nulls(item) for key, item in value.items()}
+    return [_nulls(item) for item in value] if isinstance(value, list) else None
+
+
+def _size(value: Any) -> int:
+    return len(json.dumps(value, ensure_ascii=False))
+
+
+def _long(value: Any) -> Any:
+    """The same shape, with its largest part repeated."""
+    if isinstance(value, list) and value:
+        return value * (_LONG // _size(value) + 2)
+    if isinstance(value, dict) and value:
+        key = max(value, key=lambda k: (isinstance(value[k], str | list | dict), _size(value[k])))
+        return {**value, key: _long(value[key])}
+    text = f"{value or 'No further details.'} "
+    return text * (_LONG // len(text) + 2)

@@ -1,0 +1,118 @@
+"""Puts an export on the disk, whole or not at all, and encrypted if that is asked for."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, BinaryIO
+
+from playhead.archive.labels import on_their_steps
+from playhead.archive.store import Archive, RunFilter
+from playhead.importers.encrypted import age
+from playhead.journal.files import new_id
+from playhead.model.errors import NoSuchRun, PlayheadError
+from playhead.model.runs import Recording
+from playhead.model.values import tagged
+
+Encrypt = Callable[[bytes], bytes]
+
+
+def to_passphrase(passphrase: str) -> Encrypt:
+    encrypt = age().passphrase.encrypt
+    return lambda data: encrypt(data, passphrase)
+
+
+def to_recipients(texts: Sequence[str]) -> Encrypt:
+    """Each text has one public key on a line, as an age recipients file does."""
+    lines = (line.strip() for text in texts for line in text.splitlines())
+    keys = [line for line in lines if line and not line.startswith("#")]
+    recipients = list(map(_recipient, keys or [""]))
+    return lambda data: age().encrypt(data, recipients)
+
+
+def _recipient(key: str) -> Any:
+    try:
+        return (age().ssh if key.startswith("ssh-") else age().x25519).Recipient.from_str(key)
+    except age().RecipientError:
+        # Not quoted, since it may be a private key that was given by mistake.
+        raise PlayheadError(
+            "A recipient is not a public key.",
+            "Give one that starts with age1, ssh-ed25519 or ssh-rsa, or @FILE to read them.",
+        ) from None
+
+
+def save(path: str, pieces: Iterable[bytes], encrypt: Encrypt | None = None) -> int:
+    """Returns the size. `-` is stdout."""
+    if encrypt:
+        pieces = [encrypt(b"".join(pieces))]
+    if path == "-":
+        return _write(sys.stdout.buffer, pieces)
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):  # A pipe or device is not replaced.
+            with open(path, "wb") as file:
+                return _write(file, pieces)
+        return _replace(os.path.realpath(path), pieces)
+    except OSError as error:
+        raise PlayheadError(
+            f"{path} cannot be written: {error.strerror}.", "Name another file with -o."
+        ) from None
+
+
+def _replace(path: str, pieces: Iterable[bytes]) -> int:
+    unfinished = os.path.join(os.path.dirname(path), f".playhead-{new_id()}.part")
+    try:
+        with open(unfinished, "xb") as file:
+            size = _write(file, pieces)
+        os.replace(unfinished, path)
+        return size
+    finally:
+        with suppress(OSError):
+            os.unlink(unfinished)
+
+
+def _write(file: BinaryIO, pieces: Iterable[bytes]) -> int:
+    size = sum(map(file.write, pieces))
+    file.flush()
+    return size
+
+
+# The runs to export, each with the labels that the archive keeps beside it.
+
+
+def select(archive: Archive, refs: Sequence[str], *, forks: bool = False) -> list[Recording]:
+    return [labelled(archive, run_id) for run_id in select_ids(archive, refs, forks=forks)]
+
+
+def select_ids(archive: Archive, refs: Sequence[str], *, forks: bool = False) -> list[str]:
+    """A run comes before its forks, and theirs."""
+    ids = list(dict.fromkeys(run_id for ref in refs for run_id in _named(archive, ref)))
+    for run_id in ids if forks else ():
+        ids += [each for each in _oldest_first(archive, parent_run=run_id) if each not in ids]
+    return ids
+
+
+def labelled(archive: Archive, run_id: str) -> Recording:
+    """A step's labels travel in its `extra`, from where `Archive.add` takes them."""
+    stored = archive.stored(run_id)
+    recording = on_their_steps(stored.recording, stored.step_labels)
+    labels = {name: tagged(value) for name, value in stored.summary.labels.items()}
+    return replace(recording, run=replace(recording.run, labels=labels))
+
+
+def _named(archive: Archive, ref: str) -> list[str]:
+    if not ref.startswith("session:"):
+        return [archive.resolve(ref)]
+    session = ref.removeprefix("session:")
+    if ids := _oldest_first(archive, session=session):
+        return ids
+    raise NoSuchRun(f"No run has the session {session!r}.", "`playhead list` shows the runs.")
+
+
+def _oldest_first(
+    archive: Archive, session: str | None = None, parent_run: str | None = None
+) -> list[str]:
+    found = archive.runs(RunFilter(session=session, parent_run=parent_run, limit=None))
+    return [run.id for run in reversed(found)]

@@ -1,0 +1,1 @@
+"""Keeps credentials off the disk, and puts placeholders in place of other sensitive values."""

@@ -1,0 +1,285 @@
+"""Redacts text. JSON in it is opened, to any depth, and all else keeps its exact characters."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import count
+from typing import Any
+from urllib.parse import quote, unquote, unquote_plus
+
+from playhead.model.placeholders import KINDS, PLACEHOLDER, placeholder
+from playhead.redact.credentials import REDACTED, credential_names, is_credential
+from playhead.redact.rules import IS_SCHEMA, Found, Known, Rules
+
+Edit = tuple[int, int, str]  # What to put from a start to an end.
+
+_STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
+_TOKEN = re.compile(
+    rf"(?P<string>{_STRING})(?P<key>\s*:\s*)?|(?P<number>-?[0-9][0-9.eE+-]*?(?=\s*(?:[,\]}}]|$)))"
+    r"(?<![0-9]-[0-9]{4})|(?P<open>[\[{])|(?P<close>[\]}])|true|false|null|(?P<other>[^\s,])"
+)
+_STRINGS = re.compile(rf"(?<!\\){_STRING}")
+_STARTS_AS_JSON = re.compile(r'\s*(?:\[|\{\s*")').match
+_PERCENT = re.compile("%[2-7][0-9A-F]")
+_HIDDEN = re.compile(f"{PLACEHOLDER}|{re.escape(REDACTED)}")
+_SHORTEST_KNOWN = 4  # A shorter value is hidden in its field, and would be anywhere by chance.
+_SHORTEST_NUMBER = 6
+_LONG = 1 << 16
+_WIRE_WORDS = ("system", "user", "assistant", "tool", "function", "text", "string", "object")
+
+
+class Redactor:
+    """Gives each value one placeholder. `spared` values, such as tools' names, are no secrets."""
+
+    def __init__(self, rules: Rules, *, spared: Collection[str] = (), series: bool = False) -> None:
+        self.rules = rules
+        self.known = Known()
+        self.placeholders: dict[str, str] = {}  # By value.
+        self.met: set[str] = set()  # Placeholders that were there already.
+        self._spared = {*spared, *_WIRE_WORDS, "None", "null", "true", "false", "True", "False"}
+        self._series: dict[int, str] | None = {} if series else None
+        self._numbers = {kind: count(1) for kind in rules.kinds}
+        self._short: dict[str, str] = {}
+        self._long: dict[tuple[int, int], list[Found]] = {}
+
+    def start_over(self) -> None:
+        """Number the values anew, for a second reading with all that the first one found."""
+        self.placeholders, self._short = {}, {}
+        self._numbers = {kind: count(1) for kind in self.rules.kinds}
+
+    def replaced(self) -> dict[str, int]:
+        return dict(Counter(each.split("-")[1] for each in self.placeholders.values()))
+
+    def text(self, text: str) -> str:
+        if len(text) > 32:
+            return edited(text, self.edits(text))
+        if (done := self._short.get(text)) is None:
+            if len(self._short) > 4096:
+                self._short = {}
+            done = self._short[text] = edited(text, self.edits(text))
+        return done
+
+    def field(self, kind: str | None, value: str) -> str:
+        """The value of a field. `kind` is what `Rules.field_kind` said of its name."""
+        found = kind and value not in self._spared and self.rules.in_field(kind, value)
+        if not found:
+            return self.text(value)
+        return edited(value, self._replacing(value, [found]))
+
+    def number(self, kind: str | None, digits: str) -> str | None:
+        """Text to stand in place of a number, if it is sensitive."""
+        if kind is None and not (len(digits) >= _SHORTEST_NUMBER and digits.isdigit()):
+            return None
+        hidden = self.field(kind, digits)
+        return None if hidden == digits else hidden
+
+    def edits(self, text: str) -> list[Edit]:
+        opened = self.json_edits(text) if _STARTS_AS_JSON(text) else None
+        return self._prose_edits(text) if opened is None else opened[0]
+
+    def json_edits(self, text: str, depth: int = 0) -> tuple[list[Edit], int] | None:
+        """For JSON or a stretch of it, else None. `depth` counts brackets in a hidden field."""
+        edits: list[Edit] = []
+        kind = None
+        for token in _TOKEN.finditer(text):
+            named, kind = "field" if depth else kind, None
+            if token["string"]:
+                if (value := _opened(token["string"])) is None:
+                    return None
+                new = self.field(None if token["key"] else named, value)
+                if new != value:
+                    edits.append((*token.span("string"), _closed(new, token["string"])))
+                kind = self.rules.field_kind(value) if token["key"] else None
+            elif token["number"]:
+                if hidden := self.number(named, token[0]):
+                    edits.append((*token.span(), json.dumps(hidden)))
+            elif token["open"]:
+                if depth or (named == "field" and not IS_SCHEMA(text, token.start())):
+                    depth += 1
+            elif token["close"]:
+                depth = max(0, depth - 1)
+            elif token["other"]:
+                return None
+        return edits, depth
+
+    def url(self, url: str) -> str:
+        address, mark, query = url.partition("?")
+        plain = unquote(address, errors="surrogateescape")
+        if (hidden := self.text(plain)) != plain:
+            address = quote(hidden, "/:@[]+,;=#", errors="surrogateescape")
+            host = re.match(r"[^/]*(?://[^/]*)?", address)
+            if host and _HIDDEN.search(host[0]):  # There, brackets mean an IPv6 address.
+                address = quote(host[0], "/:@%") + address[host.end() :]
+        return address + mark + self.form(query)
+
+    def form(self, query: str) -> str:
+        return "&".join(map(self._parameter, query.split("&")))
+
+    def _parameter(self, parameter: str) -> str:
+        name, equals, value = parameter.partition("=")
+        before = [unquote_plus(each, errors="surrogateescape") for each in (name, value)]
+        after = [self.text(before[0]), self.field(self.rules.field_kind(before[0]), before[1])]
+        if after == before:
+            return parameter
+        return equals.join(quote(each, "[]", errors="surrogateescape") for each in after)
+
+    def _prose_edits(self, text: str) -> list[Edit]:
+        found = [*self._by_rules(text), *self.known.find(text), *self._percent_encoded(text)]
+        edits = list(self._replacing(text, found))
+        if "\\" not in text:
+            return edits
+        # A quoted string with escapes hides its text from the patterns, so it is opened.
+        starts, ends = [edit[0] for edit in edits], [edit[1] for edit in edits]
+        kept = dict(enumerate(edits))
+        opened = []
+        for string in _STRINGS.finditer(text):
+            value = _opened(string[0]) if "\\" in string[0] else None
+            if value is None or (new := self.text(value)) == value:
+                continue
+            start, end = string.span()
+            touching = range(bisect_right(ends, start), bisect_left(starts, end))
+            # An edit that takes all of the string, or more, has hidden it already.
+            if all(
+                start < starts[i] and ends[i] < end and ends[i] - starts[i] < end - start - 2
+                for i in touching
+            ):
+                opened.append((start, end, _closed(new, string[0])))
+                for index in touching:
+                    del kept[index]
+        return sorted([*kept.values(), *opened])
+
+    def _by_rules(self, text: str) -> Iterable[Found]:
+        """A tool's result comes again in the next request, and in a second reading."""
+        if len(text) < _LONG or self._series is not None:  # A recorder's memory must stay flat.
+            return self.rules.find(text)
+        if (key := (len(text), hash(text))) not in self._long:
+            self._long[key] = list(self.rules.find(text))
+        return self._long[key]
+
+    def _percent_encoded(self, text: str) -> Iterator[Found]:
+        """Values in an address that a message quotes."""
+        escapes = [each.start() for each in _PERCENT.finditer(text)] if "%" in text else []
+        if not escapes:
+            return
+        plain = _PERCENT.sub(lambda each: unquote(each[0]), text)
+        places = [at - 2 * before for before, at in enumerate(escapes)]
+        for found in self._by_rules(plain):
+            first, last = (bisect_left(places, at) for at in (found.start, found.end))
+            start, end = found.start + 2 * first, found.end + 2 * last
+            yield found._replace(start=start, end=end, value=plain[found.start : found.end])
+
+    def _replacing(self, text: str, found: list[Found]) -> Iterator[Edit]:
+        if "REDACTED" in text:
+            there = list(_HIDDEN.finditer(text))
+            self.met.update(unquote(each[0]) for each in there)
+            found = [f for f in found if not _is_covered(f, there)]
+        for each in _merged(found):
+            value = text[each.start : each.end]
+            kind, value = self.known.spellings.get(value) or (each.kind, each.value or value)
+            if value in self._spared:
+                continue
+            if each.by_context:
+                self.learn(kind, value)
+            yield each.start, each.end, self._placeholder(kind, value)
+
+    def learn(self, kind: str, value: str) -> None:
+        """Hide this value wherever it stands."""
+        word = kind == "key" and value.isalpha() and len(value) < 12  # Such as `postgres`.
+        if len(value) >= _SHORTEST_KNOWN and not word and value not in self.known.spellings:
+            self.known.add(kind, value)
+            self._short = {}
+
+    def _placeholder(self, kind: str, value: str) -> str:
+        while value not in self.placeholders:
+            series = ""
+            if self._series is not None:  # By process, since a forked child inherits the count.
+                series = self._series.setdefault(os.getpid(), os.urandom(2).hex() + "-")
+            if (new := placeholder(kind, series, next(self._numbers[kind]))) not in self.met:
+                self.placeholders.setdefault(value, new)
+        return self.placeholders[value]
+
+
+def edited(text: str, edits: Iterable[Edit]) -> str:
+    parts: list[str] = []
+    at = 0
+    for start, end, new in edits:
+        parts += (text[at:start], new)
+        at = end
+    return "".join((*parts, text[at:]))
+
+
+def edited_pieces(pieces: Sequence[str], edits: Sequence[Edit]) -> list[str]:
+    """Applies edits of the joined pieces. New text goes to the piece in which the old began."""
+    done, start, first = [], 0, 0
+    for piece in pieces:
+        end = start + len(piece)
+        while first < len(edits) and edits[first][1] <= start:
+            first += 1
+        own, at = [], first
+        while at < len(edits) and edits[at][0] < end:
+            low, high, new = edits[at]
+            own.append((max(low - start, 0), high - start, new if low >= start else ""))
+            at += 1
+        done.append(edited(piece, own))
+        start = end
+    return done
+
+
+def _is_covered(found: Found, there: list[re.Match[str]]) -> bool:
+    before = bisect_right(there, found.start, key=lambda each: each.start())
+    return before > 0 and found.end <= there[before - 1].end()
+
+
+def _merged(found: list[Found]) -> list[Found]:
+    """Values that overlap are one, so that no rest of either is left."""
+    merged: list[Found] = []
+    for each in sorted(found, key=lambda each: (each.start, -each.end, each.value is None)):
+        if not merged or each.start >= merged[-1].end:
+            merged.append(each)
+        elif each.end > merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=each.end, value=None)
+    return merged
+
+
+def _opened(string: str) -> str | None:
+    try:
+        return json.loads(string, strict=False) if "\\" in string else string[1:-1]
+    except ValueError:
+        return None
+
+
+def _closed(text: str, like: str) -> str:
+    string = json.dumps(text, ensure_ascii=like.isascii())
+    return string.encode(errors="backslashreplace").decode()
+
+
+# The redactor that the `[redact]` settings ask for.
+
+
+def for_export(table: Mapping[str, Any], spared: Collection[str]) -> Redactor:
+    return _knowing_this_machine(Redactor(_rules(table, True), spared=spared))
+
+
+def for_recording(table: Mapping[str, Any]) -> Redactor:
+    return _knowing_this_machine(Redactor(_rules(table, table["at_recording"]), series=True))
+
+
+def _rules(table: Mapping[str, Any], kinds: bool | list[str]) -> Rules:
+    if isinstance(kinds, bool):
+        kinds = [kind for kind in KINDS if kind not in table.get("keep", ())]
+    return Rules(kinds, table.get("patterns", ()), table.get("fields", ()))
+
+
+def _knowing_this_machine(redactor: Redactor) -> Redactor:
+    home = os.path.expanduser("~").rstrip("/")
+    if "home" in redactor.rules.kinds and home.count("/") > 1:  # `/root` names nobody.
+        redactor.learn("home", home)
+    for name in credential_names(os.environ) if "key" in redactor.rules.kinds else ():
+        if is_credential(os.environ[name]):
+            redactor.learn("key", os.environ[name])
+    return redactor

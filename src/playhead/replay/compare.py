@@ -1,0 +1,231 @@
+"""The first place where two JSON values differ, cut down to what a person needs to see."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from base64 import b64decode
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote, unquote_plus
+
+from playhead.model.paths import Path, format_path
+from playhead.model.placeholders import BARE, MARK, PLACEHOLDER
+from playhead.model.steps import Exchange, Step
+from playhead.model.values import as_text, parse_value, plain, tag_of
+from playhead.redact.credentials import REDACTED
+
+ABSENT: Any = object()
+_AROUND = 40
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    path: Path
+    recorded: Any
+    now: Any
+
+    def describe(self) -> str:
+        recorded, now = _excerpts(self.recorded, self.now)
+        place = f" at {format_path(self.path)}" if self.path else ""
+        return f"{place}:\n    recorded  {recorded}\n    now       {now}"
+
+
+def first_difference(
+    recorded: Any, now: Any, path: Path = (), bound: Bound | None = None
+) -> Difference | None:
+    """`bound` holds what the placeholders stand for so far, and gains what is seen here."""
+    bound = {} if bound is None else bound
+    pairs: Any
+    if isinstance(recorded, dict) and isinstance(now, dict):
+        if _is_only_named(recorded, now):
+            return None
+        texts = as_bytes_text(recorded), as_bytes_text(now)
+        if None not in texts and recorded["$"] == now["$"] and _same(*texts, bound):
+            return None
+        if recorded.keys() != now.keys():
+            now = _with_recorded_keys(recorded, now, bound)
+        keys = dict.fromkeys([*recorded, *now])
+        pairs = ((key, recorded.get(key, ABSENT), now.get(key, ABSENT)) for key in keys)
+    elif isinstance(recorded, list) and isinstance(now, list):
+        size = max(len(recorded), len(now))
+        padded = (items + [ABSENT] * (size - len(items)) for items in (recorded, now))
+        pairs = zip(range(size), *padded, strict=True)
+    else:
+        return None if _same(recorded, now, bound) else Difference(path, recorded, now)
+    for key, before, after in pairs:
+        if found := first_difference(before, after, (*path, key), bound):
+            return found
+    return None
+
+
+def differences(recorded: Any, now: Any, path: Path = ()) -> list[Difference]:
+    """Give every place where two values differ."""
+    if isinstance(recorded, dict) and isinstance(now, dict):
+        pairs = [(key, recorded.get(key, ABSENT), now.get(key, ABSENT)) for key in recorded | now]
+    elif isinstance(recorded, list) and isinstance(now, list) and len(recorded) == len(now):
+        pairs = list(zip(range(len(now)), recorded, now, strict=True))
+    else:
+        return [] if recorded == now else [Difference(path, recorded, now)]
+    return [each for key, old, new in pairs for each in differences(old, new, (*path, key))]
+
+
+def _is_only_named(recorded: dict[str, Any], now: dict[str, Any]) -> bool:
+    """Whether the recording has only the type of this value, as earlier releases had of frames."""
+    is_stored_now = tag_of(now) in ("table", "cell")
+    return is_stored_now and tag_of(recorded) == "lossy" and recorded.get("type") == now.get("type")
+
+
+def _with_recorded_keys(recorded: dict[str, Any], now: dict[str, Any], bound: Bound) -> Any:
+    now = dict(now)
+    for key in [key for key in recorded if key not in now]:
+        for other in now:
+            if other not in recorded and _same(key, other, bound):
+                now[key] = now.pop(other)
+                break
+    return now
+
+
+def _same(recorded: Any, now: Any, bound: Bound) -> bool:
+    if recorded == now:
+        return isinstance(recorded, bool) == isinstance(now, bool)
+    if isinstance(recorded, str) and "REDACTED" in recorded:
+        if tag_of(now) or type(now) in (int, float):  # A redacted number or date is stored as text.
+            now = as_text(plain(now))
+        if isinstance(now, str) and (
+            fits(recorded, now, bound) or _same_json(recorded, now, bound)
+        ):
+            return True
+    # A value too short to be looked for is hidden in its field alone, and the program passes it on.
+    if isinstance(now, str) and MARK in now and type(recorded) in (str, int, float):
+        return fits(now, as_text(recorded), bound)
+    return False
+
+
+def _same_json(recorded: str, now: str, bound: Bound) -> bool:
+    """In JSON text, a redacted number has gained quotes."""
+    before, after = parse_value(recorded), parse_value(now)
+    return isinstance(before, dict | list) and not first_difference(before, after, (), bound)
+
+
+def _excerpts(recorded: Any, now: Any) -> list[str]:
+    texts = [
+        "(absent)" if value is ABSENT else json.dumps(value, ensure_ascii=False)
+        for value in (recorded, now)
+    ]
+    head = len(os.path.commonprefix(texts))
+    tail = len(os.path.commonprefix([text[head:][::-1] for text in texts]))
+    start = max(0, head - _AROUND)
+    cut = []
+    for text in texts:
+        end = min(len(text) - tail, head + 3 * _AROUND) + _AROUND
+        cut.append(("…" if start else "") + text[start:end] + ("…" if end < len(text) else ""))
+    return cut
+
+
+# Text with placeholders in it. Each matches itself or one value, the same all through a run.
+
+Bound = dict[str, str]  # The value that each placeholder has turned out to stand for.
+
+_WILDCARD = re.compile(f"{PLACEHOLDER}|{re.escape(REDACTED)}")
+_BARE = re.compile(BARE)
+_NUMBER = r"[0-9 ()+.%B-]+"
+# What a value of each kind can look like, so that it cannot swallow a change beside it.
+_SHAPES = {
+    None: re.compile(r"\S+"),
+    "key": re.compile(r"(?s)-----BEGIN.*|\S+|(?=.*[0-9])[^\n]{8,64}"),
+    "email": re.compile(r"\S+(?:@|%40)\S*\w"),
+    "phone": re.compile(_NUMBER),
+    "card": re.compile(_NUMBER),
+    "home": re.compile(r"(?:/|%2F|[A-Z]:)\S*"),
+    "pattern": re.compile(r"(?s).+"),
+    "field": re.compile(r"(?s).+"),
+}
+_MOST_ENDS = 64
+
+
+def fits(redacted: str, text: str, bound: Bound) -> bool:
+    """Whether the text is the redacted one with its values put back. If so, `bound` gains them."""
+    wildcards = list(_WILDCARD.finditer(redacted))
+    if not wildcards or not text.startswith(redacted[: wildcards[0].start()]):
+        return False
+    at, trial = wildcards[0].start(), dict(bound)
+    for wildcard, following in zip(wildcards, [*wildcards[1:], None], strict=True):
+        after = redacted[wildcard.end() : following.start() if following else None]
+        ends = _ends(text, at, after) if following else [len(text) - len(after)]
+        end = next(
+            (
+                end
+                for end in ends
+                if end > at
+                and text.startswith(after, end)
+                and _takes(wildcard, text[at:end], trial)
+            ),
+            None,
+        )
+        if end is None:
+            return False
+        at = end + len(after)
+    bound.update(trial)
+    return True
+
+
+def _ends(text: str, at: int, after: str) -> list[int]:
+    """Where a value that starts here may end, nearest first."""
+    if itself := _WILDCARD.match(text, at):
+        return [itself.end()]
+    ends: list[int] = []
+    while len(ends) < _MOST_ENDS and (at := text.find(after, at + 1)) >= 0:
+        ends.append(at)
+    return ends
+
+
+def _takes(wildcard: re.Match[str], value: str, bound: Bound) -> bool:
+    name = unquote(wildcard[0])
+    if other := _WILDCARD.fullmatch(value):
+        # Two of one count are two values. Of two counts, nobody can tell.
+        apart = wildcard["kind"] and other["kind"] and wildcard["series"] == other["series"]
+        return not apart or unquote(value) == name
+    if name in bound:
+        return not _spellings(value).isdisjoint(_spellings(bound[name]))
+    if not _SHAPES[wildcard["kind"]].fullmatch(value):
+        return False
+    if wildcard["kind"]:
+        count = name.rstrip("0123456789]")
+        if any(value == v and taken.rstrip("0123456789]") == count for taken, v in bound.items()):
+            return False
+        bound[name] = value
+    return True
+
+
+def _spellings(value: str) -> set[str]:
+    return {value, unquote(value), unquote_plus(value), json.dumps(value)[1:-1]}
+
+
+def as_bytes_text(value: Any) -> str | None:
+    """Stored bytes as text, since their base64 would hide a placeholder."""
+    if tag_of(value) not in ("bytes", "bytearray"):
+        return None
+    try:
+        return b64decode(value["value"]).decode(errors="surrogateescape")
+    except (ValueError, TypeError, KeyError):
+        return None
+
+
+def placeholder_in(value: Any) -> str | None:
+    """The first one in tagged JSON, even if a model has dropped its brackets."""
+    if isinstance(value, dict):
+        value = as_bytes_text(value) or [*value, *value.values()]
+    if isinstance(value, list):
+        return next(filter(None, map(placeholder_in, value)), None)
+    found = isinstance(value, str) and MARK in value and _BARE.search(value)
+    return f"[{found[0]}]" if found else None
+
+
+def placeholder_asked(step: Step, changed: dict[str, Any] | None = None) -> str | None:
+    """The first one in what a step asks, once `changed` is laid over its arguments."""
+    if isinstance(step.detail, Exchange):
+        request = step.detail.asked
+        return placeholder_in([request.url, request.body.read().decode("latin-1")])
+    return placeholder_in({**step.detail.asked, **(changed or {})})

@@ -1,0 +1,119 @@
+"""The request that a fork sends to a model: the program's own, with the edits that hold for it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from playhead import dialects
+from playhead.dialects.choosing import dialect_for_model
+from playhead.model.edits import (
+    BY_PROMPT,
+    ReplaceInput,
+    ReplaceResult,
+    RequestEdit,
+    Rewrite,
+    SetModel,
+    SetSystem,
+)
+from playhead.model.errors import PlayheadError
+from playhead.model.http import Request
+from playhead.model.messages import Prompt
+from playhead.model.steps import Exchange, Step
+from playhead.replay.compare import fits
+from playhead.replay.decisions import Call, Live, Refuse
+from playhead.replay.plan import Plan
+from playhead.replay.progress import Progress
+
+
+def ask_model(plan: Plan, progress: Progress, call: Call, recorded: Step | None) -> Live | Refuse:
+    try:
+        live = _edited(plan, progress, call.step, recorded)
+    except PlayheadError as error:
+        return Refuse(verdict="misuse", reason=error.message, hint=error.hint)
+    assert live.request
+    for name in dialects.writing_hosted_tools(live.request):
+        if not plan.policy.allows(name):
+            reason = f"The request offers {name}, which the provider runs and which may write."
+            return Refuse(verdict="blocked", reason=reason, hint=f"To send it: --allow {name}")
+    assert isinstance(call.step.detail, Exchange)
+    return replace(live, request=None) if live.request is call.step.detail.asked else live
+
+
+def _edited(plan: Plan, progress: Progress, step: Step, recorded: Step | None) -> Live:
+    assert isinstance(step.detail, Exchange)
+    request = progress.threads.detached(step.detail.asked)
+    prompt = dialects.read_prompt(step.detail.asked)
+    at_anchor = recorded is not None and recorded is plan.anchor
+    # Edits in the order in which they were made, since a later one may name an earlier one's text.
+    holding = [
+        r
+        for r in plan.inherited
+        if not r.since or r.since in progress.used or (recorded and r.since == recorded.id)
+    ]
+    holding = [r for r in holding if _covers(r, progress, step, prompt.system)]
+    holding += [r for r in plan.rewrites if at_anchor or _covers(r, progress, step, prompt.system)]
+    holding = [r for r in holding if not _is_another_nodes(r, plan, progress, step, prompt.system)]
+    applied, model = [], None
+    for rewrite in holding:
+        if (changed := dialects.rewrite(request, _as_asked(rewrite.edit, prompt))) is not None:
+            request = changed
+            applied.append(rewrite)
+            model = rewrite.edit if isinstance(rewrite.edit, SetModel) else model
+    if model is None and dialects.read_prompt(request).model == prompt.model:
+        request = _pinned(plan, request, prompt.model)
+    elsewhere = model if model and _leaves(model, request) else None
+    return Live(recorded=recorded, request=request, elsewhere=elsewhere, applied=tuple(applied))
+
+
+def _as_asked(edit: RequestEdit, prompt: Prompt) -> RequestEdit:
+    """A redacted run names a message with placeholders, where the program has real values."""
+    if not isinstance(edit, ReplaceInput) or "REDACTED" not in edit.old:
+        return edit
+    said = (m.text for m in prompt.messages if m.role == "user" and fits(edit.old, m.text, {}))
+    return replace(edit, old=next(said, edit.old))
+
+
+def _covers(rewrite: Rewrite, progress: Progress, step: Step, system: str) -> bool:
+    if isinstance(rewrite.edit, ReplaceInput | ReplaceResult):
+        return True  # They name a message, wherever it goes.
+    agent = progress.tree.agent(step)
+    if rewrite.agent != BY_PROMPT and (rewrite.agent or agent):
+        return agent == rewrite.agent
+    known = [text for text in (rewrite.system, progress.anchor_system) if text is not None]
+    return _shape(system) in map(_shape, known) or fits(rewrite.system, system, {})
+
+
+def _is_another_nodes(
+    rewrite: Rewrite, plan: Plan, progress: Progress, step: Step, system: str
+) -> bool:
+    """A graph is one agent, but a planner's new system prompt is not for its critic."""
+    tree = plan.tape.tree
+    since = tree.by_id.get(rewrite.since)
+    if not (isinstance(rewrite.edit, SetSystem) and rewrite.agent and since):
+        return False
+    later = (each for each in plan.tape.steps[since.n - 1 :] if each.kind == "model")
+    model = tree.by_id.get(getattr(since.detail, "asked_by", None) or "") or next(later, since)
+    then, now = next(tree.ancestors(model), None), next(progress.tree.ancestors(step), None)
+    return bool(then and now and then.name != now.name and _shape(system) != _shape(rewrite.system))
+
+
+def _shape(system: str) -> str:
+    """A prompt that is built anew each turn has a new time or id in it, and is the same prompt."""
+    days = r"\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[a-z]*"
+    return re.sub(rf"\b[0-9a-f]{{4,}}\b|\d+|{days}|\b[AP]M\b", "#", system)
+
+
+def _pinned(plan: Plan, request: Request, asked: str | None) -> Request:
+    reply = plan.tape.versions.get(asked)
+    version = reply and dialects.pinned_model(request, reply)
+    return (version and dialects.rewrite(request, SetModel(version))) or request
+
+
+def _leaves(model: SetModel, request: Request) -> bool:
+    """Whether the program's own connection, with its address and key, will not do."""
+    current = request.dialect or ""
+    return (
+        bool(model.base_url or model.key_env)
+        or (model.dialect or dialect_for_model(model.name, current)) != current
+    )

@@ -1,0 +1,108 @@
+"""Takes OpenTelemetry traces over OTLP/HTTP, at /v1/traces. Each becomes a run as it comes."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import lru_cache, partial
+from urllib.parse import urljoin
+
+from fastapi import APIRouter, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from playhead.archive.database import DatabaseFailure
+from playhead.archive.store import Archive
+from playhead.exporters.otlp import trace_id
+from playhead.importers import build, otlp
+from playhead.importers.own_spans import ID_ATTRIBUTE
+from playhead.importers.playhead_runs import is_run_id
+from playhead.importers.spans import Span
+from playhead.journal.frames import dump_json
+from playhead.model.errors import PlayheadError, TooLarge
+from playhead.model.runs import Recording, Run
+from playhead.server.access import Granted, Refused
+
+_PATH = "/v1/traces"
+_STATUSES = ((TooLarge, 413), (otlp.Unsupported, 415))
+
+
+def variables(address: str, token: str) -> dict[str, str]:
+    """What an OpenTelemetry SDK needs in its environment to send here."""
+    return {
+        "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": urljoin(address, _PATH),
+        "OTEL_EXPORTER_OTLP_TRACES_HEADERS": f"Authorization=Bearer%20{token}",
+    }
+
+
+def receiver(warn: Callable[[str], object]) -> APIRouter:
+    """Whoever passes the gate may add runs. `warn` hears of refusals, which SDKs tend to hide."""
+    routes, warn_once = APIRouter(), lru_cache(1000)(warn)
+
+    @routes.post(_PATH)
+    async def traces(request: Request, access: Granted) -> Response:
+        kind, encoding = (request.headers.get(f"content-{n}", "") for n in ("type", "encoding"))
+        try:
+            spans = await run_in_threadpool(
+                otlp.spans_from_request, await _body(request), kind, encoding
+            )
+            for run_id in await run_in_threadpool(receive, access.archive, spans):
+                warn_once(f"Run {run_id} was here before its spans came, and stays as it is.")
+        except DatabaseFailure as error:  # An exporter tries again after a 503.
+            warn_once(f"Spans were put off. {error}")
+            raise Refused(503, "The database cannot be used just now.") from None
+        except PlayheadError as error:
+            warn_once(f"Spans were refused. {error}")
+            status = next((code for cause, code in _STATUSES if isinstance(error, cause)), 400)
+            raise Refused(status, error.message, error.hint) from None
+        if "json" in kind.lower():
+            return Response("{}", media_type="application/json")
+        return Response(media_type="application/x-protobuf")  # An empty message has no bytes.
+
+    return routes
+
+
+def receive(archive: Archive, spans: Iterable[Span]) -> list[str]:
+    """Returns the runs that came another way, and so take no spans. A bad trace stops no other."""
+    traces: dict[str, list[Span]] = {}
+    for span in spans:
+        traces.setdefault(span.trace_id, []).append(span)
+    passed_over, errors = [], []
+    for trace in traces.values():
+        run_id, parts = _run_id(trace[0]), [dump_json(span.to_json()) for span in trace]
+        try:
+            if not archive.receive(run_id, parts, partial(_rebuilt, run_id)):
+                passed_over.append(run_id)
+        except DatabaseFailure:
+            raise
+        except PlayheadError as error:
+            errors.append(error)
+    if errors:
+        raise errors[0]
+    return passed_over
+
+
+async def _body(request: Request) -> bytes:
+    otlp.check_size(int(request.headers.get("content-length", 0)))
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        otlp.check_size(len(body))
+    return bytes(body)
+
+
+def _run_id(span: Span) -> str:
+    """A run that Playhead sent has its own id from its first span on."""
+    named = str(span.resource.get(ID_ATTRIBUTE, ""))
+    if is_run_id(named) and trace_id(Run(id=named)) == span.trace_id:
+        return named
+    return build.run_id(span.trace_id)
+
+
+def _rebuilt(run_id: str, parts: list[bytes]) -> tuple[Recording, bool]:
+    spans = [Span.from_json(json.loads(part)) for part in parts]
+    if len({span.trace_id for span in spans}) > 1:
+        raise PlayheadError(f"Run {run_id} has another trace's spans.", "Use a new trace id.")
+    made = otlp.recording_from_spans(spans)
+    # A span is sent when it ends, so the root comes last.
+    return replace(made, run=replace(made.run, id=run_id)), all(span.parent for span in spans)

@@ -1,0 +1,192 @@
+"""The workspace's runs as the sender needs them, whether in journals, in the archive or in both.
+
+Ingesting works out a run's rows anew each time that it grows. So a run is read where it lies, and
+is ingested once, when it has ended.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, select
+
+from playhead.archive import labels as labelling
+from playhead.archive import schema, segments
+from playhead.archive.ingest import abandoned, has_begun, waiting, writer_of
+from playhead.archive.sqlite import FILE_NAME, SqliteDatabase
+from playhead.archive.store import remove
+from playhead.archive.summary import RunSummary
+from playhead.journal.files import SUFFIX, is_being_written
+from playhead.journal.recordings import read_recording
+from playhead.model.errors import PlayheadError
+from playhead.model.runs import Recording, Run
+from playhead.model.values import tagged
+from playhead.team.client.push import ONLY_LABELS, extent_now
+from playhead.workspace.contents import Contents
+from playhead.workspace.location import Workspace
+from playhead.workspace.snapshots import Snapshots
+
+_runs, _labels = schema.runs, schema.labels
+_ROW = (
+    select(*_runs.c["key", "id", "status", "session", "parent_run"], schema.drafts.c.extent)
+    .select_from(_runs.outerjoin(schema.drafts))
+    .where(_runs.c.project == "", _runs.c.id == bindparam("id"))
+)
+_LABELS = select(_labels).where(_labels.c.run == bindparam("key")).order_by(_labels.c.at)
+
+
+@dataclass(frozen=True, slots=True)
+class Journals:
+    """A run's files, at one look."""
+
+    paths: Sequence[str] = ()
+    size: int = 0
+    alive: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    recording: Recording  # With its labels.
+    version: str  # It differs once the run has gained a record or a label.
+    extent: int | None  # As a `Parcel` has it.
+
+    @property
+    def goes_on(self) -> bool:
+        return bool(self.extent)
+
+    @property
+    def has_begun(self) -> bool:
+        """If not, it is a bare header, or labels for a run that is somewhere else."""
+        return has_begun(self.recording)
+
+
+class Local:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        path = os.path.join(workspace.path, FILE_NAME)
+        self.database = SqliteDatabase(path, writable=os.access(workspace.path, os.W_OK))
+
+    def journals(self) -> dict[str, Journals]:
+        looked = {run_id: _looked_at(paths) for run_id, paths in waiting(self.workspace).items()}
+        if all(each.alive for each in looked.values()):
+            return looked
+        # A process may have started another between the listing and its own end.
+        for run_id, paths in waiting(self.workspace).items():
+            if run_id in looked and paths != looked[run_id].paths:
+                looked[run_id] = replace(looked[run_id], paths=paths, alive=True)
+        return looked
+
+    def read(self, run_id: str, files: Journals) -> Found:
+        extent = extent_now()
+        # The files come first, since whoever ingests one stores it before removing it.
+        journals = dict(_contents(files.paths))
+        labels: Sequence[Row[Any]] = ()
+        with self.database.reading() as connection:
+            if row := connection.execute(_ROW, {"id": run_id}).first():
+                for writer, data in segments.journals(connection, row.key).items():
+                    journals[writer] = max(data, journals.get(writer, b""), key=len)
+                labels = connection.execute(_LABELS, {"key": row.key}).all()
+            alive = files.alive or bool(row and _goes_on(connection, row, self.workspace))
+        recording = read_recording(run_id, map(journals.__getitem__, sorted(journals)), alive=alive)
+        version = _version(sum(map(len, journals.values())), labels)
+        if row and row.extent is not None:  # A pulled copy must not end a run that goes on there.
+            return Found(_labelled(recording, labels), version, ONLY_LABELS)
+        return Found(_labelled(recording, labels), version, extent if alive else None)
+
+    def versions(self, run_ids: Iterable[str]) -> dict[str, str]:
+        """Of those that the archive has, as far as it has them."""
+        with self.database.reading() as connection:
+            rows = (connection.execute(_ROW, {"id": each}).first() for each in run_ids)
+            return {row.id: _stored_version(connection, row.key) for row in rows if row}
+
+    def ids(self) -> set[str]:
+        found = set(waiting(self.workspace))
+        with self.database.reading() as connection:
+            return found.union(connection.scalars(select(_runs.c.id)))
+
+    def family(self, run: Run | RunSummary) -> str:
+        """The session, or else the id, of the run that it was first forked from."""
+        oldest: Any = run  # Then rows of the archive.
+        seen = {run.id}
+        while (parent := oldest.parent_run) and parent not in seen:
+            seen.add(parent)
+            with self.database.reading() as connection:
+                row = connection.execute(_ROW, {"id": parent}).first()
+            if row is None:
+                return str(oldest.session or parent)
+            oldest = row
+        return str(oldest.session or oldest.id)
+
+    def remove(self, runs: Mapping[str, tuple[str, Journals]]) -> None:
+        """Each comes with the version and the files that were read. What came since is kept."""
+        Snapshots(self.workspace).forget(runs)  # First: with its run gone, nothing would find one.
+        Contents(self.workspace).forget(runs)
+        if archived := self.versions(runs):
+            with self.database.writing() as connection:
+                for run_id in archived:
+                    version, files = runs[run_id]
+                    row = connection.execute(_ROW, {"id": run_id}).first()
+                    if row and _stored_version(connection, row.key, files) == version:
+                        remove(connection, "", [run_id])
+        for path in (path for _, files in runs.values() for path in files.paths):
+            with suppress(FileNotFoundError):
+                os.unlink(path)
+
+
+def _looked_at(paths: Sequence[str]) -> Journals:
+    alive, size = False, 0
+    for path in paths:
+        with suppress(OSError):  # Reading it will tell what is wrong.
+            alive = alive or is_being_written(path)
+            size += os.path.getsize(path)
+    return Journals(paths, size, alive)
+
+
+def _contents(paths: Iterable[str]) -> Iterable[tuple[str, bytes]]:
+    for path in paths:
+        try:
+            with open(path, "rb") as file:
+                yield writer_of(path), file.read()
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            hint = "Run this as the user that the agent runs as."
+            raise PlayheadError(f"Cannot read {path}: {error.strerror}.", hint) from None
+
+
+def _goes_on(connection: Connection, row: Any, workspace: Workspace) -> bool:
+    """Of a run that had no writer when the journals were listed. It may have begun since."""
+    if row.status not in ("running", None):
+        return False
+    if row.status and not abandoned(connection, "", row.id):
+        return True  # More of its spans are expected.
+    names = (f"{row.id}.{writer}{SUFFIX}" for writer in segments.sizes(connection, row.key))
+    return _looked_at([os.path.join(workspace.journals, name) for name in names]).alive
+
+
+def _stored_version(connection: Connection, key: int, files: Journals | None = None) -> str:
+    sizes = segments.sizes(connection, key)
+    for path in files.paths if files else ():
+        with suppress(FileNotFoundError):
+            sizes[writer_of(path)] = os.path.getsize(path)
+    return _version(sum(sizes.values()), connection.execute(_LABELS, {"key": key}).all())
+
+
+def _version(size: int, labels: Sequence[Row[Any]]) -> str:
+    return f"{size}+{sum(label.at for label in labels):.6f}" if labels else str(size)
+
+
+def _labelled(recording: Recording, labels: Sequence[Row[Any]]) -> Recording:
+    """As `exporters.selection.labelled` has them."""
+    if not labels:
+        return recording
+    by_step: labelling.ByStep = {}
+    for label in labels:
+        by_step.setdefault(label.step, {})[label.name] = label.value
+    own = {name: tagged(value) for name, value in by_step.pop("", {}).items()}
+    run = replace(recording.run, labels={**recording.run.labels, **own})
+    return labelling.on_their_steps(replace(recording, run=run), by_step)

@@ -1,7 +1,0 @@
-"""The server's side of jobs that workers execute. It needs PostgreSQL, and executes nothing."""
-
-from playhead.team.queue.jobs import TeamJobs
-from playhead.team.queue.routes import routes
-from playhead.team.queue.upkeep import depths, forget, prepare, tend
-
-__all__ = ["TeamJobs", "depths", "forget", "prepare", "routes", "tend"]

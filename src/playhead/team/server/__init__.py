@@ -1,0 +1,1 @@
+"""The team server: `server/` behind tokens, with pushes, retention and the queue of jobs."""

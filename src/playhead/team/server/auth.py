@@ -1,0 +1,105 @@
+"""Who is asking: the token decides the project and the role of every request."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from playhead.archive.database import Database
+from playhead.archive.store import Archive
+from playhead.server.access import Refused
+from playhead.team.server import tokens
+from playhead.team.server.limits import Rate
+from playhead.team.server.tokens import ROLES, Role
+
+COOKIE = "playhead_token"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Caller:
+    project: str
+    role: Role
+    token: str  # Its id.
+    name: str
+    database: Database
+
+    @property
+    def who(self) -> str:
+        return f"{self.name} ({self.token})" if self.name else self.token
+
+    @property
+    def archive(self) -> Archive:
+        return archive_of(self.database, self.project)
+
+    def has(self, role: Role) -> bool:
+        return ROLES.index(self.role) >= ROLES.index(role)
+
+
+@lru_cache(maxsize=1024)
+def archive_of(database: Database, project: str) -> Archive:
+    """The same object each time, since loaded runs are cached by it."""
+    return Archive(database, None, project=project)
+
+
+def check_origin(request: Request) -> None:
+    """A browser would send our cookie with a request from another port of this host."""
+    origin = request.headers.get("origin")
+    if origin is not None and origin.partition("://")[2] != request.headers.get("host"):
+        raise Refused(
+            403,
+            "Pages of other sites may not use this server.",
+            "If this is its own page, have the reverse proxy pass the Host header on.",
+        )
+
+
+def identify(request: Request, token: str) -> Caller:
+    database: Database = request.app.state.database
+    rate: Rate = request.app.state.rate
+    rate.count(tokens.digest(token).hex())  # First, so that a flood costs the database nothing.
+    if found := tokens.find(database, token):
+        return Caller(
+            project=found["project"],
+            role=found["role"],
+            token=found["id"],
+            name=found["name"],
+            database=database,
+        )
+    rate.count_failure(request.client.host if request.client else "")
+    raise Refused(
+        401,
+        "The token is not this server's, or it was revoked." if token else "A token is needed.",
+        "An admin makes one with `playhead token create --remote`.",
+    )
+
+
+def token_of(request: Request) -> str:
+    given = re.sub(r"(?i)^bearer\b", "", request.headers.get("authorization", "")).strip()
+    return given or request.cookies.get(COOKIE, "")
+
+
+def _caller(request: Request) -> Caller:
+    check_origin(request)
+    return identify(request, token_of(request))
+
+
+Reader = Annotated[Caller, Depends(_caller)]
+
+
+def needs(role: Role) -> Callable[[Caller], object]:
+    async def allowed(caller: Reader) -> Caller:
+        if not caller.has(role):
+            raise Refused(
+                403,
+                f"This takes the role {role}, and the token has the role {caller.role}.",
+                "An admin makes another with `playhead token create --remote`.",
+            )
+        return caller
+
+    return allowed
+
+
+Writer = Annotated[Caller, Depends(needs("writer"))]
+Admin = Annotated[Caller, Depends(needs("admin"))]

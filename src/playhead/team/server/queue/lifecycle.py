@@ -1,0 +1,224 @@
+"""How a job goes from the queue to a worker, back again, and to its end."""
+
+from __future__ import annotations
+
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, cast
+
+from pydantic import TypeAdapter, ValidationError
+from sqlalchemy import Connection, Row, select
+
+from playhead.archive.database import Database
+from playhead.archive.schema import job_trials, jobs
+from playhead.archive.store import Archive
+from playhead.experiments import history
+from playhead.experiments.documents import Stopped, TrialDocument
+from playhead.experiments.jobs import JobErrorDocument, JobStatus
+from playhead.experiments.results import total_cost
+from playhead.experiments.spec import MOST_RUNS, JobSpec
+from playhead.team.protocol import Assignment, ListedJob, Placing, QueuedJob, for_workers
+from playhead.team.server.queue.tickets import Tickets
+
+MOST_LOSSES = 3
+_TRIAL = TypeAdapter(TrialDocument)
+_RELEASED: dict[str, Any] = {"worker": None, "lease": None, "waits_for": None, "cancelling": False}
+
+
+def home(connection: Connection) -> str:
+    """Tells this table of jobs from one that was restored from its dump."""
+    query = "SELECT system_identifier || '/' || 'jobs'::regclass::oid FROM pg_control_system()"
+    return str(connection.exec_driver_sql(query).scalar_one())
+
+
+def assign(job: Job, worker: int, name: str, archive: Archive) -> Assignment | None:
+    if job.row.needs.get("home") != home(job.connection):
+        message = "The database was restored, and the job may have run since the backup was made."
+        hint = f"Find out whether it did. To run it: playhead jobs retry {job.row.id}"
+        end(job, "needs_review", {"message": message, "hint": hint})
+        return None
+    if job.row.attempts:
+        _take_in_strays(job, archive)
+    job.change(
+        status="running",
+        worker=worker,
+        worker_name=name,
+        lease=secrets.token_hex(16),
+        attempts=job.row.attempts + 1,
+        may_write=False,
+        waits_for=None,
+        talk={"questions": job.row.talk["questions"]},
+    )
+    return {
+        "job": job.row.id,
+        "lease": job.row.lease,
+        "spec": job.row.document["spec"],
+        "kept": job.trials(),
+        "questions": job.row.talk["questions"],
+    }
+
+
+def trial_in(archive: Archive, run: str, job: str) -> TrialDocument | None:
+    """Read from the run itself, so a trial counts only once it is stored, and is redacted alike."""
+    kept = history.kept_in(archive, run) or {}
+    try:
+        trial = _TRIAL.validate_python(kept.get("trial"))
+    except ValidationError:
+        return None
+    is_sound = kept.get("job") == job and 0 <= trial["index"] < MOST_RUNS
+    return {**trial, "run": run} if is_sound else None
+
+
+def add_trial(job: Job, trial: TrialDocument) -> None:
+    trials = job.trials()
+    if any(each["index"] == trial["index"] for each in trials):
+        return
+    values = {"number": trial["index"], "run": trial["run"], "document": trial}
+    job.connection.execute(job_trials.insert().values(job=job.row.id, at=time.time(), **values))
+    so_far = {"done": len(trials) + 1, "cost_usd": total_cost([*trials, trial])}
+    job.change(document=job.amended(progress={**job.row.document["progress"], **so_far}))
+
+
+def _take_in_strays(job: Job, archive: Archive) -> None:
+    """A worker may have died between pushing a trial and reporting it."""
+    known = {trial["run"] for trial in job.trials()}
+    for run in reversed(history.trial_runs(archive, job.row.run, job.row.id)):
+        if run not in known and (trial := trial_in(archive, run, job.row.id)):
+            add_trial(job, trial)
+
+
+def conclude(job: Job, archive: Archive, stopped: Stopped | None) -> None:
+    spec = JobSpec.from_json(job.row.document["spec"])
+    result = history.result_of(archive, job.row.id, spec, job.trials(), stopped)
+    for lead in result["leads"] if result["kind"] == "blame" else ():
+        lead["command"] = for_workers(lead["command"])
+    end(job, "cancelled" if stopped == "cancelled" else "done", result=result)
+
+
+def end(
+    job: Job, status: JobStatus, error: JobErrorDocument | None = None, result: object = None
+) -> None:
+    if job.row.ticket is not None:
+        Tickets(job.connection).finish(job.row.ticket)
+    document = job.amended(question=None, error=error)
+    job.change(status=status, ticket=None, document=document, result=result, **_RELEASED)
+
+
+def put_back(job: Job, archive: Archive, note: str) -> None:
+    if job.row.cancelling:
+        conclude(job, archive, "cancelled")
+        return
+    Tickets(job.connection).retry(job.row.ticket)
+    job.change(status="queued", document=job.amended(question=None), **_RELEASED)
+    job.add_note(note)
+
+
+def lose(job: Job, archive: Archive, how: str) -> None:
+    """Its trials were cut off. `how` completes a sentence about the worker."""
+    _take_in_strays(job, archive)
+    job.change(losses=job.row.losses + 1)
+    row = job.row
+    lost, retry = f"The worker {row.worker_name} {how}", f"playhead jobs retry {row.id}"
+    if row.may_write:
+        message = f"{lost} while the job could write, so it is not run again by itself."
+        hint = f"Find out what its unfinished trials did. To run those again: {retry}"
+        end(job, "needs_review", {"message": message, "hint": hint})
+    elif row.losses >= MOST_LOSSES and not row.cancelling:
+        message = f"{lost}, and the job has now lost its worker {row.losses} times."
+        hint = f"It wrote nothing. It may be what stops them: see their logs. To go on: {retry}"
+        end(job, "needs_review", {"message": message, "hint": hint})
+    else:
+        note = f"{lost} in attempt {row.attempts}. Nothing could write, so it was queued again."
+        put_back(job, archive, note)
+
+
+# One job's row, and the documents that are made of it.
+
+WITH_WORKER = ("running", "waiting")
+ACTIVE = ("queued", *WITH_WORKER)
+LIGHT = [column for column in jobs.c if column is not jobs.c.result]
+_MOST_NOTES = 50
+_turns: dict[str, threading.Lock] = {}
+
+
+@contextmanager
+def turn(database: Database, project: str) -> Iterator[Connection]:
+    """A project's jobs change one at a time, which is what makes its limits hold everywhere."""
+    # Threads wait here, with no connection: the one whose turn it is may need another.
+    here = _turns.setdefault(project, threading.Lock())
+    with here, database.writing(f"jobs {project}") as connection:
+        yield connection
+
+
+@dataclass
+class Job:
+    """Change it only in the project's `turn`."""
+
+    connection: Connection
+    row: Row[Any]
+
+    @classmethod
+    def find(cls, connection: Connection, project: str, job: str) -> Job | None:
+        mine = select(*LIGHT).where(jobs.c.project == project, jobs.c.id == job)
+        row = connection.execute(mine).first()
+        return cls(connection, row) if row else None
+
+    def change(self, **columns: Any) -> None:
+        change = jobs.update().where(jobs.c.id == self.row.id)
+        change = change.values(version=jobs.c.version + 1, **columns).returning(*LIGHT)
+        self.row = self.connection.execute(change).one()
+
+    def amended(self, **fields: Any) -> dict[str, Any]:
+        return {**self.row.document, **fields}
+
+    def add_note(self, note: str) -> None:
+        notes = self.row.document["notes"]
+        if note not in notes and len(notes) < _MOST_NOTES:
+            self.change(document=self.amended(notes=[*notes, note]))
+
+    def trials(self) -> list[TrialDocument]:
+        own = select(job_trials.c.document).where(job_trials.c.job == self.row.id)
+        return list(self.connection.scalars(own.order_by(job_trials.c.at)))
+
+    def document(self) -> QueuedJob:
+        row = self.row
+        whole = {
+            **row.document,
+            **_placing(row),
+            "version": row.version,
+            "status": row.status,
+            "trials": self.trials(),
+            "notes": [*row.document["notes"], *filter(None, [row.waits_for])],
+            "result": self.connection.scalar(select(jobs.c.result).where(jobs.c.id == row.id)),
+        }
+        return cast(QueuedJob, whole)
+
+
+def listed(row: Row[Any]) -> ListedJob:
+    error = row.document["error"]
+    return {
+        "id": row.id,
+        "kind": row.document["spec"]["kind"],
+        "run": row.run,
+        "status": row.status,
+        "progress": row.document["progress"],
+        "reason": error["message"] if error else row.waits_for,
+        **_placing(row),
+    }
+
+
+def _placing(row: Row[Any]) -> Placing:
+    return {
+        "priority": row.priority,
+        "name": row.needs["name"],
+        "models": row.needs["models"],
+        "submitted_at": row.submitted_at,
+        "submitted_by": row.submitted_by,
+        "worker": row.worker_name,
+        "attempts": row.attempts,
+        "may_have_written": row.may_write,
+    }

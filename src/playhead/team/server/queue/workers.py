@@ -1,0 +1,118 @@
+"""What the server does for a worker, which has a token and no way into the database."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from playhead.archive.schema import jobs, workers
+from playhead.model.errors import PlayheadError
+from playhead.server.access import Refused
+from playhead.team import protocol
+from playhead.team.server.auth import Caller
+from playhead.team.server.queue import lifecycle, scheduler
+from playhead.team.server.queue.lifecycle import LIGHT, WITH_WORKER, Job, turn
+from playhead.team.server.queue.tickets import Tickets
+from playhead.team.server.queue.upkeep import patience
+
+_MOST_OFFERS, _MOST_NOTE = 500, 2000
+
+
+def welcome(caller: Caller, introduction: protocol.Introduction) -> protocol.Welcome:
+    if len(introduction["offers"]) > _MOST_OFFERS:
+        raise PlayheadError(f"A worker can have up to {_MOST_OFFERS} programs.")
+    with turn(caller.database, caller.project) as connection:
+        worker = Tickets(connection).register()
+        new = workers.insert().values(id=worker, project=caller.project, token=caller.token)
+        connection.execute(
+            new.values(name=introduction["name"][:100], offers=introduction["offers"])
+        )
+        scheduler.explain(connection, caller.project)
+    return {"worker": worker, "beat_seconds": min(1.0, patience() / 10)}
+
+
+def beat(caller: Caller, worker: int, said: protocol.Beat) -> protocol.Orders:
+    with turn(caller.database, caller.project) as connection:
+        row, tickets = _worker(connection, caller, worker), Tickets(connection)
+        tickets.heartbeat(worker)
+        orders: protocol.Orders = {"held": {}, "assignment": None}
+        for job in _jobs_of(connection, caller, worker):
+            if job.row.lease in said["leases"]:
+                answer = job.row.talk.get("answer")
+                orders["held"][job.row.lease] = {"cancel": job.row.cancelling, "answer": answer}
+            else:  # The reply that assigned it never arrived.
+                lifecycle.lose(job, caller.archive, "lost track of it")
+        queues = scheduler.open_queues(connection, caller.project, row.offers * said["has_room"])
+        first = tickets.fetch(queues, worker) if queues else None
+        if first and (taken := Job.find(connection, caller.project, first)):
+            orders["assignment"] = lifecycle.assign(taken, worker, row.name, caller.archive)
+            scheduler.explain(connection, caller.project)
+        return orders
+
+
+def dismiss(caller: Caller, worker: int) -> None:
+    with turn(caller.database, caller.project) as connection:
+        _worker(connection, caller, worker)
+        for job in _jobs_of(connection, caller, worker):
+            lifecycle.lose(job, caller.archive, "was stopped")
+        Tickets(connection).unregister(worker)
+        connection.execute(workers.delete().filter_by(id=worker))
+        scheduler.explain(connection, caller.project)
+
+
+def hear(caller: Caller, job_id: str, report: protocol.Report) -> None:
+    """When this returns, the report is committed."""
+    with turn(caller.database, caller.project) as connection:
+        job = Job.find(connection, caller.project, job_id)
+        if job is None:
+            raise Refused(404, f"There is no job {job_id!r}.", "Its run may have been deleted.")
+        if job.row.lease != report["lease"]:
+            raise Refused(409, f"Job {job_id} is no longer this worker's.")
+        if report.get("may_write"):
+            job.change(may_write=True)
+        if "note" in report:
+            job.add_note(report["note"][:_MOST_NOTE])
+        if "trial" in report:
+            if not (trial := lifecycle.trial_in(caller.archive, report["trial"], job_id)):
+                raise PlayheadError(f"Run {report['trial']} is not a trial of job {job_id}.")
+            lifecycle.add_trial(job, trial)
+        if "asking" in report:
+            _ask(job, report["asking"])
+        if "ending" in report:
+            _end(caller, job, report["ending"])
+            scheduler.explain(connection, caller.project)
+
+
+def _ask(job: Job, asking: protocol.Asking) -> None:
+    question = asking["question"]
+    if question["id"] > job.row.talk["questions"]:
+        talk = {"questions": question["id"], "may_run": asking["may_run"]}
+        job.change(status="waiting", talk=talk, document=job.amended(question=question))
+
+
+def _end(caller: Caller, job: Job, ending: protocol.Ending) -> None:
+    name, error = job.row.worker_name, ending["error"]
+    match ending["how"]:
+        case "ended":
+            lifecycle.conclude(job, caller.archive, ending["stopped"])
+        case "failed":
+            lifecycle.end(job, "error", error)
+        case "returned":
+            note = f"The worker {name} was stopped between trials, so the job was queued again."
+            lifecycle.put_back(job, caller.archive, note)
+        case "lost":
+            lifecycle.lose(job, caller.archive, error["message"] if error else "was stopped")
+
+
+def _worker(connection: Connection, caller: Caller, worker: int) -> Row[Any]:
+    own = select(workers).filter_by(id=worker, project=caller.project, token=caller.token)
+    if 0 < worker < 2**63 and (row := connection.execute(own).first()):
+        return row
+    raise Refused(404, f"There is no worker {worker}.", "It was silent for too long.")
+
+
+def _jobs_of(connection: Connection, caller: Caller, worker: int) -> list[Job]:
+    own = select(*LIGHT).filter_by(project=caller.project, worker=worker)
+    rows = connection.execute(own.where(jobs.c.status.in_(WITH_WORKER)))
+    return [Job(connection, row) for row in rows.all()]

@@ -1,0 +1,227 @@
+"""The process that executes one job, in the program's directory and environment.
+
+It has no token. It leads a process group, in which the trials are, and kills that group as soon
+as the worker that started it is gone.
+"""
+
+from __future__ import annotations
+
+import os
+import queue
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from typing import Any
+
+from playhead.archive.store import Archive
+from playhead.executor.choices import Choice
+from playhead.experiments.documents import Stopped
+from playhead.experiments.experiment import execute
+from playhead.experiments.jobs import question_about
+from playhead.experiments.pool import Hooks
+from playhead.experiments.spec import JobSpec
+from playhead.inspector.view import RunView
+from playhead.model.errors import PlayheadError
+from playhead.model.steps import Step
+from playhead.redact.secrets import Secrets
+from playhead.redact.text import for_export
+from playhead.redact.values import redact_value
+from playhead.replay.decisions import Refuse
+from playhead.replay.policy import SANDBOX
+from playhead.team.client.push import start_up_of
+from playhead.team.protocol import Answer, Assignment, Ending, News
+from playhead.team.worker.admission import fit, refuse_redirects
+from playhead.team.worker.config import Configuration, Program
+from playhead.team.worker.policy import Ceiling
+from playhead.workspace.location import Workspace
+from playhead.workspace.settings import load_settings
+
+# What the worker says, beside an `Answer`. It says HEARD when the server has committed some news.
+HEARD, CANCEL, WIND_DOWN = "heard", "cancel", "wind down"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Charge:
+    assignment: Assignment
+    configuration: Configuration
+    program: Program
+    workspace: str  # It holds the run.
+
+
+class _Runner:
+    def __init__(self, pipe: Connection, charge: Charge) -> None:
+        self._pipe, self._charge = pipe, charge
+        self._cancel, self._wind_down = threading.Event(), threading.Event()
+        self._heard, self._one_at_a_time = threading.Semaphore(0), threading.Lock()
+        self._answers: queue.SimpleQueue[Answer | None] = queue.SimpleQueue()
+        self._questions, self._may_write = charge.assignment["questions"], False
+        self._redactor, self._secrets = for_export({}, ()), Secrets()
+        self._secrets.learn_environment(os.environ)
+
+    def run(self) -> None:
+        threading.Thread(target=self._listen, daemon=True).start()
+        ending: Ending = {"how": "ended", "stopped": None, "error": None}
+        try:
+            ending["stopped"] = self._execute()
+        except PlayheadError as error:
+            hint = error.hint and self._hidden(error.hint)
+            ending["how"] = "failed"
+            ending["error"] = {"message": self._hidden(error.message), "hint": hint}
+        self._tell({"ending": ending})
+
+    def _execute(self) -> Stopped | None:
+        charge, assignment = self._charge, self._charge.assignment
+        try:
+            os.chdir(charge.program.directory)
+        except OSError as error:
+            raise PlayheadError(f"The program's directory is gone: {error.strerror}.") from None
+        settings = load_settings()
+        self._redactor = for_export(settings.values.get("redact", {}), ())
+        archive = Archive.open(Workspace(charge.workspace))
+        spec = JobSpec.from_json(assignment["spec"])
+        view = RunView.load(archive, spec.run)
+        fitted = fit(view, spec, charge.configuration, charge.program, settings, self._note)
+        if start_up := archive.unlisted(start_up_of(view.run) or ""):
+            refuse_redirects(RunView(start_up), settings)
+        if fitted.may_write:
+            self._announce_writes()
+        hooks = Hooks(
+            on_trial=lambda trial: self._tell({"trial": trial["run"]}),
+            notify=self._note,
+            ask=lambda call, refusal: self._ask(fitted.ceiling, call, refusal),
+            cancel=self._cancel,
+            wind_down=self._wind_down,
+            kept=assignment["kept"],
+        )
+        result = execute(archive, fitted.spec, hooks, job=assignment["job"], allow_code=False)
+        return result["stopped"]
+
+    def _announce_writes(self) -> None:
+        self._tell({"may_write": True})
+        self._may_write = True
+
+    def _note(self, message: str) -> None:
+        self._tell({"note": self._hidden(message)})
+
+    def _ask(self, ceiling: Ceiling, call: Step, refusal: Refuse) -> Choice:
+        self._questions += 1
+        question, may_run = question_about(call, refusal, self._questions), ceiling.lets_run(call)
+        arguments = redact_value(self._redactor, question["arguments"])
+        question.update({"call": self._hidden(question["call"]), "arguments": arguments})
+        question["source"] = question["source"] and self._hidden(question["source"])
+        question["offers_sandbox"] &= ceiling.covers(SANDBOX)
+        self._tell({"asking": {"question": question, "may_run": may_run}})
+        while not self._cancel.is_set():
+            if (answer := self._answers.get()) and answer["question"] == self._questions:
+                choice = Choice(answer["action"], answer["value"], answer["remember"])
+                if choice.action == "sandbox" and not question["offers_sandbox"]:
+                    break
+                if choice.action != "run":
+                    return choice
+                if not may_run:
+                    break
+                self._announce_writes()
+                # Under a condition, each call has to be looked at.
+                always = choice.remember and ceiling.covers(question["target"])
+                return replace(choice, remember=always)
+        return Choice("stop")
+
+    def _hidden(self, text: str) -> str:
+        scrubbed = self._secrets.scrub(text.encode(errors="replace"))
+        return self._redactor.text(scrubbed.decode(errors="replace"))
+
+    def _tell(self, news: News) -> None:
+        """Returns when the server has it. If the job has been lost, it never does."""
+        with self._one_at_a_time:
+            self._pipe.send(news)
+            self._heard.acquire()
+
+    def _listen(self) -> None:
+        try:
+            while True:
+                self._obey(self._pipe.recv())
+        except (EOFError, OSError):
+            if not self._may_write:  # Else a person will want to see what it did.
+                shutil.rmtree(self._charge.workspace, ignore_errors=True)
+        finally:
+            os.killpg(0, signal.SIGKILL)
+
+    def _obey(self, said: Any) -> None:
+        if said == HEARD:
+            self._heard.release()
+        elif said == WIND_DOWN:
+            self._wind_down.set()
+        elif said == CANCEL:
+            self._cancel.set()
+            self._answers.put(None)
+        else:
+            self._answers.put(said)
+
+
+def main() -> None:
+    pipe = Connection(int(sys.argv[1]))
+    os.set_inheritable(pipe.fileno(), False)
+    # A service manager signals every process at once. It is the worker that decides.
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    try:
+        charge = pipe.recv()
+    except EOFError:
+        return
+    _Runner(pipe, charge).run()
+
+
+# The worker's end of a runner.
+
+_START = "from playhead.team.worker.runner import main; main()"
+
+
+class RunnerProcess:
+    def __init__(self, charge: Charge) -> None:
+        self._pipe, theirs = Pipe()
+        self._sending, self._reaping = threading.Lock(), threading.Lock()
+        with theirs:
+            self._process = subprocess.Popen(
+                # Isolated, since a PYTHONPATH in its environment is meant for the program.
+                [sys.executable, "-E", "-c", _path() + _START, str(theirs.fileno())],
+                cwd=charge.workspace,
+                env={**charge.program.environment(), "PLAYHEAD_DIR": charge.workspace},
+                stdin=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        self.say(charge)
+
+    def say(self, message: object) -> None:
+        with self._sending, suppress(OSError):
+            self._pipe.send(message)
+
+    def news(self) -> News | None:
+        """None once it has died."""
+        try:
+            news: News = self._pipe.recv()
+        except (EOFError, OSError):
+            return None
+        return news
+
+    def kill(self) -> None:
+        """With every trial. Any thread may."""
+        with self._reaping, suppress(ProcessLookupError, PermissionError):
+            if self._process.returncode is None:  # Until it is reaped, the id is no other's.
+                os.killpg(self._process.pid, signal.SIGKILL)
+
+    def close(self) -> None:
+        self.kill()
+        with self._reaping:
+            self._process.wait()
+        with self._sending:
+            self._pipe.close()
+
+
+def _path() -> str:
+    return f"import sys; sys.path[:] = {[os.path.abspath(each) for each in sys.path]!r}; "
