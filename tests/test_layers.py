@@ -1,9 +1,14 @@
 """The rules on imports that import-linter has no contract for."""
 
+import re
 import sys
+from graphlib import TopologicalSorter
+from pathlib import Path
 
 import grimp
 import pytest
+
+from playhead import protocol
 
 # They load into an interpreter whose packages are not Playhead's.
 IN_THE_USERS_PROCESS = ("model", "journal", "dialects", "workspace", "redact", "sandbox", "runtime")
@@ -26,3 +31,28 @@ def test_what_loads_into_the_users_process_needs_only_the_standard_library(impor
     loaded = [module for module in imports if module.split(".")[1] in IN_THE_USERS_PROCESS]
     others = [(m, x) for m in loaded for x in imports[m] if x.split(".")[0] not in ALLOWED]
     assert loaded and not others
+
+
+def test_no_modules_outside_the_runtime_import_each_other_in_a_circle(imports):
+    graph = {module: found for module, found in imports.items() if ".runtime" not in module}
+    assert "playhead.cli.main" in TopologicalSorter(graph).static_order()
+
+
+def test_the_protocol_is_only_types(imports):
+    assert not [module for module, found in imports.items() if "playhead.protocol" in found]
+
+
+@pytest.mark.parametrize(
+    ("holder", "types"),
+    [
+        ("handshake", [protocol.Handshake]),
+        (r"(?:answer|decision)\.record", [protocol.Directive]),
+        (r"(?<=\.)extra", [protocol.StepExtra, protocol.RunExtra]),
+    ],
+)
+def test_each_key_that_is_read_is_in_the_protocol(holder, types):
+    """mypy checks a key in brackets, but not one in `get` or before `in`."""
+    source = "".join(path.read_text() for path in Path(protocol.__file__).parent.rglob("*.py"))
+    keys = re.findall(rf'{holder}\.(?:get|pop)\("(\w+)"', source)
+    keys += re.findall(rf'"(\w+)" (?:not )?in [\w.]*{holder}\b', source)
+    assert keys and set(keys) <= {key for each in types for key in each.__annotations__}

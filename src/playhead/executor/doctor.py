@@ -6,7 +6,7 @@ import contextlib
 import json
 import os
 import subprocess
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from playhead.executor.channel import private_directory
 from playhead.executor.program import find_executable
@@ -15,12 +15,20 @@ from playhead.workspace import handover
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings
 
+if TYPE_CHECKING:
+    from playhead.protocol import Handshake
+
 _PROBE = "from playhead.runtime.probe import main; main()"
 
 
 def probe(python: str, workspace: Workspace, settings: Settings) -> dict[str, Any]:
     interpreter = find_executable(python, os.environ)
-    message = {"run": "", "workspace": workspace.path, "settings": settings.values, "unsaved": True}
+    message: Handshake = {
+        "run": "",
+        "workspace": workspace.path,
+        "settings": settings.values,
+        "unsaved": True,
+    }
     done = subprocess.run(
         [interpreter, "-c", _PROBE],
         env=handover.environment(os.environ, message),

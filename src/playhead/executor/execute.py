@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from playhead.executor.channel import Channel, private_directory
 from playhead.executor.controller import Controller, Verdict
@@ -27,6 +27,9 @@ from playhead.replay.decisions import Refuse
 from playhead.sandbox.levels import Level
 from playhead.sandbox.start import Sandbox
 from playhead.workspace import handover
+
+if TYPE_CHECKING:
+    from playhead.protocol import Handshake
 
 # `done`: the program ran to its end, whatever its status. `misuse`: the user's to mend.
 Outcome = Literal["done", "diverged", "blocked", "misuse", "cancelled"]
@@ -98,7 +101,8 @@ def _run(
     with contextlib.ExitStack() as stack:
         directory = stack.enter_context(private_directory())
         channel = stack.enter_context(contextlib.closing(Channel(directory, controller)))
-        message = {**_handover(controller, launcher), "channel": channel.address}
+        message = _handover(controller, launcher)
+        message["channel"] = channel.address
         message["debug"] = surroundings.is_debugged
         if request := request_of(launcher.program):
             from playhead.executor.server_startup import Outside
@@ -127,7 +131,7 @@ def _run(
         return ended, sandbox.level if sandbox else None
 
 
-def _handover(controller: Controller, launcher: Launcher) -> dict[str, Any]:
+def _handover(controller: Controller, launcher: Launcher) -> Handshake:
     """Give what the runtime has to know of the plan."""
     plan = controller.plan
     run, steps = plan.tape.recording.run, plan.tape.steps
@@ -146,6 +150,6 @@ def _handover(controller: Controller, launcher: Launcher) -> dict[str, Any]:
 
 
 def _spawn_for_real(
-    message: dict[str, Any], command: Sequence[str], environ: Mapping[str, str], **options: Any
+    message: Handshake, command: Sequence[str], environ: Mapping[str, str], **options: Any
 ) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, env=handover.environment(environ, message), **options)

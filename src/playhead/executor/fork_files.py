@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING
 
 from playhead.executor import apply_changes
 from playhead.executor.file_past import FilePast
@@ -16,6 +16,9 @@ from playhead.workspace.file_changes import StepChanges
 from playhead.workspace.file_states import FileState, read_state
 from playhead.workspace.paths import is_under, shown, some
 from playhead.workspace.snapshots import Snapshots
+
+if TYPE_CHECKING:
+    from playhead.protocol import RunExtra, StepExtra
 
 _MOST_EARLIER = 5000
 
@@ -62,7 +65,7 @@ class ForkFiles:
     def at_start(self) -> None:
         self._since_tree.clear()
 
-    def of_step(self, step_id: str, call: StepChanges) -> dict[str, Any]:
+    def of_step(self, step_id: str, call: StepChanges) -> StepExtra:
         """Keep a call's changes. Returns what to add to its `extra`."""
         extra = call.extra(self._cwd, self._contents.keep_changes(self._run_id, call.changes))
         before, after = self._trees_before.setdefault(step_id, self._tree), self._next_tree()
@@ -71,16 +74,16 @@ class ForkFiles:
             extra["files"] = {"before": before, "after": after, "changes": changes}
         return extra
 
-    def of_run(self, written: StepChanges) -> dict[str, Any]:
+    def of_run(self, written: StepChanges) -> RunExtra:
         """Keep all that the fork wrote. Returns what to add to the run's `extra`."""
-        extra: dict[str, Any] = {"files_at_end": self._next_tree()} if self._tree else {}
+        extra: RunExtra = {"files_at_end": self._next_tree()} if self._tree else {}
         if listed := written.listed(self._cwd):
             list_id = self._contents.keep_changes(self._run_id, written.changes)
             extra["written"] = {"changes": listed, "list": list_id, "directory": self._cwd}
         self._contents.clean_again()
         return extra
 
-    def make_offer(self, written: list[Change], parent: Run, past: set[str]) -> dict[str, Any]:
+    def make_offer(self, written: list[Change], parent: Run, past: set[str]) -> RunExtra:
         """After a rewind, the files that the program changed outside any call are still private.
 
         One is offered only if the real file is the work of the session's first start, or has not

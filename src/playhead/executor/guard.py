@@ -25,6 +25,7 @@ from playhead.workspace.settings import Settings
 
 if TYPE_CHECKING:
     from playhead.executor.controller import Controller
+    from playhead.protocol import Handshake
 
 RECORDS = frozenset(("attempt", "statement", "grant", "serves", "opens", "restore", "restored"))
 _SKIP: Answer = ({"do": "live", "skip": True}, b"")
@@ -40,7 +41,7 @@ class Guard:
 
     def spawn(
         self,
-        message: dict[str, Any],
+        message: Handshake,
         command: Sequence[str],
         environ: Mapping[str, str],
         **options: Any,

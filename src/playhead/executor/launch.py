@@ -10,7 +10,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from playhead.executor.choices import Asker
 from playhead.executor.controller import Controller
@@ -30,6 +30,9 @@ from playhead.redact.credentials import REDACTED, credential_names
 from playhead.workspace import handover
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings
+
+if TYPE_CHECKING:
+    from playhead.protocol import Handshake
 
 _GRACE_SECONDS = 4  # After a verdict. The runtime forces its own exit sooner than this.
 # Without these the SDKs fail before they send anything.
@@ -99,7 +102,7 @@ def _typed(program: Program) -> str:
 class Start:
     """What `execute` has made ready for a launcher."""
 
-    handover: dict[str, Any]  # For the runtime. A launcher adds to it.
+    handover: Handshake  # For the runtime. A launcher adds to it.
     directory: str  # Private to this run.
     # Starts a process as `Popen` does, inside the sandbox, and gives it the handover.
     spawn: Callable[..., subprocess.Popen[bytes]]

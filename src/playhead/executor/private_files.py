@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from playhead.executor import apply_changes
 from playhead.executor.answers import Answer
@@ -28,6 +28,7 @@ from playhead.workspace.snapshots import Snapshots
 if TYPE_CHECKING:
     from playhead.executor.controller import Controller
     from playhead.executor.launch import Launcher, Surroundings
+    from playhead.protocol import RunExtra, StepExtra
     from playhead.sandbox.start import Sandbox
 
 _NOT_OUTPUT = re.compile(r"/\.git/|/\.cache/|^/dev/shm/")
@@ -140,7 +141,7 @@ class PrivateFiles:
                 self._open.credit(step.id, path, state, existed=True)
         return bool(due)
 
-    def ends(self, step: Step, own_files: list[str] | None) -> dict[str, Any]:
+    def ends(self, step: Step, own_files: list[str] | None) -> StepExtra:
         """Give what to add to the step's `extra`.
 
         Beside other threads, a tool says which of the files that were open already it can get at.
@@ -308,7 +309,7 @@ class PrivateFiles:
             way_out = f"\n  To get them: playhead files {self._controller.run_id} -o DIR"
             self._notify(f"these changes {why}: {some(named)}.{way_out if self._kept else ''}")
 
-    def finish(self) -> dict[str, Any]:
+    def finish(self) -> RunExtra:
         """The program has ended. Give what to add to the run's `extra`."""
         self._look(None)
         for path in self._sandbox.real:  # An overlay cannot show a path that was not there yet.
@@ -323,5 +324,7 @@ class PrivateFiles:
             existed = past[path].kind != "absent" if path in past else bool(self._real[path])
             written.add(path, self._state(path), existed)
         parent = self._controller.plan.tape.recording.run
-        offer = self._is_debugged and self._kept.make_offer(written.changes, parent, set(past))
-        return self._kept.of_run(written) | (offer or {})
+        offer = (
+            self._kept.make_offer(written.changes, parent, set(past)) if self._is_debugged else {}
+        )
+        return self._kept.of_run(written) | offer

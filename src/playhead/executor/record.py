@@ -7,7 +7,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from playhead.executor.program import find_executable, parse_program, program_name, write_entry
 from playhead.executor.supervise import supervise
@@ -19,6 +19,9 @@ from playhead.redact.secrets import Secrets
 from playhead.workspace import handover
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
+
+if TYPE_CHECKING:
+    from playhead.protocol import Handshake
 
 
 class Recorded(NamedTuple):
@@ -46,7 +49,7 @@ def record(
     program, workspace = parse_program(words), Workspace.find()
     command = [find_executable(program["command"][0], os.environ), *program["command"][1:]]
     settings = load_settings()
-    message: dict[str, Any] = {
+    message: Handshake = {
         "run": new_id(),
         "workspace": workspace.path,
         "settings": settings.values,
@@ -74,7 +77,7 @@ def record(
         git = threading.Thread(target=journal.note_git)
         exit_code = _supervise(command, handover.environment(environ, message), git.start)
         git.join()
-        if (signs := handover.take_signs(message["signs"])) is None:
+        if (signs := handover.take_signs(message["notices"])) is None:
             warn(f"this run is not saved: {workspace.path} was deleted while it ran.")
             return Recorded(None, exit_code, [])
         recorded = Recorded(message["run"], exit_code, signs)
@@ -96,9 +99,7 @@ def _supervise(command: list[str], environ: dict[str, str], started: Callable[[]
 class _Journal:
     """The launcher's own journal: how the run began and how it ended."""
 
-    def __init__(
-        self, workspace: Workspace, message: dict[str, Any], program: dict[str, Any]
-    ) -> None:
+    def __init__(self, workspace: Workspace, message: Handshake, program: dict[str, Any]) -> None:
         workspace.create()
         secrets = Secrets(message["settings"])
         secrets.learn_environment(os.environ)
@@ -113,8 +114,8 @@ class _Journal:
         self._encoder.append(
             {"t": "run", "at": now, "started_at": now, "environment": environment, **first}
         )
-        message["signs"] = self._file.path + handover.SIGNS
-        os.close(os.open(message["signs"], os.O_CREAT | os.O_WRONLY, 0o600))
+        message["notices"] = self._file.path + handover.SIGNS
+        os.close(os.open(message["notices"], os.O_CREAT | os.O_WRONLY, 0o600))
 
     def note(self, **fields: Any) -> None:
         with contextlib.suppress(OSError):  # The runtime has met the same full disk, and said so.

@@ -7,7 +7,7 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from playhead.journal.delta import Differ
-from playhead.journal.frames import Record, pack_frame
+from playhead.journal.frames import Fields, pack_frame
 
 if TYPE_CHECKING:
     from playhead.redact.secrets import Secrets
@@ -24,15 +24,18 @@ class Encoder:
         self._keys = count(1)
         self._redaction = scrubber.redaction(self._append) if scrubber else None
 
-    def append(self, record: Record, payload: bytes = b"") -> None:
-        (self._redaction.append if self._redaction else self._append)(record, payload)
+    def append(self, record: Fields, payload: bytes = b"") -> None:
+        if self._redaction:
+            self._redaction.append(dict(record), payload)
+        else:
+            self._append(record, payload)
 
     def flush(self) -> None:
         """Write the unfinished line of output that redaction may be holding."""
         if self._redaction:
             self._redaction.flush()
 
-    def _append(self, record: Record, payload: bytes) -> None:
+    def _append(self, record: Fields, payload: bytes) -> None:
         shareable = len(payload) >= _WORTH_SHARING
         if shareable and record["t"] in ("begin", "sent") and "url" in record:
             self._append_request(record, payload)
@@ -43,7 +46,7 @@ class Encoder:
         else:
             self._write(pack_frame(record, self._clean(payload), self._clean))
 
-    def _append_request(self, record: Record, data: bytes) -> None:
+    def _append_request(self, record: Fields, data: bytes) -> None:
         pieces, replaces = self._differ.split(data)
         scrubber = self._scrubber
         # What is copied was searched when it was new.

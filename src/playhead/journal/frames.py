@@ -12,11 +12,12 @@ from __future__ import annotations
 
 import json
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 from zlib import crc32
 
 Record = dict[str, Any]
+Fields = Mapping[str, Any]  # A record that is only read, which may be one of `protocol.py`.
 
 VERSION = 1
 MAGIC = b"playhead journal "
@@ -44,7 +45,7 @@ def dump_json(value: Any) -> bytes:
 
 
 def pack_frame(
-    record: Record, payload: bytes = b"", clean: Callable[[bytes], bytes] = bytes
+    record: Fields, payload: bytes = b"", clean: Callable[[bytes], bytes] = bytes
 ) -> bytes:
     text = clean(dump_json(record))
     sizes = _SIZES.pack(len(text), len(payload))

@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 import socket
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from playhead.journal.delta import shared_ends
-from playhead.journal.frames import PREFIX_SIZE, Record, content_size, pack_frame, unpack_frame
+from playhead.journal.frames import (
+    PREFIX_SIZE,
+    Fields,
+    Record,
+    content_size,
+    pack_frame,
+    unpack_frame,
+)
 
 if TYPE_CHECKING:
     from playhead.redact.secrets import Secrets
@@ -14,7 +21,8 @@ if TYPE_CHECKING:
 _WORTH_SHORTENING = 4096
 
 
-def receive_frame(connection: socket.socket) -> tuple[Record, bytes]:
+def receive_frame(connection: socket.socket) -> tuple[Any, bytes]:
+    """Read one frame. Which type of `protocol.py` its record has depends on who sent it."""
     prefix = _exactly(connection, PREFIX_SIZE)
     return unpack_frame(prefix, _exactly(connection, content_size(prefix)))
 
@@ -25,7 +33,7 @@ class Shortener:
     def __init__(self) -> None:
         self._last = b""
 
-    def pack(self, record: Record, payload: bytes, secrets: Secrets) -> bytes:
+    def pack(self, record: Fields, payload: bytes, secrets: Secrets) -> bytes:
         if len(payload) < _WORTH_SHORTENING or "url" not in record:
             return pack_frame(record, secrets.scrub(payload), secrets.scrub)
         head, tail = shared_ends(self._last, payload)

@@ -9,12 +9,16 @@ from __future__ import annotations
 
 import socket
 import sys
+from typing import TYPE_CHECKING
 
-from playhead.journal.frames import Record, pack_frame
+from playhead.journal.frames import pack_frame
 from playhead.journal.wire import Shortener, receive_frame
 from playhead.redact.secrets import Secrets
 from playhead.runtime.halt import halt
 from playhead.runtime.sinks import Answer
+
+if TYPE_CHECKING:
+    from playhead.protocol import Message
 
 _GEVENT_READ = 1
 
@@ -32,7 +36,7 @@ class ChannelSink:
         self._address, self._secrets = address, secrets
         self._idle: list[_Connection] = []
 
-    def send(self, record: Record, payload: bytes) -> Answer:
+    def send(self, record: Message, payload: bytes) -> Answer:
         try:
             connection = self._connection()
             connection.sendall(connection.shortener.pack(record, payload, self._secrets))

@@ -7,11 +7,12 @@ import os
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import wraps
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple, ParamSpec, TypeVar
 
 from playhead.workspace.settings import Settings
 
 if TYPE_CHECKING:
+    from playhead.protocol import Handshake
     from playhead.runtime.runs import ActiveRun
 
 P = ParamSpec("P")
@@ -34,7 +35,7 @@ class _Process:
     """The state that hooks share. There is one, as there is one `time.time` to patch."""
 
     def __init__(self) -> None:
-        self.handover: dict[str, Any] = {}  # From the launcher. Empty under plain Python.
+        self.handover: Handshake = {}  # From the launcher. Empty under plain Python.
         self.settings = Settings()
         self.root: Where | None = None  # The run that is the whole program.
         self.unsaved = False  # Runs go on, and nothing of them is written. The user has been told.

@@ -7,11 +7,13 @@ import signal
 import sys
 from collections.abc import Iterator
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from playhead.journal.frames import Record
 from playhead.runtime.context import process, unrecorded
 from playhead.runtime.stack import TRAMPOLINE_MARK, is_user_code
+
+if TYPE_CHECKING:
+    from playhead.protocol import Debug, Directive
 
 _MOST_FRAMES = 32  # Each keeps a tool's variables alive.
 
@@ -24,22 +26,22 @@ def install() -> None:
     with contextlib.suppress(ValueError):  # Only the main thread may say so.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     for name in _marks:
-        tell(mark=name)
+        tell({"t": "debug", "mark": name})
 
 
-def tell(**fields: Any) -> None:
+def tell(message: Debug) -> None:
     if process.root and process.handover.get("debug"):
-        process.root.run.send({"t": "debug", **fields})
+        process.root.run.send(message)
 
 
 def mark(name: str) -> None:
     if name not in _marks:
         _marks.append(name)
-        tell(mark=name)
+        tell({"t": "debug", "mark": name})
 
 
 @contextlib.contextmanager
-def watching(step_id: str, answer: Record) -> Iterator[None]:
+def watching(step_id: str, answer: Directive) -> Iterator[None]:
     """Keep the frame of the tool that is about to run, and start pdb in it if the answer asks."""
     name, previous = answer["frame"], sys.getprofile()
 
@@ -77,7 +79,7 @@ def look_at(step_id: str) -> None:
                 debugger.interaction(frame, None)
                 sys.settrace(None)
     finally:
-        tell(looked=frame is not None)
+        tell({"t": "debug", "looked": frame is not None})
 
 
 def _pdb() -> Any:

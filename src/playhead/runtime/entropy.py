@@ -12,13 +12,16 @@ import time
 from collections.abc import Callable
 from functools import update_wrapper
 from types import FrameType, ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from playhead.runtime.context import Where, contained, current, warn
 from playhead.runtime.imports import when_imported
 from playhead.runtime.patch import patch
 from playhead.runtime.runs import now
 from playhead.runtime.stack import is_playheads, is_user_code, is_user_file
+
+if TYPE_CHECKING:
+    from playhead.protocol import Draw
 
 _MOST_PER_SITE = 20_000  # Past this, a site is a busy loop or a simulation, and stays real.
 # They draw on behalf of their caller: `random.choice`, and a pydantic model's `default_factory`.
@@ -71,8 +74,9 @@ def _site(frame: FrameType | None, source: str) -> tuple[Where, str] | None:
 @contained
 def _draw(where: Where, site: str, fresh: Any) -> Any:
     """The recorded value, or None if the fresh one stands."""
-    record = {"t": "draw", "scope": where.tool, "site": f"{where.strand}|{site}", "value": fresh}
-    return where.run.send({**record, "at": now()}).record.get("value")
+    site = f"{where.strand}|{site}"
+    draw: Draw = {"t": "draw", "scope": where.tool, "site": site, "value": fresh, "at": now()}
+    return where.run.send(draw).record.get("value")
 
 
 class _Source:

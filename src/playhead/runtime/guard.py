@@ -17,7 +17,6 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from playhead.journal.frames import Record
 from playhead.runtime import audit, reach
 from playhead.runtime.context import Where, position, process, unrecorded
 from playhead.runtime.files import events
@@ -27,6 +26,9 @@ from playhead.runtime.stack import called_from, source_line, user_function
 from playhead.workspace import paths
 
 if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from playhead.protocol import Attempt, AttemptFields, AttemptKind, Grant
     from playhead.runtime.files.view import View
 
 _FIRST_PID = os.getpid()
@@ -86,12 +88,12 @@ def is_let_out(where: Where) -> bool:
     return where.own or (where.access == "live" and where.tool in where.run.calls)
 
 
-def ask(kind: str, action: str, **fields: Any) -> None:
+def ask(kind: AttemptKind, action: str, **fields: Unpack[AttemptFields]) -> None:
     """Put an attempt to reach outside to the executor. Returns only if it may go ahead."""
     where = position()
     if where is None:
         return
-    record: Record = {"t": "attempt", "kind": kind, "action": action, **fields}
+    record: Attempt = {"t": "attempt", "kind": kind, "action": action, **fields}
     if kind == "connect" and is_let_out(where):
         record["is_let_out"] = True
         if level() == "in-process":
@@ -113,7 +115,7 @@ def ask(kind: str, action: str, **fields: Any) -> None:
 def granted(*, looks_up: bool = False) -> Iterator[None]:
     """Have the kernel let this thread's native connections through, or only a name's look-up."""
     where = position() if level() in ("sandbox", "enforced") else None
-    record = {"t": "grant", "thread": get_native_id(), "looks_up": looks_up}
+    record: Grant = {"t": "grant", "thread": get_native_id(), "looks_up": looks_up}
     if where:
         where.run.send(record)
     try:

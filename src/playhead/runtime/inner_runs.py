@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from playhead.journal.files import new_id
 from playhead.model.errors import PlayheadError
@@ -16,6 +16,9 @@ from playhead.runtime.runs import ActiveRun, now
 from playhead.runtime.values.encode import encode
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
+
+if TYPE_CHECKING:
+    from playhead.protocol import RunFields
 
 
 class InnerRun:
@@ -66,7 +69,7 @@ class InnerRun:
         status = (
             "ok" if error is None else "error" if isinstance(error, Exception) else "interrupted"
         )
-        reason = error and f"{type(error).__name__}: {error}"
+        reason = None if error is None else f"{type(error).__name__}: {error}"
         run.note(status=status, ended_at=now(), reason=reason)
         run.close()
 
@@ -107,7 +110,7 @@ def name_session(run: ActiveRun, **found: object) -> None:
     given = process.handover.get("describe", {})
     for name, value in found.items():
         if value not in (None, "") and name not in given and not run.occurrence(("named", name)):
-            run.note(**{name: str(value)})
+            run.note(**cast("RunFields", {name: str(value)}))
 
 
 def _root_run() -> ActiveRun | None:

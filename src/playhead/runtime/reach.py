@@ -18,7 +18,7 @@ import sys
 from _thread import RLock
 from collections.abc import Container
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from playhead.runtime import audit
 from playhead.runtime.context import Where, contained, current, process, unrecorded
@@ -29,6 +29,7 @@ from playhead.runtime.stack import called_from
 if TYPE_CHECKING:
     from threading import Thread
 
+    from playhead.protocol import RunExtra, StepExtra
     from playhead.runtime.files.keeper import Keeper
     from playhead.runtime.processes.step import ProcessStep
     from playhead.runtime.runs import ActiveRun
@@ -73,7 +74,7 @@ def note(reached: str, target: str | None = None) -> None:
         if call := where.run.calls.get(where.tool or ""):
             call.reach.add(reached)
         elif target and not where.run.controlled and where.run.occurrence(target) == 0:
-            where.run.note(extra={f"reached {target}": True})
+            where.run.note(extra=cast("RunExtra", {f"reached {target}": True}))
 
 
 def left_open() -> None:
@@ -94,7 +95,7 @@ def _keeper_begun(keeper: Keeper, step_id: str, outer: str | None, is_late: bool
 
 
 @contained
-def ended(run: ActiveRun, step_id: str, without: Container[str] = ()) -> dict[str, Any]:
+def ended(run: ActiveRun, step_id: str, without: Container[str] = ()) -> StepExtra:
     """Give what to add to the step's `extra`. The files in `without` are not its changes."""
     call = run.calls.pop(step_id, None)
     if call is None:
@@ -104,7 +105,7 @@ def ended(run: ActiveRun, step_id: str, without: Container[str] = ()) -> dict[st
     leaves_a_thread = any(thread.is_alive() for thread in call.threads)
     if call.memory and (call.memory.has_changed() or leaves_a_thread):
         call.reach.add("memory")
-    changed = run.keeper.ended(step_id, without=without) if run.keeper else {}
+    changed: StepExtra = run.keeper.ended(step_id, without=without) if run.keeper else {}
     for _ in range(call.watches):
         unwatch()
     # Only a call that may run again can show that it depends on the program's objects.

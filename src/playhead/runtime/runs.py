@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
 from playhead.journal.files import new_id
-from playhead.journal.frames import Record
 from playhead.redact.secrets import Secrets
 from playhead.runtime.context import contained, process, warn
 from playhead.runtime.sinks import GO_AHEAD, Answer, JournalSink, Sink
@@ -19,6 +18,9 @@ from playhead.workspace.handover import leave_sign
 from playhead.workspace.location import Workspace
 
 if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from playhead.protocol import Message, RunFields
     from playhead.runtime.files.keeper import Keeper
     from playhead.runtime.files.snapshots import Tracker
     from playhead.runtime.reach import OpenCall
@@ -80,7 +82,7 @@ class ActiveRun:
         self.counts[key] = seen + 1
         return seen
 
-    def send(self, record: Record, payload: bytes = b"") -> Answer:
+    def send(self, record: Message, payload: bytes = b"") -> Answer:
         sink = self._sink
         if sink is None:
             return GO_AHEAD
@@ -97,7 +99,7 @@ class ActiveRun:
             self.fault(error)
         return GO_AHEAD
 
-    def note(self, **fields: Any) -> None:
+    def note(self, **fields: Unpack[RunFields]) -> None:
         """Set fields of the run itself."""
         self.send({"t": "run", "at": now(), **fields})
 
@@ -106,8 +108,8 @@ class ActiveRun:
         if sign in self._signs:
             return False
         self._signs.add(sign)
-        if "signs" in process.handover:
-            leave_sign(process.handover["signs"], sign)
+        if "notices" in process.handover:
+            leave_sign(process.handover["notices"], sign)
         return True
 
     def fault(self, error: Exception) -> None:

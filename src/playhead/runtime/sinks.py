@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from _thread import RLock
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from playhead.journal.encoder import Encoder
 from playhead.journal.files import JournalFile
-from playhead.journal.frames import Record
 from playhead.redact.secrets import Secrets
 from playhead.workspace.location import Workspace
 
+if TYPE_CHECKING:
+    from playhead.protocol import Directive, Message
+
 
 class Answer:
-    """What the executor said to a record. See `executor/answers.py` for the fields."""
+    """What the executor said to a message."""
 
-    def __init__(self, record: Record, payload: bytes = b"") -> None:
+    def __init__(self, record: Directive, payload: bytes = b"") -> None:
         self.record, self.payload = record, payload
 
     def wait(self) -> None:
@@ -29,7 +31,7 @@ GO_AHEAD = Answer({"do": "live", "access": "live"})
 
 
 class Sink(Protocol):
-    def send(self, record: Record, payload: bytes) -> Answer: ...
+    def send(self, record: Message, payload: bytes) -> Answer: ...
 
     def close(self) -> None:
         """Let go of what is open. Another `send` starts afresh, as a forked child needs."""
@@ -41,7 +43,7 @@ class JournalSink:
         self._open: tuple[JournalFile, Encoder] | None = None
         self._opening = RLock()
 
-    def send(self, record: Record, payload: bytes) -> Answer:
+    def send(self, record: Message, payload: bytes) -> Answer:
         (self._open or self._opened())[1].append(record, payload)
         return GO_AHEAD
 

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import AsyncGenerator, Callable, Generator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from playhead.runtime.context import Where, contained, current, inside, move_to, position
 from playhead.runtime.stack import hide_frames
 from playhead.runtime.step import Effect
+
+if TYPE_CHECKING:
+    from playhead.model.steps import Kind
+    from playhead.protocol import BeginFields
 
 _NO_FAILURES = (GeneratorExit, StopIteration, StopAsyncIteration)
 # Exceptions by which frameworks steer a run, as when it waits for a person. Adapters add theirs.
@@ -39,10 +43,10 @@ class Span:
         self,
         name: str,
         intent: str | None = None,
-        kind: str = "span",
+        kind: Kind = "span",
         served: set[str] | None = None,
     ) -> None:
-        self._fields = {"kind": kind, "name": name, "intent": intent}
+        self._fields: BeginFields = {"kind": kind, "name": name, "intent": intent}
         self._place: dict[str, Any] = {} if served is None else {"served": served, "serving": ()}
         self._open: list[tuple[OpenSpan, Where | None] | None] = []
 

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import json
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from playhead.journal.frames import Record, dump_json
+from playhead.journal.frames import dump_json
 from playhead.runtime import reach
 from playhead.runtime.context import Where, contained, process
 from playhead.runtime.runs import now
 from playhead.runtime.stack import source_line
 from playhead.runtime.values.encode import encode, encode_error
+
+if TYPE_CHECKING:
+    from playhead.model.steps import Form
+    from playhead.protocol import Begin, BeginFields, End, EndFields
 
 _CANCELLED = "asyncio.exceptions:CancelledError"
 _CANCEL_SLACK_SECONDS = 5
@@ -21,10 +25,10 @@ class Effect:
 
     __slots__ = ("answer", "decision", "ended", "id", "may_write", "where")
 
-    def __init__(self, where: Where, fields: Record, payload: bytes = b"") -> None:
+    def __init__(self, where: Where, fields: BeginFields, payload: bytes = b"") -> None:
         for child in list(reach.open_processes) if reach.open_processes else ():
             child.end_if_over()
-        record: Record = {"t": "begin", "at": now(), "source": source_line(), **fields}
+        record: Begin = {"t": "begin", "at": now(), "source": source_line(), **fields}
         self.id: str = record.get("id") or record.setdefault("id", where.run.new_step_id())
         if where.step:
             record["parent"] = where.step
@@ -48,18 +52,16 @@ class Effect:
         """Whether the executor supplies the outcome, and the real thing must not run."""
         return bool(self.decision.record["do"] == "give")
 
-    def end(self, fields: Record, payload: bytes = b"") -> None:
+    def end(self, fields: EndFields, payload: bytes = b"") -> None:
         if not self.ended:
             self.ended = True
             self.restore_files()
-            record = {"t": "end", "id": self.id, "at": now(), **fields}
+            record: End = {"t": "end", "id": self.id, "at": now(), **fields}
             if self.id in self.where.run.calls:
-                record["extra"] = {
-                    **(reach.ended(self.where.run, self.id) or {}),
-                    **fields.get("extra", {}),
-                }
+                reached = reach.ended(self.where.run, self.id) or {}
+                record["extra"] = reached | fields.get("extra", {})
             if self.where.run.files and (changed := self.where.run.files.ending(self)):
-                record["extra"] = {**record.get("extra", {}), **changed}
+                record["extra"] = record.get("extra", {}) | changed
             self.answer = self.where.run.send(record, payload)
 
     def restore_files(self) -> None:
@@ -70,12 +72,12 @@ class Effect:
             restore(self.where.run, self.id)
 
     @contained
-    def end_with_value(self, value: Any, form: str = "value") -> None:
+    def end_with_value(self, value: Any, form: Form = "value") -> None:
         payload = dump_json(encode(value, self.where.run.secrets))
         self.end({} if form == "value" else {"form": form}, payload)
 
     @contained
-    def end_with_error(self, error: BaseException, form: str = "value") -> None:
+    def end_with_error(self, error: BaseException, form: Form = "value") -> None:
         self.end({"error": encode_error(error, self.where.run.secrets), "form": form}, b"null")
 
     def amended(self) -> bool:
@@ -86,8 +88,8 @@ class Effect:
         self.ended = self.given
         return True
 
-    def end_as_given(self, **found: Any) -> None:
-        self.end({"given": True, **found})
+    def end_as_given(self, found: EndFields | None = None) -> None:
+        self.end({"given": True, **found} if found else {"given": True})
 
     def given_value(self) -> Any:
         """The value in the executor's answer, or the edited arguments if the call is live."""

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from playhead.workspace.contents import Change
 from playhead.workspace.file_states import FileState, Signature, ends_of, signature, size_in
 from playhead.workspace.paths import shown
+
+if TYPE_CHECKING:
+    from playhead.protocol import StepExtra
 
 _MOST_LISTED = 200
 
@@ -33,7 +36,7 @@ class StepChanges:
         files = sorted(path for path, kind in kinds.items() if kind != "directory")[:_MOST_LISTED]
         return [{"path": shown(path, directory), "change": verbs[path]} for path in files]
 
-    def extra(self, directory: str, list_id: str) -> dict[str, Any]:
+    def extra(self, directory: str, list_id: str) -> StepExtra:
         """Give what the step's `extra` says of them."""
         return {"changed": {"changes": self.listed(directory), "list": list_id}}
 

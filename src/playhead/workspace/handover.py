@@ -6,7 +6,10 @@ import contextlib
 import json
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from playhead.protocol import Handshake
 
 VARIABLE = "_PLAYHEAD"
 # A run's `environment` has it. Without it, a run has no process steps, and has tool steps only
@@ -22,7 +25,7 @@ NOT_LOADED_HINT = (
 ENTRY = ("-c", "from playhead.runtime.entry import main; main()")
 
 
-def environment(environ: Mapping[str, str], handover: dict[str, Any]) -> dict[str, str]:
+def environment(environ: Mapping[str, str], handover: Handshake) -> dict[str, str]:
     """The environment in which each Python that starts loads the runtime."""
     others = (entry for entry in environ.get("PYTHONPATH", "").split(os.pathsep) if entry != _BOOT)
     path = os.pathsep.join((_BOOT, *others)) if environ.get("PYTHONPATH") else _BOOT

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from playhead.runtime import reach
 from playhead.runtime.context import current
@@ -10,6 +11,9 @@ from playhead.runtime.databases.statements import Dialect, kind_of
 from playhead.runtime.guard import Abandoned, is_let_out
 from playhead.runtime.halt import halted
 from playhead.runtime.stack import source_line, user_function
+
+if TYPE_CHECKING:
+    from playhead.protocol import Statement
 
 # A function gives the text where that takes work, which only a replay or fork needs done.
 Sql = str | bytes | bytearray | memoryview | Callable[[], str]
@@ -32,7 +36,7 @@ def may_send(database: str, sql: Sql, dialect: Dialect) -> bool:
     if kind == "none" or not where.run.controlled:
         return True
     text = " ".join(sql.split())
-    record = {
+    record: Statement = {
         "t": "statement",
         "kind": kind,
         "database": database,

@@ -11,7 +11,7 @@ import re
 import threading
 from collections.abc import Callable, Container, Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from playhead.runtime.context import unrecorded
 from playhead.runtime.files import watcher
@@ -25,6 +25,7 @@ from playhead.workspace.location import Workspace
 from playhead.workspace.paths import is_system, is_under
 
 if TYPE_CHECKING:
+    from playhead.protocol import StepExtra
     from playhead.runtime.runs import ActiveRun
 
 _MOST_BYTES = 500_000_000  # Of earlier contents, for one run.
@@ -78,7 +79,7 @@ class Keeper:
             if step_id in self._tried:
                 self._open.calls[step_id] = self._tried[step_id]
 
-    def ended(self, step_id: str, *, without: Container[str] = ()) -> dict[str, Any]:
+    def ended(self, step_id: str, *, without: Container[str] = ()) -> StepExtra:
         """Give what to add to the step's `extra`."""
         with self._lock:
             self._look(step_id)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import threading
 from typing import TYPE_CHECKING, Any
 
-from playhead.journal.frames import Record
 from playhead.runtime.context import contained, unrecorded, warn
 from playhead.workspace.location import Workspace
 from playhead.workspace.snapshots import Snapshots, too_large
 
 if TYPE_CHECKING:
+    from playhead.protocol import Begin, StepExtra
     from playhead.runtime.runs import ActiveRun
     from playhead.runtime.step import Effect
 
@@ -28,7 +28,7 @@ class Tracker:
         self._lock = threading.Lock()
 
     @contained
-    def begun(self, record: Record) -> None:
+    def begun(self, record: Begin) -> None:
         if record["kind"] in ("tool", "process") and record.get("tool_class") in (
             "write",
             "unknown",
@@ -40,7 +40,7 @@ class Tracker:
                 self._run.note(extra={"files": {"directory": self._directory, "start": self._tree}})
 
     @contained
-    def ending(self, effect: Effect) -> Record:
+    def ending(self, effect: Effect) -> StepExtra:
         """The fields to add to the step's `end`."""
         if effect.id not in self._writing:
             return {}

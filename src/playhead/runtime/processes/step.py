@@ -13,7 +13,7 @@ import stat
 import sys
 import time
 from _thread import allocate_lock
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from playhead.journal.frames import dump_json
 from playhead.redact.credentials import REDACTED, credential_names, is_credential
@@ -27,6 +27,9 @@ from playhead.runtime.stack import START
 from playhead.runtime.step import Effect
 from playhead.runtime.values.encode import encode, encode_arguments
 from playhead.workspace.handover import VARIABLE
+
+if TYPE_CHECKING:
+    from playhead.protocol import BeginFields, End, StepExtra
 
 HERE = "$PWD"  # Stands for the program's directory, so that a kept case matches in another clone.
 _OF_THIS_MACHINE = (VARIABLE, "PATH", "PYTHONPATH", "HOME", "PWD", "VIRTUAL_ENV", "TMPDIR")
@@ -116,13 +119,13 @@ class ProcessStep:
             asked["input"] = _as_text(given)
         if variables := _own_variables(launch.env):
             asked["env"] = variables
-        marks = {
+        marks: StepExtra = {
             "overlaps": not self._is_waited_for,  # The program goes on while it runs.
             "given_input": not self._is_waited_for and launch.call["p2cwrite"] != -1,
             "on_import": _is_importing(),
         }
-        extra = {name: True for name, holds in marks.items() if holds}
-        fields: dict[str, Any] = {
+        extra = cast("StepExtra", {name: True for name, holds in marks.items() if holds})
+        fields: BeginFields = {
             "kind": "process",
             "name": launch.name,
             "tool_class": "unknown",
@@ -205,7 +208,7 @@ class ProcessStep:
         run.unfinished.pop(effect.id, None)
         was_ended = status is not None and (status < 0 or self._was_signalled)
         output = {name: each.kept for name, each in outputs.items()}
-        extra: dict[str, Any] = reach.ended(run, effect.id, self._launch.files) or {}
+        extra: StepExtra = reach.ended(run, effect.id, self._launch.files) or {}
         extra.pop("reach", None)
         stayed = not self._is_waited_for and (
             status is None or (was_ended and not self.timed_out) or self.was_used
@@ -223,7 +226,7 @@ class ProcessStep:
         }
         self._end_with(effect, value, extra)
 
-    def _end_with(self, effect: Effect, value: dict[str, Any], extra: dict[str, Any]) -> None:
+    def _end_with(self, effect: Effect, value: dict[str, Any], extra: StepExtra) -> None:
         """Output that may be a credential is held back, until the run's end shows whether it is."""
         run, at = self._where.run, now()
         tokens = _tokens_in(value.get("stdout"), self._launch.words)
@@ -235,7 +238,7 @@ class ProcessStep:
             del run.unfinished[effect.id]
             run.secrets.learn_environment(os.environ)
             is_sign_in = any(map(run.secrets.knows, tokens))
-            record = {"t": "end", "id": effect.id, "at": at, "late": True, "failed": failed}
+            record: End = {"t": "end", "id": effect.id, "at": at, "late": True, "failed": failed}
             stored = dump_json(encode(hidden if is_sign_in else value, run.secrets))
             run.send({**record, "extra": {"sign_in": True} if is_sign_in else {}}, stored)
 

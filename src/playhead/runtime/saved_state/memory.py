@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from typing import Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
-from playhead.journal.frames import Record, dump_json
+from playhead.journal.frames import dump_json
 from playhead.runtime.context import Where, contained
 from playhead.runtime.halt import halt
 from playhead.runtime.saved_state.editing import edited_by
@@ -14,6 +14,9 @@ from playhead.runtime.saved_state.methods import Handling
 from playhead.runtime.step import Effect
 from playhead.runtime.values.decode import decode
 from playhead.runtime.values.encode import encode, encode_arguments
+
+if TYPE_CHECKING:
+    from playhead.protocol import BeginFields, Directive, StateQuestion, Verb
 
 Values = dict[str, Any]
 
@@ -55,7 +58,7 @@ class Saved:
     def keep(self, values: Values, *, written: bool = True) -> None:
         self._ask({"t": "keep", "written": written}, encode(values, self._where.run.secrets))
 
-    def show(self, values: Values, verb: str = "read") -> Values:
+    def show(self, values: Values, verb: Verb = "read") -> Values:
         """Make it a step. Returns the values to go on with, which a fork may have edited."""
         shown = self._step(values, verb) or values
         if self._where.run.controlled:
@@ -63,8 +66,8 @@ class Saved:
         return shown
 
     @contained
-    def _step(self, values: Values, verb: str) -> Values:
-        fields = {"kind": "state", "name": self._name, "extra": {"saved": verb}}
+    def _step(self, values: Values, verb: Verb) -> Values:
+        fields: BeginFields = {"kind": "state", "name": self._name, "extra": {"saved": verb}}
         effect = Effect(self._where, fields, dump_json(self._key))
         effect.answer.wait()
         values = edited_by(effect, values)
@@ -72,8 +75,8 @@ class Saved:
         effect.answer.wait()
         return values
 
-    def _ask(self, record: Record, value: Any = None) -> tuple[Record, Any]:
-        question = {**record, "name": self._name, "key": self._key}
+    def _ask(self, record: StateQuestion, value: Any = None) -> tuple[Directive, Any]:
+        question: StateQuestion = {**record, "name": self._name, "key": self._key}
         answer = self._where.run.send(question, dump_json(value))
         return answer.record, json.loads(answer.payload or b"null")
 

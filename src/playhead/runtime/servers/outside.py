@@ -6,9 +6,8 @@ Its records are marked, so that the executor answers them from the server's own 
 from __future__ import annotations
 
 import socket
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from playhead.journal.frames import Record
 from playhead.runtime import audit
 from playhead.runtime.context import Where, current, move_to, process
 from playhead.runtime.runs import ActiveRun
@@ -16,13 +15,18 @@ from playhead.runtime.sinks import Answer
 from playhead.runtime.stack import source_line
 from playhead.workspace.location import Workspace
 
+if TYPE_CHECKING:
+    from playhead.protocol import Message
+
 _OUTSIDE = "outside"
 _INTERNET = (socket.AF_INET, socket.AF_INET6)
 
 
 class _OutsideRun(ActiveRun):
-    def send(self, record: Record, payload: bytes = b"") -> Answer:
-        return super().send({**record, "outside": True}, payload)
+    def send(self, record: Message, payload: bytes = b"") -> Answer:
+        marked = record.copy()
+        marked["outside"] = True
+        return super().send(marked, payload)
 
 
 def install() -> None:

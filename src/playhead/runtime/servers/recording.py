@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import threading
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from playhead.journal.files import new_id
-from playhead.journal.frames import Record
 from playhead.runtime.context import Where, contained, position, process
 from playhead.runtime.inner_runs import describe
 from playhead.runtime.runs import ActiveRun, now
@@ -15,6 +14,9 @@ from playhead.runtime.servers.messages import MOST_BYTES, Headers, Request, Resp
 from playhead.runtime.sinks import GO_AHEAD, Answer
 from playhead.runtime.values.encode import encode
 from playhead.workspace.location import Workspace
+
+if TYPE_CHECKING:
+    from playhead.protocol import Message
 
 HEADER = "x-playhead-run"
 _RECORD_BYTES = 512  # About what a record takes in memory, without its payload.
@@ -44,14 +46,14 @@ class RequestRun(ActiveRun):
         self.where, self.response = Where(self), Response()
         self._request, self._body = request, bytearray()
         self._entry = {"kind": "request", "protocol": protocol, "start_up": host}
-        self._held: list[tuple[Record, bytes]] | None = []  # None once the run is kept.
+        self._held: list[tuple[Message, bytes]] | None = []  # None once the run is kept.
         self.is_saved = False
         self._held_bytes, self._problems = 0, set[str]()
         self._keeping = threading.RLock()
         self._started_at, self._noted_bytes = now(), 0
         self._ending: dict[str, Any] = {}
 
-    def send(self, record: Record, payload: bytes = b"") -> Answer:
+    def send(self, record: Message, payload: bytes = b"") -> Answer:
         if record.get("kind") == "model":
             self.keep()
         with self._keeping:

@@ -23,6 +23,7 @@ from playhead.runtime.tools.proof import Proof, is_action
 
 if TYPE_CHECKING:
     from playhead.dialects import PromptReader
+    from playhead.protocol import BeginFields, Links, ObservedCall
     from playhead.runtime.tools.mentions import Mentions
 
 _NAME = re.compile(rb'"name":\s*"([\w.-]+)"')
@@ -38,10 +39,10 @@ class Asked:
         self.seen_in: dict[str, CodeType] = {}  # Functions that got its values, and made no step.
 
     @property
-    def links(self) -> dict[str, str | None]:
+    def links(self) -> Links:
         return {"call_id": self.call.id, "asked_by": self.by}
 
-    def for_guard(self) -> dict[str, Any]:
+    def for_guard(self) -> ObservedCall:
         name = self.call.name
         effect = process.settings.effects.get(name, "unknown")
         return {"name": name, "arguments": self.call.arguments, "tool_class": effect, **self.links}
@@ -165,7 +166,7 @@ class AskedCalls:
             asked.claim = CONVERTED
         return asked
 
-    def uncontrolled(self) -> list[dict[str, Any]]:
+    def uncontrolled(self) -> list[ObservedCall]:
         """The open calls that code which Playhead cannot stop may be serving at this moment."""
         observed = process.handover.get("observed", ())
         return [
@@ -217,7 +218,7 @@ def _observe(asked: Asked, result: ToolResult) -> None:
     call = asked.call
     discovery.missed(call.name)
     asked.where.run.first_time(f"uncontrolled:{call.name}")
-    fields: dict[str, Any] = {
+    fields: BeginFields = {
         "kind": "tool",
         "name": call.name,
         "at": asked.at,

@@ -11,9 +11,9 @@ import json
 import re
 from collections.abc import Callable
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-from playhead.journal.frames import Record, dump_json
+from playhead.journal.frames import dump_json
 from playhead.redact.credentials import REDACTED
 from playhead.runtime import reach
 from playhead.runtime.context import Where, contained, inside, process
@@ -22,6 +22,7 @@ from playhead.runtime.step import Effect
 from playhead.runtime.values.encode import encode, encode_arguments
 
 if TYPE_CHECKING:
+    from playhead.protocol import BeginFields, EndFields
     from playhead.runtime.tools.memory import Fingerprint
 
 Body = Callable[[dict[str, Any] | None], Any]
@@ -35,7 +36,8 @@ def begin_tool(
 ) -> Effect:
     """`effect` is what the code says of the tool; the settings have the last word."""
     effect = process.settings.effects.get(name, effect) or "unknown"
-    record: Record = {"kind": "tool", "name": name, "tool_class": effect, **fields}
+    record: BeginFields = {"kind": "tool", "name": name, "tool_class": effect}
+    record.update(cast("BeginFields", fields))
     if effect == "retrieval":
         record |= {"kind": "retrieval", "tool_class": "read"}
     payload = dump_json(encode_arguments(arguments, where.run.secrets))
@@ -63,7 +65,7 @@ def run_tool(effect: Effect | None, body: Body, form: str = "value") -> Any:
     if effect.decision.record.get("also_run"):
         with repeat, within(effect):
             repeat.value = body(None)
-    effect.end_as_given(**repeat.found)
+    effect.end_as_given(repeat.found)
     effect.answer.wait()
     return _as_amended(effect, body) if effect.amended() else _outcome(effect)
 
@@ -84,7 +86,7 @@ class _Repeat:
     def __init__(self, effect: Effect, body: Body) -> None:
         self._effect, self._body = effect, body
         self.value: Any = None
-        self.found: Record = {}
+        self.found: EndFields = {}
 
     def __enter__(self) -> None:
         memory = self._effect.may_write and _fingerprint(self._body)
@@ -202,6 +204,6 @@ async def _give_async(effect: Effect, body: Body) -> Any:
         with repeat, within(effect):
             repeat.value = await body(None)
     await effect.await_cancellation()
-    effect.end_as_given(**repeat.found)
+    effect.end_as_given(repeat.found)
     await effect.answer.waited()
     return await _as_amended_async(effect, body) if effect.amended() else _outcome(effect)

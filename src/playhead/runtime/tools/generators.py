@@ -9,7 +9,7 @@ import contextlib
 import json
 from collections.abc import AsyncGenerator, Generator
 from types import AsyncGeneratorType, GeneratorType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from playhead.journal.frames import Record, dump_json
 from playhead.model.values import TAG, tag_of
@@ -18,6 +18,10 @@ from playhead.runtime.stack import hide_frames
 from playhead.runtime.step import Effect
 from playhead.runtime.tools.calls import Body, within
 from playhead.runtime.values.encode import encode, encode_arguments, encode_error, type_name
+
+if TYPE_CHECKING:
+    from playhead.model.steps import Form
+    from playhead.protocol import EndFields
 
 _ENDS = (StopIteration, StopAsyncIteration, GeneratorExit)
 
@@ -45,7 +49,7 @@ class _Resumed(NamedTuple):
 class _Log:
     """What a running generator has yielded and received. It is saved at exit if abandoned."""
 
-    def __init__(self, effect: Effect, form: str) -> None:
+    def __init__(self, effect: Effect, form: Form) -> None:
         self._effect, self._form, self._secrets = effect, form, effect.where.run.secrets
         self._items: list[Any] = []
         self._received: dict[str, Record] = {}
@@ -63,7 +67,7 @@ class _Log:
     @contained
     def end(self, error: BaseException, last: _Resumed) -> None:
         self._effect.where.run.unfinished.pop(self._effect.id, None)
-        fields: Record = {"form": self._form}
+        fields: EndFields = {"form": self._form}
         more: Record = {"received": self._received} if self._received else {}
         if isinstance(error, GeneratorExit):
             more["open"] = True

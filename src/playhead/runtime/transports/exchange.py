@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 from _thread import get_ident
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 from playhead import dialects
-from playhead.journal.frames import Record
 from playhead.model.body import Body
 from playhead.model.http import Response
 from playhead.model.messages import Reply
@@ -21,6 +21,9 @@ from playhead.runtime.tools import discovery
 from playhead.runtime.tools.asked import asked_calls
 from playhead.runtime.tools.spotting import Spot, StreamText, spot
 from playhead.runtime.values.encode import encode_error
+
+if TYPE_CHECKING:
+    from playhead.protocol import BeginFields, EndFields
 
 Headers = Iterable[tuple[str, str]]  # With names in lower case.
 Decompress = Callable[[str, bytes], bytes]
@@ -50,7 +53,11 @@ def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exch
             return way
     secrets = where.run.secrets
     secrets.learn_headers(credentials)
-    fields: Record = {"method": method, "url": secrets.clean_url(url), "content_type": content_type}
+    fields: BeginFields = {
+        "method": method,
+        "url": secrets.clean_url(url),
+        "content_type": content_type,
+    }
     if where.run.controlled and (REDACTED in url or any("REDACTED" in v for _, v in credentials)):
         fields["keyless"] = True
     if dialect:
@@ -66,7 +73,7 @@ class Exchange:
     It does so for a response that the executor gave too, since the program reads both alike.
     """
 
-    def __init__(self, where: Where, fields: Record, body: bytes) -> None:
+    def __init__(self, where: Where, fields: BeginFields, body: bytes) -> None:
         run = where.run
         if run.controlled and run.asked:
             fields["during"] = run.asked.uncontrolled()
@@ -143,7 +150,7 @@ class Exchange:
         run = effect.where.run
         run.unfinished.pop(effect.id, None)
         body = self._body()
-        fields: Record = {}
+        fields: EndFields = {}
         if error is not None:
             fields["error"] = encode_error(error, run.secrets)
         if self._status is not None:
@@ -161,7 +168,7 @@ class Exchange:
         body = b"".join(self._chunks)
         return self._decompress(self._encoding, body) if self._encoding and body else body
 
-    def _end(self, fields: Record, body: bytes) -> None:
+    def _end(self, fields: EndFields, body: bytes) -> None:
         if self.effect.given:
             self.effect.end_as_given()
             return
@@ -173,7 +180,7 @@ class Exchange:
 class _ModelExchange(Exchange):
     """It also folds retries, and watches for the tools that the model asks for."""
 
-    def __init__(self, where: Where, fields: Record, body: bytes) -> None:
+    def __init__(self, where: Where, fields: BeginFields, body: bytes) -> None:
         run = where.run
         self._dialect, self._request_body = fields["dialect"], body
         if run.first_time("model"):
@@ -183,7 +190,7 @@ class _ModelExchange(Exchange):
         self._caller, self._callers = _caller(), Callers()
         self._text = StreamText()
         failed_id, failed_body = run.failed_calls.pop(self._caller, (None, None))
-        if failed_body == body:
+        if failed_id and failed_body == body:
             fields["id"] = failed_id
         super().__init__(where, fields, body)
 
@@ -223,7 +230,7 @@ class _ModelExchange(Exchange):
         response = Response(status=self._status or 0, headers=headers, body=Body(body))
         return dialects.read_reply(self._dialect, response)
 
-    def _end(self, fields: Record, body: bytes) -> None:
+    def _end(self, fields: EndFields, body: bytes) -> None:
         run = self.effect.where.run
         reply = self._reply(body) if self._status == 200 else Reply()
         if reply.finish:  # SDKs close a stream at its last event, without waiting for more.
