@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -49,16 +50,25 @@ def demo(args):
 
 def lint(args):
     install_everything()
-    call("ruff", "check")
-    call("ruff", "format", "--check")
-    call("mypy")
-    call("lint-imports")
-    if not shutil.which("npm"):
-        if os.environ.get("CI"):
-            sys.exit("The checks of web/ need Node.js 20 or later.")
+    python = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
+    checks = [([BIN / tool, *words], ROOT) for tool, *words in python]
+    if shutil.which("npm"):
+        checks.append((["npm", "run", "--silent", "check"], ROOT / "web"))
+    elif os.environ.get("CI"):
+        sys.exit("The checks of web/ need Node.js 20 or later.")
+    else:
         print("There is no npm, so web/ is not checked.", file=sys.stderr)
-    elif status := subprocess.call(["npm", "run", "--silent", "check"], cwd=ROOT / "web"):
-        sys.exit(status)
+
+    def run(check):
+        command, cwd = check
+        return subprocess.run(command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+
+    with ThreadPoolExecutor() as pool:
+        results = list(pool.map(run, checks))
+    for result in results:
+        print(result.stdout.decode(), end="", flush=True)
+    if any(result.returncode for result in results):
+        sys.exit(1)
 
 
 def test(args):
@@ -66,8 +76,7 @@ def test(args):
         install_everything()
     else:
         lint([])
-        os.environ["PLAYHEAD_TEST_NARROW"] = "1"  # See tests/harness/breadth.py.
-    call("pytest", "-q", "-n", "auto", *args)
+    call("pytest", "-q", "-n", "auto", *(args or ["--quick"]))
 
 
 def frameworks(args):

@@ -1,14 +1,14 @@
-import os
 import subprocess
 import sys
 import sysconfig
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Playhead, Provider, breadth  # noqa: E402
+from harness import Playhead, Provider  # noqa: E402
 from harness.mysql import MySQL  # noqa: E402
 from harness.postgres import Postgres  # noqa: E402
 from harness.team import Team  # noqa: E402
@@ -16,9 +16,20 @@ from harness.team import Team  # noqa: E402
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
-def pytest_collection_modifyitems(items):
-    if os.environ.get("PLAYHEAD_TEST_NARROW"):
-        breadth.narrow(items)
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick", action="store_true", help="apply the marker quick_cases, as CI does"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    """Skip the cases that repeat, for one more SDK, database or server, what the first ones show."""
+    seen = Counter()
+    for item in items if config.getoption("quick") else ():
+        if marker := item.get_closest_marker("quick_cases"):
+            seen[item.function] += 1
+            if seen[item.function] > marker.args[0]:
+                item.add_marker(pytest.mark.skip("for time; `python3 dev.py test tests` runs it"))
 
 
 @pytest.fixture(scope="session")

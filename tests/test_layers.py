@@ -54,5 +54,5 @@ def test_each_key_that_is_read_is_in_the_protocol(holder, types):
     """mypy checks a key in brackets, but not one in `get` or before `in`."""
     source = "".join(path.read_text() for path in Path(protocol.__file__).parent.rglob("*.py"))
     keys = re.findall(rf'{holder}\.(?:get|pop)\("(\w+)"', source)
-    keys += re.findall(rf'"(\w+)" (?:not )?in [\w.]*{holder}\b', source)
+    keys += re.findall(rf'"(\w+)" (?:not )?in [\w.]*{holder}\b(?!\.)', source)
     assert keys and set(keys) <= {key for each in types for key in each.__annotations__}

@@ -102,6 +102,7 @@ def test_a_coding_agent_is_forked_before_its_bad_patch(playhead):
     ],
     ids=["relative", "here", "beside the script", "absolute"],
 )
+@pytest.mark.quick_cases(1)
 def test_however_the_directory_is_named_only_the_copy_changes(playhead, provider, directory, root):
     work = playhead.directory / directory
     (work / "old").mkdir(parents=True)

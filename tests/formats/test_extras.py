@@ -7,7 +7,8 @@ from formats.extras import BRANCH, CHAT, CODER, STATES
 
 from playhead.archive.store import Archive
 from playhead.debugger.chat.turns import turns_of
-from playhead.inspector.files import file_changes, step_patch, write_files
+from playhead.inspector.files import file_changes, write_files
+from playhead.inspector.patches import step_patch
 from playhead.inspector.view import RunView
 from playhead.journal.recordings import read_recording
 from playhead.workspace.location import Workspace
@@ -26,7 +27,7 @@ def test_the_files_come_back_as_they_were_at_each_step(tmp_path):
         assert {str(p.relative_to(out)): p.read_text("utf-8") for p in files} == STATES[number]
     changes = {each["path"]: each["change"] for each in file_changes(run.steps[1])}
     assert changes == {"docs/new.txt": "added", "old.txt": "deleted", "stats.py": "modified"}
-    assert "+mean = 1" in step_patch(workspace, run.steps[1])
+    assert "+mean = 1" in step_patch(workspace, RunView(run), run.steps[1])
 
 
 def test_a_chat_has_its_turns_and_its_branch():

@@ -11,6 +11,7 @@ EXAMPLES = ROOT / "examples"
 
 
 @pytest.mark.parametrize("name", frameworks.chosen())
+@pytest.mark.quick_cases(1)
 def test_the_example_runs_offline(name, tmp_path, provider):
     playhead = frameworks.project(tmp_path, provider, frameworks.ALL[name].env)
     offline = (sys.executable, EXAMPLES / "offline.py", COMMAND)

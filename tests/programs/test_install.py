@@ -14,6 +14,7 @@ UV = Path(sys.executable).with_name("uv")
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.quick_cases(1)
 def test_it_installs_and_the_demo_refunds_once(tmp_path, source):
     def run(*command):
         env = {k: v for k, v in os.environ.items() if not k.startswith(("PLAYHEAD", "OPENAI"))}

@@ -48,6 +48,7 @@ def is_well_signed(call):
 
 
 @pytest.mark.parametrize("client", ["gemini", "vertex", "bedrock", "ollama", "litellm"])
+@pytest.mark.quick_cases(2)
 def test_it_records_replays_and_forks(playhead, provider, client):
     playhead.env["AWS_EC2_METADATA_DISABLED"] = "true"
     if client == "vertex":
@@ -88,6 +89,7 @@ def test_it_records_replays_and_forks(playhead, provider, client):
         "other_sdks.py gemini",
     ],
 )
+@pytest.mark.quick_cases(1)
 def test_a_fork_goes_on_at_each_other_provider(playhead, provider, program):
     playhead.keys["GEMINI_API_KEY"] = "gemini-key-12345"
     provider.script(calls("lookup_order", order_id="A-17"), says("It was lost."))

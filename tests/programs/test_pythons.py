@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from harness import calls, says
+from harness.envs import ROOT
 from harness.pythons import environment, interpreter
 
 OWN = f"{sys.version_info.major}.{sys.version_info.minor}"
@@ -12,9 +13,9 @@ SHAPES = "plain closure method coroutine generator async_generator decorated a_p
 
 
 @pytest.mark.parametrize("version", [v for v in ("3.10", "3.11", "3.12", "3.13") if v != OWN])
-def test_tools_values_entropy_and_tracebacks(playhead, provider, tmp_path, version):
+def test_tools_values_entropy_and_tracebacks(playhead, provider, version):
     base = interpreter(version) or pytest.skip(f"there is no Python {version} on this machine")
-    playhead.use_python(environment(base, tmp_path / "env", "httpx", "pydantic"))
+    playhead.use_python(environment(base, ROOT / ".envs" / f"bare{version}", "httpx", "pydantic"))
 
     for words, turn in (
         ("tool_shapes.py pool", calls(*[(name, {"x": 1}) for name in SHAPES.split()])),

@@ -6,6 +6,7 @@ from harness.cli import outline
 
 @pytest.mark.parametrize("stream", ["whole", "stream"])
 @pytest.mark.parametrize("api", ["chat", "responses", "messages"])
+@pytest.mark.quick_cases(3)
 def test_the_refund_goes_out_once(playhead, provider, api, stream):
     provider.script(
         calls("lookup_order", order_id="A-17"), calls("refund", order_id="A-17"), says("Refunded.")

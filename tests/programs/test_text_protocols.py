@@ -89,6 +89,7 @@ import asyncio, sys, chat
 async def serve(order):
     async def refund(order):
         print("ran", order, file=sys.stderr)
+        chat.touch_world(order)
         return order
 
     text = await asyncio.to_thread(chat.ask, order)

@@ -51,6 +51,7 @@ def test_a_statement_is_known_by_its_code_and_not_by_its_strings(kind):
 
 
 @pytest.mark.parametrize("driver", ["sqlite3", "aiosqlite"])
+@pytest.mark.quick_cases(1)
 def test_sqlite_is_a_private_file_as_it_was_unless_it_is_made_real(project, driver):
     site = project("core", "uses_database.py")
 
@@ -66,6 +67,7 @@ def test_sqlite_is_a_private_file_as_it_was_unless_it_is_made_real(project, driv
 
 
 @pytest.mark.parametrize("driver", ["psycopg", "asyncpg"])
+@pytest.mark.quick_cases(1)
 def test_a_write_is_blocked_and_a_read_is_reported_with_the_setting_that_records_it(
     project, postgres, driver
 ):

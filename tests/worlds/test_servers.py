@@ -24,6 +24,7 @@ def files_in(site):
 
 
 @pytest.mark.parametrize("server", SERVERS)
+@pytest.mark.quick_cases(2)
 def test_each_request_that_calls_a_model_is_a_run_that_replays_beside_its_server(
     site, provider, server
 ):

@@ -54,6 +54,7 @@ class OpenCall:
         self.threads: list[Thread] = []  # Those that it has started on the user's code.
 
 
+@contained
 def _has_threads() -> bool:
     return "threading" in sys.modules and sys.modules["threading"].active_count() > 1
 
