@@ -23,7 +23,7 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    """Skip the cases that repeat, for one more SDK, database or server, what the first ones show."""
+    """Skip the cases that only repeat the first ones, for another SDK, database or server."""
     seen = Counter()
     for item in items if config.getoption("quick") else ():
         if marker := item.get_closest_marker("quick_cases"):

@@ -175,3 +175,14 @@ def test_a_run_from_elsewhere_cannot_call_a_process_a_sign_in(playhead, provider
     playhead.env["PLAYHEAD_DIR"] += "-other"
     playhead("import", "run.jsonl")
     assert outline(playhead.fork("--at", "2", "agent.py").json)[0] == "process:sh recorded"
+
+
+def test_a_variable_that_the_command_names_is_part_of_the_step(playhead, provider, agent):
+    agent("""
+        os.environ["CODE"] = ask("Write it.")
+        os.system("eval $CODE")
+    """)
+    provider.script(says("echo good"))
+    playhead.record("agent.py")
+    assert playhead.replay().stdout == "good\n"
+    assert "at env.CODE" in playhead.fork("--at", "1", "--reply", "echo bad", exit=4).stderr

@@ -18,6 +18,7 @@ from playhead.runtime.runs import live_runs
 from playhead.runtime.threads import branch
 from playhead.workspace.handover import VARIABLE
 
+FIRST_ENVIRON = os.environ.copy()
 _forking: list[Where | None] = [None]
 _put: dict[bytes, bytes | None] = {}  # By `os.putenv`, of which `os.environ` knows nothing.
 

@@ -19,6 +19,7 @@ from playhead.journal.frames import dump_json
 from playhead.redact.credentials import REDACTED, credential_names, is_credential
 from playhead.runtime import reach
 from playhead.runtime.context import contained, inside
+from playhead.runtime.processes import FIRST_ENVIRON
 from playhead.runtime.processes.launch import Launch
 from playhead.runtime.processes.output import MOST_BYTES
 from playhead.runtime.processes.tail import Tail
@@ -117,7 +118,7 @@ class ProcessStep:
             asked["cwd"] = _portable(launch.directory).removeprefix(f"{HERE}/")
         if given:
             asked["input"] = _as_text(given)
-        if variables := _own_variables(launch.env):
+        if variables := _own_variables(launch.env, " ".join(words)):
             asked["env"] = variables
         marks: StepExtra = {
             "overlaps": not self._is_waited_for,  # The program goes on while it runs.
@@ -289,13 +290,17 @@ def _input_file(launch: Launch) -> bytes | None:
     return None
 
 
-def _own_variables(env: dict[str, str] | None) -> dict[str, str]:
-    """Give the variables that the program has set for this process alone, but for credentials."""
-    given = env or {}
-    left_out = {*_OF_THIS_MACHINE, *credential_names(given)}
-    own = (name for name in given if name not in left_out and name not in os.environ)
-    changed = (n for n in given if n not in left_out and given[n] != os.environ.get(n, given[n]))
-    return {n: _portable(given[n]) for n in sorted({*own, *changed}) if not _is_locale(n)}
+def _own_variables(env: dict[str, str] | None, command: str) -> dict[str, str]:
+    """Give the variables that the program has set for this process, but for credentials.
+
+    One that it has set for all of its processes counts only if the command names it.
+    """
+    given = os.environ if env is None else env
+    own = {name for name, value in (env or {}).items() if os.environ.get(name) != value}
+    named = re.findall(r"\$\{?(\w+)", command)
+    own |= {name for name in named if name in given and given[name] != FIRST_ENVIRON.get(name)}
+    own -= {*_OF_THIS_MACHINE, *credential_names({name: given[name] for name in own})}
+    return {name: _portable(given[name]) for name in sorted(own) if not _is_locale(name)}
 
 
 def _is_locale(name: str) -> bool:
