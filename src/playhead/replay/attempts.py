@@ -17,6 +17,8 @@ from playhead.workspace.paths import is_under
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Attempt:
+    """Something that the program tries outside the sandbox and that is not a recorded step."""
+
     # `act`: a signal, or a write to a pipe or device. `process` and `native` are code that this
     # level cannot follow. `statement` is a write to a database, which `host` then names.
     kind: Literal["connect", "act", "write", "process", "native", "statement"]
@@ -34,13 +36,16 @@ class Attempt:
 
     @property
     def target(self) -> str | None:
-        """Give what `--allow` would name to let just this through."""
+        """The argument of `--allow` that would permit only this attempt, or
+        None if there is none.
+        """
         if self.path and self.kind in ("write", "process", "native", "act"):
             return f"files:{self.path}"
         return self.host and f"{'db' if self.kind == 'statement' else 'net'}:{self.host}"
 
 
 def is_allowed(plan: Plan, progress: Progress, attempt: Attempt) -> bool:
+    """Return whether the policy, or a running call's rights, let the attempt through."""
     access = _access(plan, progress, attempt)
     match attempt.kind:
         case "write":
@@ -54,7 +59,7 @@ def is_allowed(plan: Plan, progress: Progress, attempt: Attempt) -> bool:
 
 
 def _access(plan: Plan, progress: Progress, attempt: Attempt) -> set[Access]:
-    """Give how far the running calls may get that this attempt could be part of."""
+    """Return the access levels of the running calls that this attempt may belong to."""
     calls = progress.reaching
     served = _may_be_served(plan, progress) if attempt.is_loose else [attempt.tool]
     access = {calls[each] for each in calls if each in served}
@@ -65,9 +70,9 @@ def _access(plan: Plan, progress: Progress, attempt: Attempt) -> set[Access]:
 
 
 def _may_be_served(plan: Plan, progress: Progress) -> list[str]:
-    """Give the running calls whose rights a shell, a server or native code may use.
+    """Return the running calls whose rights a shell, a server or native code may borrow.
 
-    It may as well be working for a call that has none, and then it gets none.
+    Return none while a confined call is running, since the code may be working for that call.
     """
     if progress.confined(plan):
         return []
@@ -81,7 +86,10 @@ def _may_be_served(plan: Plan, progress: Progress) -> list[str]:
 
 
 def refusal(plan: Plan, progress: Progress, attempt: Attempt, raise_level: str | None) -> Refuse:
-    """`raise_level` is the line that gets the highest level, where this is a lower one."""
+    """Build the refusal for a stopped attempt, with hints on how to go on.
+
+    `raise_level` is the command that enables the highest sandbox level, if a lower one is in use.
+    """
     tool = progress.tree.by_id.get(attempt.tool or "")
     suspects = [each for each in attempt.during if not may_run_uncontrolled(plan, each)]
     why, target = attempt.why, attempt.target
@@ -118,7 +126,9 @@ def refusal(plan: Plan, progress: Progress, attempt: Attempt, raise_level: str |
 def _would_repeat(
     plan: Plan, progress: Progress, attempt: Attempt, suspects: list[dict[str, Any]]
 ) -> bool:
-    """Say whether the recorded run may have done the same, so that allowing it is bad advice."""
+    """Return whether the recorded run may have done the same, so that allowing
+    it would repeat it.
+    """
     recording = plan.tape.recording
     if not plan.is_fork or (progress.forked_at is None and recording.steps):
         return True

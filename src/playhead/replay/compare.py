@@ -1,4 +1,4 @@
-"""The first place where two JSON values differ, cut down to what a person needs to see."""
+"""Compares recorded JSON with current JSON, treating redaction placeholders as wildcards."""
 
 from __future__ import annotations
 
@@ -22,11 +22,14 @@ _AROUND = 40
 
 @dataclass(frozen=True, slots=True)
 class Difference:
+    """One place where a recorded value and the current value differ."""
+
     path: Path
     recorded: Any
     now: Any
 
     def describe(self) -> str:
+        """Return the path and an excerpt of both values, to end an error message with."""
         recorded, now = _excerpts(self.recorded, self.now)
         place = f" at {format_path(self.path)}" if self.path else ""
         return f"{place}:\n    recorded  {recorded}\n    now       {now}"
@@ -35,7 +38,10 @@ class Difference:
 def first_difference(
     recorded: Any, now: Any, path: Path = (), bound: Bound | None = None
 ) -> Difference | None:
-    """`bound` holds what the placeholders stand for so far, and gains what is seen here."""
+    """Return the first place where two JSON values differ, or None if they match.
+
+    `bound` maps each placeholder to the value it has matched so far. New matches are added to it.
+    """
     bound = {} if bound is None else bound
     pairs: Any
     if isinstance(recorded, dict) and isinstance(now, dict):
@@ -61,7 +67,7 @@ def first_difference(
 
 
 def differences(recorded: Any, now: Any, path: Path = ()) -> list[Difference]:
-    """Give every place where two values differ."""
+    """Return every place where two JSON values differ. Placeholders are not wildcards here."""
     if isinstance(recorded, dict) and isinstance(now, dict):
         pairs = [(key, recorded.get(key, ABSENT), now.get(key, ABSENT)) for key in recorded | now]
     elif isinstance(recorded, list) and isinstance(now, list) and len(recorded) == len(now):
@@ -72,12 +78,15 @@ def differences(recorded: Any, now: Any, path: Path = ()) -> list[Difference]:
 
 
 def _is_only_named(recorded: dict[str, Any], now: dict[str, Any]) -> bool:
-    """Whether the recording has only the type of this value, as earlier releases had of frames."""
+    """Return whether the recording has only this value's type, as old releases
+    had for data frames.
+    """
     is_stored_now = tag_of(now) in ("table", "cell")
     return is_stored_now and tag_of(recorded) == "lossy" and recorded.get("type") == now.get("type")
 
 
 def _with_recorded_keys(recorded: dict[str, Any], now: dict[str, Any], bound: Bound) -> Any:
+    """Return a copy of `now` in which keys that match a redacted key are renamed to it."""
     now = dict(now)
     for key in [key for key in recorded if key not in now]:
         for other in now:
@@ -104,7 +113,7 @@ def _same(recorded: Any, now: Any, bound: Bound) -> bool:
 
 
 def _same_json(recorded: str, now: str, bound: Bound) -> bool:
-    """In JSON text, a redacted number has gained quotes."""
+    """Compare two texts as JSON, since redacting a number in JSON text adds quotes around it."""
     before, after = parse_value(recorded), parse_value(now)
     return isinstance(before, dict | list) and not first_difference(before, after, (), bound)
 
@@ -146,7 +155,10 @@ _MOST_ENDS = 64
 
 
 def fits(redacted: str, text: str, bound: Bound) -> bool:
-    """Whether the text is the redacted one with its values put back. If so, `bound` gains them."""
+    """Return whether `text` is `redacted` with a value in place of each placeholder.
+
+    If it is, the values are added to `bound`.
+    """
     wildcards = list(_WILDCARD.finditer(redacted))
     if not wildcards or not text.startswith(redacted[: wildcards[0].start()]):
         return False
@@ -172,7 +184,7 @@ def fits(redacted: str, text: str, bound: Bound) -> bool:
 
 
 def _ends(text: str, at: int, after: str) -> list[int]:
-    """Where a value that starts here may end, nearest first."""
+    """Return the positions where a value that starts at `at` may end, nearest first."""
     if itself := _WILDCARD.match(text, at):
         return [itself.end()]
     ends: list[int] = []
@@ -182,6 +194,7 @@ def _ends(text: str, at: int, after: str) -> list[int]:
 
 
 def _takes(wildcard: re.Match[str], value: str, bound: Bound) -> bool:
+    """Return whether a placeholder can stand for the value, and bind it if so."""
     name = unquote(wildcard[0])
     if other := _WILDCARD.fullmatch(value):
         # Two of one count are two values. Of two counts, nobody can tell.
@@ -204,7 +217,7 @@ def _spellings(value: str) -> set[str]:
 
 
 def as_bytes_text(value: Any) -> str | None:
-    """Stored bytes as text, since their base64 would hide a placeholder."""
+    """Return tagged bytes as text, or None for other values. Base64 would hide a placeholder."""
     if tag_of(value) not in ("bytes", "bytearray"):
         return None
     try:
@@ -214,7 +227,7 @@ def as_bytes_text(value: Any) -> str | None:
 
 
 def placeholder_in(value: Any) -> str | None:
-    """The first one in tagged JSON, even if a model has dropped its brackets."""
+    """Return the first placeholder in tagged JSON, even if a model dropped its brackets."""
     if isinstance(value, dict):
         value = as_bytes_text(value) or [*value, *value.values()]
     if isinstance(value, list):
@@ -224,7 +237,9 @@ def placeholder_in(value: Any) -> str | None:
 
 
 def placeholder_asked(step: Step, changed: dict[str, Any] | None = None) -> str | None:
-    """The first one in what a step asks, once `changed` is laid over its arguments."""
+    """Return the first placeholder in a step's request, or in its arguments
+    updated by `changed`.
+    """
     if isinstance(step.detail, Exchange):
         request = step.detail.asked
         return placeholder_in([request.url, request.body.read().decode("latin-1")])

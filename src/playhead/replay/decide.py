@@ -1,4 +1,4 @@
-"""The one decision that every effect of a replay or fork goes through."""
+"""Decides how each call of a replay or fork is answered: reused, substituted, live or refused."""
 
 from __future__ import annotations
 
@@ -20,6 +20,10 @@ _NO_SCOPE = "?"  # Inside a tool that the recording does not have.
 
 
 def decide(plan: Plan, progress: Progress, call: Call) -> Decision:
+    """Decide how to answer a call, without changing `progress`.
+
+    A live call is refused if it would send a dummy credential or a redaction placeholder.
+    """
     try:
         decision = _decide(plan, progress, call)
     except PlayheadError as error:
@@ -58,7 +62,7 @@ def _decide(plan: Plan, progress: Progress, call: Call) -> Decision:
 def _match(
     plan: Plan, progress: Progress, step: Step, scope: str | None
 ) -> tuple[Step | None, dict[str, str] | None]:
-    """Find the call on the tape, if need be with other secure random values in it."""
+    """Find the recorded step for a call, and the aliases of secure random values that it needed."""
     tape, used = plan.tape, progress.used
     if recorded := tape.match(step, scope, used, progress.bound):
         return recorded, None
@@ -74,6 +78,7 @@ def _match(
 def _with_match(
     plan: Plan, progress: Progress, call: Call, scope: str | None, recorded: Step | None
 ) -> Decision:
+    """Decide a call, given the recorded step that it matches, if any."""
     step = call.step
     if recorded is None and _is_no_part_of_the_run(plan, progress, step):
         return Live(entered=True, access="sandbox")
@@ -100,14 +105,17 @@ def _with_match(
 
 
 def _is_no_part_of_the_run(plan: Plan, progress: Progress, step: Step) -> bool:
-    """Say whether a process belongs to an import, or comes before the call that was recorded."""
+    """Return whether a process was started by an import, or before the call that was recorded."""
     is_early = plan.tape.recording.run.exit_code is None and not any(progress.seen.values())
     is_early = is_early and plan.tape.recording.run.status in ("ok", "error")
     return step.kind == "process" and (is_early or bool(step.extra.get("on_import")))
 
 
 def _is_beyond_any_trace(plan: Plan, step: Step) -> bool:
-    """Tracers leave out a program's input, HTTP and state, so those are new calls in any fork."""
+    """Return whether a fork of an imported trace makes a kind of call that traces omit.
+
+    Tracers leave out a program's input, HTTP and state, so those are new calls in any fork.
+    """
     anchor = plan.anchor
     if not (plan.is_fork and plan.tape.is_foreign) or (anchor and family(anchor) == family(step)):
         return False
@@ -115,12 +123,16 @@ def _is_beyond_any_trace(plan: Plan, step: Step) -> bool:
 
 
 def _past_is_due(plan: Plan, progress: Progress, step: Step, scope: str | None) -> bool:
+    """Return whether the next unused step of this family is the anchor or comes before it."""
     first = next(plan.tape.unused(step, scope, progress.used), None)
     return bool(plan.anchor and first and (first.id in plan.past or first is plan.anchor))
 
 
 def _passing(plan: Plan, progress: Progress, step: Step) -> Decision:
-    """A span, a snapshot or an observed tool: it happens anyway, but it may be the anchor."""
+    """Decide a span, a snapshot or an observed tool.
+
+    It happens anyway, but it may be the anchor.
+    """
     if not step.controlled and step.name in plan.policy.stubs:
         reason = f"--stub {step.name} was not applied: no function was found for it, and it ran."
         return Refuse(verdict="misuse", reason=reason)
@@ -138,7 +150,10 @@ def _passing(plan: Plan, progress: Progress, step: Step) -> Decision:
 
 
 def _is_anchors_turn(plan: Plan, progress: Progress, step: Step) -> bool:
-    """By agent, kind, name and occurrence, which finds an anchor whose request has changed."""
+    """Return whether this step takes the anchor's place, by agent, kind, name and occurrence.
+
+    This finds an anchor whose request has changed.
+    """
     anchor, tree = plan.anchor, plan.tape.tree
     assert anchor
     if imported.is_foreign(anchor):  # Its spans are not the ones that the runtime makes.
@@ -152,7 +167,10 @@ def _is_anchors_turn(plan: Plan, progress: Progress, step: Step) -> bool:
 
 
 def _past(plan: Plan, progress: Progress, call: Call, recorded: Step) -> Decision | None:
-    """Decide a call from before the fork point. Return None if the recording has no result."""
+    """Decide a call that matches a step before the fork point.
+
+    Return None if that step has no result and the fork must go live.
+    """
     step = call.step
     if entering := enter_past(plan, step, recorded):
         return entering
@@ -190,6 +208,7 @@ def _reuse(
 
 
 def _retry(plan: Plan, progress: Progress, call: Call) -> Decision:
+    """Decide a call that an SDK is trying again."""
     recorded = progress.matched.get(call.step.id)
     reused = recorded is not None and recorded.id in plan.past
     if recorded and reused and _has_answer(recorded, call.attempt):
@@ -207,6 +226,7 @@ def _retry(plan: Plan, progress: Progress, call: Call) -> Decision:
 def _at_anchor(
     plan: Plan, progress: Progress, call: Call, scope: str | None, recorded: Step | None
 ) -> Decision:
+    """Decide the call at the fork point, applying the fork's edit."""
     step, anchor = call.step, plan.anchor
     match plan.edit:
         case Returns(text):
@@ -228,6 +248,7 @@ def _at_anchor(
 
 
 def _inside_live_tool(plan: Plan, progress: Progress, call: Call, scope: str | None) -> Decision:
+    """Decide a call that is made inside a tool that is really running."""
     step = call.step
     if step.kind == "model":
         return ask_model(plan, progress, call, None)
@@ -241,6 +262,7 @@ def _inside_live_tool(plan: Plan, progress: Progress, call: Call, scope: str | N
 def _after_fork(
     plan: Plan, progress: Progress, call: Call, scope: str | None, recorded: Step | None
 ) -> Decision:
+    """Decide a call after the fork point, where the recording may no longer apply."""
     step, policy = call.step, plan.policy
     if step.kind == "model":
         return ask_model(plan, progress, call, None)
@@ -275,7 +297,7 @@ def _after_fork(
 
 
 def _access(plan: Plan, progress: Progress, call: Call) -> Access | None:
-    """Say how far a call that really runs may get, or None if it may not run."""
+    """Return the access that a call gets if it really runs, or None if it may not run."""
     step, policy = call.step, plan.policy
     if policy.may_run(step) or call.stays_inside:
         return _real(step)
@@ -298,6 +320,7 @@ def _in_allowed_tool(plan: Plan, progress: Progress, call: Call) -> bool:
 
 
 def may_run_uncontrolled(plan: Plan, asked: dict[str, object]) -> bool:
+    """Return whether a tool call that Playhead only observes may reach outside the sandbox."""
     if placeholder_in(asked["arguments"]):
         return False
     name = str(asked["name"])
@@ -312,7 +335,7 @@ def may_run_uncontrolled(plan: Plan, asked: dict[str, object]) -> bool:
 def _input(
     plan: Plan, progress: Progress, call: Call, scope: str | None, recorded: Step | None
 ) -> Decision:
-    """The user's later turns are sent again, in order. One given to another question is stale."""
+    """Answer a read of input with the next recorded one. It is stale if the prompt differs."""
     due = recorded or next(plan.tape.unused(call.step, scope, progress.used), None)
     if due is None or not _has_answer(due, 0):
         return Live(recorded=due)
@@ -320,7 +343,9 @@ def _input(
 
 
 def _is_stale(plan: Plan, progress: Progress, recorded: Step) -> bool:
-    """Whether the writes before it are not those that came before it in the recording."""
+    """Return whether an earlier write or file change may have made a recorded
+    result out of date.
+    """
     if progress.world_changed or _may_read(plan, recorded, progress.changed_files):
         return True
     reply = getattr(recorded.detail, "asked_by", None)
@@ -336,7 +361,7 @@ def _is_stale(plan: Plan, progress: Progress, recorded: Step) -> bool:
 
 
 def _may_read(plan: Plan, recorded: Step, paths: set[str]) -> bool:
-    """Say whether a call may read one of these files. A process may read any in the project."""
+    """Return whether a call may read one of these files. A process may read any in the project."""
     if not paths or recorded.kind not in CALLS:
         return False
     has_process = recorded.kind == "process" or "process" in (plan.tape.reach_of(recorded) or ())

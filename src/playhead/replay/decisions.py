@@ -1,4 +1,4 @@
-"""A call, and the four things that can answer it."""
+"""The input of `decide`, and its four possible results."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ Access = Literal["real", "read", "sandbox"]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Call:
+    """A call that the program is about to make, with what the runtime knows of its context."""
+
     step: Step  # As far as it is known: what the program asks.
     attempt: int = 0  # Above 0 where an SDK tries again.
     keyless: bool = False  # It carries a stand-in where its credential belongs.
@@ -32,6 +34,8 @@ class _Decision:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reuse(_Decision):
+    """Answer the call with its recorded outcome."""
+
     outcome: Step  # The recorded step, or one try of it.
     stale: bool = False
     body: Literal["skip", "repeat", "lose"] = "skip"  # Of a tool: see `inference.py`.
@@ -39,12 +43,16 @@ class Reuse(_Decision):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Substitute(_Decision):
+    """Answer the call with an outcome that the user gave in an edit or a stub."""
+
     outcome: Step
     origin: Origin
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Live(_Decision):
+    """Really make the call, perhaps with an edited request or edited arguments."""
+
     request: Request | None = None  # To send in place of the program's.
     elsewhere: SetModel | None = None  # The executor sends it, and to another address.
     arguments: dict[str, Any] | None = None  # To change in a tool call.
@@ -56,6 +64,8 @@ class Live(_Decision):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Refuse(_Decision):
+    """Do not make the call, and tell the user why."""
+
     # `ended`: the recording was cut off at this step. `misuse`: the user has something to mend.
     verdict: Literal["diverged", "blocked", "ended", "misuse"]
     reason: str

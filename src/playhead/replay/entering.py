@@ -14,6 +14,7 @@ from playhead.replay.tape import may_be_entered
 
 
 def enter_past(plan: Plan, step: Step, recorded: Step) -> Live | None:
+    """Decide to enter a step before the fork point. Return None if it is not to be entered."""
     if recorded.id in plan.tape.entered and may_be_entered(step):
         return (
             None
@@ -26,6 +27,7 @@ def enter_past(plan: Plan, step: Step, recorded: Step) -> Live | None:
 def enter_after_fork(
     plan: Plan, progress: Progress, step: Step, scope: str | None, recorded: Step | None
 ) -> Live | None:
+    """Decide to enter a step after the fork point. Return None if it is not to be entered."""
     tape, policy = plan.tape, plan.policy
     if not may_be_entered(step) or step.name in policy.rerun or step.name in policy.stubs:
         return None
@@ -43,7 +45,7 @@ def enter_after_fork(
 
 
 def _is_like(recorded: Step, step: Step) -> bool:
-    """One program runs many things, so a process has to begin with the same two words."""
+    """Return whether two steps call the same tool, or run commands that start alike."""
     if step.kind != "process" or recorded.kind != "process":
         return recorded.name == step.name and recorded.kind == step.kind
     return _start_of(recorded) == _start_of(step)

@@ -1,4 +1,7 @@
-"""The forms in which calls are compared when their bytes differ. Never headers or host."""
+"""Normalizes calls so that they can be compared when their bytes differ.
+
+Headers and the host are never compared.
+"""
 
 from __future__ import annotations
 
@@ -25,13 +28,17 @@ _SHORTEST_ID = 6  # A shorter one, such as `1`, could well be an argument too.
 
 
 class Forms:
-    """`volatile` holds paths of fields to leave out, and `volatile_text` patterns of text."""
+    """Normalizes and compares calls, ignoring the parts that change from run to run.
+
+    `volatile` lists paths of fields to ignore, and `volatile_text` patterns of text to ignore.
+    """
 
     def __init__(self, volatile: Sequence[str] = (), volatile_text: Sequence[str] = ()) -> None:
         self._paths = [parse_path(path) for path in (*_ALWAYS_VOLATILE, *volatile)]
         self._patterns = [re.compile(pattern) for pattern in volatile_text]
 
     def of(self, step: Step) -> Any:
+        """Return a step's request or arguments as JSON, without the volatile parts."""
         detail = step.detail
         if not isinstance(detail, Exchange):
             return self._steady(without_call_id(step))
@@ -49,6 +56,10 @@ class Forms:
     def difference(
         self, recorded: Step, recorded_form: Any, call: Step, form: Any, bound: Bound
     ) -> Difference | None:
+        """Return the first difference between two calls, or None if they ask the same.
+
+        Model calls also match if their prompts are equal in the neutral form.
+        """
         if not (isinstance(recorded.detail, Exchange) and isinstance(call.detail, Exchange)):
             return first_difference(recorded_form, form, (), bound)
         before, now = recorded.detail.asked, call.detail.asked
@@ -81,13 +92,13 @@ class Forms:
 
 
 def distinct_id(call: Step) -> str | None:
-    """Give the model's id for a tool call, if no other value could be the same by chance."""
+    """Return the model's id for a tool call, or None if it is short enough to occur by chance."""
     call_id = call.detail.call_id if isinstance(call.detail, Invocation) else None
     return call_id if call_id and len(call_id) >= _SHORTEST_ID else None
 
 
 def without_call_id(call: Step) -> Any:
-    """Give a call's arguments less the model's id for it, which is another each time it asks."""
+    """Return a call's arguments with the model's call id masked, since it differs in each run."""
 
     def without(value: Any) -> Any:
         if isinstance(value, dict):

@@ -1,4 +1,7 @@
-"""Another tool's trace as the tape. It has the messages, and not the bytes or Python values."""
+"""Lets a trace imported from another tool serve as the tape.
+
+Such a trace has the messages, but not the bytes or the Python values.
+"""
 
 from __future__ import annotations
 
@@ -14,15 +17,17 @@ _NEEDED = {"reply": "the model's reply", "result": "its result"}
 
 
 def is_foreign(step: Step) -> bool:
+    """Return whether the step comes from another tool's trace."""
     return step.origin == "imported"
 
 
 def lacks(step: Step) -> list[str]:
+    """Return the names of the parts that an imported step is missing, such as `reply`."""
     return list(step.extra.get("lacks", ())) if is_foreign(step) else []
 
 
 def comparable(recorded: Step, prompt: Prompt) -> dict[str, Any]:
-    """As much of a prompt as the trace has of the recorded one, with nothing that tracers drop."""
+    """Reduce a prompt to the parts that can be compared with an imported step."""
     missing = lacks(recorded)
     if "prompt" in missing or "history" in missing:
         return {}
@@ -40,11 +45,7 @@ def _said(message: Message) -> dict[str, Any]:
 
 
 def for_call(recorded: Step, call: Step) -> Step:
-    """The step, with its value as this program's function would have returned it.
-
-    A trace often has only the text that went to the model. Most loops make that with `json.dumps`;
-    where the function does so itself, the runtime says that it gives text.
-    """
+    """Return the recorded step as the answer to `call`. Raise if the trace lacks its result."""
     if missing := [_NEEDED[part] for part in lacks(recorded) if part in _NEEDED]:
         raise PlayheadError(
             f"The trace lacks {missing[0]} at step {recorded.n}, which the program needs.",
@@ -54,6 +55,11 @@ def for_call(recorded: Step, call: Step) -> Step:
 
 
 def with_its_value(recorded: Step, call: Step) -> Step:
+    """Return an imported step with its value as the program's function would have returned it.
+
+    A trace often has only the text that went to the model, which most loops make with `json.dumps`.
+    That text is parsed, unless the runtime says that the function itself returns text.
+    """
     if not (is_foreign(recorded) and isinstance(recorded.detail, Invocation)):
         return recorded
     value = plain(recorded.detail.value)
@@ -67,7 +73,10 @@ def with_its_value(recorded: Step, call: Step) -> Step:
 
 
 def serves_same_request(recorded: Step, call: Step, asker: Step | None) -> bool:
-    """A trace has the model's arguments, which the program may convert or add to."""
+    """Return whether an imported tool step and a call answer the same request from the model.
+
+    Arguments are not compared: a trace has the model's, which the program may convert or add to.
+    """
     before, now = recorded.detail, call.detail
     if not (
         is_foreign(recorded) and isinstance(before, Invocation) and isinstance(now, Invocation)

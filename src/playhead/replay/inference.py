@@ -1,4 +1,4 @@
-"""What a tool of no declared class is taken for, from what its recorded calls reached.
+"""Infers how to treat a tool with no declared class from what its recorded calls reached.
 
 An inferred class never opens a way out. At most it lets a call run inside the sandbox.
 """
@@ -18,7 +18,7 @@ Skipping = Literal["skip", "repeat", "lose"]
 
 
 def is_harmless(plan: Plan, progress: Progress, call: Step) -> bool:
-    """Say whether this tool is taken to change nothing but the program's memory."""
+    """Return whether an unclassed tool is inferred to change nothing but the program's memory."""
     if not (progress.kernel_enforces and _is_unclassed(call)):
         return False
     reach = plan.tape.reach_by_name.get(call.name)
@@ -46,10 +46,11 @@ def skipping(plan: Plan, progress: Progress, call: Step, recorded: Step) -> Skip
 def differing(
     plan: Plan, progress: Progress, call: Step, recorded: Step, memory: int | None
 ) -> Literal["stale", "lose"] | None:
-    """Judge a reused result, when the tool has run again and given another.
+    """Judge a reused result after the tool ran again and returned something else.
 
-    If the fork has changed neither the objects that it found nor a file, the world outside has
-    moved on, and the recording is there to stand for that.
+    Return `stale` if the fork has changed a file or the objects that the tool found. Otherwise the
+    outside world has changed and the recorded result stands: return `lose` if the tool changed
+    memory in the recording, or else None.
     """
     if not _is_unclassed(call) or recorded.stale:
         return None

@@ -34,7 +34,10 @@ _FROM_SCALARS = ("enum", "subclass", "decimal", "uuid", "path", "datetime", "dat
 
 
 def returning(call: Step, text: str, like: Step | None) -> Step:
-    """The call, answered with a value. `like` is a recorded call of the same tool."""
+    """Return the call completed with the value that the user typed.
+
+    `like` is a recorded call of the same tool, whose result gives the value its types.
+    """
     value = parse_value(text)
     if isinstance(call.detail, Exchange):
         kind = "text/plain" if isinstance(value, str) else "application/json"
@@ -55,7 +58,9 @@ def returning(call: Step, text: str, like: Step | None) -> Step:
 
 
 def _exiting(call: Step, fields: dict[str, Any] | None, text: str, like: Step | None) -> Step:
-    """A process succeeds and prints the text, unless that names the parts of its outcome."""
+    """Return a process step that printed `text`, or ended with the exit code
+    and output in `fields`.
+    """
     value = {"exit_code": 0, "stdout": text}
     if fields and fields.keys() <= {"exit_code", "stdout", "stderr"}:
         before = like.detail.value if like and isinstance(like.detail, Invocation) else None
@@ -88,6 +93,10 @@ def _with_text(recorded: Any, text: str) -> Any:
 
 
 def raising(call: Step, message: str, like: Step | None) -> Step:
+    """Return the call failed with `message`.
+
+    The message may start with the name of a built-in error, as in `KeyError: x`.
+    """
     kind = "ConnectionError" if isinstance(call.detail, Exchange) else "RuntimeError"
     if named := re.fullmatch(r"(\w+Error): (.*)", message, re.DOTALL):
         kind, message = named.groups() if hasattr(builtins, named[1]) else (kind, message)
@@ -97,13 +106,14 @@ def raising(call: Step, message: str, like: Step | None) -> Step:
 
 
 def saying(call: Step, reply: Reply) -> Step:
+    """Return the model call completed with `reply`, written in the call's wire format."""
     assert isinstance(call.detail, Exchange)
     response = dialects.write_reply(call.detail.asked, reply)
     return replace(call, status="ok", detail=replace(call.detail, response=response))
 
 
 def recorded_try(recorded: Step, call: Step, attempt: int) -> Step:
-    """The outcome of one try of a recorded step, in the dialect that the call speaks."""
+    """Return the outcome of one try of a recorded step, in the wire format of the call."""
     recorded = imported.for_call(recorded, call)
     detail = recorded.detail
     if not (isinstance(detail, Exchange) and isinstance(call.detail, Exchange)):
@@ -121,19 +131,22 @@ def recorded_try(recorded: Step, call: Step, attempt: int) -> Step:
 
 
 def with_call_id(result: bytes, recorded: Step, call: Step) -> bytes:
-    """A tool's stored result may repeat the model's id for the call, which is now another."""
+    """Replace the model's recorded call id with the current one in a tool's stored result."""
     before, now = distinct_id(recorded), distinct_id(call)
     return result.replace(dump_json(before), dump_json(now)) if before and now else result
 
 
 def _without_delay(response: Response) -> Response:
-    """The SDKs read this header first, and ignore a 0."""
+    """Make an SDK retry at once. SDKs read `retry-after-ms` first, and ignore a value of 0."""
     others = tuple(pair for pair in response.headers if pair[0] != "retry-after-ms")
     return replace(response, headers=(*others, ("retry-after-ms", "1")))
 
 
 def shaped_like(recorded: Any, value: Any) -> Any:
-    """Plain JSON as a stored value of the recorded types. An object keeps its other fields."""
+    """Convert plain JSON to a tagged value with the types of the recorded one.
+
+    An object keeps the fields that `value` does not name.
+    """
     tag = tag_of(recorded)
     inner = recorded["value"] if tag else recorded
     if tag == "generator":
@@ -169,7 +182,7 @@ def shaped_like(recorded: Any, value: Any) -> Any:
 
 
 def _as_rows(value: Any) -> Any:
-    """A table may also be typed by column, as in `{"shop": ["north", "south"]}`."""
+    """Convert a table typed by column, as in `{"shop": ["north", "south"]}`, to rows."""
     if not (isinstance(value, dict) and value and all(type(v) is list for v in value.values())):
         return value
     if len(set(map(len, value.values()))) > 1:
@@ -181,7 +194,7 @@ def _as_rows(value: Any) -> Any:
 
 
 def _with_keys_like(pairs: list[Any], value: dict[str, Any]) -> Any:
-    """JSON has only text for keys. One that `show` spells like a recorded key is that key."""
+    """Build a tagged dict, restoring each key that `show` spells like a recorded non-text key."""
     known = {as_text(plain(key)): (key, item) for key, item in pairs}
     numbered = all(type(key) is int for key, _ in pairs)
     edited = []
@@ -193,7 +206,7 @@ def _with_keys_like(pairs: list[Any], value: dict[str, Any]) -> Any:
 
 
 def _as_generator(recorded: dict[str, Any], value: Any) -> Any:
-    """An edit gives the items. If it returned a value, an edit may name either part, as shown."""
+    """Apply an edit to a generator: a list of items, or an object with `yielded` or `returned`."""
     if "returned" not in recorded:
         return shaped_like(recorded["value"], value)
     is_parts = isinstance(value, dict) and value and value.keys() <= {"yielded", "returned"}

@@ -1,4 +1,4 @@
-"""What a run of the program is to be. A replay is a tape alone; a fork is a tape with edits."""
+"""The plan for a run. A replay is a tape alone; a fork is a tape with edits."""
 
 from __future__ import annotations
 
@@ -15,26 +15,36 @@ from playhead.replay.tape import Tape, family
 
 @dataclass(frozen=True, slots=True)
 class Returns:
+    """An edit that makes the step return a value."""
+
     text: str  # As the user typed it: JSON if it parses.
 
 
 @dataclass(frozen=True, slots=True)
 class Raises:
+    """An edit that makes the step raise an error."""
+
     message: str
 
 
 @dataclass(frozen=True, slots=True)
 class CalledWith:
+    """An edit that runs the tool with changed arguments."""
+
     arguments: dict[str, Any]  # Tagged JSON, over the program's own.
 
 
 @dataclass(frozen=True, slots=True)
 class Says:
+    """An edit that replaces the model's reply."""
+
     reply: Reply
 
 
 @dataclass(frozen=True, slots=True)
 class SetsState:
+    """An edit that sets values in a state step."""
+
     values: tuple[tuple[str, Any], ...]  # A path, and plain JSON.
 
 
@@ -43,6 +53,11 @@ StepEdit = Returns | Raises | CalledWith | Says | SetsState
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
+    """All that is fixed before a replay or fork starts: the tape, the edits and the policy.
+
+    The anchor is the recorded step at which the fork starts.
+    """
+
     tape: Tape
     is_fork: bool = False
     anchor: Step | None = None  # A fork with none goes live where the program first differs.
@@ -55,7 +70,10 @@ class Plan:
 
     @cached_property
     def past(self) -> frozenset[str]:
-        """Steps that started before the anchor ended, and are neither it nor inside it."""
+        """The ids of the steps that started before the anchor ended, except it and those inside it.
+
+        With no anchor this is every step, or none in a later turn of a forked session.
+        """
         anchor = self.anchor
         if anchor is None:
             return frozenset(step.id for step in self.tape.steps if self.carried is None)
@@ -69,12 +87,16 @@ class Plan:
 
     @cached_property
     def around_anchor(self) -> frozenset[str]:
+        """The ids of the steps that enclose the anchor."""
         outer = self.tape.tree.ancestors(self.anchor) if self.anchor else ()
         return frozenset(step.id for step in outer)
 
     @cached_property
     def entropy_until(self) -> float:
-        """What was drawn before the last past step began is drawn again. All else is fresh."""
+        """The time up to which recorded clock and random values are reused. Later ones are fresh.
+
+        In a fork it is the start of the last past step.
+        """
         if self.anchor is None:
             return float("inf") if self.carried is None else 0
         past = () if self.anchor.kind in SPANS else self.past
@@ -101,7 +123,9 @@ class Plan:
         )
 
     def in_role(self, role: object, last: int) -> list[Step]:
-        """The steps of one agent and family, up to that number, that the program makes again."""
+        """Return the steps of one agent and family, up to number `last`, that
+        the program repeats.
+        """
         return [
             step
             for step in self.tape.steps[:last]
@@ -109,6 +133,6 @@ class Plan:
         ]
 
     def _comes_again(self, step: Step) -> bool:
-        """What is inside a tool does so only if that tool's body runs."""
+        """Return whether the program makes this step again. Inside a tool, the tool has to run."""
         scope = self.tape.tree.scope(step)
         return scope is None or scope in self.around_anchor or scope in self.tape.entered

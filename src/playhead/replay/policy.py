@@ -1,4 +1,4 @@
-"""What a replay or fork may really do."""
+"""The rules for what a replay or fork may really do, from `--allow`, `--rerun` and `--stub`."""
 
 from __future__ import annotations
 
@@ -26,17 +26,22 @@ _PROVIDER_READS = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Permit:
+    """One `--allow`: a target, and perhaps a condition on the arguments."""
+
     target: str  # A tool's or program's name, `KIND:WHAT` as in `http:HOST`, `sandbox` or `all`.
     condition: Condition | None = None  # Over the tool's arguments.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Policy:
+    """The calls that the user has allowed, asked to run again, or stubbed."""
+
     permits: tuple[Permit, ...] = ()
     rerun: frozenset[str] = frozenset()
     stubs: Mapping[str, str] = field(default_factory=dict)  # By target, as the user typed them.
 
     def allows(self, *targets: str, arguments: Any = None) -> bool:
+        """Return whether a permit covers one of the targets. With no targets, only `all` does."""
         named = arguments if isinstance(arguments, dict) else {}
         return any(
             permit.target in ("all", *targets) and (not permit.condition or permit.condition(named))
@@ -44,7 +49,7 @@ class Policy:
         )
 
     def may_run(self, call: Step) -> bool:
-        """Say whether the call may really run, with the network."""
+        """Return whether the call may really run, with the network."""
         if isinstance(call.detail, Invocation):
             return (
                 not (writes(call) or is_local(call))
@@ -54,7 +59,7 @@ class Policy:
         return call.kind == "model" or _only_asks_provider(call) or self.allows(*targets(call))
 
     def may_run_inside(self, call: Step) -> bool:
-        """Say whether a tool or process may run for as long as it stays in the sandbox."""
+        """Return whether a tool or process may run as long as it stays in the sandbox."""
         detail = call.detail
         return isinstance(detail, Invocation) and (
             is_local(call) or self.allows(SANDBOX, arguments=plain(detail.arguments))
@@ -62,21 +67,23 @@ class Policy:
 
     @property
     def real_paths(self) -> list[str]:
+        """The resolved paths that `--allow files:PATH` opens to real changes."""
         named = (p.target[len("files:") :] for p in self.permits if p.target.startswith("files:"))
         return [os.path.realpath(os.path.expanduser(path)) for path in named]
 
     @property
     def opens_network(self) -> bool:
-        """Say whether something is allowed that could leave a connection open."""
+        """Whether anything is allowed that could leave a connection open."""
         closed = (SANDBOX, "files", "get", "http")
         return bool(self.rerun) or any(p.target.split(":")[0] not in closed for p in self.permits)
 
     def stub_for(self, call: Step) -> str | None:
+        """Return the text of the stub that answers this call, or None."""
         return next((self.stubs[name] for name in targets(call) if name in self.stubs), None)
 
 
 def writes(step: Step) -> bool:
-    """Whether it may change the world. A tool of unknown class is taken to."""
+    """Return whether a step may change the outside world. A tool of unknown class may."""
     if isinstance(step.detail, Exchange):
         is_safe = step.detail.asked.method in _SAFE_METHODS or _only_asks_provider(step)
         return step.kind == "http" and not is_safe
@@ -90,12 +97,12 @@ def _only_asks_provider(step: Step) -> bool:
 
 
 def is_local(step: Step) -> bool:
-    """Whether it is a tool that changes only the program's own memory."""
+    """Return whether a step is a tool declared to change only the program's memory."""
     return isinstance(step.detail, Invocation) and step.detail.tool_class == "local"
 
 
 def targets(call: Step) -> tuple[str, ...]:
-    """The names by which `--allow` and `--stub` can mean this call. The first is the usual one."""
+    """Return the names by which `--allow` and `--stub` can refer to a call, the usual one first."""
     if isinstance(call.detail, Invocation):
         return (f"tool:{SANDBOX}" if call.name == SANDBOX else call.name,)
     address = urlsplit(call.detail.asked.url)

@@ -19,6 +19,8 @@ _MOST_SECURE = 2000
 
 
 class Progress:
+    """The mutable state of a replay or fork: which steps are used, running and changed."""
+
     def __init__(self) -> None:
         self.tree = Tree()  # This run's own steps.
         self.matched: dict[str, Step] = {}  # For a step of this run, the recorded one.
@@ -44,12 +46,15 @@ class Progress:
         self._draws: Counter[object] = Counter()
 
     def role(self, step: Step) -> object:
+        """Return the step's agent and family. Steps are counted by role to find the anchor."""
         return self.tree.agent(step), family(step)
 
     def has_applied(self, rewrite: Rewrite) -> bool:
+        """Return whether the rewrite has changed at least one request."""
         return id(rewrite) in self.applied
 
     def advance(self, plan: Plan, call: Call, decision: Decision) -> None:
+        """Update the state with the decision that was made for a call."""
         step, recorded = call.step, decision.recorded
         if not call.attempt:
             self.seen[self.role(step)] += 1
@@ -85,26 +90,30 @@ class Progress:
             self.world_changed |= _changes_world(plan, step, decision)
 
     def running_around(self, step_id: str | None) -> str | None:
-        """Give the innermost call that is running, of this step and those that enclose it."""
+        """Return the id of the innermost running call among this step and those around it."""
         while step_id and step_id not in self.in_progress and step_id not in self.repeating:
             step = self.tree.by_id.get(step_id)
             step_id = self.tree.scope(step) if step else None
         return step_id
 
     def confined(self, plan: Plan) -> bool:
-        """Say whether a call is running that may have effects, and has to stay in the sandbox."""
+        """Return whether a running call may have effects and has to stay in the sandbox."""
         calls = [self.tree.by_id[each] for each in self.in_progress]
         left_out = {*self.reaching, *map(self.tree.scope, calls)}
         reach = (plan.tape.reach_by_name.get(c.name) for c in calls if c.id not in left_out)
         return any(each is None or each - {"memory"} for each in reach)
 
     def ended(self, step_id: str) -> None:
+        """Note that a call is no longer running."""
         self.reaching.pop(step_id, None)
         self.in_progress.discard(step_id)
         self.repeating.discard(step_id)
 
     def draw(self, plan: Plan, scope: str | None, site: str) -> Any:
-        """The recorded value for this reading of entropy, or None if it is to be fresh."""
+        """Take the next recorded clock or random value for a site.
+
+        Return None to draw a fresh one.
+        """
         if plan.anchor is None and self.forked_at:
             return None
         if scope is not None:
@@ -125,7 +134,7 @@ class Progress:
 
 
 def _changes_world(plan: Plan, step: Step, decision: Decision) -> bool:
-    """Whether a write has gone otherwise than in the recording."""
+    """Return whether this decision makes a write go differently from the recording."""
     if isinstance(decision, Reuse) or not writes(step) or not step.controlled:
         return False
     if plan.tape.changes_nothing(step) or step.extra.get("on_import"):

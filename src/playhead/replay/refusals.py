@@ -1,4 +1,4 @@
-"""Words for why a call is not answered: the place, the cause and the next step."""
+"""Builds refusals. Each message gives the place, the cause and the next step."""
 
 from __future__ import annotations
 
@@ -34,6 +34,7 @@ _TRACE_HINT = (
 
 
 def describe(step: Step) -> str:
+    """Return a short phrase that names a step in a message."""
     if isinstance(step.detail, Exchange):
         return "a model call" if step.kind == "model" else step.name
     if step.kind == "input":
@@ -45,13 +46,14 @@ def describe(step: Step) -> str:
 
 
 def describe_call(name: str, arguments: Any) -> str:
+    """Format a tool call as `name(key=value, ...)`, shortening long arguments."""
     pairs = arguments.items() if isinstance(arguments, dict) else ()
     text = ", ".join(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in pairs)
     return f"{name}({text[:_MOST_SHOWN]}{'…' if text[_MOST_SHOWN:] else ''})"
 
 
 def left_over(plan: Plan, progress: Progress) -> list[Step]:
-    """Past effects that the program has not asked for, or whose retries it has not made."""
+    """Return the past effects that the program has not asked for, or not retried as often."""
     return [
         step
         for step in plan.tape.steps
@@ -64,6 +66,7 @@ def left_over(plan: Plan, progress: Progress) -> list[Step]:
 
 
 def diverged(plan: Plan, progress: Progress, call: Step, scope: str | None) -> Refuse:
+    """Refuse a call that matches nothing recorded, and say what the recording has instead."""
     kept = "Nothing was sent." if isinstance(call.detail, Exchange) else "It was not run."
     if nearest := plan.tape.nearest(call, scope, progress.used, progress.bound):
         recorded, difference = nearest
@@ -164,7 +167,7 @@ def _blocked(call: Step, why: str, hint: str, recorded: Step | None) -> Refuse:
 
 
 def setting_for(function: str | None, effect: str, purpose: str) -> str:
-    """Give the line of the settings that makes the function around some code a step."""
+    """Return a hint with the `playhead.toml` line that records a function as a tool."""
     first = "" if function else "put it in a function, "
     return (
         f"{purpose}, {first}add this under [tools] in playhead.toml and record again: "
@@ -173,6 +176,7 @@ def setting_for(function: str | None, effect: str, purpose: str) -> str:
 
 
 def redacted(call: Step, placeholder: str) -> Refuse:
+    """Refuse a live call that holds a redaction placeholder in place of a real value."""
     target = shlex.quote(targets(call)[0])
     return Refuse(
         verdict="blocked",
@@ -184,6 +188,7 @@ def redacted(call: Step, placeholder: str) -> Refuse:
 
 
 def keyless(plan: Plan) -> Refuse:
+    """Refuse a live call whose credential is not set."""
     names = plan.tape.recording.run.environment.get("credentials") or ["the provider's key"]
     return Refuse(
         verdict="misuse",

@@ -1,4 +1,4 @@
-"""The request that a fork sends to a model: the program's own, with the edits that hold for it."""
+"""Applies a fork's edits to the requests that the program sends to a model."""
 
 from __future__ import annotations
 
@@ -27,6 +27,10 @@ from playhead.replay.progress import Progress
 
 
 def ask_model(plan: Plan, progress: Progress, call: Call, recorded: Step | None) -> Live | Refuse:
+    """Decide a live model call, with the edits that apply to it.
+
+    Refuse it if an edit fails, or if it offers a hosted tool that may write and is not allowed.
+    """
     try:
         live = _edited(plan, progress, call.step, recorded)
     except PlayheadError as error:
@@ -67,7 +71,7 @@ def _edited(plan: Plan, progress: Progress, step: Step, recorded: Step | None) -
 
 
 def _as_asked(edit: RequestEdit, prompt: Prompt) -> RequestEdit:
-    """A redacted run names a message with placeholders, where the program has real values."""
+    """Replace the placeholders in an input edit with the real text that the program sends."""
     if not isinstance(edit, ReplaceInput) or "REDACTED" not in edit.old:
         return edit
     said = (m.text for m in prompt.messages if m.role == "user" and fits(edit.old, m.text, {}))
@@ -75,6 +79,7 @@ def _as_asked(edit: RequestEdit, prompt: Prompt) -> RequestEdit:
 
 
 def _covers(rewrite: Rewrite, progress: Progress, step: Step, system: str) -> bool:
+    """Return whether a rewrite applies to this call, by its agent or else its system prompt."""
     if isinstance(rewrite.edit, ReplaceInput | ReplaceResult):
         return True  # They name a message, wherever it goes.
     agent = progress.tree.agent(step)
@@ -87,7 +92,10 @@ def _covers(rewrite: Rewrite, progress: Progress, step: Step, system: str) -> bo
 def _is_another_nodes(
     rewrite: Rewrite, plan: Plan, progress: Progress, step: Step, system: str
 ) -> bool:
-    """A graph is one agent, but a planner's new system prompt is not for its critic."""
+    """Return whether a new system prompt was meant for another node of the same graph.
+
+    A graph is one agent, but a planner's new system prompt is not for its critic.
+    """
     tree = plan.tape.tree
     since = tree.by_id.get(rewrite.since)
     if not (isinstance(rewrite.edit, SetSystem) and rewrite.agent and since):
@@ -99,19 +107,22 @@ def _is_another_nodes(
 
 
 def _shape(system: str) -> str:
-    """A prompt that is built anew each turn has a new time or id in it, and is the same prompt."""
+    """Mask the times and ids in a system prompt, so that one built anew each
+    turn compares equal.
+    """
     days = r"\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[a-z]*"
     return re.sub(rf"\b[0-9a-f]{{4,}}\b|\d+|{days}|\b[AP]M\b", "#", system)
 
 
 def _pinned(plan: Plan, request: Request, asked: str | None) -> Request:
+    """Return the request pinned to the model version that answered in the recording, if known."""
     reply = plan.tape.versions.get(asked)
     version = reply and dialects.pinned_model(request, reply)
     return (version and dialects.rewrite(request, SetModel(version))) or request
 
 
 def _leaves(model: SetModel, request: Request) -> bool:
-    """Whether the program's own connection, with its address and key, will not do."""
+    """Return whether the new model needs another address, key or format than the program's."""
     current = request.dialect or ""
     return (
         bool(model.base_url or model.key_env)

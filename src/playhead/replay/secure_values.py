@@ -1,4 +1,4 @@
-"""Secure random values in a call. They are fresh in every run, so they are matched as volatile."""
+"""Matches calls that contain secure random values, which are fresh in every run."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _SHORTEST, _BEFORE, _MOST_TRIED = 4, 32, 16
 
 
 def as_recorded(call: Step, aliases: Mapping[str, str]) -> Step:
-    """Give the call with each fresh value replaced by the one that the recording had for it."""
+    """Return the call with each fresh value replaced by its recorded counterpart."""
     texts = [_replaced(text, aliases) for text in _texts(call)]
     if isinstance(call.detail, Exchange):
         asked = replace(call.detail.asked, url=texts[0], body=Body(texts[1].encode("latin-1")))
@@ -25,7 +25,9 @@ def as_recorded(call: Step, aliases: Mapping[str, str]) -> Step:
 def guesses(
     call: Step, fresh: Iterable[str], aliases: Mapping[str, str], candidates: Iterable[Step]
 ) -> Iterable[dict[str, str]]:
-    """For each candidate, give the values that it has in the places of the call's fresh ones."""
+    """Yield, for each candidate step, a map from the call's fresh values to
+    those in their places.
+    """
     texts = _texts(call)
     found = {value for value in fresh if len(value) >= _SHORTEST and any(value in t for t in texts)}
     if not found:

@@ -26,6 +26,7 @@ _DELETED = {"value": None}
 
 
 def key_of(name: str, which: Any) -> Key:
+    """Return the hashable key for one piece of saved state."""
     return name, json.dumps(which, sort_keys=True)
 
 
@@ -38,11 +39,15 @@ def _saved(steps: Iterable[Step], *verbs: str) -> Iterable[tuple[Key, Step, Any]
 
 
 def reads_saved_state(steps: Iterable[Step]) -> bool:
+    """Return whether any of the steps read saved state."""
     return any(_saved(steps, "read"))
 
 
 class SavedState:
-    """Values are tagged JSON. `carried` is what the forks of earlier turns have left."""
+    """The saved state that a replay or fork sees, held in memory as tagged JSON.
+
+    `carried` is what the forks of earlier turns have left.
+    """
 
     def __init__(self, tape: Tape, carried: Carried | None = None) -> None:
         self._tape = tape
@@ -55,7 +60,10 @@ class SavedState:
             self._unread.setdefault(key, deque()).append(value)
 
     def recall(self, key: Key, *, next_read: bool, in_the_past: bool) -> tuple[Any, bool]:
-        """The value or None, and whether it is just what the recording read at this point."""
+        """Return a key's value or None, and whether it is what the recording read at this point.
+
+        `next_read` uses up one recorded read of the key.
+        """
         unread = self._unread.get(key)
         due = None if not unread else unread.popleft() if next_read else unread[0]
         if due is not None and next_read and in_the_past:
@@ -63,15 +71,17 @@ class SavedState:
         return self._known.get(key, due), False
 
     def keep(self, key: Key, value: Any, *, written: bool) -> None:
+        """Remember a key's value, and whether this run wrote it."""
         self._known[key] = value
         if written:
             self._written[key] = None
 
     def written(self, name: str) -> list[list[Any]]:
+        """Return `[which, value]` for each piece of state of this kind that was written."""
         return [[json.loads(key[1]), self._known[key]] for key in self._written if key[0] == name]
 
     def skip(self, tool: Step) -> None:
-        """The tool's result is reused, so what it wrote counts as written."""
+        """Apply the recorded reads and writes inside a tool whose result is reused."""
         for key, step, value in _saved(self._tape.nested.get(tool.id, ()), "read", "wrote"):
             if step.extra["saved"] == "wrote":
                 self.keep(key, value, written=True)
@@ -79,7 +89,10 @@ class SavedState:
                 self._known.setdefault(key, unread.popleft())
 
     def to_carry(self) -> Carried:
-        """For the next turn. Its recording has seen writes that this fork never made: undo them."""
+        """Return the state for the next turn of a forked session.
+
+        That turn's recording saw writes that this fork never made, so those are undone.
+        """
         undone = (key for key, _, _ in _saved(self._tape.steps, "wrote"))
         written = {key: self._known.get(key, _DELETED) for key in (*undone, *self._written)}
         # What was only read may have changed by the next turn, unless it is a checkpoint's past.
@@ -90,7 +103,10 @@ class SavedState:
 
 
 def edit_at_anchor(plan: Plan) -> Live | None:
-    """With any edit that the recording, as a fork itself, had made there."""
+    """Decide to edit the state at the anchor, or return None if there is no such edit.
+
+    If the recording is itself a fork, its own edits of that step are applied first.
+    """
     if plan.anchor is None or plan.anchor.kind != "state":
         return None
     new = plan.edit.values if isinstance(plan.edit, SetsState) else ()
@@ -101,7 +117,7 @@ def edit_at_anchor(plan: Plan) -> Live | None:
 
 
 def earlier_edit(plan: Plan, progress: Progress, step: Step) -> Live | None:
-    """The recording is a fork that edited this state, so the same edit is made again."""
+    """Decide to repeat the edit that a recorded fork made to this state, or return None."""
     if step.kind != "state" or progress.forked_at:
         return None
     role = progress.role(step)

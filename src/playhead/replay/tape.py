@@ -26,24 +26,39 @@ _GREENLET_NAME = re.compile(re.escape(GREENLET) + r"[^/+|]*")
 
 
 def is_effect(step: Step) -> bool:
-    """Whether the tape answers it. Spans, snapshots and observed tools just happen."""
+    """Return whether the tape answers this step.
+
+    Spans, snapshots and observed tools just happen.
+    """
     return step.kind not in SPANS and step.kind != "state" and step.controlled
 
 
 def may_be_entered(step: Step) -> bool:
-    """A tool that the user has given a class is taken whole, unless its framework says no."""
+    """Return whether a step may run again so that the steps inside it are decided one by one.
+
+    A tool that the user has given a class is taken whole, unless its framework marks it as entered.
+    """
     unclassed = getattr(step.detail, "tool_class", None) == "unknown"
     return step.kind in ("tool", "process") and (unclassed or bool(step.extra.get("entered")))
 
 
 def family(step: Step) -> tuple[str, str]:
-    """Steps that could stand for one another. A model's name is part of its request."""
+    """Return the key shared by steps that could stand for one another.
+
+    Model calls are all one family, since the model's name is part of the request.
+    """
     if step.kind in TOOLS:
         return "tool", step.name
     return step.kind, "" if isinstance(step.detail, Exchange) else step.name
 
 
 class Tape:
+    """A recording with the indexes that match calls to its steps.
+
+    In its methods, `scope` is the id of the recorded tool step around the call, `used` holds the
+    ids of steps already matched, and `bound` maps placeholders to their values.
+    """
+
     def __init__(self, recording: Recording, forms: Forms | None = None) -> None:
         self.recording = recording
         self.steps = recording.steps
@@ -64,7 +79,7 @@ class Tape:
             self.draws.setdefault((draw.scope, draw.site), []).append(draw)
 
     def match(self, call: Step, scope: str | None, used: Set[str], bound: Bound) -> Step | None:
-        """The first unused step that asked the same, on the call's own strand if there is one."""
+        """Return the first unused step that asked the same, preferring the call's own strand."""
         candidates = self._exact.get((scope, _key(call)), ())
         for on_its_strand in (True, False):
             for step in candidates:
@@ -75,7 +90,7 @@ class Tape:
         return next((s for s, differs in compared if not differs), None)
 
     def site_of(self, site: str) -> str:
-        """Where a site's draws are kept. Earlier releases did not tell greenlets apart."""
+        """Return the key of a site's draws. Earlier releases did not tell greenlets apart."""
         if GREENLET in site and not self._has_greenlets:
             return _GREENLET_NAME.sub("", site)
         return site
@@ -85,7 +100,7 @@ class Tape:
         return any(GREENLET in site for _, site in self.draws)
 
     def bound_by(self, recorded: Step, call: Step, bound: Bound) -> Bound:
-        """What the placeholders stand for, now that the call has taken the recorded step."""
+        """Return `bound` plus the placeholder values learned from matching the call to the step."""
         if isinstance(recorded.detail, Exchange) and isinstance(call.detail, Exchange):
             asked = recorded.detail.asked
             if MARK not in asked.url and not self._has_placeholder(asked.body):
@@ -101,7 +116,10 @@ class Tape:
         )
 
     def _has_placeholder(self, body: Body) -> bool:
-        """Of what it copies from a plain body, only the seam has to be searched."""
+        """Return whether a body has a placeholder.
+
+        Of parts copied from a clean body, search the edges.
+        """
         data, mark, at = self._bodies.read(body), MARK.encode(), 0
         for piece in body.pieces:
             size = len(piece) if isinstance(piece, bytes) else piece[2]
@@ -115,7 +133,9 @@ class Tape:
     def nearest(
         self, call: Step, scope: str | None, used: Set[str], bound: Bound
     ) -> tuple[Step, Difference] | None:
-        """The unused step that the call most likely stands for, and how they differ."""
+        """Return the unused step that the call most likely stands for, and
+        their first difference.
+        """
         compared = [(s, d) for s, d in self._compared(call, scope, used, bound) if d]
         if not compared:
             return None
@@ -125,7 +145,7 @@ class Tape:
         return max(due or compared[:1], key=lambda pair: _agreement(pair[1]))
 
     def most_like(self, call: Step) -> tuple[Step, list[Difference]] | None:
-        """Give the step that really made the most similar call, and each of their differences."""
+        """Return the most similar recorded call that was really made, and all their differences."""
         alike = (s for s in self.steps if s.kind == call.kind and _target(s) == _target(call))
         made = (s for s in alike if s.status != "blocked" and s.origin not in ("edited", "stubbed"))
         form = self._forms.of(call)
@@ -133,6 +153,7 @@ class Tape:
         return min(found, key=lambda pair: _distance(pair[1]), default=None)
 
     def unused(self, call: Step, scope: str | None, used: Set[str]) -> Iterator[Step]:
+        """Iterate over the unused steps of the call's family in this scope, in order."""
         return (s for s in self._families.get((scope, family(call)), ()) if s.id not in used)
 
     def _compared(
@@ -157,7 +178,7 @@ class Tape:
 
     @cached_property
     def nested(self) -> dict[str, list[Step]]:
-        """For each tool, all the steps inside it."""
+        """All the steps inside each tool step, by its id."""
         found: dict[str, list[Step]] = {}
         for step in self.steps:
             for outer in self.tree.ancestors(step):
@@ -167,7 +188,7 @@ class Tape:
 
     @cached_property
     def entered(self) -> frozenset[str]:
-        """The steps that run again, unless an edit gave their outcome.
+        """The ids of the steps that run again, unless an edit gave their outcome.
 
         They are hand-offs, tools that ran an agent, and processes that made steps or stayed open.
         """
@@ -185,13 +206,16 @@ class Tape:
         )
 
     def _ran_an_agent(self, tool: Step) -> bool:
-        """A tool that also reached outside by itself would only be blocked, and is taken whole."""
+        """Return whether a tool has an agent inside it, or model calls and no outside effects.
+
+        A tool that also reached outside by itself would only be blocked, so it is taken whole.
+        """
         kinds = {inner.kind for inner in self.nested.get(tool.id, ())}
         stays_inside = set(tool.extra.get("reach", ("unknown",))) <= {"memory", "unseen"}
         return "agent" in kinds or ("model" in kinds and stays_inside)
 
     def reach_of(self, tool: Step) -> frozenset[str] | None:
-        """Give what a call reached, or None if that was not noted. See `runtime/reach.py`.
+        """Return what a call reached, or None if that was not noted. See `runtime/reach.py`.
 
         It has `files` for any change to one, and the further word `steps` if the call made any.
         """
@@ -206,14 +230,17 @@ class Tape:
         return frozenset(reach)
 
     def changes_nothing(self, call: Step) -> bool:
-        """Say whether this tool is of unknown class, and no recorded call of it had an effect."""
+        """Return whether a tool is of unknown class and no recorded call of it had an effect."""
         reach = self.reach_by_name.get(call.name) if call.kind == "tool" else None
         is_unclassed = getattr(call.detail, "tool_class", None) == "unknown"
         return is_unclassed and reach == frozenset()
 
     @cached_property
     def reach_by_name(self) -> dict[str, frozenset[str] | None]:
-        """For each tool, all that its calls reached. A failed call may not have got far."""
+        """All that each tool's calls reached, by name, or None where that is unknown.
+
+        A failed call that reached nothing is ignored, since it may not have got far.
+        """
         found: dict[str, frozenset[str] | None] = {}
         for step in self.steps:
             if step.kind == "tool" and step.controlled and step.origin in ("live", "recorded"):
