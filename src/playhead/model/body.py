@@ -24,7 +24,7 @@ class Body:
         return f"<Body of {self.size} bytes>"
 
     def read(self, expanded: Mapping[Body, bytes] | None = None) -> bytes:
-        """The bytes. Copies from a body in `expanded` are taken from there."""
+        """Return the bytes. `expanded` holds bodies that were already read, to copy from."""
         if len(self.pieces) == 1 and isinstance(self.pieces[0], bytes):
             return self.pieces[0]
         parts: list[memoryview] = []
@@ -61,6 +61,7 @@ class BodyReader:
         self._expanded: dict[Body, bytes] = {}
 
     def read(self, body: Body) -> bytes:
+        """Return a body's bytes, and keep them for the bodies that copy from it."""
         data = self._expanded.pop(body, None) or body.read(self._expanded)
         self._expanded[body] = data
         if len(self._expanded) > self._KEPT:

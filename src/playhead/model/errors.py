@@ -1,4 +1,4 @@
-"""The one error that is the user's to mend."""
+"""Errors that the user can fix, which are shown without a traceback."""
 
 
 class PlayheadError(Exception):
@@ -22,5 +22,5 @@ class NoSuchRun(PlayheadError):
 
 
 def installing(extra: str) -> str:
-    """The hint for a part that was left out when Playhead was installed."""
+    """Return the hint that says how to install an optional extra."""
     return f'In its clone: pipx install --force ".[all]". Or with pip: pip install ".[{extra}]"'

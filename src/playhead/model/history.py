@@ -19,7 +19,7 @@ _LOOK_BACK = 16
 
 
 class History(Sequence[Message]):
-    """A few messages, the start of a list that only ever grows, and a few more. Never changed.
+    """An immutable sequence of messages that shares its middle with other histories.
 
     It equals the tuple of the same messages, and its slices are tuples.
     """
@@ -32,16 +32,17 @@ class History(Sequence[Message]):
         self.front, self._shared, self._size, self._back = front, shared, size, back
 
     def extended(self, messages: Iterable[Message]) -> History:
+        """Return a history with these messages appended, sharing storage where possible."""
         shared = self._shared if len(self._shared) == self._size else self._shared[: self._size]
         shared += (*self._back, *messages)
         return History(self.front, shared, len(shared))
 
     def with_front(self, front: _Messages, back: _Messages = ()) -> History:
-        """With another front, and more at the back."""
+        """Return a history with `front` in place of the current front, and `back` appended."""
         return History(front, self._shared, self._size, (*self._back, *back))
 
     def surely_shared(self, other: History) -> int:
-        """How many messages both start with, as far as is known without comparing them."""
+        """Return how many leading messages both are known to share, without comparing them all."""
         if self._shared is not other._shared or self.front != other.front:
             return 0
         return len(self.front) + min(self._size, other._size)
@@ -82,7 +83,7 @@ class History(Sequence[Message]):
 
 
 def shared_start(old: Sequence[Message], new: Sequence[Message]) -> int:
-    """How many messages both start with."""
+    """Return the number of leading messages that two sequences have in common."""
     at = old.surely_shared(new) if isinstance(old, History) and isinstance(new, History) else 0
     size = 16  # Doubled each time, so that an early difference costs no copy of the whole.
     while rest := old[at : at + size]:
@@ -101,7 +102,10 @@ class Recent(Generic[_Name]):
         self._prompts: deque[tuple[_Name, Sequence[Message]]] = deque(maxlen=_LOOK_BACK)
 
     def add(self, name: _Name, messages: Sequence[Message]) -> tuple[_Name | None, int]:
-        """The earlier prompt that this one starts most like, and for how many messages."""
+        """Remember a prompt.
+
+        Return the recent one that it starts most like, and the shared length.
+        """
         best: tuple[_Name | None, int] = (None, 0)
         for other, sent in self._prompts:
             if (shared := shared_start(sent, messages)) > best[1]:

@@ -9,6 +9,8 @@ from playhead.model.body import Body
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Request:
+    """A stored HTTP request."""
+
     method: str = "POST"
     url: str
     body: Body
@@ -18,6 +20,8 @@ class Request:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Response:
+    """A stored HTTP response, with its body decoded."""
+
     status: int = 200
     headers: tuple[tuple[str, str], ...] = ()  # Names are in lower case.
     body: Body

@@ -27,6 +27,8 @@ class Reasoning:
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
+    """A model's request to call a tool."""
+
     id: str | None  # None where the format gives calls no id.
     name: str
     arguments: Any  # Parsed JSON, or the model's own text where that does not parse.
@@ -34,6 +36,8 @@ class ToolCall:
 
 @dataclass(frozen=True, slots=True)
 class ToolResult:
+    """A tool's result, as it is sent back to the model."""
+
     call_id: str | None
     name: str | None  # None where the format names only the call.
     text: str
@@ -67,6 +71,8 @@ class Message:
 
 @dataclass(frozen=True, slots=True)
 class ToolSpec:
+    """The definition of a tool that is offered to the model."""
+
     name: str
     description: str = ""
     parameters: Any = None  # A JSON Schema.
@@ -76,6 +82,8 @@ class ToolSpec:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Prompt:
+    """A model request in the neutral form."""
+
     model: str | None
     messages: Sequence[Message]  # A separate system field comes first, as a message.
     tools: tuple[ToolSpec, ...] = ()
@@ -85,6 +93,7 @@ class Prompt:
 
     @property
     def system(self) -> str:
+        """The text of all the system messages, joined."""
         return "\n".join(m.text for m in self.messages if m.role == "system")
 
 
@@ -101,6 +110,8 @@ class Usage:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reply:
+    """A model response in the neutral form."""
+
     parts: tuple[Part, ...] = ()
     id: str | None = None
     model: str | None = None  # The version that answered.

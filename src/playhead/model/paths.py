@@ -15,6 +15,7 @@ _KEY = r"[^.\[\]]+"
 
 
 def parse_path(text: str) -> Path:
+    """Parse `messages[0].content` into `("messages", 0, "content")`."""
     if not re.fullmatch(_WHOLE, text):
         raise PlayheadError(f"{text!r} is not a path.", "Write it like messages[0].content.")
     keys = re.findall(_KEY, text)
@@ -22,11 +23,12 @@ def parse_path(text: str) -> Path:
 
 
 def format_path(path: Path) -> str:
+    """Format a path as the user would type it."""
     return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).lstrip(".")
 
 
 def with_value(document: Any, path: Path, value: Any, _at: Path = ()) -> Any:
-    """A copy of the document with one value set. Missing objects on the way are made."""
+    """Return a copy of the document with one value set, creating missing objects on the way."""
     if not path:
         return value
     key, rest = path[0], path[1:]

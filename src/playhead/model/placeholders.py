@@ -15,4 +15,5 @@ PLACEHOLDER = rf"(?:\[|%5B){BARE}(?:\]|%5D)"
 
 
 def placeholder(kind: str, series: str, number: int) -> str:
+    """Format a placeholder. `series` is empty or ends with a hyphen."""
     return f"[{MARK}{kind}-{series}{number}]"

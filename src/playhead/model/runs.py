@@ -42,6 +42,8 @@ class Program:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Run:
+    """The facts about one run as a whole, without its steps."""
+
     id: str
     name: str = ""
     status: RunStatus = "running"
@@ -84,12 +86,16 @@ class Draw:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Printed:
+    """One write to stdout."""
+
     scope: str | None  # The enclosing tool step.
     data: bytes
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Recording:
+    """A run with its steps, its clock and random values, and its output."""
+
     run: Run
     steps: tuple[Step, ...] = ()  # In order of `n`.
     draws: tuple[Draw, ...] = ()

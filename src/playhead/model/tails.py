@@ -8,13 +8,16 @@ _KEPT = 32  # Conversations whose latest request is held.
 
 
 class Tails:
-    """Oldest first. A request's end copies from the end of the one before, and so on back."""
+    """Reads the ends of request bodies, keeping the latest ones.
+
+    Read the oldest first: a request's end copies from the end of the one before it.
+    """
 
     def __init__(self) -> None:
         self._read: dict[Body, tuple[int, Body]] = {}
 
     def read(self, body: Body, start: int = 0) -> bytes:
-        """The bytes from `start` on."""
+        """Return the bytes of a body from `start` on."""
         whole = self._nearest((body, start, body.size - start))
         if whole[0] is body:
             pieces = (p if isinstance(p, bytes) else self._nearest(p) for p in body.pieces)
@@ -32,7 +35,10 @@ class Tails:
         return (known, start - at, length) if start >= at else copy
 
     def continued(self, body: Body) -> tuple[Body, int] | None:
-        """The body that this one starts as, and for how many bytes, in whole UTF-8 characters."""
+        """Return the body, already read, that this one starts as, and the number of shared bytes.
+
+        The count ends on a whole UTF-8 character. Return None if there is no such body.
+        """
         first = body.pieces[0] if body.pieces else b""
         if isinstance(first, bytes) or first[1] or first[0] not in self._read:
             return None

@@ -1,4 +1,4 @@
-"""What encloses a step."""
+"""Finds the steps that enclose a step."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from playhead.model.steps import TOOLS, Step
 
 
 class Tree:
-    """A tree whatever a trace claims: a missing parent or a cycle leads to the top level."""
+    """The steps of a run, linked by parent. A missing parent or a cycle leads to the top level."""
 
     def __init__(self, steps: Iterable[Step] = ()) -> None:
         self.by_id = {step.id: step for step in steps}  # A run in progress adds to it.
@@ -18,18 +18,20 @@ class Tree:
         return None if step.parent is None or step.id in self._cut else self.by_id.get(step.parent)
 
     def ancestors(self, step: Step) -> Iterator[Step]:
-        """Innermost first."""
+        """Yield the steps that enclose a step, innermost first."""
         for _ in self.by_id:  # Steps that were added later may still form a cycle.
             if (parent := self.parent(step)) is None:
                 return
             yield (step := parent)
 
     def scope(self, step: Step) -> str | None:
-        """The innermost tool that it is part of."""
+        """Return the id of the innermost tool step around a step, or None."""
         return next((outer.id for outer in self.ancestors(step) if outer.kind in TOOLS), None)
 
     def agent(self, step: Step) -> str:
-        """The enclosing agent spans, as in `triage/refunds`. Empty where there are none."""
+        """Return the names of the enclosing agent spans, as in
+        `triage/refunds`, or an empty string.
+        """
         if step.parent is None:
             return ""
         names = [outer.name for outer in self.ancestors(step) if outer.kind == "agent"]
@@ -40,7 +42,7 @@ class Tree:
 
 
 def _cycle_cuts(by_id: Mapping[str, Step]) -> set[str]:
-    """One step of each cycle."""
+    """Return the id of one step in each cycle of parents."""
     cuts: set[str] = set()
     reached_from: dict[str, str] = {}
     for start in by_id:

@@ -13,11 +13,12 @@ TAG = "$"
 
 
 def tag_of(value: Any) -> str | None:
+    """Return a stored value's tag, or None if it is ordinary JSON."""
     return value.get(TAG) if isinstance(value, dict) else None
 
 
 def plain(value: Any) -> Any:
-    """The value as ordinary JSON, for people and scripts to read."""
+    """Convert a tagged value to ordinary JSON, for people and scripts to read."""
     if isinstance(value, list):
         return [plain(item) for item in value]
     if not isinstance(value, dict):
@@ -32,7 +33,7 @@ def plain(value: Any) -> Any:
 
 
 def tagged(value: Any) -> Any:
-    """Ordinary JSON as a stored value. Only a `$` key needs any care."""
+    """Convert ordinary JSON to a tagged value. Only a dict with a `$` key changes."""
     if isinstance(value, list):
         return [tagged(item) for item in value]
     if not isinstance(value, dict):
@@ -43,6 +44,7 @@ def tagged(value: Any) -> Any:
 
 
 def is_lossy(value: Any) -> bool:
+    """Return whether any part of a stored value was kept only as a description."""
     if isinstance(value, list):
         return any(map(is_lossy, value))
     if isinstance(value, dict):
@@ -51,22 +53,22 @@ def is_lossy(value: Any) -> bool:
 
 
 def as_text(value: Any) -> str:
-    """Text as it is, and any other plain value as JSON."""
+    """Return a string unchanged, and any other plain value as JSON text."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def is_shown_as(stored: Any, value: Any) -> bool:
-    """Whether plain JSON is just what `plain` makes of it. As text, since 1 is not 1.0 or true."""
+    """Return whether `value` equals `plain(stored)`. They are compared as text: 1 is not 1.0."""
     return json.dumps(plain(stored)) == json.dumps(value)
 
 
 def as_typed(text: str) -> str:
-    """A VALUE where text is wanted. JSON keeps its spelling, and a JSON string loses its quotes."""
+    """Return a typed VALUE as text. A JSON string loses its quotes, and all else is unchanged."""
     return value if isinstance(value := parse_value(text), str) else text
 
 
 def parse_value(text: str) -> Any:
-    """A value as the user types it: JSON if it parses, else the text."""
+    """Parse a value that the user typed as JSON, or return the text if it is not JSON."""
     try:
         value = json.loads(text)
         json.dumps(value, allow_nan=False)  # Python reads NaN and 1e999, which JSON cannot hold.
@@ -76,7 +78,7 @@ def parse_value(text: str) -> Any:
 
 
 def command_line(arguments: Any) -> str:
-    """Give the command of a process step's arguments, as it would be typed."""
+    """Return the command in a process step's arguments, as it would be typed."""
     import shlex
 
     command = plain(arguments).get("command", "")
