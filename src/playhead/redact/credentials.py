@@ -1,4 +1,4 @@
-"""Tells credentials by their names and their form."""
+"""Recognizes credentials by their names and their form."""
 
 from __future__ import annotations
 
@@ -27,9 +27,11 @@ def is_secret_header(name: str) -> bool:
 
 
 def credential_names(environ: Mapping[str, str]) -> list[str]:
+    """Return the sorted names of the non-empty variables that are named like credentials."""
     return sorted(name for name in environ if IS_VARIABLE.fullmatch(name) and environ[name])
 
 
 def is_credential(value: str) -> bool:
+    """Return whether a value could be a real credential, and is safe to replace everywhere."""
     # Stand-ins such as `ollama` and `postgres` are words, and would be cut out of honest text.
     return not (len(value) < 8 or (len(value) < 16 and value.isalpha()) or "REDACTED" in value)

@@ -18,6 +18,7 @@ _HINTS = ("key", "token", "secret", "authorization", "cookie")
 
 
 def without_credentials(value: _Value) -> _Value:
+    """Return a JSON value with each credential that is found in it replaced throughout."""
     secrets = Secrets()
     _learn(value, secrets)
     whole = dump(value)
@@ -47,7 +48,7 @@ def _learn_field(key: str, value: Any, secrets: Secrets, *, header: bool) -> Non
 
 
 def _texts(value: Any) -> list[str]:
-    """The text of a value, in whatever OTLP wraps it. A schema of that name gives none."""
+    """Return the strings in a value, unwrapping OTLP's containers. A JSON Schema has none."""
     if isinstance(value, list):
         return [text for item in value for text in _texts(item)]
     if isinstance(value, dict):

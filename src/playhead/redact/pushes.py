@@ -26,7 +26,10 @@ _MOST_CLEAN = 16 << 20  # Characters.
 
 
 class Redaction:
-    """It remembers recent families: a value that one turn gave away is hidden in the next."""
+    """Redacts runs for pushing.
+
+    It remembers recent families, so a value found in one turn is also hidden in the next.
+    """
 
     def __init__(self, settings: Settings, key: bytes) -> None:
         self._export = for_export(settings.values.get("redact", {}), ())
@@ -35,6 +38,7 @@ class Redaction:
         self.replaced = Counter[str]()  # How many different values of each kind, by family.
 
     def of(self, family: str, recordings: Sequence[Recording]) -> list[Recording]:
+        """Return redacted copies of recordings that belong to one family."""
         redactor = self._redactor(family)
         before = Counter(redactor.replaced())
         done = redactor.together(list(map(_in_whole_lines, recordings)))
@@ -52,7 +56,7 @@ class Redaction:
 
 
 class _Clean:
-    """Texts in which the rules find nothing. Every run repeats its agent's prompt and tools."""
+    """A cache of texts with nothing to redact. Every run repeats its agent's prompt and tools."""
 
     def __init__(self) -> None:
         self.texts: set[str] = set()
@@ -67,6 +71,8 @@ class _Clean:
 
 
 class _Keyed(Redactor):
+    """The redactor of one family, which numbers placeholders by a keyed hash of the value."""
+
     def __init__(self, like: Redactor, key: bytes, clean: _Clean) -> None:
         super().__init__(like.rules)
         self._key, self._clean = key, clean
@@ -99,7 +105,9 @@ class _Keyed(Redactor):
         return done
 
     def _holds_nothing_learned(self, text: str) -> bool:
-        """What is clean for others may hold a value that this family has given away."""
+        """Return whether a text that is clean for others also lacks the values
+        this family revealed.
+        """
         if len(self.known.spellings) == self._known_to_all:
             return True
         return "\\" not in text and not any(self.known.find(text))
@@ -117,7 +125,7 @@ class _Keyed(Redactor):
 
 
 def _in_whole_lines(recording: Recording) -> Recording:
-    """The half of a value that a running program has printed so far would not be recognised."""
+    """Drop a running program's unfinished last line, where half a value would go unrecognised."""
     if recording.run.status != "running":
         return recording
     printed = list(recording.printed)

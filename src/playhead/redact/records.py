@@ -28,6 +28,7 @@ _STREAMS = ("stream", "ndjson", "jsonl")
 
 
 def redact_record(redactor: Redactor, record: Record) -> Record:
+    """Return a redacted copy of a journal record, without its payload."""
     if record.get("t") == "draw":
         # Half a uuid is no use to the program. With none, it draws a fresh one.
         value = record["value"]
@@ -53,14 +54,14 @@ def _field(redactor: Redactor, name: str, value: Any) -> Any:
 
 
 def redact_stored(redactor: Redactor, payload: bytes) -> bytes:
-    """A step's arguments or value."""
+    """Redact the JSON payload that holds a step's arguments or value."""
     return payload and dump_json(redact_value(redactor, json.loads(payload)))
 
 
 def redact_response(
     redactor: Redactor, end: Record, data: bytes, *, of_model: bool
 ) -> tuple[Record, bytes]:
-    """The body, and its `end` record with the sizes that it now has."""
+    """Redact a response body. Return its `end` record, with the sizes updated, and the body."""
     headers = end.get("headers", ())
     content_type = next((value for name, value in headers if name == "content-type"), "")
     in_events = of_model or any(kind in content_type for kind in _STREAMS)
@@ -80,7 +81,7 @@ def redact_response(
 
 
 def redact_printed(redactor: Redactor, writes: Sequence[bytes]) -> list[bytes]:
-    """Each write to stdout. A program that prints a stream writes a value in several."""
+    """Redact a series of writes to stdout as one text, since a value may span several writes."""
     decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
     pieces = [decoder.decode(data, n == len(writes)) for n, data in enumerate(writes, 1)]
     if not (edits := redactor.edits("".join(pieces))):
@@ -104,6 +105,8 @@ class _Mark(NamedTuple):
 
 
 class Requests:
+    """Redacts request bodies, searching only the part that an earlier request did not have."""
+
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
         self._tails = Tails()
@@ -112,7 +115,10 @@ class Requests:
         self._remembered = 0
 
     def body(self, body: Body, content_type: str) -> Body:
-        """It shares its start with an earlier result wherever the original did."""
+        """Return the redacted body.
+
+        It shares its start with an earlier result if the original did.
+        """
         if body not in self._done:
             start, mark = self._shared_start(body)
             data = self._tails.read(body, mark.at if mark else 0)
@@ -121,6 +127,7 @@ class Requests:
         return self._done[body][0]
 
     def data(self, data: bytes, content_type: str) -> bytes:
+        """Return the redacted form of a whole body that is given as bytes."""
         return b"".join(self._from(None, data, content_type)[0])
 
     def _shared_start(self, body: Body) -> tuple[list[tuple[Body, int, int]], _Mark | None]:
@@ -135,7 +142,7 @@ class Requests:
     def _from(
         self, mark: _Mark | None, data: bytes, content_type: str
     ) -> tuple[list[bytes], _Mark | None]:
-        """`data` is the body from the mark on."""
+        """Redact `data`, the body from `mark` on. Return the pieces and the last mark."""
         if mark is None and data[:64].lstrip()[:1] not in (b"{", b"["):
             if "x-www-form-urlencoded" not in content_type:
                 return [redact_bytes(self._redactor, data)], None
@@ -169,7 +176,10 @@ _LONGEST_LINE = 1 << 20
 
 
 class LiveRedaction:
-    """Output is held until its line ends, since the next write may complete a value."""
+    """Redacts records before they are written to a journal.
+
+    Output is held until its line ends, since the next write may complete a value.
+    """
 
     def __init__(self, redactor: Redactor, write: Callable[[Record, bytes], None]) -> None:
         self._redactor, self._write = redactor, write
@@ -182,6 +192,7 @@ class LiveRedaction:
         _open.add(self)
 
     def append(self, record: Record, payload: bytes) -> None:
+        """Redact a record and its payload, and pass them to `write`."""
         if record["t"] == "out":
             self._print(record, payload)
             return
@@ -211,6 +222,7 @@ class LiveRedaction:
             self._held_size += len(rest)
 
     def flush(self) -> None:
+        """Redact and write the output that is being held."""
         held, self._held, self._held_size = self._held, [], 0
         if self._pid != os.getpid():  # A forked child leaves that line to its parent.
             return

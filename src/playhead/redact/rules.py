@@ -14,6 +14,8 @@ from playhead.redact.sieve import Sieve
 
 
 class Found(NamedTuple):
+    """The place and kind of one sensitive value in a text."""
+
     start: int
     end: int
     kind: str
@@ -44,7 +46,7 @@ def _is_phone(text: str) -> bool:
 
 
 def _looks_random(text: str) -> bool:
-    """Not a word, and not code such as `settings.api_key`."""
+    """Return whether a text looks like a key, and not a word or code such as `settings.api_key`."""
     return len(text) >= 8 and any(map(str.isdigit, text)) and not re.search(r"[(\[{<$]", text)
 
 
@@ -152,11 +154,13 @@ def _squeezed(name: str) -> str:
 
 
 def _spellings(field: str) -> str:
-    """A pattern for a squeezed name as it may stand in text."""
+    """Return a pattern that matches a squeezed field name with any `_` or `-` in it."""
     return "[_-]*".join(map(re.escape, field))
 
 
 class Rules:
+    """Finds sensitive values of the chosen kinds, with the user's own patterns and field names."""
+
     def __init__(
         self, kinds: Collection[str], patterns: Sequence[str] = (), fields: Sequence[str] = ()
     ) -> None:
@@ -175,7 +179,7 @@ class Rules:
         self._kind_of = lru_cache(_MOST_NAMES)(self._field_kind)
 
     def field_kind(self, name: str) -> str | None:
-        """The kind of what a field of this name holds, if that is sensitive."""
+        """Return the kind of sensitive value that a field of this name holds, or None."""
         return None if len(name) > 64 else self._kind_of(name)
 
     def _field_kind(self, name: str) -> str | None:
@@ -188,13 +192,19 @@ class Rules:
         return "phone" if "phone" in self.kinds and _PHONE_NAME(name) else None
 
     def kind_under(self, name: object, value: object) -> str | None:
-        """The same for parsed JSON. A tool's definition names a field without holding its value."""
+        """Return `field_kind` for a member of parsed JSON, or None if its value is a JSON Schema.
+
+        A tool's definition names a field without holding its value.
+        """
         kind = self.field_kind(name) if isinstance(name, str) else None
         is_schema = kind and isinstance(value, dict) and IS_SCHEMA(json.dumps(value))
         return None if is_schema else kind
 
     def in_field(self, kind: str, value: str, at: int = 0) -> Found | None:
-        """The part to hide of the value of such a field. `at` is where the value starts."""
+        """Return the part of a sensitive field's value to hide, or None if it looks harmless.
+
+        `at` is the position of the value in its text.
+        """
         start = scheme.end() if kind == "key" and (scheme := _SCHEME.match(value)) else 0
         if kind == "key":  # Not a label such as "Your password".
             hidden = len(value) - start >= 4 and (" " not in value[start:] or _looks_random(value))
@@ -207,6 +217,7 @@ class Rules:
         return Found(at + start, at + len(value), kind, True) if hidden else None
 
     def find(self, text: str) -> Iterator[Found]:
+        """Yield the sensitive values in a text. They are in no order and may overlap."""
         is_long = len(text) >= _LONG
         for rule, hinted, pattern in self._rules if is_long or self._any_hint(text) else ():
             if not ((is_long and rule.sieve) or hinted(text)):
@@ -242,7 +253,7 @@ class Rules:
 
 
 def _is_bare_key(named: re.Match[str], value: str) -> bool:
-    """With no quotes, `password: str` and `api_key=api_key` are code."""
+    """Return whether an unquoted value is a key. `password: str` and `api_key=api_key` are code."""
     as_in_a_shell = named["flag"] or (named["name"].isupper() and named[0].endswith("="))
     return _looks_random(value) or bool(as_in_a_shell and re.fullmatch(r"[^$(\[{<]{6,}", value))
 
@@ -259,7 +270,10 @@ _GLUED = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nrt])(?<!%5C[nrt])(?<!%[0-9A-F]{2})
 
 
 class Known:
-    """Each is filed under one of its words, so that a search costs the same for any number."""
+    """Sensitive values that were already found, to be found again wherever else they occur.
+
+    Each is indexed by one of its words, so that a search costs the same for any number of them.
+    """
 
     def __init__(self) -> None:
         self.spellings: dict[str, tuple[str, str]] = {}  # The kind and the value of each.
@@ -267,6 +281,7 @@ class Known:
         self._longest = 0
 
     def add(self, kind: str, value: str) -> None:
+        """Remember a value, with its JSON-escaped and URL-encoded spellings."""
         data = value.encode(errors="replace")
         escaped = (json.dumps(value, ensure_ascii=only)[1:-1] for only in (True, False))
         for spelling in (value, *escaped, quote(data, safe=""), quote_plus(data)):
@@ -279,6 +294,7 @@ class Known:
                 self._by_word.setdefault(rarest, []).append(spelling)
 
     def find(self, text: str) -> Iterator[Found]:
+        """Yield each occurrence of a known value that is not part of a longer word."""
         if len(self.spellings) <= _FEW:
             for spelling in list(self.spellings):
                 if spelling in text:
@@ -296,7 +312,7 @@ class Known:
                     yield from self._places(spelling, text, start, start + size)
 
     def _places(self, spelling: str, text: str, first: int, stop: int) -> Iterator[Found]:
-        """Those that start from `first` and before `stop`."""
+        """Yield the occurrences of a spelling that start from `first` and before `stop`."""
         limit = stop + len(spelling) - 1
         start = text.find(spelling, first, limit)
         while start >= 0:

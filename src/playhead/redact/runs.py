@@ -1,4 +1,4 @@
-"""A recording with placeholders in place of its sensitive values. It still replays and forks."""
+"""Redacts whole recordings for export. The result still replays and forks."""
 
 from __future__ import annotations
 
@@ -31,11 +31,14 @@ _NOUNS = {
 
 @dataclass(frozen=True, slots=True)
 class Redacted:
+    """A redacted recording, and a count of what was replaced in it."""
+
     recording: Recording
     replaced: dict[str, int]  # How many different values of each kind. A kind with none is absent.
 
 
 def redact(recording: Recording, settings: Settings) -> Redacted:
+    """Redact one recording by the project's settings."""
     (redacted,), replaced = redact_together([recording], settings)
     return Redacted(redacted, replaced)
 
@@ -43,7 +46,10 @@ def redact(recording: Recording, settings: Settings) -> Redacted:
 def redact_together(
     recordings: Sequence[Recording], settings: Settings
 ) -> tuple[list[Recording], dict[str, int]]:
-    """A value has the same placeholder in all of them, so that they can be compared."""
+    """Redact several recordings, and count the different values replaced by kind.
+
+    A value has the same placeholder in all of them, so that they can be compared.
+    """
     tools = {step.name for each in recordings for step in each.steps if step.kind in CALLS}
     redactor = for_export(settings.values.get("redact", {}), tools)
     known = len(redactor.known.spellings)
@@ -56,12 +62,13 @@ def redact_together(
 
 
 def describe_replaced(replaced: dict[str, int]) -> str:
-    """As in `2 e-mail addresses, 1 home directory`."""
+    """Format the counts of replaced values, as in `2 e-mail addresses, 1 home directory`."""
     counts = ((replaced[kind], _NOUNS[kind]) for kind in KINDS if kind in replaced)
     return ", ".join(f"{count:,} {nouns[count > 1]}" for count, nouns in counts)
 
 
 def redacted_by(redactor: Redactor, recording: Recording) -> Recording:
+    """Return a copy of the recording after one pass of the redactor."""
     try:
         return assemble(recording.run.id, list(_entries(redactor, recording)))
     except RecursionError:

@@ -37,7 +37,10 @@ _AFTER_FIELD = 16  # Room for a space, a quote and the start of the value.
 
 
 class Secrets:
-    """`settings` are the project's values, whose `redact` table may choose more to keep off."""
+    """Learns a process's credentials, and removes them from what is stored.
+
+    `settings` are the project's values. Their `redact` table may choose more to remove.
+    """
 
     def __init__(self, settings: Mapping[str, Any] | None = None) -> None:
         self._chosen = (settings or {}).get("redact", {})
@@ -46,7 +49,9 @@ class Secrets:
         self._values: tuple[bytes, ...] = ()  # Longest first, so that none leaves a rest behind.
 
     def redaction(self, write: Callable[[Record, bytes], None]) -> LiveRedaction | None:
-        """What records must pass through before `write`, if anything is redacted at recording."""
+        """Return a redacting wrapper around `write`, or None if nothing is
+        redacted at recording.
+        """
         if not self._chosen.get("at_recording"):
             return None
         from playhead.redact.records import LiveRedaction
@@ -57,15 +62,15 @@ class Secrets:
 
     @property
     def count(self) -> int:
-        """Give a number that grows with each credential that is learned."""
+        """A number that grows with each credential that is learned."""
         return len(self._values)
 
     def knows(self, value: str) -> bool:
-        """Say whether the value has served as a credential."""
+        """Return whether the value has been seen in a credential's place."""
         return value in self._seen
 
     def clean_file(self, data: bytes) -> bytes:
-        """Give a file's content with all replaced that a record would have replaced."""
+        """Return a file's content with the same replacements that a record would get."""
         data = self.scrub(data)
         if not self._chosen.get("at_recording"):
             return data
@@ -76,6 +81,9 @@ class Secrets:
         return redact_bytes(self._redactor, data)
 
     def learn(self, value: str) -> None:
+        """Remember a value for `scrub` to replace, unless it is too short or
+        plain to be a credential.
+        """
         if value in self._seen:
             return
         self._seen.add(value)
@@ -85,10 +93,12 @@ class Secrets:
         self._values = tuple(sorted({*self._values, *forms}, key=len, reverse=True))
 
     def learn_environment(self, environ: Mapping[str, str]) -> None:
+        """Learn the values of the variables that are named like credentials."""
         for name in credential_names(environ):
             self.learn(environ[name])
 
     def learn_command(self, command: Sequence[str]) -> None:
+        """Learn the values of command-line options that are named like credentials."""
         for word, following in zip(command, [*command[1:], ""], strict=False):
             name, equals, value = word.lstrip("-").partition("=")
             if (equals or word.startswith("-")) and (
@@ -112,6 +122,9 @@ class Secrets:
             self.learn((found[1] or found[2]).decode(errors="replace"))
 
     def clean_url(self, url: str) -> str:
+        """Return a URL without its user and password, and with credential
+        parameters learned and hidden.
+        """
         if "@" in url:
             url = re.sub(r"(?<=://)[^/?#]*@", "", url, count=1)
         if "?" not in url:
@@ -126,13 +139,17 @@ class Secrets:
         return found[1] + REDACTED
 
     def occurs(self, data: bytes, start: int, end: int) -> bool:
-        """Whether `scrub` may change this part. A new key can follow an old field's name."""
+        """Return whether `scrub` may change `data[start:end]`.
+
+        The search reaches past both ends, since a new key can follow an old field's name.
+        """
         for value in (_KEY_FIELD, *self._values):
             if data.find(value, max(0, start - len(value) - _AFTER_FIELD), end + len(value)) >= 0:
                 return True
         return False
 
     def scrub(self, data: bytes) -> bytes:
+        """Replace each known credential in the data, after learning any in an `api_key` field."""
         if _KEY_FIELD in data:
             self.learn_body(data)
         for value in self._values:

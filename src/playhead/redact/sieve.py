@@ -14,10 +14,11 @@ _LOOKS_AHEAD = 2  # The most that a pattern reads past its stretch.
 
 
 class Sieve:
-    """Each match lies in one stretch of `alphabet` that is at least `least` long and has a `hint`.
+    """Narrows a search to the stretches of a text that could hold a match.
 
-    `alphabet` is a character class, in which `?` also stands for all that is not ASCII. The hint
-    is searched in lower case.
+    A stretch consists of `alphabet`, and either contains `hint` or is at least `least` long.
+    `alphabet` is a character class, in which `?` also stands for all that is not ASCII. The hint is
+    searched in lower case.
     """
 
     def __init__(self, alphabet: str, *, least: int = 1, hint: str = "") -> None:
@@ -33,7 +34,7 @@ class Sieve:
         return re.compile(self._hint)
 
     def matches(self, pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
-        """The same as `pattern.finditer(text)`."""
+        """Return the same matches as `pattern.finditer(text)`."""
         if len(text) < _SHORT:
             return pattern.finditer(text)
         return (

@@ -35,7 +35,7 @@ class _Event:
 
 
 def redact_events(redactor: Redactor, data: bytes, *, of_model: bool) -> list[bytes]:
-    """The body in chunks, one for each event."""
+    """Redact a streamed body. Return one chunk for each event, and one for what follows them."""
     read = _frames if data.startswith(b"\0") else _lines
     if data[:64].lstrip()[:1] in (b"{", b"["):
         read = _values
@@ -69,7 +69,7 @@ def redact_events(redactor: Redactor, data: bytes, *, of_model: bool) -> list[by
 def _gather(
     redactor: Redactor, node: Any, path: tuple[object, ...], texts: dict[object, list[_Leaf]]
 ) -> None:
-    """Files each piece of text under its place, and redacts everything else where it is."""
+    """Collect the pieces of streamed text in `texts`, and redact everything else in place."""
     if isinstance(node, dict):
         path += tuple(str(node.get(name)) for name in (*_PLACES, "type", "thought"))
         for name in [name for name in node if redactor.text(name) != name]:
@@ -87,7 +87,7 @@ def _gather(
 
 
 def _drop_tokens(node: Any) -> None:
-    """Log probabilities, and Ollama's context, spell the whole reply again, token by token."""
+    """Empty log probabilities and Ollama's context, which repeat the reply token by token."""
     if isinstance(node, dict):
         for name in node.keys() & {"logprobs", "logprobsResult", "context"}:
             if name != "context" or "done" in node:
@@ -112,7 +112,7 @@ def _event(before: bytes, raw: bytes) -> _Event:
 
 
 def _lines(data: bytes) -> Iterator[_Event]:
-    """Server-sent events."""
+    """Yield the events of a server-sent event stream."""
     at = 0
     for line in _DATA_LINE.finditer(data):
         yield _event(data[at : line.end(1)], line[2])
@@ -120,7 +120,7 @@ def _lines(data: bytes) -> Iterator[_Event]:
 
 
 def _values(data: bytes) -> Iterator[_Event]:
-    """One JSON value, an array of them, or one on each line."""
+    """Yield the events of a body that is one JSON value, an array of them, or one on each line."""
     text, decoder, at = data.decode("latin-1"), json.JSONDecoder(), 0
     while gap := _BETWEEN_VALUES.match(text, at):
         try:
@@ -132,7 +132,7 @@ def _values(data: bytes) -> Iterator[_Event]:
 
 
 def _frames(data: bytes) -> Iterator[_Event]:
-    """AWS's binary event stream."""
+    """Yield the events of AWS's binary event stream."""
     at = 0
     while at + 12 <= len(data):
         size, headers_size = struct.unpack_from(">II", data, at)

@@ -34,7 +34,11 @@ _WIRE_WORDS = ("system", "user", "assistant", "tool", "function", "text", "strin
 
 
 class Redactor:
-    """Gives each value one placeholder. `spared` values, such as tools' names, are no secrets."""
+    """Replaces sensitive values with placeholders, giving each value the same one every time.
+
+    `spared` values, such as tools' names, are never replaced. With `series`, placeholders carry a
+    random series for each process.
+    """
 
     def __init__(self, rules: Rules, *, spared: Collection[str] = (), series: bool = False) -> None:
         self.rules = rules
@@ -48,14 +52,16 @@ class Redactor:
         self._long: dict[tuple[int, int], list[Found]] = {}
 
     def start_over(self) -> None:
-        """Number the values anew, for a second reading with all that the first one found."""
+        """Forget the numbering but keep the known values, for a second pass over the same text."""
         self.placeholders, self._short = {}, {}
         self._numbers = {kind: count(1) for kind in self.rules.kinds}
 
     def replaced(self) -> dict[str, int]:
+        """Return how many different values of each kind were replaced."""
         return dict(Counter(each.split("-")[1] for each in self.placeholders.values()))
 
     def text(self, text: str) -> str:
+        """Return the text with its sensitive values replaced."""
         if len(text) > 32:
             return edited(text, self.edits(text))
         if (done := self._short.get(text)) is None:
@@ -65,25 +71,29 @@ class Redactor:
         return done
 
     def field(self, kind: str | None, value: str) -> str:
-        """The value of a field. `kind` is what `Rules.field_kind` said of its name."""
+        """Redact the value of a field. `kind` is what `Rules.field_kind` returned for its name."""
         found = kind and value not in self._spared and self.rules.in_field(kind, value)
         if not found:
             return self.text(value)
         return edited(value, self._replacing(value, [found]))
 
     def number(self, kind: str | None, digits: str) -> str | None:
-        """Text to stand in place of a number, if it is sensitive."""
+        """Return the text to put in place of a sensitive number, or None if it is harmless."""
         if kind is None and not (len(digits) >= _SHORTEST_NUMBER and digits.isdigit()):
             return None
         hidden = self.field(kind, digits)
         return None if hidden == digits else hidden
 
     def edits(self, text: str) -> list[Edit]:
+        """Return the replacements that redact a text, in order."""
         opened = self.json_edits(text) if _STARTS_AS_JSON(text) else None
         return self._prose_edits(text) if opened is None else opened[0]
 
     def json_edits(self, text: str, depth: int = 0) -> tuple[list[Edit], int] | None:
-        """For JSON or a stretch of it, else None. `depth` counts brackets in a hidden field."""
+        """Return the replacements for JSON or a stretch of it, and the depth at its end.
+
+        `depth` counts the open brackets inside a hidden field. Return None if the text is not JSON.
+        """
         edits: list[Edit] = []
         kind = None
         for token in _TOKEN.finditer(text):
@@ -108,6 +118,7 @@ class Redactor:
         return edits, depth
 
     def url(self, url: str) -> str:
+        """Redact a URL, keeping it valid."""
         address, mark, query = url.partition("?")
         plain = unquote(address, errors="surrogateescape")
         if (hidden := self.text(plain)) != plain:
@@ -118,6 +129,7 @@ class Redactor:
         return address + mark + self.form(query)
 
     def form(self, query: str) -> str:
+        """Redact a query string or a URL-encoded form."""
         return "&".join(map(self._parameter, query.split("&")))
 
     def _parameter(self, parameter: str) -> str:
@@ -154,7 +166,10 @@ class Redactor:
         return sorted([*kept.values(), *opened])
 
     def _by_rules(self, text: str) -> Iterable[Found]:
-        """A tool's result comes again in the next request, and in a second reading."""
+        """Find sensitive values by the rules, caching the result for a long text.
+
+        A tool's result comes again in the next request, and in a second pass.
+        """
         if len(text) < _LONG or self._series is not None:  # A recorder's memory must stay flat.
             return self.rules.find(text)
         if (key := (len(text), hash(text))) not in self._long:
@@ -162,7 +177,9 @@ class Redactor:
         return self._long[key]
 
     def _percent_encoded(self, text: str) -> Iterator[Found]:
-        """Values in an address that a message quotes."""
+        """Yield the sensitive values that are percent-encoded, as in a URL that
+        a message quotes.
+        """
         escapes = [each.start() for each in _PERCENT.finditer(text)] if "%" in text else []
         if not escapes:
             return
@@ -188,7 +205,7 @@ class Redactor:
             yield each.start, each.end, self._placeholder(kind, value)
 
     def learn(self, kind: str, value: str) -> None:
-        """Hide this value wherever it stands."""
+        """Hide this value wherever it occurs from now on, unless it is short or a plain word."""
         word = kind == "key" and value.isalpha() and len(value) < 12  # Such as `postgres`.
         if len(value) >= _SHORTEST_KNOWN and not word and value not in self.known.spellings:
             self.known.add(kind, value)
@@ -205,6 +222,7 @@ class Redactor:
 
 
 def edited(text: str, edits: Iterable[Edit]) -> str:
+    """Apply replacements, which must be in order, to a text."""
     parts: list[str] = []
     at = 0
     for start, end, new in edits:
@@ -214,7 +232,10 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
 
 
 def edited_pieces(pieces: Sequence[str], edits: Sequence[Edit]) -> list[str]:
-    """Applies edits of the joined pieces. New text goes to the piece in which the old began."""
+    """Apply replacements to the joined pieces of a text, and return it in as many pieces.
+
+    New text goes to the piece in which the old text began.
+    """
     done, start, first = [], 0, 0
     for piece in pieces:
         end = start + len(piece)
@@ -236,7 +257,7 @@ def _is_covered(found: Found, there: list[re.Match[str]]) -> bool:
 
 
 def _merged(found: list[Found]) -> list[Found]:
-    """Values that overlap are one, so that no rest of either is left."""
+    """Sort the found values and merge those that overlap, so that no part of either is left."""
     merged: list[Found] = []
     for each in sorted(found, key=lambda each: (each.start, -each.end, each.value is None)):
         if not merged or each.start >= merged[-1].end:
@@ -262,10 +283,12 @@ def _closed(text: str, like: str) -> str:
 
 
 def for_export(table: Mapping[str, Any], spared: Collection[str]) -> Redactor:
+    """Return the redactor for exports that the `[redact]` settings table asks for."""
     return _knowing_this_machine(Redactor(_rules(table, True), spared=spared))
 
 
 def for_recording(table: Mapping[str, Any]) -> Redactor:
+    """Return the redactor for the kinds that `at_recording` names in the `[redact]` table."""
     return _knowing_this_machine(Redactor(_rules(table, table["at_recording"]), series=True))
 
 

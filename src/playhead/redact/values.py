@@ -15,12 +15,13 @@ _STRICT = frozenset(
 
 
 def redact_bytes(redactor: Redactor, data: bytes, kind: str | None = None) -> bytes:
+    """Redact bytes as UTF-8 text, keeping any bytes that do not decode."""
     text = data.decode(errors="surrogateescape")
     return redactor.field(kind, text).encode(errors="surrogateescape")
 
 
 def redact_value(redactor: Redactor, value: Any, kind: str | None = None) -> Any:
-    """Plain or tagged JSON. `kind` is that of the field which holds it."""
+    """Return a redacted copy of plain or tagged JSON. `kind` is that of the field that holds it."""
     if isinstance(value, str):
         return redactor.field(kind, value)
     if isinstance(value, int | float) and not isinstance(value, bool):
