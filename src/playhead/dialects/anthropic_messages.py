@@ -177,6 +177,7 @@ def write_stream(reply: Reply, asked: Prompt) -> Iterator[bytes]:
 
 
 def write_events(reply: Reply, asked: Prompt) -> Iterator[Json]:
+    """Yield the events of a streamed reply as JSON objects, without their framing."""
     body = write_reply(reply, asked)
     usage = {**body["usage"], "output_tokens": 0}
     begun: Json = {**body, "content": [], "stop_reason": None, "usage": usage}

@@ -19,14 +19,18 @@ _KEPT = ("system", "tools")
 
 
 class MessageThreads:
+    """Rebuilds the threads that Anthropic stores from the calls of a run."""
+
     def __init__(self) -> None:
         self._unread: list[tuple[Request, Response]] = []
         self._turns: dict[str, tuple[Json, Json]] = {}  # By reply: what was asked, and the reply.
 
     def note(self, request: Request, response: Response) -> None:
+        """Remember a finished call."""
         self._unread.append((request, response))
 
     def detached(self, request: Request) -> Request:
+        """Return the request with its thread's whole history in place of the reference to it."""
         fields = _threaded_fields(request)
         if not fields:
             return request

@@ -1,4 +1,4 @@
-"""Which dialect to speak: the one that the user names, or the one that a model's name implies."""
+"""Chooses a dialect from the user's words or from a model's name."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ _SHORT_NAMES = {
 
 
 def parse_dialect(text: str) -> str:
+    """Return the full name of a dialect that calls can be translated to, or raise."""
     name = re.sub(r"[-\s]", "_", text.strip().lower())
     name = _SHORT_NAMES.get(name, name)
     if name not in DIALECT_CHOICES:
@@ -34,9 +35,9 @@ def is_openai_model(name: str) -> bool:
 
 
 def dialect_for_model(name: str, current: str) -> str:
-    """The dialect in which to call a model, for a program that speaks `current`.
+    """Return the dialect in which to call a model, for a program that speaks `current`.
 
-    Routers, Bedrock and Ollama write names with a prefix or a tag, and those say nothing.
+    Routers, Bedrock and Ollama write names with a prefix or a tag. Those keep the current dialect.
     """
     name = name.strip().lower()
     if current == "embeddings":

@@ -1,4 +1,4 @@
-"""Applying a fork's edits to a request's own wire format."""
+"""Applies a fork's edits to a request in its own wire format."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from playhead.model.paths import parse_path, with_value
 
 
 def rewrite(request: Request, edit: RequestEdit) -> Request | None:
-    """The request with one edit applied, or None if it holds nothing that the edit names."""
+    """Return the request with one edit applied, or None if it holds nothing that the edit names."""
     dialect = dialect_named(request.dialect)
     fields = fields_of(request)
     found = True
@@ -47,6 +47,7 @@ def rewrite(request: Request, edit: RequestEdit) -> Request | None:
 
 
 def fields_of(request: Request) -> Json:
+    """Parse a request's body for editing. Raise if it is not a JSON object."""
     fields = parse(request.body.read())
     if not isinstance(fields, dict):
         raise PlayheadError(

@@ -19,7 +19,7 @@ _FIXED_SIZES = {0: 0, 1: 0, 2: 1, 3: 2, 4: 4, 5: 8, 8: 8, 9: 16}  # By the type 
 
 
 def read_events(body: bytes) -> list[Json]:
-    """Each complete frame as `{its type: its payload}`, with `error` as a failure's type."""
+    """Return each complete frame as `{type: payload}`. A failure has the type `error`."""
     events = []
     at = 0
     while at + _PRELUDE <= len(body):
@@ -56,6 +56,7 @@ def _read_headers(data: bytes) -> dict[str, str]:
 
 
 def write_event(kind: str, payload: Json) -> bytes:
+    """Encode one event as a frame."""
     named = {":event-type": kind, ":content-type": "application/json", ":message-type": "event"}
     headers = b"".join(
         bytes([len(name)])

@@ -54,7 +54,7 @@ _SCHEMAS = ("parametersJsonSchema", "parameters")
 
 
 def camel(value: Any) -> Json:
-    """An object with its own keys in one spelling. Google takes both, and its SDKs mix them."""
+    """Return an object with its top-level keys in camel case. Google's SDKs mix both spellings."""
     return {_camel_name(name): field for name, field in as_object(value).items()}
 
 
@@ -72,6 +72,7 @@ def read_item(item: Any) -> list[Message]:
 
 
 def read_part(value: Any) -> list[Part]:
+    """Convert one of Gemini's parts to neutral parts."""
     part = camel(value)
     match part:
         case {"text": str(text)}:
@@ -214,6 +215,7 @@ def write_reply(reply: Reply, asked: Prompt) -> Json:
 
 
 def write_parts(parts: list[Part]) -> list[Json]:
+    """Convert the neutral parts of a model's turn to Gemini's."""
     written: list[Json] = []
     signature = {"thoughtSignature": NO_SIGNATURE}
     for part in parts:
@@ -275,7 +277,7 @@ def set_result(item: Json, index: int, edit: ReplaceResult) -> None:
 
 
 def write_response(text: str, is_error: bool, wrapper: str | None = None) -> Json:
-    """A tool's result as the object that Gemini wants."""
+    """Convert a tool's result to the JSON object that Gemini requires, under `wrapper` if given."""
     value = wire.parse(text)
     wrapper = "error" if is_error else wrapper
     if isinstance(value, dict) and (wrapper is None or list(value) == [wrapper]):

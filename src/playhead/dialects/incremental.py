@@ -1,4 +1,4 @@
-"""Reading a whole run's requests, without parsing any item of a history twice."""
+"""Reads all the requests of a run without parsing any item of a history twice."""
 
 from __future__ import annotations
 
@@ -33,6 +33,7 @@ class PromptReader:
         self._readers: dict[str | None, _DialectReader] = {}
 
     def read(self, request: Request) -> Prompt:
+        """Return a request in the neutral form."""
         try:
             if request.dialect not in self._readers:
                 dialect = dialect_named(request.dialect)
@@ -103,7 +104,10 @@ class _DialectReader:
         )
 
     def _place_in_copy(self, body: Body) -> _Place | None:
-        """Where to go on in a body that starts as a copy of an earlier one. It is not expanded."""
+        """Return where to resume in a body that starts as a copy of an earlier one, or None.
+
+        The body is not expanded.
+        """
         first = body.pieces[0] if body.pieces else b""
         if isinstance(first, bytes):
             return None
@@ -149,7 +153,11 @@ class _DialectReader:
         raise ValueError("no history")
 
     def _read_on(self, place: _Place) -> tuple[History, int, _Place]:
-        """All the messages, where the rest has the closing bracket, and the place to remember."""
+        """Read the rest of a history from a place.
+
+        Return all the messages, the position of the closing bracket in the rest, and the place to
+        remember.
+        """
         data, item = place.rest, place.last
         if item is None and data.startswith(b"]"):
             return place.messages, 0, place

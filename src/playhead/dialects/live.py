@@ -1,4 +1,4 @@
-"""What must be known about a recorded request before it is sent again."""
+"""Inspects a request before it is sent live: its hosted tools, and the model version to pin."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def writing_hosted_tools(request: Request) -> list[str]:
-    """The request's provider-run tools that can write to the outside world."""
+    """Return the names of the request's provider-run tools that may write to the outside world."""
     prompt = read_settings(request)
     names = [tool.name for tool in prompt.tools if tool.hosted is not None and _writes(tool)]
     names += [string(s.get("name")) or "mcp" for s in objects(prompt.params.get("mcp_servers"))]
@@ -43,7 +43,7 @@ def _writes(tool: ToolSpec) -> bool:
 
 
 def pinned_model(request: Request, reply: Reply) -> str | None:
-    """The version that answered, if it can safely be asked for by name."""
+    """Return the model version that answered, or None if it is not safe to ask for it by name."""
     url = urlsplit(request.url)
     # Elsewhere, as on Azure or behind a router, the name asked for may be the only one known.
     direct = url.hostname in _OWN_HOSTS or (

@@ -65,6 +65,7 @@ T = TypeVar("T")
 
 
 def neutral_request(prompt: Prompt) -> Request:
+    """Encode a prompt as a request in the `neutral` dialect."""
     # The history comes last, so that one request starts with the bytes of the one before.
     body = {
         "version": _VERSION,
@@ -79,6 +80,7 @@ def neutral_request(prompt: Prompt) -> Request:
 
 
 def neutral_response(reply: Reply) -> Response:
+    """Encode a reply as a response in the `neutral` dialect."""
     return json_response(_write(reply))
 
 

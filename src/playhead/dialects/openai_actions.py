@@ -26,7 +26,7 @@ class Action(dict[str, Any]):
 
 
 def read_call(item: Json) -> Part:
-    """Read a call. One that runs in the provider's container is no call for the program."""
+    """Read a call item. One that runs in the provider's container becomes an `Opaque` part."""
     if as_object(item.get("environment")).get("type", "local") != "local":
         return wire.opaque(item)
     name = item["type"].removesuffix("_call")
@@ -38,6 +38,7 @@ def read_call(item: Json) -> Part:
 
 
 def read_result(item: Json) -> ToolResult:
+    """Read the output item of a shell, patch or computer call."""
     name, output = item["type"].removesuffix("_call_output"), item.get("output")
     parts: list[Part] = []
     failed = name == "apply_patch" and item.get("status") == "failed"
@@ -59,13 +60,14 @@ def read_result(item: Json) -> ToolResult:
 
 
 def is_offered(name: str, asked: Prompt) -> bool:
-    """Whether a call of this name is one of these items, and not a function's."""
+    """Return whether the prompt offers this name as a built-in tool, and not as a function."""
     if name not in NAMES or any(t.name == name and t.hosted is None for t in asked.tools):
         return False
     return any(tool.name.removesuffix("_use_preview") == name for tool in asked.tools)
 
 
 def write_call(call: ToolCall, key: str) -> Json:
+    """Write a tool call as a built-in tool's item. `key` makes the item's id unique."""
     arguments = dict(as_object(call.arguments))
     fields: Json
     match call.name:
@@ -82,6 +84,7 @@ def write_call(call: ToolCall, key: str) -> Json:
 
 
 def set_result(item: Json, edit: ReplaceResult) -> None:
+    """Put an edited result into an output item, in the shape that its tool requires."""
     value = parse_value(edit.text)
     match item["type"].removesuffix("_call_output"):
         case "shell":
@@ -95,7 +98,9 @@ def set_result(item: Json, edit: ReplaceResult) -> None:
 
 
 def _shell_output(value: Any, edit: ReplaceResult) -> list[Json]:
-    """Text is what the command printed. JSON may spell out the API's own fields."""
+    """Build a shell's output from an edit: text is stdout, and JSON may give
+    the API's own fields.
+    """
     blank = {"stdout": "", "stderr": "", "outcome": _EXITED}
     if edit.is_error:
         return [{**blank, "stderr": edit.text, "outcome": {**_EXITED, "exit_code": 1}}]

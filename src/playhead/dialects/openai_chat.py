@@ -98,6 +98,7 @@ def _read_part(part: Any) -> list[Part]:
 
 
 def read_call(call: Any) -> Part:
+    """Read one entry of `tool_calls`. A call of an unknown type becomes an `Opaque` part."""
     match call:
         case {"type": kind} if kind not in _TOOL_TYPES:
             pass
@@ -124,7 +125,10 @@ def read_settings(url: str, fields: Json) -> Prompt:
 
 
 def model_and_params(url: str, fields: Json) -> tuple[str | None, Json]:
-    """On Azure the URL's deployment decides, and another name in the body is only a field."""
+    """Return a request's model and its other fields.
+
+    On Azure the URL's deployment is the model, and a different name in the body is only a field.
+    """
     model = model_in(url) or string(fields.get("model"))
     named = fields.get("model") in (model, f"models/{model}")
     return model, wire.without(fields, "model") if named else fields
@@ -177,6 +181,7 @@ def join_stream(events: list[Json]) -> Json:
 
 
 def join_envelope(events: list[Json]) -> Json:
+    """Collect the id, model, usage and error from a stream's events."""
     body: Json = {}
     for event in events:
         for name in ("id", "model", "usage", "error"):
@@ -188,6 +193,7 @@ def join_envelope(events: list[Json]) -> Json:
 
 
 def first_choices(events: list[Json]) -> Iterator[Json]:
+    """Yield the choice with index 0 from each event. Other choices are ignored."""
     for event in events:
         for choice in event.get("choices") or ():
             if not choice.get("index"):
@@ -293,6 +299,7 @@ def _call_deltas(reply: Reply, asked: Prompt) -> Iterator[Json]:
 
 
 def end_stream(envelope: Json, reply: Reply, asked: Prompt) -> Iterator[bytes]:
+    """Yield the last events of a stream: the usage, if it was asked for, and `[DONE]`."""
     # Unasked, the chunk with no choices would break a program that reads `choices[0]`.
     usage = write_usage(reply.usage)
     if usage and as_object(asked.params.get("stream_options")).get("include_usage"):
@@ -301,6 +308,7 @@ def end_stream(envelope: Json, reply: Reply, asked: Prompt) -> Iterator[bytes]:
 
 
 def write_envelope(reply: Reply, kind: str) -> Json:
+    """Return the fields that a reply and each of its chunks share. `kind` is their `object`."""
     return {"id": reply.id, "object": kind, "created": wire.CREATED, "model": reply.model}
 
 
@@ -312,6 +320,7 @@ def _write_call(call: ToolCall, asked: Prompt) -> Json:
 
 
 def write_usage(usage: Usage) -> Json | None:
+    """Return the `usage` object, or None if neither token count is known."""
     if usage.input_tokens is None and usage.output_tokens is None:
         return None
     cache = wire.present(

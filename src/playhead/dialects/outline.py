@@ -31,29 +31,38 @@ DIALECTS = (
 
 
 class Dialect(Protocol):
+    """The constants and functions that each dialect's module provides.
+
+    `fields` is a request's parsed body, and `asked` its settings. The `set_` functions change their
+    argument in place.
+    """
+
     HISTORY: str  # The request's field that holds the conversation, as an array of items.
     STREAM_TYPE: str  # The content type of a streamed reply.
 
     def read_item(self, item: Any) -> list[Message]:
-        """The messages in one item of the history."""
+        """Return the messages in one item of the history."""
 
     def read_settings(self, url: str, fields: Json) -> Prompt:
-        """The request without its history. A system field is its only message."""
+        """Read a request without its history. A system field becomes the prompt's only message."""
 
     def join_stream(self, events: list[Json]) -> Json:
-        """The body that would have come if the reply had not been streamed."""
+        """Join a stream's events into the body that an unstreamed reply would have had."""
 
-    def read_reply(self, body: Json) -> Reply: ...
+    def read_reply(self, body: Json) -> Reply:
+        """Convert a response's JSON body to the neutral form."""
 
     def write_reply(self, reply: Reply, asked: Prompt) -> Json:
-        """The reply comes with its id, model, finish and call ids filled in."""
+        """Return the JSON body for a reply whose id, model, finish and call ids are filled in."""
 
-    def write_stream(self, reply: Reply, asked: Prompt) -> Iterable[bytes]: ...
+    def write_stream(self, reply: Reply, asked: Prompt) -> Iterable[bytes]:
+        """Return the chunks of the same reply when it is streamed."""
 
-    def set_system(self, fields: Json, text: str) -> None: ...
+    def set_system(self, fields: Json, text: str) -> None:
+        """Replace the request's system prompt."""
 
     def tool_definitions(self, fields: Json) -> list[Json]:
-        """The objects of the request that hold a tool's `name` and `description`."""
+        """Return the request's own objects that hold a tool's `name` and `description`."""
 
     def set_text(self, item: Json, text: str) -> None:
         """Replace a user item's text, and keep its other parts."""
@@ -64,6 +73,7 @@ class Dialect(Protocol):
 
 @cache
 def dialect_named(name: str | None) -> Dialect:
+    """Import and return a dialect's module. Raise if the name is unknown."""
     if name not in DIALECTS:
         raise PlayheadError(
             f"This call's format, {name}, is not one that this version of Playhead knows.",

@@ -1,4 +1,4 @@
-"""Reading a request into its neutral form."""
+"""Reads a request into the neutral form."""
 
 from __future__ import annotations
 
@@ -13,17 +13,18 @@ from playhead.model.messages import Message, Opaque, Prompt
 
 
 def read_prompt(request: Request) -> Prompt:
-    """The neutral form of a request. Never raises: what cannot be read is kept as `Opaque`."""
+    """Return a request in the neutral form. It never raises: unreadable parts become `Opaque`."""
     return read_whole(request, request.body.read())
 
 
 def read_settings(request: Request) -> Prompt:
-    """A request's prompt without its history."""
+    """Return a request's prompt without its history."""
     fields = as_object(parse(request.body.read()))
     return settings_of(dialect_named(request.dialect), request.url, fields)
 
 
 def read_whole(request: Request, data: bytes) -> Prompt:
+    """Do the same as `read_prompt`, given the request's body as bytes."""
     fields = parse(data)
     try:
         dialect = dialect_named(request.dialect)
@@ -38,6 +39,7 @@ def read_whole(request: Request, data: bytes) -> Prompt:
 
 
 def history_of(dialect: Dialect, fields: Json) -> list[Any]:
+    """Return the items of a request's history. A single item becomes a list of one."""
     items = fields.get(dialect.HISTORY)
     if isinstance(items, list):
         return items
@@ -45,6 +47,7 @@ def history_of(dialect: Dialect, fields: Json) -> list[Any]:
 
 
 def read_item(dialect: Dialect, item: Any) -> list[Message]:
+    """Return the messages in one item of a history, or an `Opaque` one if it cannot be read."""
     try:
         return dialect.read_item(item)
     except Exception:  # The program may send anything, and the run must still be readable.
@@ -52,6 +55,7 @@ def read_item(dialect: Dialect, item: Any) -> list[Message]:
 
 
 def settings_of(dialect: Dialect, url: str, fields: Json) -> Prompt:
+    """Read a parsed request without its history. If that fails, all its fields become `params`."""
     fields = without(fields, dialect.HISTORY)
     try:
         return dialect.read_settings(url, fields)

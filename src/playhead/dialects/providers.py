@@ -56,6 +56,7 @@ _OPENAI_ACCOUNT = {"OPENAI_ORG_ID": "openai-organization", "OPENAI_PROJECT_ID": 
 
 
 def default_url(dialect: str, model: str) -> str:
+    """Return the provider's own URL for an unstreamed call to a model."""
     provider, endpoint = _ENDPOINTS[dialect]
     name = quote(model.removeprefix("models/"), safe="@")
     return provider.base + provider.version + endpoint.format(model=name)
@@ -68,7 +69,11 @@ def address(
     base_url: str | None = None,
     key_env: str | None = None,
 ) -> tuple[str, dict[str, str]]:
-    """The URL and headers with which to send a request."""
+    """Return the URL and the headers with which to send a request.
+
+    The provider's usual key goes only to its usual address. `key_env` names a variable that holds
+    another key.
+    """
     if request.dialect not in _ENDPOINTS:
         raise PlayheadError(
             f"Playhead cannot send a call in the {request.dialect} format to another address.",
@@ -94,6 +99,7 @@ def address(
 
 
 def has_configured_base(dialect: str | None, env: Mapping[str, str]) -> bool:
+    """Return whether the environment sets a base URL for the dialect's provider."""
     return dialect in _ENDPOINTS and bool(env.get(_ENDPOINTS[dialect][0].base_variable))
 
 

@@ -1,4 +1,4 @@
-"""Telling a model call from any other HTTP call, by its path and a look at its body.
+"""Tells a model call from any other HTTP call, by its path and a look at its body.
 
 A fork sends model calls live, so a path alone is never enough: an SMS service has a
 `/v1/messages` too. The body must also have the format's keys, with values of the right type.
@@ -24,7 +24,7 @@ _ANTHROPIC_VERSION = (b'"anthropic_version"', b'"')
 
 
 def recognize(method: str, url: str, body: bytes) -> str | None:
-    """The name of the dialect, or None if this is not a model call."""
+    """Return the name of a request's dialect, or None if it is not a model call."""
     if method.upper() != "POST":
         return None
     path = url.partition("?")[0].partition("#")[0].rstrip("/")
@@ -101,7 +101,10 @@ def _has(body: bytes, *keys: _Key) -> bool:
 
 
 def _model_is_at_top(body: bytes) -> bool:
-    """A survey's answers may hold a `model` too. Only a short body that opens oddly is parsed."""
+    """Return whether `model` is a top-level key, and not one inside some other service's data.
+
+    Only a short body that opens in an unusual way is parsed. Any other is assumed to pass.
+    """
     if len(body) > _SHORT or _USUAL_OPENING.match(body):
         return True
     try:

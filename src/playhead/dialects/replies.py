@@ -1,4 +1,4 @@
-"""Reading a provider's response, and writing the one that it would have sent."""
+"""Reads a provider's response, and writes the one that it would have sent for a reply."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ _WITHOUT_CALL_IDS = ("gemini", "ollama", "neutral")
 
 
 def read_reply(dialect: str, response: Response) -> Reply:
-    """What a response says, be it whole, streamed, cut off or an error. Never raises."""
+    """Return a response in the neutral form. It may be streamed, cut off or an error.
+
+    This never raises.
+    """
     if response.status >= 400:
         return Reply(finish="error", error=_failure(response))
     try:
@@ -33,7 +36,9 @@ def read_reply(dialect: str, response: Response) -> Reply:
 
 
 def whole_body(dialect: str, response: Response) -> Json:
-    """A response's JSON, put together from its events if it was streamed. Else empty."""
+    """Return a response's JSON, joined from its events if it was streamed, or
+    `{}` if unreadable.
+    """
     data = response.body.read()
     body = parse(data) if data[:64].lstrip().startswith(b"{") else None
     if isinstance(body, dict):
@@ -56,7 +61,7 @@ def _failure(response: Response) -> str:
 
 
 def write_reply(request: Request, reply: Reply) -> Response:
-    """The response that the provider would have sent, streamed if the request asks for that."""
+    """Build the response that the provider would have sent, streamed if the request asks for it."""
     dialect = dialect_named(request.dialect)
     if reply.error:
         return _error_response(request, reply.error)

@@ -17,7 +17,7 @@ _MOST_PIECES = 64
 
 
 def read_events(body: bytes) -> list[Json]:
-    """The complete events of a stream, which may have been cut off anywhere."""
+    """Return the complete events of a stream, which may have been cut off anywhere."""
     if body.startswith(b"\0"):
         from playhead.dialects import eventstream
 
@@ -52,15 +52,17 @@ def _json_values(text: str) -> list[Json]:
 
 
 def data_event(value: Json) -> bytes:
+    """Encode a value as a server-sent event."""
     return b"data: " + dump(value) + b"\n\n"
 
 
 def named_event(value: Json) -> bytes:
+    """Encode a value as a server-sent event that is named after its `type`."""
     return f"event: {value['type']}\n".encode() + data_event(value)
 
 
 def pieces(text: str) -> list[str]:
-    """Text in the pieces that it is streamed in: word by word, unless it is long."""
+    """Split text into the pieces to stream: single words, or groups of words if it is long."""
     words = _WORDS.findall(text)
     size = len(words) // _MOST_PIECES + 1
     return ["".join(words[at : at + size]) for at in range(0, len(words), size)]

@@ -46,6 +46,8 @@ class _Turn:
 
 
 class Threads:
+    """Rebuilds the conversations that OpenAI and Anthropic store from the calls of a run."""
+
     def __init__(self) -> None:
         self._unread: list[tuple[Request, Response]] = []
         self._responses: dict[str, _Turn] = {}
@@ -53,7 +55,10 @@ class Threads:
         self._anthropic = anthropic_threads.MessageThreads()
 
     def note(self, request: Request, response: Response) -> None:
-        """Take in a finished call, in the run's order, as it was before `detached`."""
+        """Remember a finished call.
+
+        Pass calls in the run's order, as they were before `detached`.
+        """
         if request.dialect == anthropic_threads.DIALECT and response.status < 300:
             self._anthropic.note(request, response)
         relevant = request.dialect == _DIALECT or re.search(
@@ -63,7 +68,10 @@ class Threads:
             self._unread.append((request, response))
 
     def detached(self, request: Request) -> Request:
-        """The request with its history written out, and no reference to stored state."""
+        """Return the request with its whole history in place of any reference to stored state.
+
+        Raise if the run does not hold all of that history.
+        """
         if request.dialect == anthropic_threads.DIALECT:
             return self._anthropic.detached(request)
         fields = _referring_fields(request)
@@ -81,7 +89,7 @@ class Threads:
         return replace(request, body=Body(dump(body)))
 
     def history(self, request: Request) -> tuple[Message, ...]:
-        """The earlier messages that the provider holds for a request, as far as they are known."""
+        """Return the earlier messages that OpenAI holds for a request, as far as they are known."""
         fields = _referring_fields(request)
         turns = self._turns_before(fields) if fields else []
         items = (item for turn in turns for item in (*turn.asked, *turn.answered))
@@ -130,7 +138,7 @@ class Threads:
 
 
 def _referring_fields(request: Request) -> Json:
-    """The request's fields if it refers to stored state, and otherwise none."""
+    """Return the request's fields if it refers to stored state, and otherwise `{}`."""
     data = request.body.read() if request.dialect == _DIALECT else b""
     if not any(f'"{name}"'.encode() in data for name in _REFERENCES):
         return {}
@@ -173,7 +181,7 @@ def _removed(last: _Turn, item_id: str) -> _Turn:
 
 
 def _as_input(output: list[Json]) -> list[Json]:
-    """A reply's items as they are sent back.
+    """Convert a reply's output items to the input items that send them back.
 
     The provider looks reasoning up by its id, and wants the items after it to keep theirs. Other
     items go without, so that they are taken even after the provider has forgotten them.

@@ -1,4 +1,4 @@
-"""The model's name, for the formats that have it in the URL."""
+"""Reads and replaces the model's name in the URLs of Google, Bedrock and Azure."""
 
 from __future__ import annotations
 
@@ -13,11 +13,13 @@ _PLACES = re.compile(
 
 
 def model_in(url: str) -> str | None:
+    """Return the model or deployment that a URL names, or None."""
     found = _PLACES.search(url)
     return unquote(found[found.lastgroup or 0]) if found else None
 
 
 def with_model(url: str, name: str) -> str:
+    """Return the URL with another model's name, or unchanged if it names no model."""
     found = _PLACES.search(url)
     if not found:
         return url

@@ -1,4 +1,4 @@
-"""Reading JSON that may have any shape, and the pieces that the formats have in common."""
+"""Helpers for reading JSON of any shape, and for the parts that the wire formats share."""
 
 from __future__ import annotations
 
@@ -35,16 +35,18 @@ _CACHE_HINTS = ("cache_control", "prompt_cache_breakpoint")
 
 
 def dump(value: Any) -> bytes:
+    """Encode a value as compact JSON in UTF-8."""
     # A lone surrogate becomes its own JSON escape.
     return dump_text(value).encode("utf-8", "backslashreplace")
 
 
 def dump_text(value: Any) -> str:
+    """Encode a value as compact JSON text. What JSON cannot hold is written with `str`."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
 
 
 def parse(data: bytes | str) -> Any:
-    """The JSON value, or None if there is none."""
+    """Parse JSON, or return None if it is not valid."""
     try:
         return json.loads(data)
     except (ValueError, RecursionError):
@@ -52,28 +54,34 @@ def parse(data: bytes | str) -> Any:
 
 
 def as_object(value: Any) -> Json:
+    """Return the value if it is a dict, and otherwise an empty one."""
     return value if isinstance(value, dict) else {}
 
 
 def as_list(value: Any) -> list[Any]:
+    """Return a list unchanged, None as an empty list, and any other value as a list of one."""
     if isinstance(value, list):
         return value
     return [] if value is None else [value]
 
 
 def objects(value: Any) -> list[Json]:
+    """Return the dicts in `as_list(value)`."""
     return [item for item in as_list(value) if isinstance(item, dict)]
 
 
 def string(value: Any) -> str | None:
+    """Return the value if it is a non-empty string, and otherwise None."""
     return value if isinstance(value, str) and value else None
 
 
 def count(value: Any) -> int | None:
+    """Return the value if it is an integer, and otherwise None."""
     return value if type(value) is int else None
 
 
 def total(*counts: Any) -> int | None:
+    """Add up the counts that are integers, or return None if none is."""
     known = [n for n in counts if type(n) is int]
     return sum(known) if known else None
 
@@ -83,11 +91,12 @@ def without(fields: Json, *names: str) -> Json:
 
 
 def present(**fields: Any) -> Json:
+    """Return the keyword arguments that are not None, as a dict."""
     return {name: value for name, value in fields.items() if value is not None}
 
 
 def other_fields(fields: Json, *known: str) -> Json:
-    """The fields that are not known and say something."""
+    """Return the non-empty fields other than `known` and cache hints."""
     return {
         name: value
         for name, value in fields.items()
@@ -96,12 +105,13 @@ def other_fields(fields: Json, *known: str) -> Json:
 
 
 def leftovers(fields: Json, *known: str) -> list[Opaque]:
-    """The other fields as a part, so that a change to one of them is a change to the prompt."""
+    """Return `other_fields` as an `Opaque` part, so that a change to them changes the prompt."""
     rest = other_fields(fields, *known)
     return [Opaque(FIELDS, rest)] if rest else []
 
 
 def opaque(value: Any) -> Opaque:
+    """Wrap a value that has no neutral form, naming it by its `type` or its first key."""
     if not isinstance(value, dict):
         return Opaque("unknown", value)
     kind = string(value.get("type")) or next(iter(value), "unknown")
@@ -109,17 +119,19 @@ def opaque(value: Any) -> Opaque:
 
 
 def unknown_item(item: Any) -> list[Message]:
+    """Wrap an unreadable item of a history as a user message."""
     return [Message("user", (opaque(item),))]
 
 
 def read_content(content: Any, read_part: Callable[[Any], Iterable[Part]]) -> list[Part]:
-    """Content that is a string or a list of parts."""
+    """Read content that is a string or a list of blocks, using `read_part` for each block."""
     if isinstance(content, str):
         return [Text(content)] if content else []
     return [part for block in as_list(content) for part in read_part(block)]
 
 
 def read_arguments(value: Any) -> Any:
+    """Parse a tool call's arguments. Empty ones become `{}`, and invalid JSON stays as text."""
     if not isinstance(value, str):
         return {} if value is None else value
     try:
@@ -135,6 +147,7 @@ def arguments_text(arguments: Any) -> str:
 def tool_result(
     call_id: Any, name: Any, parts: Iterable[Part], is_error: bool = False
 ) -> ToolResult:
+    """Build a tool result. The text parts are joined, and the others become attachments."""
     parts = list(parts)
     text = "\n".join(p.text for p in parts if isinstance(p, Text))
     attachments = tuple(
@@ -146,7 +159,7 @@ def tool_result(
 
 
 def split_results(role: Role, parts: Iterable[Part]) -> list[Message]:
-    """One turn's messages, where the format packs tool results in with other parts."""
+    """Split one turn's parts into messages, so that each tool result is a message of its own."""
     messages: list[Message] = []
     others: list[Part] = []
     for part in parts:
@@ -171,7 +184,7 @@ def inline_image(media_type: Any, data: str) -> Image:
 
 
 def with_text(content: Any, text: str, block: Json) -> Any:
-    """Content with `text` in place of all its text. `block` is what a new text part starts as."""
+    """Return content with `text` in place of all its text. A new text part starts as `block`."""
     if not isinstance(content, list):
         return text
     places = [i for i, part in enumerate(content) if isinstance(as_object(part).get("text"), str)]
@@ -198,6 +211,7 @@ def set_system_item(items: list[Any], text: str, block: Json) -> None:
 
 
 def error_text(error: Any) -> str | None:
+    """Return the message in a provider's `error` field, or None if the field is empty."""
     if not error:
         return None
     if isinstance(error, str):
@@ -210,18 +224,21 @@ def reasoning_text(reply: Reply) -> str:
 
 
 def fresh_tokens(usage: Usage) -> int:
-    """The input tokens that were neither read from a cache nor written to one."""
+    """Return the number of input tokens that were neither read from a cache nor written to one."""
     cached = total(usage.cache_read_tokens, usage.cache_write_tokens) or 0
     return max((usage.input_tokens or 0) - cached, 0)
 
 
 def takes_free_text(prompt: Prompt, name: str) -> bool:
-    """Whether this is one of OpenAI's custom tools, whose input is not JSON."""
+    """Return whether the named tool is one of OpenAI's custom tools, whose input is not JSON."""
     return any(
         t.name == name and as_object(t.options).get("type") == "custom" for t in prompt.tools
     )
 
 
 def shown(reply: Reply, asked_for_reasoning: bool) -> list[Part]:
-    """The parts to write. A program that asked for no reasoning expects the text to come first."""
+    """Return the parts of a reply to write, leaving out reasoning unless it was asked for.
+
+    A program that asked for no reasoning expects the text to come first.
+    """
     return [p for p in reply.parts if asked_for_reasoning or not isinstance(p, Reasoning)]

@@ -1,4 +1,4 @@
-"""Turning a request for one provider into the same request for another.
+"""Translates a request for one provider into the same request for another.
 
 The request is read into a `Call`, which holds only what all four targets can be asked. Whatever
 does not fit is refused by name, unless it is known to be private to one provider.
@@ -37,7 +37,9 @@ _WRITERS = {
 
 
 def translate(request: Request, *, dialect: str, model: str) -> Request:
-    """The request in another dialect, not streamed, addressed to that provider's own URL."""
+    """Return the request in another dialect, unstreamed and addressed to that
+    provider's own URL.
+    """
     dialect = parse_dialect(dialect)
     try:
         body = _translated(request, dialect, model)

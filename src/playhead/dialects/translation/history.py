@@ -1,4 +1,4 @@
-"""A conversation, put in the shape that every provider accepts.
+"""Puts a conversation in the shape that every provider accepts.
 
 Each call gets an id that is valid everywhere and used once. Each result gets its call's id and
 name, and results come in the order of their calls, which is how Gemini pairs them.
@@ -20,6 +20,7 @@ _DROPPED_FIELDS = ("detail", "mediaResolution")
 
 
 def read_history(messages: tuple[Message, ...]) -> list[Message]:
+    """Return the messages in that shape. Raise `Uncarried` for a part that cannot be translated."""
     calls = _Calls()
     kept: list[Message] = []
     for message in messages:
@@ -80,11 +81,16 @@ class _Calls:
         self._unanswered: list[tuple[str | None, ToolCall]] = []  # With the id that each came with.
 
     def linked(self, part: Part) -> Part:
+        """Give a tool call its new id, or a result its call's id and name.
+
+        Other parts are unchanged.
+        """
         if isinstance(part, ToolCall):
             return self._made(part)
         return self._answered(part) if isinstance(part, ToolResult) else part
 
     def position(self, message: Message) -> int:
+        """Return the position of the call that a tool message answers, to sort results by."""
         result = message.parts[0]
         return self._positions[result.call_id] if isinstance(result, ToolResult) else 0
 

@@ -1,4 +1,4 @@
-"""A request's other fields, read from any dialect's spelling of them."""
+"""Reads a request's options, such as limits and sampling, in any dialect's spelling."""
 
 from __future__ import annotations
 
@@ -103,6 +103,10 @@ _FIXED_SAMPLING = re.compile(r"o\d(-|$)|gpt-5(-(?!chat)|$)|claude-[a-z]+-(4-[7-9
 
 
 def read_options(prompt: Prompt, model: str) -> Options:
+    """Return the options to send to `model`.
+
+    Raise `Uncarried` for a field that has no counterpart.
+    """
     numbers: Json = {}
     found: Json = {}
     paths: dict[str, str] = {}

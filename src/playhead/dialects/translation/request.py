@@ -33,6 +33,8 @@ class Uncarried(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Tool:
+    """A function tool, with its parameters as JSON Schema."""
+
     name: str
     description: str
     schema: Json
@@ -41,6 +43,8 @@ class Tool:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Options:
+    """A request's limits, sampling, tool choice and output format, in no provider's spelling."""
+
     numbers: dict[str, Any]  # Limits and sampling, by their names in Chat Completions.
     paths: dict[str, str]  # Where the request had each option, for messages.
     tool_choice: str | None  # auto, required or none.
@@ -53,11 +57,14 @@ class Options:
     strict: bool
 
     def refusal(self, option: str) -> Uncarried:
+        """Return the error for an option that the target does not have."""
         return uncarried_field(self.paths[option])
 
 
 @dataclass(frozen=True, slots=True)
 class Call:
+    """A model request that is ready to be written in any target's format."""
+
     model: str
     messages: list[Message]
     tools: list[Tool]
@@ -65,6 +72,7 @@ class Call:
 
 
 def uncarried_field(path: str) -> Uncarried:
+    """Return the error for a request field that cannot be translated."""
     return Uncarried(f"the field {path}", f"To go on without it, add --set {path}=null.")
 
 
@@ -84,6 +92,10 @@ _DROPPED = (
 
 
 def read_tools(prompt: Prompt, source: str | None, target: str) -> list[Tool]:
+    """Return the tools to offer in the `target` dialect.
+
+    Raise `Uncarried` for one that cannot be.
+    """
     return [_read_tool(tool, source, target) for tool in prompt.tools]
 
 
@@ -111,7 +123,9 @@ _SIZES = ("minItems", "maxItems", "minLength", "maxLength", "minProperties", "ma
 
 
 def from_gemini(schema: Json) -> Json:
-    """JSON Schema for Gemini's own kind, in which types are in capitals and sizes are strings."""
+    """Convert Gemini's schema, whose types are in capitals and sizes are
+    strings, to JSON Schema.
+    """
     fields = {k: v for k, v in camel(schema).items() if v is not None or k in ("const", "default")}
     result = _mapped(without(fields, "type", "type_", "nullable", "propertyOrdering"), from_gemini)
     result.update({name: int(result[name]) for name in _SIZES if str(result.get(name)).isdigit()})
@@ -127,13 +141,13 @@ def from_gemini(schema: Json) -> Json:
 
 
 def closed(schema: Json) -> Json:
-    """The schema with no further properties allowed, as Anthropic's JSON output demands."""
+    """Return the schema with extra properties forbidden, as Anthropic's JSON output requires."""
     result = _mapped(schema, closed)
     return {"additionalProperties": False, **result} if "properties" in result else result
 
 
 def _mapped(schema: Json, change: Callable[[Json], Json]) -> Json:
-    """The schema with each of its own subschemas changed."""
+    """Return the schema with `change` applied to each of its direct subschemas."""
 
     def changed(value: object) -> object:
         if isinstance(value, list):
@@ -153,6 +167,11 @@ def _mapped(schema: Json, change: Callable[[Json], Json]) -> Json:
 
 
 def write_numbers(options: Options, *same: str, **renamed: str) -> Json:
+    """Return the limits and sampling options under the target's names.
+
+    `same` lists the names that the target shares, and `renamed` maps the others. Raise `Uncarried`
+    for an option that is in neither.
+    """
     names = {**{name: name for name in same}, **renamed}
     for name in options.numbers:
         if name not in names:
@@ -161,12 +180,13 @@ def write_numbers(options: Options, *same: str, **renamed: str) -> Json:
 
 
 def images_in(parts: tuple[Part, ...]) -> list[Image]:
+    """Return the images among the parts, followed by those attached to tool results."""
     attached = [a for part in parts if isinstance(part, ToolResult) for a in part.attachments]
     return [part for part in (*parts, *attached) if isinstance(part, Image)]
 
 
 def inline_data(image: Image) -> tuple[str, str] | None:
-    """The media type and the base64 of an image that is in its URL."""
+    """Return the media type and base64 data of an image in a `data:` URL, or else None."""
     if not image.url.startswith("data:"):
         return None
     media_type, _, data = image.url.removeprefix("data:").partition(";base64,")
@@ -174,15 +194,17 @@ def inline_data(image: Image) -> tuple[str, str] | None:
 
 
 def described(tool: Tool) -> Json:
+    """Return a tool's `name` and, if it has one, its `description`."""
     return present(name=tool.name, description=tool.description or None)
 
 
 def named_schema(options: Options) -> Json:
+    """Return the output schema with its name and strictness, as OpenAI's APIs take it."""
     return {"name": options.schema_name, "schema": options.schema, "strict": options.strict}
 
 
 def system_and_turns(messages: list[Message]) -> tuple[str, list[tuple[bool, list[Part]]]]:
-    """The system text, and turns that alternate, each with whether it is the model's."""
+    """Split messages into the system text and alternating turns, each as `(is_model, parts)`."""
     system = "\n\n".join(
         part.text
         for m in messages

@@ -1,4 +1,4 @@
-"""Writing a call as a request for Anthropic's Messages API."""
+"""Writes a call as a request for Anthropic's Messages API."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Writing a call as a request for Gemini."""
+"""Writes a call as a request for Gemini."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Writing a call as a request for Chat Completions."""
+"""Writes a call as a request for Chat Completions."""
 
 from __future__ import annotations
 

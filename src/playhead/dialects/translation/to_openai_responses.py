@@ -1,4 +1,4 @@
-"""Writing a call as a request for the Responses API."""
+"""Writes a call as a request for the Responses API."""
 
 from __future__ import annotations
 
