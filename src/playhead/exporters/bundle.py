@@ -20,7 +20,10 @@ _QUICK = zstandard.ZstdCompressionParameters.from_level(3)
 
 
 def write(recordings: Sequence[Recording], *, quick: bool = False) -> list[bytes]:
-    """`quick` is for one run that is sent and unpacked, where time counts for more than size."""
+    """Return the bytes of a bundle of these runs. Raise if they are over the size limit.
+
+    `quick` compresses less, for a run that is sent and unpacked at once.
+    """
     frames = b"".join(
         pack_frame({"t": "journal", "run": each.run.id}, write_recording(each))
         for each in recordings
@@ -35,5 +38,6 @@ def write(recordings: Sequence[Recording], *, quick: bool = False) -> list[bytes
 
 
 def sealed(content: bytes) -> bytes:
+    """Put a bundle's header, size and checksum in front of its compressed content."""
     head = HEADER + len(content).to_bytes(SIZE_BYTES, "little")
     return head + hashlib.sha256(head + content).digest() + content

@@ -21,12 +21,13 @@ Encrypt = Callable[[bytes], bytes]
 
 
 def to_passphrase(passphrase: str) -> Encrypt:
+    """Return a function that encrypts with a passphrase, in the age format."""
     encrypt = age().passphrase.encrypt
     return lambda data: encrypt(data, passphrase)
 
 
 def to_recipients(texts: Sequence[str]) -> Encrypt:
-    """Each text has one public key on a line, as an age recipients file does."""
+    """Return a function that encrypts to public keys. Each text is like an age recipients file."""
     lines = (line.strip() for text in texts for line in text.splitlines())
     keys = [line for line in lines if line and not line.startswith("#")]
     recipients = list(map(_recipient, keys or [""]))
@@ -45,7 +46,10 @@ def _recipient(key: str) -> Any:
 
 
 def save(path: str, pieces: Iterable[bytes], encrypt: Encrypt | None = None) -> int:
-    """Returns the size. `-` is stdout."""
+    """Write an export to a path, or to stdout for `-`, and return its size in bytes.
+
+    A regular file is replaced only once the new content is complete.
+    """
     if encrypt:
         pieces = [encrypt(b"".join(pieces))]
     if path == "-":
@@ -83,11 +87,15 @@ def _write(file: BinaryIO, pieces: Iterable[bytes]) -> int:
 
 
 def select(archive: Archive, refs: Sequence[str], *, forks: bool = False) -> list[Recording]:
+    """Load the runs that `select_ids` names, with their labels."""
     return [labelled(archive, run_id) for run_id in select_ids(archive, refs, forks=forks)]
 
 
 def select_ids(archive: Archive, refs: Sequence[str], *, forks: bool = False) -> list[str]:
-    """A run comes before its forks, and theirs."""
+    """Return the ids of the runs that the refs name, and with `forks`, of all their descendants.
+
+    A fork that is added comes after its parent.
+    """
     ids = list(dict.fromkeys(run_id for ref in refs for run_id in _named(archive, ref)))
     for run_id in ids if forks else ():
         ids += [each for each in _oldest_first(archive, parent_run=run_id) if each not in ids]
@@ -95,7 +103,10 @@ def select_ids(archive: Archive, refs: Sequence[str], *, forks: bool = False) ->
 
 
 def labelled(archive: Archive, run_id: str) -> Recording:
-    """A step's labels travel in its `extra`, from where `Archive.add` takes them."""
+    """Load a run with the labels that the archive keeps for it.
+
+    A step's labels go in its `extra`, where `Archive.add` looks for them.
+    """
     stored = archive.stored(run_id)
     recording = on_their_steps(stored.recording, stored.step_labels)
     labels = {name: tagged(value) for name, value in stored.summary.labels.items()}

@@ -1,4 +1,4 @@
-"""A step in the words of OpenTelemetry's semantic conventions for generative AI."""
+"""Describes a step in OpenTelemetry's semantic conventions for generative AI."""
 
 from __future__ import annotations
 
@@ -65,6 +65,8 @@ _INLINE = re.compile("data:([^;,]*);base64,")
 
 
 class Describer:
+    """Turns the steps of one run, in order, into span names and attributes."""
+
     def __init__(self, meaning: Meaning) -> None:
         self._meaning = meaning
         self._written: dict[int, tuple[Message, str]] = {}  # A history is resent on every call.
@@ -72,7 +74,7 @@ class Describer:
         self._recent: Recent[str] = Recent()
 
     def describe(self, step: Step) -> tuple[str, Json]:
-        """The span's name and attributes."""
+        """Return the name and the attributes of a step's span."""
         detail = step.detail
         if isinstance(detail, Invocation):
             return _invocation(step, detail)
@@ -120,7 +122,10 @@ class Describer:
         }
 
     def _input(self, step: Step, detail: Exchange, messages: Sequence[Message]) -> Json:
-        """Past the allowance, the messages that an earlier step started with are only counted."""
+        """Return the input attributes.
+
+        Past the allowance, messages already sent are only counted.
+        """
         earlier, count = self._recent.add(step.id, messages)
         if self._allowance.covers(detail.request.body.size):
             earlier, count = None, 0

@@ -21,6 +21,7 @@ from playhead.model.tails import Tails
 
 
 def write(recordings: Sequence[Recording]) -> Iterator[bytes]:
+    """Yield the lines of each run: the run itself, its steps, its draws and its output."""
     for recording in recordings:
         meaning, steps = Meaning(recording), StepLines(Allowance())
         yield dump(run_line(recording)) + b"\n"
@@ -31,18 +32,23 @@ def write(recordings: Sequence[Recording]) -> Iterator[bytes]:
 
 
 def run_line(recording: Recording) -> Json:
+    """Return a run's first line, which also says how many lines follow."""
     lines = len(recording.steps) + len(recording.draws) + len(recording.printed)
     run = without(run_record(recording.run), "t", "at")
     return {"type": RUN, "version": VERSION, "lines": lines, **run}
 
 
 def other_lines(recording: Recording) -> Iterator[Json]:
+    """Yield the lines for a run's clock and random values, and for its output."""
     yield from ({"type": "draw", **asdict(draw)} for draw in recording.draws)
     yield from ({"type": "out", "scope": p.scope, **_content(p.data)} for p in recording.printed)
 
 
 class StepLines:
-    """Past its allowance, a request leaves out the start that it shares with an earlier one."""
+    """Turns the steps of one run, in order, into lines.
+
+    Past the allowance, or with none, a request omits the start that it shares with an earlier one.
+    """
 
     def __init__(self, allowance: Allowance | None = None) -> None:
         self._allowance = allowance
@@ -50,6 +56,7 @@ class StepLines:
         self._names: dict[Body, str] = {}
 
     def line(self, step: Step) -> Json:
+        """Return a step as a JSON object, with its bodies as text or base64."""
         line = {"type": "step", **without(_members(step), "detail"), "error": _error(step.error)}
         detail = step.detail
         if not isinstance(detail, Exchange):
@@ -81,7 +88,7 @@ class StepLines:
 
 
 def _reading(meaning: Meaning, step: Step) -> Json:
-    """What a script would otherwise have to parse a provider's stream for."""
+    """Return a model step's reply and figures, so that scripts need not parse provider streams."""
     if step.kind != "model":
         return {}
     reply, figures = meaning.reply(step), asdict(meaning.figures(step))

@@ -20,7 +20,7 @@ _INTERNAL, _CLIENT, _ERROR = 1, 3, 2
 
 
 def write(recordings: Sequence[Recording]) -> Iterator[bytes]:
-    """Span by span, so that a long run is never all in memory."""
+    """Yield the OTLP JSON document span by span, so that it is never all in memory."""
     yield b'{"resourceSpans":['
     for at, recording in enumerate(recordings):
         start, _, end = dump(resource_spans(recording.run, ())).rpartition(b"[]")
@@ -32,6 +32,7 @@ def write(recordings: Sequence[Recording]) -> Iterator[bytes]:
 
 
 def resource_spans(run: Run, spans: Iterable[Json]) -> Json:
+    """Wrap a run's spans in the `ResourceSpans` object that names their service and scope."""
     scope = {"name": "playhead", "version": __version__}
     about = {"service.name": run.tags.get("service") or run.name or "playhead"}
     return {
@@ -41,12 +42,16 @@ def resource_spans(run: Run, spans: Iterable[Json]) -> Json:
 
 
 def trace_id(run: Run) -> str:
-    """It starts with the run's id, so that either finds the other."""
+    """Return a run's trace id.
+
+    It starts with a hexadecimal run id, so that either finds the other.
+    """
     own = run.id if re.fullmatch("[0-9a-f]+", run.id) else ""
     return (own + _digest(run.id))[:32]
 
 
 def spans(recording: Recording) -> Iterator[Json]:
+    """Yield a span for each step, and then the run's root span."""
     run, known = recording.run, {step.id for step in recording.steps}
     describer, exact = Describer(Meaning(recording)), lines.StepLines()
     for step in recording.steps:
@@ -136,5 +141,8 @@ def _value(value: Any) -> Json:
 
 
 def _valid(text: str) -> str:
-    """Protobuf refuses a lone surrogate. Inside JSON text, its escape reads back as itself."""
+    """Escape lone surrogates, which protobuf refuses.
+
+    In JSON text the escape reads back the same.
+    """
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()

@@ -21,6 +21,7 @@ _PROTOBUF = "application/x-protobuf"
 
 
 def traces_url(endpoint: str) -> httpx.URL:
+    """Return the `/v1/traces` URL of an endpoint. Raise if it is not an HTTP address."""
     try:
         url = httpx.URL(endpoint)
     except httpx.InvalidURL:
@@ -33,12 +34,12 @@ def traces_url(endpoint: str) -> httpx.URL:
 
 
 def shown(url: httpx.URL) -> str:
-    """With no credentials."""
+    """Format a URL for messages, without its credentials or query."""
     return f"{url.scheme}://{url.netloc.decode()}{url.path}"
 
 
 def send(recordings: Sequence[Recording], url: httpx.URL, headers: Mapping[str, str]) -> int:
-    """Returns how many spans were sent. A redirect is never followed."""
+    """Send the runs in batches, and return the number of spans sent. Redirects are not followed."""
     if not all(f"{k}{v}".isascii() and f"{k}{v}".isprintable() for k, v in headers.items()):
         raise PlayheadError("A header must be one line of ASCII text.", "Check each --header.")
     sent = 0
@@ -69,7 +70,10 @@ def _batches(recording: Recording) -> Iterator[list[Json]]:
 
 
 def _encoded(document: Json) -> tuple[bytes, str]:
-    """Protobuf, which every backend takes, if the `otel` extra is there. Else JSON."""
+    """Return a body and its content type: protobuf if the `otel` extra is installed, else JSON.
+
+    Protobuf is preferred because every backend takes it.
+    """
     try:
         from google.protobuf.json_format import ParseDict
         from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
@@ -82,7 +86,7 @@ def _encoded(document: Json) -> tuple[bytes, str]:
 
 
 def _post(client: httpx.Client, url: httpx.URL, body: bytes, content_type: str) -> str | None:
-    """What went wrong, if anything did."""
+    """Post one batch, retrying temporary failures. Return what went wrong, or None."""
     headers = {"content-type": content_type, "content-encoding": "gzip"}
     body = gzip.compress(body, 1)
     for attempt in range(1, _TRIES + 1):
