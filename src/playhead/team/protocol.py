@@ -27,12 +27,14 @@ MOST_PRIORITY = 1000
 
 
 class Submission(TypedDict):
+    """A request to add a job to the queue."""
+
     spec: JobSpecDocument
     priority: int  # Higher goes first.
 
 
 class Placing(TypedDict):
-    """What only a job in a queue has."""
+    """The fields that a job has only when it is in a queue."""
 
     priority: int
     name: str  # Its run's.
@@ -45,10 +47,12 @@ class Placing(TypedDict):
 
 
 class QueuedJob(JobDocument, Placing):
-    pass
+    """A job in the queue, with all its details."""
 
 
 class ListedJob(Placing):
+    """A job as one row of the queue's listing."""
+
     id: str
     kind: Kind
     run: str
@@ -58,6 +62,8 @@ class ListedJob(Placing):
 
 
 class Limit(TypedDict):
+    """A request to limit how many jobs may use a model at once."""
+
     model: str  # `*` stands for each model that has no limit of its own.
     jobs: int | None  # None takes the limit away.
 
@@ -70,25 +76,35 @@ class Match(TypedDict):
 
 
 class Offer(Match):
+    """One program that a worker can run, and what its policy allows."""
+
     allow: list[str]  # Only to choose between workers. Each holds jobs to its policy itself.
 
 
 class Introduction(TypedDict):
+    """What a worker sends to register with the server."""
+
     name: str
     offers: list[Offer]
 
 
 class Welcome(TypedDict):
+    """The server's answer to an introduction: the worker's id, and how often to send a beat."""
+
     worker: int
     beat_seconds: float
 
 
 class Beat(TypedDict):
+    """A worker's heartbeat."""
+
     leases: list[str]  # Of the jobs that it is working on.
     has_room: bool
 
 
 class Assignment(TypedDict):
+    """A job that the server hands to a worker."""
+
     job: str
     lease: str  # Stands for this attempt. The reports of any other are refused.
     spec: JobSpecDocument
@@ -97,6 +113,8 @@ class Assignment(TypedDict):
 
 
 class Answer(TypedDict):
+    """A person's answer to a question about a blocked call."""
+
     question: int
     action: Literal["sandbox", "run", "stub", "stop"]
     value: str
@@ -104,21 +122,29 @@ class Answer(TypedDict):
 
 
 class Instruction(TypedDict):
+    """What the server tells a worker about a job that it holds."""
+
     cancel: bool
     answer: Answer | None  # To the latest question.
 
 
 class Orders(TypedDict):
+    """The server's answer to a heartbeat."""
+
     held: dict[str, Instruction]  # By lease. One that is missing has been lost.
     assignment: Assignment | None
 
 
 class Asking(TypedDict):
+    """A question for a person about a blocked call."""
+
     question: QuestionDocument
     may_run: bool  # Whether the worker's policy would let a person run it.
 
 
 class Ending(TypedDict):
+    """How an attempt at a job ended."""
+
     # `returned`: no trial was cut off, and another worker may go on. `lost`: one may have been.
     how: Literal["ended", "failed", "returned", "lost"]
     stopped: Stopped | None
@@ -126,7 +152,7 @@ class Ending(TypedDict):
 
 
 class News(TypedDict, total=False):
-    """Each can be told twice, with no more effect than once."""
+    """What a worker reports about a job. Reporting an item twice has no further effect."""
 
     may_write: bool
     note: str
@@ -136,22 +162,29 @@ class News(TypedDict, total=False):
 
 
 class Report(News):
+    """News, with the lease of the attempt that it comes from."""
+
     lease: str
 
 
 def matches(match: Match, name: str, tags: Mapping[str, str]) -> bool:
+    """Return whether a run's name and tags fit the patterns of a worker's program."""
     return fnmatchcase(name, match["name"]) and all(
         key in tags and fnmatchcase(tags[key], value) for key, value in match["tags"].items()
     )
 
 
 def for_workers(command: str) -> str:
-    """A `fork` or `blame` as the command that submits it."""
+    """Turn a `playhead fork` or `blame` command into the one that submits it as a job."""
     return re.sub(r"^playhead (?=fork |blame )", "playhead jobs ", command)
 
 
 def require_portable(spec: JobSpec) -> None:
-    """Refuses what only the machine that executes a job may choose."""
+    """Raise if a job cannot go to a worker.
+
+    It may not name a program, an address, a key or real files, which only the worker's own machine
+    may choose. Nor may it fork a whole session.
+    """
     if spec.fork.program:
         raise PlayheadError(
             "A job for a worker cannot name a program.",

@@ -1,4 +1,4 @@
-"""Talks to the server, and waits for one that is away."""
+"""Posts JSON to the team's server, and retries while the server is unavailable."""
 
 from __future__ import annotations
 
@@ -15,17 +15,18 @@ _BREAKDOWNS = 5  # A server that fails on the same request so often will go on d
 
 
 class GivenUp(Exception):
-    """There is no more reason to wait for the server."""
+    """The caller stopped waiting for the server."""
 
 
 def post(server: Server, path: str, body: object, timeout: float = 30) -> Any:
+    """Post a JSON body, and return the JSON object in the answer."""
     headers = {"content-type": "application/json"}
     content = json.dumps(body)  # As ASCII, because recorded text may hold lone surrogates.
     return server.document("POST", path, content=content, headers=headers, timeout=timeout)
 
 
 def explained(server: Server, error: ServerError) -> ServerError:
-    """For a route that every server with a queue has."""
+    """Turn a 404 or 405 from a queue route into an error that says the server has no queue."""
     if error.status not in (404, 405):
         return error
     hint = "Jobs need a server on PostgreSQL: playhead serve --db postgresql://..."
@@ -33,6 +34,10 @@ def explained(server: Server, error: ServerError) -> ServerError:
 
 
 def persist(request: Callable[[], _T], give_up: threading.Event) -> _T:
+    """Call `request` until the server answers, pausing longer each time.
+
+    Raise `GivenUp` once `give_up` is set, and the server's error after repeated 500s.
+    """
     pause, breakdowns = 0.1, 0
     while True:
         try:

@@ -24,7 +24,10 @@ _IDENTITIES = {segments: ("writer", "start", "size"), labels: ("step", "name", "
 
 
 def changed_since(database: Database, place: Place) -> tuple[list[str], Place]:
-    """A page of those runs' ids, which is empty at the end, and the place to go on from."""
+    """Return the ids of the next page of changed runs, and the place to go on from.
+
+    The page is empty when there are no more changes.
+    """
     ids: list[str] = []
     after: Place = {}
     with database.reading() as connection:

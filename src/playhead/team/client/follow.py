@@ -1,4 +1,4 @@
-"""Keeps a shipper going: through the server's absence, and beside other shippers."""
+"""Keeps a shipper running through server outages, and takes turns with other shippers."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _NEW_TOKEN = f"Set {TOKEN} to a token with the role writer, and start it again."
 
 
 class Follower:
-    """It may be stopped at any moment, by an exception or by force."""
+    """Runs a shipper's rounds. It is safe to stop at any moment, by an exception or by force."""
 
     def __init__(self, server: Server, local: Local, options: Options, say: Warn) -> None:
         self._server, self._local, self._options, self._say = server, local, options, say
@@ -32,6 +32,10 @@ class Follower:
         self.tally = Tally()
 
     def follow(self, every_minute: Callable[[], object]) -> None:
+        """Check the token, take the workspace's locks, and ship runs until stopped.
+
+        With the `once` option, return when nothing is left to send.
+        """
         while not self._survives(self._check):
             pass
         assert self.project is not None
@@ -82,7 +86,10 @@ class Follower:
         self.project = project
 
     def _survives(self, attempt: Callable[[], object]) -> bool:
-        """False, after a pause, if it failed in a way that may pass. That is said once."""
+        """Call `attempt`, and return whether it succeeded.
+
+        After a temporary failure it pauses. Only the first of a series of failures is reported.
+        """
         try:
             attempt()
         except (ServerError, DatabaseFailure) as error:

@@ -1,4 +1,4 @@
-"""The connection to a team's server, and what its refusals mean."""
+"""The HTTP client for a team's server, and the errors that it raises."""
 
 from __future__ import annotations
 
@@ -41,13 +41,16 @@ class ServerError(PlayheadError):
 
 
 class Away(ServerError):
-    """It is worth trying again: no connection, a timeout, 429 or 5xx."""
+    """A failure that is worth retrying: no connection, a timeout, 429 or 5xx."""
 
     retry_after: float | None = None  # In seconds, if the server said.
 
 
 class Server:
-    """Threads may share it. `warn` hears if the token is about to travel unencrypted."""
+    """An authenticated connection to a team's server, which threads may share.
+
+    `warn` is called if the token would travel unencrypted.
+    """
 
     def __init__(self, url: str, token: str, *, warn: Warn = _log) -> None:
         self._token = _checked_token(token)
@@ -72,17 +75,21 @@ class Server:
 
     @classmethod
     def from_environment(cls, *, warn: Warn = _log) -> Server:
+        """Connect with `PLAYHEAD_SERVER` and `PLAYHEAD_TOKEN`."""
         return cls(os.environ.get(SERVER, ""), os.environ.get(TOKEN, ""), warn=warn)
 
     def request(self, method: str, path: str, **options: Any) -> httpx.Response:
-        """A successful answer, read whole. `path` is like `/v1/runs`; `options` are httpx's."""
+        """Make a request and return its whole answer. Raise `ServerError` unless it succeeds.
+
+        `path` is like `/v1/runs`, and `options` are httpx's.
+        """
         with self.stream(method, path, **options) as answer:
             answer.read()
         return answer
 
     @contextmanager
     def stream(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
-        """As `request`, with the body still to be read."""
+        """Make a request as `request` does, but leave the body to be read."""
         options["follow_redirects"] = False
         try:
             with self._client.stream(method, "/" + path.lstrip("/"), **options) as answer:
@@ -96,11 +103,11 @@ class Server:
             raise self._silence(error) from None
 
     def document(self, method: str, path: str, **options: Any) -> Json:
-        """The answer's JSON object. It is empty if the answer is anything else."""
+        """Make a request and return the JSON object in its answer, or `{}` if it has none."""
         return as_object(parse(self.request(method, path, **options).content))
 
     def stranger(self, what: str) -> ServerError:
-        """For an answer that no Playhead server gives."""
+        """Return the error for an answer that no Playhead server would give."""
         return ServerError(f"{self.url} answered with {what}.", _CHECK, 200)
 
     def close(self) -> None:
@@ -141,7 +148,10 @@ class Server:
 
 
 def patiently(attempt: Callable[[], T]) -> T:
-    """For a command that somebody waits for: it outlasts a hiccup, and not an outage."""
+    """Call `attempt`, retrying a few times if the server is unavailable or asks to wait.
+
+    This is for commands that a person waits for, so it does not outlast an outage.
+    """
     pauses, waits = list(_PAUSES), 0
     while True:
         try:
@@ -164,7 +174,7 @@ def _checked_token(token: str) -> str:
 
 
 def _checked_url(text: str) -> httpx.URL:
-    """The text is never quoted, since the token may have been put in its place."""
+    """Parse the server's address. Errors never quote it, since it may be the token by mistake."""
     try:
         url = httpx.URL(_unwrapped(SERVER, text, _SET_SERVER))
     except (httpx.InvalidURL, UnicodeError):
@@ -177,7 +187,10 @@ def _checked_url(text: str) -> httpx.URL:
 
 
 def _unwrapped(name: str, value: str, hint: str) -> str:
-    """A file of secrets ends its value with a new line, which is no part of it."""
+    """Strip a variable's value, and raise if it is empty, quoted or has a blank in it.
+
+    A value read from a file of secrets ends with a newline.
+    """
     value = value.strip()
     if not value:
         raise PlayheadError(f"{name} is not set.", hint)

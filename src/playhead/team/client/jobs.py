@@ -1,4 +1,4 @@
-"""The team's queue as a person sees it, from another machine."""
+"""The client for a team's job queue."""
 
 from __future__ import annotations
 
@@ -25,6 +25,8 @@ _LOOK_SECONDS = 0.5
 
 
 class Queue:
+    """Submits, lists and controls the jobs on a server. Creating one checks that it has a queue."""
+
     def __init__(self, server: Server) -> None:
         self._server = server
         try:
@@ -33,17 +35,19 @@ class Queue:
             raise explained(server, error) from None
 
     def preview(self, spec: JobSpec) -> PreviewDocument:
+        """Ask the server what a job would do, without submitting it."""
         require_portable(spec)
         preview: PreviewDocument = post(self._server, "/v1/jobs/preview", spec.to_json())
         return preview
 
     def submit(self, spec: JobSpec, priority: int) -> QueuedJob:
-        """It is not tried again, since the first may have arrived."""
+        """Submit a job. A failure is not retried, since the first request may have arrived."""
         body = {"spec": spec.to_json(), "priority": priority}
         job: QueuedJob = post(self._server, "/v1/jobs", body)
         return job
 
     def overview(self, ended: int) -> list[ListedJob]:
+        """List the project's jobs. `ended` is the most finished jobs to include."""
         jobs: list[ListedJob] = self._get("/v1/jobs", ended=ended)["jobs"]
         return jobs
 
@@ -52,7 +56,7 @@ class Queue:
         return found
 
     def watch(self, job: QueuedJob) -> Iterator[QueuedJob]:
-        """The job again and again, until it has ended."""
+        """Yield the job's current state at intervals, until it has ended."""
         yield job
         while job["status"] not in ENDED:
             time.sleep(_LOOK_SECONDS)
@@ -67,10 +71,14 @@ class Queue:
         return found
 
     def set_limit(self, model: str, jobs: int | None) -> dict[str, int]:
+        """Limit how many jobs may use a model at once, and return the limits.
+
+        None removes the limit.
+        """
         return dict(post(self._server, "/v1/model-limits", {"model": model, "jobs": jobs}))
 
     def parent(self, job: QueuedJob) -> RunView:
-        """Its run, which is not kept on this machine."""
+        """Fetch the run that a job forks, without keeping it on this machine."""
         with tempfile.TemporaryDirectory(prefix="playhead-") as directory:
             archive = Archive.open(Workspace(directory))
             (run,) = pull(self._server, archive, [job["spec"]["run"]])

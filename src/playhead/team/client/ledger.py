@@ -36,11 +36,17 @@ State = Literal["begun", "sent", "left_out", "refused"]
 
 
 class Entry(NamedTuple):
+    """What the ledger says about one run."""
+
     state: State | None = None
     version: str | None = None  # Of the run when that was settled.
 
 
 def redaction_key(workspace: Workspace) -> bytes:
+    """Return the workspace's secret key for numbering placeholders, creating it if needed.
+
+    A read-only workspace that has none gets a new random key each time.
+    """
     path = os.path.join(workspace.path, FILE_NAME)
     if not os.path.exists(path) and not os.access(workspace.path, os.W_OK):
         return os.urandom(32)
@@ -49,7 +55,10 @@ def redaction_key(workspace: Workspace) -> bytes:
 
 
 class Ledger:
-    """Of one project on one server. A *pending* run is to be looked at, even with no journal."""
+    """Records which runs have been sent to one project on one server.
+
+    A *pending* run is one that the shipper has to look at, even if it has no journal.
+    """
 
     def __init__(self, workspace: Workspace, server: str, project: str) -> None:
         self._path = os.path.join(workspace.path, FILE_NAME)
@@ -66,19 +75,22 @@ class Ledger:
         self._connection.close()
 
     def entry(self, run_id: str) -> Entry:
+        """Return a run's entry, which is empty if the run is unknown."""
         query = "SELECT state, version FROM runs WHERE destination = ? AND id = ?"
         return Entry(*next(iter(self._rows(query, run_id)), ()))
 
     def pending(self) -> list[str]:
+        """Return the ids of the pending runs."""
         query = "SELECT id FROM runs INDEXED BY pending_runs WHERE destination = ? AND pending"
         return [str(run_id) for (run_id,) in self._rows(query)]
 
     def place(self) -> Place:
-        """How far the archive's changes have been read."""
+        """Return how far the archive's changes have been read."""
         ((text,),) = self._rows("SELECT place FROM destinations WHERE key = ?")
         return {table: list(map(tuple, anchors)) for table, anchors in json.loads(text).items()}
 
     def advance(self, place: Place, changed: Iterable[str]) -> None:
+        """Save how far the changes have been read, and mark the changed runs as pending."""
         with self._writing() as connection:
             connection.executemany(
                 "INSERT INTO runs (destination, id, pending) VALUES (?, ?, 1)"
@@ -89,6 +101,7 @@ class Ledger:
             connection.execute(query, (json.dumps(place), self.destination))
 
     def settle(self, entries: Mapping[str, Entry]) -> None:
+        """Save the entries of runs. Only those in the state `begun` stay pending."""
         with self._writing() as connection:
             connection.executemany(
                 "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?)",
@@ -96,12 +109,13 @@ class Ledger:
             )
 
     def forget(self, run_ids: Iterable[str]) -> None:
+        """Delete the entries of runs."""
         with self._writing() as connection:
             query = "DELETE FROM runs WHERE destination = ? AND id = ?"
             connection.executemany(query, ((self.destination, run_id) for run_id in run_ids))
 
     def reopen(self, *, all_runs: bool) -> None:
-        """Offer again what was refused, and with `all_runs`, look at the others again too."""
+        """Make refused runs pending again, or every run with `all_runs`."""
         with self._writing() as connection:
             here = (self.destination,)
             connection.execute(
@@ -117,7 +131,7 @@ class Ledger:
         return at is None or abs(now - at) > _PRUNE_EVERY_S
 
     def prune(self, kept: Collection[str], now: float) -> None:
-        """Forget the runs that have left the workspace."""
+        """Forget the runs that are not in `kept`, because they have left the workspace."""
         ids = self._rows("SELECT id FROM runs WHERE destination = ?")
         self.forget(run_id for (run_id,) in ids if run_id not in kept)
         with self._writing() as connection:

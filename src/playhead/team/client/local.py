@@ -41,7 +41,7 @@ _LABELS = select(_labels).where(_labels.c.run == bindparam("key")).order_by(_lab
 
 @dataclass(frozen=True, slots=True)
 class Journals:
-    """A run's files, at one look."""
+    """A run's journal files at one moment: their paths, total size, and whether one is open."""
 
     paths: Sequence[str] = ()
     size: int = 0
@@ -50,27 +50,36 @@ class Journals:
 
 @dataclass(frozen=True, slots=True)
 class Found:
+    """A run as it was read from the workspace."""
+
     recording: Recording  # With its labels.
     version: str  # It differs once the run has gained a record or a label.
     extent: int | None  # As a `Parcel` has it.
 
     @property
     def goes_on(self) -> bool:
+        """Whether the run is still being recorded."""
         return bool(self.extent)
 
     @property
     def has_begun(self) -> bool:
-        """If not, it is a bare header, or labels for a run that is somewhere else."""
+        """Whether the run has content.
+
+        If not, it is a bare header, or labels for a run elsewhere.
+        """
         return has_begun(self.recording)
 
 
 class Local:
+    """Reads and removes a workspace's runs without ingesting them."""
+
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         path = os.path.join(workspace.path, FILE_NAME)
         self.database = SqliteDatabase(path, writable=os.access(workspace.path, os.W_OK))
 
     def journals(self) -> dict[str, Journals]:
+        """Return the journal files that are not yet ingested, by run id."""
         looked = {run_id: _looked_at(paths) for run_id, paths in waiting(self.workspace).items()}
         if all(each.alive for each in looked.values()):
             return looked
@@ -81,6 +90,7 @@ class Local:
         return looked
 
     def read(self, run_id: str, files: Journals) -> Found:
+        """Read a run from its journal files and the archive together."""
         extent = extent_now()
         # The files come first, since whoever ingests one stores it before removing it.
         journals = dict(_contents(files.paths))
@@ -98,18 +108,19 @@ class Local:
         return Found(_labelled(recording, labels), version, extent if alive else None)
 
     def versions(self, run_ids: Iterable[str]) -> dict[str, str]:
-        """Of those that the archive has, as far as it has them."""
+        """Return the archived version of each of these runs that the archive has."""
         with self.database.reading() as connection:
             rows = (connection.execute(_ROW, {"id": each}).first() for each in run_ids)
             return {row.id: _stored_version(connection, row.key) for row in rows if row}
 
     def ids(self) -> set[str]:
+        """Return the ids of all runs, in journals or in the archive."""
         found = set(waiting(self.workspace))
         with self.database.reading() as connection:
             return found.union(connection.scalars(select(_runs.c.id)))
 
     def family(self, run: Run | RunSummary) -> str:
-        """The session, or else the id, of the run that it was first forked from."""
+        """Return the session, or else the id, of the run's oldest ancestor."""
         oldest: Any = run  # Then rows of the archive.
         seen = {run.id}
         while (parent := oldest.parent_run) and parent not in seen:
@@ -122,7 +133,10 @@ class Local:
         return str(oldest.session or oldest.id)
 
     def remove(self, runs: Mapping[str, tuple[str, Journals]]) -> None:
-        """Each comes with the version and the files that were read. What came since is kept."""
+        """Delete runs, each given with the version and the files that were read.
+
+        An archived run that has changed since that version is kept.
+        """
         Snapshots(self.workspace).forget(runs)  # First: with its run gone, nothing would find one.
         Contents(self.workspace).forget(runs)
         if archived := self.versions(runs):
@@ -159,7 +173,7 @@ def _contents(paths: Iterable[str]) -> Iterable[tuple[str, bytes]]:
 
 
 def _goes_on(connection: Connection, row: Any, workspace: Workspace) -> bool:
-    """Of a run that had no writer when the journals were listed. It may have begun since."""
+    """Return whether a run that had no writer when the journals were listed is still going on."""
     if row.status not in ("running", None):
         return False
     if row.status and not abandoned(connection, "", row.id):
@@ -181,7 +195,7 @@ def _version(size: int, labels: Sequence[Row[Any]]) -> str:
 
 
 def _labelled(recording: Recording, labels: Sequence[Row[Any]]) -> Recording:
-    """As `exporters.selection.labelled` has them."""
+    """Add labels to a recording, as `exporters.files.labelled` does."""
     if not labels:
         return recording
     by_step: labelling.ByStep = {}

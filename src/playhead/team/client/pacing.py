@@ -1,4 +1,7 @@
-"""When a shipper looks at a run. Each copy is the whole run, so a long one goes more rarely."""
+"""Decides when a shipper looks at a run.
+
+Each copy is the whole run, so a long run is sent more rarely.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,7 @@ class _Watch:
 
 
 class Pace:
-    """Times are seconds on any clock that only goes forward."""
+    """Schedules the next look at each run. Times are seconds on a monotonic clock."""
 
     def __init__(self) -> None:
         self._watches: dict[str, _Watch] = {}
@@ -32,6 +35,9 @@ class Pace:
         return run_id in self._watches
 
     def is_due(self, run_id: str, size: int, now: float, *, alive: bool) -> bool:
+        """Return whether to read a run now, given its journals' size and
+        whether it is being written.
+        """
         watch = self._watches.setdefault(run_id, _Watch(now))
         changed, waited = watch.changed or size != watch.size, now - watch.at
         if watch.not_before is not None:
@@ -43,18 +49,22 @@ class Pace:
         return waited >= HEARTBEAT_S or (changed and waited >= max(CHANGED_S, _REST * watch.cost))
 
     def read(self, run_id: str, size: int, now: float, cost: float = 0.0) -> None:
-        """It has been dealt with at this size. `cost` is the CPU time that took."""
+        """Note that a run was handled at this size. `cost` is the CPU time that took."""
         self._watches[run_id] = _Watch(now, size, cost)
 
     def postpone(self, run_id: str, size: int, now: float, first: float, most: float) -> int:
-        """For twice as long each time, or until it changes. Returns how often it has been."""
+        """Put a run off for twice as long as last time, and return how often it has been put off.
+
+        The wait starts at `first` and stops growing at `most`. It ends early if the run changes and
+        has no writer.
+        """
         tries = self._watches.get(run_id, _Watch(now)).tries
         until = now + min(first * 2 ** min(tries, 20), most)
         self._watches[run_id] = _Watch(now, size, not_before=until, tries=tries + 1)
         return tries + 1
 
     def touch(self, run_id: str) -> None:
-        """It has changed in a way that its journals' size does not show."""
+        """Note that a run has changed in a way that its journals' size does not show."""
         if watch := self._watches.get(run_id):
             watch.changed = True
 

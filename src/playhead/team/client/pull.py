@@ -24,17 +24,20 @@ from playhead.team.client.push import Progress, start_up_of
 
 @dataclass(frozen=True, slots=True)
 class Pulled:
+    """The outcome of pulling one run."""
+
     run: str
     stored: bool  # False if it was here already.
     lacks_start_up: bool = False  # It is a request, and its server's own run is not to be had.
 
 
 def pull(server: Server, archive: Archive, refs: Sequence[str], forks: bool = False) -> list[str]:
-    """The ids of the runs that the refs name, oldest first. They are then in the archive."""
+    """Fetch the runs that the refs name into the archive, and return their ids."""
     return [each.run for each in Puller(server, archive).fetch(named(server, refs, forks=forks))]
 
 
 def named(server: Server, refs: Sequence[str], *, forks: bool = False) -> list[str]:
+    """Ask the server for the ids of the runs that the refs name."""
     ids: list[str] = []
     for ref in refs:
         params = {"ref": ref.encode(errors="replace").decode(), "forks": forks}
@@ -48,12 +51,14 @@ def named(server: Server, refs: Sequence[str], *, forks: bool = False) -> list[s
 
 @dataclass(frozen=True, slots=True)
 class Puller:
+    """Downloads runs into an archive, resuming a download that was interrupted."""
+
     server: Server
     archive: Archive
     progress: Progress = lambda *_: None
 
     def fetch(self, ids: Sequence[str]) -> Iterator[Pulled]:
-        """A request to a server comes with the run of that server's own process."""
+        """Download and store each run. A recorded request also brings its server's start-up run."""
         start_ups: dict[str | None, bool] = {None: True}
         for run_id in ids:
             copy = self._copy(run_id)
@@ -63,7 +68,9 @@ class Puller:
             yield Pulled(run_id, fate == "stored", lacks_start_up=not start_ups[host])
 
     def _sparing_labels(self, copy: Copy) -> Copy:
-        """A label that was redacted on its way out must not come back over the one that is here."""
+        """Drop a copy's redacted labels if the run was recorded here, so that
+        the real ones stay.
+        """
         run, steps = copy.recording.run, copy.recording.steps
         labels = [run.labels, *(step.extra.get("labels") for step in steps)]
         here = placeholder_in(labels) and self.archive.unlisted(run.id)
@@ -103,7 +110,10 @@ class Puller:
         return Copy(recording, extent)
 
     def _download(self, run_id: str, part: BinaryIO) -> int | None:
-        """Returns the copy's extent. The file has a line with the ETag, then the bytes so far."""
+        """Download the rest of a run into `part`, and return the copy's extent.
+
+        The file has a line with the ETag, and then the bytes so far.
+        """
         part.seek(0)
         tag = part.readline()
         # The last byte is fetched again, so that there is always a range to ask for.
@@ -129,7 +139,9 @@ class Puller:
 
     @contextmanager
     def _part(self, run_id: str) -> Iterator[BinaryIO]:
-        """What has arrived of a run so far. Those who pull the same run take turns."""
+        """Open and lock the file for a run's partial download, so that
+        concurrent pulls take turns.
+        """
         path = os.path.join(self.archive.workspace.downloads, f"{run_id}.part")
         try:
             os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)

@@ -30,12 +30,15 @@ Progress = Callable[[str, int, int], object]  # A run's id, the bytes that have 
 
 @dataclass(frozen=True)
 class Parcel:
+    """One copy of a run, packed for sending."""
+
     run: str
     data: bytes  # A bundle of that one run.
     extent: int | None  # None if the run has ended. Else a greater one replaces this copy.
 
     @classmethod
     def of(cls, recording: Recording, extent: int | None = None) -> Parcel:
+        """Pack a recording. A running one gets the current extent unless one is given."""
         if extent is None and recording.run.status == "running":
             extent = extent_now()
         return cls(recording.run.id, b"".join(bundle.write([recording], quick=True)), extent)
@@ -45,6 +48,7 @@ class Parcel:
         return hashlib.sha256(self.data).hexdigest()
 
     def piece(self, start: int, size: int) -> bytes:
+        """Return the frame that carries `size` bytes of the bundle from `start`."""
         record = {"run": self.run, "digest": self._digest, "size": len(self.data)}
         record |= {"start": start, "extent": self.extent}
         return pack_frame(record, self.data[start : start + size])
@@ -52,23 +56,31 @@ class Parcel:
 
 @dataclass(frozen=True, slots=True)
 class Receipt:
+    """What the server did with one run."""
+
     run: str
     state: State
     message: str | None = None
 
     @property
     def arrived(self) -> bool:
-        """There is no need to send it again."""
+        """Whether there is no need to send the run again."""
         return self.state in ("stored", "known", "deleted")
 
 
 def extent_now() -> int:
-    """A journal only grows, so the time of reading orders its copies, even those that are alike."""
+    """Return the extent for a copy that is read now: the time in milliseconds.
+
+    A journal only grows, so the time of reading orders its copies, even those that are alike.
+    """
     return int(time.time() * 1000)
 
 
 def push(server: Server, recordings: Iterable[Recording]) -> list[Receipt]:
-    """Sends them as they are, redacted or not. Raises, after the others, if one was refused."""
+    """Send recordings as they are, without redacting them, and return the receipts.
+
+    If one did not arrive, raise after sending the others.
+    """
     receipts = list(Courier(server).deliver(map(Parcel.of, recordings)))
     for each in receipts:
         if not each.arrived:
@@ -78,11 +90,15 @@ def push(server: Server, recordings: Iterable[Recording]) -> list[Receipt]:
 
 @dataclass(frozen=True, slots=True)
 class Courier:
+    """Sends parcels to a server."""
+
     server: Server
     progress: Progress = lambda *_: None
 
     def deliver(self, parcels: Iterable[Parcel]) -> Iterator[Receipt]:
-        """A receipt for each, in order. It holds no more of them than one request takes."""
+        """Send the parcels and yield a receipt for each, in order, holding only
+        one batch at a time.
+        """
         batch: list[Parcel] = []
         size = 0
         for parcel in parcels:
@@ -95,7 +111,7 @@ class Courier:
             yield from self._guarded(batch)
 
     def _guarded(self, batch: Sequence[Parcel]) -> list[Receipt]:
-        """A run that breaks the server, or is too much for a proxy, holds up no other."""
+        """Send a batch, halving it on a 413 or 500 so that one bad run holds up no other."""
         try:
             return self._sent(batch)
         except ServerError as error:
@@ -144,6 +160,9 @@ class Courier:
 
 
 def start_up_of(run: Run) -> str | None:
-    """Only if it is an id: the run may have come from anywhere."""
+    """Return the id of the start-up run that a recorded request needs, or None.
+
+    The id's form is checked, since the run may have come from anywhere.
+    """
     host = run.program and run.program.start_up
     return host if host and is_run_id(host) else None

@@ -16,11 +16,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Sampling:
+    """The rules for which runs are sent."""
+
     rate: float = 1.0
     labels: Sequence[tuple[str, Any]] = ()  # `(name, value)`, where None stands for any value.
     checks: Checks | None = None  # A run that has ended is kept if one of them holds.
 
     def keeps(self, recording: Recording) -> bool:
+        """Return whether a run is to be sent."""
         run = recording.run
         return (
             is_drawn(run.session or run.id, self.rate)
@@ -52,12 +55,16 @@ class Sampling:
 
 
 def is_drawn(name: str, rate: float) -> bool:
-    """The same on every machine. What a low rate draws, a higher one draws too."""
+    """Return whether a name falls in the sample at this rate.
+
+    The answer is the same on every machine, and a higher rate includes all that a lower one does.
+    """
     digest = hashlib.sha256(name.encode(errors="surrogatepass")).digest()
     return int.from_bytes(digest[:6], "big") < rate * 2**48
 
 
 def has_failed(recording: Recording) -> bool:
+    """Return whether the run failed, answered with a 5xx, or has a failed or blocked step."""
     answered = recording.run.extra.get("response_status")
     return (
         recording.run.status not in ("ok", "running")

@@ -1,4 +1,4 @@
-"""The runs that `push` is asked for, ready to be sent."""
+"""Selects the runs that `push` is asked for, and packs them for sending."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _MOST_TOGETHER = 100  # Of one family, in memory at once.
 
 
 def chosen(archive: Archive, refs: Sequence[str], *, forks: bool) -> list[RunSummary]:
-    """As for an export. With no refs, all runs."""
+    """Return the runs that the refs name, as for an export, or all runs if there are no refs."""
     if not refs:
         return archive.runs(RunFilter(limit=None))[::-1]
     return list(map(archive.summary, select_ids(archive, refs, forks=forks)))
@@ -32,6 +32,9 @@ class Packing:
         self.unreadable: list[Receipt] = []
 
     def parcels(self, runs: Sequence[RunSummary]) -> Iterator[Parcel]:
+        """Yield a parcel for each run, family by family, and for each start-up
+        run that one needs.
+        """
         families: dict[str, list[str]] = {}
         for run in runs:
             families.setdefault(self._local.family(run), []).append(run.id)
@@ -67,6 +70,7 @@ class Packing:
 
 
 def packed(found: Sequence[Found], family: str, redaction: Redaction | None) -> list[Parcel]:
+    """Pack the runs of one family, redacting them if `redaction` is given."""
     recordings = [each.recording for each in found]
     if redaction:
         recordings = redaction.of(family, recordings)

@@ -30,6 +30,8 @@ _ARRIVING_S = (5.0, 60.0)  # For a trace that is being received, which has no jo
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Options:
+    """How a shipper samples, redacts and deletes runs."""
+
     sampling: Sampling = field(default_factory=Sampling)
     redaction: Redaction | None = None
     delete: bool = False
@@ -38,12 +40,16 @@ class Options:
 
 @dataclass(slots=True)
 class Tally:
+    """Counts of what a shipper has done."""
+
     # Those that have ended: `sent`, `known` (but perhaps for labels), `left_out` and `deleted`.
     runs: Counter[str] = field(default_factory=Counter)
     unsent: dict[str, str] = field(default_factory=dict)  # Why, by id.
 
 
 class Shipper:
+    """Sends a workspace's new and changed runs to a server, and records that in the ledger."""
+
     def __init__(
         self,
         server: Server,
@@ -64,7 +70,7 @@ class Shipper:
         ledger.reopen(all_runs=options.delete)
 
     def round(self) -> bool:
-        """Whether there may be more to do at once."""
+        """Send every run that is due. Return whether there may be more to do at once."""
         self._settled, self._on_the_way = {}, {}
         has_news = self._note_changes()
         self._files = dict.fromkeys(self._ledger.pending(), Journals()) | self._local.journals()
@@ -85,7 +91,10 @@ class Shipper:
         return has_news
 
     def _note_changes(self) -> bool:
-        """Others ingest journals too, and a label may be added to any run."""
+        """Mark the runs that changed in the archive as pending, and return whether it had any news.
+
+        Other processes ingest journals too, and a label may be added to any run.
+        """
         place = self._ledger.place()
         ids, after = changed_since(self._local.database, place)
         if after != place:
@@ -105,7 +114,7 @@ class Shipper:
         return self._pace.is_due(run_id, files.size, time.monotonic(), alive=files.alive)
 
     def _parcels(self, run_id: str) -> Iterator[Parcel]:
-        """The run's own, if it is to be sent, and before it that of its server's start-up."""
+        """Yield a run's parcel if it is to be sent, after that of its server's start-up run."""
         if run_id in self._on_the_way or run_id in self._settled:
             return
         try:
@@ -129,7 +138,7 @@ class Shipper:
         yield parcel
 
     def _wanted(self, found: Found, entry: Entry) -> Found | None:
-        """What to send of it. With None, it has been dealt with."""
+        """Return what to send of a run, or None after settling or postponing it."""
         run_id = found.recording.run.id
         if entry.version == found.version and entry.state != "begun" and not found.goes_on:
             self._settled[run_id] = entry
@@ -148,7 +157,10 @@ class Shipper:
         return None
 
     def _labels_alone(self, found: Found) -> Found | None:
-        """Their run was deleted here, or is another machine's, whose shipper may be behind."""
+        """Handle labels whose run is not here: send them if the server has the run, or else wait.
+
+        The run was deleted here, or belongs to another machine whose shipper may be behind.
+        """
         run = found.recording.run
         if run.labels and self._server_has(run.id):
             return replace(found, extent=ONLY_LABELS)
@@ -185,7 +197,10 @@ class Shipper:
             self._settled[run_id] = Entry("refused", before.version)
 
     def _put_away(self) -> None:
-        """Journals leave their directory, so that a round costs only what is new."""
+        """Save the settled runs in the ledger, and ingest or delete those that have ended.
+
+        Their journals leave the directory, so that a round costs only what is new.
+        """
         settled, self._settled, self._on_the_way = self._settled, {}, {}
         ended = [run for run, entry in settled.items() if entry.version]
         if self._options.delete:  # Before the ledger is written, which a full disk would prevent.

@@ -1,4 +1,4 @@
-"""One attempt at one job: fetches its run, starts a runner, and carries what it says."""
+"""One attempt at one job: fetches its run, starts a runner, and relays the runner's news."""
 
 from __future__ import annotations
 
@@ -35,7 +35,10 @@ Cut = Literal["cancel", "time", "stop"]
 
 
 class Attempt:
-    """It works in a thread of its own. The worker's thread calls the public methods."""
+    """Executes one assigned job in a thread of its own, which starts at once.
+
+    The worker's thread calls the public methods.
+    """
 
     def __init__(
         self, server: Server, configuration: Configuration, assignment: protocol.Assignment
@@ -53,6 +56,7 @@ class Attempt:
         self.thread.start()
 
     def follow(self, instruction: protocol.Instruction) -> None:
+        """Act on the server's instruction: cancel the job, or pass a new answer to the runner."""
         answer = instruction["answer"]
         if instruction["cancel"]:
             self.cut("cancel")
@@ -61,13 +65,14 @@ class Attempt:
             self._say(answer)
 
     def keep_time(self) -> None:
+        """Stop the job when its time is up, and kill a runner that has not stopped when told to."""
         if time.monotonic() > self._ends_at:
             self.cut("time")
         if self._runner and time.monotonic() > self._cut_at + _GRACE_SECONDS:
             self._runner.kill()
 
     def wind_down(self) -> None:
-        """Its running trials may end. One that waits for a person would not."""
+        """Let the running trials end but start no more. Stop at once if one waits for a person."""
         if not self._winding_down:
             self._winding_down = True
             self._say(runner.WIND_DOWN)
@@ -75,12 +80,13 @@ class Attempt:
             self.cut("stop")
 
     def cut(self, why: Cut) -> None:
+        """Tell the runner to stop its trials now. Only the first reason counts."""
         if self._cut is None:
             self._cut, self._cut_at = why, time.monotonic()
             self._say(runner.CANCEL)
 
     def abandon(self) -> None:
-        """The job is no longer ours."""
+        """Kill the runner and stop reporting, because the job is no longer this worker's."""
         if not (self._abandoned.is_set() or self._is_ending):
             log.warning(f"job {self.job} is no longer this worker's, so its trials are stopped.")
         self._abandoned.set()
@@ -158,7 +164,7 @@ class Attempt:
         self._may_write |= "may_write" in news
 
     def _meaning(self, ending: protocol.Ending | None) -> protocol.Ending:
-        """A runner knows that it was stopped, and not why."""
+        """Return the ending to report. A runner knows that it was stopped, but not why."""
         if self._abandoned.is_set():
             raise GivenUp
         if ending and ending["stopped"] != "cancelled":
@@ -183,7 +189,10 @@ class Attempt:
         self._pushed.add(run)
 
     def _pushed_the_rest(self) -> bool:
-        """A trial that was cut off may have written, so people have to be able to see it."""
+        """Push the trials that are not yet pushed, and return whether that succeeded.
+
+        A trial that was cut off may have written, so people have to be able to see it.
+        """
         try:
             self._archive.ingest()
             forks = RunFilter(parent_run=self._assignment["spec"]["run"], limit=None)

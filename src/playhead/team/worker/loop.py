@@ -1,4 +1,4 @@
-"""The worker itself: it beats, takes jobs while it has room, and stops in good order."""
+"""The worker's main loop: sends heartbeats, takes jobs while it has room, and stops cleanly."""
 
 from __future__ import annotations
 
@@ -21,6 +21,8 @@ _BEAT_TIMEOUT = 10
 
 
 class Worker:
+    """Takes jobs from a team's server and runs each as an `Attempt`."""
+
     def __init__(self, server: Server, configuration: Configuration) -> None:
         self._server, self._configuration = server, configuration
         self._attempts: list[Attempt] = []
@@ -30,7 +32,7 @@ class Worker:
         self._is_away = self._has_said_stopping = False
 
     def run(self) -> None:
-        """Until SIGTERM or Ctrl-C. Raises PlayheadError if the server refuses the token."""
+        """Work until SIGTERM or Ctrl-C. Raise `PlayheadError` if the server refuses the token."""
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, self._stop)
         try:
@@ -68,7 +70,10 @@ class Worker:
         return bool(self._attempts) and late < _LAST_WORDS_SECONDS
 
     def _turn(self) -> float:
-        """Returns how long to rest."""
+        """Send one heartbeat, registering first if needed.
+
+        Return the seconds to wait for the next.
+        """
         try:
             took = self._beat(self._id or self._introduce())
         except Away as away:
@@ -98,7 +103,7 @@ class Worker:
         return self._id
 
     def _beat(self, worker: int) -> bool:
-        """Returns whether it took a job."""
+        """Send a heartbeat and act on the answer. Return whether a job was taken."""
         has_room = self._cut_at is None and len(self._attempts) < self._configuration.jobs
         beat: protocol.Beat = {"leases": [a.lease for a in self._attempts], "has_room": has_room}
         path = f"/v1/workers/{worker}/beats"

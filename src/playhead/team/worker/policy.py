@@ -23,6 +23,10 @@ from playhead.workspace.settings import Settings
 
 
 class Ceiling:
+    """The most that a worker permits: its `allow` list, and tools that the
+    settings call harmless.
+    """
+
     def __init__(self, allow: Sequence[str], settings: Settings) -> None:
         self._allow, self._settings = allow, settings
         effects = settings.effects.items()
@@ -32,7 +36,9 @@ class Ceiling:
         self._policy = parse_policy(allow)
 
     def require_settings(self) -> None:
-        """What the program's settings allow holds in every fork, so it has to be within ours."""
+        """Raise if the program's settings allow more than the worker does, as
+        they hold in every fork.
+        """
         for text in self._settings.texts("allow"):
             if not self.covers(text):
                 raise PlayheadError(
@@ -41,6 +47,7 @@ class Ceiling:
                 )
 
     def require(self, view: RunView, fork: ForkSpec) -> None:
+        """Raise if a fork asks for anything that the worker does not allow."""
         refuse_real_files(fork)
         for flag, text in (*asked_by(view, fork), *_sign_ins(view, fork)):
             if not self.covers(text):
@@ -51,13 +58,18 @@ class Ceiling:
                 )
 
     def covers(self, permit: str) -> bool:
+        """Return whether an `--allow` argument is within the worker's policy."""
         return is_covered(permit, self.permits)
 
     def lets_run(self, call: Step) -> bool:
+        """Return whether a person may let this blocked call really run."""
         return self._policy.may_run(call) and not is_for_files(call.name)
 
     def may_write(self, view: RunView, fork: ForkSpec) -> bool:
-        """A tool that is only observed runs whatever is allowed."""
+        """Return whether a fork could really write something.
+
+        A tool that is only observed counts, since it runs whatever is allowed.
+        """
         permits = [*self._settings.texts("allow"), *(text for _, text in asked_by(view, fork))]
         permits += [permit_for(s.name) for s in view.steps if s.kind == "tool" and not s.controlled]
         harmless = [*self._harmless, SANDBOX]
