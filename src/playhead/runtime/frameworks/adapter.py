@@ -26,22 +26,25 @@ T = TypeVar("T")
 
 
 def agent(name: str, serves: Iterable[str] = ()) -> Span:
-    """`serves` names the tools that the adapter catches, and those that are no tools at all.
+    """Return a span for an agent.
 
-    When a model asks for one inside the span, no function is searched for and nothing is guarded.
+    `serves` names the tools that the adapter catches, and those that are no tools at all. When a
+    model asks for one inside the span, no function is searched for and nothing is guarded.
     """
     return Span(name, intent_of(name), "agent", set(serves))
 
 
 def serve(names: Iterable[str]) -> None:
-    """Add to what the enclosing agent serves, where that is only known turn by turn."""
+    """Add names to the tools that the enclosing agent serves, if they are only
+    known turn by turn.
+    """
     where = current()
     if where and isinstance(where.served, set):
         where.served.update(names)
 
 
 def stand_in(original: T, **members: Any) -> T:
-    """A shallow copy with some members replaced, made without running any of the class's code.
+    """Return a shallow copy with some members replaced, without running any of the class's code.
 
     With it the framework still checks arguments, tells its callbacks, handles errors and wraps the
     result, and only the tool's body is a step.
@@ -55,18 +58,19 @@ def stand_in(original: T, **members: Any) -> T:
 
 
 def arguments_in(text: str) -> Arguments:
-    """The arguments by name in a model's JSON, which may not be that."""
+    """Parse a model's JSON arguments. Anything but an object becomes `{"input": text}`."""
     value = parse_value(text or "{}")
     return value if isinstance(value, dict) else {"input": text}
 
 
 def span(name: str) -> Span:
+    """Return a span for a part of a framework that is not an agent, such as a node or a crew."""
     return Span(name, intent_of(name))
 
 
 @contained
 def intent_of(name: str) -> str | None:
-    """`plan_trip_node` and `PlanTripAgent` are both there to "plan trip"."""
+    """Turn a name into plain words: `plan_trip_node` and `PlanTripAgent` both give "plan trip"."""
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
     return " ".join([word for word in words if word not in ("agent", "node")] or words) or None
 
@@ -95,6 +99,7 @@ class Tool:
     wrap: Callable[[Any], Any] = _same  # And back, for a recorded or edited value.
 
     def call(self, body: Callable[[Arguments], Any]) -> Any:
+        """Make the call a step, and return its real, recorded or edited result."""
         effect, returned = self._begin(), []
         if effect is None:
             return body(self.arguments)
@@ -114,6 +119,7 @@ class Tool:
         return returned[-1] if returned and not effect.given else self.wrap(value)
 
     async def call_async(self, body: Callable[[Arguments], Any]) -> Any:
+        """Do the same as `call`, for an async body."""
         effect, returned = self._begin(), []
         if effect is None:
             return await body(self.arguments)

@@ -1,4 +1,4 @@
-"""The tool runner of Anthropic's SDK."""
+"""Hooks the tool runner of Anthropic's SDK."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def install(module: ModuleType) -> None:
 
 
 def _run(run: Any, runner: Any) -> Any:
-    """A runner has no name, so it takes that of the function that made it."""
+    """Run a tool runner in an agent span, named after the calling function since it has no name."""
     _hook_builtin_tools(runner)
     span, turns = agent(calling_function() or "tool_runner"), run(runner)
     return span.over_async(turns) if inspect.isasyncgen(turns) else span.over(turns)
@@ -34,7 +34,7 @@ def _run(run: Any, runner: Any) -> Any:
 
 @contained
 def _hook_builtin_tools(runner: Any) -> None:
-    """Each of those, such as the memory tool, has a `call` of its own."""
+    """Hook the runner's built-in tools, such as memory, which each have a `call` of their own."""
     for tool in getattr(runner, "_runnable_tools", dict)().values():
         if inspect.iscoroutinefunction(tool.call):
             patch_async(type(tool), "call", _call_async)

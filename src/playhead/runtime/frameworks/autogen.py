@@ -1,4 +1,4 @@
-"""AutoGen's tools. `autogen_agentchat` has its agents and teams."""
+"""Hooks AutoGen's tools. `autogen_agentchat` hooks its agents and teams."""
 
 from __future__ import annotations
 
@@ -22,6 +22,7 @@ def install(module: ModuleType) -> None:
 
 
 def is_caught(tool: Any) -> bool:
+    """Return whether calls of this tool go through the hook. A subclass may bypass it."""
     method = getattr(type(tool), "run_json", None)
     return hasattr(method, "_playhead_patch")
 
@@ -52,7 +53,10 @@ async def _run(
 def _run_stream(
     run: Any, tool: Any, /, args: Any, cancellation_token: Any, call_id: str | None = None
 ) -> AsyncIterator[Any]:
-    """The last item is the tool's value. Those before it only report progress."""
+    """Run a streaming tool as a step.
+
+    Its last item is the value; the others only report progress.
+    """
     progress: asyncio.Queue[Any] = asyncio.Queue()
 
     async def body(given: Arguments) -> Any:

@@ -1,4 +1,4 @@
-"""AutoGen's agents and teams, and the memories and code executors that agents hold."""
+"""Hooks AutoGen's agents and teams, and the memories and code executors that agents hold."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def install(module: ModuleType) -> None:
 
 
 def _create(create: Any, worker: Any, /, *args: Any, **kwargs: Any) -> None:
-    """Every kind of agent has its own way of answering, so each is hooked when first made."""
+    """Create an agent and hook its class, since each kind of agent has its own way of answering."""
     create(worker, *args, **kwargs)
     contained(patch_async)(type(worker), "on_messages", _answer)
     contained(patch)(type(worker), "on_messages_stream", _answer_streaming)
@@ -42,7 +42,10 @@ def _step_now() -> str | None:
 
 @contained
 def _turn(worker: Any) -> Span | None:
-    """None in the agent's own span: one way of answering calls the other, or its base class's."""
+    """Return a span for an agent's turn, or None if the agent's own span is already open.
+
+    One way of answering calls the other, or its base class's.
+    """
     if getattr(worker, _TURN, "") == _step_now():
         return None
     for memory in getattr(worker, "_memory", None) or ():
@@ -88,7 +91,10 @@ async def _query_memory(search: Any, memory: Any, /, query: Any = "", *args: Any
 
 
 def _as_memories(value: Any) -> Any:
-    """An edit may give just the texts."""
+    """Convert a recorded or edited value to a memory query's result.
+
+    An edit may give only texts.
+    """
     types = find("autogen_core.memory:")
     results = [
         item

@@ -1,4 +1,4 @@
-"""For adapters that get a Python call, and not a model's arguments by name."""
+"""Helpers for adapters that get a Python call, and not a model's arguments by name."""
 
 from __future__ import annotations
 
@@ -13,7 +13,10 @@ from playhead.runtime.stack import is_user_code
 
 
 def by_name(function: Any, args: tuple[Any, ...], kwargs: Arguments) -> Arguments:
-    """It never raises: a call that does not fit is for the function to refuse."""
+    """Return a call's arguments by name.
+
+    It never raises: the function itself refuses a bad call.
+    """
     if not args:
         return kwargs
     try:
@@ -27,14 +30,14 @@ def by_name(function: Any, args: tuple[Any, ...], kwargs: Arguments) -> Argument
 def passing(
     step: Tool, function: Any, args: tuple[Any, ...], kwargs: Arguments
 ) -> Callable[[Arguments], Any]:
-    """A step's body: the call as it was made, unless a fork has changed its arguments."""
+    """Return a step's body that makes the original call, or one with a fork's changed arguments."""
     return lambda given: (
         function(*args, **kwargs) if given is step.arguments else function(**{**kwargs, **given})
     )
 
 
 def calling_function() -> str | None:
-    """The name of the user's innermost function, for an agent that has no name of its own."""
+    """Return the name of the user's innermost function, to name an agent that has no name."""
     frame: FrameType | None = sys._getframe(1)
     while frame:
         code = frame.f_code

@@ -1,4 +1,4 @@
-"""ConnectOnion: agents and their tools."""
+"""Hooks ConnectOnion's agents and their tools."""
 
 from __future__ import annotations
 
@@ -30,7 +30,10 @@ def _input(answer: Any, worker: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def _is_caught(tool: Any, worker: Any) -> bool:
-    """A hosted agent calls some tools on a copy of their object, and not through the registry."""
+    """Return whether an agent's calls of this tool go through the hook.
+
+    A hosted agent calls some tools on a copy of their object, and not through the registry.
+    """
     return not (worker.io and hasattr(getattr(tool, "_bound_instance", None), "_fork_for_tool"))
 
 
@@ -44,7 +47,9 @@ def _execute(
     agent: Any,
     logger: Any,
 ) -> Any:
-    """Only the function is replaced, so that the agent's events, approvals and trace still run."""
+    """Execute a tool with only its function replaced, so that events, approvals
+    and traces still run.
+    """
     if (tool := tools.get(tool_name)) is not None:
         tools = {tool_name: _Stepped(tool, tool_name, tool_id)}
     return execute(tool_name, tool_args, tool_id, tools, agent, logger)
@@ -77,7 +82,10 @@ class _Stepped:
 
 
 def _keep_stop_signal(step: Tool, session: dict[str, Any]) -> None:
-    """A tool may end the turn as well as write, so the signal is recorded and given again."""
+    """Store a tool's stop signal with its result, and restore it on reuse.
+
+    A tool may end the turn as well as write, so it cannot simply run again.
+    """
 
     def restore(value: Any) -> Any:
         if not (isinstance(value, dict) and value.keys() == {"result", _STOP}):

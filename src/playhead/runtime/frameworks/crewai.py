@@ -1,4 +1,4 @@
-"""CrewAI: tools, agents and delegation, crews, a flow's methods, knowledge and memory."""
+"""Hooks CrewAI: tools, agents and delegation, crews, a flow's methods, and knowledge."""
 
 from __future__ import annotations
 
@@ -61,7 +61,7 @@ def _function(tool: Any) -> Any:
 
 @contextlib.contextmanager
 def _counted(tool: Any, count: str) -> Iterator[None]:
-    """A call that is answered from the recording counts towards `max_usage_count` too."""
+    """Count a call towards `max_usage_count` even if the recording answers it."""
     before = tool.current_usage_count
     try:
         yield
@@ -130,7 +130,9 @@ def _kick_off_agent(kickoff: Any, worker: Any, /, *args: Any, **kwargs: Any) -> 
 
 
 def _crew(crew: Any) -> contextlib.AbstractContextManager[None]:
-    """A crew that streams returns at once, and then kicks itself off again."""
+    """Return a crew's span, unless it streams: then it returns at once and
+    kicks itself off again.
+    """
     return contextlib.nullcontext() if crew.stream else span(crew.name or "crew")
 
 
@@ -145,7 +147,10 @@ async def _kick_off_crew_async(kickoff: Any, crew: Any, /, *args: Any, **kwargs:
 
 
 async def _run_method(run: Any, flow: Any, method_name: str, /, *args: Any, **kwargs: Any) -> Any:
-    """CrewAI's own agent loop is a flow too, and is left out."""
+    """Run a method of a user's flow in a span.
+
+    CrewAI's own agent loop is a flow too, and gets none.
+    """
     with span(str(method_name)) if is_user_class(type(flow)) else contextlib.nullcontext():
         return await run(flow, method_name, *args, **kwargs)
 
@@ -155,7 +160,7 @@ def _knowledge(query: Any) -> Tool:
 
 
 def _as_results(value: Any) -> list[Any]:
-    """An edit may give just the texts."""
+    """Convert a recorded or edited value to knowledge results. An edit may give only texts."""
     items = value if isinstance(value, list) else [value]
     return [item if isinstance(item, dict) else {"content": str(item)} for item in items]
 

@@ -1,4 +1,4 @@
-"""CrewAI's memory. It outlasts a run, so a replay must neither read nor write the real one."""
+"""Hooks CrewAI's memory. It outlasts a run, so a replay must not read or write the real one."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def _recall(recall: Any, memory: Any, /, query: str, *args: Any, **kwargs: Any) 
 
 
 def _as_matches(value: Any) -> list[Any]:
-    """An edit may give just the texts."""
+    """Convert a recorded or edited value to memory matches. An edit may give only texts."""
     types = find("crewai.memory.types:")
     return [
         item

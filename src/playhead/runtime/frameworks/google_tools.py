@@ -1,4 +1,4 @@
-"""Automatic function calling in Google's Gen AI SDK."""
+"""Hooks automatic function calling in Google's Gen AI SDK."""
 
 from __future__ import annotations
 
@@ -46,7 +46,9 @@ def _field(config: Any, name: str) -> Any:
 
 
 def _agent(send: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Span | None:
-    """A call is an agent if the SDK runs tools in it. It takes the calling function's name."""
+    """Return an agent span, named after the calling function, if the SDK runs
+    tools in this call.
+    """
     config = by_name(send, args, kwargs).get("config") or getattr(args[0], "_config", None)
     if _field(_field(config, "automatic_function_calling"), "disable"):
         return None

@@ -1,4 +1,4 @@
-"""LangChain's tools. They are hooked inside `run`, where the arguments have been checked."""
+"""Hooks LangChain's tools inside `run`, where the arguments have been checked."""
 
 from __future__ import annotations
 
@@ -84,7 +84,7 @@ class _Call:
     def started(
         self, arguments: Arguments, args: tuple[Any, ...], kwargs: Arguments
     ) -> tuple[tuple[Any, ...], Arguments]:
-        """What to call the body with, now that it is really to run."""
+        """Note that the body really runs, and return the arguments to call it with."""
         self.control.ran = True
         if arguments is self.step.arguments:
             return args, kwargs

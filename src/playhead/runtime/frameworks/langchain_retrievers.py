@@ -1,4 +1,4 @@
-"""LangChain's retrievers, as retrieval steps."""
+"""Records the calls of LangChain's retrievers as retrieval steps."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def _search(retriever: Any, search: Any, query: Any, options: Arguments) -> tupl
 
 
 def _documents(value: Any) -> list[Any]:
-    """An edit may give a document as its text, or as its fields."""
+    """Convert a recorded or edited value to documents. An edit may give their texts or fields."""
     document = find("langchain_core.documents:Document")
     return [
         document(item) if type(item) is str else document(**item) if type(item) is dict else item

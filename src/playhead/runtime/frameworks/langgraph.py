@@ -1,4 +1,4 @@
-"""LangGraph: a graph is an agent, each node a span, and the state after each step a snapshot."""
+"""Hooks LangGraph: a graph is an agent, a node a span, and each step's state a snapshot."""
 
 from __future__ import annotations
 
@@ -119,12 +119,15 @@ def _abridged(loop: Any, state: dict[str, Any]) -> dict[str, Any]:
 
 
 def _new_messages(messages: list[Any], shown: list[Any]) -> dict[str, Any]:
-    """Were the whole conversation kept at every step, a run would cost the square of its length."""
+    """Summarize a conversation as its length and its new messages.
+
+    Keeping all of it at every step would cost the square of the run's length.
+    """
     before = set(map(id, shown))
     return {"count": len(messages), "new": [_line(m) for m in messages if id(m) not in before]}
 
 
 def _line(message: Any) -> str:
-    """Without the ids, which differ in every run."""
+    """Format a message as one line, without the ids that differ in every run."""
     calls = [f"{c['name']}({c['args']})" for c in getattr(message, "tool_calls", ())]
     return " ".join(filter(None, [f"{message.type}:", str(message.text), *calls]))

@@ -1,4 +1,4 @@
-"""How a tool steers a graph, by returning a `Command` or calling `interrupt()`.
+"""Records and replays a tool that steers a graph with a `Command` or `interrupt()`.
 
 Such a tool may also write, so it is not run again. Its outcome holds things of the run that made
 it: the call's id, the interrupt's id and messages with random ids. Those are put back afresh.
@@ -21,6 +21,7 @@ _RESUMED = "(resumed with)"
 
 
 def is_a(value: Any, module: str, name: str) -> bool:
+    """Do `isinstance` against a class given by name. It is False if the module is not imported."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
@@ -59,6 +60,9 @@ class Control:
                 interrupt(None)
 
     def stored(self, result: Any) -> Any:
+        """Return a result to store, with markers in place of the messages from
+        the graph's history.
+        """
         history = self._history
         places = {id(message): at - len(history) for at, message in enumerate(history)}
 
@@ -70,6 +74,7 @@ class Control:
         return _mapped(result, change) if history and _steers(result) else result
 
     def rebuilt(self, stored: Any) -> Any:
+        """Return a stored result with this run's call id and messages put back."""
         if not _steers(stored):
             return stored
         return _mapped(_mapped(stored, self._with_call_id), self._with_history)
@@ -110,13 +115,15 @@ def _mapped(value: Any, change: Callable[[Any], Any]) -> Any:
 
 
 def _messages_in(injected: Any) -> list[Any]:
-    """It is the messages, the graph's state, or a runtime that holds the state."""
+    """Return the messages in an injected value: a list of them, a graph's state, or its runtime."""
     state = getattr(injected, "state", injected)
     found = state.get("messages") if isinstance(state, dict) else getattr(state, "messages", state)
     return list(found) if isinstance(found, list) and found and is_message(found[0]) else []
 
 
 def _scratchpad() -> Any:
-    """Where the running node keeps the answers to its interrupts. None outside a graph."""
+    """Return where the running node keeps the answers to its interrupts, or
+    None outside a graph.
+    """
     configs = sys.modules["langchain_core.runnables.config"].var_child_runnable_config
     return (configs.get() or {}).get("configurable", {}).get("__pregel_scratchpad")

@@ -1,4 +1,4 @@
-"""LlamaIndex's tools and retrievers. `llama_index_workflows` has its agents."""
+"""Hooks LlamaIndex's tools and retrievers. `llama_index_workflows` hooks its agents."""
 
 from __future__ import annotations
 
@@ -28,7 +28,10 @@ def install(module: ModuleType) -> None:
 
 
 def is_caught(tool: Any) -> bool:
-    """Whether an agent's call of it comes through here. A subclass may go its own way."""
+    """Return whether an agent's calls of this tool go through the hook.
+
+    A subclass may bypass it.
+    """
     hooked = [find(f"{_TOOLS}:{name}.acall") for name in _CAUGHT]
     method = getattr(type(tool), "acall", None)
     return any(method is each and hasattr(each, "_playhead_patch") for each in hooked)
@@ -80,7 +83,10 @@ async def _call_index_async(call: Any, tool: Any, /, *args: Any, **kwargs: Any) 
 
 
 def _index_step(tool: Any, args: tuple[Any, ...], kwargs: Arguments) -> Tool:
-    """What only retrieves and asks a model is entered. Another engine, as for SQL, may write."""
+    """Describe a call of a query engine or retriever tool.
+
+    One that only retrieves and asks a model is entered. Another engine, as for SQL, may write.
+    """
     name, arguments = tool.metadata.get_name(), {"input": args[0], **kwargs} if args else kwargs
     engine = getattr(tool, "query_engine", None)
     reads = engine is None or type(engine).__name__ == "RetrieverQueryEngine"
@@ -119,7 +125,7 @@ def _query(step: Tool, given: Arguments, original: Any) -> Any:
 
 
 def _as_nodes(value: Any) -> list[Any]:
-    """An edit may give just the texts."""
+    """Convert a recorded or edited value to scored nodes. An edit may give only texts."""
     schema = find("llama_index.core.schema:")
     return [
         item

@@ -1,4 +1,4 @@
-"""LlamaIndex's workflows as spans: agents, their hand-offs, and the steps of a user's own."""
+"""Records LlamaIndex's workflows as spans: agents, hand-offs, and the user's own steps."""
 
 from __future__ import annotations
 
@@ -18,7 +18,9 @@ _STEPS = "workflows.runtime.types.step_function"
 
 
 class _Turns:
-    """In an `AgentWorkflow`, one agent has the turn, over many steps, until it hands off."""
+    """Keeps a span open for the agent that has the turn in an `AgentWorkflow`,
+    until it hands off.
+    """
 
     def __init__(self) -> None:
         self._name: str | None = None
@@ -48,7 +50,9 @@ def install(module: ModuleType) -> None:
 
 
 def _is_a(value: Any, name: str) -> bool:
-    """By name, since workflows are also used without the rest of LlamaIndex."""
+    """Do `isinstance` by class name, since workflows are also used without the
+    rest of LlamaIndex.
+    """
     return any(cls.__name__ == name for cls in type(value).__mro__)
 
 
@@ -58,7 +62,10 @@ def _agent(runner: Any, *also: str) -> Span:
 
 
 def _run(run: Any, workflow: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """It starts tasks, which inherit the span, and returns a handler at once."""
+    """Start a workflow in a span that ends with its result.
+
+    `run` starts tasks, which inherit the span, and returns a handler at once.
+    """
     is_agent = _is_a(workflow, "BaseWorkflowAgent")
     opened = (_agent(workflow) if is_agent else span(type(workflow).__name__)).begin()
     if opened is None:

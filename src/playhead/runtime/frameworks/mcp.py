@@ -1,4 +1,4 @@
-"""The MCP client, versions 1 and 2. A server is the outside world, and no part of the run."""
+"""Hooks the MCP client, versions 1 and 2. A server is outside the run, and is not recorded."""
 
 from __future__ import annotations
 
@@ -43,7 +43,10 @@ async def _list_tools(list_tools: Any, session: Any, /, *args: Any, **kwargs: An
 
 @contained
 def _learn(session: Any, listing: Any) -> None:
-    """The hint goes by name, so that it also holds for a framework's tool around this one."""
+    """Remember a server's tools and their read-only hints.
+
+    A hint is kept by name, so that it also holds for a framework's tool around this one.
+    """
     for tool in map(as_json, listing.tools):
         name, hint = tool["name"], (tool.get("annotations") or {}).get("readOnlyHint") is True
         _listed.setdefault(session, {})[name] = tool
@@ -75,7 +78,10 @@ async def _call_tool(
 
 
 def _stored(session: Any, name: str, result: Any) -> Any:
-    """Just the text where all the rest follows from it, else the result's JSON."""
+    """Return what to store of a result: its text if the rest follows from that, else its JSON.
+
+    Raise `ToolError` if the server marked it as an error.
+    """
     if not isinstance(result, find("mcp.types:CallToolResult")):
         return result  # Such as a request for more input.
     whole = as_json(result)
@@ -110,7 +116,7 @@ def _result(session: Any, name: str, value: Any, failed: bool = False) -> Any:
 
 
 def _structured(schema: dict[str, Any], text: str) -> Any:
-    """A server puts a value that is no object under `result`."""
+    """Build a result's structured content from its text. A non-object goes under `result`."""
     parsed, properties = parse_value(text), schema.get("properties", {})
     if list(properties) == ["result"]:
         return {"result": text if properties["result"].get("type") == "string" else parsed}

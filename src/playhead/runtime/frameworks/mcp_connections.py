@@ -1,4 +1,4 @@
-"""An MCP session's connection, which is below the run: its process and its HTTP are no steps.
+"""Hooks an MCP session's connection. Its process and its HTTP calls are not steps.
 
 The handshake and the listings are steps, so a replay neither starts a server nor contacts one.
 If a fork makes a live call, the server is started then, and the skipped handshake is made first.
@@ -51,6 +51,7 @@ _remotes: dict[int, _Remote] = {}  # By the `id` of the stream that a session wr
 
 
 def hooks() -> list[Hook]:
+    """Return the hooks for MCP's transports and for a session's requests and notifications."""
     session = find(SESSION)
     find(f"{_TRANSPORT}.post_writer")
     stdio = find("mcp.client.stdio:stdio_client")
@@ -72,6 +73,7 @@ def hooks() -> list[Hook]:
 
 
 def as_json(model: Any) -> Any:
+    """Dump an MCP model as JSON, with only the fields that were set."""
     return model.model_dump(by_alias=True, mode="json", exclude_unset=True)
 
 
@@ -85,7 +87,10 @@ async def _outside_the_run(work: Any, /, *args: Any, **kwargs: Any) -> Any:
 async def _connect_by_stdio(
     connect: Any, /, server: Any, *args: Any, **kwargs: Any
 ) -> AsyncIterator[Any]:
-    """A recording that has no handshake in it needs the server itself to answer that."""
+    """Connect to a server over stdio. In the sandbox, put off its start until a live request.
+
+    An older recording has no handshake in it, so it needs the server at once to answer that.
+    """
     process = ServerProcess(lambda: connect(server, *args, **kwargs), server)
     has_steps = not discovery.is_older()
     async with process.deferred() if has_steps and guard.level() else process.started() as streams:
@@ -99,7 +104,10 @@ async def _connect_by_stdio(
 
 @contextlib.asynccontextmanager
 async def _connect_by_sse(connect: Any, /, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-    """This older transport connects before any request, so its handshake is no step."""
+    """Connect over SSE unrecorded.
+
+    It connects before any request, so its handshake is not a step.
+    """
     async with contextlib.AsyncExitStack() as stack:
         with unrecorded():
             streams = await stack.enter_async_context(connect(*args, **kwargs))
@@ -111,7 +119,10 @@ def _make_transport(make: Any, transport: Any, /, *args: Any, **kwargs: Any) -> 
     post = transport.post_writer
 
     def start(*args: Any) -> Any:
-        """Not async: the session may make its first request before the task has begun."""
+        """Register the connection, and return the coroutine that serves it.
+
+        This is not async, since the session may make its first request before the task has begun.
+        """
         key = id(by_name(post, args, {}).get("write_stream"))
         _remotes[key] = _Remote()
 

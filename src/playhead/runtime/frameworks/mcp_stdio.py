@@ -15,7 +15,10 @@ from playhead.runtime.hooking import find
 
 
 class ServerProcess:
-    """`connect` makes the SDK's own transport. Enter `started` or `deferred` for the streams."""
+    """An MCP server's process. Enter `started` or `deferred` to get its streams.
+
+    `connect` makes the SDK's own transport.
+    """
 
     def __init__(self, connect: Callable[[], Any], parameters: Any) -> None:
         self._connect, self._anyio = connect, find("anyio")
@@ -26,13 +29,15 @@ class ServerProcess:
 
     @property
     def name(self) -> str:
-        """Tell it from the program's other servers, in words that hold on any machine."""
+        """A name that tells this server from the program's others, and is the
+        same on any machine.
+        """
         words = [os.path.basename(word) for word in self._words if not word.startswith("-")]
         return re.sub(r"^python[\d.]*", "python", " ".join(words[:2]))
 
     @contextlib.asynccontextmanager
     async def started(self) -> AsyncIterator[Any]:
-        """Start it now, and look out for the files that it changes."""
+        """Start the server now and yield its streams, watching for the files that it changes."""
         is_watched = self._watch(position())
         try:
             async with self._connect() as streams:
@@ -43,7 +48,7 @@ class ServerProcess:
 
     @contextlib.asynccontextmanager
     async def deferred(self) -> AsyncIterator[Any]:
-        """Give streams that lead to the server once `before_request` has started it."""
+        """Yield streams that lead to the server once `before_request` has started it."""
         self._to_session, incoming = self._anyio.create_memory_object_stream(0)
         outgoing, self._from_session = self._anyio.create_memory_object_stream(math.inf)
         with self._to_session, self._from_session, incoming:
@@ -56,7 +61,7 @@ class ServerProcess:
                         await self._stopped.wait()
 
     async def before_request(self) -> None:
-        """Make it ready for the present call, whose permissions its start then has."""
+        """Start the server if that was put off, with the permissions of the current call."""
         where = position()
         if where and (call := where.run.calls.get(where.tool or "")):
             call.watches += self._watch(where)  # A connection may outlive the run that made it.

@@ -1,4 +1,4 @@
-"""The OpenAI Agents SDK: agents, hand-offs, and the tools that run in the program."""
+"""Hooks the OpenAI Agents SDK: agents, hand-offs, and the tools that run in the program."""
 
 from __future__ import annotations
 
@@ -48,13 +48,16 @@ def install(module: ModuleType) -> None:
 
 
 class _Floor:
-    """Which agent of a run has the conversation. Its span lasts until it hands off."""
+    """Keeps a span open for the agent that has the conversation, until it hands off."""
 
     def __init__(self) -> None:
         self._name: str | None = None
         self._span: OpenSpan | None = None
 
     def held_by(self, name: str) -> inside:
+        """Return a context inside this agent's span, ending the previous
+        agent's span if it differs.
+        """
         if name != self._name:
             self.end()
             self._name, self._span = name, agent(name).begin()
@@ -126,7 +129,10 @@ async def _function_tool(invoke: Any, /, *, function_tool: Any, context: Any, **
 
 
 def _as_step(tool: Any, call_id: str) -> Any:
-    """Inside the SDK's error handling, which would hide what the tool raised."""
+    """Return a copy of a tool whose body is a step.
+
+    The step lies inside the SDK's error handling, which would otherwise hide what the tool raised.
+    """
     invoker = tool.on_invoke_tool
     inner = getattr(invoker, "_invoke_tool_impl", invoker)
     hints = getattr(tool, "_mcp_annotations", None)

@@ -1,4 +1,4 @@
-"""The Agents SDK's other tools that run in the program: shell, patches, computer and custom."""
+"""Hooks the Agents SDK's other tools that run in the program: shell, patch, computer, custom."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Pydantic AI: agents, and the tools of every kind of toolset."""
+"""Hooks Pydantic AI: agents, and the tools of every kind of toolset."""
 
 from __future__ import annotations
 
@@ -56,7 +56,10 @@ async def _execute(execute: Any, manager: Any, /, *args: Any, **kwargs: Any) -> 
 
 
 class _AsSteps:
-    """Around the outermost toolset, where a tool still has the name that the model knows."""
+    """Makes tool calls steps.
+
+    It wraps the outermost toolset, where tools have the model's names.
+    """
 
     def __init__(self, toolset: Any) -> None:
         self._toolset = toolset

@@ -1,4 +1,4 @@
-"""smolagents: tools, managed agents, and the code that a code agent runs."""
+"""Hooks smolagents: tools, managed agents, and the code that a code agent runs."""
 
 from __future__ import annotations
 
@@ -78,7 +78,10 @@ def _call_managed_agent(call: Any, runner: Any, /, task: str, **kwargs: Any) -> 
 
 
 def _run_code(run: Any, executor: Any, /, code_action: str) -> Any:
-    """Later code needs this code's variables, so a replay runs it again, under the guard."""
+    """Run a code agent's code as a step.
+
+    A replay runs it again, as later code needs its variables.
+    """
     output = find("smolagents.local_python_executor:CodeOutput")
     step = Tool(
         "python_interpreter",

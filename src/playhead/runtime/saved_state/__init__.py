@@ -1,4 +1,4 @@
-"""What frameworks keep between turns: LangGraph's checkpoints and store, the Agents SDK's sessions.
+"""Records and replays what frameworks keep between turns: checkpoints, stores and sessions.
 
 While recording, what is read becomes a `state` step. In a replay or fork the backend is left alone:
 the executor holds the state, as it was recorded and as the program has written it since.

@@ -1,4 +1,4 @@
-"""LangGraph channels whose value is not in the checkpoint: deltas, and transcripts."""
+"""Handles the LangGraph channels whose value is not in the checkpoint: deltas and transcripts."""
 
 from __future__ import annotations
 
@@ -14,20 +14,22 @@ _TYPES = "langgraph.checkpoint.serde.types"
 
 
 def note_written(where: Where, place: Place, checkpoint: Any) -> None:
-    """What the run has written itself is not recorded when it is read back."""
+    """Mark a checkpoint as written by this run, so that reading it back is not recorded."""
     where.run.occurrence(("own checkpoint", place))
     for value in filter(_is_transcript, checkpoint["channel_values"].values()):
         _transcript_at(where, place, value.transcript_id).is_untouched()
 
 
 def note_listed(where: Where, checkpoints: list[Values]) -> None:
-    """A replay is given these with their recorded ids, so to it none of them is its own."""
+    """Stop treating listed checkpoints as this run's own, since a replay gets
+    their recorded ids.
+    """
     for values in checkpoints:
         where.run.counts.pop(("own checkpoint", Place.of(values[REST]["config"])), None)
 
 
 def history(where: Where, real: Any, saver: Any, /, *, config: Any, channels: Any) -> Handling:
-    """The writes to each channel since its last snapshot, up to this checkpoint."""
+    """Handle a read of each channel's writes from its last snapshot up to this checkpoint."""
     place = Place.of(config)
     if not where.run.controlled:
         found = yield lambda: real(saver, config=config, channels=channels)
@@ -63,6 +65,7 @@ def _history_at(where: Where, place: Place, channels: Any) -> Saved:
 
 
 def transcript(where: Where, real: Any, saver: Any, /, *, config: Any, ref: Any) -> Handling:
+    """Handle a read of a transcript. Only the first read of each is a step."""
     saved = _transcript_at(where, Place.of(config), ref.transcript_id)
 
     def entries(found: Any) -> Values:
@@ -81,7 +84,7 @@ def transcript(where: Where, real: Any, saver: Any, /, *, config: Any, ref: Any)
 
 
 def kept(where: Where, place: Place, channels: Values) -> Values:
-    """The channels as a checkpointer stores them: a transcript's new entries go beside it."""
+    """Return the channels as a checkpointer stores them, saving transcripts' new entries apart."""
     stored = dict(channels)
     for name, write in channels.items():
         if _is_transcript(write):

@@ -1,4 +1,4 @@
-"""LangGraph's checkpointers.
+"""Hooks LangGraph's checkpointers.
 
 Only the first read of a thread is a step: the later ones give back what the run itself has written.
 """
@@ -74,7 +74,10 @@ def _get(where: Where, real: Any, saver: Any, /, config: Any) -> Handling:
 
 
 def _name_session(where: Where, saver: Any, config: Any) -> None:
-    """A script's thread in memory ends with the script, whatever it is called."""
+    """Name the run's session and user after the thread's config.
+
+    A script's in-memory thread is skipped: it ends with the script, whatever it is called.
+    """
     if is_request(where.run) or type(saver).__module__ != "langgraph.checkpoint.memory":
         given = config["configurable"]
         name_session(where.run, session=given.get("thread_id"), user=given.get("user_id"))
@@ -167,7 +170,9 @@ def _list(where: Where, real: Any, saver: Any, /, config: Any, **options: Any) -
 
 
 def _as_of_now(where: Where, place: Place, recorded: list[Values]) -> list[Values]:
-    """This run's own checkpoints, newest first, then the recorded ones that they follow."""
+    """List this run's own checkpoints, newest first, and then the recorded ones
+    that they follow.
+    """
     own: list[Values] = []
     values = checkpoint_at(where, place._replace(id=None)).recall().values
     written = {key.get("checkpoint_id") for key, _ in checkpoint_at(where, place).all_written()}

@@ -1,4 +1,4 @@
-"""`--state PATH=VALUE` on the program's own objects. What is off the path is left as it is."""
+"""Applies `--state PATH=VALUE` to copies of the program's objects, leaving the rest as it is."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class _Misfit(Exception):
 
 
 def edited_by(effect: Effect, values: dict[str, Any]) -> dict[str, Any]:
-    """The very same dict, unless the executor's answer to this state step holds edits."""
+    """Return the values with a fork's edits of this state step, or the same dict if it has none."""
     if not effect.decision.payload:
         return values
     for text, value in effect.given_value()["set"]:
@@ -78,7 +78,7 @@ def _contents(old: Any) -> str:
 
 
 def _like(old: Any, value: Any, at: Path) -> Any:
-    """JSON as the type that the program had. An object keeps the fields that are not given."""
+    """Convert JSON to the type of the old value. An object keeps the fields that are not given."""
     if isinstance(old, str) and not isinstance(old, enum.Enum) and type(value) in (int, float):
         return str(value)  # As typed: an id may be all digits.
     if type(old) not in (str, dict, list) and is_shown_as(_stored(old), value):
@@ -103,7 +103,7 @@ def _like(old: Any, value: Any, at: Path) -> Any:
 
 
 def _with_entries(old: dict[Any, Any], entries: dict[str, Any], at: Path) -> dict[Any, Any]:
-    """These in place of its own. Under a key that it has, key and value keep their types."""
+    """Return a dict like `old` that holds `entries`. Existing keys and values keep their types."""
     keys = {as_text(plain(_stored(key))): key for key in old}
     new = copy.copy(old)
     new.clear()

@@ -1,4 +1,4 @@
-"""One piece of saved state, as the executor holds it and as a step shows it."""
+"""Reads and writes one piece of saved state in the executor, and records it as a step."""
 
 from __future__ import annotations
 
@@ -22,24 +22,28 @@ Values = dict[str, Any]
 
 
 class Recalled(NamedTuple):
+    """The executor's answer to a read of saved state."""
+
     values: Values | None  # None if the recording does not have it.
     is_past: bool = False  # It is just what the recording read at this point.
 
 
 class Saved:
-    """`name` is the kind of state, and `key` says which one."""
+    """A handle on one piece of saved state. `name` is its kind, and `key` says which one."""
 
     def __init__(self, where: Where, name: str, /, **key: Any) -> None:
         self._where, self._name = where, name
         self._key = encode_arguments({k: v for k, v in key.items() if v}, where.run.secrets)
 
     def is_untouched(self) -> bool:
-        """Whether the run, or the tool that it is in, comes to this state for the first time."""
+        """Note an access, and return whether it is the first by this run or the enclosing tool."""
         touch = (self._where.tool, self._name, dump_json(self._key))
         return not self._where.run.occurrence(touch)
 
     def fetch(self, load: Callable[[], Any], values_of: Callable[[Any], Values]) -> Handling:
-        """In a replay or fork: from the executor, and only failing that from the backend."""
+        """Read the state in a replay or fork: from the executor, or failing
+        that from the backend.
+        """
         recalled = self.recall(next_read=True)
         if recalled.values is not None:
             return recalled
@@ -48,18 +52,22 @@ class Saved:
         return Recalled(values)
 
     def recall(self, *, next_read: bool = False) -> Recalled:
+        """Ask the executor for the state. `next_read` uses up one recorded read of it."""
         record, stored = self._ask({"t": "recall", "next_read": next_read})
         return Recalled(decode(stored, self._fail), record["is_past"])
 
     def all_written(self) -> list[tuple[Values, Values]]:
-        """The key and values of each piece of this kind that the replay or fork has written."""
+        """Return the key and values of each piece of this kind that the replay
+        or fork has written.
+        """
         return [(key, values) for key, values in decode(self._ask({"t": "written"})[1], self._fail)]
 
     def keep(self, values: Values, *, written: bool = True) -> None:
+        """Store the values in the executor. `written` is False for values that were only read."""
         self._ask({"t": "keep", "written": written}, encode(values, self._where.run.secrets))
 
     def show(self, values: Values, verb: Verb = "read") -> Values:
-        """Make it a step. Returns the values to go on with, which a fork may have edited."""
+        """Record the values as a `state` step, and return them with any edits that a fork makes."""
         shown = self._step(values, verb) or values
         if self._where.run.controlled:
             self.keep(shown, written=verb == "wrote" or shown is not values)

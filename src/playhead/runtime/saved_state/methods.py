@@ -21,7 +21,7 @@ _in_backend: ContextVar[bool] = ContextVar("playhead_in_backend", default=False)
 
 
 def hook_subclasses(base: Any, hook: Callable[[type], None]) -> None:
-    """Those that there are, and those to come."""
+    """Call `hook` on every subclass of `base`, now and whenever a new one is defined."""
 
     def init_subclass(cls: type, /, **options: Any) -> None:
         super(base, cls).__init_subclass__(**options)
@@ -35,6 +35,9 @@ def hook_subclasses(base: Any, hook: Callable[[type], None]) -> None:
 
 
 def hook_methods(cls: type, handlers: Mapping[str, Handler]) -> None:
+    """Route each named method of a class through its handler, skipping abstract
+    and missing ones.
+    """
     for name, handler in handlers.items():
         method = inspect.getattr_static(cls, name, None)
         if not inspect.isfunction(method) or getattr(method, "__isabstractmethod__", False):
@@ -48,13 +51,18 @@ def hook_methods(cls: type, handlers: Mapping[str, Handler]) -> None:
 
 
 def _place(handler: Handler) -> Where | None:
-    """None where the call just goes through, as one that a backend makes of itself does."""
+    """Return the current position, or None to pass the call through, as for a
+    backend's own calls.
+    """
     return None if _in_backend.get() and handler is not only_when_recording else current()
 
 
 @contextmanager
 def _backend(where: Where) -> Iterator[None]:
-    """What it does for itself is no step while recording, since a replay will not do it."""
+    """Enclose a call to the real backend.
+
+    What it does is not recorded, as a replay will not do it.
+    """
     token = _in_backend.set(True)
     try:
         with inside(where if where.run.controlled else where._replace(own=True)):
@@ -64,7 +72,7 @@ def _backend(where: Where) -> Iterator[None]:
 
 
 class _Handled:
-    """After a fault in a recording's handler, the backend is still called, and only once."""
+    """Drives a handler. If it faults while recording, the backend is still called exactly once."""
 
     def __init__(self, where: Where, handler: Handler, real: Any, args: Any, kwargs: Any) -> None:
         self.result: Any = None  # Of the latest call, and in the end of the method.
@@ -78,6 +86,9 @@ class _Handled:
         self._handling: Handling | None = handler(where, noted, *args, **kwargs)
 
     def next_call(self) -> Callable[[], Any] | None:
+        """Advance the handler, and return the next backend call to make, or
+        None when it is done.
+        """
         try:
             return self._handling.send(self.result) if self._handling else None
         except StopIteration as done:
@@ -130,5 +141,8 @@ async def _items_async(handler: Handler, real: Any, /, *args: Any, **kw: Any) ->
 
 
 def only_when_recording(where: Where, real: Any, /, *args: Any, **kwargs: Any) -> Handling:
-    """For a backend's upkeep, such as making its tables."""
+    """Call the backend while recording, and do nothing otherwise.
+
+    For upkeep such as making tables.
+    """
     return None if where.run.controlled else (yield lambda: real(*args, **kwargs))

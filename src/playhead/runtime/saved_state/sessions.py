@@ -1,4 +1,4 @@
-"""The OpenAI Agents SDK's sessions."""
+"""Hooks the OpenAI Agents SDK's sessions."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def install(module: ModuleType) -> None:
 
 
 async def _first_use(get: Any, /, session: Any, *args: Any, **kwargs: Any) -> Any:
-    """A session of the user's own need not have a base class."""
+    """Hook a session's class when it is first read, since a user's own may have no base class."""
     _hook(type(session))
     return await get(session, *args, **kwargs)
 
@@ -35,7 +35,10 @@ def _hook(cls: Any) -> None:
 
 
 def _saved(where: Where, session: Any) -> Saved:
-    """A conversation that the provider keeps has no id until it is used, so it goes by none."""
+    """Return a session's state.
+
+    A provider's conversation has no id until used, so none is in its key.
+    """
     return Saved(where, "session", session_id=_id_of(session))
 
 
@@ -74,7 +77,10 @@ def _get(where: Where, real: Any, session: Any, /, *args: Any, **kwargs: Any) ->
 
 
 def _items(where: Where, session: Any) -> Handling:
-    """Before a change. It is a step if nothing has read the session yet: a fork needs its start."""
+    """Return a session's items before a change. If nothing has read them yet, that is a step.
+
+    A fork needs to know how the session started.
+    """
     saved = _saved(where, session)
     if saved.is_untouched():
         if not where.run.controlled:

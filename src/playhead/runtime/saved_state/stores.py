@@ -1,4 +1,4 @@
-"""LangGraph's stores. Every way into one ends in `batch` or `abatch`."""
+"""Hooks LangGraph's stores at `batch` and `abatch`, which every operation goes through."""
 
 from __future__ import annotations
 
@@ -109,7 +109,10 @@ def _result(op: Any, values: Values) -> Any:
 
 
 def _searched(op: Any, found: Values, written: list[tuple[Values, Values]]) -> Values:
-    """What was found then, brought up to date. A new item comes last: it has no score."""
+    """Update a recorded search result with this run's writes.
+
+    New items have no score, and go last.
+    """
     compare, prefix = import_module(_MEMORY)._compare_values, tuple(op.namespace_prefix)
     items = {(tuple(item["namespace"]), item["key"]): item for item in found["items"]}
     for key, values in written:

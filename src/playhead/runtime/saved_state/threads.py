@@ -1,4 +1,4 @@
-"""A LangGraph checkpoint as saved state: its channels by name, and the rest under one more key."""
+"""Converts LangGraph's checkpoints to saved state: channels by name, and the rest under one key."""
 
 from __future__ import annotations
 
@@ -13,12 +13,15 @@ _KEYS = ("thread_id", "checkpoint_ns", "checkpoint_id")
 
 
 class Place(NamedTuple):
+    """The address of a checkpoint."""
+
     thread: str
     namespace: str = ""
     id: str | None = None  # None for the latest.
 
     @classmethod
     def of(cls, config: Any) -> Place:
+        """Read the address from a LangGraph config."""
         thread, namespace, id_ = map((config or {}).get("configurable", {}).get, _KEYS)
         return cls("" if thread is None else str(thread), namespace or "", id_)
 
@@ -34,11 +37,14 @@ def checkpoint_at(where: Where, place: Place) -> Saved:
 
 
 def new_writes_at(where: Where, place: Place) -> Saved:
-    """What nodes have written since, which a checkpointer keeps beside the checkpoint."""
+    """Return the state that holds the nodes' writes since a checkpoint, which
+    are kept beside it.
+    """
     return Saved(where, "writes", **place.key())
 
 
 def values_of(found: Any) -> Values:
+    """Convert a `CheckpointTuple` to saved values. None becomes an empty dict."""
     if found is None:
         return {}
     rest = {
@@ -52,6 +58,7 @@ def values_of(found: Any) -> Values:
 
 
 def as_tuple(values: Values) -> Any:
+    """Convert saved values to a `CheckpointTuple`, or to None if they are empty."""
     if not values:
         return None
     channels = dict(values)
@@ -66,6 +73,7 @@ def id_of(values: Values) -> str:
 
 
 def with_new_writes(where: Where, place: Place, values: Values) -> Values:
+    """Return a checkpoint's values with this run's writes merged into its pending writes."""
     new = values and new_writes_at(where, place._replace(id=id_of(values))).recall().values
     if not new:
         return values
