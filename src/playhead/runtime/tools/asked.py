@@ -31,6 +31,8 @@ _MOST_OPEN = 1024  # A call that is really structured output is never answered.
 
 
 class Asked:
+    """One tool call that a model has asked for."""
+
     __slots__ = ("at", "by", "call", "claim", "seen_in", "where")
 
     def __init__(self, call: ToolCall, by: Effect) -> None:
@@ -40,21 +42,26 @@ class Asked:
 
     @property
     def links(self) -> Links:
+        """The fields that link a tool step to the model's call."""
         return {"call_id": self.call.id, "asked_by": self.by}
 
     def for_guard(self) -> ObservedCall:
+        """Return the call as the executor needs it to judge what unseen code may do."""
         name = self.call.name
         effect = process.settings.effects.get(name, "unknown")
         return {"name": name, "arguments": self.call.arguments, "tool_class": effect, **self.links}
 
 
 def asked_calls(run: ActiveRun) -> AskedCalls:
+    """Return the run's open tool calls, creating the collection on first use."""
     if run.asked is None:
         run.asked = AskedCalls()
     return run.asked
 
 
 class AskedCalls:
+    """Matches the functions that the program calls to the tool calls that models have asked for."""
+
     def __init__(self) -> None:
         self._open: dict[tuple[str, int], Asked] = {}
         self._streams: dict[str, tuple[Effect, Callable[[], Reply]]] = {}
@@ -63,11 +70,15 @@ class AskedCalls:
 
     @contained
     def streaming(self, model: Effect, chunk: bytes, reply_so_far: Callable[[], Reply]) -> None:
+        """Note a chunk of a streamed reply, and take over the functions of the
+        tools that it names.
+        """
         self._streams[model.id] = (model, reply_so_far)
         if b"response.created" not in chunk and b"response.in_progress" not in chunk:
             discovery.arm({name.decode() for name in _NAME.findall(chunk)} - model.where.served)
 
     def replied(self, model: Effect, reply: Reply, callers: Callers) -> None:
+        """Note a finished reply's tool calls, and take over the functions that may serve them."""
         self._streams.pop(model.id, None)
         if calls := self._add(model, reply.tool_calls):
             discovery.arm_calls([c for c in calls if c.name not in model.where.served], callers)
@@ -95,7 +106,9 @@ class AskedCalls:
         return list(self._open.values())
 
     def claim(self, where: Where, names: Mapping[str, bool], binding: Binding) -> Asked | None:
-        """The asked call that a function is now serving. `names` says where it is a dispatcher.
+        """Claim and return the asked call that a function is now serving, or None.
+
+        `names` maps each tool that the function may serve to whether it is that tool's dispatcher.
 
         A second call for the same request, as from a retry loop, is served by it too: were it let
         through, a replay would run it.
@@ -130,7 +143,7 @@ class AskedCalls:
         label: str,
         code: CodeType,
     ) -> Asked | None:
-        """The same for a function that counts only if it is handed the model's values."""
+        """Do the same as `claim`, for a function that counts only if it gets the model's values."""
         from playhead.runtime.tools import holding
 
         waiting = [a for a in self._all() if a.call.name in proofs and a.where.tool == where.tool]
@@ -152,10 +165,13 @@ class AskedCalls:
         return None
 
     def as_dispatched(self) -> dict[str, bool]:
+        """Return the open calls' names in the form that `claim` takes for a dispatcher."""
         return {asked.call.name: True for asked in self._all()}
 
     def claim_named(self, name: str, arguments: Any, call_id: str | None = None) -> Asked | None:
-        """The same for a tool that is caught by other means, as by a framework's adapter."""
+        """Claim and return the asked call for a tool that was caught another
+        way, as by an adapter.
+        """
         unclaimed = [a for a in self._all() if a.claim < CONVERTED]
         waiting = [a for a in unclaimed if a.call.name == name]
         actions = [a for a in unclaimed if is_action(a.call)]  # A framework may rename those.
@@ -167,7 +183,7 @@ class AskedCalls:
         return asked
 
     def uncontrolled(self) -> list[ObservedCall]:
-        """The open calls that code which Playhead cannot stop may be serving at this moment."""
+        """Return the open calls that may now be running in code that Playhead cannot stop."""
         observed = process.handover.get("observed", ())
         return [
             asked.for_guard()
@@ -178,7 +194,10 @@ class AskedCalls:
         ]
 
     def settle(self, where: Where, url: str, dialect: str, body: bytes) -> None:
-        """Before a model call: a result that no known function gave becomes an observed step."""
+        """Close the calls that are answered, just before a model call.
+
+        A result in the request that no known function gave becomes an observed step.
+        """
         if self.mentions:
             self.mentions.close(where)
         answered = []
@@ -204,7 +223,9 @@ class AskedCalls:
 
 
 def _latest_results(messages: Any) -> list[ToolResult]:
-    """Results turn by turn from the latest, since some servers use the same call id every time."""
+    """List the tool results, latest turn first, since some servers use the same
+    call id every time.
+    """
     turns: list[list[ToolResult]] = [[]]
     for message in messages:
         if results := [part for part in message.parts if isinstance(part, ToolResult)]:

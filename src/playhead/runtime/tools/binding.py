@@ -20,7 +20,7 @@ _RECEIVERS = ("self", "cls")
 
 
 class Binding:
-    """Raises TypeError if the arguments do not fit the signature.
+    """The arguments of one Python call, by name. Raises TypeError if they do not fit the signature.
 
     `owner` is the qualified name of the class that defines the function, if it is a method.
     """
@@ -51,12 +51,15 @@ class Binding:
                 self.arguments.update(self.arguments.pop(name, {}))
 
     def equals(self, asked: Any) -> bool:
+        """Return whether the arguments are exactly those that the model asked for."""
         return _are_equal(self.arguments, asked)
 
     def fit(self, asked: Any, *, dispatches: str | None = None) -> tuple[int, str | None]:
-        """How well, and which parameter holds the arguments if they are passed as one value.
+        """Return how well the arguments fit the model's, and the parameter that
+        holds them all, if any.
 
-        A dispatcher must carry the tool's name, and the arguments themselves.
+        `dispatches` is the tool's name if the function is a dispatcher, which must be passed that
+        name and the arguments themselves.
         """
         given = self.arguments or self._of_receiver(asked)
         if dispatches is not None:
@@ -73,7 +76,7 @@ class Binding:
         return (NO_FIT, None) if dispatches and best[0] == SAME_NAMES and not asked else best
 
     def narrow(self, asked: Any, nest: str | None, dispatches: str | None) -> None:
-        """Leave only the tool's own arguments."""
+        """Reduce `arguments` to the tool's own, given what `fit` found."""
         if not self.arguments and isinstance(asked, dict):
             # It gets them some other way. With none, all its calls would look alike to a fork.
             held = self._of_receiver(asked)
@@ -88,7 +91,7 @@ class Binding:
         del self.arguments[carrier]
 
     def without_name(self, name: str) -> None:
-        """Leave only the tool's own arguments of a dispatcher's, where the model's are unknown."""
+        """Reduce a dispatcher's `arguments` to the tool's own, when the model's are unknown."""
         self._drop(name)
         if len(self.arguments) == 1:
             ((nest, value),) = self.arguments.items()
@@ -96,12 +99,15 @@ class Binding:
                 self._nest, self.arguments = nest, inner
 
     def keep(self, held: Held, asked: dict[str, Any]) -> None:
-        """Leave only the model's values that the call has, and none of its contexts."""
+        """Reduce `arguments` to the model's values that the call has, dropping contexts."""
         self._held = held
         self.arguments = {key: value for key, value in asked.items() if key in held.places}
 
     def edited(self, changes: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        """The call's `args` and `kwargs`, with some of the tool's arguments changed."""
+        """Return the call's `args` and `kwargs` with changes.
+
+        Raise KeyError for an unknown argument.
+        """
         values = self._bound.arguments
         if self._held is not None:
             from playhead.runtime.tools.holding import changed
@@ -132,7 +138,9 @@ class Binding:
         return self._bound.args, self._bound.kwargs
 
     def _of_receiver(self, asked: Any) -> dict[str, Any]:
-        """The model's arguments as the object has them: as attributes, or all in one of those."""
+        """Return the model's arguments as `self` has them: as attributes, or
+        all in one attribute.
+        """
         if self.receiver is None or not isinstance(asked, dict):
             return {}
         fields = attributes(self.receiver)
@@ -146,12 +154,12 @@ class Binding:
 
 
 def _places(fields: dict[str, Any]) -> dict[str, str]:
-    """The attribute for each argument's name. It may be private."""
+    """Map each argument's name to its attribute, which may be private."""
     return {name.lstrip("_"): name for name in fields} | {name: name for name in fields}
 
 
 def _is_of(value: Any, owner: str) -> bool:
-    """Whether it is that class or an instance, as a static method's first argument seldom is."""
+    """Return whether a value is the owner class or an instance, to tell `self` from an argument."""
     cls = value if issubclass(type(value), type) else type(value)
     return any(base.__qualname__ == owner for base in cls.__mro__)
 
@@ -187,7 +195,7 @@ def _fit(given: Any, asked: Any, signature: inspect.Signature | None) -> int:
 
 
 def _loosely(value: Any) -> object:
-    """What stays the same when a loop turns "1" into 1, or text into a date or an enum."""
+    """Normalize a value so that it survives conversions such as "1" to 1, or text to an enum."""
     if isinstance(value, dict | list | tuple):
         return len(value), "items"
     with contextlib.suppress(Exception):

@@ -34,7 +34,7 @@ _UNWATCHED = contextlib.nullcontext()
 def begin_tool(
     where: Where, name: str, arguments: dict[str, Any], effect: str | None = None, **fields: Any
 ) -> Effect:
-    """`effect` is what the code says of the tool; the settings have the last word."""
+    """Begin a tool step. `effect` is the class that the code gives it, unless the settings do."""
     effect = process.settings.effects.get(name, effect) or "unknown"
     record: BeginFields = {"kind": "tool", "name": name, "tool_class": effect}
     record.update(cast("BeginFields", fields))
@@ -47,7 +47,11 @@ def begin_tool(
 
 
 def run_tool(effect: Effect | None, body: Body, form: str = "value") -> Any:
-    """`form` is how the function hands over its value, as far as can be told without calling it."""
+    """Finish a tool step and return its value, by running `body` or from the executor's answer.
+
+    `form` is how the function hands over its value, as far as can be told without calling it. With
+    no `effect`, the body just runs.
+    """
     if effect is None:
         return body(None)
     effect.answer.wait()
@@ -71,7 +75,7 @@ def run_tool(effect: Effect | None, body: Body, form: str = "value") -> Any:
 
 
 async def run_tool_async(effect: Effect | None, body: Body) -> Any:
-    """As `run_tool`, for a `body` that returns an awaitable."""
+    """Do the same as `run_tool`, for a `body` that returns an awaitable."""
     if effect is None:
         return await body(None)
     await effect.answer.waited()
@@ -116,7 +120,7 @@ async def _as_amended_async(effect: Effect, body: Body) -> Any:
 
 
 def _watched(effect: Effect) -> contextlib.AbstractContextManager[None]:
-    """A debugger keeps the tool's frame, for pdb."""
+    """Return a context that keeps the tool's frame for pdb, if a debugger asked for it."""
     if "frame" not in effect.decision.record:
         return _UNWATCHED
     from playhead.runtime.debugging import watching
@@ -125,6 +129,9 @@ def _watched(effect: Effect) -> contextlib.AbstractContextManager[None]:
 
 
 def within(effect: Effect) -> inside:
+    """Return a context in which code runs inside this tool step, with the
+    access that it was given.
+    """
     where, access = effect.where, effect.decision.record.get("access", "guarded")
     return inside(Where(where.run, effect.id, effect.id, where.strand, access))
 

@@ -28,7 +28,7 @@ _lock = _thread.RLock()
 
 
 class _Closures:
-    """A nested function is made anew each time that its maker runs, as for each request."""
+    """Takes over each new copy of a nested function, which is made whenever its outer one runs."""
 
     def __init__(self, code: CodeType) -> None:
         self._code = code
@@ -49,6 +49,8 @@ class _Closures:
 
 
 class _Found:
+    """The functions that searches have found for one tool name."""
+
     def __init__(self) -> None:
         self.functions: list[weakref.ref[FunctionType]] = []
         self.closures: list[_Closures] = []
@@ -76,11 +78,16 @@ class _Found:
             closures.take_over_new()
 
     def is_stale(self) -> bool:
-        """Whether it was never searched for, or what was found has been replaced."""
+        """Return whether there was no search yet, or a function that was found
+        has been replaced.
+        """
         return not self.modules or any(map(_is_replaced, self.functions))
 
     def is_due(self) -> bool:
-        """Whether to search again. A search takes tens of milliseconds, so misses back off."""
+        """Return whether to search again.
+
+        A search takes tens of milliseconds, so misses back off.
+        """
         if self.failures:
             self.failures += 1
             return self.modules != len(sys.modules) or self.failures.bit_count() == 1
@@ -94,12 +101,15 @@ _closures: dict[int, _Closures] = {}
 
 
 def is_older() -> bool:
-    """Whether the recording knows no tools but the user's own that a native call names."""
+    """Return whether the recording is old or imported, which turns the wider searches off.
+
+    Such a recording knows only the user's own functions that a native tool call names.
+    """
     return bool(process.handover.get("older") or process.handover.get("foreign"))
 
 
 def _is_replaced(reference: weakref.ref[FunctionType]) -> bool:
-    """As when a notebook's cell is run again."""
+    """Return whether a function is gone or redefined, as when a notebook's cell is run again."""
     function = reference()
     if function is None:
         return True
@@ -112,8 +122,11 @@ def _is_replaced(reference: weakref.ref[FunctionType]) -> bool:
 
 
 def is_caught(name: str) -> bool:
-    """A method may just share the name, and a loop with inline code looks like a dispatcher. So
-    those count only once they have served a call, here or in the recording."""
+    """Return whether calls of this tool are sure to become steps.
+
+    A method may just share the name, and a loop with inline code looks like a dispatcher. So those
+    count only once they have served a call, here or in the recording.
+    """
     found = _found.get(name)
     if name in declared or (found and found.is_sure and not found.is_empty):
         return True
@@ -123,7 +136,7 @@ def is_caught(name: str) -> bool:
 
 
 def missed(name: str) -> None:
-    """A call went past whatever was found, so look again next time.
+    """Note that a call bypassed the functions that were found, so that the search is repeated.
 
     The program may have put the call off, so each later call of that very function is a step.
     """
@@ -138,20 +151,26 @@ def missed(name: str) -> None:
 
 @contained
 def arm(names: set[str]) -> None:
+    """Find and take over the functions that may serve tools of these names."""
     with _lock:
         _arm(names - declared, _Found.is_due)
 
 
 @contained
 def arm_mentioned(names: set[str]) -> None:
-    """Do the same for words in a reply's text. Most name no function, so a miss is final."""
+    """Do the same as `arm`, for words in a reply's text.
+
+    Most name no function, so a miss is final.
+    """
     with _lock:
         _arm(names - declared, _Found.is_stale)
 
 
 @contained
 def arm_calls(calls: list[ToolCall], callers: Callers) -> None:
-    """Do the same for whole calls, and look further for those that the user's code lacks."""
+    """Do the same as `arm` for whole calls, searching further for those that
+    the user's code lacks.
+    """
     with _lock:
         heap = _arm({call.name for call in calls if not is_action(call)} - declared, _Found.is_due)
         for call in () if is_older() else calls:

@@ -1,4 +1,4 @@
-"""A Python function as a tool."""
+"""Turns the calls of a Python function into tool steps."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from playhead.runtime.values.encode import encode_arguments
 
 
 def form_of(function: Callable[..., Any]) -> str:
+    """Return a function's form: `value`, `awaitable`, `generator` or `async_generator`."""
     if inspect.iscoroutinefunction(function):
         return "awaitable"
     if inspect.isasyncgenfunction(function):
@@ -28,7 +29,11 @@ def form_of(function: Callable[..., Any]) -> str:
 
 
 class ToolFunction:
-    """Every call of a declared function is a step; of a discovered one, those a model asked for."""
+    """Wraps a function that is or may be a tool.
+
+    Every call of a declared function is a step. For a discovered one, only the calls that a model
+    asked for are.
+    """
 
     def __init__(self, function: Callable[..., Any], signature: inspect.Signature) -> None:
         self._function, self._signature = function, signature
@@ -45,6 +50,7 @@ class ToolFunction:
         self._code: CodeType | None = getattr(function, "__code__", None)
 
     def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Call the function, as a step if this call is a tool's."""
         try:
             if begun := self._begin(args, kwargs):
                 return run_tool(*begun, self.form)
@@ -89,13 +95,17 @@ class ToolFunction:
         return effect, body
 
     def _gives_text(self) -> bool:
-        """An imported trace does not say what type a tool's value had."""
+        """Guess whether the function returns text, since an imported trace does
+        not record types.
+        """
         names = getattr(getattr(self._function, "__code__", None), "co_names", ())
         serialises = not {"dumps", "model_dump_json"}.isdisjoint(names)
         return serialises or self._signature.return_annotation in (str, "str")
 
     def _identify(self, where: Where, binding: Binding) -> tuple[str, str | None, Any] | None:
-        """The tool's name, its effect, and its links to the model's call."""
+        """Return the tool's name, class and links to the model's call, or None
+        if this is not a step.
+        """
         if self.declared:
             return self._as_declared(where, binding, *self.declared)
         calls, names = where.run.asked, self.serves

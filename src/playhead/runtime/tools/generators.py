@@ -1,4 +1,4 @@
-"""A tool that is a generator: one step, which lasts until the program has done with it.
+"""Runs a generator tool as one step, which lasts until the program has finished with it.
 
 Each item is stored as it is yielded, since the program or the tool may change it afterwards.
 """
@@ -81,6 +81,7 @@ class _Log:
 
 
 def live(effect: Effect, source: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+    """Relay a real generator, recording what it yields, receives and returns."""
     log, how = _Log(effect, "generator"), _Resumed()
     try:
         while True:
@@ -106,6 +107,7 @@ def live(effect: Effect, source: Generator[Any, Any, Any]) -> Generator[Any, Any
 
 
 async def live_async(effect: Effect, source: AsyncGenerator[Any, Any]) -> AsyncGenerator[Any, Any]:
+    """Do the same as `live`, for an async generator."""
     log, how = _Log(effect, "async_generator"), _Resumed()
     try:
         while True:
@@ -142,7 +144,9 @@ class _Script:
         self.items: list[Any] = items if isinstance(items, list) else [items]
 
     def check(self, count: int, how: _Resumed) -> None:
-        """The program has resumed it after that many items."""
+        """Fail if the program resumed the generator after `count` items
+        differently from the recording.
+        """
         before, now = self._stored.get("received", {}).get(str(count), {}), how.stored(self._effect)
         is_edited = not self._effect.decision.record.get("as_recorded")
         differs = now != before and b"REDACTED" not in dump_json(before)
@@ -183,7 +187,10 @@ def _quietly(effect: Effect) -> Generator[None, None, None]:
 
 
 def _also_started(effect: Effect, body: Body, kind: type) -> Any:
-    """A `local` tool changes the program's own memory, so it runs in step with what is given."""
+    """Start the real generator if its body is to run too, as a `local` tool's is.
+
+    Else return None.
+    """
     if effect.decision.record.get("also_run"):
         with _quietly(effect):
             return source if isinstance(source := body(None), kind) else None
@@ -191,6 +198,7 @@ def _also_started(effect: Effect, body: Body, kind: type) -> Any:
 
 
 def given(effect: Effect, body: Body) -> Generator[Any, Any, Any]:
+    """Yield the recorded or edited items in place of the real generator's."""
     script, how = _Script(effect), _Resumed()
     real = _also_started(effect, body, GeneratorType)
 
@@ -220,6 +228,7 @@ def given(effect: Effect, body: Body) -> Generator[Any, Any, Any]:
 
 
 async def given_async(effect: Effect, body: Body) -> AsyncGenerator[Any, Any]:
+    """Do the same as `given`, for an async generator."""
     script, how = _Script(effect), _Resumed()
     real = _also_started(effect, body, AsyncGeneratorType)
 

@@ -51,7 +51,7 @@ def candidates(heap: search.Heap, call: ToolCall, callers: Callers) -> Candidate
     packages = {package_of(file) for file in callers.files if _may_hold_tools(file)}
 
     def in_application(file: str) -> bool:
-        """The application is whatever called the model. Any other package is a library to it."""
+        """Return whether a file is in an installed package that is calling the model."""
         return _may_hold_tools(file) and package_of(file) in packages
 
     application = heap.installed(functools.cache(in_application)) if packages else []

@@ -20,6 +20,8 @@ _ENVELOPES = ("action", "operation", "input", "args", "arguments")
 
 
 class Held(NamedTuple):
+    """Where the model's values are among a call's arguments."""
+
     given: dict[str, Any]  # The call's own arguments.
     holder: Path
     places: dict[str, Path]  # By the model's name for each argument that the call has.
@@ -44,7 +46,7 @@ def find(given: dict[str, Any], asked: dict[str, Any]) -> Held | None:
 
 
 def proves(held: Held, asked: dict[str, Any], proof: Proof, name: str, receiver: Any) -> bool:
-    """Whether the call has enough of the model's values to be the tool's."""
+    """Return whether the call has enough of the model's values to be the tool's."""
     if proof is Proof.NEVER or (proof is Proof.OWN_NAME and not has_name(receiver, name)):
         return False
     if not asked:

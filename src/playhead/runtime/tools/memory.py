@@ -44,7 +44,7 @@ _CARRIED = (
 
 
 class Fingerprint:
-    """Of the objects that are reached from `roots`, as they are now."""
+    """A fingerprint of the objects that can be reached from `roots`, as they are now."""
 
     def __init__(self, roots: list[Any]) -> None:
         self._seen: list[tuple[Any, Any, list[Any]]] = []  # An object, the names read, the parts.
@@ -63,18 +63,21 @@ class Fingerprint:
 
     @property
     def digest(self) -> int:
-        """Give a number that is the same in another run, if the data is."""
+        """A checksum of the data, which is the same in another run if the data is."""
         own = (parts for holder, _, parts in self._seen if holder is not os.environ)
         return _Data([part for parts in own for part in parts if type(part) in _PLAIN]).checksum
 
     @property
     def files(self) -> list[str]:
-        """Give the paths of the open files and databases among the objects."""
+        """The paths of the open files and databases among the objects."""
         objects = [holder for holder, _, _ in self._seen]
         found = [path_of(f.fileno()) for f in objects if type(f) in _FILES and not f.closed]
         return found + [_database_file(c) for c in objects if type(c).__module__ == "sqlite3"]
 
     def has_changed(self) -> bool:
+        """Return whether the objects, or the working directory, have changed
+        since the fingerprint.
+        """
         # All are read, since that also flushes the files that the tool has written to.
         changed = [_differ(before, _parts(holder, names)) for holder, names, before in self._seen]
         return any(changed) or _directory() != self._directory
@@ -120,7 +123,7 @@ def _directory() -> str | None:
 
 
 def roots_of(body: Any) -> list[Any]:
-    """Give the function and the arguments that the runtime's own closures around a call hold."""
+    """Return the user's function and arguments that the runtime's closures around a call hold."""
     roots, waiting = [], [body]
     for value in waiting:
         cls = type(value)
@@ -137,7 +140,7 @@ def roots_of(body: Any) -> list[Any]:
 
 
 def _holders(value: Any) -> list[tuple[Any, tuple[str, ...] | None]]:
-    """Give the objects to read for a value, each with the names to read, or None for all."""
+    """Return the objects to read for a value, each with the names to read, or None for all."""
     cls = type(value)
     if cls is FunctionType:
         swapped = value.__dict__.get("__playhead__")
@@ -196,7 +199,7 @@ def _items(container: Any, base: Any) -> list[Any]:
 
 
 def _native_parts(value: Any) -> list[Any] | None:
-    """Give the state of an object that has it in no attribute, or None for any other."""
+    """Return the state of an object that keeps it outside attributes, or None for any other."""
     cls = type(value)
     if cls in (io.StringIO, io.BytesIO):
         return [value.getvalue(), value.tell()]
@@ -219,7 +222,7 @@ def _native_parts(value: Any) -> list[Any] | None:
 
 
 def _position(file: Any) -> list[Any]:
-    """Give where the program is in a file. One that it appends to has no such place."""
+    """Flush a file and return its position. One that is opened for appending has none."""
     if file.fileno() <= 2 or not file.seekable():
         return []
     file.flush()
@@ -236,7 +239,10 @@ def _database_file(connection: Any) -> str:
 
 
 def _uncommitted(connection: Any) -> list[Any]:
-    """What is committed to a file is among the call's changes to files."""
+    """Return SQLite's count of changes, for an open transaction or a database in memory.
+
+    What is committed to a file is among the call's changes to files.
+    """
     with suppress(sys.modules["sqlite3"].Error):
         if connection.in_transaction or not _database_file(connection):
             return [connection.total_changes]

@@ -1,4 +1,7 @@
-"""Text protocols: the functions that a reply's text names, until the program's next model call."""
+"""Matches calls to the functions that a reply's text names, for agents with no native tool calls.
+
+A reply counts until the program's next model call.
+"""
 
 from __future__ import annotations
 
@@ -55,6 +58,8 @@ def _texts(values: Any, depth: int) -> Iterator[str]:
 
 
 class Mentions:
+    """The recent replies whose text names a function that the user's code knows."""
+
     def __init__(self) -> None:
         # By the enclosing tool and the strand, then by the model's step. The latest is last.
         self._open: dict[tuple[str | None, str], dict[str, _Said]] = {}
@@ -101,7 +106,10 @@ class Mentions:
         return name, step
 
     def _heard(self, where: Where) -> Iterator[_Said]:
-        """A strand that calls the model acts on its own replies. Any other may act on anyone's."""
+        """Yield the replies that code here may be acting on.
+
+        A strand that calls the model acts on its own replies. Any other may act on anyone's.
+        """
         by_strand = self._open.copy()
         own = by_strand.get((where.tool, where.strand))
         is_later = own is None

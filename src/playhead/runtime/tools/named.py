@@ -1,4 +1,4 @@
-"""Functions that the settings name as tools or retrievers, as `"module:function" = "read"`."""
+"""Takes over the functions that the settings name as tools, as `"module:function" = "read"`."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from playhead.runtime.tools.trampoline import take_over
 
 
 def install() -> None:
+    """Arrange for each named function to be taken over as soon as it is defined."""
     in_script = []
     for key in process.settings.tools:
         module = key.partition(":")[0]
@@ -34,7 +35,7 @@ def install() -> None:
 
 
 def _prepare(prepare: Any, *args: Any) -> None:
-    """A worker that is spawned runs the script again, by no import and under another name."""
+    """Declare the script's tools in a spawned worker, which runs it again without importing it."""
     prepare(*args)
     main = vars(sys.modules["__main__"])
     for key in process.settings.tools:
@@ -75,7 +76,9 @@ def _declare(key: str, names: dict[str, Any]) -> bool:
 
 
 def _watch_script(keys: list[str]) -> None:
-    """A script has no end of import to wait for, so follow its top level until they are defined."""
+    """Trace the script's top level until these functions are defined, since it
+    is never imported.
+    """
 
     def each_line(frame: FrameType, event: str, _: Any) -> Any:
         keys[:] = [key for key in keys if not _declare(key, frame.f_globals)]

@@ -1,4 +1,4 @@
-"""The user's objects that stand for tools. None of their own code is run to look at them."""
+"""Inspects the user's objects that stand for tools, without running any of their code."""
 
 from __future__ import annotations
 
@@ -24,7 +24,9 @@ class Receivers:
         self._objects[name] = [weakref.ref(o) for o in objects if type(o).__weakrefoffset__]
 
     def among(self, names: Iterable[str], receiver: Any, given: list[Any]) -> list[str]:
-        """The tools that a call with these values stands for, or else its receiver's class."""
+        """Return the tools whose object or partial made this call, or else
+        whose class is the receiver's.
+        """
 
         def leads_here(entry: Any) -> bool:
             if type(entry) is not functools.partial:
@@ -38,11 +40,12 @@ class Receivers:
 
 
 def class_of(value: Any) -> type:
+    """Return the value if it is a class, and otherwise its class."""
     return value if issubclass(type(value), type) else type(value)
 
 
 def attributes(value: Any) -> dict[str, Any]:
-    """An instance's, without running any of its own code: it may be a lazy proxy."""
+    """Return an instance's attributes without running its code, since it may be a lazy proxy."""
     cls = type(value)
     if issubclass(cls, type):
         return {}
@@ -60,7 +63,7 @@ def attributes(value: Any) -> dict[str, Any]:
 
 
 def has_name(tool: Any, name: str) -> bool:
-    """Whether an object or class has this `name`, as an attribute or a constant property."""
+    """Return whether an object or class has this `name`, as an attribute or a constant property."""
     own = attributes(tool).get("name", class_attribute(class_of(tool), "name"))
     if isinstance(own, property) and own.fget:
         return name in getattr(getattr(own.fget, "__code__", None), "co_consts", ())
@@ -68,4 +71,8 @@ def has_name(tool: Any, name: str) -> bool:
 
 
 def class_attribute(cls: type, name: str) -> Any:
+    """Look a name up in a class and its bases without invoking descriptors.
+
+    Return None if absent.
+    """
     return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)

@@ -16,6 +16,6 @@ class Proof(enum.Enum):
 
 
 def is_action(call: ToolCall) -> bool:
-    """Whether it is one of the Responses API's shell, patch and computer calls."""
+    """Return whether a call is one of the Responses API's shell, patch and computer calls."""
     actions = sys.modules.get("playhead.dialects.openai_actions")  # Loaded if any was read.
     return type(call.arguments) is getattr(actions, "Action", None)

@@ -23,7 +23,7 @@ WRAPPED = ("fn", "_fn", "func", "_func", "function", "_function", "handler", "__
 
 
 def _batches() -> Iterator[list[Any]]:
-    """All objects. Fetching them from memory is the cost, so each batch fits the CPU's cache."""
+    """Yield all objects in batches that fit the CPU's cache, since fetching them is the cost."""
     objects = gc.get_objects()
     if gc.get_freeze_count():  # Frozen objects are not listed, but modules lead to most.
         spaces = [getattr(module, "__dict__", {}) for module in list(sys.modules.values())]
@@ -90,7 +90,7 @@ class Heap:
         return name in self._tables
 
     def functions_for(self, name: str) -> list[tuple[FunctionType, bool]]:
-        """Each candidate, and whether it is a dispatcher."""
+        """Return each function that may serve a tool, with whether it is a dispatcher."""
         spelled = name.replace("-", "_").replace(".", "_")
         named = [f for f in self.functions if f.__name__ in (name, spelled)]
         registered = list(self._registered(name))
@@ -123,7 +123,7 @@ class Heap:
             yield from (f for f in found if not (is_namespace and f.__name__ == name))
 
     def _of_tool_objects(self, name: str) -> Iterator[FunctionType]:
-        """The user's own objects and classes that have a `name`, and a method that runs them."""
+        """Yield the functions that run the user's objects and classes that have this `name`."""
         for tool in self._instances:
             if has_name(tool, name):
                 self.receivers[name].append(tool)
@@ -131,6 +131,7 @@ class Heap:
 
 
 def is_users(function: FunctionType) -> bool:
+    """Return whether a function is the user's own, and not Playhead's or one of its clones."""
     if is_playheads(str(function.__globals__.get("__name__"))):
         return False
     return is_user_code(function.__code__, function.__globals__) and CLONE not in function.__dict__
@@ -141,12 +142,12 @@ def _is_method(function: FunctionType) -> bool:
 
 
 def is_guess(function: FunctionType, name: str) -> bool:
-    """Whether all that speaks for it is a name that other code could well have."""
+    """Return whether a function was matched only by a name that other code could well have."""
     return _is_method(function) or function.__name__ in (form.format(name) for form in _AFFIXED)
 
 
 def _behind(value: Any, depth: int) -> Iterator[FunctionType]:
-    """The user's functions that run when a registry's entry is used."""
+    """Yield the user's functions that run when a registry's entry is used."""
     cls = type(value)
     if cls is FunctionType:
         if is_users(value):
@@ -190,7 +191,7 @@ def _dispatches(code: CodeType, name: str) -> bool:
 
 
 def gives_result(code: CodeType) -> bool:
-    """Whether it can return or yield more than None, True or False."""
+    """Return whether the code can yield, or return anything but None, True or False."""
     previous = None
     for instruction in dis.get_instructions(code):
         returned = {"RETURN_CONST": instruction, "RETURN_VALUE": previous}.get(instruction.opname)

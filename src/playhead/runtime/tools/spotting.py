@@ -1,4 +1,4 @@
-"""Spots the words that a reply's text sets apart as a protocol does, and not as prose does."""
+"""Finds the words in a reply's text that are written like tool names, and not like prose."""
 
 from __future__ import annotations
 
@@ -36,12 +36,14 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 
 class Spot(NamedTuple):
+    """Where a possible tool name stands in a text."""
+
     start: int
     is_code: bool  # It is only ever written as a call, `refund(...)`.
 
 
 def spot(text: str) -> dict[str, Spot]:
-    """Return each such word, with where it first stands."""
+    """Return each word that is written like a tool's name, with a place where it stands."""
     spots: dict[str, Spot] = {}
     lined = "\n" + text
     for shape in _SHAPES:

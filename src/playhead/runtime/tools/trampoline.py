@@ -51,7 +51,7 @@ def outer({cells}):
 
 
 class _Link:
-    """A constant of the stand-in, which runs among the user's globals and can rely on none."""
+    """Connects a trampoline to its tool. It is a constant, as the user's globals cannot be used."""
 
     anything, ended, closed = BaseException, StopAsyncIteration, GeneratorExit
     hide_frames = staticmethod(hide_frames)
@@ -62,6 +62,8 @@ class _Link:
 
 
 class Swapped:
+    """A function that was taken over: its tool, and its original code."""
+
     def __init__(self, tool: ToolFunction, code: CodeType) -> None:
         self.tool = tool
         # Weak, so that only a closure that is not taken over yet adds a reference to the code.
@@ -74,18 +76,25 @@ class Swapped:
 
 
 def _swapped(function: FunctionType) -> Swapped | None:
-    """`functools.wraps` copies the attribute to wrappers, so the code has to agree."""
+    """Return a function's `Swapped`, or None.
+
+    `wraps` copies the attribute, so the code is checked.
+    """
     if function.__code__.co_varnames[:1] != (TRAMPOLINE_MARK,):
         return None
     return function.__dict__.get(_ATTRIBUTE)
 
 
 def original_code(function: FunctionType) -> CodeType:
+    """Return the code that a function had before it was taken over, if it was."""
     swapped = _swapped(function)
     return swapped.original if swapped else function.__code__
 
 
 def take_over(function: FunctionType) -> Swapped:
+    """Swap a function's code for a trampoline to its `ToolFunction`, unless
+    that is already done.
+    """
     if swapped := _swapped(function):
         return swapped
     code = function.__code__

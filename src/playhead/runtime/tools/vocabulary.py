@@ -19,6 +19,8 @@ _AFFIX = re.compile(r"^_?(?:tool_|do_|handle_)?|_tool$")
 
 
 class Vocabulary:
+    """Collects names from the source of the user's modules as they are imported."""
+
     def __init__(self) -> None:
         self._names: set[str] = set()
         self._modules: set[str] = set()
