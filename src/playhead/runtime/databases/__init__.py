@@ -1,4 +1,4 @@
-"""The guard's hooks in database drivers, which the audit hook misses. They judge by statement."""
+"""Hooks database drivers so that the guard can judge each statement, which audit hooks miss."""
 
 from playhead.runtime.imports import lazily, when_imported
 

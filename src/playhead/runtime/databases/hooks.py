@@ -14,7 +14,10 @@ from playhead.runtime.patch import Wrapper
 
 
 def hook_driver(driver: str, hooks: Callable[[], Iterable[Hook]]) -> bool:
-    """Install a driver's hooks, or warn. List those that let it connect last, in case one fails."""
+    """Install a driver's hooks and return True, or warn and return False.
+
+    List the hooks that let it connect last, in case an earlier one fails.
+    """
     try:
         hook(*hooks())
     except (Misfit, TypeError) as error:
@@ -24,11 +27,12 @@ def hook_driver(driver: str, hooks: Callable[[], Iterable[Hook]]) -> bool:
 
 
 def is_async(target: str) -> bool:
+    """Return whether the function that `module:qualname` names is a coroutine function."""
     return inspect.iscoroutinefunction(inspect.unwrap(find(target)))
 
 
 def before(target: str, wrapper: Wrapper) -> Hook:
-    """A hook for a sync or async function, whose wrapper does nothing after it has called it."""
+    """Return a hook for a sync or async function. The wrapper must do nothing after calling it."""
     return Hook(target, partial(_awaited, wrapper) if is_async(target) else wrapper)
 
 
@@ -37,11 +41,14 @@ async def _awaited(wrapper: Wrapper, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def opening(target: str) -> Hook:
-    """A hook for a function that connects to the database."""
+    """Return a hook for a function that connects to the database, which lets it
+    through the guard.
+    """
     return Hook(target, reach_async if is_async(target) else reach)
 
 
 def reach(connect: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Call a driver's connecting function, and let its connection through the guard."""
     with reaching():
         return connect(*args, **kwargs)
 
@@ -52,5 +59,5 @@ async def reach_async(connect: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def argument(args: tuple[Any, ...], kwargs: dict[str, Any], place: int, name: str) -> Any:
-    """One argument of a call, however it was passed. None if it was not."""
+    """Return one argument of a call, by position or by name, or None if it was not passed."""
     return args[place] if place < len(args) else kwargs.get(name)

@@ -1,4 +1,4 @@
-"""Puts a statement to the executor before the driver sends it."""
+"""Asks the executor whether a driver may send a statement."""
 
 from __future__ import annotations
 
@@ -22,7 +22,10 @@ _MOST_SHOWN = 100
 
 
 def may_send(database: str, sql: Sql, dialect: Dialect) -> bool:
-    """False if it is to be left out. It does not return if the run is stopped."""
+    """Return whether to send a statement, or False to skip it.
+
+    It does not return if the executor stops the run.
+    """
     where = current()
     if where is None:
         return True

@@ -1,4 +1,4 @@
-"""The MySQL drivers: PyMySQL, aiomysql, asyncmy, mysqlclient and mysql-connector-python."""
+"""Hooks the MySQL drivers: PyMySQL, aiomysql, asyncmy, mysqlclient and mysql-connector-python."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def _may_send_to(database: Any, sql: Any) -> bool:
 
 
 def _with_sql(name: str, send: Any, connection: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """For a method whose first parameter, `name`, is the SQL."""
+    """Guard a method whose first parameter, `name`, is the SQL."""
     if _may_send(connection, argument(args, kwargs, 0, name)):
         return send(connection, *args, **kwargs)
     kwargs.pop(name, None)
@@ -56,14 +56,14 @@ def _with_sql(name: str, send: Any, connection: Any, /, *args: Any, **kwargs: An
 
 
 def _with_text(sql: str, instead: str, send: Any, connection: Any, /, *args: Any, **kw: Any) -> Any:
-    """For a method that does what `sql` says. `instead` names the method that sends SQL."""
+    """Guard a method that does what `sql` says. `instead` names the method that sends SQL."""
     if _may_send(connection, sql):
         return send(connection, *args, **kw)
     return getattr(connection, instead)(_NOTHING)
 
 
 def _preparing(target: str, name: str) -> Hook:
-    """Keeps the SQL, which is judged each time that it is executed."""
+    """Return a hook that remembers a prepared statement's SQL, to judge it at each execution."""
 
     def keep(connection: Any, sql: Any, statement: Any) -> Any:
         _prepared.setdefault(connection, {})[_id_of(statement)] = sql
@@ -93,7 +93,7 @@ def _sql_of(connection: Any, statement: Any) -> Any:
 
 
 def _pymysql(module: str) -> list[Hook]:
-    """aiomysql and asyncmy were made from PyMySQL, and send each command as it does."""
+    """Return the hooks for PyMySQL, or for aiomysql or asyncmy, which send commands as it does."""
     cls = f"{module}:Connection"
     connect = f"{cls}.connect" if hasattr(find(cls), "connect") else f"{cls}._connect"
     prepares = [_preparing(f"{cls}.prepare", "query")] if hasattr(find(cls), "prepare") else []
@@ -111,7 +111,7 @@ def _command(send: Any, connection: Any, command: int, sql: Any) -> Any:
 
 
 def _connect(opens: Any, connect: Any, connection: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """`init_command` is judged first, since it is sent as a part of connecting."""
+    """Connect, after judging `init_command`, which is sent as a part of connecting."""
     for name in ("init_command", "_init_command"):
         if not _may_send(connection, getattr(connection, name, None)):
             setattr(connection, name, _NOTHING)
@@ -137,7 +137,7 @@ def _open_mysqlclient(init: Any, connection: Any, /, *args: Any, **kwargs: Any) 
 
 
 def _connector(module: str) -> list[Hook]:
-    """Its pure, C and asyncio connections have the same methods."""
+    """Return the hooks for mysql-connector-python's pure, C or asyncio connection."""
     is_native = module.endswith("_cext")
     cls = f"{module}:{'C' if is_native else ''}MySQLConnection"
     texts = {"cmd_query": "query", "cmd_query_iter": "statements"}

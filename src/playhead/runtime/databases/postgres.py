@@ -1,4 +1,4 @@
-"""psycopg and asyncpg."""
+"""Hooks psycopg and asyncpg."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def _psycopg(module: ModuleType) -> list[Hook]:
 
 
 def _announce_connections(psycopg: Any) -> None:
-    """`connect` is a class method, which must go on getting the subclass that it is called on."""
+    """Hook psycopg's `connect`, keeping it a class method so that it still gets the subclass."""
     for cls, apply, wrapper in (
         (psycopg.Connection, patch, reach),
         (psycopg.AsyncConnection, patch_async, reach_async),
@@ -56,7 +56,10 @@ def _announce_connections(psycopg: Any) -> None:
 
 
 def _convert(convert: Any, cursor: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """Every statement passes here once, in every kind of cursor, before anything is sent."""
+    """Judge a psycopg statement.
+
+    Each passes here once, in any kind of cursor, before it is sent.
+    """
     query = convert(cursor, *args, **kwargs)
     if _may_send(cursor.connection.info.dbname, query.query):
         return query
@@ -67,7 +70,7 @@ def _convert(convert: Any, cursor: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 @cache
 def _without_parameters(query: Any) -> Any:
-    """`executemany` goes on to hand it each row."""
+    """Return a query class that ignores parameters, since `executemany` still hands it each row."""
     return type(query.__name__, (query,), {"dump": lambda self, _: query.dump(self, None)})
 
 

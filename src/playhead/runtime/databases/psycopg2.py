@@ -1,4 +1,4 @@
-"""psycopg2. Its native classes are patched, so every cursor factory and extra passes here."""
+"""Hooks psycopg2's native classes, which every cursor factory and extra goes through."""
 
 from __future__ import annotations
 
@@ -81,7 +81,10 @@ def _stream(form: Any, run: Any, cursor: Any, /, *args: Any, **kwargs: Any) -> A
 
 
 def _end(verb: str, end: Any, connection: Any, /, *xid: Any) -> None:
-    """With an id, it ends a transaction that some other connection prepared."""
+    """Commit or roll back in two phases.
+
+    With an id it is judged, as it ends another's transaction.
+    """
     if not xid or _may_send(connection, f"{verb.upper()} PREPARED '{xid[0]}'"):
         end(connection, *xid)
 
@@ -102,5 +105,5 @@ def _change(change: Any, large: Any, /, *args: Any) -> Any:
 
 
 def _poll(poll: Any, connection: Any) -> Any:
-    """An asynchronous connection tries its next address when it is polled."""
+    """Poll a connection, which may try its next address if it is still opening."""
     return poll(connection) if connection.status in _OPEN else reach(poll, connection)

@@ -1,4 +1,4 @@
-"""What a piece of SQL does, as far as its text tells. What is not known to be harmless writes."""
+"""Classifies SQL by its text. Whatever is not known to be harmless counts as a write."""
 
 from __future__ import annotations
 
@@ -66,6 +66,10 @@ _CATALOG = re.compile(
 
 
 def kind_of(sql: str, dialect: Dialect) -> Kind:
+    """Return the most consequential kind among the statements in a piece of SQL.
+
+    `none` is housekeeping, or a query that reads no table of the user's.
+    """
     code = " ".join(_NOT_CODE[dialect].sub(_blank, sql).lower().split())
     kinds = {_kind(each.strip(), dialect) for each in _TRIGGER.sub(r"\1", code).split(";")}
     if {"ensure", "read"} <= kinds:  # It can be neither left out nor sent.
@@ -74,7 +78,7 @@ def kind_of(sql: str, dialect: Dialect) -> Kind:
 
 
 def _blank(found: re.Match[str]) -> str:
-    """A quoted name stays a name, though never a keyword."""
+    """Blank out a comment or a string. A quoted name stays a name, though never a keyword."""
     text = found[0]
     if text in ("'", '"'):  # The server may be set to read backslashes otherwise.
         return "; unclosed quote "

@@ -1,4 +1,4 @@
-"""Web servers: a run for each request that calls a model, and that request sent again with no port.
+"""Records each web request that calls a model as a run, and replays it without opening a port.
 
 The hooks sit where a server takes its app. A replay starts the recorded command again, so the app
 is found and configured as it was, and takes over just before the server would listen.
@@ -21,6 +21,9 @@ SERVERS = (
 
 
 def install() -> None:
+    """Hook each server when it is imported, unless this is the replay or fork
+    of a whole program.
+    """
     handover = process.handover
     if "--multiprocessing-fork" not in sys.orig_argv:  # A worker keeps its server's command.
         handover["command"] = [sys.executable, *sys.orig_argv[1:]]

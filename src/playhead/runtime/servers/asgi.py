@@ -1,4 +1,4 @@
-"""ASGI: recording an app's requests, and standing in for its server."""
+"""Records an ASGI app's requests, and sends it a recorded one in place of its server."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ _SHUTDOWN_SECONDS = 5
 
 
 def recorded(app: Any) -> Any:
+    """Wrap an ASGI app so that its HTTP requests are recorded."""
     start_up = host()
 
     async def recording(scope: Message, receive: Any, send: Any) -> None:
@@ -95,6 +96,7 @@ def _encoded(headers: Headers) -> list[tuple[bytes, bytes]]:
 
 
 async def send_request(app: Any, request: Request, response: Response, state: Message) -> None:
+    """Call an ASGI app with a request, and fill in `response`. `state` comes from its lifespan."""
     import asyncio
 
     unread, complete = [request.body], asyncio.Event()
@@ -133,12 +135,12 @@ async def send_request(app: Any, request: Request, response: Response, state: Me
 
 
 class StartUpFailed(Exception):
-    pass
+    """The app reported that its lifespan's start-up failed."""
 
 
 @contextlib.asynccontextmanager
 async def lifespan_of(app: Any) -> AsyncIterator[Message]:
-    """Gives the state that the app shares with its requests."""
+    """Run an app's start-up, yield the state that it shares with requests, and run its shutdown."""
     import asyncio
 
     state: Message = {}

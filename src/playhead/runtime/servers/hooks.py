@@ -1,4 +1,4 @@
-"""Where each server takes its app: to wrap it while recording, or to be stood in for."""
+"""Hooks where each server takes its app: to wrap it when recording, or to resend a request."""
 
 from __future__ import annotations
 

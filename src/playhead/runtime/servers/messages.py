@@ -1,4 +1,4 @@
-"""A request as it is stored, with no credentials, and a response as a run's result."""
+"""Stores a web request without its credentials, and a response as a run's result."""
 
 from __future__ import annotations
 
@@ -29,6 +29,8 @@ _SCHEME = re.compile(r"(?:bearer|basic|token) ", re.IGNORECASE)
 
 @dataclass
 class Request:
+    """A request to the user's web app."""
+
     method: str
     path: str  # Decoded, and with `root`.
     query: str
@@ -42,7 +44,7 @@ class Request:
         return _header(self.headers, name)
 
     def value(self, source: str) -> str | None:
-        """What the settings mean by `header:NAME`, `query:NAME` or `body:PATH`."""
+        """Return the value that `header:NAME`, `query:NAME` or `body:PATH` names, or None."""
         place, _, name = source.partition(":")
         if place == "header":
             return self.header(name.strip().lower()) or None
@@ -58,6 +60,10 @@ class Request:
         return str(found) if isinstance(found, str | int) else None
 
     def stored(self, secrets: Secrets) -> dict[str, Any]:
+        """Return the request as JSON with its credentials redacted, and teach
+        those to `secrets`.
+        """
+
         def hide(name: str, value: str) -> str:
             if not (value and _is_credential(name)):
                 return secrets.clean_url(value) if name == "referer" else value
@@ -74,7 +80,9 @@ class Request:
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any], credentials: Mapping[str, str]) -> Request:
-        """With the settings' credentials in place of those that were left out."""
+        """Rebuild a stored request, with the settings' credentials in place of
+        the redacted ones.
+        """
         given = {name.lower(): os.path.expandvars(value) for name, value in credentials.items()}
         body = b64decode(stored["body"]) if stored.get("base64") else stored["body"].encode()
         fields = {name: stored[name] for name in cls.__dataclass_fields__}
@@ -88,6 +96,7 @@ class Request:
         return replace(request, headers=headers)
 
     def credentials(self) -> list[tuple[str, str]]:
+        """Return the name and value of each credential in the headers, the query and the body."""
         found: list[tuple[str, str]] = []
 
         def look(name: str, value: str) -> str:
@@ -103,7 +112,10 @@ class Request:
         return "x-www-form-urlencoded" in self.header("content-type") and not is_json
 
     def _changed(self, change: Change) -> Request:
-        """Whatever does not change keeps its bytes."""
+        """Return a copy with `change` applied to each named value.
+
+        All else keeps its exact bytes.
+        """
         pattern, each = (_PAIR, _pair) if self._is_form() else (_MEMBER, _member)
         if "multipart/form-data" in self.header("content-type"):
             pattern, each = _PART, _part
@@ -150,15 +162,18 @@ def _header(headers: Headers, name: str) -> str:
 
 @dataclass
 class Response:
+    """The app's response, collected as it is sent."""
+
     status: int | None = None  # None until the app has answered.
     headers: Headers = field(default_factory=list)
     body: bytearray = field(default_factory=bytearray)
 
     def add(self, chunk: bytes) -> None:
+        """Append a chunk to the body, dropping whatever is past the size limit."""
         self.body += chunk[: MOST_BYTES - len(self.body)]
 
     def result(self) -> Any:
-        """Its JSON, else its text, else its bytes."""
+        """Return the body as parsed JSON, or else as text, or else as bytes."""
         body = bytes(self.body)
         if _header(self.headers, "content-encoding") == "gzip":
             with contextlib.suppress(zlib.error):

@@ -1,4 +1,4 @@
-"""In the replay of a request, all that is not the request: start-up, background work, shutdown.
+"""Handles what happens around a replayed request: start-up, background work and shutdown.
 
 Its records are marked, so that the executor answers them from the server's own recording.
 """
@@ -30,6 +30,9 @@ class _OutsideRun(ActiveRun):
 
 
 def install() -> None:
+    """Mark this process's records as outside the request, and report attempts
+    to listen on a port.
+    """
     handover = process.handover
     if not handover.get("child") or (handover["run"] == _OUTSIDE and not handover.get("quiet")):
         run = _OutsideRun(_OUTSIDE, Workspace(handover["workspace"]), handover["channel"])
@@ -39,7 +42,10 @@ def install() -> None:
 
 
 def _bind(event: str, args: tuple[Any, ...]) -> None:
-    """Port 0 is how libraries probe the machine, and takes no port that anybody wants."""
+    """Report a bind outside the request.
+
+    Port 0 is ignored: libraries use it to probe the machine.
+    """
     (connection, address), where = args, current()
     is_outside = where and where.run.id == _OUTSIDE and where.access != "live"
     if where and is_outside and connection.family in _INTERNET and address[1]:

@@ -1,4 +1,4 @@
-"""One request as a run. It stays in memory, and is dropped, unless the request calls a model."""
+"""Records one web request as a run, which is dropped unless the request calls a model."""
 
 from __future__ import annotations
 
@@ -25,7 +25,10 @@ _START = os.getcwd()
 
 @contained
 def host() -> dict[str, str] | None:
-    """Say that this process serves other runs. Its own holds the start-up, which replays need."""
+    """Mark the process's own run as a server's start-up, and return a reference to it or None.
+
+    The replay of a request needs that run.
+    """
     where = position()
     if where is None or where.own:
         return None
@@ -35,12 +38,15 @@ def host() -> dict[str, str] | None:
 
 
 def note_response(run: ActiveRun, response: Response) -> None:
+    """Save the response as the run's result, if the app has answered."""
     if response.status is not None:
         run.note(result=encode(response.result(), run.secrets))
         run.note(extra={"response_status": response.status})
 
 
 class RequestRun(ActiveRun):
+    """The run of one request. Its records stay in memory until its first model call."""
+
     def __init__(self, request: Request, protocol: str, host: dict[str, str]) -> None:
         super().__init__(new_id(), Workspace(process.handover["workspace"]))
         self.where, self.response = Where(self), Response()
@@ -67,6 +73,7 @@ class RequestRun(ActiveRun):
         return super().send(record, payload)
 
     def keep(self) -> None:
+        """Start saving the run, beginning with the records that were held in memory."""
         with self._keeping:
             held, self._held = self._held, None
             if held is None:
@@ -99,13 +106,18 @@ class RequestRun(ActiveRun):
         return {name: value for name, value in named.items() if value}
 
     def received(self, chunk: bytes) -> None:
+        """Keep a chunk of the request's body."""
         if len(self._body) + len(chunk) > MOST_BYTES:
             self._problems.add(f"The request's body is over {MOST_BYTES >> 20} MB.")
         else:
             self._body += chunk
 
     def responds(self, status: int, headers: Headers, *, is_whole: bool = False) -> Headers:
-        """The headers to add. A stream's go out before anybody knows if it will call a model."""
+        """Note the response's status and headers, and return the headers to
+        add, which name the run.
+
+        A stream always gets them, since its headers go out before it is known to call a model.
+        """
         self.response.status, self.response.headers = status, headers
         names = {name for name, _ in headers}
         is_whole = is_whole or "content-length" in names or status in (204, 304)
@@ -114,10 +126,12 @@ class RequestRun(ActiveRun):
         )
 
     def abandoned(self) -> None:
+        """Note that the client left before the response ended."""
         self._ending = {"status": "interrupted", "reason": "The client left before the end."}
 
     @contained
     def finish(self, error: BaseException | None = None) -> None:
+        """End the run, saving its response and outcome if it is kept."""
         try:
             if self._held is None and not self.ended:
                 self.save_unfinished()

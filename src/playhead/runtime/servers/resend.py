@@ -1,4 +1,4 @@
-"""Sends the recorded request through the app, and ends the process, which is there for no more."""
+"""Sends the recorded request through the app, and then ends the process."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ from playhead.workspace.location import Workspace
 
 
 def resend(app: Any) -> NoReturn:
+    """Send the recorded request to a WSGI or ASGI app, and exit."""
     sending = _Sending()
     if sending.protocol == "asgi":
         import asyncio
@@ -34,6 +35,10 @@ def resend(app: Any) -> NoReturn:
 
 
 async def resend_async(app: Any, *, lifespan: bool = True) -> None:
+    """Do the same as `resend`, from a running event loop.
+
+    `lifespan` runs the app's start-up first.
+    """
     sending = _Sending()
     if sending.protocol == "wsgi":
         import asyncio
@@ -64,7 +69,9 @@ class _Sending:
 
     @contextlib.contextmanager
     def and_exit(self) -> Iterator[None]:
-        """At once: the threads and tasks of a server are not made to end."""
+        """Exit the process at once after the block, since a server's threads
+        and tasks do not end.
+        """
         try:
             yield
         except asgi.StartUpFailed as error:

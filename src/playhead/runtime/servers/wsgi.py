@@ -1,4 +1,4 @@
-"""WSGI: recording an app's requests, and standing in for its server."""
+"""Records a WSGI app's requests, and sends it a recorded one in place of its server."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ _UNPREFIXED = ("CONTENT_TYPE", "CONTENT_LENGTH")
 
 
 def recorded(app: Any) -> Any:
+    """Wrap a WSGI app so that its requests are recorded."""
     start_up = host()
 
     def recording(environ: Environ, start_response: Any) -> Iterable[bytes]:
@@ -41,7 +42,7 @@ def _begin(environ: Environ, start_up: Any) -> RequestRun:
 
 
 class _Input:
-    """The body, kept as the app reads it."""
+    """Wraps `wsgi.input`, and keeps the body as the app reads it."""
 
     def __init__(self, stream: Any, run: RequestRun) -> None:
         self._stream, self._run = stream, run
@@ -64,7 +65,10 @@ class _Input:
 
 
 class _Reply:
-    """The headers wait for the app to return: by then it is known whether it called a model."""
+    """Relays and records a response. Its headers wait for the app to return.
+
+    By then it is known whether the app called a model.
+    """
 
     def __init__(self, run: RequestRun, start_response: Any) -> None:
         self._run, self._start_response = run, start_response
@@ -149,6 +153,8 @@ def _request(environ: Environ) -> Request:
 
 
 def send_request(app: Any, request: Request, response: Response) -> None:
+    """Call a WSGI app with a request, and fill in `response`."""
+
     def start_response(status: str, headers: Headers, exc_info: Any = None) -> Any:
         response.status, response.headers = int(status[:3]), _lowered(headers)
         return response.add

@@ -1,4 +1,4 @@
-"""aiohttp 3.12 and later: an innermost client middleware, which sees each hop of a redirect.
+"""Hooks aiohttp 3.12 and later with an innermost middleware, which sees each hop of a redirect.
 
 A given response is parsed by aiohttp itself, from a connection that is only memory.
 """
@@ -151,7 +151,7 @@ class _Tee:
 
 
 class _Memory(asyncio.Transport):
-    """It swallows the request."""
+    """A transport that discards the request."""
 
     def _nothing(self, *args: Any) -> None:
         pass

@@ -1,4 +1,4 @@
-"""One HTTP call as a step, whichever library makes it."""
+"""Records or replays one HTTP call as a step, whichever library makes it."""
 
 from __future__ import annotations
 
@@ -35,7 +35,11 @@ _MOST_FAILED = 256
 
 
 def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exchange | bytes | None:
-    """None if the call is to pass unrecorded; bytes if it is to get those, and not be sent."""
+    """Begin the step for an HTTP call, and return its `Exchange`.
+
+    Return None if the call is to be sent unrecorded, or the bytes to answer it with if it is not to
+    be sent.
+    """
     where = current()
     if where is None:
         return None
@@ -68,9 +72,10 @@ def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exch
 
 
 class Exchange:
-    """The transport calls `respond`, then `feed` with each chunk, then `finish`.
+    """One HTTP call in progress.
 
-    It does so for a response that the executor gave too, since the program reads both alike.
+    The transport calls `respond`, then `feed` with each chunk, then `finish`. It does so for a
+    response that the executor gave too, since the program reads both alike.
     """
 
     def __init__(self, where: Where, fields: BeginFields, body: bytes) -> None:
@@ -86,7 +91,7 @@ class Exchange:
         self._first_chunk_at: float | None = None
 
     def edited(self, url: str, headers: Headers) -> tuple[str, dict[str, str], bytes] | None:
-        """The URL, headers and body to send in place of the program's, if a fork changed them."""
+        """Return the URL, headers and body to send if a fork changed the request, or else None."""
         decision = self.effect.decision
         if "path" not in decision.record:
             return None
@@ -99,7 +104,9 @@ class Exchange:
         return url, signed_again(self._method, url, kept, decision.payload), decision.payload
 
     def given_response(self) -> tuple[int, list[tuple[str, str]], list[bytes]] | None:
-        """Status, headers and chunks; None if the call is to fail with `effect.given_error()`."""
+        """Return the executor's status, headers and chunks, or None if the call
+        is to raise an error.
+        """
         record, body = self.effect.decision.record, self.effect.decision.payload
         if "status" not in record:
             return None
@@ -115,7 +122,9 @@ class Exchange:
         return record["status"], headers, [chunk for chunk in (*chunks, body[at:]) if chunk]
 
     def after_given_chunks(self) -> None:
-        """The program has read all that the executor gave, and reads on."""
+        """Handle a read past the given chunks: raise the recorded error, or
+        fail if more is missing.
+        """
         if error := self.effect.given_error():
             raise error
         if self.effect.decision.record.get("partial"):
@@ -124,6 +133,10 @@ class Exchange:
             )
 
     def respond(self, status: int, headers: Headers, decompress: Decompress) -> None:
+        """Note the response's status and headers.
+
+        Credential headers are learned, and not stored.
+        """
         self._status, self._decompress = status, decompress
         run = self.effect.where.run
         for name, value in headers:
@@ -138,12 +151,17 @@ class Exchange:
         run.unfinished[self.effect.id] = self.finish
 
     def feed(self, chunk: bytes) -> None:
+        """Keep a chunk of the response's body."""
         if not self._chunks:
             self._first_chunk_at = now()
         self._chunks.append(chunk)
 
     @contained
     def finish(self, *, complete: bool = False, error: BaseException | None = None) -> None:
+        """End the step with what has been read.
+
+        `complete` says that the body was read to its end.
+        """
         effect = self.effect
         if effect.ended:
             return
@@ -178,7 +196,7 @@ class Exchange:
 
 
 class _ModelExchange(Exchange):
-    """It also folds retries, and watches for the tools that the model asks for."""
+    """A model call, which also joins retries into one step and watches for tool calls."""
 
     def __init__(self, where: Where, fields: BeginFields, body: bytes) -> None:
         run = where.run
@@ -256,7 +274,7 @@ def _is_a_stream(content_type: str) -> bool:
 
 
 def _caller() -> tuple[int, int]:
-    """The thread and task. An SDK retries from the same ones."""
+    """Return the current thread and task. An SDK retries from the same ones."""
     asyncio = sys.modules.get("asyncio")
     task = asyncio.current_task() if asyncio and asyncio._get_running_loop() else None
     return get_ident(), hash(task)

@@ -1,4 +1,4 @@
-"""A response as HTTP/1.1 bytes, for a library's own parser to build its objects from."""
+"""Writes a response as HTTP/1.1 bytes, for a library's own parser to build its objects from."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ def on_the_wire(
     chunks: list[bytes],
     at_end: Callable[[], None] | None = None,
 ) -> Iterator[bytes]:
+    """Yield a response's head and then its chunks. `at_end` is called after the last chunk."""
     chunked = all(name != "content-length" for name, _ in headers)
     lines = [f"HTTP/1.1 {status} {responses.get(status, '')}"]
     lines += [f"{name}: {' '.join(value.splitlines())}" for name, value in headers]

@@ -1,4 +1,4 @@
-"""httpx and httpx2, sync and async: the transport, below every client, auth flow and redirect."""
+"""Hooks the transports of httpx and httpx2, below every client, auth flow and redirect."""
 
 from __future__ import annotations
 

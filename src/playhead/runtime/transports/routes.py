@@ -1,4 +1,4 @@
-"""HTTP traffic that is not the agent's own doing, and so is no step."""
+"""Recognises HTTP traffic that is not the agent's own, such as telemetry, and so is not a step."""
 
 from __future__ import annotations
 
@@ -34,7 +34,9 @@ _NO_TOKEN = b'{"access_token": "[REDACTED]", "expires_in": 3600, "token_type": "
 
 
 def route(method: str, url: str, content_type: str, body: bytes) -> Literal["step"] | bytes | None:
-    """`step` to record it, None to let it pass unrecorded, or the body to answer it with."""
+    """Return `step` to record a call, None to let it pass unrecorded, or a body
+    to answer it with.
+    """
     controlled = "channel" in process.handover
     if _SIGN_IN.search(url) or ("form" in content_type and _SERVICE_ACCOUNT in body):
         return _NO_TOKEN if controlled and not process.handover["is_fork"] else None

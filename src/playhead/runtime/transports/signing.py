@@ -1,4 +1,4 @@
-"""AWS signs a request's body, so one that a fork has edited is signed again, by the same signer."""
+"""Signs an AWS request again after a fork has edited its body, with the program's own signer."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ def install(auth: ModuleType) -> None:
 
 
 def signed_again(method: str, url: str, headers: dict[str, str], body: bytes) -> dict[str, str]:
+    """Return the headers with a new AWS signature, or unchanged if their signer is not known."""
     found = _SIGNATURE.match(headers.get("authorization", ""))
     signer = found and _signers.get(found.groups()[:3])
     if not (found and signer):

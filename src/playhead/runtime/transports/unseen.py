@@ -1,4 +1,4 @@
-"""WebSocket and gRPC, which are not recorded. They are named, and stopped in a replay or fork."""
+"""Reports WebSocket and gRPC traffic, which is not recorded, and guards it in a replay or fork."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ def install(module: ModuleType) -> None:
 
 
 def unseen(protocol: str, address: str) -> None:
+    """Handle unrecorded traffic: ask the guard in a replay or fork, or else warn outside a tool."""
     where = current()
     if where is None:
         return
@@ -51,7 +52,7 @@ def _websocket_connect(connect: Any, socket: Any, url: str, **options: Any) -> A
 
 
 def _install_grpc(module: ModuleType) -> None:
-    """Its connections are made in C, where the guard cannot see them. So each call is judged."""
+    """Hook each gRPC call, since its connections are made in C, where the guard cannot see them."""
 
     def call(call: Any, method: Any, *args: Any, **kwargs: Any) -> Any:
         if not called_from("opentelemetry.exporter"):

@@ -1,4 +1,4 @@
-"""urllib3 1.26 and 2, and so requests and botocore: the connection pool."""
+"""Hooks the connection pool of urllib3 1.26 and 2, which requests and botocore use."""
 
 from __future__ import annotations
 
@@ -68,7 +68,7 @@ class _Hook:
         chunks: list[bytes],
         at_end: Callable[[], None] | None = None,
     ) -> Any:
-        """A response that `http.client` really parsed, since callers reach into it."""
+        """Build a response that `http.client` really parsed, since callers reach into it."""
         wire = io.BufferedReader(_Wire(on_the_wire(status, headers, chunks, at_end)))
         connection: Any = SimpleNamespace(makefile=lambda *_: wire)
         parsed = http.client.HTTPResponse(connection, method=options["method"].upper())
@@ -172,7 +172,7 @@ def _text(value: Any) -> str:
 
 
 def _whole(body: Any) -> bytes:
-    """A body may be text, a buffer, a file or an iterator, and is read only once."""
+    """Read a request body into bytes. It may be text, a buffer, a file or an iterator."""
     if hasattr(body, "read"):
         body = body.read()
     if isinstance(body, str):

@@ -1,4 +1,4 @@
-"""In the sandbox: puts uvloop's connections to the guard, since they pass no audit hook."""
+"""Has the sandbox's guard judge uvloop's connections, which raise no audit events."""
 
 from __future__ import annotations
 

@@ -16,7 +16,7 @@ _found: dict[str, type] = {}
 
 
 def find_named(name: str) -> Any:
-    """What `module:qualname` stands for, or None."""
+    """Return the object that `module:qualname` names, or None. Only a trusted run may import it."""
     module, _, qualname = name.partition(":")
     if module not in sys.modules and process.handover.get("trusted"):
         with contextlib.suppress(Exception):  # The body that was skipped would have imported it.
@@ -28,6 +28,9 @@ def find_named(name: str) -> Any:
 
 
 def find_class(name: str) -> type | None:
+    """Return the class that `module:qualname` names, or None, searching all
+    loaded ones if needed.
+    """
     if isinstance(found := find_named(name), type):
         return found
     if name not in _found:  # Defined in a function, or in a script that is now imported by name.

@@ -46,6 +46,7 @@ _HARMLESS = (int, float, bool, str, bytes, list, dict, set, frozenset, tuple, de
 
 
 def decode(stored: Any, fail: Fail) -> Any:
+    """Rebuild a value from tagged JSON. `fail` is called with the reason if that cannot be done."""
     if isinstance(stored, list):
         return [decode(item, fail) for item in stored]
     if not isinstance(stored, dict):
@@ -59,6 +60,7 @@ def decode(stored: Any, fail: Fail) -> Any:
 
 
 def decode_error(raised: dict[str, Any], fail: Fail) -> BaseException:
+    """Rebuild a stored exception."""
     stored = raised.get("value") or {"type": raised["type"], "args": [raised["message"]]}
     return _exception({**stored, "value": raised["message"]}, fail)
 
@@ -172,7 +174,7 @@ def _with_content(cls: Any, value: Any) -> Any:
 
 
 def _factory(name: str, fail: Fail) -> Any:
-    """A `defaultdict` calls it, so only a recording made here may name any code that it likes."""
+    """Return a `defaultdict`'s factory. It gets called, so only a trusted run may name any code."""
     found = next((cls for cls in _HARMLESS if type_name(cls) == name), None)
     if found is None and process.handover.get("trusted") and "<" not in name:
         found = find_named(name)
@@ -185,7 +187,9 @@ def _factory(name: str, fail: Fail) -> Any:
 
 
 def _exception(stored: dict[str, Any], fail: Fail) -> BaseException:
-    """The same class where that can be made, else one of its name on its nearest base."""
+    """Rebuild an exception as its own class, or else as a namesake derived from
+    its nearest base.
+    """
     arguments = decode(stored.get("args", []), fail)
     fields = decode(stored.get("fields", {}), fail)
     for name in (stored["type"], *stored.get("bases", ())):

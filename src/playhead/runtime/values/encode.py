@@ -32,20 +32,26 @@ _AS_TEXT = (
 
 
 def encode(value: Any, secrets: Secrets) -> Any:
+    """Convert a value to tagged JSON. Credentials in its fields are taught to `secrets`."""
     return value if type(value) is str else _Encoder(secrets, _MOST_OBJECTS_DEEP).encode(value)
 
 
 def encode_arguments(arguments: dict[str, Any], secrets: Secrets) -> Any:
-    """Arguments identify a call, so a client or connection among them is only named."""
+    """Convert a call's arguments to tagged JSON.
+
+    Arguments identify a call, so an ordinary object among them, such as a client, is only named.
+    """
     return _Encoder(secrets, 0).encode(arguments)
 
 
 def encode_error(error: BaseException, secrets: Secrets) -> dict[str, Any]:
+    """Convert an exception to the `error` field of a record."""
     stored = _Encoder(secrets, 1).exception(error)
     return {"type": stored["type"], "message": stored["value"], "value": stored}
 
 
 def type_name(cls: type) -> str:
+    """Return a class's name as `module:qualname`."""
     return f"{cls.__module__}:{cls.__qualname__}"
 
 
@@ -113,7 +119,10 @@ class _Encoder:
         return {"type": type_name(cls), **stored}
 
     def _table(self, value: Any, cls: type) -> dict[str, Any] | None:
-        """A value of pandas or polars. It is rebuilt once here, to be sure that it can be."""
+        """Encode a pandas or polars value, or return None.
+
+        It is rebuilt once to be sure it can be.
+        """
         library = library_of(type_name(cls))
         if library is None or (not self._describes and _standard(value)):
             return None  # As an argument, a `Timestamp` is known by its text.
@@ -240,7 +249,7 @@ def _attributes(value: Any) -> dict[str, Any]:
 
 
 def _is_ordinary(cls: Any) -> bool:
-    """Whether an instance is just its attributes: no native part, resource or state of its own."""
+    """Return whether an instance is just its attributes, with no native part or hidden state."""
     if issubclass(cls, (type, ModuleType, FunctionType, MethodType)) or hasattr(cls, "__del__"):
         return False
     if cls.__name__ == "SimpleNamespace":

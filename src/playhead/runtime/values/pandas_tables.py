@@ -46,7 +46,10 @@ def take_apart(value: Any) -> tuple[Any, Layout] | None:
 
 
 def _table(index: Any, columns: list[tuple[Any, Any]], layout: Layout) -> tuple[Any, Layout]:
-    """The index's levels come first in each row, unless it only counts the rows."""
+    """Return a table's rows and layout.
+
+    Index levels come first, unless they only count the rows.
+    """
     check_size(len(index), 1)
     is_range = isinstance(index, pd.RangeIndex)
     is_count = is_range and (index.start, index.step) == (0, 1) and layout["kind"] != "index"
@@ -93,7 +96,7 @@ def _labels(index: Any) -> list[Any]:
 
 
 def _describe(dtype: Any) -> Any:
-    """The dtype's name, where that says it all."""
+    """Describe a dtype as JSON: just its name, where that is enough."""
     if isinstance(dtype, pd.CategoricalDtype):
         return {"categories": _labels(dtype.categories), "ordered": bool(dtype.ordered)}
     if isinstance(dtype, pd.StringDtype):
@@ -115,7 +118,7 @@ def _dtype(described: Any) -> Any:
 
 
 def _cells(array: Any) -> list[Any]:
-    """None stands for the dtype's own missing value. Objects stay as they are."""
+    """Return an array's cells, with None for the dtype's missing value. Objects are unchanged."""
     if array.dtype == object:
         return list(array)
     values = getattr(array, "array", array)
@@ -156,7 +159,7 @@ def _array(cells: list[Any], dtype: Any) -> Any:
 
 
 def _column(cells: list[Any], dtype: Any) -> Any:
-    """A series of the recorded dtype. If edited cells do not fit that, pandas chooses one."""
+    """Build a series of the recorded dtype. If edited cells do not fit that, pandas chooses one."""
     if dtype is not None:
         with contextlib.suppress(TypeError, ValueError, OverflowError):
             column = pd.Series(_array(cells, dtype), dtype=dtype)
@@ -201,7 +204,10 @@ def _column_labels(keys: list[str], layout: Layout) -> Any:
 
 
 def _index(columns: dict[str, Any], about: Layout, length: int) -> Any:
-    """Takes its levels out of `columns`. An edit that leaves them out gets numbered rows."""
+    """Build the index, removing its levels from `columns`.
+
+    An edit without them gets numbered rows.
+    """
     names, keys = about["names"], about["keys"]
     if not keys or not all(key in columns for key in keys):
         if keys:

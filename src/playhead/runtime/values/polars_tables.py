@@ -33,7 +33,7 @@ def take_apart(value: Any) -> tuple[Any, Layout] | None:
 
 
 def _cells(column: Any) -> list[Any]:
-    """Python's times end at microseconds, so finer ones are stored as counts of nanoseconds."""
+    """Return a column's cells. Times finer than microseconds become counts of nanoseconds."""
     if column.dtype == pl.Time or getattr(column.dtype, "time_unit", None) == "ns":
         counts = column.to_physical()
         if (counts % 1000 != 0).any():
@@ -42,7 +42,7 @@ def _cells(column: Any) -> list[Any]:
 
 
 def _describe(dtype: Any) -> list[Any]:
-    """The name of its class, and then its parameters."""
+    """Describe a dtype as the name of its class, followed by its parameters."""
     name = dtype.base_type().__name__
     if name == "Object":
         raise TypeError("polars cannot compare objects")
@@ -70,7 +70,7 @@ def _dtype(described: list[Any]) -> Any:
 
 
 def _column(name: str, cells: list[Any], dtype: Any) -> Any:
-    """A series of the recorded dtype. If edited cells do not fit that, polars chooses one."""
+    """Build a series of the recorded dtype. If edited cells do not fit that, polars chooses one."""
     with contextlib.suppress(TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
         return pl.Series(name, cells, dtype=dtype)
     return pl.Series(name, cells, strict=False)

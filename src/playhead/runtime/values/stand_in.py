@@ -21,13 +21,16 @@ _USES = [*f"{_USUAL} {_OTHERS} {_ARITHMETIC}".split(), *(f"r{op}" for op in _ARI
 
 
 class StandIn:
-    """It prints the same, and can be handed to another tool. Any other use ends the run."""
+    """Replaces a value that could not be stored.
+
+    It prints the same, and can be handed to another tool. Any other use ends the run.
+    """
 
     def __init__(self, stored: dict[str, Any], fail: Fail) -> None:
         self._stored, self._fail = stored, fail
 
     def _playhead_stored(self, described: bool) -> dict[str, Any]:
-        """As the encoder would store the real value."""
+        """Return what the encoder would have stored for the real value."""
         name = self._stored["type"]
         named = {TAG: "lossy", "type": name, "value": f"<{name.partition(':')[2]}>"}
         return self._stored if described else named
@@ -51,12 +54,13 @@ class StandIn:
 
 
 def stand_in(stored: dict[str, Any], fail: Fail) -> StandIn:
+    """Return a `StandIn` for a lossy value. `fail` is called if the program uses it."""
     return _class_for(stored["type"])(stored, fail)
 
 
 @cache
 def _class_for(name: str) -> type[StandIn]:
-    """With only the real class's operators, since programs ask what is awaitable or iterable."""
+    """Make a `StandIn` class with only the real class's operators, since programs test for them."""
     real = find_class(name)
     had = {member for base in real.__mro__[:-1] for member in vars(base)} if real else None
     uses = [f"__{use}__" for use in (_USES if real else _USUAL.split())]

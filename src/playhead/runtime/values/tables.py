@@ -20,14 +20,20 @@ class Library(Protocol):
     """The module for one library. It is imported only for a value of that library."""
 
     def take_apart(self, value: Any) -> tuple[Any, Layout] | None:
-        """The rows, or a scalar's one cell, and the layout. None for any other kind of value."""
+        """Return the rows, or a scalar's one cell, and the layout.
 
-    def put_together(self, content: Any, layout: Layout) -> Any: ...
+        Return None for any other value.
+        """
 
-    def is_same(self, value: Any, rebuilt: Any) -> bool: ...
+    def put_together(self, content: Any, layout: Layout) -> Any:
+        """Rebuild a value from its content, which may have been edited, and its layout."""
+
+    def is_same(self, value: Any, rebuilt: Any) -> bool:
+        """Return whether a rebuilt value equals the original, types included."""
 
 
 def library_of(type_name: str) -> Library | None:
+    """Return the module that handles a `module:qualname` type, or None if it is not a table's."""
     name = type_name.partition(":")[0].partition(".")[0]
     if name not in LIBRARIES:
         return None
@@ -35,12 +41,13 @@ def library_of(type_name: str) -> Library | None:
 
 
 def check_size(rows: int, columns: int) -> None:
+    """Raise ValueError if a table has too many cells to store."""
     if rows * max(columns, 1) > _MOST_CELLS:
         raise ValueError("the table is too large to store")
 
 
 def keys_for(labels: Iterable[object]) -> list[str]:
-    """A different text for each label, since labels may repeat or be any value."""
+    """Return a distinct text key for each label, since labels may repeat or be any value."""
     keys: dict[str, None] = {}
     for label in labels:
         key = text = " ".join(map(str, label)) if isinstance(label, tuple) else str(label)
@@ -53,13 +60,17 @@ def keys_for(labels: Iterable[object]) -> list[str]:
 
 
 def as_rows(columns: Columns, length: int) -> list[dict[str, Any]]:
+    """Convert columns to `length` rows."""
     if not columns:
         return [{} for _ in range(length)]
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def as_columns(rows: list[Any], recorded: Iterable[str]) -> Columns:
-    """An edit may add or drop columns. With no rows, the recorded ones stay."""
+    """Convert rows to columns.
+
+    An edit may add or drop some; with no rows, the recorded ones stay.
+    """
     if not all(isinstance(row, dict) for row in rows):
         raise TypeError("each row must be an object with a key for each column")
     found = dict.fromkeys(key for row in rows for key in row)
