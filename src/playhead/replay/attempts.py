@@ -41,7 +41,10 @@ class Attempt:
         """
         if self.path and self.kind in ("write", "process", "native", "act"):
             return f"files:{self.path}"
-        return self.host and f"{'db' if self.kind == 'statement' else 'net'}:{self.host}"
+        if not self.host:
+            return None
+        prefix = "db" if self.kind == "statement" else "net"
+        return f"{prefix}:{self.host}"
 
 
 def is_allowed(plan: Plan, progress: Progress, attempt: Attempt) -> bool:

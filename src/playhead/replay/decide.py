@@ -45,7 +45,9 @@ def _decide(plan: Plan, progress: Progress, call: Call) -> Decision:
     if call.attempt:
         return _retry(plan, progress, call)
     tool = progress.tree.scope(step)
-    scope = tool and (progress.matched[tool].id if tool in progress.matched else _NO_SCOPE)
+    scope = None
+    if tool:
+        scope = progress.matched[tool].id if tool in progress.matched else _NO_SCOPE
     if tool in progress.running and scope not in plan.around_anchor:
         return _inside_live_tool(plan, progress, call, scope)
     # After the fork point a model is always asked, so only a past step is worth looking for.
@@ -84,17 +86,16 @@ def _with_match(
         return Live(entered=True, access="sandbox")
     if recorded is None and step.kind in TOOLS:
         asker = progress.matched.get(getattr(step.detail, "asked_by", None) or "")
-        asker = asker if asker and asker.id in plan.past else None
+        if asker and asker.id not in plan.past:
+            asker = None
         unused = plan.tape.unused(step, scope, progress.used)
         recorded = next((s for s in unused if imported.serves_same_request(s, step, asker)), None)
     if recorded is None and _is_beyond_any_trace(plan, step):
         return _after_fork(plan, progress, call, scope, None)
-    if (
-        plan.anchor
-        and not progress.anchored
-        and (recorded is plan.anchor if recorded else _is_anchors_turn(plan, progress, step))
-    ):
-        return replace(_at_anchor(plan, progress, call, scope, recorded), forks=True)
+    if plan.anchor and not progress.anchored:
+        is_anchor = recorded is plan.anchor if recorded else _is_anchors_turn(plan, progress, step)
+        if is_anchor:
+            return replace(_at_anchor(plan, progress, call, scope, recorded), forks=True)
     in_the_past = plan.anchor is not None or progress.forked_at is None
     if recorded and recorded.id in plan.past and in_the_past:
         if decision := _past(plan, progress, call, recorded):
@@ -106,8 +107,9 @@ def _with_match(
 
 def _is_no_part_of_the_run(plan: Plan, progress: Progress, step: Step) -> bool:
     """Return whether a process was started by an import, or before the call that was recorded."""
-    is_early = plan.tape.recording.run.exit_code is None and not any(progress.seen.values())
-    is_early = is_early and plan.tape.recording.run.status in ("ok", "error")
+    run = plan.tape.recording.run
+    is_one_call = run.exit_code is None and run.status in ("ok", "error")
+    is_early = is_one_call and not any(progress.seen.values())
     return step.kind == "process" and (is_early or bool(step.extra.get("on_import")))
 
 
@@ -237,8 +239,9 @@ def _at_anchor(
             outcome = outcomes.saying(step, reply)
         case CalledWith(arguments):
             # With `--allow sandbox`, it is let out only if something else allows that.
-            access = _access(plan, progress, call) if plan.policy.may_run_inside(step) else None
-            access = access or _real(step)
+            access = _real(step)
+            if plan.policy.may_run_inside(step):
+                access = _access(plan, progress, call) or access
             return Live(recorded=anchor, arguments=arguments, origin="edited", access=access)
         case None if step.kind == "model":
             return ask_model(plan, progress, call, anchor)

@@ -15,13 +15,11 @@ from playhead.replay.tape import may_be_entered
 
 def enter_past(plan: Plan, step: Step, recorded: Step) -> Live | None:
     """Decide to enter a step before the fork point. Return None if it is not to be entered."""
-    if recorded.id in plan.tape.entered and may_be_entered(step):
-        return (
-            None
-            if step.name in plan.policy.rerun
-            else Live(recorded=recorded, entered=True, access="sandbox")
-        )
-    return None
+    if recorded.id not in plan.tape.entered or not may_be_entered(step):
+        return None
+    if step.name in plan.policy.rerun:
+        return None
+    return Live(recorded=recorded, entered=True, access="sandbox")
 
 
 def enter_after_fork(
@@ -54,4 +52,5 @@ def _is_like(recorded: Step, step: Step) -> bool:
 def _start_of(process: Step) -> list[str]:
     command = plain(process.detail.asked).get("command") or []
     words = command.split() if isinstance(command, str) else command
-    return list(words[: 3 if words[1:2] in (["-m"], ["-c"]) else 2])
+    count = 3 if words[1:2] in (["-m"], ["-c"]) else 2
+    return list(words[:count])

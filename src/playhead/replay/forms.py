@@ -73,7 +73,9 @@ class Forms:
         # Each format has its own parameters, and an imported trace rarely has them all.
         then, today = (_as_json(p) if alike else comparable(recorded, p) for p in prompts)
         neutral = first_difference(then, today, (), bound)
-        return neutral and (on_the_wire or neutral)
+        if neutral is None:
+            return None
+        return on_the_wire or neutral
 
     def _steady(self, value: Any) -> Any:
         for path in self._paths:

@@ -68,7 +68,8 @@ def with_its_value(recorded: Step, call: Step) -> Step:
     elif isinstance(value, str):
         parsed = parse_value(value)
         # A number only if it would be written the same again, which `1.10` would not.
-        value = parsed if value[:1] in ('"', "[", "{") or as_text(parsed) == value else value
+        if value[:1] in ('"', "[", "{") or as_text(parsed) == value:
+            value = parsed
     return replace(recorded, detail=replace(recorded.detail, value=tagged(value)))
 
 

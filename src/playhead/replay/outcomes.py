@@ -78,10 +78,10 @@ def _with_text(recorded: Any, text: str) -> Any:
     tag = tag_of(recorded)
     if tag in _WITH_FIELDS:
         fields = _with_text(recorded["value"], text)
-        return fields and {**recorded, "value": fields}
+        return {**recorded, "value": fields} if fields else None
     if isinstance(recorded, list) and len(recorded) == 1:
         item = _with_text(recorded[0], text)
-        return item and [item]
+        return [item] if item else None
     if tag or not isinstance(recorded, dict):
         return None
     places = {
@@ -98,8 +98,9 @@ def raising(call: Step, message: str, like: Step | None) -> Step:
     The message may start with the name of a built-in error, as in `KeyError: x`.
     """
     kind = "ConnectionError" if isinstance(call.detail, Exchange) else "RuntimeError"
-    if named := re.fullmatch(r"(\w+Error): (.*)", message, re.DOTALL):
-        kind, message = named.groups() if hasattr(builtins, named[1]) else (kind, message)
+    named = re.fullmatch(r"(\w+Error): (.*)", message, re.DOTALL)
+    if named and hasattr(builtins, named[1]):
+        kind, message = named.groups()
     if like and isinstance(like.detail, Invocation) and isinstance(call.detail, Invocation):
         call = replace(call, detail=replace(call.detail, form=like.detail.form))
     return replace(call, status="error", error=Raised(type=f"builtins:{kind}", message=message))

@@ -126,11 +126,9 @@ class Progress:
         site = plan.tape.site_of(site)
         draws, turn = plan.tape.draws.get((scope, site), ()), self._draws[scope, site]
         self._draws[scope, site] += 1
-        return (
-            draws[turn].value
-            if turn < len(draws) and draws[turn].at <= plan.entropy_until
-            else None
-        )
+        if turn < len(draws) and draws[turn].at <= plan.entropy_until:
+            return draws[turn].value
+        return None
 
 
 def _changes_world(plan: Plan, step: Step, decision: Decision) -> bool:

@@ -138,10 +138,12 @@ def new_call(plan: Plan, progress: Progress, call: Step) -> Refuse:
     path = first.path[1:] if first.path[:1] == ("body",) else first.path
     is_whole = all(_NUMBER.fullmatch(str(each)) for each in (first.recorded, first.now))
     is_whole = is_whole or _names_chance(first)
-    setting = f"volatile = [{json.dumps(format_path(path))}]"
-    if not is_whole or first.path[0] in ("query", "path"):
+    if is_whole and first.path[0] not in ("query", "path"):
+        setting = f"volatile = [{json.dumps(format_path(path))}]"
+    elif _is_chance(first, _CHANCE):
         setting = f"volatile_text = ['{_CHANCE.pattern}']"
-        setting = setting if _is_chance(first, _CHANCE) else "volatile_text = ['PATTERN']"
+    else:
+        setting = "volatile_text = ['PATTERN']"
     hint = f"To have it match that step, add to playhead.toml: {setting}\n  {refusal.hint}"
     return replace(refusal, reason=refusal.reason + shown, hint=hint)
 

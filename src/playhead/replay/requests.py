@@ -63,7 +63,8 @@ def _edited(plan: Plan, progress: Progress, step: Step, recorded: Step | None) -
         if (changed := dialects.rewrite(request, _as_asked(rewrite.edit, prompt))) is not None:
             request = changed
             applied.append(rewrite)
-            model = rewrite.edit if isinstance(rewrite.edit, SetModel) else model
+            if isinstance(rewrite.edit, SetModel):
+                model = rewrite.edit
     if model is None and dialects.read_prompt(request).model == prompt.model:
         request = _pinned(plan, request, prompt.model)
     elsewhere = model if model and _leaves(model, request) else None
@@ -117,8 +118,12 @@ def _shape(system: str) -> str:
 def _pinned(plan: Plan, request: Request, asked: str | None) -> Request:
     """Return the request pinned to the model version that answered in the recording, if known."""
     reply = plan.tape.versions.get(asked)
-    version = reply and dialects.pinned_model(request, reply)
-    return (version and dialects.rewrite(request, SetModel(version))) or request
+    if reply is None:
+        return request
+    version = dialects.pinned_model(request, reply)
+    if not version:
+        return request
+    return dialects.rewrite(request, SetModel(version)) or request
 
 
 def _leaves(model: SetModel, request: Request) -> bool:

@@ -65,7 +65,9 @@ class SavedState:
         `next_read` uses up one recorded read of the key.
         """
         unread = self._unread.get(key)
-        due = None if not unread else unread.popleft() if next_read else unread[0]
+        due = None
+        if unread:
+            due = unread.popleft() if next_read else unread[0]
         if due is not None and next_read and in_the_past:
             return due, True
         return self._known.get(key, due), False

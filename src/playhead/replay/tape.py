@@ -109,11 +109,9 @@ class Tape:
             return bound
         more = dict(bound)
         form = self._forms.of(call)
-        return (
-            bound
-            if self._forms.difference(recorded, self._form(recorded), call, form, more)
-            else more
-        )
+        if self._forms.difference(recorded, self._form(recorded), call, form, more):
+            return bound
+        return more
 
     def _has_placeholder(self, body: Body) -> bool:
         """Return whether a body has a placeholder.
