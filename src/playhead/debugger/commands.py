@@ -13,8 +13,8 @@ from playhead.debugger import panel
 from playhead.debugger.edits import Changes
 from playhead.debugger.options import Options
 from playhead.debugger.rewind import Route
+from playhead.debugger.run import DebugRun
 from playhead.debugger.state import HELP, Command, DebugResponse, DebugState, EndingDocument
-from playhead.debugger.stepping import Stepping
 from playhead.debugger.stops import Move, Stops, Unconfirmed, parse_expression
 from playhead.debugger.travel import Travel
 from playhead.inspector.view import RunView
@@ -33,7 +33,7 @@ class Commands:
         self._watch_numbers = count(1)
         self._mode_was_switched = False
 
-    def do(self, start: Stepping, command: Command, value: str, confirmed: bool) -> DebugResponse:
+    def do(self, run: DebugRun, command: Command, value: str, confirmed: bool) -> DebugResponse:
         changes, travel = self.changes, self.travel
         actions: dict[Command, Callable[[], str | None]] = {
             "step": lambda: self._go_on("step"),
@@ -42,22 +42,22 @@ class Commands:
             "mode": self._switch_mode,
             "pause": self._pause,
             "quit": lambda: self._leave(None),
-            "modify": lambda: changes.modify(start, value),
-            "skip": lambda: changes.skip(start, value),
-            "retry": lambda: changes.retry(start, value, confirmed),
-            "prompt": lambda: changes.set_system(start, value),
-            "model": lambda: changes.set_model(start, value),
+            "modify": lambda: changes.modify(run, value),
+            "skip": lambda: changes.skip(run, value),
+            "retry": lambda: changes.retry(run, value, confirmed),
+            "prompt": lambda: changes.set_system(run, value),
+            "model": lambda: changes.set_model(run, value),
             "answer": lambda: changes.answer(value),
             "break": lambda: f"Breakpoint {self._stops.add_typed(value)}: {value.strip()}",
             "delete": lambda: self._remove(self._stops.breakpoints, value, "breakpoint"),
             "watch": lambda: self._watch(value),
             "unwatch": lambda: self._remove(self.watches, value, "watch"),
-            "pdb": lambda: self._open_pdb(start),
-            "back": lambda: travel.back(start),
-            "goto": lambda: travel.goto(start, value),
-            "checkpoint": lambda: travel.checkpoint(start, value),
+            "pdb": lambda: self._open_pdb(run),
+            "back": lambda: travel.back(run),
+            "goto": lambda: travel.goto(run, value),
+            "checkpoint": lambda: travel.checkpoint(run, value),
             "restore": lambda: travel.restore(value),
-            "reload": lambda: travel.reload(start, confirmed),
+            "reload": lambda: travel.reload(run, confirmed),
         }
         try:
             return {"message": actions[command]() or "", "confirm": None}
@@ -101,14 +101,14 @@ class Commands:
             del items[number]
         return f"Deleted {noun} {number}."
 
-    def _open_pdb(self, start: Stepping) -> str:
+    def _open_pdb(self, run: DebugRun) -> str:
         stop = self._stops.held()
-        step = start.so_far.steps[stop.call.step.id]
+        step = run.so_far.steps[stop.call.step.id]
         if not self._options.shares_terminal:
             raise PlayheadError("pdb needs the program's terminal.", "Use it at the line prompt.")
         if step.kind not in TOOLS or not step.controlled:
             raise PlayheadError("pdb opens in a tool that Playhead controls, and this is none.")
-        ran_here = stop.origin == "live" if stop.when == "before" else step.id in start.ran
+        ran_here = stop.origin == "live" if stop.when == "before" else step.id in run.ran
         if not ran_here:
             raise PlayheadError(
                 f"{step.name} does not run this time, so it has no frame.", "Retry it first."
@@ -147,7 +147,7 @@ def parse_line(line: str) -> tuple[str, str]:
 class Debugger(ABC):
     """Any thread may call it. Who starts the program is left to a subclass."""
 
-    _start: Stepping
+    _run: DebugRun
 
     def __init__(self, options: Options) -> None:
         self.options = options
@@ -167,24 +167,24 @@ class Debugger(ABC):
     def state(self) -> DebugState:
         stops, commands = self._stops, self._commands
         with stops.changed:
-            start, stop, ending, version = self._start, stops.current, self._ending, stops.version
-            on_the_way = start.is_on_the_way or self._next is not None
+            run, stop, ending, version = self._run, stops.current, self._ending, stops.version
+            is_rewinding = run.is_rewinding or self._next is not None
             points, notes = dict(stops.breakpoints), list(stops.notes)
-        busy: Literal["rewinding", "running"] = "rewinding" if on_the_way else "running"
+        busy: Literal["rewinding", "running"] = "rewinding" if is_rewinding else "running"
         shown = None if ending or (stop and stop.in_pdb) else stop
         return {
             "version": version,
             "status": "ended" if ending else "stopped" if shown else busy,
-            "run": start.run_id,
+            "run": run.id,
             "runs": list(self._runs),
-            "stop": panel.stop_document(start, shown) if shown else None,
+            "stop": panel.stop_document(run, shown) if shown else None,
             "step_mode": stops.step_mode,
             "breakpoints": [{"n": n, "spec": p.spec, "hits": p.hits} for n, p in points.items()],
-            "watches": panel.watch_documents(start, shown, commands.watches),
+            "watches": panel.watch_documents(run, shown, commands.watches),
             "checkpoints": commands.travel.documents(),
             "changes": list(commands.changes.made),
             "notes": notes,
-            "output": start.so_far.output.decode(errors="replace"),
+            "output": run.so_far.output.decode(errors="replace"),
             "ending": ending,
         }
 
@@ -195,11 +195,11 @@ class Debugger(ABC):
 
     def view(self) -> RunView:
         """The present run, so far."""
-        return self._start.so_far.view()
+        return self._run.so_far.view()
 
     def draft(self, command: Command) -> str:
         """What a command would change, as text to edit."""
-        return self._commands.changes.draft(self._start, command)
+        return self._commands.changes.draft(self._run, command)
 
     def do(
         self, command: Command, value: str = "", *, confirmed: bool = False, at: int | None = None
@@ -212,14 +212,14 @@ class Debugger(ABC):
             if self._next is not None and command not in ("quit", "pause"):
                 raise PlayheadError("The program is starting again.", "Wait until it has stopped.")
             try:
-                return self._commands.do(self._start, command, value, confirmed)
+                return self._commands.do(self._run, command, value, confirmed)
             finally:
                 self._stops.publish()
 
     def write_withheld(self) -> None:
         """With a shared terminal: print what the program printed while the prompt was up."""
         with self._stops.changed:
-            if withheld := self._start.withheld:
+            if withheld := self._run.withheld:
                 sys.stdout.buffer.write(withheld)
                 sys.stdout.flush()
                 withheld.clear()

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from playhead.debugger import starts, state
+from playhead.debugger import state
+from playhead.debugger.run import DebugRun
 from playhead.debugger.state import Command
-from playhead.debugger.stepping import Stepping
 from playhead.debugger.stops import Stop, Stops, Unconfirmed
 from playhead.debugger.travel import Travel
 from playhead.dialects.choosing import dialect_for_model
@@ -33,11 +33,11 @@ class Changes:
         self._stops, self._travel = stops, travel
         self.made: list[str] = []  # As the flags of a fork that would do the same.
 
-    def draft(self, start: Stepping, command: Command) -> str:
-        view, step = start.so_far.view(), self._here(start)[1]
+    def draft(self, run: DebugRun, command: Command) -> str:
+        view, step = run.so_far.view(), self._here(run)[1]
         if command in ("prompt", "model"):
             prompt = state.prompt_at(view, step)
-            chosen = [r.edit for r in start.plan.rewrites if r.agent == view.agent(step)]
+            chosen = [r.edit for r in run.controller.plan.rewrites if r.agent == view.agent(step)]
             systems = [e.text for e in chosen if isinstance(e, edits.SetSystem)]
             models = [e.name for e in chosen if isinstance(e, edits.SetModel)]
             now = [prompt.system, *systems] if command == "prompt" else [prompt.model, *models]
@@ -47,37 +47,38 @@ class Changes:
             return value or ""
         return json.dumps(value, ensure_ascii=False, indent=2)
 
-    def modify(self, start: Stepping, text: str) -> str:
-        stop, step = self._here(start)
+    def modify(self, run: DebugRun, text: str) -> str:
+        stop, step = self._here(run)
         if stop.when == "before":
-            return self.skip(start, text)
-        outcome = self._outcome(start, step, text)
+            return self.skip(run, text)
+        outcome = self._outcome(run, step, text)
         is_read = isinstance(step.detail, Exchange) or step.detail.form in _STREAMED
         if is_read or step.kind == "process":
             # The program has read it already.
             flags = _outcome_flags(step, text)
-            self._travel.again_with(start, replace(outcome, origin="edited"), flags)
+            self._travel.again_with(run, replace(outcome, origin="edited"), flags)
             self.made.append(flags)
             return "Starting again from the recording, to give the program that instead."
         if not step.controlled and isinstance(step.detail, Invocation):
-            steps = start.so_far.view().steps[: step.n - 1]
+            steps = run.so_far.view().steps[: step.n - 1]
             before = sum(s.kind in TOOLS and s.name == step.name for s in steps)
             said = as_typed(text)
             edit = edits.ReplaceResult(step.detail.call_id, step.name, said, False, before)
-            self._rewrite(start, step, edit)
-        start.amend(stop, outcome)
-        self._keep(start, step, _outcome_flags(step, text))
+            self._rewrite(run, step, edit)
+        run.replace_outcome(step.id, outcome)
+        stop.outcome = outcome
+        self._keep(run, step, _outcome_flags(step, text))
         return "The result is changed." if step.controlled else "The model will be sent that."
 
-    def skip(self, start: Stepping, text: str) -> str:
-        stop, step = self._here(start)
+    def skip(self, run: DebugRun, text: str) -> str:
+        stop, step = self._here(run)
         if stop.when == "after":
             raise PlayheadError(
                 "This call has been made already.",
                 f"Modify its result, or stop earlier next time: break before {_spec(step)}",
             )
-        stop.outcome = self._outcome(start, step, text)
-        self._keep(start, step, _outcome_flags(step, text))
+        stop.outcome = self._outcome(run, step, text)
+        self._keep(run, step, _outcome_flags(step, text))
         self._stops.leave()
         return ""
 
@@ -90,10 +91,10 @@ class Changes:
         stop.outcome = replace(step, status="ok", detail=replace(step.detail, value=value))
         self._stops.leave()
 
-    def retry(self, start: Stepping, text: str, confirmed: bool) -> str:
-        stop, step = self._here(start)
+    def retry(self, run: DebugRun, text: str, confirmed: bool) -> str:
+        stop, step = self._here(run)
         if step.kind == "model" and stop.when == "after":
-            self._travel.ask_again(start)
+            self._travel.ask_again(run)
             return "Starting again from the recording, to ask the model again."
         if step.kind == "process":
             raise PlayheadError(
@@ -107,31 +108,31 @@ class Changes:
         _require_editable(step)
         if step.detail.form in _STREAMED:
             raise PlayheadError(f"{step.name} is a generator, and the program has read its items.")
-        changes = read_arguments(text, step, state.prompt_at(start.so_far.view(), step))
-        has_run = step.id in start.ran or "recorded" in (stop.origin, step.origin)
+        changes = read_arguments(text, step, state.prompt_at(run.so_far.view(), step))
+        has_run = step.id in run.ran or "recorded" in (stop.origin, step.origin)
         if has_run and step.detail.tool_class == "write" and not confirmed:
             raise Unconfirmed(f"{step.name} is declared write, and has run once. Run it again?")
         earlier = (step.detail.sent or {}).items()
         stop.arguments = {k: v for k, v in earlier if step.detail.asked.get(k) != v} | changes
         stop.outcome = None
         typed = json.dumps(plain(stop.arguments), ensure_ascii=False)
-        self._keep(start, step, _flags(ForkSpec(at=str(step.n), args=typed)))
+        self._keep(run, step, _flags(ForkSpec(at=str(step.n), args=typed)))
         self._stops.leave()
         return ""
 
-    def set_system(self, start: Stepping, text: str) -> str:
-        step = self._here(start)[1]
+    def set_system(self, run: DebugRun, text: str) -> str:
+        step = self._here(run)[1]
         if not text.strip():
             raise PlayheadError("The system prompt is empty.", "Give its text.")
-        self._rewrite(start, step, edits.SetSystem(text))
-        self._keep(start, step, _flags(ForkSpec(system=text)))
+        self._rewrite(run, step, edits.SetSystem(text))
+        self._keep(run, step, _flags(ForkSpec(system=text)))
         return "The system prompt is changed from here on."
 
-    def set_model(self, start: Stepping, text: str) -> str:
-        step, name = self._here(start)[1], text.strip()
+    def set_model(self, run: DebugRun, text: str) -> str:
+        step, name = self._here(run)[1], text.strip()
         if len(name.split()) != 1:
             raise PlayheadError("A model's name is one word.", "As in: model gpt-4o-mini")
-        detail = _model_for(start, step).detail
+        detail = _model_for(run, step).detail
         assert isinstance(detail, Exchange)
         if dialect_for_model(name, detail.asked.dialect or "") != detail.asked.dialect:
             from playhead.executor import model_client
@@ -139,19 +140,19 @@ class Changes:
             model_client.prepared(
                 detail.asked, edits.SetModel(name)
             )  # Raises if its key is missing.
-        self._rewrite(start, step, edits.SetModel(name))
-        self._keep(start, step, _flags(ForkSpec(model=name)))
+        self._rewrite(run, step, edits.SetModel(name))
+        self._keep(run, step, _flags(ForkSpec(model=name)))
         return f"The model is {name} from here on."
 
-    def _here(self, start: Stepping) -> tuple[Stop, Step]:
+    def _here(self, run: DebugRun) -> tuple[Stop, Step]:
         stop = self._stops.held()
-        return stop, start.so_far.view().by_id[stop.call.step.id]
+        return stop, run.so_far.view().by_id[stop.call.step.id]
 
-    def _outcome(self, start: Stepping, step: Step, text: str) -> Step:
-        view = start.so_far.view()
+    def _outcome(self, run: DebugRun, step: Step, text: str) -> Step:
+        view = run.so_far.view()
         require_well_formed(text, state.result_of(view, step))
         _require_editable(step)
-        known = (step, *reversed(view.steps), *start.plan.tape.steps)
+        known = (step, *reversed(view.steps), *run.controller.plan.tape.steps)
         like = next((s for s in known if s.name == step.name and s.status == "ok"), step)
         with as_bad_value():
             if step.kind == "model":
@@ -160,24 +161,26 @@ class Changes:
                 outcome = outcomes.returning(step, text, like)
         return replace(outcome, error=None)
 
-    def _rewrite(self, start: Stepping, step: Step, edit: edits.RequestEdit) -> None:
-        view, model = start.so_far.view(), _model_for(start, step)
+    def _rewrite(self, run: DebugRun, step: Step, edit: edits.RequestEdit) -> None:
+        view, model = run.so_far.view(), _model_for(run, step)
         system = view.asked_prompt(model).system
         rewrite = edits.Rewrite(edit=edit, since=step.id, agent=view.agent(model), system=system)
-        with start.lock:
-            start.plan = replace(start.plan, rewrites=(*start.plan.rewrites, rewrite))
+        with run.controller.lock:
+            run.controller.plan = replace(
+                run.controller.plan, rewrites=(*run.controller.plan.rewrites, rewrite)
+            )
 
-    def _keep(self, start: Stepping, step: Step, flags: str) -> None:
+    def _keep(self, run: DebugRun, step: Step, flags: str) -> None:
         self.made.append(flags)
-        start.is_changed = True
-        start.go_live(step)
-        with start.lock:
-            start.edits.append(flags)
-            starts.save_changes(start)
+        run.is_changed = True
+        run.controller.go_live(step)
+        with run.controller.lock:
+            run.edits.append(flags)
+            run.save_changes()
 
 
-def _model_for(start: Stepping, step: Step) -> Step:
-    model = state.model_for(start.so_far.view(), step)
+def _model_for(run: DebugRun, step: Step) -> Step:
+    model = state.model_for(run.so_far.view(), step)
     if model is None:
         raise PlayheadError("No model has been called yet.", "Stop at one: break before model")
     return model

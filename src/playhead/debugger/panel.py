@@ -6,15 +6,15 @@ import json
 from collections.abc import Mapping
 
 from playhead.debugger import state
+from playhead.debugger.run import DebugRun
 from playhead.debugger.state import StopDocument, WatchDocument
-from playhead.debugger.stepping import Stepping
 from playhead.debugger.stops import Stop, evaluate
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import TOOLS
 
 
-def stop_document(start: Stepping, stop: Stop) -> StopDocument:
-    view = start.so_far.view()
+def stop_document(run: DebugRun, stop: Stop) -> StopDocument:
+    view = run.so_far.view()
     step, is_after = view.by_id[stop.call.step.id], stop.when == "after"
     said = (m.text for m in reversed(state.prompt_at(view, step).messages) if m.role == "user")
     origin = step.origin if is_after else stop.origin
@@ -34,7 +34,7 @@ def stop_document(start: Stepping, stop: Stop) -> StopDocument:
         "arguments": state.arguments_of(step),
         "result": state.result_of(view, step) if is_after else None,
         "error": state.error_of(view, step) if is_after else None,
-        "duration_ms": step.duration_ms if is_after and step.id in start.ran else None,
+        "duration_ms": step.duration_ms if is_after and step.id in run.ran else None,
         "user_prompt": next(filter(None, said), ""),
         "iteration": state.iteration_of(view, step),
         "input_tokens": state.total(view, "input_tokens"),
@@ -44,9 +44,9 @@ def stop_document(start: Stepping, stop: Stop) -> StopDocument:
 
 
 def watch_documents(
-    start: Stepping, stop: Stop | None, watches: Mapping[int, str]
+    run: DebugRun, stop: Stop | None, watches: Mapping[int, str]
 ) -> list[WatchDocument]:
-    names = stop and watches and start.names_at(stop.call.step.id)
+    names = stop and watches and run.names_at(stop.call.step.id)
     return [
         {"n": n, "expression": text, "value": _value(text, names) if names else ""}
         for n, text in list(watches.items())

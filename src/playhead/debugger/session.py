@@ -7,19 +7,22 @@ import threading
 from typing import TYPE_CHECKING
 
 from playhead.archive.summary import not_a_whole_session
-from playhead.debugger import starts
 from playhead.debugger.commands import Debugger
+from playhead.debugger.hooks import DebugHooks
 from playhead.debugger.options import Options
 from playhead.debugger.rewind import CallsMade, Route, route_by_name
+from playhead.debugger.run import DebugRun
 from playhead.debugger.state import EndingDocument
-from playhead.debugger.stepping import Stepping
 from playhead.executor import reports
 from playhead.executor.execute import Ending, execute
+from playhead.executor.fork import begin_fork
 from playhead.executor.launch import ColdLauncher, Surroundings, program_for
+from playhead.executor.plan import ForkSpec, parse_policy, tape_of
 from playhead.executor.program import parse_program, program_name, request_of
-from playhead.inspector.view import SESSION
+from playhead.inspector.view import SESSION, RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program, Recording, Run
+from playhead.replay.plan import Plan
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
@@ -70,49 +73,62 @@ class Session(Debugger):
 
     def _begin(self, route: Route) -> None:
         stops = self._stops
-        start = starts.begin(
-            self._workspace, self._program, self._settings, route, self.options, stops, self._made
-        )
+        run = self._new_run(route)
         with stops.changed:
-            self._start, self._ending, self._next, stops.terminal = start, None, None, None
-            self._runs.append(start.run_id)
+            self._run, self._ending, self._next, stops.terminal = run, None, None, None
+            self._runs.append(run.id)
             stops.publish()
-        threading.Thread(target=self._drive, args=(start,), daemon=True).start()
+        threading.Thread(target=self._drive, args=(run,), daemon=True).start()
 
-    def _drive(self, start: Stepping) -> None:
+    def _new_run(self, route: Route) -> DebugRun:
+        options, settings = self.options, self._settings
+        is_first = options.is_live and not route.recording.run.id
+        allow = ("all",) if is_first else (*settings.permits, *options.allow)
+        plan = Plan(
+            tape=tape_of(RunView(route.recording), settings),
+            is_fork=True,
+            inherited=route.recording.run.rewrites,
+            rewrites=route.rewrites,
+            policy=parse_policy(allow),
+        )
+        transcript = begin_fork(self._workspace, plan, ForkSpec(), self._program)
+        transcript.note(parent_step=route.target and route.target.n, extra={"debugged": True})
+        run = DebugRun(plan, transcript, route, self._stops, self._made, options)
+        run.controller.hooks.append(DebugHooks(run))
+        return run
+
+    def _drive(self, run: DebugRun) -> None:
         try:
             attached = self._attached
-            ended = self._run(start)
-            start.is_over.set()
-            ending = starts.finish(start, ended, exit_is_known=attached is None)
+            ended = self._execute(run)
+            run.is_over.set()
+            ending = run.finish(ended, exit_is_known=attached is None)
             self._attached = None
             with self._stops.changed:
                 if self._next is None:
-                    if start.files and (offer := start.files.offer):
+                    if run.controller.files and (offer := run.controller.files.offer):
                         self._stops.note(offer)
-                    self._end(start, ending)
+                    self._end(run, ending)
                     return
                 self._begin(self._next)
         except Exception as error:  # The front end must not wait for ever.
             report = str(error) if isinstance(error, PlayheadError) else repr(error)
             with contextlib.suppress(PlayheadError):
-                start.note(status="error", reason=report)
-                start.transcript.close()
-            self._end(
-                start, {"outcome": "misuse", "exit_code": None, "report": report, "stderr": ""}
-            )
+                run.controller.note(status="error", reason=report)
+                run.controller.transcript.close()
+            self._end(run, {"outcome": "misuse", "exit_code": None, "report": report, "stderr": ""})
 
-    def _run(self, start: Stepping) -> Ending:
+    def _execute(self, run: DebugRun) -> Ending:
         around = Surroundings(
             streams="shared" if self.options.shares_terminal else "none",
             notify=self._stops.note,
-            cancel=start.cancel,
+            cancel=run.cancel,
             is_debugged=True,
         )
         launcher = self._attached or ColdLauncher(self._program, self._workspace, self._settings)
-        return execute(start, launcher, around)
+        return execute(run.controller, launcher, around)
 
-    def _end(self, start: Stepping, ending: EndingDocument) -> None:
+    def _end(self, run: DebugRun, ending: EndingDocument) -> None:
         stops = self._stops
         with stops.changed:
             if ending["outcome"] == "done" and stops.move != "continue":
@@ -120,25 +136,25 @@ class Session(Debugger):
                     if point.name and not (point.hits or point.is_mark):
                         stops.note(f"the breakpoint {point.spec} was never reached.")
             self._ending, self._next = ending, None
-            start.leave()
+            run.leave()
 
     def _leave(self, route: Route | None) -> None:
         stops = self._stops
         with stops.changed:
-            start = self._start
+            run = self._run
             if self._ending:
                 if route:
                     self._begin(route)
                 return
             self._next = route
-            start.leave()
-        threading.Thread(target=self._end_program, args=(start,), daemon=True).start()
+            run.leave()
+        threading.Thread(target=self._end_program, args=(run,), daemon=True).start()
 
-    def _end_program(self, start: Stepping) -> None:
-        start.let_tools_end(lambda: self._next is None, _TOOL_GRACE)
+    def _end_program(self, run: DebugRun) -> None:
+        run.let_tools_end(lambda: self._next is None, _TOOL_GRACE)
         if attached := self._attached:
             attached.end_program()
-        start.cancel.set()
+        run.cancel.set()
 
 
 def _parsed(words: tuple[str, ...]) -> Program:

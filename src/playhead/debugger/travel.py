@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from playhead.debugger import rewind, starts
+from playhead.debugger import rewind
 from playhead.debugger.edited_source import syntax_error
 from playhead.debugger.rewind import Route
+from playhead.debugger.run import DebugRun
 from playhead.debugger.state import CheckpointDocument, When
-from playhead.debugger.stepping import Stepping
 from playhead.debugger.stops import Stops, Unconfirmed
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
@@ -29,23 +29,23 @@ class Travel:
             if route.target
         ]
 
-    def back(self, start: Stepping) -> None:
-        if start.is_left:  # The run has ended.
-            route = rewind.route_back(self._tape(start), None, "after")
+    def back(self, run: DebugRun) -> None:
+        if run.is_left:  # The run has ended.
+            route = rewind.route_back(self._tape(run), None, "after")
         else:
-            route = rewind.route_back(*self._here(start))
-        self._go(_with_changes(route, start))
+            route = rewind.route_back(*self._here(run))
+        self._go(_with_changes(route, run))
 
-    def goto(self, start: Stepping, text: str) -> None:
-        if not start.is_left:
+    def goto(self, run: DebugRun, text: str) -> None:
+        if not run.is_left:
             self._stops.held()
-        route = rewind.route_by_name(RunView(self._tape(start)), text, "went to this step")
-        self._go(_with_changes(route, start))
+        route = rewind.route_by_name(RunView(self._tape(run)), text, "went to this step")
+        self._go(_with_changes(route, run))
 
-    def checkpoint(self, start: Stepping, text: str) -> str:
+    def checkpoint(self, run: DebugRun, text: str) -> str:
         name = text.strip() or str(len(self._checkpoints) + 1)
-        route = rewind.route_to(*self._here(start), f"restored {name}")
-        self._checkpoints[name] = _with_changes(route, start)
+        route = rewind.route_to(*self._here(run), f"restored {name}")
+        self._checkpoints[name] = _with_changes(route, run)
         return f"Checkpoint {name}. To come back: restore {name}"
 
     def restore(self, text: str) -> None:
@@ -55,50 +55,51 @@ class Travel:
             raise PlayheadError(f"There is no checkpoint {text.strip()!r}.", hint)
         self._go(route)
 
-    def reload(self, start: Stepping, confirmed: bool) -> None:
-        run = start.transcript.fields
-        if not confirmed and (slip := syntax_error(run["program"]["cwd"], run["started_at"])):
+    def reload(self, run: DebugRun, confirmed: bool) -> None:
+        fields = run.controller.transcript.fields
+        directory, since = fields["program"]["cwd"], fields["started_at"]
+        if not confirmed and (slip := syntax_error(directory, since)):
             raise Unconfirmed(f"{slip} Reload all the same?")
-        route = rewind.route_to(*self._here(start), "reloaded")
+        route = rewind.route_to(*self._here(run), "reloaded")
         target = route.target
         assert target
         failed = target.kind in TOOLS and target.controlled and target.status == "error"
         route = replace(route, again=failed and route.when == "after")
-        self._go(_with_changes(route, start))
+        self._go(_with_changes(route, run))
 
-    def ask_again(self, start: Stepping) -> None:
-        route = self._exactly_here(start, "asked again")
+    def ask_again(self, run: DebugRun) -> None:
+        route = self._exactly_here(run, "asked again")
         self._go(replace(route, again=True))
 
-    def again_with(self, start: Stepping, edited: Step, flags: str) -> None:
+    def again_with(self, run: DebugRun, edited: Step, flags: str) -> None:
         """Come back here, with another outcome in the recording."""
-        route = self._exactly_here(start, "changed")
+        route = self._exactly_here(run, "changed")
         assert route.target
         target = replace(edited, id=route.target.id, n=route.target.n, parent=route.target.parent)
         recording = rewind.with_step(route.recording, target)
         route = replace(route, edits=(*route.edits, flags))
         self._go(replace(route, recording=recording, target=target, is_changed=True))
 
-    def _exactly_here(self, start: Stepping, reason: str) -> Route:
-        recording, step, when = self._here(start)
+    def _exactly_here(self, run: DebugRun, reason: str) -> Route:
+        recording, step, when = self._here(run)
         route = rewind.route_to(recording, step, when, reason)
         if route.target and route.target is not step:
             raise PlayheadError(
                 f"This call is inside {route.target.name}, which would have to run twice.",
                 "Stop before such a call to change it, as with: break before model",
             )
-        return _with_changes(route, start)
+        return _with_changes(route, run)
 
-    def _tape(self, start: Stepping) -> Recording:
+    def _tape(self, run: DebugRun) -> Recording:
         """A run that has only followed a recording has all of that recording's future."""
-        return start.route.recording if start.is_following else starts.as_recording(start)
+        return run.route.recording if run.is_following else run.as_recording()
 
-    def _here(self, start: Stepping) -> tuple[Recording, Step, When]:
+    def _here(self, run: DebugRun) -> tuple[Recording, Step, When]:
         stop = self._stops.held()
         step_id = stop.call.step.id
-        if start.is_following and step_id in start.counterparts:
-            return start.route.recording, start.counterparts[step_id], stop.when
-        recording = starts.as_recording(start)
+        if run.is_following and step_id in run.counterparts:
+            return run.route.recording, run.counterparts[step_id], stop.when
+        recording = run.as_recording()
         return recording, next(s for s in recording.steps if s.id == step_id), stop.when
 
     def _go(self, route: Route) -> None:
@@ -106,8 +107,8 @@ class Travel:
         self._leave(route)
 
 
-def _with_changes(route: Route, start: Stepping) -> Route:
-    is_own = route.recording is not start.route.recording
-    rewrites = starts.own_rewrites(start) if is_own else start.plan.rewrites
-    lasting = tuple(flags for flags in start.edits if not flags.startswith("--at"))
-    return replace(route, rewrites=rewrites, edits=lasting, is_changed=start.is_changed)
+def _with_changes(route: Route, run: DebugRun) -> Route:
+    is_own = route.recording is not run.route.recording
+    rewrites = run.own_rewrites() if is_own else run.controller.plan.rewrites
+    lasting = tuple(flags for flags in run.edits if not flags.startswith("--at"))
+    return replace(route, rewrites=rewrites, edits=lasting, is_changed=run.is_changed)

@@ -1,4 +1,4 @@
-"""Answers the runtime's records by the plan, and keeps the verdict."""
+"""Answers each record that a controlled program sends, and writes the new run's transcript."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from playhead.executor import guard
 from playhead.executor import transcript as pauses
 from playhead.executor.answers import GO, HALT, Answer, Hold, giving, going_live
 from playhead.executor.choices import Asker, with_choice
+from playhead.executor.hooks import LEFT, Hooks
 from playhead.executor.release_order import ReleaseOrder
 from playhead.executor.server_startup import RECORDS, World
 from playhead.executor.transcript import Transcript, reused_origin
@@ -38,12 +39,20 @@ _REUSED = ("reach", "memory", "timed_out", "sign_in")
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """Why the controller stopped a run, and where."""
+
     refusal: Refuse
     call: Step | None = None  # The step of this run at which it fell, if it fell at one.
     source: str | None = None
 
 
 class Controller:
+    """Decides each call of one replay or fork by its plan, and tells the runtime what to do.
+
+    The channel calls it from one thread for each connection. A debugger or a chat changes what it
+    does through `hooks`.
+    """
+
     def __init__(
         self, plan: Plan, transcript: Transcript, notify: Callable[[str], None], ask: Asker | None
     ) -> None:
@@ -54,9 +63,10 @@ class Controller:
         self.world = World(plan, self.progress, notify)
         self.outside: Outside | None = None  # If the run is one request to a server.
         self.on_live: Callable[[Step], None] | None = None
-        self._transcript, self._notify, self._ask = transcript, notify, ask
-        self._lock, self._one_question = threading.RLock(), threading.Lock()
-        self.lock, self.transcript = self._lock, transcript
+        self.hooks: list[Hooks] = []  # Called in this order.
+        self.transcript = transcript
+        self.lock = threading.RLock()  # Guards the plan, the progress and the transcript.
+        self._ask, self._one_question = ask, threading.Lock()
         self._open: dict[str, tuple[Call, Decision]] = {}
         self._attempts: dict[str, int] = {}
         self.last_reply: Step | None = None  # A model's, until the next model call begins.
@@ -72,18 +82,30 @@ class Controller:
             self.note(extra={"chat": True})
 
     def _has_a_turn(self, step: Step) -> bool:
+        """Return whether a recorded step's result has to be released in the recorded order."""
+        is_replayed = step.id in self.plan.past or step is self.plan.anchor
+        if not (is_effect(step) and is_replayed):
+            return False
+        if self.plan.tape.tree.scope(step) is not None or step.id in self._entered_processes:
+            return False
+        if step.extra.get("overlaps") or step.extra.get("on_import"):
+            return False
         response = getattr(step.detail, "response", None)
-        return (
-            is_effect(step)
-            and (step.id in self.plan.past or step is self.plan.anchor)
-            and self.plan.tape.tree.scope(step) is None
-            and not (step.extra.get("overlaps") or step.id in self._entered_processes)
-            and not step.extra.get("on_import")
-            and not (response and response.partial)  # It may have ended whenever it was collected.
-        )
+        return not (response and response.partial)  # It may have ended whenever it was collected.
 
     def answer(self, record: Record, payload: bytes, hold: Hold) -> Answer:
+        """Return the answer to one record. `hold` is called first if the answer may take long."""
+        answer = self._dispatch(record, payload, hold)
+        for hooks in self.hooks:
+            answer = hooks.before_answer(record, answer, hold)
+        return answer
+
+    def _dispatch(self, record: Record, payload: bytes, hold: Hold) -> Answer:
         try:
+            if record["t"] == "debug" and self.hooks:  # A server's start-up sends these too.
+                for hooks in self.hooks:
+                    hooks.on_debug(record)
+                return GO
             if record["t"] in guard.RECORDS:
                 assert self.guard, "only a program in the sandbox sends these"
                 return self.guard.answer(record)
@@ -94,22 +116,40 @@ class Controller:
                     return self._begin(record, payload, hold)
                 case "end" if not record.pop("late", False):
                     return self._end(record, payload, hold)
-            with self._lock:
+            with self.lock:
                 return self._note(record, payload)
         except PlayheadError as error:
             return self.stop(Refuse(verdict="misuse", reason=error.message, hint=error.hint))
 
     def released(self, step_id: str) -> None:
-        """The program has its result, so the next one may follow."""
+        """Note that the program has this step's result, so that the next result may follow."""
         if recorded := self.progress.matched.get(step_id):
             self._order.release(recorded)
 
     def stop(self, refusal: Refuse, call: Step | None = None, source: str | None = None) -> Answer:
-        with self._lock:
-            self.verdict = self.verdict or Verdict(refusal, call, call.source if call else source)
+        """Stop the run, and return the answer that halts the program. The first verdict stays."""
+        with self.lock:
+            if self.verdict is None:
+                self.verdict = Verdict(refusal, call, call.source if call else source)
         self._order.give_up()
         self.stopped.set()
         return HALT
+
+    def go_live(self, step: Step) -> None:
+        """Make this step the fork point, unless the run has one already."""
+        with self.lock:
+            self.progress.forked_at = self.progress.forked_at or step
+        self.give_up_order()
+
+    def give_up_order(self) -> None:
+        """Stop holding results back to release them in the recorded order."""
+        self._order.give_up()
+
+    def run_again(self, call: Call, live: Live) -> Answer:
+        """Reopen a call that has ended, and return the answer that runs it again."""
+        with self.lock:
+            self.adopt(call, live)
+            return self._carry_out(call, live)
 
     def _unless_refused(self, answer: Answer | Refuse, record: Record) -> Answer:
         if isinstance(answer, Refuse):
@@ -130,17 +170,27 @@ class Controller:
                 return self.stop(refusal, call)
             case "draw":
                 value = self.progress.draw(self.plan, record["scope"], record["site"])
-                self._transcript.append(record if value is None else {**record, "value": value})
+                if value is not None:
+                    record = {**record, "value": value}
+                self.transcript.append(record)
                 return {"do": "live", "value": value}, b""
+            case "out":
+                self.transcript.append(record, payload)
+                if any(hooks.on_output(payload) for hooks in self.hooks):
+                    return {"do": "live", "withheld": True}, b""
             case _:
-                self._transcript.append(record, payload)
+                self.transcript.append(record, payload)
         return GO
 
     def _ends_chat(self, step: Step, hold: Hold) -> bool:
-        with self._lock:
-            if is_over := pauses.is_unanswered(self.plan, self.progress, step):
-                pauses.note_pause(step, self._transcript)
-            return is_over
+        for hooks in self.hooks:
+            if (is_over := hooks.ends_chat(step, hold)) is not None:
+                return is_over
+        with self.lock:
+            if not pauses.is_unanswered(self.plan, self.progress, step):
+                return False
+            pauses.note_pause(step, self.transcript)
+            return True
 
     def _begin(self, record: Record, payload: bytes, hold: Hold) -> Answer:
         self.progress.secure_values.extend(record.pop("secure", ()))
@@ -148,48 +198,68 @@ class Controller:
         if self._is_chat and step.kind == "input" and not self.verdict:
             if self._ends_chat(step, hold):
                 return pauses.LEAVE
-            pauses.end_pause(step, record, self._transcript)
-        with self._lock:
+            pauses.end_pause(step, record, self.transcript)
+        with self.lock:
             if self.verdict:
                 return HALT if is_effect(step) else GO
-            attempt = self._attempts[step.id] = self._attempts.get(step.id, -1) + 1
-            during, keyless = tuple(record.pop("during", ())), record.pop("keyless", False)
-            stays = bool(self.guard and self.guard.goes_to_own_server(step))
+            self._attempts[step.id] = self._attempts.get(step.id, -1) + 1
             call = Call(
-                step=step, attempt=attempt, keyless=keyless, during=during, stays_inside=stays
+                step=step,
+                attempt=self._attempts[step.id],
+                keyless=record.pop("keyless", False),
+                during=tuple(record.pop("during", ())),
+                stays_inside=bool(self.guard and self.guard.goes_to_own_server(step)),
             )
-            self.last_reply = None if step.kind == "model" else self.last_reply
+            if step.kind == "model":
+                self.last_reply = None
             if self.files:
                 self.files.begins(step)
             self.progress.tree.by_id[step.id] = step
-            self._transcript.append(record, payload)
+            self.transcript.append(record, payload)
         decision = self._decide(call, hold)
+        if decision is LEFT:
+            return HALT
         if isinstance(decision, Live) and decision.elsewhere:
             hold()
             decision = self._send_elsewhere(call, decision)
-        with self._lock:
+        with self.lock:
             return self._carry_out(call, decision)
 
     def _decide(self, call: Call, hold: Hold) -> Decision:
-        with self._lock:
+        for hooks in self.hooks:
+            if decision := hooks.decide(call, hold):
+                return decision
+        return self.decide_by_plan(call, hold)
+
+    def decide_by_plan(self, call: Call, hold: Hold) -> Decision:
+        """Decide a call without the hooks, and adopt the decision.
+
+        If the plan blocks the call and there is a user to ask, the user decides.
+        """
+        with self.lock:
             if self.verdict and is_effect(call.step):
                 return replace(self.verdict.refusal, verdict="ended")
-            decision = self._unless_repeated(call, decide(self.plan, self.progress, call))
+            decision = self.unless_abandoned(call, decide(self.plan, self.progress, call))
             if not (self._ask and isinstance(decision, Refuse) and decision.target):
-                self._adopt(call, decision)
+                self.adopt(call, decision)
                 return decision
         hold()
         return self._ask_about(call)
 
-    def _unless_repeated(self, call: Call, decision: Decision) -> Decision:
-        """A tool that only runs for its changes to memory is given up, and does not end the run."""
+    def unless_abandoned(self, call: Call, decision: Decision) -> Decision:
+        """Return the decision, or an error for the call if its refusal need not end the run.
+
+        That is so inside a tool that only runs again for its changes to memory. The tool is then
+        abandoned.
+        """
         tool = self.progress.tree.scope(call.step)
         if isinstance(decision, Refuse) and self.guard and self.guard.abandons(tool):
             failed = outcomes.raising(call.step, "This call is not in the recording.", None)
             return Substitute(outcome=failed, origin="stubbed")
         return decision
 
-    def _adopt(self, call: Call, decision: Decision) -> None:
+    def adopt(self, call: Call, decision: Decision) -> None:
+        """Advance the run's progress by a decision. The caller holds `lock`."""
         if decision.forks and self.progress.forked_at is None and self.files:
             self.files.leaves_the_past(call.step)
         self.progress.advance(self.plan, call, decision)
@@ -200,27 +270,29 @@ class Controller:
 
     def _ask_about(self, call: Call) -> Decision:
         with self._one_question:
-            with self._lock:  # An earlier answer may cover this call too.
+            with self.lock:  # An earlier answer may cover this call too.
                 plan = self.plan
                 decision = decide(plan, self.progress, call)
             if self._ask and isinstance(decision, Refuse) and decision.target and not self.verdict:
                 choice = self._ask(call.step, decision)
                 plan = with_choice(plan, decision.target, choice)
-                self.plan = plan if choice.remember else self.plan
-            with self._lock:
+                if choice.remember:
+                    self.plan = plan
+            with self.lock:
                 decision = decide(plan, self.progress, call)
-                self._adopt(call, decision)
+                self.adopt(call, decision)
             return decision
 
     def _send_elsewhere(self, call: Call, live: Live) -> Decision:
+        """Send a model call to another provider from this process, and return its outcome."""
         from playhead.executor import model_client
 
         detail = call.step.detail
         assert isinstance(detail, Exchange)
         try:
             sent, headers = model_client.prepared(live.request or detail.asked, live.elsewhere)
-            with self._lock:
-                self._transcript.sent(call.step.id, sent)
+            with self.lock:
+                self.transcript.sent(call.step.id, sent)
             response = model_client.send(detail.asked, sent, headers)
         except PlayheadError as error:
             return Refuse(verdict="misuse", reason=error.message, hint=error.hint)
@@ -233,23 +305,29 @@ class Controller:
             error = Raised(type=f"playhead:{decision.verdict.title()}", message=decision.reason)
             blocked = decision.verdict == "blocked"
             if blocked:  # Any other step stays open: the program was given nothing.
-                self._transcript.end(
+                self.transcript.end(
                     step.id, replace(step, error=error), at=time.time(), blocked=True
                 )
             return self.stop(decision, step)
         self._open[step.id] = (call, decision)
         if isinstance(decision, Live):
-            return self._go_live(step, decision)
-        if isinstance(decision, Reuse):
-            self._note_reuse(step, decision)
-        return self._give(step, decision)
+            answer = self._let_run(step, decision)
+        else:
+            answer = self._give(step, decision)
+        for hooks in self.hooks:
+            answer = hooks.after_begin(call, decision, answer)
+        return answer
 
     def _give(self, step: Step, decision: Reuse | Substitute) -> Answer:
-        record, payload = giving(step, decision)
-        # An edited result stands for the call's work too, and an edited error for none.
-        did_work = decision.outcome if isinstance(decision, Reuse) else decision.recorded
-        if isinstance(decision, Substitute) and decision.outcome.error:
+        did_work: Step | None  # The recorded step whose changes to files this call stands for.
+        if isinstance(decision, Reuse):
+            self._note_reuse(step, decision)
+            did_work = decision.outcome
+        elif decision.outcome.error:
             did_work = None
+        else:  # An edited result stands for the call's work too.
+            did_work = decision.recorded
+        record, payload = giving(step, decision)
         if step.kind in CALLS and self.files:
             record["has_files"] = self.files.skips(step, did_work, also_runs=record["also_run"])
         if isinstance(decision, Reuse):
@@ -258,7 +336,7 @@ class Controller:
 
     def _note_reuse(self, step: Step, reuse: Reuse) -> None:
         recorded = reuse.outcome
-        self._transcript.sent(step.id, recorded.detail.sent)
+        self.transcript.sent(step.id, recorded.detail.sent)
         if step.kind not in TOOLS or reuse.body == "repeat":
             return
         if reuse.body == "lose":
@@ -270,7 +348,7 @@ class Controller:
             )
         self.world.state.skip(recorded)
         nested = self.plan.tape.nested.get(recorded.id, [])
-        self._transcript.copy(nested, {recorded.id: step.id}, step.started_at)
+        self.transcript.copy(nested, {recorded.id: step.id}, step.started_at)
 
     def lose_memory(self, tool: Step, why: str = "cannot be run again here") -> None:
         """Note that a tool's change to the program's own objects is missing from this run."""
@@ -281,11 +359,11 @@ class Controller:
             f'playhead.toml: {tool.name} = "local". If the change does not matter: = "write".'
         )
 
-    def _go_live(self, step: Step, live: Live) -> Answer:
+    def _let_run(self, step: Step, live: Live) -> Answer:
         if isinstance(step.detail, Exchange):
-            self._transcript.sent(step.id, live.request)
+            self.transcript.sent(step.id, live.request)
         elif live.arguments is not None:
-            self._transcript.sent(step.id, {**step.detail.asked, **live.arguments})
+            self.transcript.sent(step.id, {**step.detail.asked, **live.arguments})
         is_kept_open = step.kind == "process" and live.entered
         if step.kind in CALLS and self.files and not is_kept_open:
             self.files.runs(step, is_applied=self._is_applied(step, live))
@@ -299,7 +377,19 @@ class Controller:
         return is_allowed and self.progress.forked_at is not None
 
     def _end(self, record: Record, payload: bytes, hold: Hold) -> Answer:
-        with self._lock:
+        opened = self._open.get(record["id"])
+        if opened is None:
+            return GO
+        call = opened[0]
+        if not all(hooks.before_end(call, record) for hooks in self.hooks):
+            return GO
+        answer = self._close_call(record, payload, hold)
+        for hooks in self.hooks:
+            answer = hooks.after_end(call, record, answer, hold)
+        return answer
+
+    def _close_call(self, record: Record, payload: bytes, hold: Hold) -> Answer:
+        with self.lock:
             if record["id"] not in self._open or (self.verdict and _was_halted(record)):
                 return GO
             call, decision = self._open.pop(record["id"])
@@ -311,12 +401,14 @@ class Controller:
                 decision = self._ran_otherwise(call.step, decision, record.get("memory"))
             outcome = self._write_end(call.step, decision, record, payload)
             self._remember(call.step, outcome)
-            self.last_reply = outcome if outcome.kind == "model" else self.last_reply
+            if outcome.kind == "model":
+                self.last_reply = outcome
         if self.on_live and getattr(decision, "origin", None) == "live":
             self.on_live(outcome)
         recorded = decision.recorded
-        more_tries = recorded and call.attempt < len(getattr(recorded.detail, "retries", ()))
-        if recorded is None or isinstance(decision, Live) or more_tries:
+        if recorded is None or isinstance(decision, Live):
+            return GO
+        if call.attempt < len(getattr(recorded.detail, "retries", ())):  # Another try follows.
             return GO
         if not self._order.is_due(recorded) and "Cancelled" not in str(outcome.error):
             hold()
@@ -324,7 +416,7 @@ class Controller:
         return {"do": "live", "acknowledge": call.step.id}, b""
 
     def _ran_otherwise(self, tool: Step, reuse: Reuse, memory: int | None) -> Reuse:
-        """A tool has run again, and given another result than the recorded one."""
+        """Handle a tool that has run again, and given another result than the recorded one."""
         match inference.differing(self.plan, self.progress, tool, reuse.outcome, memory):
             case "stale":
                 return replace(reuse, stale=True)
@@ -334,20 +426,19 @@ class Controller:
 
     def _write_end(self, step: Step, decision: Decision, record: Record, payload: bytes) -> Step:
         if isinstance(decision, Live):
-            self._transcript.append({**record, "origin": decision.origin}, payload)
+            self.transcript.append({**record, "origin": decision.origin}, payload)
             return applied(step, record, Body(payload))
         assert not isinstance(decision, Refuse)
+        extra = record.get("extra", {})
         if isinstance(decision, Reuse):
             stale = decision.stale or decision.outcome.stale
             marks = {"origin": reused_origin(decision.outcome), "stale": stale}
+            extra |= {key: value for key, value in decision.outcome.extra.items() if key in _REUSED}
         else:
             marks = {"origin": decision.origin}
-        extra = record.get("extra", {})
-        if isinstance(decision, Reuse):
-            extra |= {key: value for key, value in decision.outcome.extra.items() if key in _REUSED}
         if step.id in self.lost_memory:
             extra["lost_memory"] = True
-        self._transcript.end(step.id, decision.outcome, at=record["at"], extra=extra, **marks)
+        self.transcript.end(step.id, decision.outcome, at=record["at"], extra=extra, **marks)
         return decision.outcome
 
     def _remember(self, step: Step, outcome: Step) -> None:

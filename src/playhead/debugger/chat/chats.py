@@ -51,13 +51,13 @@ class Chats:
         with self._lock:
             process = self._processes.get(chat)
             # Before the turns are read, so that `waiting` never comes with half a reply.
-            status, unsent = _status(process), process.talk.unsent if process else None
+            status, unsent = _status(process), process.hooks.unsent if process else None
             turns = self._turns(chat)
         return {
             "id": chat,
             "program": next(iter(turns.values())).view.run.name,
             "status": status,
-            "run": process.talk.run_id if process else None,
+            "run": process.run.id if process else None,
             "turns": [turn.document for turn in turns.values()],
             "unsent": unsent,
             "problem": process.problem if process else None,
@@ -78,7 +78,7 @@ class Chats:
         with self._lock:
             process, turns = self._processes.get(chat), self._turns(chat)
             status, turn = _status(process), turns.get(after)
-            if process and status != "stopped" and (process.talk.unsent or status == "answering"):
+            if process and status != "stopped" and (process.hooks.unsent or status == "answering"):
                 raise PlayheadError("The program is still answering.", "Wait for it, or stop it.")
             is_head = process and status != "stopped" and turn is _head(process, turns)
             if turn is None or not (is_head or turn.document["can_go_on"]):
@@ -92,8 +92,8 @@ class Chats:
                 workspace, debugger = self._archive.workspace, self._debuggers[chat]
                 process = self._keep(chat, Process.after(workspace, turn, past, debugger))
             views = {each.view.run.id: each.view for each in turns.values()}
-            views.pop(process.talk.run_id, None)
-            process.talk.say(text, [view.recording for view in views.values()])
+            views.pop(process.run.id, None)
+            process.hooks.say(text, [view.recording for view in views.values()])
 
     def debugger(self, chat: str) -> ChatDebugger | None:
         """None until the chat has had a process here."""
@@ -121,7 +121,7 @@ class Chats:
 
     def _turns(self, chat: str) -> dict[str, Turn]:
         process = self._processes.get(chat)
-        live = {process.talk.run_id: process.talk.so_far.view()} if process else {}
+        live = {process.run.id: process.run.so_far.view()} if process else {}
         self._archive.ingest()
         runs = self._archive.runs(RunFilter(session=chat, limit=None))
         views = {run.id: live.get(run.id) or self._view(run) for run in reversed(runs)} | live
@@ -138,13 +138,13 @@ class Chats:
 
 
 def _head(process: Process, turns: dict[str, Turn]) -> Turn | None:
-    own = [turn for turn in turns.values() if turn.view.run.id == process.talk.run_id]
+    own = [turn for turn in turns.values() if turn.view.run.id == process.run.id]
     return own[-1] if own else None
 
 
 def _status(process: Process | None) -> ChatStatus:
     if process is None or not process.is_running:
         return "stopped"
-    if process.talk.is_waiting:
+    if process.hooks.is_waiting:
         return "waiting"
-    return "answering" if process.talk.has_read else "starting"
+    return "answering" if process.hooks.has_read else "starting"

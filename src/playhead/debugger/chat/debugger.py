@@ -5,7 +5,7 @@ from __future__ import annotations
 from playhead.debugger.commands import Debugger
 from playhead.debugger.options import Options
 from playhead.debugger.rewind import Route
-from playhead.debugger.stepping import Stepping
+from playhead.debugger.run import DebugRun
 from playhead.debugger.stops import Stops
 from playhead.model.errors import PlayheadError
 
@@ -22,8 +22,8 @@ class ChatDebugger(Debugger):
     def has_begun(self) -> bool:
         return bool(self._runs)
 
-    def follow(self, start: Stepping) -> None:
-        self._start, self._runs = start, [start.run_id]
+    def follow(self, run: DebugRun) -> None:
+        self._run, self._runs = run, [run.id]
 
     def _leave(self, route: Route | None) -> None:
         self._stops.move = "next"

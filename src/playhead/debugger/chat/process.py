@@ -7,8 +7,8 @@ import threading
 import time
 from dataclasses import replace
 
-from playhead.debugger.chat.controller import Talk
 from playhead.debugger.chat.debugger import ChatDebugger
+from playhead.debugger.chat.hooks import ChatHooks
 from playhead.debugger.chat.turns import Turn
 from playhead.executor.execute import execute, last_line
 from playhead.executor.fork import begin_fork
@@ -32,7 +32,8 @@ class Process:
         self._settings = load_settings(program.cwd)
         tape = tape_of(RunView(past), self._settings)
         plan = Plan(tape=tape, is_fork=True, inherited=past.run.rewrites)
-        self.talk = Talk(plan, begin_fork(workspace, plan, ForkSpec(), program), debugger)
+        self.hooks = ChatHooks(plan, begin_fork(workspace, plan, ForkSpec(), program), debugger)
+        self.run = self.hooks.run
         self.problem: str | None = None
         self.offer: str | None = None  # Of the files that a branch has changed in private.
         self._cancel = threading.Event()
@@ -52,7 +53,9 @@ class Process:
         cls, workspace: Workspace, turn: Turn, past: Recording, debugger: ChatDebugger
     ) -> Process:
         process = cls(workspace, program_for(past.run, ()), past, debugger)
-        process.talk.note(extra={"goes_on_from": turn.index}, parent_step=len(past.steps) or None)
+        process.run.controller.note(
+            extra={"goes_on_from": turn.index}, parent_step=len(past.steps) or None
+        )
         process._thread.start()
         return process
 
@@ -62,17 +65,19 @@ class Process:
 
     def end(self) -> None:
         """Returns when the run is saved."""
-        was_waiting = self.talk.is_waiting
-        self.talk.leave()
+        was_waiting = self.hooks.is_waiting
+        self.hooks.leave()
         self._thread.join(_EXIT_SECONDS if was_waiting else 0)
         self._cancel.set()
         self._thread.join()
 
     def _drive(self) -> None:
-        talk = self.talk
+        controller = self.run.controller
         launcher = ColdLauncher(self._program, self._workspace, self._settings)
         try:
-            ended = execute(talk, launcher, Surroundings(cancel=self._cancel, is_debugged=True))
+            ended = execute(
+                controller, launcher, Surroundings(cancel=self._cancel, is_debugged=True)
+            )
             fields = ended.run_fields()
             if ended.outcome == "done" and ended.exit_code:
                 fields["reason"] = (
@@ -80,13 +85,13 @@ class Process:
                 )
         except PlayheadError as error:
             fields = {"status": "error", "reason": str(error), "ended_at": time.time()}
-        talk.leave()
-        talk.is_over.set()
-        if not talk.is_live and fields["reason"]:
+        self.hooks.leave()
+        self.run.is_over.set()
+        if not self.hooks.is_live and fields["reason"]:
             self.problem = f"The program could not be brought back to that turn. {fields['reason']}"
-        self.offer = talk.files.offer if talk.files else None
-        with contextlib.suppress(PlayheadError), contextlib.closing(talk.transcript):
-            talk.note(**fields)
+        self.offer = controller.files.offer if controller.files else None
+        with contextlib.suppress(PlayheadError), contextlib.closing(controller.transcript):
+            controller.note(**fields)
 
 
 def past_of(turn: Turn) -> Recording:
