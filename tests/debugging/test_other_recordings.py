@@ -10,8 +10,8 @@ from harness.cli import wait_until
 from harness.desk import ALL_DONE, results
 from harness.servers import run_of, serving
 from playhead.archive.store import Archive
-from playhead.debugger.options import Options
-from playhead.debugger.session import Session
+from playhead.debugger.options import DebugOptions
+from playhead.debugger.session import DebugSession
 from playhead.executor.launch import program_for
 from playhead.workspace.location import Workspace
 
@@ -83,7 +83,7 @@ def test_a_request_is_sent_afresh_as_the_browser_asks_for_it(playhead, served, m
     workspace = Workspace(str(playhead.workspace))
     program = program_for(Archive.open(workspace).load(served).run, ())
 
-    session = Session(workspace, Options(known_program=program))
+    session = DebugSession(workspace, DebugOptions(known_program=program))
     try:
         stop = wait_until(lambda: session.state()["stop"])
     finally:

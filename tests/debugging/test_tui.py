@@ -8,8 +8,8 @@ import pytest
 from harness import desk
 from playhead.archive.store import Archive
 from playhead.cli.debugging.panels import Pages
-from playhead.debugger.options import Options
-from playhead.debugger.session import Session
+from playhead.debugger.options import DebugOptions
+from playhead.debugger.session import DebugSession
 from playhead.inspector.view import RunView
 from playhead.tui.app import DebugApp
 from playhead.workspace.location import Workspace
@@ -50,7 +50,7 @@ def drive(playhead, provider, monkeypatch):
     monkeypatch.setattr(os, "environ", {**playhead.env, **playhead.keys})
 
     def run(script, **options):
-        session = Session(Workspace.find(), Options(**options))
+        session = DebugSession(Workspace.find(), DebugOptions(**options))
 
         async def main():
             async with DebugApp(session, Pages()).run_test(size=(110, 36)) as pilot:

@@ -1,4 +1,4 @@
-"""The debugger's end of `auto_debug`: the program is running already, and is our parent."""
+"""The debugger's end of `auto_debug`, where the program is already running as our parent."""
 
 from __future__ import annotations
 
@@ -19,7 +19,9 @@ from playhead.workspace.settings import load_settings
 _MOST_SECONDS = 4
 
 
-class Attached:
+class AttachedLauncher:
+    """A launcher that takes over the running program through the socket `fd`."""
+
     def __init__(self, fd: int) -> None:
         try:
             self._link = socket.socket(fileno=fd)
@@ -31,7 +33,10 @@ class Attached:
         self.workspace, self.settings = Workspace.find(), load_settings(self.program.cwd)
 
     def run(self, start: Start, controller: Controller, surroundings: Surroundings) -> Exit:
-        """Take the program over. Its status is only 0 or 1, since it waits for us to end."""
+        """Take the program over, and wait for it to end.
+
+        Its exit status is reported only as 0 or 1, since its process waits for ours.
+        """
         start.handover["streams"] = [handover.stream_identity(0), handover.stream_identity(1)]
         try:
             self._link.sendall(pack_frame(start.handover))
@@ -43,7 +48,7 @@ class Attached:
             return Exit(-1, "", cancelled=False)
 
     def end_program(self) -> None:
-        """Its process stays, and waits for ours. That closes its end of the link."""
+        """Tell the program to end, and wait briefly until it closes its end of the socket."""
         with contextlib.suppress(OSError):
             self._link.sendall(pack_frame({"leave": True}))
             select.select([self._link], [], [], _MOST_SECONDS)

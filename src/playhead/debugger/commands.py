@@ -1,39 +1,90 @@
-"""Carries out a front end's commands."""
+"""The debugger's commands: their names and help, their parser, and what each one does."""
 
 from __future__ import annotations
 
-import sys
-import threading
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from itertools import count
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
-from playhead.debugger import panel
-from playhead.debugger.edits import Changes
-from playhead.debugger.options import Options
-from playhead.debugger.rewind import Route
+from playhead.debugger.breakpoints import parse_expression
+from playhead.debugger.edits import EditCommands
+from playhead.debugger.options import DebugOptions
+from playhead.debugger.routes import Route
 from playhead.debugger.run import DebugRun
-from playhead.debugger.state import HELP, Command, DebugResponse, DebugState, EndingDocument
-from playhead.debugger.stops import Move, Stops, Unconfirmed, parse_expression
-from playhead.debugger.travel import Travel
-from playhead.inspector.view import RunView
+from playhead.debugger.state import Command, DebugResponse
+from playhead.debugger.stops import Move, Stops, Unconfirmed
+from playhead.debugger.time_travel import TimeTravel
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import TOOLS
 
 
+class Help(NamedTuple):
+    """A command's line in the help."""
+
+    name: str
+    key: str
+    value: str  # In brackets if it may be left out.
+    does: str
+
+
+HELP = (
+    Help("step", "s", "", "go on to the next tool; Enter does too"),
+    Help("next", "n", "", "go on to the next breakpoint"),
+    Help("continue", "c", "", "go on to the end without stopping"),
+    Help("mode", "x", "", "switch step mode, in which every tool is a breakpoint"),
+    Help("inspect", "i", "[WHAT]", "messages, tools, state, context, trace or a STEP"),
+    Help("modify", "m", "[VALUE]", "change the result, or the model's reply"),
+    Help("retry", "r", "[ARGS]", "run the call again, with JSON or NAME=VALUE over its arguments"),
+    Help("skip", "", "[VALUE]", "before a call: do not run it, and give this result"),
+    Help("prompt", "p", "[TEXT]", "set the system prompt from here on"),
+    Help("model", "", "[NAME]", "use another model from here on"),
+    Help("break", "b", "[SPEC]", "add a breakpoint, or list them"),
+    Help("delete", "d", "N", "delete a breakpoint"),
+    Help("watch", "w", "EXPR", "show an expression at every stop"),
+    Help("unwatch", "", "N", "stop watching one"),
+    Help("pdb", "", "", "open pdb in the tool's frame"),
+    Help("back", "", "", "go back to the tool before"),
+    Help("goto", "", "STEP", "go to a step of the trace"),
+    Help("checkpoint", "", "[NAME]", "give this stop a name"),
+    Help("restore", "", "NAME", "go to a checkpoint"),
+    Help("reload", "", "", "come back here on the edited source; a tool that failed runs again"),
+    Help("help", "?", "", "list the commands"),
+    Help("quit", "q", "", "quit, keeping what was recorded"),
+)
+
+
+_NAMES = {word: each for each in HELP for word in (each.name, each.key) if word}
+_ALIASES = {"": "step", "h": "help", "exit": "quit", "breakpoints": "break"}
+
+
+def parse_line(line: str) -> tuple[str, str]:
+    """Split a typed line into the command's name in `HELP` and its value."""
+    word, _, value = line.strip().partition(" ")
+    known, value = _NAMES.get(_ALIASES.get(word.lower(), word.lower())), value.strip()
+    if known is None:
+        raise PlayheadError(f"There is no command {word[:40]!r}. To list them: help")
+    if value and not known.value:
+        raise PlayheadError(f"{known.name} takes no value.")
+    if not value and known.value and not known.value.startswith("["):
+        raise PlayheadError(f"Write it as: {known.name} {known.value}")
+    return known.name, value
+
+
 class Commands:
+    """Carries out commands. It passes edits to `EditCommands`, and rewinds to `TimeTravel`."""
+
     def __init__(
-        self, stops: Stops, options: Options, leave: Callable[[Route | None], None]
+        self, stops: Stops, options: DebugOptions, leave: Callable[[Route | None], None]
     ) -> None:
         self._stops, self._options, self._leave = stops, options, leave
-        self.travel = Travel(stops, leave)
-        self.changes = Changes(stops, self.travel)
+        self.travel = TimeTravel(stops, leave)
+        self.changes = EditCommands(stops, self.travel)
         self.watches: dict[int, str] = {}
         self._watch_numbers = count(1)
         self._mode_was_switched = False
 
     def do(self, run: DebugRun, command: Command, value: str, confirmed: bool) -> DebugResponse:
+        """Carry out one command, and return its message or a question to confirm."""
         changes, travel = self.changes, self.travel
         actions: dict[Command, Callable[[], str | None]] = {
             "step": lambda: self._go_on("step"),
@@ -120,111 +171,3 @@ class Commands:
             else:
                 stop.hold(pdb=step.id)
         return ""
-
-
-# A command as it is typed on one line.
-
-_NAMES = {word: each for each in HELP for word in (each.name, each.key) if word}
-_ALIASES = {"": "step", "h": "help", "exit": "quit", "breakpoints": "break"}
-
-
-def parse_line(line: str) -> tuple[str, str]:
-    """The command's name in `HELP`, and its value."""
-    word, _, value = line.strip().partition(" ")
-    known, value = _NAMES.get(_ALIASES.get(word.lower(), word.lower())), value.strip()
-    if known is None:
-        raise PlayheadError(f"There is no command {word[:40]!r}. To list them: help")
-    if value and not known.value:
-        raise PlayheadError(f"{known.name} takes no value.")
-    if not value and known.value and not known.value.startswith("["):
-        raise PlayheadError(f"Write it as: {known.name} {known.value}")
-    return known.name, value
-
-
-# The whole interface that a front end has to a program that is being debugged.
-
-
-class Debugger(ABC):
-    """Any thread may call it. Who starts the program is left to a subclass."""
-
-    _run: DebugRun
-
-    def __init__(self, options: Options) -> None:
-        self.options = options
-        self._stops = Stops(step=options.step)
-        for spec in options.breakpoints:
-            self._stops.add_typed(spec)
-        self._commands = Commands(self._stops, options, self._leave)
-        self._one_command = threading.Lock()
-        self._runs: list[str] = []
-        self._ending: EndingDocument | None = None
-        self._next: Route | None = None
-
-    @property
-    def has_ended(self) -> bool:
-        return self._ending is not None
-
-    def state(self) -> DebugState:
-        stops, commands = self._stops, self._commands
-        with stops.changed:
-            run, stop, ending, version = self._run, stops.current, self._ending, stops.version
-            is_rewinding = run.is_rewinding or self._next is not None
-            points, notes = dict(stops.breakpoints), list(stops.notes)
-        busy: Literal["rewinding", "running"] = "rewinding" if is_rewinding else "running"
-        shown = None if ending or (stop and stop.in_pdb) else stop
-        return {
-            "version": version,
-            "status": "ended" if ending else "stopped" if shown else busy,
-            "run": run.id,
-            "runs": list(self._runs),
-            "stop": panel.stop_document(run, shown) if shown else None,
-            "step_mode": stops.step_mode,
-            "breakpoints": [{"n": n, "spec": p.spec, "hits": p.hits} for n, p in points.items()],
-            "watches": panel.watch_documents(run, shown, commands.watches),
-            "checkpoints": commands.travel.documents(),
-            "changes": list(commands.changes.made),
-            "notes": notes,
-            "output": run.so_far.output.decode(errors="replace"),
-            "ending": ending,
-        }
-
-    def wait(self, version: int, seconds: float) -> bool:
-        """Whether the state has moved on from that version."""
-        with self._stops.changed:
-            return self._stops.changed.wait_for(lambda: self._stops.version != version, seconds)
-
-    def view(self) -> RunView:
-        """The present run, so far."""
-        return self._run.so_far.view()
-
-    def draft(self, command: Command) -> str:
-        """What a command would change, as text to edit."""
-        return self._commands.changes.draft(self._run, command)
-
-    def do(
-        self, command: Command, value: str = "", *, confirmed: bool = False, at: int | None = None
-    ) -> DebugResponse:
-        """`at` is the id of the stop that the user saw. A PlayheadError changes nothing."""
-        with self._one_command:
-            stop = self._stops.current
-            if at is not None and (stop is None or stop.id != at):
-                raise PlayheadError("The program is no longer at that stop.")
-            if self._next is not None and command not in ("quit", "pause"):
-                raise PlayheadError("The program is starting again.", "Wait until it has stopped.")
-            try:
-                return self._commands.do(self._run, command, value, confirmed)
-            finally:
-                self._stops.publish()
-
-    def write_withheld(self) -> None:
-        """With a shared terminal: print what the program printed while the prompt was up."""
-        with self._stops.changed:
-            if withheld := self._run.withheld:
-                sys.stdout.buffer.write(withheld)
-                sys.stdout.flush()
-                withheld.clear()
-                self._stops.changed.notify_all()
-
-    @abstractmethod
-    def _leave(self, route: Route | None) -> None:
-        """End this start of the program, and begin the next along the route, if there is one."""

@@ -1,4 +1,4 @@
-"""What a session makes of `decide`'s answer. It only reads; the controller acts."""
+"""Pure functions that adapt a fork's decisions to a debug session."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ from playhead.replay.tape import is_effect
 def session_decision(
     plan: Plan, progress: Progress, call: Call, made: Step | None, *, is_live: bool
 ) -> Decision:
-    """`made` is the same call, if an earlier start of the program really made it."""
+    """Decide a call as a fork would, but reuse a known outcome in place of running it again.
+
+    `made` is the same call, if an earlier start of the program really made it.
+    """
     step, decision = call.step, decide(plan, progress, call)
     if is_live and not plan.tape.recording.run.id and not (step.kind == "model" and plan.rewrites):
         # What protects a recording, such as detaching a stored conversation, has no place here.
@@ -36,17 +39,19 @@ def session_decision(
 
 
 def has_outcome(step: Step | None) -> bool:
+    """Return whether the step ended with a result or an error."""
     return step is not None and step.status in ("ok", "error")
 
 
 def leaves_recording(step: Step, decision: Decision) -> bool:
+    """Return whether the decision makes a real call, or refuses one."""
     if isinstance(decision, Live):
         return is_effect(step) and not decision.entered
     return isinstance(decision, Refuse)
 
 
 def counterpart(plan: Plan, progress: Progress, call: Call) -> Step | None:
-    """The recorded step that the call stands for, even if that has no outcome."""
+    """Return the recorded step that the call stands for, even if that has no outcome."""
     step, tape = call.step, plan.tape
     if step.id in progress.matched:
         return progress.matched[step.id]
@@ -62,12 +67,12 @@ def counterpart(plan: Plan, progress: Progress, call: Call) -> Step | None:
 
 
 def allowed(decision: Decision) -> Decision:
-    """The user has seen that the call may write, and has gone on."""
+    """Turn a blocked call into a live one, once the user has confirmed it."""
     if isinstance(decision, Refuse) and decision.target:
         return Live(recorded=decision.recorded, forks=True)
     return decision
 
 
 def _is_a_tools_own(progress: Progress, step: Step) -> bool:
-    """What a tool sends while it really runs is part of that one run."""
+    """Return whether the step is a request of a tool that is really running."""
     return step.kind == "http" and progress.tree.scope(step) in progress.running

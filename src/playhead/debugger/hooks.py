@@ -8,7 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 from playhead.debugger import decide
-from playhead.debugger.rewind import Place, can_stop_at
+from playhead.debugger.history import Place
+from playhead.debugger.routes import can_stop_at
 from playhead.debugger.run import DebugRun
 from playhead.debugger.stops import Stop
 from playhead.executor.answers import HALT, Answer, Hold

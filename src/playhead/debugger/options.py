@@ -1,4 +1,4 @@
-"""A debug session as the user asks for it."""
+"""The options of a debug session."""
 
 from __future__ import annotations
 
@@ -9,7 +9,9 @@ from playhead.model.runs import Program
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class DebugOptions:
+    """What to debug, where to stop first, and whether a user is there to answer."""
+
     program: tuple[str, ...] = ()
     known_program: Program | None = None  # In place of the words that name one.
     source: RunView | None = None  # A recording to step through.
@@ -22,4 +24,5 @@ class Options:
 
     @property
     def is_live(self) -> bool:
+        """Whether the session starts a new run, and does not step through a recording."""
         return self.source is None

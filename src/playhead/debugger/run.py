@@ -9,9 +9,10 @@ from dataclasses import asdict, replace
 from functools import cache
 from typing import Any
 
-from playhead.debugger import state
-from playhead.debugger.options import Options
-from playhead.debugger.rewind import CallsMade, Route, RunSoFar
+from playhead.debugger import step_facts
+from playhead.debugger.history import CallsMade, RunSoFar
+from playhead.debugger.options import DebugOptions
+from playhead.debugger.routes import Route
 from playhead.debugger.state import EndingDocument
 from playhead.debugger.stops import Stop, Stops
 from playhead.executor import reports
@@ -38,7 +39,7 @@ class DebugRun:
         route: Route,
         stops: Stops,
         made: CallsMade,
-        options: Options,
+        options: DebugOptions,
     ) -> None:
         self.controller = Controller(plan, transcript, stops.note, None)
         self.id = transcript.run_id
@@ -67,7 +68,7 @@ class DebugRun:
     def names_at(self, step_id: str) -> dict[str, Any]:
         """Return the names that a condition or a watch can use at a step."""
         view = self.so_far.view()
-        return state.names_at(view, view.by_id[step_id])
+        return step_facts.names_at(view, view.by_id[step_id])
 
     def wait_at(self, stop: Stop) -> None:
         """Stop at a call until the user goes on. Return at once if there is no reason to stop."""

@@ -1,4 +1,4 @@
-"""A debugger that starts the program itself, and again for each rewind."""
+"""A debug session, which starts the program and starts it again for each rewind."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ import threading
 from typing import TYPE_CHECKING
 
 from playhead.archive.summary import not_a_whole_session
-from playhead.debugger.commands import Debugger
+from playhead.debugger.history import CallsMade
 from playhead.debugger.hooks import DebugHooks
-from playhead.debugger.options import Options
-from playhead.debugger.rewind import CallsMade, Route, route_by_name
+from playhead.debugger.interface import Debugger
+from playhead.debugger.options import DebugOptions
+from playhead.debugger.routes import Route, route_by_name
 from playhead.debugger.run import DebugRun
 from playhead.debugger.state import EndingDocument
 from playhead.executor import reports
@@ -27,16 +28,19 @@ from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
 if TYPE_CHECKING:
-    from playhead.debugger.attach import Attached
+    from playhead.debugger.attach import AttachedLauncher
 
 _TOOL_GRACE = 10.0  # Seconds for which a rewind waits for tools that are running.
 
 
-class Session(Debugger):
-    """The constructor raises PlayheadError before anything has run."""
+class DebugSession(Debugger):
+    """Runs a program, or a recording of one, under the debugger.
+
+    The constructor starts the program. If it raises PlayheadError, nothing has run.
+    """
 
     def __init__(
-        self, workspace: Workspace, options: Options, attached: Attached | None = None
+        self, workspace: Workspace, options: DebugOptions, attached: AttachedLauncher | None = None
     ) -> None:
         super().__init__(options)
         self._workspace, self._attached = workspace, attached

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from playhead.debugger.commands import Debugger
-from playhead.debugger.options import Options
-from playhead.debugger.session import Session
+from playhead.debugger.interface import Debugger
+from playhead.debugger.options import DebugOptions
+from playhead.debugger.session import DebugSession
 from playhead.journal.files import new_id
 from playhead.server.access import Granted, Refused
 from playhead.workspace.location import Workspace
@@ -19,17 +19,17 @@ _MOST_OPEN = 8  # Each holds a program, and its run in memory.
 
 class DebugSessions:
     def __init__(self) -> None:
-        self.open: dict[str, Session] = {}
+        self.open: dict[str, DebugSession] = {}
         self._lock = threading.Lock()
 
-    def start(self, workspace: Workspace, options: Options) -> str:
+    def start(self, workspace: Workspace, options: DebugOptions) -> str:
         with self._lock:
             ended = [name for name, session in self.open.items() if session.has_ended]
             if len(self.open) >= _MOST_OPEN and ended:
                 del self.open[ended[0]]
             if len(self.open) >= _MOST_OPEN:
                 raise Refused(409, f"{_MOST_OPEN} programs are being debugged.", "Quit one first.")
-            self.open[name := new_id()] = Session(workspace, options)
+            self.open[name := new_id()] = DebugSession(workspace, options)
             return name
 
     def close(self) -> None:

@@ -12,7 +12,7 @@ from textual.widgets import Footer, Input, OptionList, Static
 from textual.widgets.option_list import Option
 
 from playhead.debugger.commands import parse_line
-from playhead.debugger.session import Session
+from playhead.debugger.session import DebugSession
 from playhead.debugger.state import Command, DebugResponse, DebugState
 from playhead.model.errors import PlayheadError
 from playhead.tui.dialogs import Editor, Question
@@ -63,7 +63,7 @@ class DebugApp(App[None]):
         Binding("ctrl+c", "interrupt", show=False),
     ]
 
-    def __init__(self, session: Session, pages: Pages) -> None:
+    def __init__(self, session: DebugSession, pages: Pages) -> None:
         super().__init__()
         self._session, self._pages = session, pages
         self.shown: DebugState = session.state()

@@ -14,7 +14,7 @@ from textual.widgets import Static, TextArea
 
 
 class Editor(ModalScreen[None]):
-    """It stays open, with the text, for as long as `apply` gives a reason to."""
+    """Edits a value. It stays open while `apply` returns an error for the text."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+s", "apply", priority=True),
@@ -39,6 +39,8 @@ class Editor(ModalScreen[None]):
 
 
 class Question(ModalScreen[bool]):
+    """Asks for a yes or a no."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("y", "dismiss(True)"),
         Binding("n,escape,enter", "dismiss(False)"),

@@ -11,7 +11,7 @@ from playhead.cli.output import BLOCKED, DIVERGED, USAGE, remark
 from playhead.model.errors import PlayheadError, installing
 
 if TYPE_CHECKING:
-    from playhead.debugger.session import Session
+    from playhead.debugger.session import DebugSession
     from playhead.debugger.state import DebugState
 
 _EXITS = {"quit": 0, "diverged": DIVERGED, "blocked": BLOCKED, "misuse": USAGE}
@@ -64,9 +64,9 @@ def command(
     attended = not no_pause and sys.stdin.isatty() and sys.stderr.isatty()
     tui = tui and attended
     from playhead.cli.debugging.prompt import Terminal
-    from playhead.debugger.attach import Attached
-    from playhead.debugger.options import Options
-    from playhead.debugger.session import Session
+    from playhead.debugger.attach import AttachedLauncher
+    from playhead.debugger.options import DebugOptions
+    from playhead.debugger.session import DebugSession
     from playhead.inspector.view import RunView
     from playhead.workspace.location import Workspace
 
@@ -75,8 +75,8 @@ def command(
         from playhead.cli.workspace import open_archive
 
         view = RunView.load(open_archive(), source)
-    attached = None if attach is None else Attached(attach)
-    options = Options(
+    attached = None if attach is None else AttachedLauncher(attach)
+    options = DebugOptions(
         program=program,
         known_program=attached.program if attached else None,
         source=view,
@@ -92,7 +92,7 @@ def command(
     if attended and not (tui or step or breakpoints or source or attach):
         remark("it stops at @xray tools and at Ctrl-C. To stop at every tool, add --step.")
     terminal = Terminal()
-    session = Session(Workspace.find(), options, attached)
+    session = DebugSession(Workspace.find(), options, attached)
     try:
         if tui:
             _run_full_screen(session)
@@ -112,7 +112,7 @@ def _require_textual() -> None:
         raise PlayheadError("--tui needs Textual.", installing("tui"))
 
 
-def _run_full_screen(session: Session) -> None:
+def _run_full_screen(session: DebugSession) -> None:
     from playhead.cli.debugging.panels import Pages
     from playhead.tui.app import DebugApp
 

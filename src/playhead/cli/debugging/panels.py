@@ -1,4 +1,4 @@
-"""A stop as a panel, and the lists that the prompt can show."""
+"""Draws a stop as a panel, and the lists that the debugger can show."""
 
 from __future__ import annotations
 
@@ -18,8 +18,9 @@ from playhead.cli.render.step import (
     step_lines,
 )
 from playhead.cli.render.tree import tree_lines
-from playhead.debugger import state as facts
-from playhead.debugger.state import HELP, DebugState, StopDocument
+from playhead.debugger import step_facts
+from playhead.debugger.commands import HELP
+from playhead.debugger.state import DebugState, StopDocument
 from playhead.inspector.context import context_window
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
@@ -126,7 +127,7 @@ _MOST_STEPS = 15
 
 
 def inspection_lines(screen: Screen, view: RunView, here: int, what: str) -> Iterator[Line]:
-    """Everything in brief, or one thing in full."""
+    """Yield the lines of `inspect`: everything in brief, or `what` in full."""
     step = view.step(here)
     parts = _Parts(screen, view, step, full=bool(what))
     sections: dict[str, Callable[[], Iterator[Line]]] = {
@@ -154,7 +155,10 @@ def inspection_lines(screen: Screen, view: RunView, here: int, what: str) -> Ite
 class _Parts:
     def __init__(self, screen: Screen, view: RunView, step: Step, *, full: bool) -> None:
         self._screen, self._view, self._full = screen, view, full
-        self._model, self._prompt = facts.model_for(view, step), facts.prompt_at(view, step)
+        self._model, self._prompt = (
+            step_facts.model_for(view, step),
+            step_facts.prompt_at(view, step),
+        )
 
     def messages(self) -> Iterator[Line]:
         screen, messages = self._screen, self._prompt.messages
@@ -182,7 +186,7 @@ class _Parts:
                 yield from screen.block(units.pretty(value), indent=4)
 
     def state(self) -> Iterator[Line]:
-        state = facts.latest_state(self._view)
+        state = step_facts.latest_state(self._view)
         yield from _step_title("State")
         for name, value in state.items():
             text = f"{name} = {units.pretty(value) if self._full else units.literal(value)}"

@@ -17,8 +17,8 @@ from playhead.cli.options import read_value
 from playhead.cli.output import harmless, remark
 from playhead.cli.render.screen import Screen, clip
 from playhead.debugger.commands import parse_line
-from playhead.debugger.edits import BadValue
-from playhead.debugger.session import Session
+from playhead.debugger.edited_values import BadValue
+from playhead.debugger.session import DebugSession
 from playhead.debugger.state import Command, DebugState, StopDocument
 from playhead.model.errors import PlayheadError
 
@@ -34,7 +34,9 @@ _POLL_SECONDS = 0.05
 
 
 class LinePrompt:
-    def __init__(self, session: Session, terminal: Terminal) -> None:
+    """The debugger's front end for a plain terminal."""
+
+    def __init__(self, session: DebugSession, terminal: Terminal) -> None:
         self._session, self._terminal = session, terminal
         self._screen = Screen(stderr=True)
         self._notes = 0
@@ -42,7 +44,7 @@ class LinePrompt:
         self._was_interrupted = False
 
     def run(self) -> DebugState:
-        """Returns when the program has ended."""
+        """Prompt at each stop until the program ends, and return the last state."""
         session = self._session
         while True:
             state = session.state()
@@ -166,7 +168,7 @@ class LinePrompt:
 
 
 class Terminal:
-    """Ctrl-C interrupts a question. At any other time it is only counted."""
+    """Reads the user's input. Ctrl-C interrupts a question, and is otherwise only counted."""
 
     def __init__(self) -> None:
         self.interrupts = 0
@@ -179,7 +181,7 @@ class Terminal:
         self.interrupts += 1
 
     def ask(self, prompt: str) -> str:
-        """Raises EOFError or KeyboardInterrupt."""
+        """Read a line. Raise EOFError or KeyboardInterrupt if the user gives none."""
         with self._asking():
             if not sys.stdout.isatty():  # Python would write the prompt into the program's output.
                 print(prompt, end="", file=sys.stderr, flush=True)
@@ -189,7 +191,7 @@ class Terminal:
             return input(prompt)
 
     def edit(self, text: str) -> str | None:
-        """None if the editor did not save."""
+        """Open the text in the user's editor. Return it, or None if it was not saved."""
         suffix = ".json" if text.startswith(("{", "[")) else ".txt"
         try:
             edited = click.edit(text, extension=suffix)

@@ -1,1 +1,1 @@
-"""A conversation with the user's own program, in which a fork is another reply."""
+"""A chat with the user's own program. A fork of a chat is an alternative reply."""

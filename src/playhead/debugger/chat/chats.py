@@ -1,4 +1,4 @@
-"""The chats with one program, and the whole interface that a front end has to them."""
+"""The interface through which a front end holds chats with one program."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from playhead.archive.store import Archive, RunFilter, RunSummary
 from playhead.debugger.chat.debugger import ChatDebugger
 from playhead.debugger.chat.documents import ChatDocument, ChatStatus
-from playhead.debugger.chat.process import Process, past_of
+from playhead.debugger.chat.process import ChatProcess, past_of
 from playhead.debugger.chat.turns import Turn, turns_of
 from playhead.executor.program import find_executable, parse_program, program_name
 from playhead.inspector.view import RunView
@@ -23,7 +23,10 @@ _LONGEST_MESSAGE = 1_000_000
 
 
 class Chats:
-    """Any thread may call it. A chat is a session, and has at most one process."""
+    """Begins, continues and stops chats. Any thread may call it.
+
+    A chat is a session of runs, and has at most one process at a time.
+    """
 
     def __init__(self, archive: Archive, words: Sequence[str]) -> None:
         named = parse_program(words)
@@ -34,20 +37,22 @@ class Chats:
         self.name = program_name(named)
         self._program = Program.from_json(named)
         self._archive = archive
-        self._processes: dict[str, Process] = {}
+        self._processes: dict[str, ChatProcess] = {}
         self._earlier_offers: list[tuple[str, str]] = []  # Of replaced processes, with the chat.
         self._views: dict[str, tuple[RunSummary, RunView]] = {}
         self._debuggers: defaultdict[str, ChatDebugger] = defaultdict(ChatDebugger)
         self._lock = threading.RLock()
 
     def begin(self) -> str:
+        """Start a new chat, and return its id."""
         chat = f"chat-{new_id(3)}"
         with self._lock:
             workspace, debugger = self._archive.workspace, self._debuggers[chat]
-            self._keep(chat, Process.fresh(workspace, self._program, self.name, chat, debugger))
+            self._keep(chat, ChatProcess.fresh(workspace, self._program, self.name, chat, debugger))
         return chat
 
     def get(self, chat: str) -> ChatDocument:
+        """Return a chat's status and turns."""
         with self._lock:
             process = self._processes.get(chat)
             # Before the turns are read, so that `waiting` never comes with half a reply.
@@ -65,14 +70,14 @@ class Chats:
         }
 
     def offers(self, chat: str | None = None) -> list[str]:
-        """Say what ended branches have changed only in private, in one chat or in all."""
+        """Describe the files that ended branches changed only in private, in one chat or in all."""
         with self._lock:
             latest = [(name, each.offer) for name, each in self._processes.items()]
             offers = [*self._earlier_offers, *latest]
         return [offer for name, offer in offers if offer and chat in (None, name)]
 
     def say(self, chat: str, text: str, after: str) -> None:
-        """`after` is the turn that the message answers."""
+        """Send a message in answer to the turn `after`. An earlier turn starts a new branch."""
         if len(text) > _LONGEST_MESSAGE:
             raise PlayheadError(f"A message may have at most {_LONGEST_MESSAGE:,} characters.")
         with self._lock:
@@ -90,27 +95,29 @@ class Chats:
                 past = past_of(turn)
                 self.stop(chat)
                 workspace, debugger = self._archive.workspace, self._debuggers[chat]
-                process = self._keep(chat, Process.after(workspace, turn, past, debugger))
+                process = self._keep(chat, ChatProcess.after(workspace, turn, past, debugger))
             views = {each.view.run.id: each.view for each in turns.values()}
             views.pop(process.run.id, None)
             process.hooks.say(text, [view.recording for view in views.values()])
 
     def debugger(self, chat: str) -> ChatDebugger | None:
-        """None until the chat has had a process here."""
+        """Return a chat's debugger, or None if the chat has had no process here."""
         with self._lock:
             found = self._debuggers.get(chat)
             return found if found and found.has_begun else None
 
     def stop(self, chat: str) -> None:
+        """End a chat's process, if it has one."""
         with self._lock:
             if process := self._processes.get(chat):
                 process.end()
 
     def close(self) -> None:
+        """End every chat's process."""
         for chat in list(self._processes):
             self.stop(chat)
 
-    def _keep(self, chat: str, process: Process) -> Process:
+    def _keep(self, chat: str, process: ChatProcess) -> ChatProcess:
         if (replaced := self._processes.get(chat)) and replaced.offer:
             self._earlier_offers.append((chat, replaced.offer))
         self._processes[chat] = process
@@ -137,12 +144,12 @@ class Chats:
         return known[1]
 
 
-def _head(process: Process, turns: dict[str, Turn]) -> Turn | None:
+def _head(process: ChatProcess, turns: dict[str, Turn]) -> Turn | None:
     own = [turn for turn in turns.values() if turn.view.run.id == process.run.id]
     return own[-1] if own else None
 
 
-def _status(process: Process | None) -> ChatStatus:
+def _status(process: ChatProcess | None) -> ChatStatus:
     if process is None or not process.is_running:
         return "stopped"
     if process.hooks.is_waiting:

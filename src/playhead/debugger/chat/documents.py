@@ -1,4 +1,4 @@
-"""A chat as JSON."""
+"""The JSON types that describe a chat to a front end."""
 
 from typing import Literal
 

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from playhead.debugger.chat.debugger import ChatDebugger
+from playhead.debugger.history import CallsMade
 from playhead.debugger.hooks import DebugHooks
-from playhead.debugger.rewind import CallsMade, Route
+from playhead.debugger.routes import Route
 from playhead.debugger.run import DebugRun
 from playhead.executor import transcript as pauses
 from playhead.executor.answers import Hold

@@ -1,4 +1,4 @@
-"""One start of a chat's program: fresh, or brought back to the end of a turn."""
+"""Runs a chat's program, either from the start or from the end of an earlier turn."""
 
 from __future__ import annotations
 
@@ -24,7 +24,9 @@ from playhead.workspace.settings import load_settings
 _EXIT_SECONDS = 3  # For a program that waits for a message to tidy up and exit.
 
 
-class Process:
+class ChatProcess:
+    """One start of a chat's program, which a thread of its own drives."""
+
     def __init__(
         self, workspace: Workspace, program: Program, past: Recording, debugger: ChatDebugger
     ) -> None:
@@ -42,7 +44,8 @@ class Process:
     @classmethod
     def fresh(
         cls, workspace: Workspace, program: Program, name: str, chat: str, debugger: ChatDebugger
-    ) -> Process:
+    ) -> ChatProcess:
+        """Start the program for a new chat."""
         past = Recording(run=Run(id="", name=name, session=chat, extra={"chat": True}))
         process = cls(workspace, program, past, debugger)
         process._thread.start()
@@ -51,7 +54,8 @@ class Process:
     @classmethod
     def after(
         cls, workspace: Workspace, turn: Turn, past: Recording, debugger: ChatDebugger
-    ) -> Process:
+    ) -> ChatProcess:
+        """Start the program, and replay `past` to bring it to the end of a turn."""
         process = cls(workspace, program_for(past.run, ()), past, debugger)
         process.run.controller.note(
             extra={"goes_on_from": turn.index}, parent_step=len(past.steps) or None
@@ -61,10 +65,11 @@ class Process:
 
     @property
     def is_running(self) -> bool:
+        """Whether the program runs, or its run is still being saved."""
         return self._thread.is_alive()
 
     def end(self) -> None:
-        """Returns when the run is saved."""
+        """End the program, and wait until its run is saved."""
         was_waiting = self.hooks.is_waiting
         self.hooks.leave()
         self._thread.join(_EXIT_SECONDS if was_waiting else 0)
@@ -95,7 +100,10 @@ class Process:
 
 
 def past_of(turn: Turn) -> Recording:
-    """Its run up to the end of the turn. Raises if going there would run a tool again."""
+    """Return a turn's run up to the end of that turn.
+
+    Raise PlayheadError if going there would run a tool again.
+    """
     view = turn.view
     count = turn.steps[-1].n if turn.steps else 0
     past = replace(view.recording, steps=view.steps[:count])

@@ -18,6 +18,8 @@ _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 @dataclass(frozen=True, slots=True)
 class Turn:
+    """A message and its reply, with the run and the steps that they come from."""
+
     view: RunView
     index: int  # How many messages its run has read by then.
     steps: tuple[Step, ...]
@@ -25,7 +27,10 @@ class Turn:
 
 
 def turns_of(views: Iterable[RunView]) -> dict[str, Turn]:
-    """`views` are oldest first. A fork adds only its turns from the fork point on."""
+    """Return the turns of a chat's runs, by id. `views` are oldest first.
+
+    A fork adds only its turns from the fork point on.
+    """
     turns: dict[str, Turn] = {}
     lines: dict[str, list[Turn]] = {}
     for view in views:
@@ -42,7 +47,7 @@ def turns_of(views: Iterable[RunView]) -> dict[str, Turn]:
 
 
 def _shared(view: RunView, parent: list[Turn]) -> int:
-    """How many turns the run has in common with its parent."""
+    """Return how many turns the run has in common with its parent."""
     if (after := view.run.extra.get("goes_on_from")) is not None:
         return int(after) + 1
     left_at = view.run.parent_step
@@ -99,7 +104,7 @@ def _printed(view: RunView, asked: Step | None, pause: dict[str, Any] | None) ->
 
 
 def _to_open(steps: tuple[Step, ...]) -> int | None:
-    """What went wrong or was changed, else the model call that gave the reply."""
+    """Return the step to show: one that failed or was edited, or else the last model call."""
     notable = [s for s in steps if s.status in ("error", "blocked") or s.origin == "edited"]
     found = notable or [step for step in steps if step.kind == "model"] or steps
     return found[-1].n if found else None

@@ -2,7 +2,7 @@
 
 from typing_extensions import TypedDict
 
-from playhead.debugger.options import Options
+from playhead.debugger.options import DebugOptions
 from playhead.debugger.state import Command, DebugResponse, DebugState
 from playhead.executor.launch import program_for
 from playhead.server.access import Granted, Loader
@@ -37,7 +37,7 @@ def start(
     access: Granted, sessions: Debugging, runs: Loader, body: DebugStartDocument
 ) -> DebugSessionDocument:
     view, afresh = runs.load(body["run"]).view, body["afresh"]
-    options = Options(
+    options = DebugOptions(
         known_program=program_for(view.run, ()),
         source=None if afresh else view,
         at=None if afresh else body["at"],

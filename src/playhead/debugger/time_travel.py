@@ -1,13 +1,15 @@
-"""The commands that start the program again and bring it to another stop."""
+"""The commands that start the program again and replay it up to another stop."""
 
 from __future__ import annotations
 
+import ast
+import os
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
-from playhead.debugger import rewind
-from playhead.debugger.edited_source import syntax_error
-from playhead.debugger.rewind import Route
+from playhead.debugger import routes
+from playhead.debugger.routes import Route
 from playhead.debugger.run import DebugRun
 from playhead.debugger.state import CheckpointDocument, When
 from playhead.debugger.stops import Stops, Unconfirmed
@@ -16,13 +18,19 @@ from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording
 from playhead.model.steps import TOOLS, Step
 
+_NOT_THE_USERS = ("site-packages", "node_modules", "__pycache__")
+_MOST_DIRECTORIES = 2000
 
-class Travel:
+
+class TimeTravel:
+    """Carries out `back`, `goto`, `checkpoint`, `restore` and `reload`."""
+
     def __init__(self, stops: Stops, leave: Callable[[Route | None], None]) -> None:
         self._stops, self._leave = stops, leave
         self._checkpoints: dict[str, Route] = {}
 
     def documents(self) -> list[CheckpointDocument]:
+        """Describe the checkpoints."""
         return [
             {"name": name, "run": route.recording.run.id, "step": route.target.n}
             for name, route in list(self._checkpoints.items())
@@ -30,25 +38,29 @@ class Travel:
         ]
 
     def back(self, run: DebugRun) -> None:
+        """Rewind to the previous tool."""
         if run.is_left:  # The run has ended.
-            route = rewind.route_back(self._tape(run), None, "after")
+            route = routes.route_back(self._tape(run), None, "after")
         else:
-            route = rewind.route_back(*self._here(run))
+            route = routes.route_back(*self._here(run))
         self._go(_with_changes(route, run))
 
     def goto(self, run: DebugRun, text: str) -> None:
+        """Go to the step that the text names."""
         if not run.is_left:
             self._stops.held()
-        route = rewind.route_by_name(RunView(self._tape(run)), text, "went to this step")
+        route = routes.route_by_name(RunView(self._tape(run)), text, "went to this step")
         self._go(_with_changes(route, run))
 
     def checkpoint(self, run: DebugRun, text: str) -> str:
+        """Save this stop under a name, and return the message to show."""
         name = text.strip() or str(len(self._checkpoints) + 1)
-        route = rewind.route_to(*self._here(run), f"restored {name}")
+        route = routes.route_to(*self._here(run), f"restored {name}")
         self._checkpoints[name] = _with_changes(route, run)
         return f"Checkpoint {name}. To come back: restore {name}"
 
     def restore(self, text: str) -> None:
+        """Go to a checkpoint."""
         if (route := self._checkpoints.get(text.strip())) is None:
             names = ", ".join(self._checkpoints)
             hint = f"There are: {names}." if names else "Make one with: checkpoint NAME"
@@ -56,11 +68,12 @@ class Travel:
         self._go(route)
 
     def reload(self, run: DebugRun, confirmed: bool) -> None:
+        """Come back to this stop on the edited source. A tool that failed here runs again."""
         fields = run.controller.transcript.fields
         directory, since = fields["program"]["cwd"], fields["started_at"]
-        if not confirmed and (slip := syntax_error(directory, since)):
+        if not confirmed and (slip := _syntax_error(directory, since)):
             raise Unconfirmed(f"{slip} Reload all the same?")
-        route = rewind.route_to(*self._here(run), "reloaded")
+        route = routes.route_to(*self._here(run), "reloaded")
         target = route.target
         assert target
         failed = target.kind in TOOLS and target.controlled and target.status == "error"
@@ -68,21 +81,22 @@ class Travel:
         self._go(_with_changes(route, run))
 
     def ask_again(self, run: DebugRun) -> None:
+        """Come back to this model call, and really make it again."""
         route = self._exactly_here(run, "asked again")
         self._go(replace(route, again=True))
 
     def again_with(self, run: DebugRun, edited: Step, flags: str) -> None:
-        """Come back here, with another outcome in the recording."""
+        """Come back to this stop, with an edited outcome in the recording."""
         route = self._exactly_here(run, "changed")
         assert route.target
         target = replace(edited, id=route.target.id, n=route.target.n, parent=route.target.parent)
-        recording = rewind.with_step(route.recording, target)
+        recording = routes.with_step(route.recording, target)
         route = replace(route, edits=(*route.edits, flags))
         self._go(replace(route, recording=recording, target=target, is_changed=True))
 
     def _exactly_here(self, run: DebugRun, reason: str) -> Route:
         recording, step, when = self._here(run)
-        route = rewind.route_to(recording, step, when, reason)
+        route = routes.route_to(recording, step, when, reason)
         if route.target and route.target is not step:
             raise PlayheadError(
                 f"This call is inside {route.target.name}, which would have to run twice.",
@@ -91,7 +105,7 @@ class Travel:
         return _with_changes(route, run)
 
     def _tape(self, run: DebugRun) -> Recording:
-        """A run that has only followed a recording has all of that recording's future."""
+        """Return what to replay: the whole source recording, until the run has left it."""
         return run.route.recording if run.is_following else run.as_recording()
 
     def _here(self, run: DebugRun) -> tuple[Recording, Step, When]:
@@ -112,3 +126,20 @@ def _with_changes(route: Route, run: DebugRun) -> Route:
     rewrites = run.own_rewrites() if is_own else run.controller.plan.rewrites
     lasting = tuple(flags for flags in run.edits if not flags.startswith("--at"))
     return replace(route, rewrites=rewrites, edits=lasting, is_changed=run.is_changed)
+
+
+def _syntax_error(directory: str, since: float) -> str | None:
+    """Return the first syntax error in the Python files that have changed since a time."""
+    for _, (folder, inner, names) in zip(
+        range(_MOST_DIRECTORIES), os.walk(directory), strict=False
+    ):
+        inner[:] = [name for name in inner if name[0] != "." and name not in _NOT_THE_USERS]
+        for path in (Path(folder, name) for name in names if name.endswith(".py")):
+            try:
+                if path.stat().st_mtime >= since:
+                    ast.parse(path.read_bytes())
+            except SyntaxError as error:
+                return f"{path.relative_to(directory)}:{error.lineno}: {error.msg}."
+            except (OSError, ValueError):
+                continue
+    return None

@@ -1,0 +1,118 @@
+"""The interface through which a front end watches and commands a debugged program."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from abc import ABC, abstractmethod
+from typing import Literal
+
+from playhead.debugger import panel
+from playhead.debugger.commands import Commands
+from playhead.debugger.options import DebugOptions
+from playhead.debugger.routes import Route
+from playhead.debugger.run import DebugRun
+from playhead.debugger.state import Command, DebugResponse, DebugState, EndingDocument
+from playhead.debugger.stops import Stops
+from playhead.inspector.view import RunView
+from playhead.model.errors import PlayheadError
+
+
+class Debugger(ABC):
+    """Reports a debugged program's state, and takes commands from any thread.
+
+    A subclass starts the program.
+    """
+
+    _run: DebugRun
+
+    def __init__(self, options: DebugOptions) -> None:
+        self.options = options
+        self._stops = Stops(step=options.step)
+        for spec in options.breakpoints:
+            self._stops.add_typed(spec)
+        self._commands = Commands(self._stops, options, self._leave)
+        self._one_command = threading.Lock()
+        self._runs: list[str] = []
+        self._ending: EndingDocument | None = None
+        self._next: Route | None = None
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether the program has ended, and its run is saved."""
+        return self._ending is not None
+
+    def state(self) -> DebugState:
+        """Return everything that a front end shows."""
+        stops, commands = self._stops, self._commands
+        with stops.changed:
+            run, stop, ending, version = self._run, stops.current, self._ending, stops.version
+            is_rewinding = run.is_rewinding or self._next is not None
+            points, notes = dict(stops.breakpoints), list(stops.notes)
+        shown = None
+        status: Literal["running", "rewinding", "stopped", "ended"] = "running"
+        if ending:
+            status = "ended"
+        elif stop and not stop.in_pdb:
+            status, shown = "stopped", stop
+        elif is_rewinding:
+            status = "rewinding"
+        return {
+            "version": version,
+            "status": status,
+            "run": run.id,
+            "runs": list(self._runs),
+            "stop": panel.stop_document(run, shown) if shown else None,
+            "step_mode": stops.step_mode,
+            "breakpoints": [{"n": n, "spec": p.spec, "hits": p.hits} for n, p in points.items()],
+            "watches": panel.watch_documents(run, shown, commands.watches),
+            "checkpoints": commands.travel.documents(),
+            "changes": list(commands.changes.made),
+            "notes": notes,
+            "output": run.so_far.output.decode(errors="replace"),
+            "ending": ending,
+        }
+
+    def wait(self, version: int, seconds: float) -> bool:
+        """Wait until the state is newer than `version`. Return False on a timeout."""
+        with self._stops.changed:
+            return self._stops.changed.wait_for(lambda: self._stops.version != version, seconds)
+
+    def view(self) -> RunView:
+        """Return the current run, as far as it has come."""
+        return self._run.so_far.view()
+
+    def draft(self, command: Command) -> str:
+        """Return the value that a command would change, as text to edit."""
+        return self._commands.changes.draft(self._run, command)
+
+    def do(
+        self, command: Command, value: str = "", *, confirmed: bool = False, at: int | None = None
+    ) -> DebugResponse:
+        """Carry out a command. One that raises PlayheadError has changed nothing.
+
+        `at` is the id of the stop that the user saw. The command is refused at any other.
+        """
+        with self._one_command:
+            stop = self._stops.current
+            if at is not None and (stop is None or stop.id != at):
+                raise PlayheadError("The program is no longer at that stop.")
+            if self._next is not None and command not in ("quit", "pause"):
+                raise PlayheadError("The program is starting again.", "Wait until it has stopped.")
+            try:
+                return self._commands.do(self._run, command, value, confirmed)
+            finally:
+                self._stops.publish()
+
+    def write_withheld(self) -> None:
+        """Print what the program wrote to a shared terminal while the prompt was up."""
+        with self._stops.changed:
+            if withheld := self._run.withheld:
+                sys.stdout.buffer.write(withheld)
+                sys.stdout.flush()
+                withheld.clear()
+                self._stops.changed.notify_all()
+
+    @abstractmethod
+    def _leave(self, route: Route | None) -> None:
+        """End this start of the program, and begin the next along the route, if there is one."""
