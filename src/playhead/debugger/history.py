@@ -11,7 +11,7 @@ from dataclasses import replace
 from playhead.archive.summary import Figures
 from playhead.executor.transcript import Transcript
 from playhead.inspector.view import RunView
-from playhead.journal.frames import Record
+from playhead.journal.frames import Fields
 from playhead.journal.reader import Entry
 from playhead.journal.recordings import assemble
 from playhead.journal.steps import applied
@@ -37,11 +37,11 @@ class RunSoFar:
         self._lock = threading.Lock()
         transcript.listener = self._hear
 
-    def _hear(self, record: Record, payload: bytes) -> None:
+    def _hear(self, record: Fields, payload: bytes) -> None:
         with self._lock:
             self._view = None
             if record["t"] not in ("begin", "sent", "end"):
-                self._others.append((record, Body(payload)))
+                self._others.append((dict(record), Body(payload)))
             elif record["t"] == "begin" or record["id"] in self.steps:
                 step_id = record["id"]
                 self.steps[step_id] = applied(self.steps.get(step_id), record, Body(payload))

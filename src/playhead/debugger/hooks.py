@@ -5,22 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from playhead.debugger import decide
 from playhead.debugger.history import Place
 from playhead.debugger.routes import can_stop_at
 from playhead.debugger.run import DebugRun
 from playhead.debugger.stops import Stop
-from playhead.executor.answers import HALT, Answer, Hold
+from playhead.executor.answers import HALT, Answer, Hold, given
 from playhead.executor.hooks import LEFT, Hooks
-from playhead.journal.frames import Record
-from playhead.journal.steps import outcome_entry
 from playhead.model.steps import CALLS, TOOLS, Invocation, Origin, Step
 from playhead.replay import refusals
 from playhead.replay.decisions import Call, Decision, Live, Refuse, Reuse, Substitute
 from playhead.replay.policy import writes
 from playhead.replay.tape import is_effect
+
+if TYPE_CHECKING:
+    from playhead.protocol import Debug, End, Message
 
 _PATIENCE = 2.0  # Seconds that a call with no recorded answer waits for a rewind to arrive.
 _NOT_OUTCOMES = re.compile(r":(CancelledError|Halt|GeneratorExit|KeyboardInterrupt|SystemExit)$")
@@ -89,7 +90,7 @@ class DebugHooks(Hooks):
             record = {**record, "frame": name, "trace": self._stops.terminal == step.id}
         return record, payload
 
-    def before_end(self, call: Call, record: Record) -> bool:
+    def before_end(self, call: Call, record: End) -> bool:
         """Add how long the call was stopped. Drop an end that leaving the run has caused."""
         if self._run.is_left and _was_cut_off(record):
             return False
@@ -98,7 +99,7 @@ class DebugHooks(Hooks):
             record["extra"] = {**record.get("extra", {}), "held_ms": held}
         return True
 
-    def after_end(self, call: Call, record: Record, answer: Answer, hold: Hold) -> Answer:
+    def after_end(self, call: Call, record: End, answer: Answer, hold: Hold) -> Answer:
         """Stop after the call if there is a reason to, and apply a retry or an edited result."""
         run = self._run
         step = run.so_far.steps[call.step.id]
@@ -118,7 +119,7 @@ class DebugHooks(Hooks):
             return HALT
         return self._amended(stop) or answer
 
-    def before_answer(self, record: Record, answer: Answer, hold: Hold) -> Answer:
+    def before_answer(self, record: Message, answer: Answer, hold: Hold) -> Answer:
         """Block each call of a run that was left, so that no more of the program runs."""
         if self._run.is_left and record["t"] in ("begin", "end"):
             self._run.park(record["id"], hold)
@@ -140,7 +141,7 @@ class DebugHooks(Hooks):
             stops.publish()
             return True
 
-    def on_debug(self, record: Record) -> None:
+    def on_debug(self, record: Debug) -> None:
         """Add an `@xray` breakpoint, take the terminal back from pdb, or start step mode."""
         stops = self._stops
         if "mark" in record:
@@ -271,8 +272,8 @@ class DebugHooks(Hooks):
                 record, payload = self._controller.run_again(stop.call, live)
             return {**record, "amend": True}, payload
         if stop.outcome and step.controlled:
-            record, body = outcome_entry(stop.outcome)
-            return {**record, "do": "give", "amend": True}, body.read()
+            record, payload = given(stop.outcome)
+            return {**record, "amend": True}, payload
         return None
 
 
@@ -281,5 +282,5 @@ def _run_with(arguments: dict[str, Any], recorded: Step | None) -> Live:
     return Live(recorded=recorded, arguments=arguments or None, origin=origin, forks=True)
 
 
-def _was_cut_off(record: Record) -> bool:
+def _was_cut_off(record: End) -> bool:
     return bool(_NOT_OUTCOMES.search(str((record.get("error") or {}).get("type"))))

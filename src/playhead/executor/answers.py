@@ -1,27 +1,21 @@
-"""What the executor says to the runtime. An answer is a record whose `do` is one of:
-
-| `do` | the runtime is to |
-|---|---|
-| `live` | go ahead. A payload holds other arguments, or another body for the `path` |
-| `give` | hand the program the outcome in the answer, which has the fields of an `end` record |
-| `hold` | wait for a second answer |
-| `halt` | stop the program |
-
-A debugger may answer a tool's `end` with `live` or `give` and `amend`, which decides the call anew.
-"""
+"""Turns a decision into what the runtime is told: a `Directive` of the protocol, and a payload."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING, cast
 from urllib.parse import urlsplit
 
-from playhead.journal.frames import Record, dump_json
+from playhead.journal.frames import dump_json
 from playhead.journal.steps import outcome_entry
 from playhead.model.steps import Exchange, Step
 from playhead.replay.decisions import Live, Reuse, Substitute
 from playhead.replay.policy import is_local
 
-Answer = tuple[Record, bytes]
+if TYPE_CHECKING:
+    from playhead.protocol import Directive
+
+Answer = tuple["Directive", bytes]
 Hold = Callable[..., None]  # Tells the runtime that the answer will take a while.
 
 GO: Answer = ({"do": "live"}, b"")
@@ -29,21 +23,32 @@ HALT: Answer = ({"do": "halt"}, b"")
 ABANDON: Answer = ({"do": "live", "abandon": True}, b"")
 
 
+def given(outcome: Step) -> Answer:
+    """Tell the runtime to hand the program this step's outcome."""
+    fields, body = outcome_entry(outcome)
+    return cast("Directive", {**fields, "do": "give"}), body.read()
+
+
 def giving(step: Step, decision: Reuse | Substitute) -> Answer:
-    record, body = outcome_entry(decision.outcome)
-    if record.get("form") == "value":
-        del record["form"]  # The function's own kind then decides.
-    is_reused = isinstance(decision, Reuse)
-    if record.get("form", "").endswith("generator"):
-        record["as_recorded"] = is_reused and decision.outcome.origin in ("live", "recorded")
-    if is_reused and decision.outcome.extra.get("timed_out"):
-        record["hangs"] = True
-    also_run = decision.body == "repeat" if isinstance(decision, Reuse) else is_local(step)
-    seconds = (decision.outcome.duration_ms or 0) / 1000
-    return {**record, "do": "give", "also_run": also_run, "seconds": seconds}, body.read()
+    """Tell the runtime to answer a call with the decision's outcome, and how to act it out."""
+    outcome, is_reused = decision.outcome, isinstance(decision, Reuse)
+    directive, payload = given(outcome)
+    if directive.get("form") == "value":
+        del directive["form"]  # The function's own kind then decides.
+    if directive.get("form", "").endswith("generator"):
+        directive["as_recorded"] = is_reused and outcome.origin in ("live", "recorded")
+    if is_reused and outcome.extra.get("timed_out"):
+        directive["hangs"] = True
+    if isinstance(decision, Reuse):
+        directive["also_run"] = decision.body == "repeat"
+    else:
+        directive["also_run"] = is_local(step)
+    directive["seconds"] = (outcome.duration_ms or 0) / 1000
+    return directive, payload
 
 
 def going_live(step: Step, live: Live) -> Answer:
+    """Tell the runtime to make the call, with any edited request or arguments."""
     if isinstance(step.detail, Exchange):
         if live.request is None:
             return GO

@@ -8,11 +8,15 @@ import socket
 import tempfile
 import threading
 import traceback
+from typing import TYPE_CHECKING
 
 from playhead.executor.controller import Controller
-from playhead.journal.frames import Record, pack_frame
+from playhead.journal.frames import pack_frame
 from playhead.journal.wire import Shortener, receive_frame
 from playhead.replay.decisions import Refuse
+
+if TYPE_CHECKING:
+    from playhead.protocol import Message
 
 
 def private_directory() -> tempfile.TemporaryDirectory[str]:
@@ -58,7 +62,7 @@ class Channel:
                     self._answer(connection, record, payload)
         self._connections.discard(connection)
 
-    def _answer(self, connection: socket.socket, record: Record, payload: bytes) -> None:
+    def _answer(self, connection: socket.socket, record: Message, payload: bytes) -> None:
         held = False
 
         def hold(**meanwhile: str) -> None:

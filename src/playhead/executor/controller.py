@@ -6,17 +6,15 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
-from playhead.executor import guard
-from playhead.executor import transcript as pauses
+from playhead.executor import guard, pauses, saved_state
 from playhead.executor.answers import GO, HALT, Answer, Hold, giving, going_live
 from playhead.executor.choices import Asker, with_choice
 from playhead.executor.hooks import LEFT, Hooks
 from playhead.executor.release_order import ReleaseOrder
-from playhead.executor.server_startup import RECORDS, World
+from playhead.executor.saved_state import World
 from playhead.executor.transcript import Transcript, reused_origin
-from playhead.journal.frames import Record
 from playhead.journal.steps import applied
 from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
@@ -32,6 +30,7 @@ from playhead.replay.tape import is_effect
 if TYPE_CHECKING:
     from playhead.executor.private_files import PrivateFiles
     from playhead.executor.server_startup import Outside
+    from playhead.protocol import Begin, End, Message, StepExtra
 
 # What a reused step takes over of the recorded one.
 _REUSED = ("reach", "memory", "timed_out", "sign_in")
@@ -93,14 +92,14 @@ class Controller:
         response = getattr(step.detail, "response", None)
         return not (response and response.partial)  # It may have ended whenever it was collected.
 
-    def answer(self, record: Record, payload: bytes, hold: Hold) -> Answer:
+    def answer(self, record: Message, payload: bytes, hold: Hold) -> Answer:
         """Return the answer to one record. `hold` is called first if the answer may take long."""
         answer = self._dispatch(record, payload, hold)
         for hooks in self.hooks:
             answer = hooks.before_answer(record, answer, hold)
         return answer
 
-    def _dispatch(self, record: Record, payload: bytes, hold: Hold) -> Answer:
+    def _dispatch(self, record: Message, payload: bytes, hold: Hold) -> Answer:
         try:
             if record["t"] == "debug" and self.hooks:  # A server's start-up sends these too.
                 for hooks in self.hooks:
@@ -151,15 +150,17 @@ class Controller:
             self.adopt(call, live)
             return self._carry_out(call, live)
 
-    def _unless_refused(self, answer: Answer | Refuse, record: Record) -> Answer:
+    def _unless_refused(self, answer: Answer | Refuse, record: Message) -> Answer:
         if isinstance(answer, Refuse):
-            return self.stop(answer, source=record.get("source"))
+            return self.stop(
+                answer, source=record.get("source") if record["t"] in ("change", "begin") else None
+            )
         return answer
 
-    def _note(self, record: Record, payload: bytes) -> Answer:
+    def _note(self, record: Message, payload: bytes) -> Answer:
+        if record["t"] in saved_state.MESSAGES:
+            return self._unless_refused(self.world.answer(self.plan, record, payload), record)
         match record["t"]:
-            case kind if kind in RECORDS:
-                return self._unless_refused(self.world.answer(self.plan, record, payload), record)
             case "fail":
                 call = self.progress.tree.by_id.get(record.get("id", ""))
                 refusal = Refuse(
@@ -192,7 +193,7 @@ class Controller:
             pauses.note_pause(step, self.transcript)
             return True
 
-    def _begin(self, record: Record, payload: bytes, hold: Hold) -> Answer:
+    def _begin(self, record: Begin, payload: bytes, hold: Hold) -> Answer:
         self.progress.secure_values.extend(record.pop("secure", ()))
         step = applied(None, record, Body(payload))
         if self._is_chat and step.kind == "input" and not self.verdict:
@@ -376,7 +377,7 @@ class Controller:
         is_allowed = writes(step) and self.plan.policy.may_run(step)
         return is_allowed and self.progress.forked_at is not None
 
-    def _end(self, record: Record, payload: bytes, hold: Hold) -> Answer:
+    def _end(self, record: End, payload: bytes, hold: Hold) -> Answer:
         opened = self._open.get(record["id"])
         if opened is None:
             return GO
@@ -388,7 +389,7 @@ class Controller:
             answer = hooks.after_end(call, record, answer, hold)
         return answer
 
-    def _close_call(self, record: Record, payload: bytes, hold: Hold) -> Answer:
+    def _close_call(self, record: End, payload: bytes, hold: Hold) -> Answer:
         with self.lock:
             if record["id"] not in self._open or (self.verdict and _was_halted(record)):
                 return GO
@@ -424,7 +425,7 @@ class Controller:
                 self.lose_memory(tool, "gave another result when it was run again")
         return reuse
 
-    def _write_end(self, step: Step, decision: Decision, record: Record, payload: bytes) -> Step:
+    def _write_end(self, step: Step, decision: Decision, record: End, payload: bytes) -> Step:
         if isinstance(decision, Live):
             self.transcript.append({**record, "origin": decision.origin}, payload)
             return applied(step, record, Body(payload))
@@ -433,7 +434,8 @@ class Controller:
         if isinstance(decision, Reuse):
             stale = decision.stale or decision.outcome.stale
             marks = {"origin": reused_origin(decision.outcome), "stale": stale}
-            extra |= {key: value for key, value in decision.outcome.extra.items() if key in _REUSED}
+            taken = {key: value for key, value in decision.outcome.extra.items() if key in _REUSED}
+            extra |= cast("StepExtra", taken)
         else:
             marks = {"origin": decision.origin}
         if step.id in self.lost_memory:
@@ -451,5 +453,5 @@ class Controller:
             self.progress.threads.note(asked, outcome.detail.response)
 
 
-def _was_halted(record: Record) -> bool:
+def _was_halted(record: End) -> bool:
     return str((record.get("error") or {}).get("type")).endswith(":Halt")

@@ -10,7 +10,6 @@ from urllib.parse import urlsplit
 
 from playhead import dialects
 from playhead.executor.answers import ABANDON, GO, HALT, Answer
-from playhead.journal.frames import Record
 from playhead.model.steps import Exchange, Step
 from playhead.replay import attempts
 from playhead.replay.attempts import Attempt
@@ -24,6 +23,7 @@ from playhead.workspace.paths import is_under
 from playhead.workspace.settings import Settings
 
 if TYPE_CHECKING:
+    from playhead import protocol
     from playhead.executor.controller import Controller
     from playhead.protocol import Handshake
 
@@ -66,7 +66,7 @@ class Guard:
 
         return sandbox.start(command, environment, self, **options)
 
-    def answer(self, record: Record) -> Answer:
+    def answer(self, record: protocol.Message) -> Answer:
         with self._controller.lock:
             match record["t"]:
                 case "attempt":
@@ -102,19 +102,20 @@ class Guard:
             self._controller.lose_memory(tool)
         return True
 
-    def _attempt(self, record: Record) -> Answer:
-        attempt = Attempt(**{name: record[name] for name in _FIELDS & record.keys()})
+    def _attempt(self, record: protocol.Attempt) -> Answer:
+        sent: Mapping[str, Any] = record
+        attempt = Attempt(**{name: sent[name] for name in _FIELDS & sent.keys()})
         attempt = replace(attempt, tool=record.get("step") or attempt.tool)
         if self._controller.verdict:
             return HALT
         is_free = record.get("is_let_out") or self._stays_inside(attempt, record)
         if not is_free and (answer := self._judge(attempt)) is not GO:
             return answer
-        if record.get("thread"):
-            self._network.grant(Grant(record["thread"], once=True))
+        if thread := record.get("thread"):
+            self._network.grant(Grant(thread, once=True))
         return GO
 
-    def _stays_inside(self, attempt: Attempt, record: Record) -> bool:
+    def _stays_inside(self, attempt: Attempt, record: protocol.Attempt) -> bool:
         if "signal" in record:
             return not self._sandbox.members.is_outside(record["signal"], record["sender"])
         address = Address(attempt.host or "?", attempt.port)
@@ -143,11 +144,17 @@ class Guard:
             return attempt
         observed = {step.name for step in self._controller.plan.tape.steps if not step.controlled}
         asked = dialects.read_reply(reply.detail.asked.dialect or "", reply.detail.response)
-        during = (
-            {"name": c.name, "arguments": c.arguments, "tool_class": self._effects.get(c.name)}
+        during: list[protocol.ObservedCall] = [
+            {
+                "name": c.name,
+                "arguments": c.arguments,
+                "tool_class": self._effects.get(c.name),
+                "call_id": c.id,
+                "asked_by": reply.id,
+            }
             for c in asked.tool_calls
             if c.name in observed
-        )
+        ]
         return replace(attempt, during=tuple(during))
 
     def _refuse(self, attempt: Attempt) -> Answer:
@@ -161,7 +168,7 @@ class Guard:
         refusal = attempts.refusal(controller.plan, progress, attempt, self._sandbox.how_to_raise)
         return controller.stop(refusal, source=attempt.source)
 
-    def _statement(self, record: Record) -> Answer:
+    def _statement(self, record: protocol.Statement) -> Answer:
         """Judge a database's statement that no allowed tool encloses."""
         database, text, tell = record["database"], record["text"], self._controller.world.tell
         if self._controller.verdict:
@@ -172,9 +179,16 @@ class Guard:
             message = f"a live read of the database {database}{at} sees today's data: {text}"
             tell(f"{message}\n  {advice}", record["function"] or record["source"])
             return GO
-        known = {name: record[name] for name in ("tool", "during", "source", "function")}
         action = f"write to the database {database}: {text}"
-        attempt = Attempt(kind="statement", action=action, host=database, **known)
+        attempt = Attempt(
+            kind="statement",
+            action=action,
+            host=database,
+            tool=record["tool"],
+            during=tuple(record["during"]),
+            source=record["source"],
+            function=record["function"],
+        )
         if attempts.is_allowed(self._controller.plan, self._progress, attempt):
             return GO
         if record["kind"] == "ensure":

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from playhead.executor.answers import Answer, Hold
-from playhead.journal.frames import Record
 from playhead.model.steps import Step
 from playhead.replay.decisions import Call, Decision, Refuse
+
+if TYPE_CHECKING:
+    from playhead.protocol import Debug, End, Message
 
 # A decision that halts the program, and gives the run no verdict.
 LEFT = Refuse(verdict="ended", reason="The debugger has left this run.")
@@ -34,15 +38,15 @@ class Hooks:
         """Return the answer to a call that was not refused. The controller's lock is held."""
         return answer
 
-    def before_end(self, call: Call, record: Record) -> bool:
+    def before_end(self, call: Call, record: End) -> bool:
         """Return whether to store the record that ends a call. The hook may add to the record."""
         return True
 
-    def after_end(self, call: Call, record: Record, answer: Answer, hold: Hold) -> Answer:
+    def after_end(self, call: Call, record: End, answer: Answer, hold: Hold) -> Answer:
         """Return the answer to the end of a call, whose outcome is now stored."""
         return answer
 
-    def before_answer(self, record: Record, answer: Answer, hold: Hold) -> Answer:
+    def before_answer(self, record: Message, answer: Answer, hold: Hold) -> Answer:
         """Return the answer to send. This is the last hook for a record of any type."""
         return answer
 
@@ -50,5 +54,5 @@ class Hooks:
         """Return True to keep this output off the terminal. The controller's lock is held."""
         return False
 
-    def on_debug(self, record: Record) -> None:
+    def on_debug(self, record: Debug) -> None:
         """Handle a `debug` record, which the runtime sends for `@xray`, `auto_debug` and pdb."""

@@ -6,31 +6,30 @@ come in any order or number, and never write.
 
 from __future__ import annotations
 
-import json
 import re
 import threading
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from playhead.executor.answers import GO, HALT, Answer
-from playhead.journal.frames import Record, dump_json
-from playhead.journal.steps import applied, outcome_entry
+from playhead.executor.answers import GO, HALT, Answer, given
+from playhead.executor.saved_state import MESSAGES, World
+from playhead.journal.steps import applied
 from playhead.model.body import Body
 from playhead.model.http import Request
 from playhead.model.runs import Recording, Run
 from playhead.model.steps import Step
-from playhead.model.values import plain
 from playhead.replay import refusals
 from playhead.replay.decisions import Refuse
 from playhead.replay.plan import Plan
 from playhead.replay.policy import is_local
 from playhead.replay.progress import Progress
-from playhead.replay.refusals import describe_call
-from playhead.replay.state import SavedState, key_of
 from playhead.replay.tape import Tape, is_effect
 from playhead.workspace.location import Workspace
+
+if TYPE_CHECKING:
+    from playhead.protocol import Message
 
 _PERMIT = "start-up"
 _PROCESS = re.compile(r"(?:.*/fork\d+)?")  # The part of a strand that names its process.
@@ -46,13 +45,13 @@ class Outside:
         self._progress, self._lock = Progress(), threading.Lock()
         self._world = World(self._plan, self._progress, notify)
 
-    def answer(self, record: Record, payload: bytes) -> Answer | Refuse:
+    def answer(self, record: Message, payload: bytes) -> Answer | Refuse:
         with self._lock:
             answer = self._answer(record, payload)
         # What a shutdown may not do is stopped, and takes nothing from the request's outcome.
         return HALT if isinstance(answer, Refuse) and self.has_responded else answer
 
-    def _answer(self, record: Record, payload: bytes) -> Answer | Refuse:
+    def _answer(self, record: Message, payload: bytes) -> Answer | Refuse:
         match record["t"]:
             case "responded":
                 self.has_responded = True
@@ -68,8 +67,8 @@ class Outside:
                 return Refuse(verdict="blocked", reason=f"{reason} It was stopped.", hint=hint)
             case "fail":
                 return Refuse(verdict="misuse", reason=record["reason"])
-            case kind if kind in RECORDS:
-                return self._world.answer(self._plan, record, payload)
+        if record["t"] in MESSAGES:
+            return self._world.answer(self._plan, record, payload)
         return GO
 
     def _begin(self, call: Step) -> Answer | Refuse:
@@ -82,8 +81,8 @@ class Outside:
             return {"do": "live", "access": "guarded"}, b""  # In the sandbox.
         if recorded:
             self._progress.used.add(recorded.id)
-            record, body = outcome_entry(recorded)
-            return {**record, "do": "give", "also_run": local}, body.read()
+            directive, payload = given(recorded)
+            return {**directive, "also_run": local}, payload
         policy, what = self._plan.policy, refusals.describe(call)
         may_run = self._plan.is_fork if call.kind == "model" else policy.may_run(call) or local
         if may_run or policy.allows(_PERMIT):
@@ -127,48 +126,3 @@ def _start_up(workspace: Workspace, host: dict[str, str]) -> Recording:
 def _process_of(strand: str) -> str:
     found = _PROCESS.match(strand.partition("|")[0])
     return found[0] if found else ""
-
-
-# Answers a framework's reads and writes of its saved state, during a replay or fork.
-
-RECORDS = ("recall", "keep", "written", "missed")
-
-
-class World:
-    def __init__(self, plan: Plan, progress: Progress, notify: Callable[[str], None]) -> None:
-        self.state = SavedState(plan.tape, plan.carried)
-        self._progress, self._notify = progress, notify
-        self._told: set[object] = set()
-
-    def answer(self, plan: Plan, record: Record, payload: bytes) -> Answer | Refuse:
-        key = key_of(record["name"], record["key"])
-        match record["t"]:
-            case "recall":
-                in_the_past = self._progress.forked_at is None and plan.carried is None
-                value, is_past = self.state.recall(
-                    key, next_read=record["next_read"], in_the_past=in_the_past
-                )
-                return {"do": "live", "is_past": is_past}, dump_json(value)
-            case "written":
-                return {"do": "live"}, dump_json(self.state.written(record["name"]))
-            case "keep":
-                self.state.keep(key, json.loads(payload), written=record["written"])
-                return GO
-        return self._missed(plan, record)
-
-    def tell(self, message: str, about: object = None) -> None:
-        """Once for each thing that it is about."""
-        if (about or message) not in self._told:
-            self._told.add(about or message)
-            self._notify(message)
-
-    def _missed(self, plan: Plan, record: Record) -> Answer | Refuse:
-        """The backend has been asked for state that the recording never read."""
-        if record["is_empty"] and not record["name"].startswith("store"):
-            return GO  # A conversation with a new, random id.
-        what = describe_call(record["name"], plain(record["key"]))
-        if plan.is_fork or record.get("outside"):
-            self.tell(f"a live read of saved state sees today's data: {what} was not recorded.")
-            return GO
-        reason = f"The program reads saved state that the recording does not have: {what}."
-        return Refuse(verdict="diverged", reason=reason)

@@ -9,15 +9,13 @@ from typing import Any
 
 from playhead.journal.encoder import Encoder
 from playhead.journal.files import JournalFile, new_id
-from playhead.journal.frames import Record, dump_json
+from playhead.journal.frames import Fields, dump_json
 from playhead.journal.steps import outcome_entry, request_fields, step_entries
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Request
 from playhead.model.runs import Printed
-from playhead.model.steps import Invocation, Origin, Step
+from playhead.model.steps import Origin, Step
 from playhead.redact.secrets import Secrets
-from playhead.replay.plan import Plan
-from playhead.replay.progress import Progress
 from playhead.workspace.location import Workspace
 
 
@@ -32,7 +30,7 @@ class Transcript:
         self.printed: list[Printed] = []
         self.turn_start = 0  # In a chat: how many bytes were printed before the last message.
         self.fields: dict[str, Any] = {}  # What the program said of the run.
-        self.listener: Callable[[Record, bytes], None] | None = None  # Hears of each record.
+        self.listener: Callable[[Fields, bytes], None] | None = None  # Hears of each record.
         self.is_stored, self.secrets = workspace is not None, secrets
         self._file: JournalFile | None = None
         if workspace:
@@ -43,7 +41,7 @@ class Transcript:
                 raise _unwritable(error) from None
             self._encoder = Encoder(self._file.write, secrets)
 
-    def append(self, record: Record, payload: bytes = b"") -> None:
+    def append(self, record: Fields, payload: bytes = b"") -> None:
         if record["t"] == "out":
             self.printed.append(Printed(scope=record.get("scope"), data=payload))
         elif record["t"] == "run":
@@ -108,51 +106,3 @@ def _unwritable(error: OSError) -> PlayheadError:
         f"The fork cannot be saved: {error.strerror or error}.",
         "Free some space, or set PLAYHEAD_DIR to a workspace that you can write to.",
     )
-
-
-# Where a chat's program waits for the next message. A replay or fork of a chat ends there.
-
-LEAVE: tuple[Record, bytes] = ({"do": "live", "leave": True}, b"")
-
-
-def pause_at(step: Step, transcript: Transcript) -> dict[str, Any]:
-    """The reply is kept apart, since printed text has no times, and redaction moves it about."""
-    assert isinstance(step.detail, Invocation)
-    printed = b"".join(each.data for each in transcript.printed)
-    said = printed[transcript.turn_start :].decode(errors="replace")
-    prompt = step.detail.asked.get("prompt", "")
-    if "?" not in prompt and len(prompt.split()) < 3:  # As `You: `, which says nothing.
-        said = said.removesuffix(prompt)
-    returned = transcript.fields.get("extra", {}).get("returned")  # By `module:function`.
-    return {"printed": len(printed), "said": returned or said}
-
-
-def note_pause(step: Step, transcript: Transcript) -> None:
-    """A program that asks again as it exits adds nothing to its reply."""
-    if not transcript.fields.get("extra", {}).get("pause"):
-        transcript.note(extra={"pause": pause_at(step, transcript)})
-
-
-def end_pause(step: Step, begin: Record, transcript: Transcript) -> None:
-    """The message has come. The wait for a person is no part of the agent's work."""
-    pause, now = pause_at(step, transcript), time.time()
-    transcript.turn_start = pause["printed"]
-    transcript.note(extra={"returned": None})
-    begin.update(at=now, extra={"pause": pause, "waited": now - begin["at"]})
-
-
-def is_of_a_later_turn(plan: Plan, step: Step) -> bool:
-    """Whether a fork of a chat ends before it comes to this recorded step."""
-    tape, anchor = plan.tape, plan.anchor
-    if anchor is None or not tape.recording.run.extra.get("chat"):
-        return False
-    return any(s.kind == "input" and not tape.tree.scope(s) for s in tape.steps[anchor.n : step.n])
-
-
-def is_unanswered(plan: Plan, progress: Progress, step: Step) -> bool:
-    """The later messages answered another reply, so a fork does not send them again."""
-    tool = progress.tree.scope(step)
-    if tool is None:
-        return bool(progress.anchored) or not any(plan.tape.unused(step, None, progress.used))
-    recorded = progress.matched.get(tool)
-    return not (recorded and any(plan.tape.unused(step, recorded.id, progress.used)))

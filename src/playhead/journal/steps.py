@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
-from playhead.journal.frames import Record, dump_json
+from playhead.journal.frames import Fields, Record, dump_json
 from playhead.journal.reader import Entry
 from playhead.model.body import Body
 from playhead.model.http import Request, Response
@@ -17,7 +17,7 @@ _STEP_FIELDS = ("parent", "source", "strand", "intent", "controlled", "extra", "
 _INVOCATION_FIELDS = ("call_id", "asked_by", "tool_class", "function")
 
 
-def applied(step: Step | None, record: Record, body: Body) -> Step:
+def applied(step: Step | None, record: Fields, body: Body) -> Step:
     """The step after one more of its records."""
     if step is None:
         return _begun(record, body)
@@ -43,7 +43,7 @@ def built(entries: list[Entry], n: int) -> Step:
     return step
 
 
-def _begun(record: Record, body: Body, n: int = 0, end: Entry | None = None) -> Step:
+def _begun(record: Fields, body: Body, n: int = 0, end: Entry | None = None) -> Step:
     is_http = "url" in record
     fields = _picked(record, _STEP_FIELDS)
     outcome = _outcome(*end, is_http=is_http) if end else {}
@@ -66,12 +66,12 @@ def _begun(record: Record, body: Body, n: int = 0, end: Entry | None = None) -> 
     )
 
 
-def _ended(step: Step, record: Record, body: Body) -> Step:
+def _ended(step: Step, record: Fields, body: Body) -> Step:
     outcome = _outcome(record, body, is_http=isinstance(step.detail, Exchange))
     return replace(step, detail=replace(step.detail, **outcome), **_ending(record, step.extra))
 
 
-def _outcome(record: Record, body: Body, *, is_http: bool) -> dict[str, Any]:
+def _outcome(record: Fields, body: Body, *, is_http: bool) -> dict[str, Any]:
     """What an `end` sets in the step's detail."""
     if not is_http:
         return {"value": _value(body), "form": record.get("form", "value")}
@@ -80,7 +80,7 @@ def _outcome(record: Record, body: Body, *, is_http: bool) -> dict[str, Any]:
     return {"response": read_response(record, body), "first_chunk_at": record.get("first_chunk_at")}
 
 
-def _ending(record: Record, extra: dict[str, Any]) -> dict[str, Any]:
+def _ending(record: Fields, extra: dict[str, Any]) -> dict[str, Any]:
     """What an `end` sets in the step itself."""
     error = _raised(record["error"]) if record.get("error") else None
     status: Status = "ok"
@@ -98,13 +98,13 @@ def _ending(record: Record, extra: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def read_request(record: Record, body: Body) -> Request:
+def read_request(record: Fields, body: Body) -> Request:
     return Request(
         url=record["url"], body=body, **_picked(record, ("method", "content_type", "dialect"))
     )
 
 
-def read_response(record: Record, body: Body) -> Response:
+def read_response(record: Fields, body: Body) -> Response:
     return Response(
         status=record["status"],
         headers=tuple([(name, value) for name, value in record.get("headers", ())]),
@@ -172,5 +172,5 @@ def _value(body: Body) -> Any:
     return json.loads(body.read()) if body.size else None
 
 
-def _picked(record: Record, names: tuple[str, ...]) -> dict[str, Any]:
+def _picked(record: Fields, names: tuple[str, ...]) -> dict[str, Any]:
     return {name: record[name] for name in names if record.get(name) is not None}

@@ -46,7 +46,7 @@ class Shortener:
         self._last = payload
         return frame
 
-    def restore(self, record: Record, payload: bytes) -> tuple[Record, bytes]:
+    def restore(self, record: Record, payload: bytes) -> tuple[Any, bytes]:
         if "shared" in record:
             (head, tail), last = record.pop("shared"), memoryview(self._last)
             payload = self._last = b"".join((last[:head], payload, last[len(last) - tail :]))

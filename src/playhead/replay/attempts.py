@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from playhead.model.values import plain
 from playhead.replay.decide import may_run_uncontrolled
@@ -13,6 +13,9 @@ from playhead.replay.plan import Plan
 from playhead.replay.progress import Progress
 from playhead.replay.refusals import setting_for
 from playhead.workspace.paths import is_under
+
+if TYPE_CHECKING:
+    from playhead.protocol import ObservedCall
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -28,7 +31,7 @@ class Attempt:
     port: int | None = None
     path: str | None = None
     tool: str | None = None  # The tool or process that it is part of, if that is known.
-    during: tuple[dict[str, Any], ...] = ()  # Observed tool calls that may be running.
+    during: tuple[ObservedCall, ...] = ()  # Observed tool calls that may be running.
     is_loose: bool = False  # It comes from a process or native code that may work for any call.
     is_in_child: bool = False
     source: str | None = None
@@ -127,7 +130,7 @@ def refusal(plan: Plan, progress: Progress, attempt: Attempt, raise_level: str |
 
 
 def _would_repeat(
-    plan: Plan, progress: Progress, attempt: Attempt, suspects: list[dict[str, Any]]
+    plan: Plan, progress: Progress, attempt: Attempt, suspects: list[ObservedCall]
 ) -> bool:
     """Return whether the recorded run may have done the same, so that allowing
     it would repeat it.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import CALLS, TOOLS, Step
@@ -15,6 +16,9 @@ from playhead.replay.plan import CalledWith, Plan, Raises, Returns, Says
 from playhead.replay.progress import Progress
 from playhead.replay.requests import ask_model
 from playhead.replay.tape import family, is_effect
+
+if TYPE_CHECKING:
+    from playhead.protocol import ObservedCall
 
 _NO_SCOPE = "?"  # Inside a tool that the recording does not have.
 
@@ -322,7 +326,7 @@ def _in_allowed_tool(plan: Plan, progress: Progress, call: Call) -> bool:
     return bool(call.during) and all(may_run_uncontrolled(plan, each) for each in call.during)
 
 
-def may_run_uncontrolled(plan: Plan, asked: dict[str, object]) -> bool:
+def may_run_uncontrolled(plan: Plan, asked: ObservedCall) -> bool:
     """Return whether a tool call that Playhead only observes may reach outside the sandbox."""
     if placeholder_in(asked["arguments"]):
         return False

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from playhead.model.edits import Rewrite, SetModel
 from playhead.model.http import Request
 from playhead.model.steps import Origin, Step
+
+if TYPE_CHECKING:
+    from playhead.protocol import ObservedCall
 
 # How far a tool or process gets. `real`: it has the network, and its changes to files are applied.
 # `read`: it has the network. `sandbox`: it has neither.
@@ -21,7 +24,7 @@ class Call:
     step: Step  # As far as it is known: what the program asks.
     attempt: int = 0  # Above 0 where an SDK tries again.
     keyless: bool = False  # It carries a stand-in where its credential belongs.
-    during: tuple[dict[str, Any], ...] = ()  # Uncontrolled tool calls that may be running.
+    during: tuple[ObservedCall, ...] = ()  # Uncontrolled tool calls that may be running.
     stays_inside: bool = False  # It goes to a server that the run itself has started.
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 from playhead.journal.frames import dump_json
 from playhead.runtime import reach
@@ -28,7 +28,7 @@ class Effect:
     def __init__(self, where: Where, fields: BeginFields, payload: bytes = b"") -> None:
         for child in list(reach.open_processes) if reach.open_processes else ():
             child.end_if_over()
-        record: Begin = {"t": "begin", "at": now(), "source": source_line(), **fields}
+        record = cast("Begin", {"t": "begin", "at": now(), "source": source_line(), **fields})
         self.id: str = record.get("id") or record.setdefault("id", where.run.new_step_id())
         if where.step:
             record["parent"] = where.step
