@@ -1,4 +1,5 @@
 import re
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -8,14 +9,29 @@ from pathlib import Path
 
 import pytest
 from alembic.script import ScriptDirectory
+from formats.test_team import restored
 from recordings import refund
 
+from harness.postgres import binaries
 from playhead.archive import migrations
 from playhead.archive.database import REVISIONS
 from playhead.archive.postgres import PostgresDatabase
 from playhead.archive.sqlite import SqliteDatabase
 from playhead.archive.store import Archive
 from playhead.model.errors import PlayheadError
+
+OLDEST = Path(__file__).parents[1] / "formats" / f"archive-{REVISIONS[0]}.db"
+NEXT_MIGRATION = f"""
+import os
+from alembic import op
+
+revision, down_revision = "next", "{REVISIONS[-1]}"
+
+def upgrade():
+    op.execute("CREATE TABLE added (n integer)")
+    if os.environ.get("STOP_HALF_WAY"):
+        raise KeyboardInterrupt
+"""
 
 
 def sql(path, statement):
@@ -28,24 +44,28 @@ def definitions(path):
     return {name: re.sub(r"\s+", " ", text or "") for name, text in rows}
 
 
-def test_the_migrations_build_what_a_new_archive_has(on_sqlite, workspace, tmp_path):
-    migrated = tmp_path / "migrated.db"
-    migrated.touch()
-    with SqliteDatabase(str(migrated)).writing() as connection:
-        migrations.upgrade(connection)
+def test_a_new_archive_has_the_schema_of_a_migrated_one(on_sqlite, workspace, tmp_path):
+    migrated = shutil.copyfile(OLDEST, tmp_path / "migrated.db")
+    SqliteDatabase(str(migrated)).prepare()
 
     assert definitions(migrated) == definitions(Path(workspace.path, "archive.db"))
-    assert SqliteDatabase(str(migrated)).is_current()
 
 
-def test_a_migration_that_stops_half_way_changes_nothing(tmp_path):
-    (path := tmp_path / "archive.db").touch()
+def test_a_migration_that_stops_half_way_changes_nothing_and_is_done_again(tmp_path, monkeypatch):
+    scripts = shutil.copytree(Path(migrations.__file__).parent, tmp_path / "migrations")
+    (scripts / "versions" / "next.py").write_text(NEXT_MIGRATION)
+    monkeypatch.setattr(migrations, "__file__", str(scripts / "__init__.py"))
+    monkeypatch.setattr("playhead.archive.database.REVISIONS", (*REVISIONS, "next"))
+    path = shutil.copyfile(OLDEST, tmp_path / "archive.db")
+    database, before = SqliteDatabase(str(path)), definitions(path)
 
-    with pytest.raises(KeyboardInterrupt), SqliteDatabase(str(path)).writing() as connection:
-        migrations.upgrade(connection)
-        raise KeyboardInterrupt
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setenv("STOP_HALF_WAY", "1")
+        database.prepare()
+    assert definitions(path) == before
 
-    assert definitions(path) == {}
+    database.prepare()
+    assert database.is_current() and "added" in definitions(path)
 
 
 def test_every_migration_is_listed():
@@ -54,29 +74,45 @@ def test_every_migration_is_listed():
     assert tuple(script.revision for script in scripts)[::-1] == REVISIONS
 
 
-def test_on_postgresql_too_the_migrations_build_what_a_new_archive_has(postgres):
-    created, migrated = (PostgresDatabase(postgres.new_database()) for _ in range(2))
+def test_on_postgresql_too_a_new_archive_has_the_schema_of_a_migrated_one(postgres, request):
+    urls = postgres.new_database(), restored("postgres", REVISIONS[0], request, None)
+    created, migrated = map(PostgresDatabase, urls)
 
     with ThreadPoolExecutor(3) as pool:  # As when several servers start at once.
         list(pool.map(lambda _: created.prepare(), range(3)))
-    with migrated.writing() as connection:
-        migrations.upgrade(connection)
+    migrated.prepare()
 
-    def dump(database):
-        database.close()
-        lines = postgres.dump(postgres.url_of(database))
-        return [line for line in lines if "alembic_version" not in line]
+    def schema(url):
+        command = [
+            binaries() / "pg_dump",
+            "-sO",
+            "-t",
+            "public.*",
+            "-T",
+            "procrastinate*",
+            "-d",
+            url,
+        ]
+        lines = subprocess.check_output(command, text=True).splitlines()
+        ours = [line for line in lines if not line.startswith(("\\restrict", "\\unrestrict"))]
+        return ours, postgres.query(url, "SELECT stxname, stxkeys FROM pg_statistic_ext")
 
     assert created.is_current() and migrated.is_current()
-    assert dump(created) == dump(migrated)
+    assert schema(urls[0]) == schema(urls[1])
+    created.close()
+    migrated.close()
 
 
-def test_a_newer_schema_is_refused_and_left_alone(on_sqlite, workspace):
+@pytest.mark.parametrize(
+    ("revision", "advice"),
+    [("0003", "first release.*Export"), ("9999", "Upgrade Playhead")],
+)
+def test_an_unknown_schema_is_refused_and_left_alone(on_sqlite, workspace, revision, advice):
     path = Path(workspace.path, "archive.db")
-    sql(path, "UPDATE alembic_version SET version_num = '9999'")
+    sql(path, f"UPDATE alembic_version SET version_num = '{revision}'")
     before = path.read_bytes()
 
-    with pytest.raises(PlayheadError, match=r"(?s)schema 9999.*Upgrade Playhead"):
+    with pytest.raises(PlayheadError, match=f"(?s)schema {revision}.*{advice}"):
         Archive.open(workspace)
     assert path.read_bytes() == before
 

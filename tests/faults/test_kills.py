@@ -1,27 +1,23 @@
-"""`kill -9` at 200 seeded moments: no finished step is lost, none is doubled, the archive opens."""
+"""`kill -9` at 150 seeded moments: no finished step is lost, none is doubled, the archive opens."""
 
 import os
 import shutil
 import sqlite3
 import sys
 from contextlib import closing
-from pathlib import Path
 
 import pytest
-from formats.sample import RUN_ID, sample
 from recordings import START, call, leave_journal, recording, refund
 
 from harness import calls, says
-from playhead.archive.database import REVISIONS
 from playhead.archive.store import Archive, RunFilter
 from playhead.journal.frames import HEADER, pack_frame
 from playhead.journal.reader import read_journal
 from playhead.journal.recordings import write_recording
 from playhead.workspace.location import Workspace
 
-SAMPLES = Path(__file__).parents[1] / "formats"
 SEED = os.environ.get("PLAYHEAD_TEST_SEED", "0")
-RECORDINGS, INGESTS, FIRST_INGESTS, MIGRATIONS = 80, 50, 20, 50
+RECORDINGS, INGESTS, FIRST_INGESTS = 80, 50, 20
 
 
 def killed(playhead, work, times, prepare=lambda directory, n: None):
@@ -88,18 +84,6 @@ def test_a_killed_ingest_is_taken_up_by_the_next(playhead, is_first):
         assert archive.summary("r1").labels == {"stars": 1}
         assert [step.id for step in archive.load("r1").steps] == ["s1", "s2", "s3"]
         assert write_recording(archive.load("r2")) == write_recording(made[1])
-
-
-@pytest.mark.parametrize("revision", REVISIONS[:-1])
-def test_a_killed_migration_is_done_again_from_the_start(playhead, revision):
-    def prepare(directory, _):
-        shutil.copyfile(SAMPLES / f"archive-{revision}.db", directory / "archive.db")
-
-    times = -(-MIGRATIONS // len(REVISIONS[:-1]))
-    for archive in map(opened, killed(playhead, "open", times, prepare)):
-        assert write_recording(archive.load(RUN_ID)) == write_recording(sample())
-        assert archive.summary(RUN_ID).labels == {"stars": 2, "verdict": "wrong"}
-        assert archive.count(RunFilter(text="退款", tool="refund")) == 1
 
 
 def test_a_journal_that_is_cut_anywhere_in_its_last_frame_keeps_the_steps_before(tmp_path):

@@ -2,7 +2,7 @@
 
 A sample is written once, when its format is released, and is never written again:
 
-    PYTHONPATH=tests python tests/formats/sample.py journal-v2.journal archive-0002.db
+    PYTHONPATH=tests python tests/formats/sample.py journal-v2.journal archive-0005.db
 """
 
 import shutil

@@ -55,7 +55,7 @@ def test_an_archive_of_each_version_opens_whole(revision, tmp_path):
     assert archive.count(RunFilter(text="退款")) == 0
 
 
-@pytest.mark.parametrize("revision", REVISIONS[1:])
+@pytest.mark.parametrize("revision", REVISIONS)
 def test_the_spans_in_an_archive_of_each_version_join_a_late_one(revision, tmp_path):
     shutil.copyfile(HERE / f"archive-{revision}.db", tmp_path / "archive.db")
     archive = Archive.open(Workspace(str(tmp_path)), warn=pytest.fail)

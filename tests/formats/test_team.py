@@ -19,7 +19,6 @@ from harness.team import Team, piece, push
 from playhead.archive.database import REVISIONS
 
 HERE = Path(__file__).parent
-RELEASED = REVISIONS[REVISIONS.index("0004") :]
 
 
 def restored(kind, revision, request, directory):
@@ -76,7 +75,7 @@ def check_jobs(admin, laptop, then):
     assert admin.post("/v1/jobs", json={"spec": spec, "priority": 0}).json()["status"] == "queued"
 
 
-@pytest.mark.parametrize("revision", RELEASED)
+@pytest.mark.parametrize("revision", REVISIONS)
 @pytest.mark.parametrize("kind", ["postgres", "sqlite"])
 def test_a_teams_database_of_each_revision_opens_whole(kind, revision, request, playhead, tmp_path):
     then = json.loads((HERE / f"team-{kind}-{revision}.json").read_text())

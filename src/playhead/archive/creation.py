@@ -1,4 +1,7 @@
-"""Builds what the migrations would, as a test holds, without the cost of importing Alembic."""
+"""Creates the current schema without importing Alembic.
+
+`test_schema.py` checks that the result matches a released archive after its migrations.
+"""
 
 from __future__ import annotations
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sqlalchemy import Connection
 
 # Oldest first. Listed so that a current archive needs no Alembic.
-REVISIONS = ("0001", "0002", "0003", "0004")
+REVISIONS = ("0004",)
 
 
 class DatabaseFailure(PlayheadError):
@@ -87,6 +87,12 @@ class Database(ABC):
         query = "SELECT version_num FROM alembic_version"
         found = sql.column(link, query) if sql.run(link, versioned) else []
         revision: str | None = next(iter(found), None)
+        if revision is not None and revision < REVISIONS[0]:
+            raise PlayheadError(
+                f"{self.place} has schema {revision}, from before Playhead's first release.",
+                "Export its runs with the Playhead that wrote it. Then move it away, and import "
+                "them with this one.",
+            )
         if revision is not None and revision not in REVISIONS:
             raise PlayheadError(
                 f"{self.place} has schema {revision}; this Playhead reads up to {REVISIONS[-1]}.",
