@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from recordings import call, recording, refund
 
-from playhead.archive import ingest, received, schema
+from playhead.archive import ingest, received
 from playhead.archive.received import Copy
 from playhead.archive.store import Archive, RunFilter
 
@@ -104,11 +104,11 @@ def test_a_young_running_run_is_listed_at_once_and_indexed_when_older(archive, m
 def test_a_quiet_run_that_cannot_be_read_keeps_no_other_running(archive, warnings):
     project = Archive(archive._database, None, project="p", warn=warnings.append)
     project.put([Copy(recording("bad", status="running", ended_at=None), 1)])
-    with archive._database.writing() as connection:
-        connection.execute(schema.segments.update(), {"data": b"damaged"})
+    with archive._database.writing() as tx:
+        tx.run("UPDATE segments SET data = ?", b"damaged")
     project.put([draft("one")])
-    with archive._database.writing() as connection:
-        connection.execute(schema.drafts.update(), {"at": 0})
+    with archive._database.writing() as tx:
+        tx.run("UPDATE drafts SET at = 0")
 
     project.settle()
 

@@ -112,7 +112,7 @@ def test_a_servers_own_run_goes_with_the_last_of_its_requests(runs):
 def test_gc_says_so_if_a_reader_keeps_deleted_text_in_the_file(runs, monkeypatch):
     monkeypatch.setattr(sqlite, "_PATIENCE_S", 0.05)
     with sqlite.SqliteDatabase(str(runs.path / "archive.db")).reading() as reader:
-        reader.exec_driver_sql("SELECT * FROM runs").all()
+        reader.run("SELECT * FROM runs")
         assert "deleted text is still in it" in runs("gc", "--user", "ann", exit=2).stderr
 
     runs("gc", "--user", "ann")

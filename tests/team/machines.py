@@ -136,8 +136,8 @@ class Project:
 
     def everything_stored(self):
         """Every value in the server's database, unpacked."""
-        with self.team.database.reading() as connection:
-            rows = [row for t in metadata.sorted_tables for row in connection.execute(t.select())]
+        with self.team.database.reading() as tx:
+            rows = [row for table in metadata.tables for row in tx.run(f"SELECT * FROM {table}")]
         return b"\n".join(_unpacked(value) for row in rows for value in row)
 
 

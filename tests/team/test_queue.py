@@ -182,8 +182,8 @@ def test_an_older_schema_of_the_queue_is_upgraded_once(postgres):
     *older, _, _ = sorted(Path(SchemaManager.get_migrations_path()).glob("*.sql"))
     comment = f"COMMENT ON TABLE procrastinate_jobs IS '{older[-1].stem}'"
     for script in (*(path.read_text() for path in older), comment):
-        with database.writing() as connection:
-            connection.exec_driver_sql(script, execution_options={"no_parameters": True})
+        with database.writing() as tx:
+            tx.driver.execute(script)
     newest = "SELECT count(*) FROM pg_proc WHERE proname = 'procrastinate_retry_job_v2'"
     assert postgres.query(url, newest) == ["0"]
 

@@ -14,7 +14,6 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from recordings import call, recording, refund
 
 from harness.team import Team, piece, push
-from playhead.archive.schema import uploads
 from playhead.importers import playhead_runs
 from playhead.importers.source import Source
 from playhead.journal.frames import pack_frame
@@ -91,8 +90,8 @@ def test_an_abandoned_upload_takes_no_other_projects_pieces_with_it(server, clie
     made, gone = refund("r1"), server.new_project()
     quitter = server.client(server.token(gone))
     assert push(quitter, piece(made, end=100)) == push(client, piece(made, end=100)) == ["partial"]
-    with server.database.writing() as connection:
-        connection.execute(uploads.update().where(uploads.c.project == gone), {"at": 0})
+    with server.database.writing() as tx:
+        tx.run("UPDATE uploads SET at = 0 WHERE project = ?", gone)
 
     maintenance.drop_abandoned_uploads(server.database)
 

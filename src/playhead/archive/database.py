@@ -6,8 +6,7 @@ from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
-from playhead.archive import sql
-from playhead.archive.sql import Link
+from playhead.archive.sql import Transaction
 from playhead.model.errors import PlayheadError
 
 if TYPE_CHECKING:
@@ -22,21 +21,22 @@ class DatabaseFailure(PlayheadError):
 
 
 class Database(ABC):
-    """Each transaction has a connection to itself, so threads can share this."""
+    """An SQLite or PostgreSQL database. Threads can share it: a transaction has its connection."""
 
     place: str  # For messages. It holds no password.
     is_postgres = False
     writable = True
+    _transaction_type: type[Transaction]
 
     @abstractmethod
-    def reading(self) -> AbstractContextManager[Connection]:
-        """One snapshot. It never waits for a writer."""
+    def reading(self) -> AbstractContextManager[Transaction]:
+        """Open a transaction that reads one snapshot. It never waits for a writer."""
 
     @abstractmethod
-    def writing(self, *names: str) -> AbstractContextManager[Connection]:
-        """One transaction, which is on the disk when it ends.
+    def writing(self, *names: str) -> AbstractContextManager[Transaction]:
+        """Open a transaction that may write, and that is on the disk when it ends.
 
-        No other that gives one of these names runs beside it.
+        The names are locks: no other transaction that gives one of them runs at the same time.
         """
 
     @abstractmethod
@@ -49,53 +49,51 @@ class Database(ABC):
 
     @abstractmethod
     def size(self) -> int:
-        """In bytes."""
-
-    def plain_reading(self) -> AbstractContextManager[Link]:
-        """As `reading`, for the statements of `sql` alone."""
-        return self.reading()
-
-    def plain_writing(self, *names: str) -> AbstractContextManager[Link]:
-        """As `writing`, for the statements of `sql` alone."""
-        return self.writing(*names)
+        """Return the database's size in bytes."""
 
     def held_open(self) -> AbstractContextManager[object]:
-        """For many transactions in a row."""
+        """Keep the database open, so that many transactions in a row are quick."""
         return nullcontext()
 
     def is_current(self) -> bool:
-        with self.plain_reading() as link:
-            return self._revision(link) == REVISIONS[-1]
+        """Return whether the schema is the latest. Raise if this Playhead cannot read it."""
+        with self.reading() as tx:
+            return self._revision(tx) == REVISIONS[-1]
+
+    @abstractmethod
+    def _changing_schema(self) -> AbstractContextManager[Connection]:
+        """Open a transaction for SQLAlchemy and Alembic. Only one is open at a time."""
 
     def _migrate(self) -> None:
-        with self.writing("schema") as connection:
-            revision = self._revision(connection)
+        with self._changing_schema() as connection:
+            tx = self._transaction_type(connection.connection.driver_connection)
+            revision = self._revision(tx)
             if revision is None:
-                from playhead.archive.creation import create
+                from playhead.archive.schema import create
 
-                create(connection, REVISIONS[-1])
+                create(connection, tx, REVISIONS[-1])
             elif revision != REVISIONS[-1]:
                 from playhead.archive.migrations import upgrade
 
                 upgrade(connection)
 
-    def _revision(self, link: Link) -> str | None:
+    def _revision(self, tx: Transaction) -> str | None:
         if self.is_postgres:
             versioned = "SELECT 1 WHERE to_regclass('alembic_version') IS NOT NULL"
         else:
             versioned = "SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'"
-        query = "SELECT version_num FROM alembic_version"
-        found = sql.column(link, query) if sql.run(link, versioned) else []
-        revision: str | None = next(iter(found), None)
-        if revision is not None and revision < REVISIONS[0]:
+        if not tx.run(versioned):
+            return None
+        revision: str | None = tx.value("SELECT version_num FROM alembic_version")
+        if revision is None or revision in REVISIONS:
+            return revision
+        if revision < REVISIONS[0]:
             raise PlayheadError(
                 f"{self.place} has schema {revision}, from before Playhead's first release.",
                 "Export its runs with the Playhead that wrote it. Then move it away, and import "
                 "them with this one.",
             )
-        if revision is not None and revision not in REVISIONS:
-            raise PlayheadError(
-                f"{self.place} has schema {revision}; this Playhead reads up to {REVISIONS[-1]}.",
-                "A newer Playhead wrote it. Upgrade Playhead to read it.",
-            )
-        return revision
+        raise PlayheadError(
+            f"{self.place} has schema {revision}; this Playhead reads up to {REVISIONS[-1]}.",
+            "A newer Playhead wrote it. Upgrade Playhead to read it.",
+        )

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Any, Literal
 
 from playhead.archive import sql
-from playhead.archive.sql import Link
+from playhead.archive.sql import Transaction
 from playhead.journal.frames import dump_json
 from playhead.model.values import as_text
 
@@ -19,24 +19,24 @@ Facet = tuple[Kind, str, Any]  # It can be found by its name, or by its name and
 
 
 def replace(
-    link: Link, found: Mapping[int, Iterable[Facet]], own_labels: Mapping[int, Labels]
+    tx: Transaction, found: Mapping[int, Iterable[Facet]], own_labels: Mapping[int, Labels]
 ) -> None:
     """All of these runs' facets. `own_labels` are those that their programs gave."""
-    sql.run(link, f"DELETE FROM facets WHERE run IN {sql.marks(found)}", *found)
-    labelled = _labels(link, own_labels)
-    _insert(link, {run: chain(own, labelled[run]) for run, own in found.items()})
+    tx.run(f"DELETE FROM facets WHERE run IN {sql.marks(found)}", *found)
+    labelled = _labels(tx, own_labels)
+    _insert(tx, {run: chain(own, labelled[run]) for run, own in found.items()})
 
 
-def replace_labels(link: Link, run: int, own_labels: Labels) -> None:
-    sql.run(link, "DELETE FROM facets WHERE run = ? AND kind = 'label'", run)
-    _insert(link, _labels(link, {run: own_labels}))
+def replace_labels(tx: Transaction, run: int, own_labels: Labels) -> None:
+    tx.run("DELETE FROM facets WHERE run = ? AND kind = 'label'", run)
+    _insert(tx, _labels(tx, {run: own_labels}))
 
 
-def _labels(link: Link, own: Mapping[int, Labels]) -> dict[int, list[Facet]]:
+def _labels(tx: Transaction, own: Mapping[int, Labels]) -> dict[int, list[Facet]]:
     """A label that was added later takes the place of the program's label of that name."""
     found = {run: {("", name): v for name, v in given.items()} for run, given in own.items()}
     query = f"SELECT run, step, name, value FROM labels WHERE run IN {sql.marks(own)}"
-    for run, step, name, value in sql.run(link, query, *own):
+    for run, step, name, value in tx.run(query, *own):
         found[run][step, name] = json.loads(value)
     return {
         run: [("label", name, value) for (_, name), value in each.items()]
@@ -44,7 +44,7 @@ def _labels(link: Link, own: Mapping[int, Labels]) -> dict[int, list[Facet]]:
     }
 
 
-def _insert(link: Link, found: Mapping[int, Iterable[Facet]]) -> None:
+def _insert(tx: Transaction, found: Mapping[int, Iterable[Facet]]) -> None:
     distinct = {
         (run, kind, _digest(name, each))
         for run, own in found.items()
@@ -52,7 +52,7 @@ def _insert(link: Link, found: Mapping[int, Iterable[Facet]]) -> None:
         for each in (None, value)
     }
     rows = [{"run": run, "kind": kind, "digest": digest} for run, kind, digest in distinct]
-    sql.insert(link, "facets", rows)
+    tx.insert("facets", *rows)
 
 
 def has(kind: Kind, name: str, value: Any = None) -> tuple[str, list[object]]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from playhead.archive import facets, search, sql
 from playhead.archive.meaning import Meaning
-from playhead.archive.sql import Link
+from playhead.archive.sql import Transaction
 from playhead.journal.frames import dump_json
 from playhead.model.history import History, Recent
 from playhead.model.messages import Message, Part, Reasoning, Text, ToolCall, ToolResult
@@ -24,36 +24,36 @@ _UPDATE = (
 
 
 def derive(
-    link: Link, recordings: Mapping[int, Recording], only_listing: Collection[int] = ()
+    tx: Transaction, recordings: Mapping[int, Recording], only_listing: Collection[int] = ()
 ) -> None:
     """Runs come by key. The steps of those in `only_listing` are counted, and not read."""
     meanings = {
         key: Meaning(replace(each, steps=(), printed=()) if key in only_listing else each)
         for key, each in recordings.items()
     }
-    search.update(link, {key: run_texts(meaning) for key, meaning in meanings.items()})
-    sql.run_for_each(
-        link, _UPDATE, [_run_row(link, key, recordings[key], meanings[key]) for key in meanings]
+    search.update(tx, {key: run_texts(meaning) for key, meaning in meanings.items()})
+    tx.run_for_each(
+        _UPDATE, [_run_row(tx, key, recordings[key], meanings[key]) for key in meanings]
     )
     # A journal that turns up late can renumber the steps, so they are all written anew.
-    sql.run(link, f"DELETE FROM steps WHERE run IN {sql.marks(meanings)}", *meanings)
+    tx.run(f"DELETE FROM steps WHERE run IN {sql.marks(meanings)}", *meanings)
     rows = [_step_row(key, each, step) for key, each in meanings.items() for step in each.steps]
-    sql.insert(link, "steps", rows)
+    tx.insert("steps", *rows)
     facets.replace(
-        link,
+        tx,
         {key: _facets(meaning) for key, meaning in meanings.items()},
         {key: meaning.summary.labels for key, meaning in meanings.items()},
     )
 
 
-def _run_row(link: Link, key: int, recording: Recording, meaning: Meaning) -> list[object]:
+def _run_row(tx: Transaction, key: int, recording: Recording, meaning: Meaning) -> list[object]:
     run, summary = meaning.run, replace(meaning.summary, step_count=len(recording.steps))
     # A process that only served other runs, as a server does, is not listed itself.
     only_a_host = run.extra.get("host") and all(step.kind != "model" for step in recording.steps)
     found_by = (run.session, run.user, run.parent_run)
     return [
         None if only_a_host else run.status,
-        *(sql.sought(each, on_postgres=sql.is_postgres(link)) for each in found_by),
+        *(tx.sought(each) for each in found_by),
         dump_json({name: getattr(summary, name) for name in summary.__slots__}),
         run.started_at,
         key,

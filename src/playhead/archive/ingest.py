@@ -8,9 +8,9 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from playhead.archive import queries, segments, sql
+from playhead.archive import queries, segments
 from playhead.archive.database import Database, DatabaseFailure
-from playhead.archive.sql import Link
+from playhead.archive.sql import Transaction
 from playhead.journal.files import SUFFIX, is_being_written, journals_by_run
 from playhead.journal.reader import read_journal
 from playhead.journal.recordings import read_recording
@@ -75,9 +75,9 @@ class Ingest:
     def everything(self, only: Collection[str] | None = None) -> None:
         """With `only`, just those runs."""
         with self.database.held_open():
-            with self.database.plain_reading() as link:
+            with self.database.reading() as tx:
                 # A run whose journals were removed has no writer either.
-                todo: _Paths = {id_: [] for id_ in abandoned(link, self.project)}
+                todo: _Paths = {id_: [] for id_ in abandoned(tx, self.project)}
             todo |= waiting(self.workspace)
             try:
                 for batch in _batches({k: v for k, v in todo.items() if only is None or k in only}):
@@ -108,14 +108,14 @@ class Ingest:
         if not behind:
             return
         changed: dict[int, Recording] = {}
-        with self.database.plain_writing(*(lock_name(self.project, n) for n in behind)) as link:
+        with self.database.writing(*(lock_name(self.project, n) for n in behind)) as tx:
             # Looked at again under the lock, so that an older view never replaces a newer one.
             files = {run_id: _files(batch[run_id]) for run_id in behind}
-            damage = {each: self._store(link, each, files[each], changed) for each in behind}
+            damage = {each: self._store(tx, each, files[each], changed) for each in behind}
             if changed:
                 from playhead.archive.index import derive  # Most commands find nothing new.
 
-                derive(link, changed)
+                derive(tx, changed)
         for run_id in behind:
             for file in files[run_id]:
                 if file.writer in damage[run_id]:
@@ -129,31 +129,31 @@ class Ingest:
         """Whether the run's writers are all alive and quiet, which needs no lock to tell."""
         if not files or not all(file.alive for file in files):
             return False
-        with self.database.plain_reading() as link:
-            key, _ = queries.find(link, self.project, run_id)
-            stored = {} if key is None else segments.sizes(link, key)
+        with self.database.reading() as tx:
+            key, _ = queries.find(tx, self.project, run_id)
+            stored = {} if key is None else segments.sizes(tx, key)
         return all(stored.get(file.writer) == file.size for file in files)
 
     def _store(
-        self, link: Link, run_id: str, files: list[_File], changed: dict[int, Recording]
+        self, tx: Transaction, run_id: str, files: list[_File], changed: dict[int, Recording]
     ) -> dict[str, str]:
         """Returns what is wrong with each damaged journal. A run to derive goes in `changed`."""
-        key, status = queries.find(link, self.project, run_id)
+        key, status = queries.find(tx, self.project, run_id)
         if key is None:
             if not files:
                 return {}
             seen_at = min(time.time(), *(file.modified_at for file in files))
-            key = new_run(link, self.project, run_id, seen_at)
-        stored = segments.sizes(link, key)
+            key = new_run(tx, self.project, run_id, seen_at)
+        stored = segments.sizes(tx, key)
         grew = False
         for file in files:
             start = stored.get(file.writer, 0)
             if data := _read(file, start):
-                segments.append(link, key, file.writer, start, data)
+                segments.append(tx, key, file.writer, start, data)
                 grew = True
         if not files and status != "running":
             return {}
-        journals = segments.journals(link, key)
+        journals = segments.journals(tx, key)
         recording = read_recording(run_id, journals.values(), alive=any(f.alive for f in files))
         if has_begun(recording) and (grew or recording.run.status != status):
             changed[key] = recording
@@ -238,23 +238,21 @@ def lock_name(project: str, run_id: str) -> str:
     return f"{project}/{run_id}"
 
 
-def new_run(link: Link, project: str, run_id: str, at: float) -> int:
-    return new_runs(link, project, [run_id], at)[run_id]
+def new_run(tx: Transaction, project: str, run_id: str, at: float) -> int:
+    return new_runs(tx, project, [run_id], at)[run_id]
 
 
-def new_runs(link: Link, project: str, run_ids: list[str], at: float) -> dict[str, int]:
+def new_runs(tx: Transaction, project: str, run_ids: list[str], at: float) -> dict[str, int]:
     if not run_ids:
         return {}
     rows = ", ".join(["(?, ?, ?)"] * len(run_ids))
     values = (value for run_id in run_ids for value in (project, run_id, at))
     return dict(
-        sql.run(
-            link, f"INSERT INTO runs (project, id, at) VALUES {rows} RETURNING id, key", *values
-        )
+        tx.run(f"INSERT INTO runs (project, id, at) VALUES {rows} RETURNING id, key", *values)
     )
 
 
-def abandoned(link: Link, project: str, run_id: str | None = None) -> list[str]:
+def abandoned(tx: Transaction, project: str, run_id: str | None = None) -> list[str]:
     """The running runs of which no more is expected from another machine."""
     query = (
         "SELECT id FROM runs WHERE project = ? AND status = 'running'"
@@ -263,5 +261,5 @@ def abandoned(link: Link, project: str, run_id: str | None = None) -> list[str]:
     )
     values = (project, time.time() - SPAN_PATIENCE_S, time.time() - DRAFT_PATIENCE_S)
     if run_id is None:
-        return sql.column(link, query, *values)
-    return sql.column(link, f"{query} AND id = ?", *values, run_id)
+        return tx.column(query, *values)
+    return tx.column(f"{query} AND id = ?", *values, run_id)

@@ -8,34 +8,34 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from playhead.archive import facets, queries, sql
-from playhead.archive.sql import Link
+from playhead.archive import facets, queries
+from playhead.archive.sql import Transaction
 from playhead.journal.frames import dump_json
 from playhead.model.runs import Recording
 
 ByStep = dict[str, dict[str, Any]]  # Under a step's id, or under the empty text for the run.
 
 
-def write(link: Link, run: int, step: str, values: Mapping[str, Any]) -> None:
+def write(tx: Transaction, run: int, step: str, values: Mapping[str, Any]) -> None:
     """In place of any with the same names. The run is found by them once it is indexed."""
     for name, value in values.items():
-        sql.run(link, "DELETE FROM labels WHERE run = ? AND step = ? AND name = ?", run, step, name)
+        tx.run("DELETE FROM labels WHERE run = ? AND step = ? AND name = ?", run, step, name)
         place = {"run": run, "step": step, "name": name}
-        sql.insert(link, "labels", [{**place, "value": dump_json(value), "at": time.time()}])
+        tx.insert("labels", {**place, "value": dump_json(value), "at": time.time()})
 
 
-def has_step(link: Link, run: int, step: str) -> bool:
-    return bool(sql.run(link, "SELECT n FROM steps WHERE run = ? AND id = ?", run, step))
+def has_step(tx: Transaction, run: int, step: str) -> bool:
+    return bool(tx.run("SELECT n FROM steps WHERE run = ? AND id = ?", run, step))
 
 
-def index(link: Link, run: int) -> None:
-    facets.replace_labels(link, run, queries.summary(link, run).labels)
+def index(tx: Transaction, run: int) -> None:
+    facets.replace_labels(tx, run, queries.summary(tx, run).labels)
 
 
-def on_steps(link: Link, run: int) -> ByStep:
+def on_steps(tx: Transaction, run: int) -> ByStep:
     found: ByStep = {}
     query = "SELECT step, name, value FROM labels WHERE run = ? AND step != '' ORDER BY at"
-    for step, name, value in sql.run(link, query, run):
+    for step, name, value in tx.run(query, run):
         found.setdefault(step, {})[name] = json.loads(value)
     return found
 

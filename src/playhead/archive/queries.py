@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from playhead.archive import facets, search, sql
-from playhead.archive.sql import Link
+from playhead.archive.sql import Transaction
 from playhead.archive.summary import RunFilter, RunSummary, no_runs, not_a_whole_session
 from playhead.model.errors import NoSuchRun, PlayheadError
 
@@ -20,20 +20,20 @@ _NO_LIMIT = 2**62  # Databases refuse a far larger one.
 _Part = tuple[str, Sequence[object]]  # Of a statement, with its values.
 
 
-def resolve(link: Link, project: str, ref: str, where: str) -> str:
+def resolve(tx: Transaction, project: str, ref: str, where: str) -> str:
     ids = f"SELECT id FROM runs WHERE {_LISTED}"
     found: list[str]
     if ref == "last":
-        found = sql.column(link, f"{ids} {_NEWEST_FIRST} LIMIT 1", project)
+        found = tx.column(f"{ids} {_NEWEST_FIRST} LIMIT 1", project)
     else:
         following = f"{ids} AND id >= ? ORDER BY id LIMIT {_MOST_NAMED + 1}"
-        found = [id_ for id_ in sql.column(link, following, project, ref) if id_.startswith(ref)]
+        found = [id_ for id_ in tx.column(following, project, ref) if id_.startswith(ref)]
     if ref and (len(found) == 1 or ref in found):
         return found[0]
     if ref and found:
         names = ", ".join(found[:_MOST_NAMED]) + (" and more" if found[_MOST_NAMED:] else "")
         raise NoSuchRun(f"{ref!r} is the start of several runs: {names}.", "Type more of it.")
-    if not sql.run(link, f"{ids} LIMIT 1", project):
+    if not tx.run(f"{ids} LIMIT 1", project):
         raise no_runs(where)
     raise unknown_run(ref, where)
 
@@ -47,23 +47,23 @@ def unknown_run(ref: str, where: str) -> PlayheadError:
     )
 
 
-def summaries(link: Link, project: str, wanted: RunFilter) -> list[RunSummary]:
+def summaries(tx: Transaction, project: str, wanted: RunFilter) -> list[RunSummary]:
     # Only keys are sorted, so that a filter which most runs pass reads few of their rows.
-    return _summaries(link, *_keys(link, project, wanted, _NEWEST_FIRST, wanted.limit))
+    return _summaries(tx, *_keys(tx, project, wanted, _NEWEST_FIRST, wanted.limit))
 
 
-def summary(link: Link, key: int) -> RunSummary:
-    return _summaries(link, "?", [key])[0]
+def summary(tx: Transaction, key: int) -> RunSummary:
+    return _summaries(tx, "?", [key])[0]
 
 
-def _summaries(link: Link, keys: str, values: Sequence[object]) -> list[RunSummary]:
+def _summaries(tx: Transaction, keys: str, values: Sequence[object]) -> list[RunSummary]:
     query = (
         "SELECT runs.key, runs.summary, labels.name, labels.value"
         " FROM runs LEFT JOIN labels ON labels.run = runs.key AND labels.step = ''"
         f" WHERE runs.key IN ({keys}) {_NEWEST_FIRST}, labels.at"
     )
     found: dict[int, dict[str, Any]] = {}
-    for key, stored, name, value in sql.run(link, query, *values):
+    for key, stored, name, value in tx.run(query, *values):
         if key not in found:
             found[key] = json.loads(stored)
         if name is not None:
@@ -74,49 +74,47 @@ def _summaries(link: Link, keys: str, values: Sequence[object]) -> list[RunSumma
     ]
 
 
-def count(link: Link, project: str, wanted: RunFilter, at_most: int | None) -> int:
-    keys, values = _keys(link, project, wanted, "", at_most)
-    return int(sql.column(link, f"SELECT count(*) FROM ({keys}) AS matching", *values)[0])
+def count(tx: Transaction, project: str, wanted: RunFilter, at_most: int | None) -> int:
+    keys, values = _keys(tx, project, wanted, "", at_most)
+    return int(tx.value(f"SELECT count(*) FROM ({keys}) AS matching", *values))
 
 
-def find(link: Link, project: str, run_id: str) -> tuple[int | None, str | None]:
+def find(tx: Transaction, project: str, run_id: str) -> tuple[int | None, str | None]:
     """A run's key and status, listed or not."""
     query = "SELECT key, status FROM runs WHERE project = ? AND id = ?"
-    return next(iter(sql.run(link, query, project, run_id)), (None, None))
+    return tx.first(query, project, run_id) or (None, None)
 
 
-def extent(link: Link, project: str, run_id: str) -> int | None:
+def extent(tx: Transaction, project: str, run_id: str) -> int | None:
     query = "SELECT extent FROM drafts JOIN runs ON run = key WHERE project = ? AND id = ?"
-    return next(iter(sql.column(link, query, project, run_id)), None)
+    return next(iter(tx.column(query, project, run_id)), None)
 
 
-def labelled_at(link: Link, project: str, run_ids: Sequence[str]) -> dict[str, float]:
+def labelled_at(tx: Transaction, project: str, run_ids: Sequence[str]) -> dict[str, float]:
     query = (
         "SELECT runs.id, max(labels.at) FROM runs JOIN labels ON labels.run = runs.key"
         f" WHERE {_LISTED} AND runs.id IN {sql.marks(run_ids)} AND labels.step != ''"
         " GROUP BY runs.id"
     )
-    return dict(sql.run(link, query, project, *run_ids))
+    return dict(tx.run(query, project, *run_ids))
 
 
-def unneeded(link: Link, project: str, before: float) -> list[str]:
+def unneeded(tx: Transaction, project: str, before: float) -> list[str]:
     """The unlisted runs that have ended, and whose start-up no other run needs."""
     query = (
         "SELECT id, summary FROM runs"
         " WHERE project = ? AND status IS NULL AND summary IS NOT NULL AND at < ?"
     )
     found = []
-    for run_id, stored in sql.run(link, query, project, before):
+    for run_id, stored in tx.run(query, project, before):
         needs_it, values = facets.has("start_up", run_id)
         is_running = json.loads(stored)["status"] == "running"
-        if not is_running and not sql.run(
-            link, f"SELECT 1 FROM runs WHERE {needs_it} LIMIT 1", *values
-        ):
+        if not is_running and not tx.run(f"SELECT 1 FROM runs WHERE {needs_it} LIMIT 1", *values):
             found.append(run_id)
     return found
 
 
-def weights(link: Link, project: str) -> dict[str, int]:
+def weights(tx: Transaction, project: str) -> dict[str, int]:
     sizes = {
         "segments": "length(data)",
         "spans": "length(data)",
@@ -128,12 +126,12 @@ def weights(link: Link, project: str) -> dict[str, int]:
         for table, size in sizes.items()
     )
     query = f"SELECT id, length(summary) + {totals} FROM runs WHERE {_LISTED}"
-    return {run_id: int(size) for run_id, size in sql.run(link, query, project)}
+    return {run_id: int(size) for run_id, size in tx.run(query, project)}
 
 
-def _keys(link: Link, project: str, wanted: RunFilter, order: str, limit: int | None) -> _Part:
-    conditions = list(_conditions(link, project, wanted))
-    match = None if wanted.text is None else search.match(link, project, wanted.text)
+def _keys(tx: Transaction, project: str, wanted: RunFilter, order: str, limit: int | None) -> _Part:
+    conditions = list(_conditions(tx, project, wanted))
+    match = None if wanted.text is None else search.match(tx, project, wanted.text)
     if match:
         conditions.append((match.likely, match.likely_values))
     values = [value for _, own in conditions for value in own]
@@ -148,11 +146,11 @@ def _keys(link: Link, project: str, wanted: RunFilter, order: str, limit: int | 
     ), values
 
 
-def _conditions(link: Link, project: str, wanted: RunFilter) -> Iterator[_Part]:
+def _conditions(tx: Transaction, project: str, wanted: RunFilter) -> Iterator[_Part]:
     yield _LISTED, [project]
     for name in ("session", "user", "status", "parent_run"):
         if (value := getattr(wanted, name)) is not None:
-            yield f'runs."{name}" = ?', [sql.sought(value, on_postgres=sql.is_postgres(link))]
+            yield f'runs."{name}" = ?', [tx.sought(value)]
     if wanted.since is not None:
         yield "runs.at >= ?", [wanted.since]
     if wanted.before is not None:

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import zstandard
-from sqlalchemy import Connection, func, select
 
 from playhead.archive import labels as labelling
 from playhead.archive import queries, segments, sql
 from playhead.archive.index import derive
 from playhead.archive.ingest import new_run, new_runs
-from playhead.archive.schema import drafts, labels, runs, spans
+from playhead.archive.sql import Transaction
+from playhead.journal.frames import dump_json
 from playhead.journal.recordings import read_recording, write_recording
 from playhead.model.errors import TooLarge
 from playhead.model.runs import Recording
@@ -28,40 +28,39 @@ Rebuild = Callable[[list[bytes]], tuple[Recording, bool]]
 
 
 def receive(
-    connection: Connection, project: str, run_id: str, parts: Iterable[bytes], rebuild: Rebuild
+    tx: Transaction, project: str, run_id: str, parts: Iterable[bytes], rebuild: Rebuild
 ) -> bool:
-    key, _ = queries.find(connection, project, run_id)
+    key, _ = queries.find(tx, project, run_id)
     if key is None:
-        key = new_run(connection, project, run_id, time.time())
-    elif not _has_spans(connection, key):
+        key = new_run(tx, project, run_id, time.time())
+    elif not _has_spans(tx, key):
         return False
-    if not _keep(connection, key, parts):
+    if not _keep(tx, key, parts):
         return True
-    made, unfinished = rebuild(_kept(connection, key))
+    made, unfinished = rebuild(_kept(tx, key))
     made, on_steps = labelling.apart(made)
-    _move_labels(connection, key, made)
-    known = labelling.on_steps(connection, key)
+    _move_labels(tx, key, made)
+    known = labelling.on_steps(tx, key)
     for step, values in on_steps.items():  # A person's label stays.
-        labelling.write(connection, key, step, values | known.get(step, {}))
-    segments.replace(connection, "received", {key: write_recording(made)})
-    made = read_recording(run_id, segments.journals(connection, key).values())
+        labelling.write(tx, key, step, values | known.get(step, {}))
+    segments.replace(tx, "received", {key: write_recording(made)})
+    made = read_recording(run_id, segments.journals(tx, key).values())
     if unfinished:  # Its journal has how it ends if no more comes, which ingest then finds.
         made = replace(made, run=replace(made.run, status="running"))
-    derive(connection, {key: made})
+    derive(tx, {key: made})
     return True
 
 
-def _has_spans(connection: Connection, run: int) -> bool:
-    return connection.scalar(select(spans.c.run).where(spans.c.run == run).limit(1)) is not None
+def _has_spans(tx: Transaction, run: int) -> bool:
+    return bool(tx.run("SELECT 1 FROM spans WHERE run = ? LIMIT 1", run))
 
 
-def _keep(connection: Connection, run: int, parts: Iterable[bytes]) -> bool:
+def _keep(tx: Transaction, run: int, parts: Iterable[bytes]) -> bool:
     """Whether any of them was new."""
-    own = spans.c.run == run
-    known = set(connection.scalars(select(spans.c.digest).where(own)))
+    known = set(tx.column("SELECT digest FROM spans WHERE run = ?", run))
     given = {hashlib.blake2b(part, digest_size=16).digest(): part for part in parts}
     new = {digest: part for digest, part in given.items() if digest not in known}
-    size = int(connection.scalar(select(func.sum(spans.c.size)).where(own)) or 0)
+    size = int(tx.value("SELECT sum(size) FROM spans WHERE run = ?", run) or 0)
     if len(known) + len(new) > MOST_SPANS or size + sum(map(len, new.values())) > MOST_BYTES:
         raise TooLarge(
             f"The trace has over {MOST_SPANS:,} spans or {MOST_BYTES >> 20} MiB.",
@@ -72,32 +71,28 @@ def _keep(connection: Connection, run: int, parts: Iterable[bytes]) -> bool:
         {**row, "digest": digest, "size": len(part), "data": zstandard.compress(part)}
         for digest, part in new.items()
     ]
-    if rows:
-        connection.execute(spans.insert(), rows)
+    tx.insert("spans", *rows)
     return bool(rows)
 
 
-def _kept(connection: Connection, run: int) -> list[bytes]:
-    found = connection.scalars(select(spans.c.data).where(spans.c.run == run))
+def _kept(tx: Transaction, run: int) -> list[bytes]:
+    found = tx.column("SELECT data FROM spans WHERE run = ?", run)
     return list(map(zstandard.decompress, found))
 
 
-def _move_labels(connection: Connection, run: int, rebuilt: Recording) -> None:
+def _move_labels(tx: Transaction, run: int, rebuilt: Recording) -> None:
     """A step may get a new id, as when a tool known from messages gets its span. Labels follow."""
-    own = labels.c.run == run
-    labelled = set(connection.scalars(select(labels.c.step).where(own, labels.c.step != "")))
+    labelled = set(tx.column("SELECT step FROM labels WHERE run = ? AND step != ''", run))
     if not (gone := labelled - {step.id for step in rebuilt.steps}):
         return
-    before = read_recording(rebuilt.run.id, segments.journals(connection, run).values())
+    before = read_recording(rebuilt.run.id, segments.journals(tx, run).values())
     known = {step.id for step in before.steps}
     fresh = [step for step in rebuilt.steps if step.id not in known]
     for step in (each for each in before.steps if each.id in gone):
         if heir := _heir(step, fresh):
             fresh.remove(heir)
-            connection.execute(labels.delete().where(own, labels.c.step == heir.id))
-            connection.execute(
-                labels.update().where(own, labels.c.step == step.id), {"step": heir.id}
-            )
+            tx.run("DELETE FROM labels WHERE run = ? AND step = ?", run, heir.id)
+            tx.run("UPDATE labels SET step = ? WHERE run = ? AND step = ?", heir.id, run, step.id)
 
 
 def _heir(step: Step, fresh: Sequence[Step]) -> Step | None:
@@ -119,7 +114,8 @@ def _call_id(step: Step) -> str | None:
 _WRITER = "added"
 # A running run is indexed only from this age. Most end sooner, and are then indexed just once.
 YOUNG_S = 60
-_DELETED = "deleted"  # The summary of a row with nothing else, which no copy or span replaces.
+# The summary of a row with nothing else, which no copy or span replaces.
+_DELETED = dump_json("deleted")
 
 Fate = Literal["stored", "known", "deleted"]  # Only the first brought new steps.
 
@@ -151,12 +147,10 @@ class _Held:
         return self.is_listed and (not copy.extent or self.extent is not None)
 
 
-def put(
-    connection: Connection, project: str, copies: Sequence[Copy], *, relabel: bool
-) -> list[Fate]:
+def put(tx: Transaction, project: str, copies: Sequence[Copy], *, relabel: bool) -> list[Fate]:
     """They are of different runs. With `relabel`, one with no new steps still brings its labels."""
     run_ids = [copy.recording.run.id for copy in copies]
-    held = _held(connection, project, run_ids)
+    held = _held(tx, project, run_ids)
     fates: list[Fate] = []
     taken = {}
     for run_id, copy in zip(run_ids, copies, strict=True):
@@ -167,44 +161,44 @@ def put(
         if is_new or (known and known.extent and copy.extent == known.extent):
             taken[run_id] = copy
         elif relabel and known and known.takes_labels_of(copy):
-            _merge_labels(connection, known.key, copy.recording)
+            _merge_labels(tx, known.key, copy.recording)
     if taken:
         keys = {run_id: known.key for run_id, known in held.items()}
         unknown = [each for each in taken if each not in held]
-        keys |= new_runs(connection, project, unknown, time.time())
+        keys |= new_runs(tx, project, unknown, time.time())
         labelled_early = [known.key for known in held.values() if not known.is_begun]
-        _store(connection, {keys[run_id]: copy for run_id, copy in taken.items()}, labelled_early)
+        _store(tx, {keys[run_id]: copy for run_id, copy in taken.items()}, labelled_early)
     return fates
 
 
-def bar(connection: Connection, project: str, run_ids: Sequence[str]) -> None:
+def bar(tx: Transaction, project: str, run_ids: Sequence[str]) -> None:
     """Keeps the ids of deleted runs taken, so that no late label or copy brings one back."""
     row = {"project": project, "at": time.time(), "summary": _DELETED}
-    connection.execute(runs.insert(), [{**row, "id": each} for each in run_ids])
+    tx.insert("runs", *({**row, "id": each} for each in run_ids))
 
 
-def _held(connection: Connection, project: str, run_ids: list[str]) -> dict[str, _Held]:
-    facts = (runs.c.status.is_not(None), runs.c.summary.is_not(None), runs.c.summary == _DELETED)
-    query = select(runs.c.id, runs.c.key, *facts, drafts.c.extent).select_from(
-        runs.outerjoin(drafts)
+def _held(tx: Transaction, project: str, run_ids: list[str]) -> dict[str, _Held]:
+    query = (
+        "SELECT id, key, status IS NOT NULL, summary IS NOT NULL, summary = ?, extent"
+        " FROM runs LEFT JOIN drafts ON drafts.run = runs.key"
+        f" WHERE project = ? AND id IN {sql.marks(run_ids)}"
     )
-    rows = connection.execute(query.where(runs.c.project == project, runs.c.id.in_(run_ids)))
-    return {run_id: _Held(*rest) for run_id, *rest in rows}
+    return {run_id: _Held(*rest) for run_id, *rest in tx.run(query, _DELETED, project, *run_ids)}
 
 
-def _store(connection: Connection, copies: dict[int, Copy], labelled_early: list[int]) -> None:
+def _store(tx: Transaction, copies: dict[int, Copy], labelled_early: list[int]) -> None:
     recordings, journals = {}, {}
     for key, copy in copies.items():
         recording, on_steps = labelling.apart(copy.recording)
         for step, values in on_steps.items():
-            labelling.write(connection, key, step, values)
+            labelling.write(tx, key, step, values)
         if copy.journal and not on_steps and key not in labelled_early:
             recordings[key], journals[key] = recording, copy.journal
         else:
             journals[key] = write_recording(recording)
-    segments.replace(connection, _WRITER, journals)
+    segments.replace(tx, _WRITER, journals)
     for key in copies.keys() - recordings.keys():
-        own = segments.journals(connection, key) if key in labelled_early else {"": journals[key]}
+        own = segments.journals(tx, key) if key in labelled_early else {"": journals[key]}
         run_id, alive = copies[key].recording.run.id, copies[key].extent is not None
         recordings[key] = read_recording(run_id, own.values(), alive=alive)
     now = time.time()
@@ -213,21 +207,21 @@ def _store(connection: Connection, copies: dict[int, Copy], labelled_early: list
         for key, each in recordings.items()
         if each.run.status == "running" and 0 <= now - (each.run.started_at or 0) < YOUNG_S
     ]
-    derive(connection, {key: recordings[key] for key in copies}, only_listing=young)
-    connection.execute(drafts.delete().where(drafts.c.run.in_(list(copies))))
+    derive(tx, {key: recordings[key] for key in copies}, only_listing=young)
+    tx.run(f"DELETE FROM drafts WHERE run IN {sql.marks(copies)}", *copies)
     rows = [{"run": key, "extent": copy.extent, "at": now} for key, copy in copies.items()]
-    sql.insert(connection, "drafts", [row for row in rows if row["extent"] is not None])
+    tx.insert("drafts", *(row for row in rows if row["extent"] is not None))
 
 
-def _merge_labels(connection: Connection, key: int, recording: Recording) -> None:
+def _merge_labels(tx: Transaction, key: int, recording: Recording) -> None:
     given = labelling.apart(recording)[1]
     if recording.run.labels:
         given[""] = {name: plain(value) for name, value in recording.run.labels.items()}
     if not given:
         return
-    known = labelling.on_steps(connection, key) | {"": queries.summary(connection, key).labels}
+    known = labelling.on_steps(tx, key) | {"": queries.summary(tx, key).labels}
     for step, values in given.items():
         had = known.get(step, {})
         new = {name: v for name, v in values.items() if name not in had or had[name] != v}
-        labelling.write(connection, key, step, new)
-    labelling.index(connection, key)
+        labelling.write(tx, key, step, new)
+    labelling.index(tx, key)

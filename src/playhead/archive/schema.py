@@ -1,62 +1,32 @@
 """The tables. `steps`, `facets`, `texts` and most of `runs` are derived from the others.
 
+SQLAlchemy only creates them. All reading and writing is plain SQL, through `sql.Transaction`.
 A change here needs a migration in `migrations/versions/`, whose name goes on `database.REVISIONS`.
 """
 
 from __future__ import annotations
 
-import json
-from typing import Any
-
 from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
-    Dialect,
+    Connection,
     Double,
     ForeignKey,
     Index,
     Integer,
     LargeBinary,
     MetaData,
+    String,
     Table,
     Text,
-    TypeDecorator,
 )
 
-from playhead.archive import sql
-from playhead.journal.frames import dump_json
+from playhead.archive import search
+from playhead.archive.sql import Transaction
 
-
-class ExactText(TypeDecorator[str]):
-    """Any text at all, kept as `sql` keeps it."""
-
-    impl = Text
-    cache_ok = True
-
-    def load_dialect_impl(self, dialect: Dialect) -> Text:
-        return Text(collation="C") if dialect.name == "postgresql" else Text()  # Sorted by bytes.
-
-    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return None if value is None else sql.escaped(str(value))
-
-    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
-        return None if value is None else sql.unescaped(value)
-
-
-class ExactJson(TypeDecorator[Any]):
-    """JSON as bytes, so that it may hold any text."""
-
-    impl = LargeBinary
-    cache_ok = True
-
-    def process_bind_param(self, value: Any, dialect: Dialect) -> bytes:
-        return dump_json(value)
-
-    def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
-        return None if value is None else json.loads(value)
-
-
+EXACT_TEXT = Text().with_variant(Text(collation="C"), "postgresql")  # Sorted by bytes.
+JSON_BYTES = LargeBinary()  # Written by `dump_json`. As bytes, JSON may hold any text.
 KEY = BigInteger().with_variant(Integer, "sqlite")  # SQLite only counts up an INTEGER.
 
 metadata = MetaData()
@@ -71,14 +41,14 @@ runs = Table(
     "runs",
     metadata,
     Column("key", KEY, primary_key=True),
-    Column("project", ExactText, nullable=False),
-    Column("id", ExactText, nullable=False),
+    Column("project", EXACT_TEXT, nullable=False),
+    Column("id", EXACT_TEXT, nullable=False),
     Column("status", Text),  # Null until a journal says that the run began. It is not listed.
     Column("at", Double, nullable=False),  # Its start or, failing that, when it was first seen.
-    Column("session", ExactText),  # These three are only searched for. See `sql.sought`.
-    Column("user", ExactText),
-    Column("parent_run", ExactText),
-    Column("summary", ExactJson),  # A `RunSummary`, with the program's labels only.
+    Column("session", EXACT_TEXT),  # These three are only searched for. See `sought`.
+    Column("user", EXACT_TEXT),
+    Column("parent_run", EXACT_TEXT),
+    Column("summary", JSON_BYTES),  # A `RunSummary`, with the program's labels only.
     Index("runs_by_id", "project", "id", unique=True),
     Index("runs_by_time", "project", "at"),
     Index("runs_by_status", "project", "status", "at"),
@@ -91,7 +61,7 @@ segments = Table(
     "segments",
     metadata,
     _run(),
-    Column("writer", ExactText, primary_key=True),
+    Column("writer", EXACT_TEXT, primary_key=True),
     Column("start", BigInteger, primary_key=True),  # The offset in that writer's journal.
     Column("size", BigInteger, nullable=False),  # Before compression.
     Column("data", LargeBinary, nullable=False),  # One zstd frame.
@@ -112,9 +82,9 @@ labels = Table(
     "labels",
     metadata,
     _run(),
-    Column("step", ExactText, primary_key=True),  # A step's id, or empty for the run itself.
-    Column("name", ExactText, primary_key=True),
-    Column("value", ExactJson, nullable=False),
+    Column("step", EXACT_TEXT, primary_key=True),  # A step's id, or empty for the run itself.
+    Column("name", EXACT_TEXT, primary_key=True),
+    Column("value", JSON_BYTES, nullable=False),
     Column("at", Double, nullable=False),
 )
 
@@ -123,11 +93,11 @@ steps = Table(
     metadata,
     _run(),
     Column("n", Integer, primary_key=True),
-    Column("id", ExactText, nullable=False),
-    Column("kind", ExactText, nullable=False),
-    Column("name", ExactText, nullable=False),
+    Column("id", EXACT_TEXT, nullable=False),
+    Column("kind", EXACT_TEXT, nullable=False),
+    Column("name", EXACT_TEXT, nullable=False),
     Column("status", Text, nullable=False),
-    Column("origin", ExactText, nullable=False),
+    Column("origin", EXACT_TEXT, nullable=False),
     Column("duration_ms", Double),
     Column("input_tokens", BigInteger),
     Column("output_tokens", BigInteger),
@@ -172,8 +142,8 @@ drafts = Table(
 uploads = Table(
     "uploads",
     metadata,
-    Column("project", ExactText, primary_key=True),
-    Column("digest", ExactText, primary_key=True),  # Of the whole copy.
+    Column("project", EXACT_TEXT, primary_key=True),
+    Column("digest", EXACT_TEXT, primary_key=True),  # Of the whole copy.
     Column("start", BigInteger, primary_key=True),
     Column("at", Double, nullable=False),
     Column("data", LargeBinary, nullable=False),
@@ -182,18 +152,18 @@ uploads = Table(
 projects = Table(
     "projects",
     metadata,
-    Column("name", ExactText, primary_key=True),
+    Column("name", EXACT_TEXT, primary_key=True),
     Column("keep_days", Integer),  # Null keeps runs for ever.
 )
 
 tokens = Table(
     "tokens",
     metadata,
-    Column("id", ExactText, primary_key=True),  # No secret.
+    Column("id", EXACT_TEXT, primary_key=True),  # No secret.
     Column("digest", LargeBinary, nullable=False),  # SHA-256 of the token.
-    Column("project", ExactText, ForeignKey("projects.name"), nullable=False),
+    Column("project", EXACT_TEXT, ForeignKey("projects.name"), nullable=False),
     Column("role", Text, nullable=False),
-    Column("name", ExactText, nullable=False),
+    Column("name", EXACT_TEXT, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("revoked_at", Double),
     Index("tokens_by_digest", "digest", unique=True),
@@ -203,11 +173,11 @@ audit = Table(
     "audit",
     metadata,
     Column("key", KEY, primary_key=True),
-    Column("project", ExactText, nullable=False),
+    Column("project", EXACT_TEXT, nullable=False),
     Column("at", Double, nullable=False),
-    Column("who", ExactText, nullable=False),
+    Column("who", EXACT_TEXT, nullable=False),
     Column("action", Text, nullable=False),
-    Column("detail", ExactJson, nullable=False),
+    Column("detail", JSON_BYTES, nullable=False),
     Index("audit_by_project", "project", "key"),
 )
 
@@ -217,27 +187,27 @@ audit = Table(
 jobs = Table(
     "jobs",
     metadata,
-    Column("id", ExactText, primary_key=True),
-    Column("project", ExactText, nullable=False),
-    Column("run", ExactText, nullable=False),
+    Column("id", EXACT_TEXT, primary_key=True),
+    Column("project", EXACT_TEXT, nullable=False),
+    Column("run", EXACT_TEXT, nullable=False),
     Column("status", Text, nullable=False),
     Column("version", Integer, nullable=False),
     Column("priority", Integer, nullable=False),
     Column("submitted_at", Double, nullable=False),
-    Column("submitted_by", ExactText, nullable=False),
-    Column("needs", ExactJson, nullable=False),  # Its run's name and tags, its models and permits.
+    Column("submitted_by", EXACT_TEXT, nullable=False),
+    Column("needs", JSON_BYTES, nullable=False),  # Its run's name and tags, its models and permits.
     Column("ticket", BigInteger),  # Procrastinate's id for it, until it ends.
-    Column("waits_for", ExactText),  # Why it is still queued.
+    Column("waits_for", EXACT_TEXT),  # Why it is still queued.
     Column("worker", BigInteger),  # While one has it.
-    Column("worker_name", ExactText),
+    Column("worker_name", EXACT_TEXT),
     Column("lease", Text),
     Column("attempts", Integer, nullable=False),
     Column("losses", Integer, nullable=False),  # Workers lost since a person last asked for it.
     Column("may_write", Boolean, nullable=False),
     Column("cancelling", Boolean, nullable=False),
-    Column("talk", ExactJson, nullable=False),  # The latest question's number, and its answer.
-    Column("document", ExactJson, nullable=False),  # The rest of a `JobDocument`, but its trials.
-    Column("result", ExactJson, nullable=False),
+    Column("talk", JSON_BYTES, nullable=False),  # The latest question's number, and its answer.
+    Column("document", JSON_BYTES, nullable=False),  # The rest of a `JobDocument`, but its trials.
+    Column("result", JSON_BYTES, nullable=False),
     Index("jobs_by_time", "project", "submitted_at"),
     Index("jobs_by_status", "status", "project"),
     Index("jobs_by_run", "project", "run"),
@@ -246,11 +216,11 @@ jobs = Table(
 job_trials = Table(
     "job_trials",
     metadata,
-    Column("job", ExactText, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("job", EXACT_TEXT, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
     Column("number", Integer, primary_key=True),  # Its `index`, so that none counts twice.
-    Column("run", ExactText, nullable=False),
+    Column("run", EXACT_TEXT, nullable=False),
     Column("at", Double, nullable=False),
-    Column("document", ExactJson, nullable=False),
+    Column("document", JSON_BYTES, nullable=False),
     Index("job_trials_by_run", "run"),
 )
 
@@ -258,16 +228,32 @@ workers = Table(
     "workers",
     metadata,
     Column("id", BigInteger, primary_key=True, autoincrement=False),  # Procrastinate's.
-    Column("project", ExactText, nullable=False),
-    Column("token", ExactText, nullable=False),  # Its public id.
-    Column("name", ExactText, nullable=False),
-    Column("offers", ExactJson, nullable=False),
+    Column("project", EXACT_TEXT, nullable=False),
+    Column("token", EXACT_TEXT, nullable=False),  # Its public id.
+    Column("name", EXACT_TEXT, nullable=False),
+    Column("offers", JSON_BYTES, nullable=False),
 )
 
 model_limits = Table(
     "model_limits",
     metadata,
-    Column("project", ExactText, primary_key=True),
-    Column("model", ExactText, primary_key=True),
+    Column("project", EXACT_TEXT, primary_key=True),
+    Column("model", EXACT_TEXT, primary_key=True),
     Column("jobs", Integer, nullable=False),
 )
+
+
+_version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
+
+
+def create(connection: Connection, tx: Transaction, revision: str) -> None:
+    """Create the current schema without importing Alembic. `tx` is the connection's transaction.
+
+    `test_schema.py` checks that the result matches a released archive after its migrations.
+    """
+    metadata.create_all(connection, checkfirst=False)
+    search.create(tx)
+    if tx.is_postgres:  # Or a filter that most runs pass looks rare.
+        tx.run("CREATE STATISTICS facets_together ON kind, digest FROM facets")
+    _version.create(connection, checkfirst=True)
+    tx.insert("alembic_version", {"version_num": revision})

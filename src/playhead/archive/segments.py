@@ -7,30 +7,30 @@ from collections.abc import Iterator, Mapping
 import zstandard
 
 from playhead.archive import sql
-from playhead.archive.sql import Link
+from playhead.archive.sql import Transaction
 from playhead.model.errors import PlayheadError
 
 _LARGEST = 32 << 20  # Far below any database's limit on one value.
 
 
-def sizes(link: Link, run: int) -> dict[str, int]:
+def sizes(tx: Transaction, run: int) -> dict[str, int]:
     """How much of each writer's journal is stored."""
     query = "SELECT writer, max(start + size) FROM segments WHERE run = ? GROUP BY writer"
-    return dict(sql.run(link, query, run))
+    return dict(tx.run(query, run))
 
 
-def append(link: Link, run: int, writer: str, start: int, data: bytes) -> None:
+def append(tx: Transaction, run: int, writer: str, start: int, data: bytes) -> None:
     """The data may end inside a frame. The next segment carries on from that byte."""
     for row in _rows(run, writer, start, data):
-        sql.insert(link, "segments", [row])
+        tx.insert("segments", row)
 
 
-def replace(link: Link, writer: str, journals: Mapping[int, bytes]) -> None:
+def replace(tx: Transaction, writer: str, journals: Mapping[int, bytes]) -> None:
     """For journals that stand in for others: made from spans, or copied from another machine."""
     own = f"writer = ? AND run IN {sql.marks(journals)}"
-    sql.run(link, f"DELETE FROM segments WHERE {own}", writer, *journals)
+    tx.run(f"DELETE FROM segments WHERE {own}", writer, *journals)
     rows = [row for run, data in journals.items() for row in _rows(run, writer, 0, data)]
-    sql.insert(link, "segments", rows)
+    tx.insert("segments", *rows)
 
 
 def _rows(run: int, writer: str, start: int, data: bytes) -> Iterator[dict[str, object]]:
@@ -41,11 +41,11 @@ def _rows(run: int, writer: str, start: int, data: bytes) -> Iterator[dict[str, 
         yield {**row, "data": compressor.compress(piece)}
 
 
-def journals(link: Link, run: int) -> dict[str, bytes]:
+def journals(tx: Transaction, run: int) -> dict[str, bytes]:
     """Each writer's journal, in order of their names."""
     query = "SELECT writer, data FROM segments WHERE run = ? ORDER BY writer, start"
     pieces: dict[str, list[bytes]] = {}
-    for writer, data in sql.run(link, query, run):
+    for writer, data in tx.run(query, run):
         try:
             pieces.setdefault(writer, []).append(zstandard.decompress(data))
         except zstandard.ZstdError as error:

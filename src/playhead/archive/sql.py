@@ -1,98 +1,98 @@
-"""Plain statements that SQLite and PostgreSQL both take, for the work that every command does.
+"""The wrapper through which all SQL is run, on SQLite and on PostgreSQL.
 
-Importing SQLAlchemy takes twice as long as all the rest of `playhead list`. So ingest and queries
-are written out, and on SQLite they go straight to the driver.
+Statements are plain SQL, with `?` for each value. SQLAlchemy does not build them, because importing
+it takes twice as long as all the rest of `playhead list`.
 """
 
 from __future__ import annotations
 
 import hashlib
-import sqlite3
-from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
-
-Link: TypeAlias = "sqlite3.Connection | Connection"  # Either, in a transaction.
+Row = tuple[Any, ...]
 _LONGEST_SOUGHT = 500
 
 
 class Verbatim(str):
-    """Text that reaches the database as it is. Any other is escaped."""
-
-
-def escaped(text: str) -> str:
-    """With backslash escapes, since databases refuse NUL or lone surrogates."""
-    return text.encode("unicode_escape").decode("ascii")
-
-
-def unescaped(text: str) -> str:
-    return text.encode("ascii").decode("unicode_escape")
-
-
-def sought(text: str | None, *, on_postgres: bool) -> Verbatim | None:
-    """Text that is only ever searched for. An entry in PostgreSQL's index must be short."""
-    if text is None:
-        return None
-    exact = escaped(str(text))
-    if on_postgres and len(exact) > _LONGEST_SOUGHT:
-        exact = hashlib.sha256(exact.encode()).hexdigest()
-    return Verbatim(exact)
-
-
-def is_postgres(link: Link) -> bool:
-    return not isinstance(link, sqlite3.Connection) and link.dialect.name == "postgresql"
+    """Text that reaches the database as it is. Any other text is escaped."""
 
 
 def marks(values: Collection[object]) -> str:
-    """The list after `IN`, with a `?` for each value."""
+    """Return the list that follows `IN` or `VALUES`, with a `?` for each value."""
     return f"({', '.join('?' * len(values)) or 'NULL'})"
 
 
-def run(link: Link, statement: str, *values: object) -> list[tuple[Any, ...]]:
-    """The rows that it gives, if any. Each `?` takes a value."""
-    if isinstance(link, sqlite3.Connection):
-        rows: Sequence[Any] = link.execute(statement, _stored(values)).fetchall()
-    else:
-        result = link.exec_driver_sql(_spelled(link, statement), _stored(values))
-        rows = result.all() if result.returns_rows else ()
-    return [tuple(unescaped(v) if isinstance(v, str) else v for v in row) for row in rows]
+class Transaction(ABC):
+    """An open transaction, from `Database.reading` or `Database.writing`.
+
+    Databases refuse NUL and lone surrogates. So this class adds backslash escapes to text on its
+    way in, and removes them on its way out. No other code escapes.
+    """
+
+    is_postgres = False
+
+    def __init__(self, driver: Any) -> None:
+        self.driver = driver  # The connection of `sqlite3` or `psycopg`.
+
+    def run(self, statement: str, *values: object) -> list[Row]:
+        """Run a statement, and return its rows, if it has any."""
+        return [tuple(map(_loaded, row)) for row in self._execute(statement, _stored(values))]
+
+    def first(self, statement: str, *values: object) -> Row | None:
+        """Run a statement, and return its first row or None."""
+        return next(iter(self.run(statement, *values)), None)
+
+    def column(self, statement: str, *values: object) -> list[Any]:
+        """Run a statement, and return the first value of each row."""
+        return [row[0] for row in self.run(statement, *values)]
+
+    def value(self, statement: str, *values: object) -> Any:
+        """Run a statement, and return the first value of its first row, or None."""
+        return next(iter(self.column(statement, *values)), None)
+
+    def run_for_each(self, statement: str, rows: Iterable[Collection[object]]) -> None:
+        """Run a statement once for each set of values."""
+        self._execute_many(statement, map(_stored, rows))
+
+    def insert(self, table: str, *rows: Mapping[str, object]) -> None:
+        """Add rows to a table. They must all have the same keys, in the same order."""
+        if rows:
+            self._insert(table, list(rows[0]), (_stored(row.values()) for row in rows))
+
+    def sought(self, text: str | None) -> Verbatim | None:
+        """Return the value for an indexed column that is compared and never read.
+
+        On PostgreSQL a long text is hashed, since an entry in an index must be short.
+        """
+        if text is None:
+            return None
+        exact = _escaped(str(text))
+        if self.is_postgres and len(exact) > _LONGEST_SOUGHT:
+            exact = hashlib.sha256(exact.encode()).hexdigest()
+        return Verbatim(exact)
+
+    @abstractmethod
+    def _execute(self, statement: str, values: Row) -> Sequence[Row]: ...
+
+    @abstractmethod
+    def _execute_many(self, statement: str, rows: Iterable[Row]) -> None: ...
+
+    def _insert(self, table: str, columns: list[str], rows: Iterable[Row]) -> None:
+        into = f"{table} ({', '.join(columns)})"
+        self._execute_many(f"INSERT INTO {into} VALUES {marks(columns)}", rows)
 
 
-def column(link: Link, statement: str, *values: object) -> list[Any]:
-    return [row[0] for row in run(link, statement, *values)]
+def _stored(values: Collection[object]) -> Row:
+    return tuple(_escaped(each) if isinstance(each, str) else each for each in values)
 
 
-def run_for_each(link: Link, statement: str, rows: Sequence[Collection[object]]) -> None:
-    if isinstance(link, sqlite3.Connection):
-        link.executemany(statement, map(_stored, rows))
-    elif rows:
-        link.exec_driver_sql(_spelled(link, statement), list(map(_stored, rows)))
+def _escaped(text: str) -> str:
+    if isinstance(text, Verbatim):
+        return str(text)
+    return text.encode("unicode_escape").decode("ascii")
 
 
-def insert(link: Link, table: str, rows: Sequence[Mapping[str, object]]) -> None:
-    """The rows all have the same keys, in one order. PostgreSQL's quickest way is COPY."""
-    if not rows:
-        return
-    into, values = f"{table} ({', '.join(rows[0])})", [row.values() for row in rows]
-    if isinstance(link, sqlite3.Connection) or not is_postgres(link):
-        run_for_each(link, f"INSERT INTO {into} VALUES {marks(rows[0])}", values)
-        return
-    cursor: Any = link.connection.cursor()
-    with cursor, cursor.copy(f"COPY {into} FROM STDIN") as copy:
-        for row in values:
-            copy.write_row(_stored(row))
-
-
-def _stored(values: Collection[object]) -> tuple[object, ...]:
-    return tuple(
-        (str(each) if isinstance(each, Verbatim) else escaped(each))
-        if isinstance(each, str)
-        else each
-        for each in values
-    )
-
-
-def _spelled(link: Link, statement: str) -> str:
-    return statement.replace("%", "%%").replace("?", "%s") if is_postgres(link) else statement
+def _loaded(value: object) -> object:
+    return value.encode("ascii").decode("unicode_escape") if isinstance(value, str) else value

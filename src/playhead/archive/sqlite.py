@@ -5,40 +5,46 @@ from __future__ import annotations
 import fcntl
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
-from functools import cached_property
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from playhead.archive.database import Database, DatabaseFailure
+from playhead.archive.sql import Row, Transaction
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection, Engine
+    from sqlalchemy import Connection
 
 FILE_NAME = "archive.db"
 _PATIENCE_S = 60  # A writer may be busy with a very long run.
 
 
+class _SqliteTransaction(Transaction):
+    driver: sqlite3.Connection
+
+    def _execute(self, statement: str, values: Row) -> Sequence[Row]:
+        return self.driver.execute(statement, values).fetchall()
+
+    def _execute_many(self, statement: str, rows: Iterable[Row]) -> None:
+        self.driver.executemany(statement, rows)
+
+
 class SqliteDatabase(Database):
-    """It keeps no connection between transactions, so forked processes can share it too."""
+    """An SQLite file. It keeps no connection open, so forked processes can share it too."""
+
+    _transaction_type = _SqliteTransaction
 
     def __init__(self, path: str, *, writable: bool = True) -> None:
         self.path = self.place = path
         self.writable = writable
         self._scratch: object = None
 
-    def reading(self) -> AbstractContextManager[Connection]:
+    def reading(self) -> AbstractContextManager[Transaction]:
         return self._transaction("BEGIN")
 
-    def writing(self, *names: str) -> AbstractContextManager[Connection]:
+    def writing(self, *names: str) -> AbstractContextManager[Transaction]:
         return self._transaction("BEGIN IMMEDIATE")
-
-    def plain_reading(self) -> AbstractContextManager[sqlite3.Connection]:
-        return self._plain_transaction("BEGIN")
-
-    def plain_writing(self, *names: str) -> AbstractContextManager[sqlite3.Connection]:
-        return self._plain_transaction("BEGIN IMMEDIATE")
 
     @contextmanager
     def held_open(self) -> Iterator[None]:
@@ -88,35 +94,31 @@ class SqliteDatabase(Database):
 
     def size(self) -> int:
         """The bytes that are in use, with those that are still in the log."""
-        with self.plain_reading() as connection:
+        with self.reading() as tx:
             pages = (
                 "SELECT (page_count - freelist_count) * page_size"
                 " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
             )
-            return int(connection.execute(pages).fetchall()[0][0])
+            return int(tx.value(pages))
 
     @contextmanager
-    def _plain_transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+    def _transaction(self, begin: str) -> Iterator[Transaction]:
         with self._explained(), closing(self._connect()) as connection, connection:
             connection.execute(begin)
-            yield connection
+            yield _SqliteTransaction(connection)
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
+    def _changing_schema(self) -> Iterator[Connection]:
+        from sqlalchemy import NullPool, create_engine
         from sqlalchemy.exc import DBAPIError
 
+        engine = create_engine("sqlite://", creator=self._connect, poolclass=NullPool)
         try:
-            with self._explained(), self._engine.begin() as connection:
-                connection.exec_driver_sql(begin)
+            with engine.begin() as connection:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
                 yield connection
         except DBAPIError as error:
             raise self._failure(error.orig) from error
-
-    @cached_property
-    def _engine(self) -> Engine:
-        from sqlalchemy import NullPool, create_engine
-
-        return create_engine("sqlite://", creator=self._connect, poolclass=NullPool)
 
     def _connect(self) -> sqlite3.Connection:
         mode = "mode=rw"

@@ -19,7 +19,7 @@ from playhead.archive.ingest import (
     remove_journals,
     waiting,
 )
-from playhead.archive.sql import Link
+from playhead.archive.sql import Transaction
 from playhead.archive.sqlite import FILE_NAME, SqliteDatabase
 from playhead.archive.stored import Stored
 from playhead.archive.summary import RunFilter, RunSummary, no_runs
@@ -117,8 +117,8 @@ class Archive:
 
     def settle(self) -> None:
         """End the running runs whose senders have gone quiet. In a workspace, ingest does that."""
-        with self._database.plain_reading() as link:
-            quiet = abandoned(link, self._project)
+        with self._database.reading() as tx:
+            quiet = abandoned(tx, self._project)
         for run_id in quiet:
             try:
                 self._end_if_quiet(run_id)
@@ -129,45 +129,45 @@ class Archive:
 
     def resolve(self, ref: str) -> str:
         """The id for an id, the start of one, or `last`: the run that started last."""
-        with self._database.plain_reading() as link:
-            return queries.resolve(link, self._project, ref, self.place)
+        with self._database.reading() as tx:
+            return queries.resolve(tx, self._project, ref, self.place)
 
     def runs(self, filter: RunFilter | None = None) -> list[RunSummary]:
         """Newest first."""
-        with self._database.plain_reading() as link:
-            return queries.summaries(link, self._project, filter or RunFilter())
+        with self._database.reading() as tx:
+            return queries.summaries(tx, self._project, filter or RunFilter())
 
     def count(self, filter: RunFilter | None = None, *, at_most: int | None = None) -> int:
         """How many runs match, whatever the filter's limit."""
-        with self._database.plain_reading() as link:
-            return queries.count(link, self._project, filter or RunFilter(), at_most)
+        with self._database.reading() as tx:
+            return queries.count(tx, self._project, filter or RunFilter(), at_most)
 
     def summary(self, run_id: str) -> RunSummary:
-        with self._database.plain_reading() as link:
-            return queries.summary(link, self._key(link, run_id))
+        with self._database.reading() as tx:
+            return queries.summary(tx, self._key(tx, run_id))
 
     def load(self, run_id: str) -> Recording:
         return self.stored(run_id).recording
 
     def unlisted(self, run_id: str) -> Recording | None:
         """Also finds the run of a server's own process, which has no place among the others."""
-        with self._database.plain_reading() as link:
-            key, _ = queries.find(link, self._project, run_id)
-            journals = None if key is None else segments.journals(link, key)
+        with self._database.reading() as tx:
+            key, _ = queries.find(tx, self._project, run_id)
+            journals = None if key is None else segments.journals(tx, key)
         return read_recording(run_id, journals.values()) if journals else None
 
     def extent(self, run_id: str) -> int | None:
         """Of the copy that is here, if a later one would replace it."""
-        with self._database.plain_reading() as link:
-            return queries.extent(link, self._project, run_id)
+        with self._database.reading() as tx:
+            return queries.extent(tx, self._project, run_id)
 
     def stored(self, run_id: str) -> Stored:
         return self.beginning(run_id, None)
 
     def beginning(self, run_id: str, size: int | None) -> Stored:
         """As `stored`, from the first `size` bytes of each journal: enough to show a first page."""
-        with self._database.plain_reading() as link:
-            return loading.load(link, self._key(link, run_id), size)
+        with self._database.reading() as tx:
+            return loading.load(tx, self._key(tx, run_id), size)
 
     def add(self, recording: Recording) -> bool:
         """Store a run that came from elsewhere. False if one with its id is there already."""
@@ -180,48 +180,48 @@ class Archive:
         from playhead.archive.received import put
 
         locks = self._locks(*(copy.recording.run.id for copy in copies))
-        with self._database.writing(*locks) as connection:
-            return put(connection, self._project, copies, relabel=relabel)
+        with self._database.writing(*locks) as tx:
+            return put(tx, self._project, copies, relabel=relabel)
 
     def receive(self, run_id: str, spans: Iterable[bytes], rebuild: Rebuild) -> bool:
         """Keep more of a trace, and make its run anew. False if that run came another way."""
         from playhead.archive.received import receive
 
-        with self._database.writing(*self._locks(run_id)) as connection:
-            return receive(connection, self._project, run_id, spans, rebuild)
+        with self._database.writing(*self._locks(run_id)) as tx:
+            return receive(tx, self._project, run_id, spans, rebuild)
 
     def label(self, run_id: str, step_id: str | None, values: Mapping[str, Any]) -> None:
         """Attach plain JSON values to a run or a step, in place of any with the same names."""
-        with self._writing(run_id) as link:
-            key = self._key(link, run_id)
-            if step_id is not None and not labels.has_step(link, key, step_id):
+        with self._writing(run_id) as tx:
+            key = self._key(tx, run_id)
+            if step_id is not None and not labels.has_step(tx, key, step_id):
                 raise PlayheadError(
                     f"Run {run_id} has no step with the id {step_id!r}.",
                     f"`playhead show {run_id}` shows its steps.",
                 )
-            labels.write(link, key, step_id or "", values)
-            labels.index(link, key)
+            labels.write(tx, key, step_id or "", values)
+            labels.index(tx, key)
 
     def labelled_at(self, run_ids: Sequence[str]) -> dict[str, float]:
         """When a step of each was last labelled, which shows in no summary."""
-        with self._database.plain_reading() as link:
-            return queries.labelled_at(link, self._project, run_ids)
+        with self._database.reading() as tx:
+            return queries.labelled_at(tx, self._project, run_ids)
 
     def delete(self, *run_ids: str) -> None:
         """Remove runs with their labels, text, snapshots and any damaged journal. Forks stay."""
         self.ingest(set(run_ids))
-        with self._writing(*run_ids) as link:
+        with self._writing(*run_ids) as tx:
             for run_id in run_ids:
-                if queries.summary(link, self._key(link, run_id)).status == "running":
+                if queries.summary(tx, self._key(tx, run_id)).status == "running":
                     raise PlayheadError(
                         f"Run {run_id} is still running.", "Stop it, then delete it."
                     )
-            self._erase(link, run_ids)
+            self._erase(tx, run_ids)
 
     def delete_unneeded(self, before: float) -> None:
         """Remove the unlisted runs of servers that have ended, once their requests are gone."""
-        with self._writing() as link:
-            self._erase(link, queries.unneeded(link, self._project, before))
+        with self._writing() as tx:
+            self._erase(tx, queries.unneeded(tx, self._project, before))
 
     def size(self) -> int:
         """Of the whole database, in bytes."""
@@ -229,21 +229,21 @@ class Archive:
 
     def weights(self) -> dict[str, int]:
         """Roughly how many bytes each run takes, by its id."""
-        with self._database.plain_reading() as link:
-            return queries.weights(link, self._project)
+        with self._database.reading() as tx:
+            return queries.weights(tx, self._project)
 
     def compact(self) -> None:
         """Rewrite the file, so that deleted runs leave no trace in it and take no room."""
-        with self._writing() as link:
-            search.compact(link)
+        with self._writing() as tx:
+            search.compact(tx)
         self._database.vacuum()
 
-    def _erase(self, link: Link, run_ids: Sequence[str]) -> None:
+    def _erase(self, tx: Transaction, run_ids: Sequence[str]) -> None:
         from playhead.workspace.contents import Contents
         from playhead.workspace.snapshots import Snapshots
 
         for run_id in run_ids:
-            remove(link, self._project, [run_id])
+            remove(tx, self._project, [run_id])
         # Before the commit: with the runs gone, nothing would find these again.
         remove_journals(self.workspace, run_ids)
         Snapshots(self.workspace).forget(run_ids)
@@ -252,20 +252,20 @@ class Archive:
     def _end_if_quiet(self, run_id: str) -> None:
         from playhead.archive.index import derive
 
-        with self._writing(run_id) as link:
-            if abandoned(link, self._project, run_id):
-                key = self._key(link, run_id)
-                journals = segments.journals(link, key).values()
-                derive(link, {key: read_recording(run_id, journals)})
+        with self._writing(run_id) as tx:
+            if abandoned(tx, self._project, run_id):
+                key = self._key(tx, run_id)
+                journals = segments.journals(tx, key).values()
+                derive(tx, {key: read_recording(run_id, journals)})
 
-    def _key(self, link: Link, run_id: str) -> int:
-        key, status = queries.find(link, self._project, run_id)
+    def _key(self, tx: Transaction, run_id: str) -> int:
+        key, status = queries.find(tx, self._project, run_id)
         if key is None or status is None:
             raise queries.unknown_run(run_id, self.place)
         return key
 
-    def _writing(self, *run_ids: str) -> AbstractContextManager[Link]:
-        return self._database.plain_writing(*self._locks(*run_ids))
+    def _writing(self, *run_ids: str) -> AbstractContextManager[Transaction]:
+        return self._database.writing(*self._locks(*run_ids))
 
     def _locks(self, *run_ids: str) -> list[str]:
         """What a change to these runs must hold. It raises where nothing can be changed."""
@@ -282,8 +282,8 @@ class Archive:
             self._warn(message)
 
 
-def remove(link: Link, project: str, run_ids: Sequence[str]) -> list[str]:
+def remove(tx: Transaction, project: str, run_ids: Sequence[str]) -> list[str]:
     """Returns those that were there. The caller has named them all to the database."""
     named = f"FROM runs WHERE project = ? AND id IN {sql.marks(run_ids)}"
-    search.forget(link, sql.column(link, f"SELECT key {named}", project, *run_ids))
-    return sql.column(link, f"DELETE {named} RETURNING id", project, *run_ids)
+    search.forget(tx, tx.column(f"SELECT key {named}", project, *run_ids))
+    return tx.column(f"DELETE {named} RETURNING id", project, *run_ids)

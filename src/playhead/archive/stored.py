@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from playhead.archive import labels, queries, segments, sql
-from playhead.archive.sql import Link
+from playhead.archive import labels, queries, segments
+from playhead.archive.sql import Transaction
 from playhead.archive.summary import Figures, RunSummary
 from playhead.journal.recordings import read_recording
 from playhead.model.runs import Recording
@@ -26,23 +26,23 @@ class Stored:
     step_labels: dict[str, dict[str, Any]]
 
 
-def load(link: Link, key: int, size: int | None) -> Stored:
+def load(tx: Transaction, key: int, size: int | None) -> Stored:
     """From the first `size` bytes of each journal, or from all."""
-    summary = queries.summary(link, key)
-    parts = (data[:size] for data in segments.journals(link, key).values())
+    summary = queries.summary(tx, key)
+    parts = (data[:size] for data in segments.journals(tx, key).values())
     recording = read_recording(summary.id, parts, alive=summary.status == "running")
     among = (key, len(recording.steps))
     if size is not None:
-        recording = _ended_later(link, recording, among)
-    rows = sql.run(link, f"SELECT id, {', '.join(_FIGURES)} {_AMONG} AND kind = 'model'", *among)
+        recording = _ended_later(tx, recording, among)
+    rows = tx.run(f"SELECT id, {', '.join(_FIGURES)} {_AMONG} AND kind = 'model'", *among)
     figures = {id_: Figures(**dict(zip(_FIGURES, rest, strict=True))) for id_, *rest in rows}
-    return Stored(recording, summary, figures, labels.on_steps(link, key))
+    return Stored(recording, summary, figures, labels.on_steps(tx, key))
 
 
-def _ended_later(link: Link, recording: Recording, among: tuple[int, int]) -> Recording:
+def _ended_later(tx: Transaction, recording: Recording, among: tuple[int, int]) -> Recording:
     """A span that is open where the reading stopped gets its end from its row."""
     query = f"SELECT id, status, duration_ms {_AMONG} AND duration_ms IS NOT NULL"
-    ends = {id_: rest for id_, *rest in sql.run(link, query, *among)}
+    ends = {id_: rest for id_, *rest in tx.run(query, *among)}
 
     def ended(step: Step) -> Step:
         if step.status != "incomplete" or step.id not in ends:

@@ -9,17 +9,17 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 
 from playhead.archive.search.index import SHORTEST_PREFIX, Index, Match
-from playhead.archive.sql import Link, is_postgres
+from playhead.archive.sql import Transaction
 from playhead.archive.words import words
 
 
-def create(link: Link) -> None:
-    _index(link).create()
+def create(tx: Transaction) -> None:
+    _index(tx).create()
 
 
-def update(link: Link, texts: Mapping[int, Iterable[str]]) -> None:
+def update(tx: Transaction, texts: Mapping[int, Iterable[str]]) -> None:
     """Each run, by its key, is now found by these texts and by no others."""
-    index = _index(link)
+    index = _index(tx)
     lines = {
         run: dict.fromkeys(line for text in dict.fromkeys(own) for line in index.lines(words(text)))
         for run, own in texts.items()
@@ -36,27 +36,27 @@ def update(link: Link, texts: Mapping[int, Iterable[str]]) -> None:
     index.add({run: own for run, own in new.items() if own})
 
 
-def forget(link: Link, runs: Collection[int]) -> None:
-    index = _index(link)
+def forget(tx: Transaction, runs: Collection[int]) -> None:
+    index = _index(tx)
     index.remove(index.documents(runs))
 
 
-def compact(link: Link) -> None:
-    _index(link).compact()
+def compact(tx: Transaction) -> None:
+    _index(tx).compact()
 
 
-def match(link: Link, project: str, query: str) -> Match:
+def match(tx: Transaction, project: str, query: str) -> Match:
     """Finds the runs that have these words in a row. The last may be the start of a word."""
     if not (wanted := words(query)):
         return Match("1 = 0")
-    return _index(link).match(project, wanted, open_ended=len(wanted[-1]) >= SHORTEST_PREFIX)
+    return _index(tx).match(project, wanted, open_ended=len(wanted[-1]) >= SHORTEST_PREFIX)
 
 
-def _index(link: Link) -> Index:
-    if is_postgres(link):
+def _index(tx: Transaction) -> Index:
+    if tx.is_postgres:
         from playhead.archive.search.postgres import GinIndex
 
-        return GinIndex(link)
+        return GinIndex(tx)
     from playhead.archive.search.fts5 import Fts5Index
 
-    return Fts5Index(link)
+    return Fts5Index(tx)

@@ -15,8 +15,7 @@ _BETWEEN = " ¶\n"  # A word that no query has.
 
 class Fts5Index(Index):
     def create(self) -> None:
-        sql.run(
-            self._link,
+        self._tx.run(
             "CREATE VIRTUAL TABLE search USING fts5("
             "words, content='', columnsize=0, tokenize='ascii')",
         )
@@ -25,24 +24,24 @@ class Fts5Index(Index):
         query = f"SELECT key, run, words FROM texts WHERE run IN {sql.marks(runs)}"
         return [
             Document(key, run, zstandard.decompress(data).decode().split(_BETWEEN))
-            for key, run, data in sql.run(self._link, query, *runs)
+            for key, run, data in self._tx.run(query, *runs)
         ]
 
     def add(self, lines: Mapping[int, list[str]]) -> None:
         keep = "INSERT INTO texts (run, words) VALUES (?, ?) RETURNING key"
         for run, own in lines.items():
             words = _BETWEEN.join(own)
-            (key,) = sql.column(self._link, keep, run, zstandard.compress(words.encode()))
-            sql.insert(self._link, "search", [{"rowid": key, "words": Verbatim(words)}])
+            (key,) = self._tx.column(keep, run, zstandard.compress(words.encode()))
+            self._tx.insert("search", {"rowid": key, "words": Verbatim(words)})
 
     def remove(self, documents: list[Document]) -> None:
         for key, _, lines in documents:
             command = {"search": "delete", "rowid": key, "words": Verbatim(_BETWEEN.join(lines))}
-            sql.insert(self._link, "search", [command])
-            sql.run(self._link, "DELETE FROM texts WHERE key = ?", key)
+            self._tx.insert("search", command)
+            self._tx.run("DELETE FROM texts WHERE key = ?", key)
 
     def compact(self) -> None:
-        sql.insert(self._link, "search", [{"search": "optimize"}])
+        self._tx.insert("search", {"search": "optimize"})
 
     def match(self, project: str, words: list[str], *, open_ended: bool) -> Match:
         phrase = Verbatim(f'"{" ".join(words)}"' + "*" * open_ended)

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from playhead.archive.sql import Link
+from playhead.archive.sql import Transaction
 
 SHORTEST_PREFIX = 3  # A shorter one would stand for much of the index.
 
@@ -26,8 +26,8 @@ class Document(NamedTuple):
 
 
 class Index(ABC):
-    def __init__(self, link: Link) -> None:
-        self._link = link
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
 
     def lines(self, words: list[str]) -> list[str]:
         """One text as it is kept. No phrase runs from one line into the next."""

@@ -11,7 +11,6 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 from zlib import crc32
 
-from playhead.archive import sql
 from playhead.archive.search.index import SHORTEST_PREFIX, Document, Index, Match
 from playhead.archive.sql import Verbatim
 
@@ -25,8 +24,7 @@ _COMMON = 10_000  # Documents. With this many that may match, the rest are not l
 class GinIndex(Index):
     def create(self) -> None:
         # The filter stays in the row, and the rest goes elsewhere, so that rows are quick to sieve.
-        sql.run(
-            self._link,
+        self._tx.run(
             "CREATE TABLE search (key bigserial PRIMARY KEY,"
             " run bigint NOT NULL REFERENCES runs (key) ON DELETE CASCADE,"
             " sieve bytea NOT NULL, words text NOT NULL, terms tsvector NOT NULL)"
@@ -42,7 +40,7 @@ class GinIndex(Index):
 
     def documents(self, runs: Collection[int]) -> list[Document]:
         query = "SELECT key, run, convert_to(words, 'UTF8') FROM search WHERE run = ANY(?)"
-        rows = sql.run(self._link, query, list(runs))
+        rows = self._tx.run(query, list(runs))
         return [
             Document(key, run, text.decode().strip().split(_BETWEEN)) for key, run, text in rows
         ]
@@ -51,21 +49,21 @@ class GinIndex(Index):
         owners = "SELECT key, project FROM runs WHERE key = ANY(?)"
         rows = [
             _row(run, project, _BETWEEN.join(group))
-            for run, project in (sql.run(self._link, owners, list(lines)) if lines else ())
+            for run, project in (self._tx.run(owners, list(lines)) if lines else ())
             for group in _grouped(lines[run])
         ]
-        sql.insert(self._link, "search", rows)
+        self._tx.insert("search", *rows)
 
     def remove(self, documents: list[Document]) -> None:
         if keys := [document.key for document in documents]:
-            sql.run(self._link, "DELETE FROM search WHERE key = ANY(?)", keys)
+            self._tx.run("DELETE FROM search WHERE key = ANY(?)", keys)
 
     def compact(self) -> None:
         """PostgreSQL's vacuum does it."""
 
     def match(self, project: str, words: list[str], *, open_ended: bool) -> Match:
         # The planner does not count the cost of fetching `terms`, which only the index can spare.
-        sql.run(self._link, "SET LOCAL enable_seqscan = off")
+        self._tx.run("SET LOCAL enable_seqscan = off")
         every = " & ".join(f"'{word}'" for word in [_term(project), *words]) + ":*" * open_ended
         tests = of_query(words[:_MOST_SIEVED])
         in_a_row = " AND ".join(
@@ -81,7 +79,7 @@ class GinIndex(Index):
         phrase = [Verbatim(f" {' '.join(words)}" + " " * (not open_ended))]
         some = f"SELECT run FROM search WHERE terms @@ ?::tsquery AND {in_a_row} LIMIT {_COMMON}"
         query = f"SELECT count(*), array_agg(run)::text FROM ({some}) AS likely"
-        ((count, keys),) = sql.run(self._link, query, Verbatim(every))
+        ((count, keys),) = self._tx.run(query, Verbatim(every))
         if count == _COMMON:  # Trying the newest runs in turn will soon find enough.
             return Match("true", (), confirm, phrase)
         likely = Match("runs.key = ANY(?::bigint[])", [keys or "{}"])

@@ -9,18 +9,15 @@ that is still there, or else from the start.
 from __future__ import annotations
 
 import hashlib
-from typing import Any
-
-from sqlalchemy import Connection, Integer, Row, Select, literal_column, select
 
 from playhead.archive.database import Database
-from playhead.archive.schema import labels, runs, segments
+from playhead.archive.sql import Row, Transaction
 
 Place = dict[str, list[tuple[int, str]]]  # For each table, row numbers and digests. Oldest first.
 
 PAGE = 1000
 _ANCHORS = 8
-_IDENTITIES = {segments: ("writer", "start", "size"), labels: ("step", "name", "at")}
+_IDENTITIES = {"segments": "writer, start, size", "labels": "step, name, labels.at"}
 
 
 def changed_since(database: Database, place: Place) -> tuple[list[str], Place]:
@@ -30,27 +27,23 @@ def changed_since(database: Database, place: Place) -> tuple[list[str], Place]:
     """
     ids: list[str] = []
     after: Place = {}
-    with database.reading() as connection:
+    with database.reading() as tx:
         for table, names in _IDENTITIES.items():
-            number = literal_column(f"{table.name}.rowid", Integer)
-            rows = select(number, runs.c.id, *(table.c[name] for name in names))
-            rows = rows.select_from(table.join(runs))
-            anchors = list(place.get(table.name, ()))
-            while anchors and not _stands(
-                connection, rows.where(number == anchors[-1][0]), anchors
-            ):
+            rows = f"SELECT {table}.rowid, id, {names} FROM {table} JOIN runs ON key = run"
+            anchors = list(place.get(table, ()))
+            while anchors and not _stands(tx, f"{rows} WHERE {table}.rowid = ?", anchors[-1]):
                 anchors.pop()
-            rows = rows.where(number > (anchors[-1][0] if anchors else 0))
-            new = connection.execute(rows.order_by(number).limit(PAGE)).all()
+            page = f"{rows} WHERE {table}.rowid > ? ORDER BY {table}.rowid LIMIT ?"
+            new = tx.run(page, anchors[-1][0] if anchors else 0, PAGE)
             ids += (row[1] for row in new)
-            after[table.name] = [*anchors, *map(_anchor, new[-_ANCHORS:])][-_ANCHORS:]
+            after[table] = [*anchors, *map(_anchor, new[-_ANCHORS:])][-_ANCHORS:]
     return list(dict.fromkeys(ids)), after
 
 
-def _stands(connection: Connection, query: Select[Any], anchors: list[tuple[int, str]]) -> bool:
-    row = connection.execute(query).first()
-    return row is not None and _anchor(row) == anchors[-1]
+def _stands(tx: Transaction, query: str, anchor: tuple[int, str]) -> bool:
+    row = tx.first(query, anchor[0])
+    return row is not None and _anchor(row) == anchor
 
 
-def _anchor(row: Row[Any]) -> tuple[int, str]:
-    return row[0], hashlib.sha256(ascii(tuple(row)).encode()).hexdigest()[:16]
+def _anchor(row: Row) -> tuple[int, str]:
+    return row[0], hashlib.sha256(ascii(row).encode()).hexdigest()[:16]

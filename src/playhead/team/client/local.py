@@ -6,17 +6,17 @@ is ingested once, when it has ended.
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
-
-from sqlalchemy import Connection, Row, bindparam, select
+from typing import Any, NamedTuple
 
 from playhead.archive import labels as labelling
-from playhead.archive import schema, segments
+from playhead.archive import segments
 from playhead.archive.ingest import abandoned, has_begun, waiting, writer_of
+from playhead.archive.sql import Transaction
 from playhead.archive.sqlite import FILE_NAME, SqliteDatabase
 from playhead.archive.store import remove
 from playhead.archive.summary import RunSummary
@@ -30,13 +30,21 @@ from playhead.workspace.contents import Contents
 from playhead.workspace.location import Workspace
 from playhead.workspace.snapshots import Snapshots
 
-_runs, _labels = schema.runs, schema.labels
-_ROW = (
-    select(*_runs.c["key", "id", "status", "session", "parent_run"], schema.drafts.c.extent)
-    .select_from(_runs.outerjoin(schema.drafts))
-    .where(_runs.c.project == "", _runs.c.id == bindparam("id"))
-)
-_LABELS = select(_labels).where(_labels.c.run == bindparam("key")).order_by(_labels.c.at)
+
+class _RunRow(NamedTuple):
+    key: int
+    id: str
+    status: str | None
+    session: str | None
+    parent_run: str | None
+    extent: int | None
+
+
+class _Label(NamedTuple):
+    step: str
+    name: str
+    value: Any
+    at: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,13 +102,13 @@ class Local:
         extent = extent_now()
         # The files come first, since whoever ingests one stores it before removing it.
         journals = dict(_contents(files.paths))
-        labels: Sequence[Row[Any]] = ()
-        with self.database.reading() as connection:
-            if row := connection.execute(_ROW, {"id": run_id}).first():
-                for writer, data in segments.journals(connection, row.key).items():
+        labels: Sequence[_Label] = ()
+        with self.database.reading() as tx:
+            if row := _row(tx, run_id):
+                for writer, data in segments.journals(tx, row.key).items():
                     journals[writer] = max(data, journals.get(writer, b""), key=len)
-                labels = connection.execute(_LABELS, {"key": row.key}).all()
-            alive = files.alive or bool(row and _goes_on(connection, row, self.workspace))
+                labels = _labels(tx, row.key)
+            alive = files.alive or bool(row and _goes_on(tx, row, self.workspace))
         recording = read_recording(run_id, map(journals.__getitem__, sorted(journals)), alive=alive)
         version = _version(sum(map(len, journals.values())), labels)
         if row and row.extent is not None:  # A pulled copy must not end a run that goes on there.
@@ -109,15 +117,15 @@ class Local:
 
     def versions(self, run_ids: Iterable[str]) -> dict[str, str]:
         """Return the archived version of each of these runs that the archive has."""
-        with self.database.reading() as connection:
-            rows = (connection.execute(_ROW, {"id": each}).first() for each in run_ids)
-            return {row.id: _stored_version(connection, row.key) for row in rows if row}
+        with self.database.reading() as tx:
+            rows = (_row(tx, each) for each in run_ids)
+            return {row.id: _stored_version(tx, row.key) for row in rows if row}
 
     def ids(self) -> set[str]:
         """Return the ids of all runs, in journals or in the archive."""
         found = set(waiting(self.workspace))
-        with self.database.reading() as connection:
-            return found.union(connection.scalars(select(_runs.c.id)))
+        with self.database.reading() as tx:
+            return found.union(tx.column("SELECT id FROM runs"))
 
     def family(self, run: Run | RunSummary) -> str:
         """Return the session, or else the id, of the run's oldest ancestor."""
@@ -125,8 +133,8 @@ class Local:
         seen = {run.id}
         while (parent := oldest.parent_run) and parent not in seen:
             seen.add(parent)
-            with self.database.reading() as connection:
-                row = connection.execute(_ROW, {"id": parent}).first()
+            with self.database.reading() as tx:
+                row = _row(tx, parent)
             if row is None:
                 return str(oldest.session or parent)
             oldest = row
@@ -140,15 +148,29 @@ class Local:
         Snapshots(self.workspace).forget(runs)  # First: with its run gone, nothing would find one.
         Contents(self.workspace).forget(runs)
         if archived := self.versions(runs):
-            with self.database.writing() as connection:
+            with self.database.writing() as tx:
                 for run_id in archived:
                     version, files = runs[run_id]
-                    row = connection.execute(_ROW, {"id": run_id}).first()
-                    if row and _stored_version(connection, row.key, files) == version:
-                        remove(connection, "", [run_id])
+                    row = _row(tx, run_id)
+                    if row and _stored_version(tx, row.key, files) == version:
+                        remove(tx, "", [run_id])
         for path in (path for _, files in runs.values() for path in files.paths):
             with suppress(FileNotFoundError):
                 os.unlink(path)
+
+
+def _row(tx: Transaction, run_id: str) -> _RunRow | None:
+    query = (
+        f"SELECT {', '.join(_RunRow._fields)} FROM runs LEFT JOIN drafts ON run = key"
+        " WHERE project = '' AND id = ?"
+    )
+    row = tx.first(query, run_id)
+    return _RunRow(*row) if row else None
+
+
+def _labels(tx: Transaction, key: int) -> list[_Label]:
+    rows = tx.run("SELECT step, name, value, at FROM labels WHERE run = ? ORDER BY at", key)
+    return [_Label(step, name, json.loads(value), at) for step, name, value, at in rows]
 
 
 def _looked_at(paths: Sequence[str]) -> Journals:
@@ -172,29 +194,29 @@ def _contents(paths: Iterable[str]) -> Iterable[tuple[str, bytes]]:
             raise PlayheadError(f"Cannot read {path}: {error.strerror}.", hint) from None
 
 
-def _goes_on(connection: Connection, row: Any, workspace: Workspace) -> bool:
+def _goes_on(tx: Transaction, row: _RunRow, workspace: Workspace) -> bool:
     """Return whether a run that had no writer when the journals were listed is still going on."""
     if row.status not in ("running", None):
         return False
-    if row.status and not abandoned(connection, "", row.id):
+    if row.status and not abandoned(tx, "", row.id):
         return True  # More of its spans are expected.
-    names = (f"{row.id}.{writer}{SUFFIX}" for writer in segments.sizes(connection, row.key))
+    names = (f"{row.id}.{writer}{SUFFIX}" for writer in segments.sizes(tx, row.key))
     return _looked_at([os.path.join(workspace.journals, name) for name in names]).alive
 
 
-def _stored_version(connection: Connection, key: int, files: Journals | None = None) -> str:
-    sizes = segments.sizes(connection, key)
+def _stored_version(tx: Transaction, key: int, files: Journals | None = None) -> str:
+    sizes = segments.sizes(tx, key)
     for path in files.paths if files else ():
         with suppress(FileNotFoundError):
             sizes[writer_of(path)] = os.path.getsize(path)
-    return _version(sum(sizes.values()), connection.execute(_LABELS, {"key": key}).all())
+    return _version(sum(sizes.values()), _labels(tx, key))
 
 
-def _version(size: int, labels: Sequence[Row[Any]]) -> str:
+def _version(size: int, labels: Sequence[_Label]) -> str:
     return f"{size}+{sum(label.at for label in labels):.6f}" if labels else str(size)
 
 
-def _labelled(recording: Recording, labels: Sequence[Row[Any]]) -> Recording:
+def _labelled(recording: Recording, labels: Sequence[_Label]) -> Recording:
     """Add labels to a recording, as `exporters.files.labelled` does."""
     if not labels:
         return recording

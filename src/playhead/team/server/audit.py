@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import time
 from typing import Any
 
-from sqlalchemy import Connection, select
 from typing_extensions import TypedDict
 
-from playhead.archive.schema import audit
+from playhead.archive.sql import Transaction
 from playhead.inspector.documents import iso_time
+from playhead.journal.frames import dump_json
+
+_PAST_ALL_KEYS = 2**63 - 1
 
 
 class EntryDocument(TypedDict):
@@ -20,26 +23,22 @@ class EntryDocument(TypedDict):
     detail: dict[str, Any]
 
 
-def note(connection: Connection, project: str, who: str, action: str, **detail: Any) -> None:
+def note(tx: Transaction, project: str, who: str, action: str, **detail: Any) -> None:
     """Inside the transaction of the act itself, so that neither stands without the other."""
-    row = {"project": project, "at": time.time(), "who": who, "action": action, "detail": detail}
-    connection.execute(audit.insert(), row)
+    row = {"project": project, "at": time.time(), "who": who, "action": action}
+    tx.insert("audit", {**row, "detail": dump_json(detail)})
 
 
 def entries(
-    connection: Connection, project: str, *, before: int | None, limit: int
+    tx: Transaction, project: str, *, before: int | None, limit: int
 ) -> list[EntryDocument]:
     """Newest first."""
-    query = select(audit).where(audit.c.project == project)
-    if before is not None:
-        query = query.where(audit.c.key < before)
+    query = (
+        "SELECT key, at, who, action, detail FROM audit WHERE project = ? AND key < ?"
+        " ORDER BY key DESC LIMIT ?"
+    )
+    rows = tx.run(query, project, _PAST_ALL_KEYS if before is None else before, limit)
     return [
-        {
-            "id": row.key,
-            "at": iso_time(row.at),
-            "who": row.who,
-            "action": row.action,
-            "detail": row.detail,
-        }
-        for row in connection.execute(query.order_by(audit.c.key.desc()).limit(limit))
+        {"id": key, "at": iso_time(at), "who": who, "action": action, "detail": json.loads(detail)}
+        for key, at, who, action, detail in rows
     ]

@@ -7,12 +7,9 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
-from sqlalchemy import select, tuple_
-
 from playhead.archive import received
 from playhead.archive.database import Database, DatabaseFailure
 from playhead.archive.ingest import lock_name
-from playhead.archive.schema import projects, runs, uploads
 from playhead.archive.store import remove
 from playhead.team.server import audit, metrics
 from playhead.team.server.auth import archive_of
@@ -28,15 +25,15 @@ def delete(
     deleted: list[str] = []
     for start in range(0, len(run_ids), _AT_ONCE):
         some = run_ids[start : start + _AT_ONCE]
-        with database.writing(*(lock_name(project, each) for each in some)) as connection:
-            if gone := remove(connection, project, some):
-                audit.note(connection, project, who, "delete", runs=gone)
+        with database.writing(*(lock_name(project, each) for each in some)) as tx:
+            if gone := remove(tx, project, some):
+                audit.note(tx, project, who, "delete", runs=gone)
             if gone and bar:
-                received.bar(connection, project, gone)
+                received.bar(tx, project, gone)
             if gone and database.is_postgres:
                 from playhead.team.server import queue
 
-                queue.forget(connection, project, gone)
+                queue.forget(tx, project, gone)
         metrics.DELETED.inc(len(gone))
         deleted += gone
     return deleted
@@ -44,31 +41,29 @@ def delete(
 
 def keep_days(database: Database) -> dict[str, int | None]:
     """For every project."""
-    with database.reading() as connection:
-        return {row.name: row.keep_days for row in connection.execute(select(projects))}
+    with database.reading() as tx:
+        return dict(tx.run("SELECT name, keep_days FROM projects"))
 
 
 def set_keep_days(database: Database, project: str, days: int | None, who: str) -> None:
-    with database.writing() as connection:
-        connection.execute(projects.update().where(projects.c.name == project), {"keep_days": days})
-        audit.note(connection, project, who, "retention", days=days)
+    with database.writing() as tx:
+        tx.run("UPDATE projects SET keep_days = ? WHERE name = ?", days, project)
+        audit.note(tx, project, who, "retention", days=days)
 
 
 def expire(database: Database, project: str, days: int) -> bool:
     """Deletes some of the runs that began longer ago. Returns whether there may be more."""
-    old = (runs.c.project == project, runs.c.at < time.time() - days * _DAY_S)
-    with database.reading() as connection:
-        query = select(runs.c.id).where(*old).order_by(runs.c.at).limit(_AT_ONCE)
-        found = list(connection.scalars(query))
+    old = "SELECT id FROM runs WHERE project = ? AND at < ? ORDER BY at LIMIT ?"
+    with database.reading() as tx:
+        found = tx.column(old, project, time.time() - days * _DAY_S, _AT_ONCE)
     delete(database, project, found, "retention")
     return len(found) == _AT_ONCE
 
 
 def drop_abandoned_uploads(database: Database) -> None:
-    copy = (uploads.c.project, uploads.c.digest)
-    stale = select(*copy).where(uploads.c.at < time.time() - _DAY_S)
-    with database.writing() as connection:
-        connection.execute(uploads.delete().where(tuple_(*copy).in_(stale)))
+    stale = "SELECT project, digest FROM uploads WHERE at < ?"
+    with database.writing() as tx:
+        tx.run(f"DELETE FROM uploads WHERE (project, digest) IN ({stale})", time.time() - _DAY_S)
 
 
 # The work that no request starts. Every server process does it, and it does no harm twice.

@@ -10,12 +10,10 @@ from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, ValidationError
-from sqlalchemy import func, select
 from typing_extensions import TypedDict
 
 from playhead.archive.database import DatabaseFailure
 from playhead.archive.received import Copy
-from playhead.archive.schema import uploads
 from playhead.importers import playhead_runs
 from playhead.importers.source import MOST_BYTES
 from playhead.journal.frames import frame_at
@@ -110,20 +108,18 @@ def _stage(caller: Caller, piece: _Piece, data: bytes) -> bytes | int:
     if piece.size > MOST_BYTES:
         raise TooLarge(f"The run is over {MOST_BYTES >> 20} MiB.")
     place = {"project": caller.project, "digest": piece.digest}
-    own = (uploads.c.project == caller.project, uploads.c.digest == piece.digest)
-    with caller.database.writing(piece.digest) as connection:
-        have = int(
-            connection.scalar(select(func.sum(func.length(uploads.c.data))).where(*own)) or 0
-        )
+    own = "FROM uploads WHERE project = ? AND digest = ?"
+    with caller.database.writing(piece.digest) as tx:
+        have = int(tx.value(f"SELECT sum(length(data)) {own}", *place.values()) or 0)
         new = data[have - piece.start :] if piece.start <= have else b""
         if have + len(new) < piece.size:
             if new:
                 row = {**place, "start": have, "at": time.time(), "data": new}
-                connection.execute(uploads.insert(), row)
+                tx.insert("uploads", row)
             return have + len(new)
         # If storing it fails after this, the sender hears of it and starts again.
-        earlier = list(connection.scalars(select(uploads.c.data).where(*own).order_by("start")))
-        connection.execute(uploads.delete().where(*own))
+        earlier = tx.column(f"SELECT data {own} ORDER BY start", *place.values())
+        tx.run(f"DELETE {own}", *place.values())
     return b"".join([*earlier, new])
 
 

@@ -5,13 +5,12 @@ from __future__ import annotations
 import hashlib
 import secrets
 import time
-from typing import Any, Literal
+from typing import Literal, cast
 
-from sqlalchemy import Row, bindparam, select
 from typing_extensions import TypedDict
 
 from playhead.archive.database import Database
-from playhead.archive.schema import projects, tokens
+from playhead.archive.sql import Transaction
 from playhead.model.errors import PlayheadError
 from playhead.team.server import audit
 
@@ -19,7 +18,8 @@ Role = Literal["reader", "writer", "admin"]
 ROLES: tuple[Role, ...] = ("reader", "writer", "admin")  # Each may do what those before it may.
 
 _LONGEST_NAME = 64
-_VALID = select(tokens).where(tokens.c.digest == bindparam("digest"), tokens.c.revoked_at.is_(None))
+_IN_PROJECT = "project = coalesce(?, project)"  # With None, any project.
+_FIELDS = ("id", "project", "role", "name", "created_at", "revoked_at")
 
 
 class TokenDocument(TypedDict):
@@ -41,41 +41,35 @@ def create(database: Database, project: str, role: Role, name: str, who: str) ->
     id_ = secrets.token_hex(4)
     token = f"ph_{id_}_{secrets.token_hex(24)}"
     row = {"id": id_, "project": project, "role": role, "name": name, "created_at": time.time()}
-    with database.writing(project) as connection:
-        if not connection.scalar(select(projects.c.name).where(projects.c.name == project)):
-            connection.execute(projects.insert(), {"name": project})
-        made = connection.execute(
-            tokens.insert().returning(tokens), row | {"digest": digest(token)}
-        )
-        document = _document(made.one())
-        audit.note(connection, project, who, "token.create", token=id_, role=role, name=name)
+    with database.writing(project) as tx:
+        tx.run("INSERT INTO projects (name) VALUES (?) ON CONFLICT DO NOTHING", project)
+        tx.insert("tokens", row | {"digest": digest(token)})
+        (document,) = _select(tx, "id = ?", id_)
+        audit.note(tx, project, who, "token.create", token=id_, role=role, name=name)
     return {**document, "token": token}
 
 
 def find(database: Database, token: str) -> TokenDocument | None:
     """Asked on every request, so that revoking takes effect at once, in every process."""
-    with database.reading() as connection:
-        row = connection.execute(_VALID, {"digest": digest(token)}).first()
-    return _document(row) if row else None
+    with database.reading() as tx:
+        found = _select(tx, "digest = ? AND revoked_at IS NULL", digest(token))
+    return found[0] if found else None
 
 
 def listed(database: Database, project: str | None) -> list[TokenDocument]:
-    query = select(tokens).order_by(tokens.c.project, tokens.c.created_at)
-    with database.reading() as connection:
-        own = query if project is None else query.where(tokens.c.project == project)
-        return list(map(_document, connection.execute(own)))
+    with database.reading() as tx:
+        return _select(tx, _IN_PROJECT, project)
 
 
 def revoke(database: Database, project: str | None, id_: str, who: str) -> TokenDocument | None:
     """None if the project has no such token. With no project, it may be any one's."""
-    named = [tokens.c.id == id_, *([] if project is None else [tokens.c.project == project])]
-    change = tokens.update().where(*named, tokens.c.revoked_at.is_(None))
-    with database.writing() as connection:
-        revoked = connection.execute(change, {"revoked_at": time.time()}).rowcount
-        row = connection.execute(select(tokens).where(*named)).first()
-        if row and revoked:
-            audit.note(connection, row.project, who, "token.revoke", token=id_)
-    return _document(row) if row else None
+    named = f"id = ? AND {_IN_PROJECT}"
+    change = f"UPDATE tokens SET revoked_at = ? WHERE {named} AND revoked_at IS NULL"
+    with database.writing() as tx:
+        if owner := tx.value(f"{change} RETURNING project", time.time(), id_, project):
+            audit.note(tx, owner, who, "token.revoke", token=id_)
+        found = _select(tx, named, id_, project)
+    return found[0] if found else None
 
 
 def id_of(given: str) -> str:
@@ -95,12 +89,7 @@ def _name(given: str, what: str) -> str:
     return name
 
 
-def _document(row: Row[Any]) -> TokenDocument:
-    return {
-        "id": row.id,
-        "project": row.project,
-        "role": row.role,
-        "name": row.name,
-        "created_at": row.created_at,
-        "revoked_at": row.revoked_at,
-    }
+def _select(tx: Transaction, condition: str, *values: object) -> list[TokenDocument]:
+    query = f"SELECT {', '.join(_FIELDS)} FROM tokens WHERE {condition}"
+    rows = tx.run(f"{query} ORDER BY project, created_at", *values)
+    return [cast(TokenDocument, dict(zip(_FIELDS, row, strict=True))) for row in rows]

@@ -9,9 +9,8 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from typing import Any, cast
 
-from sqlalchemy import Connection, Row, func, select
-
-from playhead.archive.schema import jobs, model_limits
+from playhead.archive import sql
+from playhead.archive.sql import Transaction
 from playhead.checks import Checks
 from playhead.executor.choices import Choice
 from playhead.experiments.documents import PreviewDocument
@@ -31,7 +30,7 @@ from playhead.team.protocol import (
 from playhead.team.server import audit
 from playhead.team.server.auth import Caller
 from playhead.team.server.queue import lifecycle, scheduler
-from playhead.team.server.queue.lifecycle import ACTIVE, LIGHT, Job, listed, turn
+from playhead.team.server.queue.lifecycle import ACTIVE, Job, listed, turn
 from playhead.team.server.queue.tickets import Tickets
 from playhead.workspace.settings import Settings
 
@@ -67,50 +66,46 @@ class TeamJobs:
             queued(job, spec, self.preview(view, spec)),
             scheduler.needs_of(view, spec),
         )
-        with turn(self._caller.database, self._project) as connection:
-            self._require_room(connection)
-            needs["home"] = lifecycle.home(connection)
+        with turn(self._caller.database, self._project) as tx:
+            self._require_room(tx)
+            needs["home"] = lifecycle.home(tx)
             queue = scheduler.queue_of(self._project, needs)
-            new = jobs.insert().values(
+            Job.add(
+                tx,
                 id=job,
                 project=self._project,
                 run=spec.run,
-                status="queued",
                 priority=priority,
                 submitted_at=time.time(),
                 submitted_by=self._caller.who,
                 needs=needs,
-                ticket=Tickets(connection).defer(job, queue, priority),
-                talk={"questions": 0},
+                ticket=Tickets(tx).defer(job, queue, priority),
                 document=document,
-                result=None,
             )
-            counts = {"version": 1, "attempts": 0, "losses": 0}
-            connection.execute(new.values(may_write=False, cancelling=False, **counts))
             may_run = [*spec.fork.allow, *spec.fork.rerun]
             detail = {"run": spec.run, "kind": spec.kind, "priority": priority, "allow": may_run}
-            self._audit(connection, "job.submit", job=job, **detail)
-            scheduler.explain(connection, self._project)
+            self._audit(tx, "job.submit", job=job, **detail)
+            scheduler.explain(tx, self._project)
         return job
 
     def get(self, job: str) -> QueuedJob:
-        with self._caller.database.reading() as connection:
-            return self._find(connection, job).document()
+        with self._caller.database.reading() as tx:
+            return self._find(tx, job).document()
 
     def list(self) -> builtins.list[JobDocument]:
         """Those that have not ended, and a few others."""
-        with self._caller.database.reading() as connection:
-            return [Job(connection, row).document() for row in self._rows(connection, _RECENT)]
+        with self._caller.database.reading() as tx:
+            return [job.document() for job in self._newest(tx, _RECENT)]
 
     def overview(self, ended: int) -> builtins.list[ListedJob]:
-        with self._caller.database.reading() as connection:
-            return [listed(row) for row in self._rows(connection, ended)]
+        with self._caller.database.reading() as tx:
+            return [listed(job.row) for job in self._newest(tx, ended)]
 
     def wait(self, job: str, version: int, timeout: float) -> QueuedJob:
         deadline = time.monotonic() + timeout
         while True:
-            with self._caller.database.reading() as connection:
-                found = self._find(connection, job)
+            with self._caller.database.reading() as tx:
+                found = self._find(tx, job)
                 is_news = found.row.version > version or found.row.status in ENDED
                 if is_news or time.monotonic() >= deadline:
                     return found.document()
@@ -125,7 +120,7 @@ class TeamJobs:
                 found.change(cancelling=True)
             else:
                 return
-            self._audit(found.connection, "job.cancel", job=found.row.id)
+            self._audit(found.tx, "job.cancel", job=found.row.id)
 
     def answer(self, job: str, choice: Choice, question: int | None = None) -> None:
         with self._changing(job) as found:
@@ -146,7 +141,7 @@ class TeamJobs:
             )
             detail = {"target": asked["target"], "answer": choice.action}
             self._audit(
-                found.connection, "job.answer", job=found.row.id, remember=choice.remember, **detail
+                found.tx, "job.answer", job=found.row.id, remember=choice.remember, **detail
             )
 
     def retry(self, job: str) -> None:
@@ -157,59 +152,57 @@ class TeamJobs:
                     f"Job {job} is {row.status}, and only one that needs review can be retried.",
                     f"To run the same as a new job: {row.document['command']}",
                 )
-            needs = {**row.needs, "home": lifecycle.home(found.connection)}
+            needs = {**row.needs, "home": lifecycle.home(found.tx)}
             queue = scheduler.queue_of(self._project, cast(scheduler.Needs, needs))
-            ticket = Tickets(found.connection).defer(row.id, queue, row.priority)
+            ticket = Tickets(found.tx).defer(row.id, queue, row.priority)
             document = found.amended(error=None)
             found.change(status="queued", ticket=ticket, losses=0, needs=needs, document=document)
             who = self._caller.who
             found.add_note(f"{who} had it run again after attempt {row.attempts}.")
-            self._audit(found.connection, "job.retry", job=row.id)
-            scheduler.explain(found.connection, self._project)
+            self._audit(found.tx, "job.retry", job=row.id)
+            scheduler.explain(found.tx, self._project)
 
     def limits(self) -> dict[str, int]:
-        with self._caller.database.reading() as connection:
-            return scheduler.limits_of(connection, self._project)
+        with self._caller.database.reading() as tx:
+            return scheduler.limits_of(tx, self._project)
 
     def set_limit(self, model: str, most: int | None) -> None:
         if not 0 < len(model) <= 200 or not 0 <= (most or 0) <= _MOST_WAITING:
             raise PlayheadError(f"A limit names a model, and from 0 to {_MOST_WAITING:,} jobs.")
-        with turn(self._caller.database, self._project) as connection:
+        with turn(self._caller.database, self._project) as tx:
             key = {"project": self._project, "model": model}
-            connection.execute(model_limits.delete().filter_by(**key))
+            tx.run("DELETE FROM model_limits WHERE project = ? AND model = ?", *key.values())
             if most is not None:
-                connection.execute(model_limits.insert().values(jobs=most, **key))
-            self._audit(connection, "job.limit", model=model, jobs=most)
-            scheduler.explain(connection, self._project)
+                tx.insert("model_limits", {**key, "jobs": most})
+            self._audit(tx, "job.limit", model=model, jobs=most)
+            scheduler.explain(tx, self._project)
 
     @contextmanager
     def _changing(self, job: str) -> Iterator[Job]:
-        with turn(self._caller.database, self._project) as connection:
-            yield self._find(connection, job)
+        with turn(self._caller.database, self._project) as tx:
+            yield self._find(tx, job)
 
-    def _find(self, connection: Connection, job: str) -> Job:
+    def _find(self, tx: Transaction, job: str) -> Job:
         """By its id, or by a start of it that no other has."""
-        if found := Job.find(connection, self._project, job):
+        if found := Job.find(tx, self._project, job):
             return found
-        like = (jobs.c.project == self._project, jobs.c.id > job, jobs.c.id < f"{job}~")
-        rows = connection.execute(select(*LIGHT).where(*like).limit(2)).all()
-        if job and len(rows) == 1:
-            return Job(connection, rows[0])
+        alike = Job.select(tx, self._project, "id > ? AND id < ? LIMIT 2", job, f"{job}~")
+        if job and len(alike) == 1:
+            return alike[0]
         raise UnknownJob(job)
 
-    def _rows(self, connection: Connection, ended: int) -> Sequence[Row[Any]]:
-        own = select(*LIGHT).where(jobs.c.project == self._project)
-        is_open = jobs.c.status.in_((*ACTIVE, "needs_review"))
-        recent = own.where(~is_open).order_by(jobs.c.submitted_at.desc()).limit(ended)
-        rows = [*connection.execute(own.where(is_open)), *connection.execute(recent)]
-        return sorted(rows, key=lambda row: -row.submitted_at)
+    def _newest(self, tx: Transaction, ended: int) -> Sequence[Job]:
+        statuses = (*ACTIVE, "needs_review")
+        is_open = f"status IN {sql.marks(statuses)}"
+        recent = f"NOT {is_open} ORDER BY submitted_at DESC LIMIT ?"
+        found = Job.select(tx, self._project, is_open, *statuses)
+        found += Job.select(tx, self._project, recent, *statuses, ended)
+        return sorted(found, key=lambda job: -job.row.submitted_at)
 
-    def _require_room(self, connection: Connection) -> None:
-        waiting = select(func.count()).where(
-            jobs.c.project == self._project, jobs.c.status == "queued"
-        )
-        if connection.execute(waiting).scalar_one() >= _MOST_WAITING:
+    def _require_room(self, tx: Transaction) -> None:
+        waiting = "SELECT count(*) FROM jobs WHERE project = ? AND status = 'queued'"
+        if tx.value(waiting, self._project) >= _MOST_WAITING:
             raise PlayheadError(f"{_MOST_WAITING:,} jobs are waiting already.", "Cancel some.")
 
-    def _audit(self, connection: Connection, action: str, **detail: Any) -> None:
-        audit.note(connection, self._project, self._caller.who, action, **detail)
+    def _audit(self, tx: Transaction, action: str, **detail: Any) -> None:
+        audit.note(tx, self._project, self._caller.who, action, **detail)

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
+import json
 import secrets
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from pydantic import TypeAdapter, ValidationError
-from sqlalchemy import Connection, Row, select
 
 from playhead.archive.database import Database
-from playhead.archive.schema import job_trials, jobs
+from playhead.archive.sql import Row, Transaction
 from playhead.archive.store import Archive
 from playhead.experiments import history
 from playhead.experiments.documents import Stopped, TrialDocument
 from playhead.experiments.jobs import JobErrorDocument, JobStatus
 from playhead.experiments.results import total_cost
 from playhead.experiments.spec import MOST_RUNS, JobSpec
+from playhead.journal.frames import dump_json
 from playhead.team.protocol import Assignment, ListedJob, Placing, QueuedJob, for_workers
 from playhead.team.server.queue.tickets import Tickets
 
@@ -29,14 +30,14 @@ _TRIAL = TypeAdapter(TrialDocument)
 _RELEASED: dict[str, Any] = {"worker": None, "lease": None, "waits_for": None, "cancelling": False}
 
 
-def home(connection: Connection) -> str:
+def home(tx: Transaction) -> str:
     """Tells this table of jobs from one that was restored from its dump."""
     query = "SELECT system_identifier || '/' || 'jobs'::regclass::oid FROM pg_control_system()"
-    return str(connection.exec_driver_sql(query).scalar_one())
+    return str(tx.value(query))
 
 
 def assign(job: Job, worker: int, name: str, archive: Archive) -> Assignment | None:
-    if job.row.needs.get("home") != home(job.connection):
+    if job.row.needs.get("home") != home(job.tx):
         message = "The database was restored, and the job may have run since the backup was made."
         hint = f"Find out whether it did. To run it: playhead jobs retry {job.row.id}"
         end(job, "needs_review", {"message": message, "hint": hint})
@@ -77,8 +78,8 @@ def add_trial(job: Job, trial: TrialDocument) -> None:
     trials = job.trials()
     if any(each["index"] == trial["index"] for each in trials):
         return
-    values = {"number": trial["index"], "run": trial["run"], "document": trial}
-    job.connection.execute(job_trials.insert().values(job=job.row.id, at=time.time(), **values))
+    row = {"job": job.row.id, "number": trial["index"], "run": trial["run"], "at": time.time()}
+    job.tx.insert("job_trials", {**row, "document": dump_json(trial)})
     so_far = {"done": len(trials) + 1, "cost_usd": total_cost([*trials, trial])}
     job.change(document=job.amended(progress={**job.row.document["progress"], **so_far}))
 
@@ -103,7 +104,7 @@ def end(
     job: Job, status: JobStatus, error: JobErrorDocument | None = None, result: object = None
 ) -> None:
     if job.row.ticket is not None:
-        Tickets(job.connection).finish(job.row.ticket)
+        Tickets(job.tx).finish(job.row.ticket)
     document = job.amended(question=None, error=error)
     job.change(status=status, ticket=None, document=document, result=result, **_RELEASED)
 
@@ -112,7 +113,7 @@ def put_back(job: Job, archive: Archive, note: str) -> None:
     if job.row.cancelling:
         conclude(job, archive, "cancelled")
         return
-    Tickets(job.connection).retry(job.row.ticket)
+    Tickets(job.tx).retry(job.row.ticket)
     job.change(status="queued", document=job.amended(question=None), **_RELEASED)
     job.add_note(note)
 
@@ -140,37 +141,87 @@ def lose(job: Job, archive: Archive, how: str) -> None:
 
 WITH_WORKER = ("running", "waiting")
 ACTIVE = ("queued", *WITH_WORKER)
-LIGHT = [column for column in jobs.c if column is not jobs.c.result]
+_JSON_COLUMNS = ("needs", "talk", "document", "result")
 _MOST_NOTES = 50
 _turns: dict[str, threading.Lock] = {}
 
 
 @contextmanager
-def turn(database: Database, project: str) -> Iterator[Connection]:
+def turn(database: Database, project: str) -> Iterator[Transaction]:
     """A project's jobs change one at a time, which is what makes its limits hold everywhere."""
     # Threads wait here, with no connection: the one whose turn it is may need another.
     here = _turns.setdefault(project, threading.Lock())
-    with here, database.writing(f"jobs {project}") as connection:
-        yield connection
+    with here, database.writing(f"jobs {project}") as tx:
+        yield tx
+
+
+class JobRow(NamedTuple):
+    """A row of `jobs`, without its result, which may be large. `archive/schema.py` explains it."""
+
+    id: str
+    run: str
+    status: JobStatus
+    version: int
+    priority: int
+    submitted_at: float
+    submitted_by: str
+    ticket: Any  # An int until the job ends, then None.
+    waits_for: str | None
+    worker_name: str | None
+    lease: Any  # A str while a worker has the job, else None.
+    attempts: int
+    losses: int
+    may_write: bool
+    cancelling: bool
+    needs: Any
+    talk: Any
+    document: Any
+
+
+_COLUMNS = ", ".join(JobRow._fields)
+
+
+def _loaded(row: Row) -> JobRow:
+    named = zip(JobRow._fields, row, strict=True)
+    return JobRow._make(json.loads(v) if name in _JSON_COLUMNS else v for name, v in named)
+
+
+def _dumped(columns: dict[str, Any]) -> dict[str, Any]:
+    return {name: dump_json(v) if name in _JSON_COLUMNS else v for name, v in columns.items()}
 
 
 @dataclass
 class Job:
-    """Change it only in the project's `turn`."""
+    """One job in an open transaction. Change it only in the project's `turn`."""
 
-    connection: Connection
-    row: Row[Any]
+    tx: Transaction
+    row: JobRow
 
     @classmethod
-    def find(cls, connection: Connection, project: str, job: str) -> Job | None:
-        mine = select(*LIGHT).where(jobs.c.project == project, jobs.c.id == job)
-        row = connection.execute(mine).first()
-        return cls(connection, row) if row else None
+    def select(cls, tx: Transaction, project: str, condition: str, *values: object) -> list[Job]:
+        """Return the project's jobs that meet an SQL condition, which may end with an order."""
+        query = f"SELECT {_COLUMNS} FROM jobs WHERE project = ? AND {condition}"
+        return [cls(tx, _loaded(row)) for row in tx.run(query, project, *values)]
+
+    @classmethod
+    def find(cls, tx: Transaction, project: str, job: str) -> Job | None:
+        """Return the project's job with this id, or None."""
+        return next(iter(cls.select(tx, project, "id = ?", job)), None)
+
+    @staticmethod
+    def add(tx: Transaction, **columns: Any) -> None:
+        """Store a new job, which is queued and has had no attempt."""
+        counts = {"version": 1, "attempts": 0, "losses": 0, "talk": {"questions": 0}}
+        state = {"status": "queued", "may_write": False, "cancelling": False, "result": None}
+        tx.insert("jobs", _dumped({**counts, **state, **columns}))
 
     def change(self, **columns: Any) -> None:
-        change = jobs.update().where(jobs.c.id == self.row.id)
-        change = change.values(version=jobs.c.version + 1, **columns).returning(*LIGHT)
-        self.row = self.connection.execute(change).one()
+        """Set these columns, and raise the job's version so that watchers notice."""
+        settings = "".join(f", {name} = ?" for name in columns)
+        change = f"UPDATE jobs SET version = version + 1{settings} WHERE id = ?"
+        values = _dumped(columns).values()
+        (row,) = self.tx.run(f"{change} RETURNING {_COLUMNS}", *values, self.row.id)
+        self.row = _loaded(row)
 
     def amended(self, **fields: Any) -> dict[str, Any]:
         return {**self.row.document, **fields}
@@ -181,8 +232,8 @@ class Job:
             self.change(document=self.amended(notes=[*notes, note]))
 
     def trials(self) -> list[TrialDocument]:
-        own = select(job_trials.c.document).where(job_trials.c.job == self.row.id)
-        return list(self.connection.scalars(own.order_by(job_trials.c.at)))
+        own = "SELECT document FROM job_trials WHERE job = ? ORDER BY at"
+        return list(map(json.loads, self.tx.column(own, self.row.id)))
 
     def document(self) -> QueuedJob:
         row = self.row
@@ -193,12 +244,12 @@ class Job:
             "status": row.status,
             "trials": self.trials(),
             "notes": [*row.document["notes"], *filter(None, [row.waits_for])],
-            "result": self.connection.scalar(select(jobs.c.result).where(jobs.c.id == row.id)),
+            "result": json.loads(self.tx.value("SELECT result FROM jobs WHERE id = ?", row.id)),
         }
         return cast(QueuedJob, whole)
 
 
-def listed(row: Row[Any]) -> ListedJob:
+def listed(row: JobRow) -> ListedJob:
     error = row.document["error"]
     return {
         "id": row.id,
@@ -211,7 +262,7 @@ def listed(row: Row[Any]) -> ListedJob:
     }
 
 
-def _placing(row: Row[Any]) -> Placing:
+def _placing(row: JobRow) -> Placing:
     return {
         "priority": row.priority,
         "name": row.needs["name"],

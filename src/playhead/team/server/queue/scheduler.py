@@ -10,12 +10,11 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import Connection, select
 from typing_extensions import NotRequired, TypedDict
 
-from playhead.archive.schema import jobs, model_limits, workers
+from playhead.archive import sql
+from playhead.archive.sql import Transaction
 from playhead.executor.plan import ForkSpec
 from playhead.experiments.permits import asked_by, is_covered
 from playhead.experiments.spec import JobSpec, arms_of
@@ -58,11 +57,11 @@ def queue_of(project: str, needs: Needs) -> str:
     return hashlib.sha256(json.dumps([project, needs], sort_keys=True).encode()).hexdigest()[:32]
 
 
-def open_queues(connection: Connection, project: str, offers: Sequence[Offer]) -> set[str]:
-    fitting = [row.needs for row in _queued(connection, project) if _fits(offers, row.needs)]
+def open_queues(tx: Transaction, project: str, offers: Sequence[Offer]) -> set[str]:
+    fitting = [needs for _, needs, _ in _queued(tx, project) if _fits(offers, needs)]
     if not fitting:
         return set()
-    room, fleet = _Room(connection, project), _fleet(connection, project)
+    room, fleet = _Room(tx, project), _fleet(tx, project)
     return {
         queue_of(project, needs)
         for needs in fitting
@@ -72,21 +71,20 @@ def open_queues(connection: Connection, project: str, offers: Sequence[Offer]) -
     }
 
 
-def explain(connection: Connection, project: str) -> None:
+def explain(tx: Transaction, project: str) -> None:
     """Brings up to date what each queued job says that it waits for."""
-    if not (queued := _queued(connection, project)):
+    if not (queued := _queued(tx, project)):
         return
-    room = _Room(connection, project)
-    offers = [offer for each in _fleet(connection, project) for offer in each]
-    for row in queued:
-        if (reason := _obstacle(row.needs, offers, room)) != row.waits_for:
-            change = jobs.update().where(jobs.c.id == row.id)
-            connection.execute(change.values(waits_for=reason, version=jobs.c.version + 1))
+    room = _Room(tx, project)
+    offers = [offer for each in _fleet(tx, project) for offer in each]
+    for job, needs, said in queued:
+        if (reason := _obstacle(needs, offers, room)) != said:
+            tx.run("UPDATE jobs SET waits_for = ?, version = version + 1 WHERE id = ?", reason, job)
 
 
-def limits_of(connection: Connection, project: str) -> dict[str, int]:
-    own = select(model_limits).where(model_limits.c.project == project)
-    return {row.model: row.jobs for row in connection.execute(own.order_by(model_limits.c.model))}
+def limits_of(tx: Transaction, project: str) -> dict[str, int]:
+    own = "SELECT model, jobs FROM model_limits WHERE project = ? ORDER BY model"
+    return dict(tx.run(own, project))
 
 
 def _obstacle(needs: Needs, offers: Sequence[Offer], room: _Room) -> str | None:
@@ -102,9 +100,9 @@ def _obstacle(needs: Needs, offers: Sequence[Offer], room: _Room) -> str | None:
     return None
 
 
-def _queued(connection: Connection, project: str) -> Sequence[Any]:
-    columns = select(jobs.c.id, jobs.c.needs, jobs.c.waits_for)
-    return connection.execute(columns.filter_by(project=project, status="queued")).all()
+def _queued(tx: Transaction, project: str) -> list[tuple[str, Needs, str | None]]:
+    query = "SELECT id, needs, waits_for FROM jobs WHERE project = ? AND status = 'queued'"
+    return [(job, json.loads(needs), said) for job, needs, said in tx.run(query, project)]
 
 
 def _fits(offers: Sequence[Offer], needs: Needs) -> bool:
@@ -116,15 +114,16 @@ def _allows(offers: Sequence[Offer], needs: Needs) -> bool:
     return first is not None and all(is_covered(p, first["allow"]) for p in needs["permits"])
 
 
-def _fleet(connection: Connection, project: str) -> Sequence[list[Offer]]:
-    return connection.scalars(select(workers.c.offers).where(workers.c.project == project)).all()
+def _fleet(tx: Transaction, project: str) -> Sequence[list[Offer]]:
+    return list(map(json.loads, tx.column("SELECT offers FROM workers WHERE project = ?", project)))
 
 
 class _Room:
-    def __init__(self, connection: Connection, project: str) -> None:
-        self._limits = limits_of(connection, project)
-        busy = select(jobs.c.needs).where(jobs.c.project == project, jobs.c.status.in_(WITH_WORKER))
-        self._used = Counter(name for needs in connection.scalars(busy) for name in needs["models"])
+    def __init__(self, tx: Transaction, project: str) -> None:
+        self._limits = limits_of(tx, project)
+        query = f"SELECT needs FROM jobs WHERE project = ? AND status IN {sql.marks(WITH_WORKER)}"
+        busy = map(json.loads, tx.column(query, project, *WITH_WORKER))
+        self._used = Counter(name for needs in busy for name in needs["models"])
 
     def limit(self, model: str) -> int | None:
         return self._limits.get(model, self._limits.get("*"))

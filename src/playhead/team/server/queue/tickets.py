@@ -15,18 +15,19 @@ from procrastinate.connector import BaseConnector
 from procrastinate.jobs import Job, Status
 from procrastinate.manager import JobManager
 from procrastinate.schema import SchemaManager
+from psycopg.rows import dict_row
 from psycopg.types.json import Jsonb
-from sqlalchemy import Connection
 
 from playhead.archive.database import Database
+from playhead.archive.sql import Transaction
 
 _TASK = "playhead.job"
 _LONG_AGO = datetime(2000, 1, 1, tzinfo=timezone.utc)
 
 
 class Tickets:
-    def __init__(self, connection: Connection) -> None:
-        self._manager = JobManager(_Connector(connection))
+    def __init__(self, tx: Transaction) -> None:
+        self._manager = JobManager(_Connector(tx))
 
     def defer(self, job: str, queue: str, priority: int) -> int:
         ticket = Job(
@@ -73,31 +74,31 @@ class Tickets:
 def install(database: Database) -> None:
     """Procrastinate does not track its migrations, so the last one is its table's comment."""
     migrations = sorted(Path(SchemaManager.get_migrations_path()).glob("*.sql"))
-    with database.writing("procrastinate") as connection:
-        exists, applied = connection.exec_driver_sql(
+    with database.writing("procrastinate") as tx:
+        ((exists, applied),) = tx.run(
             "SELECT t IS NOT NULL, obj_description(t, 'pg_class')"
             " FROM to_regclass('procrastinate_jobs') t"
-        ).one()
+        )
         if exists and (applied is None or applied >= migrations[-1].stem):
             return  # With no comment, it is someone else's to upgrade.
         due = [path.read_text("utf-8") for path in migrations if exists and path.stem > applied]
         mark = f"COMMENT ON TABLE procrastinate_jobs IS '{migrations[-1].stem}'"
         for script in (*(due or [SchemaManager.get_schema()]), mark):
-            connection.exec_driver_sql(script, execution_options={"no_parameters": True})
+            tx.driver.execute(script)
 
 
 class _Connector(BaseConnector):
     """Its own connectors have a pool each, and a transaction for every statement."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, tx: Transaction) -> None:
+        self._driver = tx.driver
 
     def get_sync_connector(self) -> BaseConnector:
         return self
 
     def execute_query_all(self, query: str, **arguments: Any) -> list[dict[str, Any]]:
         values = {name: _adapted(value) for name, value in arguments.items()}
-        return [dict(row) for row in self._connection.exec_driver_sql(query, values).mappings()]
+        return list(self._driver.cursor(row_factory=dict_row).execute(query, values))
 
     def execute_query_one(self, query: str, **arguments: Any) -> dict[str, Any]:
         return self.execute_query_all(query, **arguments)[0]

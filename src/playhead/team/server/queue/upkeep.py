@@ -9,10 +9,9 @@ from collections.abc import Collection
 from typing import get_args
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import Connection, func, select
-
+from playhead.archive import sql
 from playhead.archive.database import Database
-from playhead.archive.schema import job_trials, jobs, workers
+from playhead.archive.sql import Transaction
 from playhead.experiments.jobs import JobStatus
 from playhead.model.errors import PlayheadError
 from playhead.team.server.auth import archive_of
@@ -48,36 +47,38 @@ def tend(database: Database) -> None:
     now = time.monotonic()
     since, last = _listening.pop(database, (now, now))  # If this round fails, that is a break.
     since = since if now - last < _LONGEST_GAP else now
-    with database.writing("workers") as connection:
-        tickets = Tickets(connection)
-        up = select(func.extract("epoch", func.now() - func.pg_postmaster_start_time()))
-        if min(now - since, float(connection.execute(up).scalar_one())) > patience():
-            connection.execute(workers.delete().where(workers.c.id.in_(tickets.prune(patience()))))
-        is_due = (jobs.c.status == "queued") | jobs.c.id.in_(tickets.orphans())
-        projects = connection.scalars(select(jobs.c.project).where(is_due).distinct()).all()
+    with database.writing("workers") as tx:
+        tickets = Tickets(tx)
+        up = tx.value("SELECT extract(epoch FROM now() - pg_postmaster_start_time())")
+        if min(now - since, float(up)) > patience():
+            tx.run("DELETE FROM workers WHERE id = ANY(?)", tickets.prune(patience()))
+        due = "SELECT DISTINCT project FROM jobs WHERE status = 'queued' OR id = ANY(?)"
+        projects = tx.column(due, tickets.orphans())
     for project in projects:
-        with turn(database, project) as connection:
-            for orphan in Tickets(connection).orphans():
-                if job := Job.find(connection, project, orphan):
+        with turn(database, project) as tx:
+            for orphan in Tickets(tx).orphans():
+                if job := Job.find(tx, project, orphan):
                     lifecycle.lose(job, archive_of(database, project), "stopped answering")
-            scheduler.explain(connection, project)
+            scheduler.explain(tx, project)
     _listening[database] = (since, time.monotonic())
 
 
-def forget(connection: Connection, project: str, run_ids: Collection[str]) -> None:
+def forget(tx: Transaction, project: str, run_ids: Collection[str]) -> None:
     """A job quotes its run, and its result quotes its trials. One that goes on runs those again."""
-    ids, own = list(run_ids), jobs.c.project == project
+    ids, is_active = list(run_ids), f"status IN {sql.marks(ACTIVE)}"
     for batch in (ids[at : at + _BATCH] for at in range(0, len(ids), _BATCH)):
-        quoting = select(job_trials.c.job).where(job_trials.c.run.in_(batch))
-        gone = jobs.c.run.in_(batch) | (jobs.c.id.in_(quoting) & jobs.c.status.not_in(ACTIVE))
-        tickets = connection.scalars(jobs.delete().where(own, gone).returning(jobs.c.ticket))
-        for ticket in filter(None, tickets.all()):
-            Tickets(connection).finish(ticket)
-        is_ours = job_trials.c.job.in_(select(jobs.c.id).where(own, jobs.c.status.in_(ACTIVE)))
-        connection.execute(job_trials.delete().where(job_trials.c.run.in_(batch), is_ours))
+        named = f"run IN {sql.marks(batch)}"
+        quotes_a_trial = f"id IN (SELECT job FROM job_trials WHERE {named})"
+        gone = f"project = ? AND ({named} OR {quotes_a_trial} AND NOT {is_active})"
+        values = (project, *batch, *batch, *ACTIVE)
+        held = tx.column(f"DELETE FROM jobs WHERE {gone} RETURNING ticket", *values)
+        for ticket in filter(None, held):
+            Tickets(tx).finish(ticket)
+        goes_on = f"job IN (SELECT id FROM jobs WHERE project = ? AND {is_active})"
+        tx.run(f"DELETE FROM job_trials WHERE {named} AND {goes_on}", *batch, project, *ACTIVE)
 
 
 def depths(database: Database) -> dict[str, int]:
-    with database.reading() as connection:
-        counts = connection.execute(select(jobs.c.status, func.count()).group_by(jobs.c.status))
-        return dict.fromkeys(get_args(JobStatus), 0) | {row[0]: row[1] for row in counts}
+    with database.reading() as tx:
+        counts = tx.run("SELECT status, count(*) FROM jobs GROUP BY status")
+    return dict.fromkeys(get_args(JobStatus), 0) | dict(counts)

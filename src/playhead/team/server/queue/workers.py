@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+import json
 
-from sqlalchemy import Connection, Row, select
-
-from playhead.archive.schema import jobs, workers
+from playhead.archive import sql
+from playhead.archive.sql import Transaction
+from playhead.journal.frames import dump_json
 from playhead.model.errors import PlayheadError
 from playhead.server.access import Refused
 from playhead.team import protocol
 from playhead.team.server.auth import Caller
 from playhead.team.server.queue import lifecycle, scheduler
-from playhead.team.server.queue.lifecycle import LIGHT, WITH_WORKER, Job, turn
+from playhead.team.server.queue.lifecycle import WITH_WORKER, Job, turn
 from playhead.team.server.queue.tickets import Tickets
 from playhead.team.server.queue.upkeep import patience
 
@@ -22,49 +22,49 @@ _MOST_OFFERS, _MOST_NOTE = 500, 2000
 def welcome(caller: Caller, introduction: protocol.Introduction) -> protocol.Welcome:
     if len(introduction["offers"]) > _MOST_OFFERS:
         raise PlayheadError(f"A worker can have up to {_MOST_OFFERS} programs.")
-    with turn(caller.database, caller.project) as connection:
-        worker = Tickets(connection).register()
-        new = workers.insert().values(id=worker, project=caller.project, token=caller.token)
-        connection.execute(
-            new.values(name=introduction["name"][:100], offers=introduction["offers"])
-        )
-        scheduler.explain(connection, caller.project)
+    with turn(caller.database, caller.project) as tx:
+        worker = Tickets(tx).register()
+        owner = {"id": worker, "project": caller.project, "token": caller.token}
+        name, offers = introduction["name"][:100], dump_json(introduction["offers"])
+        tx.insert("workers", {**owner, "name": name, "offers": offers})
+        scheduler.explain(tx, caller.project)
     return {"worker": worker, "beat_seconds": min(1.0, patience() / 10)}
 
 
 def beat(caller: Caller, worker: int, said: protocol.Beat) -> protocol.Orders:
-    with turn(caller.database, caller.project) as connection:
-        row, tickets = _worker(connection, caller, worker), Tickets(connection)
+    with turn(caller.database, caller.project) as tx:
+        name, offers = _worker(tx, caller, worker)
+        tickets = Tickets(tx)
         tickets.heartbeat(worker)
         orders: protocol.Orders = {"held": {}, "assignment": None}
-        for job in _jobs_of(connection, caller, worker):
+        for job in _jobs_of(tx, caller, worker):
             if job.row.lease in said["leases"]:
                 answer = job.row.talk.get("answer")
                 orders["held"][job.row.lease] = {"cancel": job.row.cancelling, "answer": answer}
             else:  # The reply that assigned it never arrived.
                 lifecycle.lose(job, caller.archive, "lost track of it")
-        queues = scheduler.open_queues(connection, caller.project, row.offers * said["has_room"])
+        queues = scheduler.open_queues(tx, caller.project, offers * said["has_room"])
         first = tickets.fetch(queues, worker) if queues else None
-        if first and (taken := Job.find(connection, caller.project, first)):
-            orders["assignment"] = lifecycle.assign(taken, worker, row.name, caller.archive)
-            scheduler.explain(connection, caller.project)
+        if first and (taken := Job.find(tx, caller.project, first)):
+            orders["assignment"] = lifecycle.assign(taken, worker, name, caller.archive)
+            scheduler.explain(tx, caller.project)
         return orders
 
 
 def dismiss(caller: Caller, worker: int) -> None:
-    with turn(caller.database, caller.project) as connection:
-        _worker(connection, caller, worker)
-        for job in _jobs_of(connection, caller, worker):
+    with turn(caller.database, caller.project) as tx:
+        _worker(tx, caller, worker)
+        for job in _jobs_of(tx, caller, worker):
             lifecycle.lose(job, caller.archive, "was stopped")
-        Tickets(connection).unregister(worker)
-        connection.execute(workers.delete().filter_by(id=worker))
-        scheduler.explain(connection, caller.project)
+        Tickets(tx).unregister(worker)
+        tx.run("DELETE FROM workers WHERE id = ?", worker)
+        scheduler.explain(tx, caller.project)
 
 
 def hear(caller: Caller, job_id: str, report: protocol.Report) -> None:
     """When this returns, the report is committed."""
-    with turn(caller.database, caller.project) as connection:
-        job = Job.find(connection, caller.project, job_id)
+    with turn(caller.database, caller.project) as tx:
+        job = Job.find(tx, caller.project, job_id)
         if job is None:
             raise Refused(404, f"There is no job {job_id!r}.", "Its run may have been deleted.")
         if job.row.lease != report["lease"]:
@@ -81,7 +81,7 @@ def hear(caller: Caller, job_id: str, report: protocol.Report) -> None:
             _ask(job, report["asking"])
         if "ending" in report:
             _end(caller, job, report["ending"])
-            scheduler.explain(connection, caller.project)
+            scheduler.explain(tx, caller.project)
 
 
 def _ask(job: Job, asking: protocol.Asking) -> None:
@@ -105,14 +105,14 @@ def _end(caller: Caller, job: Job, ending: protocol.Ending) -> None:
             lifecycle.lose(job, caller.archive, error["message"] if error else "was stopped")
 
 
-def _worker(connection: Connection, caller: Caller, worker: int) -> Row[Any]:
-    own = select(workers).filter_by(id=worker, project=caller.project, token=caller.token)
-    if 0 < worker < 2**63 and (row := connection.execute(own).first()):
-        return row
+def _worker(tx: Transaction, caller: Caller, worker: int) -> tuple[str, list[protocol.Offer]]:
+    """Return the name and the offers of a worker that the caller's token registered."""
+    own = "SELECT name, offers FROM workers WHERE id = ? AND project = ? AND token = ?"
+    if 0 < worker < 2**63 and (row := tx.first(own, worker, caller.project, caller.token)):
+        return row[0], json.loads(row[1])
     raise Refused(404, f"There is no worker {worker}.", "It was silent for too long.")
 
 
-def _jobs_of(connection: Connection, caller: Caller, worker: int) -> list[Job]:
-    own = select(*LIGHT).filter_by(project=caller.project, worker=worker)
-    rows = connection.execute(own.where(jobs.c.status.in_(WITH_WORKER)))
-    return [Job(connection, row) for row in rows.all()]
+def _jobs_of(tx: Transaction, caller: Caller, worker: int) -> list[Job]:
+    held = f"worker = ? AND status IN {sql.marks(WITH_WORKER)}"
+    return Job.select(tx, caller.project, held, worker, *WITH_WORKER)

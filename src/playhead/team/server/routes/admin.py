@@ -89,5 +89,5 @@ def read_audit(
     limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
 ) -> list[audit.EntryDocument]:
     """Newest first. For older entries, give the last one's id as `before`."""
-    with caller.database.reading() as connection:
-        return audit.entries(connection, caller.project, before=before, limit=limit)
+    with caller.database.reading() as tx:
+        return audit.entries(tx, caller.project, before=before, limit=limit)

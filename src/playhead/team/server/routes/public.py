@@ -58,8 +58,8 @@ def _as(caller: Caller | None) -> Response:
 def health(request: Request) -> Response:
     """200 if this process can use the database, and else 503."""
     database: Database = request.app.state.database
-    with database.reading() as connection:
-        connection.exec_driver_sql("SELECT 1 FROM projects LIMIT 1")
+    with database.reading() as tx:
+        tx.run("SELECT 1 FROM projects LIMIT 1")
     return json_response({"status": "ok"})
 
 

@@ -76,8 +76,8 @@ def pull(caller: Reader, run: str, request: Request) -> Response:
     """The run as a bundle. `Range: bytes=N-` with `If-Range` takes up a download again."""
     extent = caller.archive.extent(run)  # First: the copy may be newer than this, and not older.
     (data,) = bundle.write([_recording(caller, run)])
-    with caller.database.writing() as connection:
-        audit.note(connection, caller.project, caller.who, "export", run=run)
+    with caller.database.writing() as tx:
+        audit.note(tx, caller.project, caller.who, "export", run=run)
     headers = {"ETag": f'"{hashlib.sha256(data).hexdigest()}"', "Accept-Ranges": "bytes"}
     if extent is not None:
         headers["X-Playhead-Extent"] = str(extent)
