@@ -12,6 +12,7 @@ from alembic.script import ScriptDirectory
 from formats.test_team import restored
 from recordings import refund
 
+from harness.cli import wait_until
 from harness.postgres import binaries
 from playhead.archive import migrations
 from playhead.archive.database import REVISIONS
@@ -135,3 +136,18 @@ def test_showing_a_stored_run_imports_neither_alembic_nor_the_prices(on_sqlite, 
 
     assert "$0.0007" in done.stdout
     assert not re.search("alembic|genai_prices", done.stderr)
+
+
+def test_a_server_that_waited_for_another_to_create_the_schema_finds_it(postgres):
+    url = postgres.new_database()
+    servers = [PostgresDatabase(url) for _ in range(2)]
+    waiting = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
+
+    with ThreadPoolExecutor(2) as pool, closing(PostgresDatabase(url)) as holder:
+        with holder.writing("schema"):  # Both find no schema, and then wait for this lock.
+            started = [pool.submit(server.prepare) for server in servers]
+            wait_until(lambda: postgres.query(url, waiting) == ["2"])
+        assert [each.exception() for each in started] == [None, None]
+
+    for server in servers:
+        server.close()

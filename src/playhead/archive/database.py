@@ -79,7 +79,9 @@ class Database(ABC):
 
     def _revision(self, tx: Transaction) -> str | None:
         if self.is_postgres:
-            versioned = "SELECT 1 WHERE to_regclass('alembic_version') IS NOT NULL"
+            # Reading `pg_class` renews the session's cache of names, which may be from before
+            # another process made the table.
+            versioned = "SELECT 1 FROM pg_class WHERE oid = to_regclass('alembic_version')"
         else:
             versioned = "SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'"
         if not tx.run(versioned):

@@ -75,10 +75,11 @@ def install(database: Database) -> None:
     """Procrastinate does not track its migrations, so the last one is its table's comment."""
     migrations = sorted(Path(SchemaManager.get_migrations_path()).glob("*.sql"))
     with database.writing("procrastinate") as tx:
-        ((exists, applied),) = tx.run(
-            "SELECT t IS NOT NULL, obj_description(t, 'pg_class')"
-            " FROM to_regclass('procrastinate_jobs') t"
+        found = tx.column(
+            "SELECT obj_description(oid, 'pg_class') FROM pg_class"
+            " WHERE oid = to_regclass('procrastinate_jobs')"
         )
+        exists, applied = bool(found), (found or [None])[0]
         if exists and (applied is None or applied >= migrations[-1].stem):
             return  # With no comment, it is someone else's to upgrade.
         due = [path.read_text("utf-8") for path in migrations if exists and path.stem > applied]
