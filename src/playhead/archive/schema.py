@@ -198,7 +198,7 @@ jobs = Table(
     Column("needs", JSON_BYTES, nullable=False),  # Its run's name and tags, its models and permits.
     Column("ticket", BigInteger),  # Procrastinate's id for it, until it ends.
     Column("waits_for", EXACT_TEXT),  # Why it is still queued.
-    Column("worker", BigInteger),  # While one has it.
+    Column("worker", BigInteger),  # Unused: Procrastinate's row says which worker has the job.
     Column("worker_name", EXACT_TEXT),
     Column("lease", Text),
     Column("attempts", Integer, nullable=False),

@@ -29,9 +29,8 @@ from playhead.team.protocol import (
 )
 from playhead.team.server import audit
 from playhead.team.server.auth import Caller
-from playhead.team.server.queue import lifecycle, scheduler
+from playhead.team.server.queue import lifecycle, scheduler, tickets
 from playhead.team.server.queue.lifecycle import ACTIVE, Job, listed, turn
-from playhead.team.server.queue.tickets import Tickets
 from playhead.workspace.settings import Settings
 
 _MOST_WAITING, _RECENT, _LOOK_SECONDS = 1000, 10, 0.1
@@ -79,7 +78,7 @@ class TeamJobs:
                 submitted_at=time.time(),
                 submitted_by=self._caller.who,
                 needs=needs,
-                ticket=Tickets(tx).defer(job, queue, priority),
+                ticket=tickets.defer(tx, job, queue, priority),
                 document=document,
             )
             may_run = [*spec.fork.allow, *spec.fork.rerun]
@@ -154,7 +153,7 @@ class TeamJobs:
                 )
             needs = {**row.needs, "home": lifecycle.home(found.tx)}
             queue = scheduler.queue_of(self._project, cast(scheduler.Needs, needs))
-            ticket = Tickets(found.tx).defer(row.id, queue, row.priority)
+            ticket = tickets.defer(found.tx, row.id, queue, row.priority)
             document = found.amended(error=None)
             found.change(status="queued", ticket=ticket, losses=0, needs=needs, document=document)
             who = self._caller.who

@@ -23,11 +23,11 @@ from playhead.experiments.results import total_cost
 from playhead.experiments.spec import MOST_RUNS, JobSpec
 from playhead.journal.frames import dump_json
 from playhead.team.protocol import Assignment, ListedJob, Placing, QueuedJob, for_workers
-from playhead.team.server.queue.tickets import Tickets
+from playhead.team.server.queue import tickets
 
 MOST_LOSSES = 3
 _TRIAL = TypeAdapter(TrialDocument)
-_RELEASED: dict[str, Any] = {"worker": None, "lease": None, "waits_for": None, "cancelling": False}
+_RELEASED: dict[str, Any] = {"lease": None, "waits_for": None, "cancelling": False}
 
 
 def home(tx: Transaction) -> str:
@@ -36,7 +36,7 @@ def home(tx: Transaction) -> str:
     return str(tx.value(query))
 
 
-def assign(job: Job, worker: int, name: str, archive: Archive) -> Assignment | None:
+def assign(job: Job, name: str, archive: Archive) -> Assignment | None:
     if job.row.needs.get("home") != home(job.tx):
         message = "The database was restored, and the job may have run since the backup was made."
         hint = f"Find out whether it did. To run it: playhead jobs retry {job.row.id}"
@@ -46,7 +46,6 @@ def assign(job: Job, worker: int, name: str, archive: Archive) -> Assignment | N
         _take_in_strays(job, archive)
     job.change(
         status="running",
-        worker=worker,
         worker_name=name,
         lease=secrets.token_hex(16),
         attempts=job.row.attempts + 1,
@@ -104,7 +103,7 @@ def end(
     job: Job, status: JobStatus, error: JobErrorDocument | None = None, result: object = None
 ) -> None:
     if job.row.ticket is not None:
-        Tickets(job.tx).finish(job.row.ticket)
+        tickets.finish(job.tx, job.row.ticket)
     document = job.amended(question=None, error=error)
     job.change(status=status, ticket=None, document=document, result=result, **_RELEASED)
 
@@ -113,7 +112,7 @@ def put_back(job: Job, archive: Archive, note: str) -> None:
     if job.row.cancelling:
         conclude(job, archive, "cancelled")
         return
-    Tickets(job.tx).retry(job.row.ticket)
+    tickets.retry(job.tx, job.row.ticket)
     job.change(status="queued", document=job.amended(question=None), **_RELEASED)
     job.add_note(note)
 

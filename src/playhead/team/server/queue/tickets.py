@@ -1,21 +1,23 @@
-"""Procrastinate, inside our own transactions: a job and its place in the queue change together.
+"""Procrastinate's queue, used inside our transactions, so that a job and its place change together.
 
-A *ticket* is Procrastinate's row for a job that has not ended.
+A *ticket* is Procrastinate's row for a job that has not ended. Procrastinate decides the order of
+tickets, which worker holds each, and which workers are alive.
+
+Its `JobManager` is asynchronous and commits each statement on a connection of its own. So this
+module runs the statements that Procrastinate ships, on the caller's connection.
 """
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Collection
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from procrastinate.connector import BaseConnector
-from procrastinate.jobs import Job, Status
-from procrastinate.manager import JobManager
 from procrastinate.schema import SchemaManager
-from psycopg.rows import dict_row
+from procrastinate.sql import queries
+from procrastinate.types import JobToDefer
+from psycopg.rows import namedtuple_row
 from psycopg.types.json import Jsonb
 
 from playhead.archive.database import Database
@@ -23,103 +25,98 @@ from playhead.archive.sql import Transaction
 
 _TASK = "playhead.job"
 _LONG_AGO = datetime(2000, 1, 1, tzinfo=timezone.utc)
+_TAKEN = (
+    "SELECT args ->> 'job' FROM procrastinate_jobs"
+    f" WHERE task_name = '{_TASK}' AND status = 'doing'"
+)
 
 
-class Tickets:
-    def __init__(self, tx: Transaction) -> None:
-        self._manager = JobManager(_Connector(tx))
+def defer(tx: Transaction, job: str, queue: str, priority: int) -> int:
+    """Put a job in a queue, and return its ticket."""
+    arguments: Any = Jsonb({"job": job})
+    ticket = JobToDefer(
+        queue_name=queue,
+        task_name=_TASK,
+        priority=priority,
+        lock=None,
+        queueing_lock=None,
+        args=arguments,
+        scheduled_at=None,
+    )
+    return int(_run(tx, "defer_jobs", jobs=[ticket])[0].id)
 
-    def defer(self, job: str, queue: str, priority: int) -> int:
-        ticket = Job(
-            queue=queue,
-            priority=priority,
-            task_name=_TASK,
-            task_kwargs={"job": job},
-            lock=None,
-            queueing_lock=None,
-        )
-        return self._manager.defer_job(ticket).id or 0
 
-    def fetch(self, queues: Collection[str], worker: int) -> str | None:
-        """The job that is first in these queues, which is now that worker's."""
-        ticket = asyncio.run(self._manager.fetch_job(list(queues), worker))
-        return str(ticket.task_kwargs["job"]) if ticket else None
+def fetch(tx: Transaction, queues: Collection[str], worker: int) -> str | None:
+    """Give the worker the first job in these queues. Return the job's id, or None if none waits."""
+    (ticket,) = _run(tx, "fetch_job", queues=list(queues), worker_id=worker)
+    return None if ticket.id is None else str(ticket.args["job"])
 
-    def retry(self, ticket: int) -> None:
-        """It keeps its place."""
-        self._manager.retry_job_by_id(ticket, _LONG_AGO)
 
-    def finish(self, ticket: int) -> None:
-        asyncio.run(self._manager.finish_job_by_id_async(ticket, Status.SUCCEEDED, delete_job=True))
+def retry(tx: Transaction, ticket: int) -> None:
+    """Put a ticket back in its queue, at the place that it had."""
+    unchanged = dict.fromkeys(("new_priority", "new_queue_name", "new_lock"))
+    _run(tx, "retry_job", job_id=ticket, retry_at=_LONG_AGO, **unchanged)
 
-    def register(self) -> int:
-        return asyncio.run(self._manager.register_worker())
 
-    def unregister(self, worker: int) -> None:
-        asyncio.run(self._manager.unregister_worker(worker))
+def finish(tx: Transaction, ticket: int) -> None:
+    """Delete a ticket."""
+    _run(tx, "finish_job", job_id=ticket, status="succeeded", delete_job=True)
 
-    def heartbeat(self, worker: int) -> None:
-        asyncio.run(self._manager.update_heartbeat(worker))
 
-    def prune(self, patience: float) -> list[int]:
-        """Removes the workers that have been silent for so many seconds."""
-        return asyncio.run(self._manager.prune_stalled_workers(patience))
+def held_by(tx: Transaction, worker: int) -> list[str]:
+    """Return the ids of the jobs that a worker has."""
+    return tx.column(f"{_TAKEN} AND worker_id = ?", worker)
 
-    def orphans(self) -> list[str]:
-        """The jobs whose worker has been removed."""
-        found = asyncio.run(self._manager.get_stalled_jobs(task_name=_TASK))
-        return [str(each.task_kwargs["job"]) for each in found if each.worker_id is None]
+
+def orphans(tx: Transaction) -> list[str]:
+    """Return the ids of the jobs whose worker has been removed."""
+    return tx.column(f"{_TAKEN} AND worker_id IS NULL")
+
+
+def register(tx: Transaction) -> int:
+    """Add a worker, and return its id."""
+    return int(_run(tx, "register_worker")[0].worker_id)
+
+
+def unregister(tx: Transaction, worker: int) -> None:
+    """Remove a worker."""
+    _run(tx, "unregister_worker", worker_id=worker)
+
+
+def heartbeat(tx: Transaction, worker: int) -> None:
+    """Note that a worker is alive."""
+    _run(tx, "update_heartbeat", worker_id=worker)
+
+
+def prune(tx: Transaction, patience: float) -> list[int]:
+    """Remove the workers that have been silent for so many seconds, and return their ids."""
+    silent = _run(tx, "prune_stalled_workers", seconds_since_heartbeat=patience)
+    return [each.worker_id for each in silent]
 
 
 def install(database: Database) -> None:
-    """Procrastinate does not track its migrations, so the last one is its table's comment."""
+    """Create Procrastinate's tables, or apply the migrations that they lack.
+
+    Procrastinate does not track its migrations. So the name of the last one that was applied is
+    kept as the comment on its table. A table with no comment is someone else's to upgrade.
+    """
     migrations = sorted(Path(SchemaManager.get_migrations_path()).glob("*.sql"))
     with database.writing("procrastinate") as tx:
-        found = tx.column(
+        table = tx.first(
             "SELECT obj_description(oid, 'pg_class') FROM pg_class"
             " WHERE oid = to_regclass('procrastinate_jobs')"
         )
-        exists, applied = bool(found), (found or [None])[0]
-        if exists and (applied is None or applied >= migrations[-1].stem):
-            return  # With no comment, it is someone else's to upgrade.
-        due = [path.read_text("utf-8") for path in migrations if exists and path.stem > applied]
-        mark = f"COMMENT ON TABLE procrastinate_jobs IS '{migrations[-1].stem}'"
-        for script in (*(due or [SchemaManager.get_schema()]), mark):
-            tx.driver.execute(script)
+        if table is None:
+            due = [SchemaManager.get_schema()]
+        else:
+            (applied,) = table
+            due = [m.read_text("utf-8") for m in migrations if applied and m.stem > applied]
+        for script in due:
+            tx.driver.execute(script)  # As it is: a `?` in it stands for no value.
+        if due:
+            tx.run(f"COMMENT ON TABLE procrastinate_jobs IS '{migrations[-1].stem}'")
 
 
-class _Connector(BaseConnector):
-    """Its own connectors have a pool each, and a transaction for every statement."""
-
-    def __init__(self, tx: Transaction) -> None:
-        self._driver = tx.driver
-
-    def get_sync_connector(self) -> BaseConnector:
-        return self
-
-    def execute_query_all(self, query: str, **arguments: Any) -> list[dict[str, Any]]:
-        values = {name: _adapted(value) for name, value in arguments.items()}
-        return list(self._driver.cursor(row_factory=dict_row).execute(query, values))
-
-    def execute_query_one(self, query: str, **arguments: Any) -> dict[str, Any]:
-        return self.execute_query_all(query, **arguments)[0]
-
-    def execute_query(self, query: str, **arguments: Any) -> None:
-        self.execute_query_all(query, **arguments)
-
-    async def execute_query_all_async(self, query: str, **arguments: Any) -> list[dict[str, Any]]:
-        return self.execute_query_all(query, **arguments)
-
-    async def execute_query_one_async(self, query: str, **arguments: Any) -> dict[str, Any]:
-        return self.execute_query_one(query, **arguments)
-
-    async def execute_query_async(self, query: str, **arguments: Any) -> None:
-        self.execute_query(query, **arguments)
-
-
-def _adapted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return Jsonb(value)
-    if isinstance(value, list | tuple):
-        return (list if isinstance(value, list) else tuple)(map(_adapted, value))
-    return value
+def _run(tx: Transaction, name: str, **values: object) -> list[Any]:
+    with tx.driver.cursor(row_factory=namedtuple_row) as cursor:
+        return list(cursor.execute(queries[name], values))

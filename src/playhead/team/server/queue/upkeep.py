@@ -15,9 +15,8 @@ from playhead.archive.sql import Transaction
 from playhead.experiments.jobs import JobStatus
 from playhead.model.errors import PlayheadError
 from playhead.team.server.auth import archive_of
-from playhead.team.server.queue import lifecycle, scheduler
+from playhead.team.server.queue import lifecycle, scheduler, tickets
 from playhead.team.server.queue.lifecycle import ACTIVE, Job, turn
-from playhead.team.server.queue.tickets import Tickets, install
 
 _PATIENCE = "PLAYHEAD_WORKER_PATIENCE"
 _LONGEST_GAP = 15  # Seconds between two rounds, beyond which this process was not listening.
@@ -39,7 +38,7 @@ def patience() -> float:
 
 def prepare(database: Database) -> None:
     patience()  # A wrong one stops the server at its start.
-    install(database)
+    tickets.install(database)
 
 
 def tend(database: Database) -> None:
@@ -48,15 +47,14 @@ def tend(database: Database) -> None:
     since, last = _listening.pop(database, (now, now))  # If this round fails, that is a break.
     since = since if now - last < _LONGEST_GAP else now
     with database.writing("workers") as tx:
-        tickets = Tickets(tx)
         up = tx.value("SELECT extract(epoch FROM now() - pg_postmaster_start_time())")
         if min(now - since, float(up)) > patience():
-            tx.run("DELETE FROM workers WHERE id = ANY(?)", tickets.prune(patience()))
+            tx.run("DELETE FROM workers WHERE id = ANY(?)", tickets.prune(tx, patience()))
         due = "SELECT DISTINCT project FROM jobs WHERE status = 'queued' OR id = ANY(?)"
-        projects = tx.column(due, tickets.orphans())
+        projects = tx.column(due, tickets.orphans(tx))
     for project in projects:
         with turn(database, project) as tx:
-            for orphan in Tickets(tx).orphans():
+            for orphan in tickets.orphans(tx):
                 if job := Job.find(tx, project, orphan):
                     lifecycle.lose(job, archive_of(database, project), "stopped answering")
             scheduler.explain(tx, project)
@@ -73,7 +71,7 @@ def forget(tx: Transaction, project: str, run_ids: Collection[str]) -> None:
         values = (project, *batch, *batch, *ACTIVE)
         held = tx.column(f"DELETE FROM jobs WHERE {gone} RETURNING ticket", *values)
         for ticket in filter(None, held):
-            Tickets(tx).finish(ticket)
+            tickets.finish(tx, ticket)
         goes_on = f"job IN (SELECT id FROM jobs WHERE project = ? AND {is_active})"
         tx.run(f"DELETE FROM job_trials WHERE {named} AND {goes_on}", *batch, project, *ACTIVE)
 

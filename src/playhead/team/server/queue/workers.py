@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import json
 
-from playhead.archive import sql
 from playhead.archive.sql import Transaction
 from playhead.journal.frames import dump_json
 from playhead.model.errors import PlayheadError
 from playhead.server.access import Refused
 from playhead.team import protocol
 from playhead.team.server.auth import Caller
-from playhead.team.server.queue import lifecycle, scheduler
-from playhead.team.server.queue.lifecycle import WITH_WORKER, Job, turn
-from playhead.team.server.queue.tickets import Tickets
+from playhead.team.server.queue import lifecycle, scheduler, tickets
+from playhead.team.server.queue.lifecycle import Job, turn
 from playhead.team.server.queue.upkeep import patience
 
 _MOST_OFFERS, _MOST_NOTE = 500, 2000
@@ -23,7 +21,7 @@ def welcome(caller: Caller, introduction: protocol.Introduction) -> protocol.Wel
     if len(introduction["offers"]) > _MOST_OFFERS:
         raise PlayheadError(f"A worker can have up to {_MOST_OFFERS} programs.")
     with turn(caller.database, caller.project) as tx:
-        worker = Tickets(tx).register()
+        worker = tickets.register(tx)
         owner = {"id": worker, "project": caller.project, "token": caller.token}
         name, offers = introduction["name"][:100], dump_json(introduction["offers"])
         tx.insert("workers", {**owner, "name": name, "offers": offers})
@@ -34,8 +32,7 @@ def welcome(caller: Caller, introduction: protocol.Introduction) -> protocol.Wel
 def beat(caller: Caller, worker: int, said: protocol.Beat) -> protocol.Orders:
     with turn(caller.database, caller.project) as tx:
         name, offers = _worker(tx, caller, worker)
-        tickets = Tickets(tx)
-        tickets.heartbeat(worker)
+        tickets.heartbeat(tx, worker)
         orders: protocol.Orders = {"held": {}, "assignment": None}
         for job in _jobs_of(tx, caller, worker):
             if job.row.lease in said["leases"]:
@@ -44,9 +41,9 @@ def beat(caller: Caller, worker: int, said: protocol.Beat) -> protocol.Orders:
             else:  # The reply that assigned it never arrived.
                 lifecycle.lose(job, caller.archive, "lost track of it")
         queues = scheduler.open_queues(tx, caller.project, offers * said["has_room"])
-        first = tickets.fetch(queues, worker) if queues else None
+        first = tickets.fetch(tx, queues, worker) if queues else None
         if first and (taken := Job.find(tx, caller.project, first)):
-            orders["assignment"] = lifecycle.assign(taken, worker, name, caller.archive)
+            orders["assignment"] = lifecycle.assign(taken, name, caller.archive)
             scheduler.explain(tx, caller.project)
         return orders
 
@@ -56,7 +53,7 @@ def dismiss(caller: Caller, worker: int) -> None:
         _worker(tx, caller, worker)
         for job in _jobs_of(tx, caller, worker):
             lifecycle.lose(job, caller.archive, "was stopped")
-        Tickets(tx).unregister(worker)
+        tickets.unregister(tx, worker)
         tx.run("DELETE FROM workers WHERE id = ?", worker)
         scheduler.explain(tx, caller.project)
 
@@ -114,5 +111,4 @@ def _worker(tx: Transaction, caller: Caller, worker: int) -> tuple[str, list[pro
 
 
 def _jobs_of(tx: Transaction, caller: Caller, worker: int) -> list[Job]:
-    held = f"worker = ? AND status IN {sql.marks(WITH_WORKER)}"
-    return Job.select(tx, caller.project, held, worker, *WITH_WORKER)
+    return Job.select(tx, caller.project, "id = ANY(?)", tickets.held_by(tx, worker))
