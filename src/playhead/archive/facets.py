@@ -21,13 +21,14 @@ Facet = tuple[Kind, str, Any]  # It can be found by its name, or by its name and
 def replace(
     tx: Transaction, found: Mapping[int, Iterable[Facet]], own_labels: Mapping[int, Labels]
 ) -> None:
-    """All of these runs' facets. `own_labels` are those that their programs gave."""
+    """Replace all facets of these runs. `own_labels` are the labels that their programs gave."""
     tx.run(f"DELETE FROM facets WHERE run IN {sql.marks(found)}", *found)
     labelled = _labels(tx, own_labels)
     _insert(tx, {run: chain(own, labelled[run]) for run, own in found.items()})
 
 
 def replace_labels(tx: Transaction, run: int, own_labels: Labels) -> None:
+    """Replace the facets that a run has from its labels."""
     tx.run("DELETE FROM facets WHERE run = ? AND kind = 'label'", run)
     _insert(tx, _labels(tx, {run: own_labels}))
 
@@ -56,7 +57,7 @@ def _insert(tx: Transaction, found: Mapping[int, Iterable[Facet]]) -> None:
 
 
 def has(kind: Kind, name: str, value: Any = None) -> tuple[str, list[object]]:
-    """A condition on `runs`, with its values."""
+    """Return an SQL condition on `runs` that asks for this facet, and the condition's values."""
     condition = "runs.key IN (SELECT run FROM facets WHERE kind = ? AND digest = ?)"
     return condition, [kind, _digest(name, value)]
 

@@ -26,7 +26,10 @@ _UPDATE = (
 def derive(
     tx: Transaction, recordings: Mapping[int, Recording], only_listing: Collection[int] = ()
 ) -> None:
-    """Runs come by key. The steps of those in `only_listing` are counted, and not read."""
+    """Write the rows, facets and search texts of these runs, which are given by key.
+
+    The steps of the runs in `only_listing` are counted, and not read.
+    """
     meanings = {
         key: Meaning(replace(each, steps=(), printed=()) if key in only_listing else each)
         for key, each in recordings.items()
@@ -86,10 +89,8 @@ def _facets(meaning: Meaning) -> Iterator[facets.Facet]:
         yield "tag", name, value
 
 
-# The texts of a run that are worth finding, each message once however often it was resent.
-
-
 def run_texts(meaning: Meaning) -> Iterator[str]:
+    """Yield the texts that search finds a run by. A message that was resent comes once."""
     run = meaning.run
     yield from (run.name, run.reason or "", flattened(plain(run.result)))
     for _, message in first_sent(meaning):
@@ -109,7 +110,7 @@ def run_texts(meaning: Meaning) -> Iterator[str]:
 
 
 def first_sent(meaning: Meaning) -> Iterator[tuple[int, Message]]:
-    """Each message, with the number of the model step that first sent it."""
+    """Yield each message, with the number of the model step that first sent it."""
     seen: dict[int, Message] = {}  # Holding a message keeps its id from being used again.
     recent: Recent[int] = Recent()
     for step, prompt in meaning.prompts():
@@ -125,6 +126,7 @@ def first_sent(meaning: Meaning) -> Iterator[tuple[int, Message]]:
 
 
 def part_texts(parts: Iterable[Part]) -> Iterator[str]:
+    """Yield the searchable text of each part of a message."""
     for part in parts:
         if isinstance(part, Text | Reasoning | ToolResult):
             yield flattened(part.text)
@@ -133,7 +135,7 @@ def part_texts(parts: Iterable[Part]) -> Iterator[str]:
 
 
 def flattened(value: Any) -> str:
-    """A value's keys and leaves in order. JSON in a string is opened, to undo its escapes."""
+    """Return a value's keys and leaves as one text. JSON in a string is parsed first."""
     leaves: list[str] = []
     todo = [value]  # A stack, because a model can nest its arguments deeper than Python's.
     while todo:

@@ -35,7 +35,7 @@ class _File:
 
 
 def waiting(workspace: Workspace) -> dict[str, list[str]]:
-    """The journals in the workspace, by run."""
+    """Return the paths of the workspace's journals, by run."""
     try:
         return journals_by_run(workspace.journals)
     except FileNotFoundError:
@@ -48,11 +48,12 @@ def waiting(workspace: Workspace) -> dict[str, list[str]]:
 
 
 def writer_of(path: str) -> str:
+    """Return the name of the writer in a journal's path."""
     return os.path.basename(path).removesuffix(SUFFIX).partition(".")[2]
 
 
 def remove_journals(workspace: Workspace, run_ids: Sequence[str]) -> None:
-    """Also those that were set aside."""
+    """Delete these runs' journals, also those that were set aside as damaged."""
     directories = (workspace.journals, os.path.join(workspace.path, DAMAGED))
     for journals in map(journals_by_run, filter(os.path.isdir, directories)):
         for path in (path for run_id in run_ids for path in journals.get(run_id, ())):
@@ -61,11 +62,14 @@ def remove_journals(workspace: Workspace, run_ids: Sequence[str]) -> None:
 
 
 def postponed(error: DatabaseFailure) -> str:
+    """Return the warning for journals that could not be stored because the database failed."""
     return f"The newest runs stay in their journals for now. {error}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Ingest:
+    """Moves a workspace's journals into a database. With `keep_files`, it deletes none."""
+
     database: Database
     workspace: Workspace
     project: str
@@ -73,7 +77,7 @@ class Ingest:
     keep_files: bool = False
 
     def everything(self, only: Collection[str] | None = None) -> None:
-        """With `only`, just those runs."""
+        """Store what the journals have gained. With `only`, do so for just those runs."""
         with self.database.held_open():
             with self.database.reading() as tx:
                 # A run whose journals were removed has no writer either.
@@ -222,7 +226,7 @@ def _unreadable(path: str, error: OSError) -> PlayheadError:
 
 
 def has_begun(recording: Recording) -> bool:
-    """A bare header is no run, and neither is a label for a run that was never here."""
+    """Return whether a recording is a run, and not just a header or labels for one."""
     run = recording.run
     said = run.name or run.problems or run.status not in ("running", "interrupted")
     return bool(said or run.started_at is not None or recording.steps or recording.printed)
@@ -235,14 +239,17 @@ SPAN_PATIENCE_S, DRAFT_PATIENCE_S = 60, 3600
 
 
 def lock_name(project: str, run_id: str) -> str:
+    """Return the name that a transaction must lock to change this run."""
     return f"{project}/{run_id}"
 
 
 def new_run(tx: Transaction, project: str, run_id: str, at: float) -> int:
+    """Add an unlisted row for a run, and return its key."""
     return new_runs(tx, project, [run_id], at)[run_id]
 
 
 def new_runs(tx: Transaction, project: str, run_ids: list[str], at: float) -> dict[str, int]:
+    """Add an unlisted row for each run, and return their keys by id."""
     if not run_ids:
         return {}
     rows = ", ".join(["(?, ?, ?)"] * len(run_ids))
@@ -253,7 +260,7 @@ def new_runs(tx: Transaction, project: str, run_ids: list[str], at: float) -> di
 
 
 def abandoned(tx: Transaction, project: str, run_id: str | None = None) -> list[str]:
-    """The running runs of which no more is expected from another machine."""
+    """Return the ids of the running runs of which no more is expected from another machine."""
     query = (
         "SELECT id FROM runs WHERE project = ? AND status = 'running'"
         " AND NOT EXISTS (SELECT 1 FROM spans WHERE run = runs.key AND at > ?)"

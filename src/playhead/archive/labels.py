@@ -17,7 +17,7 @@ ByStep = dict[str, dict[str, Any]]  # Under a step's id, or under the empty text
 
 
 def write(tx: Transaction, run: int, step: str, values: Mapping[str, Any]) -> None:
-    """In place of any with the same names. The run is found by them once it is indexed."""
+    """Store labels, in place of any with the same names. Call `index` to make them findable."""
     for name, value in values.items():
         tx.run("DELETE FROM labels WHERE run = ? AND step = ? AND name = ?", run, step, name)
         place = {"run": run, "step": step, "name": name}
@@ -25,14 +25,17 @@ def write(tx: Transaction, run: int, step: str, values: Mapping[str, Any]) -> No
 
 
 def has_step(tx: Transaction, run: int, step: str) -> bool:
+    """Return whether the run has a step with this id."""
     return bool(tx.run("SELECT n FROM steps WHERE run = ? AND id = ?", run, step))
 
 
 def index(tx: Transaction, run: int) -> None:
+    """Bring the run's facets up to date with its labels."""
     facets.replace_labels(tx, run, queries.summary(tx, run).labels)
 
 
 def on_steps(tx: Transaction, run: int) -> ByStep:
+    """Return the labels of a run's steps, by step id."""
     found: ByStep = {}
     query = "SELECT step, name, value FROM labels WHERE run = ? AND step != '' ORDER BY at"
     for step, name, value in tx.run(query, run):
@@ -41,7 +44,7 @@ def on_steps(tx: Transaction, run: int) -> ByStep:
 
 
 def on_their_steps(recording: Recording, given: ByStep) -> Recording:
-    """The reverse of `apart`."""
+    """Return the recording with each step's labels in its `extra`. `apart` undoes this."""
     steps = tuple(
         replace(step, extra={**step.extra, "labels": given[step.id]}) if step.id in given else step
         for step in recording.steps
@@ -50,7 +53,7 @@ def on_their_steps(recording: Recording, given: ByStep) -> Recording:
 
 
 def apart(recording: Recording) -> tuple[Recording, ByStep]:
-    """Between archives, a step's labels travel in its `extra`."""
+    """Split a recording from its steps' labels, which travel between archives in `extra`."""
     found = {step.id: step.extra["labels"] for step in recording.steps if "labels" in step.extra}
     if not found:
         return recording, found

@@ -1,4 +1,4 @@
-"""What a recording's bytes mean: prompts, replies, tokens and cost, each read when first needed.
+"""Parses a recording's prompts, replies, tokens and cost, each when it is first needed.
 
 Ingest and the inspector share this, so a run's row never disagrees with its tree.
 """
@@ -28,6 +28,8 @@ _MADE_UP = ("edited", "stubbed")  # No provider counted these replies.
 
 
 class Meaning:
+    """A recording with its model calls parsed on demand. `figures` are those already stored."""
+
     def __init__(self, recording: Recording, figures: Mapping[str, Figures] | None = None) -> None:
         self.recording = recording
         self.run = recording.run
@@ -40,29 +42,30 @@ class Meaning:
         self._reader = dialects.PromptReader()
 
     def prompt(self, step: Step) -> Prompt:
-        """The request that was really sent. Empty if there is none that a dialect can read."""
+        """Return the prompt that was really sent. It is empty if no dialect can read it."""
         if step.id not in self._prompts:
             self._prompts[step.id] = self._read_prompt(step)
         return self._prompts[step.id]
 
     def asked_prompt(self, step: Step) -> Prompt:
-        """The request as the program made it, before a fork's edits."""
+        """Return the prompt as the program made it, before a fork's edits."""
         if isinstance(step.detail, Exchange) and step.detail.sent:
             return self._read_request(step.detail.asked)
         return self.prompt(step)
 
     def prompts(self) -> Iterator[tuple[Step, Prompt]]:
-        """Every model step's prompt, oldest first, without holding them all in memory."""
+        """Yield each model step with its prompt, oldest first, without keeping them all."""
         for step in self.model_steps:
             yield step, self._prompts.get(step.id) or self._read_prompt(step)
 
     def reply(self, step: Step) -> Reply:
-        """The model's reply. Empty if none came, or if no dialect can read it."""
+        """Return the model's reply. It is empty if none came, or if no dialect can read it."""
         if step.id not in self._replies:
             self._replies[step.id] = _read_reply(step)
         return self._replies[step.id]
 
     def name(self, step: Step) -> str:
+        """Return a step's name. For a model step, that is the model's name."""
         if step.kind != "model":
             return step.name
         if step.id not in self._names:
@@ -70,12 +73,14 @@ class Meaning:
         return self._names[step.id]
 
     def usage(self, step: Step) -> Usage:
+        """Return the provider's token counts. An edited or stubbed reply has none."""
         usage = self.reply(step).usage
         counts = (usage.input_tokens or 0, usage.output_tokens or 0)
         is_real = step.origin not in _MADE_UP and all(0 <= n < _IMPOSSIBLE for n in counts)
         return usage if is_real else Usage()
 
     def figures(self, step: Step) -> Figures:
+        """Return a step's name and, for a model step, its tokens, cost and context limit."""
         if step.kind != "model":
             return Figures(name=step.name)
         if step.id not in self._figures:
@@ -92,14 +97,17 @@ class Meaning:
 
     @cached_property
     def input_tokens(self) -> int | None:
+        """The run's input tokens, or None if any call's count is unknown."""
         return self._total([self.usage(step).input_tokens for step in self.model_steps])
 
     @cached_property
     def output_tokens(self) -> int | None:
+        """The run's output tokens, or None if any call's count is unknown."""
         return self._total([self.usage(step).output_tokens for step in self.model_steps])
 
     @cached_property
     def cost_usd(self) -> float | None:
+        """The run's cost, or None if any call's cost is unknown."""
         total = self._total([self.figures(step).cost_usd for step in self.model_steps])
         return None if total is None else round(total, 12)
 
@@ -116,6 +124,7 @@ class Meaning:
 
     @cached_property
     def summary(self) -> RunSummary:
+        """The run's summary, as the archive lists it."""
         run = self.run
         timed = run.started_at is not None and run.ended_at is not None
         return RunSummary(

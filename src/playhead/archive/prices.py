@@ -21,11 +21,12 @@ _known_rates: dict[int, tuple[ModelPrice, list[Decimal]]] = {}
 
 
 def context_limit(names: Iterable[str]) -> int | None:
+    """Return the context window of the first of these models that is known, or None."""
     return next((model.context_window for _, model in filter(None, map(_find, names))), None)
 
 
 def cost_usd(names: Iterable[str], usage: Usage, at: float | None) -> float | None:
-    """The cost under the first of the names that has a price, as it stood at that time."""
+    """Return a call's cost at time `at`, by the first of these models that is known."""
     if usage.input_tokens is None or usage.output_tokens is None:
         return None
     if not (found := next(filter(None, map(_find, names)), None)):

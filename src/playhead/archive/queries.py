@@ -21,6 +21,7 @@ _Part = tuple[str, Sequence[object]]  # Of a statement, with its values.
 
 
 def resolve(tx: Transaction, project: str, ref: str, where: str) -> str:
+    """Return the id that `ref` names: an id, the start of one, or `last`."""
     ids = f"SELECT id FROM runs WHERE {_LISTED}"
     found: list[str]
     if ref == "last":
@@ -39,6 +40,7 @@ def resolve(tx: Transaction, project: str, ref: str, where: str) -> str:
 
 
 def unknown_run(ref: str, where: str) -> PlayheadError:
+    """Return the error for a reference that names no run."""
     if (session := ref.removeprefix("session:")) != ref:
         return not_a_whole_session(session)
     return NoSuchRun(
@@ -48,11 +50,13 @@ def unknown_run(ref: str, where: str) -> PlayheadError:
 
 
 def summaries(tx: Transaction, project: str, wanted: RunFilter) -> list[RunSummary]:
+    """Return the summaries of the runs that match, newest first."""
     # Only keys are sorted, so that a filter which most runs pass reads few of their rows.
     return _summaries(tx, *_keys(tx, project, wanted, _NEWEST_FIRST, wanted.limit))
 
 
 def summary(tx: Transaction, key: int) -> RunSummary:
+    """Return the summary of the run with this key."""
     return _summaries(tx, "?", [key])[0]
 
 
@@ -75,22 +79,25 @@ def _summaries(tx: Transaction, keys: str, values: Sequence[object]) -> list[Run
 
 
 def count(tx: Transaction, project: str, wanted: RunFilter, at_most: int | None) -> int:
+    """Count the runs that match, up to `at_most`."""
     keys, values = _keys(tx, project, wanted, "", at_most)
     return int(tx.value(f"SELECT count(*) FROM ({keys}) AS matching", *values))
 
 
 def find(tx: Transaction, project: str, run_id: str) -> tuple[int | None, str | None]:
-    """A run's key and status, listed or not."""
+    """Return a run's key and status, whether it is listed or not. Both are None if it is absent."""
     query = "SELECT key, status FROM runs WHERE project = ? AND id = ?"
     return tx.first(query, project, run_id) or (None, None)
 
 
 def extent(tx: Transaction, project: str, run_id: str) -> int | None:
+    """Return how far the stored copy of an unfinished run goes, or None if it is no such copy."""
     query = "SELECT extent FROM drafts JOIN runs ON run = key WHERE project = ? AND id = ?"
     return next(iter(tx.column(query, project, run_id)), None)
 
 
 def labelled_at(tx: Transaction, project: str, run_ids: Sequence[str]) -> dict[str, float]:
+    """Return when a step of each run was last labelled. Runs with no such label are left out."""
     query = (
         "SELECT runs.id, max(labels.at) FROM runs JOIN labels ON labels.run = runs.key"
         f" WHERE {_LISTED} AND runs.id IN {sql.marks(run_ids)} AND labels.step != ''"
@@ -100,7 +107,7 @@ def labelled_at(tx: Transaction, project: str, run_ids: Sequence[str]) -> dict[s
 
 
 def unneeded(tx: Transaction, project: str, before: float) -> list[str]:
-    """The unlisted runs that have ended, and whose start-up no other run needs."""
+    """Return the ids of unlisted runs that have ended, and whose start-up no run needs."""
     query = (
         "SELECT id, summary FROM runs"
         " WHERE project = ? AND status IS NULL AND summary IS NOT NULL AND at < ?"
@@ -115,6 +122,7 @@ def unneeded(tx: Transaction, project: str, before: float) -> list[str]:
 
 
 def weights(tx: Transaction, project: str) -> dict[str, int]:
+    """Return roughly how many bytes each listed run takes, by id."""
     sizes = {
         "segments": "length(data)",
         "spans": "length(data)",

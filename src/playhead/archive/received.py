@@ -1,4 +1,4 @@
-"""The spans of a trace that comes in parts. Its run is made again from them as each part comes."""
+"""Stores runs that come from elsewhere: a trace's spans as they arrive, and whole copies."""
 
 from __future__ import annotations
 
@@ -30,6 +30,7 @@ Rebuild = Callable[[list[bytes]], tuple[Recording, bool]]
 def receive(
     tx: Transaction, project: str, run_id: str, parts: Iterable[bytes], rebuild: Rebuild
 ) -> bool:
+    """Store more spans of a trace and rebuild its run. Return False if it came another way."""
     key, _ = queries.find(tx, project, run_id)
     if key is None:
         key = new_run(tx, project, run_id, time.time())
@@ -122,6 +123,8 @@ Fate = Literal["stored", "known", "deleted"]  # Only the first brought new steps
 
 @dataclass(frozen=True, slots=True)
 class Copy:
+    """A run that was recorded elsewhere, as it is given to the archive."""
+
     recording: Recording  # `labels` in a step's `extra` become that step's labels.
     # None if the run has ended. Else a number that grows with it, so that a later copy is known.
     # A copy whose extent is 0 only brings labels.
@@ -148,7 +151,10 @@ class _Held:
 
 
 def put(tx: Transaction, project: str, copies: Sequence[Copy], *, relabel: bool) -> list[Fate]:
-    """They are of different runs. With `relabel`, one with no new steps still brings its labels."""
+    """Store copies of different runs, and return what became of each.
+
+    With `relabel`, a copy that has no new steps still brings its labels.
+    """
     run_ids = [copy.recording.run.id for copy in copies]
     held = _held(tx, project, run_ids)
     fates: list[Fate] = []
@@ -172,7 +178,7 @@ def put(tx: Transaction, project: str, copies: Sequence[Copy], *, relabel: bool)
 
 
 def bar(tx: Transaction, project: str, run_ids: Sequence[str]) -> None:
-    """Keeps the ids of deleted runs taken, so that no late label or copy brings one back."""
+    """Keep the ids of deleted runs taken, so that no late label or copy brings one back."""
     row = {"project": project, "at": time.time(), "summary": _DELETED}
     tx.insert("runs", *({**row, "id": each} for each in run_ids))
 

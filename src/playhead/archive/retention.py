@@ -15,7 +15,7 @@ _EMPTY_BYTES = 4096 * sum(2 + len(table.indexes) for table in metadata.tables.va
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Retention:
-    """A run is deleted only if it meets every condition that is given."""
+    """Which runs to delete. A run must meet every condition that is given."""
 
     before: float | None = None  # Seconds since the epoch.
     session: str | None = None
@@ -25,6 +25,8 @@ class Retention:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Collected:
+    """What `collect` deleted, or would delete in a dry run."""
+
     runs: list[RunSummary]  # Newest first.
     running: int  # How many that match were left, since they are still being recorded.
     bytes_before: int
@@ -32,6 +34,7 @@ class Collected:
 
 
 def collect(archive: Archive, retention: Retention, *, dry_run: bool = False) -> Collected:
+    """Delete the runs that `retention` names, and compact the archive."""
     before = archive.size()
     chosen, after = _choose(archive, retention)
     deleted = chosen

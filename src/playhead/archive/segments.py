@@ -14,19 +14,19 @@ _LARGEST = 32 << 20  # Far below any database's limit on one value.
 
 
 def sizes(tx: Transaction, run: int) -> dict[str, int]:
-    """How much of each writer's journal is stored."""
+    """Return how many bytes of each writer's journal are stored."""
     query = "SELECT writer, max(start + size) FROM segments WHERE run = ? GROUP BY writer"
     return dict(tx.run(query, run))
 
 
 def append(tx: Transaction, run: int, writer: str, start: int, data: bytes) -> None:
-    """The data may end inside a frame. The next segment carries on from that byte."""
+    """Store more bytes of a writer's journal, from the offset `start`. They may end in a frame."""
     for row in _rows(run, writer, start, data):
         tx.insert("segments", row)
 
 
 def replace(tx: Transaction, writer: str, journals: Mapping[int, bytes]) -> None:
-    """For journals that stand in for others: made from spans, or copied from another machine."""
+    """Replace one writer's whole journal in each run, as for received spans or a pushed copy."""
     own = f"writer = ? AND run IN {sql.marks(journals)}"
     tx.run(f"DELETE FROM segments WHERE {own}", writer, *journals)
     rows = [row for run, data in journals.items() for row in _rows(run, writer, 0, data)]
@@ -42,7 +42,7 @@ def _rows(run: int, writer: str, start: int, data: bytes) -> Iterator[dict[str, 
 
 
 def journals(tx: Transaction, run: int) -> dict[str, bytes]:
-    """Each writer's journal, in order of their names."""
+    """Return each writer's journal, in the order of their names."""
     query = "SELECT writer, data FROM segments WHERE run = ? ORDER BY writer, start"
     pieces: dict[str, list[bytes]] = {}
     for writer, data in tx.run(query, run):

@@ -48,7 +48,7 @@ class SqliteDatabase(Database):
 
     @contextmanager
     def held_open(self) -> Iterator[None]:
-        """SQLite checkpoints whenever its last user leaves."""
+        """Keep a connection open, since SQLite checkpoints whenever its last one closes."""
         with self._explained():
             connection = self._connect()
             connection.execute("PRAGMA schema_version").fetchall()
@@ -70,7 +70,7 @@ class SqliteDatabase(Database):
             self._migrate()
 
     def scratch_copy(self) -> SqliteDatabase:
-        """A private copy that can be written to, and that is removed with its last reference."""
+        """Return a private, writable copy, which is removed with its last reference."""
         import tempfile
 
         with self._explained():
@@ -93,7 +93,7 @@ class SqliteDatabase(Database):
                 )
 
     def size(self) -> int:
-        """The bytes that are in use, with those that are still in the log."""
+        """Return the bytes that are in use, with those that are still in the log."""
         with self.reading() as tx:
             pages = (
                 "SELECT (page_count - freelist_count) * page_size"

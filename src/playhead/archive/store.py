@@ -39,7 +39,10 @@ _RUNNING = RunFilter(status="running")
 
 
 class Archive:
-    """Threads may share it. A team's project has no workspace, and so no journals to ingest."""
+    """Stores, finds and deletes the runs of one workspace, or of one project of a team.
+
+    Threads may share it. A team's project has no workspace, and so no journals to ingest.
+    """
 
     def __init__(
         self,
@@ -59,7 +62,10 @@ class Archive:
 
     @classmethod
     def open(cls, workspace: Workspace, *, warn: Warn = _log) -> Archive:
-        """Creates the archive if need be, and ingests. `warn` hears of journals that fail."""
+        """Open a workspace's archive, creating it if need be, and ingest its journals.
+
+        `warn` is told of journals that cannot be ingested.
+        """
         with suppress(OSError):  # A read-only workspace still shows what it has.
             workspace.create()
         path = os.path.join(workspace.path, FILE_NAME)
@@ -78,7 +84,7 @@ class Archive:
 
     @classmethod
     def find(cls, *, warn: Warn = _log) -> Archive:
-        """The archive for the working directory, for commands that should not make a workspace."""
+        """Open the archive for the working directory. Raise if there is no workspace yet."""
         workspace = Workspace.find()
         if not os.path.isdir(workspace.path):
             raise no_runs(workspace.path)
@@ -86,6 +92,7 @@ class Archive:
 
     @property
     def workspace(self) -> Workspace:
+        """The archive's workspace. On a team server there is none, and this raises."""
         if self._workspace is None:
             raise PlayheadError(
                 "A team server starts no program.", "Pull the run, or use a worker."
@@ -128,55 +135,58 @@ class Archive:
                 self._warn_once(f"Run {run_id} in {self.place} cannot be ended: {error}")
 
     def resolve(self, ref: str) -> str:
-        """The id for an id, the start of one, or `last`: the run that started last."""
+        """Return the id that `ref` names: an id, the start of one, or `last` for the newest run."""
         with self._database.reading() as tx:
             return queries.resolve(tx, self._project, ref, self.place)
 
     def runs(self, filter: RunFilter | None = None) -> list[RunSummary]:
-        """Newest first."""
+        """Return the summaries of the runs that match, newest first."""
         with self._database.reading() as tx:
             return queries.summaries(tx, self._project, filter or RunFilter())
 
     def count(self, filter: RunFilter | None = None, *, at_most: int | None = None) -> int:
-        """How many runs match, whatever the filter's limit."""
+        """Count the runs that match, whatever the filter's limit."""
         with self._database.reading() as tx:
             return queries.count(tx, self._project, filter or RunFilter(), at_most)
 
     def summary(self, run_id: str) -> RunSummary:
+        """Return a run's summary, without reading its journals."""
         with self._database.reading() as tx:
             return queries.summary(tx, self._key(tx, run_id))
 
     def load(self, run_id: str) -> Recording:
+        """Return a run's whole recording."""
         return self.stored(run_id).recording
 
     def unlisted(self, run_id: str) -> Recording | None:
-        """Also finds the run of a server's own process, which has no place among the others."""
+        """Return a recording or None, also for an unlisted run such as a server's own process."""
         with self._database.reading() as tx:
             key, _ = queries.find(tx, self._project, run_id)
             journals = None if key is None else segments.journals(tx, key)
         return read_recording(run_id, journals.values()) if journals else None
 
     def extent(self, run_id: str) -> int | None:
-        """Of the copy that is here, if a later one would replace it."""
+        """Return how far the copy of an unfinished run goes, or None if it is no such copy."""
         with self._database.reading() as tx:
             return queries.extent(tx, self._project, run_id)
 
     def stored(self, run_id: str) -> Stored:
+        """Return a run's recording with its summary, usage and labels."""
         return self.beginning(run_id, None)
 
     def beginning(self, run_id: str, size: int | None) -> Stored:
-        """As `stored`, from the first `size` bytes of each journal: enough to show a first page."""
+        """Like `stored`, but read only the first `size` bytes of each journal."""
         with self._database.reading() as tx:
             return loading.load(tx, self._key(tx, run_id), size)
 
     def add(self, recording: Recording) -> bool:
-        """Store a run that came from elsewhere. False if one with its id is there already."""
+        """Store a run that came from elsewhere. Return False if its id is taken."""
         from playhead.archive.received import Copy
 
         return self.put([Copy(recording)], relabel=False) == ["stored"]
 
     def put(self, copies: Sequence[Copy], *, relabel: bool = True) -> list[Fate]:
-        """Store copies of different runs, all or none."""
+        """Store copies of different runs, all or none, and return what became of each."""
         from playhead.archive.received import put
 
         locks = self._locks(*(copy.recording.run.id for copy in copies))
@@ -184,7 +194,7 @@ class Archive:
             return put(tx, self._project, copies, relabel=relabel)
 
     def receive(self, run_id: str, spans: Iterable[bytes], rebuild: Rebuild) -> bool:
-        """Keep more of a trace, and make its run anew. False if that run came another way."""
+        """Store more spans of a trace and rebuild its run. Return False if it came another way."""
         from playhead.archive.received import receive
 
         with self._database.writing(*self._locks(run_id)) as tx:
@@ -203,7 +213,7 @@ class Archive:
             labels.index(tx, key)
 
     def labelled_at(self, run_ids: Sequence[str]) -> dict[str, float]:
-        """When a step of each was last labelled, which shows in no summary."""
+        """Return when a step of each run was last labelled, which no summary shows."""
         with self._database.reading() as tx:
             return queries.labelled_at(tx, self._project, run_ids)
 
@@ -224,11 +234,11 @@ class Archive:
             self._erase(tx, queries.unneeded(tx, self._project, before))
 
     def size(self) -> int:
-        """Of the whole database, in bytes."""
+        """Return the size of the whole database, in bytes."""
         return self._database.size()
 
     def weights(self) -> dict[str, int]:
-        """Roughly how many bytes each run takes, by its id."""
+        """Return roughly how many bytes each run takes, by its id."""
         with self._database.reading() as tx:
             return queries.weights(tx, self._project)
 
@@ -283,7 +293,7 @@ class Archive:
 
 
 def remove(tx: Transaction, project: str, run_ids: Sequence[str]) -> list[str]:
-    """Returns those that were there. The caller has named them all to the database."""
+    """Delete runs, and return the ids of those that existed. The caller holds their locks."""
     named = f"FROM runs WHERE project = ? AND id IN {sql.marks(run_ids)}"
     search.forget(tx, tx.column(f"SELECT key {named}", project, *run_ids))
     return tx.column(f"DELETE {named} RETURNING id", project, *run_ids)

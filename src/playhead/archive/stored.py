@@ -27,7 +27,7 @@ class Stored:
 
 
 def load(tx: Transaction, key: int, size: int | None) -> Stored:
-    """From the first `size` bytes of each journal, or from all."""
+    """Read a run from the first `size` bytes of each journal, or from all of them."""
     summary = queries.summary(tx, key)
     parts = (data[:size] for data in segments.journals(tx, key).values())
     recording = read_recording(summary.id, parts, alive=summary.status == "running")

@@ -13,6 +13,8 @@ from playhead.model.runs import RunStatus
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RunSummary:
+    """What is known of a run without reading its journals: one line of `playhead list`."""
+
     id: str
     name: str = ""
     status: RunStatus
@@ -38,7 +40,7 @@ class RunSummary:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Figures:
-    """The facts of a model step that are slow to work out. None means unknown."""
+    """A model step's name, tokens and cost, which are slow to work out. None means unknown."""
 
     name: str = ""
     input_tokens: int | None = None
@@ -67,6 +69,7 @@ class RunFilter:
 
 
 def no_runs(where: str) -> PlayheadError:
+    """Return the error for an archive that is empty."""
     return NoSuchRun(
         f"There are no runs in {where} yet.",
         "Record one with `playhead run agent.py`, or try `playhead demo`.",
@@ -74,6 +77,7 @@ def no_runs(where: str) -> PlayheadError:
 
 
 def not_a_whole_session(session: str) -> PlayheadError:
+    """Return the error for a session that was given where one run is needed."""
     return NoSuchRun(
         "This takes one run, and not a whole session.",
         f"Name one of its turns. To see them: playhead list --session {shlex.quote(session)}",
@@ -86,6 +90,7 @@ _UNITS = ("", "k", "m", "g", "t")
 
 
 def parse_size(text: str) -> int:
+    """Return the bytes in a size such as `500MB` or `2GiB`."""
     found = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]+)?) *(?:([kmgt])(i?)b?|b)", text.strip().lower())
     if not found:
         raise PlayheadError(f"{text!r} is not a size.", "Give it with a unit, as in 500MB or 2GiB.")
@@ -93,6 +98,7 @@ def parse_size(text: str) -> int:
 
 
 def format_size(size: float) -> str:
+    """Return a number of bytes as people read it, such as `1.5 MB`."""
     if size < 1000:
         return f"{size:.0f} bytes"
     for unit in ("kB", "MB", "GB"):

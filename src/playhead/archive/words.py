@@ -24,6 +24,7 @@ _FOLDED = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in bytes(range(25
 
 
 def words(text: str) -> list[str]:
+    """Split a text into words, in lower case and without accents."""
     folded = text.encode(errors="surrogatepass").translate(_FOLDED).decode(errors="surrogatepass")
     found = folded.split()
     if not text.isascii():  # Most of such a text still is, and is spared the slow way.

@@ -13,13 +13,14 @@ _ONE_AT_A_TIME = threading.Lock()  # Alembic keeps its context in module globals
 
 
 def configuration() -> Config:
+    """Return Alembic's configuration for the migrations in this package."""
     config = Config()
     config.set_main_option("script_location", os.path.dirname(__file__).replace("%", "%%"))
     return config
 
 
 def upgrade(connection: Connection) -> None:
-    """Runs inside the caller's transaction, so that a killed upgrade changes nothing."""
+    """Apply the missing migrations in the caller's transaction, so that all or none take effect."""
     config = configuration()
     config.attributes["connection"] = connection
     with _ONE_AT_A_TIME:

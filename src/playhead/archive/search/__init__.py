@@ -14,11 +14,12 @@ from playhead.archive.words import words
 
 
 def create(tx: Transaction) -> None:
+    """Create the search index in a new archive."""
     _index(tx).create()
 
 
 def update(tx: Transaction, texts: Mapping[int, Iterable[str]]) -> None:
-    """Each run, by its key, is now found by these texts and by no others."""
+    """Make each run, given by its key, findable by these texts and by no others."""
     index = _index(tx)
     lines = {
         run: dict.fromkeys(line for text in dict.fromkeys(own) for line in index.lines(words(text)))
@@ -37,16 +38,21 @@ def update(tx: Transaction, texts: Mapping[int, Iterable[str]]) -> None:
 
 
 def forget(tx: Transaction, runs: Collection[int]) -> None:
+    """Remove these runs from the index."""
     index = _index(tx)
     index.remove(index.documents(runs))
 
 
 def compact(tx: Transaction) -> None:
+    """Drop what the index still holds of removed runs."""
     _index(tx).compact()
 
 
 def match(tx: Transaction, project: str, query: str) -> Match:
-    """Finds the runs that have these words in a row. The last may be the start of a word."""
+    """Return a condition for runs that have these words in a row.
+
+    The last may be a word's start.
+    """
     if not (wanted := words(query)):
         return Match("1 = 0")
     return _index(tx).match(project, wanted, open_ended=len(wanted[-1]) >= SHORTEST_PREFIX)

@@ -14,6 +14,8 @@ _BETWEEN = " ¶\n"  # A word that no query has.
 
 
 class Fts5Index(Index):
+    """The search index of an SQLite archive."""
+
     def create(self) -> None:
         self._tx.run(
             "CREATE VIRTUAL TABLE search USING fts5("

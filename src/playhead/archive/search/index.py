@@ -12,6 +12,8 @@ SHORTEST_PREFIX = 3  # A shorter one would stand for much of the index.
 
 
 class Match(NamedTuple):
+    """The SQL conditions that a search adds to a query of runs."""
+
     likely: str  # A condition on `runs`.
     likely_values: Sequence[object] = ()
     # If that is not exact: a dearer condition on `runs.key`, to be tried on as few as possible.
@@ -20,30 +22,38 @@ class Match(NamedTuple):
 
 
 class Document(NamedTuple):
+    """Some of a run's lines of words, which the index stores together."""
+
     key: int
     run: int
     lines: list[str]
 
 
 class Index(ABC):
+    """A database's full-text index, within one transaction."""
+
     def __init__(self, tx: Transaction) -> None:
         self._tx = tx
 
     def lines(self, words: list[str]) -> list[str]:
-        """One text as it is kept. No phrase runs from one line into the next."""
+        """Split one text's words into the lines that are kept. No phrase spans two lines."""
         return [" ".join(words)] if words else []
 
     @abstractmethod
-    def create(self) -> None: ...
+    def create(self) -> None:
+        """Create the index's tables."""
 
     @abstractmethod
-    def documents(self, runs: Collection[int]) -> list[Document]: ...
+    def documents(self, runs: Collection[int]) -> list[Document]:
+        """Return the documents of these runs."""
 
     @abstractmethod
-    def add(self, lines: Mapping[int, list[str]]) -> None: ...
+    def add(self, lines: Mapping[int, list[str]]) -> None:
+        """Add these lines to each run, which is given by its key."""
 
     @abstractmethod
-    def remove(self, documents: list[Document]) -> None: ...
+    def remove(self, documents: list[Document]) -> None:
+        """Remove these documents."""
 
     @abstractmethod
     def compact(self) -> None:
@@ -51,4 +61,4 @@ class Index(ABC):
 
     @abstractmethod
     def match(self, project: str, words: list[str], *, open_ended: bool) -> Match:
-        """It may match runs of other projects too."""
+        """Return the conditions for runs with this phrase. Other projects' runs may match too."""

@@ -22,6 +22,8 @@ _COMMON = 10_000  # Documents. With this many that may match, the rest are not l
 
 
 class GinIndex(Index):
+    """The search index of a PostgreSQL archive."""
+
     def create(self) -> None:
         # The filter stays in the row, and the rest goes elsewhere, so that rows are quick to sieve.
         self._tx.run(
@@ -121,6 +123,7 @@ _MODULUS = 2**31 - 1
 
 
 def of_document(words: list[str]) -> bytearray:
+    """Return the Bloom filter of a document's words."""
     hashes = _hashes(words)
     sieve = bytearray(size := len(hashes) | 1)
     for each in hashes:
@@ -129,7 +132,10 @@ def of_document(words: list[str]) -> bytearray:
 
 
 def of_query(words: list[str]) -> list[tuple[int, int]]:
-    """Where these words are in a row, each of these bytes, modulo the size, has these bits set."""
+    """Return the tests that a filter passes if its document has these words in a row.
+
+    Each is a byte's position, to be taken modulo the filter's size, and the bits that it has set.
+    """
     return [(each, _MASKS[(each >> 16) % len(_MASKS)]) for each in sorted(_hashes(words))]
 
 

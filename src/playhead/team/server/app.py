@@ -25,7 +25,7 @@ _log = logging.getLogger("playhead")
 
 
 def create_team_app(database: Database, *, rate: int) -> FastAPI:
-    """`rate` is how many requests a second one token may make."""
+    """Build the team server. `rate` is how many requests a second one token may make."""
     traces = APIRouter(dependencies=[Depends(auth.needs("writer"))])
     traces.include_router(otlp.receiver(_log.warning))
     routers = [public.routes, runs.routes, admin.routes, traces]
@@ -66,7 +66,7 @@ FILE_NAME = "team.db"  # Apart from the workspace's own runs, which `gc` looks a
 
 
 def open_database(url: str | None, *, create: bool = True) -> Database:
-    """With its schema brought up to date. With no address, it is a file in the workspace."""
+    """Open a team's database and update its schema. With no `url`, use the workspace's file."""
     database = _named((url or "").strip())
     if isinstance(database, SqliteDatabase) and not (create or os.path.exists(database.path)):
         raise PlayheadError(

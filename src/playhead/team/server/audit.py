@@ -24,7 +24,7 @@ class EntryDocument(TypedDict):
 
 
 def note(tx: Transaction, project: str, who: str, action: str, **detail: Any) -> None:
-    """Inside the transaction of the act itself, so that neither stands without the other."""
+    """Add an entry to the log. Call it in the act's own transaction, so both or neither stand."""
     row = {"project": project, "at": time.time(), "who": who, "action": action}
     tx.insert("audit", {**row, "detail": dump_json(detail)})
 
@@ -32,7 +32,7 @@ def note(tx: Transaction, project: str, who: str, action: str, **detail: Any) ->
 def entries(
     tx: Transaction, project: str, *, before: int | None, limit: int
 ) -> list[EntryDocument]:
-    """Newest first."""
+    """Return a project's entries, newest first. `before` is an entry's id."""
     query = (
         "SELECT key, at, who, action, detail FROM audit WHERE project = ? AND key < ?"
         " ORDER BY key DESC LIMIT ?"

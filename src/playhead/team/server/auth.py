@@ -20,6 +20,8 @@ COOKIE = "playhead_token"
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Caller:
+    """The holder of a request's token, with its project and role."""
+
     project: str
     role: Role
     token: str  # Its id.
@@ -28,24 +30,30 @@ class Caller:
 
     @property
     def who(self) -> str:
+        """The caller's name in the audit log."""
         return f"{self.name} ({self.token})" if self.name else self.token
 
     @property
     def archive(self) -> Archive:
+        """The archive of the caller's project."""
         return archive_of(self.database, self.project)
 
     def has(self, role: Role) -> bool:
+        """Return whether the caller has this role or a higher one."""
         return ROLES.index(self.role) >= ROLES.index(role)
 
 
 @lru_cache(maxsize=1024)
 def archive_of(database: Database, project: str) -> Archive:
-    """The same object each time, since loaded runs are cached by it."""
+    """Return a project's archive. It is the same object each time, since it keys a cache."""
     return Archive(database, None, project=project)
 
 
 def check_origin(request: Request) -> None:
-    """A browser would send our cookie with a request from another port of this host."""
+    """Refuse a request from another site's page.
+
+    A browser would send our cookie even with a request from another port of this host.
+    """
     origin = request.headers.get("origin")
     if origin is not None and origin.partition("://")[2] != request.headers.get("host"):
         raise Refused(
@@ -56,6 +64,7 @@ def check_origin(request: Request) -> None:
 
 
 def identify(request: Request, token: str) -> Caller:
+    """Return the token's caller. Refuse a token that is unknown, revoked or over its rate."""
     database: Database = request.app.state.database
     rate: Rate = request.app.state.rate
     rate.count(tokens.digest(token).hex())  # First, so that a flood costs the database nothing.
@@ -76,6 +85,7 @@ def identify(request: Request, token: str) -> Caller:
 
 
 def token_of(request: Request) -> str:
+    """Return the token in a request's header or cookie, or an empty text."""
     given = re.sub(r"(?i)^bearer\b", "", request.headers.get("authorization", "")).strip()
     return given or request.cookies.get(COOKIE, "")
 
@@ -89,6 +99,8 @@ Reader = Annotated[Caller, Depends(_caller)]
 
 
 def needs(role: Role) -> Callable[[Caller], object]:
+    """Return a FastAPI dependency that refuses callers without this role."""
+
     async def allowed(caller: Reader) -> Caller:
         if not caller.has(role):
             raise Refused(

@@ -24,18 +24,20 @@ _FAILURES = RateLimitItemPerMinute(600)  # From one address.
 
 
 class Rate:
-    """Each process counts for itself, so that counting needs nothing shared."""
+    """Limits how often requests may come. Each process counts for itself."""
 
     def __init__(self, a_second: int) -> None:
         self._requests = RateLimitItemPerSecond(a_second)
         self._limiter = FixedWindowRateLimiter(MemoryStorage())
 
     def count(self, token: str) -> None:
+        """Count a token's request, and refuse it if the token is over its rate."""
         self._hit(
             self._requests, token, f"This token is over {self._requests.amount} requests a second."
         )
 
     def count_failure(self, address: str) -> None:
+        """Count a request with no valid token, and refuse it if its address sent too many."""
         self._hit(_FAILURES, address, "Too many requests from this address had no valid token.")
 
     def _hit(self, limit: RateLimitItem, key: str, message: str) -> None:
@@ -46,6 +48,8 @@ class Rate:
 
 
 class BodyLimit:
+    """Middleware that refuses a request whose body is over `MOST_BYTES`."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

@@ -1,4 +1,4 @@
-"""Deletes a project's runs: those that an admin names, and those that are too old."""
+"""Deletes a project's runs, on request or by age, and does the server's background work."""
 
 from __future__ import annotations
 
@@ -21,7 +21,10 @@ _AT_ONCE = 200  # Runs in one transaction, so that pushes never wait long.
 def delete(
     database: Database, project: str, run_ids: Sequence[str], who: str, *, bar: bool = False
 ) -> list[str]:
-    """With `bar`, the ids stay taken, so that no late label or copy brings a run back."""
+    """Delete runs with their jobs, and return the ids of those that existed.
+
+    With `bar`, the ids stay taken, so that no late label or copy brings a run back.
+    """
     deleted: list[str] = []
     for start in range(0, len(run_ids), _AT_ONCE):
         some = run_ids[start : start + _AT_ONCE]
@@ -40,19 +43,20 @@ def delete(
 
 
 def keep_days(database: Database) -> dict[str, int | None]:
-    """For every project."""
+    """Return how many days each project keeps a run. None means for ever."""
     with database.reading() as tx:
         return dict(tx.run("SELECT name, keep_days FROM projects"))
 
 
 def set_keep_days(database: Database, project: str, days: int | None, who: str) -> None:
+    """Set how many days a project keeps a run. None means for ever."""
     with database.writing() as tx:
         tx.run("UPDATE projects SET keep_days = ? WHERE name = ?", days, project)
         audit.note(tx, project, who, "retention", days=days)
 
 
 def expire(database: Database, project: str, days: int) -> bool:
-    """Deletes some of the runs that began longer ago. Returns whether there may be more."""
+    """Delete a batch of runs that are older than `days`. Return whether there may be more."""
     old = "SELECT id FROM runs WHERE project = ? AND at < ? ORDER BY at LIMIT ?"
     with database.reading() as tx:
         found = tx.column(old, project, time.time() - days * _DAY_S, _AT_ONCE)
@@ -61,6 +65,7 @@ def expire(database: Database, project: str, days: int) -> bool:
 
 
 def drop_abandoned_uploads(database: Database) -> None:
+    """Delete the pieces of pushes that have been incomplete for a day."""
     stale = "SELECT project, digest FROM uploads WHERE at < ?"
     with database.writing() as tx:
         tx.run(f"DELETE FROM uploads WHERE (project, digest) IN ({stale})", time.time() - _DAY_S)
@@ -73,11 +78,14 @@ _log = logging.getLogger("playhead")
 
 
 class Upkeep:
+    """Runs retention and looks after the queue, in background threads."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._due = threading.Event()
 
     def start(self) -> None:
+        """Start the threads. They end with the process."""
         # Apart, so that a long deletion does not hide a dead worker.
         chores = [(self._tend_runs, self._due, _RUNS_S)]
         if self._database.is_postgres:
@@ -86,6 +94,7 @@ class Upkeep:
             threading.Thread(target=_repeat, args=chore, daemon=True).start()
 
     def hurry(self) -> None:
+        """Run retention now, without waiting for its next round."""
         self._due.set()
 
     def _tend_runs(self) -> None:

@@ -19,6 +19,8 @@ DATABASE_UP = Gauge("playhead_database_up", "Whether the database answered at th
 
 
 class Timing:
+    """Middleware that measures the time to the start of each response."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

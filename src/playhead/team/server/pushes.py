@@ -49,7 +49,7 @@ class _Piece(BaseModel):
 
 
 def take(caller: Caller, body: bytes) -> list[AnswerDocument]:
-    """One answer for each piece, given only once what it speaks of is on the database's disk."""
+    """Store a push's pieces. Return an answer for each, once it is on the database's disk."""
     answers: dict[int, AnswerDocument] = {}
     batch: dict[str, tuple[int, _Piece, Copy]] = {}
     held = 0

@@ -6,5 +6,5 @@ from playhead.server import routing
 
 
 def router() -> APIRouter:
-    """Each of its routes needs a token, whether or not it asks whose that is."""
+    """Return a router for `/v1`. Each of its routes needs a token, even if it asks for none."""
     return routing.router("/v1")

@@ -36,7 +36,7 @@ class NewTokenDocument(TokenDocument):
 
 
 def create(database: Database, project: str, role: Role, name: str, who: str) -> NewTokenDocument:
-    """A project begins with its first token."""
+    """Make a token, and its project if this is the project's first."""
     project, name = _name(project, "A project's name"), name and _name(name, "A token's name")
     id_ = secrets.token_hex(4)
     token = f"ph_{id_}_{secrets.token_hex(24)}"
@@ -50,19 +50,23 @@ def create(database: Database, project: str, role: Role, name: str, who: str) ->
 
 
 def find(database: Database, token: str) -> TokenDocument | None:
-    """Asked on every request, so that revoking takes effect at once, in every process."""
+    """Return a token's record, or None if it is unknown or revoked.
+
+    Nothing is cached, so that revoking takes effect at once, in every process.
+    """
     with database.reading() as tx:
         found = _select(tx, "digest = ? AND revoked_at IS NULL", digest(token))
     return found[0] if found else None
 
 
 def listed(database: Database, project: str | None) -> list[TokenDocument]:
+    """Return a project's tokens, also revoked ones. With no project, return all tokens."""
     with database.reading() as tx:
         return _select(tx, _IN_PROJECT, project)
 
 
 def revoke(database: Database, project: str | None, id_: str, who: str) -> TokenDocument | None:
-    """None if the project has no such token. With no project, it may be any one's."""
+    """Revoke a token and return it, or None if it is unknown. With no project, look in all."""
     named = f"id = ? AND {_IN_PROJECT}"
     change = f"UPDATE tokens SET revoked_at = ? WHERE {named} AND revoked_at IS NULL"
     with database.writing() as tx:
@@ -73,12 +77,12 @@ def revoke(database: Database, project: str | None, id_: str, who: str) -> Token
 
 
 def id_of(given: str) -> str:
-    """From an id or from a whole token, which is what a person has when one has leaked."""
+    """Return a token's id, given that id or the whole token."""
     return given.strip().removeprefix("ph_").partition("_")[0]
 
 
 def digest(token: str) -> bytes:
-    """A token is 192 random bits, so a slow hash would add nothing."""
+    """Return a token's hash. A token is 192 random bits, so a slow hash would add nothing."""
     return hashlib.sha256(token.encode(errors="replace")).digest()
 
 

@@ -37,12 +37,13 @@ _MOST_WAITING, _RECENT, _LOOK_SECONDS = 1000, 10, 0.1
 
 
 class TeamJobs:
-    """The `Jobs` protocol, and what only a queue has. Its user checks the caller's role."""
+    """A project's queue, as the `Jobs` protocol and more. Its user checks the caller's role."""
 
     def __init__(self, caller: Caller) -> None:
         self._caller, self._project = caller, caller.project
 
     def preview(self, view: RunView, spec: JobSpec) -> PreviewDocument:
+        """Return what a job would do and cost, without queueing it."""
         require_portable(spec)
         checks = Checks(spec.checks, allow_code=False, answers={})  # The judge's key is a worker's.
         preview = preview_job(view, spec, Settings())
@@ -51,10 +52,12 @@ class TeamJobs:
         return preview
 
     def parent(self, spec: JobSpec) -> RunView:
+        """Load the run that a job would fork. Raise if workers cannot run the spec."""
         require_portable(spec)
         return RunView.load(self._caller.archive, spec.run)
 
     def submit(self, spec: JobSpec, priority: int = 0) -> str:
+        """Queue a job, and return its id."""
         if abs(priority) > MOST_PRIORITY:
             raise PlayheadError(f"A priority is from -{MOST_PRIORITY} to {MOST_PRIORITY}.")
         view, job = self.parent(spec), new_id(6)
@@ -88,19 +91,22 @@ class TeamJobs:
         return job
 
     def get(self, job: str) -> QueuedJob:
+        """Return a job, by its id or the start of it."""
         with self._caller.database.reading() as tx:
             return self._find(tx, job).document()
 
     def list(self) -> builtins.list[JobDocument]:
-        """Those that have not ended, and a few others."""
+        """Return the jobs that have not ended and a few recent others, newest first."""
         with self._caller.database.reading() as tx:
             return [job.document() for job in self._newest(tx, _RECENT)]
 
     def overview(self, ended: int) -> builtins.list[ListedJob]:
+        """Return a line for each open job and for `ended` others, newest first."""
         with self._caller.database.reading() as tx:
             return [listed(job.row) for job in self._newest(tx, ended)]
 
     def wait(self, job: str, version: int, timeout: float) -> QueuedJob:
+        """Return a job once it is past `version` or has ended, or after `timeout` seconds."""
         deadline = time.monotonic() + timeout
         while True:
             with self._caller.database.reading() as tx:
@@ -111,7 +117,7 @@ class TeamJobs:
             time.sleep(_LOOK_SECONDS)
 
     def cancel(self, job: str) -> None:
-        """Of a job that needs review, this says that it is not to run again."""
+        """Cancel a job. One that needs review is then never run again."""
         with self._changing(job) as found:
             if found.row.status in ("queued", "needs_review"):
                 lifecycle.conclude(found, self._caller.archive, "cancelled")
@@ -122,6 +128,7 @@ class TeamJobs:
             self._audit(found.tx, "job.cancel", job=found.row.id)
 
     def answer(self, job: str, choice: Choice, question: int | None = None) -> None:
+        """Answer the question that a job waits on. Its worker hears at its next heartbeat."""
         with self._changing(job) as found:
             asked, talk = found.row.document["question"], found.row.talk
             if not asked or question not in (None, asked["id"]):
@@ -144,6 +151,7 @@ class TeamJobs:
             )
 
     def retry(self, job: str) -> None:
+        """Queue a job that needs review again."""
         with self._changing(job) as found:
             row = found.row
             if row.status != "needs_review":
@@ -162,10 +170,12 @@ class TeamJobs:
             scheduler.explain(found.tx, self._project)
 
     def limits(self) -> dict[str, int]:
+        """Return how many jobs may use each model at once."""
         with self._caller.database.reading() as tx:
             return scheduler.limits_of(tx, self._project)
 
     def set_limit(self, model: str, most: int | None) -> None:
+        """Set how many jobs may use a model at once. None removes the limit."""
         if not 0 < len(model) <= 200 or not 0 <= (most or 0) <= _MOST_WAITING:
             raise PlayheadError(f"A limit names a model, and from 0 to {_MOST_WAITING:,} jobs.")
         with turn(self._caller.database, self._project) as tx:

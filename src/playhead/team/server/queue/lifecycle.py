@@ -31,12 +31,16 @@ _RELEASED: dict[str, Any] = {"lease": None, "waits_for": None, "cancelling": Fal
 
 
 def home(tx: Transaction) -> str:
-    """Tells this table of jobs from one that was restored from its dump."""
+    """Return an id of this table of jobs, which differs after a restore from a dump."""
     query = "SELECT system_identifier || '/' || 'jobs'::regclass::oid FROM pg_control_system()"
     return str(tx.value(query))
 
 
 def assign(job: Job, name: str, archive: Archive) -> Assignment | None:
+    """Start a job's next attempt on the worker `name`, and return what the worker needs.
+
+    If the database was restored since the job was queued, mark it for review and return None.
+    """
     if job.row.needs.get("home") != home(job.tx):
         message = "The database was restored, and the job may have run since the backup was made."
         hint = f"Find out whether it did. To run it: playhead jobs retry {job.row.id}"
@@ -63,7 +67,10 @@ def assign(job: Job, name: str, archive: Archive) -> Assignment | None:
 
 
 def trial_in(archive: Archive, run: str, job: str) -> TrialDocument | None:
-    """Read from the run itself, so a trial counts only once it is stored, and is redacted alike."""
+    """Return the trial that a stored run holds, or None if it is no trial of this job.
+
+    It is read from the run, so that it counts only once it is stored, and is redacted alike.
+    """
     kept = history.kept_in(archive, run) or {}
     try:
         trial = _TRIAL.validate_python(kept.get("trial"))
@@ -74,6 +81,7 @@ def trial_in(archive: Archive, run: str, job: str) -> TrialDocument | None:
 
 
 def add_trial(job: Job, trial: TrialDocument) -> None:
+    """Add a trial to a job and update its progress. A repeated trial is ignored."""
     trials = job.trials()
     if any(each["index"] == trial["index"] for each in trials):
         return
@@ -92,6 +100,7 @@ def _take_in_strays(job: Job, archive: Archive) -> None:
 
 
 def conclude(job: Job, archive: Archive, stopped: Stopped | None) -> None:
+    """End a job as done or cancelled, with the result of the trials that it has."""
     spec = JobSpec.from_json(job.row.document["spec"])
     result = history.result_of(archive, job.row.id, spec, job.trials(), stopped)
     for lead in result["leads"] if result["kind"] == "blame" else ():
@@ -102,6 +111,7 @@ def conclude(job: Job, archive: Archive, stopped: Stopped | None) -> None:
 def end(
     job: Job, status: JobStatus, error: JobErrorDocument | None = None, result: object = None
 ) -> None:
+    """Give a job its last status, and take it out of the queue."""
     if job.row.ticket is not None:
         tickets.finish(job.tx, job.row.ticket)
     document = job.amended(question=None, error=error)
@@ -109,6 +119,7 @@ def end(
 
 
 def put_back(job: Job, archive: Archive, note: str) -> None:
+    """Queue a job again with a note, or end it if it was being cancelled."""
     if job.row.cancelling:
         conclude(job, archive, "cancelled")
         return
@@ -118,7 +129,10 @@ def put_back(job: Job, archive: Archive, note: str) -> None:
 
 
 def lose(job: Job, archive: Archive, how: str) -> None:
-    """Its trials were cut off. `how` completes a sentence about the worker."""
+    """Handle a job whose worker is gone: queue it again, or mark it for review.
+
+    `how` completes a sentence that starts with the worker's name.
+    """
     _take_in_strays(job, archive)
     job.change(losses=job.row.losses + 1)
     row = job.row
@@ -147,7 +161,10 @@ _turns: dict[str, threading.Lock] = {}
 
 @contextmanager
 def turn(database: Database, project: str) -> Iterator[Transaction]:
-    """A project's jobs change one at a time, which is what makes its limits hold everywhere."""
+    """Open a transaction in which only the caller changes a project's jobs.
+
+    One change at a time is what makes the project's limits hold across servers.
+    """
     # Threads wait here, with no connection: the one whose turn it is may need another.
     here = _turns.setdefault(project, threading.Lock())
     with here, database.writing(f"jobs {project}") as tx:
@@ -223,18 +240,22 @@ class Job:
         self.row = _loaded(row)
 
     def amended(self, **fields: Any) -> dict[str, Any]:
+        """Return the job's document with these fields replaced, without storing it."""
         return {**self.row.document, **fields}
 
     def add_note(self, note: str) -> None:
+        """Add a note for people, unless the job has it or has too many."""
         notes = self.row.document["notes"]
         if note not in notes and len(notes) < _MOST_NOTES:
             self.change(document=self.amended(notes=[*notes, note]))
 
     def trials(self) -> list[TrialDocument]:
+        """Return the job's trials, in the order in which they came."""
         own = "SELECT document FROM job_trials WHERE job = ? ORDER BY at"
         return list(map(json.loads, self.tx.column(own, self.row.id)))
 
     def document(self) -> QueuedJob:
+        """Return the whole job, as the API sends it."""
         row = self.row
         whole = {
             **row.document,
@@ -249,6 +270,7 @@ class Job:
 
 
 def listed(row: JobRow) -> ListedJob:
+    """Return a job's line in a listing."""
     error = row.document["error"]
     return {
         "id": row.id,

@@ -25,6 +25,8 @@ from playhead.team.server.queue.lifecycle import WITH_WORKER
 
 
 class Needs(TypedDict):
+    """What a job asks of a worker: a program for its run, models and permissions."""
+
     name: str
     tags: dict[str, str]
     models: list[str]
@@ -33,7 +35,7 @@ class Needs(TypedDict):
 
 
 def needs_of(view: RunView, spec: JobSpec) -> Needs:
-    """Any model of the run may be asked again, whatever the fork point and the edit."""
+    """Return a job's needs. Any model of the run may be asked again, whatever the edit."""
     forks = list(arms_of(view, spec).values()) if spec.kind == "fork" else [spec.fork]
     recorded = {view.name(step) for step in view.model_steps}
     named = [_model_named(fork) for fork in forks]
@@ -54,10 +56,12 @@ def _model_named(fork: ForkSpec) -> str | None:
 
 
 def queue_of(project: str, needs: Needs) -> str:
+    """Return the name of the queue for jobs with these needs."""
     return hashlib.sha256(json.dumps([project, needs], sort_keys=True).encode()).hexdigest()[:32]
 
 
 def open_queues(tx: Transaction, project: str, offers: Sequence[Offer]) -> set[str]:
+    """Return the queues from which a worker with these offers may take a job now."""
     fitting = [needs for _, needs, _ in _queued(tx, project) if _fits(offers, needs)]
     if not fitting:
         return set()
@@ -72,7 +76,7 @@ def open_queues(tx: Transaction, project: str, offers: Sequence[Offer]) -> set[s
 
 
 def explain(tx: Transaction, project: str) -> None:
-    """Brings up to date what each queued job says that it waits for."""
+    """Update what each queued job says that it waits for."""
     if not (queued := _queued(tx, project)):
         return
     room = _Room(tx, project)
@@ -83,6 +87,7 @@ def explain(tx: Transaction, project: str) -> None:
 
 
 def limits_of(tx: Transaction, project: str) -> dict[str, int]:
+    """Return how many of a project's jobs may use each model at once."""
     own = "SELECT model, jobs FROM model_limits WHERE project = ? ORDER BY model"
     return dict(tx.run(own, project))
 

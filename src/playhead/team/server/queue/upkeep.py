@@ -26,7 +26,7 @@ _listening: WeakKeyDictionary[Database, tuple[float, float]] = WeakKeyDictionary
 
 
 def patience() -> float:
-    """How many seconds a worker may be silent."""
+    """Return how many seconds a worker may be silent."""
     text = os.environ.get(_PATIENCE, "").strip() or "60"
     try:
         if 1 <= (seconds := float(text)) < math.inf:
@@ -37,12 +37,16 @@ def patience() -> float:
 
 
 def prepare(database: Database) -> None:
+    """Check the queue's settings, and create or upgrade Procrastinate's tables."""
     patience()  # A wrong one stops the server at its start.
     tickets.install(database)
 
 
 def tend(database: Database) -> None:
-    """Silence counts only while a worker could have been heard, so an outage kills no job."""
+    """Remove silent workers, and deal with the jobs that they had.
+
+    Silence counts only while a worker could have been heard, so an outage kills no job.
+    """
     now = time.monotonic()
     since, last = _listening.pop(database, (now, now))  # If this round fails, that is a break.
     since = since if now - last < _LONGEST_GAP else now
@@ -62,7 +66,10 @@ def tend(database: Database) -> None:
 
 
 def forget(tx: Transaction, project: str, run_ids: Collection[str]) -> None:
-    """A job quotes its run, and its result quotes its trials. One that goes on runs those again."""
+    """Delete the jobs that quote these deleted runs, as their parent or as a trial.
+
+    A job that is still active loses only the trial, and runs it again.
+    """
     ids, is_active = list(run_ids), f"status IN {sql.marks(ACTIVE)}"
     for batch in (ids[at : at + _BATCH] for at in range(0, len(ids), _BATCH)):
         named = f"run IN {sql.marks(batch)}"
@@ -77,6 +84,7 @@ def forget(tx: Transaction, project: str, run_ids: Collection[str]) -> None:
 
 
 def depths(database: Database) -> dict[str, int]:
+    """Return how many jobs have each status, over all projects."""
     with database.reading() as tx:
         counts = tx.run("SELECT status, count(*) FROM jobs GROUP BY status")
     return dict.fromkeys(get_args(JobStatus), 0) | dict(counts)

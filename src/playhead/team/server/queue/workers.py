@@ -18,6 +18,7 @@ _MOST_OFFERS, _MOST_NOTE = 500, 2000
 
 
 def welcome(caller: Caller, introduction: protocol.Introduction) -> protocol.Welcome:
+    """Register a worker, and tell it its id and how often to send a heartbeat."""
     if len(introduction["offers"]) > _MOST_OFFERS:
         raise PlayheadError(f"A worker can have up to {_MOST_OFFERS} programs.")
     with turn(caller.database, caller.project) as tx:
@@ -30,6 +31,7 @@ def welcome(caller: Caller, introduction: protocol.Introduction) -> protocol.Wel
 
 
 def beat(caller: Caller, worker: int, said: protocol.Beat) -> protocol.Orders:
+    """Take a worker's heartbeat. Return news of its jobs, and a new job if it has room."""
     with turn(caller.database, caller.project) as tx:
         name, offers = _worker(tx, caller, worker)
         tickets.heartbeat(tx, worker)
@@ -49,6 +51,7 @@ def beat(caller: Caller, worker: int, said: protocol.Beat) -> protocol.Orders:
 
 
 def dismiss(caller: Caller, worker: int) -> None:
+    """Remove a worker that is stopping, and deal with the jobs that it still has."""
     with turn(caller.database, caller.project) as tx:
         _worker(tx, caller, worker)
         for job in _jobs_of(tx, caller, worker):
@@ -59,7 +62,7 @@ def dismiss(caller: Caller, worker: int) -> None:
 
 
 def hear(caller: Caller, job_id: str, report: protocol.Report) -> None:
-    """When this returns, the report is committed."""
+    """Apply a worker's report on a job. When this returns, the report is committed."""
     with turn(caller.database, caller.project) as tx:
         job = Job.find(tx, caller.project, job_id)
         if job is None:
