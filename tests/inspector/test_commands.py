@@ -24,6 +24,8 @@ from recordings import (
 from rich.cells import cell_len
 
 from playhead.cli.main import main
+from playhead.inspector.step_summary import outline_document
+from playhead.inspector.view import RunView
 from playhead.model.body import Body
 from playhead.model.http import Request, Response
 from playhead.model.steps import Exchange, Raised
@@ -54,6 +56,19 @@ def document(cli, *arguments):
 
 def picked(found, expected):
     return {key: found[key] for key in expected}
+
+
+def test_the_terminal_and_the_page_both_mark_an_error_result_and_changed_files(cli, workspace):
+    changed = {"changed": {"changes": [{"path": "notes.txt", "change": "added"}]}}
+    made = recording("r1", call("book", value="Error: full"), call("save", value=1, extra=changed))
+    leave_journal(workspace, made)
+
+    tree = cli("show", "r1").stdout
+    lines = outline_document(RunView(made))["lines"]
+
+    assert (tree.count("[error result]"), tree.count("[+ notes.txt]")) == (1, 1)
+    assert "[error result]" in cli("show", "r1", "1").stdout
+    assert [(line["marks"], line["files"]) for line in lines] == [(["error result"], 0), ([], 1)]
 
 
 def test_the_json_of_a_run_and_its_steps_has_the_fixed_keys(cli, workspace):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,12 @@ from playhead.inspector.view import RunView, per_view
 from playhead.model.messages import Message, ToolResult
 from playhead.model.steps import TOOLS, Invocation, Step
 from playhead.model.values import plain
+
+_FAILURE = re.compile(
+    r"\s*(\w*(error|exception)\b\s*[:(\-\d]|error\b|an error occurred|traceback \(most"
+    r"|failed\b|fatal:)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -72,6 +79,15 @@ def opened(value: Any) -> Any:
         except (ValueError, RecursionError):
             return value
     return value
+
+
+def reads_as_error(value: Any) -> bool:
+    """Say whether a tool's result reports an error, as `{"ok": false}` or `Error: ...` does."""
+    value = opened(value)
+    if isinstance(value, dict):
+        denied = any(value.get(key) is False for key in ("ok", "success"))
+        return denied or bool(value.get("error")) or value.get("status") == "error"
+    return isinstance(value, str) and bool(_FAILURE.match(value))
 
 
 def _asked_for(detail: Invocation, waiting: list[Use]) -> Use | None:

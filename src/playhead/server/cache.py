@@ -7,17 +7,18 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, TypedDict, TypeVar, cast
 from weakref import WeakValueDictionary
 
 from playhead.archive.store import Archive, RunSummary, Stored
+from playhead.experiments.results import KEY as TRIAL
 from playhead.inspector.conversations import calls
 from playhead.inspector.failures import Mark, marks_of
 from playhead.inspector.view import RunView
 from playhead.model.http import Request
 from playhead.model.messages import Prompt
 from playhead.model.steps import Step
-from playhead.server.outline import TurnDocument, turn_document
+from playhead.model.values import as_text, plain
 
 _T = TypeVar("_T")
 _MOST_RUNS, _MOST_STEPS = 64, 50_000
@@ -147,3 +148,36 @@ def digests(archive: Archive, runs: Sequence[RunSummary]) -> Iterator[Digest]:
             if len(_known) > _MOST:
                 _known.popitem(last=False)
         yield digest
+
+
+_TURN = 4000  # Characters.
+
+
+class TurnDocument(TypedDict):
+    """A run as one turn of a conversation."""
+
+    asked: str
+    answer: str
+    failures: list[str]  # The categories that it is counted under, earliest first.
+    checks: list[str]  # Those that it was asked to pass, if it is a trial.
+
+
+def turn_document(view: RunView, marks: list[Mark] | None = None) -> TurnDocument:
+    """Return a run's question, answer and failures. Pass `marks` if they are already known."""
+    messages = view.prompt(view.model_steps[0]).messages if view.model_steps else ()
+    question = next((m.text for m in reversed(messages) if m.role == "user" and m.text), "")
+    result = "" if view.run.result is None else as_text(plain(view.run.result))
+    marks = marks_of(view) if marks is None else marks
+    return {
+        "asked": question[:_TURN],
+        "answer": (view.output or result)[:_TURN],
+        "failures": list(dict.fromkeys(mark.category for mark in marks if mark.source != "status")),
+        "checks": _checks_asked(view),
+    }
+
+
+def _checks_asked(view: RunView) -> list[str]:
+    match view.run.extra.get(TRIAL):
+        case {"spec": {"checks": list(checks)}}:
+            return list(map(as_text, checks))
+    return []

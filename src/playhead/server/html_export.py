@@ -32,6 +32,7 @@ from playhead.inspector.documents import (
 )
 from playhead.inspector.failures import grouped, marks_of
 from playhead.inspector.findings import findings_of
+from playhead.inspector.step_summary import outline_document
 from playhead.inspector.view import RunView
 from playhead.journal.delta import Differ
 from playhead.model.body import Body
@@ -41,8 +42,7 @@ from playhead.model.messages import Message, Prompt
 from playhead.model.runs import Recording
 from playhead.model.steps import Exchange
 from playhead.model.tails import Tails
-from playhead.server.cache import Loaded
-from playhead.server.outline import outline_document, turn_document
+from playhead.server.cache import Loaded, turn_document
 
 _STATIC = Path(__file__).with_name("static")
 _ALL_PAIRS = 4  # Among more runs than this, a fork is compared only with its parent.

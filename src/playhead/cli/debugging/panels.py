@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from rich.text import Text
 
 from playhead.cli.output import harmless
-from playhead.cli.render import gist, units
+from playhead.cli.render import units
 from playhead.cli.render.context import context_lines, context_title
 from playhead.cli.render.screen import Line, Screen, clip, width_of
 from playhead.cli.render.step import (
@@ -92,7 +92,7 @@ def help_lines(screen: Screen) -> Iterator[Line]:
 
 def _title(screen: Screen, stop: StopDocument) -> Line:
     line: Line = [(f"── {stop['when']} step {stop['step']}  ", "bold")]
-    line += [(stop["kind"], gist.KIND_STYLES.get(stop["kind"], "")), (" ", "")]
+    line += [(stop["kind"], units.KIND_STYLES.get(stop["kind"], "")), (" ", "")]
     line.append((clip(stop["name"], screen.width // 2), "bold"))
     marks = (stop["origin"] != "live" and stop["origin"], stop["stale"] and "stale")
     line += [(f"  [{mark}]", "yellow") for mark in marks if mark]

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from playhead.cli.render import gist, units
+from playhead.cli.render import units
 from playhead.cli.render.context import context_lines, context_title
 from playhead.cli.render.screen import Line, Screen, Span, clip, width_of
+from playhead.inspector import step_summary
 from playhead.inspector.changes import Change, changes, turn
 from playhead.inspector.control import control_advice, seen_in
 from playhead.inspector.documents import step_document
@@ -58,18 +59,19 @@ class _Page:
             yield from self._invocation()
         if files := document["files"]:
             changed = step_patch(Workspace.find(), self._view, step)
-            changed = changed or "\n".join(map(gist.file_change, files))
+            changed = changed or "\n".join(map(step_summary.file_change, files))
             yield from _section("Files", self._screen.block(changed.rstrip()))
         if error := document["error"]:
-            yield from _section("Error", self._screen.block(gist.error_text(error), "red"))
+            yield from _section("Error", self._screen.block(step_summary.error_text(error), "red"))
 
     def _heading(self) -> Iterator[Line]:
         view, step, document, screen = self._view, self._step, self._document, self._screen
         title: list[Span] = [(f"Step {step.n} of {view.run.id}", "bold")]
-        title.append((view.ref(step), gist.KIND_STYLES.get(step.kind, "")))
+        title.append((view.ref(step), units.KIND_STYLES.get(step.kind, "")))
         if step.kind == "model":
             title.append((document["model_version"] or document["name"], "bold"))
-        title += [(f"[{text}]", style) for text, style in gist.marks(view, step, document)]
+        for text, kind in step_summary.step_marks(view, step, document):
+            title.append((f"[{text}]", units.mark_style(text, kind)))
         yield from screen.flowed((span for span in title if span[0]), "  ")
         yield from screen.flowed((fact, "") for fact in self._facts() if fact)
         fields = {
@@ -87,7 +89,7 @@ class _Page:
                 yield from screen.field(name, value)
         for attempt in document.get("attempts", ()):
             error = attempt["error"]
-            why = gist.error_text(error) if error else f"HTTP {attempt['status']}"
+            why = step_summary.error_text(error) if error else f"HTTP {attempt['status']}"
             yield from screen.field("retried", why, "yellow")
 
     def _facts(self) -> Iterator[str]:
@@ -184,7 +186,7 @@ class _Page:
             yield from _section(step.extra["saved"].title(), self._named(document["output"]))
             return
         if step.kind == "state":
-            texts = [gist.change_text(Change(**change)) for change in document["changes"]]
+            texts = [step_summary.change_text(Change(**change)) for change in document["changes"]]
             yield from _section("Change", screen.block("\n".join(texts) or "none"))
             yield from _section("State", self._named(document["output"]))
             return

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len
 
-from playhead.cli.render import gist, units
+from playhead.cli.render import units
 from playhead.cli.render.screen import Line, Screen, Span, clip, width_of
+from playhead.inspector import step_summary
 from playhead.inspector.changes import state_changes
 from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
 from playhead.inspector.documents import step_row
@@ -92,7 +93,7 @@ def _sandbox(view: RunView, screen: Screen) -> Iterator[Line]:
     if level := view.run.extra.get("sandbox"):
         yield from screen.field("sandbox", f"at the level {level}")
     if files := written_files(view.recording):
-        named = ", ".join(map(gist.file_change, files[:_FILES_NAMED]))
+        named = ", ".join(map(step_summary.file_change, files[:_FILES_NAMED]))
         more = f" and {len(files) - _FILES_NAMED} more" if files[_FILES_NAMED:] else ""
         yield from screen.field("wrote", named + more, "cyan")
         if not view.run.imported:
@@ -168,10 +169,10 @@ class _Tree:
     def _line(self, step: Step, guide: str) -> Line:
         row = step_row(self._view, step)
         left: Line = [(f"{step.n:>{self._digits}}  {guide}", "dim")]
-        left.append((step.kind, gist.KIND_STYLES.get(step.kind, "")))
+        left.append((step.kind, units.KIND_STYLES.get(step.kind, "")))
         right: Line = []
-        for text, style in gist.marks(self._view, step, row):
-            right += [(" ", ""), (f"[{text}]", style)]
+        for text, kind in step_summary.step_marks(self._view, step, row):
+            right += [(" ", ""), (f"[{text}]", units.mark_style(text, kind))]
         if row["labels"]:
             right += [
                 (" ", ""),
@@ -181,16 +182,16 @@ class _Tree:
             right.append((self._columns(cells), "dim"))
         right.append((units.duration(step.duration_ms).rjust(_TIME_WIDTH), "dim"))
         if "saved" in step.extra:
-            answer = (gist.saved(step), "")
+            answer = (step_summary.saved_text(step), "")
         elif step.kind == "state":
-            changes = map(gist.change_text, self._changes[step.id])
+            changes = map(step_summary.change_text, self._changes[step.id])
             answer = (", ".join(changes) or "no change", "")
         elif row["error"]:
-            answer = (f"→ {gist.error_text(row['error'])}", "red")
+            answer = (f"→ {step_summary.error_text(row['error'])}", "red")
         else:
-            answer = ((text := gist.answer(self._view, step)) and f"→ {text}", "")
+            answer = ((text := step_summary.result_text(self._view, step)) and f"→ {text}", "")
         room = self._width - width_of(left) - width_of(right)
-        middle = _shared(room, self._name(step), gist.asked(step), answer)
+        middle = _shared(room, self._name(step), step_summary.call_text(step), answer)
         return [*left, *middle, (" " * (room - width_of(middle)), ""), *right]
 
     def _name(self, step: Step) -> str:

@@ -7,6 +7,9 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from playhead.inspector.excerpts import arguments as arguments
+from playhead.inspector.excerpts import counted as counted
+from playhead.inspector.excerpts import literal as literal
 from playhead.model.values import as_text
 
 UNKNOWN = "?"
@@ -20,6 +23,23 @@ STATUS_STYLES = {
     "diverged": "magenta",
     "blocked": "magenta",
 }
+KIND_STYLES = {
+    "model": "blue",
+    "tool": "cyan",
+    "retrieval": "cyan",
+    "process": "cyan",
+    "agent": "bold",
+}
+_ORIGIN_STYLES = {"edited": "bold yellow", "stubbed": "yellow"}
+
+
+def mark_style(text: str, kind: str) -> str:
+    """Return the Rich style for one of a step's marks."""
+    if kind == "status":
+        return STATUS_STYLES[text]
+    if kind == "origin":
+        return _ORIGIN_STYLES.get(text, "dim")
+    return {"error": "red", "files": "cyan"}.get(kind, "yellow")
 
 
 def duration(milliseconds: float | None) -> str:
@@ -66,23 +86,8 @@ def moment(seconds: float, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
     return datetime.fromtimestamp(seconds).strftime(pattern)
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def pairs(values: Mapping[str, Any]) -> str:
     return ", ".join(f"{key}={as_text(value)}" for key, value in values.items())
-
-
-def literal(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def arguments(values: Any) -> str:
-    """As in a call: `order_id=7, note="late"`."""
-    if not isinstance(values, dict):
-        return as_text(values)
-    return ", ".join(f"{key}={literal(value)}" for key, value in values.items())
 
 
 def pretty(value: Any) -> str:

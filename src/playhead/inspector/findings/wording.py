@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from playhead.inspector.uses import Use, opened
+from playhead.inspector.uses import Use, reads_as_error
 from playhead.model.values import as_text
 
 
@@ -39,10 +39,6 @@ PROMISE = _any_of(
     r"[^.!?\n]*[.…:!]*(\s*(one moment|please (wait|hold))[^.!?\n]*[.…!]*)?\s*$"
 )
 ENDS_A_RUN = _any_of(r"final|finish|complete|submit|done|answer|transfer|hand_?off")
-_FAILURE = _any_of(
-    r"\s*(\w*(error|exception)\b\s*[:(\-\d]|error\b|an error occurred|traceback \(most"
-    r"|failed\b|fatal:)"
-)
 _ADMISSION = _any_of(
     r"\b(sorry|apolog|unfortunate|unable|cannot|not\b|no\b|none\b|nothing|error|fail|issue\b"
     r"|issues|problem|trouble|unavailable|invalid|insufficient|unknown|time[d ]*out|try again"
@@ -66,14 +62,6 @@ def failure(use: Use) -> str | None:
     if use.told and use.told.is_error:
         return use.told.text or "an error"
     return as_text(use.value) if reads_as_error(use.value) else None
-
-
-def reads_as_error(value: Any) -> bool:
-    value = opened(value)
-    if isinstance(value, dict):
-        denied = any(value.get(key) is False for key in ("ok", "success"))
-        return denied or bool(value.get("error")) or value.get("status") == "error"
-    return isinstance(value, str) and bool(_FAILURE.match(value))
 
 
 def traceback_error(text: str) -> str | None:

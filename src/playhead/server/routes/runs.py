@@ -8,11 +8,11 @@ from fastapi import Depends, Query
 from playhead.archive.store import RunFilter, RunSummary
 from playhead.inspector.documents import run_document
 from playhead.inspector.shapes import RunDocument
+from playhead.inspector.step_summary import OutlineDocument, outline_document
 from playhead.model.runs import RunStatus
 from playhead.model.values import parse_value
 from playhead.server.access import Access, Granted, Loader, Refused
-from playhead.server.cache import A_SCREEN, LONG, digests
-from playhead.server.outline import OutlineDocument, TurnDocument, outline_document
+from playhead.server.cache import A_SCREEN, LONG, TurnDocument, digests
 from playhead.server.routing import router
 
 routes = router()
