@@ -73,7 +73,29 @@ def test_long_work_shows_its_progress_and_then_clears_it(stored):
 
     shown = on_a_terminal(stored, "list", "--failing", "slow.py:check").decode()
 
-    assert re.search(r"Checking runs… \d+s\r +\r.*7f3a9c01b2d4", shown, re.DOTALL)
+    assert re.search(r"Checking runs… \d+s[^…]*\x1b\[2K[^…]*7f3a9c01b2d4", shown)
+
+
+def test_a_meter_leaves_data_on_stdout_and_prints_remarks_whole(stored):
+    code = """if True:
+        import sys, time
+        from playhead.cli.progress import Meter, remark
+        sys.stdout = open("data", "w")
+        with Meter("Pushed", 2) as meter:
+            meter.run_done()
+            assert "rich.console" not in sys.modules
+            terminal = sys.stderr
+            while sys.stderr is terminal:
+                time.sleep(0.05)
+            print("data")
+            remark("[red] " + "word " * 40)
+    """
+
+    shown = on_a_terminal(stored, "-c", code, command=(sys.executable,)).decode()
+
+    assert "Pushed 1 of 2 runs…" in shown
+    assert "playhead: [red] " + "word " * 39 in shown
+    assert (stored.directory / "data").read_text() == "data\n"
 
 
 @pytest.mark.parametrize("shell", AT_A_TAB)

@@ -1,4 +1,4 @@
-"""What the commands that run many trials have in common."""
+"""The options, confirmation, progress and exit status of the commands that run trials."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ import click
 from playhead.cli.filters import judge_option
 from playhead.cli.options import read_pairs
 from playhead.cli.output import BLOCKED, DIVERGED, FAILED, remark
+from playhead.cli.progress import Working
 from playhead.cli.render import units
 from playhead.experiments import documents
 from playhead.experiments.pool import Hooks
@@ -49,26 +50,28 @@ junit_option = click.option(
 
 
 def check_options(command: _F) -> _F:
+    """Add `--check` and `--judge` to a command."""
     help = "What a good run does: an expression, or file.py:function. Repeatable."
     check = click.option("--check", "checks", multiple=True, metavar="EXPR", help=help)
     return check(judge_option(command))
 
 
 def spending_options(command: _F) -> _F:
+    """Add `--max-cost`, `--parallel` and `--yes` to a command."""
     limit = click.option("--max-cost", type=float, metavar="USD", help="Stop at this cost.")
     yes = click.option("--yes", "-y", is_flag=True, help="Do not ask before allowed writes.")
     return limit(parallel_option(yes(command)))
 
 
 def data_kept_clean() -> contextlib.AbstractContextManager[object]:
-    """A check's function may print, and stdout is for the result."""
+    """Send what a check's function prints to stderr, since stdout is for the result."""
     return contextlib.redirect_stdout(sys.stderr)
 
 
 def confirm(
     previews: Sequence[documents.PreviewDocument], max_cost: float | None, *, yes: bool
 ) -> None:
-    """Says what is about to be spent, and asks once before anything is written for real."""
+    """Say what is about to be spent, and ask once before anything is written for real."""
     context = click.get_current_context()
     typed = context.get_parameter_source("parallel") is click.core.ParameterSource.COMMANDLINE
     if (
@@ -106,31 +109,26 @@ def confirm(
 
 @contextlib.contextmanager
 def watching(total: int) -> Iterator[Hooks]:
-    """Shows progress on a terminal. SIGTERM stops the trials as Ctrl-C does."""
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
+    """Yield hooks that show the trials' progress. SIGTERM stops the trials as Ctrl-C does."""
     verdicts: Counter[str] = Counter()
-    columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "{task.description}")
-    shown = sys.stderr.isatty()
-    progress = Progress(*columns, console=Console(stderr=True), transient=True)
-    task = progress.add_task("", total=total)
+    meter = Working(f"0 of {total:,}", total=total)
 
     def on_trial(trial: documents.TrialDocument) -> None:
         verdicts[trial["verdict"]] += 1
         so_far = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
-        progress.update(task, advance=1, description=so_far)
+        meter.done += 1
+        meter.text = f"{meter.done:,} of {total:,}: {so_far}"
 
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with progress if shown else contextlib.nullcontext():
+        with meter:
             yield Hooks(on_trial=on_trial, notify=remark)
     finally:
         signal.signal(signal.SIGTERM, before)
 
 
 def concluded(result: documents.TrialsDocument | documents.BlameDocument) -> int:
-    """Says what kept trials from their end, and gives the exit status."""
+    """Say what stopped any trials early, and return the exit status."""
     trials, stopped = result["trials"], result["stopped"]
     for report in list({t["outcome"]: t["report"] for t in trials if t["report"]}.values()):
         remark(report)
