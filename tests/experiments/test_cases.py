@@ -193,7 +193,7 @@ def test_a_case_of_each_version_opens_whole(version):
         ('"playhead_case": 1', '"playhead_case": 99', "version 99"),
         ('  "checks"', '<<<<<<< HEAD\n  "checks"', r"case\.json:3:1"),
         ("count(", "cuont(", r"case\.json:3: The check is not valid at column 1"),
-        ('"checks"', '"check"', "'check' was unexpected"),
+        ('"checks"', '"check"', "check: there is no such key"),
         ('"like_step": 1', '"like_step": 9', r"steps\[2\]"),
     ],
 )
@@ -225,9 +225,9 @@ def test_a_batch_records_and_checks_each_input(playhead, provider):
     [
         ('{"input": "b",}', r"cases\.jsonl:2:1[45]: this is not JSON"),
         ('{"input": "b", "check": "outpt"}', r"cases\.jsonl:2: .* column 1"),
-        ('{"input": "b", "chek": "output"}', r"cases\.jsonl:2: .*'chek'"),
+        ('{"input": "b", "chek": "output"}', r"cases\.jsonl:2: chek: there is no such key"),
         ('{"check": "output"}', r"cases\.jsonl:2: it has no input"),
-        ('["b"]', r"cases\.jsonl:2: .*not of type 'object'"),
+        ('["b"]', r"cases\.jsonl:2: it must be an object"),
     ],
 )
 def test_a_bad_line_of_a_batch_is_refused_with_its_position(tmp_path, line, words):

@@ -109,7 +109,7 @@ def claiming_a_terabyte():
         (lambda: bundle.write([refund()])[0].replace(b" 001", b" 002"), "format version 2"),
         (lambda: bundle.write([refund()])[0] + b"\n", "altered"),
         (lambda: bundle.write([refund(), refund("../x")])[0], "its id must be"),
-        (lambda: bundle.write([refund(), refund("b", tags={"n": 1})])[0], "run.tags.n cannot be 1"),
+        (lambda: bundle.write([refund(), refund("b", tags={"n": 1})])[0], "tags.n: it must be"),
         (lambda: bundle.sealed(zstandard.compress(b"not frames" * 9)), "content is not valid"),
         (doubling, "unpacks to over 256 MiB"),
         (claiming_a_terabyte, "unpacks to over 512 MiB"),
@@ -129,10 +129,10 @@ def test_a_bad_bundle_is_refused_whole_with_the_cause(here, make, cause):
         (lambda text: text[:-20], "cut off"),
         (lambda text: text.replace('"type":"step"', '"type":"Step"'), "of the type 'Step'"),
         (lambda text: text.replace('"version":1', '"version":2'), "format version 2"),
-        (lambda text: text.replace('"kind":"tool"', '"kind":"toy"'), "kind cannot be 'toy'"),
+        (lambda text: text.replace('"kind":"tool"', '"kind":"toy"'), "kind: it must be 'model'"),
         (lambda text: text.replace('"id":"s2"', '"id":"s1"'), "2 steps have the id 's1'"),
         (lambda text: text.replace('"kind":"tool",', ""), "a line has no 'kind'"),
-        (lambda text: text.replace("1780000000.0", "1e30"), "started_at cannot be 1e+30"),
+        (lambda text: text.replace("1780000000.0", "1e30"), "started_at: it must be a time"),
     ],
 )
 def test_bad_lines_are_refused_whole_with_the_cause(here, there, change, cause):

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from playhead.archive.summary import RunFilter
-from playhead.cases.file import BATCH_LINE, located, read_text, require
+from playhead.cases.file import BatchLine, located, read_text, require
 from playhead.cases.results import CaseDocument, blank_result, unmet
 from playhead.checks import Checks
 from playhead.executor.execute import last_line
@@ -130,7 +130,7 @@ def read_batch(path: str, shared: Sequence[str] = (), judge: str | None = None) 
         with located(place):
             if isinstance(fields, dict):  # An export writes null for a field that is not there.
                 fields = {key: value for key, value in fields.items() if value is not None}
-            require(BATCH_LINE, fields)
+            require(BatchLine, fields)
             checks = (*_listed(fields.get("check")), *_listed(fields.get("checks")), *shared)
             if checks not in known:
                 known[checks] = Checks(checks, judge=judge).and_ending_well()

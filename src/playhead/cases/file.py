@@ -1,4 +1,4 @@
-"""A case's file: where it is, and how it is read and written."""
+"""Find, validate, read and write case files. The shape of a batch's line is here too."""
 
 from __future__ import annotations
 
@@ -10,7 +10,9 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from typing_extensions import NotRequired, Required, TypedDict
 
 from playhead.cases import bodies, steps
 from playhead.cases.steps import read_program, with_steady_ids
@@ -18,8 +20,8 @@ from playhead.checks import Checks
 from playhead.executor.plan import parse_policy
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
-from playhead.model.paths import format_path
 from playhead.model.runs import Recording, Run
+from playhead.validation import Misfit, MustBe, validate
 from playhead.workspace.location import project_root
 from playhead.workspace.settings import load_settings
 
@@ -167,71 +169,66 @@ def _as_damage() -> Iterator[None]:
 
 # The shapes of the files that people edit by hand: a case, and a line of a batch.
 
-_TEXT = {"type": "string"}
-_TEXTS = {"type": "array", "items": _TEXT}
-_NUMBER = {"type": "integer"}
+
+class _Program(TypedDict, total=False):
+    command: Annotated[list[str], MustBe("a list of texts, and not empty", min_length=1)]
+    entry: dict[str, Any]
+    directory: Required[str]
+    interpreter: str
+    credentials: list[str]
+    hash_seed: Annotated[str, MustBe("text of up to 10 digits", pattern="^[0-9]{1,10}$")]
+    runtime: int
 
 
-def _object(required: list[str], **properties: Any) -> dict[str, Any]:
-    closed = {"additionalProperties": False}
-    return {"type": "object", "required": required, "properties": properties, **closed}
+class _File(TypedDict, total=False):
+    path: Required[str]
+    kind: Required[Literal["absent", "file", "link", "directory", "appended", "unkept"]]
+    text: str
+    mode: int
 
 
-_ENTRY = {"type": "object", "dependentRequired": {"target": ["args", "kwargs"]}}
-_PROGRAM = _object(
-    ["directory"],
-    command={**_TEXTS, "minItems": 1},
-    entry=_ENTRY,
-    directory=_TEXT,
-    interpreter=_TEXT,
-    credentials=_TEXTS,
-    hash_seed={**_TEXT, "pattern": "^[0-9]{1,10}$"},
-    runtime=_NUMBER,
-)
-_FILE = _object(
-    ["path", "kind"],
-    path=_TEXT,
-    kind={"enum": ["absent", "file", "link", "directory", "appended", "unkept"]},
-    text=_TEXT,
-    mode=_NUMBER,
-)
-_CHANGED = {"type": "object", "properties": {"carried": {"type": "array", "items": _FILE}}}
-_STEP = {"type": "object", "properties": {"extra": {"properties": {"changed": _CHANGED}}}}
-_DRAW = _object(
-    ["site", "after_step", "value"], site=_TEXT, in_step=_NUMBER, after_step=_NUMBER, value={}
-)
-_CASE = _object(
-    ["program", "status", "steps"],
-    playhead_case=_NUMBER,
-    checks=_TEXTS,
-    judge=_TEXT,
-    pass_rate={"type": "number", "exclusiveMinimum": 0, "maximum": 1},
-    allow=_TEXTS,
-    stub=_TEXTS,
-    program=_PROGRAM,
-    judged={"type": "object", "additionalProperties": {"type": "boolean"}},
-    status={"enum": ["ok", "error"]},
-    exit_code=_NUMBER,
-    earlier_files={"type": "array", "items": _FILE},
-    steps={"type": "array", "items": _STEP},
-    entropy={"type": "array", "items": _DRAW},
-)
-_CHECKS = {"type": ["string", "array"], "items": _TEXT}
-_NAME = {"type": ["string", "integer"]}
-BATCH_LINE = _object(
-    [],
-    name=_NAME,
-    id=_NAME,
-    input={},
-    args={"type": "array"},
-    stdin=_TEXT,
-    check=_CHECKS,
-    checks=_CHECKS,
-    notes={},
-)
+class _Draw(TypedDict):
+    site: str
+    in_step: NotRequired[int]
+    after_step: int
+    value: Any
+
+
+class _Case(TypedDict, total=False):
+    playhead_case: int
+    checks: list[str]
+    judge: str
+    pass_rate: Annotated[float, MustBe("a number above 0, and at most 1", gt=0, le=1)]
+    allow: list[str]
+    stub: list[str]
+    program: Required[_Program]
+    judged: dict[str, bool]
+    status: Required[Literal["ok", "error"]]
+    exit_code: int
+    earlier_files: list[_File]
+    steps: Required[list[dict[str, Any]]]
+    entropy: list[_Draw]
+
+
+_Name = Annotated[str | int, MustBe("text or a whole number")]
+_Checks = Annotated[str | list[str], MustBe("text or a list of texts")]
+
+
+class BatchLine(TypedDict, total=False):
+    """One line of a batch's JSONL file."""
+
+    name: _Name
+    id: _Name
+    input: Any
+    args: list[Any]
+    stdin: str
+    check: _Checks
+    checks: _Checks
+    notes: Any
 
 
 def check_shape(document: Any, version: int) -> None:
+    """Raise PlayheadError unless the document is a case of at most that version."""
     found = document.get("playhead_case") if isinstance(document, dict) else None
     if not isinstance(found, int):
         raise PlayheadError("this is not a case.", "Cases are written by `playhead keep`.")
@@ -240,21 +237,26 @@ def check_shape(document: Any, version: int) -> None:
             f"this case has version {found}, and this Playhead reads up to {version}.",
             "Upgrade Playhead.",
         )
-    require(_CASE, document)
+    require(_Case, document)
+    entry = document["program"].get("entry", {})
+    if "target" in entry and not entry.keys() >= {"args", "kwargs"}:
+        raise PlayheadError("program.entry: a target needs args and kwargs.")
+    for index, step in enumerate(document["steps"]):
+        match step:
+            case {"extra": {"changed": changed}}:
+                at = ("steps", index, "extra", "changed")
+                require(dict[str, Any], changed, at)
+                require(list[_File], changed.get("carried", []), (*at, "carried"))
     document.setdefault("checks", [])
 
 
-def require(schema: dict[str, Any], document: Any) -> None:
-    from jsonschema import Draft202012Validator
-
-    for error in Draft202012Validator(schema).iter_errors(document):
-        place = format_path(tuple(error.absolute_path))
-        cause = error.message if len(error.message) < 200 else f"…{error.message[-200:]}"
-        keys = error.schema.get("properties") if isinstance(error.schema, dict) else None
-        raise PlayheadError(
-            f"{place}{': ' if place else ''}{cause}.",
-            f"It is an object with any of: {', '.join(keys)}." if keys else None,
-        )
+def require(shape: Any, document: Any, at: tuple[str | int, ...] = ()) -> None:
+    """Raise PlayheadError, with the place and the cause, unless the document has that type."""
+    try:
+        validate(document, shape, at)
+    except Misfit as misfit:
+        hint = f"It is an object with any of: {', '.join(misfit.keys)}." if misfit.keys else None
+        raise PlayheadError(f"{misfit}.", hint) from None
 
 
 # Where a project's cases are.

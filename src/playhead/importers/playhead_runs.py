@@ -78,7 +78,8 @@ def _check_sense(recording: Recording) -> None:
     for step in recording.steps:
         if "labels" in step.extra:
             check(step.extra["labels"], dict[str, Any], f"the labels of step {step.n}")
-        _check_files(step.extra.get("changed", {}), f"the files of step {step.n}")
+        if "changed" in step.extra:
+            _check_files(step.extra["changed"], f"the files of step {step.n}")
         if isinstance(step.detail, Exchange):
             for request in filter(None, (step.detail.asked, step.detail.sent)):
                 urlsplit(request.url)

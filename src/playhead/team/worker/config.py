@@ -1,17 +1,21 @@
-"""A worker's TOML file: all that it may start, allow and spend."""
+"""Read a worker's TOML file, and check that this machine can run what it names.
+
+The file lists all that the worker may start, allow and spend.
+"""
 
 from __future__ import annotations
 
-import math
 import os
 import re
 import shlex
 import socket
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
+
+from typing_extensions import TypedDict
 
 from playhead.dialects.choosing import parse_dialect
 from playhead.dialects.providers import address
@@ -21,20 +25,21 @@ from playhead.experiments.spec import MOST_PARALLEL, MOST_RUNS, PARALLEL
 from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Request
+from playhead.model.paths import format_path
 from playhead.model.runs import Run
 from playhead.team.protocol import Match, matches
 from playhead.team.worker.policy import Ceiling
+from playhead.validation import Misfit, MustBe, validate
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
 FILE_NAME = "playhead-worker.toml"
 _EXAMPLE = 'As in:\n    [[programs]]\n    name = "agent.py"\n    command = "agent.py"'
-_KEYS = ("name", "workspace", "jobs", "stop_seconds", "limits", "env", "models", "programs")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Limits:
-    """For each job."""
+    """The most that one job may use."""
 
     trials: int
     parallel: int
@@ -44,6 +49,8 @@ class Limits:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Program:
+    """A program that the worker may start, and which runs it serves."""
+
     place: str  # For messages.
     match: Match
     command: tuple[str, ...]  # With none, only model calls are sent.
@@ -52,7 +59,7 @@ class Program:
     env: Mapping[str, str]
 
     def environment(self) -> dict[str, str]:
-        """The worker's own, without the way to its server or a database."""
+        """Return the program's variables, without those that reach the server or a database."""
         kept = {
             name: value
             for name, value in os.environ.items()
@@ -63,6 +70,8 @@ class Program:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Configuration:
+    """A worker's settings, with defaults filled in and paths made absolute."""
+
     name: str
     workspace: str
     jobs: int
@@ -72,6 +81,7 @@ class Configuration:
     programs: tuple[Program, ...]
 
     def program_for(self, run: Run) -> Program:
+        """Return the first program that matches the run, or raise PlayheadError."""
         for program in self.programs:
             if matches(program.match, run.name, run.tags):
                 return program
@@ -81,44 +91,86 @@ class Configuration:
         )
 
 
+# The shape of the file.
+
+_NO_NUL = r"^[^\x00]*$"
+_NOT_BLANK = r"^\s*[^\s\x00][^\x00]*$"
+_Word = Annotated[str, MustBe("text in quotes", pattern=_NO_NUL)]
+_Text = Annotated[str, MustBe("text in quotes, and not empty", pattern=_NOT_BLANK)]
+_Amount = Annotated[float, MustBe("a number above 0", gt=0, allow_inf_nan=False)]
+
+
+def _up_to(most: int) -> MustBe:
+    return MustBe(f"a whole number from 1 to {most:,}", ge=1, le=most)
+
+
+class _LimitsShape(TypedDict, total=False):
+    trials: Annotated[int, _up_to(MOST_RUNS)]
+    parallel: Annotated[int, _up_to(MOST_PARALLEL)]
+    minutes: _Amount
+    cost_usd: _Amount
+
+
+class _ModelShape(TypedDict, total=False):
+    base_url: _Text
+    dialect: _Text
+    key_env: _Text
+
+
+class _ProgramShape(TypedDict, total=False):
+    name: _Text
+    tags: dict[str, _Text]
+    command: Annotated[_Text | list[_Word], MustBe("text or a list")]
+    directory: _Text
+    allow: Annotated[list[_Word], MustBe('a list, as in ["search", "refund if amount < 5"]')]
+    env: dict[str, _Word]
+
+
+class _FileShape(TypedDict, total=False):
+    name: _Text
+    workspace: _Text
+    jobs: Annotated[int, _up_to(MOST_PARALLEL)]
+    stop_seconds: _Amount
+    limits: _LimitsShape
+    env: dict[str, _Word]
+    models: dict[str, _ModelShape]
+    programs: list[_ProgramShape]
+
+
 def read_configuration(path: str) -> Configuration:
-    """Checks its form. `readiness` checks it against this machine."""
-    home = os.path.dirname(os.path.abspath(path))
-    top = _Table(_document(path), f"{path}: ", _KEYS)
-    limits = top.table("limits", ("trials", "parallel", "minutes", "cost_usd"))
-    models, env = top.table("models"), _env(top)
-    entries = top.get("programs", [], _is_tables, "tables, each under a line [[programs]]")
-    if not entries:
+    """Read a worker's file and check its form. `require_ready` checks it against this machine."""
+    home, top = os.path.dirname(os.path.abspath(path)), _document(path)
+    try:
+        validate(top, _FileShape)
+    except Misfit as misfit:
+        raise _explained(misfit, path) from None
+    limits, env = top.get("limits", {}), _env(top.get("env", {}), f"{path}: ")
+    if not top.get("programs"):
         raise PlayheadError(f"{path} names no program, so this worker could run nothing.", _EXAMPLE)
     return Configuration(
-        name=top.text("name", socket.gethostname()),
-        workspace=_within(home, top.text("workspace", ".playhead-worker")),
-        jobs=top.count("jobs", 2, MOST_PARALLEL),
-        stop_seconds=top.amount("stop_seconds", 20),
+        name=top.get("name", socket.gethostname()),
+        workspace=_within(home, top.get("workspace", ".playhead-worker")),
+        jobs=top.get("jobs", 2),
+        stop_seconds=float(top.get("stop_seconds", 20)),
         limits=Limits(
-            trials=limits.count("trials", 200, MOST_RUNS),
-            parallel=limits.count("parallel", PARALLEL, MOST_PARALLEL),
-            minutes=limits.amount("minutes", 60),
-            cost_usd=limits.amount("cost_usd", 0) or None,
+            trials=limits.get("trials", 200),
+            parallel=limits.get("parallel", PARALLEL),
+            minutes=float(limits.get("minutes", 60)),
+            cost_usd=float(limits.get("cost_usd", 0)) or None,
         ),
-        models={
-            name: models.table(name, ("base_url", "dialect", "key_env")).texts()
-            for name in models.values
-        },
+        models=top.get("models", {}),
         programs=tuple(
             _program(entry, f"{path}: program {number}: ", home, env)
-            for number, entry in enumerate(entries, 1)
+            for number, entry in enumerate(top["programs"], 1)
         ),
     )
 
 
-def _program(entry: dict[str, Any], place: str, home: str, env: dict[str, str]) -> Program:
-    table = _Table(entry, place, ("name", "tags", "command", "directory", "allow", "env"))
-    match: Match = {"name": table.text("name", "*"), "tags": table.table("tags").texts()}
+def _program(entry: _ProgramShape, place: str, home: str, env: dict[str, str]) -> Program:
+    match: Match = {"name": entry.get("name", "*"), "tags": entry.get("tags", {})}
     if "name" not in entry and not match["tags"]:
         raise PlayheadError(f"{place}it needs the name or the tags of its runs.", _EXAMPLE)
-    command = table.get("command", [], lambda v: _is_text(v) or _is_texts(v), "text or a list")
-    allow = table.get("allow", [], _is_texts, 'a list, as in ["search", "refund if amount < 5"]')
+    command, allow = entry.get("command", []), entry.get("allow", [])
     try:
         words = shlex.split(command) if isinstance(command, str) else command
     except ValueError as error:
@@ -131,18 +183,17 @@ def _program(entry: dict[str, Any], place: str, home: str, env: dict[str, str]) 
         place=place,
         match=match,
         command=tuple(words),
-        directory=_within(home, table.text("directory", ".")),
+        directory=_within(home, entry.get("directory", ".")),
         allow=tuple(allow),
-        env={**env, **_env(table)},
+        env={**env, **_env(entry.get("env", {}), place)},
     )
 
 
-def _env(table: _Table) -> dict[str, str]:
-    env = table.table("env")
-    for name in env.values:
+def _env(env: dict[str, str], place: str) -> dict[str, str]:
+    for name in env:
         if not name.isidentifier() or name.startswith("PLAYHEAD_"):
-            raise PlayheadError(f"{env.place}{name} is not a variable that a program can be given.")
-    return env.texts(empty=True)
+            raise PlayheadError(f"{place}env.{name} is not a variable that a program can be given.")
+    return env
 
 
 def _within(home: str, path: str) -> str:
@@ -167,67 +218,26 @@ def _document(path: str) -> dict[str, Any]:
     return document
 
 
-class _Table:
-    """No value is quoted in a message, since it may be a key."""
-
-    def __init__(self, values: dict[str, Any], place: str, keys: tuple[str, ...] = ()) -> None:
-        self.values, self.place = values, place
-        for key in values:
-            if keys and key not in keys:
-                move = f" Move {key} above the first [table]." * (key in _KEYS)
-                hint = f"There are: {', '.join(keys)}.{move}"
-                raise PlayheadError(f"{place}{key}: there is no such setting.", hint)
-
-    def get(self, key: str, default: Any, fits: Callable[[Any], bool], form: str) -> Any:
-        if key in self.values and not fits(self.values[key]):
-            raise PlayheadError(f"{self.place}{key}: it must be {form}.")
-        return self.values.get(key, default)
-
-    def table(self, key: str, keys: tuple[str, ...] = ()) -> _Table:
-        values = self.get(key, {}, lambda value: isinstance(value, dict), "a table")
-        if key == "models" and any(map(_is_nested, values.values())):
-            hint = 'Put a name that holds a dot in quotes: [models."llama-3.1"]'
-            raise PlayheadError(f"{self.place}models: each must be a table of texts.", hint)
-        return _Table(values, f"{self.place}{key}.", keys)
-
-    def text(self, key: str, default: str) -> str:
-        return str(self.get(key, default, _is_text, "text in quotes, and not empty"))
-
-    def texts(self, *, empty: bool = False) -> dict[str, str]:
-        return {k: "" if empty and v == "" else self.text(k, "") for k, v in self.values.items()}
-
-    def count(self, key: str, default: int, most: int) -> int:
-        form = f"a whole number from 1 to {most:,}"
-        return int(self.get(key, default, lambda v: type(v) is int and 1 <= v <= most, form))
-
-    def amount(self, key: str, default: float) -> float:
-        return float(self.get(key, default, _is_amount, "a number above 0"))
-
-
-def _is_text(value: Any) -> bool:
-    return isinstance(value, str) and bool(value.strip()) and "\0" not in value
-
-
-def _is_texts(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(v, str) and "\0" not in v for v in value)
-
-
-def _is_tables(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(each, dict) for each in value)
-
-
-def _is_nested(value: Any) -> bool:
-    return isinstance(value, dict) and any(isinstance(each, dict) for each in value.values())
-
-
-def _is_amount(value: Any) -> bool:
-    return type(value) in (int, float) and 0 < value < math.inf
-
-
-# Finds what would fail every job, before one is taken.
+def _explained(misfit: Misfit, path: str) -> PlayheadError:
+    """Word a validation error in the terms of a TOML file."""
+    place, at, cause, hint = f"{path}: ", misfit.path, misfit.cause, None
+    match at:
+        case ("programs", int(index), *rest):
+            place, at = f"{place}program {index + 1}: ", tuple(rest)
+        case ("programs",):
+            cause = "it must be tables, each under a line [[programs]]"
+    if misfit.keys:
+        cause, hint = "there is no such setting", f"There are: {', '.join(misfit.keys)}."
+        if at[-1] in _FileShape.__annotations__:
+            hint += f" Move {at[-1]} above the first [table]."
+        elif misfit.path[0] == "models":
+            hint += ' Put a name that holds a dot in quotes: [models."llama-3.1"]'
+    message = place + (f"{format_path(at)}: " if at else "") + cause.replace("an object", "a table")
+    return PlayheadError(f"{message}.", hint)
 
 
 def require_ready(configuration: Configuration, path: str) -> None:
+    """Raise PlayheadError for what would fail every job, such as a missing script or key."""
     for program in configuration.programs:
         with _at(program.place):
             _require_program(program)
