@@ -41,7 +41,7 @@ def anns_api(workspace):
 
 
 def test_it_tells_only_of_runs_that_may_be_seen_and_then_ends(anns_api, workspace, monkeypatch):
-    monkeypatch.setattr(changes, "LIFETIME", 1.5)
+    monkeypatch.setattr(changes, "MOUNTED_LIFETIME", 1.5)
     elsewhere = Archive.open(workspace)
     topics = {"watch": ["runs", "runs/bobs", "runs/never", "jobs"]}
     with anns_api.stream("GET", "events", params=topics) as response:
@@ -51,7 +51,7 @@ def test_it_tells_only_of_runs_that_may_be_seen_and_then_ends(anns_api, workspac
         assert list(told) == []
     assert before["runs/bobs"] == before["runs/never"]
 
-    monkeypatch.setattr(changes, "LIFETIME", 60)
+    monkeypatch.setattr(changes, "MOUNTED_LIFETIME", 60)
     with anns_api.stream("GET", "events", params={"watch": "runs"}) as response:
         told = events(response)
         assert next(told)["mark"] == before["runs"]

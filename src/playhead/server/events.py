@@ -1,4 +1,4 @@
-"""Tells a page when what it shows has changed.
+"""The `/events` route, which tells a page when what it shows has changed.
 
 Changes are found by asking the archive and the jobs, so any of a server's processes can tell them.
 A topic is named like the route that it is about, as in `runs` or `jobs/ID`. Its *mark* is a digest
@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-import signal
+import threading
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import dataclass, replace
@@ -32,21 +32,30 @@ from playhead.server.routing import router
 
 # Then the page asks again, and passes the gate again, which notices a token that was revoked.
 LIFETIME = 30.0
+# A host's server waits for every response before it stops, and tells a mounted app nothing.
+MOUNTED_LIFETIME = 3.0
 _TICK = 0.1
 _REST = 4  # A topic rests this many times as long as it took to look at.
 
 
 @dataclass(frozen=True, slots=True)
 class Topic:
+    """Something that a page watches, and how often to look at it."""
+
     look: Callable[[], object]  # Its answer's `repr` stands for the topic.
     every: float  # Seconds.
 
 
-async def stream(topics: Mapping[str, Topic]) -> AsyncIterator[str]:
-    """Server-sent events: first each topic's mark, then those that have changed."""
-    ends_at = time.monotonic() + LIFETIME
+async def stream(
+    topics: Mapping[str, Topic], stopping: threading.Event | None
+) -> AsyncIterator[str]:
+    """Yield server-sent events: first each topic's mark, then those that have changed.
+
+    The stream ends when the server sets `stopping`. Without that event, it lasts a few seconds.
+    """
+    ends_at = time.monotonic() + (LIFETIME if stopping else MOUNTED_LIFETIME)
     due, marks = dict.fromkeys(topics, 0.0), dict[str, str]()
-    while time.monotonic() < ends_at and not _is_stopping():
+    while time.monotonic() < ends_at and not (stopping and stopping.is_set()):
         for name, topic in topics.items():
             if (began := time.monotonic()) < due[name]:
                 continue
@@ -66,12 +75,6 @@ def _mark(topic: Topic) -> str:
         return "none"
 
 
-def _is_stopping() -> bool:
-    """Uvicorn lets every response end before it tells the app, so its signal handler is asked."""
-    server = getattr(signal.getsignal(signal.SIGTERM), "__self__", None)
-    return bool(getattr(server, "should_exit", False))
-
-
 # The one stream that keeps a page up to date.
 
 routes = router()
@@ -88,7 +91,8 @@ def events(
     """For about 30 seconds, `{"topic", "mark"}` for each topic in `watch` whenever it changes."""
     topics = {name: _topic(name, request, access, runs) for name in watch}
     unbuffered = {"X-Accel-Buffering": "no"}  # For a proxy in front.
-    return StreamingResponse(stream(topics), 200, unbuffered, "text/event-stream")
+    stopping = getattr(request.app.state, "stopping", None)  # Set by `local.serve`.
+    return StreamingResponse(stream(topics, stopping), 200, unbuffered, "text/event-stream")
 
 
 routes.add_api_route(

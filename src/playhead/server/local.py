@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import secrets
 import socket
+import threading
 from urllib.parse import urlsplit
 
 import uvicorn
@@ -67,7 +68,7 @@ def address(listener: socket.socket, token: str, view: str = "") -> str:
 
 
 def serve(app: FastAPI, listener: socket.socket) -> None:
-    """Until Ctrl-C or SIGTERM. Uvicorn raises the signal again, so tidy up in `on_shutdown`."""
+    """Serve until Ctrl-C or SIGTERM. Uvicorn raises it again, so tidy up in `on_shutdown`."""
     # Loading a long run makes many objects and no garbage. Looking for some is a waste.
     gc.freeze()
     gc.set_threshold(200_000)
@@ -79,4 +80,11 @@ def serve(app: FastAPI, listener: socket.socket) -> None:
         # Longer than httpx and nginx keep an idle connection, or we would close one as they send.
         timeout_keep_alive=75,
     )
-    uvicorn.Server(config).run([listener])
+    app.state.stopping = stopping = threading.Event()
+
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            stopping.set()  # Ends the event streams, which uvicorn is about to wait for.
+            await super().shutdown(sockets)
+
+    Server(config).run([listener])
