@@ -104,6 +104,8 @@ def test_a_kept_failure_turns_green_when_the_fix_passes_live_and_is_accepted(pla
     (failure,) = ElementTree.parse(playhead.directory / "out/report.xml").iter("failure")
     assert "Be brief." in diverged.stdout
     assert "Be brief." in failure.text
+    assert failure.text.startswith("diverged at step 1 (model call")
+    assert "playhead fork" not in failure.text
 
     provider.script(then=careful_if_told)
     playhead("test", "--live-diverged", "--accept", exit=1)

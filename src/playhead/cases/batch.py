@@ -70,7 +70,7 @@ class Batch:
         cost = view.cost_usd if view.model_steps else 0
         result["cost_usd"] = None if cost is None else cost + checked.cost_usd
         if report := unmet(checked.results):
-            crash = _last_words(stderr) if view.run.status == "error" else None
+            crash = _last_error_line(stderr) if view.run.status == "error" else None
             hint = f"To read it: playhead show {view.run.id}"
             result["report"] = "\n".join(filter(None, (report, crash, hint)))
         return result
@@ -96,9 +96,9 @@ class Batch:
             return stderr.read().decode(errors="replace")[-2000:]
 
 
-def _last_words(stderr: str) -> str | None:
+def _last_error_line(stderr: str) -> str | None:
     own = last_line(stderr.partition("playhead: ")[0])
-    return f"Its last words: {own}" if own else None
+    return f"Last line of stderr: {own}" if own else None
 
 
 # Reads a batch: a JSONL file with one input on each line, and its checks.

@@ -21,6 +21,7 @@ from playhead.executor.execute import last_line
 from playhead.executor.launch import Surroundings
 from playhead.executor.plan import ForkSpec, parse_policy
 from playhead.executor.replay import Replayed, replay, require_steps
+from playhead.executor.reports import place
 from playhead.experiments.documents import PreviewDocument, TrialsDocument
 from playhead.experiments.experiment import Experiment
 from playhead.experiments.pool import Hooks
@@ -217,7 +218,7 @@ def replay_case(case: Case, options: Options, cancel: threading.Event) -> CaseDo
         rerun=options.rerun,
     )
     if replayed.status != "faithful":
-        return {**result, "status": replayed.status, "report": _replay_report(case, replayed)}
+        return {**result, "status": replayed.status, "report": _replay_report(replayed)}
     # A faithful replay has the case's steps. What the program makes of them may have changed.
     run = replace(case.recording.run, result=replayed.result)
     printed = (Printed(scope=None, data=replayed.stdout.encode()),)
@@ -228,11 +229,17 @@ def replay_case(case: Case, options: Options, cancel: threading.Event) -> CaseDo
     return {**result, "status": checked.verdict, "checks": checked.results, "report": report}
 
 
-def _replay_report(case: Case, replayed: Replayed) -> str:
-    """A replay's own, less its mentions of a run that is in no workspace."""
-    run_id = case.recording.run.id
-    lines = replayed.report.replace(f"replay of {run_id} ", "").split("\n")
-    lines = [line for line in lines if run_id not in line]
+def _replay_report(replayed: Replayed) -> str:
+    """Say why a case did not replay. It names no run, since the case is in no workspace."""
+    verdict = replayed.verdict
+    if verdict is None:
+        return f"is undecided. {replayed.reason}"
+    parts = [verdict.refusal.reason, verdict.refusal.hint]
     if crash := last_line(replayed.stderr) if replayed.exit_code else "":
-        lines.append(f"  Its last words: {crash}")
-    return textwrap.dedent("\n".join(line for line in lines if line != "diverged"))
+        parts.append(f"Last line of stderr: {crash}")
+    details = textwrap.dedent("  " + "\n  ".join(filter(None, parts)))
+    where = place(verdict, replayed.step)
+    if replayed.status == "diverged" and not where:
+        return details
+    verb = "was blocked" if replayed.status == "blocked" else "diverged"
+    return f"{verb}{where}\n{textwrap.indent(details, '  ')}"

@@ -36,6 +36,7 @@ class Replayed:
     result: Any = None  # What the function returned this time, as tagged JSON.
     stderr: str = ""  # Its end, if the program did not share ours.
     sandbox: Level | None = None
+    verdict: Verdict | None = None  # What stopped it, if it diverged or was blocked.
 
     def document(self) -> dict[str, Any]:
         divergence = {"step": self.step, "reason": self.reason} if self.reason else None
@@ -132,6 +133,7 @@ def replay(
         step=step,
         reason=refusal.reason,
         stderr=ended.stderr,
+        verdict=verdict,
         sandbox=ended.level,
     )
 
