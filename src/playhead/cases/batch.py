@@ -1,4 +1,7 @@
-"""Records one run for each line of a batch, and checks it. These runs are real: tools write."""
+"""Read a batch, a JSONL file of inputs, then record and check one run for each line.
+
+These runs are real: their tools write.
+"""
 
 from __future__ import annotations
 
@@ -38,6 +41,8 @@ _PLAYHEAD = (
 
 
 class Batch:
+    """Records and checks the runs of one batch, several at a time."""
+
     def __init__(self, archive: Archive, words: Sequence[str]) -> None:
         program = parse_program(words)
         find_executable(program["command"][0], os.environ)
@@ -47,6 +52,7 @@ class Batch:
         self._cancel = threading.Event()
 
     def run(self, lines: Sequence[Line], parallel: int) -> Generator[CaseDocument, None, None]:
+        """Yield each line's result, in the order of the lines."""
         threads = ThreadPoolExecutor(parallel)
         try:
             yield from threads.map(self._one, lines)
@@ -109,6 +115,8 @@ _MOST_LINES = 10_000
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Line:
+    """One input of a batch, with its checks."""
+
     name: str
     place: str  # `file:line`
     arguments: tuple[Any, ...]
@@ -117,7 +125,7 @@ class Line:
 
 
 def read_batch(path: str, shared: Sequence[str] = (), judge: str | None = None) -> list[Line]:
-    """`shared` are checks for every line."""
+    """Read and validate a batch's file. `shared` are checks for every line."""
     Checks(shared, judge=judge)
     texts = [(n, text) for n, text in enumerate(read_text(path).split("\n"), 1) if text.strip()]
     if not texts or len(texts) > _MOST_LINES:

@@ -1,4 +1,8 @@
-"""A request's JSON as what it adds to an earlier one, since each resends the whole history."""
+"""Write and read the HTTP bodies in a case, in a form that is fit for review.
+
+A request is written as what it adds to an earlier one. A response loses the fields that change on
+every call. A long text is written once, line by line.
+"""
 
 from __future__ import annotations
 
@@ -42,7 +46,7 @@ class RequestWriter:
 
 
 def read_request(written: dict[str, Any], earlier: dict[int, Any]) -> Any:
-    """`earlier` holds the whole JSON of the requests so far, by their step's number."""
+    """Rebuild a request's JSON. `earlier` has the whole requests so far, by step number."""
     if "like_step" not in written:
         return written["json"]
     base = earlier[written["like_step"]]
@@ -108,6 +112,7 @@ _BEYOND_TEXT = re.compile(
 
 
 def write_bytes(data: bytes) -> dict[str, Any]:
+    """Return bytes as `text` if they are UTF-8, and otherwise as `base64`."""
     try:
         return {"text": data.decode()} if data else {}
     except UnicodeDecodeError:
@@ -115,6 +120,7 @@ def write_bytes(data: bytes) -> dict[str, Any]:
 
 
 def read_bytes(written: dict[str, Any]) -> bytes:
+    """Return the bytes that a case holds as `json`, `base64` or `text`."""
     if "json" in written:
         return json_bytes(written["json"])
     if "base64" in written:
@@ -123,12 +129,13 @@ def read_bytes(written: dict[str, Any]) -> bytes:
 
 
 def json_bytes(value: Any) -> bytes:
+    """Encode a value as JSON."""
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     return text.encode(errors="backslashreplace")
 
 
 def json_in(data: bytes) -> Any:
-    """The object or list that the bytes spell, else None."""
+    """Return the JSON object or list in the bytes, or None if they hold neither."""
     try:
         value = json.loads(data)
     except ValueError:
@@ -137,6 +144,7 @@ def json_in(data: bytes) -> Any:
 
 
 def write_response(request: Request, response: Response) -> dict[str, Any]:
+    """Return a response as a case holds it, without what changes on every call."""
     data = response.body.read()
     parsed = json_in(data) if request.dialect else None  # Any other text may be quoted exactly.
     if request.dialect and parsed is None and (reply := _plain_stream(request, response)):
@@ -159,6 +167,7 @@ def write_response(request: Request, response: Response) -> dict[str, Any]:
 
 
 def read_response(request: Request, written: dict[str, Any]) -> Response:
+    """Rebuild the response that `write_response` wrote."""
     if "stream" in written:
         return dialects.write_reply(request, _read_reply(written["stream"]))
     headers = written.get("headers", [["content-type", _JSON]])
@@ -204,6 +213,7 @@ _WORTH_NAMING, _WIDTH = 48, 100
 
 
 def folded(steps: list[Any]) -> list[Any]:
+    """Return the steps with each repeat of a long text replaced by a reference to the first."""
     known: dict[str, dict[str, str]] = {}
 
     def fold(value: Any, path: Path) -> Any:
@@ -237,7 +247,7 @@ def folded(steps: list[Any]) -> list[Any]:
 
 
 def unfolded(value: Any, steps: list[Any]) -> Any:
-    """`steps` are the folded ones, which references point into."""
+    """Undo `folded` for one value. References point into `steps`, the folded steps."""
     match value:
         case list():
             return [unfolded(item, steps) for item in value]
@@ -262,7 +272,7 @@ def _at(place: str, steps: list[Any]) -> Any:
 
 
 def laid_out(value: Any, indent: int = 0, used: int = 0) -> str:
-    """JSON in which whatever fits on a line stays on one."""
+    """Format a value as JSON, keeping on one line whatever fits there."""
     flat = json.dumps(value, ensure_ascii=False)
     if indent + used + len(flat) < _WIDTH or not value or not isinstance(value, list | dict):
         return flat

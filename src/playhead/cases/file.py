@@ -31,6 +31,8 @@ _RECORDED = ("judged", "status", "exit_code", "earlier_files", "steps", "entropy
 
 @dataclass(frozen=True, slots=True)
 class Case:
+    """A case, as it was read from its file."""
+
     path: str
     head: dict[str, Any]  # What the user chose: all but the recording.
     judged: dict[str, bool]
@@ -46,7 +48,7 @@ class Case:
         return self.recording.run.program.cwd
 
     def checks(self, *, live: bool, judge: str | None = None) -> Checks:
-        """Offline, the judge's answers are those that were kept."""
+        """Return the case's checks. Unless `live`, the judge's answers are the kept ones."""
         return Checks(
             self.head["checks"],
             judge=judge or self.head.get("judge"),
@@ -56,6 +58,7 @@ class Case:
 
 
 def case_text(head: dict[str, Any], judged: dict[str, bool], recording: Recording) -> str:
+    """Return the text of a case's file."""
     written = with_steady_ids(steps.write_steps(recording.steps), RunView(recording))
     document = {
         "playhead_case": VERSION,
@@ -72,7 +75,7 @@ def case_text(head: dict[str, Any], judged: dict[str, bool], recording: Recordin
 
 
 def save(path: str, text: str) -> int:
-    """Returns its size. An old case stays whole until the new one is."""
+    """Write a case's file and return its size. An old file stays until the new one is whole."""
     data, unfinished = text.encode(errors="backslashreplace"), f"{path}.{os.getpid()}.new"
     try:
         os.makedirs(os.path.dirname(path), exist_ok=True)
@@ -87,6 +90,7 @@ def save(path: str, text: str) -> int:
 
 
 def read_text(path: str) -> str:
+    """Read a UTF-8 file, or raise PlayheadError with the cause."""
     try:
         with open(path, encoding="utf-8-sig") as file:
             return file.read()
@@ -97,7 +101,7 @@ def read_text(path: str) -> str:
 
 
 def load_case(path: str) -> Case:
-    """Raises PlayheadError, with the place, for anything in it that could not be run."""
+    """Read a case. Raise PlayheadError, with the place, for anything that could not be run."""
     text = read_text(path)
     case = parse_case(path, text)
     for check in case.head["checks"]:
@@ -110,6 +114,7 @@ def load_case(path: str) -> Case:
 
 
 def parse_case(path: str, text: str) -> Case:
+    """Validate a case's text and rebuild its recording. Its checks are not loaded."""
     try:
         document = json.loads(text)
     except json.JSONDecodeError as error:
@@ -144,12 +149,14 @@ def parse_case(path: str, text: str) -> Case:
 
 
 def shown(path: str) -> str:
+    """Return a path for a message: relative, unless it is far from the working directory."""
     relative = os.path.relpath(path)
     return path if relative.startswith("../..") else relative
 
 
 @contextlib.contextmanager
 def located(place: str) -> Iterator[None]:
+    """Put `place` in front of the message of any PlayheadError that the block raises."""
     try:
         yield
     except PlayheadError as error:
@@ -263,13 +270,17 @@ def require(shape: Any, document: Any, at: tuple[str | int, ...] = ()) -> None:
 
 
 def cases_directory(start: str = ".") -> str:
+    """Return the directory that holds the cases of the project around `start`."""
     settings = load_settings(start)
     root = os.path.dirname(settings.path) if settings.path else project_root(start)
     return os.path.normpath(os.path.join(root, settings.values.get("cases", "tests/cases")))
 
 
 def find_cases(wanted: Sequence[str] = ()) -> list[Case]:
-    """By name, file or directory. All are read, so that a bad one is met before any is run."""
+    """Load the cases that are named by name, file or directory, or else all of them.
+
+    All are read at once, so that a bad one is found before any is run.
+    """
     directory = cases_directory()
     every = _under(directory)
     if not every and not wanted:

@@ -66,7 +66,10 @@ def keep_case(
     program: Sequence[str] = (),
     accept: bool = False,
 ) -> KeptDocument:
-    """With `accept`, the run takes the place of that case's recording, if it passes the checks."""
+    """Write a run as a case.
+
+    With `accept`, the run replaces that case's recording, if it passes the checks.
+    """
     path = _path_for(name, accept)
     accept = accept and os.path.exists(path)
     _require_whole(view)
@@ -130,7 +133,7 @@ def _as_a_case(view: RunView) -> Recording:
 
 
 def accept_trial(workspace: Workspace, case: Case, trial: RunView, judged: dict[str, bool]) -> None:
-    """For a trial of this case that has passed its checks."""
+    """Replace a case's recording with a trial of it that has passed its checks."""
     assert case.recording.run.program
     recording = with_files(workspace, trial.recording, case.recording.run.program)
     redacted = redact(recording, load_settings(case.directory))

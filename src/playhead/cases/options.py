@@ -34,5 +34,6 @@ class Options:
 
 
 def require_pass_rate(rate: float | None) -> None:
+    """Raise PlayheadError if a pass rate is out of range."""
     if rate is not None and not 0 < rate <= 1:
         raise PlayheadError("The pass rate must be above 0, and at most 1.", "As in 0.9.")

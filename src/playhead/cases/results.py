@@ -39,6 +39,7 @@ class SuiteDocument(TypedDict):
 
 
 def blank_result(name: str, file: str, *, live: bool) -> CaseDocument:
+    """Return a result with the status `error`, for the caller to fill in."""
     return {
         "name": name,
         "file": file,
@@ -55,11 +56,13 @@ def blank_result(name: str, file: str, *, live: bool) -> CaseDocument:
 
 
 def suite_document(cases: Sequence[CaseDocument]) -> SuiteDocument:
+    """Return the results with the counts of those that passed and failed."""
     passed = sum(case["status"] == "passed" for case in cases)
     return {"passed": passed, "failed": len(cases) - passed, "cases": list(cases)}
 
 
 def unmet(results: Sequence[CheckDocument]) -> str | None:
+    """Describe the checks that did not pass. Return None if all did."""
     lines = [
         f"check {result['verdict']}: {result['check']}\n  {result['reason']}"
         for result in results
@@ -69,6 +72,7 @@ def unmet(results: Sequence[CheckDocument]) -> str | None:
 
 
 def write_junit(path: str, cases: Sequence[CaseDocument]) -> None:
+    """Write the results to a file as JUnit XML."""
     errors = sum(case["status"] == "error" for case in cases)
     totals = {
         "tests": str(len(cases)),

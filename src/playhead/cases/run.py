@@ -1,4 +1,8 @@
-"""Runs cases: first what is free, and then, once it is confirmed, what is paid for."""
+"""Run cases, offline or live, and report on each.
+
+An offline run replays the case and needs no key, network or workspace. A live run asks the real
+model again, with the recorded tool results, and must reach a pass rate. Offline runs come first.
+"""
 
 from __future__ import annotations
 
@@ -42,7 +46,10 @@ def run_cases(
     hooks: Hooks,
     confirm: Callable[[list[PreviewDocument]], object] = lambda previews: None,
 ) -> Generator[CaseDocument, None, None]:
-    """`confirm` hears once what will go live, and may raise to stop it."""
+    """Run the cases and yield each result.
+
+    `confirm` is called once with what will go live, and may raise to stop it.
+    """
     parse_policy(options.allow, options.rerun, options.stub)
     if options.mode != "offline":
         for case in cases:
@@ -118,7 +125,10 @@ def _timed(case: Case, work: Callable[[], CaseDocument], *, live: bool) -> CaseD
 
 
 class LiveCase:
-    """Making one pays for nothing. Its trials are stored, as forks of the case's recording."""
+    """A case that is ready to run live. Making one costs nothing.
+
+    Its trials are stored as forks of the case's recording.
+    """
 
     def __init__(self, archive: Archive, case: Case, options: Options) -> None:
         self.case, self._archive, self._options = case, archive, options
@@ -145,6 +155,7 @@ class LiveCase:
         self.preview = Experiment(archive, self._spec, checks=self._checks).preview
 
     def run(self, hooks: Hooks, max_cost: float | None) -> CaseDocument:
+        """Run the trials, and hold them to the case's pass rate."""
         spec = replace(self._spec, max_cost=max_cost)
         experiment = Experiment(self._archive, spec, checks=self._checks)
         trials = experiment.trials(hooks)
@@ -207,6 +218,7 @@ def _report(trials: TrialsDocument, asked: int, rate: float) -> str:
 
 
 def replay_case(case: Case, options: Options, cancel: threading.Event) -> CaseDocument:
+    """Replay a case offline and apply its checks."""
     result = blank_result(case.name, shown(case.path), live=False)
     # What is allowed is for live runs. Only a connection, as to a database, can matter here.
     allow = [a for a in (*case.head.get("allow", ()), *options.allow) if a.startswith("net:")]

@@ -1,6 +1,7 @@
-"""A recording's steps as a case holds them, and back.
+"""Convert a recording's steps, random values and program to a case's form, and back.
 
-Ids become numbers, and times become an order, so that the same run gives the same text.
+A provider's random ids are numbered and paths are made relative, so that a case reads the same
+wherever and whenever it was kept.
 """
 
 from __future__ import annotations
@@ -30,6 +31,7 @@ _REQUEST = {"method": "POST", "content_type": "application/json", "dialect": Non
 
 
 def write_steps(steps: Sequence[Step]) -> list[Written]:
+    """Return the steps as a case holds them."""
     numbers: dict[str | None, int] = {step.id: step.n for step in steps}
     ends, requests, bodies = _ends(steps), RequestWriter(), BodyReader()
     found = []
@@ -159,7 +161,7 @@ def _id(n: int | None) -> str | None:
 
 
 def write_draws(recording: Recording) -> list[Written]:
-    """Those inside a tool whose body is skipped are never asked for."""
+    """Return the clock and random values that a replay needs. A skipped tool's are left out."""
     starts = [step.started_at or 0 for step in recording.steps]
     numbers: dict[str | None, int] = {step.id: step.n for step in recording.steps}
     parents = {step.parent for step in recording.steps}
@@ -185,6 +187,7 @@ def write_draws(recording: Recording) -> list[Written]:
 
 
 def read_draw(written: Written, start: float) -> Draw:
+    """Rebuild one clock or random value from a case."""
     at = start + (written["after_step"] + 0.99) * TICK
     scope = _id(written.get("in_step"))
     return Draw(scope=scope, site=written["site"], at=at, value=written["value"])
@@ -197,6 +200,7 @@ _WORD = re.compile(r"[\w-]+", re.ASCII)
 
 
 def with_steady_ids(steps: list[dict[str, Any]], view: RunView) -> list[dict[str, Any]]:
+    """Replace the ids that a provider draws at random with numbered ones."""
     if any("base64" in step.get("response", ()) for step in steps if step["kind"] == "model"):
         return steps  # An id in there could not be changed along with the others.
     replies = [view.reply(step) for step in view.model_steps]
@@ -229,7 +233,7 @@ _OF_THE_RUNTIME = ("hash_seed", "runtime")
 
 
 def portable(program: Program) -> Program:
-    """Python is named as such, and the project's files by their way from the working directory."""
+    """Return the program with no absolute path to Python or to the project's files."""
     root = project_root(program.cwd)
     first, *rest = (_from_project(word, root, program.cwd) for word in program.command)
     is_python = os.path.isabs(program.command[0]) and os.path.basename(first).startswith("python")
@@ -248,7 +252,7 @@ def portable(program: Program) -> Program:
 def write_program(
     program: Program, cwd: str, environment: dict[str, Any], case_path: str
 ) -> dict[str, Any]:
-    """`program` is redacted, which `cwd` and `environment` must not be."""
+    """Return a case's `program`. Pass `program` redacted, but not `cwd` or `environment`."""
     interpreter = _from_project(environment.get("interpreter", ""), project_root(cwd), cwd)
     home = os.path.join(os.path.expanduser("~"), "")
     written = {
@@ -265,7 +269,7 @@ def write_program(
 
 
 def read_program(written: dict[str, Any], case_path: str) -> tuple[Program, dict[str, Any]]:
-    """With the run's `environment`."""
+    """Return a case's program, and the `environment` of its run."""
     beside = os.path.dirname(os.path.realpath(case_path))
     cwd = os.path.normpath(os.path.join(beside, written["directory"]))
     command = tuple(written.get("command", ("python",)))

@@ -1,4 +1,4 @@
-"""Applies a set of checks to runs."""
+"""Apply a set of checks to a run or a trial, and find the stored runs that fail them."""
 
 from __future__ import annotations
 
@@ -70,25 +70,25 @@ class Checks:
         return [check.text for check in self._checks]
 
     def and_ending_well(self) -> Checks:
-        """Adds that the program does not crash, unless a check has its own view of the ending."""
+        """Add a check that the program does not crash, unless one already tests its ending."""
         if not self._mentions("status", "exit_code"):
             self._checks.append(Expression(ENDS_WELL))
         return self
 
     def of_run(self, view: RunView, workspace: Workspace | None = None) -> Checked:
-        """Of a run as it stands, however it ended. `workspace` has its files, if it is not ours."""
+        """Check a run as it stands, however it ended. Its files are read from `workspace`."""
         return self._apply(view, None, workspace)
 
     def of_trial(
         self, view: RunView, workspace: Workspace | None = None, *, stopped: str | None = None
     ) -> Checked:
-        """Of a run that stands for what the program would do. What it never got to is unknown."""
+        """Check a trial. What a trial that was cut short never reached counts as unknown."""
         if stale := stale_step(view):
             return Checked([_result(check, "undecided", stale) for check in self._checks])
         return self._apply(view, Cut(stopped, 0) if stopped else cut_short(view), workspace)
 
     def cautions(self, view: RunView) -> Iterator[str]:
-        """`not called('refnud')` holds for ever, so a name that the run does not know is told."""
+        """Warn of names that the run does not know, since `not called('refnud')` always holds."""
         known = {step.name for step in view.steps if step.kind in CALLS}
         unknown = [tool for check in self._checks for tool in check.tools if tool not in known]
         if unknown:
@@ -138,7 +138,7 @@ def _result(check: _Check, verdict: Verdict, reason: str | None) -> CheckDocumen
 def failing_runs(
     archive: Archive, wanted: RunFilter, checks: Checks, notify: Callable[[str], object]
 ) -> list[RunSummary]:
-    """Newest first. The filter's limit counts the runs that fail, and not those looked at."""
+    """Return the runs that fail the checks, newest first. The filter's limit counts only these."""
     found: list[RunSummary] = []
     undecided: Counter[str | None] = Counter()
     for summary in archive.runs(replace(wanted, limit=None)):

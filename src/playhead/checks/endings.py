@@ -16,6 +16,7 @@ class Cut:
 
 
 def cut_short(view: RunView) -> Cut | None:
+    """Return why and where a trial stopped early, or None if it ran to its end."""
     if lost := _lost_call(view):
         return Cut(f"lost to a provider error: {_trouble(view, lost)}", lost.n)
     run = view.run
@@ -29,6 +30,7 @@ def cut_short(view: RunView) -> Cut | None:
 
 
 def stale_step(view: RunView) -> str | None:
+    """Say which step's result may be out of date, or return None if there is none."""
     if lost := next((step for step in view.steps if step.extra.get("lost_memory")), None):
         return f"lacks what {lost.name} changed in the program's memory: it could not run again"
     stale = next((step for step in view.steps if step.stale), None)

@@ -1,4 +1,8 @@
-"""A check that is an expression, and why it does not hold."""
+"""Parse and evaluate a check that is an expression, and explain why it does not hold.
+
+A mistake is reported with its column before any run is tried. Evaluation has a third value beside
+true and false: not known.
+"""
 
 from __future__ import annotations
 
@@ -30,7 +34,7 @@ class Expression:
         self.tools = _tools(self._tree)
 
     def failure(self, facts: Facts) -> str | None:
-        """None if it holds."""
+        """Return why the expression does not hold, or None if it does."""
         tree, evaluator, unknown = self._tree, Evaluator(facts), None
         joined = isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And)
         for part in tree.values if isinstance(tree, ast.BoolOp) and joined else [tree]:
@@ -158,6 +162,7 @@ _USAGE = {
 
 
 def parse_expression(text: str) -> ast.expr:
+    """Parse a check, or raise PlayheadError with the place of its mistake."""
     if not text or len(text) > _MOST_CHARACTERS:
         size = f"longer than {_MOST_CHARACTERS:,} characters" if text else "empty"
         raise PlayheadError(f"A check is {size}.", _LANGUAGE)

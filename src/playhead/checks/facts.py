@@ -1,4 +1,7 @@
-"""What a check may ask of a run. A check's function is given this object."""
+"""The facts that a check may ask of a run. A check's function is given a `Facts`.
+
+The numbers that a check compares are here too, including those that a longer run could raise.
+"""
 
 from __future__ import annotations
 
@@ -88,7 +91,7 @@ class Facts:
         return bool(self._ended) and self._judge(question)
 
     def file(self, path: str) -> str | None:
-        """The text of one of the agent's files at the run's end."""
+        """Return the text of one of the agent's files at the run's end."""
         recording = self._ended.recording
         if tracked(recording) or written_by(self._workspace, recording) is None:
             data = Snapshots(self._workspace).read(self._tree, path)
@@ -114,7 +117,7 @@ class Facts:
         return tree_after(self._ended.recording, None)
 
     def calls(self, name: str) -> list[dict[str, Any]]:
-        """The arguments of each call of a tool so far, blocked ones included."""
+        """Return the arguments of each call of a tool so far, blocked ones included."""
         given = [
             plain(step.detail.arguments)
             for step in self._steps

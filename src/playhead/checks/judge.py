@@ -30,7 +30,7 @@ Begin your answer with YES or NO, then give one sentence of reasons."""
 
 
 def chosen_judge(name: str | None, settings: Settings) -> dict[str, str]:
-    """The arguments for `ask_model`: from the flag, else the environment, else the settings."""
+    """Return the arguments for `ask_model`: from the flag, the environment or the settings."""
     entry = settings.values.get("judge", {})
     table = {"model": entry} if isinstance(entry, str) else dict(entry)
     name = name or os.environ.get("PLAYHEAD_JUDGE") or table.get("model")
@@ -43,7 +43,7 @@ def chosen_judge(name: str | None, settings: Settings) -> dict[str, str]:
 
 
 def require_judge(name: str | None, settings: Settings) -> None:
-    """A missing key would else show only when every trial has been paid for."""
+    """Raise PlayheadError if the judge cannot be asked, before any trial is paid for."""
     from playhead.executor.model_client import addressed
 
     options = chosen_judge(name, settings)

@@ -21,5 +21,6 @@ class Unknown(BaseException):
 
 
 def overall(verdicts: Iterable[Verdict]) -> Verdict:
+    """Combine verdicts: any failure fails, and otherwise any undecided one is undecided."""
     found = set(verdicts)
     return "failed" if "failed" in found else "undecided" if "undecided" in found else "passed"

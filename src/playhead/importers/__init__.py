@@ -56,7 +56,7 @@ FORMATS = (
 
 
 def read_file(path: str | os.PathLike[str], keys: Keys | None = None) -> list[Recording]:
-    """Every run in the file, or a `PlayheadError` that names the file and the cause."""
+    """Return every run in a file, or raise a PlayheadError that names the file and the cause."""
     try:
         return _read(decrypted(Source.open(path), keys or Keys()))
     except PlayheadError as error:

@@ -19,6 +19,7 @@ from playhead.model.steps import Step
 
 
 def recognizes(source: Source) -> bool:
+    """Say whether the file holds an ATIF trajectory."""
     return _fits(source.first)
 
 
@@ -27,6 +28,7 @@ def _fits(record: Json) -> bool:
 
 
 def read(source: Source) -> list[Recording]:
+    """Return the runs in the file."""
     return [_recording(each, source.name) for each in source.records(_fits, "an ATIF trajectory")]
 
 

@@ -1,4 +1,8 @@
-"""Steps and runs, as every importer makes them."""
+"""Build the steps and runs that every importer returns.
+
+`Conversation` turns a log of messages into steps. The helpers at the end read single values, such
+as times and counts, as different tools spell them.
+"""
 
 from __future__ import annotations
 
@@ -25,18 +29,19 @@ _CLOSING = b"]}"  # What ends a neutral request, whose history comes last.
 
 
 def is_hex_id(own: Any) -> bool:
+    """Say whether a trace's own id is hex that can serve as a run's id."""
     return isinstance(own, str) and re.fullmatch("[0-9a-f]{16,32}", own) is not None
 
 
 def run_id(own: Any) -> str:
-    """A trace's own id where that is hex, else a digest of whatever is given."""
+    """Return a trace's own id if it is hex, and otherwise a digest of what is given."""
     if is_hex_id(own):
         return str(own)
     return hashlib.sha256(json.dumps(own, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def longer_request(earlier: Request, messages: Iterable[Message]) -> Request:
-    """A neutral request with more history. It shares its bytes, or a long log would fill memory."""
+    """Return a request with more messages. It shares the earlier one's bytes, to save memory."""
     empty = dialects.neutral_request(Prompt(model=None, messages=())).body.size
     whole = dialects.neutral_request(Prompt(model=None, messages=tuple(messages))).body.read()
     if len(whole) == empty:
@@ -48,6 +53,7 @@ def longer_request(earlier: Request, messages: Iterable[Message]) -> Request:
 def model_step(
     id: str, request: Request, reply: Reply, lacks: Iterable[str] = (), **fields: Any
 ) -> Step:
+    """Build an imported model step."""
     response = dialects.neutral_response(reply)
     if reply.error and not fields.get("error"):
         fields["error"] = Raised(type="Error", message=reply.error)
@@ -62,7 +68,11 @@ def step(
     lacks: Iterable[str] = (),
     **fields: Any,
 ) -> Step:
-    """`lacks` is of `prompt`, `history`, `reply`, `tools`, `arguments` and `result`."""
+    """Build an imported step.
+
+    `lacks` names what the trace left out: `prompt`, `history`, `reply`, `tools`, `arguments`,
+    `result`.
+    """
     extra = fields.pop("extra", {})
     if lacks := list(lacks):
         extra = {**extra, "lacks": lacks}
@@ -74,7 +84,7 @@ def step(
 
 
 def arguments_by_name(arguments: Any) -> dict[str, Any]:
-    """As tagged JSON. Free text, which has no names, is called `input`."""
+    """Return a tool's arguments as tagged JSON. Free text is given the name `input`."""
     arguments = unpacked(arguments)
     if not isinstance(arguments, dict):
         arguments = {} if arguments in (None, "") else {"input": arguments}
@@ -82,12 +92,12 @@ def arguments_by_name(arguments: Any) -> dict[str, Any]:
 
 
 def result_value(result: Any) -> Any:
-    """As tagged JSON. Text that spells an object or a list was one before it was logged."""
+    """Return a tool's result as tagged JSON. Text that spells an object or a list is parsed."""
     return tagged(unpacked(result))
 
 
 def tool_step(id: str, call: ToolCall, result: ToolResult, by: Step | None, **fields: Any) -> Step:
-    """A tool that is known from messages. It stands beside the model step that asked for it."""
+    """Build a tool step known only from messages, beside the model step that asked for it."""
     detail = Invocation(
         asked=arguments_by_name(call.arguments),
         value=result_value(result.text),
@@ -102,6 +112,7 @@ def tool_step(id: str, call: ToolCall, result: ToolResult, by: Step | None, **fi
 
 
 def unanswered(calls: list[ToolCall]) -> list[str]:
+    """Return the problem to record for tool calls that have no result, if there are any."""
     names = ", ".join(dict.fromkeys(call.name for call in calls))
     return [f"The trace has no result for the model's calls to {names}."] if calls else []
 
@@ -109,7 +120,7 @@ def unanswered(calls: list[ToolCall]) -> list[str]:
 def recording(
     format: str, id: str, name: str, steps: Iterable[Step], problems: Iterable[str] = (), **run: Any
 ) -> Recording:
-    """Steps are numbered as the journal will number them: by time, if all have one."""
+    """Build an imported run. Steps are numbered as the journal will: by time, if all have one."""
     ordered = list(steps)
     if all(each.started_at is not None for each in ordered):
         ordered.sort(key=lambda each: each.started_at or 0)
@@ -170,19 +181,19 @@ class Conversation:
         self.history += messages
 
     def restart(self, kept: Iterable[Message]) -> None:
-        """The agent replaced its history, as when it summarises."""
+        """Replace the history, as when the agent summarises it."""
         self.history, self._last = list(kept), None
 
     def problems(self) -> list[str]:
         return unanswered([each.call for each in self._asked])
 
     def open(self, kind: Kind, name: str, **fields: Any) -> Step:
-        """A step that only gives structure."""
+        """Add a step that only gives structure."""
         fields.setdefault("parent", self.parent)
         return self._add(step(self.next_id(), kind, name, **fields))
 
     def answer(self, reply: Reply, speaker: str | None = None, **fields: Any) -> Step:
-        """The model's turn."""
+        """Add the model's turn."""
         reply = replace(reply, finish=reply.finish or "stop")
         lacks = ["tools"] if reply.tool_calls and not self.settings.tools else []
         step = model_step(
@@ -193,7 +204,7 @@ class Conversation:
         return self._add(step)
 
     def result(self, result: ToolResult, *, heard: bool = True, **fields: Any) -> Step:
-        """A tool's turn. `heard` is False where the model was told in some other message."""
+        """Add a tool's turn. `heard` is False if the model was told in another message."""
         if heard:
             self.hear(Message("tool", (result,)))
         if asked := self._take(result):
@@ -202,7 +213,7 @@ class Conversation:
         return self.ran(call, result, None, lacks=["arguments"], **fields)
 
     def ran(self, call: ToolCall, result: ToolResult, by: Step | None, **fields: Any) -> Step:
-        """A tool step that adds nothing to the history."""
+        """Add a tool step that adds nothing to the history."""
         id = self.next_id()
         return self._add(tool_step(id, call, result, by, parent=self.parent, **fields))
 
@@ -238,15 +249,17 @@ _ISO = re.compile(r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)(\.\d+)? ?(?:Z|UTC|([+-]\
 
 
 def first(fields: Mapping[str, Any], *names: str) -> Any:
-    """The first of these fields that is set."""
+    """Return the first of these fields that is set."""
     return next((fields[name] for name in names if fields.get(name) is not None), None)
 
 
 def first_text(fields: Mapping[str, Any], *names: str) -> str | None:
+    """Return the first of these fields that holds text."""
     return next(filter(None, (string(fields.get(name)) for name in names)), None)
 
 
 def first_count(fields: Mapping[str, Any], *names: str) -> int | None:
+    """Return the first of these fields that holds a count."""
     for name in names:
         if found := re.fullmatch(r"([0-9]{1,12})(\.0)?", str(fields.get(name))):
             return int(found[1])
@@ -254,7 +267,10 @@ def first_count(fields: Mapping[str, Any], *names: str) -> int | None:
 
 
 def seconds(value: Any) -> float | None:
-    """Since the epoch. A number's size tells its unit, and a date with no zone is in UTC."""
+    """Return a time as seconds since the epoch.
+
+    A number's size tells its unit, and a date with no zone is in UTC.
+    """
     text = str(value)
     if re.fullmatch(r"[0-9]{1,20}(\.[0-9]+)?(e\+?[0-9]{1,2})?", text):
         number = float(text)

@@ -23,10 +23,12 @@ _LONGEST_LABEL = 80
 
 
 def recognizes(source: Source) -> bool:
+    """Say whether the file holds chat messages."""
     return _is_message(source.first) or _conversation(source.first) is not None
 
 
 def read(source: Source) -> list[Recording]:
+    """Return the runs in the file."""
     documents = source.documents
     if _is_message(source.first) and not _holds_lists(documents):
         return [from_messages(source.records(_is_message, "a message with a role"), source.name)]
@@ -85,7 +87,7 @@ def _labels(fields: Json) -> Json:
 
 
 def from_messages(messages: list[dict[str, Any]], name: str) -> Recording:
-    """One run. Each step's `extra["message"]` is the index of the message that it came from."""
+    """Build one run from messages. A step's `extra["message"]` is the index of its message."""
     return _recording({"messages": messages}, name)
 
 

@@ -17,10 +17,12 @@ _TYPES = ("session_meta", "response_item", "turn_context", "event_msg", "compact
 
 
 def recognizes(source: Source) -> bool:
+    """Say whether the file holds a Codex session."""
     return source.first.get("type") in _TYPES and "payload" in source.first
 
 
 def read(source: Source) -> list[Recording]:
+    """Return the runs in the file."""
     lines = source.records(lambda line: "type" in line, "a line of a Codex session")
     session = _Session()
     for line in lines:

@@ -23,6 +23,7 @@ class Keys:
 
 
 def age() -> Any:
+    """Import pyrage, or raise PlayheadError that says how to install it."""
     try:
         import pyrage
     except ImportError:
@@ -31,7 +32,7 @@ def age() -> Any:
 
 
 def decrypted(source: Source, keys: Keys) -> Source:
-    """Any other file is returned as it is."""
+    """Decrypt a file that was encrypted with age. Return any other file as it is."""
     data = source.data
     if data.startswith(_ARMOR):
         try:

@@ -18,6 +18,7 @@ _VALUES = ("value", "arguments", "result", "parameters", "invocation_parameters"
 
 
 def recognizes(source: Source) -> bool:
+    """Say whether the file holds a list of spans."""
     return _fits(source.first)
 
 
@@ -35,6 +36,7 @@ def _ids(span: Json) -> Json:
 
 
 def read(source: Source) -> list[Recording]:
+    """Return the runs in the file."""
     records = source.records(_fits, "a span with a span_id")
     spans = (_span(span, record) for record in records for span in _spans(record))
     return recordings_from_spans(spans, "spans")

@@ -29,6 +29,7 @@ _NOT_OF_THE_BODY = ("content-encoding", "content-length", "transfer-encoding", "
 
 
 def recognizes(source: Source) -> bool:
+    """Say whether the file holds a HAR capture."""
     return _fits(source.first)
 
 
@@ -37,6 +38,7 @@ def _fits(record: Json) -> bool:
 
 
 def read(source: Source) -> list[Recording]:
+    """Return the runs in the file."""
     logs = [_entries(record) for record in source.raw_records(_fits, "a HAR log")]
     return [_recording(entries, source.name) for entries in logs if entries]
 

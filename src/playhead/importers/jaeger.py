@@ -13,6 +13,7 @@ from playhead.model.runs import Recording
 
 
 def recognizes(source: Source) -> bool:
+    """Say whether the file holds Jaeger's JSON."""
     return _fits(source.first)
 
 
@@ -26,6 +27,7 @@ def _traces(record: Json) -> list[Json]:
 
 
 def read(source: Source) -> list[Recording]:
+    """Return the runs in the file."""
     traces = [t for record in source.records(_fits, "a Jaeger trace") for t in _traces(record)]
     spans = (_span(span, trace) for trace in traces for span in objects(trace["spans"]))
     return recordings_from_spans(spans, "jaeger")

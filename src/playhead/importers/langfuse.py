@@ -24,6 +24,7 @@ _CACHE_WRITE = ("input_cache_creation", "cache_creation_input_tokens")
 
 
 def recognizes(source: Source) -> bool:
+    """Say whether the file holds a Langfuse export."""
     return _fits(source.first)
 
 
@@ -49,6 +50,7 @@ def _is_observation(item: Json) -> bool:
 
 
 def read(source: Source) -> list[Recording]:
+    """Return the runs in the file."""
     records = source.records(_fits, "a Langfuse trace or observation")
     spans = (span for record in records for item in _items(record) for span in _spans(item))
     return recordings_from_spans(spans, "langfuse")

@@ -20,6 +20,7 @@ _UUID_LENGTH = 36
 
 
 def recognizes(source: Source) -> bool:
+    """Say whether the file holds LangSmith runs."""
     return _fits(source.first)
 
 
@@ -38,6 +39,7 @@ def _runs(record: Json) -> Iterator[Json]:
 
 
 def read(source: Source) -> list[Recording]:
+    """Return the runs in the file."""
     halves = [run for r in source.records(_fits, "a LangSmith run") for run in _runs(r)]
     runs: dict[str, Json] = {}
     for half in sorted(halves, key=lambda run: run.get("end_time") is not None):

@@ -22,10 +22,12 @@ RUN = "playhead.run"
 
 
 def recognizes(source: Source) -> bool:
+    """Say whether the file holds Playhead's JSON Lines."""
     return source.first.get("type") == RUN
 
 
 def read(source: Source) -> list[Recording]:
+    """Return the runs in the file."""
     runs: list[list[Json]] = []
     for line in source.raw_records(lambda line: "type" in line, "a run, step, draw or output"):
         if line["type"] == RUN:
@@ -35,6 +37,7 @@ def read(source: Source) -> list[Recording]:
 
 
 def from_lines(head: Json, lines: list[Json], format: str) -> Recording:
+    """Build one run from its first line and the lines that follow it."""
     name, version = str(head.get("id"))[:64], head.get("version")
     if version != VERSION:
         raise PlayheadError(

@@ -42,14 +42,14 @@ _CALL_REPR = re.compile(
 
 
 def read_messages(value: Any) -> list[Message]:
-    """One message or a list of them. Empty if the value is anything else."""
+    """Read one message or a list of them. Return an empty list for anything else."""
     items = [item for batch in as_list(unpacked(value)) for item in as_list(batch)]
     read = [read_message(item) for item in items]
     return [message for each in read for message in each] if all(read) else []
 
 
 def read_message(item: Any) -> list[Message]:
-    """Several where it packs tool results in, and none if it is not a message."""
+    """Read one item: several messages if it packs in tool results, none if it is no message."""
     fields = unwrapped(item)
     kind = string(fields.get("type")) or ""
     if "role" not in fields and (kind == "reasoning" or kind.endswith(("_call", "_call_output"))):
@@ -72,14 +72,14 @@ def read_message(item: Any) -> list[Message]:
 
 
 def role_of(fields: Json) -> str | None:
-    """LangChain calls it `type`, and ShareGPT `from`."""
+    """Return a message's role, which LangChain calls `type` and ShareGPT `from`."""
     named = first_text(fields, "type", "from") or ""
     is_turn = named.lower() in ROLES and ("content" in fields or "value" in fields)
     return (string(fields.get("role")) or "").strip() or (named if is_turn else None)
 
 
 def unwrapped(item: Any) -> Json:
-    """The message inside a choice, or inside one of LangChain's envelopes."""
+    """Return the message inside a choice, or inside one of LangChain's envelopes."""
     match item:
         case {"kwargs": dict(fields), "id": [*_, str(name)]}:
             return {"type": name.partition("Message")[0], **fields}
@@ -110,11 +110,12 @@ def _said(fields: Json) -> list[Part]:
 
 
 def read_parts(content: Any) -> list[Part]:
+    """Read a message's content as parts."""
     return wire.read_content(content, _read_part)
 
 
 def parts_in_text(content: Any) -> Any:
-    """An attribute holds only text, so a list of parts is often written into it as JSON."""
+    """Parse a list of parts that was written as JSON, since an attribute holds only text."""
     parsed = unpacked(content)
     return parsed if isinstance(parsed, list) and _are_parts(parsed) else content
 
@@ -166,6 +167,7 @@ def _read_part(part: Any) -> list[Part]:
 
 
 def read_call(call: Any) -> ToolCall | None:
+    """Read one tool call, or return None if the value is not one."""
     outer = as_object(as_object(call).get("tool_call") or call)
     fields = {**outer, **as_object(outer.get("function") or outer.get("custom"))}
     name = first_text(fields, "name", "toolName", "tool.name", "function_name")

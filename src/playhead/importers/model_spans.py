@@ -61,7 +61,7 @@ _HIDDEN = "__REDACTED__"  # What OpenInference writes when it is told to hide co
 
 
 def attributes_of(span: Span) -> Json:
-    """With those that gen_ai allows to be in an event."""
+    """Return a span's attributes, with those that gen_ai allows to be in an event."""
     found = dict(span.attributes)
     for event in span.events:
         if event["name"].startswith(_DETAIL_EVENTS):
@@ -70,6 +70,7 @@ def attributes_of(span: Span) -> Json:
 
 
 def read_prompt(span: Span, said: Json) -> Prompt:
+    """Read a model call's prompt from its span."""
     told = [_settings(said), *(payloads.read_request(said.get(key)) for key in _REQUESTS)]
     for items in (
         indexed(said, "llm.input_messages"),
@@ -118,6 +119,7 @@ def _settings(said: Json) -> Prompt:
 
 
 def read_reply(span: Span, said: Json) -> Reply:
+    """Read a model call's reply from its span."""
     text, calls = said.get("ai.response.text"), said.get("ai.response.toolCalls")
     told = [
         *(said.get(key) for key in _RESPONSES),
@@ -206,7 +208,7 @@ def _chosen(span: Span) -> Json | None:
 
 
 def indexed(said: Json, prefix: str) -> list[Any]:
-    """The list that was flattened into `PREFIX.0.a.b` and so on, or that is at `PREFIX` itself."""
+    """Rebuild the list that was flattened into `PREFIX.0.a.b`, or that is at `PREFIX` itself."""
     if isinstance(whole := said.get(prefix), list):
         return [_nested(as_object(item)) for item in whole]
     start = len(prefix) + 1

@@ -33,6 +33,7 @@ class Unsupported(PlayheadError):
 
 
 def recognizes(source: Source) -> bool:
+    """Say whether the file holds OTLP."""
     return _fits(source.first)
 
 
@@ -46,11 +47,13 @@ def _resources(record: Json) -> Any:
 
 
 def read(source: Source) -> list[Recording]:
+    """Return the runs in the file."""
     records = source.records(_fits, "an OTLP document with resourceSpans")
     return recordings_from_spans((s for r in records for s in spans_in(_resources(r))), "otlp")
 
 
 def check_size(request_bytes: int) -> None:
+    """Raise an error if a request's body is too large."""
     if request_bytes > MOST_REQUEST_BYTES:
         raise TooLarge(
             f"The request is over {MOST_REQUEST_BYTES >> 20} MiB.",
@@ -59,7 +62,7 @@ def check_size(request_bytes: int) -> None:
 
 
 def spans_from_request(body: bytes, content_type: str, content_encoding: str) -> list[Span]:
-    """The spans of a POST to /v1/traces, of any number of traces, with no credentials."""
+    """Return the spans of a POST to /v1/traces, of any number of traces, without credentials."""
     check_size(len(body))
     match content_encoding.strip().lower():
         case "gzip":
@@ -104,6 +107,7 @@ def _from_protobuf(body: bytes) -> Any:
 
 
 def spans_in(resources: Any) -> Iterator[Span]:
+    """Yield the spans in OTLP's list of resources."""
     for resource in objects(resources):
         about = _attributes(as_object(resource.get("resource")).get("attributes"))
         for group in (each for name in _SCOPES for each in objects(_get(resource, name))):

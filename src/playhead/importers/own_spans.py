@@ -15,7 +15,10 @@ ID_ATTRIBUTE = "playhead.run.id"  # Of the resource, so that every span has it.
 
 
 def exact_recording(spans: Iterable[Span], format: str) -> Recording | None:
-    """None for any other trace, and where a backend has dropped a span or shortened a value."""
+    """Rebuild the exact run from a trace that Playhead exported.
+
+    Return None for any other trace, and if a backend dropped a span or shortened a value.
+    """
     said = [span.attributes for span in spans]
     try:
         (run,) = {each[RUN_ATTRIBUTE] for each in said if RUN_ATTRIBUTE in each}

@@ -37,7 +37,7 @@ _FINISHES: dict[str, Finish] = {
 
 
 def read_request(value: Any) -> Prompt:
-    """A request's fields, or only its messages. Whatever is missing is left empty."""
+    """Read a prompt from a request's fields or its messages. What is missing is left empty."""
     value = unpacked(value)
     if messages := read_messages(value):
         return Prompt(model=None, messages=tuple(messages))
@@ -55,6 +55,7 @@ def _plain_prompt(history: Any) -> list[Message]:
 
 
 def read_settings(fields: Json) -> Prompt:
+    """Read a request's fields other than its messages."""
     choice = as_object(unpacked(fields.get("tool_choice")))
     tools = first(fields, "tools", "functions") or as_object(fields.get("toolConfig")).get("tools")
     params = wire.without(fields, *_NOT_PARAMS)
@@ -71,12 +72,14 @@ def read_settings(fields: Json) -> Prompt:
 
 
 def read_system(value: Any) -> tuple[Message, ...]:
+    """Read a system prompt as messages."""
     if messages := read_messages(value):
         return wire.system_message([part for message in messages for part in message.parts])
     return wire.system_message(read_parts(value))
 
 
 def read_tools(value: Any) -> tuple[ToolSpec, ...]:
+    """Read the tools that a model was offered."""
     return tuple(spec for tool in as_list(unpacked(value)) for spec in _read_tool(unpacked(tool)))
 
 
@@ -101,7 +104,7 @@ def _read_tool(tool: Any) -> list[ToolSpec]:
 
 
 def read_response(value: Any) -> Reply:
-    """A provider's response, or the messages in one. Empty if the value is neither."""
+    """Read a provider's response, or the messages in one. The reply is empty for anything else."""
     value = unpacked(value)
     match value:
         case {"choices": [{"text": str()}, *_]}:
@@ -162,7 +165,7 @@ def _from_langchain(generation: Json, output: Json) -> Reply:
 
 
 def read_usage(usage: Json) -> Usage:
-    """In LangChain's names or OpenAI's."""
+    """Read token counts under LangChain's names or OpenAI's."""
     asked = as_object(first(usage, "input_token_details", "prompt_tokens_details"))
     answered = as_object(first(usage, "output_token_details", "completion_tokens_details"))
     return Usage(
@@ -175,12 +178,13 @@ def read_usage(usage: Json) -> Usage:
 
 
 def read_finish(reason: Any) -> Finish | None:
+    """Read why a reply ended."""
     name = string(next(iter(as_list(unpacked(reason))), None))
     return _FINISHES.get(name.lower(), "stop") if name else None
 
 
 def fullest_prompt(*prompts: Prompt) -> Prompt:
-    """One call as several sources tell it. Any of them may be cut short, or omit a part."""
+    """Merge several accounts of one prompt, any of which may be cut short or omit a part."""
     messages = max((prompt.messages for prompt in prompts), key=len)
     if not any(message.role == "system" for message in messages):
         systems = ([m for m in prompt.messages if m.role == "system"] for prompt in prompts)
@@ -196,7 +200,7 @@ def fullest_prompt(*prompts: Prompt) -> Prompt:
 
 
 def fullest_reply(*replies: Reply) -> Reply:
-    """Each field from the first source that has it."""
+    """Merge several accounts of one reply, taking each field from the first that has it."""
     values = {field.name: _first_set(replies, field.name) for field in fields_of(Reply)}
     usages = (reply.usage for reply in replies)
     counted = next(

@@ -1,4 +1,8 @@
-"""Checks a run that another Playhead wrote, and takes from it what only this machine may decide."""
+"""Read `.playhead` bundles, and check any run that another Playhead wrote.
+
+A run loses what only this machine may decide, such as a model's address and key. docs/formats.md
+has a bundle's layout.
+"""
 
 from __future__ import annotations
 
@@ -27,6 +31,7 @@ MOST_SENT_BYTES = 64 << 30  # All requests of a run, with the history that each 
 
 
 def adopted(recording: Recording, format: str) -> Recording:
+    """Validate a run from elsewhere, mark it as imported, and drop model addresses and keys."""
     try:
         check(recording, Recording)
         _check_sense(recording)
@@ -53,6 +58,7 @@ def adopted(recording: Recording, format: str) -> Recording:
 
 
 def is_run_id(text: str) -> bool:
+    """Say whether a text may be a run's id."""
     return bool(re.fullmatch(r"[0-9A-Za-z][\w-]{0,63}", text, re.ASCII)) and text != "last"
 
 
@@ -126,14 +132,17 @@ class Unpacked(NamedTuple):
 
 
 def recognizes(source: Source) -> bool:
+    """Say whether the file holds a bundle."""
     return bool(source.data) and MAGIC.startswith(source.data[: len(MAGIC)])
 
 
 def read(source: Source) -> list[Recording]:
+    """Return the runs in the file."""
     return [each.adopted for each in unpack(source.data)]
 
 
 def unpack(data: bytes) -> list[Unpacked]:
+    """Verify a bundle, and return each of its runs with its journal."""
     content = _unpacked(_verified(data))
     try:
         return list(_recordings(content))

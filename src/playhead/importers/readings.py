@@ -73,6 +73,7 @@ class Reading:
 
 
 def read_span(span: Span) -> Reading:
+    """Work out what kind of step a span is, and read its content."""
     said = model_spans.attributes_of(span)
     words = [str(said[key]).lower() for key in _KIND_KEYS if key in said]
     kind = next((_KINDS[word] for word in words if word in _KINDS), None) or _unstated(said, words)

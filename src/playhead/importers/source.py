@@ -64,7 +64,7 @@ class Source:
         return as_object(value)
 
     def records(self, fits: Callable[[Json], bool], what: str) -> list[Json]:
-        """Every record, with no credentials. One that does not fit refuses the file."""
+        """Return every record, without credentials. One that does not fit refuses the file."""
         return without_credentials(self.raw_records(fits, what))
 
     def raw_records(self, fits: Callable[[Json], bool], what: str) -> list[Json]:
@@ -81,12 +81,14 @@ class Source:
 
 
 def misfit(place: str, line: int, what: str) -> PlayheadError:
+    """Return the error for a record that is not of the file's format."""
     return PlayheadError(
         f"{place} {line} is not {what}.", "Mend or remove it. A file has one format."
     )
 
 
 def gunzip(data: bytes, most: int) -> bytes:
+    """Decompress gzip data, up to `most` bytes."""
     try:
         plain = gzip.GzipFile(fileobj=io.BytesIO(data)).read(most + 1)
     except (OSError, EOFError, zlib.error) as error:
@@ -99,7 +101,7 @@ def gunzip(data: bytes, most: int) -> bytes:
 
 
 def read_json(data: bytes) -> list[tuple[int, Any]]:
-    """One value or several, however they are spread over lines."""
+    """Parse one JSON value or several, however they are spread over lines."""
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
@@ -162,6 +164,7 @@ def _decode(text: str, at: int, line: int) -> tuple[Any, int]:
 
 
 def is_too_deep(value: Any, most: int = MOST_DEPTH) -> bool:
+    """Say whether a value's objects and lists are nested more than `most` deep."""
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(most):
         if not level:
@@ -172,7 +175,7 @@ def is_too_deep(value: Any, most: int = MOST_DEPTH) -> bool:
 
 
 def unpacked(value: Any) -> Any:
-    """The object or list that a string spells, or else the value as it is."""
+    """Return the object or list that a string spells, or else the value as it is."""
     if not (isinstance(value, str) and value.lstrip()[:1] in ("{", "[")):
         return value
     try:

@@ -50,7 +50,7 @@ class Span:
 
 
 def read_id(value: Any, digits: int) -> str:
-    """As hex, if it is a number, hex, a UUID or base64. Empty if there is none."""
+    """Return an id as hex, from a number, hex, a UUID or base64. It is empty if there is none."""
     if type(value) is int:
         value = f"{value:0{digits}x}"
     if not isinstance(value, str):
@@ -68,7 +68,7 @@ def read_id(value: Any, digits: int) -> str:
 
 
 def failure(status: Json) -> str | None:
-    """A status as OTLP or an SDK writes it."""
+    """Return the error in a span's status, as OTLP or an SDK writes it, or None."""
     code = str(status.get("code", status.get("status_code"))).upper()
     if code != "2" and not code.endswith("ERROR"):
         return None

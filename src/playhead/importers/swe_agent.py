@@ -13,6 +13,7 @@ from playhead.model.values import as_text
 
 
 def recognizes(source: Source) -> bool:
+    """Say whether the file holds a SWE-agent trajectory."""
     return _fits(source.first)
 
 
@@ -22,6 +23,7 @@ def _fits(record: Json) -> bool:
 
 
 def read(source: Source) -> list[Recording]:
+    """Return the runs in the file."""
     return [_recording(r, source.name) for r in source.records(_fits, "a SWE-agent trajectory")]
 
 

@@ -12,6 +12,7 @@ from playhead.model.runs import Recording
 
 
 def recognizes(source: Source) -> bool:
+    """Say whether the file holds Tempo's JSON."""
     return _fits(source.first)
 
 
@@ -24,5 +25,6 @@ def _batches(record: Json) -> Any:
 
 
 def read(source: Source) -> list[Recording]:
+    """Return the runs in the file."""
     records = source.records(_fits, "a Tempo trace")
     return recordings_from_spans((s for r in records for s in spans_in(_batches(r))), "tempo")

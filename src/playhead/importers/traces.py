@@ -1,4 +1,8 @@
-"""Puts the spans of a trace together as a run."""
+"""Put the spans of a trace together as a run.
+
+Where several spans show one call, one stays the call and the rest become structure. Tool calls that
+only the messages show become steps too.
+"""
 
 from __future__ import annotations
 
@@ -37,6 +41,7 @@ _HTTP_NAME = re.compile(r"(GET|POST|PUT|PATCH|DELETE)\b")
 
 
 def recordings_from_spans(spans: Iterable[Span], format: str) -> list[Recording]:
+    """Return one run for each trace among the spans."""
     traces: dict[str, list[Span]] = {}
     for span in spans:
         traces.setdefault(span.trace_id, []).append(span)
@@ -44,7 +49,7 @@ def recordings_from_spans(spans: Iterable[Span], format: str) -> list[Recording]
 
 
 def recording_from_spans(spans: Iterable[Span], format: str = "otlp") -> Recording:
-    """The run of one trace. Neither the spans' order nor their repetition changes it."""
+    """Return the run of one trace. Neither the spans' order nor their repetition changes it."""
     spans = _distinct(spans)
     if exact := exact_recording(spans, format):
         return exact
@@ -199,7 +204,10 @@ _NEARBY = 16  # How many calls back a double is looked for.
 
 
 def fold_doubles(readings: list[Reading]) -> None:
-    """`readings` are in order of start, and their parents form a tree."""
+    """Keep one span for each call that shows as several.
+
+    `readings` are in order of start, and their parents form a tree.
+    """
     by_id = {reading.span.id: reading for reading in readings}
     _fold_events(readings)
     _fold_nested_models([each for each in readings if each.kind == "model"], by_id)
@@ -302,7 +310,10 @@ class _Asked:
 def with_tool_steps(
     steps: list[Step], calls: Mapping[str, tuple[Prompt, Reply]]
 ) -> tuple[list[Step], list[str]]:
-    """`steps` are in order of start, and `calls` is by a model step's id. Also gives problems."""
+    """Return the steps with those of the tools that the models called, and any problems.
+
+    `steps` are in order of start, and `calls` is keyed by a model step's id.
+    """
     asked = _asked_for(steps, calls)
     linked: list[Step] = []
     waiting: list[_Asked] = []

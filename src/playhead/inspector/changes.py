@@ -31,7 +31,7 @@ class Turn:
 
 
 def changes(before: Any, after: Any, path: Path = ()) -> Iterator[Change]:
-    """The smallest differences between two plain values."""
+    """Yield the smallest differences between two plain values."""
     if isinstance(before, list) and isinstance(after, list):
         before, after = dict(enumerate(before)), dict(enumerate(after))
     elif not (isinstance(before, dict) and isinstance(after, dict)):
@@ -48,7 +48,7 @@ def changes(before: Any, after: Any, path: Path = ()) -> Iterator[Change]:
 
 
 def state_of(step: Step) -> dict[str, Any]:
-    """The values that the program went on with after a state step."""
+    """Return the values that the program went on with after a state step."""
     if not isinstance(step.detail, Invocation):
         return {}
     value = plain(step.detail.value)
@@ -57,7 +57,7 @@ def state_of(step: Step) -> dict[str, Any]:
 
 
 def state_changes(view: RunView) -> Iterator[tuple[Step, list[Change]]]:
-    """Each state step with what it changed. A name that it leaves out keeps its value."""
+    """Yield each state step with what it changed. A name that it leaves out keeps its value."""
     known: dict[tuple[str, str], dict[str, Any]] = {}
     for step in view.steps:
         if "saved" in step.extra:  # It is what a backend held, and no change to the agent.
@@ -70,10 +70,12 @@ def state_changes(view: RunView) -> Iterator[tuple[Step, list[Change]]]:
 
 @per_view
 def changes_by_step(view: RunView) -> dict[str, list[Change]]:
+    """Return what each state step changed, by the step's id."""
     return {step.id: changed for step, changed in state_changes(view)}
 
 
 def turn(view: RunView, step: Step) -> Turn:
+    """Compare a model call's messages with those of the call before it in its conversation."""
     call = calls_by_step(view)[step.id]
     messages, added, new = view.prompt(step).messages, list(call.added), []
     first = messages[:1]

@@ -64,18 +64,20 @@ class ContextDocument(TypedDict):
 
 
 def context_windows(view: RunView) -> ContextDocument:
+    """Return what fills the window of each model call in a run."""
     meter = _Meter(view)
     return {"windows": [meter.window(meter.take(call)) for call in calls(view)]}
 
 
 def context_window(view: RunView, step: Step) -> ContextWindowDocument:
-    """One model step's window, with every tool result in it."""
+    """Return one model step's window, with every tool result in it."""
     meter = _Meter(view)
     call = next(call for call in map(meter.take, calls(view)) if call.step.id == step.id)
     return meter.window(call, every_result=True)
 
 
 def estimated_tokens(text: str) -> int:
+    """Estimate how many tokens a text takes."""
     return -(-len(text.encode(errors="replace")) // _BYTES_PER_TOKEN)
 
 

@@ -9,7 +9,7 @@ from playhead.model.steps import TOOLS, Step
 
 
 def uncontrolled_tools(steps: Iterable[Step]) -> list[str]:
-    """In order of first use."""
+    """Return the names of the tools that were only observed, in order of first use."""
     return list(dict.fromkeys(s.name for s in steps if s.kind in TOOLS and not s.controlled))
 
 

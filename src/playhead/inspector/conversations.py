@@ -46,6 +46,7 @@ class Call:
 
 @per_view
 def calls(view: RunView) -> tuple[Call, ...]:
+    """Return a run's model calls, each linked to the one before it in its conversation."""
     made: list[Call] = []
     recent: deque[Call] = deque(maxlen=_LOOK_BACK)
     stored: dict[str, Call] = {}
@@ -65,15 +66,17 @@ def calls(view: RunView) -> tuple[Call, ...]:
 
 @per_view
 def calls_by_step(view: RunView) -> dict[str, Call]:
+    """Return a run's model calls by the id of their step."""
     return {call.step.id: call for call in calls(view)}
 
 
 def result_of(message: Message) -> ToolResult | None:
+    """Return the tool result that a message holds, if any."""
     return next((part for part in message.parts if isinstance(part, ToolResult)), None)
 
 
 def is_echo(call: Call, message: Message) -> bool:
-    """Whether a message only hands the model its own last reply."""
+    """Say whether a message only hands the model its own last reply."""
     before = call.previous
     return bool(before and message.role == "assistant" and _says(message, before.reply))
 

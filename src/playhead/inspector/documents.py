@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 
 def full_run_document(view: RunView) -> shapes.FullRunDocument:
+    """Return a run with its output, its environment and a row for each step."""
     return {
         **run_document(view.summary),
         "output": view.output,
@@ -49,7 +50,7 @@ def full_run_document(view: RunView) -> shapes.FullRunDocument:
 
 
 def step_row(view: RunView, step: Step) -> shapes.StepRowDocument:
-    """A step without its input and output."""
+    """Return a step without its input and output."""
     detail = step.detail
     row: shapes.StepRowDocument = {
         "n": step.n,
@@ -85,7 +86,11 @@ def step_row(view: RunView, step: Step) -> shapes.StepRowDocument:
 def step_document(
     view: RunView, step: Step, *, raw: bool = False, context: bool = True
 ) -> shapes.StepDocument:
-    """`raw` adds the HTTP request and response. A model's `context` measures every earlier call."""
+    """Return a step in full.
+
+    `raw` adds the HTTP request and response. `context` adds a model's window, which takes measuring
+    every earlier call.
+    """
     document, detail = step_without_history(view, step), step.detail
     if not isinstance(detail, Exchange):
         return document
@@ -105,7 +110,7 @@ def step_document(
 
 
 def step_without_history(view: RunView, step: Step) -> shapes.StepDocument:
-    """All but a model's prompts and window, which grow with the run."""
+    """Return a step without a model's prompts and window, which grow with the run."""
     document = cast(shapes.StepDocument, step_row(view, step))
     detail = step.detail
     if isinstance(detail, Invocation):
@@ -126,6 +131,7 @@ def step_without_history(view: RunView, step: Step) -> shapes.StepDocument:
 
 
 def prompt_document(prompt: Prompt) -> shapes.PromptDocument:
+    """Return a prompt's model, messages, tools and parameters."""
     return {
         "model": prompt.model,
         "messages": [message_document(message) for message in prompt.messages],
@@ -138,6 +144,7 @@ def prompt_document(prompt: Prompt) -> shapes.PromptDocument:
 
 
 def message_document(message: Message) -> shapes.MessageDocument:
+    """Return a message's role and text, with any tool calls, reasoning and images."""
     document: shapes.MessageDocument = {"role": message.role, "content": message.text}
     parts: list[Part] = list(message.parts)
     if message.name:
@@ -221,6 +228,7 @@ def _request(request: Request) -> shapes.RequestDocument:
 
 
 def response_document(response: Response) -> shapes.ResponseDocument:
+    """Return an HTTP response, with its body as text."""
     body = response.body.read().decode(errors="backslashreplace")
     return {"status": response.status, "headers": list(map(list, response.headers)), "body": body}
 
@@ -229,6 +237,7 @@ def response_document(response: Response) -> shapes.ResponseDocument:
 
 
 def run_document(summary: RunSummary) -> shapes.RunDocument:
+    """Return a run as `list` prints it, from its summary alone."""
     parent = summary.parent_run
     return {
         "id": summary.id,
@@ -255,12 +264,14 @@ def run_document(summary: RunSummary) -> shapes.RunDocument:
 
 
 def iso_time(seconds: float | None) -> str | None:
+    """Format seconds since the epoch as ISO 8601, in UTC."""
     if seconds is None:
         return None
     return datetime.fromtimestamp(seconds, timezone.utc).isoformat(timespec="milliseconds")
 
 
 def rounded_ms(milliseconds: float | None) -> float | None:
+    """Round a duration to whole microseconds."""
     return None if milliseconds is None else round(milliseconds, 3)
 
 
@@ -271,7 +282,7 @@ _AGE = re.compile(r"([0-9]+(?:\.[0-9]+)?) *(s|m|h|d|w|(?:sec|second|min|minute|h
 
 
 def parse_time(text: str, now: float) -> float:
-    """An age such as `2h`, or an ISO 8601 date or time, which is local unless it names a zone."""
+    """Parse an age such as `2h`, or an ISO 8601 time, which is local unless it names a zone."""
     if age := _AGE.fullmatch(text.strip().lower()):
         return now - float(age[1]) * _SECONDS[age[2][0]]
     try:

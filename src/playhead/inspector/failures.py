@@ -47,7 +47,7 @@ class FailuresDocument(TypedDict):
 
 
 def grouped(runs: Sequence[RunSummary], marks: Iterable[list[Mark]]) -> FailuresDocument:
-    """`marks` has those of each run."""
+    """Group failing runs by what went wrong. `marks` has the marks of each run."""
     failing = 0
     groups: dict[tuple[Basis, str], FailureGroupDocument] = {}
     for run, own in zip(runs, marks, strict=True):
@@ -74,7 +74,10 @@ def grouped(runs: Sequence[RunSummary], marks: Iterable[list[Mark]]) -> Failures
 
 
 def marks_of(view: RunView) -> list[Mark]:
-    """Why a run counts as failing, earliest first. Only a person outranks a fork's own checks."""
+    """Return why a run counts as failing, earliest first.
+
+    Only a person's label outranks a fork's own checks.
+    """
     marks = [
         Mark("label", f"{name}={as_text(value)}", step.n, f"Labelled on {view.ref(step)}.")
         for step in view.steps

@@ -19,7 +19,7 @@ OUTSIDE = "_outside"  # Below it, files from elsewhere are written out by their 
 
 
 def tracked(recording: Recording) -> dict[str, Any] | None:
-    """The `directory` and its tree at the `start`, if the run has snapshots on this machine."""
+    """Return the snapshots' `directory` and `start` tree, or None if the run has none here."""
     files = recording.run.extra.get("files")
     return files if isinstance(files, dict) and not recording.run.imported else None
 
@@ -37,7 +37,7 @@ def written_files(recording: Recording) -> list[dict[str, str]]:
 
 
 def tree_after(recording: Recording, step: Step | None) -> str:
-    """The snapshot that holds once this step has ended; for None, at the run's end."""
+    """Return the snapshot that holds after a step, or at the run's end if `step` is None."""
     files = tracked(recording)
     if files is None:
         raise PlayheadError(

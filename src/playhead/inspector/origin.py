@@ -1,4 +1,4 @@
-"""Where a value came from: a watchpoint, run backwards."""
+"""Find where a value came from, by searching the run's passages of text in order of time."""
 
 from __future__ import annotations
 
@@ -40,6 +40,7 @@ class Passage:
 
 @per_view
 def passages(view: RunView) -> tuple[Passage, ...]:
+    """Return the texts that each step was given and gave back, in order of time."""
     by_step = calls_by_step(view)
     found: list[Passage] = []
     for step, has_ended in _moments(view):
@@ -52,6 +53,7 @@ def passages(view: RunView) -> tuple[Passage, ...]:
 
 
 def part_text(part: Part) -> str:
+    """Return the text to search in one part of a message."""
     if isinstance(part, ToolCall):
         return f"{part.name} {flattened(part.arguments)}"
     if isinstance(part, ToolResult):
@@ -163,6 +165,7 @@ class OriginDocument(TypedDict):
 
 
 def origin_of(view: RunView, text: str) -> OriginDocument:
+    """Trace a text through a run, from where it first appears."""
     pattern = _pattern(text)
     sightings: dict[tuple[int, Place], SightingDocument] = {}
     for passage in passages(view):

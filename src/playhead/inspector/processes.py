@@ -37,6 +37,7 @@ def printed(step: Step) -> str:
 
 
 def process_marks(step: Step) -> list[str]:
+    """Return a process step's marks, such as `timed out` or `signal 9`."""
     marks = [word for name, word in _MARKS.items() if step.extra.get(name)]
     if _exit_code(step) < 0 and not marks:
         marks.append(ending(step))

@@ -35,13 +35,14 @@ class Chunk:
 
 
 def query(step: Step) -> str | None:
+    """Return a retrieval step's query, if its arguments hold one."""
     arguments = plain(step.detail.arguments) if isinstance(step.detail, Invocation) else {}
     named = (as_text(arguments[name]) for name in _QUERIES if name in arguments)
     return next(named, None) or next((v for v in arguments.values() if isinstance(v, str)), None)
 
 
 def chunks(view: RunView, step: Step) -> list[Chunk]:
-    """Of a retrieval step."""
+    """Return a retrieval step's chunks, and whether each reached a model."""
     return [_traced(view, step, chunk) for chunk in _returned(step)]
 
 

@@ -53,6 +53,7 @@ class _Spent:
 
 
 def stats_by(archive: Archive, runs: Iterable[RunSummary], by: By) -> StatsDocument:
+    """Total the tokens, cost and time of the runs, in groups chosen by `by`."""
     count = reused = 0
     spent: dict[str, list[_Spent]] = {}
     for run in runs:

@@ -49,7 +49,7 @@ class Use:
 
 @per_view
 def uses(view: RunView) -> tuple[Use, ...]:
-    """In the order in which they were asked for."""
+    """Return each use of a tool, in the order in which they were asked for."""
     found: list[Use] = []
     unrun: dict[str, list[Use]] = {}
     unread: dict[str, list[Use]] = {}
@@ -72,7 +72,7 @@ def uses(view: RunView) -> tuple[Use, ...]:
 
 
 def opened(value: Any) -> Any:
-    """JSON in a string as its value, since most tools hand the model `json.dumps` of one."""
+    """Parse a string that holds JSON, as most tools' results do. Return other values unchanged."""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         try:
             return json.loads(value, parse_constant=str)

@@ -1,4 +1,8 @@
-"""A loaded run, with its tree and the meaning of its steps."""
+"""Views of a loaded run and of a whole session, with their tree of steps and its meaning.
+
+A session, `session:ID`, is shown as one run, in which each turn is a span around its own run's
+steps. `per_view` caches an analysis for as long as its view lives.
+"""
 
 from __future__ import annotations
 
@@ -58,7 +62,7 @@ class RunView(Meaning):
         return next(filter(None, texts), "")
 
     def step(self, ref: str | int) -> Step:
-        """By its number, or as `model#3`, `tool:NAME`, `tool:NAME#2`, `input#2`, `state`..."""
+        """Find a step by its number, or as `model#3`, `tool:NAME`, `tool:NAME#2` or `state`."""
         text = str(ref).strip()
         if re.fullmatch("[0-9]{1,9}", text):
             if 1 <= int(text) <= len(self.steps):
@@ -72,13 +76,13 @@ class RunView(Meaning):
         raise PlayheadError(f"Run {self.run.id} has no step {text!r}.", self._what_there_is())
 
     def ref(self, step: Step) -> str:
-        """How a user would name this step, other than by its number."""
+        """Return how a user would name this step, other than by its number."""
         alike = self._by_name[_family(step)]
         nth = next(nth for nth, other in enumerate(alike, 1) if other.id == step.id)
         return _family(step) + (f"#{nth}" if len(alike) > 1 or step.kind == "model" else "")
 
     def children(self, step: Step | None) -> tuple[Step, ...]:
-        """The steps directly inside one. For None, the top level, which takes in orphans."""
+        """Return the steps directly inside one. For None, return the top level and orphans."""
         return tuple(self._children.get(step.id if step else None, ()))
 
     def ancestors(self, step: Step) -> Iterator[Step]:
@@ -88,7 +92,7 @@ class RunView(Meaning):
         return self.tree.agent(step)
 
     def walk(self) -> Iterator[tuple[Step, int]]:
-        """Every step with its depth, each before those inside it."""
+        """Yield every step with its depth, each before those inside it."""
         todo = [(step, 0) for step in reversed(self.children(None))]
         while todo:
             step, depth = todo.pop()
@@ -149,7 +153,7 @@ class SessionView(RunView):
         self.step_labels = {_id(t, k): v for t in turns for k, v in t.step_labels.items()}
 
     def step(self, ref: str | int) -> Step:
-        """Steps are counted through the whole session, and `turn#3` is a step too."""
+        """Find a step, counting through the whole session. `turn#3` is a step too."""
         found = _TURN.fullmatch(str(ref).strip())
         if found and not 1 <= int(found[1]) <= len(self.turns):
             raise PlayheadError(
@@ -159,18 +163,18 @@ class SessionView(RunView):
         return self.children(None)[int(found[1]) - 1] if found else super().step(ref)
 
     def place(self, step: Step) -> tuple[int, Step | None]:
-        """The index of its turn, and the step in that turn's run. None for the turn itself."""
+        """Return the index of a step's turn, and the step in that run, or None for a turn."""
         run_id, _, step_id = step.id.partition("/")
         index = next(at for at, turn in enumerate(self.turns) if turn.run.id == run_id)
         return index, self.turns[index].by_id.get(step_id)
 
     def number(self, index: int, n: int) -> int:
-        """The session's number for step `n` of a turn."""
+        """Return the session's number for step `n` of a turn."""
         return self.children(None)[index].n + n
 
 
 def load_session(archive: Archive, session: str) -> SessionView:
-    """Forks keep their parent's session, and are no turns of it. A forked session has its own."""
+    """Load a session's turns. Forks of single turns share its id, and are left out."""
     found = archive.runs(RunFilter(session=session, limit=None))[::-1]
     recorded = [run.id for run in found if not run.parent_run]
     turns = [RunView.load(archive, run_id) for run_id in recorded or [run.id for run in found]]
@@ -187,7 +191,7 @@ def load_session(archive: Archive, session: str) -> SessionView:
 
 
 def question(turn: RunView) -> str:
-    """What the user said."""
+    """Return what the user said in a turn."""
     messages = turn.prompt(turn.model_steps[0]).messages if turn.model_steps else ()
     return messages[-1].text if messages and messages[-1].role == "user" else ""
 
@@ -250,7 +254,10 @@ _Value = TypeVar("_Value")
 
 
 def per_view(function: Callable[[RunView], _Value]) -> Callable[[RunView], _Value]:
-    """The value must not refer to the view, or neither would ever be freed."""
+    """Cache a function's result for each view.
+
+    The result must not refer to the view, or neither would ever be freed.
+    """
     known: WeakKeyDictionary[RunView, _Value] = WeakKeyDictionary()
 
     @wraps(function)

@@ -1,4 +1,7 @@
-"""Keeps the runs that are being looked at in memory, so that a step costs no loading."""
+"""Keep in memory the runs that are being looked at, and what the lists say of each run.
+
+The two are cached apart, so that a long list does not evict the open runs.
+"""
 
 from __future__ import annotations
 
@@ -54,11 +57,12 @@ class Loaded:
         self._locks: dict[Callable[[RunView], Any], threading.Lock] = {}
 
     def traced(self) -> RunView:
-        """The view for anything that follows a conversation, which must be worked out only once."""
+        """Return the view with its conversations worked out, which is done only once."""
         self._once(calls)
         return self.view
 
     def analysed(self, analysis: Callable[[RunView], _T]) -> _T:
+        """Return the result of an analysis of this run, computing it only once."""
         self.traced()
         return self._once(analysis)
 
@@ -70,6 +74,8 @@ class Loaded:
 
 
 class RunCache:
+    """The most recently used runs, up to a limit on their number and their steps."""
+
     def __init__(self) -> None:
         self._runs: OrderedDict[tuple[Archive, str], Loaded] = OrderedDict()
         self._lock = threading.Lock()
@@ -77,7 +83,7 @@ class RunCache:
         self._loading = WeakValueDictionary()
 
     def get(self, archive: Archive, summary: RunSummary, *, fresh: bool = False) -> Loaded:
-        """`fresh` also catches what changes without showing in the summary."""
+        """Return a loaded run. `fresh` also catches changes that do not show in its summary."""
         with self._lock:
             alone = self._loading.setdefault((archive, summary.id), threading.Semaphore())
         with alone:  # A page asks several things of a run at once, and they share one loading.
@@ -99,7 +105,7 @@ class RunCache:
         return loaded
 
     def first_steps(self, archive: Archive, summary: RunSummary, count: int) -> RunView:
-        """A view with at least that many steps, which need not wait for a long run to load."""
+        """Return a view with at least `count` steps, without loading all of a long run."""
         if summary.step_count > LONG and (archive, summary.id) not in self._runs:
             beginning = archive.beginning(summary.id, count * _BYTES_A_STEP)
             if len(beginning.recording.steps) > count:
@@ -124,6 +130,8 @@ _MOST = 10_000  # As many as the longest list.
 
 @dataclass(frozen=True, slots=True)
 class Digest:
+    """What the lists show of one run, and the version of the run that it was made from."""
+
     version: object
     turn: TurnDocument
     marks: list[Mark]
@@ -134,6 +142,7 @@ _lock = threading.Lock()
 
 
 def digests(archive: Archive, runs: Sequence[RunSummary]) -> Iterator[Digest]:
+    """Yield each run's digest, loading only the runs that are new or have changed."""
     labelled_at = archive.labelled_at([run.id for run in runs])
     for run in runs:
         key, version = (archive, run.id), (run, labelled_at.get(run.id))

@@ -1,6 +1,6 @@
-"""The debugger as one HTML file: its page, with the answers that the server would give it.
+"""Export runs as one HTML file: the page, with the answers that the server would give it.
 
-It needs none of the server's libraries.
+The answers are packed so that what they repeat is stored once. web/src/api/packed.ts reads them.
 """
 
 from __future__ import annotations
@@ -53,6 +53,7 @@ _POLICY = (
 
 
 def write(recordings: Sequence[Recording]) -> list[bytes]:
+    """Return the bytes of the HTML file for these runs."""
     shelf = _Shelf(recordings)
     views = {run_id: Loaded(stored).traced() for run_id, stored in shelf.runs.items()}
     pack = Pack()
@@ -203,7 +204,7 @@ class Pack:
         series: str = "",
         packed: Mapping[str, list[Piece]] | None = None,
     ) -> None:
-        """Each field is stored as its difference from that field in the earlier of its series.
+        """Add a document. Each field is stored as its difference from earlier ones in its series.
 
         `packed` has more fields, whose JSON is in pieces already.
         """
@@ -231,12 +232,12 @@ class Pack:
         self._documents[other_path] = self._documents[path]
 
     def sealed(self) -> str:
-        """As base64, in which no recorded text can be taken for markup."""
+        """Return the pack as base64, in which no recorded text can be taken for markup."""
         whole = {"version": VERSION, "documents": self._documents, "texts": self._texts}
         return base64.b64encode(gzip.compress(dump(whole).encode(), 6, mtime=0)).decode()
 
     def shared(self, text: str, lane: tuple[str, str]) -> Copy:
-        """Stores a text as its difference from the earlier ones of its lane."""
+        """Store a text as its difference from the earlier ones of its lane."""
         data, new = text.encode(), len(self._texts)
         index = self._known.setdefault(hashlib.sha256(data).digest(), new)
         differ = self._differs[lane]

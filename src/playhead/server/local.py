@@ -20,11 +20,15 @@ _USUAL_PORT = 7529
 
 
 def new_token() -> str:
+    """Return a random token for one start of the server."""
     return secrets.token_urlsafe(24)
 
 
 def token_gate(token: str, access: Access) -> Gate:
-    """The token travels in a header. A cookie would also go to every other port of this host."""
+    """Return a gate that admits only requests to localhost that carry the token.
+
+    The token travels in a header. A cookie would also go to every other port of this host.
+    """
 
     async def gate(request: Request) -> Access:
         host = request.headers.get("host", "")
@@ -45,7 +49,7 @@ _USE_THE_ADDRESS = "Open the whole address that `playhead ui` printed. Each star
 
 
 def listen(port: int | None, host: str = _LOOPBACK) -> socket.socket:
-    """With no port given: the usual one, so that links keep working, or else a free one."""
+    """Open a listening socket. With no port, use the usual one, or a free one if it is taken."""
     place = (host, _USUAL_PORT if port is None else port)
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
@@ -62,7 +66,7 @@ def listen(port: int | None, host: str = _LOOPBACK) -> socket.socket:
 
 
 def address(listener: socket.socket, token: str, view: str = "") -> str:
-    """`view` is what follows the `#`."""
+    """Return the URL that opens the page. `view` is what follows the `#`."""
     home = urlsplit(f"http://{_LOOPBACK}:{listener.getsockname()[1]}/")
     return home._replace(query=f"token={token}", fragment=view).geturl()
 

@@ -28,7 +28,7 @@ _STATUSES = ((TooLarge, 413), (otlp.Unsupported, 415))
 
 
 def variables(address: str, token: str) -> dict[str, str]:
-    """What an OpenTelemetry SDK needs in its environment to send here."""
+    """Return the environment variables that make an OpenTelemetry SDK send here."""
     return {
         "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": urljoin(address, _PATH),
         "OTEL_EXPORTER_OTLP_TRACES_HEADERS": f"Authorization=Bearer%20{token}",
@@ -36,7 +36,10 @@ def variables(address: str, token: str) -> dict[str, str]:
 
 
 def receiver(warn: Callable[[str], object]) -> APIRouter:
-    """Whoever passes the gate may add runs. `warn` hears of refusals, which SDKs tend to hide."""
+    """Return the route that takes traces from anyone who passes the gate.
+
+    `warn` is told of refusals, which SDKs tend to hide.
+    """
     routes, warn_once = APIRouter(), lru_cache(1000)(warn)
 
     @routes.post(_PATH)
@@ -63,7 +66,10 @@ def receiver(warn: Callable[[str], object]) -> APIRouter:
 
 
 def receive(archive: Archive, spans: Iterable[Span]) -> list[str]:
-    """Returns the runs that came another way, and so take no spans. A bad trace stops no other."""
+    """Store spans as runs. Return the ids of runs that came another way, and so take no spans.
+
+    A bad trace stops no other.
+    """
     traces: dict[str, list[Span]] = {}
     for span in spans:
         traces.setdefault(span.trace_id, []).append(span)

@@ -30,7 +30,10 @@ def embedded_app(
     may_see: Callable[[Request, RunDocument], Answer] | None,
     may_execute: Callable[[Request], Answer] | None,
 ) -> FastAPI:
-    """Nothing is opened before the first request, since a fork imports the host's modules too."""
+    """Return the app that a host mounts, guarded by the host's two rules.
+
+    Nothing is opened before the first request, since a fork imports the host's modules too.
+    """
     opening = threading.Lock()
 
     @cache

@@ -15,6 +15,7 @@ _BAR = 10
 
 
 def print_blame(result: documents.BlameDocument, view: RunView) -> None:
+    """Print the failure rate at each step, and the conclusion."""
     screen = Screen()
     screen.print(_lines(screen, result, view))
 

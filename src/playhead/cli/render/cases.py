@@ -26,7 +26,7 @@ class CasesReport:
             write_junit(junit, [])  # A path that cannot be written is met before anything is run.
 
     def follow(self, results: Generator[CaseDocument, None, None]) -> bool:
-        """False if it was interrupted. What has ended is reported all the same."""
+        """Report each result as it comes. Return False if the run was interrupted."""
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         ended = False
         with contextlib.suppress(KeyboardInterrupt), contextlib.closing(results):

@@ -13,6 +13,7 @@ _SHOWN = 5
 
 
 def context_title(window: ContextWindowDocument) -> str:
+    """Return the heading for a model call's window."""
     total = units.counted(window["tokens"], "token")
     if window["tokens_estimated"]:
         return f"Context (about {total}; all are estimates)"
@@ -20,6 +21,7 @@ def context_title(window: ContextWindowDocument) -> str:
 
 
 def context_lines(screen: Screen, window: ContextWindowDocument, *, full: bool) -> Iterator[Line]:
+    """Yield the lines that show what fills a window."""
     parts, total = window["parts"], window["tokens"]
     sizes = {
         "system": parts["system"],

@@ -1,4 +1,4 @@
-"""Two or three runs, aligned, opening on their first difference."""
+"""Print comparisons of runs and of groups of runs, with changes in tokens, cost and time."""
 
 from __future__ import annotations
 
@@ -29,11 +29,13 @@ _LEAD = 24  # Characters in front of the first change in a text.
 
 
 def print_diff(document: DiffDocument, *, full: bool = False) -> None:
+    """Print two or three runs side by side, opening on their first difference."""
     screen = Screen()
     screen.print(_Page(document, screen, full).lines())
 
 
 def step_text(role: DiffRoleDocument, summary: str) -> str:
+    """Return a step's short description in a comparison."""
     agent = f"[{role['agent']}] " if role["agent"] else ""
     name = "" if role["kind"] in ("model", "http", "process") else f" {role['name']}"
     return f"{agent}{role['kind']}{name}{'' if summary.startswith('(') else ' '}{summary}"
@@ -195,6 +197,7 @@ _RARE = 0.1  # Of both groups' runs.
 
 
 def print_groups(document: GroupDiffDocument, names: Sequence[str], *, full: bool) -> None:
+    """Print two groups of runs, step by step."""
     screen = Screen()
     screen.print(_lines(screen, document, names, full))
 
@@ -242,12 +245,12 @@ _NOTICED_MS = 50
 
 
 def figure_texts(figures: DiffFiguresDocument) -> list[str]:
-    """Tokens in and out, cost and time. What is unknown is empty."""
+    """Format tokens in and out, cost and time. What is unknown is empty."""
     return ["" if value is None else write(value) for value, write in _columns(figures)]
 
 
 def delta_texts(delta: DiffFiguresDocument) -> list[str]:
-    """The same columns with their signs. No change is `=`."""
+    """Format changes in tokens, cost and time with their signs. No change is `=`."""
     return [
         "" if value is None else f"{'+' if value > 0 else '-'}{write(abs(value))}" if value else "="
         for value, write in _columns(delta)
@@ -255,7 +258,7 @@ def delta_texts(delta: DiffFiguresDocument) -> list[str]:
 
 
 def delta_note(delta: DiffFiguresDocument | None) -> str:
-    """Only what changed, as in `+120 in, +$0.0003`."""
+    """Describe only what changed, as in `+120 in, +$0.0003`."""
     if delta is None:
         return ""
     texts = delta_texts(delta)

@@ -15,6 +15,7 @@ _BASES = {"rule": "", "label": "your label", "status": "no finding"}
 
 
 def print_findings(view: RunView, findings: list[FindingDocument], model: str | None) -> None:
+    """Print what went wrong in a run."""
     screen = Screen()
     screen.print(_findings(screen, view, findings) if findings else _none(screen, view, model))
 
@@ -53,6 +54,7 @@ def _none(screen: Screen, view: RunView, model: str | None) -> Iterator[Line]:
 
 
 def print_failures(document: FailuresDocument, *, full: bool) -> None:
+    """Print failing runs, grouped by what went wrong."""
     screen = Screen()
     screen.print(_failures(screen, document, full))
 

@@ -12,6 +12,7 @@ _PLACES = {"tools": "tool definitions", "reply": "reply"}
 
 
 def print_origin(view: RunView, text: str, document: OriginDocument) -> None:
+    """Print where a text came from, and where it went."""
     screen = Screen()
     screen.print(_lines(screen, view, clip(text, 60), document["sightings"]))
 

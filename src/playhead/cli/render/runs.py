@@ -15,6 +15,7 @@ _LEAST_FOR_NAME = 12
 
 
 def print_runs(runs: Sequence[RunSummary]) -> None:
+    """Print runs as a table, one line each."""
     screen = Screen()
     screen.print(_lines(runs, screen.width))
 

@@ -1,4 +1,4 @@
-"""Styled lines, and the one place where they are printed.
+"""Build styled lines and tables that fit the screen, and print them.
 
 A line is plain text with styles beside it. It is never parsed as markup, and is made harmless on
 its way out, so recorded text can be put in one as it is.
@@ -69,7 +69,7 @@ class Screen:
         self._console.print(Segments(segments), end="", crop=False)
 
     def block(self, text: str, style: str = "", indent: int = 2) -> Iterator[Line]:
-        """A text in full, indented. A pipe gets its lines unbroken, for grep's sake."""
+        """Yield a text in full, indented. A pipe gets its lines unbroken, for grep's sake."""
         room = self.width - indent
         for line in harmless(text.replace("\r\n", "\n")).rstrip("\n").expandtabs(4).split("\n"):
             parts = [line]
@@ -81,12 +81,12 @@ class Screen:
                 yield [(" " * indent, ""), (part, style)] if part else []
 
     def field(self, name: str, text: str, style: str = "", indent: int = 10) -> Iterator[Line]:
-        """A block with its name in the margin."""
+        """Yield a block with its name in the margin."""
         for index, line in enumerate(self.block(text, style, indent)):
             yield line if index else [(name.ljust(indent), "dim"), *line[1:]]
 
     def wrapped(self, spans: Line, indent: int, most: int | None = None) -> Iterator[Line]:
-        """Styled text on at most so many lines, beside a margin that the caller adds."""
+        """Wrap styled text on at most `most` lines, beside a margin that the caller adds."""
         from rich.text import Text
 
         room = max(self.width - indent, 20)
@@ -102,7 +102,7 @@ class Screen:
             ]
 
     def flowed(self, items: Iterable[Span], separator: str = " · ") -> Iterator[Line]:
-        """Short items side by side, on as many lines as they need."""
+        """Lay short items side by side, on as many lines as they need."""
         line: Line = []
         for text, style in items:
             item = (clip(text, self.width), style)
@@ -115,7 +115,7 @@ class Screen:
 
 
 def clip(text: str, width: int) -> str:
-    """The start of a text on one line, in at most that many cells."""
+    """Return the start of a text on one line, in at most `width` cells."""
     if width < 1:
         return ""
     start = text[: 8 * width]
@@ -129,6 +129,7 @@ def clip(text: str, width: int) -> str:
 
 
 def width_of(line: Line) -> int:
+    """Return a line's width in terminal cells."""
     return sum(cell_len(text) for text, _ in line)
 
 
@@ -149,7 +150,7 @@ _LEAST = 16
 def table(
     titles: Sequence[str], rows: Sequence[Sequence[Span]], width: int, left: Collection[int] = (0,)
 ) -> Iterator[Line]:
-    """The columns in `left` hold text, and the last of those is clipped. Empty ones go."""
+    """Yield a table, less empty columns. Those in `left` hold text, and the last is clipped."""
     kept = [at for at in range(len(titles)) if at in left or any(row[at][0] for row in rows)]
     left = [kept.index(at) for at in left]
     cells = [[row[at] for at in kept] for row in ([(title, "dim") for title in titles], *rows)]
@@ -165,7 +166,7 @@ def table(
 
 
 def aligned(rows: Sequence[Line], left: Collection[int]) -> Iterator[Line]:
-    """Whole cells in columns, on the right but for those in `left`."""
+    """Yield whole cells in columns, aligned right except for those in `left`."""
     return _padded(rows, _sizes(rows), left)
 
 

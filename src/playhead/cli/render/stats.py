@@ -10,6 +10,7 @@ from playhead.inspector.stats import StatsDocument, StatsRowDocument
 
 
 def print_stats(document: StatsDocument) -> None:
+    """Print tokens, cost and time as a table."""
     screen = Screen()
     screen.print(_lines(screen, document))
 

@@ -1,4 +1,4 @@
-"""One step in full."""
+"""Print one step in full, including a model call's messages and their parts."""
 
 from __future__ import annotations
 
@@ -26,12 +26,13 @@ _CONTEXT = 30  # Characters kept in front of the place where two long texts part
 
 
 def print_step(view: RunView, step: Step, *, full: bool = False, raw: bool = False) -> None:
-    """`full` unfolds the whole prompt. `raw` shows the HTTP exchange in place of its meaning."""
+    """Print a step. `full` unfolds the whole prompt, and `raw` shows the HTTP exchange instead."""
     screen = Screen()
     screen.print(_Page(view, step, screen, full=full, raw=raw).lines())
 
 
 def step_lines(view: RunView, step: Step, screen: Screen) -> Iterator[Line]:
+    """Yield the lines that show one step."""
     return _Page(view, step, screen, full=False, raw=False).lines()
 
 
@@ -273,25 +274,27 @@ def _tokens(count: int | None, direction: str, part: int | None, part_name: str)
 
 
 def called_tools(messages: Iterable[Message]) -> dict[str | None, str]:
-    """The tool's name for each call id, since most formats leave it out of the result."""
+    """Return the tool's name for each call id, since most formats leave it out of the result."""
     return {p.id: p.name for m in messages for p in m.parts if isinstance(p, ToolCall) and p.id}
 
 
 def message_lines(
     screen: Screen, message: Message, called: Mapping[str | None, str]
 ) -> Iterator[Line]:
+    """Yield the lines that show one message."""
     yield [("  ", ""), (clip(_speaker(message, called), screen.width - 2), "cyan")]
     yield from part_lines(screen, message.parts, indent=4)
 
 
 def message_line(screen: Screen, message: Message) -> Line:
-    """The start of a message."""
+    """Return the start of a message, on one line."""
     said = " ".join(text for part in message.parts for text, _ in _texts(part))
     speaker = f"  {message.role:<10}"
     return [(speaker, "cyan"), (clip(said, screen.width - len(speaker)), "dim")]
 
 
 def part_lines(screen: Screen, parts: Iterable[Part], indent: int = 2) -> Iterator[Line]:
+    """Yield the lines that show a message's parts."""
     for part in parts:
         for text, style in _texts(part):
             yield from screen.block(text, style, indent)

@@ -1,4 +1,4 @@
-"""A team's tokens and its audit log."""
+"""Print a team's tokens, audit log, jobs and limits."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ Row = Mapping[str, Any]
 
 
 def print_tokens(tokens: Sequence[Row]) -> None:
+    """Print a team's tokens as a table."""
     rows = [
         [
             (each["id"], "bold"),
@@ -31,7 +32,7 @@ def print_tokens(tokens: Sequence[Row]) -> None:
 
 
 def print_audit(entries: Sequence[Row]) -> None:
-    """Nothing is clipped, since the detail is what an auditor came for."""
+    """Print the audit log. Nothing is clipped, since an auditor needs the detail."""
     screen = Screen()
     for each in entries:
         when = units.moment(parse_time(each["at"], 0))
@@ -45,6 +46,7 @@ _STYLES = {"running": "cyan", "waiting": "yellow", "error": "red", "needs_review
 
 
 def print_jobs(jobs: Sequence[ListedJob]) -> None:
+    """Print jobs as a table."""
     screen = Screen()
     titles = ("job", "submitted", "status", "kind", "run", "priority", "trials", "cost", "worker")
     header, *lines = table(titles, list(map(_row, jobs)), screen.width, left=(0, 1, 2, 3, 4, 8))
@@ -54,11 +56,13 @@ def print_jobs(jobs: Sequence[ListedJob]) -> None:
 
 
 def print_job(job: QueuedJob) -> None:
+    """Print one job in full."""
     screen = Screen()
     screen.print(_lines(screen, job))
 
 
 def print_limits(limits: dict[str, int]) -> None:
+    """Print how many jobs may use each model at once."""
     screen = Screen()
     rows = [[(model, ""), (str(jobs), "")] for model, jobs in limits.items()]
     screen.print(table(("model", "jobs at once"), rows, screen.width))

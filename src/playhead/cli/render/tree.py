@@ -26,11 +26,13 @@ _FILES_NAMED = 5
 
 
 def print_run(view: RunView, *, stderr: bool = False, full: bool = False) -> None:
+    """Print a run: its heading, its tree of steps and its outcome."""
     screen = Screen(stderr=stderr)
     screen.print(run_lines(view, screen, full=full))
 
 
 def run_lines(view: RunView, screen: Screen, *, full: bool = False) -> Iterator[Line]:
+    """Yield the lines that show a whole run."""
     yield from _heading(view, screen)
     yield []
     if view.steps:
@@ -43,7 +45,7 @@ def run_lines(view: RunView, screen: Screen, *, full: bool = False) -> Iterator[
 
 
 def tree_lines(view: RunView, width: int, *, with_figures: bool = True) -> Iterator[Line]:
-    """A heading, and then a line for each step in the order of `view.walk`."""
+    """Yield a heading, and then a line for each step in the order of `view.walk`."""
     return _Tree(view, width, with_figures).lines()
 
 

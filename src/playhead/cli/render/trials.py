@@ -16,6 +16,7 @@ _MOST_PATHS, _MOST_REASONS = 8, 3
 
 
 def print_checks(results: Sequence[CheckDocument]) -> None:
+    """Print each check's verdict."""
     screen = Screen(stderr=True)
     for result in results:
         verdict = result["verdict"]
@@ -24,17 +25,20 @@ def print_checks(results: Sequence[CheckDocument]) -> None:
 
 
 def print_trials(result: documents.TrialsDocument, parent: str) -> None:
+    """Print the trials' pass rate, the comparison and the paths taken."""
     screen = Screen()
     screen.print(_lines(screen, result, parent))
 
 
 def interval(bounds: Sequence[float]) -> str:
+    """Format a pass rate's confidence interval."""
     return f"{bounds[0]:.0%} to {bounds[1]:.0%}"
 
 
 def reasons(
     screen: Screen, trials: Sequence[documents.TrialDocument], verdict: str
 ) -> Iterator[Line]:
+    """Yield the most common reasons among the trials with this verdict."""
     counts = Counter(trial["reason"] for trial in trials if trial["verdict"] == verdict)
     for reason, count in counts.most_common(_MOST_REASONS):
         head = f"{count} {verdict}"
@@ -45,6 +49,7 @@ def reasons(
 
 
 def footer(result: documents.TrialsDocument | documents.BlameDocument) -> Line:
+    """Return the line with the number of runs, their cost and the command that lists them."""
     cost = result["cost_usd"]
     spent = "cost unknown" if cost is None else f"cost {units.dollars(cost)}"
     runs = units.counted(len(result["trials"]), "run")

@@ -1,4 +1,7 @@
-"""Numbers and values in few characters. What is unknown is never shown as zero."""
+"""Format numbers and values in few characters, and choose styles for kinds and marks.
+
+What is unknown is never shown as zero.
+"""
 
 from __future__ import annotations
 
@@ -43,6 +46,7 @@ def mark_style(text: str, kind: str) -> str:
 
 
 def duration(milliseconds: float | None) -> str:
+    """Format a duration, as in `40ms`, `1.2s` or `3m05s`."""
     if milliseconds is None:
         return ""
     if milliseconds < 999.5:
@@ -54,6 +58,7 @@ def duration(milliseconds: float | None) -> str:
 
 
 def tokens(count: int | None) -> str:
+    """Format a count of tokens, as in `950` or `12.5k`."""
     if count is None:
         return UNKNOWN
     if count < 10_000:
@@ -63,6 +68,7 @@ def tokens(count: int | None) -> str:
 
 
 def money(usd: float | None) -> str:
+    """Format a cost in dollars. A tiny one reads `<$.0001`."""
     if usd is None:
         return UNKNOWN
     if usd < 0.00005:
@@ -71,27 +77,29 @@ def money(usd: float | None) -> str:
 
 
 def dollars(usd: float) -> str:
-    """For a sum that may really be nothing."""
+    """Format a sum of money that may really be zero."""
     return money(usd) if usd else "$0"
 
 
 def fill(used: int | None, limit: int | None) -> str:
+    """Format how full a context window is, as a percentage."""
     if used is None or not limit:
         return UNKNOWN
     return "<1%" if used < limit / 100 else f"{used / limit:.0%}"
 
 
 def moment(seconds: float, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
-    """In the local time zone."""
+    """Format a time in the local time zone."""
     return datetime.fromtimestamp(seconds).strftime(pattern)
 
 
 def pairs(values: Mapping[str, Any]) -> str:
+    """Format a mapping as `key=value, key=value`."""
     return ", ".join(f"{key}={as_text(value)}" for key, value in values.items())
 
 
 def pretty(value: Any) -> str:
-    """Text as it is, and JSON on one line if it is short."""
+    """Return text as it is, and other values as JSON, indented if it is long."""
     text = as_text(value)
     if isinstance(value, str) or len(text) <= 72:
         return text

@@ -1,4 +1,4 @@
-"""Lines up the steps of several runs."""
+"""Line up the steps of several runs, and the words of two texts, by what they have in common."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ Row = list[Entry | None]  # One place for each run.
 
 
 def aligned(views: Sequence[RunView]) -> list[Row]:
-    """Each step is in exactly one row. Rows follow the order of the first run."""
+    """Return rows of matching steps, in the first run's order. Each step is in exactly one row."""
     rows: list[Row] = []
     for width, view in enumerate(views):
         rows = _joined(rows, entries(view), width)
@@ -25,6 +25,7 @@ def aligned(views: Sequence[RunView]) -> list[Row]:
 
 
 def first(row: Row) -> Entry:
+    """Return the entry of the first run that has a step in this row."""
     return next(filter(None, row))
 
 
@@ -109,7 +110,7 @@ _AROUND = 60  # Characters kept on each side of a change.
 
 
 def common(left: Sequence[Hashable], right: Sequence[Hashable]) -> Iterator[tuple[int, int]]:
-    """The places of a longest common subsequence, as early as they can be.
+    """Yield the places of a longest common subsequence, as early as they can be.
 
     difflib takes cubic time on a run's few, repeated roles. This is the bit-parallel algorithm of
     Allison and Dix, in which one integer holds a whole row of the table.
@@ -134,6 +135,7 @@ def common(left: Sequence[Hashable], right: Sequence[Hashable]) -> Iterator[tupl
 
 
 def word_pieces(before: str, after: str) -> list[DiffPieceDocument]:
+    """Split two texts into the words that they share, and those that were removed or added."""
     if len(before) + len(after) > _MOST_SPLIT:
         before, after = _without_far_ends(before, after)
     is_short = len(before) + len(after) <= _MOST_SPLIT

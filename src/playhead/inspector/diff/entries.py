@@ -48,7 +48,7 @@ class Entry:
 
 
 def entries(view: RunView) -> list[Entry]:
-    """In order of start, but with the tools of one reply in an order that no run can change."""
+    """Return a run's steps for comparing, by start, with each reply's tools in a fixed order."""
     by_step = calls_by_step(view)
     batches: dict[Call, list[int]] = {}
     for use in uses(view):

@@ -28,7 +28,7 @@ _RULES = (
 
 @per_view
 def findings_of(view: RunView) -> FindingsDocument:
-    """A step has at most one finding of each category, from the first rule that gives one."""
+    """Apply every rule to a run. A step keeps only its first finding of each category."""
     found: dict[tuple[int, Category], FindingDocument] = {}
     for rule in _RULES:
         for each in rule(view):

@@ -53,7 +53,10 @@ def finding(
     at: int | None = None,
     related: tuple[int, ...] = (),
 ) -> FindingDocument:
-    """With no `edit`, the fork asks the model again, and `check` fails where the fault recurs."""
+    """Build a finding, with the fork that would test it.
+
+    With no `edit`, the fork asks the model again, and `check` fails where the fault recurs.
+    """
     rule, category, layer = kind
     at = at or step
     if view.run.imported:  # There is no program to run, so one model call is all that can be sent.

@@ -24,7 +24,7 @@ _LOST = {
 
 
 def repeated_calls(view: RunView) -> Iterator[FindingDocument]:
-    """The same call with the same result, with nothing new learnt or done in between."""
+    """Find a call that repeats with the same result, with nothing new in between."""
     streaks: dict[tuple[str, str], list[list[Use]]] = {}
     results: dict[tuple[str, str], str] = {}
     news: dict[str, int] = {}  # By agent, the step at which it last had something new.
@@ -60,7 +60,7 @@ def repeated_calls(view: RunView) -> Iterator[FindingDocument]:
 
 
 def repeated_replies(view: RunView) -> Iterator[FindingDocument]:
-    """One agent says the same thing, word for word, again and again in one conversation."""
+    """Find an agent that keeps saying the same thing, word for word, in one conversation."""
     streaks: dict[tuple[Call, str, str], list[Call]] = {}
     openings: dict[Call, Call] = {}
     for call in calls(view):
@@ -83,6 +83,7 @@ def repeated_replies(view: RunView) -> Iterator[FindingDocument]:
 
 
 def early_endings(view: RunView) -> Iterator[FindingDocument]:
+    """Find where the agent stopped before its work was done."""
     only_step = view.run.parent_run and not view.run.program
     if view.run.status != "ok" or only_step or not calls(view):
         return
@@ -108,6 +109,7 @@ def early_endings(view: RunView) -> Iterator[FindingDocument]:
 
 
 def dropped_constraints(view: RunView) -> Iterator[FindingDocument]:
+    """Find an instruction that fell out of the model's context."""
     reported: set[str] = set()
     for call in calls(view):
         if not call.previous or call.previous.agent != call.agent:

@@ -17,6 +17,7 @@ _RETRY = "Retry with a back-off, and see that the program copes when that fails 
 
 
 def provider_trouble(view: RunView) -> Iterator[FindingDocument]:
+    """Find model calls that met a provider's limit or error."""
     for call in calls(view):
         step = call.step
         error = _error(step, call.reply.error)
@@ -46,6 +47,7 @@ def provider_trouble(view: RunView) -> Iterator[FindingDocument]:
 
 
 def service_trouble(view: RunView) -> Iterator[FindingDocument]:
+    """Find tool and HTTP calls that timed out or were rate limited."""
     failures = [(use.n, use.name, wording.failure(use)) for use in uses(view) if use.step]
     failures += [(s.n, s.name or "A request", _error(s)) for s in view.steps if s.kind == "http"]
     for n, name, error in failures:
@@ -63,6 +65,7 @@ def service_trouble(view: RunView) -> Iterator[FindingDocument]:
 
 
 def bad_ending(view: RunView) -> Iterator[FindingDocument]:
+    """Report a run that ended badly, as by a crash."""
     run = view.run
     unfinished = [step for step in view.steps if step.status == "incomplete"]
     # A process may be meant to outlive the program's work, as a server is.

@@ -17,6 +17,7 @@ _MOST_NAMED = 8
 
 
 def unknown_tools(view: RunView) -> Iterator[FindingDocument]:
+    """Find calls of tools that the model was not offered."""
     for use in uses(view):
         # Logs often leave the tools out, and a provider's own tools go by several names.
         offered = use.asker.prompt.tools if use.asker else ()
@@ -37,6 +38,7 @@ def unknown_tools(view: RunView) -> Iterator[FindingDocument]:
 
 
 def bad_arguments(view: RunView) -> Iterator[FindingDocument]:
+    """Find tool calls whose arguments are malformed or do not fit the tool's schema."""
     checks: dict[str, tuple[Any, _Check]] = {}
     for use in uses(view):
         if not use.asker or use.asker.reply.finish == "length":  # That is reported as cut off.

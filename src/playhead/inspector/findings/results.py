@@ -34,7 +34,7 @@ class _Sequel:
 
 
 def refused_calls(view: RunView) -> Iterator[FindingDocument]:
-    """The tool complains of its arguments, or the model shows as much by changing them."""
+    """Find calls whose arguments a tool refused, by its words or by the model's next try."""
     for use in uses(view):
         error = wording.failure(use)
         if not error or not use.asker or wording.TRANSIENT.search(error):
@@ -59,7 +59,7 @@ def refused_calls(view: RunView) -> Iterator[FindingDocument]:
 
 
 def failed_code(view: RunView) -> Iterator[FindingDocument]:
-    """Agents that act by writing code get its traceback as the next message, from no tool."""
+    """Find tracebacks that an agent which writes code got back as its next message."""
     for call in calls(view):
         writer = call.previous
         if not writer or "```" not in writer.reply.text:
@@ -80,6 +80,7 @@ def failed_code(view: RunView) -> Iterator[FindingDocument]:
 
 
 def ignored_errors(view: RunView) -> Iterator[FindingDocument]:
+    """Find tool errors that the model passed over in silence."""
     reported: set[tuple[Call, str]] = set()  # For each answer, only a tool's last failure.
     for use in reversed(uses(view)):
         if not (error := wording.failure(use)):
@@ -121,6 +122,7 @@ def _ignored(view: RunView, use: Use, error: str, reader: Call, answer: Call) ->
 
 
 def empty_retrievals(view: RunView) -> Iterator[FindingDocument]:
+    """Find searches that returned nothing, where the model answered all the same."""
     reported: set[Call] = set()
     for use in uses(view):
         ended = use.step.status == "ok" if use.step else use.message is not None

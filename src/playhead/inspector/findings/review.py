@@ -53,6 +53,7 @@ class Verified:
 
 
 def question(view: RunView) -> str:
+    """Return the prompt that asks a model what went wrong in a run."""
     found = list(_readable(view))
     room = _room([len(passage.text) for passage in found])
     if room < _LEAST:
@@ -78,6 +79,7 @@ def question(view: RunView) -> str:
 
 
 def verified(view: RunView, answer: str) -> Verified:
+    """Check a model's claims against the run, and discard those that it does not support."""
     texts: dict[int, list[str]] = {}
     for passage in passages(view):
         texts.setdefault(passage.step.n, []).append(passage.text)

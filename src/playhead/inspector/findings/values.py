@@ -1,4 +1,7 @@
-"""Rules on values that the model states and nobody gave it."""
+"""Find values that the model states and nobody gave it.
+
+An amount of money counts as given if it follows by simple arithmetic from other numbers.
+"""
 
 from __future__ import annotations
 
@@ -81,6 +84,7 @@ def _parts(text: str) -> Iterator[str]:
 
 
 def unsupported_values(view: RunView) -> Iterator[FindingDocument]:
+    """Find values in the model's replies that have no source in the run."""
     by_step = calls_by_step(view)
     known, has_tools, judged = _Known(), False, set()
     for passage in passages(view):
@@ -198,11 +202,12 @@ _FEW = 24  # Among more numbers than this, some two or three add up to almost an
 
 
 def numbers(text: str) -> Iterator[float]:
+    """Yield the numbers in a text."""
     return (float(found.replace(",", "")) for found in _NUMBER.findall(text))
 
 
 def unexplained(reply: str, known: Collection[float]) -> re.Match[str] | None:
-    """The first amount that is not known, and does not follow from the reply's grounded ones."""
+    """Return the first amount that is not known and does not follow from the reply's others."""
     found: dict[float, re.Match[str]] = {}
     for match in islice(AMOUNT.finditer(reply), _MOST):
         found.setdefault(next(numbers(match[0])), match)
@@ -222,7 +227,7 @@ def unexplained(reply: str, known: Collection[float]) -> re.Match[str] | None:
 
 
 def is_given(amount: float, known: Collection[float]) -> bool:
-    """As it is or in cents; or by arithmetic, where the run has few numbers."""
+    """Say whether an amount is known: as it is, in cents, or by arithmetic on a few numbers."""
     is_few = len(known) <= _FEW
     if amount in known or ((is_few or amount % 1) and round(amount * 100) in known):
         return True

@@ -56,7 +56,7 @@ _RESULT_LISTS = ("results", "documents", "chunks", "matches", "hits", "items", "
 
 
 def failure(use: Use) -> str | None:
-    """The error, whether the tool raised it or returned it."""
+    """Return a tool's error, whether it raised it or returned it."""
     if use.step and use.step.error:
         return str(use.step.error)
     if use.told and use.told.is_error:
@@ -65,28 +65,31 @@ def failure(use: Use) -> str | None:
 
 
 def traceback_error(text: str) -> str | None:
-    """The last line of a Python traceback, if the text has one."""
+    """Return the last line of a Python traceback, if the text has one."""
     _, found, rest = text.partition("Traceback (most recent call last):")
     lines = (line for line in rest.splitlines() if line[:1].strip())
     return next(lines, None) if found else None
 
 
 def is_silent(reply: str) -> bool:
-    """Whether a reply plainly admits no trouble. One in another language may, for all we know."""
+    """Say whether a reply plainly admits no trouble. A reply that is not English may admit some."""
     readable = _ENGLISH.search(reply) or (reply.isascii() and len(reply.split()) <= 3)
     return bool(reply.strip() and readable and not _ADMISSION.search(_PLEASANTRY.sub("", reply)))
 
 
 def only_reads(use: Use) -> bool:
+    """Say whether a tool only reads, by its declared class or its name."""
     declared = getattr(use.step.detail, "tool_class", "unknown") if use.step else "unknown"
     return declared == "read" or is_search(use) or bool(_READS.search(use.name))
 
 
 def is_search(use: Use) -> bool:
+    """Say whether a tool is a retrieval, or is named like a search."""
     return bool((use.step and use.step.kind == "retrieval") or _SEARCHES.search(use.name))
 
 
 def is_empty(value: Any) -> bool:
+    """Say whether a search's result holds nothing."""
     if isinstance(value, dict):
         lists = [value[key] for key in _RESULT_LISTS if key in value]
         return all(map(is_empty, lists)) if lists else not value
