@@ -111,6 +111,10 @@ def claiming_a_terabyte():
         (lambda: bundle.write([refund(), refund("../x")])[0], "its id must be"),
         (lambda: bundle.write([refund(), refund("b", tags={"n": 1})])[0], "tags.n: it must be"),
         (lambda: bundle.sealed(zstandard.compress(b"not frames" * 9)), "content is not valid"),
+        (
+            lambda: bundle.write([refund(result=json.loads("[" * 330 + "]" * 330))])[0],
+            "run.result: it is nested over 320 deep",
+        ),
         (doubling, "unpacks to over 256 MiB"),
         (claiming_a_terabyte, "unpacks to over 512 MiB"),
     ],

@@ -128,6 +128,14 @@ def test_a_bad_configuration_is_reported_with_its_place(configured, text, words)
     assert words in str(raised.value)
 
 
+@pytest.mark.parametrize("line", ['jobs = "sk-1"', 'env = {KEY = ["sk-1"]}', 'key = "sk-1"'])
+def test_a_bad_value_is_not_quoted_since_it_may_be_a_key(configured, line):
+    with pytest.raises(PlayheadError, match=r"w\.toml: (jobs|env\.KEY|key): ") as raised:
+        configured(f"{line}\n{PROGRAM}")
+
+    assert "sk-1" not in str(raised.value)
+
+
 def test_the_program_s_settings_cannot_allow_more_than_the_worker(configured, playhead):
     playhead.write("playhead.toml", 'allow = ["refund"]')
 
