@@ -14,9 +14,9 @@ from playhead.executor.fork import fork
 from playhead.executor.launch import Surroundings
 from playhead.executor.plan import ForkSpec
 from playhead.executor.replay import replay
-from playhead.inspector import documents
+from playhead.inspector import documents, listing
 from playhead.inspector.diff import diff_runs
-from playhead.inspector.documents import parse_time
+from playhead.inspector.listing import parse_time
 from playhead.inspector.view import RunView
 from playhead.model.documents import Document
 from playhead.model.errors import PlayheadError
@@ -76,7 +76,7 @@ class Client:
             text=text,
             limit=limit,
         )
-        return [as_document(documents.run_document(run)) for run in self._archive.runs(wanted)]
+        return [as_document(listing.run_document(run)) for run in self._archive.runs(wanted)]
 
     def run(self, run: str | Mapping[str, Any] = "last") -> Document:
         """As `playhead show RUN`."""

@@ -16,7 +16,7 @@ from playhead.archive.summary import RunFilter, RunSummary
 from playhead.cli.options import read_label
 from playhead.cli.output import remark
 from playhead.cli.progress import Working
-from playhead.inspector.documents import parse_time
+from playhead.inspector.listing import parse_time
 from playhead.model.runs import RunStatus
 
 if TYPE_CHECKING:

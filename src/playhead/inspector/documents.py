@@ -1,20 +1,17 @@
-"""Runs and steps as the JSON that `list` and `show` print."""
+"""Runs and steps as the JSON that `show` prints."""
 
 from __future__ import annotations
 
-import re
 from dataclasses import asdict
-from datetime import datetime, timezone
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
-from playhead.archive.summary import RunSummary
 from playhead.inspector import retrieval, shapes
 from playhead.inspector.changes import changes_by_step, state_of, turn
 from playhead.inspector.context import context_window
 from playhead.inspector.control import uncontrolled_tools
 from playhead.inspector.files import file_changes, written_files
+from playhead.inspector.listing import iso_time, rounded_ms, run_document
 from playhead.inspector.view import RunView
-from playhead.model.errors import PlayheadError
 from playhead.model.http import Request, Response
 from playhead.model.messages import (
     Image,
@@ -28,9 +25,6 @@ from playhead.model.messages import (
 )
 from playhead.model.steps import TOOLS, Exchange, Invocation, Raised, Step
 from playhead.model.values import is_lossy, plain
-
-if TYPE_CHECKING:
-    from playhead.inspector import shapes
 
 
 def full_run_document(view: RunView) -> shapes.FullRunDocument:
@@ -231,64 +225,3 @@ def response_document(response: Response) -> shapes.ResponseDocument:
     """Return an HTTP response, with its body as text."""
     body = response.body.read().decode(errors="backslashreplace")
     return {"status": response.status, "headers": list(map(list, response.headers)), "body": body}
-
-
-# A run as the JSON that `list` prints. It needs nothing that reads steps.
-
-
-def run_document(summary: RunSummary) -> shapes.RunDocument:
-    """Return a run as `list` prints it, from its summary alone."""
-    parent = summary.parent_run
-    return {
-        "id": summary.id,
-        "name": summary.name,
-        "status": summary.status,
-        "started_at": iso_time(summary.started_at),
-        "duration_ms": rounded_ms(summary.duration_ms),
-        "exit_code": summary.exit_code,
-        "parent": {"run": parent, "step": summary.parent_step} if parent else None,
-        "session": summary.session,
-        "user": summary.user,
-        "tags": summary.tags,
-        "labels": summary.labels,
-        "input_tokens": summary.input_tokens,
-        "output_tokens": summary.output_tokens,
-        "cost_usd": summary.cost_usd,
-        "step_count": summary.step_count,
-        "prompt_version": summary.prompt_version,
-        "reason": summary.reason,
-        "problems": list(summary.problems),
-        "edits": list(summary.edits),
-        "imported": summary.imported,
-    }
-
-
-def iso_time(seconds: float | None) -> str | None:
-    """Format seconds since the epoch as ISO 8601, in UTC."""
-    if seconds is None:
-        return None
-    return datetime.fromtimestamp(seconds, timezone.utc).isoformat(timespec="milliseconds")
-
-
-def rounded_ms(milliseconds: float | None) -> float | None:
-    """Round a duration to whole microseconds."""
-    return None if milliseconds is None else round(milliseconds, 3)
-
-
-# Points in time, as users type them.
-
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_AGE = re.compile(r"([0-9]+(?:\.[0-9]+)?) *(s|m|h|d|w|(?:sec|second|min|minute|hour|day|week)s?)")
-
-
-def parse_time(text: str, now: float) -> float:
-    """Parse an age such as `2h`, or an ISO 8601 time, which is local unless it names a zone."""
-    if age := _AGE.fullmatch(text.strip().lower()):
-        return now - float(age[1]) * _SECONDS[age[2][0]]
-    try:
-        return datetime.fromisoformat(re.sub("Z$", "+00:00", text.strip())).timestamp()
-    except (ValueError, OverflowError):
-        raise PlayheadError(
-            f"{text!r} is not a time.",
-            "Give an age such as 30m, 2h or 7d, or a date such as 2026-03-01 or 2026-03-01T14:30.",
-        ) from None

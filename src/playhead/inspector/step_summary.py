@@ -14,9 +14,10 @@ from typing import Any, Literal, NamedTuple, TypedDict
 from playhead.inspector import processes, retrieval
 from playhead.inspector.changes import Change, state_changes, state_of
 from playhead.inspector.control import uncontrolled_tools
-from playhead.inspector.documents import run_document, step_row
+from playhead.inspector.documents import step_row
 from playhead.inspector.excerpts import arguments, counted, literal
 from playhead.inspector.files import written_files
+from playhead.inspector.listing import run_document
 from playhead.inspector.plumbing import is_small_process
 from playhead.inspector.shapes import ErrorDocument, RunDocument, StepRowDocument
 from playhead.inspector.uses import reads_as_error

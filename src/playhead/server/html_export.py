@@ -27,11 +27,11 @@ from playhead.inspector.documents import (
     message_document,
     prompt_document,
     response_document,
-    run_document,
     step_without_history,
 )
 from playhead.inspector.failures import grouped, marks_of
 from playhead.inspector.findings import findings_of
+from playhead.inspector.listing import run_document
 from playhead.inspector.step_summary import outline_document
 from playhead.inspector.view import RunView
 from playhead.journal.delta import Differ

@@ -15,7 +15,7 @@ from fastapi.responses import FileResponse
 
 from playhead.archive.store import Archive, RunSummary
 from playhead.experiments.jobs import LocalJobs
-from playhead.inspector.documents import run_document
+from playhead.inspector.listing import run_document
 from playhead.inspector.shapes import RunDocument
 from playhead.server.access import Access, Refused
 from playhead.server.app import create_app

@@ -11,7 +11,7 @@ from playhead.cli.output import json_option, print_json, remark
 from playhead.cli.progress import Working
 from playhead.cli.render.units import counted
 from playhead.cli.workspace import open_archive
-from playhead.inspector.documents import parse_time
+from playhead.inspector.listing import parse_time
 
 _MOST_SHOWN = 50
 

@@ -42,7 +42,7 @@ def command(files: tuple[str, ...], identity: tuple[str, ...], as_json: bool) ->
     from playhead.cli.render.runs import print_runs
     from playhead.importers import read_file
     from playhead.importers.encrypted import Keys
-    from playhead.inspector.documents import run_document
+    from playhead.inspector.listing import run_document
 
     keys = Keys(identity, cache(read_passphrase))
     recordings = [recording for path in files for recording in read_file(path, keys)]

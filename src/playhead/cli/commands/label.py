@@ -32,7 +32,8 @@ def command(run: str, words: tuple[str, ...], as_json: bool) -> None:
             "No KEY=VALUE was given.", f"For example: playhead label {run} verdict=wrong"
         )
     archive = open_archive()
-    from playhead.inspector.documents import run_document, step_row
+    from playhead.inspector.documents import step_row
+    from playhead.inspector.listing import run_document
     from playhead.inspector.view import RunView
 
     run_id = archive.resolve(run)

@@ -53,7 +53,7 @@ def command(filters: Filters, limit: int | None, as_json: bool) -> None:
 
 def _print(runs: list[RunSummary], as_json: bool) -> None:
     if as_json:
-        from playhead.inspector.documents import run_document
+        from playhead.inspector.listing import run_document
 
         print_json([run_document(run) for run in runs])
     elif runs:

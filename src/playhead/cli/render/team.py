@@ -8,7 +8,7 @@ from typing import Any
 from playhead.cli.render import units
 from playhead.cli.render.screen import Line, Screen, Span, table
 from playhead.experiments.jobs import JobStatus, ProgressDocument
-from playhead.inspector.documents import parse_time
+from playhead.inspector.listing import parse_time
 from playhead.team.protocol import ListedJob, QueuedJob
 
 Row = Mapping[str, Any]

@@ -11,8 +11,8 @@ from typing import Any
 from playhead.archive.summary import Figures
 from playhead.inspector.conversations import Call, calls_by_step, is_echo
 from playhead.inspector.diff.shapes import DiffFiguresDocument, DiffRoleDocument
-from playhead.inspector.documents import rounded_ms
 from playhead.inspector.excerpts import excerpt
+from playhead.inspector.listing import rounded_ms
 from playhead.inspector.processes import ending, printed
 from playhead.inspector.uses import Use, opened, uses
 from playhead.inspector.view import RunView

@@ -20,7 +20,7 @@ from playhead.inspector.diff.shapes import (
     GroupFiguresDocument,
     GroupRowDocument,
 )
-from playhead.inspector.documents import run_document
+from playhead.inspector.listing import run_document
 from playhead.inspector.processes import has_failed
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError

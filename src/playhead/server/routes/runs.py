@@ -6,7 +6,7 @@ from typing import Annotated, TypedDict
 from fastapi import Depends, Query
 
 from playhead.archive.store import RunFilter, RunSummary
-from playhead.inspector.documents import run_document
+from playhead.inspector.listing import run_document
 from playhead.inspector.shapes import RunDocument
 from playhead.inspector.step_summary import OutlineDocument, outline_document
 from playhead.model.runs import RunStatus

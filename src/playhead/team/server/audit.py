@@ -9,7 +9,7 @@ from typing import Any
 from typing_extensions import TypedDict
 
 from playhead.archive.sql import Transaction
-from playhead.inspector.documents import iso_time
+from playhead.inspector.listing import iso_time
 from playhead.journal.frames import dump_json
 
 _PAST_ALL_KEYS = 2**63 - 1
