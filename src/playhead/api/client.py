@@ -10,10 +10,9 @@ from typing import Any
 
 from playhead.archive.store import Archive
 from playhead.archive.summary import RunFilter
-from playhead.executor.fork import fork
+from playhead.executor.dispatch import run_fork, run_replay
 from playhead.executor.launch import Surroundings
 from playhead.executor.plan import ForkSpec
-from playhead.executor.replay import replay
 from playhead.inspector import documents, listing
 from playhead.inspector.diff import diff_runs
 from playhead.inspector.listing import parse_time
@@ -102,7 +101,7 @@ class Client:
     ) -> Document:
         """As `playhead replay`."""
         view, workspace = self._view(run), self._archive.workspace
-        replayed = replay(
+        replayed = run_replay(
             workspace, view, Surroundings(), words=_words(program), allow=_words(allow)
         )
         return Document(as_document(replayed.document()))
@@ -154,7 +153,7 @@ class Client:
             only_step=only_step,
             program=_words(program),
         )
-        forked = fork(self._archive.workspace, self._view(run), spec, Surroundings())
+        forked = run_fork(self._archive.workspace, self._view(run), spec, Surroundings())
         if forked.outcome == "misuse":
             raise PlayheadError(forked.report or "")
         if forked.outcome == "cancelled":

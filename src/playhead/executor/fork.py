@@ -5,9 +5,9 @@ from __future__ import annotations
 import contextlib
 import os
 import time
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from playhead.executor import reports
 from playhead.executor.controller import Controller, Verdict
@@ -15,7 +15,7 @@ from playhead.executor.execute import Ending, Outcome, execute
 from playhead.executor.launch import ColdLauncher, Exit, Surroundings, program_for
 from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.executor.transcript import Transcript
-from playhead.inspector.view import SESSION, RunView
+from playhead.inspector.view import RunView
 from playhead.model.edits import Rewrite
 from playhead.model.runs import Program
 from playhead.redact.credentials import credential_names
@@ -23,42 +23,64 @@ from playhead.redact.secrets import Secrets
 from playhead.replay.decisions import Refuse
 from playhead.replay.plan import Plan
 from playhead.replay.refusals import describe, left_over
+from playhead.replay.state import Carried
 from playhead.workspace.location import Workspace
 from playhead.workspace.provenance import git_state
 from playhead.workspace.settings import load_settings
 
-if TYPE_CHECKING:
-    from playhead.executor.sessions import Turns
-
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Forked:
+    """The new run that a fork made, and how it ended."""
+
     run_id: str
     outcome: Outcome = "done"
     report: str | None = None  # Why it is not `done`, and the next step.
     stderr: str = ""
 
 
-def fork(
+@dataclass
+class Turns:
+    """What the fork of one turn hands on to the next."""
+
+    session: str
+    earlier: list[str]  # The ids of the runs before the one that is being made.
+    has_forked: bool = False
+    _state: Carried = field(default_factory=dict)
+    _rewrites: tuple[Rewrite, ...] = ()
+    _world_changed: bool = False
+
+    def planned(self, plan: Plan) -> Plan:
+        if not self.has_forked:
+            return plan
+        return replace(plan, carried=self._state, inherited=self._rewrites)
+
+    def begun(self, controller: Controller, transcript: Transcript) -> None:
+        self._running = controller, transcript
+        controller.progress.world_changed = self._world_changed
+        transcript.note(session=self.session, extra={"earlier_turns": list(self.earlier)})
+
+    def ended(self) -> None:
+        controller, transcript = self._running
+        plan, progress = controller.plan, controller.progress
+        self.earlier.append(transcript.run_id)
+        self.has_forked |= progress.forked_at is not None
+        if self.has_forked:
+            self._state = controller.world.state.to_carry()
+            kept = map(Rewrite.from_json, transcript.fields["rewrites"])
+            self._rewrites = tuple(replace(rewrite, since="") for rewrite in kept)
+            left_out = any(write.id not in progress.used for write in plan.later_writes)
+            self._world_changed = progress.world_changed or left_out
+
+
+def fork_program(
     workspace: Workspace,
     parent: RunView,
     spec: ForkSpec,
     surroundings: Surroundings,
     turns: Turns | None = None,
 ) -> Forked:
-    """Raises PlayheadError, with nothing run or stored, if the fork cannot be made."""
-    if parent.run.id.startswith(SESSION):
-        from playhead.executor.sessions import fork_session
-
-        return fork_session(workspace, parent.run.id, spec, surroundings)
-    from playhead.executor.simulation import is_simulated, simulate
-
-    if is_simulated(parent, spec):
-        return simulate(workspace, parent, spec, surroundings)
-    if spec.only_step:
-        from playhead.executor.only_step import fork_one_step
-
-        return fork_one_step(workspace, parent, spec)
+    """Fork one run by starting its program again. `turns` is given for a turn of a session."""
     program = program_for(parent.run, spec.program)
     settings = load_settings(program.cwd)
     plan = plan_fork(parent, spec, settings)
@@ -77,6 +99,7 @@ def fork(
 def begin_fork(
     workspace: Workspace, plan: Plan, spec: ForkSpec, program: Program | None
 ) -> Transcript:
+    """Create the new run's journal, and note its parent, program and edits in it."""
     run = plan.tape.recording.run
     secrets = Secrets(load_settings(program.cwd if program else ".").values)
     secrets.learn_environment(os.environ)
@@ -147,7 +170,7 @@ def _unapplied(controller: Controller, ended: Exit) -> Verdict | None:
 
 
 def kept_rewrites(controller: Controller) -> list[Rewrite]:
-    """Those that took hold, counted from this run's own steps."""
+    """Return the rewrites that took hold, with the ids of this run's own steps."""
     plan, progress = controller.plan, controller.progress
     ours = {recorded.id: step_id for step_id, recorded in progress.matched.items()}
     ours[""] = ""

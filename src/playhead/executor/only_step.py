@@ -21,6 +21,7 @@ from playhead.workspace.settings import load_settings
 
 
 def fork_one_step(workspace: Workspace, parent: RunView, spec: ForkSpec) -> Forked:
+    """Send the model call at `spec.at` again, and store the past and its reply as a new run."""
     plan = plan_fork(parent, spec, load_settings())
     anchor = plan.anchor
     if spec.at is None or anchor is None or anchor.kind != "model" or plan.edit:

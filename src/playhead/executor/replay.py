@@ -13,7 +13,7 @@ from playhead.executor.execute import execute
 from playhead.executor.launch import ColdLauncher, Exit, Surroundings, program_for
 from playhead.executor.plan import parse_policy, tape_of
 from playhead.executor.transcript import Transcript
-from playhead.inspector.view import SESSION, RunView
+from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Printed, Program, Run
 from playhead.replay.compare import first_difference
@@ -27,6 +27,8 @@ from playhead.workspace.settings import load_settings
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Replayed:
+    """The result of a replay."""
+
     status: Literal["faithful", "diverged", "blocked", "undecided"]
     stdout: str
     exit_code: int | None
@@ -39,6 +41,7 @@ class Replayed:
     verdict: Verdict | None = None  # What stopped it, if it diverged or was blocked.
 
     def document(self) -> dict[str, Any]:
+        """Return what `playhead replay --json` prints."""
         divergence = {"step": self.step, "reason": self.reason} if self.reason else None
         return {
             "status": self.status,
@@ -58,12 +61,8 @@ def replay(
     allow: Sequence[str] = (),
     rerun: Sequence[str] = (),
 ) -> Replayed:
+    """Replay one run, and say whether its program did what the recording has."""
     run = view.run
-    if run.id.startswith(SESSION):
-        from playhead.executor.sessions import replay_session
-
-        options = {"words": words, "allow": allow, "rerun": rerun}
-        return replay_session(workspace, run.id, surroundings, **options)
     if run.status == "running":
         raise PlayheadError(
             f"Run {run.id} is still being recorded.", "Replay it when it has ended."

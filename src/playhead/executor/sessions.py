@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from playhead.executor.controller import Controller
-from playhead.executor.fork import Forked, fork
+from playhead.executor.fork import Forked, Turns, fork_program
 from playhead.executor.launch import Surroundings, program_for
 from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.executor.replay import Replayed, replay
-from playhead.executor.transcript import Transcript
 from playhead.inspector.view import SESSION, SessionView, load_session
 from playhead.journal.files import new_id
-from playhead.model.edits import Rewrite
 from playhead.model.errors import PlayheadError
-from playhead.replay.plan import Plan
-from playhead.replay.state import Carried, reads_saved_state
+from playhead.replay.state import reads_saved_state
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
@@ -24,7 +20,7 @@ from playhead.workspace.settings import load_settings
 def replay_session(
     workspace: Workspace, ref: str, surroundings: Surroundings, **options: Sequence[str]
 ) -> Replayed:
-    """Each turn gets the state that it read at the time. It stops at the first that differs."""
+    """Replay each turn on the state that it read at the time, and stop at one that differs."""
     session, stdout = _load(workspace, ref), ""
     surroundings = _saying_each_once(surroundings)
     for index, turn in enumerate(session.turns):
@@ -44,7 +40,7 @@ def replay_session(
 def fork_session(
     workspace: Workspace, ref: str, spec: ForkSpec, surroundings: Surroundings
 ) -> Forked:
-    """The turn that is edited is forked. The later ones are sent again, on the state it leaves."""
+    """Fork the turn that is edited, and send the later ones again on the state that it leaves."""
     session = _load(workspace, ref)
     first, spec_of_first = _place(session, spec)
     earlier = [turn.run.id for turn in session.turns[:first]]
@@ -57,9 +53,8 @@ def fork_session(
                 "later turns read no saved state that Playhead knows, so their history is not "
                 "the fork's. They are sent as they were."
             )
-        forked = fork(
-            workspace, turn, spec_of_first if number == first + 1 else unedited, surroundings, turns
-        )
+        spec_of_turn = spec_of_first if number == first + 1 else unedited
+        forked = fork_program(workspace, turn, spec_of_turn, surroundings, turns)
         if forked.outcome != "done":
             unsent = len(session.turns) - number
             rest = f"\n  Later turns that were not sent: {unsent}." if unsent else ""
@@ -69,40 +64,6 @@ def fork_session(
     if not turns.has_forked:
         surroundings.notify("the program never left the recording. To ask again, add --at turn#1.")
     return replace(forked, run_id=SESSION + turns.session)
-
-
-@dataclass
-class Turns:
-    """What the fork of one turn hands on to the next."""
-
-    session: str
-    earlier: list[str]  # The ids of the runs before the one that is being made.
-    has_forked: bool = False
-    _state: Carried = field(default_factory=dict)
-    _rewrites: tuple[Rewrite, ...] = ()
-    _world_changed: bool = False
-
-    def planned(self, plan: Plan) -> Plan:
-        if not self.has_forked:
-            return plan
-        return replace(plan, carried=self._state, inherited=self._rewrites)
-
-    def begun(self, controller: Controller, transcript: Transcript) -> None:
-        self._running = controller, transcript
-        controller.progress.world_changed = self._world_changed
-        transcript.note(session=self.session, extra={"earlier_turns": list(self.earlier)})
-
-    def ended(self) -> None:
-        controller, transcript = self._running
-        plan, progress = controller.plan, controller.progress
-        self.earlier.append(transcript.run_id)
-        self.has_forked |= progress.forked_at is not None
-        if self.has_forked:
-            self._state = controller.world.state.to_carry()
-            kept = map(Rewrite.from_json, transcript.fields["rewrites"])
-            self._rewrites = tuple(replace(rewrite, since="") for rewrite in kept)
-            left_out = any(write.id not in progress.used for write in plan.later_writes)
-            self._world_changed = progress.world_changed or left_out
 
 
 def _load(workspace: Workspace, ref: str) -> SessionView:

@@ -38,6 +38,7 @@ _LABEL = " (simulation)"
 
 
 def is_simulated(parent: RunView, spec: ForkSpec) -> bool:
+    """Say whether this fork is of an imported trace, with no program to start."""
     run = parent.run
     return not (spec.program or run.program) and bool(run.imported or "simulation" in run.tags)
 
@@ -45,6 +46,7 @@ def is_simulated(parent: RunView, spec: ForkSpec) -> bool:
 def simulate(
     workspace: Workspace, parent: RunView, spec: ForkSpec, surroundings: Surroundings
 ) -> Forked:
+    """Fork a trace by asking the model in a loop, and answering its calls from the trace."""
     plan = plan_fork(parent, replace(spec, at=spec.at or "model#1"), load_settings())
     start = _starting_call(parent, plan, spec)
     loop = _Loop(parent, plan, start, surroundings)

@@ -7,8 +7,9 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from playhead.checks import Checked, Checks
+from playhead.executor.dispatch import run_fork
 from playhead.executor.execute import last_line
-from playhead.executor.fork import Forked, fork
+from playhead.executor.fork import Forked
 from playhead.executor.launch import Surroundings
 from playhead.executor.plan import ForkSpec
 from playhead.experiments.documents import TrialDocument
@@ -50,7 +51,7 @@ class Tried:
 def run_trial(bench: Bench, order: Order, surroundings: Surroundings) -> Tried:
     archive = bench.archive
     parent = RunView(bench.parent.recording)  # A view's caches are not for several threads.
-    forked = fork(archive.workspace, parent, order.fork, surroundings)
+    forked = run_fork(archive.workspace, parent, order.fork, surroundings)
     archive.ingest()
     # Ctrl-C reaches the program too, which may then end in any way before we stop it.
     if surroundings.cancel.is_set():

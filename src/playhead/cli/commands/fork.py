@@ -26,7 +26,7 @@ from playhead.cli.trials import (
     watching,
 )
 from playhead.cli.workspace import open_archive
-from playhead.executor.fork import fork
+from playhead.executor.dispatch import run_fork
 from playhead.executor.plan import ForkSpec
 from playhead.experiments.experiment import Experiment
 from playhead.experiments.spec import NAMES, JobSpec, sweep_values
@@ -140,7 +140,7 @@ def _once(archive: Archive, spec: JobSpec, as_json: bool) -> int:
             tried = Experiment(archive, spec).once(around)
         forked, trial = tried.forked, tried.document if spec.checks else None
     else:
-        forked = fork(archive.workspace, RunView.load(archive, spec.run), spec.fork, around)
+        forked = run_fork(archive.workspace, RunView.load(archive, spec.run), spec.fork, around)
         archive.ingest()
     view = RunView.load(archive, forked.run_id)
     if as_json:

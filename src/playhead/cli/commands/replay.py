@@ -7,7 +7,7 @@ import click
 from playhead.cli.options import ProgramCommand, allow_option, surroundings
 from playhead.cli.output import BLOCKED, DIVERGED, FAILED, json_option, print_json, remark
 from playhead.cli.workspace import open_archive
-from playhead.executor.replay import replay
+from playhead.executor.dispatch import run_replay
 from playhead.inspector.view import RunView
 from playhead.workspace.location import Workspace
 
@@ -32,7 +32,7 @@ def command(run: str, program: tuple[str, ...], allow: tuple[str, ...], as_json:
       playhead replay 7f3a -- python -m pdb agent.py
     """
     view = RunView.load(open_archive(), run)
-    replayed = replay(
+    replayed = run_replay(
         Workspace.find(), view, surroundings(as_json=as_json), words=program, allow=allow
     )
     if as_json:
