@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import sys
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import click
 
 from playhead.cli.output import harmless, remark
 from playhead.executor.choices import Choice
 from playhead.executor.launch import Surroundings
-from playhead.executor.plan import KINDS
+from playhead.executor.plan import DEFAULTS, FLAGS
 from playhead.model.errors import PlayheadError
 from playhead.model.pairs import parse_pair
 from playhead.model.steps import CALLS, Step
@@ -18,9 +19,11 @@ from playhead.model.values import parse_value
 from playhead.replay.decisions import Refuse
 from playhead.replay.refusals import describe
 
+_F = TypeVar("_F", bound=Callable[..., Any])
+
 
 def read_value(text: str) -> str:
-    """The text itself, or for `@file` that file's. `@@` stands for a first `@`."""
+    """Return the text itself, or for `@file` that file's. `@@` stands for a first `@`."""
     if not text.startswith("@") or text.startswith("@@"):
         return text.removeprefix("@")
     try:
@@ -36,12 +39,12 @@ def read_value(text: str) -> str:
 
 
 def read_pair(text: str, flag: str, form: str) -> tuple[str, str]:
-    """`NAME=VALUE`, with its value read."""
+    """Split `NAME=VALUE`, and read its value as `read_value` does."""
     name, value = parse_pair(text, flag, form)
     return name, read_value(value)
 
 
-def read_pairs(
+def _read_pairs(
     ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]
 ) -> tuple[str, ...]:
     """The callback of a repeatable option whose pairs go on as text."""
@@ -49,18 +52,33 @@ def read_pairs(
 
 
 def read_label(text: str) -> tuple[str, Any]:
+    """Split `KEY=VALUE`. The value is JSON if it parses, else text."""
     key, value = read_pair(text, "The label", "KEY=VALUE, as in verdict=wrong")
     return key, parse_value(value)
 
 
 # What the commands that start a program again have in common.
 
-allow_option = click.option(
-    "--allow",
-    multiple=True,
-    metavar="CALL",
-    help=f"Let it run: {KINDS}.",
-)
+
+def fork_options(*names: str) -> Callable[[_F], _F]:
+    """Return a decorator that gives a command these flags of a fork."""
+
+    def decorate(command: _F) -> _F:
+        for name in reversed(names):
+            flag, default = FLAGS[name], DEFAULTS[name]
+            how: dict[str, Any] = {"metavar": flag.metavar, "multiple": default == ()}
+            if default is False:
+                how = {"is_flag": True}
+            elif flag.takes != "name":
+                how["callback"] = _read_pairs if how["multiple"] else _read_one
+            command = click.option(f"--{name.replace('_', '-')}", help=flag.help, **how)(command)
+        return command
+
+    return decorate
+
+
+def _read_one(ctx: click.Context, option: click.Parameter, text: str | None) -> str | None:
+    return text and read_value(text)
 
 
 class ProgramCommand(click.Command):
@@ -91,6 +109,7 @@ class ProgramCommand(click.Command):
 
 
 def surroundings(*, as_json: bool) -> Surroundings:
+    """Return how a program meets this terminal. With `as_json`, stdout is kept for the result."""
     attended = sys.stdin.isatty() and sys.stderr.isatty()
     return Surroundings(
         streams="stderr" if as_json else "shared", notify=remark, ask=_ask if attended else None

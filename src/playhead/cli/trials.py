@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 import click
 
 from playhead.cli.filters import judge_option
-from playhead.cli.options import read_pairs
 from playhead.cli.output import BLOCKED, DIVERGED, FAILED, remark
 from playhead.cli.progress import Working
 from playhead.cli.render import units
@@ -26,16 +25,6 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 COUNT = click.IntRange(1, MOST_RUNS)
 INTERRUPTED = 130
 
-stub_option = click.option(
-    "--stub",
-    multiple=True,
-    metavar="TOOL=VALUE",
-    help="Answer the tool's new calls with this.",
-    callback=read_pairs,
-)
-rerun_option = click.option(
-    "--rerun", multiple=True, metavar="TOOL", help="Really run it, even if recorded."
-)
 parallel_option = click.option(
     "--parallel",
     "-j",

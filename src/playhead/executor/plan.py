@@ -1,13 +1,17 @@
-"""Turns a fork's flags into a plan. An edit that does not fit is refused before anything runs."""
+"""Declares a fork's flags, and turns them into a plan. An edit that does not fit is refused.
+
+A new edit is a field of `ForkSpec`. The command line, the Python API, a job's JSON, `--sweep` and
+`--baseline` follow from that field.
+"""
 
 from __future__ import annotations
 
 import ast
 import json
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
 
 from playhead import dialects
 from playhead.dialects.choosing import parse_dialect
@@ -29,21 +33,14 @@ from playhead.replay.policy import SANDBOX, Condition, Permit, Policy
 from playhead.replay.tape import Tape
 from playhead.workspace.settings import Settings
 
-_FITS = {
-    "result": ("tool", "retrieval", "process", "http"),
-    "error": ("tool", "retrieval", "process", "http"),
-    "args": ("tool", "retrieval", "process"),
-    "state": ("state",),
-    "reply": ("model",),
-    "input": ("model", "input"),
-}
-
 
 def tape_of(view: RunView, settings: Settings) -> Tape:
+    """Return the run's recorded calls, ready to be matched with new ones."""
     return Tape(view.recording, Forms(settings.texts("volatile"), settings.texts("volatile_text")))
 
 
 def plan_fork(view: RunView, spec: ForkSpec, settings: Settings) -> Plan:
+    """Return the plan for a fork. Raises PlayheadError if an edit does not fit its step."""
     policy = parse_policy((*settings.permits, *spec.allow), spec.rerun, spec.stub)
     for name in policy.stubs.keys() & set(uncontrolled_tools(view.steps)):
         raise PlayheadError(
@@ -70,7 +67,7 @@ def plan_fork(view: RunView, spec: ForkSpec, settings: Settings) -> Plan:
 
 
 def _anchor(view: RunView, spec: ForkSpec, *, has_request_edits: bool) -> Step | None:
-    given = [name for name in _FITS if getattr(spec, name) not in (None, ())]
+    given = [name for name in _FITS if spec.values(name)]
     if len(given) > 1:
         raise PlayheadError(
             f"--{given[0]} and --{given[1]} both change the step itself.",
@@ -92,29 +89,25 @@ def _anchor(view: RunView, spec: ForkSpec, *, has_request_edits: bool) -> Step |
         anchor = next((step for step in inside if step.kind in kinds), anchor)
     if given and anchor.kind not in _FITS[given[0]]:
         fitting = [f"--{name}" for name, kinds in _FITS.items() if anchor.kind in kinds]
+        anywhere = [f"--{name}" for name, flag in FLAGS.items() if flag.request_edit]
         raise PlayheadError(
             f"--{given[0]} does not fit step {anchor.n}, which is of the kind {anchor.kind}.",
             f"It fits: {', '.join(_FITS[given[0]])}. At this step you can use "
-            f"{', '.join([*fitting, '--system', '--describe', '--set'])} or --model.",
+            f"{', '.join(fitting + anywhere)} or --model.",
         )
     return anchor
 
 
 def _step_edit(view: RunView, spec: ForkSpec, anchor: Step) -> StepEdit | None:
-    if spec.result is not None:
-        outcomes.returning(anchor, spec.result, anchor)  # Raises if it cannot have that shape.
-        return Returns(spec.result)
-    if spec.error is not None:
-        return Raises(spec.error)
-    if spec.state:
-        return SetsState(tuple(map(_state_edit, spec.state)))
-    if spec.reply is not None:
-        return Says(parse_reply(spec.reply, view.name(anchor)))
-    if spec.args is not None:
-        return CalledWith(_arguments(spec.args, anchor))
-    if spec.input is not None and anchor.kind == "input":
-        return Returns(_as_json_text(spec.input, anchor))
+    for name, flag in FLAGS.items():
+        if flag.step_edit and spec.values(name):
+            return flag.step_edit(getattr(spec, name), view, anchor)
     return None
+
+
+def _returns(text: str, view: RunView, anchor: Step) -> Returns:
+    outcomes.returning(anchor, text, anchor)  # Raises if it cannot have that shape.
+    return Returns(text)
 
 
 def _state_edit(text: str) -> tuple[str, Any]:
@@ -123,9 +116,11 @@ def _state_edit(text: str) -> tuple[str, Any]:
     return path, parse_value(value)
 
 
-def _as_json_text(text: str, anchor: Step) -> str:
+def _typed_in(text: str, view: RunView, anchor: Step) -> Returns | None:
+    if anchor.kind != "input":  # At a model step, `_message_edits` replaces the message.
+        return None
     was = getattr(anchor.detail, "value", None)
-    return json.dumps(text + "\n" * (isinstance(was, str) and was.endswith("\n")))
+    return Returns(json.dumps(text + "\n" * (isinstance(was, str) and was.endswith("\n"))))
 
 
 def _arguments(text: str, anchor: Step) -> dict[str, Any]:
@@ -144,6 +139,7 @@ def _arguments(text: str, anchor: Step) -> dict[str, Any]:
 
 
 def parse_reply(text: str, model: str) -> Reply:
+    """Return the reply that `--reply` describes: text, or JSON with `tool_calls`."""
     value = parse_value(text)
     if not (isinstance(value, dict) and "tool_calls" in value):
         said = value if isinstance(value, str) else text
@@ -164,16 +160,17 @@ def parse_reply(text: str, model: str) -> Reply:
     return Reply(parts=tuple(parts), model=model, finish="tool_calls" if calls else "stop")
 
 
+def _set_field(text: str) -> edits.SetField:
+    path, value = parse_pair(text, "--set", "PATH=VALUE")
+    if parse_path(path) == ("stream",):
+        raise PlayheadError("--set cannot change stream: the program reads the reply one way.")
+    return edits.SetField(path, parse_value(value))
+
+
 def _request_edits(view: RunView, spec: ForkSpec) -> Iterator[edits.RequestEdit]:
-    if spec.system is not None:
-        yield edits.SetSystem(spec.system)
-    for text in spec.describe:
-        yield edits.Describe(*parse_pair(text, "--describe", "TOOL=TEXT"))
-    for text in spec.set:
-        path, value = parse_pair(text, "--set", "PATH=VALUE")
-        if parse_path(path) == ("stream",):
-            raise PlayheadError("--set cannot change stream: the program reads the reply one way.")
-        yield edits.SetField(path, parse_value(value))
+    for name, flag in FLAGS.items():
+        if flag.request_edit:
+            yield from map(flag.request_edit, spec.values(name))
     if spec.model or spec.base_url or spec.dialect or spec.key_env:
         name = spec.model or view.name(_model_for(view, view.step(spec.at or "model#1")))
         dialect = parse_dialect(spec.dialect) if spec.dialect else None
@@ -233,54 +230,156 @@ def _require_tool(view: RunView, model: Step, name: str) -> None:
 # A fork as the user asks for it: plain text, so that it can be stored, sent and shown.
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class ForkSpec:
-    """Each field is the flag of that name. A value is JSON if it parses, else text."""
-
-    at: str | None = None
-    result: str | None = None
-    error: str | None = None
-    args: str | None = None
-    state: tuple[str, ...] = ()
-    reply: str | None = None
-    input: str | None = None
-    system: str | None = None
-    describe: tuple[str, ...] = ()
-    set: tuple[str, ...] = ()
-    model: str | None = None
-    base_url: str | None = None
-    dialect: str | None = None
-    key_env: str | None = None
-    allow: tuple[str, ...] = ()
-    rerun: tuple[str, ...] = ()
-    stub: tuple[str, ...] = ()
-    only_step: bool = False
-    program: tuple[str, ...] = ()
-
-    def flags(self) -> list[str]:
-        """One item for each flag, ready for a shell. The program is not among them."""
-        flags = []
-        for field in fields(self):
-            flag, value = "--" + field.name.replace("_", "-"), getattr(self, field.name)
-            if value is True:
-                flags.append(flag)
-            elif field.name != "program" and value not in (None, False):
-                values = value if isinstance(value, tuple) else (value,)
-                flags += [f"{flag} {shlex.quote(each)}" for each in values]
-        return flags
-
-
-# `--allow`, `--rerun` and `--stub` as the user types them.
-
-KINDS = (
+_CALLS = ("tool", "retrieval", "process")
+_PERMITS = (
     'sandbox, a tool or program, "TOOL if CONDITION", get:HOST, http:HOST, net:HOST, db:NAME, '
     "files:PATH or all"
 )
 
 
+@dataclass(frozen=True, slots=True)
+class Flag:
+    """One flag of `playhead fork`, and the keyword and JSON key of the same name."""
+
+    metavar: str
+    help: str
+    # `name` is taken as it is. For the others, `@file` on the command line reads a file, and the
+    # Python API writes `json` and `value` as JSON. Only a `value` can be None, which is null.
+    takes: Literal["name", "text", "json", "value"] = "name"
+    # An `edit` is left out of the baseline, and so is the `address` of an edit's model.
+    role: Literal["edit", "address", "other"] = "edit"
+    fits: tuple[str, ...] = ()  # The kinds of step that it changes.
+    step_edit: Callable[[Any, RunView, Step], StepEdit | None] | None = None
+    request_edit: Callable[[str], edits.RequestEdit] | None = None  # It fits at any step.
+
+
+def _flag(default: object, metavar: str, help: str, **how: Any) -> Any:
+    """Declare a field. Its default is None for one value, () for many and False for a switch."""
+    return field(default=default, metadata={"flag": Flag(metavar, help, **how)})
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ForkSpec:
+    """A fork's flags, each as the text that was typed. A value is JSON if it parses, else text."""
+
+    at: str | None = _flag(
+        None, "STEP", "A step's number, model#3, tool:NAME or tool:NAME#2.", role="other"
+    )
+    result: str | None = _flag(
+        None,
+        "VALUE",
+        "The tool returns this.",
+        takes="value",
+        fits=(*_CALLS, "http"),
+        step_edit=_returns,
+    )
+    error: str | None = _flag(
+        None,
+        "TEXT",
+        "The tool raises this.",
+        takes="text",
+        fits=(*_CALLS, "http"),
+        step_edit=lambda text, view, step: Raises(text),
+    )
+    args: str | None = _flag(
+        None,
+        "JSON",
+        "The tool really runs, with these arguments.",
+        takes="json",
+        fits=_CALLS,
+        step_edit=lambda text, view, step: CalledWith(_arguments(text, step)),
+    )
+    state: tuple[str, ...] = _flag(
+        (),
+        "PATH=VALUE",
+        "At a state step: the program goes on with this value.",
+        takes="json",
+        fits=("state",),
+        step_edit=lambda texts, view, step: SetsState(tuple(map(_state_edit, texts))),
+    )
+    reply: str | None = _flag(
+        None,
+        "VALUE",
+        'The model says this: text, or {"tool_calls": [...]}.',
+        takes="json",
+        fits=("model",),
+        step_edit=lambda text, view, step: Says(parse_reply(text, view.name(step))),
+    )
+    input: str | None = _flag(
+        None,
+        "TEXT",
+        "Replace the latest user message, from here on.",
+        takes="text",
+        fits=("model", "input"),
+        step_edit=_typed_in,
+    )
+    system: str | None = _flag(
+        None, "TEXT", "The system prompt, from here on.", takes="text", request_edit=edits.SetSystem
+    )
+    describe: tuple[str, ...] = _flag(
+        (),
+        "TOOL=TEXT",
+        "A tool's description, from here on.",
+        takes="text",
+        request_edit=lambda text: edits.Describe(*parse_pair(text, "--describe", "TOOL=TEXT")),
+    )
+    set: tuple[str, ...] = _flag(
+        (),
+        "PATH=VALUE",
+        "A field of the request, from here on.",
+        takes="json",
+        request_edit=_set_field,
+    )
+    # These four make one edit together, in `_request_edits`.
+    model: str | None = _flag(None, "NAME", "Another model, from here on.")
+    base_url: str | None = _flag(None, "URL", "Where that model is served.", role="address")
+    dialect: str | None = _flag(
+        None, "D", "Its wire format, if its name does not tell.", role="address"
+    )
+    key_env: str | None = _flag(
+        None, "NAME", "The variable that holds the key for --base-url.", role="address"
+    )
+    allow: tuple[str, ...] = _flag((), "CALL", f"Let it run: {_PERMITS}.", role="other")
+    rerun: tuple[str, ...] = _flag((), "TOOL", "Really run it, even if recorded.", role="other")
+    stub: tuple[str, ...] = _flag(
+        (), "TOOL=VALUE", "Answer the tool's new calls with this.", takes="json", role="other"
+    )
+    only_step: bool = _flag(
+        False, "", "Send just this model call again, with no program.", role="other"
+    )
+    program: tuple[str, ...] = ()  # The words after the flags.
+
+    def values(self, name: str) -> tuple[str, ...]:
+        """Return each text that was given for a flag that is no switch."""
+        value = getattr(self, name)
+        if isinstance(value, tuple):
+            return value
+        return () if value is None else (value,)
+
+    def flags(self) -> list[str]:
+        """Return one item for each flag, ready for a shell. The program is not among them."""
+        flags = []
+        for name in FLAGS:
+            flag, value = "--" + name.replace("_", "-"), getattr(self, name)
+            if value is True:
+                flags.append(flag)
+            elif value is not False:
+                flags += [f"{flag} {shlex.quote(each)}" for each in self.values(name)]
+        return flags
+
+
+FLAGS: dict[str, Flag] = {f.name: f.metadata["flag"] for f in fields(ForkSpec) if f.metadata}
+DEFAULTS: dict[str, Any] = {f.name: f.default for f in fields(ForkSpec)}
+_FITS = {name: flag.fits for name, flag in FLAGS.items() if flag.fits}
+
+
+# `--allow`, `--rerun` and `--stub` as the user types them.
+
+
 def parse_policy(
     allow: Sequence[str], rerun: Sequence[str] = (), stub: Sequence[str] = ()
 ) -> Policy:
+    """Return what may really run, from the values of `--allow`, `--rerun` and `--stub`."""
     stubs = dict(parse_pair(text, "--stub", "TOOL=VALUE") for text in stub)
     return Policy(permits=tuple(map(_permit, allow)), rerun=frozenset(rerun), stubs=stubs)
 
@@ -294,7 +393,7 @@ def _permit(text: str) -> Permit:
     if len(target.split()) != 1 or "," in target:
         raise PlayheadError(
             f"--allow {text!r} does not name one thing.",
-            f"Give it {KINDS}, once each.",
+            f"Give it {_PERMITS}, once each.",
         )
     if target != f"tool:{SANDBOX}":
         target = target.removeprefix("tool:").removeprefix("process:")
@@ -302,7 +401,7 @@ def _permit(text: str) -> Permit:
 
 
 def parse_condition(expression: str) -> Condition:
-    """An expression over a call's arguments. Where it cannot be evaluated, it does not hold."""
+    """Return a test of a call's arguments. Where it cannot be evaluated, it does not hold."""
     from simpleeval import EvalWithCompoundTypes
 
     try:

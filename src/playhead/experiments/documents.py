@@ -1,10 +1,11 @@
 """The JSON of experiments. Keys may be added, and are never taken away."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from typing_extensions import TypedDict
 
 from playhead.checks.verdicts import CheckDocument, Verdict
+from playhead.executor.plan import DEFAULTS
 
 Kind = Literal["fork", "blame"]
 Outcome = Literal["done", "diverged", "blocked", "misuse", "cancelled"]
@@ -13,28 +14,12 @@ Stopped = Literal["cancelled", "max_cost", "diverged"]
 Conclusion = Literal["found", "fails_everywhere", "not_found"]
 
 
-class ForkSpecDocument(TypedDict, total=False):
-    """Each key is the flag of `fork` with that name."""
-
-    at: str | None
-    result: str | None
-    error: str | None
-    args: str | None
-    state: list[str]
-    reply: str | None
-    input: str | None
-    system: str | None
-    describe: list[str]
-    set: list[str]
-    model: str | None
-    base_url: str | None
-    dialect: str | None
-    key_env: str | None
-    allow: list[str]
-    rerun: list[str]
-    stub: list[str]
-    only_step: bool
-    program: list[str]
+if TYPE_CHECKING:
+    ForkSpecDocument = dict[str, Any]
+else:  # Each key is the flag of `fork` with that name.
+    _TYPES = {None: str | None, (): list[str], False: bool}
+    _KEYS = {name: _TYPES[default] for name, default in DEFAULTS.items()}
+    ForkSpecDocument = TypedDict("ForkSpecDocument", _KEYS, total=False)
 
 
 class _JobSpecBase(TypedDict):

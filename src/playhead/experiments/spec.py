@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, cast
 
-from playhead.executor.plan import ForkSpec
+from playhead.executor.plan import DEFAULTS, FLAGS, ForkSpec
 from playhead.experiments.documents import JobSpecDocument, Kind
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
@@ -116,11 +116,9 @@ def _is_like(default: Any, name: str, value: Any) -> bool:
 # The forks that one experiment compares: the edit, each value of a sweep, and the baseline.
 
 BASELINE = "baseline"
-_SWEPT = ("result", "error", "args", "reply", "input", "system", "model")
-_NO_EDITS: dict[str, Any] = {
-    **dict.fromkeys((*_SWEPT, "base_url", "dialect", "key_env")),
-    **dict.fromkeys(("describe", "set", "state"), ()),
-}
+# `--sweep` takes any other name for a field of the request.
+SWEPT = [name for name, flag in FLAGS.items() if flag.role == "edit" and DEFAULTS[name] is None]
+_NO_EDITS = {name: DEFAULTS[name] for name, flag in FLAGS.items() if flag.role != "other"}
 _MOST_SHOWN = 40
 
 
@@ -154,10 +152,10 @@ def _swept(spec: JobSpec) -> Iterator[tuple[str, ForkSpec]]:
     for name, value in pairs:
         if name != pairs[0][0]:
             raise PlayheadError(f"--sweep varies one thing, not both {pairs[0][0]} and {name}.")
-        if name in _SWEPT and getattr(spec.fork, name) is not None:
+        if name in SWEPT and getattr(spec.fork, name) is not None:
             raise PlayheadError(f"--{name} and --sweep {name} both set it.", f"Drop --{name}.")
         change: dict[str, Any] = (
-            {name: value} if name in _SWEPT else {"set": (*spec.fork.set, f"{name}={value}")}
+            {name: value} if name in SWEPT else {"set": (*spec.fork.set, f"{name}={value}")}
         )
         flat = " ".join(value.split())
         label = f"{name}={flat[:_MOST_SHOWN]}{'…' if flat[_MOST_SHOWN:] else ''}"

@@ -1091,10 +1091,7 @@ export interface components {
             /** Findings */
             findings: components["schemas"]["FindingDocument"][];
         };
-        /**
-         * ForkSpecDocument
-         * @description Each key is the flag of `fork` with that name.
-         */
+        /** ForkSpecDocument */
         ForkSpecDocument: {
             /** At */
             at?: string | null;

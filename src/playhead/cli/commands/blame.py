@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from playhead.cli import trials
-from playhead.cli.options import ProgramCommand, allow_option
+from playhead.cli.options import ProgramCommand, fork_options
 from playhead.cli.output import json_option, print_json
 from playhead.cli.render.blame import print_blame
 from playhead.cli.workspace import open_archive
@@ -28,9 +28,7 @@ from playhead.experiments.spec import BUDGET, JobSpec
     metavar="RUNS",
     help=f"The most runs to use. Default: {BUDGET}.",
 )
-@allow_option
-@trials.stub_option
-@trials.rerun_option
+@fork_options("allow", "stub", "rerun")
 @trials.spending_options
 @json_option
 def command(as_json: bool, yes: bool, **flags: Any) -> None:
@@ -59,5 +57,6 @@ def command(as_json: bool, yes: bool, **flags: Any) -> None:
 
 
 def job_of(flags: dict[str, Any]) -> JobSpec:
+    """Return the job that this command's flags describe."""
     fork = ForkSpec(**{name: flags.pop(name) for name in ("program", "allow", "stub", "rerun")})
     return JobSpec(kind="blame", fork=fork, **flags)

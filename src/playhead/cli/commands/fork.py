@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
-from dataclasses import fields
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from playhead.cli.options import ProgramCommand, allow_option, read_pairs, read_value, surroundings
+from playhead.cli.options import ProgramCommand, fork_options, read_value, surroundings
 from playhead.cli.output import BLOCKED, DIVERGED, FAILED, USAGE, json_option, print_json, remark
 from playhead.cli.render.tree import print_run
 from playhead.cli.render.trials import print_checks, print_trials
@@ -20,14 +18,12 @@ from playhead.cli.trials import (
     concluded,
     confirm,
     data_kept_clean,
-    rerun_option,
     spending_options,
-    stub_option,
     watching,
 )
 from playhead.cli.workspace import open_archive
 from playhead.executor.dispatch import run_fork
-from playhead.executor.plan import ForkSpec
+from playhead.executor.plan import DEFAULTS, FLAGS, ForkSpec
 from playhead.experiments.experiment import Experiment
 from playhead.experiments.spec import NAMES, JobSpec, sweep_values
 from playhead.inspector.documents import full_run_document
@@ -37,7 +33,6 @@ from playhead.model.pairs import parse_pair
 if TYPE_CHECKING:
     from playhead.archive.store import Archive
 
-_F = TypeVar("_F", bound=Callable[..., Any])
 _EXITS = {
     "done": 0,
     "misuse": USAGE,
@@ -47,38 +42,10 @@ _EXITS = {
 }
 
 
-def _value(name: str, metavar: str, help: str) -> Callable[[_F], _F]:
-    def read(ctx: click.Context, option: click.Parameter, text: str | None) -> str | None:
-        return text and read_value(text)
-
-    return click.option(name, metavar=metavar, help=help, callback=read)
-
-
-def _pairs(name: str, metavar: str, help: str) -> Callable[[_F], _F]:
-    return click.option(name, metavar=metavar, help=help, multiple=True, callback=read_pairs)
-
-
 @click.command(cls=ProgramCommand)
 @click.argument("run", default="last")
 @click.argument("program", nargs=-1, type=click.UNPROCESSED)
-@click.option("--at", metavar="STEP", help="A step's number, model#3, tool:NAME or tool:NAME#2.")
-@_value("--result", "VALUE", "The tool returns this.")
-@_value("--error", "TEXT", "The tool raises this.")
-@_value("--args", "JSON", "The tool really runs, with these arguments.")
-@_pairs("--state", "PATH=VALUE", "At a state step: the program goes on with this value.")
-@_value("--reply", "VALUE", 'The model says this: text, or {"tool_calls": [...]}.')
-@_value("--input", "TEXT", "Replace the latest user message, from here on.")
-@_value("--system", "TEXT", "The system prompt, from here on.")
-@_pairs("--describe", "TOOL=TEXT", "A tool's description, from here on.")
-@_pairs("--set", "PATH=VALUE", "A field of the request, from here on.")
-@click.option("--model", metavar="NAME", help="Another model, from here on.")
-@click.option("--base-url", metavar="URL", help="Where that model is served.")
-@click.option("--dialect", metavar="D", help="Its wire format, if its name does not tell.")
-@click.option("--key-env", metavar="NAME", help="The variable that holds the key for --base-url.")
-@allow_option
-@rerun_option
-@stub_option
-@click.option("--only-step", is_flag=True, help="Send just this model call again, with no program.")
+@fork_options(*FLAGS)
 @click.option("-n", "trials", type=COUNT, metavar="N", help="Run N trials, and give the pass rate.")
 @check_options
 @click.option("--baseline", is_flag=True, help="Run the unedited fork as often, and compare.")
@@ -121,7 +88,8 @@ def command(run: str, as_json: bool, yes: bool, **flags: Any) -> None:
 
 
 def job_of(run: str, flags: dict[str, Any]) -> JobSpec:
-    edits = {field.name: flags.pop(field.name) for field in fields(ForkSpec) if field.name in flags}
+    """Return the job that this command's flags describe."""
+    edits = {name: flags.pop(name) for name in DEFAULTS if name in flags}
     pairs = (parse_pair(text, "--sweep", "NAME=VALUE,VALUE") for text in flags.pop("sweep"))
     return JobSpec(
         run=run,

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from playhead.cli import trials
-from playhead.cli.options import ProgramCommand, allow_option
+from playhead.cli.options import ProgramCommand, fork_options
 from playhead.cli.output import FAILED, json_option, print_json, remark
 from playhead.cli.render.trials import print_checks
 from playhead.cli.workspace import open_archive
@@ -21,8 +21,7 @@ from playhead.inspector.view import RunView
 @click.option("--name", required=True, help="The case's name, and its file's.")
 @trials.check_options
 @click.option("--pass-rate", type=float, metavar="R", help="Of live trials, as in 0.9. Default: 1.")
-@allow_option
-@trials.stub_option
+@fork_options("allow", "stub")
 @click.option("--accept", is_flag=True, help="Replace that case's recording, if the checks pass.")
 @json_option
 def command(run: str, as_json: bool, **flags: Any) -> None:

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from playhead.cli.options import ProgramCommand, allow_option, surroundings
+from playhead.cli.options import ProgramCommand, fork_options, surroundings
 from playhead.cli.output import BLOCKED, DIVERGED, FAILED, json_option, print_json, remark
 from playhead.cli.workspace import open_archive
 from playhead.executor.dispatch import run_replay
@@ -17,7 +17,7 @@ _EXITS = {"faithful": 0, "undecided": FAILED, "diverged": DIVERGED, "blocked": B
 @click.command(cls=ProgramCommand)
 @click.argument("run", default="last")
 @click.argument("program", nargs=-1, type=click.UNPROCESSED)
-@allow_option
+@fork_options("allow")
 @json_option
 def command(run: str, program: tuple[str, ...], allow: tuple[str, ...], as_json: bool) -> None:
     """Run the program again from a recording.

@@ -10,7 +10,7 @@ import click
 
 from playhead.cli import trials
 from playhead.cli.filters import judge_option
-from playhead.cli.options import allow_option
+from playhead.cli.options import fork_options
 from playhead.cli.output import FAILED, USAGE, json_option, remark
 from playhead.experiments.pool import Hooks
 
@@ -24,9 +24,7 @@ from playhead.experiments.pool import Hooks
 )
 @click.option("--pass-rate", type=float, metavar="R", help="The share that must pass, as in 0.9.")
 @click.option("--accept", is_flag=True, help="Keep a live run that passed as the new recording.")
-@trials.rerun_option
-@allow_option
-@trials.stub_option
+@fork_options("rerun", "allow", "stub")
 @judge_option
 @trials.spending_options
 @trials.junit_option
