@@ -55,6 +55,29 @@ def test_a_run_is_found_by_each_filter_and_opened_with_keys(page, server):
     expect(page.get_by_label("Search the runs")).to_have_value("went missing")
 
 
+def test_runs_are_found_by_parent_age_and_check(page, server):
+    page.goto(server.address)
+    for name, value, count in (
+        ("parent", "refund01", 1),
+        ("since", "2999-01-01", 0),
+        ("failing", "not called('lookup_order')", 2),
+        ("tag", "no=such", 0),
+    ):
+        expect(rows(page)).to_have_count(7)
+        page.get_by_label(name, exact=True).fill(value)
+        page.keyboard.press("Enter")
+        expect(page.get_by_text(f"--{name} ").first).to_be_visible()
+        expect(rows(page)).to_have_count(count)
+        page.get_by_label(name, exact=True).fill("")
+
+
+def test_a_filter_on_the_page_runs_no_code_and_asks_no_model(server):
+    with server.api() as client:
+        for check, why in (("mine.py:check", "names code"), ("judge('Good?')", "ask a model")):
+            refused = client.get("runs", params={"failing": check})
+            assert refused.status_code == 400 and why in refused.json()["message"]
+
+
 def test_a_list_that_is_cut_says_that_there_are_more(page, server):
     page.goto(server.at("?model=gpt-4o&limit=2"))
     expect(page.get_by_text("2+ of 7 runs")).to_be_visible()

@@ -54,6 +54,14 @@ async def owns(request, run):
     return run.user == request.headers["user"]
 
 
+def test_a_filter_tells_a_visitor_nothing_of_other_runs(library):
+    client = host(library, may_see=owns)
+
+    assert client.get("runs", params={"parent": "refund01"}).json()["runs"] == []
+    assert client.get("runs", params={"parent": "team01"}).status_code == 404
+    assert client.get("runs", params={"failing": "False"}).status_code == 403
+
+
 def test_by_default_nobody_sees_a_run(library):
     client = host(library, may_execute=lambda request: True)
     for path in ("runs", "runs/refund01", "failures", "jobs"):

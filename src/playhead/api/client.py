@@ -1,30 +1,32 @@
-"""The inspector and the executor from code. Runs and steps are what `--json` prints."""
+"""The operations from code. Each method returns what its command prints with `--json`."""
 
 from __future__ import annotations
 
+import functools
+import inspect
 import json
 import os
-import time
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar, cast
 
 from playhead.archive.store import Archive
-from playhead.archive.summary import RunFilter
-from playhead.executor.dispatch import run_fork, run_replay
 from playhead.executor.launch import Surroundings
-from playhead.executor.plan import ForkSpec
-from playhead.inspector import documents, listing
-from playhead.inspector.diff import diff_runs
-from playhead.inspector.listing import parse_time
-from playhead.inspector.view import RunView
+from playhead.executor.plan import DEFAULTS, FLAGS, ForkSpec
+from playhead.experiments.pool import Hooks
+from playhead.experiments.spec import BUDGET, PARALLEL, SWEPT, JobSpec
+from playhead.inspector.listing import run_document
 from playhead.model.documents import Document
 from playhead.model.errors import PlayheadError
+from playhead.service.filters import FILTERS, Query
+from playhead.service.operations import Service
 from playhead.workspace.location import Workspace
 
-_UNSET: Any = object()
+_F = TypeVar("_F", bound=Callable[..., Any])
+Run = str | Mapping[str, Any]
 
 
 def as_document(value: Any) -> Any:
+    """Return a copy of a JSON value, in which each dict's keys are attributes too."""
     return json.loads(json.dumps(value), object_hook=Document)
 
 
@@ -33,141 +35,233 @@ def open(path: str | os.PathLike[str] | None = None) -> Client:
     return Client(Workspace(os.fspath(path)) if path else Workspace.find())
 
 
+def _taking(names: Iterable[str]) -> Callable[[_F], _F]:
+    """Put these keywords in the place of a method's `**`, for `help()`, and refuse any other."""
+
+    def decorate(method: _F) -> _F:
+        *own, _ = inspect.signature(method).parameters.values()
+        more = (
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=...) for name in names
+        )
+        signature = inspect.Signature([*own, *more])
+
+        @functools.wraps(method)
+        def checked(*args: Any, **kwargs: Any) -> Any:
+            signature.bind(*args, **kwargs)
+            return method(*args, **kwargs)
+
+        checked.__signature__ = signature  # type: ignore[attr-defined]
+        return cast(_F, checked)
+
+    return decorate
+
+
 class Client:
-    """A run is named by its id, a unique prefix, `last`, or the run itself."""
+    """A workspace's runs. A run is named by its id, a unique prefix, `last`, or the run itself."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._archive = Archive.open(workspace)
+        self._service = Service(archive=Archive.open(workspace), is_owner=True)
 
-    def _view(self, run: str | Mapping[str, Any]) -> RunView:
-        self._archive.ingest()
-        return RunView.load(self._archive, run if isinstance(run, str) else run["id"])
-
+    @_taking(each.keyword for each in FILTERS)
     def runs(
-        self,
-        *,
-        session: str | None = None,
-        user: str | None = None,
-        tool: str | None = None,
-        model: str | None = None,
-        status: Any = None,
-        labels: Mapping[str, Any] | None = None,
-        tags: Mapping[str, str | None] | None = None,
-        since: str | None = None,
-        text: str | None = None,
-        limit: int | None = None,
+        self, *, limit: int | None = None, judge: str | None = None, **filters: Any
     ) -> list[Document]:
-        """As `playhead list`: newest first."""
+        """Return the runs that pass every filter, newest first, as `playhead list` does."""
         if limit is not None and not (isinstance(limit, int) and limit >= 0):
             raise PlayheadError(
                 f"{limit!r} is no limit.", "Give a number of runs, or None for all."
             )
-        self._archive.ingest()
-        wanted = RunFilter(
-            session=session,
-            user=user,
-            tool=tool,
-            model=model,
-            status=status,
-            labels=tuple((labels or {}).items()),
-            tags=tuple((tags or {}).items()),
-            since=None if since is None else parse_time(since, time.time()),
-            text=text,
-            limit=limit,
-        )
-        return [as_document(listing.run_document(run)) for run in self._archive.runs(wanted)]
+        for each in FILTERS:
+            value = filters.get(each.keyword)
+            if each.pair:
+                filters[each.keyword] = tuple((value or {}).items())
+            elif each.repeats:
+                filters[each.keyword] = _words(value)
+            elif isinstance(value, Mapping):  # A run.
+                filters[each.keyword] = _ref(value)
+        found = self._service.find(Query.of(filters, judge), limit)
+        return [_document(run_document(run)) for run in found]
 
-    def run(self, run: str | Mapping[str, Any] = "last") -> Document:
-        """As `playhead show RUN`."""
-        return Document(as_document(documents.full_run_document(self._view(run))))
+    def run(self, run: Run = "last") -> Document:
+        """Return a run with its steps, as `playhead show RUN` does."""
+        return _document(self._service.show(_ref(run)))
 
-    def step(self, run: str | Mapping[str, Any], step: str | int) -> Document:
-        """As `playhead show RUN STEP`."""
-        view = self._view(run)
-        return Document(as_document(documents.step_document(view, view.step(step))))
+    def step(self, run: Run, step: str | int) -> Document:
+        """Return one step in full, as `playhead show RUN STEP` does."""
+        return _document(self._service.step(_ref(run), step))
 
-    def diff(self, *runs: str | Mapping[str, Any]) -> Document:
-        """As `playhead diff`, of two or three runs."""
+    def diff(self, *runs: Run) -> Document:
+        """Compare two or three runs, as `playhead diff` does."""
         if len(runs) not in (2, 3):
             raise PlayheadError("diff compares two or three runs.")
-        return Document(as_document(diff_runs([self._view(run) for run in runs])))
+        return _document(self._service.diff([_ref(run) for run in runs]))
 
-    def replay(
+    def why(
         self,
-        run: str | Mapping[str, Any] = "last",
+        run: Run = "last",
         *,
-        allow: Sequence[str] = (),
-        program: Sequence[str] = (),
-    ) -> Document:
-        """As `playhead replay`."""
-        view, workspace = self._view(run), self._archive.workspace
-        replayed = run_replay(
-            workspace, view, Surroundings(), words=_words(program), allow=_words(allow)
-        )
-        return Document(as_document(replayed.document()))
-
-    def fork(
-        self,
-        run: str | Mapping[str, Any] = "last",
-        *,
-        at: str | int | None = None,
-        result: Any = _UNSET,
-        error: str | None = None,
-        args: Mapping[str, Any] | None = None,
-        state: Mapping[str, Any] | None = None,
-        reply: str | Mapping[str, Any] | None = None,
-        input: str | None = None,
-        system: str | None = None,
-        describe: Mapping[str, str] | None = None,
-        set: Mapping[str, Any] | None = None,
         model: str | None = None,
         base_url: str | None = None,
         dialect: str | None = None,
         key_env: str | None = None,
-        allow: Sequence[str] = (),
-        rerun: Sequence[str] = (),
-        stub: Mapping[str, Any] | None = None,
-        only_step: bool = False,
-        program: Sequence[str] = (),
     ) -> Document:
-        """As `playhead fork`, with Python values. A fork that diverged or was blocked says so in
-        its `status`; one that could not be made as asked raises PlayheadError."""
-        spec = ForkSpec(
-            at=None if at is None else str(at),
-            result=None if result is _UNSET else _json(result),
-            error=error,
-            args=None if args is None else _json(args),
-            state=_pairs(state),
-            reply=None if reply is None else _json(reply),
-            input=input,
-            system=system,
-            describe=tuple(f"{tool}={text}" for tool, text in (describe or {}).items()),
-            set=_pairs(set),
-            model=model,
-            base_url=base_url,
-            dialect=dialect,
-            key_env=key_env,
-            allow=_words(allow),
-            rerun=_words(rerun),
-            stub=_pairs(stub),
-            only_step=only_step,
-            program=_words(program),
+        """Return what went wrong in a run, as `playhead why` does."""
+        address = {"base_url": base_url, "dialect": dialect, "key_env": key_env}
+        return _document(self._service.why(_ref(run), model, **address))
+
+    def origin(self, run: Run, text: str) -> Document:
+        """Return where a value first entered a run, as `playhead origin` does."""
+        return _document(self._service.origin(_ref(run), text))
+
+    def replay(
+        self, run: Run = "last", *, allow: Sequence[str] = (), program: Sequence[str] = ()
+    ) -> Document:
+        """Run the program again from its recording, as `playhead replay` does."""
+        replayed = self._service.replay(
+            _ref(run), Surroundings(), program=_words(program), allow=_words(allow)
         )
-        forked = run_fork(self._archive.workspace, self._view(run), spec, Surroundings())
-        if forked.outcome == "misuse":
-            raise PlayheadError(forked.report or "")
-        if forked.outcome == "cancelled":
+        return _document(replayed.document())
+
+    @_taking(DEFAULTS)
+    def fork(
+        self,
+        run: Run = "last",
+        *,
+        checks: Sequence[str] = (),
+        judge: str | None = None,
+        **flags: Any,
+    ) -> Document:
+        """Make one fork and return the new run, as `playhead fork` does.
+
+        A fork that diverged or was blocked says so in its `status`. One that could not be made as
+        asked raises PlayheadError.
+        """
+        spec = JobSpec(run=_ref(run), fork=_fork_spec(flags), checks=_words(checks), judge=judge)
+        result = self._service.fork(spec, Surroundings())
+        if result.forked.outcome == "misuse":
+            raise PlayheadError(result.forked.report or "")
+        if result.forked.outcome == "cancelled":
             raise KeyboardInterrupt
-        return self.run(forked.run_id)
+        return _document(result.document())
+
+    @_taking(DEFAULTS)
+    def trials(
+        self,
+        run: Run = "last",
+        *,
+        n: int = 1,
+        checks: Sequence[str] = (),
+        judge: str | None = None,
+        baseline: bool = False,
+        sweep: Mapping[str, Sequence[Any]] | None = None,
+        perturb: Sequence[str] = (),
+        max_cost: float | None = None,
+        parallel: int = PARALLEL,
+        **flags: Any,
+    ) -> Document:
+        """Make a fork `n` times and return the pass rate, as `playhead fork -n` does."""
+        spec = JobSpec(
+            run=_ref(run),
+            fork=_fork_spec(flags),
+            trials=n,
+            checks=_words(checks),
+            judge=judge,
+            baseline=baseline,
+            sweep=tuple(_swept(sweep or {})),
+            perturb=_words(perturb),
+            max_cost=max_cost,
+            parallel=parallel,
+        )
+        return self._experiment(spec)
+
+    @_taking(("allow", "rerun", "stub", "program"))
+    def blame(
+        self,
+        run: Run = "last",
+        *,
+        checks: Sequence[str] = (),
+        judge: str | None = None,
+        budget: int = BUDGET,
+        max_cost: float | None = None,
+        parallel: int = PARALLEL,
+        **flags: Any,
+    ) -> Document:
+        """Find by experiment the step that decided a failure, as `playhead blame` does."""
+        spec = JobSpec(
+            kind="blame",
+            run=_ref(run),
+            fork=_fork_spec(flags),
+            checks=_words(checks),
+            judge=judge,
+            budget=budget,
+            max_cost=max_cost,
+            parallel=parallel,
+        )
+        return self._experiment(spec)
+
+    @_taking(("allow", "stub", "program"))
+    def keep(
+        self,
+        run: Run = "last",
+        *,
+        name: str,
+        checks: Sequence[str] = (),
+        judge: str | None = None,
+        pass_rate: float | None = None,
+        accept: bool = False,
+        **flags: Any,
+    ) -> Document:
+        """Save a run as a regression case, as `playhead keep` does."""
+        fork = _fork_spec(flags)
+        options = {"judge": judge, "pass_rate": pass_rate, "accept": accept}
+        live = {"allow": fork.allow, "stub": fork.stub, "program": fork.program}
+        return _document(self._service.keep(_ref(run), name, _words(checks), **options, **live))
+
+    def _experiment(self, spec: JobSpec) -> Document:
+        result = self._service.experiment(spec).run(Hooks())
+        if result["stopped"] == "cancelled":
+            raise KeyboardInterrupt
+        return _document(result)
 
 
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+def _document(value: object) -> Document:
+    return Document(as_document(value))
 
 
-def _pairs(values: Mapping[str, Any] | None) -> tuple[str, ...]:
-    return tuple(f"{name}={_json(value)}" for name, value in (values or {}).items())
+def _ref(run: Run) -> str:
+    return run if isinstance(run, str) else str(run["id"])
 
 
-def _words(words: Sequence[str]) -> tuple[str, ...]:
-    return (words,) if isinstance(words, str) else tuple(words)
+def _words(words: Sequence[str] | None) -> tuple[str, ...]:
+    return (words,) if isinstance(words, str) else tuple(words or ())
+
+
+def _text(value: Any, takes: str) -> str:
+    return json.dumps(value, ensure_ascii=False) if takes in ("json", "value") else str(value)
+
+
+def _fork_spec(values: Mapping[str, Any]) -> ForkSpec:
+    """Turn Python values into the texts that the flags of those names take."""
+    texts: dict[str, Any] = {}
+    for name, value in values.items():
+        takes = FLAGS[name].takes if name in FLAGS else "name"
+        if DEFAULTS[name] is False:
+            texts[name] = bool(value)
+        elif DEFAULTS[name] is None:
+            if value is not None or takes == "value":
+                texts[name] = _text(value, takes)
+        elif takes == "name":
+            texts[name] = _words(value)
+        else:
+            texts[name] = tuple(f"{k}={_text(v, takes)}" for k, v in (value or {}).items())
+    return ForkSpec(**texts)
+
+
+def _swept(sweep: Mapping[str, Sequence[Any]]) -> Iterable[str]:
+    for name, values in sweep.items():
+        if isinstance(values, str) or not isinstance(values, Sequence) or not values:
+            raise PlayheadError(
+                f"sweep needs a list of values for {name}.", 'As in: sweep={"temperature": [0, 1]}'
+            )
+        takes = FLAGS[name if name in SWEPT else "set"].takes
+        yield from (f"{name}={_text(value, takes)}" for value in values)

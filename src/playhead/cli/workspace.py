@@ -11,15 +11,23 @@ from playhead.cli.progress import Working
 
 if TYPE_CHECKING:
     from playhead.archive.store import Archive
+    from playhead.service.operations import Service
 
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000  # A long run makes many, and hardly any are in cycles.
 
 
 def open_archive() -> Archive:
-    """The archive for the working directory. It makes no workspace where there is none."""
+    """Open the archive for the working directory. It makes no workspace where there is none."""
     from playhead.archive.store import Archive
 
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # Or Python would search all that was read once more, as it exits.
     with Working("Taking in new runs"):
         return Archive.find(warn=remark)
+
+
+def open_service() -> Service:
+    """Return the operations on the working directory's archive."""
+    from playhead.service.operations import Service
+
+    return Service(archive=open_archive(), is_owner=True, notify=remark, ingests=False)

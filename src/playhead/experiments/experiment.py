@@ -107,22 +107,3 @@ class Experiment:
         pool = Pool(self.bench, self._spending, hooks, told=self.preview["cautions"])
         self.answers = pool.answers
         return pool
-
-
-# Executes one job in the calling thread. A pool or a team's worker is built around this.
-
-
-def execute(
-    archive: Archive,
-    spec: JobSpec,
-    hooks: Hooks | None = None,
-    *,
-    job: str | None = None,
-    allow_code: bool = True,
-) -> TrialsDocument | BlameDocument:
-    """Raises PlayheadError if the job cannot be run.
-
-    A spec names a program, tools to allow, an address and checks. Whoever takes one from another
-    machine puts its own `fork.program` and policy in it, and turns `allow_code` off.
-    """
-    return Experiment(archive, spec, job=job, allow_code=allow_code).run(hooks or Hooks())

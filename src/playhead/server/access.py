@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from fastapi import Depends, Request
 
@@ -12,10 +12,13 @@ from playhead.archive.store import Archive, RunSummary
 from playhead.inspector.view import RunView
 from playhead.model.errors import NoSuchRun, PlayheadError
 from playhead.server.cache import Loaded, RunCache
+from playhead.service.operations import Run, Service
 
 if TYPE_CHECKING:
     from playhead.debugger.chat.chats import Chats
     from playhead.experiments.jobs import Jobs
+
+_T = TypeVar("_T")
 
 
 class Refused(PlayheadError):
@@ -31,6 +34,8 @@ class Refused(PlayheadError):
 
 @dataclass(frozen=True, kw_only=True)
 class Access:
+    """What one request may read and do."""
+
     archive: Archive  # Loaded runs are cached by this object, so make it once.
     jobs: Jobs | None = None  # None means read-only.
     may_see: Callable[[RunSummary], bool] | None = None  # None means every run.
@@ -48,7 +53,7 @@ class Access:
             return False
 
     def summary(self, ref: str) -> RunSummary:
-        """A run that is hidden cannot be told from one that does not exist."""
+        """Return a run's summary. A hidden run cannot be told from one that does not exist."""
         try:
             found = self.visible([self._find(ref)])
         except NoSuchRun as error:
@@ -95,6 +100,36 @@ class Runs:
 Loader = Annotated[Runs, Depends()]
 
 
+@dataclass(frozen=True, kw_only=True)
+class _RequestService(Service):
+    """Reads runs through the server's cache, and only those that this request may see."""
+
+    access: Access
+    runs: Runs
+
+    def resolve(self, ref: str) -> str:
+        return self.access.summary(ref).id
+
+    def view(self, run: Run) -> RunView:
+        return self.runs.load(run).view if isinstance(run, str) else run
+
+    def _analysed(self, run: Run, analysis: Callable[[RunView], _T]) -> _T:
+        return self.runs.load(run).analysed(analysis) if isinstance(run, str) else analysis(run)
+
+
+def _service(access: Granted, runs: Loader) -> Service:
+    return _RequestService(
+        archive=access.archive,
+        is_owner=access.own_files,
+        may_see=access.may_see,
+        access=access,
+        runs=runs,
+    )
+
+
+Served = Annotated[Service, Depends(_service)]  # The operations, with this request's rights.
+
+
 def _named_run(run: str, runs: Loader) -> Loaded:
     return runs.load(run)
 
@@ -106,6 +141,7 @@ _TO_REPLAY = "To replay a run, use `playhead ui`, or a writer's token on a serve
 
 
 def jobs_of(access: Access) -> Jobs:
+    """Return the queue of jobs, or refuse a request that may only read."""
     if access.jobs is None:
         raise Refused(403, "This debugger is read-only.", _TO_REPLAY)
     return access.jobs

@@ -14,11 +14,12 @@ import typing_extensions
 from fastapi import APIRouter, Depends, Response
 from fastapi.routing import APIRoute
 
-from playhead.server.access import gate
+from playhead.server.access import Refused, gate
+from playhead.service.rights import NotPermitted
 
 
 def router(prefix: str = "/api") -> APIRouter:
-    """Each of its routes passes the gate, whether or not it asks for the result."""
+    """Return a router whose routes pass the gate, whether or not they ask for the result."""
     return APIRouter(prefix=prefix, route_class=_DocumentRoute, dependencies=[Depends(gate)])
 
 
@@ -35,7 +36,10 @@ class _DocumentRoute(APIRoute):
 
         @wraps(plain)
         def send(**arguments: Any) -> Response:
-            made = plain(**arguments)
+            try:
+                made = plain(**arguments)
+            except NotPermitted as error:
+                raise Refused(403, error.message, error.hint) from None
             return made if isinstance(made, Response) else json_response(made)
 
         shape = get_type_hints(plain)["return"]

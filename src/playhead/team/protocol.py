@@ -18,10 +18,6 @@ from playhead.experiments.jobs import (
     ProgressDocument,
     QuestionDocument,
 )
-from playhead.experiments.permits import refuse_real_files
-from playhead.experiments.spec import JobSpec
-from playhead.inspector.view import SESSION
-from playhead.model.errors import PlayheadError
 
 MOST_PRIORITY = 1000
 
@@ -177,24 +173,3 @@ def matches(match: Match, name: str, tags: Mapping[str, str]) -> bool:
 def for_workers(command: str) -> str:
     """Turn a `playhead fork` or `blame` command into the one that submits it as a job."""
     return re.sub(r"^playhead (?=fork |blame )", "playhead jobs ", command)
-
-
-def require_portable(spec: JobSpec) -> None:
-    """Raise if a job cannot go to a worker.
-
-    It may not name a program, an address, a key or real files, which only the worker's own machine
-    may choose. Nor may it fork a whole session.
-    """
-    if spec.fork.program:
-        raise PlayheadError(
-            "A job for a worker cannot name a program.",
-            "Leave it out: a worker starts the one that its own configuration has for the run.",
-        )
-    if spec.fork.base_url is not None or spec.fork.key_env is not None:
-        raise PlayheadError(
-            "A job for a worker cannot name an address or a key.",
-            "Give only --model, and list that model under [models] in the worker's configuration.",
-        )
-    refuse_real_files(spec.fork)
-    if spec.run.startswith(SESSION):
-        raise PlayheadError("A worker forks one run, not a session.", "Name the run of one turn.")

@@ -1903,14 +1903,18 @@ export interface operations {
     list_runs_api_runs_get: {
         parameters: {
             query?: {
-                text?: string | null;
+                limit?: number;
                 session?: string | null;
                 user?: string | null;
                 tool?: string | null;
                 model?: string | null;
                 status?: ("running" | "ok" | "error" | "interrupted" | "diverged" | "blocked") | null;
-                label?: string | null;
-                limit?: number;
+                label?: string[] | null;
+                tag?: string[] | null;
+                since?: string | null;
+                text?: string | null;
+                parent?: string | null;
+                failing?: string[] | null;
             };
             header?: never;
             path?: never;
@@ -2290,14 +2294,18 @@ export interface operations {
     failures_api_failures_get: {
         parameters: {
             query?: {
-                text?: string | null;
+                limit?: number;
                 session?: string | null;
                 user?: string | null;
                 tool?: string | null;
                 model?: string | null;
                 status?: ("running" | "ok" | "error" | "interrupted" | "diverged" | "blocked") | null;
-                label?: string | null;
-                limit?: number;
+                label?: string[] | null;
+                tag?: string[] | null;
+                since?: string | null;
+                text?: string | null;
+                parent?: string | null;
+                failing?: string[] | null;
             };
             header?: never;
             path?: never;

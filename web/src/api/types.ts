@@ -1,9 +1,10 @@
-import type { components } from "./schema";
+import type { components, paths } from "./schema";
 
 type Schemas = components["schemas"];
 
 export type Capabilities = Schemas["CapabilitiesDocument"];
 export type Run = Schemas["RunDocument"];
+export type RunQuery = NonNullable<paths["/api/runs"]["get"]["parameters"]["query"]>;
 export type RunList = Schemas["RunListDocument"];
 export type Turn = Schemas["TurnDocument"];
 export type Outline = Schemas["OutlineDocument"];

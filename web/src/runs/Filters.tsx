@@ -1,13 +1,33 @@
-import { type ReactNode, useMemo, useRef } from "react";
+import { type ReactNode, useMemo, useRef, useState } from "react";
 import { withParams } from "../api/client";
+import { useCapabilities } from "../api/queries";
+import type { RunQuery } from "../api/types";
 import { useCommands } from "../shell/commands";
 import { amend, type Params } from "../shell/route";
 import { shellWord } from "../ui/format";
 import { useSettled } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
 
-const EXACT = ["session", "user", "tool", "model", "label"];
-const NAMES = ["text", "status", ...EXACT];
+type Name = Exclude<keyof RunQuery, "limit">;
+interface Field {
+  hint: string;
+  /** Half of its value is an error, so it is applied on Enter or on leaving it. */
+  whole?: boolean;
+}
+
+// The type makes this name every filter that the server has.
+const FIELDS: Record<Exclude<Name, "text" | "status">, Field> = {
+  session: { hint: "session" },
+  user: { hint: "user" },
+  tool: { hint: "tool" },
+  model: { hint: "model" },
+  label: { hint: "label=value" },
+  tag: { hint: "tag=value" },
+  since: { hint: "since 2h", whole: true },
+  parent: { hint: "parent run", whole: true },
+  failing: { hint: "failing check", whole: true },
+};
+const NAMES = ["text", "status", ...Object.keys(FIELDS)];
 const STATUSES = ["ok", "error", "running", "interrupted", "diverged", "blocked"];
 
 export const activeFilters = (params: Params): [string, string][] =>
@@ -33,6 +53,7 @@ export function useFiltered(path: string, params: Params): string {
 
 export function Filters({ params, children }: { params: Params; children?: ReactNode }) {
   const search = useRef<HTMLInputElement>(null);
+  const { own_files } = useCapabilities();
   useCommands([{ title: "Search the runs", keys: ["/"], run: () => search.current?.select() }]);
   return (
     <search className="filters">
@@ -62,16 +83,34 @@ export function Filters({ params, children }: { params: Params; children?: React
           <option key={status}>{status}</option>
         ))}
       </select>
-      {EXACT.map((name) => (
-        <input
-          key={name}
-          aria-label={name}
-          placeholder={name === "label" ? "label=value" : name}
-          value={params[name] ?? ""}
-          onChange={(event) => amend({ [name]: event.target.value })}
-        />
-      ))}
       {children}
+      <div className="filter-fields">
+        {Object.entries(FIELDS).map(
+          ([name, field]) =>
+            (name !== "failing" || own_files) && (
+              <FilterInput key={name} name={name} value={params[name] ?? ""} {...field} />
+            ),
+        )}
+      </div>
     </search>
+  );
+}
+
+function FilterInput({ name, value, hint, whole }: Field & { name: string; value: string }) {
+  const [draft, setDraft] = useState<string>();
+  function apply(text: string | undefined) {
+    if (text !== undefined) amend({ [name]: text });
+    setDraft(undefined);
+  }
+  return (
+    <input
+      aria-label={name}
+      placeholder={hint}
+      title={whole ? "Press Enter to apply it" : undefined}
+      value={draft ?? value}
+      onChange={({ target }) => (whole && target.value ? setDraft : apply)(target.value)}
+      onBlur={() => apply(draft)}
+      onKeyDown={(event) => event.key === "Enter" && apply(draft)}
+    />
   );
 }

@@ -11,9 +11,8 @@ from playhead.cli import trials
 from playhead.cli.options import ProgramCommand, fork_options
 from playhead.cli.output import json_option, print_json
 from playhead.cli.render.blame import print_blame
-from playhead.cli.workspace import open_archive
+from playhead.cli.workspace import open_service
 from playhead.executor.plan import ForkSpec
-from playhead.experiments.experiment import Experiment
 from playhead.experiments.spec import BUDGET, JobSpec
 
 
@@ -44,8 +43,7 @@ def command(as_json: bool, yes: bool, **flags: Any) -> None:
     """
     spec = job_of(flags)
     with trials.data_kept_clean():
-        experiment = Experiment(open_archive(), spec)
-        experiment.require_failure()
+        experiment = open_service().experiment(spec)
         trials.confirm([experiment.preview], spec.max_cost, yes=yes)
         with trials.watching(spec.budget) as hooks:
             result = experiment.blame(hooks)

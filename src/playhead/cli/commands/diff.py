@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import click
 
-from playhead.cli.output import json_option, print_json, remark
+from playhead.cli.output import json_option, print_json
 from playhead.cli.progress import Working
-from playhead.cli.workspace import open_archive
+from playhead.cli.workspace import open_service
 from playhead.model.errors import PlayheadError
 
 
@@ -38,19 +38,12 @@ def command(runs: tuple[str, ...], groups: tuple[str, ...], full: bool, as_json:
             "Groups are compared two at a time, with no other runs.",
             "Write it like: playhead diff --group 7f3a,91c2 --group tag:version=2",
         )
-    archive = open_archive()
+    service = open_service()
     from playhead.cli.render.diff import MOST_SHOWN, print_diff, print_groups
-    from playhead.inspector.diff import diff_groups, diff_runs
-    from playhead.inspector.diff.runs import MOST_IN_GROUP, compared_runs, group_of
 
     if groups:
-        with Working("Reading the runs"):
-            chosen = [group_of(archive, text) for text in groups]
-        for text, (_, total) in zip(groups, chosen, strict=True):
-            if total > MOST_IN_GROUP:
-                remark(f"{text} has {total:,} runs. The newest {MOST_IN_GROUP} are compared.")
         with Working("Comparing"):
-            grouped = diff_groups(chosen[0][0], chosen[1][0])
+            grouped = service.diff_groups(groups)
         if as_json:
             print_json(grouped)
         else:
@@ -58,7 +51,7 @@ def command(runs: tuple[str, ...], groups: tuple[str, ...], full: bool, as_json:
         return
     with Working("Comparing"):
         most = None if full or as_json else MOST_SHOWN + 1
-        document = diff_runs(compared_runs(archive, runs), most=most)
+        document = service.diff(runs, most=most)
     if as_json:
         print_json(document)
     else:

@@ -15,9 +15,8 @@ from playhead.cli.output import json_option, print_json, remark
 from playhead.cli.passphrases import read_passphrase
 from playhead.cli.progress import Working, redaction_note, runs_named
 from playhead.cli.render.units import counted
-from playhead.cli.workspace import open_archive
+from playhead.cli.workspace import open_service
 from playhead.model.errors import PlayheadError
-from playhead.workspace.settings import load_settings
 
 if TYPE_CHECKING:
     from playhead.exporters.files import Encrypt
@@ -109,7 +108,9 @@ def command(
     if output == "-" and (as_json or (binary and sys.stdout.isatty())):
         raise click.UsageError("With -o -, leave out --json, and pipe binary output somewhere.")
 
-    recordings, replaced = _prepared(runs, forks=forks, redact=not no_redact)
+    service = open_service()
+    with Working("Reading" if no_redact else "Reading and redacting"):
+        recordings, replaced = service.export(runs, forks=forks, redact=not no_redact)
     ids = [each.run.id for each in recordings]
     what = runs_named(ids)
     if output:
@@ -127,22 +128,6 @@ def command(
     remark(redaction_note(replaced))
     if as_json:
         print_json({"runs": ids, "format": format, "file": output, "replaced": replaced})
-
-
-def _prepared(
-    refs: tuple[str, ...], *, forks: bool, redact: bool
-) -> tuple[list[Recording], dict[str, int] | None]:
-    archive = open_archive()
-    from playhead.exporters.files import select
-    from playhead.redact.runs import redact_together
-
-    with Working("Reading"):
-        recordings = select(archive, refs, forks=forks)
-    for each in recordings:
-        if each.run.status == "running":
-            remark(f"Run {each.run.id} is still running. The export has its steps so far.")
-    with Working("Redacting"):
-        return redact_together(recordings, load_settings()) if redact else (recordings, None)
 
 
 def _encryption(passphrase: bool, recipients: tuple[str, ...]) -> Encrypt | None:

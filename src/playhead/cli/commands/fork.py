@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -21,17 +22,13 @@ from playhead.cli.trials import (
     spending_options,
     watching,
 )
-from playhead.cli.workspace import open_archive
-from playhead.executor.dispatch import run_fork
+from playhead.cli.workspace import open_service
 from playhead.executor.plan import DEFAULTS, FLAGS, ForkSpec
-from playhead.experiments.experiment import Experiment
 from playhead.experiments.spec import NAMES, JobSpec, sweep_values
-from playhead.inspector.documents import full_run_document
-from playhead.inspector.view import RunView
 from playhead.model.pairs import parse_pair
 
 if TYPE_CHECKING:
-    from playhead.archive.store import Archive
+    from playhead.service.operations import Service
 
 _EXITS = {
     "done": 0,
@@ -72,11 +69,11 @@ def command(run: str, as_json: bool, yes: bool, **flags: Any) -> None:
     """
     is_single = not any(flags[name] for name in ("trials", "baseline", "sweep", "perturb"))
     spec = job_of(run, flags)
-    archive = open_archive()
+    service = open_service()
     if is_single:
-        sys.exit(_once(archive, spec, as_json))
+        sys.exit(_once(service, spec, as_json))
     with data_kept_clean():
-        experiment = Experiment(archive, spec)
+        experiment = service.experiment(spec)
         confirm([experiment.preview], spec.max_cost, yes=yes)
         with watching(experiment.preview["runs"]) as hooks:
             result = experiment.trials(hooks)
@@ -101,21 +98,15 @@ def job_of(run: str, flags: dict[str, Any]) -> JobSpec:
     )
 
 
-def _once(archive: Archive, spec: JobSpec, as_json: bool) -> int:
-    around, trial = surroundings(as_json=as_json), None
-    if spec.checks or spec.max_cost:
-        with data_kept_clean():
-            tried = Experiment(archive, spec).once(around)
-        forked, trial = tried.forked, tried.document if spec.checks else None
-    else:
-        forked = run_fork(archive.workspace, RunView.load(archive, spec.run), spec.fork, around)
-        archive.ingest()
-    view = RunView.load(archive, forked.run_id)
+def _once(service: Service, spec: JobSpec, as_json: bool) -> int:
+    around = surroundings(as_json=as_json)
+    with data_kept_clean() if spec.checks else contextlib.nullcontext():
+        result = service.fork(spec, around)
+    forked, trial = result.forked, result.trial
     if as_json:
-        checked = {"verdict": trial["verdict"], "checks": trial["checks"]} if trial else {}
-        print_json({**full_run_document(view), **checked})
+        print_json(result.document())
     else:
-        print_run(view, stderr=True)
+        print_run(result.view, stderr=True)
     if trial:
         print_checks(trial["checks"])
     if forked.report:

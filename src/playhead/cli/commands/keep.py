@@ -11,8 +11,7 @@ from playhead.cli import trials
 from playhead.cli.options import ProgramCommand, fork_options
 from playhead.cli.output import FAILED, json_option, print_json, remark
 from playhead.cli.render.trials import print_checks
-from playhead.cli.workspace import open_archive
-from playhead.inspector.view import RunView
+from playhead.cli.workspace import open_service
 
 
 @click.command(cls=ProgramCommand)
@@ -33,14 +32,13 @@ def command(run: str, as_json: bool, **flags: Any) -> None:
     Example:
       playhead keep last --name no-double-refund --check "count('refund') <= 1"
     """
-    from playhead.cases import keep_case
     from playhead.cases.file import shown
     from playhead.redact.runs import describe_replaced
 
-    archive = open_archive()
-    view = RunView.load(archive, run)
+    service = open_service()
+    view = service.view(run)
     with trials.data_kept_clean():
-        kept = keep_case(archive.workspace, view, **flags)
+        kept = service.keep(view, **flags)
     if as_json:
         print_json(kept)
     print_checks(kept["checks"])

@@ -7,9 +7,10 @@ import os
 import click
 
 from playhead.archive.summary import RunSummary, no_runs
-from playhead.cli.filters import Filters, filter_options
+from playhead.cli.filters import filter_options, find
 from playhead.cli.output import json_option, print_json, remark
-from playhead.cli.workspace import open_archive
+from playhead.cli.workspace import open_service
+from playhead.service.filters import Query
 from playhead.workspace.location import Workspace
 
 _LIMIT, _JSON_LIMIT = 50, 1000
@@ -25,7 +26,7 @@ _LIMIT, _JSON_LIMIT = 50, 1000
     help=f"The most runs to list; 0 for all. Default: {_LIMIT}, or {_JSON_LIMIT} with --json.",
 )
 @json_option
-def command(filters: Filters, limit: int | None, as_json: bool) -> None:
+def command(query: Query, limit: int | None, as_json: bool) -> None:
     """Find runs, newest first.
 
     \b
@@ -40,15 +41,15 @@ def command(filters: Filters, limit: int | None, as_json: bool) -> None:
         _print([], as_json)
         remark(str(no_runs(Workspace.find().path)))
         return
-    archive = open_archive()
-    runs = filters.runs(archive, limit + 1 if limit else None)
+    service = open_service()
+    runs = find(service, query, limit)
     _print(runs[: limit or None], as_json)
     if limit and len(runs) > limit:
         remark(f"These are the newest {limit}. For all that match, add --limit 0.")
-    elif not runs and (total := archive.count()):
+    elif not runs and (total := service.archive.count()):
         remark(f"No run matches. `playhead list` with no filter has {total:,}.")
     elif not runs:
-        remark(str(no_runs(archive.workspace.path)))
+        remark(str(no_runs(service.archive.workspace.path)))
 
 
 def _print(runs: list[RunSummary], as_json: bool) -> None:

@@ -6,7 +6,7 @@ import click
 
 from playhead.cli.output import json_option, print_json
 from playhead.cli.progress import Working
-from playhead.cli.workspace import open_archive
+from playhead.cli.workspace import open_service
 
 
 @click.command("origin", context_settings={"ignore_unknown_options": True})
@@ -24,13 +24,10 @@ def command(run: str, text: str, as_json: bool) -> None:
       playhead origin last A-1042
       playhead origin 7f3a "within 30 days"
     """
-    archive = open_archive()
-    from playhead.inspector.origin import origin_of
-    from playhead.inspector.view import RunView
-
+    service = open_service()
     with Working("Searching"):
-        view = RunView.load(archive, run)
-        document = origin_of(view, text)
+        view = service.view(run)
+        document = service.origin(view, text)
     if as_json:
         print_json(document)
     else:

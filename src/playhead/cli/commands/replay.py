@@ -6,10 +6,7 @@ import click
 
 from playhead.cli.options import ProgramCommand, fork_options, surroundings
 from playhead.cli.output import BLOCKED, DIVERGED, FAILED, json_option, print_json, remark
-from playhead.cli.workspace import open_archive
-from playhead.executor.dispatch import run_replay
-from playhead.inspector.view import RunView
-from playhead.workspace.location import Workspace
+from playhead.cli.workspace import open_service
 
 _EXITS = {"faithful": 0, "undecided": FAILED, "diverged": DIVERGED, "blocked": BLOCKED}
 
@@ -31,9 +28,8 @@ def command(run: str, program: tuple[str, ...], allow: tuple[str, ...], as_json:
       playhead replay last
       playhead replay 7f3a -- python -m pdb agent.py
     """
-    view = RunView.load(open_archive(), run)
-    replayed = run_replay(
-        Workspace.find(), view, surroundings(as_json=as_json), words=program, allow=allow
+    replayed = open_service().replay(
+        run, surroundings(as_json=as_json), program=program, allow=allow
     )
     if as_json:
         print_json(replayed.document())

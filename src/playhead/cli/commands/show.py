@@ -6,7 +6,7 @@ import click
 
 from playhead.cli.output import json_option, print_json
 from playhead.cli.progress import Working
-from playhead.cli.workspace import open_archive
+from playhead.cli.workspace import open_service
 from playhead.model.errors import PlayheadError
 
 
@@ -30,19 +30,15 @@ def command(run: str, step: str | None, full: bool, raw: bool, as_json: bool) ->
     """
     if step is None and raw:
         raise PlayheadError("--raw is for one step.", f"Name it: playhead show {run} 1 --raw")
-    archive = open_archive()
-    from playhead.inspector.documents import full_run_document, step_document
-    from playhead.inspector.view import RunView
-
+    service = open_service()
     with Working("Reading the run"):
-        view = RunView.load(archive, run)
-    chosen = None if step is None else view.step(step)
+        view = service.view(run)
     if as_json:
-        print_json(step_document(view, chosen, raw=raw) if chosen else full_run_document(view))
-    elif chosen:
+        print_json(service.show(view) if step is None else service.step(view, step, raw=raw))
+    elif step is not None:
         from playhead.cli.render.step import print_step
 
-        print_step(view, chosen, full=full, raw=raw)
+        print_step(view, view.step(step), full=full, raw=raw)
     else:
         from playhead.cli.render.tree import print_run
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from playhead.cli.filters import Filters, filter_options
+from playhead.cli.filters import filter_options, limit_option, surveyed
 from playhead.cli.output import json_option, print_json
 from playhead.cli.progress import Working
-from playhead.cli.run_sets import limit_option, surveyed
-from playhead.cli.workspace import open_archive
+from playhead.cli.workspace import open_service
+from playhead.service.filters import Query
 
 if TYPE_CHECKING:
     from playhead.inspector.stats import By
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 @filter_options
 @limit_option
 @json_option
-def command(by: By, filters: Filters, limit: int, as_json: bool) -> None:
+def command(by: By, query: Query, limit: int, as_json: bool) -> None:
     """Rank where tokens, money and time go.
 
     \b
@@ -35,13 +35,13 @@ def command(by: By, filters: Filters, limit: int, as_json: bool) -> None:
       playhead stats --by model --since 7d
       playhead stats --by tool --tag env=prod
     """
-    archive = open_archive()
+    service = open_service()
     from playhead.cli.render.stats import print_stats
     from playhead.inspector.stats import stats_by
 
-    runs = surveyed(archive, filters, limit)
+    runs = surveyed(service, query, limit)
     with Working("Reading run") as working:
-        document = stats_by(archive, working.each(runs), by)
+        document = stats_by(service.archive, working.each(runs), by)
     if as_json:
         print_json(document)
     elif document["runs"]:

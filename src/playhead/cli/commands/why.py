@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import click
 
-from playhead.cli.output import json_option, print_json, remark
+from playhead.cli.output import json_option, print_json
 from playhead.cli.progress import Working
-from playhead.cli.workspace import open_archive
-from playhead.model.errors import PlayheadError
+from playhead.cli.workspace import open_service
 
 
 @click.command("why")
@@ -28,22 +27,10 @@ def command(run: str, model: str | None, as_json: bool, **address: str | None) -
       playhead why last
       playhead why 7f3a --model gpt-4o
     """
-    if not model and any(address.values()):
-        raise PlayheadError("No model is named to send the run to.", "Add --model NAME.")
-    archive = open_archive()
-    from playhead.inspector.findings import findings_of
-    from playhead.inspector.view import RunView
-
-    with Working("Reading the run"):
-        view = RunView.load(archive, run)
-        document = findings_of(view)
-    if model:
-        from playhead.executor.model_client import review
-
-        with Working("Asking the model"):
-            document = reviewed = review(view, model, **address)
-        for reason in reviewed["discarded"]:
-            remark(f"A claim of {model}'s was left out: {reason}.")
+    service = open_service()
+    with Working("Asking the model" if model else "Reading the run"):
+        view = service.view(run)
+        document = service.why(view, model, **address)
     if as_json:
         print_json(document)
     else:

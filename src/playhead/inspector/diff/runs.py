@@ -203,19 +203,6 @@ def _each(value_of: Callable[[_Name], float | None]) -> DiffFiguresDocument:
 MOST_IN_GROUP = 100
 
 
-def compared_runs(archive: Archive, refs: Sequence[str]) -> list[RunView]:
-    """One fork, or the last run if none is named, is set against its parent."""
-    views = [RunView.load(archive, ref) for ref in refs or ("last",)]
-    if len(views) > 1:
-        return views
-    if parent := views[0].run.parent_run:
-        return [RunView.load(archive, parent), *views]
-    raise PlayheadError(
-        f"Run {views[0].run.id} is no fork, so it has no parent to be compared with.",
-        f"Name another run: playhead diff RUN {views[0].run.id}",
-    )
-
-
 def group_of(archive: Archive, text: str) -> tuple[list[RunView], int]:
     """The runs that `a,b,c` or a condition such as `model:NAME` names, and how many match."""
     if wanted := _condition(archive, text.strip()):

@@ -5,21 +5,21 @@ from typing import Annotated
 from fastapi import Query
 
 from playhead.inspector.context import ContextDocument, context_windows
-from playhead.inspector.diff import DiffDocument, diff_runs
+from playhead.inspector.diff import DiffDocument
 from playhead.inspector.failures import FailuresDocument, grouped
-from playhead.inspector.findings import FindingsDocument, findings_of
-from playhead.inspector.origin import OriginDocument, origin_of
-from playhead.server.access import Granted, Loader, NamedRun
+from playhead.inspector.findings import FindingsDocument
+from playhead.inspector.origin import OriginDocument
+from playhead.server.access import NamedRun, Served
 from playhead.server.cache import digests
-from playhead.server.routes.runs import Wanted, find
+from playhead.server.routes.runs import Limit, Wanted
 from playhead.server.routing import router
 
 routes = router()
 
 
 @routes.get("/runs/{run}/findings")
-def findings(loaded: NamedRun) -> FindingsDocument:
-    return loaded.analysed(findings_of)
+def findings(run: str, service: Served) -> FindingsDocument:
+    return service.why(run)
 
 
 @routes.get("/runs/{run}/context")
@@ -28,17 +28,16 @@ def context(loaded: NamedRun) -> ContextDocument:
 
 
 @routes.get("/runs/{run}/origin")
-def origin(loaded: NamedRun, text: str) -> OriginDocument:
-    return origin_of(loaded.traced(), text)
+def origin(run: str, service: Served, text: str) -> OriginDocument:
+    return service.origin(run, text)
 
 
 @routes.get("/diff")
-def diff(runs: Loader, run: Annotated[list[str], Query(max_length=3)]) -> DiffDocument:
-    return diff_runs([runs.load(each).traced() for each in run])
+def diff(service: Served, run: Annotated[list[str], Query(max_length=3)]) -> DiffDocument:
+    return service.diff(run)
 
 
 @routes.get("/failures")
-def failures(access: Granted, wanted: Wanted) -> FailuresDocument:
-    access.archive.ingest()
-    runs = find(access, wanted)
-    return grouped(runs, (digest.marks for digest in digests(access.archive, runs)))
+def failures(service: Served, query: Wanted, limit: Limit = 200) -> FailuresDocument:
+    runs = service.find(query, limit, offline=True)
+    return grouped(runs, (digest.marks for digest in digests(service.archive, runs)))

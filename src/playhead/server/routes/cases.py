@@ -2,8 +2,8 @@
 
 from typing_extensions import TypedDict
 
-from playhead.cases import KeptDocument, keep_case
-from playhead.server.access import Granted, NamedRun, Refused, jobs_of
+from playhead.cases import KeptDocument
+from playhead.server.access import Granted, NamedRun, Served, jobs_of
 from playhead.server.routing import router
 
 routes = router()
@@ -16,9 +16,6 @@ class KeepDocument(TypedDict):
 
 
 @routes.post("/runs/{run}/case")
-def keep(access: Granted, loaded: NamedRun, body: KeepDocument) -> KeptDocument:
+def keep(access: Granted, service: Served, loaded: NamedRun, body: KeepDocument) -> KeptDocument:
     jobs_of(access)  # A check may run code or ask a model.
-    if not access.own_files:
-        raise Refused(403, "A case is a file in your repository.", "Use `playhead keep` there.")
-    workspace = access.archive.workspace
-    return keep_case(workspace, loaded.view, body["name"], body["checks"], judge=body["judge"])
+    return service.keep(loaded.view, body["name"], body["checks"], judge=body["judge"])

@@ -5,16 +5,14 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
-from playhead.checks import Checks
 from playhead.executor.choices import Choice
 from playhead.experiments.documents import ExperimentDocument, JobSpecDocument, PreviewDocument
 from playhead.experiments.history import experiments_on
 from playhead.experiments.jobs import JobDocument, UnknownJob
-from playhead.experiments.permits import is_for_files
 from playhead.experiments.spec import JobSpec
-from playhead.inspector.view import RunView
-from playhead.server.access import Access, Granted, Loader, Refused, jobs_of
+from playhead.server.access import Access, Granted, Refused, Served, jobs_of
 from playhead.server.routing import router
+from playhead.service.operations import Service
 
 routes = router()
 
@@ -27,10 +25,10 @@ class AnswerDocument(TypedDict):
 
 
 @routes.post("/preview")
-def preview(access: Granted, runs: Loader, body: JobSpecDocument) -> PreviewDocument:
+def preview(access: Granted, service: Served, body: JobSpecDocument) -> PreviewDocument:
     """Starts nothing. A check in a file is not loaded, as its name may be half typed."""
-    spec = _spec(access, body)
-    view = runs.load(spec.run).view
+    spec = _spec(access, service, body)
+    view = service.view(spec.run)
     plan = jobs_of(access).preview(view, spec)
     # The run's own problems stand above the form already.
     plan["cautions"] = [each for each in plan["cautions"] if not each.endswith(view.run.problems)]
@@ -38,9 +36,9 @@ def preview(access: Granted, runs: Loader, body: JobSpecDocument) -> PreviewDocu
 
 
 @routes.post("/jobs")
-def submit(access: Granted, body: JobSpecDocument) -> JobDocument:
+def submit(access: Granted, service: Served, body: JobSpecDocument) -> JobDocument:
     jobs = jobs_of(access)
-    return jobs.get(jobs.submit(_spec(access, body)))
+    return jobs.get(jobs.submit(_spec(access, service, body)))
 
 
 @routes.get("/jobs")
@@ -83,24 +81,8 @@ def experiments(access: Granted, run: str) -> list[ExperimentDocument]:
     return [e for e in found if all(access.can_see(t["run"]) for t in e["result"]["trials"])]
 
 
-def _changes_a_command(access: Access, spec: JobSpec) -> bool:
-    if spec.fork.args is None or spec.fork.at is None:
-        return False
-    view = RunView.load(access.archive, access.summary(spec.run).id)
-    return view.step(spec.fork.at).kind == "process"
-
-
-def _spec(access: Access, body: JobSpecDocument) -> JobSpec:
+def _spec(access: Access, service: Service, body: JobSpecDocument) -> JobSpec:
     jobs_of(access)
     spec = JobSpec.from_json(body)
-    # Leave to replay a run is not leave to run code, or to send keys away.
-    if not access.own_files:
-        if spec.fork.program or spec.fork.base_url or spec.fork.key_env or spec.sweep:
-            raise Refused(403, "Here a job cannot name a program, an address or a key, or sweep.")
-        if any(map(is_for_files, spec.fork.allow)):
-            raise Refused(403, "Here a job cannot make files real, with --allow files:PATH.")
-        if _changes_a_command(access, spec):
-            raise Refused(403, "Here a job cannot change a process's command.", "Edit its result.")
-        if spec.checks:
-            Checks(spec.checks, judge=spec.judge, allow_code=False, answers={})
-    return replace(spec, run=access.summary(spec.run).id)
+    service.admit(spec)
+    return replace(spec, run=service.resolve(spec.run))

@@ -1,7 +1,8 @@
 """Finding runs, and opening one."""
 
+import inspect
 from dataclasses import replace
-from typing import Annotated, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
 
 from fastapi import Depends, Query
 
@@ -9,11 +10,10 @@ from playhead.archive.store import RunFilter, RunSummary
 from playhead.inspector.listing import run_document
 from playhead.inspector.shapes import RunDocument
 from playhead.inspector.step_summary import OutlineDocument, outline_document
-from playhead.model.runs import RunStatus
-from playhead.model.values import parse_value
-from playhead.server.access import Access, Granted, Loader, Refused
+from playhead.server.access import Access, Granted, Loader, Refused, Served
 from playhead.server.cache import A_SCREEN, LONG, TurnDocument, digests
 from playhead.server.routing import router
+from playhead.service import filters
 
 routes = router()
 
@@ -27,30 +27,21 @@ class RunListDocument(TypedDict):
     total: int  # Counting stops after 100,000.
 
 
-def _filter(
-    text: str | None = None,
-    session: str | None = None,
-    user: str | None = None,
-    tool: str | None = None,
-    model: str | None = None,
-    status: RunStatus | None = None,
-    label: str | None = None,
-    limit: Annotated[int, Query(ge=1, le=10_000)] = 200,
-) -> RunFilter:
-    key, equals, value = (label or "").partition("=")
-    return RunFilter(
-        text=text,
-        session=session,
-        user=user,
-        tool=tool,
-        model=model,
-        status=status,
-        labels=((key.strip(), parse_value(value) if equals else None),) if label else (),
-        limit=limit,
+def _parameter(each: filters.Filter) -> inspect.Parameter:
+    kind: Any = Literal[each.choices] if each.choices else str
+    shape = Annotated[(list[kind] if each.repeats else kind) | None, Query()]  # type: ignore[valid-type]
+    return inspect.Parameter(
+        each.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=shape
     )
 
 
-Wanted = Annotated[RunFilter, Depends(_filter)]
+def _query(**texts: Any) -> filters.Query:
+    return filters.Query.parse(texts)
+
+
+_query.__signature__ = inspect.Signature(list(map(_parameter, filters.FILTERS)))  # type: ignore[attr-defined]
+Wanted = Annotated[filters.Query, Depends(_query)]  # A parameter of the URL for each filter.
+Limit = Annotated[int, Query(ge=1, le=10_000)]
 
 
 def find(access: Access, wanted: RunFilter) -> list[RunSummary]:
@@ -66,10 +57,10 @@ def count(access: Access) -> int:
 
 
 @routes.get("/runs")
-def list_runs(access: Granted, wanted: Wanted) -> RunListDocument:
-    access.archive.ingest()
-    limit = wanted.limit or 0
-    found = find(access, replace(wanted, limit=limit + 1))
+def list_runs(
+    access: Granted, service: Served, query: Wanted, limit: Limit = 200
+) -> RunListDocument:
+    found = service.find(query, limit + 1, offline=True)
     runs = list(map(run_document, found[:limit]))
     return {"runs": runs, "matching": len(found), "total": count(access)}
 

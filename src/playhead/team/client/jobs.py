@@ -15,10 +15,11 @@ from playhead.experiments.spec import JobSpec
 from playhead.importers.playhead_runs import is_run_id
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
+from playhead.service.rights import require_portable
 from playhead.team.client.connection import explained, post
 from playhead.team.client.http import Server, ServerError, patiently
 from playhead.team.client.pull import pull
-from playhead.team.protocol import ListedJob, QueuedJob, require_portable
+from playhead.team.protocol import ListedJob, QueuedJob
 from playhead.workspace.location import Workspace
 
 _LOOK_SECONDS = 0.5

@@ -12,7 +12,7 @@ from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Response
 from playhead.model.steps import TOOLS, Exchange, Step
-from playhead.team.protocol import require_portable
+from playhead.service.rights import require_portable
 from playhead.team.worker.config import Configuration, Limits, Program
 from playhead.team.worker.policy import Ceiling
 from playhead.workspace.settings import Settings

@@ -22,7 +22,6 @@ from typing import Any
 from playhead.archive.store import Archive
 from playhead.executor.choices import Choice
 from playhead.experiments.documents import Stopped
-from playhead.experiments.experiment import execute
 from playhead.experiments.jobs import question_about
 from playhead.experiments.pool import Hooks
 from playhead.experiments.spec import JobSpec
@@ -34,6 +33,7 @@ from playhead.redact.text import for_export
 from playhead.redact.values import redact_value
 from playhead.replay.decisions import Refuse
 from playhead.replay.policy import SANDBOX
+from playhead.service.operations import Service
 from playhead.team.client.push import start_up_of
 from playhead.team.protocol import Answer, Assignment, Ending, News
 from playhead.team.worker.admission import fit, refuse_redirects
@@ -85,7 +85,9 @@ class _Runner:
         self._redactor = for_export(settings.values.get("redact", {}), ())
         archive = Archive.open(Workspace(charge.workspace))
         spec = JobSpec.from_json(assignment["spec"])
-        view = RunView.load(archive, spec.run)
+        # The worker owns this machine, and `fit` holds the job to the worker's configuration.
+        service = Service(archive=archive, is_owner=True, ingests=False)
+        view = service.view(spec.run)
         fitted = fit(view, spec, charge.configuration, charge.program, settings, self._note)
         if start_up := archive.unlisted(start_up_of(view.run) or ""):
             refuse_redirects(RunView(start_up), settings)
@@ -99,8 +101,8 @@ class _Runner:
             wind_down=self._wind_down,
             kept=assignment["kept"],
         )
-        result = execute(archive, fitted.spec, hooks, job=assignment["job"], allow_code=False)
-        return result["stopped"]
+        experiment = service.experiment(fitted.spec, job=assignment["job"], allow_code=False)
+        return experiment.run(hooks)["stopped"]
 
     def _announce_writes(self) -> None:
         self._tell({"may_write": True})

@@ -20,12 +20,12 @@ from playhead.experiments.spec import JobSpec
 from playhead.inspector.view import RunView
 from playhead.journal.files import new_id
 from playhead.model.errors import PlayheadError
+from playhead.service.rights import require_portable
 from playhead.team.protocol import (
     MOST_PRIORITY,
     ListedJob,
     QueuedJob,
     for_workers,
-    require_portable,
 )
 from playhead.team.server import audit
 from playhead.team.server.auth import Caller

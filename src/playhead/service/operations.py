@@ -1,0 +1,270 @@
+"""The operations on one archive. A front end parses its input, calls one, and renders the result.
+
+Each operation imports what it needs when it is called, so that `playhead list` starts fast.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from playhead.inspector import documents
+from playhead.inspector.view import RunView
+from playhead.model.errors import PlayheadError
+
+if TYPE_CHECKING:
+    from playhead.archive.store import Archive, RunSummary
+    from playhead.cases import KeptDocument
+    from playhead.checks import Checks
+    from playhead.executor.fork import Forked
+    from playhead.executor.launch import Surroundings
+    from playhead.executor.replay import Replayed
+    from playhead.experiments.documents import TrialDocument
+    from playhead.experiments.experiment import Experiment
+    from playhead.experiments.spec import JobSpec
+    from playhead.inspector.diff import DiffDocument, GroupDiffDocument
+    from playhead.inspector.findings import FindingsDocument
+    from playhead.inspector.origin import OriginDocument
+    from playhead.inspector.shapes import FullRunDocument, StepDocument
+    from playhead.model.runs import Recording
+    from playhead.service.filters import Query
+
+_T = TypeVar("_T")
+Run = str | RunView  # An id, the start of one or `last`; or what `Service.view` returned.
+
+
+@dataclass(frozen=True, slots=True)
+class ForkResult:
+    """One fork: the new run, how it ended, and the verdict if it had checks."""
+
+    view: RunView
+    forked: Forked
+    trial: TrialDocument | None
+
+    def document(self) -> dict[str, Any]:
+        """Return what `playhead fork --json` prints."""
+        document: dict[str, Any] = {**documents.full_run_document(self.view)}
+        if self.trial:
+            document |= {"verdict": self.trial["verdict"], "checks": self.trial["checks"]}
+        return document
+
+
+@dataclass(frozen=True, kw_only=True)
+class Service:
+    """The operations, for one caller."""
+
+    archive: Archive
+    is_owner: bool  # Of this machine. Any other caller is held to `rights.py`.
+    may_see: Callable[[RunSummary], bool] | None = None  # None means every run.
+    notify: Callable[[str], object] = lambda message: None  # Hears remarks beside a result.
+    # Take in new journals before reading. A command need not, as it has just opened the archive.
+    ingests: bool = True
+
+    # Reading. The server overrides the first three, to hide runs and to use its cache.
+
+    def resolve(self, ref: str) -> str:
+        """Return the whole id of a run."""
+        return self.archive.resolve(ref)
+
+    def view(self, run: Run) -> RunView:
+        """Load a run, or a session."""
+        if isinstance(run, RunView):
+            return run
+        self._ingest()
+        return RunView.load(self.archive, run)
+
+    def _analysed(self, run: Run, analysis: Callable[[RunView], _T]) -> _T:
+        return analysis(self.view(run))
+
+    def find(self, query: Query, limit: int | None, *, offline: bool = False) -> list[RunSummary]:
+        """Return the runs that pass every filter, newest first.
+
+        With `offline`, a check that would run a file's code or ask a model is refused.
+        """
+        checks = self._checks(query, offline) if query.failing else None
+        self._ingest()
+        parent = None if query.parent is None else self.resolve(query.parent)
+        wanted = replace(query.wanted, parent_run=parent, limit=None if self.may_see else limit)
+        if checks:
+            from playhead.checks.checks import failing_runs
+
+            found = failing_runs(self.archive, wanted, checks, self.notify)
+        else:
+            found = self.archive.runs(wanted)
+        return list(filter(self.may_see, found))[:limit]
+
+    def show(self, run: Run) -> FullRunDocument:
+        """Return a run with all its steps."""
+        return documents.full_run_document(self.view(run))
+
+    def step(self, run: Run, step: str | int, *, raw: bool = False) -> StepDocument:
+        """Return one step in full. `raw` adds its HTTP request and response."""
+        view = self.view(run)
+        return documents.step_document(view, view.step(step), raw=raw)
+
+    def diff(self, runs: Sequence[Run], *, most: int | None = None) -> DiffDocument:
+        """Compare two or three runs, or one fork with its parent. With none, that is the last."""
+        from playhead.inspector.diff import diff_runs
+
+        views = [self._analysed(run, _itself) for run in runs or ("last",)]
+        if len(views) == 1:
+            fork = views[0].run
+            if not fork.parent_run:
+                raise PlayheadError(
+                    f"Run {fork.id} is no fork, so it has no parent to be compared with.",
+                    f"Name another run: playhead diff RUN {fork.id}",
+                )
+            views.insert(0, self._analysed(fork.parent_run, _itself))
+        return diff_runs(views, most=most)
+
+    def diff_groups(self, groups: Sequence[str]) -> GroupDiffDocument:
+        """Compare two groups of runs, each named as `--group` takes it."""
+        from playhead.inspector.diff import diff_groups
+        from playhead.inspector.diff.runs import MOST_IN_GROUP, group_of
+
+        self._require_owner("Here groups of runs cannot be compared.")  # It ignores `may_see`.
+        self._ingest()
+        chosen = [group_of(self.archive, text) for text in groups]
+        for text, (_, total) in zip(groups, chosen, strict=True):
+            if total > MOST_IN_GROUP:
+                self.notify(f"{text} has {total:,} runs. The newest {MOST_IN_GROUP} are compared.")
+        return diff_groups(chosen[0][0], chosen[1][0])
+
+    def why(self, run: Run, model: str | None = None, **address: str | None) -> FindingsDocument:
+        """Return what went wrong in a run. With `model`, also send it the run's text to read."""
+        if not model:
+            from playhead.inspector.findings import findings_of
+
+            if any(address.values()):
+                raise PlayheadError("No model is named to send the run to.", "Add --model NAME.")
+            return self._analysed(run, findings_of)
+        from playhead.executor.model_client import review
+
+        self._require_owner("Here a run cannot be sent to a model.")
+        reviewed = review(self.view(run), model, **address)
+        for reason in reviewed["discarded"]:
+            self.notify(f"A claim of {model}'s was left out: {reason}.")
+        return reviewed
+
+    def origin(self, run: Run, text: str) -> OriginDocument:
+        """Return where a value first entered a run, and the steps that carried it on."""
+        from playhead.inspector.origin import origin_of
+
+        return origin_of(self._analysed(run, _itself), text)
+
+    # Running a program again.
+
+    def admit(self, spec: JobSpec) -> None:
+        """Refuse a job that this caller may not start. A queue's front end calls this first."""
+        if not self.is_owner:
+            from playhead.service.rights import require_remote
+
+            require_remote(spec, self.view)
+
+    def replay(
+        self,
+        run: Run,
+        surroundings: Surroundings,
+        *,
+        program: Sequence[str] = (),
+        allow: Sequence[str] = (),
+    ) -> Replayed:
+        """Run the program again from its recording. Nothing is stored."""
+        from playhead.executor.dispatch import run_replay
+
+        if program or allow:
+            self._require_owner("Here a replay cannot name a program, or allow a call.")
+        workspace = self.archive.workspace
+        return run_replay(workspace, self.view(run), surroundings, words=program, allow=allow)
+
+    def fork(self, spec: JobSpec, surroundings: Surroundings) -> ForkResult:
+        """Make one fork, and apply the checks to it if there are any."""
+        from playhead.executor.dispatch import run_fork
+
+        trial = None
+        if spec.checks or spec.max_cost:
+            tried = self.experiment(spec).once(surroundings)
+            forked, trial = tried.forked, tried.document if spec.checks else None
+        else:
+            self.admit(spec)
+            forked = run_fork(self.archive.workspace, self.view(spec.run), spec.fork, surroundings)
+            self.archive.ingest()
+        return ForkResult(RunView.load(self.archive, forked.run_id), forked, trial)
+
+    def experiment(
+        self, spec: JobSpec, *, job: str | None = None, allow_code: bool = True
+    ) -> Experiment:
+        """Prepare trials or a blame, and start nothing. Its `preview` has the cost; `run` it.
+
+        Without `allow_code`, a check in a file is refused.
+        """
+        from playhead.experiments.experiment import Experiment
+
+        self.admit(spec)
+        self._ingest()
+        if self.may_see:
+            spec = replace(spec, run=self.resolve(spec.run))
+        experiment = Experiment(self.archive, spec, job=job, allow_code=allow_code)
+        if spec.kind == "blame":
+            experiment.require_failure()
+        return experiment
+
+    # Taking runs out of the archive.
+
+    def keep(self, run: Run, name: str, checks: Sequence[str] = (), **options: Any) -> KeptDocument:
+        """Save a run as a regression case. The options are those of `keep_case`."""
+        from playhead.cases import keep_case
+
+        view = self.view(run)
+        self._require_owner("A case is a file in your repository.", "Use `playhead keep` there.")
+        return keep_case(self.archive.workspace, view, name, checks, **options)
+
+    def export(
+        self, runs: Sequence[str], *, forks: bool, redact: bool
+    ) -> tuple[list[Recording], dict[str, int] | None]:
+        """Return the recordings to share, and how many values of each kind were redacted."""
+        from playhead.exporters.files import select
+        from playhead.redact.runs import redact_together
+        from playhead.workspace.settings import load_settings
+
+        self._require_owner("Here runs cannot be exported.")
+        self._ingest()
+        recordings = select(self.archive, runs, forks=forks)
+        for each in recordings:
+            if each.run.status == "running":
+                self.notify(f"Run {each.run.id} is still running. The export has its steps so far.")
+        return redact_together(recordings, load_settings()) if redact else (recordings, None)
+
+    def _ingest(self) -> None:
+        if self.ingests:
+            self.archive.ingest()
+
+    def _require_owner(self, message: str, hint: str | None = None) -> None:
+        if not self.is_owner:
+            from playhead.service.rights import NotPermitted
+
+            raise NotPermitted(message, hint)
+
+    def _checks(self, query: Query, offline: bool) -> Checks:
+        from playhead.checks import Checks
+        from playhead.checks.expressions import Expression
+
+        # A check reads every run in full, with its files.
+        self._require_owner(
+            "Here runs cannot be found by a check.", "Pull them, and use --failing."
+        )
+        if not offline:
+            return Checks(query.failing, judge=query.judge)
+        checks = Checks(query.failing, allow_code=False, answers={})
+        if any("judge" in Expression(text).names for text in query.failing):
+            raise PlayheadError(
+                "judge() would ask a model about every run, so it is not used here.",
+                "Use `playhead list --failing`.",
+            )
+        return checks
+
+
+def _itself(view: RunView) -> RunView:
+    """As an analysis, it gets the view in which the server has followed the conversations."""
+    return view
