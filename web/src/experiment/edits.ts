@@ -1,22 +1,21 @@
 // What can be changed at a step, and what the editor starts with.
+import { FLAGS } from "../api/flags";
 import { compact, indented, jsonIn, jsonOf, jsonProblem, spaced } from "../api/json";
 import type { ForkSpec, Line, Prompt, Reply, Started, Step } from "../api/types";
 import { asText } from "../ui/format";
 
-export type EditName =
-  | "result"
-  | "error"
-  | "args"
-  | "state"
-  | "reply"
-  | "input"
-  | "system"
-  | "describe"
-  | "set"
-  | "model"
-  | "none";
+type Flag = keyof typeof FLAGS;
+export type EditName = Flag | "none";
+interface Wording {
+  title: string;
+  effect: string;
+}
 
-export const EDITS: Record<EditName, { title: string; effect: string }> = {
+const NAMES = Object.keys(FLAGS) as Flag[];
+const fits = (name: Flag): string[] => FLAGS[name].fits;
+
+// An edit that is not here is offered with its flag's name and help.
+const WORDING: Partial<Record<EditName, Wording>> = {
   result: { title: "Result", effect: "The call returns this, and does not run." },
   error: { title: "Error", effect: "The call raises an error with this text, and does not run." },
   args: { title: "Arguments", effect: "This one call really runs, with these arguments." },
@@ -42,25 +41,22 @@ export const EDITS: Record<EditName, { title: string; effect: string }> = {
   },
 };
 
-const OWN: Record<string, EditName[]> = {
-  tool: ["result", "error", "args"],
-  retrieval: ["result", "error", "args"],
-  process: ["result", "error", "args"],
-  http: ["result", "error"],
-  model: ["reply", "input"],
-  input: ["input"],
-  state: ["state"],
-};
+export const EDITS = {
+  ...Object.fromEntries(NAMES.map((name) => [name, { title: name, effect: FLAGS[name].help }])),
+  ...WORDING,
+} as Record<EditName, Wording>;
 
 export const toolsOf = (call: Step | undefined) => (call?.input as Prompt | undefined)?.tools ?? [];
 
 export function editsAt(line: Line, onlyStep: boolean, call?: Step): EditName[] {
-  const ofRequests: EditName[] = toolsOf(call).length ? ["describe", "set"] : ["set"];
-  if (onlyStep) return ["system", "input", ...ofRequests, "model", "none"];
-  const own = (OWN[line.kind] ?? []).filter(
-    (name) => name !== "args" || !line.marks.includes("observed"),
+  const offered = NAMES.filter(
+    (name) =>
+      (name !== "describe" || toolsOf(call).length) &&
+      (name !== "args" || !line.marks.includes("observed")),
   );
-  return [...own, "system", ...ofRequests, "model", "none"];
+  const anywhere = offered.filter((name) => !fits(name).length);
+  if (onlyStep) return [...new Set<EditName>(["system", "input", ...anywhere, "none"])];
+  return [...offered.filter((name) => fits(name).includes(line.kind)), ...anywhere, "none"];
 }
 
 /** As a flag takes it. A text that is itself a JSON string would lose its quotes there. */
@@ -109,13 +105,13 @@ export function recorded(edit: EditName, step: Step, call: Step | undefined, too
       return assignments(step.output);
     case "describe":
       return toolsOf(call).find((each) => each.name === tool)?.description ?? "";
-    case "set":
-    case "none":
+    default:
       return "";
   }
 }
 
-export const takesJson = (edit: EditName) => ["result", "args", "reply"].includes(edit);
+export const takesJson = (edit: EditName) =>
+  edit !== "none" && !FLAGS[edit].repeats && ["json", "value"].includes(FLAGS[edit].takes);
 
 /** A model reads JSON as text, so it is indented for the editor only if that can be undone. */
 const layoutOf = (edit: EditName, before: string) =>
@@ -135,11 +131,11 @@ export function textOf(edit: EditName, value: string, before: string): string {
 export function flagsOf(edit: EditName, text: string, before: string, tool: string): ForkSpec {
   if (edit === "none") return {};
   if (edit === "describe") return { describe: [`${tool}=${text}`] };
-  if (edit === "state" || edit === "set") {
+  if (FLAGS[edit].repeats) {
     const untouched = new Set(linesOf(before));
     return { [edit]: linesOf(text).filter((line) => !untouched.has(line)) };
   }
-  if (edit === "model") return { model: text.trim() };
+  if (FLAGS[edit].takes === "name") return { [edit]: text.trim() };
   const layout = layoutOf(edit, before);
   return { [edit]: layout && !jsonProblem(text) ? layout(text) : text };
 }
