@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from playhead.cli.options import read_value
 from playhead.cli.output import remark
 from playhead.cli.progress import Working
+from playhead.cli.values import read_value
 from playhead.service.filters import FILTERS, Query
 
 if TYPE_CHECKING:

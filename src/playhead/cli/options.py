@@ -1,4 +1,4 @@
-"""Values as they are typed on the command line."""
+"""What the commands that start a program again have in common."""
 
 from __future__ import annotations
 
@@ -9,39 +9,15 @@ from typing import Any, TypeVar
 import click
 
 from playhead.cli.output import harmless, remark
+from playhead.cli.values import read_pair, read_value
 from playhead.executor.choices import Choice
 from playhead.executor.launch import Surroundings
 from playhead.executor.plan import DEFAULTS, FLAGS
-from playhead.model.errors import PlayheadError
-from playhead.model.pairs import parse_pair
 from playhead.model.steps import CALLS, Step
-from playhead.model.values import parse_value
 from playhead.replay.decisions import Refuse
 from playhead.replay.refusals import describe
 
 _F = TypeVar("_F", bound=Callable[..., Any])
-
-
-def read_value(text: str) -> str:
-    """Return the text itself, or for `@file` that file's. `@@` stands for a first `@`."""
-    if not text.startswith("@") or text.startswith("@@"):
-        return text.removeprefix("@")
-    try:
-        with open(text[1:], encoding="utf-8-sig") as file:
-            return file.read().rstrip("\n")
-    except OSError as error:
-        raise PlayheadError(
-            f"{text[1:]} cannot be read: {error.strerror}.",
-            "A value that starts with @ names a file. For the character itself, write @@.",
-        ) from None
-    except UnicodeDecodeError:
-        raise PlayheadError(f"{text[1:]} is not UTF-8 text.", "Save it as UTF-8.") from None
-
-
-def read_pair(text: str, flag: str, form: str) -> tuple[str, str]:
-    """Split `NAME=VALUE`, and read its value as `read_value` does."""
-    name, value = parse_pair(text, flag, form)
-    return name, read_value(value)
 
 
 def _read_pairs(
@@ -49,15 +25,6 @@ def _read_pairs(
 ) -> tuple[str, ...]:
     """The callback of a repeatable option whose pairs go on as text."""
     return tuple("=".join(read_pair(text, option.opts[0], option.metavar or "")) for text in texts)
-
-
-def read_label(text: str) -> tuple[str, Any]:
-    """Split `KEY=VALUE`. The value is JSON if it parses, else text."""
-    key, value = read_pair(text, "The label", "KEY=VALUE, as in verdict=wrong")
-    return key, parse_value(value)
-
-
-# What the commands that start a program again have in common.
 
 
 def fork_options(*names: str) -> Callable[[_F], _F]:

@@ -7,10 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from playhead.inspector import documents
-from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 
 if TYPE_CHECKING:
@@ -27,11 +25,13 @@ if TYPE_CHECKING:
     from playhead.inspector.findings import FindingsDocument
     from playhead.inspector.origin import OriginDocument
     from playhead.inspector.shapes import FullRunDocument, StepDocument
+    from playhead.inspector.view import RunView
     from playhead.model.runs import Recording
     from playhead.service.filters import Query
 
 _T = TypeVar("_T")
-Run = str | RunView  # An id, the start of one or `last`; or what `Service.view` returned.
+# An id, the start of one or `last`; or what `Service.view` returned.
+Run: TypeAlias = "str | RunView"
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,9 @@ class ForkResult:
 
     def document(self) -> dict[str, Any]:
         """Return what `playhead fork --json` prints."""
-        document: dict[str, Any] = {**documents.full_run_document(self.view)}
+        from playhead.inspector.documents import full_run_document
+
+        document: dict[str, Any] = {**full_run_document(self.view)}
         if self.trial:
             document |= {"verdict": self.trial["verdict"], "checks": self.trial["checks"]}
         return document
@@ -69,6 +71,8 @@ class Service:
 
     def view(self, run: Run) -> RunView:
         """Load a run, or a session."""
+        from playhead.inspector.view import RunView
+
         if isinstance(run, RunView):
             return run
         self._ingest()
@@ -96,12 +100,16 @@ class Service:
 
     def show(self, run: Run) -> FullRunDocument:
         """Return a run with all its steps."""
-        return documents.full_run_document(self.view(run))
+        from playhead.inspector.documents import full_run_document
+
+        return full_run_document(self.view(run))
 
     def step(self, run: Run, step: str | int, *, raw: bool = False) -> StepDocument:
         """Return one step in full. `raw` adds its HTTP request and response."""
+        from playhead.inspector.documents import step_document
+
         view = self.view(run)
-        return documents.step_document(view, view.step(step), raw=raw)
+        return step_document(view, view.step(step), raw=raw)
 
     def diff(self, runs: Sequence[Run], *, most: int | None = None) -> DiffDocument:
         """Compare two or three runs, or one fork with its parent. With none, that is the last."""
@@ -181,6 +189,7 @@ class Service:
     def fork(self, spec: JobSpec, surroundings: Surroundings) -> ForkResult:
         """Make one fork, and apply the checks to it if there are any."""
         from playhead.executor.dispatch import run_fork
+        from playhead.inspector.view import RunView
 
         trial = None
         if spec.checks or spec.max_cost:

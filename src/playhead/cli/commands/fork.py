@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from playhead.cli.options import ProgramCommand, fork_options, read_value, surroundings
+from playhead.cli.options import ProgramCommand, fork_options, surroundings
 from playhead.cli.output import BLOCKED, DIVERGED, FAILED, USAGE, json_option, print_json, remark
 from playhead.cli.render.tree import print_run
 from playhead.cli.render.trials import print_checks, print_trials
@@ -22,6 +22,7 @@ from playhead.cli.trials import (
     spending_options,
     watching,
 )
+from playhead.cli.values import read_value
 from playhead.cli.workspace import open_service
 from playhead.executor.plan import DEFAULTS, FLAGS, ForkSpec
 from playhead.experiments.spec import NAMES, JobSpec, sweep_values

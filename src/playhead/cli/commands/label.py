@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import click
 
-from playhead.cli.options import read_label
 from playhead.cli.output import json_option, print_json, remark
+from playhead.cli.values import read_label
 from playhead.cli.workspace import open_archive
 from playhead.model.errors import PlayheadError
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from playhead.cli.options import read_label
 from playhead.cli.output import json_option, print_json, remark
 from playhead.cli.progress import Meter, redaction_note, runs_named
 from playhead.cli.render.units import counted
+from playhead.cli.values import read_label
 from playhead.cli.workspace import open_archive
 from playhead.model.errors import PlayheadError
 

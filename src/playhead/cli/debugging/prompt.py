@@ -13,9 +13,9 @@ import click
 
 from playhead.cli.debugging import panels
 from playhead.cli.debugging.panels import inspection_lines
-from playhead.cli.options import read_value
 from playhead.cli.output import harmless, remark
 from playhead.cli.render.screen import Screen, clip
+from playhead.cli.values import read_value
 from playhead.debugger.commands import parse_line
 from playhead.debugger.edited_values import BadValue
 from playhead.debugger.session import DebugSession
