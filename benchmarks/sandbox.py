@@ -23,7 +23,7 @@ WITHOUT = """\
 import subprocess, sys
 from playhead.__main__ import main
 from playhead.executor.guard import Guard
-from playhead.workspace.handover import environment
+from playhead.workspace.handshake import environment
 Guard.spawn = lambda _, told, command, environ, **options: subprocess.Popen(
     command, env=environment(environ, told), **options
 )

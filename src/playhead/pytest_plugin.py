@@ -51,11 +51,11 @@ class _CaseItem(pytest.Item):
 
     def runtest(self) -> None:
         from playhead.cases.run import run_cases
-        from playhead.experiments.pool import Hooks
+        from playhead.experiments.pool import JobIO
         from playhead.model.errors import PlayheadError
 
         try:
-            (result,) = run_cases([self._case], self._options, Hooks())
+            (result,) = run_cases([self._case], self._options, JobIO())
             failure = None if result["status"] == "passed" else result["report"] or result["status"]
         except PlayheadError as error:
             failure = str(error)

@@ -9,7 +9,7 @@ import pytest
 from harness import calls, says
 from harness.cli import COMMAND
 from playhead.archive.store import Archive
-from playhead.executor.launch import Surroundings
+from playhead.executor.launch import RunIO
 from playhead.executor.plan import ForkSpec
 from playhead.experiments.experiment import Experiment
 from playhead.experiments.spec import JobSpec
@@ -278,7 +278,7 @@ def test_a_check_reads_the_files_of_the_workspace_that_its_job_runs_in(playhead,
     fork = ForkSpec(at="1", result="Bo")
     spec = JobSpec(kind="fork", run="last", fork=fork, checks=("file('a.txt') == 'Bo'",))
 
-    tried = Experiment(Archive.open(Workspace(playhead.workspace)), spec).once(Surroundings())
+    tried = Experiment(Archive.open(Workspace(playhead.workspace)), spec).once(RunIO())
 
     assert tried.document["checks"] == [
         {"check": spec.checks[0], "verdict": "passed", "reason": None}

@@ -88,7 +88,7 @@ def test_the_advice_is_a_line_that_controls_the_tool(installed, provider, asked,
 
 
 def test_a_recording_from_before_these_steps_gets_none(installed, provider):
-    older = "from playhead.runtime.context import process\nprocess.handover['older'] = True\n"
+    older = "from playhead.runtime.context import process\nprocess.handshake['older'] = True\n"
     installed.change("app.py", "import kit\n", f"import kit\n{older}")
     provider.script(calls(*ASKED), says("Done."))
     installed.record("app.py")

@@ -10,7 +10,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from recordings import chat_request, model, reading, recording, refund, user
 
 from harness import Raw
-from playhead.archive.meaning import Meaning
+from playhead.archive.usage import ParsedRun
 from playhead.exporters import otlp, sending
 from playhead.importers import read_file
 from playhead.importers.otlp import spans_from_request
@@ -84,7 +84,7 @@ def test_a_trace_that_lost_a_span_is_read_from_its_gen_ai_attributes():
 
     back = recording_from_spans(spans_from_request(body, "application/json", ""))
 
-    before, after = Meaning(made), Meaning(back)
+    before, after = ParsedRun(made), ParsedRun(back)
     assert [p for _, p in after.prompts()] == [p for _, p in before.prompts()]
     assert list(map(after.reply, after.model_steps)) == list(map(before.reply, before.model_steps))
     assert [s.detail.value for s in back.steps if s.kind == "tool"] == [{"status": "lost"}]

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 from playhead.archive.store import Archive
-from playhead.executor.launch import Surroundings
+from playhead.executor.launch import RunIO
 from playhead.executor.plan import DEFAULTS, FLAGS, ForkSpec
-from playhead.experiments.pool import Hooks
+from playhead.experiments.pool import JobIO
 from playhead.experiments.spec import BUDGET, PARALLEL, SWEPT, JobSpec
 from playhead.inspector.listing import run_document
 from playhead.model.documents import Document
@@ -118,7 +118,7 @@ class Client:
     ) -> Document:
         """Run the program again from its recording, as `playhead replay` does."""
         replayed = self._service.replay(
-            _ref(run), Surroundings(), program=_words(program), allow=_words(allow)
+            _ref(run), RunIO(), program=_words(program), allow=_words(allow)
         )
         return _document(replayed.document())
 
@@ -137,7 +137,7 @@ class Client:
         asked raises PlayheadError.
         """
         spec = JobSpec(run=_ref(run), fork=_fork_spec(flags), checks=_words(checks), judge=judge)
-        result = self._service.fork(spec, Surroundings())
+        result = self._service.fork(spec, RunIO())
         if result.forked.outcome == "misuse":
             raise PlayheadError(result.forked.report or "")
         if result.forked.outcome == "cancelled":
@@ -218,7 +218,7 @@ class Client:
         return _document(self._service.keep(_ref(run), name, _words(checks), **options, **live))
 
     def _experiment(self, spec: JobSpec) -> Document:
-        result = self._service.experiment(spec).run(Hooks())
+        result = self._service.experiment(spec).run(JobIO())
         if result["stopped"] == "cancelled":
             raise KeyboardInterrupt
         return _document(result)

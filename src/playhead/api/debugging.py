@@ -28,7 +28,7 @@ def auto_debug(agent: Any = None, step: bool = False) -> Any:
 
     It holds for every agent in the process. In a recording, replay or fork it does nothing.
     """
-    if process.handover:
+    if process.handshake:
         debugging.tell({"t": "debug", "step": step})
     elif position():
         warn("auto_debug does nothing inside playhead.record. Call it before.")

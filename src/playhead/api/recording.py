@@ -140,7 +140,7 @@ def label(run: RunHandle | Mapping[str, Any] | str | None = None, /, **labels: A
         if not re.fullmatch(r"[0-9a-f]{12,32}", run_id):
             raise ValueError(f"{run_id!r} is not the whole id of a run")
         workspace = (
-            Workspace(process.handover["workspace"]) if process.handover else Workspace.find()
+            Workspace(process.handshake["workspace"]) if process.handshake else Workspace.find()
         )
         earlier = ActiveRun(run_id, workspace)
         _note_labels(earlier, labels)

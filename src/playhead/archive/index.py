@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 from playhead.archive import facets, search, sql
-from playhead.archive.meaning import Meaning
 from playhead.archive.sql import Transaction
+from playhead.archive.usage import ParsedRun
 from playhead.journal.frames import dump_json
 from playhead.model.history import History, Recent
 from playhead.model.messages import Message, Part, Reasoning, Text, ToolCall, ToolResult
@@ -30,27 +30,27 @@ def derive(
 
     The steps of the runs in `only_listing` are counted, and not read.
     """
-    meanings = {
-        key: Meaning(replace(each, steps=(), printed=()) if key in only_listing else each)
+    parsed_runs = {
+        key: ParsedRun(replace(each, steps=(), printed=()) if key in only_listing else each)
         for key, each in recordings.items()
     }
-    search.update(tx, {key: run_texts(meaning) for key, meaning in meanings.items()})
+    search.update(tx, {key: run_texts(parsed) for key, parsed in parsed_runs.items()})
     tx.run_for_each(
-        _UPDATE, [_run_row(tx, key, recordings[key], meanings[key]) for key in meanings]
+        _UPDATE, [_run_row(tx, key, recordings[key], parsed_runs[key]) for key in parsed_runs]
     )
     # A journal that turns up late can renumber the steps, so they are all written anew.
-    tx.run(f"DELETE FROM steps WHERE run IN {sql.marks(meanings)}", *meanings)
-    rows = [_step_row(key, each, step) for key, each in meanings.items() for step in each.steps]
+    tx.run(f"DELETE FROM steps WHERE run IN {sql.marks(parsed_runs)}", *parsed_runs)
+    rows = [_step_row(key, each, step) for key, each in parsed_runs.items() for step in each.steps]
     tx.insert("steps", *rows)
     facets.replace(
         tx,
-        {key: _facets(meaning) for key, meaning in meanings.items()},
-        {key: meaning.summary.labels for key, meaning in meanings.items()},
+        {key: _facets(parsed) for key, parsed in parsed_runs.items()},
+        {key: parsed.summary.labels for key, parsed in parsed_runs.items()},
     )
 
 
-def _run_row(tx: Transaction, key: int, recording: Recording, meaning: Meaning) -> list[object]:
-    run, summary = meaning.run, replace(meaning.summary, step_count=len(recording.steps))
+def _run_row(tx: Transaction, key: int, recording: Recording, parsed: ParsedRun) -> list[object]:
+    run, summary = parsed.run, replace(parsed.summary, step_count=len(recording.steps))
     # A process that only served other runs, as a server does, is not listed itself.
     only_a_host = run.extra.get("host") and all(step.kind != "model" for step in recording.steps)
     found_by = (run.session, run.user, run.parent_run)
@@ -63,8 +63,8 @@ def _run_row(tx: Transaction, key: int, recording: Recording, meaning: Meaning) 
     ]
 
 
-def _step_row(key: int, meaning: Meaning, step: Step) -> dict[str, Any]:
-    figures = meaning.figures(step)
+def _step_row(key: int, parsed: ParsedRun, step: Step) -> dict[str, Any]:
+    figures = parsed.figures(step)
     return {
         "run": key,
         **{name: getattr(step, name) for name in ("n", "id", "kind", "status", "origin")},
@@ -73,47 +73,47 @@ def _step_row(key: int, meaning: Meaning, step: Step) -> dict[str, Any]:
     }
 
 
-def _facets(meaning: Meaning) -> Iterator[facets.Facet]:
-    for name in {step.name for step in meaning.steps if step.kind in CALLS}:
+def _facets(parsed: ParsedRun) -> Iterator[facets.Facet]:
+    for name in {step.name for step in parsed.steps if step.kind in CALLS}:
         yield "tool", name, None
-    models = {n for s in meaning.model_steps for n in (meaning.name(s), meaning.reply(s).model)}
+    models = {n for s in parsed.model_steps for n in (parsed.name(s), parsed.reply(s).model)}
     for name in filter(None, models):
         yield "model", name, None
-    if host := meaning.run.program and meaning.run.program.start_up:
+    if host := parsed.run.program and parsed.run.program.start_up:
         yield "start_up", host, None
-    version = meaning.summary.prompt_version
+    version = parsed.summary.prompt_version
     for name, value in {
         **({"prompt_version": version} if version else {}),
-        **meaning.run.tags,
+        **parsed.run.tags,
     }.items():
         yield "tag", name, value
 
 
-def run_texts(meaning: Meaning) -> Iterator[str]:
+def run_texts(parsed: ParsedRun) -> Iterator[str]:
     """Yield the texts that search finds a run by. A message that was resent comes once."""
-    run = meaning.run
+    run = parsed.run
     yield from (run.name, run.reason or "", flattened(plain(run.result)))
-    for _, message in first_sent(meaning):
+    for _, message in first_sent(parsed):
         yield from part_texts(message.parts)
-    for step in meaning.steps:
+    for step in parsed.steps:
         if isinstance(step.detail, Invocation):
             for value in (step.detail.asked, step.detail.sent, step.detail.value):
                 yield flattened(plain(value))
         else:
-            reply = meaning.reply(step)
+            reply = parsed.reply(step)
             yield from (*part_texts(reply.parts), reply.error or "")
             if step.kind == "http":
                 yield step.detail.request.url
         if step.error:
             yield str(step.error)
-    yield from meaning.recording.stdout.splitlines()
+    yield from parsed.recording.stdout.splitlines()
 
 
-def first_sent(meaning: Meaning) -> Iterator[tuple[int, Message]]:
+def first_sent(parsed: ParsedRun) -> Iterator[tuple[int, Message]]:
     """Yield each message, with the number of the model step that first sent it."""
     seen: dict[int, Message] = {}  # Holding a message keeps its id from being used again.
     recent: Recent[int] = Recent()
-    for step, prompt in meaning.prompts():
+    for step, prompt in parsed.prompts():
         front: tuple[Message, ...] = ()
         rest = prompt.messages
         if isinstance(rest, History):  # Its front may change on every call while the rest grows.

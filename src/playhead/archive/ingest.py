@@ -16,7 +16,7 @@ from playhead.journal.reader import read_journal
 from playhead.journal.recordings import read_recording
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording
-from playhead.workspace.handover import SIGNS
+from playhead.workspace.handshake import NOTICES
 from playhead.workspace.location import Workspace
 
 DAMAGED = "damaged"  # The workspace's directory for journals that were set aside.
@@ -127,7 +127,7 @@ class Ingest:
                 elif not file.alive and not self.keep_files:
                     with suppress(OSError):  # Another reader was quicker, or it is not ours.
                         os.unlink(file.path)
-                        os.unlink(file.path + SIGNS)  # Left by a launcher that was killed.
+                        os.unlink(file.path + NOTICES)  # Left by a launcher that was killed.
 
     def _is_up_to_date(self, run_id: str, files: list[_File]) -> bool:
         """Whether the run's writers are all alive and quiet, which needs no lock to tell."""

@@ -7,12 +7,12 @@ from typing import Any
 
 from playhead.archive import labels, queries, segments
 from playhead.archive.sql import Transaction
-from playhead.archive.summary import Figures, RunSummary
+from playhead.archive.summary import RunSummary, StepUsage
 from playhead.journal.recordings import read_recording
 from playhead.model.runs import Recording
 from playhead.model.steps import Step
 
-_FIGURES = [field.name for field in fields(Figures)]
+_FIGURES = [field.name for field in fields(StepUsage)]
 _AMONG = "FROM steps WHERE run = ? AND n <= ?"
 
 
@@ -22,7 +22,7 @@ class Stored:
 
     recording: Recording
     summary: RunSummary
-    figures: dict[str, Figures]  # Of each model step, by its id.
+    figures: dict[str, StepUsage]  # Of each model step, by its id.
     step_labels: dict[str, dict[str, Any]]
 
 
@@ -35,7 +35,7 @@ def load(tx: Transaction, key: int, size: int | None) -> Stored:
     if size is not None:
         recording = _ended_later(tx, recording, among)
     rows = tx.run(f"SELECT id, {', '.join(_FIGURES)} {_AMONG} AND kind = 'model'", *among)
-    figures = {id_: Figures(**dict(zip(_FIGURES, rest, strict=True))) for id_, *rest in rows}
+    figures = {id_: StepUsage(**dict(zip(_FIGURES, rest, strict=True))) for id_, *rest in rows}
     return Stored(recording, summary, figures, labels.on_steps(tx, key))
 
 

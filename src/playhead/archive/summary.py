@@ -39,7 +39,7 @@ class RunSummary:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Figures:
+class StepUsage:
     """A model step's name, tokens and cost, which are slow to work out. None means unknown."""
 
     name: str = ""

@@ -22,13 +22,13 @@ from playhead.cases.keep import accept_trial
 from playhead.cases.options import Options
 from playhead.cases.results import CaseDocument, CaseStatus, blank_result, unmet
 from playhead.executor.execute import last_line
-from playhead.executor.launch import Surroundings
+from playhead.executor.launch import RunIO
 from playhead.executor.plan import ForkSpec, parse_policy
 from playhead.executor.replay import Replayed, replay, require_steps
 from playhead.executor.reports import place
 from playhead.experiments.documents import PreviewDocument, TrialsDocument
 from playhead.experiments.experiment import Experiment
-from playhead.experiments.pool import Hooks
+from playhead.experiments.pool import JobIO
 from playhead.experiments.spec import JobSpec
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 def run_cases(
     cases: Sequence[Case],
     options: Options,
-    hooks: Hooks,
+    hooks: JobIO,
     confirm: Callable[[list[PreviewDocument]], object] = lambda previews: None,
 ) -> Generator[CaseDocument, None, None]:
     """Run the cases and yield each result.
@@ -83,7 +83,7 @@ def _replayed(cases: Sequence[Case], options: Options) -> Iterator[CaseDocument]
 def _live(
     cases: Sequence[Case],
     options: Options,
-    hooks: Hooks,
+    hooks: JobIO,
     confirm: Callable[[list[PreviewDocument]], object],
 ) -> Iterator[CaseDocument]:
     from playhead.archive.store import Archive  # Offline tests do without SQLAlchemy.
@@ -154,7 +154,7 @@ class LiveCase:
         )
         self.preview = Experiment(archive, self._spec, checks=self._checks).preview
 
-    def run(self, hooks: Hooks, max_cost: float | None) -> CaseDocument:
+    def run(self, hooks: JobIO, max_cost: float | None) -> CaseDocument:
         """Run the trials, and hold them to the case's pass rate."""
         spec = replace(self._spec, max_cost=max_cost)
         experiment = Experiment(self._archive, spec, checks=self._checks)
@@ -225,7 +225,7 @@ def replay_case(case: Case, options: Options, cancel: threading.Event) -> CaseDo
     replayed = replay(
         Workspace.find(case.directory),
         RunView(case.recording),
-        Surroundings(cancel=cancel),
+        RunIO(cancel=cancel),
         allow=allow,
         rerun=options.rerun,
     )

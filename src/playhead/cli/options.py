@@ -11,7 +11,7 @@ import click
 from playhead.cli.output import harmless, remark
 from playhead.cli.values import read_pair, read_value
 from playhead.executor.choices import Choice
-from playhead.executor.launch import Surroundings
+from playhead.executor.launch import RunIO
 from playhead.executor.plan import DEFAULTS, FLAGS
 from playhead.model.steps import CALLS, Step
 from playhead.replay.decisions import Refuse
@@ -75,10 +75,10 @@ class ProgramCommand(click.Command):
         return super().parse_args(ctx, [*head, "--", *([] if positionals else ["last"]), *program])
 
 
-def surroundings(*, as_json: bool) -> Surroundings:
+def run_io(*, as_json: bool) -> RunIO:
     """Return how a program meets this terminal. With `as_json`, stdout is kept for the result."""
     attended = sys.stdin.isatty() and sys.stderr.isatty()
-    return Surroundings(
+    return RunIO(
         streams="stderr" if as_json else "shared", notify=remark, ask=_ask if attended else None
     )
 

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from playhead.cli.remarks import USAGE, remark
 from playhead.executor.record import Recorded, record
 from playhead.executor.supervise import exit_as
-from playhead.workspace.handover import NOT_LOADED_HINT
+from playhead.workspace.handshake import NOT_LOADED_HINT
 
 
 def record_and_exit(program: Sequence[str], files: str | None = None, **describe: Any) -> NoReturn:
@@ -22,18 +22,18 @@ def record_and_exit(program: Sequence[str], files: str | None = None, **describe
 
 
 def _report(recorded: Recorded) -> None:
-    if "loaded" not in recorded.signs:
+    if "loaded" not in recorded.notices:
         remark(f"the runtime did not load, so nothing was recorded.\n  {NOT_LOADED_HINT}")
         return
-    if "model" not in recorded.signs and recorded.exit_code:
+    if "model" not in recorded.notices and recorded.exit_code:
         remark(
             "the program failed before any model call was seen.\n"
             "  A script is run by the `python` on PATH, so its environment has to be active."
         )
-    elif "model" not in recorded.signs:
+    elif "model" not in recorded.notices:
         remark("no model call was seen. To see what is hooked: playhead doctor")
     functions = {
-        sign.partition(" ")[2]: sign.partition(" ")[0] for sign in recorded.seen("seen_in")
+        notice.partition(" ")[2]: notice.partition(" ")[0] for notice in recorded.seen("seen_in")
     }
     for name in recorded.seen("uncontrolled"):
         from playhead.inspector.control import control_advice

@@ -16,7 +16,7 @@ from playhead.cli.output import BLOCKED, DIVERGED, FAILED, remark
 from playhead.cli.progress import Working
 from playhead.cli.render import units
 from playhead.experiments import documents
-from playhead.experiments.pool import Hooks
+from playhead.experiments.pool import JobIO
 from playhead.experiments.preview import ONE_AT_A_TIME
 from playhead.experiments.spec import MOST_PARALLEL, MOST_RUNS, PARALLEL
 from playhead.model.errors import PlayheadError
@@ -97,7 +97,7 @@ def confirm(
 
 
 @contextlib.contextmanager
-def watching(total: int) -> Iterator[Hooks]:
+def watching(total: int) -> Iterator[JobIO]:
     """Yield hooks that show the trials' progress. SIGTERM stops the trials as Ctrl-C does."""
     verdicts: Counter[str] = Counter()
     meter = Working(f"0 of {total:,}", total=total)
@@ -111,7 +111,7 @@ def watching(total: int) -> Iterator[Hooks]:
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with meter:
-            yield Hooks(on_trial=on_trial, notify=remark)
+            yield JobIO(on_trial=on_trial, notify=remark)
     finally:
         signal.signal(signal.SIGTERM, before)
 

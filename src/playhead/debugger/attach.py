@@ -7,12 +7,12 @@ import select
 import socket
 
 from playhead.executor.controller import Controller
-from playhead.executor.launch import Exit, Start, Surroundings
+from playhead.executor.launch import Exit, RunIO, Start
 from playhead.journal.frames import pack_frame
 from playhead.journal.wire import receive_frame
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program
-from playhead.workspace import handover
+from playhead.workspace import handshake
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
@@ -32,16 +32,16 @@ class AttachedLauncher:
         self.program = Program(command=tuple(hello["command"]), cwd=hello["cwd"])
         self.workspace, self.settings = Workspace.find(), load_settings(self.program.cwd)
 
-    def run(self, start: Start, controller: Controller, surroundings: Surroundings) -> Exit:
+    def run(self, start: Start, controller: Controller, run_io: RunIO) -> Exit:
         """Take the program over, and wait for it to end.
 
         Its exit status is reported only as 0 or 1, since its process waits for ours.
         """
-        start.handover["streams"] = [handover.stream_identity(0), handover.stream_identity(1)]
+        start.handshake["streams"] = [handshake.stream_identity(0), handshake.stream_identity(1)]
         try:
-            self._link.sendall(pack_frame(start.handover))
+            self._link.sendall(pack_frame(start.handshake))
             while not select.select([self._link], [], [], 0.05)[0]:
-                if surroundings.cancel.is_set():
+                if run_io.cancel.is_set():
                     return Exit(0, "", cancelled=True)
             return Exit(int(receive_frame(self._link)[0]["failed"]), "", cancelled=False)
         except OSError:

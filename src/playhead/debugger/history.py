@@ -8,13 +8,13 @@ import threading
 from collections import Counter
 from dataclasses import replace
 
-from playhead.archive.summary import Figures
+from playhead.archive.summary import StepUsage
 from playhead.executor.transcript import Transcript
 from playhead.inspector.view import RunView
 from playhead.journal.frames import Fields
 from playhead.journal.reader import Entry
 from playhead.journal.recordings import assemble
-from playhead.journal.steps import applied
+from playhead.journal.steps import apply_record
 from playhead.model.body import Body
 from playhead.model.runs import Recording
 from playhead.model.steps import TOOLS, Invocation, Step
@@ -32,7 +32,7 @@ class RunSoFar:
         self.output = b""
         self._run_id = transcript.run_id
         self._others: list[Entry] = [(dict(transcript.fields), Body())]
-        self._figures: dict[str, Figures] = {}
+        self._figures: dict[str, StepUsage] = {}
         self._view: RunView | None = None
         self._lock = threading.Lock()
         transcript.listener = self._hear
@@ -44,7 +44,7 @@ class RunSoFar:
                 self._others.append((dict(record), Body(payload)))
             elif record["t"] == "begin" or record["id"] in self.steps:
                 step_id = record["id"]
-                self.steps[step_id] = applied(self.steps.get(step_id), record, Body(payload))
+                self.steps[step_id] = apply_record(self.steps.get(step_id), record, Body(payload))
                 self._figures.pop(step_id, None)
             if record["t"] == "out":
                 self.output = (self.output + payload)[-_MOST_OUTPUT:]

@@ -17,7 +17,7 @@ from playhead.debugger.state import EndingDocument
 from playhead.executor import reports
 from playhead.executor.execute import Ending, execute
 from playhead.executor.fork import begin_fork
-from playhead.executor.launch import ColdLauncher, Surroundings, program_for
+from playhead.executor.launch import ColdLauncher, RunIO, program_for
 from playhead.executor.plan import ForkSpec, parse_policy, tape_of
 from playhead.executor.program import parse_program, program_name, request_of
 from playhead.inspector.view import SESSION, RunView
@@ -123,7 +123,7 @@ class DebugSession(Debugger):
             self._end(run, {"outcome": "misuse", "exit_code": None, "report": report, "stderr": ""})
 
     def _execute(self, run: DebugRun) -> Ending:
-        around = Surroundings(
+        around = RunIO(
             streams="shared" if self.options.shares_terminal else "none",
             notify=self._stops.note,
             cancel=run.cancel,

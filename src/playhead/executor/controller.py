@@ -13,9 +13,9 @@ from playhead.executor.answers import GO, HALT, Answer, Hold, giving, going_live
 from playhead.executor.choices import Asker, with_choice
 from playhead.executor.hooks import LEFT, Hooks
 from playhead.executor.release_order import ReleaseOrder
-from playhead.executor.saved_state import World
+from playhead.executor.saved_state import StateResponder
 from playhead.executor.transcript import Transcript, reused_origin
-from playhead.journal.steps import applied
+from playhead.journal.steps import apply_record
 from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import CALLS, TOOLS, Exchange, Raised, Step
@@ -29,7 +29,7 @@ from playhead.replay.tape import is_effect
 
 if TYPE_CHECKING:
     from playhead.executor.private_files import PrivateFiles
-    from playhead.executor.server_startup import Outside
+    from playhead.executor.server_startup import StartupResponder
     from playhead.protocol import Begin, End, Message, StepExtra
 
 # What a reused step takes over of the recorded one.
@@ -59,8 +59,8 @@ class Controller:
         self.run_id, self.note = transcript.run_id, transcript.note
         self.verdict: Verdict | None = None
         self.stopped = threading.Event()
-        self.world = World(plan, self.progress, notify)
-        self.outside: Outside | None = None  # If the run is one request to a server.
+        self.world = StateResponder(plan, self.progress, notify)
+        self.outside: StartupResponder | None = None  # If the run is one request to a server.
         self.on_live: Callable[[Step], None] | None = None
         self.hooks: list[Hooks] = []  # Called in this order.
         self.transcript = transcript
@@ -195,7 +195,7 @@ class Controller:
 
     def _begin(self, record: Begin, payload: bytes, hold: Hold) -> Answer:
         self.progress.secure_values.extend(record.pop("secure", ()))
-        step = applied(None, record, Body(payload))
+        step = apply_record(None, record, Body(payload))
         if self._is_chat and step.kind == "input" and not self.verdict:
             if self._ends_chat(step, hold):
                 return pauses.LEAVE
@@ -428,7 +428,7 @@ class Controller:
     def _write_end(self, step: Step, decision: Decision, record: End, payload: bytes) -> Step:
         if isinstance(decision, Live):
             self.transcript.append({**record, "origin": decision.origin}, payload)
-            return applied(step, record, Body(payload))
+            return apply_record(step, record, Body(payload))
         assert not isinstance(decision, Refuse)
         extra = record.get("extra", {})
         if isinstance(decision, Reuse):

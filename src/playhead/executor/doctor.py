@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from playhead.executor.channel import private_directory
 from playhead.executor.program import find_executable
 from playhead.sandbox.start import Sandbox
-from playhead.workspace import handover
+from playhead.workspace import handshake
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings
 
@@ -31,7 +31,7 @@ def probe(python: str, workspace: Workspace, settings: Settings) -> dict[str, An
     }
     done = subprocess.run(
         [interpreter, "-c", _PROBE],
-        env=handover.environment(os.environ, message),
+        env=handshake.environment(os.environ, message),
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,

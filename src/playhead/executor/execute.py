@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from playhead.executor.channel import Channel, private_directory
 from playhead.executor.controller import Controller, Verdict
 from playhead.executor.guard import Guard
-from playhead.executor.launch import Exit, Launcher, Start, Surroundings
+from playhead.executor.launch import Exit, Launcher, RunIO, Start
 from playhead.executor.private_files import PrivateFiles
 from playhead.executor.program import request_of
 from playhead.executor.record import run_status
@@ -26,7 +26,7 @@ from playhead.model.steps import TOOLS
 from playhead.replay.decisions import Refuse
 from playhead.sandbox.levels import Level
 from playhead.sandbox.start import Sandbox
-from playhead.workspace import handover
+from playhead.workspace import handshake
 
 if TYPE_CHECKING:
     from playhead.protocol import Handshake
@@ -67,7 +67,7 @@ def last_line(stderr: str) -> str:
 def execute(
     controller: Controller,
     launcher: Launcher,
-    surroundings: Surroundings,
+    run_io: RunIO,
     at_exit: Callable[[Exit], Verdict | None] = lambda ended: None,
 ) -> Ending:
     """Run the controller's plan. `at_exit` may still find fault with a program that has ended.
@@ -76,7 +76,7 @@ def execute(
     live debug session or chat, which is a recording itself.
     """
     try:
-        ended, level = _run(controller, launcher, surroundings)
+        ended, level = _run(controller, launcher, run_io)
     except PlayheadError as error:
         controller.note(status="error", reason=error.message, ended_at=time.time())
         raise
@@ -93,37 +93,35 @@ def execute(
     )
 
 
-def _run(
-    controller: Controller, launcher: Launcher, surroundings: Surroundings
-) -> tuple[Exit, Level | None]:
+def _run(controller: Controller, launcher: Launcher, run_io: RunIO) -> tuple[Exit, Level | None]:
     plan, workspace = controller.plan, launcher.workspace
-    controller.on_live = surroundings.on_live
+    controller.on_live = run_io.on_live
     with contextlib.ExitStack() as stack:
         directory = stack.enter_context(private_directory())
         channel = stack.enter_context(contextlib.closing(Channel(directory, controller)))
-        message = _handover(controller, launcher)
+        message = _handshake(controller, launcher)
         message["channel"] = channel.address
-        message["debug"] = surroundings.is_debugged
+        message["debug"] = run_io.is_debugged
         if request := request_of(launcher.program):
-            from playhead.executor.server_startup import Outside
+            from playhead.executor.server_startup import StartupResponder
 
             status = plan.tape.recording.run.extra.get("response_status")
             message["request"] = {"run": controller.run_id, "status": status}
-            controller.outside = Outside(workspace, request, plan, surroundings.notify)
+            controller.outside = StartupResponder(workspace, request, plan, run_io.notify)
         sandbox, spawn = None, partial(_spawn_for_real, message)
         if plan.tape.recording.run.id:
             sandbox = Sandbox(directory, channel.address, plan.policy.real_paths)
-            controller.files = PrivateFiles(controller, sandbox, launcher, surroundings)
+            controller.files = PrivateFiles(controller, sandbox, launcher, run_io)
             controller.guard = Guard(controller, sandbox, launcher.settings)
             spawn = partial(controller.guard.spawn, message)
         try:
-            start = Start(handover=message, directory=directory, spawn=spawn)
-            ended = launcher.run(start, controller, surroundings)
+            start = Start(handshake=message, directory=directory, spawn=spawn)
+            ended = launcher.run(start, controller, run_io)
         finally:
             if sandbox:
                 sandbox.close()
         if not channel.was_reached and not ended.cancelled:
-            hint = handover.NOT_LOADED_HINT
+            hint = handshake.NOT_LOADED_HINT
             controller.stop(Refuse(verdict="misuse", reason=_NOT_LOADED, hint=hint))
         if sandbox and controller.files:
             with controller.lock:
@@ -131,7 +129,7 @@ def _run(
         return ended, sandbox.level if sandbox else None
 
 
-def _handover(controller: Controller, launcher: Launcher) -> Handshake:
+def _handshake(controller: Controller, launcher: Launcher) -> Handshake:
     """Give what the runtime has to know of the plan."""
     plan = controller.plan
     run, steps = plan.tape.recording.run, plan.tape.steps
@@ -152,4 +150,4 @@ def _handover(controller: Controller, launcher: Launcher) -> Handshake:
 def _spawn_for_real(
     message: Handshake, command: Sequence[str], environ: Mapping[str, str], **options: Any
 ) -> subprocess.Popen[bytes]:
-    return subprocess.Popen(command, env=handover.environment(environ, message), **options)
+    return subprocess.Popen(command, env=handshake.environment(environ, message), **options)

@@ -12,7 +12,7 @@ from typing import Any
 from playhead.executor import reports
 from playhead.executor.controller import Controller, Verdict
 from playhead.executor.execute import Ending, Outcome, execute
-from playhead.executor.launch import ColdLauncher, Exit, Surroundings, program_for
+from playhead.executor.launch import ColdLauncher, Exit, RunIO, program_for
 from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.executor.transcript import Transcript
 from playhead.inspector.view import RunView
@@ -77,7 +77,7 @@ def fork_program(
     workspace: Workspace,
     parent: RunView,
     spec: ForkSpec,
-    surroundings: Surroundings,
+    run_io: RunIO,
     turns: Turns | None = None,
 ) -> Forked:
     """Fork one run by starting its program again. `turns` is given for a turn of a session."""
@@ -86,14 +86,14 @@ def fork_program(
     plan = plan_fork(parent, spec, settings)
     plan = turns.planned(plan) if turns else plan
     for caution in (*reports.cautions(parent), *reports.likely_slips(parent, spec)):
-        surroundings.notify(caution)
+        run_io.notify(caution)
     with contextlib.closing(begin_fork(workspace, plan, spec, program)) as transcript:
-        controller = Controller(plan, transcript, surroundings.notify, surroundings.ask)
+        controller = Controller(plan, transcript, run_io.notify, run_io.ask)
         if turns:
             turns.begun(controller, transcript)
         launcher = ColdLauncher(program, workspace, settings)
-        ended = execute(controller, launcher, surroundings, partial(_unapplied, controller))
-        return _finish(controller, ended, surroundings)
+        ended = execute(controller, launcher, run_io, partial(_unapplied, controller))
+        return _finish(controller, ended, run_io)
 
 
 def begin_fork(
@@ -122,7 +122,7 @@ def begin_fork(
     return transcript
 
 
-def _finish(controller: Controller, ended: Ending, surroundings: Surroundings) -> Forked:
+def _finish(controller: Controller, ended: Ending, run_io: RunIO) -> Forked:
     plan, progress, transcript = controller.plan, controller.progress, controller.transcript
     fields: dict[str, Any] = {"rewrites": [r.to_json() for r in kept_rewrites(controller)]}
     if plan.anchor is None and progress.forked_at:
@@ -134,7 +134,7 @@ def _finish(controller: Controller, ended: Ending, surroundings: Surroundings) -
     verdict, outcome = ended.verdict, ended.outcome
     if verdict is None:
         if outcome == "done" and "earlier_turns" not in transcript.fields.get("extra", ()):
-            _remark_on(controller, surroundings)
+            _remark_on(controller, run_io)
         return Forked(run_id=transcript.run_id, outcome=outcome, stderr=ended.stderr)
     refusal = verdict.refusal
     number = refusal.recorded.n if refusal.recorded and outcome == "diverged" else None
@@ -179,22 +179,20 @@ def kept_rewrites(controller: Controller) -> list[Rewrite]:
     return [replace(r, since=ours[r.since]) for r in (*plan.inherited, *new) if r.since in ours]
 
 
-def _remark_on(controller: Controller, surroundings: Surroundings) -> None:
+def _remark_on(controller: Controller, run_io: RunIO) -> None:
     plan, progress = controller.plan, controller.progress
     ran = {progress.tree.by_id[step_id].name for step_id in progress.running}
     ran |= {
         step.name for step in progress.tree.by_id.values() if step.kind == "process"
     } & plan.policy.rerun
     for name in sorted(plan.policy.rerun - ran):
-        surroundings.notify(
-            f"--rerun {name} did nothing: no such tool was called after the fork point."
-        )
+        run_io.notify(f"--rerun {name} did nothing: no such tool was called after the fork point.")
     if plan.anchor is None:
         if not progress.forked_at and not ran:
-            surroundings.notify(
+            run_io.notify(
                 "the program never left the recording. To ask the model again, add --at model#1."
             )
     elif skipped := [s for s in left_over(plan, progress) if s.n < plan.anchor.n]:
-        surroundings.notify(
+        run_io.notify(
             f"the program skipped step {skipped[0].n} of the past, {describe(skipped[0])}."
         )

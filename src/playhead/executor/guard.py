@@ -18,7 +18,7 @@ from playhead.replay.refusals import setting_for
 from playhead.sandbox.levels import check_launcher
 from playhead.sandbox.network import Address, Grant, addresses_of, is_look_up
 from playhead.sandbox.start import Sandbox
-from playhead.workspace import handover
+from playhead.workspace import handshake
 from playhead.workspace.paths import is_under
 from playhead.workspace.settings import Settings
 
@@ -62,7 +62,7 @@ class Guard:
             }
             # SQLite makes its temporary files natively, where no hook redirects them.
             own = {"SQLITE_TMPDIR": sandbox.directory} if sandbox.level != "sandbox" else {}
-            return handover.environment({**environ, **own}, message)
+            return handshake.environment({**environ, **own}, message)
 
         return sandbox.start(command, environment, self, **options)
 

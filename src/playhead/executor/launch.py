@@ -27,7 +27,7 @@ from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program, Run
 from playhead.model.steps import Step
 from playhead.redact.credentials import REDACTED, credential_names
-from playhead.workspace import handover
+from playhead.workspace import handshake
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings
 
@@ -44,7 +44,7 @@ _STAND_INS = {
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Surroundings:
+class RunIO:
     """How the program meets the person who started it."""
 
     # `shared`: it has our streams. `stderr`: only that one, as under `--json`. `none`: no stream.
@@ -85,7 +85,7 @@ def program_for(run: Run, words: Sequence[str]) -> Program:
             f"Name the program: playhead replay {run.id} {_typed(recorded)}",
         )
     refuse_a_whole_server(run)
-    first, *rest = ("python", *handover.ENTRY) if recorded.target else recorded.command
+    first, *rest = ("python", *handshake.ENTRY) if recorded.target else recorded.command
     if rest and rest[0].endswith(".py") and os.path.basename(first).startswith("python"):
         require_script(rest[0], recorded.cwd)
     interpreter = run.environment.get("interpreter", "")
@@ -102,9 +102,9 @@ def _typed(program: Program) -> str:
 class Start:
     """What `execute` has made ready for a launcher."""
 
-    handover: Handshake  # For the runtime. A launcher adds to it.
+    handshake: Handshake  # For the runtime. A launcher adds to it.
     directory: str  # Private to this run.
-    # Starts a process as `Popen` does, inside the sandbox, and gives it the handover.
+    # Starts a process as `Popen` does, inside the sandbox, and gives it the handshake.
     spawn: Callable[..., subprocess.Popen[bytes]]
 
 
@@ -120,7 +120,7 @@ class Launcher(Protocol):
     @property
     def settings(self) -> Settings: ...
 
-    def run(self, start: Start, controller: Controller, surroundings: Surroundings) -> Exit:
+    def run(self, start: Start, controller: Controller, run_io: RunIO) -> Exit:
         """Return when the program has ended, has been stopped, or is cancelled."""
 
 
@@ -132,7 +132,7 @@ class ColdLauncher:
     workspace: Workspace
     settings: Settings
 
-    def run(self, start: Start, controller: Controller, surroundings: Surroundings) -> Exit:
+    def run(self, start: Start, controller: Controller, run_io: RunIO) -> Exit:
         program, plan = self.program, controller.plan
         run = plan.tape.recording.run
         environ = _with_stand_ins(os.environ, run, is_fork=plan.is_fork)
@@ -143,18 +143,18 @@ class ColdLauncher:
         command = [find_executable(program.command[0], environ, program.cwd), *program.command[1:]]
         _refuse_isolated(command)
         with contextlib.ExitStack() as stack:
-            stdin, stdout, stderr = _streams(stack, surroundings)
-            streams = [handover.stream_identity(stdin), handover.stream_identity(stdout)]
-            start.handover["streams"] = streams
+            stdin, stdout, stderr = _streams(stack, run_io)
+            streams = [handshake.stream_identity(stdin), handshake.stream_identity(stdout)]
+            start.handshake["streams"] = streams
             if program.entry:
-                start.handover["entry"] = write_entry(program.entry, start.directory)
+                start.handshake["entry"] = write_entry(program.entry, start.directory)
             try:
                 process = start.spawn(
                     command, environ, cwd=program.cwd, stdin=stdin, stdout=stdout, stderr=stderr
                 )
             except OSError as error:
                 raise PlayheadError(f"{command[0]} cannot be started: {error.strerror}.") from None
-            cancelled = _wait(process, controller, surroundings.cancel)
+            cancelled = _wait(process, controller, run_io.cancel)
             return Exit(process.returncode, "" if stderr == 2 else _tail(stderr), cancelled)
 
 
@@ -166,7 +166,7 @@ def _refuse_isolated(command: list[str]) -> None:
                 return
             if word[1:].isalpha() and word[1] not in "WXcm" and set(word) & set("IES"):
                 raise PlayheadError(
-                    f"Python cannot load the runtime under {word}.", handover.NOT_LOADED_HINT
+                    f"Python cannot load the runtime under {word}.", handshake.NOT_LOADED_HINT
                 )
 
 
@@ -183,12 +183,12 @@ def _with_stand_ins(environ: Mapping[str, str], run: Run, *, is_fork: bool) -> d
     return {**stand_ins, **environ}
 
 
-def _streams(stack: contextlib.ExitStack, surroundings: Surroundings) -> tuple[int, int, int]:
-    if surroundings.streams == "shared":
+def _streams(stack: contextlib.ExitStack, run_io: RunIO) -> tuple[int, int, int]:
+    if run_io.streams == "shared":
         return 0, 1, 2
     # Files of their own, so that a child which is given /dev/null is not taken to share them.
     stdin, stdout, stderr = (_scratch_file(stack) for _ in range(3))
-    return (0, stdout, 2) if surroundings.streams == "stderr" else (stdin, stdout, stderr)
+    return (0, stdout, 2) if run_io.streams == "stderr" else (stdin, stdout, stderr)
 
 
 def _scratch_file(stack: contextlib.ExitStack) -> int:

@@ -27,7 +27,7 @@ from playhead.workspace.snapshots import Snapshots
 
 if TYPE_CHECKING:
     from playhead.executor.controller import Controller
-    from playhead.executor.launch import Launcher, Surroundings
+    from playhead.executor.launch import Launcher, RunIO
     from playhead.protocol import RunExtra, StepExtra
     from playhead.sandbox.start import Sandbox
 
@@ -48,7 +48,7 @@ class PrivateFiles:
     """The controller's lock is held for each call of a method."""
 
     def __init__(
-        self, controller: Controller, sandbox: Sandbox, launcher: Launcher, around: Surroundings
+        self, controller: Controller, sandbox: Sandbox, launcher: Launcher, around: RunIO
     ) -> None:
         plan, self._secrets = controller.plan, controller.transcript.secrets or Secrets()
         self._controller, self._sandbox, self._layer = controller, sandbox, sandbox.layer

@@ -10,7 +10,7 @@ from typing import Any
 
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program, Run
-from playhead.workspace.handover import ENTRY
+from playhead.workspace.handshake import ENTRY
 
 _FUNCTION = re.compile(r"([^\W\d][\w.]*|\S+\.py):[^\W\d][\w.]*")
 _PYTHONS = ("python", "python3")

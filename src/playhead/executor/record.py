@@ -16,7 +16,7 @@ from playhead.journal.files import JournalFile, new_id
 from playhead.model.errors import PlayheadError
 from playhead.redact.credentials import credential_names
 from playhead.redact.secrets import Secrets
-from playhead.workspace import handover
+from playhead.workspace import handshake
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
@@ -27,11 +27,11 @@ if TYPE_CHECKING:
 class Recorded(NamedTuple):
     run_id: str | None  # None if the workspace could not be written.
     exit_code: int
-    signs: list[str]  # What the runtime saw: see `ActiveRun.first_time`.
+    notices: list[str]  # What the runtime saw: see `ActiveRun.first_time`.
 
     def seen(self, kind: str) -> list[str]:
-        """The rest of each sign that reads `kind:...`."""
-        found = (sign.partition(":") for sign in self.signs)
+        """The rest of each notice that reads `kind:...`."""
+        found = (notice.partition(":") for notice in self.notices)
         return list(dict.fromkeys(rest for first, _, rest in found if first == kind))
 
 
@@ -53,7 +53,7 @@ def record(
         "run": new_id(),
         "workspace": workspace.path,
         "settings": settings.values,
-        "streams": [handover.stream_identity(0), handover.stream_identity(1)],
+        "streams": [handshake.stream_identity(0), handshake.stream_identity(1)],
         "describe": {name: value for name, value in describe.items() if value},
     }
     with contextlib.ExitStack() as stack:
@@ -71,16 +71,16 @@ def record(
             journal = stack.enter_context(contextlib.closing(_Journal(workspace, message, program)))
         except OSError as error:
             warn(f"this run is not saved: {workspace.path} cannot be written ({error.strerror}).")
-            environ = handover.environment(os.environ, {**message, "unsaved": True})
+            environ = handshake.environment(os.environ, {**message, "unsaved": True})
             return Recorded(None, _supervise(command, environ, lambda: None), [])
         environ = {**os.environ, "PYTHONHASHSEED": workspace.hash_seed()}
         git = threading.Thread(target=journal.note_git)
-        exit_code = _supervise(command, handover.environment(environ, message), git.start)
+        exit_code = _supervise(command, handshake.environment(environ, message), git.start)
         git.join()
-        if (signs := handover.take_signs(message["notices"])) is None:
+        if (notices := handshake.take_notices(message["notices"])) is None:
             warn(f"this run is not saved: {workspace.path} was deleted while it ran.")
             return Recorded(None, exit_code, [])
-        recorded = Recorded(message["run"], exit_code, signs)
+        recorded = Recorded(message["run"], exit_code, notices)
         if files:
             from playhead.executor.tracked import last_snapshot
 
@@ -114,7 +114,7 @@ class _Journal:
         self._encoder.append(
             {"t": "run", "at": now, "started_at": now, "environment": environment, **first}
         )
-        message["notices"] = self._file.path + handover.SIGNS
+        message["notices"] = self._file.path + handshake.NOTICES
         os.close(os.open(message["notices"], os.O_CREAT | os.O_WRONLY, 0o600))
 
     def note(self, **fields: Any) -> None:
@@ -128,7 +128,7 @@ class _Journal:
 
     def finish(self, recorded: Recorded) -> None:
         problems = recorded.seen("problem")
-        if "loaded" not in recorded.signs:
+        if "loaded" not in recorded.notices:
             problems.append("The runtime did not load, so nothing was recorded.")
         status = run_status(recorded.exit_code)
         self.note(

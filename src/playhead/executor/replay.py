@@ -10,7 +10,7 @@ from typing import Any, Literal
 from playhead.executor import reports
 from playhead.executor.controller import Controller, Verdict
 from playhead.executor.execute import execute
-from playhead.executor.launch import ColdLauncher, Exit, Surroundings, program_for
+from playhead.executor.launch import ColdLauncher, Exit, RunIO, program_for
 from playhead.executor.plan import parse_policy, tape_of
 from playhead.executor.transcript import Transcript
 from playhead.inspector.view import RunView
@@ -55,7 +55,7 @@ class Replayed:
 def replay(
     workspace: Workspace,
     view: RunView,
-    surroundings: Surroundings,
+    run_io: RunIO,
     *,
     words: Sequence[str] = (),
     allow: Sequence[str] = (),
@@ -74,13 +74,11 @@ def replay(
         tape=tape_of(view, settings), policy=parse_policy((*settings.permits, *allow), rerun)
     )
     for caution in reports.cautions(view):
-        surroundings.notify(caution)
+        run_io.notify(caution)
     transcript = Transcript(None)
-    controller = Controller(plan, transcript, surroundings.notify, None)
+    controller = Controller(plan, transcript, run_io.notify, None)
     launcher = ColdLauncher(program, workspace, settings)
-    ended = execute(
-        controller, launcher, surroundings, partial(_verdict_at_exit, controller, program)
-    )
+    ended = execute(controller, launcher, run_io, partial(_verdict_at_exit, controller, program))
     if ended.outcome == "cancelled":
         raise KeyboardInterrupt
     stdout, verdict = _text(transcript.printed), ended.verdict
@@ -92,7 +90,7 @@ def replay(
     if verdict is None or _stops_with_recording(run, controller, verdict):
         differences = [] if verdict else list(_differences(view, transcript))
         for difference in differences:
-            surroundings.notify(f"the {difference} differs from the recording's.")
+            run_io.notify(f"the {difference} differs from the recording's.")
         # A case has its checks for that, and may not have kept the output.
         missing = controller.files.missing if controller.files and view.recording.printed else None
         if names := ", ".join(dict.fromkeys(controller.lost_memory.values())):

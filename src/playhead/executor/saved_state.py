@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 MESSAGES: Final = ("recall", "keep", "written", "missed")
 
 
-class World:
+class StateResponder:
     def __init__(self, plan: Plan, progress: Progress, notify: Callable[[str], None]) -> None:
         self.state = SavedState(plan.tape, plan.carried)
         self._progress, self._notify = progress, notify

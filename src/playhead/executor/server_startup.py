@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from playhead.executor.answers import GO, HALT, Answer, given
-from playhead.executor.saved_state import MESSAGES, World
-from playhead.journal.steps import applied
+from playhead.executor.saved_state import MESSAGES, StateResponder
+from playhead.journal.steps import apply_record
 from playhead.model.body import Body
 from playhead.model.http import Request
 from playhead.model.runs import Recording, Run
@@ -35,7 +35,7 @@ _PERMIT = "start-up"
 _PROCESS = re.compile(r"(?:.*/fork\d+)?")  # The part of a strand that names its process.
 
 
-class Outside:
+class StartupResponder:
     def __init__(
         self, workspace: Workspace, entry: dict[str, Any], plan: Plan, notify: Callable[[str], None]
     ) -> None:
@@ -43,7 +43,7 @@ class Outside:
         tape = Tape(_start_up(workspace, entry["start_up"]))
         self._plan = Plan(tape=tape, is_fork=plan.is_fork, policy=plan.policy)
         self._progress, self._lock = Progress(), threading.Lock()
-        self._world = World(self._plan, self._progress, notify)
+        self._world = StateResponder(self._plan, self._progress, notify)
 
     def answer(self, record: Message, payload: bytes) -> Answer | Refuse:
         with self._lock:
@@ -56,7 +56,7 @@ class Outside:
             case "responded":
                 self.has_responded = True
             case "begin":
-                return self._begin(applied(None, record, Body(payload)))
+                return self._begin(apply_record(None, record, Body(payload)))
             case "draw":
                 site = record["site"].partition("|")[2]
                 value = None if record["scope"] else self._progress.draw(self._plan, None, site)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from playhead.executor.fork import Forked, Turns, fork_program
-from playhead.executor.launch import Surroundings, program_for
+from playhead.executor.launch import RunIO, program_for
 from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.executor.replay import Replayed, replay
 from playhead.inspector.view import SESSION, SessionView, load_session
@@ -18,13 +18,13 @@ from playhead.workspace.settings import load_settings
 
 
 def replay_session(
-    workspace: Workspace, ref: str, surroundings: Surroundings, **options: Sequence[str]
+    workspace: Workspace, ref: str, run_io: RunIO, **options: Sequence[str]
 ) -> Replayed:
     """Replay each turn on the state that it read at the time, and stop at one that differs."""
     session, stdout = _load(workspace, ref), ""
-    surroundings = _saying_each_once(surroundings)
+    run_io = _saying_each_once(run_io)
     for index, turn in enumerate(session.turns):
-        replayed = replay(workspace, turn, surroundings, **options)
+        replayed = replay(workspace, turn, run_io, **options)
         stdout += replayed.stdout
         if replayed.status != "faithful":
             step = replayed.step and session.number(index, replayed.step)
@@ -37,24 +37,22 @@ def replay_session(
     )
 
 
-def fork_session(
-    workspace: Workspace, ref: str, spec: ForkSpec, surroundings: Surroundings
-) -> Forked:
+def fork_session(workspace: Workspace, ref: str, spec: ForkSpec, run_io: RunIO) -> Forked:
     """Fork the turn that is edited, and send the later ones again on the state that it leaves."""
     session = _load(workspace, ref)
     first, spec_of_first = _place(session, spec)
     earlier = [turn.run.id for turn in session.turns[:first]]
     turns = Turns(f"{session.session}~{new_id(3)}", earlier)
     unedited = ForkSpec(allow=spec.allow, rerun=spec.rerun, stub=spec.stub, program=spec.program)
-    surroundings = _saying_each_once(surroundings)
+    run_io = _saying_each_once(run_io)
     for number, turn in enumerate(session.turns[first:], first + 1):
         if turns.has_forked and not reads_saved_state(turn.steps):
-            surroundings.notify(
+            run_io.notify(
                 "later turns read no saved state that Playhead knows, so their history is not "
                 "the fork's. They are sent as they were."
             )
         spec_of_turn = spec_of_first if number == first + 1 else unedited
-        forked = fork_program(workspace, turn, spec_of_turn, surroundings, turns)
+        forked = fork_program(workspace, turn, spec_of_turn, run_io, turns)
         if forked.outcome != "done":
             unsent = len(session.turns) - number
             rest = f"\n  Later turns that were not sent: {unsent}." if unsent else ""
@@ -62,7 +60,7 @@ def fork_session(
             return replace(forked, run_id=SESSION + turns.session, report=report)
         turns.ended()
     if not turns.has_forked:
-        surroundings.notify("the program never left the recording. To ask again, add --at turn#1.")
+        run_io.notify("the program never left the recording. To ask again, add --at turn#1.")
     return replace(forked, run_id=SESSION + turns.session)
 
 
@@ -87,12 +85,12 @@ def _place(session: SessionView, spec: ForkSpec) -> tuple[int, ForkSpec]:
     return index, replace(spec, at=str(step.n if step else 1))
 
 
-def _saying_each_once(surroundings: Surroundings) -> Surroundings:
+def _saying_each_once(run_io: RunIO) -> RunIO:
     said: set[str] = set()
 
     def notify(message: str) -> None:
         if message not in said:
             said.add(message)
-            surroundings.notify(message)
+            run_io.notify(message)
 
-    return replace(surroundings, notify=notify)
+    return replace(run_io, notify=notify)

@@ -15,7 +15,7 @@ from playhead import dialects
 from playhead.dialects.choosing import dialect_for_model
 from playhead.executor import model_client
 from playhead.executor.fork import Forked, begin_fork
-from playhead.executor.launch import Surroundings
+from playhead.executor.launch import RunIO
 from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.executor.transcript import Transcript
 from playhead.inspector.view import RunView
@@ -43,13 +43,11 @@ def is_simulated(parent: RunView, spec: ForkSpec) -> bool:
     return not (spec.program or run.program) and bool(run.imported or "simulation" in run.tags)
 
 
-def simulate(
-    workspace: Workspace, parent: RunView, spec: ForkSpec, surroundings: Surroundings
-) -> Forked:
+def simulate(workspace: Workspace, parent: RunView, spec: ForkSpec, run_io: RunIO) -> Forked:
     """Fork a trace by asking the model in a loop, and answering its calls from the trace."""
     plan = plan_fork(parent, replace(spec, at=spec.at or "model#1"), load_settings())
     start = _starting_call(parent, plan, spec)
-    loop = _Loop(parent, plan, start, surroundings)
+    loop = _Loop(parent, plan, start, run_io)
     with contextlib.closing(begin_fork(workspace, plan, spec, None)) as transcript:
         tags = {**parent.run.tags, "simulation": "true"}
         transcript.note(name=parent.run.name.removesuffix(_LABEL) + _LABEL, tags=tags)
@@ -100,9 +98,9 @@ def _starting_call(view: RunView, plan: Plan, spec: ForkSpec) -> Step:
 
 
 class _Loop:
-    def __init__(self, view: RunView, plan: Plan, start: Step, surroundings: Surroundings) -> None:
+    def __init__(self, view: RunView, plan: Plan, start: Step, run_io: RunIO) -> None:
         self.failure: str | None = None
-        self._view, self._plan, self._start, self._surroundings = view, plan, start, surroundings
+        self._view, self._plan, self._start, self._surroundings = view, plan, start, run_io
         self._unused = [s for s in view.steps[start.n :] if s.kind in TOOLS]
         self._edits = [rewrite.edit for rewrite in (*plan.inherited, *plan.rewrites)]
         self._prompt = replace(view.asked_prompt(start), stream=False)

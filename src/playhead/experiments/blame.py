@@ -15,7 +15,7 @@ from playhead.experiments.documents import Conclusion
 from playhead.experiments.pool import Chooser
 from playhead.experiments.results import Trials, tally, total_cost, wilson
 from playhead.experiments.spec import MOST_RUNS, JobSpec
-from playhead.experiments.trial import Order
+from playhead.experiments.trial import TrialRequest
 from playhead.inspector.plumbing import is_small_process
 from playhead.inspector.view import RunView
 from playhead.model.steps import CALLS
@@ -24,11 +24,11 @@ _MOST_TOOLS, _TRIALS = 5, 10
 
 
 def blame_chooser(spec: JobSpec, steps: Sequence[int]) -> Chooser:
-    def choose(running: Sequence[Order], trials: Trials) -> Order | None:
+    def choose(running: Sequence[TrialRequest], trials: Trials) -> TrialRequest | None:
         if len(running) + len(trials) >= spec.budget:
             return None
         step = _search(steps, trials).choose([int(order.fork.at or 0) for order in running])
-        return None if step is None else Order(replace(spec.fork, at=str(step)))
+        return None if step is None else TrialRequest(replace(spec.fork, at=str(step)))
 
     return choose
 

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 from playhead.archive.store import Archive
 from playhead.checks import Checked, Checks
 from playhead.checks.checks import ENDS_WELL
-from playhead.executor.launch import Surroundings
+from playhead.executor.launch import RunIO
 from playhead.experiments.blame import blame_chooser, blame_document
 from playhead.experiments.decisions import decision_steps
 from playhead.experiments.documents import BlameDocument, TrialsDocument
-from playhead.experiments.pool import Hooks, Pool, Spending, next_index
+from playhead.experiments.pool import JobIO, Pool, Spending, next_index
 from playhead.experiments.preview import preview_job, settings_for
 from playhead.experiments.results import Trials, trials_document
 from playhead.experiments.spec import JobSpec, arms_of
-from playhead.experiments.trial import Bench, Order, Tried, run_trial
+from playhead.experiments.trial import TrialContext, TrialRequest, TrialResult, run_trial
 from playhead.inspector.view import RunView
 from playhead.journal.files import new_id
 from playhead.model.errors import PlayheadError
@@ -43,7 +43,7 @@ class Experiment:
         checks = checks or Checks(texts, judge=spec.judge, allow_code=allow_code)
         self.parent = RunView.load(archive, spec.run)
         self.spec = replace(spec, run=self.parent.run.id)
-        self.bench = Bench(
+        self.context = TrialContext(
             archive=archive, parent=self.parent, job=job or new_id(4), spec=self.spec, checks=checks
         )
         self.preview = preview_job(self.parent, self.spec)
@@ -52,38 +52,40 @@ class Experiment:
         self._of_parent: Checked | None = None
         self._spending = Spending(spec.max_cost, self.preview["cost_per_run_usd"])
 
-    def run(self, hooks: Hooks) -> TrialsDocument | BlameDocument:
+    def run(self, hooks: JobIO) -> TrialsDocument | BlameDocument:
         return self.blame(hooks) if self.spec.kind == "blame" else self.trials(hooks)
 
-    def once(self, surroundings: Surroundings) -> Tried:
+    def once(self, run_io: RunIO) -> TrialResult:
         """A single trial, which can have the user's terminal."""
 
         def paid_for(step: Step) -> None:
             self._spending.note_call(0, step)
-            if self._spending.is_over and not surroundings.cancel.is_set():
-                surroundings.notify("the fork is stopped, since it has passed --max-cost.")
-                surroundings.cancel.set()
+            if self._spending.is_over and not run_io.cancel.is_set():
+                run_io.notify("the fork is stopped, since it has passed --max-cost.")
+                run_io.cancel.set()
 
-        for caution in self.bench.checks.cautions(self.parent):
-            surroundings.notify(caution)
-        return run_trial(self.bench, Order(self.spec.fork), replace(surroundings, on_live=paid_for))
+        for caution in self.context.checks.cautions(self.parent):
+            run_io.notify(caution)
+        return run_trial(
+            self.context, TrialRequest(self.spec.fork), replace(run_io, on_live=paid_for)
+        )
 
-    def trials(self, hooks: Hooks) -> TrialsDocument:
+    def trials(self, hooks: JobIO) -> TrialsDocument:
         # The arms take turns, so that stopping early or a provider's bad hour treats all alike.
         arms = arms_of(self.parent, self.spec)
-        orders = [Order(fork, name) for name, fork in arms.items()] * self.spec.trials
+        orders = [TrialRequest(fork, name) for name, fork in arms.items()] * self.spec.trials
 
-        def choose(running: Sequence[Order], trials: Trials) -> Order | None:
+        def choose(running: Sequence[TrialRequest], trials: Trials) -> TrialRequest | None:
             index = next_index(running, trials)
             return orders[index] if index < len(orders) else None
 
         pool = self._pool(hooks)
         pool.run(choose)
-        return trials_document(self.bench.job, self.spec, pool.trials, pool.stopped)
+        return trials_document(self.context.job, self.spec, pool.trials, pool.stopped)
 
     def require_failure(self) -> None:
         """Blame is for a run that fails the checks. A judge among them is asked, and only once."""
-        checks, workspace = self.bench.checks, self.bench.archive.workspace
+        checks, workspace = self.context.checks, self.context.archive.workspace
         self._of_parent = checked = self._of_parent or checks.of_run(self.parent, workspace)
         if checked.verdict != "failed":
             state = "holds" if checked.verdict == "passed" else f"is undecided ({checked.reason})"
@@ -93,17 +95,17 @@ class Experiment:
                 "playhead list --failing EXPR",
             )
 
-    def blame(self, hooks: Hooks) -> BlameDocument:
+    def blame(self, hooks: JobIO) -> BlameDocument:
         self.require_failure()
         view, spec = self.parent, self.spec
         steps = [s.n for s in decision_steps(view, spec.fork, settings_for(view, spec.fork))]
         pool = self._pool(hooks)
         pool.run(blame_chooser(spec, steps))
-        return blame_document(self.bench.job, spec, view, steps, pool.trials, pool.stopped)
+        return blame_document(self.context.job, spec, view, steps, pool.trials, pool.stopped)
 
-    def _pool(self, hooks: Hooks) -> Pool:
+    def _pool(self, hooks: JobIO) -> Pool:
         for caution in self.preview["cautions"]:
             hooks.notify(caution)
-        pool = Pool(self.bench, self._spending, hooks, told=self.preview["cautions"])
+        pool = Pool(self.context, self._spending, hooks, told=self.preview["cautions"])
         self.answers = pool.answers
         return pool

@@ -21,7 +21,7 @@ from playhead.experiments.documents import (
     TrialsDocument,
 )
 from playhead.experiments.experiment import Experiment
-from playhead.experiments.pool import Hooks
+from playhead.experiments.pool import JobIO
 from playhead.experiments.preview import preview_job
 from playhead.experiments.results import total_cost
 from playhead.experiments.spec import JobSpec
@@ -154,7 +154,7 @@ class JobState:
         self._changed = threading.Condition()
         self._choice: Choice | None = None
         self._questions = 0
-        self._document = queued(experiment.bench.job, experiment.spec, experiment.preview)
+        self._document = queued(experiment.context.job, experiment.spec, experiment.preview)
 
     @property
     def has_ended(self) -> bool:
@@ -246,9 +246,9 @@ class LocalJobs:
                 raise PlayheadError(f"{_MOST_WAITING} jobs are waiting already.", "Cancel some.")
             for job in ended[:-_MOST_REMEMBERED]:
                 del self._jobs[job]
-            self._jobs[experiment.bench.job] = state
+            self._jobs[experiment.context.job] = state
         self._threads.submit(_work, experiment, state)
-        return experiment.bench.job
+        return experiment.context.job
 
     def get(self, job: str) -> JobDocument:
         return self._state(job).read()
@@ -282,7 +282,7 @@ class LocalJobs:
 def _work(experiment: Experiment, state: JobState) -> None:
     if not state.start():
         return
-    hooks = Hooks(
+    hooks = JobIO(
         on_trial=state.add_trial, notify=state.add_note, ask=state.ask, cancel=state.cancelled
     )
     try:

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 
 from playhead.executor.choices import Asker, Choice
-from playhead.executor.launch import Surroundings
+from playhead.executor.launch import RunIO
 from playhead.experiments.documents import Stopped, TrialDocument
 from playhead.experiments.preview import ONE_AT_A_TIME
-from playhead.experiments.trial import Bench, Order, Tried, run_trial
+from playhead.experiments.trial import TrialContext, TrialRequest, TrialResult, run_trial
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording, Run
@@ -20,11 +20,11 @@ from playhead.model.steps import CALLS, Step
 from playhead.replay.decisions import Refuse
 
 # Given the trials that are running and those that have ended: the next one, or None for now.
-Chooser = Callable[[Sequence[Order], Sequence[TrialDocument]], Order | None]
+Chooser = Callable[[Sequence[TrialRequest], Sequence[TrialDocument]], TrialRequest | None]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Hooks:
+class JobIO:
     """How an experiment meets whoever started it. `notify` and `ask` come from any thread."""
 
     on_trial: Callable[[TrialDocument], object] = lambda trial: None
@@ -36,22 +36,24 @@ class Hooks:
     kept: Sequence[TrialDocument] = ()  # Those of an earlier attempt, which are not run again.
 
 
-def next_index(running: Sequence[Order], trials: Sequence[TrialDocument]) -> int:
+def next_index(running: Sequence[TrialRequest], trials: Sequence[TrialDocument]) -> int:
     """The lowest that is free: an earlier attempt may have left gaps."""
     taken = {order.index for order in running} | {trial["index"] for trial in trials}
     return next(index for index in count() if index not in taken)
 
 
 class Pool:
-    def __init__(self, bench: Bench, spending: Spending, hooks: Hooks, told: Sequence[str]) -> None:
+    def __init__(
+        self, context: TrialContext, spending: Spending, hooks: JobIO, told: Sequence[str]
+    ) -> None:
         self.trials = list(hooks.kept)
         self.answers: dict[str, dict[str, bool]] = {}  # The judge's, by run.
         self.stopped: Stopped | None = None
-        self._bench, self._spending, self._hooks = bench, spending, hooks
-        self._running: dict[Future[Tried], Order] = {}
+        self._context, self._spending, self._hooks = context, spending, hooks
+        self._running: dict[Future[TrialResult], TrialRequest] = {}
         self._halt = threading.Event()
         self._told = set(told)
-        self._parallel = 1 if ONE_AT_A_TIME in told else bench.spec.parallel
+        self._parallel = 1 if ONE_AT_A_TIME in told else context.spec.parallel
         self._remembered: dict[str | None, Choice] = {}
         self._for_any_call: Choice | None = None
         self._one_question, self._one_remark = threading.Lock(), threading.Lock()
@@ -105,19 +107,17 @@ class Pool:
             t["outcome"] in ("misuse", "diverged") for t in self.trials
         )
 
-    def _try(self, order: Order) -> Tried:
+    def _try(self, order: TrialRequest) -> TrialResult:
         def paid_for(step: Step) -> None:
             self._spending.note_call(order.index, step)
             if self._spending.is_over:
                 self._stop("max_cost")
 
-        ask = self._ask if self._hooks.ask and self._bench.spec.ask else None
-        surroundings = Surroundings(
-            notify=self._notify, ask=ask, cancel=self._halt, on_live=paid_for
-        )
-        return run_trial(self._bench, order, surroundings)
+        ask = self._ask if self._hooks.ask and self._context.spec.ask else None
+        run_io = RunIO(notify=self._notify, ask=ask, cancel=self._halt, on_live=paid_for)
+        return run_trial(self._context, order, run_io)
 
-    def _take(self, order: Order, tried: Tried) -> None:
+    def _take(self, order: TrialRequest, tried: TrialResult) -> None:
         if tried.document and tried.checked:
             self._spending.note_trial(order.index, tried.document["cost_usd"])
             self.trials.append(tried.document)

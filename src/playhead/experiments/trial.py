@@ -10,7 +10,7 @@ from playhead.checks import Checked, Checks
 from playhead.executor.dispatch import run_fork
 from playhead.executor.execute import last_line
 from playhead.executor.fork import Forked
-from playhead.executor.launch import Surroundings
+from playhead.executor.launch import RunIO
 from playhead.executor.plan import ForkSpec
 from playhead.experiments.documents import TrialDocument
 from playhead.experiments.results import store_trial
@@ -24,14 +24,14 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
-class Order:
+class TrialRequest:
     fork: ForkSpec
     arm: str = ""
     index: int = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Bench:
+class TrialContext:
     """What all the trials of one job share."""
 
     archive: Archive
@@ -42,25 +42,25 @@ class Bench:
 
 
 @dataclass(frozen=True, slots=True)
-class Tried:
+class TrialResult:
     forked: Forked
     document: TrialDocument | None = None  # None if it was cancelled, and so has no verdict.
     checked: Checked | None = None
 
 
-def run_trial(bench: Bench, order: Order, surroundings: Surroundings) -> Tried:
-    archive = bench.archive
-    parent = RunView(bench.parent.recording)  # A view's caches are not for several threads.
-    forked = run_fork(archive.workspace, parent, order.fork, surroundings)
+def run_trial(context: TrialContext, order: TrialRequest, run_io: RunIO) -> TrialResult:
+    archive = context.archive
+    parent = RunView(context.parent.recording)  # A view's caches are not for several threads.
+    forked = run_fork(archive.workspace, parent, order.fork, run_io)
     archive.ingest()
     # Ctrl-C reaches the program too, which may then end in any way before we stop it.
-    if surroundings.cancel.is_set():
-        return Tried(forked)
+    if run_io.cancel.is_set():
+        return TrialResult(forked)
     view = RunView.load(archive, forked.run_id)
     unsound = forked.outcome in ("misuse", "diverged")
     why = (view.run.reason or forked.outcome).partition("\n")[0]
     stopped = f"{forked.outcome}: {why}" if unsound else None
-    checked = bench.checks.of_trial(view, archive.workspace, stopped=stopped)
+    checked = context.checks.of_trial(view, archive.workspace, stopped=stopped)
     paid = live_cost(view)
     document: TrialDocument = {
         "run": forked.run_id,
@@ -75,8 +75,8 @@ def run_trial(bench: Bench, order: Order, surroundings: Surroundings) -> Tried:
         "path": _path(view),
         "cost_usd": None if paid is None else paid + checked.cost_usd,
     }
-    store_trial(archive, bench.job, bench.spec, document)
-    return Tried(forked, document, checked)
+    store_trial(archive, context.job, context.spec, document)
+    return TrialResult(forked, document, checked)
 
 
 def live_cost(view: RunView) -> float | None:

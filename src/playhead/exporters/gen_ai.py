@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
-from playhead.archive.meaning import Meaning
+from playhead.archive.usage import ParsedRun
 from playhead.dialects.wire import Json, as_list, dump_text, present
 from playhead.exporters.size_limit import Allowance
 from playhead.model.history import Recent
@@ -67,8 +67,8 @@ _INLINE = re.compile("data:([^;,]*);base64,")
 class Describer:
     """Turns the steps of one run, in order, into span names and attributes."""
 
-    def __init__(self, meaning: Meaning) -> None:
-        self._meaning = meaning
+    def __init__(self, parsed: ParsedRun) -> None:
+        self._parsed = parsed
         self._written: dict[int, tuple[Message, str]] = {}  # A history is resent on every call.
         self._allowance = Allowance()
         self._recent: Recent[str] = Recent()
@@ -89,14 +89,14 @@ class Describer:
         }
 
     def _model(self, step: Step, detail: Exchange, host: str | None) -> tuple[str, Json]:
-        prompt, reply = self._meaning.prompt(step), self._meaning.reply(step)
-        usage, dialect = self._meaning.usage(step), detail.request.dialect or ""
+        prompt, reply = self._parsed.prompt(step), self._parsed.reply(step)
+        usage, dialect = self._parsed.usage(step), detail.request.dialect or ""
         operation = next((o for word, o in _OPERATIONS.items() if word in dialect), "chat")
         named = (p for place in (host or "", dialect) for w, p in _PROVIDERS.items() if w in place)
         finish = _FINISHES.get(reply.finish or "", reply.finish)
         output = {"role": "assistant", "parts": _parts(reply.parts), "finish_reason": finish or ""}
         first_chunk = detail.first_chunk_at and step.started_at
-        return f"{operation} {self._meaning.name(step)}".strip(), {
+        return f"{operation} {self._parsed.name(step)}".strip(), {
             "gen_ai.operation.name": operation,
             "gen_ai.provider.name": step.extra.get("provider") or next(named, "unknown"),
             "server.address": host,

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
 from typing import Any
 
-from playhead.archive.meaning import Meaning
+from playhead.archive.usage import ParsedRun
 from playhead.dialects.wire import Json, dump, without
 from playhead.exporters.size_limit import Allowance
 from playhead.importers.lines import RUN, VERSION
@@ -23,10 +23,10 @@ from playhead.model.tails import Tails
 def write(recordings: Sequence[Recording]) -> Iterator[bytes]:
     """Yield the lines of each run: the run itself, its steps, its draws and its output."""
     for recording in recordings:
-        meaning, steps = Meaning(recording), StepLines(Allowance())
+        parsed, steps = ParsedRun(recording), StepLines(Allowance())
         yield dump(run_line(recording)) + b"\n"
         for step in recording.steps:
-            yield dump({**steps.line(step), **_reading(meaning, step)}) + b"\n"
+            yield dump({**steps.line(step), **_reading(parsed, step)}) + b"\n"
         for line in other_lines(recording):
             yield dump(line) + b"\n"
 
@@ -87,11 +87,11 @@ class StepLines:
         return {**line, **_content(self._tails.read(request.body, start))}
 
 
-def _reading(meaning: Meaning, step: Step) -> Json:
+def _reading(parsed: ParsedRun, step: Step) -> Json:
     """Return a model step's reply and figures, so that scripts need not parse provider streams."""
     if step.kind != "model":
         return {}
-    reply, figures = meaning.reply(step), asdict(meaning.figures(step))
+    reply, figures = parsed.reply(step), asdict(parsed.figures(step))
     output = {"text": reply.text, "tool_calls": [asdict(call) for call in reply.tool_calls]}
     return {"model": figures.pop("name"), "output": output, **figures}
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from playhead import __version__
-from playhead.archive.meaning import Meaning
+from playhead.archive.usage import ParsedRun
 from playhead.dialects.wire import Json, dump, dump_text
 from playhead.exporters import lines
 from playhead.exporters.gen_ai import SCHEMA_URL, Describer
@@ -53,7 +53,7 @@ def trace_id(run: Run) -> str:
 def spans(recording: Recording) -> Iterator[Json]:
     """Yield a span for each step, and then the run's root span."""
     run, known = recording.run, {step.id for step in recording.steps}
-    describer, exact = Describer(Meaning(recording)), lines.StepLines()
+    describer, exact = Describer(ParsedRun(recording)), lines.StepLines()
     for step in recording.steps:
         name, attributes = describer.describe(step)
         attributes |= {

@@ -13,8 +13,8 @@ from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 from weakref import WeakKeyDictionary
 
-from playhead.archive.meaning import Meaning
 from playhead.archive.summary import RunFilter
+from playhead.archive.usage import ParsedRun
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording, Run
 from playhead.model.steps import Invocation, Kind, Step
@@ -29,8 +29,8 @@ _MOST_LISTED = 12
 SESSION = "session:"  # With its id after it, this names a whole conversation.
 
 
-class RunView(Meaning):
-    """`RunView(recording)` needs no archive. Prompts, replies and costs come from `Meaning`."""
+class RunView(ParsedRun):
+    """`RunView(recording)` needs no archive. Prompts, replies and costs come from `ParsedRun`."""
 
     @classmethod
     def load(cls, archive: Archive, ref: str) -> RunView:

@@ -17,7 +17,7 @@ _STEP_FIELDS = ("parent", "source", "strand", "intent", "controlled", "extra", "
 _INVOCATION_FIELDS = ("call_id", "asked_by", "tool_class", "function")
 
 
-def applied(step: Step | None, record: Fields, body: Body) -> Step:
+def apply_record(step: Step | None, record: Fields, body: Body) -> Step:
     """The step after one more of its records."""
     if step is None:
         return _begun(record, body)
@@ -39,7 +39,7 @@ def built(entries: list[Entry], n: int) -> Step:
         return _begun(*entries[0], n, entries[1])
     step = _begun(*entries[0], n)
     for record, body in entries[1:]:
-        step = applied(step, record, body)
+        step = apply_record(step, record, body)
     return step
 
 
@@ -137,7 +137,7 @@ def outcome_entry(step: Step) -> Entry:
 
 
 def step_entries(step: Step) -> Iterator[Entry]:
-    """The records from which `applied` builds this step."""
+    """The records from which `apply_record` builds this step."""
     detail = step.detail
     begin: Record = {"t": "begin", "id": step.id, "kind": step.kind, "name": step.name}
     begin |= {"at": step.started_at, **{name: getattr(step, name) for name in _STEP_FIELDS}}

@@ -18,7 +18,7 @@ from playhead.journal.wire import receive_frame
 from playhead.model.errors import PlayheadError
 from playhead.runtime import start
 from playhead.runtime.context import process
-from playhead.workspace import handover
+from playhead.workspace import handshake
 
 _START = os.getcwd()
 _DEBUGGER = ("-m", "playhead", "debug", "--attach")
@@ -38,7 +38,7 @@ def attach(*, step: bool) -> None:
         debugger.wait()
         raise PlayheadError("The debugger did not start. It has said why above.") from None
     atexit.register(_finish, ours, debugger, os.getpid())  # First in, so it runs after the rest.
-    os.environ.update(handover.environment(os.environ, message))
+    os.environ.update(handshake.environment(os.environ, message))
     start.boot()
     _thread.start_new_thread(_make_way, (ours, debugger.pid))
 
@@ -50,7 +50,7 @@ def _make_way(link: socket.socket, debugger: int) -> None:
     """
     with contextlib.suppress(OSError):
         receive_frame(link)
-        os.environ.pop(handover.VARIABLE)
+        os.environ.pop(handshake.VARIABLE)
         os.execv(sys.executable, [sys.executable, "-IS", "-c", _WAITER, str(debugger)])
 
 

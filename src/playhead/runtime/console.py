@@ -15,11 +15,11 @@ from playhead.runtime.patch import patch
 from playhead.runtime.runs import now
 from playhead.runtime.stack import called_from
 from playhead.runtime.step import Effect
-from playhead.workspace.handover import stream_identity
+from playhead.workspace.handshake import stream_identity
 
 
 def install() -> None:
-    streams = process.handover.get("streams")
+    streams = process.handshake.get("streams")
     if streams is None or streams[1] == stream_identity(1):
         _watch_stdout(sys.stdout)
     if streams is None or streams[0] == stream_identity(0):
@@ -45,7 +45,7 @@ def report_output(where: Where, data: bytes) -> bool:
 
 def _watch_stdout(stdout: Any) -> None:
     def write(original: Any, data: Any) -> Any:
-        if data and process.handover.get("debug"):
+        if data and process.handshake.get("debug"):
             return len(data) if _printed(data) else original(data)
         written = original(data)
         if data:
@@ -89,7 +89,7 @@ def _read(
         return read()
     effect.answer.wait()
     if effect.decision.record.get("leave"):  # A chat has no further message.
-        if where.run.first_time("left"):
+        if where.run.report_once("left"):
             sys.exit(0)
         os._exit(0)  # It has caught the exit, and would ask for ever.
     if effect.given:

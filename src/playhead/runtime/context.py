@@ -35,7 +35,7 @@ class _Process:
     """The state that hooks share. There is one, as there is one `time.time` to patch."""
 
     def __init__(self) -> None:
-        self.handover: Handshake = {}  # From the launcher. Empty under plain Python.
+        self.handshake: Handshake = {}  # From the launcher. Empty under plain Python.
         self.settings = Settings()
         self.root: Where | None = None  # The run that is the whole program.
         self.unsaved = False  # Runs go on, and nothing of them is written. The user has been told.

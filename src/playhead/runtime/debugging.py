@@ -30,7 +30,7 @@ def install() -> None:
 
 
 def tell(message: Debug) -> None:
-    if process.root and process.handover.get("debug"):
+    if process.root and process.handshake.get("debug"):
         process.root.run.send(message)
 
 

@@ -18,7 +18,7 @@ from playhead.runtime.values.encode import encode
 def main() -> None:
     assert process.root, "the launcher loads the runtime first"
     run = process.root.run
-    with unrecorded(), open(process.handover["entry"], "rb") as file:
+    with unrecorded(), open(process.handshake["entry"], "rb") as file:
         entry = json.load(file)
     sys.path[:1] = [os.path.abspath(entry.get("path") or "."), os.getcwd()]
     sys.argv[:] = [entry["target"]]
@@ -41,7 +41,7 @@ def main() -> None:
 
 def _refuse(reason: str) -> NoReturn:
     assert process.root
-    process.root.run.first_time(f"misuse:{reason}")
+    process.root.run.report_once(f"misuse:{reason}")
     if process.root.run.steered:
         process.root.run.send({"t": "fail", "reason": reason, "misuse": True})
     sys.exit(2)

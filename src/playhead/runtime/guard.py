@@ -53,7 +53,7 @@ class Abandoned(Exception):
 
 def level() -> str | None:
     """Give the sandbox's level, or None outside the sandbox."""
-    return process.handover["sandbox"]["level"] if "sandbox" in process.handover else None
+    return process.handshake["sandbox"]["level"] if "sandbox" in process.handshake else None
 
 
 def view() -> View:
@@ -62,7 +62,7 @@ def view() -> View:
 
 
 def install() -> None:
-    sandbox = process.handover["sandbox"]
+    sandbox = process.handshake["sandbox"]
     if level() != "sandbox":
         from playhead.runtime.files.view import install as install_view
 
@@ -103,7 +103,7 @@ def ask(kind: AttemptKind, action: str, **fields: Unpack[AttemptFields]) -> None
         # A child, or a thread that has outlived its tool, may be working for any call.
         is_loose = where.access in ("child", "live")
         record |= {"tool": where.tool, "during": during, "is_loose": is_loose}
-        record["is_in_child"] = bool(process.handover.get("child")) or os.getpid() != _FIRST_PID
+        record["is_in_child"] = bool(process.handshake.get("child")) or os.getpid() != _FIRST_PID
         record |= {"source": source_line(), "function": user_function()}
     answer = where.run.send(record)
     answer.wait()
@@ -163,7 +163,7 @@ def _connects(event: str, args: tuple[Any, ...]) -> None:
         return
     if isinstance(address, tuple):
         host, port = _hosts.get(address[0], str(address[0])), address[1]
-    elif (path := os.fsdecode(address)) != process.handover["channel"]:
+    elif (path := os.fsdecode(address)) != process.handshake["channel"]:
         host, port = path if path[:1] == "\0" else os.path.abspath(path), None
     else:
         return
@@ -203,7 +203,7 @@ def _is_socket_file(address: Any) -> bool:
 
 
 def _connect_in_view(connect: Any, connection: Any, address: Any) -> Any:
-    if _is_socket_file(address) and address != process.handover["channel"]:
+    if _is_socket_file(address) and address != process.handshake["channel"]:
         place = _views[0].place(address)
         address = place if paths.is_under(place, [_views[0].layer.upper]) else address
     return connect(connection, address)
@@ -235,7 +235,7 @@ def _changes(event: str, args: tuple[Any, ...]) -> None:
             if level() == "in-process" and not is_real:
                 is_file = os.path.isfile(path) or not os.path.exists(path)
                 ask("write" if is_file else "act", f"change {path}", path=path)
-        elif process.handover["sandbox"]["follows_files"] and not where.own:
+        elif process.handshake["sandbox"]["follows_files"] and not where.own:
             path = _views[0].layer.in_view(path) if _views else path
             appends = event == "open" and bool(args[2] & os.O_APPEND)
             if event == "open" and not called_from("logging"):

@@ -32,7 +32,7 @@ class InnerRun:
             self.where = outer
             if (
                 outer.run.steered
-                and "request" not in process.handover
+                and "request" not in process.handshake
                 and not outer.run.occurrence(InnerRun)
             ):
                 self.where = outer._replace(strand="")  # As when it was a run of its own.
@@ -80,18 +80,18 @@ _START = os.getcwd()
 @contained
 def _new_run(outer: Where | None) -> ActiveRun:
     run = ActiveRun(new_id(), _workspace())
-    if outer and outer.run.first_time("host"):
+    if outer and outer.run.report_once("host"):
         outer.run.note(extra={"host": True})
     return run
 
 
 def describe(run: ActiveRun, program: dict[str, Any], **fields: Any) -> None:
     """The first records of an inner run."""
-    run.first_time(f"run:{run.id}")
-    tracked = process.handover.get("files", {}).get("directory")
+    run.report_once(f"run:{run.id}")
+    tracked = process.handshake.get("files", {}).get("directory")
     if directory := tracked or process.settings.directory("files"):
         run.track_files(_workspace(), {"directory": os.path.realpath(directory)})
-    run.note(**process.handover.get("describe", {}))
+    run.note(**process.handshake.get("describe", {}))
     run.note(started_at=now(), program=program, environment=_environment())
     _note_named(run, fields)
 
@@ -107,7 +107,7 @@ def is_request(run: ActiveRun) -> bool:
 
 def name_session(run: ActiveRun, **found: object) -> None:
     """The session and user that a framework knows, unless somebody has said better."""
-    given = process.handover.get("describe", {})
+    given = process.handshake.get("describe", {})
     for name, value in found.items():
         if value not in (None, "") and name not in given and not run.occurrence(("named", name)):
             run.note(**cast("RunFields", {name: str(value)}))
@@ -118,8 +118,8 @@ def _root_run() -> ActiveRun | None:
 
 
 def _workspace() -> Workspace:
-    if process.handover:
-        return Workspace(process.handover["workspace"])
+    if process.handshake:
+        return Workspace(process.handshake["workspace"])
     _set_up()
     return Workspace.find()
 

@@ -63,7 +63,7 @@ def install() -> None:
     audit.on(("socket.connect", "socket.sendto"), _connects)
     audit.on(("os.kill", "os.killpg"), lambda *_: note("process"))
     audit.on(("os.fork", "os.forkpty", "os.posix_spawn"), _starts)
-    if "sandbox" not in process.handover:
+    if "sandbox" not in process.handshake:
         audit.on(events.EVENTS, _changes)
         for module in _NATIVE_WRITERS:
             when_imported(module, _watch_for_good)
@@ -113,7 +113,7 @@ def ended(run: ActiveRun, step_id: str, without: Container[str] = ()) -> StepExt
     is_inside = call.memory and call.reach <= {"memory", "unseen"}
     if call.memory and is_inside:
         changed["memory"] = call.memory.digest
-    if call.memory and "sandbox" in process.handover and (call.was_beside or _has_threads()):
+    if call.memory and "sandbox" in process.handshake and (call.was_beside or _has_threads()):
         changed["own_files"] = call.memory.files
     return {"reach": sorted(call.reach), **changed}
 
@@ -156,7 +156,7 @@ def _keeper(run: ActiveRun) -> Keeper | None:
 
 def _connects(event: str, args: tuple[Any, ...]) -> None:
     address = args[1]
-    if current() and address != process.handover.get("channel"):
+    if current() and address != process.handshake.get("channel"):
         left_open()
         note("net", f"port {address[1]}" if isinstance(address, tuple) else f"net:{address!s}")
 

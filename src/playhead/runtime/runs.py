@@ -14,7 +14,7 @@ from playhead.journal.files import new_id
 from playhead.redact.secrets import Secrets
 from playhead.runtime.context import contained, process, warn
 from playhead.runtime.sinks import GO_AHEAD, Answer, JournalSink, Sink
-from playhead.workspace.handover import leave_sign
+from playhead.workspace.handshake import leave_notice
 from playhead.workspace.location import Workspace
 
 if TYPE_CHECKING:
@@ -49,8 +49,8 @@ class ActiveRun:
             self._sink = JournalSink(workspace, run_id, self.secrets) if workspace else None
         self.steered = bool(channel)  # An executor answers its records.
         # The first start of a live debug session meets the world as a recording does.
-        self.controlled = self.steered and "sandbox" in process.handover
-        if process.unsaved or process.handover.get("unsaved"):
+        self.controlled = self.steered and "sandbox" in process.handshake
+        if process.unsaved or process.handshake.get("unsaved"):
             self._sink = None
         self.workspace = workspace if self._sink else None
         self.is_saved = True  # A request's run is not, until it calls a model.
@@ -61,7 +61,7 @@ class ActiveRun:
         self.failed_calls: dict[object, tuple[str, bytes]] = {}  # An SDK may retry these.
         self.counts: dict[object, int] = {}
         self.files: Tracker | None = None
-        self._signs: set[str] = set()
+        self._notices: set[str] = set()
         self._new_ids()
         live_runs.add(self)
 
@@ -103,28 +103,28 @@ class ActiveRun:
         """Set fields of the run itself."""
         self.send({"t": "run", "at": now(), **fields})
 
-    def first_time(self, sign: str) -> bool:
+    def report_once(self, notice: str) -> bool:
         """Whether this is new in the run. If so, the launcher is told too."""
-        if sign in self._signs:
+        if notice in self._notices:
             return False
-        self._signs.add(sign)
-        if "notices" in process.handover:
-            leave_sign(process.handover["notices"], sign)
+        self._notices.add(notice)
+        if "notices" in process.handshake:
+            leave_notice(process.handshake["notices"], notice)
         return True
 
     def fault(self, error: Exception) -> None:
         """The recorder failed. A recording goes on without the piece; a replay cannot."""
         cause = str(error) if isinstance(error, OSError) else repr(error)
         if self.controlled:
-            if self.first_time("fault"):
+            if self.report_once("fault"):
                 self.send({"t": "fail", "reason": f"Playhead's runtime failed: {cause}"})
             from playhead.runtime.halt import halt
 
             halt()
         lost = "The rest of the run was not saved" if self._sink is None else "A step was not saved"
-        if self.first_time("fault"):
+        if self.report_once("fault"):
             warn(f"{lost}: {cause}. The program goes on.")
-            self.first_time(f"problem:{lost}: {cause}.")
+            self.report_once(f"problem:{lost}: {cause}.")
             self.note(problems=[f"{lost}: {cause}."])
 
     def save_unfinished(self) -> None:

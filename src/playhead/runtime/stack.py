@@ -8,7 +8,7 @@ from functools import cache
 from types import CodeType, FrameType, TracebackType
 
 from playhead.runtime.context import process
-from playhead.workspace.handover import PACKAGE
+from playhead.workspace.handshake import PACKAGE
 
 TRAMPOLINE_MARK = "_playhead_args"  # The first variable of a stand-in for a tool's code.
 

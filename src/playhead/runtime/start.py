@@ -25,7 +25,7 @@ from playhead.runtime.context import Where, contained, move_to, process
 from playhead.runtime.imports import lazily, when_imported
 from playhead.runtime.runs import ActiveRun, live_runs
 from playhead.runtime.stack import hide_frames
-from playhead.workspace.handover import RUNTIME_VERSION, VARIABLE
+from playhead.workspace.handshake import RUNTIME_VERSION, VARIABLE
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings
 
@@ -42,23 +42,23 @@ transport_states: dict[str, str | None] = {}  # None if it is hooked, else why n
 
 def boot() -> None:
     """Join the run that the launcher describes."""
-    handover = process.handover = json.loads(os.environ[VARIABLE])
-    process.settings = Settings(handover["settings"])
-    run = ActiveRun(handover["run"], Workspace(handover["workspace"]), handover.get("channel"))
-    process.root = Where(run, handover.get("step"), strand=handover.get("strand", ""))
-    if handover.get("quiet"):  # It is part of a tool, and is here only to be kept in the sandbox.
+    handshake = process.handshake = json.loads(os.environ[VARIABLE])
+    process.settings = Settings(handshake["settings"])
+    run = ActiveRun(handshake["run"], Workspace(handshake["workspace"]), handshake.get("channel"))
+    process.root = Where(run, handshake.get("step"), strand=handshake.get("strand", ""))
+    if handshake.get("quiet"):  # It is part of a tool, and is here only to be kept in the sandbox.
         process.root = process.root._replace(own=True, access="child")
     move_to(process.root)
-    if "sandbox" in handover:
+    if "sandbox" in handshake:
         _enter_sandbox(run)
-    run.first_time("loaded")
-    if not handover.get("child"):
+    run.report_once("loaded")
+    if not handshake.get("child"):
         run.note(environment=interpreter())
     install()
-    if files := handover.get("files"):
-        run.track_files(Workspace(handover["workspace"]), files)
+    if files := handshake.get("files"):
+        run.track_files(Workspace(handshake["workspace"]), files)
     servers.install()
-    if handover.get("debug"):
+    if handshake.get("debug"):
         from playhead.runtime import debugging
 
         debugging.install()
@@ -70,8 +70,8 @@ def _enter_sandbox(run: ActiveRun) -> None:
     guard.install()
     secure_random.install()
     when_imported("botocore.auth", lazily("transports.signing"))
-    handover = process.handover
-    if handover["sandbox"]["has_past"] and not (handover.get("child") or "request" in handover):
+    handshake = process.handshake
+    if handshake["sandbox"]["has_past"] and not (handshake.get("child") or "request" in handshake):
         from playhead.runtime.files.restore import restore
 
         restore(run)
@@ -82,7 +82,7 @@ def interpreter() -> dict[str, Any]:
     found = {"interpreter": sys.executable, "python": sys.version.partition(" ")[0]}
     seed = os.environ.get("PYTHONHASHSEED", "")
     found |= {"hash_seed": seed} if seed.isdigit() else {}
-    return found if process.handover.get("older") else {**found, "runtime": RUNTIME_VERSION}
+    return found if process.handshake.get("older") else {**found, "runtime": RUNTIME_VERSION}
 
 
 @cache

@@ -13,12 +13,12 @@ import struct
 from playhead.sandbox import linux
 from playhead.sandbox.network import Address
 from playhead.sandbox.seccomp import Call
-from playhead.workspace.handover import VARIABLE
+from playhead.workspace.handshake import VARIABLE
 
 _HERE = -100  # In place of a directory's descriptor.
 _PAGE = 4096
 _PIDFD_GETFD = 438
-_HANDOVER = re.compile(rb"(?:^|\0)%b=([^\0]+)" % VARIABLE.encode())
+_HANDSHAKE = re.compile(rb"(?:^|\0)%b=([^\0]+)" % VARIABLE.encode())
 
 
 class Caller:
@@ -96,7 +96,7 @@ class Caller:
         with contextlib.suppress(OSError, ValueError, KeyError):
             while pid not in (0, 1, os.getpid()):
                 with open(f"/proc/{pid}/environ", "rb") as file:
-                    found = _HANDOVER.search(file.read())
+                    found = _HANDSHAKE.search(file.read())
                 if found:
                     return json.loads(found[1]).get("step")  # type: ignore[no-any-return]
                 with open(f"/proc/{pid}/stat", "rb") as file:

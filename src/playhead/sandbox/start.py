@@ -19,7 +19,7 @@ from playhead.sandbox.layer import Layer
 from playhead.sandbox.levels import LEVELS, VARIABLE, Level, how_to_raise
 from playhead.sandbox.members import Members
 from playhead.sandbox.network import Network
-from playhead.workspace.handover import PACKAGE
+from playhead.workspace.handshake import PACKAGE
 
 if TYPE_CHECKING:
     from playhead.sandbox.supervisor import Referee

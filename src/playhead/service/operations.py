@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from playhead.cases import KeptDocument
     from playhead.checks import Checks
     from playhead.executor.fork import Forked
-    from playhead.executor.launch import Surroundings
+    from playhead.executor.launch import RunIO
     from playhead.executor.replay import Replayed
     from playhead.experiments.documents import TrialDocument
     from playhead.experiments.experiment import Experiment
@@ -173,7 +173,7 @@ class Service:
     def replay(
         self,
         run: Run,
-        surroundings: Surroundings,
+        run_io: RunIO,
         *,
         program: Sequence[str] = (),
         allow: Sequence[str] = (),
@@ -184,20 +184,20 @@ class Service:
         if program or allow:
             self._require_owner("Here a replay cannot name a program, or allow a call.")
         workspace = self.archive.workspace
-        return run_replay(workspace, self.view(run), surroundings, words=program, allow=allow)
+        return run_replay(workspace, self.view(run), run_io, words=program, allow=allow)
 
-    def fork(self, spec: JobSpec, surroundings: Surroundings) -> ForkResult:
+    def fork(self, spec: JobSpec, run_io: RunIO) -> ForkResult:
         """Make one fork, and apply the checks to it if there are any."""
         from playhead.executor.dispatch import run_fork
         from playhead.inspector.view import RunView
 
         trial = None
         if spec.checks or spec.max_cost:
-            tried = self.experiment(spec).once(surroundings)
+            tried = self.experiment(spec).once(run_io)
             forked, trial = tried.forked, tried.document if spec.checks else None
         else:
             self.admit(spec)
-            forked = run_fork(self.archive.workspace, self.view(spec.run), spec.fork, surroundings)
+            forked = run_fork(self.archive.workspace, self.view(spec.run), spec.fork, run_io)
             self.archive.ingest()
         return ForkResult(RunView.load(self.archive, forked.run_id), forked, trial)
 

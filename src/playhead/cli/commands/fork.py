@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from playhead.cli.options import ProgramCommand, fork_options, surroundings
+from playhead.cli.options import ProgramCommand, fork_options, run_io
 from playhead.cli.output import BLOCKED, DIVERGED, FAILED, USAGE, json_option, print_json, remark
 from playhead.cli.render.tree import print_run
 from playhead.cli.render.trials import print_checks, print_trials
@@ -100,7 +100,7 @@ def job_of(run: str, flags: dict[str, Any]) -> JobSpec:
 
 
 def _once(service: Service, spec: JobSpec, as_json: bool) -> int:
-    around = surroundings(as_json=as_json)
+    around = run_io(as_json=as_json)
     with data_kept_clean() if spec.checks else contextlib.nullcontext():
         result = service.fork(spec, around)
     forked, trial = result.forked, result.trial

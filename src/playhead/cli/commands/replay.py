@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from playhead.cli.options import ProgramCommand, fork_options, surroundings
+from playhead.cli.options import ProgramCommand, fork_options, run_io
 from playhead.cli.output import BLOCKED, DIVERGED, FAILED, json_option, print_json, remark
 from playhead.cli.workspace import open_service
 
@@ -28,9 +28,7 @@ def command(run: str, program: tuple[str, ...], allow: tuple[str, ...], as_json:
       playhead replay last
       playhead replay 7f3a -- python -m pdb agent.py
     """
-    replayed = open_service().replay(
-        run, surroundings(as_json=as_json), program=program, allow=allow
-    )
+    replayed = open_service().replay(run, run_io(as_json=as_json), program=program, allow=allow)
     if as_json:
         print_json(replayed.document())
     remark(replayed.report)

@@ -12,7 +12,7 @@ from playhead.cli import trials
 from playhead.cli.filters import judge_option
 from playhead.cli.options import fork_options
 from playhead.cli.output import FAILED, USAGE, json_option, remark
-from playhead.experiments.pool import Hooks
+from playhead.experiments.pool import JobIO
 
 
 @click.command()
@@ -55,7 +55,7 @@ def command(
     with trials.data_kept_clean():
         found = find_cases(cases)
     report = CasesReport(as_json=as_json, junit=junit)
-    ended = report.follow(run_cases(found, options, Hooks(notify=remark), confirm))
+    ended = report.follow(run_cases(found, options, JobIO(notify=remark), confirm))
     statuses = {result["status"] for result in report.results}
     if "diverged" in statuses:
         remark("if the change is meant, try it and keep it: playhead test --live-diverged --accept")

@@ -12,7 +12,7 @@ from playhead.debugger.chat.hooks import ChatHooks
 from playhead.debugger.chat.turns import Turn
 from playhead.executor.execute import execute, last_line
 from playhead.executor.fork import begin_fork
-from playhead.executor.launch import ColdLauncher, Surroundings, program_for
+from playhead.executor.launch import ColdLauncher, RunIO, program_for
 from playhead.executor.plan import ForkSpec, tape_of
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
@@ -80,9 +80,7 @@ class ChatProcess:
         controller = self.run.controller
         launcher = ColdLauncher(self._program, self._workspace, self._settings)
         try:
-            ended = execute(
-                controller, launcher, Surroundings(cancel=self._cancel, is_debugged=True)
-            )
+            ended = execute(controller, launcher, RunIO(cancel=self._cancel, is_debugged=True))
             fields = ended.run_fields()
             if ended.outcome == "done" and ended.exit_code:
                 fields["reason"] = (

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from playhead.archive.summary import Figures
+from playhead.archive.summary import StepUsage
 from playhead.inspector.conversations import Call, calls_by_step, is_echo
 from playhead.inspector.diff.shapes import DiffFiguresDocument, DiffRoleDocument
 from playhead.inspector.excerpts import excerpt
@@ -24,7 +24,7 @@ from playhead.model.values import as_text, command_line, plain
 LEVELS = 5
 _LITERAL = json.JSONEncoder(ensure_ascii=False).encode
 _CANONICAL = json.JSONEncoder(sort_keys=True, check_circular=False).encode
-_NO_FIGURES = Figures()
+_NO_FIGURES = StepUsage()
 _UNCOMPARED = ("previous_response_id", "conversation", "thread", "stream_options")
 
 

@@ -20,7 +20,7 @@ from typing import IO
 
 from playhead.workspace import file_states
 from playhead.workspace.file_states import ABSENT, FileState, Signature, signature
-from playhead.workspace.handover import stream_identity
+from playhead.workspace.handshake import stream_identity
 from playhead.workspace.location import project_root, upwards
 from playhead.workspace.paths import is_system, is_under
 

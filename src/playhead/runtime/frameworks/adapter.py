@@ -43,7 +43,7 @@ def serve(names: Iterable[str]) -> None:
         where.served.update(names)
 
 
-def stand_in(original: T, **members: Any) -> T:
+def shallow_copy(original: T, **members: Any) -> T:
     """Return a shallow copy with some members replaced, without running any of the class's code.
 
     With it the framework still checks arguments, tells its callbacks, handles errors and wraps the

@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.context import contained, current
-from playhead.runtime.frameworks.adapter import Arguments, Tool, stand_in
+from playhead.runtime.frameworks.adapter import Arguments, Tool, shallow_copy
 from playhead.runtime.frameworks.langgraph_control import Control
 from playhead.runtime.hooking import Hook, find, hook
 
@@ -59,7 +59,7 @@ async def _arun(arun: Any, tool: Any, /, tool_input: Any, *rest: Any, **options:
 
 
 def _with(tool: Any, **members: Any) -> Any:
-    copy = contained(stand_in)(tool, **members)
+    copy = contained(shallow_copy)(tool, **members)
     return tool if copy is None else copy
 
 

@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.context import current
-from playhead.runtime.frameworks.adapter import Arguments, Tool, stand_in
+from playhead.runtime.frameworks.adapter import Arguments, Tool, shallow_copy
 from playhead.runtime.hooking import Hook, find, hook
 
 _BASE = "langchain_core.retrievers:BaseRetriever"
@@ -23,7 +23,7 @@ def _invoke(invoke: Any, retriever: Any, *args: Any, **kwargs: Any) -> Any:
         tool, body = _search(retriever, retriever._get_relevant_documents, query, options)
         return tool.call(body)
 
-    hooked = stand_in(retriever, _get_relevant_documents=step) if current() else retriever
+    hooked = shallow_copy(retriever, _get_relevant_documents=step) if current() else retriever
     return invoke(hooked, *args, **kwargs)
 
 
@@ -32,7 +32,7 @@ async def _ainvoke(ainvoke: Any, retriever: Any, *args: Any, **kwargs: Any) -> A
         tool, body = _search(retriever, retriever._aget_relevant_documents, query, options)
         return await tool.call_async(body)
 
-    hooked = stand_in(retriever, _aget_relevant_documents=step) if current() else retriever
+    hooked = shallow_copy(retriever, _aget_relevant_documents=step) if current() else retriever
     return await ainvoke(hooked, *args, **kwargs)
 
 

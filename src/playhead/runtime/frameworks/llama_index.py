@@ -6,7 +6,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from playhead.runtime.frameworks.adapter import Arguments, Tool, stand_in
+from playhead.runtime.frameworks.adapter import Arguments, Tool, shallow_copy
 from playhead.runtime.frameworks.calling import by_name, passing
 from playhead.runtime.hooking import Hook, find, hook
 
@@ -46,7 +46,7 @@ def _call_function(call: Any, tool: Any, /, *args: Any, **kwargs: Any) -> Any:
         step = _function_step(tool, args, kwargs)
         return step.call(passing(step, tool._fn, args, kwargs))
 
-    return call(stand_in(tool, _fn=function), *args, **kwargs)
+    return call(shallow_copy(tool, _fn=function), *args, **kwargs)
 
 
 async def _call_function_async(call: Any, tool: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -54,7 +54,7 @@ async def _call_function_async(call: Any, tool: Any, /, *args: Any, **kwargs: An
         step = _function_step(tool, args, kwargs)
         return await step.call_async(passing(step, tool._async_fn, args, kwargs))
 
-    return await call(stand_in(tool, _async_fn=function), *args, **kwargs)
+    return await call(shallow_copy(tool, _async_fn=function), *args, **kwargs)
 
 
 def _function_step(tool: Any, args: tuple[Any, ...], kwargs: Arguments) -> Tool:

@@ -17,7 +17,7 @@ from playhead.runtime.frameworks.adapter import (
     agent,
     arguments_in,
     serve,
-    stand_in,
+    shallow_copy,
 )
 from playhead.runtime.hooking import Hook, find, hook
 from playhead.runtime.spans import OpenSpan
@@ -150,5 +150,5 @@ def _as_step(tool: Any, call_id: str) -> Any:
             entered=tool._is_agent_tool,
         ).call_async(lambda given: inner(context, text if given is asked else json.dumps(given)))
 
-    hooked = step if inner is invoker else stand_in(invoker, _invoke_tool_impl=step)
-    return stand_in(tool, on_invoke_tool=hooked)
+    hooked = step if inner is invoker else shallow_copy(invoker, _invoke_tool_impl=step)
+    return shallow_copy(tool, on_invoke_tool=hooked)

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from playhead.runtime.context import current
-from playhead.runtime.frameworks.adapter import Arguments, Tool, stand_in
+from playhead.runtime.frameworks.adapter import Arguments, Tool, shallow_copy
 from playhead.runtime.hooking import Hook
 
 _ACTIONS = "agents.run_internal.tool_actions"
@@ -29,12 +29,12 @@ async def _step(
 def _shell(tool: Any) -> Any:
     def executor(request: Any) -> Any:
         def run(given: Arguments) -> Any:
-            data = stand_in(request.data, action=stand_in(request.data.action, **given))
-            return tool.executor(stand_in(request, data=data))
+            data = shallow_copy(request.data, action=shallow_copy(request.data.action, **given))
+            return tool.executor(shallow_copy(request, data=data))
 
         return _step(tool.name, _given(vars(request.data.action)), request.data.call_id, run)
 
-    return stand_in(tool, executor=executor) if tool.executor else tool
+    return shallow_copy(tool, executor=executor) if tool.executor else tool
 
 
 def _apply_patch(tool: Any) -> Any:
@@ -46,7 +46,7 @@ def _apply_patch(tool: Any) -> Any:
         return _step(tool.name, _given(fields), operation.call_id, run)
 
     methods = {name: partial(edit, name) for name in ("create_file", "update_file", "delete_file")}
-    return stand_in(tool, editor=SimpleNamespace(**methods))
+    return shallow_copy(tool, editor=SimpleNamespace(**methods))
 
 
 def _custom(tool: Any) -> Any:
@@ -56,7 +56,7 @@ def _custom(tool: Any) -> Any:
 
         return _step(tool.name, {"input": text}, context.tool_call_id, run)
 
-    return stand_in(tool, on_invoke_tool=invoke)
+    return shallow_copy(tool, on_invoke_tool=invoke)
 
 
 async def _computer(act: Any, computer: Any, tool_call: Any) -> Any:
@@ -76,7 +76,7 @@ def _given(fields: Arguments) -> Arguments:
 def _hook(action: str, field: str, as_step: Callable[[Any], Any]) -> Hook:
     async def execute(original: Any, /, *, call: Any, **options: Any) -> Any:
         if current():
-            call = stand_in(call, **{field: as_step(getattr(call, field))})
+            call = shallow_copy(call, **{field: as_step(getattr(call, field))})
         return await original(call=call, **options)
 
     return Hook(f"{_ACTIONS}:{action}.execute", execute, "call")

@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.context import current
-from playhead.runtime.frameworks.adapter import Tool, agent, serve, stand_in
+from playhead.runtime.frameworks.adapter import Tool, agent, serve, shallow_copy
 from playhead.runtime.hooking import Hook, Misfit, find, hook
 from playhead.runtime.stack import hide_frames
 
@@ -51,7 +51,7 @@ async def _for_run_step(prepare: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 async def _execute(execute: Any, manager: Any, /, *args: Any, **kwargs: Any) -> Any:
     if current():
-        manager = stand_in(manager, toolset=_AsSteps(manager.toolset))
+        manager = shallow_copy(manager, toolset=_AsSteps(manager.toolset))
     return await execute(manager, *args, **kwargs)
 
 

@@ -16,7 +16,7 @@ from playhead.runtime.patch import patch
 from playhead.runtime.processes.system import system
 from playhead.runtime.runs import live_runs
 from playhead.runtime.threads import branch
-from playhead.workspace.handover import VARIABLE
+from playhead.workspace.handshake import VARIABLE
 
 FIRST_ENVIRON = os.environ.copy()
 _forking: list[Where | None] = [None]
@@ -28,7 +28,7 @@ def install() -> None:
     patch(os, "system", system)
     audit.on(("os.putenv", "os.unsetenv"), _puts)
     when_imported("subprocess", lazily("processes.popen"))
-    if process.handover:
+    if process.handshake:
         when_imported("multiprocessing.process", _install_multiprocessing)
 
 
@@ -61,18 +61,18 @@ def _in_forked_child() -> None:
 
 
 @contained
-def handover_for(child: Where | None, **more: Any) -> str:
+def handshake_for(child: Where | None, **more: Any) -> str:
     """Give the variable's value for a child. One that makes no steps needs only the sandbox."""
-    if child is None or (child.own and "sandbox" not in process.handover):
+    if child is None or (child.own and "sandbox" not in process.handshake):
         return ""
     place = {"run": child.run.id, "step": child.step, "strand": child.strand, "quiet": child.own}
-    return json.dumps({**process.handover, **place, **more, "child": True})
+    return json.dumps({**process.handshake, **place, **more, "child": True})
 
 
 @contextmanager
 def _environment() -> Iterator[None]:
     """For the ways of starting a process that take no environment."""
-    os.putenv(VARIABLE, handover_for(child_position(position())) or "")
+    os.putenv(VARIABLE, handshake_for(child_position(position())) or "")
     try:
         yield
     finally:

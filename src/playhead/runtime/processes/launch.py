@@ -12,12 +12,12 @@ from typing import Any
 
 from playhead.runtime.console import report_output
 from playhead.runtime.context import inside, process
-from playhead.runtime.processes import child_position, handover_for, inherited_environment
+from playhead.runtime.processes import child_position, handshake_for, inherited_environment
 from playhead.runtime.processes.original import Original
 from playhead.runtime.processes.output import Relay
 from playhead.runtime.processes.tail import Tail
 from playhead.runtime.stack import START
-from playhead.workspace.handover import VARIABLE, environment, stream_identity
+from playhead.workspace.handshake import VARIABLE, environment, stream_identity
 
 _STREAMS = {"stdout": ("c2pread", "c2pwrite", 1), "stderr": ("errread", "errwrite", 2)}
 _RUN_SCRIPT = (
@@ -82,18 +82,18 @@ class Launch:
         self, *, step: str | None = None, is_waited_for: bool = False, is_harmless: bool = False
     ) -> None:
         """Really start it. If that is as a `step`, `outputs` then have what it prints."""
-        level = process.handover.get("sandbox", {}).get("level")
+        level = process.handshake.get("sandbox", {}).get("level")
         if level == "in-process" and not (is_harmless or self.is_python):
             self._ask(step)
         if level in ("in-process", "enforced"):
             self._into_view()
         with ExitStack() as ours:
-            streams = process.handover.get("streams")
+            streams = process.handshake.get("streams")
             if step:
                 may_outlive = self.call["start_new_session"] and not is_waited_for
                 streams = self._keep(streams, ours, may_outlive=may_outlive)
             child = self._child and self._child._replace(step=step or self._child.step)
-            self._join(handover_for(child, streams=streams) or "", must=level is not None)
+            self._join(handshake_for(child, streams=streams) or "", must=level is not None)
             self._run()
 
     def _ask(self, step: str | None) -> None:
@@ -198,7 +198,7 @@ class Launch:
 
     def _show(self, name: str, target: int) -> Callable[[bytes], bool] | None:
         """Give what reports a stream as the program's own output, if it leads there."""
-        streams = process.handover.get("streams") or [None, stream_identity(1)]
+        streams = process.handshake.get("streams") or [None, stream_identity(1)]
         is_stdout = name == "stdout" and stream_identity(target) == streams[1]
         return partial(report_output, self._where) if is_stdout else None
 
@@ -206,14 +206,14 @@ class Launch:
     def _environment(self) -> dict[str, str]:
         return inherited_environment() if self.call["env"] is None else dict(self.call["env"])
 
-    def _join(self, handover: str, *, must: bool) -> None:
+    def _join(self, handshake: str, *, must: bool) -> None:
         """A program that gives a child an environment of its own keeps it out of the run."""
         joins, env = self.call["env"] is None or VARIABLE in self.call["env"], self._environment
         if must:  # But not out of the sandbox.
-            handover = handover if joins else handover_for(self._where._replace(own=True)) or ""
-            self.call["env"] = {**environment(env, {}), VARIABLE: handover}
-        elif joins and process.handover:
-            self.call["env"] = {**env, VARIABLE: handover}
+            handshake = handshake if joins else handshake_for(self._where._replace(own=True)) or ""
+            self.call["env"] = {**environment(env, {}), VARIABLE: handshake}
+        elif joins and process.handshake:
+            self.call["env"] = {**env, VARIABLE: handshake}
 
     def _into_view(self) -> None:
         """The kernel and Python's own start-up read past the hooks, so they get the copies."""

@@ -134,7 +134,7 @@ def _hand_on() -> None:
                     (os.POSIX_SPAWN_DUP2, relay._source, 0),
                     (os.POSIX_SPAWN_DUP2, relay._target, 1),
                 ]
-                if "sandbox" not in process.handover:
+                if "sandbox" not in process.handshake:
                     os.posix_spawn("/bin/cat", ["cat"], {}, file_actions=moves, setsid=True)
 
 

@@ -80,7 +80,7 @@ def _end(popen: Any, status: int | None) -> None:
 
 def _execute(execute: Any, popen: Any, *given: Any) -> None:
     where = position()
-    if where is None or (where.own and not process.handover):
+    if where is None or (where.own and not process.handshake):
         execute(popen, *given)
         return
     original = Original(execute, popen, given, where)
@@ -104,13 +104,13 @@ def _start(original: Original) -> None:
     stdin = launch.call["p2cread"]
     # Through a terminal or a socket of its own, the program talks with it.
     talks = stdin > 2 and (os.isatty(stdin) or stat.S_ISSOCK(os.fstat(stdin).st_mode))
-    if where.tool or talks or process.handover.get("older"):
+    if where.tool or talks or process.handshake.get("older"):
         step.keep_open()
     elif launch.call["p2cwrite"] == -1:
         step.begin(None)
     elif is_waited_for:
         return  # `run` hands it its input next.
-    elif not where.run.controlled or launch.name in process.handover.get("given_input", ()):
+    elif not where.run.controlled or launch.name in process.handshake.get("given_input", ()):
         Undecided(step)
     else:
         step.keep_open()

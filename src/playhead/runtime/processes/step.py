@@ -27,7 +27,7 @@ from playhead.runtime.runs import now
 from playhead.runtime.stack import START
 from playhead.runtime.step import Effect
 from playhead.runtime.values.encode import encode, encode_arguments
-from playhead.workspace.handover import VARIABLE
+from playhead.workspace.handshake import VARIABLE
 
 if TYPE_CHECKING:
     from playhead.protocol import BeginFields, End, StepExtra

@@ -14,7 +14,7 @@ from playhead.runtime.context import contained
 from playhead.runtime.files.events import path_of
 from playhead.runtime.patch import patch
 from playhead.runtime.processes.output import MOST_BYTES
-from playhead.workspace.handover import stream_identity
+from playhead.workspace.handshake import stream_identity
 
 _open: set[Tail] = set()
 

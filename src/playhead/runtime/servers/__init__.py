@@ -24,14 +24,14 @@ def install() -> None:
     """Hook each server when it is imported, unless this is the replay or fork
     of a whole program.
     """
-    handover = process.handover
+    handshake = process.handshake
     if "--multiprocessing-fork" not in sys.orig_argv:  # A worker keeps its server's command.
-        handover["command"] = [sys.executable, *sys.orig_argv[1:]]
-    if "request" in handover:
+        handshake["command"] = [sys.executable, *sys.orig_argv[1:]]
+    if "request" in handshake:
         from playhead.runtime.servers import outside
 
         outside.install()
-    elif "channel" in handover:
+    elif "channel" in handshake:
         return  # A program that starts a server of its own accord is one run.
     for module in SERVERS:
         when_imported(module, lazily("servers.hooks"))

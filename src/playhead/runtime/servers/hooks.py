@@ -13,7 +13,7 @@ from playhead.runtime.servers.resend import resend, resend_async
 
 
 def install(module: ModuleType) -> None:
-    hooks = _RESENDING if "request" in process.handover else _RECORDING
+    hooks = _RESENDING if "request" in process.handshake else _RECORDING
     try:
         hook(*hooks.get(module.__name__, ()))
     except Misfit as error:

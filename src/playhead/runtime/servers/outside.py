@@ -33,10 +33,10 @@ def install() -> None:
     """Mark this process's records as outside the request, and report attempts
     to listen on a port.
     """
-    handover = process.handover
-    if not handover.get("child") or (handover["run"] == _OUTSIDE and not handover.get("quiet")):
-        run = _OutsideRun(_OUTSIDE, Workspace(handover["workspace"]), handover["channel"])
-        process.root = Where(run, strand=handover.get("strand", ""))
+    handshake = process.handshake
+    if not handshake.get("child") or (handshake["run"] == _OUTSIDE and not handshake.get("quiet")):
+        run = _OutsideRun(_OUTSIDE, Workspace(handshake["workspace"]), handshake["channel"])
+        process.root = Where(run, strand=handshake.get("strand", ""))
         move_to(process.root)
     audit.on(["socket.bind"], _bind)
 

@@ -32,7 +32,7 @@ def host() -> dict[str, str] | None:
     where = position()
     if where is None or where.own:
         return None
-    if where.run.first_time("host"):
+    if where.run.report_once("host"):
         where.run.note(extra={"host": True})
     return {"run": where.run.id, "strand": where.strand}
 
@@ -48,7 +48,7 @@ class RequestRun(ActiveRun):
     """The run of one request. Its records stay in memory until its first model call."""
 
     def __init__(self, request: Request, protocol: str, host: dict[str, str]) -> None:
-        super().__init__(new_id(), Workspace(process.handover["workspace"]))
+        super().__init__(new_id(), Workspace(process.handshake["workspace"]))
         self.where, self.response = Where(self), Response()
         self._request, self._body = request, bytearray()
         self._entry = {"kind": "request", "protocol": protocol, "start_up": host}
@@ -88,16 +88,16 @@ class RequestRun(ActiveRun):
     @contained
     def _describe(self) -> None:
         program, request = self._program(), self._request
-        name = process.handover["describe"].get("name") or f"{request.method} {request.path}"
+        name = process.handshake["describe"].get("name") or f"{request.method} {request.path}"
         describe(self, program, name=name[:120], **self._named())
         self.note(started_at=self._started_at)
-        if process.root and process.root.run.first_time("server"):
+        if process.root and process.root.run.report_once("server"):
             process.root.run.note(extra={"server": True})
 
     def _program(self) -> dict[str, Any]:
         self._request.body, self._noted_bytes = bytes(self._body), len(self._body)
         entry = {**self._entry, "request": self._request.stored(self.secrets)}
-        return {"command": process.handover["command"], "cwd": _START, "entry": entry}
+        return {"command": process.handshake["command"], "cwd": _START, "entry": entry}
 
     def _named(self) -> dict[str, str]:
         """The session and user that the settings find in the request."""

@@ -53,16 +53,16 @@ async def resend_async(app: Any, *, lifespan: bool = True) -> None:
 
 class _Sending:
     def __init__(self) -> None:
-        handover = process.handover
-        with unrecorded(), open(handover["entry"], "rb") as file:
+        handshake = process.handshake
+        with unrecorded(), open(handshake["entry"], "rb") as file:
             entry = json.load(file)
         credentials = process.settings.values.get("server", {}).get("credentials", {})
         self.protocol = entry["protocol"]
         self.request, self.response = Request.from_stored(entry["request"], credentials), Response()
-        self._recorded = handover["request"]
-        workspace = Workspace(handover["workspace"])
-        self._run = ActiveRun(self._recorded["run"], workspace, handover["channel"])
-        if "sandbox" in handover and handover["sandbox"]["has_past"]:
+        self._recorded = handshake["request"]
+        workspace = Workspace(handshake["workspace"])
+        self._run = ActiveRun(self._recorded["run"], workspace, handshake["channel"])
+        if "sandbox" in handshake and handshake["sandbox"]["has_past"]:
             restore(self._run)
         self._run.secrets.learn_headers((n.lower(), v) for n, v in self.request.credentials())
         self._exit_code = 1
@@ -115,7 +115,7 @@ class _Sending:
                 f'[server.credentials]: {missing[0]} = "..."',
                 True,
             )
-        elif before and now != before and not process.handover["is_fork"]:
+        elif before and now != before and not process.handshake["is_fork"]:
             self._fail(f"The app answered {now}; in the recording it was {before}.", False)
 
     def _fail(self, reason: str, misuse: bool) -> None:

@@ -184,7 +184,7 @@ class AskedCalls:
 
     def uncontrolled(self) -> list[ObservedCall]:
         """Return the open calls that may now be running in code that Playhead cannot stop."""
-        observed = process.handover.get("observed", ())
+        observed = process.handshake.get("observed", ())
         return [
             asked.for_guard()
             for asked in self._all()
@@ -238,7 +238,7 @@ def _latest_results(messages: Any) -> list[ToolResult]:
 def _observe(asked: Asked, result: ToolResult) -> None:
     call = asked.call
     discovery.missed(call.name)
-    asked.where.run.first_time(f"uncontrolled:{call.name}")
+    asked.where.run.report_once(f"uncontrolled:{call.name}")
     fields: BeginFields = {
         "kind": "tool",
         "name": call.name,
@@ -252,7 +252,7 @@ def _observe(asked: Asked, result: ToolResult) -> None:
         # The settings cannot name a nested function. They can name its package.
         if "<" not in label or not is_user_file(code.co_filename):
             fields["extra"] = {"seen_in": label}
-            asked.where.run.first_time(f"seen_in:{label} {call.name}")
+            asked.where.run.report_once(f"seen_in:{label} {call.name}")
     arguments = call.arguments if isinstance(call.arguments, dict) else {"input": call.arguments}
     effect = Effect(asked.where, {**fields, **asked.links}, dump_json(tagged(arguments)))
     effect.answer.wait()

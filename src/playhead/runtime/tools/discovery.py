@@ -105,7 +105,7 @@ def is_older() -> bool:
 
     Such a recording knows only the user's own functions that a native tool call names.
     """
-    return bool(process.handover.get("older") or process.handover.get("foreign"))
+    return bool(process.handshake.get("older") or process.handshake.get("foreign"))
 
 
 def _is_replaced(reference: weakref.ref[FunctionType]) -> bool:
@@ -132,7 +132,7 @@ def is_caught(name: str) -> bool:
         return True
     searches = [found, *_handed.get(name, {}).values()]
     is_found = any(each and not each.is_empty for each in searches)
-    return is_found and name in process.handover.get("controlled", ())
+    return is_found and name in process.handshake.get("controlled", ())
 
 
 def missed(name: str) -> None:

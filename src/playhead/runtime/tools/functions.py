@@ -79,7 +79,7 @@ class ToolFunction:
         if identity is None:
             return None
         name, kind, links = identity
-        if process.handover.get("foreign") and self._gives_text():
+        if process.handshake.get("foreign") and self._gives_text():
             links = {**links, "extra": {"gives_text": True}}
         effect = begin_tool(where, name, binding.arguments, kind, function=self._label, **links)
 

@@ -27,7 +27,7 @@ def install() -> None:
             in_script.append(key)
         if module != "__main__":
             when_imported(module, partial(_declare_in_module, key))
-    if process.handover.get("child"):
+    if process.handshake.get("child"):
         when_imported("multiprocessing.spawn", lambda spawn: patch(spawn, "prepare", _prepare))
     main = vars(sys.modules["__main__"])
     if in_script := [key for key in in_script if not _declare(key, main)]:

@@ -201,7 +201,7 @@ class _ModelExchange(Exchange):
     def __init__(self, where: Where, fields: BeginFields, body: bytes) -> None:
         run = where.run
         self._dialect, self._request_body = fields["dialect"], body
-        if run.first_time("model"):
+        if run.report_once("model"):
             run.note(environment={"packages": imported_packages()})
         if run.asked:
             run.asked.settle(where, fields["url"], self._dialect, body)

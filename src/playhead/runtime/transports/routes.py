@@ -37,9 +37,9 @@ def route(method: str, url: str, content_type: str, body: bytes) -> Literal["ste
     """Return `step` to record a call, None to let it pass unrecorded, or a body
     to answer it with.
     """
-    controlled = "channel" in process.handover
+    controlled = "channel" in process.handshake
     if _SIGN_IN.search(url) or ("form" in content_type and _SERVICE_ACCOUNT in body):
-        return _NO_TOKEN if controlled and not process.handover["is_fork"] else None
+        return _NO_TOKEN if controlled and not process.handshake["is_fork"] else None
     if _UPLOAD.search(url) or (
         method == "POST"
         and url.endswith(_OTLP)

@@ -34,7 +34,7 @@ def unseen(protocol: str, address: str) -> None:
         from playhead.runtime.guard import ask
 
         ask("connect", f"use {protocol} with {host}", host=host, port=parts.port)
-    elif where.tool is None and where.run.first_time(f"unseen:{protocol} {host}"):
+    elif where.tool is None and where.run.report_once(f"unseen:{protocol} {host}"):
         problem = f"{protocol} traffic to {host} is not recorded, and a replay stops at it."
         warn(f"{problem} Inside a tool, it would be skipped with that tool.")
         where.run.note(problems=[problem])
@@ -63,7 +63,7 @@ def _install_grpc(module: ModuleType) -> None:
         if name.endswith("MultiCallable") and isinstance(cls, type):
             for entry in {"__call__", "with_call", "future"} & vars(cls).keys():
                 patch(cls, entry, call)
-    if "channel" in process.handover:
+    if "channel" in process.handshake:
         when_imported("opentelemetry.exporter.otlp.proto.grpc.exporter", _drop_uploads)
 
 

@@ -18,7 +18,7 @@ _found: dict[str, type] = {}
 def find_named(name: str) -> Any:
     """Return the object that `module:qualname` names, or None. Only a trusted run may import it."""
     module, _, qualname = name.partition(":")
-    if module not in sys.modules and process.handover.get("trusted"):
+    if module not in sys.modules and process.handshake.get("trusted"):
         with contextlib.suppress(Exception):  # The body that was skipped would have imported it.
             import_module(module)
     found: Any = sys.modules.get(module)

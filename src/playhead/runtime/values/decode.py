@@ -176,7 +176,7 @@ def _with_content(cls: Any, value: Any) -> Any:
 def _factory(name: str, fail: Fail) -> Any:
     """Return a `defaultdict`'s factory. It gets called, so only a trusted run may name any code."""
     found = next((cls for cls in _HARMLESS if type_name(cls) == name), None)
-    if found is None and process.handover.get("trusted") and "<" not in name:
+    if found is None and process.handshake.get("trusted") and "<" not in name:
         found = find_named(name)
         # A method has the name of its class's function, and has lost its object.
         found = found if isinstance(found, type) or "." not in name.partition(":")[2] else None

@@ -14,7 +14,7 @@ from playhead.model.http import Response
 from playhead.model.steps import TOOLS, Exchange, Step
 from playhead.service.rights import require_portable
 from playhead.team.worker.config import Configuration, Limits, Program
-from playhead.team.worker.policy import Ceiling
+from playhead.team.worker.policy import WorkerPolicy
 from playhead.workspace.settings import Settings
 
 Notify = Callable[[str], object]
@@ -23,7 +23,7 @@ Notify = Callable[[str], object]
 @dataclass(frozen=True, slots=True)
 class Fitted:
     spec: JobSpec
-    ceiling: Ceiling
+    worker_policy: WorkerPolicy
     may_write: bool
 
 
@@ -47,13 +47,13 @@ def fit(
     command = () if spec.fork.only_step else program.command
     spec = replace(spec, fork=replace(spec.fork, program=command))
     forks = list(arms_of(view, spec).values()) if spec.kind == "fork" else [spec.fork]
-    ceiling = Ceiling(program.allow, settings)
-    ceiling.require_settings()
+    worker_policy = WorkerPolicy(program.allow, settings)
+    worker_policy.require_settings()
     for fork in forks:
-        ceiling.require(view, fork)
+        worker_policy.require(view, fork)
     spec = replace(spec, fork=_addressed(spec.fork, forks, configuration))
     spec = _bounded(spec, len(forks), configuration.limits, notify)
-    return Fitted(spec, ceiling, any(ceiling.may_write(view, fork) for fork in forks))
+    return Fitted(spec, worker_policy, any(worker_policy.may_write(view, fork) for fork in forks))
 
 
 def _addressed(fork: ForkSpec, arms: list[ForkSpec], configuration: Configuration) -> ForkSpec:

@@ -134,14 +134,14 @@ class Attempt:
         key = redaction_key(Workspace(self._configuration.workspace))
         self._redaction = Redaction(load_settings(program.directory), key)
         self._family = parent.session or parent.id
-        charge = runner.Charge(
+        job_input = runner.JobInput(
             assignment=self._assignment,
             configuration=self._configuration,
             program=program,
             workspace=path,
         )
         self._ends_at = time.monotonic() + 60 * self._configuration.limits.minutes
-        with closing(RunnerProcess(charge)) as process:
+        with closing(RunnerProcess(job_input)) as process:
             self._runner = process
             if self._abandoned.is_set():
                 raise GivenUp

@@ -28,7 +28,7 @@ from playhead.model.http import Request
 from playhead.model.paths import format_path
 from playhead.model.runs import Run
 from playhead.team.protocol import Match, matches
-from playhead.team.worker.policy import Ceiling
+from playhead.team.worker.policy import WorkerPolicy
 from playhead.validation import Misfit, MustBe, validate
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
@@ -258,7 +258,7 @@ def require_ready(configuration: Configuration, path: str) -> None:
 def _require_program(program: Program) -> None:
     if not os.path.isdir(program.directory):
         raise PlayheadError(f"there is no directory {program.directory}.")
-    Ceiling(program.allow, load_settings(program.directory)).require_settings()
+    WorkerPolicy(program.allow, load_settings(program.directory)).require_settings()
     if not program.command:
         return
     first, *rest = program.command

@@ -13,7 +13,7 @@ from playhead.team.client.connection import explained, post
 from playhead.team.client.http import Away, Server, ServerError
 from playhead.team.worker.attempt import Attempt, log
 from playhead.team.worker.config import Configuration, Program
-from playhead.team.worker.policy import Ceiling
+from playhead.team.worker.policy import WorkerPolicy
 from playhead.workspace.settings import load_settings
 
 _LAST_WORDS_SECONDS = 10  # After its trials were cut off, for the server to hear of it.
@@ -121,5 +121,5 @@ class Worker:
 
 
 def _offer(program: Program) -> protocol.Offer:
-    allow = Ceiling(program.allow, load_settings(program.directory)).permits
+    allow = WorkerPolicy(program.allow, load_settings(program.directory)).permits
     return {"name": program.match["name"], "tags": program.match["tags"], "allow": allow}

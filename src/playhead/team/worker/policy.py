@@ -22,7 +22,7 @@ from playhead.replay.policy import SANDBOX
 from playhead.workspace.settings import Settings
 
 
-class Ceiling:
+class WorkerPolicy:
     """The most that a worker permits: its `allow` list, and tools that the
     settings call harmless.
     """

@@ -23,7 +23,7 @@ from playhead.archive.store import Archive
 from playhead.executor.choices import Choice
 from playhead.experiments.documents import Stopped
 from playhead.experiments.jobs import question_about
-from playhead.experiments.pool import Hooks
+from playhead.experiments.pool import JobIO
 from playhead.experiments.spec import JobSpec
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
@@ -38,7 +38,7 @@ from playhead.team.client.push import start_up_of
 from playhead.team.protocol import Answer, Assignment, Ending, News
 from playhead.team.worker.admission import fit, refuse_redirects
 from playhead.team.worker.config import Configuration, Program
-from playhead.team.worker.policy import Ceiling
+from playhead.team.worker.policy import WorkerPolicy
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
@@ -47,7 +47,7 @@ HEARD, CANCEL, WIND_DOWN = "heard", "cancel", "wind down"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Charge:
+class JobInput:
     assignment: Assignment
     configuration: Configuration
     program: Program
@@ -55,12 +55,12 @@ class Charge:
 
 
 class _Runner:
-    def __init__(self, pipe: Connection, charge: Charge) -> None:
-        self._pipe, self._charge = pipe, charge
+    def __init__(self, pipe: Connection, job_input: JobInput) -> None:
+        self._pipe, self._job_input = pipe, job_input
         self._cancel, self._wind_down = threading.Event(), threading.Event()
         self._heard, self._one_at_a_time = threading.Semaphore(0), threading.Lock()
         self._answers: queue.SimpleQueue[Answer | None] = queue.SimpleQueue()
-        self._questions, self._may_write = charge.assignment["questions"], False
+        self._questions, self._may_write = job_input.assignment["questions"], False
         self._redactor, self._secrets = for_export({}, ()), Secrets()
         self._secrets.learn_environment(os.environ)
 
@@ -76,27 +76,27 @@ class _Runner:
         self._tell({"ending": ending})
 
     def _execute(self) -> Stopped | None:
-        charge, assignment = self._charge, self._charge.assignment
+        job_input, assignment = self._job_input, self._job_input.assignment
         try:
-            os.chdir(charge.program.directory)
+            os.chdir(job_input.program.directory)
         except OSError as error:
             raise PlayheadError(f"The program's directory is gone: {error.strerror}.") from None
         settings = load_settings()
         self._redactor = for_export(settings.values.get("redact", {}), ())
-        archive = Archive.open(Workspace(charge.workspace))
+        archive = Archive.open(Workspace(job_input.workspace))
         spec = JobSpec.from_json(assignment["spec"])
         # The worker owns this machine, and `fit` holds the job to the worker's configuration.
         service = Service(archive=archive, is_owner=True, ingests=False)
         view = service.view(spec.run)
-        fitted = fit(view, spec, charge.configuration, charge.program, settings, self._note)
+        fitted = fit(view, spec, job_input.configuration, job_input.program, settings, self._note)
         if start_up := archive.unlisted(start_up_of(view.run) or ""):
             refuse_redirects(RunView(start_up), settings)
         if fitted.may_write:
             self._announce_writes()
-        hooks = Hooks(
+        hooks = JobIO(
             on_trial=lambda trial: self._tell({"trial": trial["run"]}),
             notify=self._note,
-            ask=lambda call, refusal: self._ask(fitted.ceiling, call, refusal),
+            ask=lambda call, refusal: self._ask(fitted.worker_policy, call, refusal),
             cancel=self._cancel,
             wind_down=self._wind_down,
             kept=assignment["kept"],
@@ -111,13 +111,16 @@ class _Runner:
     def _note(self, message: str) -> None:
         self._tell({"note": self._hidden(message)})
 
-    def _ask(self, ceiling: Ceiling, call: Step, refusal: Refuse) -> Choice:
+    def _ask(self, worker_policy: WorkerPolicy, call: Step, refusal: Refuse) -> Choice:
         self._questions += 1
-        question, may_run = question_about(call, refusal, self._questions), ceiling.lets_run(call)
+        question, may_run = (
+            question_about(call, refusal, self._questions),
+            worker_policy.lets_run(call),
+        )
         arguments = redact_value(self._redactor, question["arguments"])
         question.update({"call": self._hidden(question["call"]), "arguments": arguments})
         question["source"] = question["source"] and self._hidden(question["source"])
-        question["offers_sandbox"] &= ceiling.covers(SANDBOX)
+        question["offers_sandbox"] &= worker_policy.covers(SANDBOX)
         self._tell({"asking": {"question": question, "may_run": may_run}})
         while not self._cancel.is_set():
             if (answer := self._answers.get()) and answer["question"] == self._questions:
@@ -130,7 +133,7 @@ class _Runner:
                     break
                 self._announce_writes()
                 # Under a condition, each call has to be looked at.
-                always = choice.remember and ceiling.covers(question["target"])
+                always = choice.remember and worker_policy.covers(question["target"])
                 return replace(choice, remember=always)
         return Choice("stop")
 
@@ -150,7 +153,7 @@ class _Runner:
                 self._obey(self._pipe.recv())
         except (EOFError, OSError):
             if not self._may_write:  # Else a person will want to see what it did.
-                shutil.rmtree(self._charge.workspace, ignore_errors=True)
+                shutil.rmtree(self._job_input.workspace, ignore_errors=True)
         finally:
             os.killpg(0, signal.SIGKILL)
 
@@ -172,10 +175,10 @@ def main() -> None:
     # A service manager signals every process at once. It is the worker that decides.
     signal.signal(signal.SIGTERM, lambda *_: None)
     try:
-        charge = pipe.recv()
+        job_input = pipe.recv()
     except EOFError:
         return
-    _Runner(pipe, charge).run()
+    _Runner(pipe, job_input).run()
 
 
 # The worker's end of a runner.
@@ -184,20 +187,20 @@ _START = "from playhead.team.worker.runner import main; main()"
 
 
 class RunnerProcess:
-    def __init__(self, charge: Charge) -> None:
+    def __init__(self, job_input: JobInput) -> None:
         self._pipe, theirs = Pipe()
         self._sending, self._reaping = threading.Lock(), threading.Lock()
         with theirs:
             self._process = subprocess.Popen(
                 # Isolated, since a PYTHONPATH in its environment is meant for the program.
                 [sys.executable, "-E", "-c", _path() + _START, str(theirs.fileno())],
-                cwd=charge.workspace,
-                env={**charge.program.environment(), "PLAYHEAD_DIR": charge.workspace},
+                cwd=job_input.workspace,
+                env={**job_input.program.environment(), "PLAYHEAD_DIR": job_input.workspace},
                 stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
-        self.say(charge)
+        self.say(job_input)
 
     def say(self, message: object) -> None:
         with self._sending, suppress(OSError):

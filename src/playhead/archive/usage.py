@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from playhead import dialects
 from playhead.archive import prices
-from playhead.archive.summary import Figures, RunSummary
+from playhead.archive.summary import RunSummary, StepUsage
 from playhead.journal.frames import dump_json
 from playhead.model.http import Request
 from playhead.model.messages import Prompt, Reply, Usage
@@ -27,10 +27,12 @@ _IMPOSSIBLE = 10**12  # Tokens in one call.
 _MADE_UP = ("edited", "stubbed")  # No provider counted these replies.
 
 
-class Meaning:
+class ParsedRun:
     """A recording with its model calls parsed on demand. `figures` are those already stored."""
 
-    def __init__(self, recording: Recording, figures: Mapping[str, Figures] | None = None) -> None:
+    def __init__(
+        self, recording: Recording, figures: Mapping[str, StepUsage] | None = None
+    ) -> None:
         self.recording = recording
         self.run = recording.run
         self.steps = recording.steps
@@ -79,14 +81,14 @@ class Meaning:
         is_real = step.origin not in _MADE_UP and all(0 <= n < _IMPOSSIBLE for n in counts)
         return usage if is_real else Usage()
 
-    def figures(self, step: Step) -> Figures:
+    def figures(self, step: Step) -> StepUsage:
         """Return a step's name and, for a model step, its tokens, cost and context limit."""
         if step.kind != "model":
-            return Figures(name=step.name)
+            return StepUsage(name=step.name)
         if step.id not in self._figures:
             usage = self.usage(step)
             names = [name for name in (self.reply(step).model, self.name(step)) if name]
-            self._figures[step.id] = Figures(
+            self._figures[step.id] = StepUsage(
                 name=self.name(step),
                 input_tokens=usage.input_tokens,
                 output_tokens=usage.output_tokens,

@@ -15,7 +15,7 @@ VARIABLE = "_PLAYHEAD"
 # A run's `environment` has it. Without it, a run has no process steps, and has tool steps only
 # for the user's own functions that a model called natively. Its replay must make no others.
 RUNTIME_VERSION = 2
-SIGNS = ".signs"  # After the name of the launcher's journal: the file for `leave_sign`.
+NOTICES = ".signs"  # After the name of the launcher's journal: the file for `leave_notice`.
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _BOOT = os.path.join(PACKAGE, "runtime", "boot")
 NOT_LOADED_HINT = (
@@ -25,11 +25,11 @@ NOT_LOADED_HINT = (
 ENTRY = ("-c", "from playhead.runtime.entry import main; main()")
 
 
-def environment(environ: Mapping[str, str], handover: Handshake) -> dict[str, str]:
+def environment(environ: Mapping[str, str], handshake: Handshake) -> dict[str, str]:
     """The environment in which each Python that starts loads the runtime."""
     others = (entry for entry in environ.get("PYTHONPATH", "").split(os.pathsep) if entry != _BOOT)
     path = os.pathsep.join((_BOOT, *others)) if environ.get("PYTHONPATH") else _BOOT
-    return {**environ, "PYTHONPATH": path, VARIABLE: json.dumps(handover)}
+    return {**environ, "PYTHONPATH": path, VARIABLE: json.dumps(handshake)}
 
 
 def stream_identity(fd: int) -> list[int] | None:
@@ -41,22 +41,22 @@ def stream_identity(fd: int) -> list[int] | None:
     return [status.st_dev, status.st_ino]
 
 
-def leave_sign(path: str, sign: str) -> None:
+def leave_notice(path: str, notice: str) -> None:
     """Tell the launcher what was seen. It cannot ask the journals: a reader may have taken them."""
     with contextlib.suppress(OSError):
         fd = os.open(path, os.O_WRONLY | os.O_APPEND)
         try:
-            os.write(fd, json.dumps(sign).encode() + b"\n")
+            os.write(fd, json.dumps(notice).encode() + b"\n")
         finally:
             os.close(fd)
 
 
-def take_signs(path: str) -> list[str] | None:
+def take_notices(path: str) -> list[str] | None:
     """None if the file has gone, and so the workspace."""
     if not os.path.exists(path):
         return None
-    signs: list[str] = []
+    notices: list[str] = []
     with contextlib.suppress(OSError, ValueError), open(path, "rb") as file:
         os.unlink(path)
-        signs.extend(map(json.loads, file))
-    return signs
+        notices.extend(map(json.loads, file))
+    return notices
