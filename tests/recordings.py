@@ -8,7 +8,7 @@ from playhead.journal.recordings import write_recording
 from playhead.model.body import Body
 from playhead.model.http import Request, Response
 from playhead.model.runs import Printed, Recording, Run
-from playhead.model.steps import Exchange, Invocation, Step
+from playhead.model.steps import Exchange, Invocation, new_step
 
 START = 1_780_000_000.0
 
@@ -55,7 +55,7 @@ def call(name, arguments=None, value=None, *, kind="tool", **fields):
 
 
 def step(kind, name, detail, *, id="", status="ok", **fields):
-    return Step(id=id, kind=kind, name=name, detail=detail, status=status, **fields)
+    return new_step(id=id, kind=kind, name=name, detail=detail, status=status, **fields)
 
 
 def recording(run_id, *steps, at=START, stdout="", **fields):

@@ -10,7 +10,7 @@ from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Message, Prompt, Text, Usage
 from playhead.model.runs import Printed, Recording, Run
-from playhead.model.steps import Exchange, Invocation, Raised, Step
+from playhead.model.steps import Exchange, Invocation, Raised, new_step
 
 
 def model(n, reply=None, name="gpt-4o", **fields):
@@ -18,12 +18,14 @@ def model(n, reply=None, name="gpt-4o", **fields):
     response = reply and dialects.neutral_response(reply)
     detail = Exchange(asked=dialects.neutral_request(prompt), response=response)
     fields = {"status": "ok", "started_at": n, "ended_at": n + 0.5, **fields}
-    return Step(id=str(n), n=n, kind="model", name="", detail=detail, **fields)
+    return new_step(id=str(n), n=n, kind="model", name="", detail=detail, **fields)
 
 
 def tool(n, name, status="ok", stale=False, **arguments):
     detail = Invocation(asked=arguments, value="done")
-    return Step(id=str(n), n=n, kind="tool", name=name, detail=detail, status=status, stale=stale)
+    return new_step(
+        id=str(n), n=n, kind="tool", name=name, detail=detail, status=status, stale=stale
+    )
 
 
 def view(*steps, status="ok"):

@@ -5,7 +5,7 @@ import pytest
 from harness import calls, says
 from playhead.model.body import Body
 from playhead.model.http import Request
-from playhead.model.steps import Exchange, Step
+from playhead.model.steps import Exchange, new_step
 from playhead.replay.outcomes import returning
 from playhead.runtime.values.decode import decode
 
@@ -154,5 +154,5 @@ print(playhead.state(order=order())["order"])
 def test_json_that_is_given_as_an_http_result_keeps_its_spelling():
     typed = '{"price":1.50,  "name":"Zo\\u00eb"}'
     request = Request(url="http://x.test", body=Body(b""))
-    asked = Step(id="a", kind="http", name="", detail=Exchange(asked=request))
+    asked = new_step(id="a", kind="http", name="", detail=Exchange(asked=request))
     assert returning(asked, typed, None).detail.response.body.read() == typed.encode()

@@ -8,7 +8,7 @@ from playhead.executor.plan import parse_policy
 from playhead.model.body import Body
 from playhead.model.http import Request, Response
 from playhead.model.runs import Recording, Run
-from playhead.model.steps import Exchange, Invocation, Step
+from playhead.model.steps import Exchange, Invocation, new_step
 from playhead.replay.decide import decide
 from playhead.replay.decisions import Call, Live, Refuse, Reuse
 from playhead.replay.plan import Plan
@@ -19,7 +19,7 @@ _ids = itertools.count()
 
 
 def _step(kind, name, detail, **fields):
-    return Step(
+    return new_step(
         id=f"s{next(_ids)}", kind=kind, name=name, detail=detail, **{"status": "ok"} | fields
     )
 

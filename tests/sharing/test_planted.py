@@ -27,7 +27,7 @@ from playhead.model.body import Body
 from playhead.model.http import Request, Response
 from playhead.model.messages import Reasoning, Reply, Text, ToolCall
 from playhead.model.runs import Draw, Printed, Program
-from playhead.model.steps import Attempt, Exchange, Invocation, Raised, Step
+from playhead.model.steps import Attempt, Exchange, Invocation, Raised, new_step
 from playhead.redact.runs import redact
 from playhead.redact.secrets import Secrets
 from playhead.workspace.settings import Settings
@@ -130,10 +130,10 @@ def run_with(text, nickname, size, monkeypatch):
     named = Invocation(asked={"nickname": nickname})
     made = planted(sample(), text)
     steps = [
-        Step(id="named", kind="tool", name="t", detail=named, status="ok"),
+        new_step(id="named", kind="tool", name="t", detail=named, status="ok"),
         *made.steps,
         *(
-            Step(
+            new_step(
                 id=f"x{n}",
                 kind="model" if d.asked.dialect else "http",
                 name="",
@@ -142,7 +142,7 @@ def run_with(text, nickname, size, monkeypatch):
             )
             for n, d in zip(count(), details)
         ),
-        Step(
+        new_step(
             id="v",
             kind="tool",
             name="t",

@@ -14,7 +14,7 @@ from playhead.journal.frames import dump_json
 from playhead.model.history import History, Recent
 from playhead.model.messages import Message, Part, Reasoning, Text, ToolCall, ToolResult
 from playhead.model.runs import Recording
-from playhead.model.steps import CALLS, Invocation, Step
+from playhead.model.steps import CALLS, EXCHANGES, Step
 from playhead.model.values import plain
 
 _UPDATE = (
@@ -96,7 +96,7 @@ def run_texts(parsed: ParsedRun) -> Iterator[str]:
     for _, message in first_sent(parsed):
         yield from part_texts(message.parts)
     for step in parsed.steps:
-        if isinstance(step.detail, Invocation):
+        if step.kind not in EXCHANGES:
             for value in (step.detail.asked, step.detail.sent, step.detail.value):
                 yield flattened(plain(value))
         else:

@@ -19,7 +19,7 @@ from playhead.journal.frames import dump_json
 from playhead.journal.recordings import read_recording, write_recording
 from playhead.model.errors import TooLarge
 from playhead.model.runs import Recording
-from playhead.model.steps import Invocation, Step
+from playhead.model.steps import EXCHANGES, Step
 from playhead.model.values import plain
 
 MOST_SPANS, MOST_BYTES = 100_000, 512 << 20  # Of one trace.
@@ -107,7 +107,7 @@ def _heir(step: Step, fresh: Sequence[Step]) -> Step | None:
 
 
 def _call_id(step: Step) -> str | None:
-    return step.detail.call_id if isinstance(step.detail, Invocation) else None
+    return step.detail.call_id if step.kind not in EXCHANGES else None
 
 
 # Stores whole runs that were made elsewhere. Storing one twice adds nothing.

@@ -17,7 +17,7 @@ from playhead.journal.frames import dump_json
 from playhead.model.http import Request
 from playhead.model.messages import Prompt, Reply, Usage
 from playhead.model.runs import Recording
-from playhead.model.steps import Exchange, Step
+from playhead.model.steps import EXCHANGES, Step
 from playhead.model.values import plain
 
 _Number = TypeVar("_Number", int, float)
@@ -51,7 +51,7 @@ class ParsedRun:
 
     def asked_prompt(self, step: Step) -> Prompt:
         """Return the prompt as the program made it, before a fork's edits."""
-        if isinstance(step.detail, Exchange) and step.detail.sent:
+        if step.kind in EXCHANGES and step.detail.sent:
             return self._read_request(step.detail.asked)
         return self.prompt(step)
 
@@ -163,8 +163,7 @@ class ParsedRun:
         return sum(known) if known else None
 
     def _read_prompt(self, step: Step) -> Prompt:
-        detail = step.detail
-        prompt = self._read_request(detail.request) if isinstance(detail, Exchange) else _NO_PROMPT
+        prompt = self._read_request(step.detail.request) if step.kind in EXCHANGES else _NO_PROMPT
         self._names[step.id] = prompt.model or step.name or self.reply(step).model or ""
         return prompt
 
@@ -173,7 +172,6 @@ class ParsedRun:
 
 
 def _read_reply(step: Step) -> Reply:
-    detail = step.detail
-    if not isinstance(detail, Exchange) or not detail.response or not detail.asked.dialect:
+    if step.kind not in EXCHANGES or not step.detail.response or not step.detail.asked.dialect:
         return Reply()
-    return dialects.read_reply(detail.asked.dialect, detail.response)
+    return dialects.read_reply(step.detail.asked.dialect, step.detail.response)

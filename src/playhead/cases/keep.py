@@ -33,7 +33,7 @@ from playhead.inspector.view import SESSION, RunView
 from playhead.model.edits import Describe, SetField, SetModel, SetSystem
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording, Run
-from playhead.model.steps import Exchange
+from playhead.model.steps import EXCHANGES
 from playhead.redact.runs import redact
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
@@ -122,7 +122,7 @@ def _as_a_case(view: RunView) -> Recording:
     edits = [r.edit for r in view.run.rewrites if isinstance(r.edit, _PROGRAM_CHANGES)]
     steps = []
     for step in view.steps:
-        if edits and isinstance(step.detail, Exchange) and step.detail.sent:
+        if edits and step.kind in EXCHANGES and step.detail.sent:
             asked = step.detail.asked
             for edit in edits:
                 asked = dialects.rewrite(asked, edit) or asked

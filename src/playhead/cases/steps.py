@@ -20,7 +20,19 @@ from playhead.inspector.view import RunView
 from playhead.model.body import Body, BodyReader
 from playhead.model.http import Request
 from playhead.model.runs import Draw, Program, Recording
-from playhead.model.steps import TOOLS, Attempt, Exchange, Invocation, Kind, Raised, Step
+from playhead.model.steps import (
+    EXCHANGES,
+    TOOLS,
+    Attempt,
+    Exchange,
+    Invocation,
+    Kind,
+    Raised,
+    Step,
+    asker_of,
+    class_of,
+    new_step,
+)
 from playhead.workspace.location import project_root
 
 Written = dict[str, Any]
@@ -39,13 +51,13 @@ def write_steps(steps: Sequence[Step]) -> list[Written]:
         written = {"kind": step.kind, **_unusual(step, _STEP)}
         others = {
             "parent": numbers.get(step.parent),
-            "asked_by": numbers.get(getattr(step.detail, "asked_by", None)),
+            "asked_by": numbers.get(asker_of(step)),
             "ends": ends.get(step.id),
             "origin": step.origin if step.origin in ("edited", "stubbed") else None,
             "error": step.error and asdict(step.error),
         }
         written |= {name: value for name, value in others.items() if value}
-        if isinstance(step.detail, Exchange):
+        if step.kind in EXCHANGES:
             data = bodies.read(step.detail.asked.body)
             parsed = responses.json_in(data)
             body = responses.write_bytes(data) if parsed is None else requests.write(step.n, parsed)
@@ -106,7 +118,7 @@ class StepReader:
         if written["kind"] not in get_args(Kind):
             raise ValueError(f"there is no kind {written['kind']!r}")
         last, turn = written.get("ends", (n, 0))
-        step = Step(
+        step = new_step(
             id=f"s{n}",
             n=n,
             parent=_id(written.get("parent")),
@@ -171,7 +183,7 @@ def write_draws(recording: Recording) -> list[Written]:
         if step.kind in TOOLS
         and step.controlled
         and step.id not in parents
-        and getattr(step.detail, "tool_class", None) != "local"
+        and class_of(step) != "local"
         and "memory" not in step.extra.get("reach", ())
     }
     return [

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from playhead.inspector.view import RunView
-from playhead.model.steps import Exchange, Step
+from playhead.model.steps import Step, response_of
 from playhead.replay.refusals import describe
 
 
@@ -50,7 +50,7 @@ def _lost_call(view: RunView) -> Step | None:
 
 
 def _trouble(view: RunView, step: Step) -> str | None:
-    response = step.detail.response if isinstance(step.detail, Exchange) else None
+    response = response_of(step)
     if response and response.status >= 400:
         return f"HTTP {response.status}"
     if step.error and step.status == "error":

@@ -18,7 +18,7 @@ from playhead.inspector.files import file_at_end, tracked, tree_after, written_b
 from playhead.inspector.view import RunView
 from playhead.model.documents import Document
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import CALLS, Invocation, Step
+from playhead.model.steps import CALLS, EXCHANGES, Step
 from playhead.model.values import plain
 from playhead.workspace.location import Workspace
 from playhead.workspace.snapshots import Snapshots
@@ -121,7 +121,7 @@ class Facts:
         given = [
             plain(step.detail.arguments)
             for step in self._steps
-            if step.kind in CALLS and step.name == name and isinstance(step.detail, Invocation)
+            if step.kind in CALLS and step.name == name
         ]
         run, models = self._view.run, self._view.model_steps
         # `--only-step` ends on a reply, with no program to make the calls that it asks for.
@@ -149,7 +149,7 @@ class Facts:
         return [Document(step_row(self._view, step), **self._content(step)) for step in self._steps]
 
     def _content(self, step: Step) -> dict[str, Any]:
-        if isinstance(step.detail, Invocation):
+        if step.kind not in EXCHANGES:
             return {"input": plain(step.detail.arguments), "output": plain(step.detail.value)}
         reply = self._view.reply(step)
         calls = [Document(id=c.id, name=c.name, arguments=c.arguments) for c in reply.tool_calls]

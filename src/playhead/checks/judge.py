@@ -12,7 +12,7 @@ from playhead.archive import prices
 from playhead.checks.verdicts import Unknown
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import CALLS, Invocation
+from playhead.model.steps import CALLS
 from playhead.model.values import plain
 from playhead.workspace.settings import Settings
 
@@ -103,7 +103,7 @@ def _record(view: RunView) -> Iterator[dict[str, Any]]:
             if text := view.reply(step).text:
                 told.add(text)
                 yield {"assistant": _cut(text)}
-        elif step.kind in CALLS and isinstance(step.detail, Invocation):
+        elif step.kind in CALLS:
             outcome = {"error": str(step.error)} if step.error else {}
             yield {
                 "tool": step.name,

@@ -10,7 +10,7 @@ from typing import Any
 
 from playhead.debugger.state import When
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import TOOLS, Step
+from playhead.model.steps import EXCHANGES, TOOLS, Step
 
 _SPEC = re.compile(
     r"(?:(?P<when>before|after)[\s:]+)?"
@@ -46,7 +46,7 @@ class Breakpoint:
             return step.kind == "model"
         if "process" in (self.kind, step.kind):
             return self.kind == step.kind and self.name in (None, step.name)
-        function = getattr(step.detail, "function", None) or ""
+        function = "" if step.kind in EXCHANGES else step.detail.function or ""
         named = self.name in (None, step.name, re.split("[:.]", function)[-1])
         return named and (step.status == "error" if self.kind == "error" else step.kind in TOOLS)
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Prompt
-from playhead.model.steps import Invocation, Step
+from playhead.model.steps import EXCHANGES, Step
 from playhead.model.values import parse_value, plain
 from playhead.replay.outcomes import shaped_like
 
@@ -52,7 +52,7 @@ def require_well_formed(text: str, before: Any) -> None:
 
 def read_arguments(text: str, step: Step, prompt: Prompt) -> dict[str, Any]:
     """Return the changed arguments as stored values, from JSON or `NAME=VALUE` pairs."""
-    assert isinstance(step.detail, Invocation)
+    assert step.kind not in EXCHANGES
     now = step.detail.arguments
     names = list(dict.fromkeys([*now, *_offered(step.name, prompt)]))
     changes = {}

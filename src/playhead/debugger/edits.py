@@ -16,7 +16,7 @@ from playhead.executor.plan import ForkSpec, parse_reply
 from playhead.inspector.control import control_advice
 from playhead.model import edits
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import TOOLS, Exchange, Invocation, Step
+from playhead.model.steps import EXCHANGES, TOOLS, Exchange, Step
 from playhead.model.values import as_typed, plain
 from playhead.replay import outcomes
 
@@ -58,14 +58,14 @@ class EditCommands:
         if stop.when == "before":
             return self.skip(run, text)
         outcome = self._outcome(run, step, text)
-        is_read = isinstance(step.detail, Exchange) or step.detail.form in _STREAMED
+        is_read = step.kind in EXCHANGES or step.detail.form in _STREAMED
         if is_read or step.kind == "process":
             # The program has read it already.
             flags = _outcome_flags(step, text)
             self._travel.again_with(run, replace(outcome, origin="edited"), flags)
             self.made.append(flags)
             return "Starting again from the recording, to give the program that instead."
-        if not step.controlled and isinstance(step.detail, Invocation):
+        if not step.controlled and step.kind not in EXCHANGES:
             steps = run.so_far.view().steps[: step.n - 1]
             before = sum(s.kind in TOOLS and s.name == step.name for s in steps)
             said = as_typed(text)
@@ -93,7 +93,7 @@ class EditCommands:
         """Give a line to a program that waits for input, and go on."""
         stop = self._stops.held()
         step = stop.call.step
-        if step.kind != "input" or not isinstance(step.detail, Invocation):
+        if step.kind != "input":
             raise PlayheadError("The program is not waiting for input.")
         value = line if step.name == "input" else line + "\n"
         stop.outcome = replace(step, status="ok", detail=replace(step.detail, value=value))
@@ -109,7 +109,7 @@ class EditCommands:
             raise PlayheadError(
                 "A process cannot be run again here.", "Modify its result, or fork with --args."
             )
-        if step.kind not in TOOLS or not isinstance(step.detail, Invocation):
+        if step.kind not in TOOLS:
             raise PlayheadError("This call has not been made yet.", "Go on, and it will be.")
         if not step.controlled:
             advice = control_advice(step.name)

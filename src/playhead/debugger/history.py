@@ -17,7 +17,7 @@ from playhead.journal.recordings import assemble
 from playhead.journal.steps import apply_record
 from playhead.model.body import Body
 from playhead.model.runs import Recording
-from playhead.model.steps import TOOLS, Invocation, Step
+from playhead.model.steps import EXCHANGES, TOOLS, Step
 from playhead.replay.policy import writes
 
 _MOST_OUTPUT = 20_000
@@ -103,8 +103,7 @@ class CallsMade:
 
 
 def _key(step: Step) -> str:
-    detail = step.detail
-    if isinstance(detail, Invocation):
-        return json.dumps([step.name, detail.arguments], sort_keys=True)
-    digest = hashlib.sha256(detail.asked.body.read()).hexdigest()
-    return f"{detail.asked.method} {detail.asked.url} {digest}"
+    if step.kind not in EXCHANGES:
+        return json.dumps([step.name, step.detail.arguments], sort_keys=True)
+    digest = hashlib.sha256(step.detail.asked.body.read()).hexdigest()
+    return f"{step.detail.asked.method} {step.detail.asked.url} {digest}"

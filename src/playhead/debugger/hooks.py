@@ -14,7 +14,7 @@ from playhead.debugger.run import DebugRun
 from playhead.debugger.stops import Stop
 from playhead.executor.answers import HALT, Answer, Hold, given
 from playhead.executor.hooks import LEFT, Hooks
-from playhead.model.steps import CALLS, TOOLS, Invocation, Origin, Step
+from playhead.model.steps import CALLS, EXCHANGES, TOOLS, Origin, Step
 from playhead.replay import refusals
 from playhead.replay.decisions import Call, Decision, Live, Refuse, Reuse, Substitute
 from playhead.replay.policy import writes
@@ -85,7 +85,7 @@ class DebugHooks(Hooks):
             run.made.keep(place, replace(run.so_far.steps[step.id], status="incomplete"))
             run.running.add(step.id)
         run.ran.add(step.id)
-        if isinstance(step.detail, Invocation) and step.kind in TOOLS and step.controlled:
+        if step.kind in TOOLS and step.controlled:
             name = re.split("[:.]", step.detail.function or "")[-1]
             record = {**record, "frame": name, "trace": self._stops.terminal == step.id}
         return record, payload
@@ -205,7 +205,7 @@ class DebugHooks(Hooks):
         self._run.is_rewinding = False
         self._stop_after[step.id] = route.reason
         self._controller.go_live(step)
-        if isinstance(target.detail, Invocation):
+        if target.kind not in EXCHANGES:
             stop.arguments = dict(target.detail.sent or {})
             if writes(step):
                 stop.reason = route.reason

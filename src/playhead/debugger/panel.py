@@ -11,7 +11,7 @@ from playhead.debugger.run import DebugRun
 from playhead.debugger.state import StopDocument, WatchDocument
 from playhead.debugger.stops import Stop
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import TOOLS
+from playhead.model.steps import TOOLS, class_of
 
 
 def stop_document(run: DebugRun, stop: Stop) -> StopDocument:
@@ -30,7 +30,7 @@ def stop_document(run: DebugRun, stop: Stop) -> StopDocument:
         "name": view.name(step),
         "agent": view.agent(step),
         "source": step.source,
-        "effect": getattr(step.detail, "tool_class", None) if step.kind in TOOLS else None,
+        "effect": class_of(step) if step.kind in TOOLS else None,
         "origin": origin if step.controlled or origin == "edited" else "observed",
         "stale": step.stale,
         "arguments": step_facts.arguments_of(step),

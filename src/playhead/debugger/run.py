@@ -22,7 +22,7 @@ from playhead.executor.execute import Ending
 from playhead.executor.transcript import Transcript
 from playhead.model.edits import Rewrite
 from playhead.model.runs import Recording
-from playhead.model.steps import Invocation, Step
+from playhead.model.steps import EXCHANGES, Step
 from playhead.replay.plan import Plan
 
 
@@ -221,7 +221,7 @@ class DebugRun:
 
 def _replaced(step: Step) -> dict[str, Any]:
     """Return the `extra` that adds the step's present outcome to those that were replaced."""
-    assert isinstance(step.detail, Invocation)
+    assert step.kind not in EXCHANGES
     error = step.error and asdict(replace(step.error, value=None))
     was = {"arguments": step.detail.arguments, "value": step.detail.value, "error": error}
     was |= {"origin": step.origin, "at": time.time()}

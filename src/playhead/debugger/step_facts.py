@@ -8,7 +8,7 @@ from playhead.inspector.changes import state_of
 from playhead.inspector.documents import message_document, step_row
 from playhead.inspector.view import RunView
 from playhead.model.messages import Prompt
-from playhead.model.steps import Exchange, Invocation, Step
+from playhead.model.steps import EXCHANGES, Step, asker_of
 from playhead.model.values import plain
 
 _NO_PROMPT = Prompt(model=None, messages=())
@@ -18,7 +18,7 @@ def model_for(view: RunView, step: Step) -> Step | None:
     """Return the model call that the step is, or that asked for it, or the last before it."""
     if step.kind == "model":
         return step
-    asker = view.by_id.get(getattr(step.detail, "asked_by", None) or "")
+    asker = view.by_id.get(asker_of(step) or "")
     return asker or next((s for s in reversed(view.model_steps) if s.n < step.n), None)
 
 
@@ -36,16 +36,16 @@ def latest_state(view: RunView) -> dict[str, Any]:
 
 def arguments_of(step: Step) -> Any:
     """Return a tool's arguments or a request's URL. Return None for a model call."""
-    if isinstance(step.detail, Invocation):
+    if step.kind not in EXCHANGES:
         return plain(step.detail.arguments)
     return None if step.kind == "model" else {"url": step.detail.request.url}
 
 
 def result_of(view: RunView, step: Step) -> Any:
     """Return a step's result. A model's reply has the form that `--reply` takes."""
-    if isinstance(step.detail, Invocation):
+    if step.kind not in EXCHANGES:
         return plain(step.detail.value)
-    assert isinstance(step.detail, Exchange)
+    assert step.kind in EXCHANGES
     if step.kind != "model" or step.status != "ok":
         return None
     reply = view.reply(step)

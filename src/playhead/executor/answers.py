@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from playhead.journal.frames import dump_json
 from playhead.journal.steps import outcome_entry
-from playhead.model.steps import Exchange, Step
+from playhead.model.steps import EXCHANGES, Step
 from playhead.replay.decisions import Live, Reuse, Substitute
 from playhead.replay.policy import is_local
 
@@ -49,7 +49,7 @@ def giving(step: Step, decision: Reuse | Substitute) -> Answer:
 
 def going_live(step: Step, live: Live) -> Answer:
     """Tell the runtime to make the call, with any edited request or arguments."""
-    if isinstance(step.detail, Exchange):
+    if step.kind in EXCHANGES:
         if live.request is None:
             return GO
         return {"do": "live", "path": urlsplit(live.request.url).path}, live.request.body.read()

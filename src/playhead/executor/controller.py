@@ -18,7 +18,16 @@ from playhead.executor.transcript import Transcript, reused_origin
 from playhead.journal.steps import apply_record
 from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import CALLS, TOOLS, Exchange, Raised, Step
+from playhead.model.steps import (
+    CALLS,
+    EXCHANGES,
+    TOOLS,
+    Exchange,
+    Raised,
+    Step,
+    response_of,
+    retries_of,
+)
 from playhead.replay import inference, outcomes, secure_values
 from playhead.replay.decide import decide
 from playhead.replay.decisions import Call, Decision, Live, Refuse, Reuse, Substitute
@@ -89,7 +98,7 @@ class Controller:
             return False
         if step.extra.get("overlaps") or step.extra.get("on_import"):
             return False
-        response = getattr(step.detail, "response", None)
+        response = response_of(step)
         return not (response and response.partial)  # It may have ended whenever it was collected.
 
     def answer(self, record: Message, payload: bytes, hold: Hold) -> Answer:
@@ -288,16 +297,17 @@ class Controller:
         """Send a model call to another provider from this process, and return its outcome."""
         from playhead.executor import model_client
 
-        detail = call.step.detail
-        assert isinstance(detail, Exchange)
+        assert call.step.kind in EXCHANGES
         try:
-            sent, headers = model_client.prepared(live.request or detail.asked, live.elsewhere)
+            sent, headers = model_client.prepared(
+                live.request or call.step.detail.asked, live.elsewhere
+            )
             with self.lock:
                 self.transcript.sent(call.step.id, sent)
-            response = model_client.send(detail.asked, sent, headers)
+            response = model_client.send(call.step.detail.asked, sent, headers)
         except PlayheadError as error:
             return Refuse(verdict="misuse", reason=error.message, hint=error.hint)
-        outcome = replace(call.step, detail=replace(detail, response=response))
+        outcome = replace(call.step, detail=replace(call.step.detail, response=response))
         return Substitute(recorded=live.recorded, outcome=outcome, origin="live")
 
     def _carry_out(self, call: Call, decision: Decision) -> Answer:
@@ -361,7 +371,7 @@ class Controller:
         )
 
     def _let_run(self, step: Step, live: Live) -> Answer:
-        if isinstance(step.detail, Exchange):
+        if step.kind in EXCHANGES:
             self.transcript.sent(step.id, live.request)
         elif live.arguments is not None:
             self.transcript.sent(step.id, {**step.detail.asked, **live.arguments})
@@ -409,7 +419,7 @@ class Controller:
         recorded = decision.recorded
         if recorded is None or isinstance(decision, Live):
             return GO
-        if call.attempt < len(getattr(recorded.detail, "retries", ())):  # Another try follows.
+        if call.attempt < len(retries_of(recorded)):  # Another try follows.
             return GO
         if not self._order.is_due(recorded) and "Cancelled" not in str(outcome.error):
             hold()
@@ -445,7 +455,7 @@ class Controller:
 
     def _remember(self, step: Step, outcome: Step) -> None:
         """Keep what later calls may refer to, and let go of the request's bytes where we can."""
-        if not (isinstance(step.detail, Exchange) and isinstance(outcome.detail, Exchange)):
+        if not (step.kind in EXCHANGES and outcome.kind in EXCHANGES):
             return
         asked = outcome.detail.asked
         self.progress.tree.by_id[step.id] = replace(step, detail=Exchange(asked=asked))

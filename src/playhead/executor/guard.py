@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from playhead import dialects
 from playhead.executor.answers import ABANDON, GO, HALT, Answer
-from playhead.model.steps import Exchange, Step
+from playhead.model.steps import EXCHANGES, Step
 from playhead.replay import attempts
 from playhead.replay.attempts import Attempt
 from playhead.replay.policy import is_local
@@ -87,7 +87,7 @@ class Guard:
         return GO
 
     def goes_to_own_server(self, step: Step) -> bool:
-        if step.kind != "http" or not isinstance(step.detail, Exchange):
+        if step.kind != "http":
             return False
         url = urlsplit(step.detail.asked.url)
         return self._network.is_inside(Address(url.hostname or "?", url.port or 0))
@@ -140,7 +140,7 @@ class Guard:
         reply = self._controller.last_reply
         if attempt.tool or attempt.during or not (attempt.is_loose or attempt.is_in_child):
             return attempt
-        if not (reply and isinstance(reply.detail, Exchange) and reply.detail.response):
+        if not (reply and reply.kind in EXCHANGES and reply.detail.response):
             return attempt
         observed = {step.name for step in self._controller.plan.tape.steps if not step.controlled}
         asked = dialects.read_reply(reply.detail.asked.dialect or "", reply.detail.response)

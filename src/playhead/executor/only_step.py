@@ -11,7 +11,7 @@ from playhead.executor.fork import Forked, begin_fork
 from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import Exchange, Step
+from playhead.model.steps import EXCHANGES, Exchange, Step
 from playhead.replay.decisions import Call, Refuse
 from playhead.replay.plan import Plan
 from playhead.replay.progress import Progress
@@ -29,7 +29,7 @@ def fork_one_step(workspace: Workspace, parent: RunView, spec: ForkSpec) -> Fork
             "--only-step sends one model call again, and so cannot answer it or run a tool.",
             f"Name that call, as in: playhead fork {parent.run.id} --at model#1 --only-step",
         )
-    assert isinstance(anchor.detail, Exchange)
+    assert anchor.kind in EXCHANGES
     asked, past = anchor.detail.asked, list(parent.steps[: anchor.n - 1])
     live = ask_model(plan, _progress_at(plan, past), Call(step=anchor), anchor)
     if isinstance(live, Refuse):
@@ -64,6 +64,6 @@ def _progress_at(plan: Plan, past: list[Step]) -> Progress:
     progress.tree = plan.tape.tree
     for step in past:
         progress.used.add(step.id)
-        if isinstance(step.detail, Exchange) and step.detail.response:
+        if step.kind in EXCHANGES and step.detail.response:
             progress.threads.note(step.detail.asked, step.detail.response)
     return progress

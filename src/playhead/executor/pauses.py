@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from playhead.executor.answers import Answer
 from playhead.executor.transcript import Transcript
-from playhead.model.steps import Invocation, Step
+from playhead.model.steps import EXCHANGES, Step
 from playhead.replay.plan import Plan
 from playhead.replay.progress import Progress
 
@@ -20,7 +20,7 @@ LEAVE: Answer = ({"do": "live", "leave": True}, b"")
 
 def pause_at(step: Step, transcript: Transcript) -> dict[str, Any]:
     """The reply is kept apart, since printed text has no times, and redaction moves it about."""
-    assert isinstance(step.detail, Invocation)
+    assert step.kind not in EXCHANGES
     printed = b"".join(each.data for each in transcript.printed)
     said = printed[transcript.turn_start :].decode(errors="replace")
     prompt = step.detail.asked.get("prompt", "")

@@ -23,7 +23,7 @@ from playhead.model.errors import PlayheadError
 from playhead.model.messages import Part, Reply, Text, ToolCall
 from playhead.model.pairs import parse_pair
 from playhead.model.paths import parse_path
-from playhead.model.steps import TOOLS, Exchange, Invocation, Step
+from playhead.model.steps import EXCHANGES, TOOLS, Step, asker_of, value_of
 from playhead.model.values import as_text, as_typed, parse_value
 from playhead.replay import outcomes
 from playhead.replay.forms import Forms
@@ -119,7 +119,7 @@ def _state_edit(text: str) -> tuple[str, Any]:
 def _typed_in(text: str, view: RunView, anchor: Step) -> Returns | None:
     if anchor.kind != "input":  # At a model step, `_message_edits` replaces the message.
         return None
-    was = getattr(anchor.detail, "value", None)
+    was = value_of(anchor)
     return Returns(json.dumps(text + "\n" * (isinstance(was, str) and was.endswith("\n"))))
 
 
@@ -134,7 +134,7 @@ def _arguments(text: str, anchor: Step) -> dict[str, Any]:
             f"{anchor.name} was only observed, so it cannot be called differently.",
             control_advice(anchor.name),
         )
-    assert isinstance(anchor.detail, Invocation)
+    assert anchor.kind not in EXCHANGES
     return {k: shaped_like(anchor.detail.asked.get(k), value) for k, value in arguments.items()}
 
 
@@ -185,7 +185,7 @@ def _message_edits(view: RunView, spec: ForkSpec, anchor: Step) -> Iterator[edit
             raise PlayheadError(f"Step {anchor.n} has no user message for --input to replace.")
         yield edits.ReplaceInput(said[-1], spec.input, said.count(said[-1]) - 1)
     text = spec.error if spec.result is None else as_typed(spec.result)
-    if text is not None and not anchor.controlled and isinstance(anchor.detail, Invocation):
+    if text is not None and not anchor.controlled and anchor.kind not in EXCHANGES:
         before = sum(s.kind in TOOLS and s.name == anchor.name for s in view.steps[: anchor.n - 1])
         yield edits.ReplaceResult(
             anchor.detail.call_id, anchor.name, text, spec.result is None, before
@@ -198,7 +198,7 @@ def _rewrites(
     if not changes:
         return
     model = _model_for(view, anchor)
-    assert isinstance(model.detail, Exchange)
+    assert model.kind in EXCHANGES
     system = dialects.read_prompt(model.detail.asked).system
     for change in changes:
         if isinstance(change, edits.Describe):
@@ -209,7 +209,7 @@ def _rewrites(
 
 def _model_for(view: RunView, anchor: Step) -> Step:
     """The model call that tells which agent an edit at this step is for."""
-    if asker := view.by_id.get(getattr(anchor.detail, "asked_by", None) or ""):
+    if asker := view.by_id.get(asker_of(anchor) or ""):
         return asker
     models = view.model_steps
     if not models:

@@ -9,6 +9,7 @@ from playhead.executor.controller import Verdict
 from playhead.executor.plan import ForkSpec, parse_policy
 from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
 from playhead.inspector.view import RunView
+from playhead.model.steps import value_of
 from playhead.model.values import is_lossy, parse_value
 
 _KINDS = {"model": "model call", "http": "HTTP call", "input": "input"}
@@ -22,9 +23,7 @@ def cautions(view: RunView) -> Iterator[str]:
             f"{name} is not controlled, so its code runs again, in the sandbox.\n"
             f"  {control_advice(name, seen_in(view.steps, name))}"
         )
-    lossy = (
-        s for s in view.steps if s.kind != "state" and is_lossy(getattr(s.detail, "value", None))
-    )
+    lossy = (s for s in view.steps if s.kind != "state" and is_lossy(value_of(s)))
     for name in dict.fromkeys(step.name for step in lossy):
         yield (
             f"part of what {name} returned could not be stored. "

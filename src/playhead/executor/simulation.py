@@ -24,7 +24,18 @@ from playhead.model.edits import SetModel
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Request
 from playhead.model.messages import Message, Reply, ToolCall, ToolResult, ToolSpec
-from playhead.model.steps import TOOLS, Exchange, Invocation, Kind, Raised, Step
+from playhead.model.steps import (
+    EXCHANGES,
+    TOOLS,
+    Exchange,
+    Invocation,
+    Kind,
+    Raised,
+    Step,
+    asker_of,
+    new_step,
+    with_detail,
+)
 from playhead.model.values import as_text, parse_value, plain, tagged
 from playhead.replay import outcomes
 from playhead.replay.imported import lacks
@@ -78,11 +89,7 @@ def _starting_call(view: RunView, plan: Plan, spec: ForkSpec) -> Step:
     assert anchor
     if isinstance(plan.edit, CalledWith) or spec.allow or spec.rerun:
         raise PlayheadError("With no program, there is no tool to run.", with_program)
-    start = (
-        anchor
-        if anchor.kind == "model"
-        else view.by_id.get(getattr(anchor.detail, "asked_by", None) or "")
-    )
+    start = anchor if anchor.kind == "model" else view.by_id.get(asker_of(anchor) or "")
     if start is None:
         raise PlayheadError(
             f"Step {anchor.n} is no model call, and the trace does not say that one asked for it.",
@@ -164,9 +171,7 @@ class _Loop:
             raise PlayheadError(
                 "The trace does not say which model answered.", "Name one with --model."
             )
-        usual = (
-            self._start.detail.asked.dialect if isinstance(self._start.detail, Exchange) else None
-        )
+        usual = self._start.detail.asked.dialect if self._start.kind in EXCHANGES else None
         current = (
             usual
             if usual in ("openai_responses", "anthropic_messages", "gemini")
@@ -185,11 +190,11 @@ class _Loop:
             sent, headers = self._addressed(asked)
             response = model_client.send(asked, sent, headers)
             detail = Exchange(asked=asked, sent=sent, response=response)
-            step = replace(step, detail=detail, status="ok" if response.status < 400 else "error")
+            step = with_detail(step, detail, status="ok" if response.status < 400 else "error")
         step = self._keep(step)
         if step.origin == "live" and self._surroundings.on_live:
             self._surroundings.on_live(step)
-        assert isinstance(step.detail, Exchange) and step.detail.response
+        assert step.kind in EXCHANGES and step.detail.response
         return step.id, dialects.read_reply("neutral", step.detail.response)
 
     def _serve(self, call: ToolCall, asker: str) -> Step:
@@ -204,17 +209,15 @@ class _Loop:
             step = replace(outcomes.returning(step, edit.text, None), origin="edited")
         elif recorded is self._plan.anchor and isinstance(edit, Raises):
             step = replace(outcomes.raising(step, edit.message, None), origin="edited")
-        elif (
-            recorded and isinstance(recorded.detail, Invocation) and "result" not in lacks(recorded)
-        ):
+        elif recorded and recorded.kind not in EXCHANGES and "result" not in lacks(recorded):
             detail = replace(detail, value=recorded.detail.value)
-            step = replace(
-                step, detail=detail, status=recorded.status, error=recorded.error, origin="recorded"
+            step = with_detail(
+                step, detail, status=recorded.status, error=recorded.error, origin="recorded"
             )
         elif stub is not None:
-            step = replace(
+            step = with_detail(
                 step,
-                detail=replace(detail, value=tagged(parse_value(stub))),
+                replace(detail, value=tagged(parse_value(stub))),
                 status="ok",
                 origin="stubbed",
             )
@@ -228,7 +231,8 @@ class _Loop:
 
     def _recorded(self, name: str, call: Invocation) -> Step | None:
         for step in self._unused:
-            if step.name == name and isinstance(before := step.detail, Invocation):
+            if step.name == name and step.kind not in EXCHANGES:
+                before = step.detail
                 same_call = (
                     before.asked_by == call.asked_by
                     and call.call_id
@@ -244,7 +248,7 @@ class _Loop:
     ) -> Step:
         """The anchor keeps its id, which the rewrites count from."""
         step_id = like.id if like and like is self._plan.anchor else new_id()
-        return Step(
+        return new_step(
             id=step_id,
             parent=self._start.parent,
             kind=kind,
@@ -260,7 +264,7 @@ class _Loop:
 
 
 def _result_message(step: Step) -> Message:
-    assert isinstance(step.detail, Invocation)
+    assert step.kind not in EXCHANGES
     text = (
         step.error.message
         if step.error and step.detail.value is None

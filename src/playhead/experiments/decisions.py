@@ -5,17 +5,17 @@ from __future__ import annotations
 from playhead.executor.plan import ForkSpec, parse_policy
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import TOOLS, Exchange, Step
+from playhead.model.steps import EXCHANGES, TOOLS, Step
 from playhead.workspace.settings import Settings
 
 
 def decision_steps(view: RunView, fork: ForkSpec, settings: Settings) -> list[Step]:
     """Model calls that can be asked again: one inside a tool only if that tool may run."""
     policy = parse_policy((*settings.texts("allow"), *fork.allow), fork.rerun, fork.stub)
-    found = [
+    found: list[Step] = [
         step
         for step in view.model_steps
-        if isinstance(step.detail, Exchange)
+        if step.kind in EXCHANGES
         and "embed" not in (step.detail.asked.dialect or "")
         and all(
             policy.may_run(outer) or not outer.controlled

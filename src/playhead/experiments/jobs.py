@@ -27,7 +27,7 @@ from playhead.experiments.results import total_cost
 from playhead.experiments.spec import JobSpec
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import CALLS, Invocation, Step
+from playhead.model.steps import CALLS, EXCHANGES, Step
 from playhead.model.values import command_line, plain
 from playhead.replay.decisions import Refuse
 from playhead.replay.refusals import describe
@@ -128,12 +128,11 @@ def queued(job: str, spec: JobSpec, preview: PreviewDocument) -> JobDocument:
 
 
 def question_about(call: Step, refusal: Refuse, number: int) -> QuestionDocument:
-    detail = call.detail
     return {
         "id": number,
-        "call": command_line(detail.asked) if call.kind == "process" else describe(call),
+        "call": command_line(call.detail.asked) if call.kind == "process" else describe(call),
         "target": refusal.target or call.name,
-        "arguments": plain(detail.arguments) if isinstance(detail, Invocation) else None,
+        "arguments": plain(call.detail.arguments) if call.kind not in EXCHANGES else None,
         "source": call.source,
         "offers_sandbox": call.kind in CALLS,
     }

@@ -14,7 +14,7 @@ from playhead.experiments.documents import JobSpecDocument, Kind
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.pairs import parse_pair
-from playhead.model.steps import CALLS, Invocation, Step
+from playhead.model.steps import CALLS, EXCHANGES, Step
 from playhead.model.values import as_text, parse_value, plain, tag_of
 
 BUDGET, PARALLEL = 40, 4
@@ -242,7 +242,7 @@ def _of_process(step: Step, name: str) -> dict[str, Any]:
 
 
 def _result(step: Step) -> tuple[Any, bool]:
-    if isinstance(step.detail, Invocation):
+    if step.kind not in EXCHANGES:
         value = plain(step.detail.value)
         has_fields = isinstance(value, dict) and tag_of(step.detail.value) not in (None, "dict")
     else:

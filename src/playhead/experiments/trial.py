@@ -17,7 +17,7 @@ from playhead.experiments.results import store_trial
 from playhead.experiments.spec import JobSpec
 from playhead.inspector.plumbing import is_small_process
 from playhead.inspector.view import RunView
-from playhead.model.steps import CALLS
+from playhead.model.steps import CALLS, asker_of
 
 if TYPE_CHECKING:
     from playhead.archive.store import Archive
@@ -99,5 +99,5 @@ def _path(view: RunView) -> list[str]:
         return sorted(call.name for call in view.reply(view.model_steps[-1]).tool_calls)
     later = view.steps[(view.run.parent_step or 1) - 1 :]
     tools = [step for step in later if step.kind in CALLS and not is_small_process(view, step)]
-    replies = groupby(tools, lambda step: getattr(step.detail, "asked_by", None) or step.id)
+    replies = groupby(tools, lambda step: asker_of(step) or step.id)
     return [name for _, steps in replies for name in sorted(step.name for step in steps)]

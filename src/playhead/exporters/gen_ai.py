@@ -22,7 +22,7 @@ from playhead.model.messages import (
     ToolResult,
     ToolSpec,
 )
-from playhead.model.steps import Exchange, Invocation, Step
+from playhead.model.steps import EXCHANGES, Exchange, Invocation, Step
 from playhead.model.values import as_text, command_line, plain
 
 SCHEMA_URL = "https://opentelemetry.io/schemas/1.41.0"
@@ -75,17 +75,16 @@ class Describer:
 
     def describe(self, step: Step) -> tuple[str, Json]:
         """Return the name and the attributes of a step's span."""
-        detail = step.detail
-        if isinstance(detail, Invocation):
-            return _invocation(step, detail)
-        address = urlsplit(detail.request.url)
+        if step.kind not in EXCHANGES:
+            return _invocation(step, step.detail)
+        address = urlsplit(step.detail.request.url)
         if step.kind == "model":
-            return self._model(step, detail, address.hostname)
-        return detail.request.method, {
-            "http.request.method": detail.request.method,
-            "url.full": detail.request.url,
+            return self._model(step, step.detail, address.hostname)
+        return step.detail.request.method, {
+            "http.request.method": step.detail.request.method,
+            "url.full": step.detail.request.url,
             "server.address": address.hostname,
-            "http.response.status_code": detail.response and detail.response.status,
+            "http.response.status_code": step.detail.response and step.detail.response.status,
         }
 
     def _model(self, step: Step, detail: Exchange, host: str | None) -> tuple[str, Json]:

@@ -16,7 +16,7 @@ from playhead.journal.steps import request_fields
 from playhead.model.body import Body
 from playhead.model.http import Request, Response
 from playhead.model.runs import Recording
-from playhead.model.steps import Exchange, Raised, Step
+from playhead.model.steps import EXCHANGES, Raised, Step
 from playhead.model.tails import Tails
 
 
@@ -58,23 +58,26 @@ class StepLines:
     def line(self, step: Step) -> Json:
         """Return a step as a JSON object, with its bodies as text or base64."""
         line = {"type": "step", **without(_members(step), "detail"), "error": _error(step.error)}
-        detail = step.detail
-        if not isinstance(detail, Exchange):
-            return {**line, "arguments": detail.asked, **without(_members(detail), "asked")}
+        if step.kind not in EXCHANGES:
+            return {
+                **line,
+                "arguments": step.detail.asked,
+                **without(_members(step.detail), "asked"),
+            }
         return {
             **line,
-            "request": self._request(detail.asked, step.id),
-            "sent": detail.sent and self._request(detail.sent, f"{step.id}/sent"),
-            "response": _response(detail.response),
+            "request": self._request(step.detail.asked, step.id),
+            "sent": step.detail.sent and self._request(step.detail.sent, f"{step.id}/sent"),
+            "response": _response(step.detail.response),
             "retries": [
                 {
                     "response": _response(r.response),
                     "error": _error(r.error),
                     "ended_at": r.ended_at,
                 }
-                for r in detail.retries
+                for r in step.detail.retries
             ],
-            "first_chunk_at": detail.first_chunk_at,
+            "first_chunk_at": step.detail.first_chunk_at,
         }
 
     def _request(self, request: Request, name: str) -> Json:

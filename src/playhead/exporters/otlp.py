@@ -14,7 +14,7 @@ from playhead.exporters import lines
 from playhead.exporters.gen_ai import SCHEMA_URL, Describer
 from playhead.importers.own_spans import ID_ATTRIBUTE, RUN_ATTRIBUTE, STEP_ATTRIBUTE
 from playhead.model.runs import Recording, Run
-from playhead.model.steps import Exchange, Step
+from playhead.model.steps import EXCHANGES, Step, response_of
 
 _INTERNAL, _CLIENT, _ERROR = 1, 3, 2
 
@@ -67,7 +67,7 @@ def spans(recording: Recording) -> Iterator[Json]:
             **_span(run, name, step, failure),
             "spanId": _span_id(run, step.id),
             "parentSpanId": _span_id(run, step.parent if step.parent in known else None),
-            "kind": _CLIENT if isinstance(step.detail, Exchange) else _INTERNAL,
+            "kind": _CLIENT if step.kind in EXCHANGES else _INTERNAL,
             "attributes": _attributes(attributes),
         }
     yield _root(recording)
@@ -110,7 +110,7 @@ def _span(run: Run, name: str, timed: Run | Step, failure: str | None) -> Json:
 def _error_type(step: Step) -> str | None:
     if step.error:
         return step.error.type.removeprefix("builtins:").replace(":", ".")
-    response = step.detail.response if isinstance(step.detail, Exchange) else None
+    response = response_of(step)
     if response and response.status >= 400:
         return str(response.status)
     return None if step.status == "ok" else step.status

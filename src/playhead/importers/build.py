@@ -22,7 +22,7 @@ from playhead.model.errors import PlayheadError
 from playhead.model.http import Request
 from playhead.model.messages import Message, Prompt, Reply, ToolCall, ToolResult
 from playhead.model.runs import Recording, Run
-from playhead.model.steps import TOOLS, Exchange, Invocation, Kind, Raised, Step
+from playhead.model.steps import TOOLS, Exchange, Invocation, Kind, Raised, Step, new_step
 from playhead.model.values import tagged
 
 _CLOSING = b"]}"  # What ends a neutral request, whose history comes last.
@@ -78,7 +78,7 @@ def step(
         extra = {**extra, "lacks": lacks}
     fields.setdefault("status", "error" if fields.get("error") else "ok")
     detail = detail or Invocation()
-    return Step(
+    return new_step(
         id=id, kind=kind, name=name, detail=detail, origin="imported", extra=extra, **fields
     )
 

@@ -15,7 +15,7 @@ from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Request, Response
 from playhead.model.runs import Draw, Printed, Recording
-from playhead.model.steps import Attempt, Exchange, Invocation, Raised, Step
+from playhead.model.steps import Attempt, Exchange, Invocation, Raised, Step, StepFields, new_step
 
 VERSION = 1
 RUN = "playhead.run"
@@ -95,8 +95,8 @@ def _step(line: Json, n: int, requests: dict[str, Body]) -> Step:
     else:
         detail = Invocation(**{**_picked(Invocation, line), "asked": line.get("arguments", {})})
     given = {"id": line["id"], "kind": line["kind"], "name": "", "status": "ok"}
-    given |= _picked(Step, line)
-    return Step(**{**given, "n": n, "detail": detail, "error": _error(line)})
+    given |= _picked(StepFields, line)
+    return new_step(**{**given, "n": n, "detail": detail, "error": _error(line)})
 
 
 def _request(given: Json, name: str, requests: dict[str, Body]) -> Request:

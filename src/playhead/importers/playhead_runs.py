@@ -24,7 +24,7 @@ from playhead.journal.recordings import assemble
 from playhead.model.edits import Rewrite, SetModel
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording, Run
-from playhead.model.steps import Exchange
+from playhead.model.steps import EXCHANGES
 from playhead.redact.credentials import credential_names
 
 MOST_SENT_BYTES = 64 << 30  # All requests of a run, with the history that each one resends.
@@ -33,7 +33,9 @@ MOST_SENT_BYTES = 64 << 30  # All requests of a run, with the history that each 
 def adopted(recording: Recording, format: str) -> Recording:
     """Validate a run from elsewhere, mark it as imported, and drop model addresses and keys."""
     try:
-        check(recording, Recording)
+        check(replace(recording, steps=()), Recording)
+        for at, step in enumerate(recording.steps):
+            check(step, type(step), "steps", at)
         _check_sense(recording)
     except ValueError as error:
         raise PlayheadError(
@@ -86,7 +88,7 @@ def _check_sense(recording: Recording) -> None:
             check(step.extra["labels"], dict[str, Any], f"the labels of step {step.n}")
         if "changed" in step.extra:
             _check_files(step.extra["changed"], f"the files of step {step.n}")
-        if isinstance(step.detail, Exchange):
+        if step.kind in EXCHANGES:
             for request in filter(None, (step.detail.asked, step.detail.sent)):
                 urlsplit(request.url)
                 sent += request.body.size * (1 + len(step.detail.retries))

@@ -23,7 +23,7 @@ from playhead.importers.spans import Span
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Prompt, Reply, ToolCall, ToolResult, Usage
 from playhead.model.runs import Recording
-from playhead.model.steps import TOOLS, Invocation, Step
+from playhead.model.steps import EXCHANGES, TOOLS, Invocation, Step, with_detail
 
 MOST_SPAN_DEPTH = 1000
 
@@ -369,16 +369,17 @@ def _is_same(asked: ToolCall, heard: ToolCall) -> bool:
 
 
 def _served_by(step: Step, waiting: list[_Asked]) -> _Asked | None:
-    detail = step.detail
-    assert isinstance(detail, Invocation)
-    by_id = [each for each in waiting if detail.call_id and each.call.id == detail.call_id]
+    assert step.kind not in EXCHANGES
+    by_id = [
+        each for each in waiting if step.detail.call_id and each.call.id == step.detail.call_id
+    ]
     named = [
         each
         for each in waiting
         if each.call.name == step.name
-        and not (each.call.id and detail.call_id and each.call.id not in detail.call_id)
+        and not (each.call.id and step.detail.call_id and each.call.id not in step.detail.call_id)
     ]
-    alike = [a for a in named if build.arguments_by_name(a.call.arguments) == detail.asked]
+    alike = [a for a in named if build.arguments_by_name(a.call.arguments) == step.detail.asked]
     found = by_id or alike or named
     return next((each for each in found if each.by is found[-1].by), None)
 
@@ -400,7 +401,7 @@ def _linked(step: Step, asked: _Asked) -> Step:
         lacks.remove("result")
         detail = replace(detail, value=build.result_value(asked.result.text))
     extra = {key: value for key, value in {**step.extra, "lacks": lacks}.items() if value}
-    return replace(step, name=asked.call.name, detail=detail, extra=extra)
+    return with_detail(step, detail, name=asked.call.name, extra=extra)
 
 
 def _derived(asked: _Asked, result: ToolResult) -> Step:

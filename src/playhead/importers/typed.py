@@ -15,9 +15,9 @@ _TIME = MustBe("a time in seconds since 1970", ge=0, lt=2**35, allow_inf_nan=Fal
 _WHOLE = MustBe("a whole number of up to 53 bits", gt=-(2**53), lt=2**53)
 
 
-def check(value: Any, hint: Any, place: str = "") -> None:
+def check(value: Any, hint: Any, *place: str | int) -> None:
     """Raise ValueError unless the value has the type `hint`. It names the part that does not."""
-    validate(value, hint, (place,) if place else (), _limited)
+    validate(value, hint, place, _limited)
 
 
 def _limited(schema: Schema) -> Schema:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from playhead.inspector.conversations import calls_by_step
 from playhead.inspector.view import RunView, per_view
 from playhead.model.paths import Path, format_path
-from playhead.model.steps import Invocation, Step
+from playhead.model.steps import EXCHANGES, Step
 from playhead.model.values import plain
 
 
@@ -49,7 +49,7 @@ def changes(before: Any, after: Any, path: Path = ()) -> Iterator[Change]:
 
 def state_of(step: Step) -> dict[str, Any]:
     """Return the values that the program went on with after a state step."""
-    if not isinstance(step.detail, Invocation):
+    if step.kind in EXCHANGES:
         return {}
     value = plain(step.detail.value)
     values: dict[str, Any] = value if isinstance(value, dict) else plain(step.detail.arguments)

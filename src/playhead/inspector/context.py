@@ -12,7 +12,7 @@ from playhead.inspector.excerpts import excerpt
 from playhead.inspector.uses import uses
 from playhead.inspector.view import RunView
 from playhead.model.messages import Image, Message, Opaque, Part, Role, ToolCall, ToolResult
-from playhead.model.steps import Invocation, Step
+from playhead.model.steps import EXCHANGES, Step
 from playhead.model.values import as_text, plain
 
 Filling = Literal["system", "tools", "history", "tool_results"]
@@ -158,7 +158,7 @@ class _Meter:
             yield loss.how, item, max(item["tokens"] - left, 0)
         for message in call.added:  # A result that the program cut before any model saw it.
             use = self._uses.get(id(message))
-            if use and use.reader is call and use.step and isinstance(use.step.detail, Invocation):
+            if use and use.reader is call and use.step and use.step.kind not in EXCHANGES:
                 whole, sent = as_text(plain(use.step.detail.value)), message.text
                 if 20 <= len(sent) < 0.8 * len(whole) and whole.startswith(sent[: len(sent) // 2]):
                     lost = estimated_tokens(whole) - estimated_tokens(sent)

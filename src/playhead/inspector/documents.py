@@ -23,7 +23,7 @@ from playhead.model.messages import (
     ToolCall,
     ToolResult,
 )
-from playhead.model.steps import TOOLS, Exchange, Invocation, Raised, Step
+from playhead.model.steps import EXCHANGES, TOOLS, Exchange, Invocation, Raised, Step
 from playhead.model.values import is_lossy, plain
 
 
@@ -45,7 +45,6 @@ def full_run_document(view: RunView) -> shapes.FullRunDocument:
 
 def step_row(view: RunView, step: Step) -> shapes.StepRowDocument:
     """Return a step without its input and output."""
-    detail = step.detail
     row: shapes.StepRowDocument = {
         "n": step.n,
         "id": step.id,
@@ -58,10 +57,11 @@ def step_row(view: RunView, step: Step) -> shapes.StepRowDocument:
         "stale": step.stale,
         "started_at": iso_time(step.started_at),
         "duration_ms": rounded_ms(step.duration_ms),
-        "retries": len(detail.retries) if isinstance(detail, Exchange) else 0,
-        "partial": isinstance(detail, Exchange)
-        and bool(detail.response and detail.response.partial),
-        "lossy": isinstance(detail, Invocation) and is_lossy([detail.arguments, detail.value]),
+        "retries": len(step.detail.retries) if step.kind in EXCHANGES else 0,
+        "partial": step.kind in EXCHANGES
+        and bool(step.detail.response and step.detail.response.partial),
+        "lossy": step.kind not in EXCHANGES
+        and is_lossy([step.detail.arguments, step.detail.value]),
         "error": _step_error(view, step),
         "source": step.source,
         "intent": step.intent,
@@ -106,20 +106,21 @@ def step_document(
 def step_without_history(view: RunView, step: Step) -> shapes.StepDocument:
     """Return a step without a model's prompts and window, which grow with the run."""
     document = cast(shapes.StepDocument, step_row(view, step))
-    detail = step.detail
-    if isinstance(detail, Invocation):
-        _add_invocation(document, view, step, detail)
+    if step.kind not in EXCHANGES:
+        _add_invocation(document, view, step, step.detail)
         return document
     if step.kind == "model":
         _add_reply(document, view, step)
     else:
-        document["input"] = _request(detail.request)
-        document["output"] = response_document(detail.response) if detail.response else None
-        if detail.sent:
-            document["asked"] = _request(detail.asked)
+        document["input"] = _request(step.detail.request)
+        document["output"] = (
+            response_document(step.detail.response) if step.detail.response else None
+        )
+        if step.detail.sent:
+            document["asked"] = _request(step.detail.asked)
     document["attempts"] = [
         {"status": each.response.status if each.response else None, "error": _error(each.error)}
-        for each in detail.retries
+        for each in step.detail.retries
     ]
     return document
 
@@ -196,7 +197,7 @@ def _add_invocation(
 
 
 def _step_error(view: RunView, step: Step) -> shapes.ErrorDocument | None:
-    if step.error or not isinstance(step.detail, Exchange) or not step.detail.response:
+    if step.error or step.kind not in EXCHANGES or not step.detail.response:
         return _error(step.error)
     status, message = step.detail.response.status, view.reply(step).error
     if status >= 400:

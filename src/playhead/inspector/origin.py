@@ -17,7 +17,7 @@ from playhead.inspector.excerpts import excerpt
 from playhead.inspector.view import RunView, per_view
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Opaque, Part, Reasoning, Text, ToolCall, ToolResult
-from playhead.model.steps import Exchange, Invocation, Step
+from playhead.model.steps import EXCHANGES, Step
 from playhead.model.values import plain
 
 # Every text of a run once, in the order in which it appeared, with who it came from.
@@ -99,7 +99,7 @@ def _replied(call: Call) -> Iterator[Passage]:
 
 
 def _given(step: Step) -> Iterator[Passage]:
-    if isinstance(step.detail, Exchange):
+    if step.kind in EXCHANGES:
         request = step.detail.request
         text = f"{unquote_plus(request.url)} {_decoded(request.body.read())}"
     elif step.kind == "process":
@@ -114,9 +114,9 @@ def _returned(step: Step) -> Iterator[Passage]:
         if saved == "read" and step.name.startswith("store"):
             yield Passage(step, "result", "retrieval", flattened(state_of(step)))
         return
-    if isinstance(step.detail, Invocation) and step.kind == "process":
+    if step.kind == "process":
         text = _without_names(step.detail.value)
-    elif isinstance(step.detail, Invocation):
+    elif step.kind not in EXCHANGES:
         text = flattened(plain(step.detail.value))
     else:
         text = _decoded(step.detail.response.body.read()) if step.detail.response else ""

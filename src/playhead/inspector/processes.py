@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from playhead.model.steps import Invocation, Step
+from playhead.model.steps import Step
 from playhead.model.values import as_text, plain
 
 _MARKS = {"kept_open": "kept open", "timed_out": "timed out", "sign_in": "sign-in"}
@@ -45,7 +45,7 @@ def process_marks(step: Step) -> list[str]:
 
 
 def _result(step: Step) -> dict[str, Any]:
-    if step.kind != "process" or not isinstance(step.detail, Invocation):
+    if step.kind != "process":
         return {}
     value = plain(step.detail.value)
     return value if isinstance(value, dict) else {}

@@ -13,7 +13,7 @@ from playhead.archive.index import first_sent, part_texts
 from playhead.archive.words import words
 from playhead.inspector.view import RunView, per_view
 from playhead.model.messages import Message
-from playhead.model.steps import Invocation, Step
+from playhead.model.steps import EXCHANGES, Step
 from playhead.model.values import as_text, plain
 
 _QUERIES = ("query", "question", "q", "query_text", "query_texts", "text", "input")
@@ -36,7 +36,7 @@ class Chunk:
 
 def query(step: Step) -> str | None:
     """Return a retrieval step's query, if its arguments hold one."""
-    arguments = plain(step.detail.arguments) if isinstance(step.detail, Invocation) else {}
+    arguments = plain(step.detail.arguments) if step.kind not in EXCHANGES else {}
     named = (as_text(arguments[name]) for name in _QUERIES if name in arguments)
     return next(named, None) or next((v for v in arguments.values() if isinstance(v, str)), None)
 
@@ -47,7 +47,7 @@ def chunks(view: RunView, step: Step) -> list[Chunk]:
 
 
 def _returned(step: Step) -> list[Chunk]:
-    if not isinstance(step.detail, Invocation):
+    if step.kind in EXCHANGES:
         return []
     return [_chunk(item) for item in _items(plain(step.detail.value))]
 

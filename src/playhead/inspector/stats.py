@@ -11,7 +11,7 @@ from playhead.archive.summary import RunSummary
 from playhead.inspector.context import estimated_tokens
 from playhead.inspector.processes import has_failed
 from playhead.inspector.view import RunView
-from playhead.model.steps import CALLS, SPANS, Invocation, Step
+from playhead.model.steps import CALLS, EXCHANGES, SPANS, Step
 from playhead.model.values import as_text, plain
 
 if TYPE_CHECKING:
@@ -70,15 +70,15 @@ def stats_by(archive: Archive, runs: Iterable[RunSummary], by: By) -> StatsDocum
 def _spending(view: RunView, by: By) -> Iterator[tuple[str, _Spent]]:
     real = [step for step in view.steps if step.origin in ("live", "imported")]
     inside: dict[str, list[Step]] = {}
-    for step in (step for step in real if step.kind == "model"):
-        for holder in (step, *view.ancestors(step)) if by == "tool" else (step,):
-            inside.setdefault(holder.id, []).append(step)
+    for model in (step for step in real if step.kind == "model"):
+        for holder in (model, *view.ancestors(model)) if by == "tool" else (model,):
+            inside.setdefault(holder.id, []).append(model)
     for step in real:
         if (name := _name(view, step, by)) is not None:
             figures = map(view.figures, inside.get(step.id, ()))
             models = [(each.input_tokens, each.output_tokens, each.cost_usd) for each in figures]
             size = None
-            if by == "tool" and isinstance(step.detail, Invocation):
+            if by == "tool" and step.kind not in EXCHANGES:
                 size = estimated_tokens(as_text(plain(step.detail.value) or ""))
             # An agent's time is that of its innermost calls, so that none is counted twice.
             duration = None if by == "agent" and view.children(step) else step.duration_ms

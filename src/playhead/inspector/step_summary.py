@@ -23,7 +23,15 @@ from playhead.inspector.shapes import ErrorDocument, RunDocument, StepRowDocumen
 from playhead.inspector.uses import reads_as_error
 from playhead.inspector.view import RunView
 from playhead.model.messages import Reasoning
-from playhead.model.steps import SPANS, TOOLS, Exchange, Invocation, Kind, Origin, Status, Step
+from playhead.model.steps import (
+    EXCHANGES,
+    SPANS,
+    TOOLS,
+    Kind,
+    Origin,
+    Status,
+    Step,
+)
 from playhead.model.values import as_text, command_line, plain
 
 _LINE = 200  # Characters: more than the widest screen shows.
@@ -68,14 +76,14 @@ def step_marks(view: RunView, step: Step, row: StepRowDocument) -> Iterator[Step
 
 def _returned_an_error(step: Step) -> bool:
     """Many tools hand the model their error as text, and raise nothing."""
-    if step.kind not in TOOLS or step.status != "ok" or not isinstance(step.detail, Invocation):
+    if step.kind not in TOOLS or step.status != "ok":
         return False
     return reads_as_error(plain(step.detail.value))
 
 
 def asked(step: Step) -> str:
     """Return what a step was asked: its URL, command, prompt, intent or arguments."""
-    if isinstance(step.detail, Exchange):
+    if step.kind in EXCHANGES:
         request = step.detail.request
         return "" if step.kind == "model" else f"{request.method} {request.url}"
     if step.kind in SPANS or step.kind == "state":
@@ -103,7 +111,7 @@ def error_text(error: ErrorDocument) -> str:
 
 def call_text(step: Step) -> str:
     """Return what follows a step's name in the terminal, such as its arguments in parentheses."""
-    if isinstance(step.detail, Exchange) or step.kind in ("process", "input"):
+    if step.kind in EXCHANGES or step.kind in ("process", "input"):
         return asked(step)
     if step.kind in SPANS:
         intent = asked(step)
@@ -129,21 +137,20 @@ def saved_text(step: Step) -> str:
 
 def result_text(view: RunView, step: Step) -> str:
     """Return what follows the arrow in the terminal: a step's reply, output or value."""
-    detail = step.detail
     if step.kind == "model":
         reply = view.reply(step)
         calls = [f"{call.name}({arguments(call.arguments)})" for call in reply.tool_calls]
         return ", ".join(calls) or (reply.text and f"“{reply.text.strip()}”")
-    if isinstance(detail, Exchange):
-        response = detail.response
+    if step.kind in EXCHANGES:
+        response = step.detail.response
         return f"{response.status}, {counted(response.body.size, 'byte')}" if response else ""
     if step.kind == "process":
         return processes.printed(step) or (processes.ending(step) if step.status == "ok" else "")
-    if step.status != "ok" or (step.kind in SPANS and detail.value is None):
+    if step.status != "ok" or (step.kind in SPANS and step.detail.value is None):
         return ""
     if step.kind == "retrieval":
         return _chunk_count(retrieval.chunks(view, step))
-    return literal(plain(detail.value))
+    return literal(plain(step.detail.value))
 
 
 def _chunk_count(chunks: list[retrieval.Chunk]) -> str:
@@ -261,7 +268,7 @@ def _answer(view: RunView, step: Step, row: StepRowDocument) -> str:
         return reply.text.strip() or thought or (names and f"→ {names}")
     if step.kind == "process":
         return processes.printed(step)
-    if isinstance(step.detail, Exchange):
+    if step.kind in EXCHANGES:
         return str(step.detail.response.status) if step.detail.response else ""
     return "" if step.detail.value is None else as_text(plain(step.detail.value))
 

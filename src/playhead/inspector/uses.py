@@ -10,7 +10,7 @@ from typing import Any
 from playhead.inspector.conversations import Call, calls_by_step, result_of
 from playhead.inspector.view import RunView, per_view
 from playhead.model.messages import Message, ToolResult
-from playhead.model.steps import TOOLS, Invocation, Step
+from playhead.model.steps import EXCHANGES, TOOLS, Invocation, Step
 from playhead.model.values import plain
 
 _FAILURE = re.compile(
@@ -36,7 +36,7 @@ class Use:
 
     @property
     def value(self) -> Any:
-        if self.step and isinstance(self.step.detail, Invocation):
+        if self.step and self.step.kind not in EXCHANGES:
             return opened(plain(self.step.detail.value))
         return opened(self.message.text) if self.message else None
 
@@ -61,7 +61,7 @@ def uses(view: RunView) -> tuple[Use, ...]:
                 found.append(use := Use(asked.name, asked.arguments, asked.id, call))
                 unrun.setdefault(use.name, []).append(use)
                 unread.setdefault(use.call_id or use.name, []).append(use)
-        elif step.kind in TOOLS and isinstance(step.detail, Invocation):
+        elif step.kind in TOOLS:
             waiting = unrun.get(step.name, [])
             if ran := _asked_for(step.detail, waiting):
                 ran.step = step

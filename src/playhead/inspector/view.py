@@ -17,7 +17,7 @@ from playhead.archive.summary import RunFilter
 from playhead.archive.usage import ParsedRun
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording, Run
-from playhead.model.steps import Invocation, Kind, Step
+from playhead.model.steps import Invocation, Kind, Step, new_step, with_detail
 from playhead.model.tree import Tree
 
 if TYPE_CHECKING:
@@ -202,7 +202,7 @@ def _id(turn: RunView, step_id: str | None) -> str:
 
 def _steps(number: int, turn: RunView) -> Iterator[Step]:
     run = turn.run
-    yield Step(
+    yield new_step(
         id=_id(turn, None),
         kind="span",
         name=f"turn {number}",
@@ -218,7 +218,7 @@ def _steps(number: int, turn: RunView) -> Iterator[Step]:
         if isinstance(detail, Invocation) and detail.asked_by:
             detail = replace(detail, asked_by=_id(turn, detail.asked_by))
         parent = step.parent if step.parent in turn.by_id else None
-        yield replace(step, id=_id(turn, step.id), parent=_id(turn, parent), detail=detail)
+        yield with_detail(step, detail, id=_id(turn, step.id), parent=_id(turn, parent))
 
 
 def _run(session: str, turns: Sequence[RunView]) -> Run:

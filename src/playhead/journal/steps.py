@@ -11,7 +11,17 @@ from playhead.journal.frames import Fields, Record, dump_json
 from playhead.journal.reader import Entry
 from playhead.model.body import Body
 from playhead.model.http import Request, Response
-from playhead.model.steps import Attempt, Exchange, Invocation, Raised, Status, Step
+from playhead.model.steps import (
+    EXCHANGES,
+    Attempt,
+    Exchange,
+    Invocation,
+    Raised,
+    Status,
+    Step,
+    new_step,
+    with_detail,
+)
 
 _STEP_FIELDS = ("parent", "source", "strand", "intent", "controlled", "extra", "origin")
 _INVOCATION_FIELDS = ("call_id", "asked_by", "tool_class", "function")
@@ -21,15 +31,14 @@ def apply_record(step: Step | None, record: Fields, body: Body) -> Step:
     """The step after one more of its records."""
     if step is None:
         return _begun(record, body)
-    detail = step.detail
     if record["t"] == "end":
         return _ended(step, record, body)
-    if isinstance(detail, Invocation):
-        return replace(step, detail=replace(detail, sent=_value(body)))
+    if step.kind not in EXCHANGES:
+        return replace(step, detail=replace(step.detail, sent=_value(body)))
     if record["t"] == "sent":
-        return replace(step, detail=replace(detail, sent=read_request(record, body)))
-    failed = Attempt(response=detail.response, error=step.error, ended_at=step.ended_at)
-    again = replace(detail, response=None, retries=(*detail.retries, failed))
+        return replace(step, detail=replace(step.detail, sent=read_request(record, body)))
+    failed = Attempt(response=step.detail.response, error=step.error, ended_at=step.ended_at)
+    again = replace(step.detail, response=None, retries=(*step.detail.retries, failed))
     return replace(step, detail=again, status="incomplete", error=None, ended_at=None)
 
 
@@ -55,7 +64,7 @@ def _begun(record: Fields, body: Body, n: int = 0, end: Entry | None = None) -> 
     else:
         outcome |= _picked(record, _INVOCATION_FIELDS)
         detail = Invocation(asked=_value(body) or {}, **outcome)
-    return Step(
+    return new_step(
         id=record["id"],
         n=n,
         kind=record["kind"],
@@ -67,8 +76,8 @@ def _begun(record: Fields, body: Body, n: int = 0, end: Entry | None = None) -> 
 
 
 def _ended(step: Step, record: Fields, body: Body) -> Step:
-    outcome = _outcome(record, body, is_http=isinstance(step.detail, Exchange))
-    return replace(step, detail=replace(step.detail, **outcome), **_ending(record, step.extra))
+    outcome = _outcome(record, body, is_http=step.kind in EXCHANGES)
+    return with_detail(step, replace(step.detail, **outcome), **_ending(record, step.extra))
 
 
 def _outcome(record: Fields, body: Body, *, is_http: bool) -> dict[str, Any]:
@@ -130,7 +139,7 @@ def attempt_entry(attempt: Attempt) -> Entry:
 
 def outcome_entry(step: Step) -> Entry:
     """The fields and payload that say how a step came out."""
-    if isinstance(step.detail, Exchange):
+    if step.kind in EXCHANGES:
         return attempt_entry(Attempt(response=step.detail.response, error=step.error))
     record: Record = {"form": step.detail.form, "error": step.error and asdict(step.error)}
     return record, Body(dump_json(step.detail.value))
@@ -138,26 +147,25 @@ def outcome_entry(step: Step) -> Entry:
 
 def step_entries(step: Step) -> Iterator[Entry]:
     """The records from which `apply_record` builds this step."""
-    detail = step.detail
     begin: Record = {"t": "begin", "id": step.id, "kind": step.kind, "name": step.name}
     begin |= {"at": step.started_at, **{name: getattr(step, name) for name in _STEP_FIELDS}}
     sent: Record = {"t": "sent", "id": step.id}
     end: Record = {"t": "end", "id": step.id, "at": step.ended_at, "stale": step.stale}
-    if isinstance(detail, Exchange):
-        begin |= request_fields(detail.asked)
-        yield begin, detail.asked.body
-        for attempt in detail.retries:
+    if step.kind in EXCHANGES:
+        begin |= request_fields(step.detail.asked)
+        yield begin, step.detail.asked.body
+        for attempt in step.detail.retries:
             fields, body = attempt_entry(attempt)
             yield {**end, **fields, "at": attempt.ended_at}, body
-            yield begin, detail.asked.body
-        if detail.sent:
-            yield sent | request_fields(detail.sent), detail.sent.body
-        end["first_chunk_at"] = detail.first_chunk_at
+            yield begin, step.detail.asked.body
+        if step.detail.sent:
+            yield sent | request_fields(step.detail.sent), step.detail.sent.body
+        end["first_chunk_at"] = step.detail.first_chunk_at
     else:
-        begin |= {name: getattr(detail, name) for name in _INVOCATION_FIELDS}
-        yield begin, Body(dump_json(detail.asked))
-        if detail.sent is not None:
-            yield sent, Body(dump_json(detail.sent))
+        begin |= {name: getattr(step.detail, name) for name in _INVOCATION_FIELDS}
+        yield begin, Body(dump_json(step.detail.asked))
+        if step.detail.sent is not None:
+            yield sent, Body(dump_json(step.detail.sent))
     if step.status != "incomplete":
         fields, body = outcome_entry(step)
         flags = {"blocked": step.status == "blocked", "failed": step.status == "error"}

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Final, Literal
 
 from playhead.model.http import Request, Response
 
 Kind = Literal["model", "tool", "retrieval", "process", "http", "input", "agent", "state", "span"]
+InvocationKind = Literal["tool", "retrieval", "process", "input", "agent", "state", "span"]
 Status = Literal["ok", "error", "incomplete", "blocked"]
 Origin = Literal["live", "recorded", "edited", "stubbed", "imported"]
 ToolClass = Literal["read", "write", "local", "unknown"]
@@ -15,13 +16,17 @@ ToolClass = Literal["read", "write", "local", "unknown"]
 Form = Literal["value", "awaitable", "generator", "async_generator"]
 
 GREENLET = "+~"  # In a strand. Like a task, a greenlet takes turns on its thread.
-SPANS: frozenset[Kind] = frozenset({"agent", "span"})
-TOOLS: frozenset[Kind] = frozenset({"tool", "retrieval"})
-CALLS: frozenset[Kind] = TOOLS | {"process"}  # What is edited, allowed and stubbed by its name.
+# Testing a step's `kind` against one of these tells mypy which `detail` it has.
+EXCHANGES: Final = ("model", "http")
+SPANS: Final = ("agent", "span")
+TOOLS: Final = ("tool", "retrieval")
+CALLS: Final = ("tool", "retrieval", "process")  # What is edited, allowed and stubbed by its name.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Raised:
+    """An exception, as it is stored."""
+
     type: str  # `module:qualname`
     message: str
     value: Any = None  # The exception as tagged JSON, where it was caught in a Python process.
@@ -76,7 +81,9 @@ class Invocation:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Step:
+class StepFields:
+    """What every step has."""
+
     id: str  # Unique within its run.
     n: int = 0  # Counted from 1, by start.
     parent: str | None = None
@@ -97,7 +104,65 @@ class Step:
 
     @property
     def duration_ms(self) -> float | None:
+        """How long the step took, or None if that is not known."""
         if self.started_at is None or self.ended_at is None:
             return None
         held = self.extra.get("held_ms")  # At a breakpoint, which is no time of its own.
         return (self.ended_at - self.started_at) * 1000 - (held if isinstance(held, float) else 0)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ExchangeStep(StepFields):
+    """A model call, or any other HTTP call."""
+
+    kind: Literal["model", "http"]
+    detail: Exchange
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class InvocationStep(StepFields):
+    """A step with arguments and a value: a tool's call, a process, `input()`, a state or a span."""
+
+    kind: InvocationKind
+    detail: Invocation
+
+
+Step = ExchangeStep | InvocationStep
+
+
+def new_step(*, kind: Any, detail: Exchange | Invocation, **fields: Any) -> Step:
+    """Return the step of that kind. One whose detail does not fit is a plain `http` or `span`."""
+    if isinstance(detail, Exchange):
+        return ExchangeStep(kind=kind if kind in EXCHANGES else "http", detail=detail, **fields)
+    return InvocationStep(kind="span" if kind in EXCHANGES else kind, detail=detail, **fields)
+
+
+def with_detail(step: Step, detail: Exchange | Invocation, **changes: Any) -> Step:
+    """Return a copy of the step with another detail, of the type that it has."""
+    changes["detail"] = detail
+    return replace(step, **changes)
+
+
+def value_of(step: Step) -> Any:
+    """Return what a call gave, as tagged JSON. An HTTP call has a response instead."""
+    return None if step.kind in EXCHANGES else step.detail.value
+
+
+def response_of(step: Step) -> Response | None:
+    """Return the response that an HTTP call got. Any other step has none."""
+    return step.detail.response if step.kind in EXCHANGES else None
+
+
+def retries_of(step: Step) -> tuple[Attempt, ...]:
+    """Return the failed tries of an HTTP call. Any other step has none."""
+    return step.detail.retries if step.kind in EXCHANGES else ()
+
+
+def asker_of(step: Step) -> str | None:
+    """Return the id of the model step whose reply asked for this call, if one did."""
+    return None if step.kind in EXCHANGES else step.detail.asked_by
+
+
+def class_of(step: Step) -> ToolClass | None:
+    """Return a call's declared class, or None for an HTTP call."""
+    return None if step.kind in EXCHANGES else step.detail.tool_class

@@ -12,7 +12,7 @@ from urllib.parse import unquote, unquote_plus
 
 from playhead.model.paths import Path, format_path
 from playhead.model.placeholders import BARE, MARK, PLACEHOLDER
-from playhead.model.steps import Exchange, Step
+from playhead.model.steps import EXCHANGES, Step
 from playhead.model.values import as_text, parse_value, plain, tag_of
 from playhead.redact.credentials import REDACTED
 
@@ -240,7 +240,7 @@ def placeholder_asked(step: Step, changed: dict[str, Any] | None = None) -> str 
     """Return the first placeholder in a step's request, or in its arguments
     updated by `changed`.
     """
-    if isinstance(step.detail, Exchange):
+    if step.kind in EXCHANGES:
         request = step.detail.asked
         return placeholder_in([request.url, request.body.read().decode("latin-1")])
     return placeholder_in({**step.detail.asked, **(changed or {})})

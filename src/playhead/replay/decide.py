@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import CALLS, TOOLS, Step
+from playhead.model.steps import CALLS, TOOLS, Step, asker_of, class_of, retries_of
 from playhead.replay import imported, inference, outcomes, refusals, secure_values, state
 from playhead.replay.compare import placeholder_asked, placeholder_in
 from playhead.replay.decisions import Access, Call, Decision, Live, Refuse, Reuse, Substitute
@@ -89,7 +89,7 @@ def _with_match(
     if recorded is None and _is_no_part_of_the_run(plan, progress, step):
         return Live(entered=True, access="sandbox")
     if recorded is None and step.kind in TOOLS:
-        asker = progress.matched.get(getattr(step.detail, "asked_by", None) or "")
+        asker = progress.matched.get(asker_of(step) or "")
         if asker and asker.id not in plan.past:
             asker = None
         unused = plan.tape.unused(step, scope, progress.used)
@@ -198,7 +198,7 @@ def _past(plan: Plan, progress: Progress, call: Call, recorded: Step) -> Decisio
 
 
 def _has_answer(recorded: Step, attempt: int) -> bool:
-    retries = len(getattr(recorded.detail, "retries", ()))
+    retries = len(retries_of(recorded))
     return attempt < retries or (attempt == retries and recorded.status in ("ok", "error"))
 
 
@@ -316,7 +316,7 @@ def _access(plan: Plan, progress: Progress, call: Call) -> Access | None:
 
 
 def _real(step: Step) -> Access:
-    is_read = step.kind in TOOLS and getattr(step.detail, "tool_class", None) == "read"
+    is_read = step.kind in TOOLS and class_of(step) == "read"
     return "read" if is_read else "real"
 
 
@@ -355,10 +355,10 @@ def _is_stale(plan: Plan, progress: Progress, recorded: Step) -> bool:
     """
     if progress.world_changed or _may_read(plan, recorded, progress.changed_files):
         return True
-    reply = getattr(recorded.detail, "asked_by", None)
+    reply = asker_of(recorded)
     for write in plan.later_writes:
         # Calls of one reply, and calls that overlapped, have no order between them.
-        if write is recorded or (reply and getattr(write.detail, "asked_by", None) == reply):
+        if write is recorded or (reply and asker_of(write) == reply):
             continue
         earlier, later = (write, recorded) if write.n < recorded.n else (recorded, write)
         overlapped = (later.started_at or 0) < (earlier.ended_at or 0)

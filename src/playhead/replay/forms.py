@@ -18,7 +18,7 @@ from playhead.model.body import Body
 from playhead.model.http import Request
 from playhead.model.messages import Prompt
 from playhead.model.paths import ANY, Path, parse_path
-from playhead.model.steps import Exchange, Invocation, Step
+from playhead.model.steps import EXCHANGES, Step
 from playhead.replay.compare import Bound, Difference, first_difference
 from playhead.replay.imported import comparable
 
@@ -39,10 +39,9 @@ class Forms:
 
     def of(self, step: Step) -> Any:
         """Return a step's request or arguments as JSON, without the volatile parts."""
-        detail = step.detail
-        if not isinstance(detail, Exchange):
+        if step.kind not in EXCHANGES:
             return self._steady(without_call_id(step))
-        request, address = detail.asked, urlsplit(detail.asked.url)
+        request, address = step.detail.asked, urlsplit(step.detail.asked.url)
         body = self._steady(_parsed(request))
         if request.dialect:
             return body
@@ -60,7 +59,7 @@ class Forms:
 
         Model calls also match if their prompts are equal in the neutral form.
         """
-        if not (isinstance(recorded.detail, Exchange) and isinstance(call.detail, Exchange)):
+        if not (recorded.kind in EXCHANGES and call.kind in EXCHANGES):
             return first_difference(recorded_form, form, (), bound)
         before, now = recorded.detail.asked, call.detail.asked
         if not now.dialect:
@@ -95,7 +94,7 @@ class Forms:
 
 def distinct_id(call: Step) -> str | None:
     """Return the model's id for a tool call, or None if it is short enough to occur by chance."""
-    call_id = call.detail.call_id if isinstance(call.detail, Invocation) else None
+    call_id = call.detail.call_id if call.kind not in EXCHANGES else None
     return call_id if call_id and len(call_id) >= _SHORTEST_ID else None
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Image, Message, Prompt, ToolCall
-from playhead.model.steps import Invocation, Step
+from playhead.model.steps import EXCHANGES, Invocation, Step
 from playhead.model.values import as_text, parse_value, plain, tagged
 
 _NEEDED = {"reply": "the model's reply", "result": "its result"}
@@ -60,7 +60,7 @@ def with_its_value(recorded: Step, call: Step) -> Step:
     A trace often has only the text that went to the model, which most loops make with `json.dumps`.
     That text is parsed, unless the runtime says that the function itself returns text.
     """
-    if not (is_foreign(recorded) and isinstance(recorded.detail, Invocation)):
+    if not (is_foreign(recorded) and recorded.kind not in EXCHANGES):
         return recorded
     value = plain(recorded.detail.value)
     if call.extra.get("gives_text"):

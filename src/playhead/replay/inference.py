@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from playhead.model.steps import Invocation, Step
+from playhead.model.steps import Step
 from playhead.replay.plan import Plan
 from playhead.replay.policy import is_local
 from playhead.replay.progress import Progress
@@ -61,5 +61,4 @@ def differing(
 
 
 def _is_unclassed(call: Step) -> bool:
-    detail = call.detail
-    return call.kind == "tool" and isinstance(detail, Invocation) and detail.tool_class == "unknown"
+    return call.kind == "tool" and call.detail.tool_class == "unknown"

@@ -13,7 +13,7 @@ from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Response
 from playhead.model.messages import Reply
-from playhead.model.steps import Exchange, Invocation, Raised, Step
+from playhead.model.steps import EXCHANGES, Invocation, Raised, Step
 from playhead.model.values import (
     TAG,
     as_text,
@@ -39,14 +39,14 @@ def returning(call: Step, text: str, like: Step | None) -> Step:
     `like` is a recorded call of the same tool, whose result gives the value its types.
     """
     value = parse_value(text)
-    if isinstance(call.detail, Exchange):
+    if call.kind in EXCHANGES:
         kind = "text/plain" if isinstance(value, str) else "application/json"
         response = Response(headers=(("content-type", kind),), body=Body(as_typed(text).encode()))
         return replace(call, status="ok", detail=replace(call.detail, response=response))
     if call.kind == "process":
         return _exiting(call, value if isinstance(value, dict) else None, as_typed(text), like)
     like = like and imported.with_its_value(like, call)
-    before = like.detail if like and isinstance(like.detail, Invocation) else Invocation()
+    before = like.detail if like and like.kind not in EXCHANGES else Invocation()
     if isinstance(before.value, str) and not isinstance(value, str):
         value = text  # The tool gives JSON as text, and so must the edit.
     is_bare_text = value == text and before.form in ("value", "awaitable")
@@ -63,12 +63,12 @@ def _exiting(call: Step, fields: dict[str, Any] | None, text: str, like: Step | 
     """
     value = {"exit_code": 0, "stdout": text}
     if fields and fields.keys() <= {"exit_code", "stdout", "stderr"}:
-        before = like.detail.value if like and isinstance(like.detail, Invocation) else None
+        before = like.detail.value if like and like.kind not in EXCHANGES else None
         value = {"exit_code": 0, **(before or {}), **fields}
     status = value["exit_code"] or 0
     if type(status) is not int or not -64 <= status <= 255:
         raise PlayheadError(f"A process cannot end with {status!r}.", "Give a number up to 255.")
-    assert isinstance(call.detail, Invocation)
+    assert call.kind not in EXCHANGES
     detail = replace(call.detail, value=value)
     return replace(call, status="error" if status else "ok", detail=detail)
 
@@ -97,18 +97,18 @@ def raising(call: Step, message: str, like: Step | None) -> Step:
 
     The message may start with the name of a built-in error, as in `KeyError: x`.
     """
-    kind = "ConnectionError" if isinstance(call.detail, Exchange) else "RuntimeError"
+    kind = "ConnectionError" if call.kind in EXCHANGES else "RuntimeError"
     named = re.fullmatch(r"(\w+Error): (.*)", message, re.DOTALL)
     if named and hasattr(builtins, named[1]):
         kind, message = named.groups()
-    if like and isinstance(like.detail, Invocation) and isinstance(call.detail, Invocation):
+    if like and like.kind not in EXCHANGES and call.kind not in EXCHANGES:
         call = replace(call, detail=replace(call.detail, form=like.detail.form))
     return replace(call, status="error", error=Raised(type=f"builtins:{kind}", message=message))
 
 
 def saying(call: Step, reply: Reply) -> Step:
     """Return the model call completed with `reply`, written in the call's wire format."""
-    assert isinstance(call.detail, Exchange)
+    assert call.kind in EXCHANGES
     response = dialects.write_reply(call.detail.asked, reply)
     return replace(call, status="ok", detail=replace(call.detail, response=response))
 
@@ -116,18 +116,20 @@ def saying(call: Step, reply: Reply) -> Step:
 def recorded_try(recorded: Step, call: Step, attempt: int) -> Step:
     """Return the outcome of one try of a recorded step, in the wire format of the call."""
     recorded = imported.for_call(recorded, call)
-    detail = recorded.detail
-    if not (isinstance(detail, Exchange) and isinstance(call.detail, Exchange)):
+    if not (recorded.kind in EXCHANGES and call.kind in EXCHANGES):
         return recorded
-    if attempt < len(detail.retries):
-        failed = detail.retries[attempt]
+    if attempt < len(recorded.detail.retries):
+        failed = recorded.detail.retries[attempt]
         response = failed.response and _without_delay(failed.response)
         return replace(
-            recorded, status="error", error=failed.error, detail=replace(detail, response=response)
+            recorded,
+            status="error",
+            error=failed.error,
+            detail=replace(recorded.detail, response=response),
         )
-    dialect = detail.asked.dialect
-    if dialect and dialect != call.detail.asked.dialect and detail.response:
-        return saying(call, dialects.read_reply(dialect, detail.response))
+    dialect = recorded.detail.asked.dialect
+    if dialect and dialect != call.detail.asked.dialect and recorded.detail.response:
+        return saying(call, dialects.read_reply(dialect, recorded.detail.response))
     return recorded
 
 

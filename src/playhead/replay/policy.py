@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from playhead.model.http import Request
-from playhead.model.steps import Exchange, Invocation, Step
+from playhead.model.steps import EXCHANGES, Step
 from playhead.model.values import plain
 
 Condition = Callable[[Mapping[str, Any]], bool]
@@ -50,7 +50,7 @@ class Policy:
 
     def may_run(self, call: Step) -> bool:
         """Return whether the call may really run, with the network."""
-        if isinstance(call.detail, Invocation):
+        if call.kind not in EXCHANGES:
             return (
                 not (writes(call) or is_local(call))
                 or call.name in self.rerun
@@ -60,9 +60,8 @@ class Policy:
 
     def may_run_inside(self, call: Step) -> bool:
         """Return whether a tool or process may run as long as it stays in the sandbox."""
-        detail = call.detail
-        return isinstance(detail, Invocation) and (
-            is_local(call) or self.allows(SANDBOX, arguments=plain(detail.arguments))
+        return call.kind not in EXCHANGES and (
+            is_local(call) or self.allows(SANDBOX, arguments=plain(call.detail.arguments))
         )
 
     @property
@@ -84,7 +83,7 @@ class Policy:
 
 def writes(step: Step) -> bool:
     """Return whether a step may change the outside world. A tool of unknown class may."""
-    if isinstance(step.detail, Exchange):
+    if step.kind in EXCHANGES:
         is_safe = step.detail.asked.method in _SAFE_METHODS or _only_asks_provider(step)
         return step.kind == "http" and not is_safe
     return step.kind in ("tool", "process") and step.detail.tool_class in ("write", "unknown")
@@ -98,12 +97,12 @@ def _only_asks_provider(step: Step) -> bool:
 
 def is_local(step: Step) -> bool:
     """Return whether a step is a tool declared to change only the program's memory."""
-    return isinstance(step.detail, Invocation) and step.detail.tool_class == "local"
+    return step.kind not in EXCHANGES and step.detail.tool_class == "local"
 
 
 def targets(call: Step) -> tuple[str, ...]:
     """Return the names by which `--allow` and `--stub` can refer to a call, the usual one first."""
-    if isinstance(call.detail, Invocation):
+    if call.kind not in EXCHANGES:
         return (f"tool:{SANDBOX}" if call.name == SANDBOX else call.name,)
     address = urlsplit(call.detail.asked.url)
     kinds = ["get"] * (call.detail.asked.method in _SAFE_METHODS) + ["http", "net"]

@@ -8,7 +8,7 @@ from typing import Any
 from playhead import dialects
 from playhead.dialects.threads import Threads
 from playhead.model.edits import Rewrite
-from playhead.model.steps import CALLS, TOOLS, Exchange, Invocation, Step
+from playhead.model.steps import CALLS, EXCHANGES, TOOLS, Step
 from playhead.model.tree import Tree
 from playhead.replay.decisions import Access, Call, Decision, Live, Refuse, Reuse
 from playhead.replay.plan import Plan
@@ -72,7 +72,7 @@ class Progress:
             self.tries[recorded.id] += 1
         if recorded and recorded is plan.anchor:
             self.anchored = step
-            if isinstance(step.detail, Exchange) and step.kind == "model":
+            if step.kind == "model":
                 self.anchor_system = dialects.read_prompt(step.detail.asked).system
         if isinstance(decision, Live):
             if decision.entered:
@@ -142,5 +142,5 @@ def _changes_world(plan: Plan, step: Step, decision: Decision) -> bool:
             return False
         return not (decision.recorded and decision.recorded.id in plan.around_anchor)
     # Most tools of unknown class are look-ups, and a what-if about their answer changes nothing.
-    unknown = isinstance(step.detail, Invocation) and step.detail.tool_class == "unknown"
+    unknown = step.kind not in EXCHANGES and step.detail.tool_class == "unknown"
     return not (unknown and decision.recorded is plan.anchor and plan.anchor)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from playhead.model.paths import format_path
-from playhead.model.steps import CALLS, Exchange, Step
+from playhead.model.steps import CALLS, EXCHANGES, Step, retries_of
 from playhead.model.values import command_line, plain
 from playhead.replay.compare import Difference
 from playhead.replay.decisions import Refuse
@@ -35,7 +35,7 @@ _TRACE_HINT = (
 
 def describe(step: Step) -> str:
     """Return a short phrase that names a step in a message."""
-    if isinstance(step.detail, Exchange):
+    if step.kind in EXCHANGES:
         return "a model call" if step.kind == "model" else step.name
     if step.kind == "input":
         return "input()" if step.name == "input" else "a read of stdin"
@@ -61,18 +61,18 @@ def left_over(plan: Plan, progress: Progress) -> list[Step]:
         and is_effect(step)
         and not step.extra.get("on_import")
         and plan.tape.tree.scope(step) is None
-        and progress.tries[step.id] <= len(getattr(step.detail, "retries", ()))
+        and progress.tries[step.id] <= len(retries_of(step))
     ]
 
 
 def diverged(plan: Plan, progress: Progress, call: Step, scope: str | None) -> Refuse:
     """Refuse a call that matches nothing recorded, and say what the recording has instead."""
-    kept = "Nothing was sent." if isinstance(call.detail, Exchange) else "It was not run."
+    kept = "Nothing was sent." if call.kind in EXCHANGES else "It was not run."
     if nearest := plan.tape.nearest(call, scope, progress.used, progress.bound):
         recorded, difference = nearest
         what = (
             "The request differs"
-            if isinstance(call.detail, Exchange)
+            if call.kind in EXCHANGES
             else f"{call.name} is called differently"
         )
         reason = f"{what}{difference.describe()}\n  {kept}"

@@ -19,7 +19,7 @@ from playhead.model.edits import (
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Request
 from playhead.model.messages import Prompt
-from playhead.model.steps import Exchange, Step
+from playhead.model.steps import EXCHANGES, Step, asker_of
 from playhead.replay.compare import fits
 from playhead.replay.decisions import Call, Live, Refuse
 from playhead.replay.plan import Plan
@@ -40,12 +40,12 @@ def ask_model(plan: Plan, progress: Progress, call: Call, recorded: Step | None)
         if not plan.policy.allows(name):
             reason = f"The request offers {name}, which the provider runs and which may write."
             return Refuse(verdict="blocked", reason=reason, hint=f"To send it: --allow {name}")
-    assert isinstance(call.step.detail, Exchange)
+    assert call.step.kind in EXCHANGES
     return replace(live, request=None) if live.request is call.step.detail.asked else live
 
 
 def _edited(plan: Plan, progress: Progress, step: Step, recorded: Step | None) -> Live:
-    assert isinstance(step.detail, Exchange)
+    assert step.kind in EXCHANGES
     request = progress.threads.detached(step.detail.asked)
     prompt = dialects.read_prompt(step.detail.asked)
     at_anchor = recorded is not None and recorded is plan.anchor
@@ -102,7 +102,7 @@ def _is_another_nodes(
     if not (isinstance(rewrite.edit, SetSystem) and rewrite.agent and since):
         return False
     later = (each for each in plan.tape.steps[since.n - 1 :] if each.kind == "model")
-    model = tree.by_id.get(getattr(since.detail, "asked_by", None) or "") or next(later, since)
+    model = tree.by_id.get(asker_of(since) or "") or next(later, since)
     then, now = next(tree.ancestors(model), None), next(progress.tree.ancestors(step), None)
     return bool(then and now and then.name != now.name and _shape(system) != _shape(rewrite.system))
 

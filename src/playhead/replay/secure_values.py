@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from playhead.model.body import Body
-from playhead.model.steps import Exchange, Step
+from playhead.model.steps import EXCHANGES, Step
 
 _SHORTEST, _BEFORE, _MOST_TRIED = 4, 32, 16
 
@@ -16,7 +16,7 @@ _SHORTEST, _BEFORE, _MOST_TRIED = 4, 32, 16
 def as_recorded(call: Step, aliases: Mapping[str, str]) -> Step:
     """Return the call with each fresh value replaced by its recorded counterpart."""
     texts = [_replaced(text, aliases) for text in _texts(call)]
-    if isinstance(call.detail, Exchange):
+    if call.kind in EXCHANGES:
         asked = replace(call.detail.asked, url=texts[0], body=Body(texts[1].encode("latin-1")))
         return replace(call, detail=replace(call.detail, asked=asked))
     return replace(call, detail=replace(call.detail, asked=json.loads(texts[0])))
@@ -56,7 +56,7 @@ def as_drawn(data: bytes, aliases: Mapping[str, str]) -> bytes:
 
 
 def _texts(step: Step) -> list[str]:
-    if isinstance(step.detail, Exchange):
+    if step.kind in EXCHANGES:
         return [step.detail.asked.url, step.detail.asked.body.read().decode("latin-1")]
     return [json.dumps(step.detail.asked, sort_keys=True)]
 

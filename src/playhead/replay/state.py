@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from playhead.model.steps import Invocation, Step
+from playhead.model.steps import EXCHANGES, Step
 from playhead.model.values import tagged
 from playhead.replay.decisions import Live
 from playhead.replay.plan import Plan, SetsState
@@ -32,10 +32,9 @@ def key_of(name: str, which: Any) -> Key:
 
 def _saved(steps: Iterable[Step], *verbs: str) -> Iterable[tuple[Key, Step, Any]]:
     for step in steps:
-        detail = step.detail
         if step.extra.get("saved") in verbs and step.status == "ok":
-            assert isinstance(detail, Invocation)
-            yield key_of(step.name, detail.asked), step, detail.value
+            assert step.kind not in EXCHANGES
+            yield key_of(step.name, step.detail.asked), step, step.detail.value
 
 
 def reads_saved_state(steps: Iterable[Step]) -> bool:
@@ -130,5 +129,5 @@ def earlier_edit(plan: Plan, progress: Progress, step: Step) -> Live | None:
 
 
 def _edits_of(step: Step) -> list[Any]:
-    assert isinstance(step.detail, Invocation)
+    assert step.kind not in EXCHANGES
     return list((step.detail.sent or {}).get("set", ()))

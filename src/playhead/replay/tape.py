@@ -15,7 +15,7 @@ from playhead.model.body import Body, BodyReader
 from playhead.model.messages import Reply
 from playhead.model.placeholders import MARK
 from playhead.model.runs import Draw, Recording
-from playhead.model.steps import GREENLET, SPANS, TOOLS, Exchange, Step
+from playhead.model.steps import EXCHANGES, GREENLET, SPANS, TOOLS, Step, class_of
 from playhead.model.tree import Tree
 from playhead.replay.compare import Bound, Difference, differences, placeholder_asked
 from playhead.replay.forms import Forms, without_call_id
@@ -38,7 +38,7 @@ def may_be_entered(step: Step) -> bool:
 
     A tool that the user has given a class is taken whole, unless its framework marks it as entered.
     """
-    unclassed = getattr(step.detail, "tool_class", None) == "unknown"
+    unclassed = class_of(step) == "unknown"
     return step.kind in ("tool", "process") and (unclassed or bool(step.extra.get("entered")))
 
 
@@ -49,7 +49,7 @@ def family(step: Step) -> tuple[str, str]:
     """
     if step.kind in TOOLS:
         return "tool", step.name
-    return step.kind, "" if isinstance(step.detail, Exchange) else step.name
+    return step.kind, "" if step.kind in EXCHANGES else step.name
 
 
 class Tape:
@@ -101,7 +101,7 @@ class Tape:
 
     def bound_by(self, recorded: Step, call: Step, bound: Bound) -> Bound:
         """Return `bound` plus the placeholder values learned from matching the call to the step."""
-        if isinstance(recorded.detail, Exchange) and isinstance(call.detail, Exchange):
+        if recorded.kind in EXCHANGES and call.kind in EXCHANGES:
             asked = recorded.detail.asked
             if MARK not in asked.url and not self._has_placeholder(asked.body):
                 return bound
@@ -170,7 +170,7 @@ class Tape:
         return self._form_cache[step.id]
 
     def _same_bytes(self, step: Step, call: Step) -> bool:
-        if isinstance(step.detail, Exchange) and isinstance(call.detail, Exchange):
+        if step.kind in EXCHANGES and call.kind in EXCHANGES:
             return self._bodies.read(step.detail.asked.body) == call.detail.asked.body.read()
         return True  # The key holds all of the arguments.
 
@@ -230,7 +230,7 @@ class Tape:
     def changes_nothing(self, call: Step) -> bool:
         """Return whether a tool is of unknown class and no recorded call of it had an effect."""
         reach = self.reach_by_name.get(call.name) if call.kind == "tool" else None
-        is_unclassed = getattr(call.detail, "tool_class", None) == "unknown"
+        is_unclassed = class_of(call) == "unknown"
         return is_unclassed and reach == frozenset()
 
     @cached_property
@@ -253,20 +253,18 @@ class Tape:
         found: dict[str | None, Reply] = {}
         seen: set[str | None] = set()
         for step in self.steps:
-            detail = step.detail
-            if isinstance(detail, Exchange) and detail.asked.dialect and detail.response:
-                reply = dialects.read_reply(detail.asked.dialect, detail.response)
+            if step.kind in EXCHANGES and step.detail.asked.dialect and step.detail.response:
+                reply = dialects.read_reply(step.detail.asked.dialect, step.detail.response)
                 if reply.model not in seen and step.origin != "edited":
                     seen.add(reply.model)
-                    found[dialects.read_prompt(detail.asked).model] = reply
+                    found[dialects.read_prompt(step.detail.asked).model] = reply
         return found
 
 
 def _key(step: Step) -> object:
-    detail = step.detail
-    if not isinstance(detail, Exchange):
+    if step.kind not in EXCHANGES:
         return family(step), json.dumps(without_call_id(step), sort_keys=True)
-    request, address = detail.asked, urlsplit(detail.asked.url)
+    request, address = step.detail.asked, urlsplit(step.detail.asked.url)
     return request.dialect, request.method, address.path, address.query, request.body.size
 
 
@@ -276,7 +274,7 @@ def _agreement(difference: Difference) -> tuple[int, ...]:
 
 def _target(call: Step) -> object:
     """Give a tool's or program's name, or a request's method and host."""
-    if call.kind == "http" and isinstance(call.detail, Exchange):
+    if call.kind == "http":
         return call.detail.asked.method, urlsplit(call.detail.asked.url).netloc
     return call.name
 

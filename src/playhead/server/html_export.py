@@ -40,7 +40,7 @@ from playhead.model.history import shared_start
 from playhead.model.http import Request
 from playhead.model.messages import Message, Prompt
 from playhead.model.runs import Recording
-from playhead.model.steps import Exchange
+from playhead.model.steps import EXCHANGES, Exchange
 from playhead.model.tails import Tails
 from playhead.server.cache import Loaded, turn_document
 
@@ -124,7 +124,7 @@ def _add_steps(pack: Pack, view: RunView, path: str) -> None:
     prompts = Prompts(pack)
     for step in view.steps:
         packed: dict[str, list[Piece]] = {}
-        if (call := calls_by_step(view).get(step.id)) and isinstance(step.detail, Exchange):
+        if (call := calls_by_step(view).get(step.id)) and step.kind in EXCHANGES:
             before = call.previous.step if call.previous else None
             packed["input"] = prompts.pieces(
                 view.prompt(step), view.prompt(before) if before else None

@@ -13,7 +13,7 @@ from playhead.cli.output import harmless, json_option, print_json
 from playhead.cli.workspace import open_archive
 from playhead.executor.doctor import probe, probe_sandbox
 from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
-from playhead.model.steps import TOOLS, Invocation
+from playhead.model.steps import TOOLS
 from playhead.sandbox.levels import MEANINGS
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
@@ -59,7 +59,7 @@ def _about_run(workspace: Workspace, ref: str | None) -> dict[str, Any]:
             "advice": advice.get(step.name),
         }
         for step in recording.steps
-        if step.kind in TOOLS and isinstance(step.detail, Invocation)
+        if step.kind in TOOLS
     }
     return {
         "run": recording.run.id,

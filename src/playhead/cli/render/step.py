@@ -17,7 +17,7 @@ from playhead.inspector.processes import ending
 from playhead.inspector.shapes import RequestDocument, ResponseDocument, StepDocument
 from playhead.inspector.view import RunView
 from playhead.model.messages import Image, Message, Part, Reasoning, Text, ToolCall, ToolResult
-from playhead.model.steps import SPANS, Exchange, Step
+from playhead.model.steps import EXCHANGES, SPANS, Step
 from playhead.model.values import as_text, command_line
 from playhead.workspace.location import Workspace
 
@@ -52,7 +52,7 @@ class _Page:
             yield from self._http("Request", raw["request"], raw["response"])
         elif step.kind == "model":
             yield from self._model_call()
-        elif isinstance(step.detail, Exchange):
+        elif step.kind in EXCHANGES:
             yield from self._http("Request", document["input"], document["output"])
         elif step.kind == "process":
             yield from self._process()
@@ -102,7 +102,7 @@ class _Page:
             yield ending(step)
         if step.kind == "tool":
             yield f"effect {document['effect']}"
-        if isinstance(step.detail, Exchange) and (response := step.detail.response):
+        if step.kind in EXCHANGES and (response := step.detail.response):
             if response.chunks:
                 yield units.counted(len(response.chunks), "chunk")
             if response.chunks and step.detail.first_chunk_at and step.started_at:

@@ -10,7 +10,7 @@ from typing import Any
 
 from playhead.debugger.chat.documents import ChatTurnDocument
 from playhead.inspector.view import RunView
-from playhead.model.steps import TOOLS, Invocation, Step
+from playhead.model.steps import EXCHANGES, TOOLS, Step
 from playhead.model.values import as_text, plain
 
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -89,7 +89,7 @@ def _turn(view: RunView, index: int, follows: str | None) -> Turn:
 
 
 def _text_of(message: Step) -> str:
-    assert isinstance(message.detail, Invocation)
+    assert message.kind not in EXCHANGES
     return as_text(plain(message.detail.value) or "").rstrip("\n")
 
 

@@ -18,7 +18,7 @@ from playhead.inspector.uses import Use, opened, uses
 from playhead.inspector.view import RunView
 from playhead.model.body import Body
 from playhead.model.messages import Image, Message, Prompt, Text, ToolCall, ToolResult
-from playhead.model.steps import SPANS, Exchange, Invocation, Step
+from playhead.model.steps import EXCHANGES, SPANS, Exchange, Invocation, Step
 from playhead.model.values import as_text, command_line, plain
 
 LEVELS = 5
@@ -132,7 +132,7 @@ def _entry(
     settings: dict[str, Any] = {}
     if call:
         settings, given, output = shared.of(call), _news(call), _reply(call)
-    elif isinstance(step.detail, Exchange):
+    elif step.kind in EXCHANGES:
         given, output = _http(step.detail)
     else:
         given, output = _invocation(step.detail)

@@ -10,7 +10,7 @@ from playhead.inspector.findings import wording
 from playhead.inspector.findings.finding import FindingDocument, finding
 from playhead.inspector.uses import uses
 from playhead.inspector.view import RunView
-from playhead.model.steps import Attempt, Exchange, Step
+from playhead.model.steps import EXCHANGES, Attempt, Step, response_of, retries_of
 
 _FULL = 0.95
 _RETRY = "Retry with a back-off, and see that the program copes when that fails too."
@@ -89,7 +89,7 @@ def bad_ending(view: RunView) -> Iterator[FindingDocument]:
 
 
 def _error(step: Step, said: str | None = None) -> str | None:
-    response = step.detail.response if isinstance(step.detail, Exchange) else None
+    response = response_of(step)
     return _described(Attempt(response=response, error=step.error), said)
 
 
@@ -100,7 +100,7 @@ def _described(attempt: Attempt, said: str | None = None) -> str | None:
 
 
 def _trouble(subject: str, step: Step, error: str | None) -> str | None:
-    retries = step.detail.retries if isinstance(step.detail, Exchange) else ()
+    retries = retries_of(step)
     tries = ", ".join(excerpt(_described(attempt) or "no answer") for attempt in retries)
     if error and step.status != "blocked":
         return f"{subject} failed: “{excerpt(error, room=200)}”" + (
@@ -123,7 +123,7 @@ def _overflow(view: RunView, call: Call, error: str | None) -> str | None:
 
 
 def _output_limit(call: Call) -> str:
-    assert isinstance(call.step.detail, Exchange)
+    assert call.step.kind in EXCHANGES
     paths = {
         "openai_responses": "max_output_tokens",
         "gemini": "generationConfig.maxOutputTokens",

@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from playhead.inspector.uses import Use, reads_as_error
+from playhead.model.steps import class_of
 from playhead.model.values import as_text
 
 
@@ -79,7 +80,7 @@ def is_silent(reply: str) -> bool:
 
 def only_reads(use: Use) -> bool:
     """Say whether a tool only reads, by its declared class or its name."""
-    declared = getattr(use.step.detail, "tool_class", "unknown") if use.step else "unknown"
+    declared = class_of(use.step) if use.step else "unknown"
     return declared == "read" or is_search(use) or bool(_READS.search(use.name))
 
 

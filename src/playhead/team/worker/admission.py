@@ -11,7 +11,7 @@ from playhead.experiments.spec import JobSpec, arms_of
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Response
-from playhead.model.steps import TOOLS, Exchange, Step
+from playhead.model.steps import EXCHANGES, TOOLS, Step
 from playhead.service.rights import require_portable
 from playhead.team.worker.config import Configuration, Limits, Program
 from playhead.team.worker.policy import WorkerPolicy
@@ -89,7 +89,7 @@ def _bounded(spec: JobSpec, arms: int, limits: Limits, notify: Notify) -> JobSpe
 def refuse_redirects(view: RunView, settings: Settings) -> None:
     """A client follows a recorded redirect, and takes along a key in a header such as x-api-key."""
     for step in view.steps:
-        if not isinstance(step.detail, Exchange):
+        if step.kind not in EXCHANGES:
             continue
         responses = [step.detail.response, *(each.response for each in step.detail.retries)]
         if any(map(_leads_away, responses)) and not _is_never_served(view, step, settings):
