@@ -6,12 +6,15 @@ import json
 import time
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from playhead.archive import facets, queries
 from playhead.archive.sql import Transaction
 from playhead.journal.frames import dump_json
 from playhead.model.runs import Recording
+
+if TYPE_CHECKING:
+    from playhead.protocol import StepExtra
 
 ByStep = dict[str, dict[str, Any]]  # Under a step's id, or under the empty text for the run.
 
@@ -57,8 +60,11 @@ def apart(recording: Recording) -> tuple[Recording, ByStep]:
     found = {step.id: step.extra["labels"] for step in recording.steps if "labels" in step.extra}
     if not found:
         return recording, found
-    steps = tuple(
-        replace(step, extra={k: v for k, v in step.extra.items() if k != "labels"})
-        for step in recording.steps
-    )
+    steps = tuple(replace(step, extra=_without_labels(step.extra)) for step in recording.steps)
     return replace(recording, steps=steps), found
+
+
+def _without_labels(extra: StepExtra) -> StepExtra:
+    rest = extra.copy()
+    rest.pop("labels", None)
+    return rest

@@ -25,7 +25,8 @@ _MOST_BYTES = 1_000_000
 def with_files(workspace: Workspace, recording: Recording, program: Program) -> Recording:
     """Give the recording with its files in it, so that it needs no workspace."""
     cwd = os.path.realpath(program.cwd)
-    without_snapshots = {name: v for name, v in recording.run.extra.items() if name != "files"}
+    without_snapshots = recording.run.extra.copy()
+    without_snapshots.pop("files", None)
     bare = replace(recording, run=replace(recording.run, extra=without_snapshots))
     past = FilePast(workspace, bare, program)
 

@@ -70,9 +70,7 @@ def write_files(
         with tempfile.TemporaryDirectory() as scratch:
             if tree:
                 Snapshots(workspace).restore(tree, directory, os.path.join(scratch, "index"))
-        top = (
-            files["directory"] if files else recording.run.extra.get("written", {}).get("directory")
-        )
+        top = (files or recording.run.extra.get("written", {})).get("directory", "/")
         left_out = []
         for path, state in written or ():
             place = shown(path, top) if is_under(path, [top]) else f"{OUTSIDE}{path}"

@@ -89,7 +89,7 @@ def _outcome(record: Fields, body: Body, *, is_http: bool) -> dict[str, Any]:
     return {"response": read_response(record, body), "first_chunk_at": record.get("first_chunk_at")}
 
 
-def _ending(record: Fields, extra: dict[str, Any]) -> dict[str, Any]:
+def _ending(record: Fields, extra: Fields) -> dict[str, Any]:
     """What an `end` sets in the step itself."""
     error = _raised(record["error"]) if record.get("error") else None
     status: Status = "ok"

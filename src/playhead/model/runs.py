@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from playhead.model.edits import Rewrite
 from playhead.model.steps import Step
+
+if TYPE_CHECKING:
+    from playhead.protocol import RunExtra
+else:
+    RunExtra = dict[str, Any]
 
 RunStatus = Literal["running", "ok", "error", "interrupted", "diverged", "blocked"]
 
@@ -66,7 +71,7 @@ class Run:
     environment: dict[str, Any] = field(default_factory=dict)
     edits: tuple[str, ...] = ()  # What a fork changed, as the flags that would do it again.
     rewrites: tuple[Rewrite, ...] = ()
-    extra: dict[str, Any] = field(default_factory=dict)  # Plain JSON that one feature keeps.
+    extra: RunExtra = field(default_factory=RunExtra)  # Plain JSON that one feature keeps.
 
     @property
     def is_trusted(self) -> bool:

@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Final, Literal
+from typing import TYPE_CHECKING, Any, Final, Literal
 
 from playhead.model.http import Request, Response
+
+if TYPE_CHECKING:
+    from playhead.protocol import StepExtra
+else:
+    StepExtra = dict[str, Any]
 
 Kind = Literal["model", "tool", "retrieval", "process", "http", "input", "agent", "state", "span"]
 InvocationKind = Literal["tool", "retrieval", "process", "input", "agent", "state", "span"]
@@ -100,7 +105,7 @@ class StepFields:
     source: str | None = None  # `file:line` in the user's code.
     strand: str = ""  # Its `/thread`, `+task` and `+~greenlet` names, the same in every run.
     intent: str | None = None
-    extra: dict[str, Any] = field(default_factory=dict)  # Plain JSON that one feature keeps.
+    extra: StepExtra = field(default_factory=StepExtra)  # Plain JSON that one feature keeps.
 
     @property
     def duration_ms(self) -> float | None:
