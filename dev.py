@@ -85,7 +85,7 @@ def frameworks(args):
     with tempfile.TemporaryDirectory() as scratch:
         report = f"{scratch}/report.xml"
         tests = [BIN / "pytest", "-q", "-n", "auto", "tests/frameworks", f"--junitxml={report}"]
-        tests.append("tests/debugging/test_auto_debug.py::test_a_frameworks_agent_is_stepped")
+        tests.append("tests/debugger/test_auto_debug.py::test_a_frameworks_agent_is_stepped")
         status = subprocess.call([*tests, *args], cwd=ROOT, env=env)
         if status in (0, 1):  # A scenario that fails is a result too.
             write = [BIN / "python", "-m", "harness.support_table", report]

@@ -15,7 +15,7 @@ from types import SimpleNamespace
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import recordings as made
-from ui.driving import launched_browser, served
+from server.driving import launched_browser, served
 
 from harness import Playhead
 from playhead.archive.store import Archive

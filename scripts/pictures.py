@@ -12,7 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 
-from ui.driving import launched_browser, served  # noqa: E402
+from server.driving import launched_browser, served  # noqa: E402
 
 from harness import Playhead, Provider  # noqa: E402
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import playhead
 from harness.witness import Witness
 
-PROGRAMS = Path(__file__).parents[1] / "programs"
+PROGRAMS = Path(__file__).parents[1] / "runtime"
 COMMAND = str(Path(sys.executable).with_name("playhead"))
 KEY = "sk-test-0123456789abcdefKEY"
 QUIET = {
@@ -80,7 +80,7 @@ class Playhead:
         self.env["PATH"] = f"{Path(python).parent}{os.pathsep}{os.defpath}"
 
     def add(self, *programs):
-        """Copy programs from tests/programs into the project, with the module that they share."""
+        """Copy programs from tests/runtime into the project, with the module that they share."""
         for program in ("chat.py", *programs):
             if (PROGRAMS / program).is_file() and not (self.directory / program).exists():
                 shutil.copy(PROGRAMS / program, self.directory)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from experiments.agents import careful_if_told, results
 from playwright.sync_api import expect
+from server.driving import launched_browser
 from team.working import PROGRAM, Held, refunds
-from ui.driving import launched_browser
 
 from harness import Provider, calls, says
 from harness.cli import KEY, wait_until

@@ -9,10 +9,10 @@ from itertools import count, cycle
 from urllib.parse import quote, unquote
 
 import pytest
+from exporters.pages import documents_in
 from formats.sample import sample
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from sharing.pages import documents_in
 
 from playhead import dialects
 from playhead.cli.commands import export as exporting

@@ -4,8 +4,8 @@ from contextlib import closing, contextmanager
 
 import pytest
 from playwright.sync_api import expect
-from ui.driving import served
-from ui.samples import MARKUP
+from server.driving import served
+from server.samples import MARKUP
 
 from harness import calls, says
 from harness.cli import wait_until

@@ -7,8 +7,8 @@ import pytest
 import recordings as made
 from fastapi.testclient import TestClient
 from playwright.sync_api import expect
-from ui.driving import served
-from ui.samples import racing, team
+from server.driving import served
+from server.samples import racing, team
 
 from harness import Playhead, Provider
 from playhead.archive.store import Archive

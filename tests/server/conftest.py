@@ -1,8 +1,8 @@
 import pytest
 import recordings as made
 from playwright.sync_api import expect
-from ui.driving import launched_browser, served
-from ui.samples import DESK, hostile, team
+from server.driving import launched_browser, served
+from server.samples import DESK, hostile, team
 
 from harness import Playhead, Provider, calls, says
 from playhead.archive.store import Archive

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from playwright.sync_api import expect
-from ui.driving import served
+from server.driving import served
 
 from harness import Playhead, Provider, says
 

@@ -2,7 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
-from ui.driving import served
+from server.driving import served
 
 from harness import Playhead, Provider
 

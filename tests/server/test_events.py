@@ -7,7 +7,7 @@ import httpx
 import pytest
 import recordings as made
 import uvicorn
-from ui.driving import served
+from server.driving import served
 
 from playhead.archive.store import Archive
 from playhead.server import events as changes

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import pytest
+from exporters.pages import documents_in
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from recordings import body, chat_request, json_response, model, reading, recording, user
 from recordings import step as step_of
-from sharing.pages import documents_in
 
 from playhead.archive.index import first_sent
 from playhead.cli.commands import export

@@ -1,6 +1,6 @@
 import pytest
 from playwright.sync_api import expect
-from ui.driving import served
+from server.driving import served
 
 from harness import desk as agent
 from harness.cli import wait_until

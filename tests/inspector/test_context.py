@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import pytest
-from analyses.agents import Agent, looked_up, refunded
+from inspector.agents import Agent, looked_up, refunded
 from recordings import body, json_response, model, recording, step, user
 
 from playhead.inspector.context import context_window, context_windows

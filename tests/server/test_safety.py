@@ -8,7 +8,7 @@ import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from playwright.sync_api import expect
-from ui.samples import MARKUP
+from server.samples import MARKUP
 
 from playhead.experiments.jobs import LocalJobs
 from playhead.server.access import Access, gate

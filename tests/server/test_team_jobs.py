@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import recordings as made
 from playwright.sync_api import expect
+from server.test_signing_in import sign_in
 from team.test_queue import Voice
 from team.working import site_on
-from ui.test_signing_in import sign_in
 
 from playhead.model.runs import Program
 

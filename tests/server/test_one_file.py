@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 import recordings as made
 from click.testing import CliRunner
+from exporters.pages import documents_in, pack_in
 from playwright.sync_api import expect
-from sharing.pages import documents_in, pack_in
-from ui.samples import MARKUP
+from server.samples import MARKUP
 
 from playhead.cli.commands import export as formats
 from playhead.cli.main import main

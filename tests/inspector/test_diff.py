@@ -1,9 +1,9 @@
 from dataclasses import replace
 
 import pytest
-from analyses.agents import Agent, looked_up, refunded
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from inspector.agents import Agent, looked_up, refunded
 from recordings import START, call, model, recording, user
 
 from playhead.inspector.diff import diff_groups, diff_runs

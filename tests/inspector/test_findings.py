@@ -2,7 +2,7 @@ import json
 from dataclasses import replace
 
 import pytest
-from analyses.agents import Agent, looked_up, refunded
+from inspector.agents import Agent, looked_up, refunded
 from recordings import call, json_response, model, recording, user
 
 from playhead.inspector.findings import findings_of

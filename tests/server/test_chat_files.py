@@ -1,7 +1,7 @@
 """What a chat's branch has written only in private is offered when it ends."""
 
 from playwright.sync_api import expect
-from ui.driving import Server
+from server.driving import Server
 
 from harness.cli import wait_until
 

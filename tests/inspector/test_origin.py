@@ -1,5 +1,5 @@
 import pytest
-from analyses.agents import Agent, refunded
+from inspector.agents import Agent, refunded
 from recordings import call, model, recording, user
 
 from playhead.inspector.origin import origin_of

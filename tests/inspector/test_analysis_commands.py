@@ -2,8 +2,8 @@ import json
 import shlex
 
 import pytest
-from analyses.agents import Agent, looked_up, refunded
 from click.testing import CliRunner
+from inspector.agents import Agent, looked_up, refunded
 from recordings import START, call, leave_journal, model, recording
 from rich.cells import cell_len
 

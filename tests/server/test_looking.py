@@ -5,8 +5,8 @@ import threading
 import pytest
 import recordings as made
 from playwright.sync_api import expect
-from ui.driving import served
-from ui.samples import DESK
+from server.driving import served
+from server.samples import DESK
 
 from harness import calls, says
 from playhead.archive.store import Archive
