@@ -38,7 +38,9 @@ def _fill(place, files):
         folder.mkdir(parents=True, exist_ok=True)
         (folder / f"{number}.txt").write_text(f"file {number}\n" * 50)
     (place.directory / "agent.py").write_text(AGENT)
-    script = "git init -q && git add -A && git -c user.name=A -c user.email=a@b commit -qm start"
+    # Git would pack so many objects in the background, while the replays are being timed.
+    commit = "git -c user.name=A -c user.email=a@b -c gc.auto=0 -c maintenance.auto=0 commit -qm a"
+    script = f"git init -q && git add -A && {commit} && sync"
     subprocess.run(["sh", "-c", script], cwd=place.directory, env=place.env, check=True)
 
 
