@@ -33,9 +33,8 @@ def test_what_loads_into_the_users_process_needs_only_the_standard_library(impor
     assert loaded and not others
 
 
-def test_no_modules_outside_the_runtime_import_each_other_in_a_circle(imports):
-    graph = {module: found for module, found in imports.items() if ".runtime" not in module}
-    assert "playhead.cli.main" in TopologicalSorter(graph).static_order()
+def test_no_modules_import_each_other_in_a_circle(imports):
+    assert "playhead.cli.main" in TopologicalSorter(imports).static_order()
 
 
 def test_the_protocol_is_only_types(imports):

@@ -15,9 +15,13 @@ from playhead.model.values import is_lossy, parse_value
 _KINDS = {"model": "model call", "http": "HTTP call", "input": "input"}
 
 
+def gaps(view: RunView) -> list[str]:
+    """Return a caution for each part of the run that could not be recorded."""
+    return [f"run {view.run.id} is incomplete. {problem}" for problem in view.run.problems]
+
+
 def cautions(view: RunView) -> Iterator[str]:
-    for problem in view.run.problems:
-        yield f"run {view.run.id} is incomplete. {problem}"
+    yield from gaps(view)
     for name in uncontrolled_tools(view.steps):
         yield (
             f"{name} is not controlled, so its code runs again, in the sandbox.\n"

@@ -6,7 +6,7 @@ import json
 import math
 import shlex
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, cast
 
 from playhead.executor.plan import DEFAULTS, FLAGS, ForkSpec
@@ -16,6 +16,7 @@ from playhead.model.errors import PlayheadError
 from playhead.model.pairs import parse_pair
 from playhead.model.steps import CALLS, EXCHANGES, Step
 from playhead.model.values import as_text, parse_value, plain, tag_of
+from playhead.validation import Misfit, validate
 
 BUDGET, PARALLEL = 40, 4
 MOST_RUNS, MOST_PARALLEL = 1000, 64
@@ -57,11 +58,12 @@ class JobSpec:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> JobSpec:
-        values = _fields_of(cls(run=""), data)
-        if "run" not in values:
-            raise PlayheadError("A job has to name a run.")
-        fork = ForkSpec(**_fields_of(ForkSpec(), values.pop("fork", {})))
-        return cls(fork=fork, **values)
+        try:
+            validate(data, JobSpecDocument)
+        except Misfit as misfit:
+            known = f"There are: {', '.join(misfit.keys)}." if misfit.keys else None
+            raise PlayheadError(f"The job cannot be read: {misfit}.", known) from None
+        return cls(**{**_frozen(data), "fork": ForkSpec(**_frozen(data.get("fork", {})))})
 
     def command(self) -> str:
         """What does the same from a shell."""
@@ -92,25 +94,8 @@ def _one_value(pair: str) -> str:
     return pair if is_plain else f"{name}={json.dumps([value], ensure_ascii=False)}"
 
 
-def _fields_of(blank: Any, data: Any) -> dict[str, Any]:
-    """The members of a JSON object, each of which must be like that field of `blank`."""
-    if not isinstance(data, Mapping):
-        raise PlayheadError("A job and its fork must each be a JSON object.")
-    names = [each.name for each in fields(blank)]
-    for name, value in data.items():
-        if name not in names:
-            raise PlayheadError(f"A job has no field {name!r}.", f"There are: {', '.join(names)}.")
-        if not _is_like(getattr(blank, name), name, value):
-            raise PlayheadError(f"A job's {name} cannot be {str(value)[:80]!r}.")
-    return {name: tuple(v) if isinstance(v, list) else v for name, v in data.items()}
-
-
-def _is_like(default: Any, name: str, value: Any) -> bool:
-    if isinstance(default, tuple):
-        return isinstance(value, list) and all(isinstance(item, str) for item in value)
-    if default is None:
-        return value is None or type(value) in ((int, float) if name == "max_cost" else (str,))
-    return isinstance(default, ForkSpec) or type(value) is type(default)
+def _frozen(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: tuple(each) if isinstance(each, list) else each for name, each in values.items()}
 
 
 # The forks that one experiment compares: the edit, each value of a sweep, and the baseline.

@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Iterator
-from typing import Literal, TypedDict
+from typing import Literal
+
+from typing_extensions import TypedDict
 
 from playhead.inspector.conversations import Call, How, calls, result_of
 from playhead.inspector.excerpts import excerpt

@@ -7,8 +7,10 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, TypedDict
+from typing import Literal
 from urllib.parse import unquote_plus
+
+from typing_extensions import TypedDict
 
 from playhead.archive.index import flattened
 from playhead.inspector.changes import state_of

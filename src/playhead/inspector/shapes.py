@@ -1,6 +1,8 @@
 """The shapes of the JSON that Playhead prints. Keys may be added, and are never taken away."""
 
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal
+
+from typing_extensions import TypedDict
 
 from playhead.inspector.context import ContextWindowDocument
 from playhead.model.messages import Role

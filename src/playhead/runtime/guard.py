@@ -75,10 +75,6 @@ def install() -> None:
     when_imported("uvloop", lazily("transports.uvloop"))
     if sandbox["follows_files"] or level() == "in-process":
         audit.on(events.EVENTS, _changes)
-    if level() == "in-process":
-        from playhead.runtime import native
-
-        native.install()
 
 
 def is_let_out(where: Where) -> bool:

@@ -101,10 +101,6 @@ def _note_named(run: ActiveRun, fields: dict[str, Any]) -> None:
     run.note(**fields)
 
 
-def is_request(run: ActiveRun) -> bool:
-    return hasattr(run, "keep")
-
-
 def name_session(run: ActiveRun, **found: object) -> None:
     """The session and user that a framework knows, unless somebody has said better."""
     given = process.handshake.get("describe", {})

@@ -53,6 +53,7 @@ class ActiveRun:
         if process.unsaved or process.handshake.get("unsaved"):
             self._sink = None
         self.workspace = workspace if self._sink else None
+        self.is_request = False  # Whether it records one request to a server.
         self.is_saved = True  # A request's run is not, until it calls a model.
         self.calls: dict[str, OpenCall] = {}
         self.keeper: Keeper | None = None

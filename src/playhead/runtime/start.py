@@ -68,6 +68,10 @@ def _enter_sandbox(run: ActiveRun) -> None:
     from playhead.runtime import guard, secure_random
 
     guard.install()
+    if guard.level() == "in-process":
+        from playhead.runtime import native
+
+        native.install()
     secure_random.install()
     when_imported("botocore.auth", lazily("transports.signing"))
     handshake = process.handshake

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 from playhead.journal.frames import dump_json
 from playhead.runtime import reach
-from playhead.runtime.context import Where, contained, process
+from playhead.runtime.context import Where, contained, inside, process
 from playhead.runtime.runs import now
 from playhead.runtime.stack import source_line
 from playhead.runtime.values.encode import encode, encode_error
@@ -51,6 +51,11 @@ class Effect:
     def given(self) -> bool:
         """Whether the executor supplies the outcome, and the real thing must not run."""
         return bool(self.decision.record["do"] == "give")
+
+    def within(self) -> inside:
+        """Return a context in which the running code is part of this call."""
+        where, access = self.where, self.decision.record.get("access", "guarded")
+        return inside(Where(where.run, self.id, self.id, where.strand, access))
 
     def end(self, fields: EndFields, payload: bytes = b"") -> None:
         if not self.ended:

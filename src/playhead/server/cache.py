@@ -10,8 +10,10 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypedDict, TypeVar, cast
+from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
+
+from typing_extensions import TypedDict
 
 from playhead.archive.store import Archive, RunSummary, Stored
 from playhead.experiments.results import KEY as TRIAL

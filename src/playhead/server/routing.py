@@ -3,14 +3,10 @@
 from __future__ import annotations
 
 import json
-import operator
-import typing
 from collections.abc import Callable
-from functools import cache, reduce, wraps
-from types import UnionType
-from typing import Any, Union, get_args, get_origin, get_type_hints
+from functools import wraps
+from typing import Any, get_type_hints
 
-import typing_extensions
 from fastapi import APIRouter, Depends, Response
 from fastapi.routing import APIRoute
 
@@ -43,26 +39,5 @@ class _DocumentRoute(APIRoute):
             return made if isinstance(made, Response) else json_response(made)
 
         shape = get_type_hints(plain)["return"]
-        options["response_model"] = None if shape is Response else _for_pydantic(shape)
+        options["response_model"] = None if shape is Response else shape
         super().__init__(path, send, **options)
-
-
-@cache
-def _for_pydantic(shape: Any) -> Any:
-    """Before Python 3.12, Pydantic takes only the `TypedDict` of `typing_extensions`."""
-    backport: Any = typing_extensions
-    if backport.is_typeddict(shape):
-        hints = get_type_hints(shape)
-        fields = {name: _for_pydantic(hint) for name, hint in hints.items()}
-        if fields == hints and not typing.is_typeddict(shape):
-            return shape
-        optional = {name: backport.NotRequired[fields[name]] for name in shape.__optional_keys__}
-        made = backport.TypedDict(shape.__name__, fields | optional)
-        made.__module__ = shape.__module__
-        return made
-    origin = get_origin(shape)
-    if origin in (Union, UnionType):
-        return reduce(operator.or_, map(_for_pydantic, get_args(shape)))
-    if origin in (list, dict, tuple):
-        return origin[tuple(map(_for_pydantic, get_args(shape)))]
-    return shape

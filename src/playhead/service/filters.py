@@ -13,6 +13,7 @@ from typing import Any, get_args
 
 from playhead.archive.summary import RunFilter
 from playhead.inspector.listing import parse_time
+from playhead.model.errors import PlayheadError
 from playhead.model.pairs import parse_pair
 from playhead.model.runs import RunStatus
 from playhead.model.values import parse_value
@@ -92,3 +93,13 @@ class Query:
                 value = tuple(each.pair(text, read) if each.pair else text for text in value or ())
             values[each.keyword] = value
         return cls.of(values, judge)
+
+    @classmethod
+    def for_one(cls, name: str, text: str) -> Query:
+        """Return the query for a single filter, as a group of `diff` names it."""
+        chosen = next((each for each in FILTERS if each.name == name), None)
+        if chosen is None:
+            known = ", ".join(each.name for each in FILTERS)
+            raise PlayheadError(f"A group cannot be chosen by {name!r}.", f"Use one of: {known}.")
+        unset = dict.fromkeys(each.name for each in FILTERS)
+        return cls.parse({**unset, name: [text] if chosen.repeats else text})

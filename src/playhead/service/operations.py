@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from playhead.model.errors import PlayheadError
+from playhead.service.filters import Query
 
 if TYPE_CHECKING:
     from playhead.archive.store import Archive, RunSummary
@@ -27,11 +28,12 @@ if TYPE_CHECKING:
     from playhead.inspector.shapes import FullRunDocument, StepDocument
     from playhead.inspector.view import RunView
     from playhead.model.runs import Recording
-    from playhead.service.filters import Query
 
 _T = TypeVar("_T")
 # An id, the start of one or `last`; or what `Service.view` returned.
 Run: TypeAlias = "str | RunView"
+
+_MOST_IN_GROUP = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,15 +131,23 @@ class Service:
     def diff_groups(self, groups: Sequence[str]) -> GroupDiffDocument:
         """Compare two groups of runs, each named as `--group` takes it."""
         from playhead.inspector.diff import diff_groups
-        from playhead.inspector.diff.runs import MOST_IN_GROUP, group_of
 
-        self._require_owner("Here groups of runs cannot be compared.")  # It ignores `may_see`.
-        self._ingest()
-        chosen = [group_of(self.archive, text) for text in groups]
-        for text, (_, total) in zip(groups, chosen, strict=True):
-            if total > MOST_IN_GROUP:
-                self.notify(f"{text} has {total:,} runs. The newest {MOST_IN_GROUP} are compared.")
-        return diff_groups(chosen[0][0], chosen[1][0])
+        self._require_owner("Here groups of runs cannot be compared.")
+        return diff_groups(self._group(groups[0]), self._group(groups[1]))
+
+    def _group(self, text: str) -> list[RunView]:
+        """Return the runs that `a,b,c` or a filter such as `model:NAME` names."""
+        name, colon, value = text.strip().partition(":")
+        if colon:
+            ids = [run.id for run in self.find(Query.for_one(name, value), None)]
+        else:
+            ids = list(dict.fromkeys(map(self.resolve, text.replace(",", " ").split())))
+        if not ids:
+            hint = "`playhead list` shows the runs."
+            raise PlayheadError(f"No run is in the group {text!r}.", hint)
+        if len(ids) > _MOST_IN_GROUP:
+            self.notify(f"{text} has {len(ids):,} runs. The newest {_MOST_IN_GROUP} are compared.")
+        return [self.view(run_id) for run_id in ids[:_MOST_IN_GROUP]]
 
     def why(self, run: Run, model: str | None = None, **address: str | None) -> FindingsDocument:
         """Return what went wrong in a run. With `model`, also send it the run's text to read."""

@@ -943,7 +943,10 @@ export interface components {
             /** Deltas */
             deltas: (components["schemas"]["DiffFiguresDocument"] | null)[];
         };
-        /** DiffFiguresDocument */
+        /**
+         * DiffFiguresDocument
+         * @description None means unknown.
+         */
         DiffFiguresDocument: {
             /** Input Tokens */
             input_tokens: number | null;
@@ -1831,7 +1834,10 @@ export interface components {
             /** Stopped */
             stopped: ("cancelled" | "max_cost" | "diverged") | null;
         };
-        /** TurnDocument */
+        /**
+         * TurnDocument
+         * @description A run as one turn of a conversation.
+         */
         TurnDocument: {
             /** Asked */
             asked: string;

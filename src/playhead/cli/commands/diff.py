@@ -17,8 +17,8 @@ from playhead.model.errors import PlayheadError
     "groups",
     multiple=True,
     metavar="RUNS",
-    help="Give it twice to compare two groups: ids with commas between them, or one of "
-    "model:NAME, tag:K=V, label:K=V, session:ID, user:ID and parent:RUN.",
+    help="Give it twice to compare two groups: ids with commas between them, or a filter of "
+    "`list`, as in model:NAME, tag:K=V or parent:RUN.",
 )
 @click.option("--full", is_flag=True, help="Unfold equal steps and long changes.")
 @json_option

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from statistics import fmean, stdev
 from typing import TYPE_CHECKING, Literal
 
-from playhead.archive.summary import RunFilter
 from playhead.inspector.changes import changes
 from playhead.inspector.diff.align import Row, aligned, first, word_pieces
 from playhead.inspector.diff.shapes import (
@@ -24,10 +22,9 @@ from playhead.inspector.listing import run_document
 from playhead.inspector.processes import has_failed
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
-from playhead.model.values import parse_value
 
 if TYPE_CHECKING:
-    from playhead.archive.store import Archive
+    pass
 
 
 _PARTS: tuple[Literal["settings", "input", "output"], ...] = ("settings", "input", "output")
@@ -196,42 +193,3 @@ def _each(value_of: Callable[[_Name], float | None]) -> DiffFiguresDocument:
         "cost_usd": rounded("cost_usd", 12),
         "duration_ms": rounded("duration_ms"),
     }
-
-
-# The runs to compare, from the way that users name them.
-
-MOST_IN_GROUP = 100
-
-
-def group_of(archive: Archive, text: str) -> tuple[list[RunView], int]:
-    """The runs that `a,b,c` or a condition such as `model:NAME` names, and how many match."""
-    if wanted := _condition(archive, text.strip()):
-        ids = [run.id for run in archive.runs(replace(wanted, limit=MOST_IN_GROUP))]
-        total = archive.count(wanted)
-    else:
-        ids = list(dict.fromkeys(map(archive.resolve, text.replace(",", " ").split())))
-        total = len(ids)
-    if not ids:
-        raise PlayheadError(f"No run is in the group {text!r}.", "`playhead list` shows the runs.")
-    return [RunView.load(archive, run_id) for run_id in ids[:MOST_IN_GROUP]], total
-
-
-def _condition(archive: Archive, text: str) -> RunFilter | None:
-    kind, colon, value = text.partition(":")
-    key, equals, given = value.partition("=")
-    if not colon:
-        return None
-    if kind == "parent":
-        return RunFilter(parent_run=archive.resolve(value))
-    conditions = {
-        "model": RunFilter(model=value),
-        "tag": RunFilter(tags=((key, given if equals else None),)),
-        "label": RunFilter(labels=((key, parse_value(given) if equals else None),)),
-        "session": RunFilter(session=value),
-        "user": RunFilter(user=value),
-    }
-    if kind not in conditions:
-        raise PlayheadError(
-            f"A group cannot be chosen by {kind!r}.", f"Use {', '.join(conditions)} or parent."
-        )
-    return conditions[kind]

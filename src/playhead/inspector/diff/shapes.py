@@ -1,6 +1,8 @@
 """The JSON of a comparison. A list with no other note has one entry for each run or group."""
 
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal
+
+from typing_extensions import TypedDict
 
 from playhead.inspector.shapes import RunDocument
 from playhead.model.steps import Kind

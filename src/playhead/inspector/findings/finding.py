@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 import shlex
-from typing import Literal, TypedDict
+from typing import Literal
+
+from typing_extensions import TypedDict
 
 from playhead.inspector.view import RunView
 

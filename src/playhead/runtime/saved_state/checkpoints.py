@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.context import Where
-from playhead.runtime.inner_runs import is_request, name_session
+from playhead.runtime.inner_runs import name_session
 from playhead.runtime.saved_state import channels
 from playhead.runtime.saved_state.memory import Saved, Values
 from playhead.runtime.saved_state.methods import (
@@ -78,7 +78,7 @@ def _name_session(where: Where, saver: Any, config: Any) -> None:
 
     A script's in-memory thread is skipped: it ends with the script, whatever it is called.
     """
-    if is_request(where.run) or type(saver).__module__ != "langgraph.checkpoint.memory":
+    if where.run.is_request or type(saver).__module__ != "langgraph.checkpoint.memory":
         given = config["configurable"]
         name_session(where.run, session=given.get("thread_id"), user=given.get("user_id"))
 

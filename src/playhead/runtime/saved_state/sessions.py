@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.context import Where
-from playhead.runtime.inner_runs import is_request, name_session
+from playhead.runtime.inner_runs import name_session
 from playhead.runtime.patch import patch_async
 from playhead.runtime.saved_state.memory import Saved, Values
 from playhead.runtime.saved_state.methods import Handler, Handling, hook_methods, hook_subclasses
@@ -56,7 +56,7 @@ def _get(where: Where, real: Any, session: Any, /, *args: Any, **kwargs: Any) ->
     saved.is_untouched()
     if not where.run.controlled:
         items = yield lambda: real(session, *args, **kwargs)
-        if is_request(where.run) or getattr(session, "db_path", None) != ":memory:":
+        if where.run.is_request or getattr(session, "db_path", None) != ":memory:":
             name_session(where.run, session=_id_of(session))
         saved.show(_values_of(items))
         return items

@@ -53,7 +53,7 @@ class RequestRun(ActiveRun):
         self._request, self._body = request, bytearray()
         self._entry = {"kind": "request", "protocol": protocol, "start_up": host}
         self._held: list[tuple[Message, bytes]] | None = []  # None once the run is kept.
-        self.is_saved = False
+        self.is_request, self.is_saved = True, False
         self._held_bytes, self._problems = 0, set[str]()
         self._keeping = threading.RLock()
         self._started_at, self._noted_bytes = now(), 0

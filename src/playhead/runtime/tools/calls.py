@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, cast
 from playhead.journal.frames import dump_json
 from playhead.redact.credentials import REDACTED
 from playhead.runtime import reach
-from playhead.runtime.context import Where, contained, inside, process
+from playhead.runtime.context import Where, contained, process
 from playhead.runtime.stack import hide_frames
 from playhead.runtime.step import Effect
 from playhead.runtime.values.encode import encode, encode_arguments
@@ -67,7 +67,7 @@ def run_tool(effect: Effect | None, body: Body, form: str = "value") -> Any:
     # A tool that changes the program's own memory runs, although its value is given.
     repeat = _Repeat(effect, body)
     if effect.decision.record.get("also_run"):
-        with repeat, within(effect):
+        with repeat, effect.within():
             repeat.value = body(None)
     effect.end_as_given(repeat.found)
     effect.answer.wait()
@@ -128,14 +128,6 @@ def _watched(effect: Effect) -> contextlib.AbstractContextManager[None]:
     return watching(effect.id, effect.decision.record)
 
 
-def within(effect: Effect) -> inside:
-    """Return a context in which code runs inside this tool step, with the
-    access that it was given.
-    """
-    where, access = effect.where, effect.decision.record.get("access", "guarded")
-    return inside(Where(where.run, effect.id, effect.id, where.strand, access))
-
-
 def _observed(effect: Effect, body: Body) -> None:
     """Begin to note what the call reaches, and whether it changes the program's objects."""
     run = effect.where.run
@@ -155,7 +147,7 @@ def _fingerprint(body: Any) -> Fingerprint:
 def _run_live(effect: Effect, body: Body) -> Any:
     _observed(effect, body)
     try:
-        with within(effect), _watched(effect):
+        with effect.within(), _watched(effect):
             value = body(effect.given_value())
     except BaseException as error:
         effect.end_with_error(error)
@@ -184,7 +176,7 @@ def _recorded_items(effect: Effect, source: Any) -> Any:
 async def _await_live(effect: Effect, body: Body, started: Any = None) -> Any:
     _observed(effect, body)
     try:
-        with within(effect), _watched(effect):
+        with effect.within(), _watched(effect):
             value = await (started or body(effect.given_value()))
     except BaseException as error:
         effect.end_with_error(error, "awaitable")
@@ -208,7 +200,7 @@ def _outcome(effect: Effect) -> Any:
 async def _give_async(effect: Effect, body: Body) -> Any:
     repeat = _Repeat(effect, body)
     if effect.decision.record.get("also_run"):
-        with repeat, within(effect):
+        with repeat, effect.within():
             repeat.value = await body(None)
     await effect.await_cancellation()
     effect.end_as_given(repeat.found)

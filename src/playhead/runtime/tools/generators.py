@@ -16,12 +16,12 @@ from playhead.model.values import TAG, tag_of
 from playhead.runtime.context import contained
 from playhead.runtime.stack import hide_frames
 from playhead.runtime.step import Effect
-from playhead.runtime.tools.calls import Body, within
 from playhead.runtime.values.encode import encode, encode_arguments, encode_error, type_name
 
 if TYPE_CHECKING:
     from playhead.model.steps import Form
     from playhead.protocol import EndFields
+    from playhead.runtime.tools.calls import Body
 
 _ENDS = (StopIteration, StopAsyncIteration, GeneratorExit)
 
@@ -85,13 +85,13 @@ def live(effect: Effect, source: Generator[Any, Any, Any]) -> Generator[Any, Any
     log, how = _Log(effect, "generator"), _Resumed()
     try:
         while True:
-            with within(effect):
+            with effect.within():
                 item = how.pass_to(source)
             log.yielded(item)
             try:
                 how = _Resumed((yield item))
             except GeneratorExit:
-                with within(effect):
+                with effect.within():
                     source.close()
                 raise
             except BaseException as thrown:  # As by `@contextmanager`. It is the tool's to handle.
@@ -111,13 +111,13 @@ async def live_async(effect: Effect, source: AsyncGenerator[Any, Any]) -> AsyncG
     log, how = _Log(effect, "async_generator"), _Resumed()
     try:
         while True:
-            with within(effect):
+            with effect.within():
                 item = await how.pass_to_async(source)
             log.yielded(item)
             try:
                 how = _Resumed((yield item))
             except GeneratorExit:
-                with within(effect):
+                with effect.within():
                     await source.aclose()
                 raise
             except BaseException as thrown:
@@ -182,7 +182,7 @@ def _describe(received: Record) -> str:
 
 @contextlib.contextmanager
 def _quietly(effect: Effect) -> Generator[None, None, None]:
-    with within(effect), contextlib.suppress(Exception):
+    with effect.within(), contextlib.suppress(Exception):
         yield
 
 

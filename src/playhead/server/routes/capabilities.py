@@ -1,6 +1,6 @@
 """Tells the page what is on, so that it offers nothing that would be refused."""
 
-from typing import TypedDict
+from typing_extensions import TypedDict
 
 from playhead import __version__
 from playhead.server.access import Granted

@@ -6,6 +6,7 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from playhead.executor.choices import Choice
+from playhead.executor.reports import gaps
 from playhead.experiments.documents import ExperimentDocument, JobSpecDocument, PreviewDocument
 from playhead.experiments.history import experiments_on
 from playhead.experiments.jobs import JobDocument, UnknownJob
@@ -31,7 +32,7 @@ def preview(access: Granted, service: Served, body: JobSpecDocument) -> PreviewD
     view = service.view(spec.run)
     plan = jobs_of(access).preview(view, spec)
     # The run's own problems stand above the form already.
-    plan["cautions"] = [each for each in plan["cautions"] if not each.endswith(view.run.problems)]
+    plan["cautions"] = [each for each in plan["cautions"] if each not in gaps(view)]
     return plan
 
 

@@ -2,9 +2,10 @@
 
 import inspect
 from dataclasses import replace
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Query
+from typing_extensions import TypedDict
 
 from playhead.archive.store import RunFilter, RunSummary
 from playhead.inspector.listing import run_document

@@ -1,7 +1,8 @@
 """One step, loaded when it is selected."""
 
 from pathlib import Path
-from typing import TypedDict
+
+from typing_extensions import TypedDict
 
 from playhead.inspector.documents import step_document
 from playhead.inspector.patches import step_patch
