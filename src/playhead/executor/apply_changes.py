@@ -19,7 +19,7 @@ from playhead.workspace.location import Workspace
 
 
 def digest(place: str) -> str:
-    """Give what tells this content from any other."""
+    """Return a hash of what is at a path, or a random value if it cannot be read."""
     state = read_state(place, is_kept=False)
     if state.kind != "unkept":
         start = 100 if state.data.startswith(b"SQLite format 3") else 0  # Past its counters.
@@ -41,7 +41,9 @@ def apply(
     *,
     has_placeholders: bool = False,
 ) -> list[str]:
-    """Returns the paths that stay private. `copy_of` gives a path's place in the layer.
+    """Apply changes to the real files, and return the paths that stay private.
+
+    `copy_of` gives a path's place in the layer.
 
     If the view `has_placeholders` for redacted values, no file with one is made real.
     """
@@ -86,11 +88,12 @@ def apply_offer(workspace: Workspace, run: Run) -> tuple[list[str], list[str]]:
 
 
 def is_redacted(state: FileState) -> bool:
+    """Return whether the content holds a placeholder for a redacted value."""
     return b"[REDACTED" in state.data
 
 
 def changed_at(path: str) -> float:
-    """Give when a real file was last changed, or 0 if there is none."""
+    """Return when a real file was last changed, or 0 if there is none."""
     return os.lstat(path).st_ctime if os.path.lexists(path) else 0
 
 

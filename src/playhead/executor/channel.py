@@ -20,12 +20,17 @@ if TYPE_CHECKING:
 
 
 def private_directory() -> tempfile.TemporaryDirectory[str]:
-    """A socket's path may be only about 100 bytes, and a deep $TMPDIR leaves no room."""
+    """Make a temporary directory for a run's socket and layer.
+
+    A socket's path may be only about 100 bytes, and a deep $TMPDIR leaves no room.
+    """
     is_deep = len(os.fsencode(tempfile.gettempdir())) > 70
     return tempfile.TemporaryDirectory(prefix="playhead-", dir="/tmp" if is_deep else None)
 
 
 class Channel:
+    """Accepts the runtime's connections, and has the controller answer each on its own thread."""
+
     def __init__(self, directory: str, controller: Controller) -> None:
         self.address = os.path.join(directory, "channel")
         self.was_reached = False
@@ -37,7 +42,10 @@ class Channel:
         threading.Thread(target=self._accept, daemon=True).start()
 
     def close(self) -> None:
-        """Any process of the run that is still there stops at its next call."""
+        """Shut the socket and every connection.
+
+        Any process of the run that is still there stops at its next call.
+        """
         for each in (self._listener, *self._connections):
             with contextlib.suppress(OSError):
                 each.shutdown(socket.SHUT_RDWR)

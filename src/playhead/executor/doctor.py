@@ -22,6 +22,7 @@ _PROBE = "from playhead.runtime.probe import main; main()"
 
 
 def probe(python: str, workspace: Workspace, settings: Settings) -> dict[str, Any]:
+    """Start a Python with the runtime, and return its hooks' report or why it did not load."""
     interpreter = find_executable(python, os.environ)
     message: Handshake = {
         "run": "",

@@ -39,6 +39,8 @@ _NOT_LOADED = "The runtime did not load, so nothing that the program did was und
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Ending:
+    """How a program under a controller ended."""
+
     outcome: Outcome
     verdict: Verdict | None  # Why it is neither `done` nor `cancelled`.
     exit_code: int | None  # None if Playhead stopped the program.
@@ -46,7 +48,7 @@ class Ending:
     level: Level | None  # Of the sandbox.
 
     def run_fields(self) -> dict[str, Any]:
-        """Give the fields with which a stored run ends."""
+        """Return the fields with which a stored run ends."""
         statuses = {"misuse": "error", "cancelled": "interrupted"}
         status = statuses.get(self.outcome, self.outcome)
         reason = self.verdict and self.verdict.refusal.reason
@@ -130,7 +132,7 @@ def _run(controller: Controller, launcher: Launcher, run_io: RunIO) -> tuple[Exi
 
 
 def _handshake(controller: Controller, launcher: Launcher) -> Handshake:
-    """Give what the runtime has to know of the plan."""
+    """Return what the runtime has to know of the plan."""
     plan = controller.plan
     run, steps = plan.tape.recording.run, plan.tape.steps
     return {

@@ -27,7 +27,10 @@ _MOST_BORROWED = 300_000_000
 
 
 class FilePast:
-    """A run from elsewhere has none: it may name any path, and its contents do not travel."""
+    """Reads the changes that bring back a recording's files.
+
+    A run from elsewhere has none: it may name any path, and its contents do not travel.
+    """
 
     def __init__(self, workspace: Workspace, recording: Recording, program: Program) -> None:
         self._run, self._program = recording.run, program
@@ -35,7 +38,7 @@ class FilePast:
         self.snapshots = tracked(recording)
 
     def earlier(self) -> list[Change]:
-        """Give what turns today's files into those at the run's start."""
+        """Return the changes that turn today's files into those at the run's start."""
         if self._run.imported:
             return []
         kept = self._carried(self._run.extra.get("earlier_files", ()))
@@ -43,7 +46,7 @@ class FilePast:
         return self._over(self._snapshot_at_start(), kept) if self.snapshots else kept
 
     def changes(self, step: Step) -> list[Change]:
-        """Give what a step did to files, in order."""
+        """Return what a step did to files, in order."""
         changed, trees = step.extra.get("changed", {}), step.extra.get("files")
         if self._run.imported:
             return []
@@ -76,7 +79,10 @@ class FilePast:
         return [(os.path.join(directory, path), state) for path, state in states]
 
     def _over(self, whole: list[Change], kept: list[Change]) -> list[Change]:
-        """A snapshot has whole contents, so it has the last word on its files."""
+        """Merge a snapshot's changes with the kept ones.
+
+        A snapshot has whole contents, so it has the last word on its files.
+        """
         named = {path for path, _ in whole}
         return [*(change for change in kept if change[0] not in named), *whole]
 
@@ -92,7 +98,7 @@ class FilePast:
 
 
 def _own_code(program: Program) -> list[str]:
-    """Give where the agent's own code is, which stays today's so that a change to it is tried."""
+    """Return where the agent's own code is, which stays today's so that a change to it is tried."""
     modules = [word.partition(":")[0].partition(".")[0] for word in program.command[1:]]
     modules += [(program.target or "").partition(":")[0].partition(".")[0]]
     scripts = [word for word in program.command if word.endswith(".py")][:1]
@@ -104,7 +110,7 @@ def _own_code(program: Program) -> list[str]:
 
 
 def todays(path: str) -> list[Change] | None:
-    """Give a real file or tree, which stands in for one that was not kept. None if it cannot."""
+    """Return today's file or tree, to stand in for one that was not kept. None if it cannot."""
     inside = (os.path.join(d, n) for d, dirs, names in os.walk(path) for n in (*dirs, *names))
     room, found = _MOST_BORROWED, []
     for each in (path, *(() if os.path.islink(path) else inside)):

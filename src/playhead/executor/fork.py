@@ -51,16 +51,19 @@ class Turns:
     _world_changed: bool = False
 
     def planned(self, plan: Plan) -> Plan:
+        """Return the plan with the saved state and rewrites of the earlier forked turns."""
         if not self.has_forked:
             return plan
         return replace(plan, carried=self._state, inherited=self._rewrites)
 
     def begun(self, controller: Controller, transcript: Transcript) -> None:
+        """Tie a new turn's run to the session, and to what the earlier turns changed."""
         self._running = controller, transcript
         controller.progress.world_changed = self._world_changed
         transcript.note(session=self.session, extra={"earlier_turns": list(self.earlier)})
 
     def ended(self) -> None:
+        """Collect what the turn that has just ended hands on."""
         controller, transcript = self._running
         plan, progress = controller.plan, controller.progress
         self.earlier.append(transcript.run_id)
@@ -149,6 +152,7 @@ def _finish(controller: Controller, ended: Ending, run_io: RunIO) -> Forked:
 
 
 def _unapplied(controller: Controller, ended: Exit) -> Verdict | None:
+    """Return a verdict if the program ended with one of the fork's edits unapplied."""
     plan, progress = controller.plan, controller.progress
     if plan.anchor and not progress.anchored:
         reason = (
@@ -180,6 +184,7 @@ def kept_rewrites(controller: Controller) -> list[Rewrite]:
 
 
 def _remark_on(controller: Controller, run_io: RunIO) -> None:
+    """Tell the user of a `--rerun` or a fork that did nothing, or of a skipped step of the past."""
     plan, progress = controller.plan, controller.progress
     ran = {progress.tree.by_id[step_id].name for step_id in progress.running}
     ran |= {

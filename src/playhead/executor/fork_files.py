@@ -24,7 +24,10 @@ _MOST_EARLIER = 5000
 
 
 class ForkFiles:
-    """`state_of` reads a path of the view, and `index` is a file that git may use."""
+    """Stores the files of one fork in the workspace.
+
+    `state_of` reads a path of the view, and `index` is a file that git may use.
+    """
 
     def __init__(
         self,
@@ -45,7 +48,10 @@ class ForkFiles:
         self.offer: str | None = None  # At the end: what to tell the user of private changes.
 
     def keep_start(self, earlier: Iterable[Change]) -> None:
-        """A fork starts from its parent's files, and so will a replay of the fork."""
+        """Store the files that the fork starts from.
+
+        A fork starts from its parent's files, and so will a replay of the fork.
+        """
         for path, state in earlier:
             self._contents.keep_earlier(self._run_id, path, state, 0)
         if self._tree:
@@ -60,9 +66,11 @@ class ForkFiles:
             self._contents.keep_earlier(self._run_id, path, earlier, time.time())
 
     def changed(self, path: str) -> None:
+        """Note that a path has changed since the last snapshot."""
         self._since_tree.add(path)
 
     def at_start(self) -> None:
+        """Forget the changes that only restored the past."""
         self._since_tree.clear()
 
     def of_step(self, step_id: str, call: StepChanges) -> StepExtra:
@@ -84,7 +92,9 @@ class ForkFiles:
         return extra
 
     def make_offer(self, written: list[Change], parent: Run, past: set[str]) -> RunExtra:
-        """After a rewind, the files that the program changed outside any call are still private.
+        """Offer the private changes for `playhead files --apply`, and return the run's `extra`.
+
+        After a rewind, the files that the program changed outside any call are still private.
 
         One is offered only if the real file is the work of the session's first start, or has not
         changed since this start began.
@@ -108,7 +118,7 @@ class ForkFiles:
         return {"real_until": until, "offered": self._contents.keep_changes(self._run_id, offered)}
 
     def _next_tree(self) -> str | None:
-        """With `--files`: give the snapshot of the directory as it is in the view."""
+        """Return a snapshot of the directory as it is in the view, or None without `--files`."""
         if self._directory and self._tree:
             inside = sorted(path for path in self._since_tree if is_under(path, [self._directory]))
             changes = [(shown(path, self._directory), self._state_of(path)) for path in inside]

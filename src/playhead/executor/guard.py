@@ -33,6 +33,8 @@ _FIELDS = {field.name for field in fields(Attempt)}
 
 
 class Guard:
+    """Decides what may get out of the sandbox, and stops the run at what may not."""
+
     def __init__(self, controller: Controller, sandbox: Sandbox, settings: Settings) -> None:
         assert controller.files
         self._controller, self._sandbox, self._files = controller, sandbox, controller.files
@@ -67,6 +69,7 @@ class Guard:
         return sandbox.start(command, environment, self, **options)
 
     def answer(self, record: protocol.Message) -> Answer:
+        """Answer one of the runtime's messages about the sandbox or its files."""
         with self._controller.lock:
             match record["t"]:
                 case "attempt":
@@ -87,6 +90,7 @@ class Guard:
         return GO
 
     def goes_to_own_server(self, step: Step) -> bool:
+        """Return whether the step is an HTTP call to a server that the run itself started."""
         if step.kind != "http":
             return False
         url = urlsplit(step.detail.asked.url)
@@ -129,14 +133,20 @@ class Guard:
         return GO if is_allowed else self._refuse(attempt)
 
     def _placed(self, attempt: Attempt) -> Attempt:
-        """A process or thread works for the call that started it, for as long as that runs."""
+        """Return the attempt, put down to the running call that it belongs to.
+
+        A process or thread works for the call that started it, for as long as that runs.
+        """
         if not attempt.is_loose:
             return attempt
         call = self._progress.running_around(attempt.tool)
         return replace(attempt, tool=call, is_loose=call is None)
 
     def _with_observed(self, attempt: Attempt) -> Attempt:
-        """A worker process or native code does not know which call the program is serving."""
+        """Return the attempt with the observed tools that the last reply asked for.
+
+        A worker process or native code does not know which call the program is serving.
+        """
         reply = self._controller.last_reply
         if attempt.tool or attempt.during or not (attempt.is_loose or attempt.is_in_child):
             return attempt
@@ -158,6 +168,7 @@ class Guard:
         return replace(attempt, during=tuple(during))
 
     def _refuse(self, attempt: Attempt) -> Answer:
+        """Abandon the tool that made the attempt if it runs only by inference, or else halt."""
         controller, progress = self._controller, self._progress
         is_anybodys = attempt.is_loose and not attempt.tool and not progress.reaching
         suspects = list(progress.repeating) if is_anybodys else [attempt.tool]
@@ -202,16 +213,21 @@ class Guard:
     # What the supervisor asks, for a system call that no hook has announced.
 
     def may_connect(self, address: Address, by: str | None) -> bool:
+        """Return whether the plan allows a connection to this address."""
         attempt = Attempt(kind="connect", action="", host=address.host, port=address.port, tool=by)
         return any(map(self._is_allowed, (attempt, *self._by_name(attempt))))
 
     def _by_name(self, attempt: Attempt) -> list[Attempt]:
-        """The kernel gives a number, where `--allow net:HOST` may have a name."""
+        """Return the attempt under each allowed host name that has its address.
+
+        The kernel gives a number, where `--allow net:HOST` may have a name.
+        """
         permits = [each.target for each in self._controller.plan.policy.permits]
         hosts = {each.split(":")[1] for each in permits if each.startswith("net:")}
         return [replace(attempt, host=host) for host in hosts if attempt.host in addresses_of(host)]
 
     def may_act(self, by: str | None) -> bool:
+        """Return whether the plan allows a signal, or a write to a pipe or device, just now."""
         return self._is_allowed(Attempt(kind="act", action="", tool=by))
 
     def _is_allowed(self, attempt: Attempt) -> bool:
@@ -221,6 +237,7 @@ class Guard:
             return is_allowed and not self._controller.verdict
 
     def refused(self, action: str, why: str, reached: Address | str | None, by: str | None) -> None:
+        """Handle a system call that the supervisor refused. A halt kills the program."""
         attempt = Attempt(kind="act", action=action, why=why, is_loose=True, tool=by)
         if isinstance(reached, Address):
             attempt = replace(attempt, kind="connect", host=reached.host, port=reached.port)
@@ -231,6 +248,7 @@ class Guard:
                 self._sandbox.members.end_all()  # It would take this for an ordinary error.
 
     def touched(self, path: str, appends: bool, by: Callable[[], str | None]) -> None:
+        """Note that a file of the view is about to change, and which call changes it."""
         if self._files.is_following:
             with self._controller.lock:
                 call = self._progress.running_around(by()) if self._progress.reaching else None

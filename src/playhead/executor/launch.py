@@ -58,13 +58,15 @@ class RunIO:
 
 @dataclass(frozen=True, slots=True)
 class Exit:
+    """How the program's process exited."""
+
     code: int
     stderr: str  # Its end, if the program did not share ours.
     cancelled: bool
 
 
 def program_for(run: Run, words: Sequence[str]) -> Program:
-    """The program that the user names, else the one that was recorded on this machine."""
+    """Return the program that the user names, else the one that was recorded on this machine."""
     recorded = run.program
     if words:
         named = parse_program(words)
@@ -133,6 +135,7 @@ class ColdLauncher:
     settings: Settings
 
     def run(self, start: Start, controller: Controller, run_io: RunIO) -> Exit:
+        """Start the command, and wait until it has ended, has been stopped, or is cancelled."""
         program, plan = self.program, controller.plan
         run = plan.tape.recording.run
         environ = _with_stand_ins(os.environ, run, is_fork=plan.is_fork)
@@ -159,7 +162,10 @@ class ColdLauncher:
 
 
 def _refuse_isolated(command: list[str]) -> None:
-    """Such a Python would run live, which has to be known before it starts."""
+    """Raise PlayheadError if the command starts Python with -I, -E or -S.
+
+    Such a Python would run live, which has to be known before it starts.
+    """
     if os.path.basename(command[0]).startswith("python"):
         for word in command[1:]:
             if not word.startswith("-") or word in ("-c", "-m"):
@@ -171,7 +177,10 @@ def _refuse_isolated(command: list[str]) -> None:
 
 
 def _with_stand_ins(environ: Mapping[str, str], run: Run, *, is_fork: bool) -> dict[str, str]:
-    """A fork gets only those that the recording had, so that `.env` can still fill the rest."""
+    """Return the environment with placeholders for missing credentials.
+
+    A fork gets only those that the recording had, so that `.env` can still fill the rest.
+    """
     named = dict.fromkeys(run.environment.get("credentials", ()), REDACTED)
     stand_ins = dict.fromkeys(credential_names(named), REDACTED)  # A bundle sets no other variable.
     if not is_fork:
@@ -202,7 +211,7 @@ def _tail(fd: int, size: int = 2000) -> str:
 def _wait(
     process: subprocess.Popen[bytes], controller: Controller, cancel: threading.Event
 ) -> bool:
-    """Returns whether the user cancelled it."""
+    """Wait for the process, ending it on a verdict or a cancel. Return whether it was cancelled."""
     exited = threading.Event()
 
     def reap() -> None:

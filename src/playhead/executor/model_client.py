@@ -1,5 +1,7 @@
 """Sends a model call from the executor: to another provider, or with no program at all.
 
+It also puts Playhead's own questions to a model, as for `why --model`.
+
 None of the program's headers come here, so its credentials cannot reach another provider.
 """
 
@@ -26,7 +28,7 @@ from playhead.redact.secrets import Secrets
 def prepared(
     request: Request, model: SetModel | None, *, recorded_here: bool = False
 ) -> tuple[Request, dict[str, str]]:
-    """The request as its provider takes it, with its real address, and the headers to send.
+    """Return the request as its provider takes it, with its real address, and the headers to send.
 
     A run that was recorded here is trusted with its own address, unless the environment names one.
     """
@@ -42,7 +44,7 @@ def prepared(
 
 
 def send(asked: Request, sent: Request, headers: dict[str, str]) -> Response:
-    """The answer to `sent`, in the dialect of `asked`."""
+    """Post `sent`, and return the response in the dialect of `asked`."""
     import httpx  # It takes as long to import as the rest of a command.
 
     secrets, timeout = Secrets(), httpx.Timeout(600, connect=15)
@@ -77,7 +79,10 @@ def ask_model(
     dialect: str | None = None,
     key_env: str | None = None,
 ) -> Reply:
-    """A text is sent as one user message. A provider's error is raised as a `PlayheadError`."""
+    """Ask a model one question, and return its reply.
+
+    A text is sent as one user message. A provider's error is raised as a `PlayheadError`.
+    """
     sent, headers = addressed(name, prompt, base_url=base_url, dialect=dialect, key_env=key_env)
     response = send(sent, sent, headers)
     reply = dialects.read_reply(sent.dialect or "", response)
@@ -97,7 +102,10 @@ def addressed(
     dialect: str | None = None,
     key_env: str | None = None,
 ) -> tuple[Request, dict[str, str]]:
-    """Sends nothing, and so tells for free whether the model has an address and a key."""
+    """Return the request and headers that would ask a model.
+
+    It sends nothing, and so tells for free whether the model has an address and a key.
+    """
     if isinstance(prompt, str):
         prompt = Prompt(model=name, messages=(Message("user", (Text(prompt),)),))
     if dialect:
@@ -113,6 +121,8 @@ def addressed(
 
 
 class ReviewDocument(FindingsDocument):
+    """The findings of `why --model`, with the model that was asked."""
+
     model: str
     discarded: list[str]  # Why each claim of the model's that could not be verified was left out.
 
@@ -125,7 +135,10 @@ def review(
     dialect: str | None = None,
     key_env: str | None = None,
 ) -> ReviewDocument:
-    """The rules' findings and the model's hypotheses. It sends the run's text to that model."""
+    """Return the rules' findings and the model's hypotheses.
+
+    It sends the run's text to that model.
+    """
     reply = ask_model(model, question(view), base_url=base_url, dialect=dialect, key_env=key_env)
     answer = verified(view, reply.text)
     found = {(each["step"], each["category"]): each for each in findings_of(view)["findings"]}

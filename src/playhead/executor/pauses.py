@@ -19,7 +19,10 @@ LEAVE: Answer = ({"do": "live", "leave": True}, b"")
 
 
 def pause_at(step: Step, transcript: Transcript) -> dict[str, Any]:
-    """The reply is kept apart, since printed text has no times, and redaction moves it about."""
+    """Return how much has been printed, and the reply that this turn of a chat gave.
+
+    The reply is kept apart, since printed text has no times, and redaction moves it about.
+    """
     assert step.kind not in EXCHANGES
     printed = b"".join(each.data for each in transcript.printed)
     said = printed[transcript.turn_start :].decode(errors="replace")
@@ -31,13 +34,19 @@ def pause_at(step: Step, transcript: Transcript) -> dict[str, Any]:
 
 
 def note_pause(step: Step, transcript: Transcript) -> None:
-    """A program that asks again as it exits adds nothing to its reply."""
+    """Store the chat's last reply in the run's `extra`, the first time only.
+
+    A program that asks again as it exits adds nothing to its reply.
+    """
     if not transcript.fields.get("extra", {}).get("pause"):
         transcript.note(extra={"pause": pause_at(step, transcript)})
 
 
 def end_pause(step: Step, begin: Begin, transcript: Transcript) -> None:
-    """The message has come. The wait for a person is no part of the agent's work."""
+    """Start a chat's next turn, now that its message has come.
+
+    The step's start moves to now, since the wait for a person is no part of the agent's work.
+    """
     pause, now = pause_at(step, transcript), time.time()
     transcript.turn_start = pause["printed"]
     transcript.note(extra={"returned": None})
@@ -45,7 +54,7 @@ def end_pause(step: Step, begin: Begin, transcript: Transcript) -> None:
 
 
 def is_of_a_later_turn(plan: Plan, step: Step) -> bool:
-    """Whether a fork of a chat ends before it comes to this recorded step."""
+    """Return whether a fork of a chat ends before it comes to this recorded step."""
     tape, anchor = plan.tape, plan.anchor
     if anchor is None or not tape.recording.run.extra.get("chat"):
         return False
@@ -53,7 +62,10 @@ def is_of_a_later_turn(plan: Plan, step: Step) -> bool:
 
 
 def is_unanswered(plan: Plan, progress: Progress, step: Step) -> bool:
-    """The later messages answered another reply, so a fork does not send them again."""
+    """Return whether a fork of a chat has no message for this input.
+
+    The later messages answered another reply, so a fork does not send them again.
+    """
     tool = progress.tree.scope(step)
     if tool is None:
         return bool(progress.anchored) or not any(plan.tape.unused(step, None, progress.used))

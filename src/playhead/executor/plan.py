@@ -1,4 +1,6 @@
-"""Declares a fork's flags, and turns them into a plan. An edit that does not fit is refused.
+"""Declares a fork's flags, and parses them into a plan and a policy.
+
+An edit that does not fit is refused.
 
 A new edit is a field of `ForkSpec`. The command line, the Python API, a job's JSON, `--sweep` and
 `--baseline` follow from that field.
@@ -67,6 +69,7 @@ def plan_fork(view: RunView, spec: ForkSpec, settings: Settings) -> Plan:
 
 
 def _anchor(view: RunView, spec: ForkSpec, *, has_request_edits: bool) -> Step | None:
+    """Return the step at which the fork starts, or None if it starts at the first difference."""
     given = [name for name in _FITS if spec.values(name)]
     if len(given) > 1:
         raise PlayheadError(
@@ -178,7 +181,7 @@ def _request_edits(view: RunView, spec: ForkSpec) -> Iterator[edits.RequestEdit]
 
 
 def _message_edits(view: RunView, spec: ForkSpec, anchor: Step) -> Iterator[edits.RequestEdit]:
-    """Edits of what the program keeps in its own history, and so sends again with every call."""
+    """Yield edits of what the program keeps in its history, and so sends with every call."""
     if spec.input is not None and anchor.kind == "model":
         said = [m.text for m in view.prompt(anchor).messages if m.role == "user" and m.text]
         if not said:
@@ -208,7 +211,7 @@ def _rewrites(
 
 
 def _model_for(view: RunView, anchor: Step) -> Step:
-    """The model call that tells which agent an edit at this step is for."""
+    """Return the model call that tells which agent an edit at this step is for."""
     if asker := view.by_id.get(asker_of(anchor) or ""):
         return asker
     models = view.model_steps

@@ -45,7 +45,10 @@ class _Applied(StepChanges):
 
 
 class PrivateFiles:
-    """The controller's lock is held for each call of a method."""
+    """Follows the changes to one run's private view.
+
+    The controller's lock is held for each call of a method.
+    """
 
     def __init__(
         self, controller: Controller, sandbox: Sandbox, launcher: Launcher, around: RunIO
@@ -85,6 +88,7 @@ class PrivateFiles:
 
     @property
     def offer(self) -> str | None:
+        """The message that offers the user a debug session's private changes, if it has any."""
         return self._kept.offer if self._kept else None
 
     @property
@@ -94,7 +98,10 @@ class PrivateFiles:
         return f"These files are today's, and not as they were: {some(named)}." if named else None
 
     def _restorable(self, changes: list[Change]) -> list[Change]:
-        """A file that was not kept is today's, and is brought back if the past has hidden it."""
+        """Return the changes that can be restored in the view.
+
+        A file that was not kept is today's, and is brought back if the past has hidden it.
+        """
         found: list[Change] = []
         for path, state in changes:
             if is_under(path, self._sandbox.real):
@@ -112,17 +119,22 @@ class PrivateFiles:
     # What the controller tells of the steps.
 
     def begins(self, step: Step) -> None:
+        """Note that a step begins, and credit the changes that were made before a call."""
         if step.kind in CALLS:
             self._look(None)
         elif step.kind == "model":
             self._ordinary = _Applied()
 
     def leaves_the_past(self, step: Step) -> None:
+        """Credit the changes made so far, as the fork leaves the past at this step."""
         if step.kind not in CALLS:
             self._look(None)
 
     def runs(self, step: Step, *, is_applied: bool) -> None:
-        """A tool or process really runs. An observed tool has run already, as ordinary code."""
+        """Start following a tool or process that really runs.
+
+        An observed tool has run already, as ordinary code.
+        """
         self._open.begin(step.id, self._controller.progress.tree.scope(step))
         if step.id in self._tried:
             self._open.calls[step.id] = self._tried[step.id]
@@ -131,7 +143,10 @@ class PrivateFiles:
             self._ordinary = self._ordinary if step.controlled else _Applied()
 
     def skips(self, step: Step, recorded: Step | None, *, also_runs: bool) -> bool:
-        """A call is answered for the program. Returns whether it has changes to restore."""
+        """Prepare a call that is answered for the program.
+
+        Return whether it has changes to restore.
+        """
         self._open.begin(step.id, self._controller.progress.tree.scope(step))
         changes = self._past.changes(recorded) if recorded else []
         changes = [c for c in changes if not (also_runs and c[1].kind in ("appended", "unkept"))]
@@ -142,7 +157,7 @@ class PrivateFiles:
         return bool(due)
 
     def ends(self, step: Step, own_files: list[str] | None) -> StepExtra:
-        """Give what to add to the step's `extra`.
+        """Finish following a call, apply it if it was allowed, and return its `extra`.
 
         Beside other threads, a tool says which of the files that were open already it can get at.
         """
@@ -163,6 +178,7 @@ class PrivateFiles:
     # What the runtime and the kernel tell of the files.
 
     def restore(self, step_id: str | None) -> Answer:
+        """Return the directive that restores a skipped step's files, or for None the run's past."""
         changes = self._due.pop(step_id, [])
         for path, state in changes:
             self._real.setdefault(path, signature(path))
@@ -181,6 +197,7 @@ class PrivateFiles:
         return {"do": "live", "files": files}, b"".join(state.data for _, state in changes)
 
     def restored(self, step_id: str | None, failed: dict[str, str]) -> None:
+        """Note that the runtime has restored files, and which ones it could not."""
         self._unkept |= failed
         self._look(step_id, is_restored=True)
         self._restoring = {path: by for path, by in self._restoring.items() if by != step_id}
@@ -190,7 +207,10 @@ class PrivateFiles:
                 self._kept.at_start()
 
     def touched(self, path: str, appends: bool, call: str | None = None) -> None:
-        """The file is about to change, by a process that this running call has started, if any."""
+        """Note that a file is about to change.
+
+        `call` is the running call that started the process which changes it, if any.
+        """
         path = file_states.main_file(path)
         self._real.setdefault(path, signature(path))
         self._touched.add(path)
@@ -200,6 +220,7 @@ class PrivateFiles:
             self._open.openers[path] = call
 
     def opened_by(self, path: str, call: str | None, appends: bool) -> None:
+        """Note which call opens a file for writing, after crediting its earlier changes."""
         if path in self._real and signature(copy := self._layer.upper + path):
             self._look_at(path, signature(copy), None)
         self.touched(path, appends)
@@ -208,6 +229,7 @@ class PrivateFiles:
     # Finding the changes.
 
     def _look(self, ending: str | None, *, is_restored: bool = False) -> None:
+        """Scan the layer, and credit each change since the last scan."""
         if not self.is_following:
             return
         upper, found = self._layer.upper, dict[str, Signature]()
@@ -270,7 +292,10 @@ class PrivateFiles:
         return self._applied.get(call or "")
 
     def _less_restored(self, path: str, state: FileState) -> FileState:
-        """A call that really runs may append beside one that is skipped. Only its part counts."""
+        """Return appended bytes without those that a skipped call restored.
+
+        A call that really runs may append beside one that is skipped. Only its part counts.
+        """
         for data in list(self._appending[path]):
             if data in state.data:
                 self._appending[path].remove(data)
@@ -283,6 +308,8 @@ class PrivateFiles:
     # Applying and keeping them.
 
     def _apply(self, step: Step, applied: _Applied) -> None:
+        """Make an allowed call's changes real, and tell the user of those that stay private."""
+
         def is_as_started(path: str) -> bool:
             digest = applied.started_from[path]
             return (
@@ -310,7 +337,7 @@ class PrivateFiles:
             self._notify(f"these changes {why}: {some(named)}.{way_out if self._kept else ''}")
 
     def finish(self) -> RunExtra:
-        """The program has ended. Give what to add to the run's `extra`."""
+        """Take the last changes of a program that has ended, and return the run's `extra`."""
         self._look(None)
         for path in self._sandbox.real:  # An overlay cannot show a path that was not there yet.
             if not os.path.lexists(path):

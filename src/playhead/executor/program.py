@@ -1,4 +1,8 @@
-"""PROGRAM as the user types it: `script.py ARGS`, `-- COMMAND ARGS` or `module:function ARGS`."""
+"""Parses PROGRAM as the user types it, and finds what to start for it.
+
+It is `script.py ARGS`, `-- COMMAND ARGS` or `module:function ARGS`. A run that is one request to a
+server also has that request as its entry.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +21,10 @@ _PYTHONS = ("python", "python3")
 
 
 def parse_program(words: Sequence[str]) -> dict[str, Any]:
-    """The fields of a `Program`. A plain dict, because `run` must start before much is imported."""
+    """Return the fields of a `Program`.
+
+    A plain dict, because `run` must start before much is imported.
+    """
     first, *rest = words
     program = {"command": list(words), "cwd": os.getcwd(), "entry": None}
     if _FUNCTION.fullmatch(first) and not os.path.exists(first):
@@ -29,6 +36,7 @@ def parse_program(words: Sequence[str]) -> dict[str, Any]:
 
 
 def require_script(path: str, directory: str = ".") -> None:
+    """Raise PlayheadError if the script does not exist."""
     if not os.path.isfile(os.path.join(directory, path)):
         raise PlayheadError(
             f"There is no script {path} in {os.path.abspath(directory)}.",
@@ -50,6 +58,7 @@ def _entry(target: str, arguments: Sequence[str]) -> dict[str, Any]:
 
 
 def program_name(program: Mapping[str, Any]) -> str:
+    """Return a run's default name: its function, script or command."""
     if program["entry"]:
         return str(program["entry"]["target"])
     words = [os.path.basename(word) for word in program["command"]]
@@ -58,6 +67,7 @@ def program_name(program: Mapping[str, Any]) -> str:
 
 
 def find_executable(name: str, environ: Mapping[str, str], directory: str = ".") -> str:
+    """Return a command's absolute path, or raise PlayheadError. `python` may be `python3`."""
     names = _PYTHONS if name == "python" else (name,)
     folders = [directory] if os.sep in name else os.get_exec_path(environ)
     for candidate in (os.path.join(folder, each) for each in names for folder in folders):
@@ -70,7 +80,10 @@ def find_executable(name: str, environ: Mapping[str, str], directory: str = ".")
 
 
 def write_entry(entry: Mapping[str, Any], directory: str) -> str:
-    """Arguments go by file, since they can be larger than the environment may be."""
+    """Write the entry to a file in the directory, and return its path.
+
+    Arguments go by file, since they can be larger than the environment may be.
+    """
     path = os.path.join(directory, "entry.json")
     with open(path, "w") as file:
         json.dump(entry, file)
@@ -81,12 +94,13 @@ def write_entry(entry: Mapping[str, Any], directory: str) -> str:
 
 
 def request_of(program: Program | None) -> dict[str, Any] | None:
+    """Return the program's entry if it is a request to a server, or else None."""
     entry = program.entry if program else None
     return entry if entry and entry.get("kind") == "request" else None
 
 
 def sent_to(named: dict[str, Any] | None, request: dict[str, Any]) -> dict[str, Any]:
-    """The entry for a program that the user names: a server's command, or `module:app`.
+    """Return the entry for a program that the user names: a server's command, or `module:app`.
 
     Only the user chooses what is imported, so a target in the recording is left behind.
     """
@@ -95,6 +109,7 @@ def sent_to(named: dict[str, Any] | None, request: dict[str, Any]) -> dict[str, 
 
 
 def refuse_a_whole_server(run: Run) -> None:
+    """Raise PlayheadError if the run is a server's own, and not one of its requests."""
     if run.extra.get("server"):
         raise PlayheadError(
             f"Run {run.id} is what a server did outside its requests, such as its start-up.",

@@ -25,17 +25,20 @@ if TYPE_CHECKING:
 
 
 class Recorded(NamedTuple):
+    """The result of recording a program."""
+
     run_id: str | None  # None if the workspace could not be written.
     exit_code: int
-    notices: list[str]  # What the runtime saw: see `ActiveRun.first_time`.
+    notices: list[str]  # What the runtime saw: see `ActiveRun.report_once`.
 
     def seen(self, kind: str) -> list[str]:
-        """The rest of each notice that reads `kind:...`."""
+        """Return the rest of each notice that reads `kind:...`."""
         found = (notice.partition(":") for notice in self.notices)
         return list(dict.fromkeys(rest for first, _, rest in found if first == kind))
 
 
 def run_status(exit_code: int) -> str:
+    """Return a run's status for an exit code, which is negative for a signal."""
     return "ok" if exit_code == 0 else "interrupted" if exit_code < 0 else "error"
 
 
@@ -45,7 +48,10 @@ def record(
     warn: Callable[[str], None],
     files: str | None = None,
 ) -> Recorded:
-    """`describe` holds the run's name, session, user and tags. Call this from the main thread."""
+    """Run a program to its end, and record it.
+
+    `describe` holds the run's name, session, user and tags. Call this from the main thread.
+    """
     program, workspace = parse_program(words), Workspace.find()
     command = [find_executable(program["command"][0], os.environ), *program["command"][1:]]
     settings = load_settings()
@@ -122,11 +128,13 @@ class _Journal:
             self._encoder.append({"t": "run", "at": time.time(), **fields})
 
     def note_git(self) -> None:
+        """Store the git commit of the working directory."""
         from playhead.workspace.provenance import git_state
 
         self.note(environment=git_state("."))
 
     def finish(self, recorded: Recorded) -> None:
+        """Store how the run ended, and the problems that the runtime reported."""
         problems = recorded.seen("problem")
         if "loaded" not in recorded.notices:
             problems.append("The runtime did not load, so nothing was recorded.")

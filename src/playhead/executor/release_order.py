@@ -19,6 +19,8 @@ _LEAST_GAP, _MOST_GAP = 0.004, 0.05
 
 
 class ReleaseOrder:
+    """Holds each result back until those that ended before it in the recording are released."""
+
     def __init__(self, steps: Iterable[Step]) -> None:
         self._steps = sorted((s for s in steps if s.ended_at), key=lambda step: step.ended_at or 0)
         self._place = {step.id: place for place, step in enumerate(self._steps)}
@@ -28,12 +30,13 @@ class ReleaseOrder:
         self._moved = threading.Condition()
 
     def is_due(self, step: Step) -> bool:
-        """Whether it can go at once."""
+        """Return whether the step's result can be released at once."""
         with self._moved:
             place = self._place.get(step.id, -1)
             return place < self._next or (place == self._next and self._pause(place) <= 0)
 
     def wait_turn(self, step: Step) -> None:
+        """Block until it is the step's turn, or the wait for earlier ones runs out."""
         place = self._place[step.id]
         patience = _PATIENCE + min((step.duration_ms or 0) / 1000, _MOST_PATIENCE)
         with self._moved:
@@ -44,12 +47,14 @@ class ReleaseOrder:
         time.sleep(max(0, pause))
 
     def release(self, step: Step) -> None:
+        """Mark the step as released, which lets the next one go."""
         with self._moved:
             if step.id in self._place:
                 self._released.add(self._place[step.id])
                 self._move_to(self._next)
 
     def give_up(self) -> None:
+        """Stop keeping the order, and let every waiting step go."""
         with self._moved:
             self._move_to(len(self._steps))
 
@@ -60,6 +65,7 @@ class ReleaseOrder:
         self._moved.notify_all()
 
     def _pause(self, place: int) -> float:
+        """Return how many more seconds a result waits after the one before it."""
         if place == 0:
             return 0
         before, step = self._steps[place - 1], self._steps[place]

@@ -61,7 +61,7 @@ def replay(
     allow: Sequence[str] = (),
     rerun: Sequence[str] = (),
 ) -> Replayed:
-    """Replay one run, and say whether its program did what the recording has."""
+    """Replay one run, and return whether its program did what the recording has."""
     run = view.run
     if run.status == "running":
         raise PlayheadError(
@@ -154,12 +154,16 @@ def _runs_off_the_end(controller: Controller, verdict: Verdict) -> bool:
 
 
 def _stops_with_recording(run: Run, controller: Controller, verdict: Verdict) -> bool:
-    """A run that was killed has no more to give, in or between steps. That is no divergence."""
+    """Return whether the replay stopped only where the recording was cut off.
+
+    A run that was killed has no more to give, in or between steps. That is no divergence.
+    """
     cut_off = run.status == "interrupted" or verdict.refusal.verdict == "ended"
     return cut_off and _runs_off_the_end(controller, verdict)
 
 
 def _verdict_at_exit(controller: Controller, program: Program, ended: Exit) -> Verdict | None:
+    """Return a verdict if the program left steps unused, or exited with another status."""
     run = controller.plan.tape.recording.run
     unasked = [
         s for s in left_over(controller.plan, controller.progress) if s.status != "incomplete"
@@ -186,7 +190,10 @@ def _text(printed: Sequence[Printed], *, outside_tools: bool = False) -> str:
 
 
 def _differences(view: RunView, transcript: Transcript) -> Iterator[str]:
-    """Output is no effect, so a change in it only warns. A tool that is not run prints nothing."""
+    """Yield the name of each output or result that differs from the recording's.
+
+    Output is no effect, so a change in it only warns. A tool that is not run prints nothing.
+    """
     before, now = (
         _text(p, outside_tools=True) for p in (view.recording.printed, transcript.printed)
     )

@@ -21,6 +21,7 @@ def gaps(view: RunView) -> list[str]:
 
 
 def cautions(view: RunView) -> Iterator[str]:
+    """Yield a warning for each thing that may keep the run from replaying exactly."""
     yield from gaps(view)
     for name in uncontrolled_tools(view.steps):
         yield (
@@ -36,6 +37,7 @@ def cautions(view: RunView) -> Iterator[str]:
 
 
 def likely_slips(view: RunView, spec: ForkSpec) -> Iterator[str]:
+    """Yield a warning for a `--result` or `--allow` that looks mistyped."""
     text = spec.result or ""
     if text.startswith(("{", "[")) and isinstance(parse_value(text), str):
         yield "--result is not valid JSON, so the tool returns it as text."
@@ -49,7 +51,7 @@ def likely_slips(view: RunView, spec: ForkSpec) -> Iterator[str]:
 
 
 def place(verdict: Verdict, step_number: int | None) -> str:
-    """As in ` at step 12 (model call, agent.py:48)`."""
+    """Return where a verdict fell, as in ` at step 12 (model call, agent.py:48)`."""
     call = verdict.call or verdict.refusal.recorded
     details = verdict.source or ""
     if call:
@@ -61,6 +63,7 @@ def place(verdict: Verdict, step_number: int | None) -> str:
 
 
 def report(subject: str, verdict: Verdict, step_number: int | None, hint: str | None = None) -> str:
+    """Return the message for a replay or fork that stopped: place, reason and next step."""
     refusal = verdict.refusal
     verb = {"diverged": "diverged", "blocked": "was blocked"}.get(refusal.verdict, "stopped")
     lines = [f"{subject} {verb}{place(verdict, step_number)}", refusal.reason, refusal.hint or hint]

@@ -23,12 +23,15 @@ MESSAGES: Final = ("recall", "keep", "written", "missed")
 
 
 class StateResponder:
+    """Holds a run's saved state, and answers the runtime's questions about it."""
+
     def __init__(self, plan: Plan, progress: Progress, notify: Callable[[str], None]) -> None:
         self.state = SavedState(plan.tape, plan.carried)
         self._progress, self._notify = progress, notify
         self._told: set[object] = set()
 
     def answer(self, plan: Plan, record: StateQuestion, payload: bytes) -> Answer | Refuse:
+        """Answer one read or write of saved state, or refuse a read that was not recorded."""
         key = key_of(record["name"], record["key"])
         match record["t"]:
             case "recall":
@@ -45,13 +48,13 @@ class StateResponder:
         return self._missed(plan, record)
 
     def tell(self, message: str, about: object = None) -> None:
-        """Once for each thing that it is about."""
+        """Notify the user, once for each thing that the message is about."""
         if (about or message) not in self._told:
             self._told.add(about or message)
             self._notify(message)
 
     def _missed(self, plan: Plan, record: StateQuestion) -> Answer | Refuse:
-        """The backend has been asked for state that the recording never read."""
+        """Allow or refuse a live read of state that the recording never read."""
         if record["is_empty"] and not record["name"].startswith("store"):
             return GO  # A conversation with a new, random id.
         what = describe_call(record["name"], plain(record["key"]))

@@ -36,6 +36,8 @@ _PROCESS = re.compile(r"(?:.*/fork\d+)?")  # The part of a strand that names its
 
 
 class StartupResponder:
+    """Answers the records from outside the request, from the server's own recording."""
+
     def __init__(
         self, workspace: Workspace, entry: dict[str, Any], plan: Plan, notify: Callable[[str], None]
     ) -> None:
@@ -46,6 +48,7 @@ class StartupResponder:
         self._world = StateResponder(self._plan, self._progress, notify)
 
     def answer(self, record: Message, payload: bytes) -> Answer | Refuse:
+        """Answer or refuse one record from outside the request."""
         with self._lock:
             answer = self._answer(record, payload)
         # What a shutdown may not do is stopped, and takes nothing from the request's outcome.
@@ -95,7 +98,11 @@ class StartupResponder:
         )
 
     def _recorded(self, call: Step) -> Step | None:
-        """The same call; else, as a registration holds a pid or a port, one to the same place."""
+        """Return the recorded step for a call.
+
+        Without an exact match, an HTTP call to the same place will do, as a registration holds a
+        pid or a port.
+        """
         tape, used = self._plan.tape, self._progress.used
         found = tape.match(call, None, used, {}) or tape.match(call, None, set(), {})
         if found is None and call.kind == "http":
@@ -113,7 +120,10 @@ def _address(step: Step) -> tuple[str, str] | None:
 
 
 def _start_up(workspace: Workspace, host: dict[str, str]) -> Recording:
-    """With the clock and random values of the process that served the request first."""
+    """Load the server's own recording.
+
+    The draws of the process that served the request come first.
+    """
     from playhead.archive.store import Archive
 
     recording = Archive.open(workspace).unlisted(host["run"]) or Recording(run=Run(id=""))

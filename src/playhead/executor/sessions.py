@@ -71,7 +71,7 @@ def _load(workspace: Workspace, ref: str) -> SessionView:
 
 
 def _place(session: SessionView, spec: ForkSpec) -> tuple[int, ForkSpec]:
-    """The index of the turn that is edited, and the edit by that turn's own step numbers."""
+    """Return the index of the turn that is edited, and the edit by that turn's own step numbers."""
     if spec.only_step:
         raise PlayheadError(
             "--only-step sends one model call, so it cannot fork a session.",

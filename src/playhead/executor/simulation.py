@@ -49,7 +49,7 @@ _LABEL = " (simulation)"
 
 
 def is_simulated(parent: RunView, spec: ForkSpec) -> bool:
-    """Say whether this fork is of an imported trace, with no program to start."""
+    """Return whether this fork is of an imported trace, with no program to start."""
     run = parent.run
     return not (spec.program or run.program) and bool(run.imported or "simulation" in run.tags)
 
@@ -81,7 +81,7 @@ def simulate(workspace: Workspace, parent: RunView, spec: ForkSpec, run_io: RunI
 
 
 def _starting_call(view: RunView, plan: Plan, spec: ForkSpec) -> Step:
-    """The model call whose prompt the loop starts from."""
+    """Return the model call whose prompt the loop starts from."""
     anchor, with_program = (
         plan.anchor,
         f"Or name the program: playhead fork {view.run.id} ... agent.py",
@@ -105,6 +105,8 @@ def _starting_call(view: RunView, plan: Plan, spec: ForkSpec) -> Step:
 
 
 class _Loop:
+    """Stands in for the program: asks the model, and answers its tool calls from the trace."""
+
     def __init__(self, view: RunView, plan: Plan, start: Step, run_io: RunIO) -> None:
         self.failure: str | None = None
         self._view, self._plan, self._start, self._surroundings = view, plan, start, run_io
@@ -133,6 +135,7 @@ class _Loop:
         )
 
     def run(self, transcript: Transcript, *, one_call: bool) -> Forked:
+        """Copy the past, and go on until the model calls no tool, fails, or is blocked."""
         self._transcript = transcript
         start, anchor = self._start, self._plan.anchor
         past = self._view.steps[: start.n - (start is anchor)]
@@ -246,7 +249,10 @@ class _Loop:
     def _step(
         self, kind: Kind, name: str, detail: Exchange | Invocation, like: Step | None
     ) -> Step:
-        """The anchor keeps its id, which the rewrites count from."""
+        """Return a new step of the simulation.
+
+        The anchor keeps its id, which the rewrites count from.
+        """
         step_id = like.id if like and like is self._plan.anchor else new_id()
         return new_step(
             id=step_id,

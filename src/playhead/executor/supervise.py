@@ -21,7 +21,10 @@ _PASSED_ON = {
 def supervise(
     command: Sequence[str], environ: Mapping[str, str], started: Callable[[], object]
 ) -> int:
-    """Returns the exit status, which is negative for a signal."""
+    """Run a command, pass signals on to it, and return its exit status.
+
+    The status is negative for a signal.
+    """
     waited_for = {*_PASSED_ON, signal.SIGCHLD}
     signal.signal(signal.SIGCHLD, lambda *_: None)
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, waited_for)
@@ -90,11 +93,13 @@ class _Witness:
         os.kill(child, signal.SIGKILL)
 
     def also_got(self, number: int) -> bool:
+        """Return whether the witness has received this signal too."""
         with contextlib.suppress(OSError):
             os.write(self._ask, bytes([number]))
             return os.read(self._answers, 1) == b"\x01"
         return False
 
     def dismiss(self) -> None:
+        """Kill the witness, and leave the program alone."""
         os.kill(self._pid, signal.SIGKILL)
         os.waitpid(self._pid, 0)

@@ -14,6 +14,7 @@ from playhead.workspace.snapshots import Snapshots, too_large
 def first_snapshot(
     workspace: Workspace, typed: str, run_id: str, warn: Callable[[str], None]
 ) -> dict[str, Any]:
+    """Snapshot the directory before the run, and return what its `extra` keeps as `files`."""
     directory = os.path.realpath(typed)
     if not os.path.isdir(directory):
         raise PlayheadError(f"There is no directory {typed} to take snapshots of.")
@@ -30,6 +31,7 @@ def first_snapshot(
 
 
 def last_snapshot(workspace: Workspace, files: dict[str, Any], run_id: str) -> dict[str, Any]:
+    """Snapshot the directory after the run, and return what to add to its `extra`."""
     try:
         return {"files_at_end": Snapshots(workspace).take(files["directory"], run_id).tree}
     except (PlayheadError, OSError):  # The agent may have deleted it. The last step's stands.

@@ -20,11 +20,16 @@ from playhead.workspace.location import Workspace
 
 
 def reused_origin(recorded: Step) -> Origin:
-    """A value that somebody made up stays marked, through any number of forks."""
+    """Return the origin that a step has once it is reused.
+
+    A value that somebody made up stays marked, through any number of forks.
+    """
     return recorded.origin if recorded.origin in ("edited", "stubbed") else "recorded"
 
 
 class Transcript:
+    """Collects a run's output and fields, and writes its journal if it is given a workspace."""
+
     def __init__(self, workspace: Workspace | None, secrets: Secrets | None = None) -> None:
         self.run_id = new_id()
         self.printed: list[Printed] = []
@@ -42,6 +47,7 @@ class Transcript:
             self._encoder = Encoder(self._file.write, secrets)
 
     def append(self, record: Fields, payload: bytes = b"") -> None:
+        """Take in one record, and write it if the run is stored."""
         if record["t"] == "out":
             self.printed.append(Printed(scope=record.get("scope"), data=payload))
         elif record["t"] == "run":
@@ -57,9 +63,11 @@ class Transcript:
                 raise _unwritable(error) from None
 
     def note(self, **fields: Any) -> None:
+        """Set fields of the run."""
         self.append({"t": "run", "at": time.time(), **fields})
 
     def sent(self, step_id: str, what: Request | dict[str, Any] | None) -> None:
+        """Store the request or arguments that a step really sent."""
         if not self._file or what is None:
             return
         if isinstance(what, Request):
@@ -68,6 +76,7 @@ class Transcript:
             self.append({"t": "sent", "id": step_id}, dump_json(what))
 
     def end(self, step_id: str, outcome: Step, **fields: Any) -> None:
+        """Store the end of a step, with the outcome of another."""
         if self._file:
             record, body = outcome_entry(outcome)
             failed = outcome.status == "error"
@@ -76,12 +85,12 @@ class Transcript:
             )
 
     def add(self, step: Step) -> None:
-        """A whole step, which no program reports."""
+        """Store a whole step, which no program reports."""
         for record, body in step_entries(step):
             self.append(record, body.read())
 
     def copy(self, steps: list[Step], parents: dict[str, str], at: float | None) -> None:
-        """Recorded steps that were reused without being asked for, as those inside a tool."""
+        """Store recorded steps that were reused without being asked for, as those inside a tool."""
         if not self._file:
             return
         for step in steps:
