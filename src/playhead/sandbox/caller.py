@@ -31,9 +31,11 @@ class Caller:
         self.root = f"{self._home}/root"  # Below it, the files are as the thread sees them.
 
     def number(self, place: int) -> int:
+        """Return the argument at this place as a signed integer."""
         return ctypes.c_int(self.arguments[place]).value
 
     def memory(self, address: int, size: int) -> bytes:
+        """Read bytes from the thread's memory."""
         fd = os.open(f"{self._home}/mem", os.O_RDONLY)
         try:
             return os.pread(fd, size, address)
@@ -41,26 +43,30 @@ class Caller:
             os.close(fd)
 
     def path(self, directory: int | None, place: int | None) -> str:
-        """Make a path absolute. The two say which arguments hold its directory and its text."""
+        """Return a path argument, made absolute.
+
+        `directory` and `place` say which arguments hold its directory and its text.
+        """
         address = 0 if place is None else self.arguments[place]
         text = os.fsdecode(self.memory(address, _PAGE).partition(b"\0")[0]) if address else ""
         return self.absolute(text, _HERE if directory is None else self.number(directory))
 
     def absolute(self, path: str, fd: int = _HERE) -> str:
+        """Return a path made absolute against a descriptor, or the thread's working directory."""
         if path.startswith("/"):
             return path
         start = os.readlink(f"{self._home}/cwd") if fd == _HERE else self.descriptor(fd)
         return f"{start}/{path}" if path else start
 
     def descriptor(self, fd: int) -> str:
-        """Give the path that is open there, or a name such as `socket:[123]`."""
+        """Return the path that is open there, or a name such as `socket:[123]`."""
         return os.readlink(f"{self._home}/fd/{fd}")
 
     def is_datagram(self, fd: int) -> bool:
         return os.getxattr(f"{self._home}/fd/{fd}", "system.sockprotoname").startswith(b"UDP")
 
     def addresses(self) -> list[Address]:
-        """Give the addresses of a `bind`, a `connect`, or one of the calls that send."""
+        """Return the addresses of a `bind`, a `connect`, or one of the calls that send."""
         if self.name in ("sendmsg", "sendmmsg"):
             count = self.number(2) if self.name == "sendmmsg" else 1
             headers = self.memory(self.arguments[1], 64 * count)
@@ -86,12 +92,12 @@ class Caller:
         return Address(f"an address of the family {family}")
 
     def field(self, file: str, name: str, base: int = 10) -> int:
-        """Give a number from one of the files that the kernel has about the thread."""
+        """Return a number from one of the files that the kernel has about the thread."""
         with open(f"{self._home}/{file}") as lines:
             return next(int(line.split()[1], base) for line in lines if line.startswith(f"{name}:"))
 
     def started_by(self) -> str | None:
-        """Give the step that started its process, or one above that, as its environment says."""
+        """Return the step that started its process, or one above that, as its environment says."""
         pid = self.thread
         with contextlib.suppress(OSError, ValueError, KeyError):
             while pid not in (0, 1, os.getpid()):
@@ -104,7 +110,7 @@ class Caller:
         return None
 
     def socket(self, fd: int) -> socket.socket:
-        """Give a copy of one of its sockets."""
+        """Return a copy of one of its sockets."""
         process = os.pidfd_open(self.field("status", "Tgid"))
         try:
             return socket.socket(fileno=linux.call("syscall", _PIDFD_GETFD, process, fd, 0))

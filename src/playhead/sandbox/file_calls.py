@@ -77,7 +77,10 @@ Answer = int | Opened | None  # An error number, or 0 if we made the call. None 
 
 
 class FileCalls:
-    """`overlay` is None at the level `enforced`, where only the hooks lead into the layer."""
+    """Judges the file calls of one run.
+
+    `overlay` is None at the level `enforced`, where only the hooks lead into the layer.
+    """
 
     def __init__(
         self,
@@ -89,6 +92,7 @@ class FileCalls:
         self._layer, self._overlay, self._real, self._touched = layer, overlay, real, touched
 
     def judge(self, caller: Caller) -> Answer:
+        """Return the answer to a file call, or raise Refused if it would change a real file."""
         verb, places = CALLS[caller.name]
         flags = _open_flags(caller)
         named = [caller.path(*place) for place in places]
@@ -114,6 +118,8 @@ class FileCalls:
         return None
 
     def resolve(self, caller: Caller, path: str, *, follow: bool) -> str:
+        """Return the path with its links followed as the caller sees them."""
+
         def read_link(link: str) -> str | None:
             with contextlib.suppress(OSError):
                 return os.readlink(caller.root + link)
@@ -210,7 +216,7 @@ def _open_flags(caller: Caller) -> int | None:
 
 
 def _failure(verb: str, path: str, exists: bool, creates: bool) -> int | None:
-    """Give the error that the call would meet with no sandbox. That is no refusal."""
+    """Return the error that the call would meet with no sandbox. That is no refusal."""
     if exists and verb == "create":
         return errno.EEXIST
     if not (exists or (creates and os.path.isdir(os.path.dirname(path)))):

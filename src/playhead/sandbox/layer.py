@@ -24,7 +24,7 @@ REDIRECTED = os.O_DSYNC
 
 
 def status(path: str) -> os.stat_result | None:
-    """Give what `lstat` does, or None if there is no such path."""
+    """Return what `lstat` does, or None if there is no such path."""
     try:
         return posix.lstat(path)
     except (OSError, ValueError):
@@ -51,6 +51,7 @@ class Layer:
         self._directories: dict[str, str] = {}  # With their links followed.
 
     def create(self) -> None:
+        """Make the empty layer on disk."""
         posix.mkdir(self.upper, 0o700)
         posix.close(posix.open(self._list, os.O_CREAT | os.O_WRONLY, 0o600))
 
@@ -74,6 +75,7 @@ class Layer:
             self._directories, self._read = {}, size
 
     def is_hidden(self, path: str) -> bool:
+        """Return whether the real path, or a directory above it, was deleted in the view."""
         while path and self._hidden:
             if path in self._hidden:
                 return True
@@ -81,12 +83,12 @@ class Layer:
         return False
 
     def locate(self, path: str) -> str:
-        """Give the place on disk of a resolved path. For a deleted one, nothing is there."""
+        """Return the place on disk of a resolved path. For a deleted one, nothing is there."""
         copy = self.upper + path
         return copy if self.is_hidden(path) or status(copy) else path
 
     def in_view(self, place: str) -> str:
-        """Give the path by which the program knows a place on disk."""
+        """Return the path by which the program knows a place on disk."""
         is_copy = paths.is_under(place, (self.upper,))
         return (place[len(self.upper) :] or "/") if is_copy else place
 
@@ -148,7 +150,7 @@ def _walk(root: str, directory: str) -> Iterator[tuple[str, os.stat_result]]:
 
 
 def _is_opaque(place: str) -> bool:
-    """Say whether the overlay made this directory in place of a real one that was deleted."""
+    """Return whether the overlay made this directory in place of a real one that was deleted."""
     try:
         return hasattr(posix, "getxattr") and posix.getxattr(place, "user.overlay.opaque") == b"y"
     except OSError:

@@ -41,7 +41,7 @@ class Obstacle(OSError):
 
 
 def how_to_raise(level: Level) -> str | None:
-    """Give the line that gets the level `sandbox` on this machine, or None if it has that."""
+    """Return the line that gets the level `sandbox` on this machine, or None if it has that."""
     if level == "sandbox":
         return None
     if os.environ.get(VARIABLE) == level:

@@ -14,6 +14,8 @@ _UNUSED_LIMIT = 10
 
 
 class Members:
+    """The processes of one run."""
+
     def __init__(self) -> None:
         self.first = 0  # The process that the executor started.
         self._mark = int.from_bytes(os.urandom(5), "big") + (1 << 40)
@@ -26,7 +28,7 @@ class Members:
             resource.setrlimit(_UNUSED_LIMIT, (self._mark, resource.getrlimit(_UNUSED_LIMIT)[1]))
 
     def is_outside(self, target: int, sender: int) -> bool:
-        """Say whether `kill(target)` would reach a process that is not the run's."""
+        """Return whether `kill(target)` would reach a process that is not the run's."""
         if target == -1:
             return True
         if target > 0:
@@ -42,7 +44,10 @@ class Members:
                     os.kill(pid, signal.SIGKILL)
 
     def _has(self, pid: int) -> bool:
-        """A process that does not exist counts too, since a signal to it does nothing."""
+        """Return whether a process is the run's.
+
+        A process that does not exist counts too, since a signal to it does nothing.
+        """
         if sys.platform != "linux":
             parents = _parents()
             while pid in parents and pid not in (self.first, 0, 1):

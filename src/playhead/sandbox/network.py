@@ -17,6 +17,8 @@ _TABLES = ("tcp", "tcp6", "udp", "udp6")
 
 
 class Address(NamedTuple):
+    """Where a socket connects or listens."""
+
     host: str  # Or the path of a Unix socket.
     port: int | None = None
 
@@ -35,16 +37,20 @@ class Grant(NamedTuple):
 
 
 class Network:
+    """The connections that one run has been granted, and the places where it listens."""
+
     def __init__(self) -> None:
         self._grants: list[Grant] = []
         self._served: set[Address] = set()
         self._bound: set[str] = set()  # The inodes of the sockets that the run has bound.
 
     def grant(self, grant: Grant) -> None:
+        """Let a thread connect."""
         if not (grant.once and grant in self._grants):
             self._grants.append(grant)
 
     def revoke(self, grant: Grant) -> None:
+        """Take a grant back, if it is still there."""
         with contextlib.suppress(ValueError):
             self._grants.remove(grant)
 
@@ -64,7 +70,7 @@ class Network:
         self._bound.add(inode)
 
     def is_inside(self, address: Address) -> bool:
-        """Say whether a server that the run itself started listens there."""
+        """Return whether a server that the run itself started listens there."""
         if address.port is None:
             return address in self._served
         if not _is_this_machine(address.host):
@@ -75,7 +81,7 @@ class Network:
 
 
 def is_look_up(address: Address) -> bool:
-    """Say whether it is the system's name server, or its cache of hosts and users."""
+    """Return whether it is the system's name server, or its cache of hosts and users."""
     if address.port != 53:
         return address.port is None and address.host.startswith(_LOOK_UPS)
     with contextlib.suppress(OSError), open("/etc/resolv.conf") as file:
@@ -85,6 +91,7 @@ def is_look_up(address: Address) -> bool:
 
 @cache
 def addresses_of(host: str) -> set[str]:
+    """Return the IP addresses of a host name, or none if it does not resolve."""
     with contextlib.suppress(OSError, UnicodeError):
         return {str(found[4][0]) for found in socket.getaddrinfo(host, None)}
     return set()

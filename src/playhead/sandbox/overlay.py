@@ -102,6 +102,7 @@ class Overlay:
         return covered
 
     def is_mapped(self, entry: os.stat_result) -> bool:
+        """Return whether a file's owner and group exist in the user namespace."""
         return self._is_root or (entry.st_uid, entry.st_gid) == (os.geteuid(), os.getegid())
 
     def cannot_copy(self, path: str) -> str | None:
@@ -115,7 +116,7 @@ class Overlay:
 
 
 def _coverable(usual: Sequence[str]) -> list[str]:
-    """The largest directories with no mount below them, among those that a program may change."""
+    """Return the largest directories that a program may change, with no mount below them."""
     mounts: dict[str, str] = {}
     usual = list(map(os.path.realpath, usual))
     with open("/proc/self/mountinfo", errors="surrogateescape") as file:

@@ -65,7 +65,10 @@ class Call(NamedTuple):
 
 
 class Filter:
-    """With `reads`, an open for reading is reported too, unless the hooks have redirected it."""
+    """The compiled seccomp program.
+
+    With `reads`, an open for reading is reported too, unless the hooks have redirected it.
+    """
 
     def __init__(self, *, reads: bool) -> None:
         release = tuple(int(part) for part in platform.release().split(".")[:2] if part.isdigit())
@@ -101,7 +104,7 @@ def _argument(place: int) -> _Instruction:
 
 
 def _rule(name: str, reads: bool) -> list[_Instruction]:
-    """The instructions that decide whether to ask about one call."""
+    """Return the instructions that decide whether to ask about one call."""
     allow_or_ask = [_end(_ALLOW), _end(_ASK)]
     if name in ("open", "openat"):
         flags = _argument(1 if name == "open" else 2)
@@ -122,6 +125,7 @@ class Listener:
         self.fd, self._names = fd, names
 
     def receive(self) -> Call:
+        """Return the next call that waits for an answer."""
         buffer = bytearray(80)
         fcntl.ioctl(self.fd, _RECEIVE, buffer)
         call_id, thread, _, number, _, _, *arguments = struct.unpack("QIIiIQ6Q", buffer)

@@ -26,7 +26,10 @@ if TYPE_CHECKING:
 
 
 class Sandbox:
-    """One run's. `directory` is private to the run, and the paths in `real` are left real."""
+    """The sandbox of one run.
+
+    `directory` is private to the run, and the paths in `real` are left real.
+    """
 
     def __init__(self, directory: str, channel: str, real: Sequence[str] = ()) -> None:
         self.directory, self.real = os.path.realpath(directory), list(real)
@@ -71,7 +74,7 @@ class Sandbox:
 
     @property
     def how_to_raise(self) -> str | None:
-        """Give the line that gets the level `sandbox` here, or None if the run has that."""
+        """Return the line that gets the level `sandbox` here, or None if the run has that."""
         return self._remedy or how_to_raise(self.level)
 
     def _give_up(self, obstacle: str) -> None:

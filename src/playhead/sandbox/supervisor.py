@@ -31,7 +31,7 @@ class Referee(Protocol):
     def may_connect(self, address: Address, by: str | None) -> bool: ...
 
     def may_act(self, by: str | None) -> bool:
-        """Say whether a signal, or a write to a pipe or device, is allowed just now."""
+        """Return whether a signal, or a write to a pipe or device, is allowed just now."""
 
     def refused(self, action: str, why: str, reached: Address | str | None, by: str | None) -> None:
         """Hear of a refusal, and of the address or path that it concerns."""
@@ -41,6 +41,8 @@ class Referee(Protocol):
 
 
 class Supervisor:
+    """Judges each held system call, and lets it go ahead, makes it, or refuses it."""
+
     def __init__(
         self, files: FileCalls, net: Network, members: Members, referee: Referee, channel: str
     ) -> None:
@@ -117,7 +119,10 @@ class Supervisor:
         return None
 
     def _start(self, caller: Caller) -> Answer:
-        """A program such as `sudo` gets no privileges under a filter, and would only fail."""
+        """Refuse to start a set-user-id program.
+
+        A program such as `sudo` gets no privileges under a filter, and would only fail.
+        """
         path = self._files.resolve(caller, caller.path(None, 0), follow=True)
         entry = status(path)
         if entry and entry.st_mode & stat.S_ISUID and os.geteuid() not in (0, entry.st_uid):
