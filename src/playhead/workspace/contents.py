@@ -29,7 +29,9 @@ _GONE = FileState("unkept", b"its content is no longer in the workspace")
 
 
 class Contents:
-    """With `secrets`, what it stores is cleaned as a journal's records are.
+    """Reads and writes the workspace's store of contents.
+
+    With `secrets`, what it stores is cleaned as a journal's records are.
 
     If it is `held`, nothing is written before `save`.
     """
@@ -44,6 +46,7 @@ class Contents:
         self._runs = os.path.join(self._home, "runs")
 
     def save(self) -> None:
+        """Write what was held back, and write at once from now on."""
         held, self._held = self._held, None
         for each in held or ():
             self._log(*each)
@@ -57,7 +60,7 @@ class Contents:
         self._log(run_id, {"unchanged": path, "at": at})
 
     def earlier(self, run_id: str) -> list[Change]:
-        """Give each file that the run changed, as it was before."""
+        """Return each file that the run changed, as it was before."""
         lines = list(self._lines(run_id))
         void = {(line["unchanged"], line["at"]) for line in lines if "unchanged" in line}
         kept = [x for x in lines if "earlier" in x and (x["earlier"]["path"], x["at"]) not in void]
@@ -88,7 +91,7 @@ class Contents:
         return self._put(run_id, json.dumps(entries).encode())
 
     def changes(self, list_id: str) -> list[Change] | None:
-        """Give a list of changes, or None if it is not in this workspace."""
+        """Return a list of changes, or None if it is not in this workspace."""
         data = self._get(list_id)
         return None if data is None else [self._change(entry) for entry in json.loads(data)]
 

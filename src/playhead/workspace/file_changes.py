@@ -23,6 +23,7 @@ class StepChanges:
         self.existed: dict[str, bool] = {}  # Whether each path was there when the call began.
 
     def add(self, path: str, state: FileState, existed: bool) -> None:
+        """Add a change, which replaces the path's earlier ones unless it appends."""
         if state.kind != "appended" and path in self.existed:
             self.changes = [change for change in self.changes if change[0] != path]
         if self.existed.setdefault(path, existed) or state.kind != "absent":
@@ -37,7 +38,7 @@ class StepChanges:
         return [{"path": shown(path, directory), "change": verbs[path]} for path in files]
 
     def extra(self, directory: str, list_id: str) -> StepExtra:
-        """Give what the step's `extra` says of them."""
+        """Return what the step's `extra` says of the changes."""
         return {"changed": {"changes": self.listed(directory), "list": list_id}}
 
 
@@ -50,10 +51,14 @@ class OpenCalls:
         self._appending: dict[str, bytes | None] = {}  # For a file open to append, its `ends_of`.
 
     def begin(self, step_id: str, outer: str | None) -> None:
+        """Start collecting a call's changes, inside the call `outer`."""
         self.calls[step_id] = StepChanges(outer)
 
     def opened(self, path: str, appends: bool, place: str = "", latest: Signature = None) -> None:
-        """The file is at `place` on disk, and had the `latest` signature at the last look."""
+        """Note that a file is opened to append, or to write anywhere.
+
+        The file is at `place` on disk, and had the `latest` signature at the last look.
+        """
         if not appends:
             self._appending.pop(path, None)
         elif path not in self._appending and signature(place) == latest:
@@ -62,7 +67,7 @@ class OpenCalls:
     def appended_after(
         self, path: str, place: str, before: Signature, now: Signature
     ) -> int | None:
-        """Give a changed file's earlier size, if it has only been appended to."""
+        """Return a changed file's earlier size, if it has only been appended to."""
         if path not in self._appending:
             return None
         size, ends = size_in(before), self._appending[path]
@@ -81,10 +86,14 @@ class OpenCalls:
         return ending or next(reversed(self.calls), None)
 
     def credit(self, owner: str | None, path: str, state: FileState, existed: bool) -> None:
+        """Add a change to its owner, and to each call around that."""
         while owner and (call := self.calls.get(owner)):
             call.add(path, state, existed)
             owner = call.outer
 
     def looked(self) -> None:
-        """All changes so far are credited. What ordinary code has open, a call may write next."""
+        """Note that all changes so far are credited.
+
+        What ordinary code has open, a call may write next.
+        """
         self.openers = {path: who for path, who in self.openers.items() if who in self.calls}

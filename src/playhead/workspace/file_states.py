@@ -36,7 +36,10 @@ _parked: dict[tuple[int, int], int] = {}  # Our descriptors of files that the pr
 
 
 class FileState(NamedTuple):
-    """`data` is a file's bytes, a link's target, the appended bytes, or why it was not kept."""
+    """What is at a path.
+
+    `data` is a file's bytes, a link's target, the appended bytes, or why it was not kept.
+    """
 
     kind: Literal["absent", "file", "link", "directory", "appended", "unkept"]
     data: bytes = b""
@@ -50,14 +53,14 @@ SECRET = FileState("unkept", b"it may hold credentials")
 
 
 def main_file(path: str) -> str:
-    """Give the database for one of SQLite's side files, and any other path as it is."""
+    """Return the database for one of SQLite's side files, and any other path as it is."""
     if path.endswith(_SIDECARS) and os.path.isfile(database := path.rpartition("-")[0]):
         return database
     return path
 
 
 def signature(place: str, entry: os.stat_result | None = None) -> Signature:
-    """Give the file's signature. Only files, links and directories have one."""
+    """Return the file's signature. Only files, links and directories have one."""
     try:
         entry = entry or os.lstat(place)
     except (OSError, ValueError):
@@ -75,6 +78,7 @@ def signature(place: str, entry: os.stat_result | None = None) -> Signature:
 
 
 def size_in(found: Signature) -> int:
+    """Return the size in a signature, or 0 if it has none."""
     return found[1] if found and found[1:] else 0
 
 
@@ -108,7 +112,10 @@ def read_state(
 
 
 def ends_of(place: str, size: int) -> bytes | None:
-    """Give the first and last of a file's first `size` bytes, to tell later that they are there."""
+    """Return the first and last of a file's first `size` bytes.
+
+    They tell later whether those bytes are still there.
+    """
     with contextlib.suppress(OSError):
         part = min(size, _END)
         return _read(place, 0, part) + _read(place, size - part, part) if size else b""
@@ -116,7 +123,7 @@ def ends_of(place: str, size: int) -> bytes | None:
 
 
 def checked(state: FileState, path: str = "") -> FileState:
-    """Give the state as it may be kept: not at all if it holds a private key or a token."""
+    """Return the state as it may be kept: not at all if it holds a private key or a token."""
     if state.kind in ("file", "appended") and is_secret(path):
         return SECRET
     is_setting = len(state.data) < 1 << 16 and re.search(_SECRET_SETTING, state.data)
@@ -124,6 +131,7 @@ def checked(state: FileState, path: str = "") -> FileState:
 
 
 def is_secret(path: str) -> bool:
+    """Return whether the path's name is that of a file that holds credentials."""
     return re.search(_SECRET_NAME, path) is not None
 
 
@@ -139,7 +147,9 @@ def open_files() -> Counter[tuple[int, int]]:
 
 
 def _read(place: str, start: int, size: int | None = None) -> bytes:
-    """Closing any descriptor of a file drops the process's POSIX locks on it, SQLite's too.
+    """Read part of a file without dropping the program's locks.
+
+    Closing any descriptor of a file drops the process's POSIX locks on it, SQLite's too.
 
     So ours stays open for as long as the program has one.
     """
@@ -179,7 +189,10 @@ def _with_log(data: bytes, log: bytes) -> bytes:
 
 
 def is_same(one: FileState, other: FileState) -> bool:
-    """Compare two states, but for a database's counters, which change when it is copied."""
+    """Return whether two states are equal.
+
+    A database's counters are ignored, since they change when it is copied.
+    """
     if one.kind != other.kind or one.kind == "unkept":
         return False
     start = 100 if one.data.startswith(_SQLITE) else 0
@@ -187,7 +200,7 @@ def is_same(one: FileState, other: FileState) -> bool:
 
 
 def write_state(path: str, state: FileState) -> None:
-    """Make the path so. A file is changed in place, since the program may have it open."""
+    """Write a state to a path. A file is changed in place, since the program may have it open."""
     found = signature(path)
     if state.kind == "unkept" or (found and state.kind == "directory" and os.path.isdir(path)):
         return
@@ -231,7 +244,7 @@ def _remove(path: str, found: tuple[int, ...]) -> None:
 
 
 def _copy_database(data: bytes, path: str) -> None:
-    """Through SQLite, so that the log and any open connection agree with the new pages."""
+    """Overwrite a database through SQLite, so that its log and open connections agree."""
     import sqlite3
 
     def unless_busy(status: int, *_: int) -> None:

@@ -26,14 +26,17 @@ ENTRY = ("-c", "from playhead.runtime.entry import main; main()")
 
 
 def environment(environ: Mapping[str, str], handshake: Handshake) -> dict[str, str]:
-    """The environment in which each Python that starts loads the runtime."""
+    """Return the environment in which each Python that starts loads the runtime."""
     others = (entry for entry in environ.get("PYTHONPATH", "").split(os.pathsep) if entry != _BOOT)
     path = os.pathsep.join((_BOOT, *others)) if environ.get("PYTHONPATH") else _BOOT
     return {**environ, "PYTHONPATH": path, VARIABLE: json.dumps(handshake)}
 
 
 def stream_identity(fd: int) -> list[int] | None:
-    """Tells a child that shares the program's stdin or stdout from one that was given a pipe."""
+    """Return a descriptor's device and inode, or None if it is closed.
+
+    This tells a child that shares the program's stdin or stdout from one that was given a pipe.
+    """
     try:
         status = os.fstat(fd)
     except OSError:
@@ -52,7 +55,7 @@ def leave_notice(path: str, notice: str) -> None:
 
 
 def take_notices(path: str) -> list[str] | None:
-    """None if the file has gone, and so the workspace."""
+    """Read and delete the file of notices. Return None if it has gone, and so the workspace."""
     if not os.path.exists(path):
         return None
     notices: list[str] = []

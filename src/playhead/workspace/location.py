@@ -12,6 +12,7 @@ _ROOT_MARKS = ("playhead.toml", "pyproject.toml", ".git")
 
 
 def upwards(start: str) -> Iterator[str]:
+    """Yield a path, made absolute, and each directory above it."""
     directory = os.path.abspath(start)
     yield directory
     while (parent := os.path.dirname(directory)) != directory:
@@ -19,6 +20,7 @@ def upwards(start: str) -> Iterator[str]:
 
 
 def project_root(start: str = ".") -> str:
+    """Return the nearest directory with a project's file or `.git`, or else `start`."""
     for directory in upwards(start):
         if any(os.path.exists(os.path.join(directory, mark)) for mark in _ROOT_MARKS):
             return directory
@@ -26,6 +28,8 @@ def project_root(start: str = ".") -> str:
 
 
 class Workspace:
+    """The paths of the directory in which runs are kept."""
+
     def __init__(self, path: str) -> None:
         self.path = os.path.abspath(path)
         self.journals = os.path.join(self.path, "journals")
@@ -33,6 +37,7 @@ class Workspace:
 
     @classmethod
     def find(cls, start: str = ".") -> Workspace:
+        """Return the workspace for a directory. It need not exist yet."""
         if named := os.environ.get("PLAYHEAD_DIR"):
             return cls(named)
         for directory in upwards(start):
@@ -41,7 +46,7 @@ class Workspace:
         return cls(os.path.join(project_root(start), _NAME))
 
     def create(self) -> None:
-        """Make it if it is missing: for its owner alone, and unseen by git."""
+        """Make the workspace if it is missing: for its owner alone, and unseen by git."""
         if os.path.isdir(self.journals):
             return
         os.makedirs(self.path, mode=0o700, exist_ok=True)
@@ -52,7 +57,7 @@ class Workspace:
         os.makedirs(self.journals, mode=0o700, exist_ok=True)
 
     def hash_seed(self) -> str:
-        """Give the seed that fixes the order of sets: the user's own, or else the workspace's."""
+        """Return the seed that fixes the order of sets: the user's own, or else the workspace's."""
         if (chosen := os.environ.get("PYTHONHASHSEED", "")).isdigit():
             return chosen
         path = os.path.join(self.path, "hash-seed")

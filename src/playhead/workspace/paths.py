@@ -15,17 +15,17 @@ _HARMLESS = re.compile(
 
 
 def is_under(path: str, directories: Iterable[str]) -> bool:
-    """Say whether the path is one of the directories, or inside one."""
+    """Return whether the path is one of the directories, or inside one."""
     return f"{path}/".startswith(tuple(each.rstrip("/") + "/" for each in directories))
 
 
 def is_harmless(path: str) -> bool:
-    """Say whether a write to this path stays inside the run, although it is no private file."""
+    """Return whether a write to this path stays inside the run, although it is no private file."""
     return _HARMLESS.fullmatch(path) is not None
 
 
 def is_system(path: str) -> bool:
-    """Say whether the path names a device or the kernel's state, of which no view has a copy."""
+    """Return whether the path names a device or the kernel's state, of which no view has a copy."""
     return is_under(path, ("/dev", "/proc", "/sys")) and not is_under(path, ("/dev/shm",))
 
 
@@ -53,7 +53,7 @@ def resolve(path: str, read_link: Callable[[str], str | None], *, follow: bool =
 
 
 def shown(path: str, directory: str) -> str:
-    """Give the path from the directory if it is inside it, and else as it is."""
+    """Return the path relative to the directory if it is inside it, and else as it is."""
     return path.removeprefix(os.path.join(directory, ""))
 
 

@@ -8,7 +8,7 @@ from playhead.workspace.location import upwards
 
 
 def git_state(directory: str) -> dict[str, str]:
-    """The commit, and a hash of the uncommitted changes to tracked files if there are any."""
+    """Return the git commit, and a hash of any uncommitted changes to tracked files."""
     marks = (os.path.join(each, ".git") for each in upwards(os.path.realpath(directory)))
     if not ("GIT_DIR" in os.environ or any(map(os.path.exists, marks))):
         return {}
@@ -24,7 +24,7 @@ def git_state(directory: str) -> dict[str, str]:
 
 
 def git(directory: str, *arguments: str, **variables: str) -> bytes:
-    """Give the output of a git command that only reads, or nothing if it fails."""
+    """Return the output of a git command that only reads, or nothing if it fails."""
     import subprocess
 
     try:

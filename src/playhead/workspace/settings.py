@@ -33,13 +33,13 @@ class Settings:
         self.effects = {name: kind for name, kind in self.tools.values() if kind != "unknown"}
 
     def directory(self, key: str) -> str | None:
-        """It counts from the file that names it."""
+        """Return the directory that a setting names, relative to the settings' file."""
         named = self.values.get(key)
         return named and os.path.join(os.path.dirname(self.path or ""), os.path.expanduser(named))
 
     @property
     def permits(self) -> list[str]:
-        """Give what `allow` lists. A path in it counts from the file that names it."""
+        """Return what `allow` lists. A path in it counts from the file that names it."""
         here = os.path.dirname(self.path or "")
         return [
             f"files:{os.path.join(here, os.path.expanduser(text[6:]))}"
@@ -49,10 +49,12 @@ class Settings:
         ]
 
     def texts(self, key: str) -> list[str]:
+        """Return a setting that is a list of strings, or an empty list."""
         return list(self.values.get(key, ()))
 
 
 def load_settings(start: str = ".") -> Settings:
+    """Read and check the nearest settings at or above `start`. With none, return the defaults."""
     for directory in upwards(start):
         for name in ("playhead.toml", "pyproject.toml"):
             path = os.path.join(directory, name)

@@ -28,17 +28,24 @@ _VERBS = {"A": "added", "D": "deleted"}
 
 
 class Snapshot(NamedTuple):
+    """A snapshot's git tree, and the files that were too large for it."""
+
     tree: str
     too_large: list[str]
 
 
 class Snapshots:
+    """Takes, compares and restores the snapshots of one workspace."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._home = os.path.join(workspace.path, "files.git")
 
     def take(self, directory: str, run_id: str | None, *, index: str | None = None) -> Snapshot:
-        """A directory's index remembers what is unchanged, so only the first one reads it all."""
+        """Snapshot a directory, and hold the tree for the run if one is given.
+
+        A directory's index remembers what is unchanged, so only the first one reads it all.
+        """
         self._create()
         index = index or os.path.join(
             self._home, "indexes", hashlib.sha256(os.fsencode(directory)).hexdigest()
@@ -88,6 +95,7 @@ class Snapshots:
                 yield path
 
     def changes(self, before: str, after: str) -> list[dict[str, str]]:
+        """List each path that was added, modified or deleted between two trees."""
         if before == after:
             return []
         words = _paths(self._git("diff-tree", "-r", "-z", "--name-status", _id(before), _id(after)))
@@ -95,29 +103,32 @@ class Snapshots:
         return [{"path": path, "change": _VERBS.get(letter, "modified")} for letter, path in pairs]
 
     def patch(self, before: str, after: str) -> str:
+        """Return the unified diff of two trees."""
         return self._git("diff-tree", "-r", "-p", _id(before), _id(after)).decode(errors="replace")
 
     def read(self, tree: str, path: str) -> bytes | None:
+        """Return a file's bytes in a tree, or None if it is not there."""
         with contextlib.suppress(PlayheadError):
             return self._git("cat-file", "blob", f"{_id(tree)}:{os.path.normpath(path)}")
         return None
 
     def empty(self) -> str:
-        """Give the snapshot of a directory that is empty or missing."""
+        """Return the snapshot of a directory that is empty or missing."""
         return self._git("hash-object", "-w", "-t", "tree", "--stdin").decode().strip()
 
     def has(self, tree: str) -> bool:
+        """Return whether the tree is in the store."""
         with contextlib.suppress(PlayheadError):
             return self._git("cat-file", "-t", _id(tree)) == b"tree\n"
         return False
 
     def restore(self, tree: str, directory: str, index: str) -> None:
-        """Into a directory that is empty."""
+        """Write a tree's files into a directory that is empty."""
         os.makedirs(directory, exist_ok=True)
         self._git("read-tree", "--reset", "-u", _id(tree), work=directory, index=index)
 
     def states(self, before: str, after: str) -> list[Change]:
-        """Give what turns one tree into another: each path in the directory, and its new state."""
+        """Return the changes that turn one tree into another: each path, and its new state."""
         words = _paths(self._git("diff-tree", "-r", "-z", _id(before), _id(after)))
         rows = [
             (path, *line.split()[1:4:2]) for line, path in zip(words[::2], words[1::2], strict=True)
@@ -137,7 +148,7 @@ class Snapshots:
         return found
 
     def changed_tree(self, tree: str, changes: Iterable[Change], run_id: str, index: str) -> str:
-        """Give the tree that results from changes to paths in its directory, and hold it."""
+        """Return the tree that results from changes to paths in its directory, and hold it."""
         lines = []
         with locked(self._home, fcntl.LOCK_SH):
             for path, state in changes:
@@ -244,4 +255,5 @@ def _size(path: str) -> int:
 
 
 def too_large(path: str) -> str:
+    """Return the warning for a file that is left out of the snapshots."""
     return f"{path} is over {MOST_BYTES // 10**6} MB, and is left out of the snapshots."
