@@ -18,6 +18,8 @@ _MOSTLY = 0.9
 
 
 class Copier:
+    """Appends a recording's records to a journal."""
+
     def __init__(self, encoder: Encoder, write: Callable[[bytes], object]) -> None:
         self._encoder, self._write = encoder, write
         self._tails = Tails()
@@ -25,6 +27,7 @@ class Copier:
         self._unused = count(-1, -1)  # The encoder's keys count up.
 
     def append(self, record: Record, body: Body) -> None:
+        """Write one record, and a long request as a delta against the one that it continues."""
         if "url" not in record:
             self._encoder.append(record, body.read())
             return

@@ -40,7 +40,7 @@ class Differ:
         self._result: tuple[int, bytes] | None = None
 
     def split(self, data: bytes) -> tuple[list[Piece], _Base | None]:
-        """The pieces of `data`, and the base that it carries on from and so replaces."""
+        """Return the pieces of `data`, and the base that it carries on from and so replaces."""
         bases = self._bases
         if not bases:
             return [(0, len(data))], None
@@ -49,7 +49,10 @@ class Differ:
         return self._quoting_result(pieces, data), continued
 
     def remember(self, key: int, data: bytes, pieces: list[Piece], replaces: _Base | None) -> None:
-        """Call this once `data` is written, so that no frame refers to a later one."""
+        """Keep a request as a base for later ones.
+
+        Call this once `data` is written, so that no frame refers to a later one.
+        """
         new = [piece for piece in pieces if len(piece) == 2] or [(0, len(data))]
         start = new[-1][0] if len(new) == 1 else max(new[0][0], new[-1][1] - _FRESH)
         bases = [_Base(key, data, start, new[-1][1])]
@@ -64,7 +67,7 @@ class Differ:
         self._bases = tuple(bases)
 
     def remember_result(self, key: int, data: bytes) -> None:
-        """A tool's result, which the next request is likely to quote."""
+        """Keep a tool's result, which the next request is likely to quote."""
         self._result = (key, data[_EDGE:-_EDGE])
 
     def _quoting_result(self, pieces: list[Piece], data: bytes) -> list[Piece]:
@@ -95,7 +98,7 @@ def _continued(bases: tuple[_Base, ...], data: bytes) -> _Base | None:
 
 
 def shared_ends(old: bytes, data: bytes) -> tuple[int, int]:
-    """How many bytes the two have in common at the start, and how many more at the end."""
+    """Return how many bytes the two have in common at the start, and how many more at the end."""
     view, most = memoryview(old), min(len(old), len(data))
     head = _run_forward(view, 0, data, 0, most)
     tail = _run_back(view, len(old), data, len(data), most - head)
@@ -103,6 +106,7 @@ def shared_ends(old: bytes, data: bytes) -> tuple[int, int]:
 
 
 def _against(base: _Base, data: bytes) -> list[Piece]:
+    """Return the pieces of `data`: copies from one base, and the literals between them."""
     old = base.data
     view = memoryview(old)
     head, tail = shared_ends(old, data)
@@ -134,7 +138,10 @@ def _against(base: _Base, data: bytes) -> list[Piece]:
 
 
 def _run_forward(old: memoryview, old_at: int, data: bytes, at: int, most: int) -> int:
-    """How many bytes are equal from here on. Each probe compares only what is not yet known."""
+    """Return how many bytes are equal from here on.
+
+    Each probe compares only what is not yet known.
+    """
     low = 0
     while low < most:
         middle = (low + most + 1) >> 1

@@ -16,6 +16,8 @@ _WORTH_SHARING = 256
 
 
 class Encoder:
+    """Writes records as frames, with credentials taken out if it has a scrubber."""
+
     def __init__(self, write: Callable[[bytes], object], scrubber: Secrets | None = None) -> None:
         self._write = write
         self._scrubber = scrubber
@@ -25,6 +27,7 @@ class Encoder:
         self._redaction = scrubber.redaction(self._append) if scrubber else None
 
     def append(self, record: Fields, payload: bytes = b"") -> None:
+        """Redact one record, and write it."""
         if self._redaction:
             self._redaction.append(dict(record), payload)
         else:

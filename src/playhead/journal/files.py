@@ -11,6 +11,7 @@ SUFFIX = ".journal"
 
 
 def new_id(size: int = 6) -> str:
+    """Return a random id of `size` bytes, in hex."""
     return os.urandom(size).hex()
 
 
@@ -32,7 +33,7 @@ class JournalFile:
             raise
 
     def write(self, frame: bytes) -> None:
-        """One `write` to a file in append mode, so that frames of threads never interleave."""
+        """Append a frame in one `write`, so that the frames of threads never interleave."""
         if os.write(self._fd, frame) != len(frame):
             raise OSError("the disk took only part of a write")
 
@@ -43,7 +44,7 @@ class JournalFile:
 
 
 def journals_by_run(directory: str) -> dict[str, list[str]]:
-    """The paths of the journals in a directory, under their run's id."""
+    """Return the paths of the journals in a directory, under their run's id."""
     found: dict[str, list[str]] = {}
     for name in sorted(os.listdir(directory)):
         if name.endswith(SUFFIX):
@@ -52,6 +53,7 @@ def journals_by_run(directory: str) -> dict[str, list[str]]:
 
 
 def is_being_written(path: str) -> bool:
+    """Return whether the journal's writer still holds its lock."""
     with open(path, "rb") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)

@@ -40,6 +40,7 @@ class DamagedFrame(ValueError):
 
 
 def dump_json(value: Any) -> bytes:
+    """Return a value as compact JSON in UTF-8."""
     # Python text may hold lone surrogates, and `json.loads` reads them back the same way.
     return "".join(_chunks(value, 0)).encode("utf-8", "surrogatepass")
 
@@ -47,19 +48,21 @@ def dump_json(value: Any) -> bytes:
 def pack_frame(
     record: Fields, payload: bytes = b"", clean: Callable[[bytes], bytes] = bytes
 ) -> bytes:
+    """Return the frame for a record and its payload. `clean` is applied to the record only."""
     text = clean(dump_json(record))
     sizes = _SIZES.pack(len(text), len(payload))
     return b"".join((sizes, _CHECKS.pack(crc32(sizes), crc32(payload, crc32(text))), text, payload))
 
 
 def content_size(prefix: bytes) -> int:
-    """How many bytes of a frame follow its first `PREFIX_SIZE`."""
+    """Return how many bytes of a frame follow its first `PREFIX_SIZE`."""
     if crc32(prefix[: _SIZES.size]) != _CHECKS.unpack_from(prefix, _SIZES.size)[0]:
         raise DamagedFrame("its length is damaged")
     return int(sum(_SIZES.unpack_from(prefix)))
 
 
 def unpack_frame(prefix: bytes, content: bytes) -> tuple[Record, bytes]:
+    """Return a frame's record and payload, or raise DamagedFrame."""
     if crc32(content) != _CHECKS.unpack_from(prefix, _SIZES.size)[1]:
         raise DamagedFrame("its checksum does not match")
     split = _SIZES.unpack_from(prefix)[0]
@@ -67,7 +70,10 @@ def unpack_frame(prefix: bytes, content: bytes) -> tuple[Record, bytes]:
 
 
 def frame_at(data: bytes, at: int) -> tuple[Record, bytes, int]:
-    """With where the next one starts. For data that must be whole, unlike a journal."""
+    """Return the record and payload of the frame at an offset, and where the next one starts.
+
+    It is for data that must be whole, unlike a journal.
+    """
     prefix, start = data[at : at + PREFIX_SIZE], at + PREFIX_SIZE
     if len(prefix) < PREFIX_SIZE:
         raise DamagedFrame("its last frame is cut short")

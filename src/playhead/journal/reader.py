@@ -21,12 +21,15 @@ Entry = tuple[Record, Body]
 
 @dataclass(frozen=True, slots=True)
 class Contents:
+    """What could be read of one journal."""
+
     entries: list[Entry]
     size: int  # The bytes that hold whole, sound frames. A write cut short lies beyond it.
     damage: str | None = None  # Why what lies beyond cannot be read, if it was not just cut short.
 
 
 def read_journal(data: bytes) -> Contents:
+    """Return a journal's entries, up to its end or its first damage."""
     if not data.startswith(HEADER):
         return Contents([], 0, _header_damage(data))
     entries: list[Entry] = []

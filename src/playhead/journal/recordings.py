@@ -23,7 +23,10 @@ _MAPS = ("tags", "labels", "environment", "extra")
 
 
 def read_recording(run_id: str, journals: Iterable[bytes], *, alive: bool = False) -> Recording:
-    """`alive` says that a journal still has its writer; else an open run was interrupted."""
+    """Return the recording that a run's journals hold.
+
+    `alive` says that a journal still has its writer; else an open run was interrupted.
+    """
     entries: list[Entry] = []
     problems: list[str] = []
     for data in journals:
@@ -46,6 +49,7 @@ def read_recording(run_id: str, journals: Iterable[bytes], *, alive: bool = Fals
 
 
 def assemble(run_id: str, entries: Iterable[Entry]) -> Recording:
+    """Build a recording from the entries of all its journals, with the steps in order of start."""
     steps: dict[str, list[Entry]] = {}
     others: list[Entry] = []
     for record, body in entries:
@@ -89,12 +93,13 @@ def _run(run_id: str, records: list[Record]) -> Run:
 
 
 def run_record(run: Run) -> Record:
+    """Return the `run` record that holds all of a run's fields."""
     rewrites = [rewrite.to_json() for rewrite in run.rewrites]
     return {**asdict(run), "t": "run", "at": run.started_at, "rewrites": rewrites}
 
 
 def write_recording(recording: Recording) -> bytes:
-    """One journal that reads back as this recording."""
+    """Return one journal that reads back as this recording."""
     frames = [HEADER]
     encoder = Encoder(frames.append)
     copier = Copier(encoder, frames.append)

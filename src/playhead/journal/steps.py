@@ -28,7 +28,7 @@ _INVOCATION_FIELDS = ("call_id", "asked_by", "tool_class", "function")
 
 
 def apply_record(step: Step | None, record: Fields, body: Body) -> Step:
-    """The step after one more of its records."""
+    """Return the step updated by a `begin`, `sent` or `end` record. With no step, begin one."""
     if step is None:
         return _begun(record, body)
     if record["t"] == "end":
@@ -43,7 +43,10 @@ def apply_record(step: Step | None, record: Fields, body: Body) -> Step:
 
 
 def built(entries: list[Entry], n: int) -> Step:
-    """A step from all its records. Most have a `begin` and an `end`, and are made in one go."""
+    """Return a step from all its records.
+
+    Most have a `begin` and an `end`, and are made in one go.
+    """
     if len(entries) == 2 and entries[1][0]["t"] == "end":
         return _begun(*entries[0], n, entries[1])
     step = _begun(*entries[0], n)
@@ -81,7 +84,7 @@ def _ended(step: Step, record: Fields, body: Body) -> Step:
 
 
 def _outcome(record: Fields, body: Body, *, is_http: bool) -> dict[str, Any]:
-    """What an `end` sets in the step's detail."""
+    """Return what an `end` sets in the step's detail."""
     if not is_http:
         return {"value": _value(body), "form": record.get("form", "value")}
     if "status" not in record:
@@ -90,7 +93,7 @@ def _outcome(record: Fields, body: Body, *, is_http: bool) -> dict[str, Any]:
 
 
 def _ending(record: Fields, extra: Fields) -> dict[str, Any]:
-    """What an `end` sets in the step itself."""
+    """Return what an `end` sets in the step itself."""
     error = _raised(record["error"]) if record.get("error") else None
     status: Status = "ok"
     if record.get("blocked"):
@@ -108,12 +111,14 @@ def _ending(record: Fields, extra: Fields) -> dict[str, Any]:
 
 
 def read_request(record: Fields, body: Body) -> Request:
+    """Return the request that a `begin` or `sent` record holds."""
     return Request(
         url=record["url"], body=body, **_picked(record, ("method", "content_type", "dialect"))
     )
 
 
 def read_response(record: Fields, body: Body) -> Response:
+    """Return the response that an `end` record holds."""
     return Response(
         status=record["status"],
         headers=tuple([(name, value) for name, value in record.get("headers", ())]),
@@ -124,11 +129,12 @@ def read_response(record: Fields, body: Body) -> Response:
 
 
 def request_fields(request: Request) -> Record:
+    """Return the fields with which a record describes a request."""
     return {name: getattr(request, name) for name in ("method", "url", "content_type", "dialect")}
 
 
 def attempt_entry(attempt: Attempt) -> Entry:
-    """The fields and payload that an HTTP call's `end` has."""
+    """Return the fields and payload that an HTTP call's `end` has."""
     record: Record = {"error": asdict(attempt.error)} if attempt.error else {}
     if attempt.response is None:
         return record, Body()
@@ -138,7 +144,7 @@ def attempt_entry(attempt: Attempt) -> Entry:
 
 
 def outcome_entry(step: Step) -> Entry:
-    """The fields and payload that say how a step came out."""
+    """Return the fields and payload that say how a step came out."""
     if step.kind in EXCHANGES:
         return attempt_entry(Attempt(response=step.detail.response, error=step.error))
     record: Record = {"form": step.detail.form, "error": step.error and asdict(step.error)}
@@ -146,7 +152,7 @@ def outcome_entry(step: Step) -> Entry:
 
 
 def step_entries(step: Step) -> Iterator[Entry]:
-    """The records from which `apply_record` builds this step."""
+    """Yield the records from which `apply_record` builds this step."""
     begin: Record = {"t": "begin", "id": step.id, "kind": step.kind, "name": step.name}
     begin |= {"at": step.started_at, **{name: getattr(step, name) for name in _STEP_FIELDS}}
     sent: Record = {"t": "sent", "id": step.id}

@@ -34,6 +34,7 @@ class Shortener:
         self._last = b""
 
     def pack(self, record: Fields, payload: bytes, secrets: Secrets) -> bytes:
+        """Return a record's frame, redacted, without what a long request shares with the last."""
         if len(payload) < _WORTH_SHORTENING or "url" not in record:
             return pack_frame(record, secrets.scrub(payload), secrets.scrub)
         head, tail = shared_ends(self._last, payload)
@@ -47,6 +48,7 @@ class Shortener:
         return frame
 
     def restore(self, record: Record, payload: bytes) -> tuple[Any, bytes]:
+        """Return a received record with its whole payload, undoing `pack`."""
         if "shared" in record:
             (head, tail), last = record.pop("shared"), memoryview(self._last)
             payload = self._last = b"".join((last[:head], payload, last[len(last) - tail :]))
