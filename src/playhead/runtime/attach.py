@@ -26,6 +26,7 @@ _WAITER = "import os, sys; sys.exit(os.waitstatus_to_exitcode(os.waitpid(int(sys
 
 
 def attach(*, step: bool) -> None:
+    """Start the debugger as a child, and load the runtime with the handshake that it sends."""
     ours, theirs = socket.socketpair()
     ours.settimeout(None)
     with theirs:
@@ -44,7 +45,9 @@ def attach(*, step: bool) -> None:
 
 
 def _make_way(link: socket.socket, debugger: int) -> None:
-    """When the debugger leaves this run, the program ends, but its process has to stay.
+    """Wait until the debugger leaves this run, then replace the program with a waiter.
+
+    The program ends, but its process has to stay.
 
     The shell waits for it, and would take the terminal back from the debugger.
     """

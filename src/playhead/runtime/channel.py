@@ -32,6 +32,8 @@ class _Connection(socket.socket):
 
 
 class ChannelSink:
+    """A sink that sends each record to the executor, and halts the program if that has gone."""
+
     def __init__(self, address: str, secrets: Secrets) -> None:
         self._address, self._secrets = address, secrets
         self._idle: list[_Connection] = []

@@ -11,7 +11,10 @@ from playhead.runtime.runs import ActiveRun
 
 
 def converse(function: Callable[..., Any], run: ActiveRun) -> None:
-    """Returns only for a function that takes no message, as that has a loop of its own."""
+    """Call the function with each line of input, and print its reply.
+
+    Returns only for a function that takes no message, as that has a loop of its own.
+    """
     parameters = inspect.signature(function).parameters
     if not any(each.default is each.empty for each in parameters.values()):
         return
@@ -26,7 +29,7 @@ def converse(function: Callable[..., Any], run: ActiveRun) -> None:
 
 
 def _said(result: Any, loop: asyncio.AbstractEventLoop) -> str:
-    """Prints the reply, piece by piece if it comes so."""
+    """Print a reply, piece by piece if it comes so, and return its whole text."""
     if inspect.isawaitable(result):
         result = loop.run_until_complete(result)
     if inspect.isasyncgen(result):

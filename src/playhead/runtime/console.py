@@ -19,6 +19,7 @@ from playhead.workspace.handshake import stream_identity
 
 
 def install() -> None:
+    """Hook `input`, stdin and stdout, where they are the program's own streams."""
     streams = process.handshake.get("streams")
     if streams is None or streams[1] == stream_identity(1):
         _watch_stdout(sys.stdout)
@@ -30,7 +31,7 @@ def install() -> None:
 
 @contained
 def _printed(data: Any) -> bool:
-    """Returns whether a debugger takes it over, since its prompt is on the terminal."""
+    """Report output, and return whether a debugger takes it over. Its prompt is on the terminal."""
     if where := current():
         data = data.encode(errors="replace") if isinstance(data, str) else bytes(data)
         return report_output(where, data)
@@ -81,6 +82,7 @@ def _begin(where: Where, name: str, asked: dict[str, Any]) -> Effect:
 def _read(
     name: str, asked: dict[str, Any], read: Callable[[], str], show: Callable[[str], None] | None
 ) -> str:
+    """Read a line as an `input` step, or return the recorded one."""
     where = current()
     if where is None or called_from("getpass", "bdb"):
         return read()
@@ -114,7 +116,10 @@ def _read(
 
 
 class _Stdin(io.TextIOWrapper):
-    """A subclass, because iteration over the exact type goes past any patched `readline`."""
+    """A stdin whose reads are steps.
+
+    A subclass, because iteration over the exact type goes past any patched `readline`.
+    """
 
     def __init__(self, real: Any) -> None:
         super().__init__(real.buffer, real.encoding, real.errors, "\n", real.line_buffering)

@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 
 class Where(NamedTuple):
+    """A place in a run: the step and strand that the calling code is in, and its rights."""
+
     run: ActiveRun
     step: str | None = None  # The parent of the next step.
     tool: str | None = None  # The innermost tool step.
@@ -48,25 +50,30 @@ _where: ContextVar[Where | None] = ContextVar("playhead", default=None)
 
 
 def position() -> Where | None:
-    """As `current`, but also during Playhead's own work."""
+    """Return where the calling code is, as `current` does, but also during Playhead's own work."""
     where = _where.get()
     return process.root if where is None or where.run.ended else where
 
 
 def current() -> Where | None:
-    """Where a step would go, or None if nothing is to be recorded."""
+    """Return where a step would go, or None if nothing is to be recorded."""
     where = position()
     return None if where is None or where.own else where
 
 
 def move_to(where: Where | None) -> Where | None:
-    """Returns the place that was left. A token would not do: it cannot cross contexts."""
+    """Set the calling code's place, and return the one that was left.
+
+    A token would not do: it cannot cross contexts.
+    """
     previous = _where.get()
     _where.set(where)
     return previous
 
 
 class inside:
+    """A context manager that moves the calling code to a place, and back."""
+
     __slots__ = ("_previous", "_where")
 
     def __init__(self, where: Where | None) -> None:
@@ -85,12 +92,13 @@ def _as_own(where: Where) -> Where:
 
 
 def unrecorded() -> inside:
+    """Return a context manager inside which nothing is recorded."""
     where = position()
     return inside(where and _as_own(where))
 
 
 def warn(message: str) -> None:
-    """Say it once, on the real stderr."""
+    """Print a warning once, on the real stderr."""
     if message not in process.warned:
         process.warned.add(message)
         with contextlib.suppress(OSError):
@@ -98,7 +106,10 @@ def warn(message: str) -> None:
 
 
 def contained(function: Callable[P, T]) -> Callable[P, T | None]:
-    """A fault in this piece of the recorder gives None, and never reaches the program."""
+    """Wrap a piece of the recorder so that a fault in it returns None.
+
+    The exception never reaches the program.
+    """
 
     @wraps(function)
     def guarded(*args: P.args, **kwargs: P.kwargs) -> T | None:

@@ -22,6 +22,7 @@ _frames: dict[str, FrameType] = {}
 
 
 def install() -> None:
+    """Leave Ctrl-C to the debugger, and send it the marks that were made so far."""
     # Ctrl-C is the debugger's. A tool's child processes inherit this, and so outlive it too.
     with contextlib.suppress(ValueError):  # Only the main thread may say so.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -30,11 +31,13 @@ def install() -> None:
 
 
 def tell(message: Debug) -> None:
+    """Send a message to the debugger, if there is one."""
     if process.root and process.handshake.get("debug"):
         process.root.run.send(message)
 
 
 def mark(name: str) -> None:
+    """Tell the debugger of a marked function, once for each name."""
     if name not in _marks:
         _marks.append(name)
         tell({"t": "debug", "mark": name})
@@ -69,7 +72,7 @@ def watching(step_id: str, answer: Directive) -> Iterator[None]:
 
 
 def look_at(step_id: str) -> None:
-    """pdb in the frame as the tool left it. The tool's result is held meanwhile."""
+    """Run pdb in the frame as the tool left it. The tool's result is held meanwhile."""
     frame = _frames.get(step_id)
     try:
         if frame:

@@ -29,6 +29,7 @@ _GO_BETWEENS = ("random", "pydantic.main")
 
 
 def install() -> None:
+    """Hook the clocks, and `datetime`, `uuid`, `random` and `tempfile` once they are imported."""
     for name in ("time", "time_ns"):
         _Source(time, name)
     for name in ("monotonic", "monotonic_ns", "perf_counter", "perf_counter_ns"):
@@ -48,13 +49,17 @@ def install() -> None:
 
 
 def _is_a_librarys(frame: FrameType | None) -> bool:
-    """Nearly every reading is, and an event loop makes several for each callback."""
+    """Return whether a library reads the value, and not the user's code.
+
+    Nearly every reading is, and an event loop makes several for each callback.
+    """
     return frame is None or not (
         is_user_file(frame.f_code.co_filename) or frame.f_globals.get("__name__") in _GO_BETWEENS
     )
 
 
 def _site(frame: FrameType | None, source: str) -> tuple[Where, str] | None:
+    """Return the place and the call site's name for a draw, or None if it stays real."""
     while frame and not is_user_code(frame.f_code, frame.f_globals):
         if frame.f_globals.get("__name__") not in _GO_BETWEENS:
             return None
@@ -73,14 +78,17 @@ def _site(frame: FrameType | None, source: str) -> tuple[Where, str] | None:
 
 @contained
 def _draw(where: Where, site: str, fresh: Any) -> Any:
-    """The recorded value, or None if the fresh one stands."""
+    """Report a draw, and return the recorded value, or None if the fresh one stands."""
     site = f"{where.strand}|{site}"
     draw: Draw = {"t": "draw", "scope": where.tool, "site": site, "value": fresh, "at": now()}
     return where.run.send(draw).record.get("value")
 
 
 class _Source:
-    """Not a function: like the built-in that it replaces, it must not bind as a class attribute."""
+    """Replaces a function that reads a clock or a random value.
+
+    Not a function: like the built-in that it replaces, it must not bind as a class attribute.
+    """
 
     def __init__(self, owner: Any, name: str, rebuild: Callable[[Any], Any] | None = None) -> None:
         self._real, self._name, self._rebuild = getattr(owner, name), name, rebuild
@@ -105,7 +113,10 @@ class _Source:
 
 
 class _Stopwatch(_Source):
-    """Only differences mean anything, so fresh readings carry on from the last recorded one."""
+    """Replaces a monotonic clock.
+
+    Only differences mean anything, so fresh readings carry on from the last recorded one.
+    """
 
     _offset: float = 0
 
@@ -148,13 +159,19 @@ def _install_uuid(uuid: ModuleType) -> None:
 
 
 def _install_random(random: ModuleType) -> None:
-    """Every function of the module gets its bits from these two methods of one hidden generator."""
+    """Hook `random`.
+
+    Every function of the module gets its bits from these two methods of one hidden generator.
+    """
     for name in ("random", "getrandbits"):
         setattr(random, name, _Source(random._inst, name))
 
 
 def _install_tempfile(tempfile: ModuleType) -> None:
-    """A temporary name ends up in prompts and commands whoever asks, so a library's counts too."""
+    """Hook the names that `tempfile` makes up.
+
+    A temporary name ends up in prompts and commands whoever asks, so a library's counts too.
+    """
 
     def name(draw_name: Any, names: Any) -> Any:
         fresh, where, frame = draw_name(names), current(), sys._getframe(2)

@@ -16,6 +16,7 @@ from playhead.runtime.values.encode import encode
 
 
 def main() -> None:
+    """Import the entry's function, call it with its arguments, and store its result."""
     assert process.root, "the launcher loads the runtime first"
     run = process.root.run
     with unrecorded(), open(process.handshake["entry"], "rb") as file:

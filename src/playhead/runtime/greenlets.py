@@ -22,6 +22,7 @@ _SERVICES = ("gevent.hub", "gevent.threadpool", "eventlet.hubs")
 
 
 def install(module: ModuleType) -> None:
+    """Hook the making of greenlets, and gevent once it is imported."""
     try:
         patch(module.greenlet, "__init__", _init)
     except TypeError:
@@ -38,7 +39,10 @@ def _init(init: Any, greenlet: Any, /, *args: Any, **kwargs: Any) -> None:
 
 
 def _spawned(greenlet: Any) -> None:
-    """gevent's own class learns its work after `__init__`, and may be started somewhere else."""
+    """Place a gevent greenlet when it is spawned.
+
+    gevent's own class learns its work after `__init__`, and may be started somewhere else.
+    """
     _place(greenlet, greenlet._run)
 
 
@@ -55,7 +59,10 @@ def _place(greenlet: Any, work: Any) -> None:
 
 
 def _stop_with_the_run(module: ModuleType) -> None:
-    """Otherwise gevent prints the stop as one greenlet's error, and the others go on."""
+    """Make a halt end gevent's whole hub.
+
+    Otherwise gevent prints the stop as one greenlet's error, and the others go on.
+    """
     module.Hub.SYSTEM_ERROR += (Halt,)
     patch(module.Hub, "print_exception", _print_unless_halted)
 

@@ -52,16 +52,17 @@ class Abandoned(Exception):
 
 
 def level() -> str | None:
-    """Give the sandbox's level, or None outside the sandbox."""
+    """Return the sandbox's level, or None outside the sandbox."""
     return process.handshake["sandbox"]["level"] if "sandbox" in process.handshake else None
 
 
 def view() -> View:
-    """Give the private view, at a level where hooks make it."""
+    """Return the private view, at a level where hooks make it."""
     return _views[0]
 
 
 def install() -> None:
+    """Hook connections and changes to files, as far as the sandbox's level needs."""
     sandbox = process.handshake["sandbox"]
     if level() != "sandbox":
         from playhead.runtime.files.view import install as install_view
@@ -78,7 +79,7 @@ def install() -> None:
 
 
 def is_let_out(where: Where) -> bool:
-    """Say whether this is a call that Playhead lets through, or an allowed tool that is running."""
+    """Return whether this is a call that Playhead lets through, or a running allowed tool."""
     if where.access == "child":
         return False
     return where.own or (where.access == "live" and where.tool in where.run.calls)
@@ -172,7 +173,10 @@ def _connects(event: str, args: tuple[Any, ...]) -> None:
 
 
 def _lend(fd: int, lent: _Lent) -> None:
-    """A connection outlasts the call that was allowed to make it, so each later send is judged."""
+    """Remember which call made a connection.
+
+    A connection outlasts the call that was allowed to make it, so each later send is judged.
+    """
     with _lending:
         if not _lent:
             for name in ("send", "sendall", "sendmsg", "sendfile"):

@@ -17,10 +17,14 @@ halted = threading.Event()
 
 
 class Halt(BaseException):
-    """Not an `Exception`, because SDKs retry those and frameworks hand them to the model."""
+    """Raised in the program to stop it.
+
+    Not an `Exception`, because SDKs retry those and frameworks hand them to the model.
+    """
 
 
 def halt() -> NoReturn:
+    """Raise Halt, silence what follows from it, and force an exit if the program goes on."""
     if not halted.is_set():
         halted.set()
         sys.excepthook = threading.excepthook = sys.unraisablehook = _say_nothing
@@ -33,7 +37,10 @@ def halt() -> NoReturn:
 
 
 def _say_nothing(*_: object) -> None:
-    """What follows from the stop would bury the executor's report of it."""
+    """Do nothing, in place of an exception hook.
+
+    What follows from the stop would bury the executor's report of it.
+    """
 
 
 def _force_exit() -> None:

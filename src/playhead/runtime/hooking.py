@@ -14,12 +14,15 @@ class Misfit(Exception):
 
 
 class Hook(NamedTuple):
+    """A library's function, and the wrapper to put around it."""
+
     target: str  # As in `package.module:Class.method`.
     wrapper: Wrapper  # It gets the original, then the call's arguments. Async for an async target.
     parameters: str = ""  # The target's parameters that the wrapper relies on, between spaces.
 
 
 def find(target: str) -> Any:
+    """Import and return `package.module:Class.method`, or raise Misfit."""
     module, _, path = target.partition(":")
     try:
         found = import_module(module)

@@ -59,6 +59,7 @@ _finder = _Finder()
 
 
 def when_imported(name: str, hook: Hook) -> None:
+    """Call the hook just after a module is imported, or at once if it already is."""
     if _finder not in sys.meta_path:
         sys.meta_path.insert(0, _finder)
     _finder.hooks.setdefault(name, []).append(hook)
@@ -67,5 +68,5 @@ def when_imported(name: str, hook: Hook) -> None:
 
 
 def lazily(module: str) -> Hook:
-    """The `install` of one of the runtime's modules, which is imported only when it is needed."""
+    """Return a hook that imports one of the runtime's modules, and calls its `install`."""
     return lambda target: import_module(f"playhead.runtime.{module}").install(target)

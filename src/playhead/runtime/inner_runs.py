@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 
 
 class InnerRun:
-    """Inside another inner run, and in a replay or fork, this is the run that is already going."""
+    """A run that begins and ends inside the process.
+
+    Inside another inner run, and in a replay or fork, this is the run that is already going.
+    """
 
     def __init__(self, fields: dict[str, Any], entry: dict[str, Any] | None = None) -> None:
         outer = position()
@@ -54,12 +57,14 @@ class InnerRun:
 
     @contained
     def returned(self, value: Any) -> None:
+        """Store the value as the run's result."""
         run = self.where.run
         if self._owned or run.steered:
             run.note(result=encode(value, run.secrets))
 
     @contained
     def end(self, error: BaseException | None = None) -> None:
+        """Store how the run ended and close it, unless it belongs to an outer one."""
         if not self._owned:
             return
         run = self.where.run
@@ -86,7 +91,7 @@ def _new_run(outer: Where | None) -> ActiveRun:
 
 
 def describe(run: ActiveRun, program: dict[str, Any], **fields: Any) -> None:
-    """The first records of an inner run."""
+    """Write the first records of an inner run: its start, program and environment."""
     run.report_once(f"run:{run.id}")
     tracked = process.handshake.get("files", {}).get("directory")
     if directory := tracked or process.settings.directory("files"):
@@ -102,7 +107,7 @@ def _note_named(run: ActiveRun, fields: dict[str, Any]) -> None:
 
 
 def name_session(run: ActiveRun, **found: object) -> None:
-    """The session and user that a framework knows, unless somebody has said better."""
+    """Set the session and user that a framework knows, unless they are set already."""
     given = process.handshake.get("describe", {})
     for name, value in found.items():
         if value not in (None, "") and name not in given and not run.occurrence(("named", name)):

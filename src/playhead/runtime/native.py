@@ -65,6 +65,7 @@ _ATTACH = 24  # What SQLite's authorizer is told of ATTACH and of VACUUM INTO.
 
 
 def install() -> None:
+    """Hook signals, new processes, SQLite's ATTACH and the known native writers."""
     audit.on(("os.kill", "os.killpg"), _signals)
     audit.on(("os.exec", "os.posix_spawn", "os.system", "subprocess.Popen"), _starts)
     when_imported("sqlite3.dbapi2", _install_sqlite)
@@ -79,7 +80,10 @@ def _signals(event: str, args: tuple[Any, ...]) -> None:
 
 
 def _starts(event: str, args: tuple[Any, ...]) -> None:
-    """The hook on `subprocess` has judged its own starts."""
+    """Ask the executor before a program is started.
+
+    The hook on `subprocess` has judged its own starts.
+    """
     if (where := position()) and where.own and where.access != "child":
         return
     is_python = event == "os.exec" and is_python_name(os.fsdecode(args[0]))

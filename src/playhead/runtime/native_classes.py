@@ -12,7 +12,9 @@ _WORDS_BEFORE_FLAGS = 18  # In CPython's type object, between the header and `tp
 
 @contextmanager
 def writable(owner: Any) -> Iterator[None]:
-    """Allow `setattr` on it. On a Python where that cannot be done, it still raises TypeError.
+    """Allow `setattr` on a class for the length of the block.
+
+    On a Python where that cannot be done, it still raises TypeError.
 
     Do not replace the `__init__` of a class whose subclass in C calls it: that call would recurse.
     """

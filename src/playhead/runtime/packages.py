@@ -9,6 +9,7 @@ from functools import lru_cache
 
 
 def imported_packages() -> dict[str, str]:
+    """Return the version of each installed package that has been imported, by name."""
     return {
         name: version
         for name, version in _installed().items()
@@ -21,7 +22,10 @@ def imported_packages() -> dict[str, str]:
 
 @lru_cache(maxsize=1)
 def _installed() -> dict[str, str]:
-    """From the names of the `.dist-info` directories: `importlib.metadata` is slow to import."""
+    """Return the installed versions, from the names of the `.dist-info` directories.
+
+    `importlib.metadata` is slow to import.
+    """
     found: dict[str, str] = {}
     for directory in sys.path:
         with contextlib.suppress(OSError):

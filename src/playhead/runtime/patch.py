@@ -13,6 +13,7 @@ Wrapper = Callable[..., Any]  # It gets the original function, then the call's o
 
 
 def patch(owner: Any, name: str, wrapper: Wrapper) -> None:
+    """Replace `owner.name` with a call of the wrapper, unless it is patched already."""
     original = getattr(owner, name)
 
     def patched(*args: Any, **kwargs: Any) -> Any:
@@ -26,6 +27,7 @@ def patch(owner: Any, name: str, wrapper: Wrapper) -> None:
 
 
 def patch_async(owner: Any, name: str, wrapper: Wrapper) -> None:
+    """Do as `patch` does, for a coroutine function."""
     original = getattr(owner, name)
 
     async def patched(*args: Any, **kwargs: Any) -> Any:

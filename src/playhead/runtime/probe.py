@@ -13,6 +13,7 @@ from playhead.runtime.context import process
 
 
 def main() -> None:
+    """Print, as JSON, this Python's version and the state of each hook."""
     libraries = {name: (name, name) for name in start.TRANSPORTS}
     with contextlib.redirect_stdout(io.StringIO()):  # Some frameworks greet.
         hooks = [_probe(name, "transport", *row) for name, row in libraries.items()]

@@ -60,6 +60,7 @@ def _has_threads() -> bool:
 
 
 def install() -> None:
+    """Listen for connections and processes, and outside the sandbox for changes to files."""
     audit.on(("socket.connect", "socket.sendto"), _connects)
     audit.on(("os.kill", "os.killpg"), lambda *_: note("process"))
     audit.on(("os.fork", "os.forkpty", "os.posix_spawn"), _starts)
@@ -85,6 +86,7 @@ def left_open() -> None:
 
 
 def begun(where: Where, step_id: str, *, is_late: bool = False) -> None:
+    """Start following a call. If it `is_late`, its process has been running for a moment."""
     where.run.calls[step_id] = OpenCall(where.tool)
     if where.run.keeper:
         _keeper_begun(where.run.keeper, step_id, where.tool, is_late)
@@ -97,7 +99,10 @@ def _keeper_begun(keeper: Keeper, step_id: str, outer: str | None, is_late: bool
 
 @contained
 def ended(run: ActiveRun, step_id: str, without: Container[str] = ()) -> StepExtra:
-    """Give what to add to the step's `extra`. The files in `without` are not its changes."""
+    """Stop following a call, and return what to add to the step's `extra`.
+
+    The files in `without` are not its changes.
+    """
     call = run.calls.pop(step_id, None)
     if call is None:
         return {}
@@ -120,7 +125,10 @@ def ended(run: ActiveRun, step_id: str, without: Container[str] = ()) -> StepExt
 
 @contained
 def watch(where: Where, directory: str, command: str = "", owner: str | None = None) -> bool:
-    """Look out for the changes of a process that is about to start. If so, `unwatch` ends that."""
+    """Watch for the changes of a process that is about to start.
+
+    Return whether it is watched. If so, `unwatch` ends that.
+    """
     if (keeper := _keeper(where.run)) is None:
         return False
     from playhead.runtime.files import watcher
@@ -134,13 +142,17 @@ def watch(where: Where, directory: str, command: str = "", owner: str | None = N
 
 
 def unwatch() -> None:
+    """End one `watch`."""
     from playhead.runtime.files import watcher
 
     watcher.stop()
 
 
 def _keeper(run: ActiveRun) -> Keeper | None:
-    """Give the run's keeper of files. In the sandbox there is none: the executor sees the layer."""
+    """Return the run's keeper of files.
+
+    In the sandbox there is none: the executor sees the layer.
+    """
     if run.keeper is None and run.workspace and not (run.controlled or run.ended):
         with unrecorded():
             from playhead.runtime.files.keeper import Keeper
@@ -162,7 +174,10 @@ def _connects(event: str, args: tuple[Any, ...]) -> None:
 
 
 def _starts(event: str, args: tuple[Any, ...]) -> None:
-    """A process that `subprocess` does not start. Outside a tool, a fork keeps its own files."""
+    """Note a process that `subprocess` does not start.
+
+    Outside a tool, a fork keeps its own files.
+    """
     if where := current():
         note("process")
         left_open()

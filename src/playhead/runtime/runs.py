@@ -30,7 +30,10 @@ __all__ = ["ActiveRun", "live_runs", "now"]
 
 
 class ActiveRun:
-    """With no workspace it goes on as any other, and nothing of it is saved."""
+    """Sends one run's records to its sink, and holds what the hooks share about the run.
+
+    With no workspace it goes on as any other, and nothing of it is saved.
+    """
 
     def __init__(
         self, run_id: str, workspace: Workspace | None, channel: str | None = None
@@ -67,6 +70,7 @@ class ActiveRun:
         live_runs.add(self)
 
     def track_files(self, workspace: Workspace, files: dict[str, Any]) -> None:
+        """Start taking snapshots of the directory that `files` names."""
         from playhead.runtime.files.snapshots import Tracker
 
         self.files = Tracker(self, workspace, files)
@@ -75,15 +79,17 @@ class ActiveRun:
         self._prefix, self._numbers = new_id(3), count(1)
 
     def new_step_id(self) -> str:
+        """Return an id that no other step of the run has, in any process."""
         return f"{self._prefix}-{next(self._numbers)}"
 
     def occurrence(self, key: object) -> int:
-        """How often this has been counted before."""
+        """Count a key, and return how often it had been counted before."""
         seen = self.counts.get(key, 0)
         self.counts[key] = seen + 1
         return seen
 
     def send(self, record: Message, payload: bytes = b"") -> Answer:
+        """Send a record to the sink, and return the answer. A failure goes to `fault`."""
         sink = self._sink
         if sink is None:
             return GO_AHEAD
@@ -105,7 +111,7 @@ class ActiveRun:
         self.send({"t": "run", "at": now(), **fields})
 
     def report_once(self, notice: str) -> bool:
-        """Whether this is new in the run. If so, the launcher is told too."""
+        """Leave a notice for the launcher to read at exit. Return False if it was left before."""
         if notice in self._notices:
             return False
         self._notices.add(notice)
@@ -114,7 +120,10 @@ class ActiveRun:
         return True
 
     def fault(self, error: Exception) -> None:
-        """The recorder failed. A recording goes on without the piece; a replay cannot."""
+        """Handle a failure of the recorder.
+
+        A recording goes on without the piece; a replay cannot.
+        """
         cause = str(error) if isinstance(error, OSError) else repr(error)
         if self.controlled:
             if self.report_once("fault"):
@@ -129,12 +138,14 @@ class ActiveRun:
             self.note(problems=[f"{lost}: {cause}."])
 
     def save_unfinished(self) -> None:
+        """Save the streams and processes that are still open, and the last changes to files."""
         for save in list(self.unfinished.values()):
             save()
         if self.keeper:
             contained(self.keeper.finish)()
 
     def close(self) -> None:
+        """End the run in this process, and close its sink."""
         self.ended = True
         sink, self._sink = self._sink, None
         if sink:

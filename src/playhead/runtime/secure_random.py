@@ -22,6 +22,7 @@ _SIZES = range(3, 129)  # In bytes. A shorter value would turn up in any text.
 
 
 def install() -> None:
+    """Hook `os.urandom`, and `random.SystemRandom` once it is imported."""
     os.urandom = _Urandom(os.urandom)
     when_imported("random", _install_random)
 
@@ -32,7 +33,10 @@ def _note(*spellings: str) -> None:
 
 
 class _Urandom:
-    """Not a function: like the built-in that it replaces, it must not bind as a class attribute."""
+    """Replaces `os.urandom`, and notes how each value would be spelled.
+
+    Not a function: like the built-in that it replaces, it must not bind as a class attribute.
+    """
 
     def __init__(self, real: Any) -> None:
         update_wrapper(self, real)
@@ -64,7 +68,10 @@ def _install_random(random: ModuleType) -> None:
     letters = [""]
 
     def choice(choose: Any, generator: Any, among: Any) -> Any:
-        """Letters that are chosen one after another make one value, such as a password."""
+        """Choose, and note the letter.
+
+        Letters that are chosen one after another make one value, such as a password.
+        """
         chosen = choose(generator, among)
         if isinstance(chosen, str) and len(chosen) == 1:
             goes_on = bool(process.secure_values) and process.secure_values[-1] == letters[0]

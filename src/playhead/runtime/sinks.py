@@ -31,6 +31,8 @@ GO_AHEAD = Answer({"do": "live", "access": "live"})
 
 
 class Sink(Protocol):
+    """Takes a run's records, and answers each."""
+
     def send(self, record: Message, payload: bytes) -> Answer: ...
 
     def close(self) -> None:
@@ -38,6 +40,8 @@ class Sink(Protocol):
 
 
 class JournalSink:
+    """A sink that appends to a journal, which it opens at the first record."""
+
     def __init__(self, workspace: Workspace, run_id: str, secrets: Secrets) -> None:
         self._workspace, self._run_id, self._secrets = workspace, run_id, secrets
         self._open: tuple[JournalFile, Encoder] | None = None

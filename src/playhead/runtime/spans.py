@@ -25,10 +25,14 @@ class OpenSpan:
         self._effect, self.where = effect, where
 
     def end_at_exit(self) -> None:
-        """For a span over a stream, which its reader may abandon."""
+        """Have the span end with the run at the latest.
+
+        It is for a span over a stream, which its reader may abandon.
+        """
         self.where.run.unfinished[self._effect.id] = self.end
 
     def end(self, error: BaseException | None = None) -> None:
+        """End the span, as failed if the error is a real failure."""
         self.where.run.unfinished.pop(self._effect.id, None)
         if error is None or isinstance(error, (*_NO_FAILURES, *signals)):
             self._effect.end({})
@@ -52,7 +56,7 @@ class Span:
 
     @contained
     def begin(self) -> OpenSpan | None:
-        """Without moving into it, for a span that no one block of code encloses."""
+        """Begin the span without moving into it, for one that no single block of code encloses."""
         where = current()
         if where is None:
             return None
@@ -61,7 +65,10 @@ class Span:
         return OpenSpan(effect, where._replace(step=effect.id, **self._place))
 
     def over(self, source: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
-        """The span covers what the generator does, and not what its reader does between items."""
+        """Yield a generator's items, inside the span.
+
+        The span covers what the generator does, and not what its reader does between items.
+        """
         opened = self.begin()
         if opened is None:
             return (yield from source)
@@ -87,6 +94,7 @@ class Span:
             raise
 
     async def over_async(self, source: AsyncGenerator[Any, Any]) -> AsyncGenerator[Any, Any]:
+        """Do as `over` does, for an async generator."""
         opened = self.begin()
         where = opened.where if opened else position()
         if opened:
@@ -132,7 +140,10 @@ class Span:
 def keep_state(
     name: str, values: dict[str, Any], shown: Callable[[dict[str, Any]], Any] = dict
 ) -> dict[str, Any]:
-    """Returns the values to go on with: another dict, if a fork has edited them."""
+    """Store a snapshot as a `state` step, and return the values to go on with.
+
+    They are another dict if a fork has edited them.
+    """
     if where := current():
         effect = Effect(where, {"kind": "state", "name": name})
         effect.answer.wait()

@@ -19,7 +19,10 @@ START = os.path.join(os.getcwd(), "")
 
 @cache
 def is_user_file(filename: str) -> bool:
-    """Far quicker than `is_user_code`, and true wherever that is, so loops ask this first."""
+    """Return whether a file holds the user's code.
+
+    It is far quicker than `is_user_code`, and true wherever that is, so loops ask this first.
+    """
     _, installed, rest = filename.rpartition("-packages" + os.sep)
     if installed:
         return rest.partition(os.sep)[0].removesuffix(".py") in process.settings.texts("user_code")
@@ -27,6 +30,7 @@ def is_user_file(filename: str) -> bool:
 
 
 def is_user_code(code: CodeType, module_globals: dict[str, object]) -> bool:
+    """Return whether the code is the user's, and not a library's or Playhead's."""
     filename = code.co_filename
     if filename == "<string>":  # Made by `exec`, as a dataclass's `__init__` is; or `python -c`.
         home = module_globals.get("__file__")
@@ -35,7 +39,10 @@ def is_user_code(code: CodeType, module_globals: dict[str, object]) -> bool:
 
 
 def is_playheads(module: str) -> bool:
-    """Whether it is one of Playhead's modules. In a checkout their files look like the user's."""
+    """Return whether it is one of Playhead's modules.
+
+    In a checkout their files look like the user's.
+    """
     return module.partition(".")[0] == "playhead" and not module.startswith("playhead.demo")
 
 
@@ -49,6 +56,7 @@ def package_of(filename: str) -> str:
 
 
 def file_of(cls: type) -> str | None:
+    """Return the file of the module that defines a class, if it has one."""
     name = getattr(cls, "__module__", None)
     file = getattr(sys.modules.get(name), "__file__", None) if isinstance(name, str) else None
     return file if isinstance(file, str) else None
@@ -76,7 +84,7 @@ class Callers:
         return {code.co_filename for code in self._codes}
 
     def include(self, code: CodeType) -> bool:
-        """Whether this function is among them. Its code may have been copied since."""
+        """Return whether this function is among them. Its code may have been copied since."""
         name = code.co_name
         return any(each.co_name == name and each == code for each in self._codes)
 
@@ -86,7 +94,7 @@ def _is_ours(code: CodeType) -> bool:
 
 
 def source_line() -> str | None:
-    """The innermost line of the user's code, as `file:line`."""
+    """Return the innermost line of the user's code, as `file:line`."""
     frame: FrameType | None = sys._getframe(1)
     while frame:
         code = frame.f_code
@@ -101,7 +109,7 @@ def source_line() -> str | None:
 
 
 def called_from(*modules: str) -> bool:
-    """Whether a frame of one of these modules, or of a module inside one, is on the stack."""
+    """Return whether a frame of one of these modules, or of one inside them, is on the stack."""
     inner = tuple(f"{module}." for module in modules)
     frame: FrameType | None = sys._getframe(1)
     while frame:
@@ -131,7 +139,7 @@ def _is_standard(filename: str) -> bool:
 
 
 def called_by_user() -> bool:
-    """Whether the user's code does this, with at most the standard library in between."""
+    """Return whether the user's code does this, with at most the standard library in between."""
     frame: FrameType | None = sys._getframe(1)
     while frame and (_is_ours(frame.f_code) or _is_standard(frame.f_code.co_filename)):
         frame = frame.f_back
@@ -139,12 +147,15 @@ def called_by_user() -> bool:
 
 
 def called_from_text() -> bool:
-    """Whether code that was given to `eval` or `exec` is on the stack."""
+    """Return whether code that was given to `eval` or `exec` is on the stack."""
     return any(file[:1] == "<" and not file.startswith("<frozen ") for file in Callers().files)
 
 
 def hide_frames(error: BaseException) -> None:
-    """Call this in an `except` block, before a bare `raise`, which adds no frame of its own."""
+    """Remove Playhead's frames from an error's traceback.
+
+    Call this in an `except` block, before a bare `raise`, which adds no frame of its own.
+    """
     kept: list[TracebackType] = []
     entry = error.__traceback__
     while entry:

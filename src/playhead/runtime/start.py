@@ -91,6 +91,7 @@ def interpreter() -> dict[str, Any]:
 
 @cache
 def install() -> None:
+    """Install the hooks that every run needs, once for the process."""
     console.install()
     entropy.install()
     threads.install()
@@ -125,7 +126,10 @@ def _save_unfinished() -> None:
 
 
 def _hide_frames_at_exit() -> None:
-    """In Python 3.10, a bare `raise` puts back the traceback that was edited."""
+    """Hide Playhead's frames when an uncaught error is printed.
+
+    In Python 3.10, a bare `raise` puts back the traceback that was edited.
+    """
     show = sys.excepthook
 
     def excepthook(kind: type[BaseException], error: BaseException, _: object) -> None:

@@ -21,7 +21,11 @@ _CANCEL_SLACK_SECONDS = 5
 
 
 class Effect:
-    """After the constructor and after each `end...`, call `answer.wait()` or `waited()`."""
+    """A step that is under way.
+
+    Making one sends its `begin`. After the constructor and after each `end...`, call
+    `answer.wait()` or `waited()`.
+    """
 
     __slots__ = ("answer", "decision", "ended", "id", "may_write", "where")
 
@@ -58,6 +62,7 @@ class Effect:
         return inside(Where(where.run, self.id, self.id, where.strand, access))
 
     def end(self, fields: EndFields, payload: bytes = b"") -> None:
+        """Send the step's `end`, once, with what it reached and the files that it changed."""
         if not self.ended:
             self.ended = True
             self.restore_files()
@@ -78,15 +83,20 @@ class Effect:
 
     @contained
     def end_with_value(self, value: Any, form: Form = "value") -> None:
+        """End the step with the value that it returned."""
         payload = dump_json(encode(value, self.where.run.secrets))
         self.end({} if form == "value" else {"form": form}, payload)
 
     @contained
     def end_with_error(self, error: BaseException, form: Form = "value") -> None:
+        """End the step with the error that it raised."""
         self.end({"error": encode_error(error, self.where.run.secrets), "form": form}, b"null")
 
     def amended(self) -> bool:
-        """Whether a debugger answered the end with a new decision: another outcome, or a retry."""
+        """Take up a debugger's answer to the end, and return whether there is one.
+
+        It is a new decision: another outcome, or a retry.
+        """
         if self.answer is self.decision or not self.answer.record.get("amend"):
             return False
         self.decision = self.answer
@@ -94,21 +104,26 @@ class Effect:
         return True
 
     def end_as_given(self, found: EndFields | None = None) -> None:
+        """End the step with the outcome that the executor gave."""
         self.end({"given": True, **found} if found else {"given": True})
 
     def given_value(self) -> Any:
-        """The value in the executor's answer, or the edited arguments if the call is live."""
+        """Return the value in the executor's answer, or a live call's edited arguments."""
         payload = self.decision.payload
         return self.decoded(json.loads(payload)) if payload else None
 
     def given_error(self) -> BaseException | None:
+        """Return the error in the executor's answer, if it has one."""
         from playhead.runtime.values.decode import decode_error
 
         raised = self.decision.record.get("error")
         return decode_error(raised, self.fail) if raised else None
 
     async def await_cancellation(self) -> None:
-        """A call that was cancelled, as by a timeout, never answers: let that happen again."""
+        """Wait to be cancelled again, if the recorded call was, as by a timeout.
+
+        Such a call never answers.
+        """
         record = self.decision.record
         if (record.get("error") or {}).get("type") == _CANCELLED:
             import asyncio
@@ -121,6 +136,7 @@ class Effect:
             self.fail("It was cancelled in the recording, but this time nothing cancels it.")
 
     def decoded(self, stored: Any) -> Any:
+        """Rebuild a stored value, or end the run if that cannot be done."""
         from playhead.runtime.values.decode import decode
 
         return decode(stored, self.fail)

@@ -20,6 +20,7 @@ _LONGEST_STRAND = 500  # Work that starts its own successor would grow one for e
 
 
 def install() -> None:
+    """Hook the start of threads, pools' work, tasks and greenlets."""
     patch(threading.Thread, "start", _start)
     when_imported("concurrent.futures.thread", _install_pool)
     when_imported("asyncio.base_events", lambda m: patch(m.BaseEventLoop, "create_task", _create))
@@ -28,7 +29,10 @@ def install() -> None:
 
 
 def branch(where: Where, work: object, mark: str = "/") -> Where:
-    """Counted by the work's name, so that a library's own threads do not shift the user's."""
+    """Return the place for a new piece of work, on a strand of its own.
+
+    Counted by the work's name, so that a library's own threads do not shift the user's.
+    """
     if where.own or len(where.strand) > _LONGEST_STRAND:
         return where
     name = getattr(work, "__name__", type(work).__name__)
@@ -71,7 +75,10 @@ def _start(start: Any, thread: Any) -> None:
 
 
 def _create(create_task: Any, loop: Any, coro: Any, *args: Any, **kwargs: Any) -> Any:
-    """Libraries start other tasks in a replay, and the first task only stands for its caller."""
+    """Create a task, with a strand of its own if it runs the user's code.
+
+    Libraries start other tasks in a replay, and the first task only stands for its caller.
+    """
     where, code = position(), getattr(coro, "cr_code", None)
     if not (where and code and is_user_file(code.co_filename) and loop.is_running()):
         return create_task(loop, coro, *args, **kwargs)
@@ -84,5 +91,6 @@ def _install_pool(module: ModuleType) -> None:
 
 
 def submit_carried(submit: Any, pool: Any, work: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Submit work to a pool so that it runs at the caller's place, on a new strand."""
     where = position()
     return submit(pool, _carried(branch(where, work), work) if where else work, *args, **kwargs)

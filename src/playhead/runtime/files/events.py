@@ -29,7 +29,10 @@ EVENTS = tuple(_PLACES)
 
 
 def changed_by(event: str, args: tuple[Any, ...]) -> Iterator[tuple[str, bool]]:
-    """Give each path as it is named from the working directory, and whether a link is followed."""
+    """Yield each path that an event changes, and whether a link is followed.
+
+    A path is as it is named from the working directory.
+    """
     follows, places = _PLACES[event]
     for place, directory in places:
         named = args[place]
@@ -53,7 +56,7 @@ def database_file(named: Any) -> tuple[str, str]:
 
 
 def path_of(fd: int) -> str:
-    """Give the path on disk of an open file or directory."""
+    """Return the path on disk of an open file or directory."""
     if sys.platform == "darwin":
         import fcntl
 
@@ -68,6 +71,7 @@ def path_of(fd: int) -> str:
 
 
 def real_path(path: str, follows: bool) -> str:
+    """Return the path with its links resolved, but a last one only if it `follows`."""
     parent, name = os.path.split(path.rstrip("/") or "/")
     if follows or name in (".", ".."):
         return os.path.realpath(path)

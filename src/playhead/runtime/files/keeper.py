@@ -1,7 +1,7 @@
 """While recording: keeps each file's earlier content, and what each tool and process changes.
 
 Python's own changes are announced by the audit hook, just before they happen. Those of child
-processes and native code are found afterwards, by `watching.py`.
+processes and native code are found afterwards, by `watcher.py`.
 """
 
 from __future__ import annotations
@@ -36,7 +36,7 @@ _GIT_OBJECTS = re.compile(r"(.*\.git)/(?:.*/)?(?:objects|lfs)/")
 
 
 class Keeper:
-    """One run's, in one process."""
+    """Keeps the files of one run, in one process."""
 
     def __init__(self, run: ActiveRun, workspace: Workspace) -> None:
         self._run, self._contents = run, Contents(workspace, run.secrets, held=not run.is_saved)
@@ -71,7 +71,10 @@ class Keeper:
                 self._open.opened(path, appends, path, self._latest[path])
 
     def begun(self, step_id: str, outer: str | None, *, is_late: bool = False) -> None:
-        """A call begins. If it `is_late`, its process has been running for a moment."""
+        """Start collecting a call's changes.
+
+        If it `is_late`, its process has been running for a moment.
+        """
         with self._lock:
             if not is_late:
                 self._look(None)
@@ -80,7 +83,7 @@ class Keeper:
                 self._open.calls[step_id] = self._tried[step_id]
 
     def ended(self, step_id: str, *, without: Container[str] = ()) -> StepExtra:
-        """Give what to add to the step's `extra`."""
+        """Store a call's changes, and return what to add to the step's `extra`."""
         with self._lock:
             self._look(step_id)
             call = self._open.calls.pop(step_id, None)
@@ -94,6 +97,7 @@ class Keeper:
                 return call.extra(START, self._contents.keep_changes(self._run.id, call.changes))
 
     def finish(self) -> None:
+        """Store the last changes, and take back what was kept of files that never changed."""
         with self._lock, unrecorded():
             self._look(None)
             self.store_changed()

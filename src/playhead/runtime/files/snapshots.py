@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 
 class Tracker:
-    """One run's, while it is recorded. `files` comes from `executor/tracked.py`."""
+    """Takes the snapshots of one run while it is recorded.
+
+    `files` comes from `executor/tracked.py`.
+    """
 
     def __init__(self, run: ActiveRun, workspace: Workspace, files: dict[str, Any]) -> None:
         self._run, self._files = run, files
@@ -29,6 +32,7 @@ class Tracker:
 
     @contained
     def begun(self, record: Begin) -> None:
+        """Note a step that may write, and take the first snapshot if there is none."""
         if record["kind"] in ("tool", "process") and record.get("tool_class") in (
             "write",
             "unknown",
@@ -41,7 +45,7 @@ class Tracker:
 
     @contained
     def ending(self, effect: Effect) -> StepExtra:
-        """The fields to add to the step's `end`."""
+        """Take a snapshot after a step that may write, and return what to add to its `extra`."""
         if effect.id not in self._writing:
             return {}
         with self._lock, unrecorded():

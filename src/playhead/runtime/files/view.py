@@ -34,17 +34,21 @@ def _error(number: int) -> OSError:
 
 
 def _has_slash(path: Any) -> bool:
-    """Say whether a path ends in a slash, and so can only name a directory."""
+    """Return whether a path ends in a slash, and so can only name a directory."""
     return os.fsdecode(path).endswith("/")
 
 
 class View:
-    """Each method named like a function of `os` does what that does, in the view."""
+    """The private view, as hooks make it.
+
+    Each method named like a function of `os` does what that does, in the view.
+    """
 
     def __init__(self, directory: str, real: Sequence[str]) -> None:
         self.layer, self.real = Layer(directory), (directory, *real)
 
     def resolved(self, path: Any, dir_fd: int | None = None, *, follow: bool = True) -> str:
+        """Return a path as the view knows it: absolute, and with its links followed."""
         text = path_of(path) if isinstance(path, int) else os.fsdecode(path)
         if not text:
             raise _error(errno.ENOENT)
@@ -58,14 +62,15 @@ class View:
         return self.layer.resolve(named, follow=follow)
 
     def is_real(self, path: str) -> bool:
+        """Return whether a resolved path is left real, and has no private copy."""
         return paths.is_system(path) or paths.is_under(path, self.real)
 
     def place(self, path: Any, dir_fd: int | None = None, *, follow: bool = True) -> str:
-        """Give where to read it."""
+        """Return the place on disk from which to read a path."""
         return self.layer.locate(self.resolved(path, dir_fd, follow=follow))
 
     def private(self, path: str, *, keeps_content: bool = True) -> str:
-        """Give where to change a resolved path, and copy what is there into the layer."""
+        """Return where to change a resolved path, and copy what is there into the layer."""
         if self.is_real(path):
             return path
         copy, place = self.layer.upper + path, self.layer.locate(path)
@@ -152,7 +157,7 @@ class View:
         posix.chdir(found if self.is_on_disk(found) else self.layer.locate(found))
 
     def is_on_disk(self, path: str) -> bool:
-        """Say whether the real path is there, and is part of the view."""
+        """Return whether the real path is there, and is part of the view."""
         return not self.layer.is_hidden(path) and status(path) is not None
 
     def getcwd(self) -> str:
@@ -255,6 +260,8 @@ class View:
         self.changing(posix.chown)(fd, uid, gid)
 
     def reading(self, real: Callable[..., Any]) -> Callable[..., Any]:
+        """Redirect a function that only reads about a file, such as `statvfs`."""
+
         def read(path: Any = ".", *args: Any, **options: Any) -> Any:
             follow = options.get("follow_symlinks", True)
             place = path if isinstance(path, int) else self.place(path, follow=follow)
@@ -263,7 +270,10 @@ class View:
         return read
 
     def database(self, connect: Callable[..., Any]) -> Callable[..., Any]:
-        """SQLite opens its files itself, so it is given the copy. So is a reader, for its locks."""
+        """Redirect SQLite's `connect`.
+
+        SQLite opens its files itself, so it is given the copy. So is a reader, for its locks.
+        """
 
         def connect_to_copy(database: Any, *args: Any, **options: Any) -> Any:
             from urllib.parse import quote
@@ -281,7 +291,10 @@ class View:
 
 
 def _copy(source: str, target: str, entry: os.stat_result, keeps_content: bool) -> None:
-    """Under another name first, since another process may be looking for the copy."""
+    """Copy a file into the layer.
+
+    Under another name first, since another process may be looking for the copy.
+    """
     unfinished = f"{target}.{os.urandom(4).hex()}~"
     written = posix.open(unfinished, os.O_WRONLY | os.O_CREAT, 0o600)
     try:
@@ -359,7 +372,10 @@ class _Entries(contextlib.AbstractContextManager["_Entries"]):
 
 
 class _Redirected:
-    """Not a function: like the built-in that it replaces, it must not bind as a class attribute."""
+    """Replaces a file function with the view's.
+
+    Not a function: like the built-in that it replaces, it must not bind as a class attribute.
+    """
 
     def __init__(self, real: Callable[..., Any], instead: Callable[..., Any]) -> None:
         update_wrapper(self, real)
@@ -390,6 +406,7 @@ _READING = ("listxattr", "getxattr", "statvfs")
 
 
 def install(directory: str, real: Sequence[str]) -> View:
+    """Send Python's file functions, SQLite and imports into the layer, and return the view."""
     view = View(directory, real)
     replacements = {name: getattr(view, name) for name in _METHODS}
     for names, make in ((_CHANGING, view.changing), (_READING, view.reading)):
@@ -415,7 +432,10 @@ def install(directory: str, real: Sequence[str]) -> View:
 
 
 def _redirect_sqlite(view: View, dbapi2: Any) -> None:
-    """`sqlite3` takes its `connect` from here, and so do SQLAlchemy and Django."""
+    """Redirect `sqlite3.dbapi2.connect`.
+
+    `sqlite3` takes its `connect` from here, and so do SQLAlchemy and Django.
+    """
     dbapi2.connect = _Redirected(dbapi2.connect, view.database(dbapi2.connect))
     if "connect" in vars(sys.modules["sqlite3"]):
         vars(sys.modules["sqlite3"])["connect"] = dbapi2.connect

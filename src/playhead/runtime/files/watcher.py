@@ -58,10 +58,11 @@ class _Watcher:
         return [stream_identity(fd) for fd in (self._pack.fileno(), self._hints.fd)]
 
     def is_intact(self) -> bool:
-        """Say whether its descriptors are still its own. A daemon closes all that it finds."""
+        """Return whether its descriptors are still its own. A daemon closes all that it finds."""
         return self._hints.fd < 0 or self._identities() == self._descriptors
 
     def add(self, root: str) -> None:
+        """List a tree, and copy as many of its files as there is room for."""
         self.roots.append(root)
         files = [(path, found) for path, found in self._list_tree(root) if found and found[1:]]
         files.sort(key=lambda each: ("/.git/" not in each[0], -each[1][2]))
@@ -73,7 +74,10 @@ class _Watcher:
                 self._indexes[path.removesuffix("/.git/index")] = self._packed[path]
 
     def changes(self, unmade: Sequence[str] = ()) -> list[Found]:
-        """`unmade` are paths, perhaps outside the roots, where a directory may have been made."""
+        """Return each path that has changed since the last look.
+
+        `unmade` are paths, perhaps outside the roots, where a directory may have been made.
+        """
         found: list[Found] = []
         stirred = self._hints.take()
         for directory in sorted(self._known if stirred is None else stirred):
@@ -97,7 +101,7 @@ class _Watcher:
         return found
 
     def _made(self, top: str) -> list[Found]:
-        """Give all that is in a new directory."""
+        """Return all that is in a new directory."""
         is_listed = signature(top) == _DIRECTORY and not is_left_out(top)
         inside = self._list_tree(top, is_new=True) if is_listed else ()
         return [(path, None, lambda: ABSENT) for path, _ in inside]
@@ -159,7 +163,7 @@ class _Watcher:
         return os.pread(self._pack.fileno(), packed[1], packed[0])
 
     def _from_git(self, path: str, before: tuple[int, ...]) -> bytes | None:
-        """Give the content that git had for the file, if the file had not changed since."""
+        """Return the content that git had for the file, if the file had not changed since."""
         import tempfile
 
         from playhead.workspace.provenance import git
@@ -178,7 +182,7 @@ class _Watcher:
 
 
 def is_left_out(directory: str) -> bool:
-    """Say whether it is a cache or an environment, whose many files are not followed."""
+    """Return whether a directory is a cache or an environment, whose files are not followed."""
     return os.path.basename(directory) in _SKIPPED or os.path.exists(f"{directory}/pyvenv.cfg")
 
 
@@ -189,7 +193,10 @@ def _names_in(directory: str) -> list[str]:
 
 
 def _list(directory: str, names: Iterable[str], *, is_new: bool) -> dict[str, Signature]:
-    """In a directory that is not new, what is left out stays as it is today, and is not listed."""
+    """Return the signatures of these names in a directory.
+
+    In a directory that is not new, what is left out stays as it is today, and is not listed.
+    """
     skipped = _SKIPPED | {"objects", "lfs", "hooks"} if "/.git" in directory else _SKIPPED
     is_home = directory == os.path.expanduser("~")  # Its hidden directories are other programs'.
     listing: dict[str, Signature] = {}
@@ -228,7 +235,7 @@ class _Hints:
                 self.fd = -1
 
     def take(self) -> dict[str, set[str]] | None:
-        """Give their names since the last time, by directory, or None if it may be any."""
+        """Return the names with an event since the last call, by directory. None means any."""
         if self.fd < 0:
             return None
         names: dict[int, set[str]] = {}
@@ -270,17 +277,18 @@ def start(*directories: str) -> None:
 
 
 def stop() -> None:
-    """A writer has ended."""
+    """Note that a writer has ended."""
     global _writers
     _writers -= 1
 
 
 def is_on() -> bool:
+    """Return whether a writer may have changed a file since the last look."""
     return _was_written
 
 
 def changes(unmade: Sequence[str]) -> list[Found]:
-    """Give what has changed since the last look, apart from the code that the program runs."""
+    """Return what has changed since the last look, apart from the code that the program runs."""
     global _was_written
     if _watcher is None or not (_was_written and _watcher.is_intact()):
         return []
@@ -295,7 +303,7 @@ def changes(unmade: Sequence[str]) -> list[Found]:
 
 
 def named_in(command: str, directory: str) -> list[str]:
-    """Give the paths outside the working directory that a command names."""
+    """Return the paths outside the working directory that a command names."""
     words = re.findall(r"(?<![\w./:$-])(?:(?:~|\.\.)?/[\w./@+-]*|\.\.(?![\w.]))", command)[:20]
     paths = (os.path.realpath(os.path.join(directory, os.path.expanduser(word))) for word in words)
     return [

@@ -24,6 +24,7 @@ _put: dict[bytes, bytes | None] = {}  # By `os.putenv`, of which `os.environ` kn
 
 
 def install() -> None:
+    """Hook `fork`, `os.system`, `subprocess` and `multiprocessing`."""
     os.register_at_fork(before=_before_fork, after_in_child=_in_forked_child)
     patch(os, "system", system)
     audit.on(("os.putenv", "os.unsetenv"), _puts)
@@ -37,13 +38,14 @@ def _puts(event: str, args: tuple[Any, ...]) -> None:
 
 
 def inherited_environment() -> dict[str, str]:
-    """Give the variables of a child that is given none."""
+    """Return the variables of a child that is given none."""
     put = {os.fsdecode(name): value for name, value in _put.copy().items()}
     merged = {**os.environ, **put}
     return {name: os.fsdecode(value) for name, value in merged.items() if value is not None}
 
 
 def child_position(where: Where | None) -> Where | None:
+    """Return the place of a new process: part of the tool that starts it, or a new strand."""
     if where and (where.tool or where.own):
         return where._replace(own=True, access="child")
     return where and branch(where, os.fork)
@@ -62,7 +64,10 @@ def _in_forked_child() -> None:
 
 @contained
 def handshake_for(child: Where | None, **more: Any) -> str:
-    """Give the variable's value for a child. One that makes no steps needs only the sandbox."""
+    """Return the handshake for a child, as its variable's value.
+
+    One that makes no steps needs only the sandbox.
+    """
     if child is None or (child.own and "sandbox" not in process.handshake):
         return ""
     place = {"run": child.run.id, "step": child.step, "strand": child.strand, "quiet": child.own}
@@ -71,7 +76,10 @@ def handshake_for(child: Where | None, **more: Any) -> str:
 
 @contextmanager
 def _environment() -> Iterator[None]:
-    """For the ways of starting a process that take no environment."""
+    """Put a child's handshake in this process's environment for the length of the block.
+
+    For the ways of starting a process that take no environment.
+    """
     os.putenv(VARIABLE, handshake_for(child_position(position())) or "")
     try:
         yield

@@ -42,6 +42,8 @@ def _is_a_file(fd: int) -> bool:
 
 
 class Launch:
+    """One start of a process, which is either really made or stood in for."""
+
     def __init__(self, original: Original) -> None:
         self.original, self._where, asked = original, original.where, original.call
         try:
@@ -63,17 +65,19 @@ class Launch:
 
     @property
     def words(self) -> list[str]:
+        """The command's words, as text."""
         args = self.call["args"]
         return list(map(os.fsdecode, args if isinstance(args, list) else [args]))
 
     @property
     def program(self) -> str:
+        """The name of the program that is started, without its directory."""
         named = self.call["executable"] or ("sh" if self.call["shell"] else [*self.words, ""][0])
         return os.path.basename(os.fsdecode(named))
 
     @property
     def is_python(self) -> bool:
-        """Say whether it is a Python that will load the runtime."""
+        """Whether it is a Python that will load the runtime."""
         if not is_python_name(self.program) or self.call["shell"]:
             return False
         return not any(re.fullmatch(r"-[a-zA-Z]*[IES][a-zA-Z]*", word) for word in self.words[1:3])
@@ -107,7 +111,7 @@ class Launch:
             self.original.fail(error)
 
     def _keep(self, streams: Any, ours: ExitStack, *, may_outlive: bool) -> Any:
-        """Get ready to keep the output, and give the program's `streams` as the child has them.
+        """Get ready to keep the output, and return the program's `streams` as the child has them.
 
         `ours` closes this process's copies of the new pipes after the start.
         """
@@ -177,7 +181,7 @@ class Launch:
         self.call[writer] = fd
 
     def _target(self, name: str, *, even_a_terminal: bool = False) -> int | None:
-        """Give the descriptor that a stream goes to. A child must keep its terminal."""
+        """Return the descriptor that a stream goes to. A child must keep its terminal."""
         _, writer, usual = _STREAMS[name]
         fd: int = usual if self.call[writer] == -1 else self.call[writer]
         if (name == "stderr" and self._is_merged) or stream_identity(fd) is None:
@@ -192,12 +196,12 @@ class Launch:
         return fd
 
     def _is_read_later(self, name: str) -> bool:
-        """Say whether a stream is a pipe of the program's, which nobody may be reading yet."""
+        """Return whether a stream is a pipe of the program's, which nobody may be reading yet."""
         reader, writer = (self.call[end] for end in _STREAMS[name][:2])
         return bool(reader != -1 or (writer > 2 and stat.S_ISFIFO(os.fstat(writer).st_mode)))
 
     def _show(self, name: str, target: int) -> Callable[[bytes], bool] | None:
-        """Give what reports a stream as the program's own output, if it leads there."""
+        """Return what reports a stream as the program's own output, if it leads there."""
         streams = process.handshake.get("streams") or [None, stream_identity(1)]
         is_stdout = name == "stdout" and stream_identity(target) == streams[1]
         return partial(report_output, self._where) if is_stdout else None
@@ -207,7 +211,10 @@ class Launch:
         return inherited_environment() if self.call["env"] is None else dict(self.call["env"])
 
     def _join(self, handshake: str, *, must: bool) -> None:
-        """A program that gives a child an environment of its own keeps it out of the run."""
+        """Put the handshake in the child's environment.
+
+        A program that gives a child an environment of its own keeps it out of the run.
+        """
         joins, env = self.call["env"] is None or VARIABLE in self.call["env"], self._environment
         if must:  # But not out of the sandbox.
             handshake = handshake if joins else handshake_for(self._where._replace(own=True)) or ""
@@ -216,7 +223,10 @@ class Launch:
             self.call["env"] = {**env, VARIABLE: handshake}
 
     def _into_view(self) -> None:
-        """The kernel and Python's own start-up read past the hooks, so they get the copies."""
+        """Point the child's directory and program at their copies in the layer.
+
+        The kernel and Python's own start-up read past the hooks, so they get the copies.
+        """
         from playhead.runtime.guard import view
 
         found = view().resolved(self.directory)

@@ -43,6 +43,7 @@ class Original:
         raise error
 
     def is_fault(self, error: BaseException) -> bool:
+        """Return whether the error is the recorder's, and not one that is meant for the program."""
         return isinstance(error, Exception) and error is not self._error
 
     def attempt(self, work: Callable[..., object], *args: Any) -> None:

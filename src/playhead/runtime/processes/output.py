@@ -50,7 +50,10 @@ class Relay:
             raise
 
     def finish(self, pid: int | None = None) -> bool:
-        """The child has ended: take the rest. Returns whether another process can still write."""
+        """Take the rest of an ended child's output.
+
+        Return whether another process can still write.
+        """
         with self._reading:
             self._read(most=1 << 22)
         if self._is_read_later:
@@ -90,7 +93,7 @@ class Relay:
                     self.kept = self.kept if len(self.kept) <= MOST_BYTES else None
 
     def _write(self) -> bool:
-        """Returns False if nobody reads any more."""
+        """Write what is waiting. Return False if nobody reads any more."""
         with self._writing:
             data = memoryview(b"".join(self._unwritten.pop(0) for _ in list(self._unwritten)))
             if self not in _running or (data and self._show and self._show(bytes(data))):
@@ -114,7 +117,7 @@ class Relay:
 
 
 def _ready(events: dict[int, int], milliseconds: int | None = None) -> list[int]:
-    """Wait for an event or an error on one of the descriptors, and give those that have one."""
+    """Wait for an event or an error on one of the descriptors, and return those that have one."""
     poll = select.poll()
     for fd, event in events.items():
         poll.register(fd, event)
@@ -124,7 +127,10 @@ def _ready(events: dict[int, int], milliseconds: int | None = None) -> list[int]
 @atexit.register
 @contained
 def _hand_on() -> None:
-    """A child that outlives the program must not lose its output, so `cat` takes over from us."""
+    """At exit, have `cat` take over each relay.
+
+    A child that outlives the program must not lose its output.
+    """
     for relay in list(_running):
         if not relay._is_read_later and relay.finish() and relay._source is not None:
             with relay._reading, contextlib.suppress(OSError), unrecorded():
@@ -139,7 +145,10 @@ def _hand_on() -> None:
 
 
 def _close_in_child() -> None:
-    """A fork has no such threads, and its copies of the pipes would keep them from ending."""
+    """Close the relays in a forked child.
+
+    A fork has no such threads, and its copies of the pipes would keep them from ending.
+    """
     for relay in list(_running):
         relay._close()
 

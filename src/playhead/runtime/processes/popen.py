@@ -24,6 +24,8 @@ _WAITERS = ("subprocess.run", "subprocess.call", "playhead.runtime.processes.sys
 
 
 def install(subprocess: ModuleType) -> None:
+    """Hook the start of a `Popen`, the waits for it, and its end."""
+
     def ended(handle: Any, popen: Any, *args: Any, **kwargs: Any) -> None:
         handle(popen, *args, **kwargs)
         _end(popen, popen.returncode)
@@ -56,7 +58,7 @@ def install(subprocess: ModuleType) -> None:
 
 
 def _install_asyncio(module: ModuleType) -> None:
-    """It reaps its children itself."""
+    """Hook the end of asyncio's children, which it reaps itself."""
 
     def exited(handle: Any, transport: Any, status: int) -> None:
         _end(transport._proc, status)

@@ -41,7 +41,10 @@ _LONGEST_SIGN_IN = 16_384
 
 
 class ProcessStep:
-    """Call `begin` or `keep_open`, which start the process, and `end` when it has ended."""
+    """Follows one process from its start to its end.
+
+    Call `begin` or `keep_open`, which start the process, and `end` when it has ended.
+    """
 
     def __init__(self, launch: Launch, *, is_waited_for: bool) -> None:
         self._launch, self._is_waited_for = launch, is_waited_for
@@ -53,7 +56,7 @@ class ProcessStep:
 
     @property
     def was_used(self) -> bool:
-        """Say whether the program has made steps since it asked for the process."""
+        """Whether the program has made steps since it asked for the process."""
         return self._steps_so_far() != self._steps_before
 
     def keep_open(self) -> None:
@@ -180,7 +183,7 @@ class ProcessStep:
         self._was_seen_running |= is_closing
 
     def _status(self) -> int | None:
-        """Give the status of a process that has exited, and leave it for the program to reap."""
+        """Return the status of a process that has exited, and leave it for the program to reap."""
         with contextlib.suppress(ChildProcessError):
             if (pid := self.original.pid) and hasattr(os, "waitid"):
                 found = os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
@@ -188,7 +191,10 @@ class ProcessStep:
         return None
 
     def signalled(self) -> None:
-        """The program sends it a signal, which it may handle and then exit as if by itself."""
+        """Note that the program signals the process.
+
+        That may handle the signal, and then exit as if by itself.
+        """
         self._was_signalled |= self._status() is None
 
     def _end_at_exit(self) -> None:
@@ -197,7 +203,10 @@ class ProcessStep:
 
     @contained
     def end(self, status: int | None) -> None:
-        """The process has ended. With no status, the program ends first."""
+        """End the step with the process's status, output and changed files.
+
+        With no status, the program ends first.
+        """
         if not self._unended.acquire(blocking=False):
             return
         effect, run, outputs = self._effect, self._where.run, self._launch.outputs
@@ -228,7 +237,10 @@ class ProcessStep:
         self._end_with(effect, value, extra)
 
     def _end_with(self, effect: Effect, value: dict[str, Any], extra: StepExtra) -> None:
-        """Output that may be a credential is held back, until the run's end shows whether it is."""
+        """Send the step's `end`.
+
+        Output that may be a credential is held back, until the run's end shows whether it is.
+        """
         run, at = self._where.run, now()
         tokens = _tokens_in(value.get("stdout"), self._launch.words)
         hidden = value.copy()
@@ -291,7 +303,7 @@ def _input_file(launch: Launch) -> bytes | None:
 
 
 def _own_variables(env: dict[str, str] | None, command: str) -> dict[str, str]:
-    """Give the variables that the program has set for this process, but for credentials.
+    """Return the variables that the program has set for this process, but for credentials.
 
     One that it has set for all of its processes counts only if the command names it.
     """
@@ -308,7 +320,7 @@ def _is_locale(name: str) -> bool:
 
 
 def _is_importing() -> bool:
-    """Say whether an import does this, as when a package asks for a program's version."""
+    """Return whether an import does this, as when a package asks for a program's version."""
     frame: Any = sys._getframe(1)
     while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
         frame = frame.f_back
@@ -316,7 +328,7 @@ def _is_importing() -> bool:
 
 
 def _tokens_in(output: object, words: list[str]) -> list[str]:
-    """Give what could be a credential: the whole of a short output, or a field of its JSON."""
+    """Return what could be a credential: the whole of a short output, or a field of its JSON."""
     if not isinstance(output, str) or len(output) > _LONGEST_SIGN_IN:
         return []
     if os.path.basename(words[0].partition(" ")[0]) == "git":

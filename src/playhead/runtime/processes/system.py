@@ -12,6 +12,7 @@ _NO_SHELL = 127 << 8
 
 
 def system(original: Any, command: Any) -> Any:
+    """Run a command as `os.system` does, and return its wait status."""
     where = position()
     if where is None or not isinstance(command, str | bytes | os.PathLike):
         return original(command)
@@ -34,6 +35,7 @@ def system(original: Any, command: Any) -> Any:
 
 
 def start_shell(command: Any) -> Any:
+    """Start the shell for `os.system`, and return its `Popen`."""
     import subprocess
 
     return subprocess.Popen(os.fspath(command), shell=True, close_fds=False, restore_signals=False)

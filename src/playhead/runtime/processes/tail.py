@@ -43,7 +43,7 @@ class Tail:
         _open.add(self)
 
     def finish(self, pid: int | None = None) -> bool:
-        """The child has ended: read its part. Returns whether it left a process that can write."""
+        """Read an ended child's part. Return whether it left a process that can write."""
         if self not in _open:
             return False
         try:
@@ -101,7 +101,7 @@ def _printed(raw: Any, count: int) -> None:
 
 
 def _is_held_by_orphan(file: list[int] | None, child: int) -> bool:
-    """Say whether a process that is younger than the child, and not ours, writes to the file."""
+    """Return whether a process that is younger than the child, and not ours, writes to the file."""
     names = posix.listdir("/proc") if sys.platform == "linux" else []
     for pid in (int(name) for name in names if name.isdigit() and int(name) > child):
         with contextlib.suppress(OSError):

@@ -23,6 +23,8 @@ _MOST_WAIT_FOR_INPUT = 1.0
 
 
 class Undecided:
+    """Waits for the program's first use of a process, which decides whether it is a step."""
+
     def __init__(self, step: ProcessStep) -> None:
         self._step, self._original = step, step.original
         self._members: dict[str, Any] = vars(step.original.popen)
@@ -36,7 +38,7 @@ class Undecided:
         self._take()
 
     def decide(self, given: str | bytes | None = None) -> None:
-        """The program uses the process. It does so by `communicate` if input is `given`."""
+        """Decide at the program's first use. That is `communicate` if input is `given`."""
         with self._lock:
             if "_playhead_undecided" in self._members:
                 self._members |= {n: v for n, v in self._taken.items() if n not in self._members}
@@ -64,7 +66,10 @@ class Undecided:
                 del self._members[name]
 
     def _start_anyway(self) -> None:
-        """The program may be waiting for the process in a way that does not show, as on a port."""
+        """Start the process after a wait with no use of it.
+
+        The program may be waiting for the process in a way that does not show, as on a port.
+        """
         time.sleep(_MOST_WAIT_FOR_INPUT)
         with self._lock:
             if "_playhead_undecided" in self._members:
@@ -72,7 +77,10 @@ class Undecided:
                 self._take()
 
     def _start_over(self) -> ProcessStep:
-        """The program was only slow. End the process, which has had no input, and make the step."""
+        """End the process, which has had no input, and return a new step for it.
+
+        The program was only slow.
+        """
         original = self._original
         assert original.pid
         with unrecorded(), contextlib.suppress(ProcessLookupError, ChildProcessError):

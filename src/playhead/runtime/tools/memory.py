@@ -75,9 +75,7 @@ class Fingerprint:
         return found + [_database_file(c) for c in objects if type(c).__module__ == "sqlite3"]
 
     def has_changed(self) -> bool:
-        """Return whether the objects, or the working directory, have changed
-        since the fingerprint.
-        """
+        """Return whether the objects or the working directory have changed since."""
         # All are read, since that also flushes the files that the tool has written to.
         changed = [_differ(before, _parts(holder, names)) for holder, names, before in self._seen]
         return any(changed) or _directory() != self._directory
