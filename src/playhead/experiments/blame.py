@@ -24,6 +24,8 @@ _MOST_TOOLS, _TRIALS = 5, 10
 
 
 def blame_chooser(spec: JobSpec, steps: Sequence[int]) -> Chooser:
+    """Return the function that picks blame's next trial, until the budget is used."""
+
     def choose(running: Sequence[TrialRequest], trials: Trials) -> TrialRequest | None:
         if len(running) + len(trials) >= spec.budget:
             return None
@@ -41,6 +43,7 @@ def blame_document(
     trials: Trials,
     stopped: documents.Stopped | None = None,
 ) -> documents.BlameDocument:
+    """Return blame's result: what the trials so far say, and what to try next."""
     trials = sorted(trials, key=lambda trial: trial["index"])
     finding = _search(steps, trials).finding()
     tried = sorted({trial["step"] or 0 for trial in trials})
@@ -132,6 +135,8 @@ _MOST_UNDECIDED = 3  # At one decision, with none decided, before it is given up
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """What the search concludes, and how sure it is."""
+
     conclusion: Conclusion
     step: int | None
     confidence: float
@@ -139,15 +144,21 @@ class Finding:
 
 
 class Search:
+    """Keeps a probability for each step being the culprit, and picks the next to try."""
+
     def __init__(self, steps: Sequence[int]) -> None:
         self._steps = list(steps)
         self._counts: Counter[tuple[int, Verdict]] = Counter()
 
     def add(self, step: int, verdict: Verdict) -> None:
+        """Count the verdict of one trial from this step."""
         self._counts[step, verdict] += 1
 
     def choose(self, running: Sequence[int] = ()) -> int | None:
-        """None if no more should be started. Trials that are `running` are expected to fail."""
+        """Return the step to try next, or None if no more trials should be started.
+
+        Trials that are `running` are expected to fail.
+        """
         verdicts = {verdict for _, verdict in self._counts}
         if verdicts == {"undecided"} and self._counts.total() >= 2 * _MOST_UNDECIDED:
             return None
@@ -161,6 +172,7 @@ class Search:
         return self._steps[gains.index(max(gains))] if max(gains) > 1e-4 else None
 
     def finding(self) -> Finding:
+        """Return the likeliest answer, given the trials so far."""
         chances = [belief[0] for belief in self._beliefs(())]
         best = chances.index(max(chances))
         step = self._steps[best - 1] if best else None
@@ -178,20 +190,23 @@ class Search:
         return decided, self._counts[step, "undecided"]
 
     def _yield(self, step: int) -> float:
-        """The share of trials from this step that can be expected to tell anything."""
+        """Return the share of trials from this step that can be expected to tell anything."""
         decided, undecided = self._tried(step)
         if not decided and undecided >= _MOST_UNDECIDED:
             return 0
         return (decided + 1) / (decided + undecided + 1)
 
     def _untried(self, running: Sequence[int]) -> int | None:
-        """The one farthest from any that was tried."""
+        """Return the step farthest from any that was tried, or None if all were."""
         tried = [i for i, s in enumerate(self._steps) if any(self._tried(s)) or s in running]
         gaps = [min(abs(i - other) for other in tried) for i in range(len(self._steps))]
         return self._steps[gaps.index(max(gaps))] if max(gaps) else None
 
     def _beliefs(self, running: Sequence[int]) -> list[tuple[float, float, float]]:
-        """For no culprit and then for each: its chance, and the pass rates before and after it."""
+        """Return the chance of each culprit, and the pass rates before and after it.
+
+        The first entry is for no culprit.
+        """
         passes = [0, *accumulate(self._counts[s, "passed"] for s in self._steps)]
         fails = [0, *accumulate(self._counts[s, "failed"] + running.count(s) for s in self._steps)]
         prior = math.log((1 - _HOPELESS) / len(self._steps) / sum(w for *_, w in _WORLDS))
@@ -231,7 +246,7 @@ def _entropy(chance: float) -> float:
 
 
 def _gains(beliefs: list[tuple[float, float, float]]) -> list[float]:
-    """For each decision, the information that one trial from it gives about the culprit."""
+    """Return, for each decision, how much one trial from it would tell about the culprit."""
     passing = sum(chance * early for chance, early, _ in beliefs)
     noise = sum(chance * _entropy(early) for chance, early, _ in beliefs)
     gains = []

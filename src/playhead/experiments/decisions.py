@@ -10,7 +10,10 @@ from playhead.workspace.settings import Settings
 
 
 def decision_steps(view: RunView, fork: ForkSpec, settings: Settings) -> list[Step]:
-    """Model calls that can be asked again: one inside a tool only if that tool may run."""
+    """Return the model calls that can be asked again, or raise PlayheadError if there is none.
+
+    One inside a tool counts only if that tool may run.
+    """
     policy = parse_policy((*settings.texts("allow"), *fork.allow), fork.rerun, fork.stub)
     found: list[Step] = [
         step

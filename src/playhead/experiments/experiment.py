@@ -28,7 +28,10 @@ if TYPE_CHECKING:
 
 
 class Experiment:
-    """Making one starts nothing and pays nothing. It raises PlayheadError if it cannot be run."""
+    """Trials of a fork, or a search for the step to blame, on one run.
+
+    Making one starts nothing and pays nothing. It raises PlayheadError if it cannot be run.
+    """
 
     def __init__(
         self,
@@ -53,10 +56,11 @@ class Experiment:
         self._spending = Spending(spec.max_cost, self.preview["cost_per_run_usd"])
 
     def run(self, hooks: JobIO) -> TrialsDocument | BlameDocument:
+        """Run the trials or the search, as the spec says, and return the result."""
         return self.blame(hooks) if self.spec.kind == "blame" else self.trials(hooks)
 
     def once(self, run_io: RunIO) -> TrialResult:
-        """A single trial, which can have the user's terminal."""
+        """Run a single trial, which can have the user's terminal."""
 
         def paid_for(step: Step) -> None:
             self._spending.note_call(0, step)
@@ -71,6 +75,7 @@ class Experiment:
         )
 
     def trials(self, hooks: JobIO) -> TrialsDocument:
+        """Run every arm's trials, and return their tally."""
         # The arms take turns, so that stopping early or a provider's bad hour treats all alike.
         arms = arms_of(self.parent, self.spec)
         orders = [TrialRequest(fork, name) for name, fork in arms.items()] * self.spec.trials
@@ -84,7 +89,10 @@ class Experiment:
         return trials_document(self.context.job, self.spec, pool.trials, pool.stopped)
 
     def require_failure(self) -> None:
-        """Blame is for a run that fails the checks. A judge among them is asked, and only once."""
+        """Raise PlayheadError unless the run fails the checks.
+
+        A judge among them is asked, and only once.
+        """
         checks, workspace = self.context.checks, self.context.archive.workspace
         self._of_parent = checked = self._of_parent or checks.of_run(self.parent, workspace)
         if checked.verdict != "failed":
@@ -96,6 +104,7 @@ class Experiment:
             )
 
     def blame(self, hooks: JobIO) -> BlameDocument:
+        """Search for the last step from which the run could still have passed."""
         self.require_failure()
         view, spec = self.parent, self.spec
         steps = [s.n for s in decision_steps(view, spec.fork, settings_for(view, spec.fork))]

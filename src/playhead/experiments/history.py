@@ -23,7 +23,7 @@ from playhead.workspace.settings import Settings
 
 
 def experiments_on(archive: Archive, run: str, job: str | None = None) -> list[ExperimentDocument]:
-    """Every experiment on a run, or that of one job. Newest first."""
+    """Return every experiment on a run, or that of one job, newest first."""
     run_id = archive.resolve(run)
     jobs: dict[str, list[dict[str, Any]]] = {}
     for trial_run in trial_runs(archive, run_id, job):
@@ -33,12 +33,13 @@ def experiments_on(archive: Archive, run: str, job: str | None = None) -> list[E
 
 
 def trial_runs(archive: Archive, run_id: str, job: str | None) -> list[str]:
+    """Return the ids of the runs that are trials of this run, in one job or in any."""
     among = RunFilter(parent_run=run_id, labels=((JOB_LABEL, job),), limit=None)
     return [summary.id for summary in archive.runs(among)]
 
 
 def kept_in(archive: Archive, trial_run: str) -> dict[str, Any] | None:
-    """The `job`, `spec` and `trial` that a trial's run holds."""
+    """Return the `job`, `spec` and `trial` that a trial's run holds."""
     kept = archive.load(trial_run).run.extra.get(KEY)
     return kept if isinstance(kept, dict) and kept.get("version") == VERSION else None
 
@@ -46,6 +47,7 @@ def kept_in(archive: Archive, trial_run: str) -> dict[str, Any] | None:
 def result_of(
     archive: Archive, job: str, spec: JobSpec, trials: Trials, stopped: Stopped | None = None
 ) -> TrialsDocument | BlameDocument:
+    """Return the result of a job, worked out from its trials."""
     if spec.kind == "fork":
         return trials_document(job, spec, trials, stopped)
     view = RunView.load(archive, spec.run)

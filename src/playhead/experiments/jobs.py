@@ -1,4 +1,4 @@
-"""What a front end may ask of jobs, and the JSON that it gets."""
+"""Jobs: what a front end may ask of them, their JSON, and the pool that runs them here."""
 
 from __future__ import annotations
 
@@ -77,36 +77,50 @@ class JobDocument(TypedDict):
 
 
 class UnknownJob(PlayheadError):
+    """No job has this id."""
+
     def __init__(self, job: str) -> None:
         super().__init__(f"There is no job {job!r}.", "Its finished trials are kept as runs.")
 
 
 class Jobs(Protocol):
+    """Runs experiments in the background, on this machine or on a team's workers."""
+
     def preview(self, view: RunView, spec: JobSpec) -> PreviewDocument:
-        """Starts nothing. A check in a file is not loaded, as its name may be half typed."""
+        """Return what the job would reuse, run and cost.
+
+        It starts nothing. A check in a file is not loaded, as its name may be half typed.
+        """
 
     def submit(self, spec: JobSpec) -> str:
-        """The job's id. A bad check, step or edit may raise PlayheadError at once."""
+        """Queue a job, and return its id.
+
+        A bad check, step or edit may raise PlayheadError at once.
+        """
 
     def get(self, job: str) -> JobDocument: ...
 
     def list(self) -> list[JobDocument]:
-        """Newest first."""
+        """Return the jobs, newest first."""
 
     def cancel(self, job: str) -> None:
-        """Stops its running trials. Those that have ended are kept."""
+        """Stop the job's running trials. Those that have ended are kept."""
 
     def answer(self, job: str, choice: Choice, question: int | None = None) -> None:
-        """Raises PlayheadError if nothing is asked, or if `question` is another one's id."""
+        """Answer the job's question about a blocked call.
+
+        Raises PlayheadError if nothing is asked, or if `question` is another one's id.
+        """
 
     def wait(self, job: str, version: int, timeout: float) -> JobDocument:
-        """The job as soon as it is past that version or has ended, or as it is at the timeout."""
+        """Return the job once it is past that version or has ended, or else at the timeout."""
 
 
 # The state of one local job, which its threads change and any number of readers wait on.
 
 
 def queued(job: str, spec: JobSpec, preview: PreviewDocument) -> JobDocument:
+    """Return the document of a job that has not started."""
     return {
         "id": job,
         "version": 1,
@@ -128,6 +142,7 @@ def queued(job: str, spec: JobSpec, preview: PreviewDocument) -> JobDocument:
 
 
 def question_about(call: Step, refusal: Refuse, number: int) -> QuestionDocument:
+    """Return the question that asks the user about a blocked call."""
     return {
         "id": number,
         "call": command_line(call.detail.asked) if call.kind == "process" else describe(call),
@@ -139,6 +154,7 @@ def question_about(call: Step, refusal: Refuse, number: int) -> QuestionDocument
 
 
 def require_offered(choice: Choice, question: QuestionDocument) -> None:
+    """Raise PlayheadError if the choice is `sandbox`, and the question does not offer that."""
     if choice.action == "sandbox" and not question.get("offers_sandbox"):
         raise PlayheadError(
             f"{question['call']} cannot be run in the sandbox here.",
@@ -148,6 +164,8 @@ def require_offered(choice: Choice, question: QuestionDocument) -> None:
 
 
 class JobState:
+    """The document of one local job, which its threads change and its readers wait on."""
+
     def __init__(self, experiment: Experiment) -> None:
         self.cancelled = threading.Event()
         self._changed = threading.Condition()
@@ -160,6 +178,7 @@ class JobState:
         return self._document["status"] in ENDED
 
     def read(self, after: int = 0, timeout: float = 0) -> JobDocument:
+        """Return a copy of the document, after waiting up to `timeout` for a later version."""
         with self._changed:
             self._changed.wait_for(
                 lambda: self._document["version"] > after or self.has_ended, timeout
@@ -167,19 +186,21 @@ class JobState:
             return copy.deepcopy(self._document)
 
     def change(self, **fields: Any) -> None:
+        """Set fields of the document, raise its version, and wake the readers."""
         with self._changed:
             self._document.update(fields)  # type: ignore[typeddict-item]
             self._document["version"] += 1
             self._changed.notify_all()
 
     def start(self) -> bool:
-        """False if it was cancelled while it stood in the queue."""
+        """Mark the job as running. Return False if it was cancelled while it stood in the queue."""
         with self._changed:
             if not self.has_ended:
                 self.change(status="running")
             return not self.has_ended
 
     def cancel(self) -> None:
+        """Ask a running job to stop, or end a queued one."""
         with self._changed:
             self.cancelled.set()
             if self._document["status"] == "queued":
@@ -197,6 +218,7 @@ class JobState:
             self.change(trials=trials, progress={**self._document["progress"], **so_far})
 
     def ask(self, call: Step, refusal: Refuse) -> Choice:
+        """Post a question, and block until it is answered. A cancel answers `stop`."""
         with self._changed:
             self._choice, self._questions = None, self._questions + 1
             question = question_about(call, refusal, self._questions)
@@ -208,6 +230,7 @@ class JobState:
             return self._choice or Choice("stop")
 
     def answer(self, choice: Choice, question: int | None) -> None:
+        """Answer the open question. Raises PlayheadError if it is not the one that is meant."""
         with self._changed:
             if not self._document["question"] or question not in (None, self._questions):
                 raise PlayheadError("The job is not waiting for an answer to that question.")
@@ -266,7 +289,7 @@ class LocalJobs:
         return self._state(job).read(version, timeout)
 
     def close(self) -> None:
-        """Cancels every job, and returns when their programs have ended."""
+        """Cancel every job, and return when their programs have ended."""
         with self._lock:
             for state in self._jobs.values():
                 state.cancel()

@@ -11,7 +11,7 @@ from playhead.replay.policy import SANDBOX
 
 
 def asked_by(view: RunView, fork: ForkSpec) -> Iterator[tuple[str, str]]:
-    """Each flag that lets something run, with the permit that it amounts to."""
+    """Yield each flag that lets something run, with the permit that it amounts to."""
     for text in fork.allow:
         yield "--allow", text
     for name in fork.rerun:
@@ -25,6 +25,7 @@ def asked_by(view: RunView, fork: ForkSpec) -> Iterator[tuple[str, str]]:
 
 
 def is_for_files(permit: str) -> bool:
+    """Return whether the permit is `files:PATH`."""
     return _parts(permit)[0].startswith("files:")
 
 
@@ -38,7 +39,10 @@ def refuse_real_files(fork: ForkSpec) -> None:
 
 
 def is_covered(permit: str, by: Iterable[str]) -> bool:
-    """One condition cannot be shown to lie within another, so it has to be the same one."""
+    """Return whether one of the permits in `by` allows all that this one does.
+
+    One condition cannot be shown to lie within another, so it has to be the same one.
+    """
     target, condition = _parts(permit)
     if is_for_files(permit):
         return permit in by
@@ -49,7 +53,10 @@ def is_covered(permit: str, by: Iterable[str]) -> bool:
 
 
 def permit_for(name: str) -> str:
-    """A tool's name must not be read as a permit, with a condition that nothing would apply."""
+    """Return the permit that allows just the tool of this name.
+
+    A tool's name must not be read as a permit, with a condition that nothing would apply.
+    """
     if name == SANDBOX:
         return f"tool:{name}"
     return name if _parts(name) == (name, "") else repr(name).replace(" ", "_")

@@ -1,4 +1,4 @@
-"""Runs trials side by side, up to a limit, until there are no more or something says stop."""
+"""Runs trials side by side, within `--max-cost`, until none is left or something says stop."""
 
 from __future__ import annotations
 
@@ -37,12 +37,14 @@ class JobIO:
 
 
 def next_index(running: Sequence[TrialRequest], trials: Sequence[TrialDocument]) -> int:
-    """The lowest that is free: an earlier attempt may have left gaps."""
+    """Return the lowest trial index that is free. An earlier attempt may have left gaps."""
     taken = {order.index for order in running} | {trial["index"] for trial in trials}
     return next(index for index in count() if index not in taken)
 
 
 class Pool:
+    """Runs one experiment's trials on threads, and collects their results."""
+
     def __init__(
         self, context: TrialContext, spending: Spending, hooks: JobIO, told: Sequence[str]
     ) -> None:
@@ -61,6 +63,7 @@ class Pool:
             spending.note_trial(trial["index"], trial["cost_usd"])
 
     def run(self, choose: Chooser) -> None:
+        """Run the trials that `choose` names, until it names no more or the pool is stopped."""
         with ThreadPoolExecutor(self._parallel) as threads:
             try:
                 while self._turn(threads, choose):
@@ -102,7 +105,10 @@ class Pool:
             self._running[threads.submit(self._try, order)] = order
 
     def _never_forks(self) -> bool:
-        """What stops every trial on its way to the fork point would stop the rest too."""
+        """Return whether every trial so far has diverged, or was a misuse.
+
+        What stops every trial on its way to the fork point would stop the rest too.
+        """
         return bool(self.trials) and all(
             t["outcome"] in ("misuse", "diverged") for t in self.trials
         )
@@ -135,7 +141,10 @@ class Pool:
                 self._hooks.notify(message)
 
     def _ask(self, call: Step, refusal: Refuse) -> Choice:
-        """An answer that is to be remembered holds for the other trials too."""
+        """Ask the user about a blocked call, one question at a time.
+
+        An answer that is to be remembered holds for the other trials too.
+        """
         assert self._hooks.ask
         with self._one_question:
             if self._halt.is_set():
@@ -155,7 +164,10 @@ class Pool:
 
 
 class Spending:
-    """No trial starts that is expected to pass the limit, and all stop once it is passed."""
+    """Holds an experiment to `--max-cost`.
+
+    No trial starts that is expected to pass the limit, and all stop once it is passed.
+    """
 
     def __init__(self, limit: float | None, estimate: float | None) -> None:
         if limit is not None and estimate is None:
@@ -176,10 +188,12 @@ class Spending:
 
     @property
     def is_over(self) -> bool:
+        """Whether more than the limit has been paid."""
         with self._lock:
             return self._limit is not None and sum(self._paid.values()) > self._limit
 
     def admits(self, running: int) -> bool:
+        """Return whether one more trial may start beside those that are running."""
         if self._limit is None:
             return True
         if not self._finished:  # The first runs alone, since the estimate may be far off.
@@ -189,12 +203,14 @@ class Spending:
         return not self._unpriced and expected <= self._limit
 
     def note_call(self, trial: int, step: Step) -> None:
+        """Add the cost of a live model call to its trial's."""
         if self._limit is not None and step.kind == "model":
             cost = RunView(Recording(run=Run(id=""), steps=(step,))).figures(step).cost_usd
             with self._lock:
                 self._paid[trial] = self._paid.get(trial, 0) + (cost or 0)
 
     def note_trial(self, trial: int, cost: float | None) -> None:
+        """Set the cost of a trial that has ended. An unknown one counts as the estimate."""
         with self._lock:
             self._unpriced |= cost is None
             self._paid[trial] = self._estimate if cost is None else cost

@@ -28,7 +28,9 @@ ONE_AT_A_TIME = (
 
 
 def preview_job(view: RunView, spec: JobSpec, settings: Settings | None = None) -> PreviewDocument:
-    """The steps are those of the first arm. For blame, they are those of its dearest trial.
+    """Return what a job would reuse, run and cost.
+
+    The steps are those of the first arm. For blame, they are those of its dearest trial.
 
     With `settings`, the program is not looked for, as it may be on another machine.
     """
@@ -62,6 +64,7 @@ def preview_job(view: RunView, spec: JobSpec, settings: Settings | None = None) 
 
 
 def settings_for(view: RunView, fork: ForkSpec) -> Settings:
+    """Return the settings of the program's directory, or of this one if the fork starts none."""
     no_program = fork.only_step or is_simulated(view, fork)
     return load_settings("." if no_program else program_for(view.run, fork.program).cwd)
 
@@ -86,7 +89,10 @@ def _fate(plan: Plan, fork: ForkSpec, step: Step) -> str | None:
 
 
 def _cost(view: RunView, plan: Plan, fork: ForkSpec) -> float | None:
-    """The recorded calls that go live, at today's price of the model that will answer them."""
+    """Return the cost of the recorded calls that go live, or None if a price is not known.
+
+    It is at today's price of the model that will answer them.
+    """
     total = 0.0
     for step in view.model_steps:
         answered = step.status == "ok" and step.origin not in ("edited", "stubbed")

@@ -1,4 +1,7 @@
-"""Adds trials up. The same sums serve a running job and one that is read back later."""
+"""Adds trials up, says how far their rates can be trusted, and stores their verdicts.
+
+The same sums serve a running job and one that is read back later.
+"""
 
 from __future__ import annotations
 
@@ -31,6 +34,7 @@ _NOISE = 0.05
 def trials_document(
     job: str, spec: JobSpec, trials: Trials, stopped: documents.Stopped | None = None
 ) -> documents.TrialsDocument:
+    """Return the result of a fork's trials: each arm's tally, compared with the baseline."""
     trials = sorted(trials, key=lambda trial: trial["index"])
     edited = [trial for trial in trials if trial["arm"] != BASELINE]
     baseline = tally([t for t in trials if t["arm"] == BASELINE]) if spec.baseline else None
@@ -54,6 +58,7 @@ def trials_document(
 
 
 def tally(trials: Trials) -> documents.TallyDocument:
+    """Return the trials' counts, their pass rate with its interval, and the paths they took."""
     passed, failed, undecided = _counts(trials)
     return {
         "runs": [trial["run"] for trial in trials],
@@ -67,6 +72,7 @@ def tally(trials: Trials) -> documents.TallyDocument:
 
 
 def total_cost(trials: Trials) -> float | None:
+    """Return what the trials cost in dollars, or None if the cost of one is not known."""
     costs = [trial["cost_usd"] for trial in trials]
     return None if None in costs else round(sum(cost or 0 for cost in costs), 12)
 
@@ -116,6 +122,7 @@ _Z = 1.959964  # For 95%.
 
 
 def wilson(count: int, total: int) -> list[float]:
+    """Return Wilson's 95% interval for a rate of `count` in `total`."""
     if not total:
         return [0.0, 1.0]
     middle = (count + _Z**2 / 2) / (total + _Z**2)
@@ -124,7 +131,10 @@ def wilson(count: int, total: int) -> list[float]:
 
 
 def fisher(passed: int, failed: int, other_passed: int, other_failed: int) -> float:
-    """The chance of two groups at least this far apart, if both have the same rate."""
+    """Return the two-sided p-value of Fisher's exact test.
+
+    That is the chance of two groups at least this far apart, if both have the same rate.
+    """
     size, other, passes = passed + failed, other_passed + other_failed, passed + other_passed
     ways = [math.comb(size, n) * math.comb(other, passes - n) for n in range(min(size, passes) + 1)]
     return sum(each for each in ways if each <= ways[passed]) / sum(ways)
@@ -137,6 +147,7 @@ JOB_LABEL, ARM_LABEL, VERDICT_LABEL = "job", "arm", "check"
 
 
 def store_trial(archive: Archive, job: str, spec: JobSpec, trial: TrialDocument) -> None:
+    """Store a trial, its job's spec and its labels in the trial's own run."""
     secrets = Secrets(load_settings().values)
     secrets.learn_environment(os.environ)
     secrets.learn_command(spec.fork.program)
@@ -153,6 +164,7 @@ def store_trial(archive: Archive, job: str, spec: JobSpec, trial: TrialDocument)
 
 
 def store_verdict(archive: Archive, run_id: str, job: str, verdict: str) -> None:
+    """Label a run with its job and its verdict."""
     _append(archive, run_id, {JOB_LABEL: job, VERDICT_LABEL: verdict}, {}, None)
 
 

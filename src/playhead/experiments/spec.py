@@ -1,4 +1,8 @@
-"""An experiment as the user asks for it: plain values, so that it can be stored, sent and shown."""
+"""An experiment as the user asks for it, and the forks that it compares.
+
+A spec holds plain values, so that it can be stored, sent and shown. Its arms are the edit, each
+value of a sweep or each perturbation of a tool's result, and the baseline.
+"""
 
 from __future__ import annotations
 
@@ -24,6 +28,8 @@ MOST_RUNS, MOST_PARALLEL = 1000, 64
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class JobSpec:
+    """One experiment's options. Making one raises PlayheadError if a value is out of range."""
+
     kind: Kind = "fork"
     run: str
     fork: ForkSpec = field(default_factory=ForkSpec)  # For blame: what each trial may do.
@@ -66,7 +72,7 @@ class JobSpec:
         return cls(**{**_frozen(data), "fork": ForkSpec(**_frozen(data.get("fork", {})))})
 
     def command(self) -> str:
-        """What does the same from a shell."""
+        """Return the command line that does the same."""
         words = ["playhead", self.kind, shlex.quote(self.run), *self.fork.flags()]
         if self.trials > 1 and self.kind == "fork":
             words.append(f"-n {self.trials}")
@@ -84,7 +90,10 @@ class JobSpec:
 
 
 def quoted(check: str) -> str:
-    """A check is full of single quotes, which `shlex` makes unreadable."""
+    """Quote a check for a shell.
+
+    A check is full of single quotes, which `shlex` makes unreadable.
+    """
     return shlex.quote(check) if set(check) & set('"$`\\!') else f'"{check}"'
 
 
@@ -108,7 +117,10 @@ _MOST_SHOWN = 40
 
 
 def arms_of(view: RunView, spec: JobSpec) -> dict[str, ForkSpec]:
-    """By name. The only arm of a plain fork has an empty one."""
+    """Return the forks that the experiment compares, by name.
+
+    The only arm of a plain fork has an empty name.
+    """
     if spec.sweep and spec.perturb:
         raise PlayheadError("--sweep and --perturb each vary one thing.", "Use one at a time.")
     arms: dict[str, ForkSpec] = {}
@@ -125,7 +137,10 @@ def arms_of(view: RunView, spec: JobSpec) -> dict[str, ForkSpec]:
 
 
 def sweep_values(text: str, read: Callable[[str], str] = str) -> list[str]:
-    """The values in `a,b,c`, or in a JSON list, which can hold commas. Other JSON is one value."""
+    """Return the values in `a,b,c`, or in a JSON list, which can hold commas.
+
+    Other JSON is one value.
+    """
     parsed = parse_value(text)
     if isinstance(parsed, list):
         return [as_text(item) for item in parsed]
@@ -159,7 +174,7 @@ def _perturbed(view: RunView, spec: JobSpec) -> Iterator[tuple[str, ForkSpec]]:
 
 
 def _unedited(fork: ForkSpec) -> ForkSpec:
-    """The same fork with no edit. A tool that is run again to try its fix is an edit too."""
+    """Return the same fork with no edit. A tool that is run again to try its fix is an edit too."""
     unedited = replace(fork, **_NO_EDITS)
     if unedited == fork:
         unedited = replace(fork, rerun=())
@@ -185,7 +200,7 @@ _LONG = 60_000  # Characters: about 15,000 tokens.
 
 
 def perturbed(step: Step, name: str) -> dict[str, Any]:
-    """The field of a `ForkSpec` that makes this change."""
+    """Return the field of a `ForkSpec` that makes this change."""
     if name not in NAMES:
         raise PlayheadError(
             f"There is no perturbation {name!r}.", f"There are: {', '.join(NAMES)}, and all."
@@ -210,7 +225,10 @@ def perturbed(step: Step, name: str) -> dict[str, Any]:
 
 
 def _of_process(step: Step, name: str) -> dict[str, Any]:
-    """A process fails by its status, and what it gives is its standard output."""
+    """Return the perturbed result of a process.
+
+    A process fails by its status, and what it gives is its standard output.
+    """
     outcome: dict[str, Any] = {"exit_code": 0, "stdout": "", "stderr": ""}
     result, _ = _result(step)
     text = result.get("stdout") if isinstance(result, dict) else None
@@ -252,7 +270,7 @@ def _size(value: Any) -> int:
 
 
 def _long(value: Any) -> Any:
-    """The same shape, with its largest part repeated."""
+    """Return the same shape, with its largest part repeated."""
     if isinstance(value, list) and value:
         return value * (_LONG // _size(value) + 2)
     if isinstance(value, dict) and value:

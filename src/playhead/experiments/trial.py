@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class TrialRequest:
+    """One trial to run: its fork, the name of its arm, and its place in the job."""
+
     fork: ForkSpec
     arm: str = ""
     index: int = 0
@@ -43,12 +45,15 @@ class TrialContext:
 
 @dataclass(frozen=True, slots=True)
 class TrialResult:
+    """A trial's fork, and what its checks said."""
+
     forked: Forked
     document: TrialDocument | None = None  # None if it was cancelled, and so has no verdict.
     checked: Checked | None = None
 
 
 def run_trial(context: TrialContext, order: TrialRequest, run_io: RunIO) -> TrialResult:
+    """Run one fork, check it, and store its verdict in its run."""
     archive = context.archive
     parent = RunView(context.parent.recording)  # A view's caches are not for several threads.
     forked = run_fork(archive.workspace, parent, order.fork, run_io)
@@ -80,7 +85,10 @@ def run_trial(context: TrialContext, order: TrialRequest, run_io: RunIO) -> Tria
 
 
 def live_cost(view: RunView) -> float | None:
-    """What was paid for this run itself. Its `cost_usd` counts the steps that it reused too."""
+    """Return what was paid for this run itself.
+
+    Its `cost_usd` counts the steps that it reused too.
+    """
     live = [s for s in view.model_steps if s.origin == "live" and s.status == "ok"]
     costs = [view.figures(step).cost_usd for step in live if not view.reply(step).error]
     return None if None in costs else sum(cost or 0 for cost in costs)
@@ -94,7 +102,10 @@ def _crash(view: RunView, forked: Forked) -> str | None:
 
 
 def _path(view: RunView) -> list[str]:
-    """Calls of one reply have no order between them, so two trials cannot differ in it."""
+    """Return the tools that a trial called from the fork point on.
+
+    Calls of one reply have no order between them, so two trials cannot differ in it.
+    """
     if view.run.program is None and view.model_steps:  # `--only-step`: the calls that it asks for.
         return sorted(call.name for call in view.reply(view.model_steps[-1]).tool_calls)
     later = view.steps[(view.run.parent_step or 1) - 1 :]
