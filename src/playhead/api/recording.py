@@ -109,7 +109,7 @@ def _script_name() -> str:
 
 
 def _entry(function: Callable[..., Any]) -> dict[str, Any] | None:
-    """How another process finds this function, if it can."""
+    """Return how another process finds this function, if it can."""
     module = sys.modules.get(function.__module__)
     file = getattr(module, "__file__", None)
     if not file or "<locals>" in function.__qualname__:

@@ -69,7 +69,9 @@ def _told(entered: Any, value: Any) -> Any:
 
 
 def _relay(call: Call, scope: Call) -> Callable[..., Any]:
-    """What is sent or thrown in is passed on, as `@contextmanager` needs.
+    """Return a generator function that runs another inside a scope.
+
+    What is sent or thrown in is passed on, as `@contextmanager` needs.
 
     `yield from` would do that too, but would leave the caller inside the scope between items.
     """
@@ -98,7 +100,7 @@ def _relay(call: Call, scope: Call) -> Callable[..., Any]:
 
 
 def _async_relay(call: Call, scope: Call | None) -> Callable[..., Any]:
-    """The same for an async generator, which has no `yield from`."""
+    """Do as `_relay` does, for an async generator, which has no `yield from`."""
 
     async def async_generator(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
         outside, items = position(), list[Any]()
