@@ -32,7 +32,7 @@ limit_option = click.option(
 
 
 def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Give a command an option for each filter. They reach it as one argument, `query`."""
+    """Add an option for each filter to a command. They reach it as one argument, `query`."""
 
     @functools.wraps(command)
     def with_query(judge: str | None, **options: Any) -> Any:

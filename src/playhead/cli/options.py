@@ -49,7 +49,10 @@ def _read_one(ctx: click.Context, option: click.Parameter, text: str | None) -> 
 
 
 class ProgramCommand(click.Command):
-    """Our options may come before or after RUN. All from the program's name on is the program's."""
+    """A command whose last words are a program and its arguments.
+
+    Our options may come before or after RUN. All from the program's name on is the program's.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with_value = {

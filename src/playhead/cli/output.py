@@ -27,6 +27,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 
 def print_json(document: Any) -> None:
+    """Print a document on stdout, with anything that a terminal would obey escaped."""
     text = json.dumps(document, ensure_ascii=False)
     if len(text) <= _MOST_INDENTED:
         text = json.dumps(document, indent=2, ensure_ascii=False)

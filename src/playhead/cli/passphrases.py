@@ -1,4 +1,4 @@
-"""A passphrase comes from the environment or the terminal. A command line would show it to all."""
+"""Reads a passphrase from the environment or the terminal. A command line would show it to all."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import click
 
 
 def read_passphrase(*, confirm: bool = False) -> str | None:
+    """Return the passphrase from the environment, or ask for it if stdin is a terminal."""
     from playhead.importers.encrypted import PASSPHRASE_VARIABLE
 
     if (given := os.environ.get(PASSPHRASE_VARIABLE)) or not sys.stdin.isatty():

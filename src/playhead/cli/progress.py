@@ -114,7 +114,7 @@ def runs_named(ids: Sequence[str]) -> str:
 
 
 def redaction_note(replaced: Mapping[str, int] | None) -> str:
-    """Say what redaction replaced. None means that redaction was turned off."""
+    """Return the words for what redaction replaced. None means that it was turned off."""
     from playhead.redact.runs import describe_replaced
 
     if replaced is None:

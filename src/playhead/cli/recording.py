@@ -12,6 +12,7 @@ from playhead.workspace.handshake import NOT_LOADED_HINT
 
 
 def record_and_exit(program: Sequence[str], files: str | None = None, **describe: Any) -> NoReturn:
+    """Record the program, report on it, and exit with its status or signal."""
     recorded = record(program, describe, remark, files)
     if misuse := recorded.seen("misuse"):
         remark(misuse[0])

@@ -12,13 +12,14 @@ FAILED, USAGE, DIVERGED, BLOCKED = 1, 2, 3, 4
 
 
 def harmless(text: str) -> str:
-    """The text with anything that a terminal would obey spelled out."""
+    """Return the text with anything that a terminal would obey spelled out."""
     if text.isprintable():  # Compiling the pattern would delay the end of every recording.
         return text
     return re.sub(UNSAFE, lambda found: ascii(found[0])[1:-1], text)
 
 
 def remark(message: str) -> None:
+    """Print one of Playhead's own messages on stderr."""
     with contextlib.suppress(OSError):  # A full disk under stderr must not stop a recording.
         if sys.stderr:  # Or it would go to stdout.
             print(f"playhead: {harmless(message)}", file=sys.stderr, flush=True)

@@ -26,6 +26,10 @@ _WORDS = {"known": "known to the server", "left_out": "sampled out", "deleted": 
 def follow(
     server: Server, sampling: Sampling, *, redact: bool, delete: bool, once: bool, as_json: bool
 ) -> None:
+    """Send the workspace's runs to the server as they come, and report the totals.
+
+    With `once`, it ends after one pass, and raises PlayheadError if a run was not sent.
+    """
     workspace = Workspace.find()
     try:
         workspace.create()  # It may start before the agent has.

@@ -17,7 +17,7 @@ database_option = click.option(
 
 
 def ask_server(method: str, path: str, **options: Any) -> Any:
-    """The JSON that $PLAYHEAD_SERVER answers."""
+    """Make a request of $PLAYHEAD_SERVER, and return the JSON that it answers."""
     from playhead.team.client.http import Server
 
     server = Server.from_environment(warn=remark)

@@ -1,4 +1,7 @@
-"""Draws a stop as a panel, and the lists that the debugger can show."""
+"""Draws a stop as a panel, the debugger's lists, and what `inspect` shows.
+
+`Pages` hands the same drawings to the full screen.
+"""
 
 from __future__ import annotations
 
@@ -36,6 +39,7 @@ _KEYS = {
 
 
 def panel_lines(screen: Screen, state: DebugState, *, with_keys: bool) -> Iterator[Line]:
+    """Yield the panel for the current stop: its call, result, totals and watches."""
     stop = state["stop"]
     assert stop
     yield []
@@ -60,11 +64,13 @@ def panel_lines(screen: Screen, state: DebugState, *, with_keys: bool) -> Iterat
 
 
 def watch_lines(screen: Screen, state: DebugState) -> Iterator[Line]:
+    """Yield each watch with its value."""
     for watch in state["watches"]:
         yield from _field(screen, f"watch {watch['n']}", "{expression} = {value}".format(**watch))
 
 
 def breakpoint_lines(screen: Screen, state: DebugState) -> Iterator[Line]:
+    """Yield each breakpoint with its hits, or a hint if there is none."""
     for point in state["breakpoints"]:
         yield from screen.block(
             f"{point['n']}  {point['spec']}  ({units.counted(point['hits'], 'hit')})"
@@ -74,6 +80,7 @@ def breakpoint_lines(screen: Screen, state: DebugState) -> Iterator[Line]:
 
 
 def command_lines(screen: Screen) -> Iterator[Line]:
+    """Yield each command with its key and what it does."""
     for each in HELP:
         start: Line = [(f"  {each.key:<2}", "bold"), (f"{each.name} {each.value}".ljust(19), "")]
         for at, line in enumerate(screen.block(each.does, "dim", width_of(start))):
@@ -81,6 +88,7 @@ def command_lines(screen: Screen) -> Iterator[Line]:
 
 
 def help_lines(screen: Screen) -> Iterator[Line]:
+    """Yield the commands, and how their values are typed."""
     yield from command_lines(screen)
     yield from screen.block(
         "Without its value a command asks for it, and `e` there opens $EDITOR. A VALUE is JSON if "
@@ -222,6 +230,8 @@ def _step_title(text: str) -> Iterator[Line]:
 
 
 class Pages:
+    """Draws the line prompt's panels as Rich text, for the full screen to show."""
+
     def plain(self, text: str, style: str = "") -> Text:
         return Text(harmless(text), style)
 

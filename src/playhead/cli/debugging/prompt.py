@@ -1,4 +1,4 @@
-"""Shows each stop of a session, and turns typed lines into its commands."""
+"""Shows each stop of a session, reads the terminal, and turns typed lines into commands."""
 
 from __future__ import annotations
 
@@ -122,7 +122,10 @@ class LinePrompt:
                 screen.print(panels.watch_lines(screen, self._session.state()))
 
     def _change(self, command: Command, typed: str) -> None:
-        """A value that does not fit is explained, and asked for again."""
+        """Run a command that takes a value, and ask for that if it was not typed.
+
+        A value that does not fit is explained, and asked for again.
+        """
         draft = self._session.draft(command)
         if not typed:
             self._say(f"Now: {clip(draft, 4 * self._screen.width) or 'nothing'}", "dim")
