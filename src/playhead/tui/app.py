@@ -37,6 +37,8 @@ class _Steps(OptionList):
 
 
 class DebugApp(App[None]):
+    """The full-screen debugger, which shows a session and sends it commands."""
+
     CSS_PATH = "app.tcss"
     AUTO_FOCUS = "#tree"
     ENABLE_COMMAND_PALETTE = False
@@ -106,6 +108,7 @@ class DebugApp(App[None]):
             self.action_typed(event.value)
 
     def action_typed(self, line: str) -> None:
+        """Carry out a command, as it would be typed at the line prompt."""
         self._was_interrupted, width = False, self._reading.size.width - 1
         try:
             name, value = parse_line(line)
@@ -125,26 +128,31 @@ class DebugApp(App[None]):
             self._say(str(error), "red")
 
     def action_line(self, start: str) -> None:
+        """Open the command line, with this text in it."""
         self._line.display, self._line.value = True, start
         self._line.placeholder = "your answer" if self._is_asking() else "a command; Esc cancels"
         self._line.cursor_position = len(start)
         self.set_focus(self._line)
 
     def action_goto(self) -> None:
+        """Go to the selected step."""
         if self._tree.highlighted is not None:
             self._do("goto", str(self._numbers[self._tree.highlighted]))
 
     def action_select(self, by: int) -> None:
+        """Move the selection by this many steps."""
         if self._numbers:
             self._tree.highlighted = min(
                 max((self._tree.highlighted or 0) + by, 0), len(self._numbers) - 1
             )
 
     def action_back_out(self) -> None:
+        """Close the command line, and show the selected step again."""
         self._close_line()
         self._inspect("step")
 
     def action_interrupt(self) -> None:
+        """Pause the program at Ctrl-C, and quit at a second one."""
         if self._was_interrupted:
             self.exit()
         self._was_interrupted = True

@@ -32,6 +32,7 @@ class Editor(ModalScreen[None]):
             yield Static(id="problem")
 
     def action_apply(self) -> None:
+        """Apply the text and close, or show why it does not fit."""
         if problem := self._apply(self.query_one(TextArea).text):
             self.query_one("#problem", Static).update(problem)
         else:

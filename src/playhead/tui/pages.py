@@ -1,4 +1,4 @@
-"""How things are drawn. The command line supplies it, so that both look the same."""
+"""The protocol for drawing a session. The command line supplies it, so that both look the same."""
 
 from __future__ import annotations
 
@@ -11,13 +11,15 @@ from playhead.inspector.view import RunView
 
 
 class Pages(Protocol):
+    """Draws the parts of the screen as Rich text."""
+
     def plain(self, text: str, style: str = "") -> Text:
-        """Any text, such that neither the terminal nor Textual obeys it."""
+        """Return any text in a form that neither the terminal nor Textual obeys."""
 
     def panel(self, state: DebugState, width: int) -> Text: ...
 
     def tree(self, view: RunView, width: int) -> list[tuple[int, Text]]:
-        """Each step's number and line."""
+        """Return each step's number and line."""
 
     def inspection(self, view: RunView, step: int, what: str, width: int) -> Text: ...
 
