@@ -44,9 +44,11 @@ class Access:
     chats: Chats | None = None  # With the program that `--chat` names.
 
     def visible(self, runs: Iterable[RunSummary]) -> list[RunSummary]:
+        """Return those of the runs that this request may see."""
         return list(filter(self.may_see, runs))
 
     def can_see(self, run_id: str) -> bool:
+        """Return whether this request may see the run with this id."""
         try:
             return self.may_see is None or self.may_see(self.archive.summary(run_id))
         except NoSuchRun:
@@ -76,7 +78,7 @@ Gate = Callable[..., Access | Awaitable[Access]]
 
 
 def gate() -> Access:
-    """`create_app` puts the real gate in this one's place."""
+    """Refuse every request. `create_app` puts the real gate in this one's place."""
     raise Refused(403, "This server lets nobody in.")
 
 
@@ -91,9 +93,11 @@ class Runs:
         self._access = access
 
     def load(self, ref: str, *, fresh: bool = False) -> Loaded:
+        """Return a run from the cache. Raises Refused if it is missing or hidden."""
         return self._cache.get(self._access.archive, self._access.summary(ref), fresh=fresh)
 
     def first_steps(self, ref: str, count: int) -> RunView:
+        """Return a view with at least `count` steps, without loading all of a long run."""
         return self._cache.first_steps(self._access.archive, self._access.summary(ref), count)
 
 

@@ -32,7 +32,10 @@ _POLICY = (
 def create_app(
     gate: access.Gate, *, routers: Iterable[APIRouter] = (), framed_by: str = "'none'"
 ) -> FastAPI:
-    """`routers` come from `routing.router()`. `framed_by` is the policy's `frame-ancestors`."""
+    """Return the app that serves the page, and the API behind this gate.
+
+    `routers` come from `routing.router()`. `framed_by` is the policy's `frame-ancestors`.
+    """
     app = FastAPI(title="Playhead", version="1", openapi_url=None)
     app.state.cache = RunCache()
     app.state.debugging = DebugSessions()
@@ -52,6 +55,7 @@ def create_app(
 
 
 def explain(request: Request, error: Exception) -> Response:
+    """Return the JSON response for an error: its message and hint, under a fitting status."""
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"][1:])) or "The request"

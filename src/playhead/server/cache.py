@@ -120,7 +120,10 @@ class RunCache:
 
 
 def _may_be_behind(run: Loaded) -> bool:
-    """A label on a step changes no summary, so only age tells of it. A long run is dear to load."""
+    """Return whether a cached run is to be loaded again.
+
+    A label on a step changes no summary, so only age tells of it. A long run is dear to load.
+    """
     age = time.monotonic() - run.loaded_at
     return run.summary.status == "running" or age > run.summary.step_count / _STEPS_A_SECOND
 

@@ -18,11 +18,14 @@ _MOST_OPEN = 8  # Each holds a program, and its run in memory.
 
 
 class DebugSessions:
+    """The open debug sessions, by name."""
+
     def __init__(self) -> None:
         self.open: dict[str, DebugSession] = {}
         self._lock = threading.Lock()
 
     def start(self, workspace: Workspace, options: DebugOptions) -> str:
+        """Start a session, and return its name. Raises Refused if too many are running."""
         with self._lock:
             ended = [name for name, session in self.open.items() if session.has_ended]
             if len(self.open) >= _MOST_OPEN and ended:
@@ -33,12 +36,16 @@ class DebugSessions:
             return name
 
     def close(self) -> None:
+        """Close every session."""
         for session in list(self.open.values()):
             session.close()
 
 
 def debugging_of(request: Request, access: Granted) -> DebugSessions:
-    """A session runs tools for real and evaluates expressions, so it is for the machine's owner."""
+    """Return the server's debug sessions, or refuse the request.
+
+    A session runs tools for real and evaluates expressions, so it is for the machine's owner.
+    """
     if access.jobs is None or not access.own_files:
         raise Refused(403, "Here a program cannot be debugged.", "Use `playhead ui` for that.")
     sessions: DebugSessions = request.app.state.debugging
@@ -49,6 +56,7 @@ Debugging = Annotated[DebugSessions, Depends(debugging_of)]
 
 
 def debugger_named(session: str, sessions: Debugging, access: Granted) -> Debugger:
+    """Return the debugger of a session or a chat, or refuse with a 404."""
     if found := sessions.open.get(session) or (access.chats and access.chats.debugger(session)):
         return found
     raise Refused(404, "That debug session is over.", "Its runs are in the list of runs.")

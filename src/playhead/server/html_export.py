@@ -189,7 +189,10 @@ Piece = str | Copy
 
 
 class Pack:
-    """Its texts are ASCII, so that a position means the same in Python and in the page."""
+    """JSON documents by path, with what they repeat stored once.
+
+    Its texts are ASCII, so that a position means the same in Python and in the page.
+    """
 
     def __init__(self) -> None:
         self._texts: list[list[Piece]] = []
@@ -224,11 +227,13 @@ class Pack:
         self._documents[path] = self.joined(pieces)[0]
 
     def joined(self, pieces: list[Piece]) -> Copy:
+        """Store a text that is made of these pieces, and return a reference to it."""
         self._texts.append(pieces)
         size = sum(len(piece) if isinstance(piece, str) else piece[2] for piece in pieces)
         return len(self._texts) - 1, 0, size
 
     def repeat(self, path: str, other_path: str) -> None:
+        """Serve the document at `path` under another path too."""
         self._documents[other_path] = self._documents[path]
 
     def sealed(self) -> str:
@@ -255,7 +260,7 @@ class Pack:
 
 
 class Prompts:
-    """As `prompt_document` has them."""
+    """Packs a run's prompts, in the form that `prompt_document` gives them."""
 
     def __init__(self, pack: Pack) -> None:
         self._pack = pack
@@ -263,6 +268,7 @@ class Prompts:
         self._packed: dict[int, tuple[Sequence[Message], Copy]] = {}
 
     def pieces(self, prompt: Prompt, before: Prompt | None) -> list[Piece]:
+        """Return the pieces of a prompt's JSON, built on the prompt that it continues."""
         messages = prompt.messages
         old, base = self._packed.get(id(before.messages) if before else 0, ((), None))
         kept = shared_start(old, messages)
@@ -286,7 +292,7 @@ class Prompts:
 
 
 class Requests:
-    """As the `raw` of `step_document` has them."""
+    """Packs a run's requests, in the form that the `raw` of `step_document` has."""
 
     def __init__(self, pack: Pack) -> None:
         self._pack = pack
@@ -294,6 +300,7 @@ class Requests:
         self._packed: dict[Body, Copy] = {}
 
     def pieces(self, request: Request) -> list[Piece]:
+        """Return the pieces of a request's JSON."""
         head = dump({"method": request.method, "url": request.url, "body": ""})
         return [head[:-2], self._body(request.body), head[-2:]]
 

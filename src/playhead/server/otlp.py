@@ -98,7 +98,10 @@ async def _body(request: Request) -> bytes:
 
 
 def _run_id(span: Span) -> str:
-    """A run that Playhead sent has its own id from its first span on."""
+    """Return the id of the run that a span belongs to.
+
+    A run that Playhead sent has its own id from its first span on.
+    """
     named = str(span.resource.get(ID_ATTRIBUTE, ""))
     if is_run_id(named) and trace_id(Run(id=named)) == span.trace_id:
         return named

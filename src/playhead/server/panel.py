@@ -69,7 +69,10 @@ def embedded_app(
 
 
 def _is_from_elsewhere(request: Request) -> bool:
-    """The host's cookies come with any site's request. A proxy may change `Host`, so it is last."""
+    """Return whether a page of another site made the request.
+
+    The host's cookies come with any site's request. A proxy may change `Host`, so it is last.
+    """
     if site := request.headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")
     origin = request.headers.get("origin")
@@ -77,7 +80,10 @@ def _is_from_elsewhere(request: Request) -> bool:
 
 
 def _is_yes(answer: Answer) -> bool:
-    """Routes run in worker threads, so a host's `async def` goes back to its event loop."""
+    """Return the answer of a host's rule, awaited if it has to be.
+
+    Routes run in worker threads, so a host's `async def` goes back to its event loop.
+    """
 
     async def awaited(pending: Awaitable[bool]) -> bool:
         return await pending

@@ -20,12 +20,16 @@ def router(prefix: str = "/api") -> APIRouter:
 
 
 def json_response(document: object, status: int = 200) -> Response:
+    """Return a document as a response of compact JSON."""
     # As ASCII, because recorded text may hold lone surrogates.
     return Response(json.dumps(document, separators=(",", ":")), status, None, "application/json")
 
 
 class _DocumentRoute(APIRoute):
-    """The return type goes into the schema. Checking it again would cost more than the route."""
+    """A route that sends its document as it is.
+
+    The return type goes into the schema. Checking it again would cost more than the route.
+    """
 
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         plain = getattr(endpoint, "__wrapped__", endpoint)
