@@ -31,7 +31,7 @@ from typing import NamedTuple
 from benchmarks.archive_scale import pages
 from playhead.archive.store import Archive
 from playhead.cli.commands.export import FORMATS
-from playhead.model.body import Body
+from playhead.model.http import Body
 from playhead.workspace.location import Workspace
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

@@ -20,16 +20,15 @@ from playhead.archive.index import run_texts
 from playhead.archive.store import Archive
 from playhead.cases.batch import read_batch
 from playhead.cases.file import load_case
-from playhead.dialects import eventstream, replies, streams
+from playhead.dialects import calls, eventstream, streams
 from playhead.exporters.bundle import sealed
 from playhead.importers import otlp, read_file
 from playhead.inspector import documents
 from playhead.inspector.view import RunView
 from playhead.journal.frames import HEADER, pack_frame
 from playhead.journal.recordings import read_recording, write_recording
-from playhead.model.body import Body
 from playhead.model.errors import PlayheadError as PlayheadError
-from playhead.model.http import Request, Response
+from playhead.model.http import Body, Request, Response
 from playhead.workspace.location import Workspace
 
 for module in pkgutil.iter_modules(dialects.__path__):  # Only what is imported now is covered.
@@ -102,7 +101,7 @@ def received(data):
 def _read_stream(body):
     streams.read_events(body)
     for name in DIALECTS:
-        replies.whole_body(name, Response(body=Body(body)))
+        calls.whole_body(name, Response(body=Body(body)))
         reply = dialects.read_reply(name, Response(body=Body(body)))
         dialects.read_reply("neutral", dialects.neutral_response(reply))
         assert isinstance(reply.text, str)

@@ -5,8 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from playhead.journal.recordings import write_recording
-from playhead.model.body import Body
-from playhead.model.http import Request, Response
+from playhead.model.http import Body, Request, Response
 from playhead.model.runs import Printed, Recording, Run
 from playhead.model.steps import Exchange, Invocation, new_step
 

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
-from playhead.model.body import Body
-from playhead.model.http import Request, Response
+from playhead.model.http import Body, Request, Response
 
 
 class WireCall(NamedTuple):

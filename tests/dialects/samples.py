@@ -3,8 +3,7 @@
 import json
 
 from playhead.dialects import neutral_request, read_prompt
-from playhead.model.body import Body
-from playhead.model.http import Request, Response
+from playhead.model.http import Body, Request, Response
 
 PNG = "iVBORw0KGgo+/w=="
 DATA_URL = f"data:image/png;base64,{PNG}"

@@ -7,7 +7,7 @@ from dialects.samples import request
 
 from playhead.dialects import PromptReader, anthropic_messages, read_prompt
 from playhead.journal.delta import Differ
-from playhead.model.body import Body
+from playhead.model.http import Body
 
 
 def turn(number, who=""):

@@ -2,8 +2,7 @@ import pytest
 from dialects.samples import URLS, conversation, request
 
 from playhead.dialects import pinned_model, writing_hosted_tools
-from playhead.dialects.choosing import dialect_for_model, parse_dialect
-from playhead.dialects.providers import address
+from playhead.dialects.providers import address, dialect_for_model, parse_dialect
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Reply
 

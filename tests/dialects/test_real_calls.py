@@ -11,7 +11,7 @@ from playhead.dialects import (
     recognize,
     write_reply,
 )
-from playhead.model.body import Body
+from playhead.model.http import Body
 
 
 def test_every_call_is_recognised(wire_calls):

@@ -4,10 +4,9 @@ import pytest
 from dialects.samples import conversation, fields_of, request, response
 
 from playhead.dialects import read_prompt, read_reply, write_reply
-from playhead.dialects.threads import Threads
-from playhead.model.body import Body
+from playhead.dialects.stored_threads import Threads
 from playhead.model.errors import PlayheadError
-from playhead.model.http import Request
+from playhead.model.http import Body, Request
 from playhead.model.messages import Reasoning, Reply, Text
 
 

@@ -12,7 +12,7 @@ from openai.types.responses.response_create_params import ResponseCreateParamsNo
 from pydantic import TypeAdapter
 
 from playhead.dialects import read_prompt, recognize, rewrite
-from playhead.dialects.choosing import DIALECT_CHOICES
+from playhead.dialects.providers import DIALECT_CHOICES
 from playhead.dialects.translation import translate
 from playhead.model.edits import SetField
 from playhead.model.errors import PlayheadError

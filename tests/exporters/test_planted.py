@@ -23,8 +23,7 @@ from playhead.journal.encoder import Encoder
 from playhead.journal.frames import HEADER
 from playhead.journal.recordings import read_recording, run_record, write_recording
 from playhead.journal.steps import step_entries
-from playhead.model.body import Body
-from playhead.model.http import Request, Response
+from playhead.model.http import Body, Request, Response
 from playhead.model.messages import Reasoning, Reply, Text, ToolCall
 from playhead.model.runs import Draw, Printed, Program
 from playhead.model.steps import Attempt, Exchange, Invocation, Raised, new_step

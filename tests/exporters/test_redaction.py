@@ -7,9 +7,8 @@ from recordings import call, chat_request, model, reading, recording, step, user
 
 from playhead import dialects
 from playhead.journal.recordings import read_recording, write_recording
-from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
-from playhead.model.http import Request, Response
+from playhead.model.http import Body, Request, Response
 from playhead.model.runs import Printed
 from playhead.model.steps import Exchange
 from playhead.redact.runs import redact, redact_together

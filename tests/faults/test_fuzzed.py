@@ -6,12 +6,11 @@ import struct
 import pytest
 
 from playhead.dialects import PromptReader, eventstream, streams
-from playhead.dialects.replies import whole_body
+from playhead.dialects.calls import whole_body
 from playhead.journal.frames import HEADER, pack_frame
 from playhead.journal.recordings import read_recording
-from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
-from playhead.model.http import Request, Response
+from playhead.model.http import Body, Request, Response
 
 BEGIN = {"t": "begin", "id": "a", "kind": "tool", "at": 1}
 

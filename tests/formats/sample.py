@@ -26,9 +26,8 @@ from recordings import (
 
 from playhead.archive.store import Archive
 from playhead.importers.spans import Span
-from playhead.model.body import Body
 from playhead.model.edits import Rewrite, SetSystem
-from playhead.model.http import Request, Response
+from playhead.model.http import Body, Request, Response
 from playhead.model.runs import Draw, Program
 from playhead.model.steps import Attempt, Exchange, Invocation, Raised
 from playhead.server.otlp import receive

@@ -11,7 +11,7 @@ from playhead.archive.database import REVISIONS
 from playhead.archive.store import Archive, RunFilter
 from playhead.journal.frames import VERSION
 from playhead.journal.recordings import read_recording, write_recording
-from playhead.model.body import Body
+from playhead.model.http import Body
 from playhead.server.otlp import receive
 from playhead.workspace.location import Workspace
 

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from playhead import dialects
-from playhead.model.body import Body
-from playhead.model.http import Request
+from playhead.model.http import Body, Request
 from playhead.model.messages import Reply, Text, ToolCall, Usage
 
 _call_ids = itertools.count(1)

@@ -26,8 +26,7 @@ from rich.cells import cell_len
 from playhead.cli.main import main
 from playhead.inspector.step_summary import outline_document
 from playhead.inspector.view import RunView
-from playhead.model.body import Body
-from playhead.model.http import Request, Response
+from playhead.model.http import Body, Request, Response
 from playhead.model.steps import Exchange, Raised
 from playhead.workspace.location import Workspace
 

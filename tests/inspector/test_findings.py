@@ -7,7 +7,7 @@ from recordings import call, json_response, model, recording, user
 
 from playhead.inspector.findings import findings_of
 from playhead.inspector.view import RunView
-from playhead.model.body import Body
+from playhead.model.http import Body
 from playhead.model.steps import Attempt, Raised
 
 ORDER = {"order_id": "A-1042"}

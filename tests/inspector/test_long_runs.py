@@ -21,9 +21,8 @@ from playhead.inspector.documents import step_document
 from playhead.inspector.view import RunView
 from playhead.journal import copying
 from playhead.journal.recordings import read_recording, write_recording
-from playhead.model.body import Body
 from playhead.model.history import History, Recent, shared_start
-from playhead.model.http import Request
+from playhead.model.http import Body, Request
 from playhead.model.messages import Message, Text
 from playhead.model.steps import Exchange
 from playhead.model.tails import Tails

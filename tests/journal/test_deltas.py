@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from playhead.journal.encoder import Encoder
 from playhead.journal.frames import HEADER
 from playhead.journal.reader import read_journal
-from playhead.model.body import BodyReader
+from playhead.model.http import BodyReader
 
 PER_CALL = 500  # A frame's record and a message's punctuation, with room to spare.
 

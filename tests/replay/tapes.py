@@ -5,13 +5,11 @@ import json
 from dataclasses import replace
 
 from playhead.executor.plan import parse_policy
-from playhead.model.body import Body
-from playhead.model.http import Request, Response
+from playhead.model.http import Body, Request, Response
 from playhead.model.runs import Recording, Run
 from playhead.model.steps import Exchange, Invocation, new_step
 from playhead.replay.decide import decide
-from playhead.replay.decisions import Call, Live, Refuse, Reuse
-from playhead.replay.plan import Plan
+from playhead.replay.plan import Call, Live, Plan, Refuse, Reuse
 from playhead.replay.progress import Progress
 from playhead.replay.tape import Tape
 

@@ -5,9 +5,8 @@ from pydantic import TypeAdapter
 
 from harness import calls, says
 from playhead import dialects
-from playhead.model.body import Body
 from playhead.model.edits import ReplaceResult
-from playhead.model.http import Request, Response
+from playhead.model.http import Body, Request, Response
 
 PROGRAM = "responses_actions.py"
 ASKED = (

@@ -3,8 +3,7 @@ import json
 import pytest
 
 from harness import calls, says
-from playhead.model.body import Body
-from playhead.model.http import Request
+from playhead.model.http import Body, Request
 from playhead.model.steps import Exchange, new_step
 from playhead.replay.outcomes import returning
 from playhead.runtime.values.decode import decode

@@ -14,8 +14,8 @@ from playhead.journal.files import JournalFile
 from playhead.journal.frames import HEADER, pack_frame
 from playhead.journal.recordings import write_recording
 from playhead.team.client import ledger, local
-from playhead.team.client.pacing import Pace
 from playhead.team.client.sampling import is_drawn
+from playhead.team.client.shipper import Pace
 
 FORMATS = Path(__file__).parents[1] / "formats"
 RUN, OTHER = "7f3a9c01b2d4", "8e4b0d12c3e5"

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from harness import says
-from playhead.runtime.databases.statements import kind_of
+from playhead.runtime.databases.sql import kind_of
 
 KINDS = {
     "none": [

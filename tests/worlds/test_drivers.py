@@ -3,7 +3,7 @@
 import pytest
 
 from harness.servers import run_of, serving, settled
-from playhead.runtime.databases.statements import kind_of
+from playhead.runtime.databases.sql import kind_of
 
 MYSQL_KINDS = {
     "none": [

@@ -13,8 +13,7 @@ from dataclasses import asdict
 from typing import Any
 
 from playhead import dialects
-from playhead.model.body import Body
-from playhead.model.http import Request, Response
+from playhead.model.http import Body, Request, Response
 from playhead.model.messages import Part, Reply, Text, ToolCall, Usage
 from playhead.model.paths import Path, format_path, parse_path
 from playhead.model.values import plain

@@ -17,8 +17,7 @@ from typing import Any, get_args
 from playhead.cases import bodies as responses
 from playhead.cases.bodies import RequestWriter, read_request
 from playhead.inspector.view import RunView
-from playhead.model.body import Body, BodyReader
-from playhead.model.http import Request
+from playhead.model.http import Body, BodyReader, Request
 from playhead.model.runs import Draw, Program, Recording
 from playhead.model.steps import (
     EXCHANGES,

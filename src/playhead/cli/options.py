@@ -14,7 +14,7 @@ from playhead.executor.choices import Choice
 from playhead.executor.launch import RunIO
 from playhead.executor.plan import DEFAULTS, FLAGS
 from playhead.model.steps import CALLS, Step
-from playhead.replay.decisions import Refuse
+from playhead.replay.plan import Refuse
 from playhead.replay.refusals import describe
 
 _F = TypeVar("_F", bound=Callable[..., Any])

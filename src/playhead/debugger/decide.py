@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from playhead.model.steps import Step
 from playhead.replay.decide import decide
-from playhead.replay.decisions import Call, Decision, Live, Refuse, Reuse
 from playhead.replay.inference import skipping
-from playhead.replay.plan import Plan
+from playhead.replay.plan import Call, Decision, Live, Plan, Refuse, Reuse
 from playhead.replay.progress import Progress
 from playhead.replay.tape import is_effect
 

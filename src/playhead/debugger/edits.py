@@ -11,7 +11,7 @@ from playhead.debugger.run import DebugRun
 from playhead.debugger.state import Command
 from playhead.debugger.stops import Stop, Stops, Unconfirmed
 from playhead.debugger.time_travel import TimeTravel
-from playhead.dialects.choosing import dialect_for_model
+from playhead.dialects.providers import dialect_for_model
 from playhead.executor.plan import ForkSpec, parse_reply
 from playhead.inspector.control import control_advice
 from playhead.model import edits

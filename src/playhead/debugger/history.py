@@ -15,7 +15,7 @@ from playhead.journal.frames import Fields
 from playhead.journal.reader import Entry
 from playhead.journal.recordings import assemble
 from playhead.journal.steps import apply_record
-from playhead.model.body import Body
+from playhead.model.http import Body
 from playhead.model.runs import Recording
 from playhead.model.steps import EXCHANGES, TOOLS, Step
 from playhead.replay.policy import writes

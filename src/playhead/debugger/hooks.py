@@ -16,7 +16,7 @@ from playhead.executor.answers import HALT, Answer, Hold, given
 from playhead.executor.hooks import LEFT, Hooks
 from playhead.model.steps import CALLS, EXCHANGES, TOOLS, Origin, Step
 from playhead.replay import refusals
-from playhead.replay.decisions import Call, Decision, Live, Refuse, Reuse, Substitute
+from playhead.replay.plan import Call, Decision, Live, Refuse, Reuse, Substitute
 from playhead.replay.policy import writes
 from playhead.replay.tape import is_effect
 

@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
+import json
 import sys
 import threading
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Literal
 
-from playhead.debugger import panel
+from playhead.debugger import step_facts
+from playhead.debugger.breakpoints import evaluate
 from playhead.debugger.commands import Commands
 from playhead.debugger.options import DebugOptions
 from playhead.debugger.routes import Route
 from playhead.debugger.run import DebugRun
-from playhead.debugger.state import Command, DebugResponse, DebugState, EndingDocument
-from playhead.debugger.stops import Stops
+from playhead.debugger.state import (
+    Command,
+    DebugResponse,
+    DebugState,
+    EndingDocument,
+    StopDocument,
+    WatchDocument,
+)
+from playhead.debugger.stops import Stop, Stops
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
+from playhead.model.steps import TOOLS, class_of
 
 
 class Debugger(ABC):
@@ -62,10 +73,10 @@ class Debugger(ABC):
             "status": status,
             "run": run.id,
             "runs": list(self._runs),
-            "stop": panel.stop_document(run, shown) if shown else None,
+            "stop": stop_document(run, shown) if shown else None,
             "step_mode": stops.step_mode,
             "breakpoints": [{"n": n, "spec": p.spec, "hits": p.hits} for n, p in points.items()],
-            "watches": panel.watch_documents(run, shown, commands.watches),
+            "watches": watch_documents(run, shown, commands.watches),
             "checkpoints": commands.travel.documents(),
             "changes": list(commands.changes.made),
             "notes": notes,
@@ -116,3 +127,57 @@ class Debugger(ABC):
     @abstractmethod
     def _leave(self, route: Route | None) -> None:
         """End this start of the program, and begin the next along the route, if there is one."""
+
+
+# Builds the documents that describe a stop and its watches.
+
+
+def stop_document(run: DebugRun, stop: Stop) -> StopDocument:
+    """Describe a stop: the call, its outcome if it has one, and the run's totals."""
+    view = run.so_far.view()
+    step, is_after = view.by_id[stop.call.step.id], stop.when == "after"
+    said = (m.text for m in reversed(step_facts.prompt_at(view, step).messages) if m.role == "user")
+    origin = step.origin if is_after else stop.origin
+    return {
+        "id": stop.id,
+        "when": stop.when,
+        "reason": stop.reason,
+        "caution": stop.caution,
+        "step": step.n,
+        "kind": step.kind,
+        "name": view.name(step),
+        "agent": view.agent(step),
+        "source": step.source,
+        "effect": class_of(step) if step.kind in TOOLS else None,
+        "origin": origin if step.controlled or origin == "edited" else "observed",
+        "stale": step.stale,
+        "arguments": step_facts.arguments_of(step),
+        "result": step_facts.result_of(view, step) if is_after else None,
+        "error": step_facts.error_of(view, step) if is_after else None,
+        "duration_ms": step.duration_ms if is_after and step.id in run.ran else None,
+        "user_prompt": next(filter(None, said), ""),
+        "iteration": step_facts.iteration_of(view, step),
+        "input_tokens": step_facts.total(view, "input_tokens"),
+        "output_tokens": step_facts.total(view, "output_tokens"),
+        "cost_usd": step_facts.total(view, "cost_usd"),
+    }
+
+
+def watch_documents(
+    run: DebugRun, stop: Stop | None, watches: Mapping[int, str]
+) -> list[WatchDocument]:
+    """Describe each watch, with its value if the program is stopped."""
+    names = stop and watches and run.names_at(stop.call.step.id)
+    return [
+        {"n": n, "expression": text, "value": _value(text, names) if names else ""}
+        for n, text in list(watches.items())
+    ]
+
+
+def _value(expression: str, names: Mapping[str, object]) -> str:
+    try:
+        return json.dumps(evaluate(expression, names), ensure_ascii=False, default=repr)
+    except PlayheadError as error:
+        return f"({error.message})"
+    except (TypeError, ValueError) as error:
+        return f"({error})"

@@ -14,7 +14,7 @@ from playhead.debugger.state import When
 from playhead.executor.answers import Hold
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import Step
-from playhead.replay.decisions import Call
+from playhead.replay.plan import Call
 
 Move = Literal["step", "next", "continue", "pause"]
 _ids = count(1)

@@ -9,8 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 from playhead import dialects
-from playhead.model.body import Body
-from playhead.model.http import Request
+from playhead.model.http import Body, Request
 from playhead.model.messages import Prompt, Reply, Usage
 
 _BYTES_PER_TOKEN = 4

@@ -12,25 +12,25 @@ _HOMES = {
     "neutral_request": "neutral",
     "neutral_response": "neutral",
     "pinned_model": "live",
-    "read_prompt": "prompts",
-    "read_reply": "replies",
+    "read_prompt": "calls",
+    "read_reply": "calls",
     "recognize": "recognition",
     "rewrite": "edit",
-    "write_reply": "replies",
+    "write_reply": "calls",
     "writing_hosted_tools": "live",
 }
 
 if TYPE_CHECKING:
+    from playhead.dialects.calls import read_prompt as read_prompt
+    from playhead.dialects.calls import read_reply as read_reply
+    from playhead.dialects.calls import write_reply as write_reply
     from playhead.dialects.edit import rewrite as rewrite
     from playhead.dialects.incremental import PromptReader as PromptReader
     from playhead.dialects.live import pinned_model as pinned_model
     from playhead.dialects.live import writing_hosted_tools as writing_hosted_tools
     from playhead.dialects.neutral import neutral_request as neutral_request
     from playhead.dialects.neutral import neutral_response as neutral_response
-    from playhead.dialects.prompts import read_prompt as read_prompt
     from playhead.dialects.recognition import recognize as recognize
-    from playhead.dialects.replies import read_reply as read_reply
-    from playhead.dialects.replies import write_reply as write_reply
 else:
 
     def __getattr__(name):

@@ -5,11 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
+from playhead.dialects.calls import history_of, read_item
 from playhead.dialects.outline import Dialect, dialect_named
-from playhead.dialects.prompts import history_of, read_item
 from playhead.dialects.urls import model_in, with_model
 from playhead.dialects.wire import Json, dump, objects, parse
-from playhead.model.body import Body
 from playhead.model.edits import (
     Describe,
     ReplaceInput,
@@ -20,7 +19,7 @@ from playhead.model.edits import (
     SetSystem,
 )
 from playhead.model.errors import PlayheadError
-from playhead.model.http import Request
+from playhead.model.http import Body, Request
 from playhead.model.messages import ToolCall, ToolResult
 from playhead.model.paths import parse_path, with_value
 

@@ -8,13 +8,12 @@ from collections import deque
 from dataclasses import replace
 from typing import NamedTuple
 
+from playhead.dialects.calls import read_item, read_whole, settings_of
 from playhead.dialects.outline import Dialect, dialect_named
-from playhead.dialects.prompts import read_item, read_whole, settings_of
 from playhead.dialects.wire import as_object, parse
-from playhead.model.body import Body, BodyReader
 from playhead.model.errors import PlayheadError
 from playhead.model.history import History
-from playhead.model.http import Request
+from playhead.model.http import Body, BodyReader, Request
 from playhead.model.messages import Message, Prompt
 
 _KEPT = 32  # Conversations whose places are held.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from urllib.parse import urlsplit
 
-from playhead.dialects.prompts import read_settings
+from playhead.dialects.calls import read_settings
 from playhead.dialects.wire import as_object, objects, string
 from playhead.model.http import Request
 from playhead.model.messages import Reply, ToolSpec

@@ -7,7 +7,7 @@ from dataclasses import fields as fields_of
 from functools import cache
 from typing import Any, TypeVar, get_args
 
-from playhead.dialects.replies import json_response
+from playhead.dialects.calls import json_response
 from playhead.dialects.wire import (
     Json,
     as_list,
@@ -18,9 +18,8 @@ from playhead.dialects.wire import (
     with_text,
     without,
 )
-from playhead.model.body import Body
 from playhead.model.edits import ReplaceResult
-from playhead.model.http import Request, Response
+from playhead.model.http import Body, Request, Response
 from playhead.model.messages import (
     Finish,
     Image,

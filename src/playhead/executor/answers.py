@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from playhead.journal.frames import dump_json
 from playhead.journal.steps import outcome_entry
 from playhead.model.steps import EXCHANGES, Step
-from playhead.replay.decisions import Live, Reuse, Substitute
+from playhead.replay.plan import Live, Reuse, Substitute
 from playhead.replay.policy import is_local
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from playhead.executor.controller import Controller
 from playhead.journal.frames import pack_frame
 from playhead.journal.wire import Shortener, receive_frame
-from playhead.replay.decisions import Refuse
+from playhead.replay.plan import Refuse
 
 if TYPE_CHECKING:
     from playhead.protocol import Message

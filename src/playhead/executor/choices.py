@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
 from playhead.model.steps import Step
-from playhead.replay.decisions import Refuse
-from playhead.replay.plan import Plan
+from playhead.replay.plan import Plan, Refuse
 from playhead.replay.policy import SANDBOX, Permit
 
 

@@ -16,8 +16,8 @@ from playhead.executor.release_order import ReleaseOrder
 from playhead.executor.saved_state import StateResponder
 from playhead.executor.transcript import Transcript, reused_origin
 from playhead.journal.steps import apply_record
-from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
+from playhead.model.http import Body
 from playhead.model.steps import (
     CALLS,
     EXCHANGES,
@@ -30,8 +30,7 @@ from playhead.model.steps import (
 )
 from playhead.replay import inference, outcomes, secure_values
 from playhead.replay.decide import decide
-from playhead.replay.decisions import Call, Decision, Live, Refuse, Reuse, Substitute
-from playhead.replay.plan import Plan
+from playhead.replay.plan import Call, Decision, Live, Plan, Refuse, Reuse, Substitute
 from playhead.replay.policy import writes
 from playhead.replay.progress import Progress
 from playhead.replay.tape import is_effect

@@ -23,7 +23,7 @@ from playhead.executor.program import request_of
 from playhead.executor.record import run_status
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import TOOLS
-from playhead.replay.decisions import Refuse
+from playhead.replay.plan import Refuse
 from playhead.sandbox.levels import Level
 from playhead.sandbox.start import Sandbox
 from playhead.workspace import handshake

@@ -20,8 +20,7 @@ from playhead.model.edits import Rewrite
 from playhead.model.runs import Program
 from playhead.redact.credentials import credential_names
 from playhead.redact.secrets import Secrets
-from playhead.replay.decisions import Refuse
-from playhead.replay.plan import Plan
+from playhead.replay.plan import Plan, Refuse
 from playhead.replay.refusals import describe, left_over
 from playhead.replay.state import Carried
 from playhead.workspace.location import Workspace

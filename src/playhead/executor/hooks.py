@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from playhead.executor.answers import Answer, Hold
 from playhead.model.steps import Step
-from playhead.replay.decisions import Call, Decision, Refuse
+from playhead.replay.plan import Call, Decision, Refuse
 
 if TYPE_CHECKING:
     from playhead.protocol import Debug, End, Message

@@ -11,16 +11,19 @@ import os
 from dataclasses import replace
 
 from playhead import dialects
-from playhead.dialects.choosing import dialect_for_model, parse_dialect
-from playhead.dialects.providers import address, has_configured_base
+from playhead.dialects.providers import (
+    address,
+    dialect_for_model,
+    has_configured_base,
+    parse_dialect,
+)
 from playhead.dialects.translation import translate
 from playhead.inspector.findings import FindingsDocument, findings_of
 from playhead.inspector.findings.review import question, verified
 from playhead.inspector.view import RunView
-from playhead.model.body import Body
 from playhead.model.edits import SetModel
 from playhead.model.errors import PlayheadError
-from playhead.model.http import Request, Response
+from playhead.model.http import Body, Request, Response
 from playhead.model.messages import Message, Prompt, Reply, Text
 from playhead.redact.secrets import Secrets
 

@@ -12,8 +12,7 @@ from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import EXCHANGES, Exchange, Step
-from playhead.replay.decisions import Call, Refuse
-from playhead.replay.plan import Plan
+from playhead.replay.plan import Call, Plan, Refuse
 from playhead.replay.progress import Progress
 from playhead.replay.requests import ask_model
 from playhead.workspace.location import Workspace

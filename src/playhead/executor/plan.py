@@ -16,7 +16,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from playhead import dialects
-from playhead.dialects.choosing import parse_dialect
+from playhead.dialects.providers import parse_dialect
 from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
 from playhead.inspector.view import RunView
 from playhead.journal.files import new_id

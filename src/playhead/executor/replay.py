@@ -17,8 +17,7 @@ from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Printed, Program, Run
 from playhead.replay.compare import first_difference
-from playhead.replay.decisions import Refuse
-from playhead.replay.plan import Plan
+from playhead.replay.plan import Plan, Refuse
 from playhead.replay.refusals import describe, left_over
 from playhead.sandbox.levels import Level
 from playhead.workspace.location import Workspace

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Final
 from playhead.executor.answers import GO, Answer
 from playhead.journal.frames import dump_json
 from playhead.model.values import plain
-from playhead.replay.decisions import Refuse
-from playhead.replay.plan import Plan
+from playhead.replay.plan import Plan, Refuse
 from playhead.replay.progress import Progress
 from playhead.replay.refusals import describe_call
 from playhead.replay.state import SavedState, key_of

@@ -16,13 +16,11 @@ from urllib.parse import urlsplit
 from playhead.executor.answers import GO, HALT, Answer, given
 from playhead.executor.saved_state import MESSAGES, StateResponder
 from playhead.journal.steps import apply_record
-from playhead.model.body import Body
-from playhead.model.http import Request
+from playhead.model.http import Body, Request
 from playhead.model.runs import Recording, Run
 from playhead.model.steps import Step
 from playhead.replay import refusals
-from playhead.replay.decisions import Refuse
-from playhead.replay.plan import Plan
+from playhead.replay.plan import Plan, Refuse
 from playhead.replay.policy import is_local
 from playhead.replay.progress import Progress
 from playhead.replay.tape import Tape, is_effect

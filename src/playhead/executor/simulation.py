@@ -12,7 +12,7 @@ from dataclasses import replace
 from itertools import count
 
 from playhead import dialects
-from playhead.dialects.choosing import dialect_for_model
+from playhead.dialects.providers import dialect_for_model
 from playhead.executor import model_client
 from playhead.executor.fork import Forked, begin_fork
 from playhead.executor.launch import RunIO

@@ -29,7 +29,7 @@ from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import CALLS, EXCHANGES, Step
 from playhead.model.values import command_line, plain
-from playhead.replay.decisions import Refuse
+from playhead.replay.plan import Refuse
 from playhead.replay.refusals import describe
 from playhead.workspace.location import Workspace
 

@@ -17,7 +17,7 @@ from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording, Run
 from playhead.model.steps import CALLS, Step
-from playhead.replay.decisions import Refuse
+from playhead.replay.plan import Refuse
 
 # Given the trials that are running and those that have ended: the next one, or None for now.
 Chooser = Callable[[Sequence[TrialRequest], Sequence[TrialDocument]], TrialRequest | None]

@@ -13,8 +13,7 @@ from playhead.exporters.size_limit import Allowance
 from playhead.importers.lines import RUN, VERSION
 from playhead.journal.recordings import run_record
 from playhead.journal.steps import request_fields
-from playhead.model.body import Body
-from playhead.model.http import Request, Response
+from playhead.model.http import Body, Request, Response
 from playhead.model.runs import Recording
 from playhead.model.steps import EXCHANGES, Raised, Step
 from playhead.model.tails import Tails

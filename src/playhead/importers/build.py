@@ -17,9 +17,8 @@ from typing import Any
 from playhead import dialects
 from playhead.dialects.wire import as_object, string
 from playhead.importers.source import unpacked
-from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
-from playhead.model.http import Request
+from playhead.model.http import Body, Request
 from playhead.model.messages import Message, Prompt, Reply, ToolCall, ToolResult
 from playhead.model.runs import Recording, Run
 from playhead.model.steps import TOOLS, Exchange, Invocation, Kind, Raised, Step, new_step

@@ -12,9 +12,8 @@ from playhead.importers import build
 from playhead.importers.build import first_count, seconds
 from playhead.importers.source import Source, gunzip, unpacked
 from playhead.importers.traces import with_tool_steps
-from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
-from playhead.model.http import Request, Response
+from playhead.model.http import Body, Request, Response
 from playhead.model.messages import Prompt, Reply
 from playhead.model.runs import Recording
 from playhead.model.steps import Exchange, Raised, Step

@@ -11,9 +11,8 @@ from playhead.dialects.wire import Json
 from playhead.importers.playhead_runs import adopted
 from playhead.importers.source import Source
 from playhead.journal.recordings import assemble
-from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
-from playhead.model.http import Request, Response
+from playhead.model.http import Body, Request, Response
 from playhead.model.runs import Draw, Printed, Recording
 from playhead.model.steps import Attempt, Exchange, Invocation, Raised, Step, StepFields, new_step
 

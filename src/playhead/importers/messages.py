@@ -7,7 +7,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from playhead.dialects import prompts, wire
+from playhead.dialects import calls as prompts
+from playhead.dialects import wire
 from playhead.dialects.outline import dialect_named
 from playhead.dialects.wire import Json, as_list, as_object, string
 from playhead.importers.build import first, first_text

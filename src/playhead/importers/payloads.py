@@ -8,7 +8,7 @@ from typing import Any
 
 from playhead import dialects
 from playhead.dialects import gemini, openai_chat, wire
-from playhead.dialects.replies import json_response
+from playhead.dialects.calls import json_response
 from playhead.dialects.wire import Json, as_list, as_object, objects, string
 from playhead.importers.build import first, first_count, first_text
 from playhead.importers.messages import read_call, read_messages, read_parts, unwrapped

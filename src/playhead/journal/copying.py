@@ -10,7 +10,7 @@ from itertools import count
 
 from playhead.journal.encoder import Encoder
 from playhead.journal.frames import Record, pack_frame
-from playhead.model.body import Body
+from playhead.model.http import Body
 from playhead.model.tails import Tails
 
 _LONG = 1 << 20  # Bytes. The encoder does better on a shorter request, and is quick enough.

@@ -13,8 +13,8 @@ from playhead.journal.frames import (
     content_size,
     unpack_frame,
 )
-from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
+from playhead.model.http import Body
 
 Entry = tuple[Record, Body]
 

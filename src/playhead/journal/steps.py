@@ -9,8 +9,7 @@ from typing import Any
 
 from playhead.journal.frames import Fields, Record, dump_json
 from playhead.journal.reader import Entry
-from playhead.model.body import Body
-from playhead.model.http import Request, Response
+from playhead.model.http import Body, Request, Response
 from playhead.model.steps import (
     EXCHANGES,
     Attempt,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from playhead.model.body import Body
+from playhead.model.http import Body
 
 _KEPT = 32  # Conversations whose latest request is held.
 

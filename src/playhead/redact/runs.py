@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass
 from playhead.journal.reader import Entry
 from playhead.journal.recordings import assemble, run_record
 from playhead.journal.steps import step_entries
-from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
+from playhead.model.http import Body
 from playhead.model.placeholders import KINDS
 from playhead.model.runs import Recording
 from playhead.model.steps import CALLS

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from playhead.model.values import plain
 from playhead.replay.decide import may_run_uncontrolled
-from playhead.replay.decisions import Access, Refuse
-from playhead.replay.plan import Plan
+from playhead.replay.plan import Access, Plan, Refuse
 from playhead.replay.progress import Progress
 from playhead.replay.refusals import setting_for
 from playhead.workspace.paths import is_under

@@ -14,8 +14,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from playhead import dialects
 from playhead.journal.frames import dump_json
-from playhead.model.body import Body
-from playhead.model.http import Request
+from playhead.model.http import Body, Request
 from playhead.model.messages import Prompt
 from playhead.model.paths import ANY, Path, parse_path
 from playhead.model.steps import EXCHANGES, Step

@@ -9,9 +9,8 @@ from typing import Any
 
 from playhead import dialects
 from playhead.journal.frames import dump_json
-from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
-from playhead.model.http import Response
+from playhead.model.http import Body, Response
 from playhead.model.messages import Reply
 from playhead.model.steps import EXCHANGES, Invocation, Raised, Step
 from playhead.model.values import (

@@ -6,12 +6,11 @@ from collections import Counter, deque
 from typing import Any
 
 from playhead import dialects
-from playhead.dialects.threads import Threads
+from playhead.dialects.stored_threads import Threads
 from playhead.model.edits import Rewrite
 from playhead.model.steps import CALLS, EXCHANGES, TOOLS, Step
 from playhead.model.tree import Tree
-from playhead.replay.decisions import Access, Call, Decision, Live, Refuse, Reuse
-from playhead.replay.plan import Plan
+from playhead.replay.plan import Access, Call, Decision, Live, Plan, Refuse, Reuse
 from playhead.replay.policy import writes
 from playhead.replay.tape import family
 

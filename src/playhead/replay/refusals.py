@@ -12,8 +12,7 @@ from playhead.model.paths import format_path
 from playhead.model.steps import CALLS, EXCHANGES, Step, retries_of
 from playhead.model.values import command_line, plain
 from playhead.replay.compare import Difference
-from playhead.replay.decisions import Refuse
-from playhead.replay.plan import Plan
+from playhead.replay.plan import Plan, Refuse
 from playhead.replay.policy import targets
 from playhead.replay.progress import Progress
 from playhead.replay.tape import family, is_effect

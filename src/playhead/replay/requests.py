@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from playhead import dialects
-from playhead.dialects.choosing import dialect_for_model
+from playhead.dialects.providers import dialect_for_model
 from playhead.model.edits import (
     BY_PROMPT,
     ReplaceInput,
@@ -21,8 +21,7 @@ from playhead.model.http import Request
 from playhead.model.messages import Prompt
 from playhead.model.steps import EXCHANGES, Step, asker_of
 from playhead.replay.compare import fits
-from playhead.replay.decisions import Call, Live, Refuse
-from playhead.replay.plan import Plan
+from playhead.replay.plan import Call, Live, Plan, Refuse
 from playhead.replay.progress import Progress
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from playhead.model.body import Body
+from playhead.model.http import Body
 from playhead.model.steps import EXCHANGES, Step
 
 _SHORTEST, _BEFORE, _MOST_TRIED = 4, 32, 16

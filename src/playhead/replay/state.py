@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from playhead.model.steps import EXCHANGES, Step
 from playhead.model.values import tagged
-from playhead.replay.decisions import Live
-from playhead.replay.plan import Plan, SetsState
+from playhead.replay.plan import Live, Plan, SetsState
 from playhead.replay.tape import Tape
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from playhead import dialects
-from playhead.model.body import Body, BodyReader
+from playhead.model.http import Body, BodyReader
 from playhead.model.messages import Reply
 from playhead.model.placeholders import MARK
 from playhead.model.runs import Draw, Recording

@@ -16,8 +16,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from playhead.model.errors import PlayheadError, TooLarge
 from playhead.server import access, events
 from playhead.server.cache import RunCache
-from playhead.server.debugging import DebugSessions
-from playhead.server.routes import analyses, capabilities, cases, chat, debug, jobs, runs, steps
+from playhead.server.routes import debug, jobs, runs
+from playhead.server.routes.debug import DebugSessions
 from playhead.server.routing import json_response
 
 STATIC = Path(__file__).with_name("static")
@@ -41,11 +41,7 @@ def create_app(
     app.state.debugging = DebugSessions()
     app.router.on_shutdown.append(app.state.debugging.close)
     app.dependency_overrides[access.gate] = gate
-    own = (
-        module.routes
-        for module in (capabilities, runs, steps, analyses, jobs, cases, chat, debug, events)
-    )
-    for router in (*own, *routers):
+    for router in (runs.routes, jobs.routes, debug.routes, events.routes, *routers):
         app.include_router(router)
     app.mount("/", StaticFiles(directory=STATIC, html=True))  # The page holds no data.
     for kind in (PlayheadError, RequestValidationError, HTTPException, ClientDisconnect):

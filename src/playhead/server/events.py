@@ -25,8 +25,9 @@ from fastapi.routing import APIRoute
 from playhead.archive.store import RunFilter
 from playhead.model.errors import PlayheadError
 from playhead.server.access import Access, Granted, Loader, Refused, Runs
-from playhead.server.debugging import debugger_named, debugging_of
-from playhead.server.routes import chat, debug, jobs
+from playhead.server.routes import debug, jobs
+from playhead.server.routes import debug as chat
+from playhead.server.routes.debug import debugger_named, debugging_of
 from playhead.server.routes.runs import count, find
 from playhead.server.routing import router
 

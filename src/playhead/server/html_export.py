@@ -35,9 +35,8 @@ from playhead.inspector.listing import run_document
 from playhead.inspector.step_summary import outline_document
 from playhead.inspector.view import RunView
 from playhead.journal.delta import Differ
-from playhead.model.body import Body
 from playhead.model.history import shared_start
-from playhead.model.http import Request
+from playhead.model.http import Body, Request
 from playhead.model.messages import Message, Prompt
 from playhead.model.runs import Recording
 from playhead.model.steps import EXCHANGES, Exchange

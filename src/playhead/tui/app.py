@@ -15,8 +15,7 @@ from playhead.debugger.commands import parse_line
 from playhead.debugger.session import DebugSession
 from playhead.debugger.state import Command, DebugResponse, DebugState
 from playhead.model.errors import PlayheadError
-from playhead.tui.dialogs import Editor, Question
-from playhead.tui.pages import Pages
+from playhead.tui.dialogs import Editor, Pages, Question
 
 _POLL_SECONDS = 0.1
 _EDITED = {

@@ -1,9 +1,9 @@
-"""The two dialogs: editing a value, and a question."""
+"""What the terminal debugger shows over its panes: dialogs and pages."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import ClassVar
+from typing import ClassVar, Protocol
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -11,6 +11,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Static, TextArea
+
+from playhead.debugger.state import DebugState
+from playhead.inspector.view import RunView
 
 
 class Editor(ModalScreen[None]):
@@ -55,3 +58,24 @@ class Question(ModalScreen[bool]):
         with Vertical(classes="dialog") as box:
             box.border_subtitle = "y yes · n no"
             yield Static(self._question)
+
+
+# The protocol for drawing a session. The command line supplies it, so that both look the same.
+
+
+class Pages(Protocol):
+    """Draws the parts of the screen as Rich text."""
+
+    def plain(self, text: str, style: str = "") -> Text:
+        """Return any text in a form that neither the terminal nor Textual obeys."""
+
+    def panel(self, state: DebugState, width: int) -> Text: ...
+
+    def tree(self, view: RunView, width: int) -> list[tuple[int, Text]]:
+        """Return each step's number and line."""
+
+    def inspection(self, view: RunView, step: int, what: str, width: int) -> Text: ...
+
+    def breakpoints(self, state: DebugState, width: int) -> Text: ...
+
+    def help(self, width: int) -> Text: ...

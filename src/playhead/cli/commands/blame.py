@@ -10,7 +10,7 @@ import click
 from playhead.cli import trials
 from playhead.cli.options import ProgramCommand, fork_options
 from playhead.cli.output import json_option, print_json
-from playhead.cli.render.blame import print_blame
+from playhead.cli.render.trials import print_blame
 from playhead.cli.workspace import open_service
 from playhead.executor.plan import ForkSpec
 from playhead.experiments.spec import BUDGET, JobSpec

@@ -21,9 +21,8 @@ from playhead.model.runs import Recording
 from playhead.model.steps import Step
 from playhead.replay import outcomes, refusals
 from playhead.replay.decide import decide
-from playhead.replay.decisions import Call, Decision, Live, Reuse, Substitute
 from playhead.replay.inference import skipping
-from playhead.replay.plan import Plan
+from playhead.replay.plan import Call, Decision, Live, Plan, Reuse, Substitute
 from playhead.replay.policy import writes
 
 

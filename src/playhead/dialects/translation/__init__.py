@@ -8,10 +8,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from playhead.dialects.choosing import parse_dialect
+from playhead.dialects.calls import read_prompt
 from playhead.dialects.edit import fields_of
-from playhead.dialects.prompts import read_prompt
-from playhead.dialects.providers import default_url
+from playhead.dialects.providers import default_url, parse_dialect
 from playhead.dialects.translation import (
     to_anthropic,
     to_gemini,
@@ -22,9 +21,8 @@ from playhead.dialects.translation.history import read_history
 from playhead.dialects.translation.options import read_options
 from playhead.dialects.translation.request import Call, Uncarried, read_tools
 from playhead.dialects.wire import Json, dump, without
-from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
-from playhead.model.http import Request
+from playhead.model.http import Body, Request
 
 __all__ = ["translate"]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from playhead.dialects.choosing import is_openai_model
+from playhead.dialects.providers import is_openai_model
 from playhead.dialects.translation.request import (
     Call,
     described,

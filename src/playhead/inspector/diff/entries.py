@@ -16,7 +16,7 @@ from playhead.inspector.listing import rounded_ms
 from playhead.inspector.processes import ending, printed
 from playhead.inspector.uses import Use, opened, uses
 from playhead.inspector.view import RunView
-from playhead.model.body import Body
+from playhead.model.http import Body
 from playhead.model.messages import Image, Message, Prompt, Text, ToolCall, ToolResult
 from playhead.model.steps import EXCHANGES, SPANS, Exchange, Invocation, Step
 from playhead.model.values import as_text, command_line, plain

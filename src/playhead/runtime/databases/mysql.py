@@ -16,7 +16,7 @@ from playhead.runtime.databases.hooks import (
     reach,
     reach_async,
 )
-from playhead.runtime.databases.judging import may_send
+from playhead.runtime.databases.sql import may_send
 from playhead.runtime.hooking import Hook, find
 
 _NOTHING = "DO 0"  # It is answered as a write that changed no row.

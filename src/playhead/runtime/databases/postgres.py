@@ -7,7 +7,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from playhead.runtime.databases.hooks import hook_driver, opening, reach, reach_async
-from playhead.runtime.databases.judging import Sql, may_send
+from playhead.runtime.databases.sql import Sql, may_send
 from playhead.runtime.hooking import Hook
 from playhead.runtime.patch import patch, patch_async
 

@@ -8,8 +8,8 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.databases.hooks import argument, hook_driver, opening, reach
-from playhead.runtime.databases.judging import Sql, may_send
 from playhead.runtime.databases.postgres import NOTHING
+from playhead.runtime.databases.sql import Sql, may_send
 from playhead.runtime.hooking import Hook, find
 
 _CURSOR = "psycopg2.extensions:cursor"

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from playhead import dialects
 from playhead.journal.frames import dump_json
-from playhead.model.body import Body
-from playhead.model.http import Request
+from playhead.model.http import Body, Request
 from playhead.model.messages import Reply, ToolCall, ToolResult
 from playhead.model.values import tagged
 from playhead.runtime.context import Where, contained, process

@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from playhead import dialects
-from playhead.model.body import Body
-from playhead.model.http import Response
+from playhead.model.http import Body, Response
 from playhead.model.messages import Reply
 from playhead.redact.credentials import REDACTED, is_secret_header
 from playhead.runtime.context import Where, contained, current

@@ -16,8 +16,7 @@ from playhead.importers.playhead_runs import is_run_id
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.service.rights import require_portable
-from playhead.team.client.connection import explained, post
-from playhead.team.client.http import Server, ServerError, patiently
+from playhead.team.client.http import Server, ServerError, explained, patiently, post
 from playhead.team.client.pull import pull
 from playhead.team.protocol import ListedJob, QueuedJob
 from playhead.workspace.location import Workspace

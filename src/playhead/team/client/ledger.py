@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 
 from playhead.archive.database import DatabaseFailure
 from playhead.model.errors import PlayheadError
-from playhead.team.client.feed import Place
+from playhead.team.client.local import Place
 from playhead.workspace.location import Workspace
 
 FILE_NAME = "pushed.db"

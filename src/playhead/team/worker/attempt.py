@@ -17,8 +17,7 @@ from playhead.exporters.files import labelled
 from playhead.model.errors import PlayheadError
 from playhead.redact.pushes import Redaction
 from playhead.team import protocol
-from playhead.team.client.connection import GivenUp, persist, post
-from playhead.team.client.http import Server, ServerError
+from playhead.team.client.http import GivenUp, Server, ServerError, persist, post
 from playhead.team.client.ledger import redaction_key
 from playhead.team.client.pull import pull
 from playhead.team.client.push import push

@@ -17,14 +17,12 @@ from typing import Annotated, Any
 
 from typing_extensions import TypedDict
 
-from playhead.dialects.choosing import parse_dialect
-from playhead.dialects.providers import address
+from playhead.dialects.providers import address, parse_dialect
 from playhead.executor.plan import parse_policy
 from playhead.executor.program import find_executable, require_script
 from playhead.experiments.spec import MOST_PARALLEL, MOST_RUNS, PARALLEL
-from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
-from playhead.model.http import Request
+from playhead.model.http import Body, Request
 from playhead.model.paths import format_path
 from playhead.model.runs import Run
 from playhead.team.protocol import Match, matches

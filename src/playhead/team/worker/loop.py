@@ -9,8 +9,7 @@ from types import FrameType
 
 from playhead.model.errors import PlayheadError
 from playhead.team import protocol
-from playhead.team.client.connection import explained, post
-from playhead.team.client.http import Away, Server, ServerError
+from playhead.team.client.http import Away, Server, ServerError, explained, post
 from playhead.team.worker.attempt import Attempt, log
 from playhead.team.worker.config import Configuration, Program
 from playhead.team.worker.policy import WorkerPolicy

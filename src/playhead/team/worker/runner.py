@@ -31,7 +31,7 @@ from playhead.model.steps import Step
 from playhead.redact.secrets import Secrets
 from playhead.redact.text import for_export
 from playhead.redact.values import redact_value
-from playhead.replay.decisions import Refuse
+from playhead.replay.plan import Refuse
 from playhead.replay.policy import SANDBOX
 from playhead.service.operations import Service
 from playhead.team.client.push import start_up_of

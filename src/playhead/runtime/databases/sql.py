@@ -1,9 +1,20 @@
-"""Classifies SQL by its text. Whatever is not known to be harmless counts as a write."""
+"""Classifies SQL by its text, and has the executor judge it. What is not known counts as a write."""
 
 from __future__ import annotations
 
 import re
-from typing import Literal
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal
+
+from playhead.runtime import reach
+from playhead.runtime.context import current
+from playhead.runtime.guard import Abandoned, is_let_out
+from playhead.runtime.halt import halted
+from playhead.runtime.stack import source_line, user_function
+
+if TYPE_CHECKING:
+    from playhead.protocol import Statement
+
 
 # `ensure` makes a table or index unless it is there, as programs do each time that they start.
 Kind = Literal["none", "read", "ensure", "write"]
@@ -105,3 +116,52 @@ def _kind(code: str, dialect: Dialect) -> Kind:
     if dialect != "sqlite" and not all(map(_WELL_KNOWN.fullmatch, called)):
         return "write"
     return "none" if all(map(_CATALOG.match, _TABLES.findall(code))) else "read"
+
+
+# Asks the executor whether a driver may send a statement.
+
+# A function gives the text where that takes work, which only a replay or fork needs done.
+Sql = str | bytes | bytearray | memoryview | Callable[[], str]
+
+_MOST_SHOWN = 100
+
+
+def may_send(database: str, sql: Sql, dialect: Dialect) -> bool:
+    """Return whether to send a statement, or False to skip it.
+
+    It does not return if the executor stops the run.
+    """
+    where = current()
+    if where is None:
+        return True
+    reach.note("net")
+    if (where.tool and not where.run.controlled) or (is_let_out(where) and not halted.is_set()):
+        return True
+    sql = _as_text(sql)
+    kind = kind_of(sql, dialect)
+    if kind == "write":
+        reach.note("net", f"db:{database}")
+    if kind == "none" or not where.run.controlled:
+        return True
+    text = " ".join(sql.split())
+    record: Statement = {
+        "t": "statement",
+        "kind": kind,
+        "database": database,
+        "text": text[:_MOST_SHOWN] + ("…" if text[_MOST_SHOWN:] else ""),
+        "tool": where.tool,
+        "during": where.run.asked.uncontrolled() if where.run.asked else [],
+        "source": source_line(),
+        "function": user_function(),
+    }
+    answer = where.run.send(record)
+    answer.wait()
+    if answer.record.get("abandon"):
+        raise Abandoned(text)
+    return not answer.record.get("skip")
+
+
+def _as_text(sql: Sql) -> str:
+    if callable(sql):
+        return sql()
+    return sql if isinstance(sql, str) else bytes(sql).decode(errors="replace")

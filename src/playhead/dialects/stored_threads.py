@@ -1,4 +1,4 @@
-"""The conversations that OpenAI stores, rebuilt from a run's own calls.
+"""The conversations that a provider stores, rebuilt from a run's own calls.
 
 A request with `conversation` adds to what the provider holds, and one with
 `previous_response_id` may name a reply that only a fork has seen. A live call is sent with its
@@ -11,9 +11,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from playhead.dialects import anthropic_threads, openai_responses
-from playhead.dialects.prompts import read_item
-from playhead.dialects.replies import whole_body
+from playhead.dialects import openai_responses
+from playhead.dialects.calls import read_item, whole_body
 from playhead.dialects.wire import (
     OWN_ID,
     Json,
@@ -25,9 +24,8 @@ from playhead.dialects.wire import (
     string,
     without,
 )
-from playhead.model.body import Body
 from playhead.model.errors import PlayheadError
-from playhead.model.http import Request, Response
+from playhead.model.http import Body, Request, Response
 from playhead.model.messages import Message
 
 _DIALECT = "openai_responses"
@@ -52,14 +50,14 @@ class Threads:
         self._unread: list[tuple[Request, Response]] = []
         self._responses: dict[str, _Turn] = {}
         self._conversations: dict[str, _Turn] = {}
-        self._anthropic = anthropic_threads.MessageThreads()
+        self._anthropic = MessageThreads()
 
     def note(self, request: Request, response: Response) -> None:
         """Remember a finished call.
 
         Pass calls in the run's order, as they were before `detached`.
         """
-        if request.dialect == anthropic_threads.DIALECT and response.status < 300:
+        if request.dialect == DIALECT and response.status < 300:
             self._anthropic.note(request, response)
         relevant = request.dialect == _DIALECT or re.search(
             "/conversations|/responses/", request.url
@@ -72,7 +70,7 @@ class Threads:
 
         Raise if the run does not hold all of that history.
         """
-        if request.dialect == anthropic_threads.DIALECT:
+        if request.dialect == DIALECT:
             return self._anthropic.detached(request)
         fields = _referring_fields(request)
         if not fields:
@@ -197,3 +195,61 @@ def _as_input(output: list[Json]) -> list[Json]:
         without(item, "id") if item.get("type", "message") in _SELF_CONTAINED else item
         for item in items
     ]
+
+
+# The threads that Anthropic stores, as its tool runner uses by default.
+#
+# A request that continues one holds only the new messages, and no system prompt or tools. A thread
+# can be continued once from each reply, so a live call is sent with its whole history instead.
+
+DIALECT = "anthropic_messages"
+_KEPT = ("system", "tools")
+
+
+class MessageThreads:
+    """Rebuilds the threads that Anthropic stores from the calls of a run."""
+
+    def __init__(self) -> None:
+        self._unread: list[tuple[Request, Response]] = []
+        self._turns: dict[str, tuple[Json, Json]] = {}  # By reply: what was asked, and the reply.
+
+    def note(self, request: Request, response: Response) -> None:
+        """Remember a finished call."""
+        self._unread.append((request, response))
+
+    def detached(self, request: Request) -> Request:
+        """Return the request with its thread's whole history in place of the reference to it."""
+        fields = _threaded_fields(request)
+        if not fields:
+            return request
+        self._read()
+        first, turns = fields, [as_list(fields.get("messages"))]
+        while name := string(first["thread"].get("previous_message_id")):
+            if name not in self._turns or len(turns) > len(self._turns):
+                raise PlayheadError(
+                    "This call continues a thread that the provider stores, and the run does not "
+                    f"hold the message {name}.",
+                    "Record the thread from its start, or give this call's answer with --reply.",
+                )
+            first, reply = self._turns[name]
+            said = {"role": "assistant", "content": reply.get("content")}
+            turns.append([*as_list(first.get("messages")), said])
+        body = {
+            **{name: first[name] for name in _KEPT if name in first},
+            **without(fields, "thread"),
+            "messages": [message for turn in reversed(turns) for message in turn],
+        }
+        return replace(request, body=Body(dump(body)))
+
+    def _read(self) -> None:
+        unread, self._unread = self._unread, []
+        for request, response in unread:
+            if fields := _threaded_fields(request):
+                reply = whole_body(DIALECT, response)
+                self._turns[string(reply.get("id")) or ""] = fields, reply
+
+
+def _threaded_fields(request: Request) -> Json:
+    data = request.body.read()
+    fields = as_object(parse(data)) if b'"thread"' in data else {}
+    return fields if isinstance(fields.get("thread"), dict) else {}
