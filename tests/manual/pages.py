@@ -47,6 +47,7 @@ def calls(script):
 
 def parse(words):
     """Raises what the real command would, and runs nothing."""
+    words = [re.sub(r"^@[\w./]+$", "the file's text", word) for word in words]
     context = main.make_context("playhead", list(words))
     while isinstance(group := context.command, click.Group):
         _, rest, _ = group.make_parser(context).parse_args(list(words))

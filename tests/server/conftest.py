@@ -11,8 +11,9 @@ from playhead.workspace.location import Workspace
 expect.set_options(timeout=30_000)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Playwright leaves an event loop running, which the tests of other modules must not meet."""
     with launched_browser() as browser:
         yield browser
 

@@ -249,7 +249,7 @@ _version = Table("alembic_version", MetaData(), Column("version_num", String(32)
 def create(connection: Connection, tx: Transaction, revision: str) -> None:
     """Create the current schema without importing Alembic. `tx` is the connection's transaction.
 
-    `tests/archive/test_schema.py` checks that the result matches a released archive after its migrations.
+    A test checks that the result matches a released archive after its migrations.
     """
     metadata.create_all(connection, checkfirst=False)
     search.create(tx)

@@ -24,7 +24,7 @@ from playhead.model.edits import Rewrite, SetModel
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Body
 from playhead.model.runs import Recording, Run
-from playhead.model.steps import EXCHANGES
+from playhead.model.steps import EXCHANGES, Kind
 from playhead.redact.credentials import credential_names
 from playhead.validation import MustBe, Schema, validate
 
@@ -36,6 +36,7 @@ def adopted(recording: Recording, format: str) -> Recording:
     try:
         check(replace(recording, steps=()), Recording)
         for at, step in enumerate(recording.steps):
+            check(step.kind, Kind, "steps", at, "kind")
             check(step, type(step), "steps", at)
         _check_sense(recording)
     except ValueError as error:

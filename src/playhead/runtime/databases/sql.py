@@ -1,4 +1,4 @@
-"""Classifies SQL by its text, and has the executor judge it. What is not known counts as a write."""
+"""Classifies SQL by its text, for the executor to judge. What is not known counts as a write."""
 
 from __future__ import annotations
 

@@ -232,10 +232,10 @@ def _labelled(recording: Recording, labels: Sequence[_Label]) -> Recording:
 
 # Tells which runs of the local archive have gained a piece of journal or a label.
 #
-# SQLite numbers a new row one above the highest, so what is new lies past the last row that was seen,
-# and no clock is needed. That holds while the row stands: once it is deleted, its number is given
-# again. So a *place* names the last few rows by their content, and reading goes on from the newest
-# that is still there, or else from the start.
+# SQLite numbers a new row one above the highest, so what is new lies past the last row that was
+# seen, and no clock is needed. That holds while the row stands: once it is deleted, its number is
+# given again. So a *place* names the last few rows by their content, and reading goes on from the
+# newest that is still there, or else from the start.
 
 Place = dict[str, list[tuple[int, str]]]  # For each table, row numbers and digests. Oldest first.
 
