@@ -10,11 +10,13 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from playhead.model.errors import PlayheadError
-from playhead.model.runs import Program, Run
 from playhead.workspace.handshake import ENTRY
+
+if TYPE_CHECKING:
+    from playhead.model.runs import Program, Run
 
 _FUNCTION = re.compile(r"([^\W\d][\w.]*|\S+\.py):[^\W\d][\w.]*")
 _PYTHONS = ("python", "python3")

@@ -12,7 +12,7 @@ from weakref import WeakSet
 
 from playhead.journal.files import new_id
 from playhead.redact.secrets import Secrets
-from playhead.runtime.context import contained, process, warn
+from playhead.runtime.context import process, unrecorded, warn
 from playhead.runtime.sinks import GO_AHEAD, Answer, JournalSink, Sink
 from playhead.workspace.handshake import leave_notice
 from playhead.workspace.location import Workspace
@@ -116,7 +116,8 @@ class ActiveRun:
             return False
         self._notices.add(notice)
         if "notices" in process.handshake:
-            leave_notice(process.handshake["notices"], notice)
+            with unrecorded():
+                leave_notice(process.handshake["notices"], notice)
         return True
 
     def fault(self, error: Exception) -> None:
@@ -142,7 +143,7 @@ class ActiveRun:
         for save in list(self.unfinished.values()):
             save()
         if self.keeper:
-            contained(self.keeper.finish)()
+            self.keeper.finish()
 
     def close(self) -> None:
         """End the run in this process, and close its sink."""

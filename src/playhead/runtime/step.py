@@ -44,7 +44,7 @@ class Effect:
         if where.run.files:
             where.run.files.begun(record)
         if where.run.keeper:
-            contained(where.run.keeper.store_changed)()
+            where.run.keeper.store_changed()
         if record["kind"] != "process":
             where.run.occurrence((Effect, where.strand))
         if process.secure_values:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Container, Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from playhead.runtime.context import unrecorded
+from playhead.runtime.context import contained, unrecorded
 from playhead.runtime.files import watcher
 from playhead.runtime.runs import now
 from playhead.runtime.stack import START
@@ -96,6 +96,7 @@ class Keeper:
             with unrecorded():
                 return call.extra(START, self._contents.keep_changes(self._run.id, call.changes))
 
+    @contained
     def finish(self) -> None:
         """Store the last changes, and take back what was kept of files that never changed."""
         with self._lock, unrecorded():
@@ -132,6 +133,7 @@ class Keeper:
             state = self._waiting.pop(path)
             self._contents.keep_earlier(self._run.id, path, state, self._first[path][1])
 
+    @contained
     def store_changed(self) -> None:
         """Store the earlier content of each file that was only likely to change, and now has."""
         if self._waiting:

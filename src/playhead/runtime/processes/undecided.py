@@ -11,11 +11,13 @@ import contextlib
 import os
 import signal
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from playhead.runtime.context import unrecorded
 from playhead.runtime.processes.launch import Launch
-from playhead.runtime.processes.step import ProcessStep
+
+if TYPE_CHECKING:
+    from playhead.runtime.processes.step import ProcessStep
 from playhead.runtime.stack import hide_frames
 
 _NOTICED = ("pid", "stdin", "stdout", "stderr")

@@ -15,7 +15,8 @@ from _pickle import Pickler
 from collections import deque
 from contextlib import suppress
 from contextvars import ContextVar
-from functools import partial
+from functools import lru_cache, partial
+from operator import is_not
 from types import (
     BuiltinMethodType,
     CellType,
@@ -65,7 +66,8 @@ class Fingerprint:
     def digest(self) -> int:
         """A checksum of the data, which is the same in another run if the data is."""
         own = (parts for holder, _, parts in self._seen if holder is not os.environ)
-        return _Data([part for parts in own for part in parts if type(part) in _PLAIN]).checksum
+        plain = (part or 0 for parts in own for part in parts if type(part) in _PLAIN)
+        return hash(tuple(plain)) & 0xFFFFFFFF  # A replay has the recording's hash seed.
 
     @property
     def files(self) -> list[str]:
@@ -108,7 +110,9 @@ class _Data(Pickler):
 
 
 def _differ(before: list[Any], now: list[Any]) -> bool:
-    return len(now) != len(before) or any(
+    if len(now) != len(before):
+        return True
+    return any(map(is_not, before, now)) and any(
         old is not new and not (type(old) is type(new) in _PLAIN and old == new)
         for old, new in zip(before, now, strict=True)
     )
@@ -148,7 +152,8 @@ def _holders(value: Any) -> list[tuple[Any, tuple[str, ...] | None]]:
             return cells if "__wrapped__" in value.__dict__ else []
         named = _names_in(code)
         cells += [(os.environ, None)] if "environ" in named else []
-        return [(value.__globals__, named), (value.__defaults__ or (), None), *cells]
+        cells += [(value.__defaults__, None)] if value.__defaults__ else []
+        return [(value.__globals__, named), *cells]
     if cls is MethodType:
         return [((value.__self__, value.__func__), None)]
     if cls is BuiltinMethodType:  # Such as `items.append`.
@@ -192,6 +197,8 @@ def _parts(holder: Any, names: tuple[str, ...] | None) -> list[Any]:
 def _items(container: Any, base: Any) -> list[Any]:
     if type(container) is not base or base is deque:
         container = list(dict.items(container) if base is dict else base.__iter__(container))
+    if not container:
+        return []
     data = _Data(container)
     return [len(container), data.checksum, *data.objects]
 
@@ -247,6 +254,7 @@ def _uncommitted(connection: Any) -> list[Any]:
     return []
 
 
+@lru_cache(maxsize=1024)
 def _names_in(code: CodeType) -> tuple[str, ...]:
     inner = (const for const in code.co_consts if type(const) is CodeType)
     return (*code.co_names, *(name for each in inner for name in _names_in(each)))
