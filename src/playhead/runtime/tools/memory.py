@@ -181,6 +181,8 @@ def _parts(holder: Any, names: tuple[str, ...] | None) -> list[Any]:
             return [holder.cell_contents]
         if names is not None and cls is dict:
             return list(map(holder.get, names))
+        if cls is tuple and len(holder) < _MOST_ROOTS:
+            return list(holder)
         if base := next((each for each in _CONTAINERS if issubclass(cls, each)), None):
             return _items(holder, base)
         if cls is type(type.__dict__):

@@ -49,7 +49,10 @@ class Heap:
                 if (kind := type(each)) is dict:
                     dicts.append(each)
                 elif kind is FunctionType:
-                    is_own = is_user_file(each.__code__.co_filename)
+                    # Reading `__code__` is an audit event, so a library's is ruled out without it.
+                    file = each.__globals__.get("__file__")
+                    is_own = type(file) is not str or is_user_file(file)
+                    is_own = is_own and is_user_file(each.__code__.co_filename)
                     (functions if is_own else self._others).append(each)
             self.functions[:0] = filter(is_users, functions)
             for name, tables in self._tables.items():
