@@ -64,8 +64,9 @@ class JobSpec:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> JobSpec:
+        """Return the spec that a JSON object describes, or raise PlayheadError."""
         try:
-            validate(data, JobSpecDocument)
+            validate({"kind": "fork", **data}, JobSpecDocument)
         except Misfit as misfit:
             known = f"There are: {', '.join(misfit.keys)}." if misfit.keys else None
             raise PlayheadError(f"The job cannot be read: {misfit}.", known) from None

@@ -6,18 +6,17 @@ import os
 import stat
 import sys
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from playhead.runtime import audit, reach
 from playhead.runtime.context import contained, position, process
 from playhead.runtime.imports import when_imported
 from playhead.runtime.patch import patch
+from playhead.runtime.processes.launch import Launch
 from playhead.runtime.processes.original import Original
+from playhead.runtime.processes.step import ProcessStep
 from playhead.runtime.processes.undecided import Undecided, missing_member
 from playhead.runtime.stack import called_from
-
-if TYPE_CHECKING:
-    from playhead.runtime.processes.step import ProcessStep
 
 # They ask the system what it is, and only as often as their caches need.
 _PROBES = ("platform", "ctypes.util", "uuid")
@@ -91,9 +90,6 @@ def _execute(execute: Any, popen: Any, *given: Any) -> None:
 
 
 def _start(original: Original) -> None:
-    from playhead.runtime.processes.launch import Launch
-    from playhead.runtime.processes.step import ProcessStep
-
     launch, where = Launch(original), original.where
     if called_from(*_PROBES):
         launch.start(is_harmless=True)

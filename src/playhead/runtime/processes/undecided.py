@@ -11,13 +11,11 @@ import contextlib
 import os
 import signal
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from playhead.runtime.context import unrecorded
 from playhead.runtime.processes.launch import Launch
-
-if TYPE_CHECKING:
-    from playhead.runtime.processes.step import ProcessStep
+from playhead.runtime.processes.step import ProcessStep
 from playhead.runtime.stack import hide_frames
 
 _NOTICED = ("pid", "stdin", "stdout", "stderr")
