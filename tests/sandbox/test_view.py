@@ -1,5 +1,7 @@
 """Python's file functions act in the private view as they do on the real files."""
 
+from harness import calls, says
+
 PROGRAM = """
     import multiprocessing, tempfile
     with tempfile.NamedTemporaryFile("w") as script:
@@ -44,3 +46,18 @@ def test_a_change_through_a_descriptor_for_reading_is_private(playhead, agent, l
 
     assert replayed.stdout == "0o100600\n", replayed
     assert (mine.stat().st_mode, mine.stat().st_ctime_ns) == (before.st_mode, before.st_ctime_ns)
+
+
+def test_a_file_that_is_open_for_reading_shows_a_later_write(playhead, provider, agent, level):
+    agent("""
+        events = open("events")
+        events.readline()
+        def note():
+            with open("events", "a") as file: file.write("new")
+        loop(in_turn(note))
+        print(events.read())
+    """)
+    playhead.write("events", "old\n")
+    provider.script(says("Ok."), calls("note"), says("Ok."))
+    playhead.record("agent.py")
+    assert playhead.fork("--at", "1", "--allow", "sandbox").json["stdout"] == "Ok.\nnew\n"

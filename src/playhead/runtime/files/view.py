@@ -22,7 +22,7 @@ from typing import Any
 from playhead.runtime.files.events import WRITING, database_file, path_of
 from playhead.runtime.imports import when_imported
 from playhead.runtime.stack import hide_frames
-from playhead.sandbox.layer import REDIRECTED, Layer, status
+from playhead.sandbox.layer import REDIRECTED, Layer, names_in, status
 from playhead.workspace import paths
 
 _real_open = io.open
@@ -117,7 +117,9 @@ class View:
         if entry and not posix.access(place, os.W_OK):
             raise _error(errno.EACCES)
         if entry or flags & os.O_CREAT:
-            place = self.private(found, keeps_content=not flags & os.O_TRUNC)
+            real, place = place, self.private(found, keeps_content=not flags & os.O_TRUNC)
+            if entry and place != real:
+                _move_readers(entry, place)
         return posix.open(place, flags, mode)
 
     def builtin_open(self, file: Any, *args: Any, **kwargs: Any) -> Any:
@@ -309,6 +311,17 @@ def _copy(source: str, target: str, entry: os.stat_result, keeps_content: bool) 
     finally:
         posix.close(written)
         posix.unlink(unfinished)
+
+
+def _move_readers(real: os.stat_result, copy: str) -> None:
+    """Point this process's descriptors of a real file at its new copy, so that they see changes."""
+    for fd in map(int, names_in("/dev/fd")):
+        with contextlib.suppress(OSError):
+            if fd > 2 and os.path.samestat(posix.fstat(fd), real):
+                moved = posix.open(copy, os.O_RDONLY | REDIRECTED)
+                posix.lseek(moved, posix.lseek(fd, 0, os.SEEK_CUR), os.SEEK_SET)
+                posix.dup2(moved, fd, inheritable=posix.get_inheritable(fd))
+                posix.close(moved)
 
 
 def _like(path: Any, name: str) -> Any:
