@@ -14,7 +14,13 @@ from collections.abc import Callable, Sequence
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Run
 from playhead.workspace.contents import Change, Contents
-from playhead.workspace.file_states import FileState, is_same, read_state, write_state
+from playhead.workspace.file_states import (
+    FileState,
+    compared_part,
+    is_same,
+    read_state,
+    write_state,
+)
 from playhead.workspace.location import Workspace
 
 
@@ -22,8 +28,7 @@ def digest(place: str) -> str:
     """Return a hash of what is at a path, or a random value if it cannot be read."""
     state = read_state(place, is_kept=False)
     if state.kind != "unkept":
-        start = 100 if state.data.startswith(b"SQLite format 3") else 0  # Past its counters.
-        return f"{state.kind} {hashlib.sha256(state.data[start:]).hexdigest()}"
+        return f"{state.kind} {hashlib.sha256(compared_part(state)).hexdigest()}"
     hashed = hashlib.sha256()
     try:
         with open(place, "rb") as file:

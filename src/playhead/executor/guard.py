@@ -128,19 +128,19 @@ class Guard:
         )
 
     def _judge(self, attempt: Attempt) -> Answer:
-        attempt = self._with_observed(self._placed(attempt))
+        attempt = self._placed(attempt)
         is_allowed = attempts.is_allowed(self._controller.plan, self._progress, attempt)
         return GO if is_allowed else self._refuse(attempt)
 
     def _placed(self, attempt: Attempt) -> Attempt:
-        """Return the attempt, put down to the running call that it belongs to.
+        """Return the attempt, put down to the running or observed calls that it belongs to.
 
         A process or thread works for the call that started it, for as long as that runs.
         """
-        if not attempt.is_loose:
-            return attempt
-        call = self._progress.running_around(attempt.tool)
-        return replace(attempt, tool=call, is_loose=call is None)
+        if attempt.is_loose:
+            call = self._progress.running_around(attempt.tool)
+            attempt = replace(attempt, tool=call, is_loose=call is None)
+        return self._with_observed(attempt)
 
     def _with_observed(self, attempt: Attempt) -> Attempt:
         """Return the attempt with the observed tools that the last reply asked for.
@@ -232,7 +232,7 @@ class Guard:
 
     def _is_allowed(self, attempt: Attempt) -> bool:
         with self._controller.lock:
-            attempt = self._with_observed(self._placed(replace(attempt, is_loose=True)))
+            attempt = self._placed(replace(attempt, is_loose=True))
             is_allowed = attempts.is_allowed(self._controller.plan, self._progress, attempt)
             return is_allowed and not self._controller.verdict
 
@@ -244,7 +244,7 @@ class Guard:
         elif reached:
             attempt = replace(attempt, kind="write", path=reached)
         with self._controller.lock:
-            if self._refuse(self._with_observed(self._placed(attempt))) is HALT:
+            if self._refuse(self._placed(attempt)) is HALT:
                 self._sandbox.members.end_all()  # It would take this for an ordinary error.
 
     def touched(self, path: str, appends: bool, by: Callable[[], str | None]) -> None:

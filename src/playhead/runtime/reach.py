@@ -89,12 +89,7 @@ def begun(where: Where, step_id: str, *, is_late: bool = False) -> None:
     """Start following a call. If it `is_late`, its process has been running for a moment."""
     where.run.calls[step_id] = OpenCall(where.tool)
     if where.run.keeper:
-        _keeper_begun(where.run.keeper, step_id, where.tool, is_late)
-
-
-@contained
-def _keeper_begun(keeper: Keeper, step_id: str, outer: str | None, is_late: bool) -> None:
-    keeper.begun(step_id, outer, is_late=is_late)
+        where.run.keeper.begun(step_id, where.tool, is_late=is_late)
 
 
 @contained

@@ -188,15 +188,16 @@ def _with_log(data: bytes, log: bytes) -> bytes:
         return _read(path, 0)
 
 
-def is_same(one: FileState, other: FileState) -> bool:
-    """Return whether two states are equal.
+def compared_part(state: FileState) -> bytes:
+    """Return the content without a database's counters, which change when it is copied."""
+    return state.data[100:] if state.data.startswith(_SQLITE) else state.data
 
-    A database's counters are ignored, since they change when it is copied.
-    """
+
+def is_same(one: FileState, other: FileState) -> bool:
+    """Return whether two states are of one kind, and equal in their `compared_part`."""
     if one.kind != other.kind or one.kind == "unkept":
         return False
-    start = 100 if one.data.startswith(_SQLITE) else 0
-    return one.data[start:] == other.data[start:]
+    return compared_part(one) == compared_part(other)
 
 
 def write_state(path: str, state: FileState) -> None:

@@ -70,6 +70,7 @@ class Keeper:
                 self._open.openers[path] = call
                 self._open.opened(path, appends, path, self._latest[path])
 
+    @contained
     def begun(self, step_id: str, outer: str | None, *, is_late: bool = False) -> None:
         """Start collecting a call's changes.
 
