@@ -192,7 +192,7 @@ class BeginFields(_Message, total=False):
     function: str | None
     # For the executor alone.
     during: list[ObservedCall]  # The calls that this step may be part of.
-    keyless: bool  # It has a stand-in for a credential, and so cannot go live.
+    keyless: bool  # It has a dummy credential, and so cannot go live.
     secure: list[str]  # The secure random values that were drawn since the last step.
 
 

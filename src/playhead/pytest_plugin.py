@@ -10,7 +10,7 @@ import pytest
 
 if TYPE_CHECKING:
     from playhead.cases.file import Case
-    from playhead.cases.options import Options
+    from playhead.cases.options import CaseOptions
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -44,7 +44,7 @@ class _CaseFile(pytest.File):
 
 
 class _CaseItem(pytest.Item):
-    def __init__(self, *, case: Case, options: Options, **others: Any) -> None:
+    def __init__(self, *, case: Case, options: CaseOptions, **others: Any) -> None:
         super().__init__(**others)
         self._case, self._options = case, options
         self.add_marker("playhead")
@@ -66,12 +66,12 @@ class _CaseItem(pytest.Item):
         return self.path, 0, f"case {self.name}"
 
 
-def _options(config: pytest.Config) -> Options:
-    from playhead.cases.options import Options
+def _options(config: pytest.Config) -> CaseOptions:
+    from playhead.cases.options import CaseOptions
 
     given = config.option
     partly = given.playhead_live_diverged
-    return Options(
+    return CaseOptions(
         mode="live" if given.playhead_live else "live-diverged" if partly else "offline",
         trials=given.playhead_trials,
         rerun=tuple(given.playhead_rerun),

@@ -25,7 +25,7 @@ from recordings import (
 )
 
 from playhead.archive.store import Archive
-from playhead.importers.spans import Span
+from playhead.importers.spans import TraceSpan
 from playhead.model.edits import Rewrite, SetSystem
 from playhead.model.http import Body, Request, Response
 from playhead.model.runs import Draw, Program
@@ -109,7 +109,9 @@ def sample():
 
 def received_spans():
     """An older trace, root first. An archive's sample has all but the root."""
-    root = Span(trace_id=TRACE_ID, id="a" * 16, name="job", started_at=1.7e9, ended_at=1.7e9 + 2)
+    root = TraceSpan(
+        trace_id=TRACE_ID, id="a" * 16, name="job", started_at=1.7e9, ended_at=1.7e9 + 2
+    )
     tool = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "weigh"}
     return [root, replace(root, id="b" * 16, parent=root.id, attributes=tool)]
 

@@ -11,10 +11,10 @@ from playhead.runtime.context import inside, position
 from playhead.runtime.stack import hide_frames
 from playhead.runtime.tools.functions import form_of
 
-Call = Callable[[tuple[Any, ...], dict[str, Any]], Any]
+Invoker = Callable[[tuple[Any, ...], dict[str, Any]], Any]
 
 
-def wrap(function: Callable[..., Any], call: Call) -> Callable[..., Any]:
+def wrap(function: Callable[..., Any], call: Invoker) -> Callable[..., Any]:
     """A function like this one, which hands `args` and `kwargs` to `call`."""
 
     def plain(*args: Any, **kwargs: Any) -> Any:
@@ -39,7 +39,7 @@ def wrap(function: Callable[..., Any], call: Call) -> Callable[..., Any]:
     return wraps(function)(kinds[form_of(function)])
 
 
-def wrap_in(function: Callable[..., Any], scope: Call) -> Callable[..., Any]:
+def wrap_in(function: Callable[..., Any], scope: Invoker) -> Callable[..., Any]:
     """Run each call inside the context manager that `scope` makes from its arguments.
 
     If what that gives has a `returned` method, it is told the result.
@@ -68,7 +68,7 @@ def _told(entered: Any, value: Any) -> Any:
     return value
 
 
-def _relay(call: Call, scope: Call) -> Callable[..., Any]:
+def _relay(call: Invoker, scope: Invoker) -> Callable[..., Any]:
     """Return a generator function that runs another inside a scope.
 
     What is sent or thrown in is passed on, as `@contextmanager` needs.
@@ -99,7 +99,7 @@ def _relay(call: Call, scope: Call) -> Callable[..., Any]:
     return generator
 
 
-def _async_relay(call: Call, scope: Call | None) -> Callable[..., Any]:
+def _async_relay(call: Invoker, scope: Invoker | None) -> Callable[..., Any]:
     """Do as `_relay` does, for an async generator, which has no `yield from`."""
 
     async def async_generator(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:

@@ -12,7 +12,7 @@ Mode = Literal["offline", "live", "live-diverged"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Options:
+class CaseOptions:
     mode: Mode = "offline"
     trials: int = 1
     pass_rate: float | None = None  # In place of each case's own.

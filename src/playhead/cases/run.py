@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING
 
 from playhead.cases.file import Case, located, shown
 from playhead.cases.keep import accept_trial
-from playhead.cases.options import Options
+from playhead.cases.options import CaseOptions
 from playhead.cases.results import CaseDocument, CaseStatus, blank_result, unmet
 from playhead.executor.execute import last_line
 from playhead.executor.launch import RunIO
@@ -42,7 +42,7 @@ if TYPE_CHECKING:
 
 def run_cases(
     cases: Sequence[Case],
-    options: Options,
+    options: CaseOptions,
     hooks: JobIO,
     confirm: Callable[[list[PreviewDocument]], object] = lambda previews: None,
 ) -> Generator[CaseDocument, None, None]:
@@ -66,7 +66,7 @@ def run_cases(
         yield from _live(paid_for, options, hooks, confirm)
 
 
-def _replayed(cases: Sequence[Case], options: Options) -> Iterator[CaseDocument]:
+def _replayed(cases: Sequence[Case], options: CaseOptions) -> Iterator[CaseDocument]:
     cancel = threading.Event()
 
     def one(case: Case) -> CaseDocument:
@@ -82,7 +82,7 @@ def _replayed(cases: Sequence[Case], options: Options) -> Iterator[CaseDocument]
 
 def _live(
     cases: Sequence[Case],
-    options: Options,
+    options: CaseOptions,
     hooks: JobIO,
     confirm: Callable[[list[PreviewDocument]], object],
 ) -> Iterator[CaseDocument]:
@@ -130,7 +130,7 @@ class LiveCase:
     Its trials are stored as forks of the case's recording.
     """
 
-    def __init__(self, archive: Archive, case: Case, options: Options) -> None:
+    def __init__(self, archive: Archive, case: Case, options: CaseOptions) -> None:
         self.case, self._archive, self._options = case, archive, options
         require_steps(RunView(case.recording))
         self._checks = case.checks(live=True, judge=options.judge)
@@ -217,7 +217,7 @@ def _report(trials: TrialsDocument, asked: int, rate: float) -> str:
 # Replays a case and checks it. It needs no key, no network and no workspace.
 
 
-def replay_case(case: Case, options: Options, cancel: threading.Event) -> CaseDocument:
+def replay_case(case: Case, options: CaseOptions, cancel: threading.Event) -> CaseDocument:
     """Replay a case offline and apply its checks."""
     result = blank_result(case.name, shown(case.path), live=False)
     # What is allowed is for live runs. Only a connection, as to a database, can matter here.

@@ -16,7 +16,7 @@ from playhead.team.client.http import Server
 from playhead.team.client.ledger import redaction_key
 from playhead.team.client.local import Local
 from playhead.team.client.sampling import Sampling
-from playhead.team.client.shipper import Options, Tally
+from playhead.team.client.shipper import ShipperOptions, Tally
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
@@ -38,7 +38,7 @@ def follow(
             f"Cannot make {workspace.path}: {error.strerror}.", "Set PLAYHEAD_DIR to the agent's."
         ) from None
     redaction = _redaction(workspace) if redact else None
-    options = Options(sampling=sampling, redaction=redaction, delete=delete, once=once)
+    options = ShipperOptions(sampling=sampling, redaction=redaction, delete=delete, once=once)
     follower = Follower(server, Local(workspace), options, remark)
     said = _so_far(follower.tally)
 

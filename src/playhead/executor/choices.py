@@ -9,12 +9,14 @@ from playhead.model.steps import Step
 from playhead.replay.plan import Plan, Refuse
 from playhead.replay.policy import SANDBOX, Permit
 
+Action = Literal["sandbox", "run", "stub", "stop"]
+
 
 @dataclass(frozen=True, slots=True)
 class Choice:
     """What the user wants done with a blocked call."""
 
-    action: Literal["sandbox", "run", "stub", "stop"]
+    action: Action
     value: str = ""  # For a stub, as the user typed it.
     remember: bool = False  # For every later call of that tool, or in the sandbox for any call.
 

@@ -67,7 +67,7 @@ class Controller:
         self.run_id, self.note = transcript.run_id, transcript.note
         self.verdict: Verdict | None = None
         self.stopped = threading.Event()
-        self.world = StateResponder(plan, self.progress, notify)
+        self.saved_state = StateResponder(plan, self.progress, notify)
         self.outside: StartupResponder | None = None  # If the run is one request to a server.
         self.on_live: Callable[[Step], None] | None = None
         self.hooks: list[Hooks] = []  # Called in this order.
@@ -167,7 +167,7 @@ class Controller:
 
     def _note(self, record: Message, payload: bytes) -> Answer:
         if record["t"] in saved_state.MESSAGES:
-            return self._unless_refused(self.world.answer(self.plan, record, payload), record)
+            return self._unless_refused(self.saved_state.answer(self.plan, record, payload), record)
         match record["t"]:
             case "fail":
                 call = self.progress.tree.by_id.get(record.get("id", ""))
@@ -352,18 +352,18 @@ class Controller:
         if reuse.body == "lose":
             self.lose_memory(step)
         elif "memory" in recorded.extra.get("reach", ()):
-            self.world.tell(
+            self.saved_state.tell(
                 f"{step.name} is skipped as its class says, so what it changed in the program's "
                 "own objects is missing."
             )
-        self.world.state.skip(recorded)
+        self.saved_state.state.skip(recorded)
         nested = self.plan.tape.nested.get(recorded.id, [])
         self.transcript.copy(nested, {recorded.id: step.id}, step.started_at)
 
     def lose_memory(self, tool: Step, why: str = "cannot be run again here") -> None:
         """Note that a tool's change to the program's own objects is missing from this run."""
         self.lost_memory[tool.id] = tool.name
-        self.world.tell(
+        self.saved_state.tell(
             f"{tool.name} changed the program's own objects, and {why}, so "
             "that change is missing.\n  If it changes nothing else, add under [tools] in "
             f'playhead.toml: {tool.name} = "local". If the change does not matter: = "write".'

@@ -68,7 +68,7 @@ class Turns:
         self.earlier.append(transcript.run_id)
         self.has_forked |= progress.forked_at is not None
         if self.has_forked:
-            self._state = controller.world.state.to_carry()
+            self._state = controller.saved_state.state.to_carry()
             kept = map(Rewrite.from_json, transcript.fields["rewrites"])
             self._rewrites = tuple(replace(rewrite, since="") for rewrite in kept)
             left_out = any(write.id not in progress.used for write in plan.later_writes)

@@ -12,11 +12,11 @@ from playhead import dialects
 from playhead.executor.answers import ABANDON, GO, HALT, Answer
 from playhead.model.steps import EXCHANGES, Step
 from playhead.replay import attempts
-from playhead.replay.attempts import Attempt
+from playhead.replay.attempts import EscapeAttempt
 from playhead.replay.policy import is_local
 from playhead.replay.refusals import setting_for
 from playhead.sandbox.levels import check_launcher
-from playhead.sandbox.network import Address, Grant, addresses_of, is_look_up
+from playhead.sandbox.network import Address, NetworkGrant, addresses_of, is_look_up
 from playhead.sandbox.start import Sandbox
 from playhead.workspace import handshake
 from playhead.workspace.paths import is_under
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 RECORDS = frozenset(("attempt", "statement", "grant", "serves", "opens", "restore", "restored"))
 _SKIP: Answer = ({"do": "live", "skip": True}, b"")
-_FIELDS = {field.name for field in fields(Attempt)}
+_FIELDS = {field.name for field in fields(EscapeAttempt)}
 
 
 class Guard:
@@ -77,7 +77,7 @@ class Guard:
                 case "statement":
                     return self._statement(record)
                 case "grant":
-                    grant = Grant(record["thread"], looks_up=record["looks_up"])
+                    grant = NetworkGrant(record["thread"], looks_up=record["looks_up"])
                     (self._network.revoke if "revoke" in record else self._network.grant)(grant)
                 case "serves":
                     self._network.serves(Address(record["host"], record["port"]))
@@ -108,7 +108,7 @@ class Guard:
 
     def _attempt(self, record: protocol.Attempt) -> Answer:
         sent: Mapping[str, Any] = record
-        attempt = Attempt(**{name: sent[name] for name in _FIELDS & sent.keys()})
+        attempt = EscapeAttempt(**{name: sent[name] for name in _FIELDS & sent.keys()})
         attempt = replace(attempt, tool=record.get("step") or attempt.tool)
         if self._controller.verdict:
             return HALT
@@ -116,10 +116,10 @@ class Guard:
         if not is_free and (answer := self._judge(attempt)) is not GO:
             return answer
         if thread := record.get("thread"):
-            self._network.grant(Grant(thread, once=True))
+            self._network.grant(NetworkGrant(thread, once=True))
         return GO
 
-    def _stays_inside(self, attempt: Attempt, record: protocol.Attempt) -> bool:
+    def _stays_inside(self, attempt: EscapeAttempt, record: protocol.Attempt) -> bool:
         if "signal" in record:
             return not self._sandbox.members.is_outside(record["signal"], record["sender"])
         address = Address(attempt.host or "?", attempt.port)
@@ -127,12 +127,12 @@ class Guard:
             self._network.is_inside(address) or is_look_up(address)
         )
 
-    def _judge(self, attempt: Attempt) -> Answer:
+    def _judge(self, attempt: EscapeAttempt) -> Answer:
         attempt = self._placed(attempt)
         is_allowed = attempts.is_allowed(self._controller.plan, self._progress, attempt)
         return GO if is_allowed else self._refuse(attempt)
 
-    def _placed(self, attempt: Attempt) -> Attempt:
+    def _placed(self, attempt: EscapeAttempt) -> EscapeAttempt:
         """Return the attempt, put down to the running or observed calls that it belongs to.
 
         A process or thread works for the call that started it, for as long as that runs.
@@ -142,7 +142,7 @@ class Guard:
             attempt = replace(attempt, tool=call, is_loose=call is None)
         return self._with_observed(attempt)
 
-    def _with_observed(self, attempt: Attempt) -> Attempt:
+    def _with_observed(self, attempt: EscapeAttempt) -> EscapeAttempt:
         """Return the attempt with the observed tools that the last reply asked for.
 
         A worker process or native code does not know which call the program is serving.
@@ -167,7 +167,7 @@ class Guard:
         ]
         return replace(attempt, during=tuple(during))
 
-    def _refuse(self, attempt: Attempt) -> Answer:
+    def _refuse(self, attempt: EscapeAttempt) -> Answer:
         """Abandon the tool that made the attempt if it runs only by inference, or else halt."""
         controller, progress = self._controller, self._progress
         is_anybodys = attempt.is_loose and not attempt.tool and not progress.reaching
@@ -181,7 +181,7 @@ class Guard:
 
     def _statement(self, record: protocol.Statement) -> Answer:
         """Judge a database's statement that no allowed tool encloses."""
-        database, text, tell = record["database"], record["text"], self._controller.world.tell
+        database, text, tell = record["database"], record["text"], self._controller.saved_state.tell
         if self._controller.verdict:
             return HALT
         if record["kind"] == "read":
@@ -191,7 +191,7 @@ class Guard:
             tell(f"{message}\n  {advice}", record["function"] or record["source"])
             return GO
         action = f"write to the database {database}: {text}"
-        attempt = Attempt(
+        attempt = EscapeAttempt(
             kind="statement",
             action=action,
             host=database,
@@ -214,10 +214,12 @@ class Guard:
 
     def may_connect(self, address: Address, by: str | None) -> bool:
         """Return whether the plan allows a connection to this address."""
-        attempt = Attempt(kind="connect", action="", host=address.host, port=address.port, tool=by)
+        attempt = EscapeAttempt(
+            kind="connect", action="", host=address.host, port=address.port, tool=by
+        )
         return any(map(self._is_allowed, (attempt, *self._by_name(attempt))))
 
-    def _by_name(self, attempt: Attempt) -> list[Attempt]:
+    def _by_name(self, attempt: EscapeAttempt) -> list[EscapeAttempt]:
         """Return the attempt under each allowed host name that has its address.
 
         The kernel gives a number, where `--allow net:HOST` may have a name.
@@ -228,9 +230,9 @@ class Guard:
 
     def may_act(self, by: str | None) -> bool:
         """Return whether the plan allows a signal, or a write to a pipe or device, just now."""
-        return self._is_allowed(Attempt(kind="act", action="", tool=by))
+        return self._is_allowed(EscapeAttempt(kind="act", action="", tool=by))
 
-    def _is_allowed(self, attempt: Attempt) -> bool:
+    def _is_allowed(self, attempt: EscapeAttempt) -> bool:
         with self._controller.lock:
             attempt = self._placed(replace(attempt, is_loose=True))
             is_allowed = attempts.is_allowed(self._controller.plan, self._progress, attempt)
@@ -238,7 +240,7 @@ class Guard:
 
     def refused(self, action: str, why: str, reached: Address | str | None, by: str | None) -> None:
         """Handle a system call that the supervisor refused. A halt kills the program."""
-        attempt = Attempt(kind="act", action=action, why=why, is_loose=True, tool=by)
+        attempt = EscapeAttempt(kind="act", action=action, why=why, is_loose=True, tool=by)
         if isinstance(reached, Address):
             attempt = replace(attempt, kind="connect", host=reached.host, port=reached.port)
         elif reached:

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 _GRACE_SECONDS = 4  # After a verdict. The runtime forces its own exit sooner than this.
 # Without these the SDKs fail before they send anything.
-_STAND_INS = {
+_DUMMY_KEYS = {
     "OPENAI_API_KEY": REDACTED,
     "ANTHROPIC_API_KEY": REDACTED,
     "GEMINI_API_KEY": REDACTED,
@@ -138,7 +138,7 @@ class ColdLauncher:
         """Start the command, and wait until it has ended, has been stopped, or is cancelled."""
         program, plan = self.program, controller.plan
         run = plan.tape.recording.run
-        environ = _with_stand_ins(os.environ, run, is_fork=plan.is_fork)
+        environ = _with_dummy_keys(os.environ, run, is_fork=plan.is_fork)
         if seed := str(
             run.environment.get("hash_seed", "") if run.id else self.workspace.hash_seed()
         ):
@@ -176,20 +176,20 @@ def _refuse_isolated(command: list[str]) -> None:
                 )
 
 
-def _with_stand_ins(environ: Mapping[str, str], run: Run, *, is_fork: bool) -> dict[str, str]:
+def _with_dummy_keys(environ: Mapping[str, str], run: Run, *, is_fork: bool) -> dict[str, str]:
     """Return the environment with placeholders for missing credentials.
 
     A fork gets only those that the recording had, so that `.env` can still fill the rest.
     """
     named = dict.fromkeys(run.environment.get("credentials", ()), REDACTED)
-    stand_ins = dict.fromkeys(credential_names(named), REDACTED)  # A bundle sets no other variable.
+    dummy_keys = dict.fromkeys(credential_names(named), REDACTED)  # A bundle sets no others.
     if not is_fork:
-        stand_ins |= _STAND_INS
+        dummy_keys |= _DUMMY_KEYS
         if "botocore" in run.environment.get("packages", ()):  # Or it would look for a role.
-            stand_ins |= dict.fromkeys(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"), REDACTED)
-    if "AZURE_OPENAI_API_KEY" in stand_ins and "AZURE_OPENAI_API_KEY" not in environ:
-        stand_ins["AZURE_OPENAI_ENDPOINT"] = "https://azure.invalid"
-    return {**stand_ins, **environ}
+            dummy_keys |= dict.fromkeys(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"), REDACTED)
+    if "AZURE_OPENAI_API_KEY" in dummy_keys and "AZURE_OPENAI_API_KEY" not in environ:
+        dummy_keys["AZURE_OPENAI_ENDPOINT"] = "https://azure.invalid"
+    return {**dummy_keys, **environ}
 
 
 def _streams(stack: contextlib.ExitStack, run_io: RunIO) -> tuple[int, int, int]:

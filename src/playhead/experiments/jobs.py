@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import copy
 import logging
+import queue
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import wait
 from typing import Any, Literal, Protocol
 
 from typing_extensions import NotRequired, TypedDict
 
 from playhead.archive.store import Archive
 from playhead.checks import Checks
-from playhead.executor.choices import Choice
+from playhead.executor.choices import Action, Choice
 from playhead.experiments.documents import (
     BlameDocument,
     JobSpecDocument,
@@ -21,7 +22,7 @@ from playhead.experiments.documents import (
     TrialsDocument,
 )
 from playhead.experiments.experiment import Experiment
-from playhead.experiments.pool import JobIO
+from playhead.experiments.pool import JobIO, in_background
 from playhead.experiments.preview import preview_job
 from playhead.experiments.results import total_cost
 from playhead.experiments.spec import JobSpec
@@ -55,6 +56,15 @@ class QuestionDocument(TypedDict):
     arguments: Any
     source: str | None
     offers_sandbox: NotRequired[bool]  # Whether `sandbox` is an answer. An older worker has none.
+
+
+class AnswerDocument(TypedDict):
+    """A person's answer to a question about a blocked call."""
+
+    question: int
+    action: Action
+    value: str
+    remember: bool
 
 
 class JobErrorDocument(TypedDict):
@@ -153,6 +163,11 @@ def question_about(call: Step, refusal: Refuse, number: int) -> QuestionDocument
     }
 
 
+def choice_of(answer: AnswerDocument) -> Choice:
+    """Return the choice that an answer stands for."""
+    return Choice(answer["action"], answer["value"], answer["remember"])
+
+
 def require_offered(choice: Choice, question: QuestionDocument) -> None:
     """Raise PlayheadError if the choice is `sandbox`, and the question does not offer that."""
     if choice.action == "sandbox" and not question.get("offers_sandbox"):
@@ -249,7 +264,8 @@ class LocalJobs:
 
     def __init__(self, workspace: Workspace, *, workers: int = 2) -> None:
         self._archive = Archive.open(workspace)
-        self._threads = ThreadPoolExecutor(workers, thread_name_prefix="playhead-job")
+        self._queue = queue.SimpleQueue[tuple[Experiment, JobState] | None]()
+        self._workers = [in_background(self._work_off) for _ in range(workers)]
         self._jobs: dict[str, JobState] = {}
         self._lock = threading.Lock()
 
@@ -269,7 +285,7 @@ class LocalJobs:
             for job in ended[:-_MOST_REMEMBERED]:
                 del self._jobs[job]
             self._jobs[experiment.context.job] = state
-        self._threads.submit(_work, experiment, state)
+        self._queue.put((experiment, state))
         return experiment.context.job
 
     def get(self, job: str) -> JobDocument:
@@ -293,7 +309,13 @@ class LocalJobs:
         with self._lock:
             for state in self._jobs.values():
                 state.cancel()
-        self._threads.shutdown()
+        for _ in self._workers:
+            self._queue.put(None)
+        wait(self._workers)
+
+    def _work_off(self) -> None:
+        while job := self._queue.get():
+            _work(*job)
 
     def _state(self, job: str) -> JobState:
         if (state := self._jobs.get(job)) is None:

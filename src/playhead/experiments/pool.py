@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count
+from typing import TypeVar
 
 from playhead.executor.choices import Asker, Choice
 from playhead.executor.launch import RunIO
@@ -18,6 +20,8 @@ from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording, Run
 from playhead.model.steps import CALLS, Step
 from playhead.replay.plan import Refuse
+
+_T = TypeVar("_T")
 
 # Given the trials that are running and those that have ended: the next one, or None for now.
 Chooser = Callable[[Sequence[TrialRequest], Sequence[TrialDocument]], TrialRequest | None]
@@ -34,6 +38,24 @@ class JobIO:
     # As `cancel`, but the trials that are running may end.
     wind_down: threading.Event = field(default_factory=threading.Event)
     kept: Sequence[TrialDocument] = ()  # Those of an earlier attempt, which are not run again.
+
+
+def in_background(work: Callable[[], _T]) -> Future[_T]:
+    """Run `work` on a daemon thread.
+
+    Python waits for a `ThreadPoolExecutor` before it runs `atexit`, so a job that waits for a
+    person's answer would keep a host from exiting.
+    """
+    future = Future[_T]()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
 
 
 def next_index(running: Sequence[TrialRequest], trials: Sequence[TrialDocument]) -> int:
@@ -64,22 +86,22 @@ class Pool:
 
     def run(self, choose: Chooser) -> None:
         """Run the trials that `choose` names, until it names no more or the pool is stopped."""
-        with ThreadPoolExecutor(self._parallel) as threads:
-            try:
-                while self._turn(threads, choose):
-                    pass
-            finally:
-                self._halt.set()
+        try:
+            while self._turn(choose):
+                pass
+        finally:
+            self._halt.set()
+            wait(self._running)
         if self._never_forks() and not self.stopped:
             if self.trials[0]["outcome"] == "misuse":
                 raise PlayheadError(self.trials[0]["report"] or "")
             self.stopped = "diverged"
 
-    def _turn(self, threads: ThreadPoolExecutor, choose: Chooser) -> bool:
+    def _turn(self, choose: Chooser) -> bool:
         try:
             if self._hooks.cancel.is_set():
                 self._stop("cancelled")
-            self._fill(threads, choose)
+            self._fill(choose)
             if not self._running:
                 return False
             for future in wait(self._running, 0.1, FIRST_COMPLETED).done:
@@ -88,7 +110,7 @@ class Pool:
             self._hooks.cancel.set()
         return True
 
-    def _fill(self, threads: ThreadPoolExecutor, choose: Chooser) -> None:
+    def _fill(self, choose: Chooser) -> None:
         while len(self._running) < self._parallel:
             if self.stopped or self._never_forks():
                 return
@@ -102,7 +124,7 @@ class Pool:
                 self.stopped = None if self._running else "max_cost"
                 return
             order = replace(order, index=next_index(running, self.trials))
-            self._running[threads.submit(self._try, order)] = order
+            self._running[in_background(partial(self._try, order))] = order
 
     def _never_forks(self) -> bool:
         """Return whether every trial so far has diverged, or was a misuse.

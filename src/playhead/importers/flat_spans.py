@@ -7,7 +7,7 @@ from typing import Any
 from playhead.dialects.wire import Json, as_list, as_object, objects, string
 from playhead.importers.build import first, first_text, seconds
 from playhead.importers.source import Source, unpacked
-from playhead.importers.spans import SPAN_DIGITS, TRACE_DIGITS, Span, failure, read_id
+from playhead.importers.spans import SPAN_DIGITS, TRACE_DIGITS, TraceSpan, failure, read_id
 from playhead.importers.traces import recordings_from_spans
 from playhead.model.runs import Recording
 
@@ -42,7 +42,7 @@ def read(source: Source) -> list[Recording]:
     return recordings_from_spans(spans, "spans")
 
 
-def _span(span: Json, record: Json) -> Span:
+def _span(span: Json, record: Json) -> TraceSpan:
     ids, events = _ids(span), objects(first(span, "events", "span_events"))
     columns = {
         k.removeprefix("attributes."): v for k, v in span.items() if k.startswith("attributes.")
@@ -56,7 +56,7 @@ def _span(span: Json, record: Json) -> Span:
     parent = first(as_object(first(span, "parent", "parentSpanContext")), *_SPAN_ID)
     status = {"code": span.get("status_code"), "message": span.get("status_message")}
     resource = as_object(span.get("resource"))
-    return Span(
+    return TraceSpan(
         trace_id=read_id(first(ids, "trace_id", "traceId", "context.trace_id"), TRACE_DIGITS),
         id=read_id(first(ids, *_SPAN_ID), SPAN_DIGITS),
         parent=read_id(parent or first(span, *_PARENT), SPAN_DIGITS) or None,

@@ -7,7 +7,7 @@ from typing import Any
 from playhead.dialects.wire import Json, as_object, objects, string
 from playhead.importers.build import first_count, first_text, seconds
 from playhead.importers.source import Source
-from playhead.importers.spans import SPAN_DIGITS, TRACE_DIGITS, Span, read_id
+from playhead.importers.spans import SPAN_DIGITS, TRACE_DIGITS, TraceSpan, read_id
 from playhead.importers.traces import recordings_from_spans
 from playhead.model.runs import Recording
 
@@ -33,7 +33,7 @@ def read(source: Source) -> list[Recording]:
     return recordings_from_spans(spans, "jaeger")
 
 
-def _span(span: Json, trace: Json) -> Span:
+def _span(span: Json, trace: Json) -> TraceSpan:
     tags = _pairs(span.get("tags"))
     processes = as_object(trace.get("processes"))
     process = as_object(span.get("process") or processes.get(str(span.get("processID"))))
@@ -46,7 +46,7 @@ def _span(span: Json, trace: Json) -> Span:
     start, micros = seconds(span.get("startTime")), first_count(span, "duration")
     failed = tags.get("error") in (True, "true") or tags.get("otel.status_code") == "ERROR"
     logs = [_pairs(log.get("fields")) for log in objects(span.get("logs"))]
-    return Span(
+    return TraceSpan(
         trace_id=read_id(trace["traceID"], TRACE_DIGITS),
         id=read_id(span.get("spanID"), SPAN_DIGITS),
         parent=read_id(parent, SPAN_DIGITS) or None,

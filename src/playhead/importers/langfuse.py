@@ -9,7 +9,7 @@ from playhead.dialects.wire import Json, as_list, as_object, objects, present, s
 from playhead.importers.build import first, first_count, first_text, seconds
 from playhead.importers.model_spans import USAGE
 from playhead.importers.source import Source, unpacked
-from playhead.importers.spans import SPAN_DIGITS, TRACE_DIGITS, Span, read_id
+from playhead.importers.spans import SPAN_DIGITS, TRACE_DIGITS, TraceSpan, read_id
 from playhead.importers.traces import recordings_from_spans
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording
@@ -56,7 +56,7 @@ def read(source: Source) -> list[Recording]:
     return recordings_from_spans(spans, "langfuse")
 
 
-def _spans(item: Json) -> Iterator[Span]:
+def _spans(item: Json) -> Iterator[TraceSpan]:
     if not _is_trace(item):
         yield _span(item, {"userId": item.get("userId"), "sessionId": item.get("sessionId")})
         return
@@ -70,7 +70,7 @@ def _spans(item: Json) -> Iterator[Span]:
         yield _span(observation, trace)
 
 
-def _span(observation: Json, trace: Json) -> Span:
+def _span(observation: Json, trace: Json) -> TraceSpan:
     metadata = as_object(_decoded(observation.get("metadata")))
     parent = first(observation, "parentObservationId", "parent_observation_id")
     failed = observation.get("level") == "ERROR"
@@ -80,7 +80,7 @@ def _span(observation: Json, trace: Json) -> Span:
         "user.id": first(trace, "userId", "user_id"),
         "deployment.environment": trace.get("environment"),
     }
-    return Span(
+    return TraceSpan(
         trace_id=read_id(
             trace.get("id") or first(observation, "traceId", "trace_id"), TRACE_DIGITS
         ),

@@ -11,7 +11,7 @@ from playhead.importers.build import first, seconds
 from playhead.importers.model_spans import USAGE
 from playhead.importers.payloads import read_usage
 from playhead.importers.source import Source
-from playhead.importers.spans import TRACE_DIGITS, Span, read_id
+from playhead.importers.spans import TRACE_DIGITS, TraceSpan, read_id
 from playhead.importers.traces import recordings_from_spans
 from playhead.model.runs import Recording
 
@@ -69,7 +69,7 @@ def _trace_id(id: str, runs: dict[str, Json]) -> str:
     return id
 
 
-def _span(id: str, run: Json, trace_id: str) -> Span:
+def _span(id: str, run: Json, trace_id: str) -> TraceSpan:
     extra = as_object(run.get("extra"))
     metadata = as_object(extra.get("metadata"))
     attributes = {
@@ -87,7 +87,7 @@ def _span(id: str, run: Json, trace_id: str) -> Span:
     counted = as_object(run.get("outputs")).get("usage_metadata") or metadata.get("usage_metadata")
     usage = read_usage(as_object(counted) or (run if run.get("total_tokens") else {}))
     attributes |= {USAGE[name][0]: count for name, count in asdict(usage).items()}
-    return Span(
+    return TraceSpan(
         trace_id=trace_id,
         id=id,
         parent=_id(run.get("parent_run_id") or ["", *_lineage(run)][-2]) or None,

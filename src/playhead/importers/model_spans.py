@@ -14,7 +14,7 @@ from playhead.importers import payloads
 from playhead.importers.build import first, first_count, first_text
 from playhead.importers.messages import parts_in_text, read_messages
 from playhead.importers.source import MOST_DEPTH, unpacked
-from playhead.importers.spans import Span
+from playhead.importers.spans import TraceSpan
 from playhead.model.messages import Message, Prompt, Reply, Text, Usage
 from playhead.model.values import as_text, parse_value
 
@@ -60,7 +60,7 @@ _PARAM_NAMES = {"choice.count": "n", "stop_sequences": "stop"}
 _HIDDEN = "__REDACTED__"  # What OpenInference writes when it is told to hide content.
 
 
-def attributes_of(span: Span) -> Json:
+def attributes_of(span: TraceSpan) -> Json:
     """Return a span's attributes, with those that gen_ai allows to be in an event."""
     found = dict(span.attributes)
     for event in span.events:
@@ -69,7 +69,7 @@ def attributes_of(span: Span) -> Json:
     return {key: value for key, value in found.items() if value != _HIDDEN}
 
 
-def read_prompt(span: Span, said: Json) -> Prompt:
+def read_prompt(span: TraceSpan, said: Json) -> Prompt:
     """Read a model call's prompt from its span."""
     told = [_settings(said), *(payloads.read_request(said.get(key)) for key in _REQUESTS)]
     for items in (
@@ -118,7 +118,7 @@ def _settings(said: Json) -> Prompt:
     )
 
 
-def read_reply(span: Span, said: Json) -> Reply:
+def read_reply(span: TraceSpan, said: Json) -> Reply:
     """Read a model call's reply from its span."""
     text, calls = said.get("ai.response.text"), said.get("ai.response.toolCalls")
     told = [
@@ -179,7 +179,7 @@ def _numbered(said: Json, prefix: str) -> list[Json]:
     ]
 
 
-def _events(span: Span) -> list[tuple[str, Json]]:
+def _events(span: TraceSpan) -> list[tuple[str, Json]]:
     """The span's own, and those that Pydantic AI writes into an attribute."""
     written = map(as_object, as_list(unpacked(span.attributes.get("events"))))
     events = [(event["name"], event["attributes"]) for event in span.events]
@@ -187,7 +187,7 @@ def _events(span: Span) -> list[tuple[str, Json]]:
     return [(name, as_object(unpacked(b.get("gen_ai.event.content"))) or b) for name, b in events]
 
 
-def _heard(span: Span) -> list[Json]:
+def _heard(span: TraceSpan) -> list[Json]:
     """The older gen_ai conventions have one event for each message."""
     return [
         {"role": found[1], **body, "content": parts_in_text(body.get("content"))}
@@ -196,7 +196,7 @@ def _heard(span: Span) -> list[Json]:
     ]
 
 
-def _chosen(span: Span) -> Json | None:
+def _chosen(span: TraceSpan) -> Json | None:
     body = next((body for name, body in _events(span) if name == "gen_ai.choice"), None)
     if body is None:
         return None

@@ -8,7 +8,7 @@ from typing import Any
 from playhead.dialects.wire import Json, as_list, as_object, objects, string
 from playhead.importers.build import first, seconds
 from playhead.importers.source import Source, gunzip, read_json
-from playhead.importers.spans import SPAN_DIGITS, TRACE_DIGITS, Span, failure, read_id
+from playhead.importers.spans import SPAN_DIGITS, TRACE_DIGITS, TraceSpan, failure, read_id
 from playhead.importers.traces import recording_from_spans, recordings_from_spans
 from playhead.model.errors import PlayheadError, TooLarge, installing
 from playhead.model.runs import Recording
@@ -16,7 +16,7 @@ from playhead.redact.imported import without_credentials
 
 __all__ = [
     "MOST_REQUEST_BYTES",
-    "Span",
+    "TraceSpan",
     "Unsupported",
     "check_size",
     "recording_from_spans",
@@ -61,7 +61,7 @@ def check_size(request_bytes: int) -> None:
         )
 
 
-def spans_from_request(body: bytes, content_type: str, content_encoding: str) -> list[Span]:
+def spans_from_request(body: bytes, content_type: str, content_encoding: str) -> list[TraceSpan]:
     """Return the spans of a POST to /v1/traces, of any number of traces, without credentials."""
     check_size(len(body))
     match content_encoding.strip().lower():
@@ -106,7 +106,7 @@ def _from_protobuf(body: bytes) -> Any:
         ) from None
 
 
-def spans_in(resources: Any) -> Iterator[Span]:
+def spans_in(resources: Any) -> Iterator[TraceSpan]:
     """Yield the spans in OTLP's list of resources."""
     for resource in objects(resources):
         about = _attributes(as_object(resource.get("resource")).get("attributes"))
@@ -116,8 +116,8 @@ def spans_in(resources: Any) -> Iterator[Span]:
                 yield _span(as_object(span), about, string(scope.get("name")) or "")
 
 
-def _span(span: Json, resource: Json, scope: str) -> Span:
-    return Span(
+def _span(span: Json, resource: Json, scope: str) -> TraceSpan:
+    return TraceSpan(
         trace_id=read_id(_get(span, "trace_id"), TRACE_DIGITS),
         id=read_id(_get(span, "span_id"), SPAN_DIGITS),
         parent=read_id(_get(span, "parent_span_id"), SPAN_DIGITS) or None,

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable
 
 from playhead.importers.lines import from_lines
-from playhead.importers.spans import Span
+from playhead.importers.spans import TraceSpan
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording
 
@@ -14,7 +14,7 @@ RUN_ATTRIBUTE, STEP_ATTRIBUTE = "playhead.run", "playhead.step"
 ID_ATTRIBUTE = "playhead.run.id"  # Of the resource, so that every span has it.
 
 
-def exact_recording(spans: Iterable[Span], format: str) -> Recording | None:
+def exact_recording(spans: Iterable[TraceSpan], format: str) -> Recording | None:
     """Rebuild the exact run from a trace that Playhead exported.
 
     Return None for any other trace, and if a backend dropped a span or shortened a value.

@@ -10,7 +10,7 @@ from playhead.importers import model_spans
 from playhead.importers.build import first, first_text
 from playhead.importers.messages import unwrapped
 from playhead.importers.source import unpacked
-from playhead.importers.spans import Span
+from playhead.importers.spans import TraceSpan
 from playhead.model.messages import Prompt, Reply
 from playhead.model.steps import TOOLS, Kind, Raised
 
@@ -58,7 +58,7 @@ _LONGEST_KEPT = 500
 class Reading:
     """The rest of the trace may correct it, so it can be changed."""
 
-    span: Span
+    span: TraceSpan
     kind: Kind
     name: str
     parent: str | None
@@ -72,7 +72,7 @@ class Reading:
     extra: Json = field(default_factory=dict)
 
 
-def read_span(span: Span) -> Reading:
+def read_span(span: TraceSpan) -> Reading:
     """Work out what kind of step a span is, and read its content."""
     said = model_spans.attributes_of(span)
     words = [str(said[key]).lower() for key in _KIND_KEYS if key in said]
@@ -110,7 +110,7 @@ def _is_short(value: Any) -> bool:
     return value is not None and len(str(value)) <= _LONGEST_KEPT
 
 
-def _error(span: Span) -> Raised | None:
+def _error(span: TraceSpan) -> Raised | None:
     kind = string(span.attributes.get("error.type"))
     if span.error is None and kind is None:
         return None

@@ -16,7 +16,7 @@ _VERSION = 1
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Span:
+class TraceSpan:
     trace_id: str
     id: str
     parent: str | None = None
@@ -40,7 +40,7 @@ class Span:
         return {"version": _VERSION, **asdict(self)}
 
     @classmethod
-    def from_json(cls, stored: Json) -> Span:
+    def from_json(cls, stored: Json) -> TraceSpan:
         if (version := stored.get("version")) != _VERSION:
             raise PlayheadError(
                 f"A kept span has version {version!r}; this Playhead reads up to {_VERSION}.",

@@ -19,7 +19,7 @@ from playhead.importers.build import first_text
 from playhead.importers.own_spans import exact_recording
 from playhead.importers.payloads import fullest_prompt, fullest_reply
 from playhead.importers.readings import Reading, read_span
-from playhead.importers.spans import Span
+from playhead.importers.spans import TraceSpan
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Prompt, Reply, ToolCall, ToolResult, Usage
 from playhead.model.runs import Recording
@@ -40,15 +40,15 @@ _TAGS = {
 _HTTP_NAME = re.compile(r"(GET|POST|PUT|PATCH|DELETE)\b")
 
 
-def recordings_from_spans(spans: Iterable[Span], format: str) -> list[Recording]:
+def recordings_from_spans(spans: Iterable[TraceSpan], format: str) -> list[Recording]:
     """Return one run for each trace among the spans."""
-    traces: dict[str, list[Span]] = {}
+    traces: dict[str, list[TraceSpan]] = {}
     for span in spans:
         traces.setdefault(span.trace_id, []).append(span)
     return [recording_from_spans(trace, format) for trace in traces.values()]
 
 
-def recording_from_spans(spans: Iterable[Span], format: str = "otlp") -> Recording:
+def recording_from_spans(spans: Iterable[TraceSpan], format: str = "otlp") -> Recording:
     """Return the run of one trace. Neither the spans' order nor their repetition changes it."""
     spans = _distinct(spans)
     if exact := exact_recording(spans, format):
@@ -75,9 +75,9 @@ def recording_from_spans(spans: Iterable[Span], format: str = "otlp") -> Recordi
     )
 
 
-def _distinct(spans: Iterable[Span]) -> list[Span]:
+def _distinct(spans: Iterable[TraceSpan]) -> list[TraceSpan]:
     """Of a span that came twice, the fuller copy."""
-    found: dict[str, Span] = {}
+    found: dict[str, TraceSpan] = {}
     for span in spans:
         known = found.setdefault(span.id, span)
         if known is not span and known != span:
@@ -85,7 +85,7 @@ def _distinct(spans: Iterable[Span]) -> list[Span]:
     return sorted(found.values(), key=lambda span: (span.started_at or 0, span.id))
 
 
-def _fullness(span: Span) -> tuple[float, int, bytes]:
+def _fullness(span: TraceSpan) -> tuple[float, int, bytes]:
     written = dump(span.to_json())
     return span.ended_at or 0, len(written), written
 

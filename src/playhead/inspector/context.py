@@ -9,7 +9,7 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
-from playhead.inspector.conversations import Call, How, calls, result_of
+from playhead.inspector.conversations import How, ModelCall, calls, result_of
 from playhead.inspector.excerpts import excerpt
 from playhead.inspector.uses import uses
 from playhead.inspector.view import RunView
@@ -90,11 +90,13 @@ class _Meter:
         self._view = view
         self._uses = {id(use.message): use for use in uses(view) if use.message}
         self._items: dict[int, ContextItemDocument] = {}
-        self._sizes: dict[Call | None, Counter[Filling]] = {None: Counter()}
+        self._sizes: dict[ModelCall | None, Counter[Filling]] = {None: Counter()}
         # How many results each window has, and the largest few.
-        self._results: dict[Call | None, tuple[int, list[ContextItemDocument]]] = {None: (0, [])}
+        self._results: dict[ModelCall | None, tuple[int, list[ContextItemDocument]]] = {
+            None: (0, [])
+        }
 
-    def take(self, call: Call) -> Call:
+    def take(self, call: ModelCall) -> ModelCall:
         added = [self._item(message, call) for message in call.added]
         grew = call.previous is not None and all(each.role == "system" for each in call.gone)
         before = call.previous if grew else None
@@ -111,7 +113,7 @@ class _Meter:
         self._results[call] = count + len(results), _largest_first(largest + results)[:_LARGEST]
         return call
 
-    def window(self, call: Call, *, every_result: bool = False) -> ContextWindowDocument:
+    def window(self, call: ModelCall, *, every_result: bool = False) -> ContextWindowDocument:
         figures, sizes = self._view.figures(call.step), self._sizes[call]
         total = figures.input_tokens or sizes.total()
         scale = total / sizes.total() if sizes.total() else 0
@@ -143,7 +145,7 @@ class _Meter:
             ],
         }
 
-    def _contents(self, call: Call) -> list[ContextItemDocument]:
+    def _contents(self, call: ModelCall) -> list[ContextItemDocument]:
         """Each message as it was measured when it came in."""
         later = []
         while call.previous and not call.gone:
@@ -152,7 +154,7 @@ class _Meter:
         first = [self._item(message, call) for message in call.prompt.messages]
         return first + [self._item(m, each) for each in reversed(later) for m in each.added]
 
-    def _losses(self, call: Call) -> Iterator[tuple[How, ContextItemDocument, int]]:
+    def _losses(self, call: ModelCall) -> Iterator[tuple[How, ContextItemDocument, int]]:
         for loss in call.losses:
             item = self._item(loss.message, call)
             shrunk = loss.remains if loss.how != "summarised" else None
@@ -166,7 +168,7 @@ class _Meter:
                     lost = estimated_tokens(whole) - estimated_tokens(sent)
                     yield "cut", self._item(message, call), lost
 
-    def _item(self, message: Message, call: Call) -> ContextItemDocument:
+    def _item(self, message: Message, call: ModelCall) -> ContextItemDocument:
         if id(message) not in self._items:
             use, result = self._uses.get(id(message)), result_of(message)
             self._items[id(message)] = {

@@ -32,12 +32,12 @@ class Loss:
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class Call:
+class ModelCall:
     step: Step
     prompt: Prompt  # With the history that a provider stores, as far as the run saw it.
     reply: Reply
     agent: str
-    previous: Call | None = None
+    previous: ModelCall | None = None
     added: Sequence[Message] = ()
     gone: tuple[Message, ...] = ()  # The previous call's messages that this one lacks.
     losses: tuple[Loss, ...] = ()  # Those of them whose text is not all here in another message.
@@ -45,14 +45,14 @@ class Call:
 
 
 @per_view
-def calls(view: RunView) -> tuple[Call, ...]:
+def calls(view: RunView) -> tuple[ModelCall, ...]:
     """Return a run's model calls, each linked to the one before it in its conversation."""
-    made: list[Call] = []
-    recent: deque[Call] = deque(maxlen=_LOOK_BACK)
-    stored: dict[str, Call] = {}
+    made: list[ModelCall] = []
+    recent: deque[ModelCall] = deque(maxlen=_LOOK_BACK)
+    stored: dict[str, ModelCall] = {}
     keys = _Keys()
     for step, prompt in view.prompts():
-        call = Call(step, prompt, view.reply(step), view.agent(step), added=prompt.messages)
+        call = ModelCall(step, prompt, view.reply(step), view.agent(step), added=prompt.messages)
         if reference := _reference(prompt):
             call = _resumed(call, stored.get(reference), keys)
         else:
@@ -65,7 +65,7 @@ def calls(view: RunView) -> tuple[Call, ...]:
 
 
 @per_view
-def calls_by_step(view: RunView) -> dict[str, Call]:
+def calls_by_step(view: RunView) -> dict[str, ModelCall]:
     """Return a run's model calls by the id of their step."""
     return {call.step.id: call for call in calls(view)}
 
@@ -75,7 +75,7 @@ def result_of(message: Message) -> ToolResult | None:
     return next((part for part in message.parts if isinstance(part, ToolResult)), None)
 
 
-def is_echo(call: Call, message: Message) -> bool:
+def is_echo(call: ModelCall, message: Message) -> bool:
     """Say whether a message only hands the model its own last reply."""
     before = call.previous
     return bool(before and message.role == "assistant" and _says(message, before.reply))
@@ -113,7 +113,7 @@ def _reference(prompt: Prompt) -> str:
     return str(named or continued or _conversation(prompt))
 
 
-def _resumed(call: Call, before: Call | None, keys: _Keys) -> Call:
+def _resumed(call: ModelCall, before: ModelCall | None, keys: _Keys) -> ModelCall:
     """A call that names a conversation which the provider stores."""
     if before is None:
         return replace(call, hidden=True)
@@ -137,7 +137,7 @@ def _systems_first(messages: Sequence[Message]) -> History:
     return History(tuple(m for m in messages if m.role == "system"), others, len(others))
 
 
-def _continued(call: Call, recent: deque[Call], keys: _Keys) -> Call:
+def _continued(call: ModelCall, recent: deque[ModelCall], keys: _Keys) -> ModelCall:
     messages = call.prompt.messages
     said = next((message for message in reversed(messages) if message.role == "assistant"), None)
     is_next = recent and recent[0].agent == call.agent and said and _says(said, recent[0].reply)
@@ -158,15 +158,17 @@ def _continued(call: Call, recent: deque[Call], keys: _Keys) -> Call:
     return call
 
 
-def _grown(call: Call, before: Call) -> Call | None:
+def _grown(call: ModelCall, before: ModelCall) -> ModelCall | None:
     old, new = before.prompt.messages, call.prompt.messages
     if not old or len(new) < len(old) or shared_start(old, new) < len(old):
         return None
     added = new[len(old) :]
-    return Call(call.step, call.prompt, call.reply, call.agent, before, added, hidden=call.hidden)
+    return ModelCall(
+        call.step, call.prompt, call.reply, call.agent, before, added, hidden=call.hidden
+    )
 
 
-def _follows(call: Call, before: Call) -> bool:
+def _follows(call: ModelCall, before: ModelCall) -> bool:
     """Calls that only share their instructions and examples are no conversation."""
     if any(is_echo(call, message) for message in call.added):
         return True
@@ -191,7 +193,7 @@ def _says(message: Message, reply: Reply) -> bool:
     return bool(message.text) and message.text.strip() == reply.text.strip()
 
 
-def _against(call: Call, before: Call, keys: _Keys, last_reply: str = "") -> Call:
+def _against(call: ModelCall, before: ModelCall, keys: _Keys, last_reply: str = "") -> ModelCall:
     old, new = before.prompt.messages, call.prompt.messages
     # Often only the system prompt has changed, as when it holds the time.
     if shared_start(rest := _after_first(old), _after_first(new)) == len(rest):

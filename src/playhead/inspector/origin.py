@@ -14,7 +14,7 @@ from typing_extensions import TypedDict
 
 from playhead.archive.index import flattened
 from playhead.inspector.changes import state_of
-from playhead.inspector.conversations import Call, calls_by_step, is_echo
+from playhead.inspector.conversations import ModelCall, calls_by_step, is_echo
 from playhead.inspector.excerpts import excerpt
 from playhead.inspector.view import RunView, per_view
 from playhead.model.errors import PlayheadError
@@ -81,7 +81,7 @@ def _moments(view: RunView) -> list[tuple[Step, bool]]:
     return [(step, has_ended) for _, step, has_ended in sorted(moments, key=lambda m: m[0])]
 
 
-def _prompted(call: Call) -> Iterator[Passage]:
+def _prompted(call: ModelCall) -> Iterator[Passage]:
     for message in call.added:
         if not is_echo(call, message):
             text = "\n".join(map(part_text, message.parts))
@@ -93,7 +93,7 @@ def _prompted(call: Call) -> Iterator[Passage]:
             yield Passage(call.step, "tools", "system", f"{tool.name} {tool.description} {schema}")
 
 
-def _replied(call: Call) -> Iterator[Passage]:
+def _replied(call: ModelCall) -> Iterator[Passage]:
     for part in call.reply.parts:
         # A part with no neutral form is the work of a tool that the provider ran.
         source: Source = "tool" if isinstance(part, Opaque) else "model"

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from playhead.inspector.conversations import Call, calls_by_step, result_of
+from playhead.inspector.conversations import ModelCall, calls_by_step, result_of
 from playhead.inspector.view import RunView, per_view
 from playhead.model.messages import Message, ToolResult
 from playhead.model.steps import EXCHANGES, TOOLS, Invocation, Step
@@ -25,10 +25,10 @@ class Use:
     name: str
     arguments: Any
     call_id: str | None = None
-    asker: Call | None = None  # None where the program called it unasked.
+    asker: ModelCall | None = None  # None where the program called it unasked.
     step: Step | None = None  # None where nothing ran.
     message: Message | None = None  # Its result, as a model first saw it.
-    reader: Call | None = None  # That model's call.
+    reader: ModelCall | None = None  # That model's call.
 
     @property
     def told(self) -> ToolResult | None:
@@ -98,7 +98,7 @@ def _asked_for(detail: Invocation, waiting: list[Use]) -> Use | None:
     return next((use for use in latest if use.arguments == arguments), next(iter(latest), None))
 
 
-def _read_results(call: Call, unread: dict[str, list[Use]]) -> None:
+def _read_results(call: ModelCall, unread: dict[str, list[Use]]) -> None:
     for message in call.added:
         result = result_of(message)
         if result and (waiting := unread.get(result.call_id or result.name or "")):

@@ -77,9 +77,9 @@ class RunView(ParsedRun):
 
     def ref(self, step: Step) -> str:
         """Return how a user would name this step, other than by its number."""
-        alike = self._by_name[_family(step)]
+        alike = self._by_name[_selector_name(step)]
         nth = next(nth for nth, other in enumerate(alike, 1) if other.id == step.id)
-        return _family(step) + (f"#{nth}" if len(alike) > 1 or step.kind == "model" else "")
+        return _selector_name(step) + (f"#{nth}" if len(alike) > 1 or step.kind == "model" else "")
 
     def children(self, step: Step | None) -> tuple[Step, ...]:
         """Return the steps directly inside one. For None, return the top level and orphans."""
@@ -109,10 +109,10 @@ class RunView(ParsedRun):
 
     @cached_property
     def _by_name(self) -> dict[str, list[Step]]:
-        families: dict[str, list[Step]] = {}
+        by_name: dict[str, list[Step]] = {}
         for step in self.steps:
-            families.setdefault(_family(step), []).append(step)
-        return families
+            by_name.setdefault(_selector_name(step), []).append(step)
+        return by_name
 
     def _what_there_is(self) -> str:
         if not self.steps:
@@ -128,7 +128,7 @@ class RunView(ParsedRun):
         )
 
 
-def _family(step: Step) -> str:
+def _selector_name(step: Step) -> str:
     named = step.kind in ("tool", "retrieval", "process", "agent", "span")
     return f"{step.kind}:{step.name}" if named else step.kind
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Attempt:
+class EscapeAttempt:
     """Something that the program tries outside the sandbox and that is not a recorded step."""
 
     # `act`: a signal, or a write to a pipe or device. `process` and `native` are code that this
@@ -49,7 +49,7 @@ class Attempt:
         return f"{prefix}:{self.host}"
 
 
-def is_allowed(plan: Plan, progress: Progress, attempt: Attempt) -> bool:
+def is_allowed(plan: Plan, progress: Progress, attempt: EscapeAttempt) -> bool:
     """Return whether the policy, or a running call's rights, let the attempt through."""
     access = _access(plan, progress, attempt)
     match attempt.kind:
@@ -63,7 +63,7 @@ def is_allowed(plan: Plan, progress: Progress, attempt: Attempt) -> bool:
     return bool(access) or plan.policy.allows(attempt.target or "", with_port)
 
 
-def _access(plan: Plan, progress: Progress, attempt: Attempt) -> set[Access]:
+def _access(plan: Plan, progress: Progress, attempt: EscapeAttempt) -> set[Access]:
     """Return the access levels of the running calls that this attempt may belong to."""
     calls = progress.reaching
     served = _may_be_served(plan, progress) if attempt.is_loose else [attempt.tool]
@@ -90,7 +90,9 @@ def _may_be_served(plan: Plan, progress: Progress) -> list[str]:
     ]
 
 
-def refusal(plan: Plan, progress: Progress, attempt: Attempt, raise_level: str | None) -> Refuse:
+def refusal(
+    plan: Plan, progress: Progress, attempt: EscapeAttempt, raise_level: str | None
+) -> Refuse:
     """Build the refusal for a stopped attempt, with hints on how to go on.
 
     `raise_level` is the command that enables the highest sandbox level, if a lower one is in use.
@@ -129,7 +131,7 @@ def refusal(plan: Plan, progress: Progress, attempt: Attempt, raise_level: str |
 
 
 def _would_repeat(
-    plan: Plan, progress: Progress, attempt: Attempt, suspects: list[ObservedCall]
+    plan: Plan, progress: Progress, attempt: EscapeAttempt, suspects: list[ObservedCall]
 ) -> bool:
     """Return whether the recorded run may have done the same, so that allowing
     it would repeat it.

@@ -27,7 +27,7 @@ from playhead.replay.plan import (
 )
 from playhead.replay.progress import Progress
 from playhead.replay.requests import ask_model
-from playhead.replay.tape import family, is_effect, may_be_entered
+from playhead.replay.tape import is_effect, kind_and_name, may_be_entered
 
 if TYPE_CHECKING:
     from playhead.protocol import ObservedCall
@@ -46,7 +46,7 @@ def decide(plan: Plan, progress: Progress, call: Call) -> Decision:
     except PlayheadError as error:
         return Refuse(verdict="misuse", reason=error.message, hint=error.hint)
     if isinstance(decision, Live) and decision.access == "sandbox":
-        return decision  # It sends nothing, so a stand-in or a placeholder can do no harm.
+        return decision  # It sends nothing, so a dummy key or a placeholder can do no harm.
     if isinstance(decision, Live) and not decision.elsewhere and call.keyless:
         return refusals.keyless(plan)
     if isinstance(decision, Live) and call.step.kind in (*CALLS, "http") and call.step.controlled:
@@ -136,13 +136,15 @@ def _is_beyond_any_trace(plan: Plan, step: Step) -> bool:
     Tracers leave out a program's input, HTTP and state, so those are new calls in any fork.
     """
     anchor = plan.anchor
-    if not (plan.is_fork and plan.tape.is_foreign) or (anchor and family(anchor) == family(step)):
+    if not (plan.is_fork and plan.tape.is_foreign) or (
+        anchor and kind_and_name(anchor) == kind_and_name(step)
+    ):
         return False
     return step.kind not in ("model", "tool")
 
 
 def _past_is_due(plan: Plan, progress: Progress, step: Step, scope: str | None) -> bool:
-    """Return whether the next unused step of this family is the anchor or comes before it."""
+    """Return whether the next unused step of this kind and name is the anchor or before it."""
     first = next(plan.tape.unused(step, scope, progress.used), None)
     return bool(plan.anchor and first and (first.id in plan.past or first is plan.anchor))
 
@@ -176,10 +178,12 @@ def _is_anchors_turn(plan: Plan, progress: Progress, step: Step) -> bool:
     anchor, tree = plan.anchor, plan.tape.tree
     assert anchor
     if imported.is_foreign(anchor):  # Its spans are not the ones that the runtime makes.
-        earlier_ones = (s for s in plan.tape.steps[: anchor.n - 1] if family(s) == family(anchor))
+        earlier_ones = (
+            s for s in plan.tape.steps[: anchor.n - 1] if kind_and_name(s) == kind_and_name(anchor)
+        )
         due = all(s.id in progress.used or tree.scope(s) for s in earlier_ones)
-        return due and step.controlled and family(step) == family(anchor)
-    role = (tree.agent(anchor), family(anchor))
+        return due and step.controlled and kind_and_name(step) == kind_and_name(anchor)
+    role = (tree.agent(anchor), kind_and_name(anchor))
     if progress.role(step) != role or step.controlled != anchor.controlled:
         return False
     return progress.seen[role] >= len(plan.in_role(role, anchor.n - 1))
@@ -299,7 +303,12 @@ def _after_fork(
         return _reuse(plan, progress, call, recorded)
     if (stub := policy.stub_for(step)) is not None:
         like = recorded or next(
-            (s for s in plan.tape.steps if family(s) == family(step) and s.status == "ok"), None
+            (
+                s
+                for s in plan.tape.steps
+                if kind_and_name(s) == kind_and_name(step) and s.status == "ok"
+            ),
+            None,
         )
         return Substitute(
             recorded=recorded, outcome=outcomes.returning(step, stub, like), origin="stubbed"

@@ -11,7 +11,7 @@ from playhead.model.http import Request
 from playhead.model.messages import Reply
 from playhead.model.steps import SPANS, Origin, Step
 from playhead.replay.policy import Policy, writes
-from playhead.replay.tape import Tape, family
+from playhead.replay.tape import Tape, kind_and_name
 
 if TYPE_CHECKING:
     from playhead.protocol import ObservedCall
@@ -127,13 +127,13 @@ class Plan:
         )
 
     def in_role(self, role: object, last: int) -> list[Step]:
-        """Return the steps of one agent and family, up to number `last`, that
+        """Return the steps of one role, up to number `last`, that
         the program repeats.
         """
         return [
             step
             for step in self.tape.steps[:last]
-            if (self.tape.tree.agent(step), family(step)) == role and self._comes_again(step)
+            if (self.tape.tree.agent(step), kind_and_name(step)) == role and self._comes_again(step)
         ]
 
     def _comes_again(self, step: Step) -> bool:
@@ -155,7 +155,7 @@ class Call:
 
     step: Step  # As far as it is known: what the program asks.
     attempt: int = 0  # Above 0 where an SDK tries again.
-    keyless: bool = False  # It carries a stand-in where its credential belongs.
+    keyless: bool = False  # It carries a dummy key where its credential belongs.
     during: tuple[ObservedCall, ...] = ()  # Uncontrolled tool calls that may be running.
     stays_inside: bool = False  # It goes to a server that the run itself has started.
 

@@ -12,7 +12,7 @@ from playhead.model.steps import CALLS, EXCHANGES, TOOLS, Step
 from playhead.model.tree import Tree
 from playhead.replay.plan import Access, Call, Decision, Live, Plan, Refuse, Reuse
 from playhead.replay.policy import writes
-from playhead.replay.tape import family
+from playhead.replay.tape import kind_and_name
 
 _MOST_SECURE = 2000
 
@@ -45,8 +45,8 @@ class Progress:
         self._draws: Counter[object] = Counter()
 
     def role(self, step: Step) -> object:
-        """Return the step's agent and family. Steps are counted by role to find the anchor."""
-        return self.tree.agent(step), family(step)
+        """Return the step's agent, kind and name. Steps are counted by this to find the anchor."""
+        return self.tree.agent(step), kind_and_name(step)
 
     def has_applied(self, rewrite: Rewrite) -> bool:
         """Return whether the rewrite has changed at least one request."""

@@ -15,7 +15,7 @@ from playhead.replay.compare import Difference
 from playhead.replay.plan import Plan, Refuse
 from playhead.replay.policy import targets
 from playhead.replay.progress import Progress
-from playhead.replay.tape import family, is_effect
+from playhead.replay.tape import is_effect, kind_and_name
 
 NOT_RUN = " It was not run."
 _MOST_SHOWN = 200
@@ -81,7 +81,9 @@ def diverged(plan: Plan, progress: Progress, call: Step, scope: str | None) -> R
             reason=reason,
             hint=_TRACE_HINT if plan.tape.is_foreign else None,
         )
-    observed = [s for s in plan.tape.steps if not s.controlled and family(s) == family(call)]
+    observed = [
+        s for s in plan.tape.steps if not s.controlled and kind_and_name(s) == kind_and_name(call)
+    ]
     if observed:
         reason = f"{call.name} was only observed in the recording, so its value is not known."
         hint = "It is controlled now: record the run again."

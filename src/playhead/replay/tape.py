@@ -42,10 +42,10 @@ def may_be_entered(step: Step) -> bool:
     return step.kind in ("tool", "process") and (unclassed or bool(step.extra.get("entered")))
 
 
-def family(step: Step) -> tuple[str, str]:
+def kind_and_name(step: Step) -> tuple[str, str]:
     """Return the key shared by steps that could stand for one another.
 
-    Model calls are all one family, since the model's name is part of the request.
+    All model calls count as one name, since the model's name is part of the request.
     """
     if step.kind in TOOLS:
         return "tool", step.name
@@ -69,11 +69,11 @@ class Tape:
         self._bodies = BodyReader()
         self._plain: set[Body] = set()  # Those that are known to have no placeholder.
         self._exact: dict[object, list[Step]] = {}
-        self._families: dict[object, list[Step]] = {}
+        self._alike: dict[object, list[Step]] = {}
         for step in filter(is_effect, self.steps):
             scope = self.tree.scope(step)
             self._exact.setdefault((scope, _key(step)), []).append(step)
-            self._families.setdefault((scope, family(step)), []).append(step)
+            self._alike.setdefault((scope, kind_and_name(step)), []).append(step)
         self.draws: dict[tuple[str | None, str], list[Draw]] = {}
         for draw in recording.draws:
             self.draws.setdefault((draw.scope, draw.site), []).append(draw)
@@ -151,8 +151,8 @@ class Tape:
         return min(found, key=lambda pair: _distance(pair[1]), default=None)
 
     def unused(self, call: Step, scope: str | None, used: Set[str]) -> Iterator[Step]:
-        """Iterate over the unused steps of the call's family in this scope, in order."""
-        return (s for s in self._families.get((scope, family(call)), ()) if s.id not in used)
+        """Iterate over the unused steps of the call's kind and name in this scope, in order."""
+        return (s for s in self._alike.get((scope, kind_and_name(call)), ()) if s.id not in used)
 
     def _compared(
         self, call: Step, scope: str | None, used: Set[str], bound: Bound
@@ -263,7 +263,7 @@ class Tape:
 
 def _key(step: Step) -> object:
     if step.kind not in EXCHANGES:
-        return family(step), json.dumps(without_call_id(step), sort_keys=True)
+        return kind_and_name(step), json.dumps(without_call_id(step), sort_keys=True)
     request, address = step.detail.asked, urlsplit(step.detail.asked.url)
     return request.dialect, request.method, address.path, address.query, request.body.size
 

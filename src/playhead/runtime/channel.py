@@ -15,7 +15,7 @@ from playhead.journal.frames import pack_frame
 from playhead.journal.wire import Shortener, receive_frame
 from playhead.redact.secrets import Secrets
 from playhead.runtime.halt import halt
-from playhead.runtime.sinks import Answer
+from playhead.runtime.sinks import PendingAnswer
 
 if TYPE_CHECKING:
     from playhead.protocol import Message
@@ -38,7 +38,7 @@ class ChannelSink:
         self._address, self._secrets = address, secrets
         self._idle: list[_Connection] = []
 
-    def send(self, record: Message, payload: bytes) -> Answer:
+    def send(self, record: Message, payload: bytes) -> PendingAnswer:
         try:
             connection = self._connection()
             connection.sendall(connection.shortener.pack(record, payload, self._secrets))
@@ -57,7 +57,7 @@ class ChannelSink:
             self._idle.pop().close()
 
 
-class _Pending(Answer):
+class _Pending(PendingAnswer):
     def __init__(self, connection: _Connection, idle: list[_Connection]) -> None:
         self._connection, self._idle = connection, idle
         self._receive()

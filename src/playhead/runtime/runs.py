@@ -13,7 +13,7 @@ from weakref import WeakSet
 from playhead.journal.files import new_id
 from playhead.redact.secrets import Secrets
 from playhead.runtime.context import process, unrecorded, warn
-from playhead.runtime.sinks import GO_AHEAD, Answer, JournalSink, Sink
+from playhead.runtime.sinks import GO_AHEAD, JournalSink, PendingAnswer, Sink
 from playhead.workspace.handshake import leave_notice
 from playhead.workspace.location import Workspace
 
@@ -88,7 +88,7 @@ class ActiveRun:
         self.counts[key] = seen + 1
         return seen
 
-    def send(self, record: Message, payload: bytes = b"") -> Answer:
+    def send(self, record: Message, payload: bytes = b"") -> PendingAnswer:
         """Send a record to the sink, and return the answer. A failure goes to `fault`."""
         sink = self._sink
         if sink is None:

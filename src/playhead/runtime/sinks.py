@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from playhead.protocol import Directive, Message
 
 
-class Answer:
+class PendingAnswer:
     """What the executor said to a message."""
 
     def __init__(self, record: Directive, payload: bytes = b"") -> None:
@@ -27,13 +27,13 @@ class Answer:
         pass
 
 
-GO_AHEAD = Answer({"do": "live", "access": "live"})
+GO_AHEAD = PendingAnswer({"do": "live", "access": "live"})
 
 
 class Sink(Protocol):
     """Takes a run's records, and answers each."""
 
-    def send(self, record: Message, payload: bytes) -> Answer: ...
+    def send(self, record: Message, payload: bytes) -> PendingAnswer: ...
 
     def close(self) -> None:
         """Let go of what is open. Another `send` starts afresh, as a forked child needs."""
@@ -47,7 +47,7 @@ class JournalSink:
         self._open: tuple[JournalFile, Encoder] | None = None
         self._opening = RLock()
 
-    def send(self, record: Message, payload: bytes) -> Answer:
+    def send(self, record: Message, payload: bytes) -> PendingAnswer:
         (self._open or self._opened())[1].append(record, payload)
         return GO_AHEAD
 

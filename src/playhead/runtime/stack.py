@@ -10,7 +10,7 @@ from types import CodeType, FrameType, TracebackType
 from playhead.runtime.context import process
 from playhead.workspace.handshake import PACKAGE
 
-TRAMPOLINE_MARK = "_playhead_args"  # The first variable of a stand-in for a tool's code.
+TRAMPOLINE_MARK = "_playhead_args"  # The first variable of a trampoline.
 
 _OURS = (os.path.join(PACKAGE, "runtime", ""), os.path.join(PACKAGE, "api", ""))
 _NOT_USERS = (os.path.join(os.path.dirname(os.__file__), ""), *_OURS, "<frozen ")

@@ -12,7 +12,7 @@ import struct
 
 from playhead.sandbox import linux
 from playhead.sandbox.network import Address
-from playhead.sandbox.seccomp import Call
+from playhead.sandbox.seccomp import SystemCall
 from playhead.workspace.handshake import VARIABLE
 
 _HERE = -100  # In place of a directory's descriptor.
@@ -21,10 +21,10 @@ _PIDFD_GETFD = 438
 _HANDSHAKE = re.compile(rb"(?:^|\0)%b=([^\0]+)" % VARIABLE.encode())
 
 
-class Caller:
+class CallingThread:
     """The thread that makes a call. Its methods raise OSError if it cannot be read."""
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: SystemCall) -> None:
         self.call = call
         self.name, self.thread, self.arguments = call.name, call.thread, call.arguments
         self._home = f"/proc/{call.thread}"

@@ -12,7 +12,7 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from playhead.sandbox.caller import Caller
+from playhead.sandbox.caller import CallingThread
 from playhead.sandbox.layer import Layer, names_in, status
 from playhead.sandbox.overlay import Overlay
 from playhead.sandbox.seccomp import WRITING
@@ -54,7 +54,7 @@ _SCRATCH = re.compile(
 )
 
 
-class Refused(Exception):
+class CallRefused(Exception):
     """The call would reach outside. `path` is what `--allow files:` would have to name.
 
     An act, such as a signal, has no private form. A call that is allowed may really do it.
@@ -73,7 +73,8 @@ class Opened(NamedTuple):
     flags: int
 
 
-Answer = int | Opened | None  # An error number, or 0 if we made the call. None if the kernel is to.
+# An error number, or 0 if we made the call. None if the kernel is to make it.
+CallResult = int | Opened | None
 
 
 class FileCalls:
@@ -91,7 +92,7 @@ class FileCalls:
     ) -> None:
         self._layer, self._overlay, self._real, self._touched = layer, overlay, real, touched
 
-    def judge(self, caller: Caller) -> Answer:
+    def judge(self, caller: CallingThread) -> CallResult:
         """Return the answer to a file call, or raise Refused if it would change a real file."""
         verb, places = CALLS[caller.name]
         flags = _open_flags(caller)
@@ -117,7 +118,7 @@ class FileCalls:
                 return self._move(caller, verb, *found)
         return None
 
-    def resolve(self, caller: Caller, path: str, *, follow: bool) -> str:
+    def resolve(self, caller: CallingThread, path: str, *, follow: bool) -> str:
         """Return the path with its links followed as the caller sees them."""
 
         def read_link(link: str) -> str | None:
@@ -127,7 +128,7 @@ class FileCalls:
 
         return paths.resolve(path, read_link, follow=follow)
 
-    def check(self, caller: Caller, verb: str, path: str, creates: bool) -> int | None:
+    def check(self, caller: CallingThread, verb: str, path: str, creates: bool) -> int | None:
         """Raise Refused if the change would be real. Return the error if it would fail anyway."""
         if paths.is_harmless(path) or paths.is_under(path, self._real):
             return None
@@ -148,9 +149,9 @@ class FileCalls:
             return None
         if error := _failure(verb, path, entry is not None, creates):
             return error
-        raise Refused(f"{verb} {path}", path, why, is_act=is_act)
+        raise CallRefused(f"{verb} {path}", path, why, is_act=is_act)
 
-    def _read(self, named: str, flags: int) -> Answer:
+    def _read(self, named: str, flags: int) -> CallResult:
         """Show the view to native code that reads, which no hook has redirected."""
         if paths.is_under(named, self._real) or paths.is_system(named):
             return None
@@ -162,14 +163,14 @@ class FileCalls:
             if set(self._layer.names(path)) - {"__pycache__"} != {*names_in(path)} - {
                 "__pycache__"
             }:
-                raise Refused(f"list {path}", path, "which has other files in the private view")
+                raise CallRefused(f"list {path}", path, "which has other files in the private view")
             return None
         try:
             return Opened(os.open(place, flags | os.O_NONBLOCK), flags)
         except OSError as error:
             return error.errno
 
-    def _move(self, caller: Caller, verb: str, source: str, target: str) -> Answer:
+    def _move(self, caller: CallingThread, verb: str, source: str, target: str) -> CallResult:
         """Copy where the overlays would give an error that the real files do not."""
         assert self._overlay
         mounts = sorted((*self._overlay.covered, *self._real), key=len, reverse=True)
@@ -207,7 +208,7 @@ class FileCalls:
         return 0
 
 
-def _open_flags(caller: Caller) -> int | None:
+def _open_flags(caller: CallingThread) -> int | None:
     if caller.name == "openat2":
         return int(struct.unpack("Q", caller.memory(caller.arguments[2], 8))[0])
     if caller.name == "creat":

@@ -26,7 +26,7 @@ class Address(NamedTuple):
         return self.host.replace("\0", "@") if self.port is None else f"{self.host}:{self.port}"
 
 
-class Grant(NamedTuple):
+class NetworkGrant(NamedTuple):
     """Leave for one of the program's threads to connect, which the runtime has asked for."""
 
     thread: int
@@ -40,26 +40,28 @@ class Network:
     """The connections that one run has been granted, and the places where it listens."""
 
     def __init__(self) -> None:
-        self._grants: list[Grant] = []
+        self._grants: list[NetworkGrant] = []
         self._served: set[Address] = set()
         self._bound: set[str] = set()  # The inodes of the sockets that the run has bound.
 
-    def grant(self, grant: Grant) -> None:
+    def grant(self, grant: NetworkGrant) -> None:
         """Let a thread connect."""
         if not (grant.once and grant in self._grants):
             self._grants.append(grant)
 
-    def revoke(self, grant: Grant) -> None:
+    def revoke(self, grant: NetworkGrant) -> None:
         """Take a grant back, if it is still there."""
         with contextlib.suppress(ValueError):
             self._grants.remove(grant)
 
     def is_granted(self, thread: int, *, is_probe: bool) -> bool:
         """Use up a grant for this connection, if there is one. A probe is a datagram's connect."""
-        if (once := Grant(thread, once=True)) in self._grants:
+        if (once := NetworkGrant(thread, once=True)) in self._grants:
             self.revoke(once)
             return True
-        return Grant(thread) in self._grants or (is_probe and any(g.looks_up for g in self._grants))
+        return NetworkGrant(thread) in self._grants or (
+            is_probe and any(g.looks_up for g in self._grants)
+        )
 
     def serves(self, address: Address) -> None:
         """Note that the run listens here."""

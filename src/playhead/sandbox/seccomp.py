@@ -55,7 +55,7 @@ _CONTINUE, _IN_PLACE, _AND_ANSWER = 1, 1, 2
 _Instruction = tuple[int, int, int, int]  # A code, where to jump if so and if not, and a value.
 
 
-class Call(NamedTuple):
+class SystemCall(NamedTuple):
     """A system call that waits for an answer."""
 
     id: int
@@ -64,7 +64,7 @@ class Call(NamedTuple):
     arguments: tuple[int, ...]
 
 
-class Filter:
+class SeccompFilter:
     """The compiled seccomp program.
 
     With `reads`, an open for reading is reported too, unless the hooks have redirected it.
@@ -124,27 +124,27 @@ class Listener:
     def __init__(self, fd: int, names: dict[int, str]) -> None:
         self.fd, self._names = fd, names
 
-    def receive(self) -> Call:
+    def receive(self) -> SystemCall:
         """Return the next call that waits for an answer."""
         buffer = bytearray(80)
         fcntl.ioctl(self.fd, _RECEIVE, buffer)
         call_id, thread, _, number, _, _, *arguments = struct.unpack("QIIiIQ6Q", buffer)
-        return Call(call_id, thread, self._names[number], tuple(arguments))
+        return SystemCall(call_id, thread, self._names[number], tuple(arguments))
 
-    def proceed(self, call: Call) -> None:
+    def proceed(self, call: SystemCall) -> None:
         """Let the kernel make the call."""
         fcntl.ioctl(self.fd, _SEND, struct.pack("QqiI", call.id, 0, 0, _CONTINUE))
 
-    def finish(self, call: Call, error: int) -> None:
+    def finish(self, call: SystemCall, error: int) -> None:
         """End the call without making it: with an error number, or with 0 for success."""
         fcntl.ioctl(self.fd, _SEND, struct.pack("QqiI", call.id, 0, -error, 0))
 
-    def swap(self, call: Call, fd: int, theirs: int, flags: int) -> None:
+    def swap(self, call: SystemCall, fd: int, theirs: int, flags: int) -> None:
         """Put a copy of one of our descriptors in the place of one of the caller's."""
         request = struct.pack("QIIII", call.id, _IN_PLACE, fd, theirs, flags & os.O_CLOEXEC)
         fcntl.ioctl(self.fd, _ADD_DESCRIPTOR, request)
 
-    def give(self, call: Call, fd: int, flags: int) -> None:
+    def give(self, call: SystemCall, fd: int, flags: int) -> None:
         """End an `open` with a copy of one of our descriptors."""
         request = struct.pack("QIIII", call.id, _AND_ANSWER, fd, 0, flags & os.O_CLOEXEC)
         fcntl.ioctl(self.fd, _ADD_DESCRIPTOR, request)

@@ -109,7 +109,7 @@ class _Supervision:
         from playhead.sandbox.supervisor import Supervisor
 
         self._members, self._cwd, self._obstacle = sandbox.members, cwd, ""
-        self._filter = seccomp.Filter(reads=sandbox.level == "enforced")
+        self._filter = seccomp.SeccompFilter(reads=sandbox.level == "enforced")
         self._flags, self._listener = seccomp.HANDOVER_FLAGS, seccomp.Listener
         self._overlay = None
         real = [sandbox.directory, *sandbox.real]

@@ -12,12 +12,12 @@ from collections.abc import Callable
 from typing import Protocol
 
 from playhead.sandbox import file_calls, network
-from playhead.sandbox.caller import Caller
-from playhead.sandbox.file_calls import Answer, FileCalls, Opened, Refused
+from playhead.sandbox.caller import CallingThread
+from playhead.sandbox.file_calls import CallRefused, CallResult, FileCalls, Opened
 from playhead.sandbox.layer import status
 from playhead.sandbox.members import Members
 from playhead.sandbox.network import Address, Network
-from playhead.sandbox.seccomp import Call, Listener
+from playhead.sandbox.seccomp import Listener, SystemCall
 
 _SIGNALS = ("kill", "rt_sigqueueinfo", "pidfd_send_signal")
 
@@ -70,7 +70,7 @@ class Supervisor:
             for decoy, _ in self._decoys.values():
                 decoy.close()
 
-    def _take(self, call: Call) -> None:
+    def _take(self, call: SystemCall) -> None:
         answer = self._answer(call)
         if answer is None:
             self._listener.proceed(call)
@@ -82,11 +82,11 @@ class Supervisor:
         else:
             self._listener.finish(call, answer)
 
-    def _answer(self, call: Call) -> Answer:
-        caller = Caller(call)
+    def _answer(self, call: SystemCall) -> CallResult:
+        caller = CallingThread(call)
         try:
             return self._judge(caller)
-        except Refused as refusal:
+        except CallRefused as refusal:
             if refusal.is_act and self._referee.may_act(caller.started_by()):
                 return None
             self._referee.refused(refusal.action, refusal.why, refusal.path, caller.started_by())
@@ -100,7 +100,7 @@ class Supervisor:
             self._referee.refused(f"call {call.name}", why, None, None)
         return errno.EACCES
 
-    def _judge(self, caller: Caller) -> Answer:
+    def _judge(self, caller: CallingThread) -> CallResult:
         if caller.name in file_calls.CALLS:
             return self._files.judge(caller)
         if caller.name == "bind":
@@ -110,15 +110,15 @@ class Supervisor:
         if caller.name == "execve":
             return self._start(caller)
         if caller.name not in _SIGNALS:
-            raise Refused(f"call {caller.name}", why="which changes the machine", is_act=True)
+            raise CallRefused(f"call {caller.name}", why="which changes the machine", is_act=True)
         target = caller.number(0)
         if caller.name == "pidfd_send_signal":
             target = max(caller.field(f"fdinfo/{target}", "Pid"), 0) or caller.thread
         if caller.number(1) and self._members.is_outside(target, caller.thread):
-            raise Refused(f"signal the process {target}", why="outside the run", is_act=True)
+            raise CallRefused(f"signal the process {target}", why="outside the run", is_act=True)
         return None
 
-    def _start(self, caller: Caller) -> Answer:
+    def _start(self, caller: CallingThread) -> CallResult:
         """Refuse to start a set-user-id program.
 
         A program such as `sudo` gets no privileges under a filter, and would only fail.
@@ -126,10 +126,10 @@ class Supervisor:
         path = self._files.resolve(caller, caller.path(None, 0), follow=True)
         entry = status(path)
         if entry and entry.st_mode & stat.S_ISUID and os.geteuid() not in (0, entry.st_uid):
-            raise Refused(f"start {path}", why="which needs another user's privileges")
+            raise CallRefused(f"start {path}", why="which needs another user's privileges")
         return None
 
-    def _bind(self, caller: Caller) -> Answer:
+    def _bind(self, caller: CallingThread) -> CallResult:
         for address in caller.addresses():
             if address.port is not None:
                 self._network.binds(caller.descriptor(caller.number(0))[len("socket:[") : -1])
@@ -141,7 +141,7 @@ class Supervisor:
             self._network.serves(address)
         return None
 
-    def _connect(self, caller: Caller) -> Answer:
+    def _connect(self, caller: CallingThread) -> CallResult:
         fd, connects = caller.number(0), caller.name == "connect"
         for address in caller.addresses():
             if address == self._channel:
@@ -169,7 +169,7 @@ class Supervisor:
                     return _connect_for(caller, fd, address.host)
         return None
 
-    def _divert(self, caller: Caller, fd: int, address: Address) -> Answer:
+    def _divert(self, caller: CallingThread, fd: int, address: Address) -> CallResult:
         """Connect a datagram socket to a decoy of ours, which hears if anything is sent on it.
 
         Such a connection sends nothing by itself. Resolvers and browsers make one to find a route.
@@ -197,7 +197,7 @@ class Supervisor:
         self._referee.refused(f"send a datagram to {address}", "", address, None)
 
 
-def _connect_for(caller: Caller, fd: int, path: str) -> int:
+def _connect_for(caller: CallingThread, fd: int, path: str) -> int:
     """Connect the program's socket from here, since an overlay hides who listens on a file."""
     with caller.socket(fd) as theirs:
         return theirs.connect_ex(path)

@@ -17,7 +17,7 @@ from playhead.exporters.otlp import trace_id
 from playhead.importers import build, otlp
 from playhead.importers.own_spans import ID_ATTRIBUTE
 from playhead.importers.playhead_runs import is_run_id
-from playhead.importers.spans import Span
+from playhead.importers.spans import TraceSpan
 from playhead.journal.frames import dump_json
 from playhead.model.errors import PlayheadError, TooLarge
 from playhead.model.runs import Recording, Run
@@ -65,12 +65,12 @@ def receiver(warn: Callable[[str], object]) -> APIRouter:
     return routes
 
 
-def receive(archive: Archive, spans: Iterable[Span]) -> list[str]:
+def receive(archive: Archive, spans: Iterable[TraceSpan]) -> list[str]:
     """Store spans as runs. Return the ids of runs that came another way, and so take no spans.
 
     A bad trace stops no other.
     """
-    traces: dict[str, list[Span]] = {}
+    traces: dict[str, list[TraceSpan]] = {}
     for span in spans:
         traces.setdefault(span.trace_id, []).append(span)
     passed_over, errors = [], []
@@ -97,7 +97,7 @@ async def _body(request: Request) -> bytes:
     return bytes(body)
 
 
-def _run_id(span: Span) -> str:
+def _run_id(span: TraceSpan) -> str:
     """Return the id of the run that a span belongs to.
 
     A run that Playhead sent has its own id from its first span on.
@@ -109,7 +109,7 @@ def _run_id(span: Span) -> str:
 
 
 def _rebuilt(run_id: str, parts: list[bytes]) -> tuple[Recording, bool]:
-    spans = [Span.from_json(json.loads(part)) for part in parts]
+    spans = [TraceSpan.from_json(json.loads(part)) for part in parts]
     if len({span.trace_id for span in spans}) > 1:
         raise PlayheadError(f"Run {run_id} has another trace's spans.", "Use a new trace id.")
     made = otlp.recording_from_spans(spans)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import inspect
 import threading
 from collections.abc import Awaitable, Callable
@@ -22,13 +23,13 @@ from playhead.server.app import create_app
 from playhead.workspace.location import Workspace
 
 _ELEMENT = Path(__file__).with_name("panel.js")
-Answer = bool | Awaitable[bool]
+YesOrNo = bool | Awaitable[bool]
 
 
 def embedded_app(
     workspace: Workspace,
-    may_see: Callable[[Request, RunDocument], Answer] | None,
-    may_execute: Callable[[Request], Answer] | None,
+    may_see: Callable[[Request, RunDocument], YesOrNo] | None,
+    may_execute: Callable[[Request], YesOrNo] | None,
 ) -> FastAPI:
     """Return the app that a host mounts, guarded by the host's two rules.
 
@@ -43,9 +44,7 @@ def embedded_app(
     @cache
     def jobs() -> LocalJobs:
         made = LocalJobs(workspace)
-        # A mounted app hears of no shutdown, and `atexit` comes only after the wait for threads,
-        # of which one may be waiting for a person's answer.
-        threading._register_atexit(made.close)  # type: ignore[attr-defined]
+        atexit.register(made.close)  # A mounted app hears of no shutdown.
         return made
 
     def gate(request: Request) -> Access:
@@ -79,7 +78,7 @@ def _is_from_elsewhere(request: Request) -> bool:
     return origin is not None and urlsplit(origin).netloc != request.headers.get("host")
 
 
-def _is_yes(answer: Answer) -> bool:
+def _is_yes(answer: YesOrNo) -> bool:
     """Return the answer of a host's rule, awaited if it has to be.
 
     Routes run in worker threads, so a host's `async def` goes back to its event loop.

@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 
 from playhead.experiments.documents import JobSpecDocument, Kind, Stopped, TrialDocument
 from playhead.experiments.jobs import (
+    AnswerDocument,
     JobDocument,
     JobErrorDocument,
     JobStatus,
@@ -64,14 +65,14 @@ class Limit(TypedDict):
     jobs: int | None  # None takes the limit away.
 
 
-class Match(TypedDict):
+class ProgramMatch(TypedDict):
     """The runs that one of a worker's programs is for."""
 
     name: str  # With `*` and `?`, as are the values of the tags.
     tags: dict[str, str]
 
 
-class Offer(Match):
+class Offer(ProgramMatch):
     """One program that a worker can run, and what its policy allows."""
 
     allow: list[str]  # Only to choose between workers. Each holds jobs to its policy itself.
@@ -108,20 +109,11 @@ class Assignment(TypedDict):
     questions: int  # How many were asked before.
 
 
-class Answer(TypedDict):
-    """A person's answer to a question about a blocked call."""
-
-    question: int
-    action: Literal["sandbox", "run", "stub", "stop"]
-    value: str
-    remember: bool
-
-
 class Instruction(TypedDict):
     """What the server tells a worker about a job that it holds."""
 
     cancel: bool
-    answer: Answer | None  # To the latest question.
+    answer: AnswerDocument | None  # To the latest question.
 
 
 class Orders(TypedDict):
@@ -138,7 +130,7 @@ class Asking(TypedDict):
     may_run: bool  # Whether the worker's policy would let a person run it.
 
 
-class Ending(TypedDict):
+class JobEnding(TypedDict):
     """How an attempt at a job ended."""
 
     # `returned`: no trial was cut off, and another worker may go on. `lost`: one may have been.
@@ -154,7 +146,7 @@ class News(TypedDict, total=False):
     note: str
     trial: str  # The id of a run that has been pushed.
     asking: Asking
-    ending: Ending
+    ending: JobEnding
 
 
 class Report(News):
@@ -163,7 +155,7 @@ class Report(News):
     lease: str
 
 
-def matches(match: Match, name: str, tags: Mapping[str, str]) -> bool:
+def matches(match: ProgramMatch, name: str, tags: Mapping[str, str]) -> bool:
     """Return whether a run's name and tags fit the patterns of a worker's program."""
     return fnmatchcase(name, match["name"]) and all(
         key in tags and fnmatchcase(tags[key], value) for key, value in match["tags"].items()

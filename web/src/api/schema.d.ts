@@ -538,7 +538,10 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
-        /** AnswerDocument */
+        /**
+         * AnswerDocument
+         * @description A person's answer to a question about a blocked call.
+         */
         AnswerDocument: {
             /** Question */
             question: number;

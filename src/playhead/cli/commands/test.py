@@ -43,14 +43,16 @@ def command(
       playhead test --live-diverged -n 10 --pass-rate 0.9 --accept
     """
     from playhead.cases.file import find_cases
-    from playhead.cases.options import Options
+    from playhead.cases.options import CaseOptions
     from playhead.cases.run import run_cases
     from playhead.cli.render.cases import CasesReport
 
     live, partly = flags.pop("live"), flags.pop("live_diverged")
     if live and partly:
         raise click.UsageError("Use --live or --live-diverged, not both.")
-    options = Options(mode="live" if live else "live-diverged" if partly else "offline", **flags)
+    options = CaseOptions(
+        mode="live" if live else "live-diverged" if partly else "offline", **flags
+    )
     confirm = partial(trials.confirm, max_cost=options.max_cost, yes=yes)
     with trials.data_kept_clean():
         found = find_cases(cases)

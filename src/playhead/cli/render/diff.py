@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from playhead.cli.render import units
-from playhead.cli.render.screen import Line, Screen, Span, clip, table, width_of
+from playhead.cli.render.screen import Line, Screen, StyledText, clip, table, width_of
 from playhead.inspector.diff.runs import has_news
 from playhead.inspector.diff.shapes import (
     DiffChangeDocument,
@@ -205,7 +205,7 @@ def print_groups(document: GroupDiffDocument, names: Sequence[str], *, full: boo
 def _lines(
     screen: Screen, document: GroupDiffDocument, names: Sequence[str], full: bool
 ) -> Iterator[Line]:
-    totals: list[list[Span]] = [
+    totals: list[list[StyledText]] = [
         [(f"{letter}: {clip(name, 40)}", "bold"), (str(group["runs"]), "")]
         + [(text, "") for text in (str(group["errors"]), *figure_texts(group["mean"]))]
         for letter, name, group in zip("AB", names, document["groups"], strict=True)
@@ -229,8 +229,8 @@ def _is_rare(row: GroupRowDocument, sizes: list[int]) -> bool:
     return all(g["runs"] < _RARE * size for g, size in zip(row["groups"], sizes, strict=True))
 
 
-def _cells(row: GroupRowDocument, sizes: list[int]) -> list[Span]:
-    counts: list[Span] = []
+def _cells(row: GroupRowDocument, sizes: list[int]) -> list[StyledText]:
+    counts: list[StyledText] = []
     for group, size in zip(row["groups"], sizes, strict=True):
         failed = f" ({group['errors']} failed)" if group["errors"] else ""
         style = "red" if failed else "" if group["runs"] == size else "yellow"

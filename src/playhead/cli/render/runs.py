@@ -7,7 +7,7 @@ from datetime import date
 
 from playhead.archive.summary import RunSummary
 from playhead.cli.render import units
-from playhead.cli.render.screen import Line, Screen, Span, clip, width_of
+from playhead.cli.render.screen import Line, Screen, StyledText, clip, width_of
 
 _TITLES = ("run", "started", "status", "steps", "tokens", "cost", "time")
 _LEFT_ALIGNED = 3
@@ -57,7 +57,7 @@ def _started(seconds: float) -> str:
     return units.moment(seconds, "%H:%M:%S") if day == date.today().isoformat() else day
 
 
-def _gaps(run: RunSummary) -> Span:
+def _gaps(run: RunSummary) -> StyledText:
     """Most traces lack something, and that is no fault in the run."""
     if not run.problems:
         return ("", "")

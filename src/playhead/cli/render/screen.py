@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 
-Span = tuple[str, str]  # The text, and a Rich style or "".
-Line = list[Span]
+StyledText = tuple[str, str]  # The text, and a Rich style or "".
+Line = list[StyledText]
 
 _PIPE_WIDTH, _USUAL_WIDTH = 120, 80
 _WIDTHS = (60, 200)
@@ -101,7 +101,7 @@ class Screen:
                 (ending, ""),
             ]
 
-    def flowed(self, items: Iterable[Span], separator: str = " · ") -> Iterator[Line]:
+    def flowed(self, items: Iterable[StyledText], separator: str = " · ") -> Iterator[Line]:
         """Lay short items side by side, on as many lines as they need."""
         line: Line = []
         for text, style in items:
@@ -148,7 +148,10 @@ _LEAST = 16
 
 
 def table(
-    titles: Sequence[str], rows: Sequence[Sequence[Span]], width: int, left: Collection[int] = (0,)
+    titles: Sequence[str],
+    rows: Sequence[Sequence[StyledText]],
+    width: int,
+    left: Collection[int] = (0,),
 ) -> Iterator[Line]:
     """Yield a table, less empty columns. Those in `left` hold text, and the last is clipped."""
     kept = [at for at in range(len(titles)) if at in left or any(row[at][0] for row in rows)]

@@ -7,7 +7,7 @@ from typing import Any
 
 from playhead.cli.render import units
 from playhead.cli.render.context import context_lines, context_title
-from playhead.cli.render.screen import Line, Screen, Span, clip, width_of
+from playhead.cli.render.screen import Line, Screen, StyledText, clip, width_of
 from playhead.inspector import step_summary
 from playhead.inspector.changes import Change, changes, turn
 from playhead.inspector.control import control_advice, seen_in
@@ -67,7 +67,7 @@ class _Page:
 
     def _heading(self) -> Iterator[Line]:
         view, step, document, screen = self._view, self._step, self._document, self._screen
-        title: list[Span] = [(f"Step {step.n} of {view.run.id}", "bold")]
+        title: list[StyledText] = [(f"Step {step.n} of {view.run.id}", "bold")]
         title.append((view.ref(step), units.KIND_STYLES.get(step.kind, "")))
         if step.kind == "model":
             title.append((document["model_version"] or document["name"], "bold"))

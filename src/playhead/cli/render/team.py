@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from playhead.cli.render import units
-from playhead.cli.render.screen import Line, Screen, Span, table
+from playhead.cli.render.screen import Line, Screen, StyledText, table
 from playhead.experiments.jobs import JobStatus, ProgressDocument
 from playhead.inspector.listing import parse_time
 from playhead.team.protocol import ListedJob, QueuedJob
@@ -68,7 +68,7 @@ def print_limits(limits: dict[str, int]) -> None:
     screen.print(table(("model", "jobs at once"), rows, screen.width))
 
 
-def _row(job: ListedJob) -> list[Span]:
+def _row(job: ListedJob) -> list[StyledText]:
     return [
         (job["id"], "bold"),
         (units.moment(job["submitted_at"], "%m-%d %H:%M"), "dim"),
@@ -107,7 +107,7 @@ def _lines(screen: Screen, job: QueuedJob) -> Iterator[Line]:
         yield from screen.field("finished", runs, indent=11)
 
 
-def _status(status: JobStatus) -> Span:
+def _status(status: JobStatus) -> StyledText:
     return status.replace("_", " "), _STYLES.get(status, "")
 
 

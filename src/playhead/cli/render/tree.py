@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from rich.cells import cell_len
 
 from playhead.cli.render import units
-from playhead.cli.render.screen import Line, Screen, Span, clip, width_of
+from playhead.cli.render.screen import Line, Screen, StyledText, clip, width_of
 from playhead.inspector import step_summary
 from playhead.inspector.changes import state_changes
 from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
@@ -51,7 +51,7 @@ def tree_lines(view: RunView, width: int, *, with_figures: bool = True) -> Itera
 
 def _heading(view: RunView, screen: Screen) -> Iterator[Line]:
     run = view.summary
-    title: list[Span] = [(run.id, "bold"), (run.name, "bold")]
+    title: list[StyledText] = [(run.id, "bold"), (run.name, "bold")]
     title.append((run.status, units.STATUS_STYLES[run.status]))
     if run.exit_code:
         title.append(
@@ -226,7 +226,7 @@ def _ends_its_level(folded: list[Step], last: set[str]) -> bool:
     return any(step.id in last for step in folded if step.parent == folded[0].parent)
 
 
-def _shared(room: int, name: str, asked: str, answer: Span) -> Line:
+def _shared(room: int, name: str, asked: str, answer: StyledText) -> Line:
     """The name comes first. Question and answer each get half of the rest, or what they need."""
     line: Line = [(f" {name}", "bold")] if (name := clip(name, room - 1)) else []
     room -= width_of(line)

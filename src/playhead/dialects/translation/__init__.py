@@ -1,7 +1,7 @@
 """Translates a request for one provider into the same request for another.
 
-The request is read into a `Call`, which holds only what all four targets can be asked. Whatever
-does not fit is refused by name, unless it is known to be private to one provider.
+The request is read into a `NeutralRequest`, which holds only what all four targets can be asked.
+Whatever does not fit is refused by name, unless it is known to be private to one provider.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from playhead.dialects.translation import (
 )
 from playhead.dialects.translation.history import read_history
 from playhead.dialects.translation.options import read_options
-from playhead.dialects.translation.request import Call, Uncarried, read_tools
+from playhead.dialects.translation.request import NeutralRequest, Uncarried, read_tools
 from playhead.dialects.wire import Json, dump, without
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Body, Request
@@ -65,4 +65,6 @@ def _translated(request: Request, dialect: str, model: str) -> Json:
         tools = [tool for tool in tools if tool.name in options.allowed_tools]
     if not tools:  # Providers refuse these where there are no tools.
         options = replace(options, tool_choice=None, parallel_calls=None)
-    return _WRITERS[dialect](Call(model, read_history(tuple(prompt.messages)), tools, options))
+    return _WRITERS[dialect](
+        NeutralRequest(model, read_history(tuple(prompt.messages)), tools, options)
+    )

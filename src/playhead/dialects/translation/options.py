@@ -8,7 +8,7 @@ from typing import Any
 
 from playhead.dialects.gemini import camel
 from playhead.dialects.translation import request
-from playhead.dialects.translation.request import Options, uncarried_field
+from playhead.dialects.translation.request import RequestSettings, uncarried_field
 from playhead.dialects.wire import Json, as_list, as_object, string
 from playhead.model.messages import Prompt
 
@@ -102,7 +102,7 @@ _DEFAULTS: Json = {
 _FIXED_SAMPLING = re.compile(r"o\d(-|$)|gpt-5(-(?!chat)|$)|claude-[a-z]+-(4-[7-9]|[5-9])(-|$)")
 
 
-def read_options(prompt: Prompt, model: str) -> Options:
+def read_options(prompt: Prompt, model: str) -> RequestSettings:
     """Return the options to send to `model`.
 
     Raise `Uncarried` for a field that has no counterpart.
@@ -129,7 +129,7 @@ def read_options(prompt: Prompt, model: str) -> Options:
         numbers = {name: value for name, value in numbers.items() if name in ("max_tokens", "stop")}
     if model.startswith("claude-") and "temperature" in numbers:  # Claude takes only one of them.
         numbers.pop("top_p", None)
-    return Options(
+    return RequestSettings(
         numbers=numbers,
         paths=paths,
         tool_choice="required" if prompt.forced_tool else found.get("mode"),

@@ -42,7 +42,7 @@ class Tool:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Options:
+class RequestSettings:
     """A request's limits, sampling, tool choice and output format, in no provider's spelling."""
 
     numbers: dict[str, Any]  # Limits and sampling, by their names in Chat Completions.
@@ -62,13 +62,13 @@ class Options:
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class NeutralRequest:
     """A model request that is ready to be written in any target's format."""
 
     model: str
     messages: list[Message]
     tools: list[Tool]
-    options: Options
+    options: RequestSettings
 
 
 def uncarried_field(path: str) -> Uncarried:
@@ -166,7 +166,7 @@ def _mapped(schema: Json, change: Callable[[Json], Json]) -> Json:
 # What the writers of the four targets' requests have in common.
 
 
-def write_numbers(options: Options, *same: str, **renamed: str) -> Json:
+def write_numbers(options: RequestSettings, *same: str, **renamed: str) -> Json:
     """Return the limits and sampling options under the target's names.
 
     `same` lists the names that the target shares, and `renamed` maps the others. Raise `Uncarried`
@@ -198,7 +198,7 @@ def described(tool: Tool) -> Json:
     return present(name=tool.name, description=tool.description or None)
 
 
-def named_schema(options: Options) -> Json:
+def named_schema(options: RequestSettings) -> Json:
     """Return the output schema with its name and strictness, as OpenAI's APIs take it."""
     return {"name": options.schema_name, "schema": options.schema, "strict": options.strict}
 

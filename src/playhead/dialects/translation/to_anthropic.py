@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from playhead.dialects.translation import request
 from playhead.dialects.translation.request import (
-    Call,
-    Options,
+    NeutralRequest,
+    RequestSettings,
     Uncarried,
     described,
     inline_data,
@@ -18,7 +18,7 @@ from playhead.model.messages import Image, Part, Text, ToolCall, ToolResult
 _MAX_TOKENS = 8192  # Anthropic demands a limit, and every current model allows this one.
 
 
-def write_request(call: Call) -> Json:
+def write_request(call: NeutralRequest) -> Json:
     options = call.options
     numbers = write_numbers(
         options, "max_tokens", "temperature", "top_p", "top_k", stop="stop_sequences"
@@ -44,7 +44,7 @@ def write_request(call: Call) -> Json:
     )
 
 
-def _write_choice(options: Options) -> Json | None:
+def _write_choice(options: RequestSettings) -> Json | None:
     serial = {"disable_parallel_tool_use": True} if options.parallel_calls is False else {}
     match options.tool_choice:
         case "none":

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from playhead.dialects import gemini
 from playhead.dialects.translation.request import (
-    Call,
+    NeutralRequest,
     described,
     images_in,
     inline_data,
@@ -18,7 +18,7 @@ from playhead.dialects.wire import Json, present
 from playhead.model.messages import Image, Part, ToolCall, ToolResult
 
 
-def write_request(call: Call) -> Json:
+def write_request(call: NeutralRequest) -> Json:
     options = call.options
     config = write_numbers(
         options,

@@ -8,7 +8,7 @@ from typing import Any
 
 from playhead.dialects.providers import is_openai_model
 from playhead.dialects.translation.request import (
-    Call,
+    NeutralRequest,
     described,
     images_in,
     named_schema,
@@ -18,7 +18,7 @@ from playhead.dialects.wire import Json, arguments_text, present
 from playhead.model.messages import Image, Message, Text, ToolCall, ToolResult
 
 
-def write_request(call: Call) -> Json:
+def write_request(call: NeutralRequest) -> Json:
     options = call.options
     # OpenAI's newer models refuse the old name, and many compatible servers know only that.
     limit = "max_completion_tokens" if is_openai_model(call.model) else "max_tokens"

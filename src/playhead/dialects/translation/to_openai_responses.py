@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from playhead.dialects.translation.request import (
-    Call,
+    NeutralRequest,
     described,
     images_in,
     named_schema,
@@ -17,7 +17,7 @@ from playhead.model.messages import Image, Message, Text, ToolCall, ToolResult
 _LEAST_TOKENS = 16  # A lower limit is refused.
 
 
-def write_request(call: Call) -> Json:
+def write_request(call: NeutralRequest) -> Json:
     options = call.options
     numbers = write_numbers(options, "temperature", "top_p", max_tokens="max_output_tokens")
     if isinstance(limit := numbers.get("max_output_tokens"), int):

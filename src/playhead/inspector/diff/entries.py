@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from playhead.archive.summary import StepUsage
-from playhead.inspector.conversations import Call, calls_by_step, is_echo
+from playhead.inspector.conversations import ModelCall, calls_by_step, is_echo
 from playhead.inspector.diff.shapes import DiffFiguresDocument, DiffRoleDocument
 from playhead.inspector.excerpts import excerpt
 from playhead.inspector.listing import rounded_ms
@@ -39,7 +39,7 @@ class Entry:
     spans: tuple[str, ...]  # The plain spans around it.
     relays: bool  # A model step that was told just what its tools returned.
     figures: DiffFiguresDocument
-    call: Call | None
+    call: ModelCall | None
 
     @property
     def summary(self) -> str:
@@ -50,7 +50,7 @@ class Entry:
 def entries(view: RunView) -> list[Entry]:
     """Return a run's steps for comparing, by start, with each reply's tools in a fixed order."""
     by_step = calls_by_step(view)
-    batches: dict[Call, list[int]] = {}
+    batches: dict[ModelCall, list[int]] = {}
     for use in uses(view):
         if use.asker and use.step:
             batches.setdefault(use.asker, []).append(use.step.n)
@@ -87,9 +87,9 @@ class _Settings:
     """Most calls of a run have the settings of the call before."""
 
     def __init__(self) -> None:
-        self._known: dict[Call, dict[str, Any]] = {}
+        self._known: dict[ModelCall, dict[str, Any]] = {}
 
-    def of(self, call: Call) -> dict[str, Any]:
+    def of(self, call: ModelCall) -> dict[str, Any]:
         prompt, before = call.prompt, call.previous
         known = self._known[before] if before else None
         moved = any(message.role == "system" for message in (*call.added, *call.gone))
@@ -106,7 +106,7 @@ class _Settings:
         return self._known[call]
 
 
-def _system(call: Call, before: str) -> str:
+def _system(call: ModelCall, before: str) -> str:
     """`Prompt.system` reads the whole history, which the usual cases have no need of."""
     gone, added = (
         [message.text for message in messages if message.role == "system"]
@@ -124,10 +124,10 @@ def _is_relayed(use: Use) -> bool:
 def _entry(
     view: RunView,
     step: Step,
-    call: Call | None,
+    call: ModelCall | None,
     shared: _Settings,
     beside: bool,
-    altered: set[Call | None],
+    altered: set[ModelCall | None],
 ) -> Entry:
     settings: dict[str, Any] = {}
     if call:
@@ -179,7 +179,7 @@ def _tools(prompt: Prompt) -> dict[str, Any]:
     }
 
 
-def _news(call: Call) -> dict[str, Any]:
+def _news(call: ModelCall) -> dict[str, Any]:
     """What is new to this call, by role. Results come in any order, so they are sorted."""
     news: dict[str, Any] = {}
     for message in call.added:
@@ -203,7 +203,7 @@ def _message(message: Message) -> Any:
     return message.text
 
 
-def _reply(call: Call) -> dict[str, Any]:
+def _reply(call: ModelCall) -> dict[str, Any]:
     return {"text": call.reply.text, "tool_calls": _asked(call.reply.tool_calls)}
 
 
@@ -231,7 +231,9 @@ def _invocation(detail: Invocation) -> tuple[dict[str, Any], dict[str, Any]]:
     return {"arguments": plain(detail.arguments)}, {"result": opened(plain(detail.value))}
 
 
-def _summary(step: Step, call: Call | None, given: dict[str, Any], output: dict[str, Any]) -> str:
+def _summary(
+    step: Step, call: ModelCall | None, given: dict[str, Any], output: dict[str, Any]
+) -> str:
     error = output.get("error")
     if call:
         asked = [f"{each.name}({_arguments(each.arguments)})" for each in call.reply.tool_calls]

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from playhead.inspector.conversations import Call, calls
+from playhead.inspector.conversations import ModelCall, calls
 from playhead.inspector.excerpts import excerpt
 from playhead.inspector.findings import wording
 from playhead.inspector.findings.finding import FindingDocument, Layer, finding
@@ -61,8 +61,8 @@ def repeated_calls(view: RunView) -> Iterator[FindingDocument]:
 
 def repeated_replies(view: RunView) -> Iterator[FindingDocument]:
     """Find an agent that keeps saying the same thing, word for word, in one conversation."""
-    streaks: dict[tuple[Call, str, str], list[Call]] = {}
-    openings: dict[Call, Call] = {}
+    streaks: dict[tuple[ModelCall, str, str], list[ModelCall]] = {}
+    openings: dict[ModelCall, ModelCall] = {}
     for call in calls(view):
         before, text = call.previous, call.reply.text.strip()
         # The same request, sent again, is a second sample and starts a conversation of its own.
@@ -142,7 +142,7 @@ def _is_constraint(sentence: str) -> bool:
     return stated and bool(wording.CONSTRAINT.search(sentence))
 
 
-def _survives(sentence: str, call: Call) -> bool:
+def _survives(sentence: str, call: ModelCall) -> bool:
     """Word for word, or with most of its words and all of its numbers in something new."""
     if any(sentence in message.text for message in call.prompt.messages):
         return True
@@ -154,9 +154,9 @@ def _survives(sentence: str, call: Call) -> bool:
     return False
 
 
-def _user_turns(view: RunView) -> dict[Call | None, int]:
+def _user_turns(view: RunView) -> dict[ModelCall | None, int]:
     """For each call, the step at which its conversation began or last heard from the user."""
-    turns: dict[Call | None, int] = {}
+    turns: dict[ModelCall | None, int] = {}
     for call in calls(view):
         spoke = not call.previous or any(message.role == "user" for message in call.added)
         turns[call] = call.step.n if spoke else turns[call.previous]

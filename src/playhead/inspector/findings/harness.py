@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from playhead.inspector.conversations import Call, calls
+from playhead.inspector.conversations import ModelCall, calls
 from playhead.inspector.excerpts import excerpt
 from playhead.inspector.findings import wording
 from playhead.inspector.findings.finding import FindingDocument, finding
@@ -111,7 +111,7 @@ def _trouble(subject: str, step: Step, error: str | None) -> str | None:
     )
 
 
-def _overflow(view: RunView, call: Call, error: str | None) -> str | None:
+def _overflow(view: RunView, call: ModelCall, error: str | None) -> str | None:
     if error and wording.OVERFLOW.search(error):
         return f"The prompt did not fit the model's window: “{excerpt(error, room=200)}”"
     # Looking a limit up loads the price list, which no small prompt is worth.
@@ -122,7 +122,7 @@ def _overflow(view: RunView, call: Call, error: str | None) -> str | None:
     return None
 
 
-def _output_limit(call: Call) -> str:
+def _output_limit(call: ModelCall) -> str:
     assert call.step.kind in EXCHANGES
     paths = {
         "openai_responses": "max_output_tokens",

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from playhead.inspector.conversations import Call, calls, is_echo
+from playhead.inspector.conversations import ModelCall, calls, is_echo
 from playhead.inspector.excerpts import excerpt
 from playhead.inspector.findings import wording
 from playhead.inspector.findings.finding import FindingDocument, finding
@@ -20,11 +20,11 @@ _LOOK_AHEAD = 24  # Model calls.
 class _Sequel:
     """What an agent did from a tool's result until it next spoke to the user."""
 
-    calls: list[Call]
+    calls: list[ModelCall]
     uses: list[Use]
 
     @property
-    def answer(self) -> Call | None:
+    def answer(self) -> ModelCall | None:
         return self.calls[-1] if self.calls and not self.calls[-1].reply.tool_calls else None
 
     @property
@@ -81,7 +81,7 @@ def failed_code(view: RunView) -> Iterator[FindingDocument]:
 
 def ignored_errors(view: RunView) -> Iterator[FindingDocument]:
     """Find tool errors that the model passed over in silence."""
-    reported: set[tuple[Call, str]] = set()  # For each answer, only a tool's last failure.
+    reported: set[tuple[ModelCall, str]] = set()  # For each answer, only a tool's last failure.
     for use in reversed(uses(view)):
         if not (error := wording.failure(use)):
             continue
@@ -95,7 +95,9 @@ def ignored_errors(view: RunView) -> Iterator[FindingDocument]:
             yield _ignored(view, use, error, sequel.calls[0], answer)
 
 
-def _ignored(view: RunView, use: Use, error: str, reader: Call, answer: Call) -> FindingDocument:
+def _ignored(
+    view: RunView, use: Use, error: str, reader: ModelCall, answer: ModelCall
+) -> FindingDocument:
     said = f"{use.name} failed at step {use.n} (“{excerpt(error)}”)"
     then = f"and the reply admits nothing: “{excerpt(answer.reply.text)}”"
     told = use.told
@@ -123,7 +125,7 @@ def _ignored(view: RunView, use: Use, error: str, reader: Call, answer: Call) ->
 
 def empty_retrievals(view: RunView) -> Iterator[FindingDocument]:
     """Find searches that returned nothing, where the model answered all the same."""
-    reported: set[Call] = set()
+    reported: set[ModelCall] = set()
     for use in uses(view):
         ended = use.step.status == "ok" if use.step else use.message is not None
         if not (ended and wording.is_search(use) and wording.is_empty(use.value)):
@@ -162,8 +164,8 @@ def _recovered(view: RunView, failed: Use, sequel: _Sequel) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class _Index:
-    lanes: dict[str, list[Call]]  # By agent.
-    asked: dict[Call, list[Use]]
+    lanes: dict[str, list[ModelCall]]  # By agent.
+    asked: dict[ModelCall, list[Use]]
     before: dict[int, list[Use]]  # By how many model calls of the run came first.
 
 
@@ -194,7 +196,7 @@ def _sequel(view: RunView, use: Use, past_answers: int = 0) -> _Sequel:
     lane = index.lanes.get(agent, [])
     after = use.reader.step.n - 1 if use.reader else use.n
     start = bisect_right(lane, after, key=lambda call: call.step.n)
-    following: list[Call] = []
+    following: list[ModelCall] = []
     for call in lane[start : start + _LOOK_AHEAD]:
         # An agent's conversations may interleave, and an embedding call is in none of them.
         last = following[-1] if following else use.reader

@@ -11,7 +11,7 @@ from itertools import accumulate, combinations, islice
 from keyword import iskeyword
 from typing import Any
 
-from playhead.inspector.conversations import Call, calls_by_step
+from playhead.inspector.conversations import ModelCall, calls_by_step
 from playhead.inspector.excerpts import excerpt
 from playhead.inspector.findings.finding import FindingDocument, finding
 from playhead.inspector.origin import passages
@@ -101,7 +101,7 @@ def unsupported_values(view: RunView) -> Iterator[FindingDocument]:
         known.unread.append(passage.text)  # The model's too, so that a value is reported once.
 
 
-def _is_partly_unseen(call: Call) -> bool:
+def _is_partly_unseen(call: ModelCall) -> bool:
     parts = (
         part for message in call.added if message.role != "assistant" for part in message.parts
     )
@@ -111,7 +111,7 @@ def _is_partly_unseen(call: Call) -> bool:
     )
 
 
-def _in_arguments(view: RunView, call: Call, known: _Known) -> Iterator[FindingDocument]:
+def _in_arguments(view: RunView, call: ModelCall, known: _Known) -> Iterator[FindingDocument]:
     for asked in call.reply.tool_calls:
         for key, value in _leaves(asked.arguments):
             if _is_identifier(key, value) and not known.has_identifier(value):
@@ -126,7 +126,7 @@ def _in_arguments(view: RunView, call: Call, known: _Known) -> Iterator[FindingD
                     yield _unsupported(view, call, "unsourced_amount", evidence, check)
 
 
-def _in_text(view: RunView, call: Call, known: _Known) -> Iterator[FindingDocument]:
+def _in_text(view: RunView, call: ModelCall, known: _Known) -> Iterator[FindingDocument]:
     text = call.reply.text
     for found in _QUOTED_ID.finditer(text):
         if not _DATE.match(found[1]) and not known.has_identifier(found[1]):
@@ -145,7 +145,7 @@ def _in_text(view: RunView, call: Call, known: _Known) -> Iterator[FindingDocume
 
 
 def _unsupported(
-    view: RunView, call: Call, rule: str, evidence: str, check: str
+    view: RunView, call: ModelCall, rule: str, evidence: str, check: str
 ) -> FindingDocument:
     return finding(
         view,

@@ -141,7 +141,7 @@ class Launch:
                 os.dup2(end, self.call[writer], inheritable=False)
         return streams
 
-    def stand_in(self, ending: str, output: dict[str, bytes]) -> None:
+    def play_back(self, ending: str, output: dict[str, bytes]) -> None:
         """Start a shell that only ends, with that command, and write the output for it."""
         for name in _STREAMS:
             data = output.get(name, b"")

@@ -166,7 +166,7 @@ class ProcessStep:
             handling = f"trap 'kill -9 $!; {ending}' {_HANDLED}; sleep 86400 >&- 2>&- & wait"
             ending = handling if status >= 0 else "exec sleep 86400"
         output = {name: _as_bytes(value.get(name) or b"") for name in ("stdout", "stderr")}
-        self._launch.stand_in(ending, output)
+        self._launch.play_back(ending, output)
 
     @contained
     def end_if_over(self) -> None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from playhead.runtime import audit
 from playhead.runtime.context import Where, current, move_to, process
 from playhead.runtime.runs import ActiveRun
-from playhead.runtime.sinks import Answer
+from playhead.runtime.sinks import PendingAnswer
 from playhead.runtime.stack import source_line
 from playhead.workspace.location import Workspace
 
@@ -23,7 +23,7 @@ _INTERNET = (socket.AF_INET, socket.AF_INET6)
 
 
 class _OutsideRun(ActiveRun):
-    def send(self, record: Message, payload: bytes = b"") -> Answer:
+    def send(self, record: Message, payload: bytes = b"") -> PendingAnswer:
         marked = record.copy()
         marked["outside"] = True
         return super().send(marked, payload)

@@ -11,7 +11,7 @@ from playhead.runtime.context import Where, contained, position, process
 from playhead.runtime.inner_runs import describe
 from playhead.runtime.runs import ActiveRun, now
 from playhead.runtime.servers.messages import MOST_BYTES, Headers, Request, Response
-from playhead.runtime.sinks import GO_AHEAD, Answer
+from playhead.runtime.sinks import GO_AHEAD, PendingAnswer
 from playhead.runtime.values.encode import encode
 from playhead.workspace.location import Workspace
 
@@ -59,7 +59,7 @@ class RequestRun(ActiveRun):
         self._started_at, self._noted_bytes = now(), 0
         self._ending: dict[str, Any] = {}
 
-    def send(self, record: Message, payload: bytes = b"") -> Answer:
+    def send(self, record: Message, payload: bytes = b"") -> PendingAnswer:
         if record.get("kind") == "model":
             self.keep()
         with self._keeping:

@@ -29,7 +29,7 @@ _RELAY = f"""items = {_CALL}
                     raise
                 except link.anything as thrown:
                     resume, given = items.athrow, thrown"""
-# The stand-in is of the same kind, because loops ask `iscoroutinefunction` and the like.
+# The trampoline is of the same kind, because loops ask `iscoroutinefunction` and the like.
 _BODIES = {
     "value": ("def", f"return {_CALL}"),
     "generator": ("def", f"return (yield from {_CALL})"),

@@ -1,28 +1,17 @@
 """Everything that executes, and what earlier experiments found."""
 
 from dataclasses import replace
-from typing import Literal
 
-from typing_extensions import TypedDict
-
-from playhead.executor.choices import Choice
 from playhead.executor.reports import gaps
 from playhead.experiments.documents import ExperimentDocument, JobSpecDocument, PreviewDocument
 from playhead.experiments.history import experiments_on
-from playhead.experiments.jobs import JobDocument, UnknownJob
+from playhead.experiments.jobs import AnswerDocument, JobDocument, UnknownJob, choice_of
 from playhead.experiments.spec import JobSpec
 from playhead.server.access import Access, Granted, Refused, Served, jobs_of
 from playhead.server.routing import router
 from playhead.service.operations import Service
 
 routes = router()
-
-
-class AnswerDocument(TypedDict):
-    question: int
-    action: Literal["sandbox", "run", "stub", "stop"]
-    value: str
-    remember: bool
 
 
 @routes.post("/preview")
@@ -71,8 +60,7 @@ def cancel(access: Granted, job: str) -> JobDocument:
 
 @routes.post("/jobs/{job}/answer")
 def answer(access: Granted, job: str, body: AnswerDocument) -> JobDocument:
-    choice = Choice(body["action"], body["value"], body["remember"])
-    jobs_of(access).answer(status(access, job)["id"], choice, body["question"])
+    jobs_of(access).answer(status(access, job)["id"], choice_of(body), body["question"])
     return status(access, job)
 
 

@@ -14,7 +14,7 @@ from playhead.model.errors import PlayheadError
 from playhead.team.client.http import TOKEN, Server, ServerError, Warn, patiently
 from playhead.team.client.ledger import Ledger
 from playhead.team.client.local import Local
-from playhead.team.client.shipper import Options, Shipper, Tally
+from playhead.team.client.shipper import Shipper, ShipperOptions, Tally
 
 _TICK_S = 0.5
 _LONGEST_PAUSE_S = 30
@@ -25,7 +25,7 @@ _NEW_TOKEN = f"Set {TOKEN} to a token with the role writer, and start it again."
 class Follower:
     """Runs a shipper's rounds. It is safe to stop at any moment, by an exception or by force."""
 
-    def __init__(self, server: Server, local: Local, options: Options, say: Warn) -> None:
+    def __init__(self, server: Server, local: Local, options: ShipperOptions, say: Warn) -> None:
         self._server, self._local, self._options, self._say = server, local, options, say
         self._failures = 0
         self.project: str | None = None

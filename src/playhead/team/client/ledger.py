@@ -35,7 +35,7 @@ _TABLES = (
 State = Literal["begun", "sent", "left_out", "refused"]
 
 
-class Entry(NamedTuple):
+class LedgerEntry(NamedTuple):
     """What the ledger says about one run."""
 
     state: State | None = None
@@ -74,10 +74,10 @@ class Ledger:
     def close(self) -> None:
         self._connection.close()
 
-    def entry(self, run_id: str) -> Entry:
+    def entry(self, run_id: str) -> LedgerEntry:
         """Return a run's entry, which is empty if the run is unknown."""
         query = "SELECT state, version FROM runs WHERE destination = ? AND id = ?"
-        return Entry(*next(iter(self._rows(query, run_id)), ()))
+        return LedgerEntry(*next(iter(self._rows(query, run_id)), ()))
 
     def pending(self) -> list[str]:
         """Return the ids of the pending runs."""
@@ -100,7 +100,7 @@ class Ledger:
             query = "UPDATE destinations SET place = ? WHERE key = ?"
             connection.execute(query, (json.dumps(place), self.destination))
 
-    def settle(self, entries: Mapping[str, Entry]) -> None:
+    def settle(self, entries: Mapping[str, LedgerEntry]) -> None:
         """Save the entries of runs. Only those in the state `begun` stay pending."""
         with self._writing() as connection:
             connection.executemany(

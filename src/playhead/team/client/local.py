@@ -59,7 +59,7 @@ class Journals:
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class LocalRun:
     """A run as it was read from the workspace."""
 
     recording: Recording  # With its labels.
@@ -99,7 +99,7 @@ class Local:
                 looked[run_id] = replace(looked[run_id], paths=paths, alive=True)
         return looked
 
-    def read(self, run_id: str, files: Journals) -> Found:
+    def read(self, run_id: str, files: Journals) -> LocalRun:
         """Read a run from its journal files and the archive together."""
         extent = extent_now()
         # The files come first, since whoever ingests one stores it before removing it.
@@ -114,8 +114,8 @@ class Local:
         recording = read_recording(run_id, map(journals.__getitem__, sorted(journals)), alive=alive)
         version = _version(sum(map(len, journals.values())), labels)
         if row and row.extent is not None:  # A pulled copy must not end a run that goes on there.
-            return Found(_labelled(recording, labels), version, ONLY_LABELS)
-        return Found(_labelled(recording, labels), version, extent if alive else None)
+            return LocalRun(_labelled(recording, labels), version, ONLY_LABELS)
+        return LocalRun(_labelled(recording, labels), version, extent if alive else None)
 
     def versions(self, run_ids: Iterable[str]) -> dict[str, str]:
         """Return the archived version of each of these runs that the archive has."""

@@ -8,7 +8,7 @@ from playhead.archive.store import Archive, RunFilter, RunSummary
 from playhead.exporters.files import select_ids
 from playhead.model.errors import PlayheadError
 from playhead.redact.pushes import Redaction
-from playhead.team.client.local import Found, Journals, Local
+from playhead.team.client.local import Journals, Local, LocalRun
 from playhead.team.client.push import Parcel, Receipt, start_up_of
 
 _MOST_TOGETHER = 100  # Of one family, in memory at once.
@@ -50,7 +50,7 @@ class Packing:
                 self.unfinished += (each.recording.run.id for each in found if each.goes_on)
                 yield from self._packed(family, found)
 
-    def _read(self, run_ids: Sequence[str]) -> list[Found]:
+    def _read(self, run_ids: Sequence[str]) -> list[LocalRun]:
         found = []
         for run_id in run_ids:
             try:
@@ -59,7 +59,7 @@ class Packing:
                 self.unreadable.append(Receipt(run_id, "refused", error.message))
         return [each for each in found if each.has_begun]
 
-    def _packed(self, family: str, found: Sequence[Found]) -> list[Parcel]:
+    def _packed(self, family: str, found: Sequence[LocalRun]) -> list[Parcel]:
         try:
             return packed(found, family, self._redaction)
         except PlayheadError as error:
@@ -69,7 +69,7 @@ class Packing:
             return []
 
 
-def packed(found: Sequence[Found], family: str, redaction: Redaction | None) -> list[Parcel]:
+def packed(found: Sequence[LocalRun], family: str, redaction: Redaction | None) -> list[Parcel]:
     """Pack the runs of one family, redacting them if `redaction` is given."""
     recordings = [each.recording for each in found]
     if redaction:

@@ -13,8 +13,8 @@ from playhead.archive.store import Archive
 from playhead.model.errors import PlayheadError
 from playhead.redact.pushes import Redaction
 from playhead.team.client.http import Server, ServerError, Warn
-from playhead.team.client.ledger import Entry, Ledger
-from playhead.team.client.local import Found, Journals, Local, changed_since
+from playhead.team.client.ledger import Ledger, LedgerEntry
+from playhead.team.client.local import Journals, Local, LocalRun, changed_since
 from playhead.team.client.pull import named
 from playhead.team.client.push import ONLY_LABELS, Courier, Parcel, Receipt, start_up_of
 from playhead.team.client.sampling import Sampling
@@ -27,7 +27,7 @@ _ARRIVING_S = (5.0, 60.0)  # For a trace that is being received, which has no jo
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Options:
+class ShipperOptions:
     """How a shipper samples, redacts and deletes runs."""
 
     sampling: Sampling = field(default_factory=Sampling)
@@ -53,7 +53,7 @@ class Shipper:
         server: Server,
         local: Local,
         ledger: Ledger,
-        options: Options,
+        options: ShipperOptions,
         tally: Tally,
         say: Warn,
     ) -> None:
@@ -63,8 +63,10 @@ class Shipper:
         self._pace = Pace()
         self._files: dict[str, Journals] = {}  # Of every run that is not settled, in this round.
         self._hosts: set[str] = set()
-        self._on_the_way: dict[str, tuple[Entry, bool, float]] = {}  # If it goes on, and its cost.
-        self._settled: dict[str, Entry] = {}
+        self._on_the_way: dict[
+            str, tuple[LedgerEntry, bool, float]
+        ] = {}  # If it goes on, and its cost.
+        self._settled: dict[str, LedgerEntry] = {}
         ledger.reopen(all_runs=options.delete)
 
     def round(self) -> bool:
@@ -129,13 +131,13 @@ class Shipper:
             self._troubled(run_id, str(error) if known else f"{type(error).__name__}: {error}")
             return
         cost = time.process_time() - began
-        self._on_the_way[run_id] = (Entry(entry.state, found.version), found.goes_on, cost)
+        self._on_the_way[run_id] = (LedgerEntry(entry.state, found.version), found.goes_on, cost)
         if (host := start_up_of(run)) and host in self._files and host not in self._hosts:
             self._hosts.add(host)  # Its first request shows that its start-up is over.
             yield from self._parcels(host)
         yield parcel
 
-    def _wanted(self, found: Found, entry: Entry) -> Found | None:
+    def _wanted(self, found: LocalRun, entry: LedgerEntry) -> LocalRun | None:
         """Return what to send of a run, or None after settling or postponing it."""
         run_id = found.recording.run.id
         if entry.version == found.version and entry.state != "begun" and not found.goes_on:
@@ -151,10 +153,10 @@ class Shipper:
             self._watch(run_id)
         else:
             self._tally.runs["left_out"] += entry.state != "left_out"
-            self._settled[run_id] = Entry("left_out", found.version)
+            self._settled[run_id] = LedgerEntry("left_out", found.version)
         return None
 
-    def _labels_alone(self, found: Found) -> Found | None:
+    def _labels_alone(self, found: LocalRun) -> LocalRun | None:
         """Handle labels whose run is not here: send them if the server has the run, or else wait.
 
         The run was deleted here, or belongs to another machine whose shipper may be behind.
@@ -163,7 +165,7 @@ class Shipper:
         if run.labels and self._server_has(run.id):
             return replace(found, extent=ONLY_LABELS)
         if not run.labels or self._postpone(run.id, _ORPHAN_S) > _ORPHAN_TRIES:
-            self._settled[run.id] = Entry("left_out", found.version)
+            self._settled[run.id] = LedgerEntry("left_out", found.version)
         return None
 
     def _server_has(self, run_id: str) -> bool:
@@ -187,12 +189,12 @@ class Shipper:
         if goes_on:
             self._watch(run_id, cost)
             if receipt.arrived and before.state != "begun":
-                self._settled[run_id] = Entry("begun")
+                self._settled[run_id] = LedgerEntry("begun")
         elif receipt.arrived:
             self._tally.runs["sent" if receipt.state == "stored" else "known"] += 1
-            self._settled[run_id] = Entry("sent", before.version)
+            self._settled[run_id] = LedgerEntry("sent", before.version)
         else:
-            self._settled[run_id] = Entry("refused", before.version)
+            self._settled[run_id] = LedgerEntry("refused", before.version)
 
     def _put_away(self) -> None:
         """Save the settled runs in the ledger, and ingest or delete those that have ended.
@@ -210,7 +212,7 @@ class Shipper:
         for run_id in ended:
             self._postpone(run_id, _TROUBLED_S)  # In case its journals could not be moved.
 
-    def _delete(self, entries: Mapping[str, Entry]) -> None:
+    def _delete(self, entries: Mapping[str, LedgerEntry]) -> None:
         self._local.remove({run: (e.version or "", self._files[run]) for run, e in entries.items()})
         self._ledger.forget(entries)
         self._tally.runs["deleted"] += len(entries)

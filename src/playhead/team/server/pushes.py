@@ -29,7 +29,7 @@ _Count = Annotated[int, Field(ge=0, lt=2**53, strict=True)]
 State = Literal["stored", "known", "deleted", "partial", "refused"]
 
 
-class AnswerDocument(TypedDict):
+class PushDocument(TypedDict):
     run: str
     state: State
     have: int
@@ -43,14 +43,14 @@ class _Piece(BaseModel):
     start: _Count
     extent: _Count | None
 
-    def answer(self, state: State, have: int = 0, message: str | None = None) -> AnswerDocument:
+    def answer(self, state: State, have: int = 0, message: str | None = None) -> PushDocument:
         metrics.PUSHED.labels(state).inc()
         return {"run": self.run, "state": state, "have": have, "message": message}
 
 
-def take(caller: Caller, body: bytes) -> list[AnswerDocument]:
+def take(caller: Caller, body: bytes) -> list[PushDocument]:
     """Store a push's pieces. Return an answer for each, once it is on the database's disk."""
-    answers: dict[int, AnswerDocument] = {}
+    answers: dict[int, PushDocument] = {}
     batch: dict[str, tuple[int, _Piece, Copy]] = {}
     held = 0
 
@@ -138,7 +138,7 @@ def _read(piece: _Piece, whole: bytes) -> tuple[Copy, int]:
     return copy, len(journal)
 
 
-def _store(caller: Caller, pairs: list[tuple[_Piece, Copy]]) -> list[AnswerDocument]:
+def _store(caller: Caller, pairs: list[tuple[_Piece, Copy]]) -> list[PushDocument]:
     try:
         fates = caller.archive.put([copy for _, copy in pairs]) if pairs else []
     except DatabaseFailure:

@@ -13,7 +13,7 @@ from playhead.model.errors import PlayheadError
 from playhead.model.http import Response
 from playhead.model.steps import EXCHANGES, TOOLS, Step
 from playhead.service.rights import require_portable
-from playhead.team.worker.config import Configuration, Limits, Program
+from playhead.team.worker.config import Configuration, Limits, WorkerProgram
 from playhead.team.worker.policy import WorkerPolicy
 from playhead.workspace.settings import Settings
 
@@ -31,7 +31,7 @@ def fit(
     view: RunView,
     spec: JobSpec,
     configuration: Configuration,
-    program: Program,
+    program: WorkerProgram,
     settings: Settings,
     notify: Notify,
 ) -> Fitted:

@@ -33,7 +33,7 @@ _GRACE_SECONDS = 8  # For a runner to stop its trials, which get 4.
 Cut = Literal["cancel", "time", "stop"]
 
 
-class Attempt:
+class JobAttempt:
     """Executes one assigned job in a thread of its own, which starts at once.
 
     The worker's thread calls the public methods.
@@ -111,7 +111,7 @@ class Attempt:
             self._report({"ending": ending})
             log.info(f"job {self.job} {_told(ending)}")
 
-    def _in_a_workspace(self) -> protocol.Ending:
+    def _in_a_workspace(self) -> protocol.JobEnding:
         home = self._configuration.workspace
         path = tempfile.mkdtemp(prefix=f"{quote(self.job, safe='')}-", dir=home)
         try:
@@ -125,7 +125,7 @@ class Attempt:
             else:
                 shutil.rmtree(path, ignore_errors=True)
 
-    def _executed(self, path: str) -> protocol.Ending:
+    def _executed(self, path: str) -> protocol.JobEnding:
         run = self._assignment["spec"]["run"]
         persist(lambda: pull(self._server, self._archive, [run]), self._abandoned)
         parent = self._archive.load(run).run
@@ -162,7 +162,7 @@ class Attempt:
         self._report(news)
         self._may_write |= "may_write" in news
 
-    def _meaning(self, ending: protocol.Ending | None) -> protocol.Ending:
+    def _meaning(self, ending: protocol.JobEnding | None) -> protocol.JobEnding:
         """Return the ending to report. A runner knows that it was stopped, but not why."""
         if self._abandoned.is_set():
             raise GivenUp
@@ -214,7 +214,7 @@ class Attempt:
 
 def _ending(
     how: Literal["failed", "returned", "lost"], message: str = "", hint: str | None = None
-) -> protocol.Ending:
+) -> protocol.JobEnding:
     return {
         "how": how,
         "stopped": None,
@@ -222,7 +222,7 @@ def _ending(
     }
 
 
-def _told(ending: protocol.Ending) -> str:
+def _told(ending: protocol.JobEnding) -> str:
     if error := ending["error"]:
         subject = "was given up: the worker" if ending["how"] == "lost" else "failed:"
         return f"{subject} {error['message'].rstrip('.')}."

@@ -25,7 +25,7 @@ from playhead.model.errors import PlayheadError
 from playhead.model.http import Body, Request
 from playhead.model.paths import format_path
 from playhead.model.runs import Run
-from playhead.team.protocol import Match, matches
+from playhead.team.protocol import ProgramMatch, matches
 from playhead.team.worker.policy import WorkerPolicy
 from playhead.validation import Misfit, MustBe, validate
 from playhead.workspace.location import Workspace
@@ -46,11 +46,11 @@ class Limits:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Program:
+class WorkerProgram:
     """A program that the worker may start, and which runs it serves."""
 
     place: str  # For messages.
-    match: Match
+    match: ProgramMatch
     command: tuple[str, ...]  # With none, only model calls are sent.
     directory: str
     allow: tuple[str, ...]  # The most that a job may allow.
@@ -76,9 +76,9 @@ class Configuration:
     stop_seconds: float
     limits: Limits
     models: Mapping[str, Mapping[str, str]]  # By name: `base_url`, `dialect` and `key_env`.
-    programs: tuple[Program, ...]
+    programs: tuple[WorkerProgram, ...]
 
-    def program_for(self, run: Run) -> Program:
+    def program_for(self, run: Run) -> WorkerProgram:
         """Return the first program that matches the run, or raise PlayheadError."""
         for program in self.programs:
             if matches(program.match, run.name, run.tags):
@@ -164,8 +164,8 @@ def read_configuration(path: str) -> Configuration:
     )
 
 
-def _program(entry: _ProgramShape, place: str, home: str, env: dict[str, str]) -> Program:
-    match: Match = {"name": entry.get("name", "*"), "tags": entry.get("tags", {})}
+def _program(entry: _ProgramShape, place: str, home: str, env: dict[str, str]) -> WorkerProgram:
+    match: ProgramMatch = {"name": entry.get("name", "*"), "tags": entry.get("tags", {})}
     if "name" not in entry and not match["tags"]:
         raise PlayheadError(f"{place}it needs the name or the tags of its runs.", _EXAMPLE)
     command, allow = entry.get("command", []), entry.get("allow", [])
@@ -177,7 +177,7 @@ def _program(entry: _ProgramShape, place: str, home: str, env: dict[str, str]) -
         parse_policy(allow)
     except PlayheadError as error:
         raise PlayheadError(f"{place}allow: {error.message}", error.hint) from None
-    return Program(
+    return WorkerProgram(
         place=place,
         match=match,
         command=tuple(words),
@@ -253,7 +253,7 @@ def require_ready(configuration: Configuration, path: str) -> None:
         ) from None
 
 
-def _require_program(program: Program) -> None:
+def _require_program(program: WorkerProgram) -> None:
     if not os.path.isdir(program.directory):
         raise PlayheadError(f"there is no directory {program.directory}.")
     WorkerPolicy(program.allow, load_settings(program.directory)).require_settings()

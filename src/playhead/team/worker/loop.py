@@ -10,8 +10,8 @@ from types import FrameType
 from playhead.model.errors import PlayheadError
 from playhead.team import protocol
 from playhead.team.client.http import Away, Server, ServerError, explained, post
-from playhead.team.worker.attempt import Attempt, log
-from playhead.team.worker.config import Configuration, Program
+from playhead.team.worker.attempt import JobAttempt, log
+from playhead.team.worker.config import Configuration, WorkerProgram
 from playhead.team.worker.policy import WorkerPolicy
 from playhead.workspace.settings import load_settings
 
@@ -20,11 +20,11 @@ _BEAT_TIMEOUT = 10
 
 
 class Worker:
-    """Takes jobs from a team's server and runs each as an `Attempt`."""
+    """Takes jobs from a team's server and runs each as an `JobAttempt`."""
 
     def __init__(self, server: Server, configuration: Configuration) -> None:
         self._server, self._configuration = server, configuration
-        self._attempts: list[Attempt] = []
+        self._attempts: list[JobAttempt] = []
         self._id: int | None = None
         self._pause = 1.0
         self._cut_at: float | None = None  # Set once it is to stop.
@@ -115,10 +115,10 @@ class Worker:
         if assignment := orders["assignment"]:
             spec = assignment["spec"]
             log.info(f"job {assignment['job']} is taken: {spec['kind']} of {spec['run']}.")
-            self._attempts.append(Attempt(self._server, self._configuration, assignment))
+            self._attempts.append(JobAttempt(self._server, self._configuration, assignment))
         return assignment is not None
 
 
-def _offer(program: Program) -> protocol.Offer:
+def _offer(program: WorkerProgram) -> protocol.Offer:
     allow = WorkerPolicy(program.allow, load_settings(program.directory)).permits
     return {"name": program.match["name"], "tags": program.match["tags"], "allow": allow}

@@ -22,7 +22,7 @@ from typing import Any
 from playhead.archive.store import Archive
 from playhead.executor.choices import Choice
 from playhead.experiments.documents import Stopped
-from playhead.experiments.jobs import question_about
+from playhead.experiments.jobs import AnswerDocument, choice_of, question_about
 from playhead.experiments.pool import JobIO
 from playhead.experiments.spec import JobSpec
 from playhead.inspector.view import RunView
@@ -35,14 +35,14 @@ from playhead.replay.plan import Refuse
 from playhead.replay.policy import SANDBOX
 from playhead.service.operations import Service
 from playhead.team.client.push import start_up_of
-from playhead.team.protocol import Answer, Assignment, Ending, News
+from playhead.team.protocol import Assignment, JobEnding, News
 from playhead.team.worker.admission import fit, refuse_redirects
-from playhead.team.worker.config import Configuration, Program
+from playhead.team.worker.config import Configuration, WorkerProgram
 from playhead.team.worker.policy import WorkerPolicy
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
-# What the worker says, beside an `Answer`. It says HEARD when the server has committed some news.
+# What the worker says, beside an answer. It says HEARD when the server has committed some news.
 HEARD, CANCEL, WIND_DOWN = "heard", "cancel", "wind down"
 
 
@@ -50,7 +50,7 @@ HEARD, CANCEL, WIND_DOWN = "heard", "cancel", "wind down"
 class JobInput:
     assignment: Assignment
     configuration: Configuration
-    program: Program
+    program: WorkerProgram
     workspace: str  # It holds the run.
 
 
@@ -59,14 +59,14 @@ class _Runner:
         self._pipe, self._job_input = pipe, job_input
         self._cancel, self._wind_down = threading.Event(), threading.Event()
         self._heard, self._one_at_a_time = threading.Semaphore(0), threading.Lock()
-        self._answers: queue.SimpleQueue[Answer | None] = queue.SimpleQueue()
+        self._answers: queue.SimpleQueue[AnswerDocument | None] = queue.SimpleQueue()
         self._questions, self._may_write = job_input.assignment["questions"], False
         self._redactor, self._secrets = for_export({}, ()), Secrets()
         self._secrets.learn_environment(os.environ)
 
     def run(self) -> None:
         threading.Thread(target=self._listen, daemon=True).start()
-        ending: Ending = {"how": "ended", "stopped": None, "error": None}
+        ending: JobEnding = {"how": "ended", "stopped": None, "error": None}
         try:
             ending["stopped"] = self._execute()
         except PlayheadError as error:
@@ -124,7 +124,7 @@ class _Runner:
         self._tell({"asking": {"question": question, "may_run": may_run}})
         while not self._cancel.is_set():
             if (answer := self._answers.get()) and answer["question"] == self._questions:
-                choice = Choice(answer["action"], answer["value"], answer["remember"])
+                choice = choice_of(answer)
                 if choice.action == "sandbox" and not question["offers_sandbox"]:
                     break
                 if choice.action != "run":

@@ -91,7 +91,7 @@ def _ask(job: Job, asking: protocol.Asking) -> None:
         job.change(status="waiting", talk=talk, document=job.amended(question=question))
 
 
-def _end(caller: Caller, job: Job, ending: protocol.Ending) -> None:
+def _end(caller: Caller, job: Job, ending: protocol.JobEnding) -> None:
     name, error = job.row.worker_name, ending["error"]
     match ending["how"]:
         case "ended":

@@ -25,7 +25,7 @@ class ProjectDocument(TypedDict):
 
 
 class PushedDocument(TypedDict):
-    runs: list[pushes.AnswerDocument]
+    runs: list[pushes.PushDocument]
 
 
 class NamedRunDocument(TypedDict):
