@@ -1,5 +1,7 @@
 import json
 import os
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -102,3 +104,29 @@ def test_a_preview_says_what_is_reused_and_what_it_costs(playhead, provider):
         preview["command"]
         == f"playhead fork {run} --at tool:lookup --result '{{}}' --allow refund -n 10"
     )
+
+
+def test_a_program_exits_while_its_job_waits_for_an_answer(playhead, provider):
+    run = desk(playhead, provider)
+    provider.script(then=lambda r: calls("refund", amount=9))
+    host = f"""
+import atexit
+from playhead.experiments.jobs import LocalJobs
+from playhead.experiments.spec import JobSpec
+from playhead.workspace.location import Workspace
+
+jobs = LocalJobs(Workspace({str(playhead.workspace)!r}))
+atexit.register(lambda: print(jobs.get(job)["status"]))
+atexit.register(jobs.close)
+job = jobs.submit(JobSpec.from_json({{"run": {run!r}, "fork": {{"at": "3"}}, "ask": True}}))
+while (state := jobs.get(job))["status"] in ("queued", "running"):
+    jobs.wait(job, state["version"], 60)
+print(state["status"])
+"""
+    environment = {**playhead.env, **playhead.keys}
+    printed = subprocess.check_output(
+        [sys.executable, "-c", host], env=environment, cwd=playhead.directory, timeout=120
+    )
+
+    assert printed.split() == [b"waiting", b"cancelled"]
+    assert playhead.lines() == ["refund 50"]

@@ -8,6 +8,8 @@ import socket
 import tempfile
 import threading
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from playhead.executor.controller import Controller
@@ -19,13 +21,19 @@ if TYPE_CHECKING:
     from playhead.protocol import Message
 
 
-def private_directory() -> tempfile.TemporaryDirectory[str]:
+@contextmanager
+def private_directory() -> Iterator[str]:
     """Make a temporary directory for a run's socket and layer.
 
     A socket's path may be only about 100 bytes, and a deep $TMPDIR leaves no room.
     """
     is_deep = len(os.fsencode(tempfile.gettempdir())) > 70
-    return tempfile.TemporaryDirectory(prefix="playhead-", dir="/tmp" if is_deep else None)
+    path = tempfile.mkdtemp(prefix="playhead-", dir="/tmp" if is_deep else None)
+    try:
+        yield path
+    finally:  # A `TemporaryDirectory` from the start would go at exit, before its job is stopped.
+        with tempfile.TemporaryDirectory(dir=os.path.dirname(path)) as trash:
+            os.rename(path, os.path.join(trash, "run"))
 
 
 class Channel:
