@@ -8,15 +8,14 @@ __version__ = "0.1.0"
 TYPE_CHECKING = False  # Importing `typing` would cost more than all the rest.
 if TYPE_CHECKING:
     from playhead.api.client import open
-    from playhead.api.debugging import auto_debug, xray
-    from playhead.api.marks import retrieval, span, state, tool
+    from playhead.api.marks import auto_debug, retrieval, span, state, tool, xray
     from playhead.api.panel import panel
     from playhead.api.recording import current_run, label, record
     from playhead.model.errors import PlayheadError
 
 _HOMES = {
     "PlayheadError": "model.errors",
-    "auto_debug": "api.debugging",
+    "auto_debug": "api.marks",
     "current_run": "api.recording",
     "label": "api.recording",
     "open": "api.client",
@@ -26,7 +25,7 @@ _HOMES = {
     "span": "api.marks",
     "state": "api.marks",
     "tool": "api.marks",
-    "xray": "api.debugging",
+    "xray": "api.marks",
 }
 __all__ = [
     "PlayheadError",

@@ -19,13 +19,12 @@ from playhead.inspector.diff import align
 from playhead.inspector.diff.entries import entries
 from playhead.inspector.documents import step_document
 from playhead.inspector.view import RunView
-from playhead.journal import copying
+from playhead.journal import encoder
 from playhead.journal.recordings import read_recording, write_recording
 from playhead.model.history import History, Recent, shared_start
-from playhead.model.http import Body, Request
+from playhead.model.http import Body, Request, Tails
 from playhead.model.messages import Message, Text
 from playhead.model.steps import Exchange
-from playhead.model.tails import Tails
 
 MESSAGES = st.lists(st.sampled_from([Message("user", (Text(c),)) for c in "abc"]), max_size=5)
 PLACE = st.none() | st.integers(-12, 12)
@@ -128,7 +127,7 @@ def long_run():
 
 
 def test_a_long_request_is_written_from_its_pieces(long_run, monkeypatch):
-    monkeypatch.setattr(copying, "_LONG", 3000)
+    monkeypatch.setattr(encoder, "_LONG", 3000)
 
     journal = write_recording(long_run)
 

@@ -146,8 +146,31 @@ def test_a_span_over_a_stream_lets_it_handle_what_is_thrown_in(playhead):
     )
     spanned = spanned.replace("= listen()", "= Span('a').over(listen())")
     playhead.write(
-        "agent.py", spanned.replace("= listen_async()", "= Span('b').over_async(listen_async())")
+        "agent.py", spanned.replace("= listen_async()", "= Span('b').over(listen_async())")
     )
 
     assert playhead.record("agent.py").stdout == "ready sent rolled back\n" * 2 + "closed\nafter\n"
     assert [step["status"] for step in playhead.show()["steps"]] == ["ok", "ok"]
+
+
+def test_a_decorated_generator_leaves_its_reader_in_the_readers_own_span(playhead):
+    playhead.write(
+        "agent.py",
+        """
+import playhead
+
+@playhead.span("pages")
+def pages():
+    yield from "ab"
+
+read = pages()
+next(read)
+with playhead.span("second"):
+    next(read)
+    playhead.state(page=2)
+""",
+    )
+    playhead("run", "agent.py")
+
+    steps = {step["name"]: step for step in playhead.show()["steps"]}
+    assert steps["state"]["parent"] == steps["second"]["id"]

@@ -8,8 +8,8 @@ from team.working import PROGRAM, install, recorded
 from playhead.experiments.spec import JobSpec
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
-from playhead.team.worker.admission import fit
 from playhead.team.worker.config import read_configuration, require_ready
+from playhead.team.worker.runner import fit
 from playhead.workspace.settings import load_settings
 
 

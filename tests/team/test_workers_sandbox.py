@@ -10,7 +10,7 @@ from harness import calls, says
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import Invocation
-from playhead.team.worker.admission import refuse_redirects
+from playhead.team.worker.runner import refuse_redirects
 from playhead.workspace.settings import Settings
 
 # ruff: noqa: F811

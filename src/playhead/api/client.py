@@ -15,8 +15,8 @@ from playhead.executor.plan import DEFAULTS, FLAGS, ForkSpec
 from playhead.experiments.pool import JobIO
 from playhead.experiments.spec import BUDGET, PARALLEL, SWEPT, JobSpec
 from playhead.inspector.listing import run_document
-from playhead.model.documents import Document
 from playhead.model.errors import PlayheadError
+from playhead.model.values import Document
 from playhead.service.filters import FILTERS, Query
 from playhead.service.operations import Service
 from playhead.workspace.location import Workspace

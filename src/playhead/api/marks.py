@@ -7,7 +7,9 @@ from collections.abc import Callable
 from typing import Any, Literal, TypeVar, cast, overload
 
 from playhead.api.wrapping import wrap, wrap_in
-from playhead.runtime.spans import Span, keep_state
+from playhead.runtime import debugging
+from playhead.runtime.context import position, process, warn
+from playhead.runtime.spans import AlsoAsync, Scope, Span, keep_state
 from playhead.runtime.tools import discovery
 from playhead.runtime.tools.functions import ToolFunction
 
@@ -54,12 +56,11 @@ def retrieval(function: Any = None, /, *, name: str | None = None) -> Any:
     return _declare(function, name, "retrieval")
 
 
-class span:
+class span(AlsoAsync[None]):
     """Group the steps inside a `with` block or a decorated function. `intent` says what for."""
 
     def __init__(self, name: str, intent: str | None = None) -> None:
-        self._name, self._intent = str(name), intent
-        self._span = Span(self._name, intent)
+        self._span = Span(str(name), intent)
 
     def __enter__(self) -> None:
         self._span.__enter__()
@@ -67,14 +68,8 @@ class span:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._span.__exit__(kind, error, traceback)
 
-    async def __aenter__(self) -> None:
-        self.__enter__()
-
-    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self.__exit__(kind, error, traceback)
-
     def __call__(self, function: F) -> F:
-        return cast(F, wrap_in(function, lambda *_: Span(self._name, self._intent)))
+        return cast(F, wrap_in(function, lambda *_: self._span.begin() or Scope()))
 
 
 def state(**values: Any) -> dict[str, Any]:
@@ -83,3 +78,37 @@ def state(**values: Any) -> dict[str, Any]:
     Go on with what it returns, and a fork can change them with `--state`.
     """
     return keep_state("state", values) or values
+
+
+# Breakpoints in code.
+
+T = TypeVar("T")
+
+
+def xray(tool: T, /) -> T:
+    """Mark a tool as a breakpoint. It returns the very same function, or framework's tool."""
+    name = getattr(tool, "__name__", None) or getattr(tool, "name", None)
+    if not isinstance(name, str):
+        raise TypeError("write it as @xray, above a function or a tool that has a name")
+    debugging.mark(name)
+    return tool
+
+
+@overload
+def auto_debug(agent: None = None, step: bool = False) -> None: ...
+@overload
+def auto_debug(agent: T, step: bool = False) -> T: ...
+def auto_debug(agent: Any = None, step: bool = False) -> Any:
+    """From here on, stop at each `@xray` tool, or with `step` at every tool. Returns `agent`.
+
+    It holds for every agent in the process. In a recording, replay or fork it does nothing.
+    """
+    if process.handshake:
+        debugging.tell({"t": "debug", "step": step})
+    elif position():
+        warn("auto_debug does nothing inside playhead.record. Call it before.")
+    else:
+        from playhead.runtime.attach import attach
+
+        attach(step=step)
+    return agent

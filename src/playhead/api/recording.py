@@ -11,9 +11,10 @@ from typing import Any, TypeVar, cast
 
 from playhead.api.wrapping import wrap_in
 from playhead.model.values import plain
-from playhead.runtime.context import Where, contained, move_to, position, process
+from playhead.runtime.context import contained, position, process
 from playhead.runtime.inner_runs import InnerRun
 from playhead.runtime.runs import ActiveRun
+from playhead.runtime.spans import AlsoAsync
 from playhead.runtime.values.encode import encode
 from playhead.workspace.location import Workspace
 
@@ -36,25 +37,10 @@ class RunHandle:
         return f"RunHandle(id={self.id!r})"
 
 
-class _Scope:
-    def __init__(self, fields: dict[str, Any], entry: dict[str, Any] | None = None) -> None:
-        self._fields, self._entry = fields, entry
-        self._previous: Where | None = None
-
-    def __enter__(self) -> InnerRun:
-        self._run = InnerRun(self._fields, self._entry)
-        self._previous = move_to(self._run.where)
-        return self._run
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self._run.end(error)
-        move_to(self._previous)
+_scopes: ContextVar[tuple[InnerRun, ...]] = ContextVar("playhead_record", default=())
 
 
-_scopes: ContextVar[tuple[_Scope, ...]] = ContextVar("playhead_record", default=())
-
-
-class record:
+class record(AlsoAsync[RunHandle]):
     """Record a `with` block, or each call of a decorated function, as a run of its own.
 
     A decorated function's run keeps its arguments, and is replayed by calling just that function.
@@ -79,27 +65,22 @@ class record:
         }
 
     def __enter__(self) -> RunHandle:
-        scope = _Scope({**self._fields, "name": self._fields["name"] or _script_name()})
+        scope = InnerRun({**self._fields, "name": self._fields["name"] or _script_name()})
         _scopes.set((*_scopes.get(), scope))
-        return RunHandle(scope.__enter__().where.run.id)
+        scope.__enter__()
+        return RunHandle(scope.where.run.id)
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         *rest, scope = _scopes.get()
         _scopes.set(tuple(rest))
         scope.__exit__(kind, error, traceback)
 
-    async def __aenter__(self) -> RunHandle:
-        return self.__enter__()
-
-    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self.__exit__(kind, error, traceback)
-
     def __call__(self, function: F) -> F:
         fields = {**self._fields, "name": self._fields["name"] or function.__name__}
         entry = _entry(function)
 
-        def scope(args: tuple[Any, ...], kwargs: dict[str, Any]) -> _Scope:
-            return _Scope(fields, entry and {**entry, "args": list(args), "kwargs": kwargs})
+        def scope(args: tuple[Any, ...], kwargs: dict[str, Any]) -> InnerRun:
+            return InnerRun(fields, entry and {**entry, "args": list(args), "kwargs": kwargs})
 
         return cast(F, wrap_in(function, scope))
 

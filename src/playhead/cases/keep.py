@@ -25,7 +25,7 @@ from playhead.cases.files import notes_on, with_files
 from playhead.cases.options import require_pass_rate
 from playhead.cases.steps import portable, write_program
 from playhead.checks import CheckDocument, Checked, Checks, Verdict
-from playhead.checks.functions import FORM
+from playhead.checks.checks import FORM
 from playhead.executor.launch import program_for
 from playhead.executor.plan import parse_policy
 from playhead.executor.replay import require_steps

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -104,3 +105,36 @@ def _ask(call: Step, refusal: Refuse) -> Choice:
         return Choice("stub", value, click.confirm("  Give later calls the same?", err=True))
     except click.Abort:
         return Choice("stop")
+
+
+# What the commands for a team server share.
+
+database_option = click.option(
+    "--db",
+    metavar="URL",
+    envvar="PLAYHEAD_DB",
+    help="postgresql://… or sqlite:///FILE. Default: $PLAYHEAD_DB, else a file in the workspace.",
+)
+
+
+def ask_server(method: str, path: str, **options: Any) -> Any:
+    """Make a request of $PLAYHEAD_SERVER, and return the JSON that it answers."""
+    from playhead.team.client.http import Server
+
+    server = Server.from_environment(warn=remark)
+    try:
+        return server.request(method, path, **options).json()
+    except ValueError:
+        raise server.stranger("something other than JSON") from None
+
+
+# Reads a passphrase from the environment or the terminal. A command line would show it to all.
+
+
+def read_passphrase(*, confirm: bool = False) -> str | None:
+    """Return the passphrase from the environment, or ask for it if stdin is a terminal."""
+    from playhead.importers.encrypted import PASSPHRASE_VARIABLE
+
+    if (given := os.environ.get(PASSPHRASE_VARIABLE)) or not sys.stdin.isatty():
+        return given
+    return str(click.prompt("Passphrase", hide_input=True, confirmation_prompt=confirm, err=True))

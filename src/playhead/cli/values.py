@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from playhead.model.errors import PlayheadError
-from playhead.model.pairs import parse_pair
-from playhead.model.values import parse_value
+from playhead.model.values import parse_pair, parse_value
 
 
 def read_value(text: str) -> str:

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 
-from playhead.executor import guard, pauses, saved_state
+from playhead.executor import guard, saved_state
+from playhead.executor import transcript as pauses
 from playhead.executor.answers import GO, HALT, Answer, Hold, giving, going_live
 from playhead.executor.choices import Asker, with_choice
 from playhead.executor.hooks import LEFT, Hooks

@@ -23,10 +23,9 @@ from playhead.journal.files import new_id
 from playhead.model import edits
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Part, Reply, Text, ToolCall
-from playhead.model.pairs import parse_pair
 from playhead.model.paths import parse_path
 from playhead.model.steps import EXCHANGES, TOOLS, Step, asker_of, value_of
-from playhead.model.values import as_text, as_typed, parse_value
+from playhead.model.values import as_text, as_typed, parse_pair, parse_value
 from playhead.replay import outcomes
 from playhead.replay.forms import Forms
 from playhead.replay.outcomes import shaped_like

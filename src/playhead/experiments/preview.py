@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from playhead.archive import prices
-from playhead.executor import pauses, reports
+from playhead.executor import reports, transcript
 from playhead.executor.launch import program_for
 from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.executor.simulation import is_simulated
@@ -71,7 +71,7 @@ def settings_for(view: RunView, fork: ForkSpec) -> Settings:
 
 def _fate(plan: Plan, fork: ForkSpec, step: Step) -> str | None:
     anchor = plan.anchor
-    if pauses.is_of_a_later_turn(plan, step):
+    if transcript.is_of_a_later_turn(plan, step):
         return None
     if step is anchor and plan.edit:
         return "live" if isinstance(plan.edit, CalledWith) else "edited"

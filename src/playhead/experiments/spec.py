@@ -17,9 +17,8 @@ from playhead.executor.plan import DEFAULTS, FLAGS, ForkSpec
 from playhead.experiments.documents import JobSpecDocument, Kind
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
-from playhead.model.pairs import parse_pair
 from playhead.model.steps import CALLS, EXCHANGES, Step
-from playhead.model.values import as_text, parse_value, plain, tag_of
+from playhead.model.values import as_text, parse_pair, parse_value, plain, tag_of
 from playhead.validation import Misfit, validate
 
 BUDGET, PARALLEL = 40, 4

@@ -13,10 +13,9 @@ from playhead.exporters.size_limit import Allowance
 from playhead.importers.lines import RUN, VERSION
 from playhead.journal.recordings import run_record
 from playhead.journal.steps import request_fields
-from playhead.model.http import Body, Request, Response
+from playhead.model.http import Body, Request, Response, Tails
 from playhead.model.runs import Recording
 from playhead.model.steps import EXCHANGES, Raised, Step
-from playhead.model.tails import Tails
 
 
 def write(recordings: Sequence[Recording]) -> Iterator[bytes]:

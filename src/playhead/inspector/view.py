@@ -17,8 +17,7 @@ from playhead.archive.summary import RunFilter
 from playhead.archive.usage import ParsedRun
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording, Run
-from playhead.model.steps import Invocation, Kind, Step, new_step, with_detail
-from playhead.model.tree import Tree
+from playhead.model.steps import Invocation, Kind, Step, Tree, new_step, with_detail
 
 if TYPE_CHECKING:
     from playhead.archive.store import Archive

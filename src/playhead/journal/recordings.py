@@ -9,8 +9,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, fields, replace
 from typing import Any
 
-from playhead.journal.copying import Copier
-from playhead.journal.encoder import Encoder
+from playhead.journal.encoder import Copier, Encoder
 from playhead.journal.frames import HEADER, Record
 from playhead.journal.reader import Entry, read_journal
 from playhead.journal.steps import built, step_entries

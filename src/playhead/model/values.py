@@ -9,6 +9,8 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from playhead.model.errors import PlayheadError
+
 TAG = "$"
 
 
@@ -83,3 +85,27 @@ def command_line(arguments: Any) -> str:
 
     command = plain(arguments).get("command", "")
     return shlex.join(map(str, command)) if isinstance(command, list) else str(command)
+
+
+# Parses `NAME=VALUE`, as it is typed after a flag.
+
+
+def parse_pair(text: str, flag: str, form: str) -> tuple[str, str]:
+    """Split `NAME=VALUE` at the first `=`. `flag` and `form` are used in the error message."""
+    name, equals, value = text.partition("=")
+    if not (name.strip() and equals):
+        raise PlayheadError(f"{flag} {text!r} is not of the form {form}.")
+    return name.strip(), value
+
+
+# JSON as users' own code reads it, in checks and in the Python API.
+
+
+class Document(dict[str, Any]):
+    """A JSON object whose keys can be read as attributes too: `run.steps[0].kind`."""
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(name) from None

@@ -13,8 +13,7 @@ from typing import Any, NamedTuple
 from weakref import WeakSet
 
 from playhead.journal.frames import Record, dump_json
-from playhead.model.http import Body
-from playhead.model.tails import Tails
+from playhead.model.http import Body, Tails
 from playhead.redact.streams import redact_events
 from playhead.redact.text import Redactor, edited, edited_pieces
 from playhead.redact.values import redact_bytes, redact_value

@@ -8,8 +8,7 @@ from typing import Any
 from playhead import dialects
 from playhead.dialects.stored_threads import Threads
 from playhead.model.edits import Rewrite
-from playhead.model.steps import CALLS, EXCHANGES, TOOLS, Step
-from playhead.model.tree import Tree
+from playhead.model.steps import CALLS, EXCHANGES, TOOLS, Step, Tree
 from playhead.replay.plan import Access, Call, Decision, Live, Plan, Refuse, Reuse
 from playhead.replay.policy import writes
 from playhead.replay.tape import kind_and_name

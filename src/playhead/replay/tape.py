@@ -15,8 +15,7 @@ from playhead.model.http import Body, BodyReader
 from playhead.model.messages import Reply
 from playhead.model.placeholders import MARK
 from playhead.model.runs import Draw, Recording
-from playhead.model.steps import EXCHANGES, GREENLET, SPANS, TOOLS, Step, class_of
-from playhead.model.tree import Tree
+from playhead.model.steps import EXCHANGES, GREENLET, SPANS, TOOLS, Step, Tree, class_of
 from playhead.replay.compare import Bound, Difference, differences, placeholder_asked
 from playhead.replay.forms import Forms, without_call_id
 from playhead.replay.imported import is_foreign

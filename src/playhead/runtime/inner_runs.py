@@ -12,7 +12,9 @@ from playhead.model.errors import PlayheadError
 from playhead.redact.credentials import credential_names
 from playhead.runtime import start
 from playhead.runtime.context import Where, contained, inside, position, process, unrecorded, warn
+from playhead.runtime.relay import Resumed
 from playhead.runtime.runs import ActiveRun, now
+from playhead.runtime.spans import Scope
 from playhead.runtime.values.encode import encode
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
@@ -21,13 +23,16 @@ if TYPE_CHECKING:
     from playhead.protocol import RunFields
 
 
-class InnerRun:
+class InnerRun(Scope):
     """A run that begins and ends inside the process.
 
     Inside another inner run, and in a replay or fork, this is the run that is already going.
     """
 
+    where: Where
+
     def __init__(self, fields: dict[str, Any], entry: dict[str, Any] | None = None) -> None:
+        self._items: list[Any] = []  # Of a generator, whose result they are.
         outer = position()
         self._owned = outer is None or not (outer.run.steered or outer.run is not _root_run())
         fields = {name: value for name, value in fields.items() if value}
@@ -40,7 +45,7 @@ class InnerRun:
             ):
                 self.where = outer._replace(strand="")  # As when it was a run of its own.
             if not outer.run.controlled:  # A fork keeps its parent's.
-                getattr(outer.run, "keep", lambda: None)()  # A request, even with no model call.
+                outer.run.keep()  # A request, even with no model call.
                 _note_named(outer.run, fields)
             return
         self.where = Where(_new_run(outer) or ActiveRun("unsaved", None))
@@ -54,6 +59,14 @@ class InnerRun:
             entry = {name: encode(value, run.secrets) for name, value in entry.items()}
         program = {"command": [sys.executable, *sys.orig_argv[1:]], "cwd": _START, "entry": entry}
         describe(run, program, **fields)
+
+    def yielded(self, item: Any) -> None:
+        self._items.append(item)
+
+    def ended(self, error: BaseException, last: Resumed) -> None:
+        if isinstance(error, StopIteration | StopAsyncIteration):
+            self.returned(self._items)
+        super().ended(error, last)
 
     @contained
     def returned(self, value: Any) -> None:

@@ -110,6 +110,9 @@ class ActiveRun:
         """Set fields of the run itself."""
         self.send({"t": "run", "at": now(), **fields})
 
+    def keep(self) -> None:
+        """Make sure that the run is saved. Only a request's run may be held in memory."""
+
     def report_once(self, notice: str) -> bool:
         """Leave a notice for the launcher to read at exit. Return False if it was left before."""
         if notice in self._notices:

@@ -2,24 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncGenerator, Callable, Generator
-from typing import TYPE_CHECKING, Any
+from collections.abc import AsyncGenerator, Callable
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from playhead.runtime.context import Where, contained, current, inside, move_to, position
-from playhead.runtime.stack import hide_frames
+from playhead.runtime.relay import ENDS, Follower, Resumed, relay, relay_async
 from playhead.runtime.step import Effect
 
 if TYPE_CHECKING:
     from playhead.model.steps import Kind
     from playhead.protocol import BeginFields
 
-_NO_FAILURES = (GeneratorExit, StopIteration, StopAsyncIteration)
+_T = TypeVar("_T")
 # Exceptions by which frameworks steer a run, as when it waits for a person. Adapters add theirs.
 signals: set[type[BaseException]] = set()
 
 
-class OpenSpan:
-    """A span that has begun. `where` is the place inside it."""
+class Scope(Follower):
+    """A span or a run that has begun. As a context manager, it moves into it and then ends it.
+
+    This one stands for none, where nothing is being recorded.
+    """
+
+    where: Where | None = None  # The place inside it.
+
+    def end(self, error: BaseException | None = None) -> None: ...
+
+    def returned(self, value: Any) -> None: ...
+
+    def within(self) -> inside:
+        return inside(self.where or position())
+
+    def ended(self, error: BaseException, last: Resumed) -> None:
+        self.end(None if isinstance(error, ENDS) else error)
+
+    def __enter__(self) -> None:
+        self._previous = move_to(self.where or position())
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self.end(error)
+        move_to(self._previous)
+
+
+class OpenSpan(Scope):
+    """A span that has begun."""
+
+    where: Where
 
     def __init__(self, effect: Effect, where: Where) -> None:
         self._effect, self.where = effect, where
@@ -34,13 +63,23 @@ class OpenSpan:
     def end(self, error: BaseException | None = None) -> None:
         """End the span, as failed if the error is a real failure."""
         self.where.run.unfinished.pop(self._effect.id, None)
-        if error is None or isinstance(error, (*_NO_FAILURES, *signals)):
+        if error is None or isinstance(error, (*ENDS, *signals)):
             self._effect.end({})
         else:
             self._effect.end_with_error(error)
 
 
-class Span:
+class AlsoAsync(AbstractContextManager[_T]):
+    """A context manager that `async with` takes too."""
+
+    async def __aenter__(self) -> _T:
+        return self.__enter__()
+
+    async def __aexit__(self, *ending: Any) -> None:
+        self.__exit__(*ending)
+
+
+class Span(AlsoAsync[None]):
     """A context manager, sync or async. Steps that begin inside it are its children."""
 
     def __init__(
@@ -52,7 +91,7 @@ class Span:
     ) -> None:
         self._fields: BeginFields = {"kind": kind, "name": name, "intent": intent}
         self._place: dict[str, Any] = {} if served is None else {"served": served, "serving": ()}
-        self._open: list[tuple[OpenSpan, Where | None] | None] = []
+        self._open: list[Scope] = []
 
     @contained
     def begin(self) -> OpenSpan | None:
@@ -64,76 +103,25 @@ class Span:
         effect.answer.wait()
         return OpenSpan(effect, where._replace(step=effect.id, **self._place))
 
-    def over(self, source: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
-        """Yield a generator's items, inside the span.
+    def over(self, source: Any) -> Any:
+        """Yield the items of a generator, sync or async, inside the span.
 
         The span covers what the generator does, and not what its reader does between items.
         """
-        opened = self.begin()
-        if opened is None:
-            return (yield from source)
-        opened.end_at_exit()
-        resume, given = source.send, None
-        try:
-            while True:
-                with inside(opened.where):
-                    item = resume(given)
-                try:
-                    resume, given = source.send, (yield item)
-                except GeneratorExit:
-                    raise
-                except BaseException as thrown:  # The generator may handle it, and go on.
-                    resume, given = source.throw, thrown
-        except BaseException as error:
-            with inside(opened.where):
-                source.close()
-            opened.end(error)
-            if isinstance(error, StopIteration):
-                return error.value
-            hide_frames(error)
-            raise
 
-    async def over_async(self, source: AsyncGenerator[Any, Any]) -> AsyncGenerator[Any, Any]:
-        """Do as `over` does, for an async generator."""
-        opened = self.begin()
-        where = opened.where if opened else position()
-        if opened:
-            opened.end_at_exit()
-        resume, given = source.asend, None
-        try:
-            while True:
-                with inside(where):
-                    item = await resume(given)
-                try:
-                    resume, given = source.asend, (yield item)
-                except GeneratorExit:
-                    raise
-                except BaseException as thrown:
-                    resume, given = source.athrow, thrown
-        except BaseException as error:
-            with inside(where):
-                await source.aclose()
-            if opened:
-                opened.end(error)
-            if not isinstance(error, StopAsyncIteration):
-                hide_frames(error)
-                raise
+        def start() -> tuple[Any, Scope]:
+            if opened := self.begin():
+                opened.end_at_exit()
+            return source, opened or Scope()
+
+        return (relay_async if isinstance(source, AsyncGenerator) else relay)(start)()
 
     def __enter__(self) -> None:
-        opened = self.begin()
-        self._open.append((opened, move_to(opened.where)) if opened else None)
+        self._open.append(self.begin() or Scope())
+        self._open[-1].__enter__()
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if entered := self._open.pop():
-            opened, previous = entered
-            move_to(previous)
-            opened.end(error)
-
-    async def __aenter__(self) -> None:
-        self.__enter__()
-
-    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self.__exit__(kind, error, traceback)
+        self._open.pop().__exit__(kind, error, traceback)
 
 
 @contained

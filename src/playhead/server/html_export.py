@@ -36,11 +36,10 @@ from playhead.inspector.step_summary import outline_document
 from playhead.inspector.view import RunView
 from playhead.journal.delta import Differ
 from playhead.model.history import shared_start
-from playhead.model.http import Body, Request
+from playhead.model.http import Body, Request, Tails
 from playhead.model.messages import Message, Prompt
 from playhead.model.runs import Recording
 from playhead.model.steps import EXCHANGES, Exchange
-from playhead.model.tails import Tails
 from playhead.server.cache import Loaded, turn_document
 
 _STATIC = Path(__file__).with_name("static")

@@ -14,9 +14,8 @@ from typing import Any, get_args
 from playhead.archive.summary import RunFilter
 from playhead.inspector.listing import parse_time
 from playhead.model.errors import PlayheadError
-from playhead.model.pairs import parse_pair
 from playhead.model.runs import RunStatus
-from playhead.model.values import parse_value
+from playhead.model.values import parse_pair, parse_value
 
 Read = Callable[[str], str]  # On the command line, it turns `@file` into that file's text.
 

@@ -6,9 +6,9 @@ import re
 
 import click
 
+from playhead.cli.options import ask_server
 from playhead.cli.output import harmless, json_option, print_json, remark
 from playhead.cli.render.units import counted
-from playhead.cli.teams import ask_server
 
 
 @click.group("admin")

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import click
 
 from playhead.archive.summary import format_size
+from playhead.cli.options import read_passphrase
 from playhead.cli.output import json_option, print_json, remark
-from playhead.cli.passphrases import read_passphrase
 from playhead.cli.progress import Working, redaction_note, runs_named
 from playhead.cli.render.units import counted
 from playhead.cli.values import read_pair, read_value

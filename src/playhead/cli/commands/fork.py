@@ -26,7 +26,7 @@ from playhead.cli.values import read_value
 from playhead.cli.workspace import open_service
 from playhead.executor.plan import DEFAULTS, FLAGS, ForkSpec
 from playhead.experiments.spec import NAMES, JobSpec, sweep_values
-from playhead.model.pairs import parse_pair
+from playhead.model.values import parse_pair
 
 if TYPE_CHECKING:
     from playhead.service.operations import Service

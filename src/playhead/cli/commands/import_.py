@@ -6,8 +6,8 @@ from functools import cache
 
 import click
 
+from playhead.cli.options import read_passphrase
 from playhead.cli.output import json_option, print_json, remark
-from playhead.cli.passphrases import read_passphrase
 from playhead.cli.progress import Working
 from playhead.workspace.location import Workspace
 

@@ -8,8 +8,8 @@ from importlib.util import find_spec
 
 import click
 
+from playhead.cli.options import database_option
 from playhead.cli.output import remark
-from playhead.cli.teams import database_option
 from playhead.model.errors import PlayheadError, installing
 
 _NEEDED = ("fastapi", "uvicorn", "limits", "prometheus_client")

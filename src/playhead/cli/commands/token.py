@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 import click
 
+from playhead.cli.options import ask_server, database_option
 from playhead.cli.output import json_option, print_json, remark
-from playhead.cli.teams import ask_server, database_option
 from playhead.model.errors import PlayheadError
 
 if TYPE_CHECKING:

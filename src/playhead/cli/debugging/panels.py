@@ -11,10 +11,11 @@ from rich.text import Text
 
 from playhead.cli.output import harmless
 from playhead.cli.render import units
-from playhead.cli.render.context import context_lines, context_title
 from playhead.cli.render.screen import Line, Screen, clip, width_of
 from playhead.cli.render.step import (
     called_tools,
+    context_lines,
+    context_title,
     message_line,
     message_lines,
     part_lines,

@@ -12,7 +12,7 @@ from playhead.debugger.history import CallsMade
 from playhead.debugger.hooks import DebugHooks
 from playhead.debugger.routes import Route
 from playhead.debugger.run import DebugRun
-from playhead.executor import pauses
+from playhead.executor import transcript as pauses
 from playhead.executor.answers import Hold
 from playhead.executor.hooks import Hooks
 from playhead.executor.plan import parse_policy

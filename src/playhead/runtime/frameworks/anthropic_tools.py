@@ -28,8 +28,7 @@ def install(module: ModuleType) -> None:
 def _run(run: Any, runner: Any) -> Any:
     """Run a tool runner in an agent span, named after the calling function since it has no name."""
     _hook_builtin_tools(runner)
-    span, turns = agent(calling_function() or "tool_runner"), run(runner)
-    return span.over_async(turns) if inspect.isasyncgen(turns) else span.over(turns)
+    return agent(calling_function() or "tool_runner").over(run(runner))
 
 
 @contained

@@ -32,7 +32,7 @@ def _create(create: Any, worker: Any, /, *args: Any, **kwargs: Any) -> None:
 
 
 def _run_team(run: Any, team: Any, /, *args: Any, **kwargs: Any) -> Any:
-    return span(team.name).over_async(run(team, *args, **kwargs))
+    return span(team.name).over(run(team, *args, **kwargs))
 
 
 def _step_now() -> str | None:
@@ -74,7 +74,7 @@ def _answer_streaming(answer: Any, worker: Any, /, *args: Any, **kwargs: Any) ->
             async for message in source:
                 yield message
 
-    return turn.over_async(messages())
+    return turn.over(messages())
 
 
 async def _query_memory(search: Any, memory: Any, /, query: Any = "", *args: Any, **kw: Any) -> Any:

@@ -74,4 +74,4 @@ def _stream(send: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 async def _stream_async(send: Any, /, *args: Any, **kwargs: Any) -> Any:
     span, chunks = _agent(send, args, kwargs), await send(*args, **kwargs)
-    return span.over_async(chunks) if span and inspect.isasyncgen(chunks) else chunks
+    return span.over(chunks) if span and inspect.isasyncgen(chunks) else chunks

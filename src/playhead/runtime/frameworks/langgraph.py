@@ -24,7 +24,7 @@ def install(module: ModuleType) -> None:
     signal = find("langgraph.errors:GraphBubbleUp")
     hook(
         Hook("langgraph.pregel.main:Pregel.stream", _stream, "input config"),
-        Hook("langgraph.pregel.main:Pregel.astream", _astream, "input config"),
+        Hook("langgraph.pregel.main:Pregel.astream", _stream, "input config"),
         Hook("langgraph.pregel._runner:run_with_retry", _node, "task"),
         Hook("langgraph.pregel._runner:arun_with_retry", _node_async, "task"),
         Hook("langgraph.pregel._loop:PregelLoop.after_tick", _after_tick),
@@ -47,12 +47,6 @@ def _stream(stream: Any, graph: Any, /, input: Any, config: Any = None, **option
     return around.over(source) if around else source
 
 
-def _astream(astream: Any, graph: Any, /, input: Any, config: Any = None, **options: Any) -> Any:
-    source, around = astream(graph, input, config, **options), _agent(graph, config)
-    return around.over_async(source) if around else source
-
-
-@contained
 def _agent(graph: Any, config: Any) -> spans.Span | None:
     where = current()
     if where is None:

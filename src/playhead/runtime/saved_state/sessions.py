@@ -8,8 +8,14 @@ from typing import Any
 from playhead.runtime.context import Where
 from playhead.runtime.inner_runs import name_session
 from playhead.runtime.patch import patch_async
-from playhead.runtime.saved_state.memory import Saved, Values
-from playhead.runtime.saved_state.methods import Handler, Handling, hook_methods, hook_subclasses
+from playhead.runtime.saved_state.methods import (
+    Handler,
+    Handling,
+    Saved,
+    Values,
+    hook_methods,
+    hook_subclasses,
+)
 
 
 def install(module: ModuleType) -> None:

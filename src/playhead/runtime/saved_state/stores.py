@@ -9,10 +9,11 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.context import Where
-from playhead.runtime.saved_state.memory import Saved, Values
 from playhead.runtime.saved_state.methods import (
     Handler,
     Handling,
+    Saved,
+    Values,
     hook_methods,
     hook_subclasses,
     only_when_recording,

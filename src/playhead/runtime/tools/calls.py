@@ -168,9 +168,7 @@ def _run_live(effect: Effect, body: Body) -> Any:
 def _recorded_items(effect: Effect, source: Any) -> Any:
     from playhead.runtime.tools import generators
 
-    if type(source) is GeneratorType:
-        return generators.live(effect, source)
-    return generators.live_async(effect, source)
+    return generators.live(effect, source)
 
 
 async def _await_live(effect: Effect, body: Body, started: Any = None) -> Any:

@@ -8,13 +8,12 @@ from types import CodeType
 from typing import Any
 
 from playhead.journal.frames import dump_json
-from playhead.model.names import is_method
 from playhead.runtime.context import Where, contained, current, process
 from playhead.runtime.stack import hide_frames
 from playhead.runtime.step import Effect
 from playhead.runtime.tools.binding import Binding
 from playhead.runtime.tools.calls import Body, begin_tool, run_tool, run_tool_async
-from playhead.runtime.tools.objects import Receivers
+from playhead.runtime.tools.objects import Receivers, is_method
 from playhead.runtime.tools.proof import Proof
 from playhead.runtime.values.encode import encode_arguments
 

@@ -9,12 +9,13 @@ import contextlib
 import json
 from collections.abc import AsyncGenerator, Generator
 from types import AsyncGeneratorType, GeneratorType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from playhead.journal.frames import Record, dump_json
 from playhead.model.values import TAG, tag_of
 from playhead.runtime.context import contained
-from playhead.runtime.stack import hide_frames
+from playhead.runtime.relay import ENDS, Follower, Resumed, relay, relay_async
+from playhead.runtime.sinks import PendingAnswer
 from playhead.runtime.step import Effect
 from playhead.runtime.values.encode import encode, encode_arguments, encode_error, type_name
 
@@ -23,49 +24,38 @@ if TYPE_CHECKING:
     from playhead.protocol import EndFields
     from playhead.runtime.tools.calls import Body
 
-_ENDS = (StopIteration, StopAsyncIteration, GeneratorExit)
+
+def _stored(how: Resumed, effect: Effect) -> Record:
+    if how.thrown is not None:
+        return {"thrown": type_name(type(how.thrown))}
+    if how.sent is None:
+        return {}
+    return dict(encode_arguments({"sent": how.sent}, effect.where.run.secrets))
 
 
-class _Resumed(NamedTuple):
-    """What the program did to get the next item."""
-
-    sent: Any = None
-    thrown: BaseException | None = None
-
-    def pass_to(self, source: Generator[Any, Any, Any]) -> Any:
-        return source.send(self.sent) if self.thrown is None else source.throw(self.thrown)
-
-    def pass_to_async(self, source: AsyncGenerator[Any, Any]) -> Any:
-        return source.asend(self.sent) if self.thrown is None else source.athrow(self.thrown)
-
-    def stored(self, effect: Effect) -> Record:
-        if self.thrown is not None:
-            return {"thrown": type_name(type(self.thrown))}
-        if self.sent is None:
-            return {}
-        return dict(encode_arguments({"sent": self.sent}, effect.where.run.secrets))
-
-
-class _Log:
+class _Log(Follower):
     """What a running generator has yielded and received. It is saved at exit if abandoned."""
 
     def __init__(self, effect: Effect, form: Form) -> None:
         self._effect, self._form, self._secrets = effect, form, effect.where.run.secrets
         self._items: list[Any] = []
         self._received: dict[str, Record] = {}
-        effect.where.run.unfinished[effect.id] = lambda: self.end(GeneratorExit(), _Resumed())
+        effect.where.run.unfinished[effect.id] = lambda: self.ended(GeneratorExit(), Resumed())
+
+    def within(self) -> Any:
+        return self._effect.within()
 
     @contained
     def yielded(self, item: Any) -> None:
         self._items.append(encode(item, self._secrets))
 
     @contained
-    def resumed(self, how: _Resumed) -> None:
-        if stored := how.stored(self._effect):
+    def resumed(self, how: Resumed) -> None:
+        if stored := _stored(how, self._effect):
             self._received[str(len(self._items))] = stored
 
     @contained
-    def end(self, error: BaseException, last: _Resumed) -> None:
+    def ended(self, error: BaseException, last: Resumed) -> PendingAnswer:
         self._effect.where.run.unfinished.pop(self._effect.id, None)
         fields: EndFields = {"form": self._form}
         more: Record = {"received": self._received} if self._received else {}
@@ -73,62 +63,19 @@ class _Log:
             more["open"] = True
         elif isinstance(error, StopIteration) and error.value is not None:
             more["returned"] = encode(error.value, self._secrets)
-        elif not isinstance(error, _ENDS):
+        elif not isinstance(error, ENDS):
             fields["error"] = encode_error(error, self._secrets)
             more |= {"rethrown": True} if error is last.thrown else {}
         stored = {TAG: "generator", "value": self._items, **more} if more else self._items
         self._effect.end(fields, dump_json(stored))
+        return self._effect.answer
 
 
-def live(effect: Effect, source: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
-    """Relay a real generator, recording what it yields, receives and returns."""
-    log, how = _Log(effect, "generator"), _Resumed()
-    try:
-        while True:
-            with effect.within():
-                item = how.pass_to(source)
-            log.yielded(item)
-            try:
-                how = _Resumed((yield item))
-            except GeneratorExit:
-                with effect.within():
-                    source.close()
-                raise
-            except BaseException as thrown:  # As by `@contextmanager`. It is the tool's to handle.
-                how = _Resumed(thrown=thrown)
-            log.resumed(how)
-    except BaseException as error:
-        log.end(error, how)
-        if not isinstance(error, StopIteration):
-            hide_frames(error)
-            raise
-        effect.answer.wait()
-        return error.value
-
-
-async def live_async(effect: Effect, source: AsyncGenerator[Any, Any]) -> AsyncGenerator[Any, Any]:
-    """Do the same as `live`, for an async generator."""
-    log, how = _Log(effect, "async_generator"), _Resumed()
-    try:
-        while True:
-            with effect.within():
-                item = await how.pass_to_async(source)
-            log.yielded(item)
-            try:
-                how = _Resumed((yield item))
-            except GeneratorExit:
-                with effect.within():
-                    await source.aclose()
-                raise
-            except BaseException as thrown:
-                how = _Resumed(thrown=thrown)
-            log.resumed(how)
-    except BaseException as error:
-        log.end(error, how)
-        if not isinstance(error, StopAsyncIteration):
-            hide_frames(error)
-            raise
-    await effect.answer.waited()
+def live(effect: Effect, source: Any) -> Any:
+    """Relay a real generator, sync or async, recording what it yields, receives and returns."""
+    if isinstance(source, Generator):
+        return relay(lambda: (source, _Log(effect, "generator")))()
+    return relay_async(lambda: (source, _Log(effect, "async_generator")))()
 
 
 class _Script:
@@ -143,11 +90,14 @@ class _Script:
             items = []
         self.items: list[Any] = items if isinstance(items, list) else [items]
 
-    def check(self, count: int, how: _Resumed) -> None:
+    def check(self, count: int, how: Resumed) -> None:
         """Fail if the program resumed the generator after `count` items
         differently from the recording.
         """
-        before, now = self._stored.get("received", {}).get(str(count), {}), how.stored(self._effect)
+        before, now = (
+            self._stored.get("received", {}).get(str(count), {}),
+            _stored(how, self._effect),
+        )
         is_edited = not self._effect.decision.record.get("as_recorded")
         differs = now != before and b"REDACTED" not in dump_json(before)
         is_past_end = self._stored.get("open") and count == len(self.items)
@@ -166,7 +116,7 @@ class _Script:
                 "stopped reading before that. Run it with --rerun in a fork."
             )
 
-    def ending(self, last: _Resumed) -> Any:
+    def ending(self, last: Resumed) -> Any:
         if self._stored.get("rethrown") and last.thrown is not None:
             raise last.thrown  # `@contextmanager` knows it by its identity.
         if error := self._effect.given_error():
@@ -199,7 +149,7 @@ def _also_started(effect: Effect, body: Body, kind: type) -> Any:
 
 def given(effect: Effect, body: Body) -> Generator[Any, Any, Any]:
     """Yield the recorded or edited items in place of the real generator's."""
-    script, how = _Script(effect), _Resumed()
+    script, how = _Script(effect), Resumed()
     real = _also_started(effect, body, GeneratorType)
 
     def advance() -> None:
@@ -211,11 +161,11 @@ def given(effect: Effect, body: Body) -> Generator[Any, Any, Any]:
         for count, item in enumerate(script.items, 1):
             advance()
             try:
-                how = _Resumed((yield effect.decoded(item)))
+                how = Resumed((yield effect.decoded(item)))
             except GeneratorExit:
                 raise
             except BaseException as thrown:
-                how = _Resumed(thrown=thrown)
+                how = Resumed(thrown=thrown)
             script.check(count, how)
         advance()
     finally:
@@ -229,7 +179,7 @@ def given(effect: Effect, body: Body) -> Generator[Any, Any, Any]:
 
 async def given_async(effect: Effect, body: Body) -> AsyncGenerator[Any, Any]:
     """Do the same as `given`, for an async generator."""
-    script, how = _Script(effect), _Resumed()
+    script, how = _Script(effect), Resumed()
     real = _also_started(effect, body, AsyncGeneratorType)
 
     async def advance() -> None:
@@ -241,11 +191,11 @@ async def given_async(effect: Effect, body: Body) -> AsyncGenerator[Any, Any]:
         for count, item in enumerate(script.items, 1):
             await advance()
             try:
-                how = _Resumed((yield effect.decoded(item)))
+                how = Resumed((yield effect.decoded(item)))
             except GeneratorExit:
                 raise
             except BaseException as thrown:
-                how = _Resumed(thrown=thrown)
+                how = Resumed(thrown=thrown)
             script.check(count, how)
         await advance()
         if how.thrown is None:

@@ -76,3 +76,11 @@ def class_attribute(cls: type, name: str) -> Any:
     Return None if absent.
     """
     return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
+
+
+# Reads facts from a function's qualified name.
+
+
+def is_method(qualified_name: str) -> bool:
+    """Return whether a `__qualname__` names a function that is defined in a class."""
+    return qualified_name.rpartition(".")[0].rpartition(".")[2] not in ("", "<locals>")

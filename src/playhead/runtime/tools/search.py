@@ -11,9 +11,14 @@ from itertools import compress
 from types import CodeType, FunctionType, MethodType
 from typing import Any
 
-from playhead.model.names import is_method
 from playhead.runtime.stack import is_playheads, is_user_class, is_user_code, is_user_file
-from playhead.runtime.tools.objects import attributes, class_attribute, class_of, has_name
+from playhead.runtime.tools.objects import (
+    attributes,
+    class_attribute,
+    class_of,
+    has_name,
+    is_method,
+)
 from playhead.runtime.tools.trampoline import CLONE, original_code
 
 _AFFIXED = ("_{}", "tool_{}", "_tool_{}", "{}_tool", "do_{}", "handle_{}", "_handle_{}")

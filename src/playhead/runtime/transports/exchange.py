@@ -230,7 +230,7 @@ class _ModelExchange(Exchange):
     @contained
     def _mention(self, spots: dict[str, Spot], read: Callable[[], Reply]) -> None:
         """Get ready for a call of a function that the reply's text names."""
-        from playhead.runtime.tools.vocabulary import vocabulary
+        from playhead.runtime.tools.spotting import vocabulary
 
         where = self.effect.where
         if discovery.is_older():

@@ -12,15 +12,15 @@ import enum
 import sys
 from base64 import b64decode
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 from playhead.model.values import TAG
 from playhead.runtime.context import process
-from playhead.runtime.values.classes import find_class, find_named
+from playhead.runtime.stack import is_user_class
 from playhead.runtime.values.encode import type_name
-from playhead.runtime.values.stand_in import Fail, stand_in
 from playhead.runtime.values.tables import library_of
 
 _SIMPLE: dict[str, Callable[[Any], Any]] = {
@@ -219,3 +219,107 @@ def _filled(cls: Any, arguments: list[Any], fields: dict[str, Any]) -> BaseExcep
         if name != "__cause__" or isinstance(item, BaseException):  # Causes can form a cycle.
             object.__setattr__(error, name, item)
     return error
+
+
+# Finds the class that a stored value names, among those that the program has.
+
+_found: dict[str, type] = {}
+
+
+def find_named(name: str) -> Any:
+    """Return the object that `module:qualname` names, or None. Only a trusted run may import it."""
+    module, _, qualname = name.partition(":")
+    if module not in sys.modules and process.handshake.get("trusted"):
+        with contextlib.suppress(Exception):  # The body that was skipped would have imported it.
+            import_module(module)
+    found: Any = sys.modules.get(module)
+    for part in qualname.split("."):
+        found = getattr(found, "__dict__", {}).get(part)
+    return found
+
+
+def find_class(name: str) -> type | None:
+    """Return the class that `module:qualname` names, or None, searching all
+    loaded ones if needed.
+    """
+    if isinstance(found := find_named(name), type):
+        return found
+    if name not in _found:  # Defined in a function, or in a script that is now imported by name.
+        module, _, qualname = name.partition(":")
+        for cls in _all_classes():
+            if cls.__qualname__ == qualname and (
+                type_name(cls) == name or (module == "__main__" and is_user_class(cls))
+            ):
+                _found[name] = cls
+    return _found.get(name)
+
+
+def _all_classes() -> Iterator[type]:
+    seen: set[int] = set()
+    classes: list[type] = [object]
+    for cls in classes:
+        if id(cls) not in seen:
+            seen.add(id(cls))
+            classes += type.__subclasses__(cls)
+            yield cls
+
+
+# What the program gets in place of a value that could not be stored.
+
+Fail = Callable[[str], NoReturn]
+
+_ARITHMETIC = "add sub mul matmul truediv floordiv mod pow and or xor"
+_USUAL = "iter getitem len call enter exit bool eq"  # Of a class that the program does not have.
+_OTHERS = (
+    "next aiter anext await setitem delitem contains aenter aexit ne "
+    "lt le gt ge neg abs invert int float index bytes fspath"
+)
+_USES = [*f"{_USUAL} {_OTHERS} {_ARITHMETIC}".split(), *(f"r{op}" for op in _ARITHMETIC.split())]
+
+
+class StandIn:
+    """Replaces a value that could not be stored.
+
+    It prints the same, and can be handed to another tool. Any other use ends the run.
+    """
+
+    def __init__(self, stored: dict[str, Any], fail: Fail) -> None:
+        self._stored, self._fail = stored, fail
+
+    def _playhead_stored(self, described: bool) -> dict[str, Any]:
+        """Return what the encoder would have stored for the real value."""
+        name = self._stored["type"]
+        named = {TAG: "lossy", "type": name, "value": f"<{name.partition(':')[2]}>"}
+        return self._stored if described else named
+
+    def __repr__(self) -> str:
+        return str(self._stored["value"])
+
+    def __str__(self) -> str:
+        return str(self._stored.get("str", self._stored["value"]))
+
+    def _used(self, *_: object, **__: object) -> NoReturn:
+        self._fail(
+            f"Its value holds a {self._stored['type']}, which could not be stored, and the program "
+            "now uses it. Have the tool return plain data, or run it with --rerun in a fork."
+        )
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        self._used()
+
+
+def stand_in(stored: dict[str, Any], fail: Fail) -> StandIn:
+    """Return a `StandIn` for a lossy value. `fail` is called if the program uses it."""
+    return _class_for(stored["type"])(stored, fail)
+
+
+@cache
+def _class_for(name: str) -> type[StandIn]:
+    """Make a `StandIn` class with only the real class's operators, since programs test for them."""
+    real = find_class(name)
+    had = {member for base in real.__mro__[:-1] for member in vars(base)} if real else None
+    uses = [f"__{use}__" for use in (_USES if real else _USUAL.split())]
+    members = {use: StandIn._used for use in uses if had is None or use in had}
+    return type("StandIn", (StandIn,), {**members, "__hash__": object.__hash__})

@@ -212,7 +212,6 @@ def _is_loopback(host: str) -> bool:
 
 # Posts JSON to the team's server, and retries while the server is unavailable.
 
-_T = TypeVar("_T")
 _LONGEST_WAIT_FOR_SERVER = 5
 _BREAKDOWNS = 5  # A server that fails on the same request so often will go on doing so.
 
@@ -236,7 +235,7 @@ def explained(server: Server, error: ServerError) -> ServerError:
     return ServerError(f"{server.url} has no queue of jobs.", hint, error.status)
 
 
-def persist(request: Callable[[], _T], give_up: threading.Event) -> _T:
+def persist(request: Callable[[], T], give_up: threading.Event) -> T:
     """Call `request` until the server answers, pausing longer each time.
 
     Raise `GivenUp` once `give_up` is set, and the server's error after repeated 500s.

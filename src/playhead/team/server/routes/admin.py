@@ -8,12 +8,12 @@ from typing_extensions import NotRequired, TypedDict
 
 from playhead.archive.store import RunFilter
 from playhead.server.access import Refused
+from playhead.server.routing import router
 from playhead.team.server import audit, maintenance, tokens
 from playhead.team.server.auth import Admin, needs
 from playhead.team.server.routes.runs import ids_of
-from playhead.team.server.routing import router
 
-routes = router()
+routes = router("/v1")
 routes.dependencies.append(Depends(needs("admin")))
 
 

@@ -11,12 +11,12 @@ from playhead.exporters import bundle, files
 from playhead.model.errors import NoSuchRun
 from playhead.model.runs import Recording, RunStatus
 from playhead.server.access import Refused
+from playhead.server.routing import router
 from playhead.team.server import audit, pushes
 from playhead.team.server.auth import Caller, Reader, Writer
-from playhead.team.server.routing import router
 from playhead.team.server.tokens import Role
 
-routes = router()
+routes = router("/v1")
 
 
 class ProjectDocument(TypedDict):
