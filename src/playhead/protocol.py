@@ -56,6 +56,7 @@ class Handshake(TypedDict, total=False):
     sandbox: SandboxSetup  # Missing for the first start of a live debug session or chat.
     debug: bool
     is_fork: bool
+    skew: float  # It is a control replay: see `runtime/skew.py`.
     request: RecordedRequest  # The run is one request to a server.
     controlled: list[str]  # The tools that the recording has as steps.
     observed: list[str]  # The tools that it only saw in the messages.
@@ -80,6 +81,10 @@ class StepExtra(TypedDict, total=False):
     """What a step has beside its fields. An imported step may have other keys too."""
 
     labels: dict[str, Any]
+
+    # A model or HTTP call's.
+    own_headers: list[str]  # `NAME FINGERPRINT` for each of the application's request headers.
+    or_edited: list[dict[str, Any]]  # In a kept case: edits with which its request also matches.
 
     # A tool's or a process's.
     reach: list[str]  # What the call got at: see `runtime/reach.py`.
@@ -130,6 +135,7 @@ class RunExtra(TypedDict, total=False):
     files: dict[str, Any]  # With `--files`: the `directory`, and the snapshot at the `start`.
     files_at_end: str | None
     earlier_files: list[dict[str, Any]]  # Those that a kept case carries.
+    fingerprints: dict[str, str]  # A kept case's: its `salt`, and one for each placeholder.
     written: dict[str, Any]  # What a fork left changed in its private view.
     offered: str  # The list of changes that `files --apply` makes real.
     real_until: float  # When its session last changed the real files.
@@ -264,6 +270,7 @@ class Output(_Message):
 
     t: Literal["out"]
     scope: str | None
+    strand: str
 
 
 # Messages that only an executor gets.

@@ -25,6 +25,13 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "playhead: a regression case that `playhead keep` wrote")
 
 
+def pytest_terminal_summary(terminalreporter: Any) -> None:
+    for report in terminalreporter.getreports("passed"):
+        for name, note in report.user_properties:
+            if name == "playhead":
+                terminalreporter.write_line(f"{report.nodeid}: {note}")
+
+
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if file_path.name.endswith(".playhead.json") and not file_path.name.startswith("."):
         return _CaseFile.from_parent(parent, path=file_path)
@@ -56,6 +63,7 @@ class _CaseItem(pytest.Item):
 
         try:
             (result,) = run_cases([self._case], self._options, JobIO())
+            self.user_properties += [("playhead", note) for note in result["notes"]]
             failure = None if result["status"] == "passed" else result["report"] or result["status"]
         except PlayheadError as error:
             failure = str(error)

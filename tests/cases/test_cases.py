@@ -51,9 +51,8 @@ def test_a_streamed_run_of_a_real_sdk_is_kept_as_what_it_said(playhead, provider
 
     playhead("keep", "--name", "streams", *ONCE)
 
-    assert (
-        case_file(playhead, "streams").read_text().count("Refunded, and sorry for the wait.") == 1
-    )
+    steps = json.loads(case_file(playhead, "streams").read_text())["steps"]
+    assert json.dumps(steps).count("Refunded, and sorry for the wait.") == 1
     playhead("test", keys=False)
 
 
@@ -185,8 +184,7 @@ def test_a_case_of_each_version_opens_whole(version):
     assert [m.role for m in view.prompt(view.steps[4]).messages][2:] == ["assistant", "tool"] * 2
     assert json.loads(view.prompt(view.steps[4]).messages[3].text) == view.steps[1].detail.value
     assert case.checks(live=False).of_run(view).verdict == "passed"
-    if version == VERSION:
-        assert case_text(case.head, case.judged, case.recording) == path.read_text()
+    assert case_text(case) == path.read_text().replace(f'case": {version}', f'case": {VERSION}')
 
 
 @pytest.mark.parametrize(

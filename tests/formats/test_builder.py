@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from playhead.cases.file import case_text, load_case
+from playhead.cases.file import VERSION, case_text, load_case
 
 HERE = Path(__file__).parent
 GONE = "/tmp/playhead-sample/work"
@@ -43,4 +43,4 @@ def test_a_case_passes_on_the_files_that_it_carries(playhead):
     assert (case["status"], case["live"]) == ("passed", False)
     assert (playhead.lines("notes.txt"), playhead.lines("built.txt")) == (["Today."], [])
     read = load_case(str(path))
-    assert case_text(read.head, read.judged, read.recording) == path.read_text()
+    assert case_text(read) == path.read_text().replace('case": 2', f'case": {VERSION}')

@@ -155,7 +155,7 @@ def test_a_replay_with_calls_left_over_or_another_status_diverges(playhead, prov
     playhead.write("other.py", "print('bye')")
     assert playhead.replay("--json", "other.py", exit=3).json["divergence"]["step"] == 1
     playhead.write("other.py", "import shop; print('bye')")
-    assert "output differs" in playhead.replay("other.py").stderr
+    assert "output differs" in playhead.replay("other.py", exit=3).stderr
     assert len(playhead.runs()) == 1
 
 

@@ -199,7 +199,7 @@ class Client:
         )
         return self._experiment(spec)
 
-    @_taking(("allow", "stub", "program"))
+    @_taking(("allow", "stub", "rerun", "program"))
     def keep(
         self,
         run: Run = "last",
@@ -214,7 +214,7 @@ class Client:
         """Save a run as a regression case, as `playhead keep` does."""
         fork = _fork_spec(flags)
         options = {"judge": judge, "pass_rate": pass_rate, "accept": accept}
-        live = {"allow": fork.allow, "stub": fork.stub, "program": fork.program}
+        live = {name: getattr(fork, name) for name in ("allow", "stub", "rerun", "program")}
         return _document(self._service.keep(_ref(run), name, _words(checks), **options, **live))
 
     def _experiment(self, spec: JobSpec) -> Document:

@@ -142,11 +142,11 @@ def json_in(data: bytes) -> Any:
     return value if isinstance(value, dict | list) else None
 
 
-def write_response(request: Request, response: Response) -> dict[str, Any]:
-    """Return a response as a case holds it, without what changes on every call."""
-    data = response.body.read()
-    parsed = json_in(data) if request.dialect else None  # Any other text may be quoted exactly.
-    if request.dialect and parsed is None and (reply := _plain_stream(request, response)):
+def write_response(request: Request, response: Response, *, exact: bool) -> dict[str, Any]:
+    """Return a response as a case holds it: unless `exact`, without what changes on every call."""
+    data, is_tidied = response.body.read(), request.dialect and not exact
+    parsed = json_in(data) if is_tidied else None  # Any other text may be quoted exactly.
+    if is_tidied and parsed is None and (reply := _plain_stream(request, response)):
         return {"stream": reply}
     if isinstance(parsed, dict):
         parsed |= {
@@ -155,11 +155,13 @@ def write_response(request: Request, response: Response) -> dict[str, Any]:
     headers = [
         [name, value]
         for name, value in response.headers
-        if (name in _MODEL_HEADERS if request.dialect else not _PASSING_HEADER.fullmatch(name))
+        if exact
+        or (name in _MODEL_HEADERS if request.dialect else not _PASSING_HEADER.fullmatch(name))
     ]
     return {
         **({"status": response.status} if response.status != 200 else {}),
         **({"headers": headers} if headers != [["content-type", _JSON]] else {}),
+        **({"chunks": list(response.chunks)} if exact and response.chunks else {}),
         **({"partial": True} if response.partial else {}),
         **(write_bytes(data) if parsed is None else {"json": parsed}),
     }
@@ -174,6 +176,7 @@ def read_response(request: Request, written: dict[str, Any]) -> Response:
         status=int(written.get("status", 200)),
         headers=tuple((name, value) for name, value in headers),
         body=Body(read_bytes(written)),
+        chunks=tuple(map(int, written.get("chunks", ()))),
         partial=written.get("partial", False),
     )
 

@@ -10,23 +10,26 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 from typing_extensions import NotRequired, Required, TypedDict
 
 from playhead.cases import bodies, steps
-from playhead.cases.steps import read_program, with_steady_ids
+from playhead.cases.output import read_printed, write_printed
+from playhead.cases.steps import read_program, renamed, steady_ids
 from playhead.checks import Checks
 from playhead.executor.plan import parse_policy
 from playhead.inspector.view import RunView
+from playhead.model.edits import edit_from_json
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording, Run
 from playhead.validation import Misfit, MustBe, validate
 from playhead.workspace.location import project_root
 from playhead.workspace.settings import load_settings
 
-SUFFIX, VERSION = ".playhead.json", 2
-_RECORDED = ("judged", "status", "exit_code", "earlier_files", "steps", "entropy")
+SUFFIX, VERSION = ".playhead.json", 3
+_OF_THE_RUN = ("earlier_files", "fingerprints")
+_RECORDED = ("judged", "status", "exit_code", "printed", "result", *_OF_THE_RUN, "steps", "entropy")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +40,12 @@ class Case:
     head: dict[str, Any]  # What the user chose: all but the recording.
     judged: dict[str, bool]
     recording: Recording
+    has_output: bool  # An imported trace has none, and nor has a case of version 1 or 2.
+
+    @property
+    def rerun(self) -> tuple[str, ...]:
+        """The tools that the case really runs."""
+        return tuple(self.head.get("rerun", ()))
 
     @property
     def name(self) -> str:
@@ -57,20 +66,33 @@ class Case:
         )
 
 
-def case_text(head: dict[str, Any], judged: dict[str, bool], recording: Recording) -> str:
-    """Return the text of a case's file."""
-    written = with_steady_ids(steps.write_steps(recording.steps), RunView(recording))
+def case_text(case: Case, *, exact: bool = False) -> str:
+    """Return the text of a case's file.
+
+    With `exact`, responses stay as they came: with the provider's ids, times, headers and chunks.
+    """
+    recording, run = case.recording, case.recording.run
+    written = steps.write_steps(recording.steps, exact=exact)
+    output = {"printed": write_printed(recording.printed), "result": run.result}
+    if not exact:
+        names = steady_ids(written, RunView(recording))
+        written, output = renamed(written, names), renamed(output, names)
     document = {
         "playhead_case": VERSION,
-        **head,
-        "judged": judged,
-        "status": recording.run.status,
-        "exit_code": recording.run.exit_code,
-        "earlier_files": recording.run.extra.get("earlier_files"),
+        **case.head,
+        "judged": case.judged,
+        "status": run.status,
+        "exit_code": run.exit_code,
+        **(output if case.has_output else {}),
+        **{name: run.extra.get(name) for name in _OF_THE_RUN},
         "steps": bodies.folded(written),
         "entropy": steps.write_draws(recording),
     }
-    kept = {k: v for k, v in document.items() if k == "steps" or v not in (None, [], {})}
+    kept = {
+        key: value
+        for key, value in document.items()
+        if value is not None and (key in ("steps", *output) or value not in ([], {}))
+    }
     return bodies.laid_out(kept) + "\n"
 
 
@@ -109,7 +131,7 @@ def load_case(path: str) -> Case:
         with located(f"{shown(path)}:{line}"):
             Checks([check], directory=case.directory, answers={})
     with located(shown(path)):
-        parse_policy(case.head.get("allow", ()), (), case.head.get("stub", ()))
+        parse_policy(case.head.get("allow", ()), case.rerun, case.head.get("stub", ()))
     return case
 
 
@@ -136,16 +158,21 @@ def parse_case(path: str, text: str) -> Case:
         started_at=start,
         program=program,
         environment=environment,
-        extra={"earlier_files": document["earlier_files"]} if "earlier_files" in document else {},
+        result=document.get("result"),
+        extra=cast(Any, {name: document[name] for name in _OF_THE_RUN if name in document}),
     )
     reader, found = steps.StepReader(start), []
     for index, written in enumerate(document["steps"]):
         with located(f"{shown(path)}: steps[{index}]"), _as_damage():
             found.append(reader.read(index + 1, bodies.unfolded(written, document["steps"])))
+            for edit in found[-1].extra.get("or_edited", ()):
+                edit_from_json(edit)
     draws = tuple(steps.read_draw(each, start) for each in document.get("entropy", ()))
     head = {k: v for k, v in document.items() if k not in ("playhead_case", *_RECORDED)}
-    recording = Recording(run=run, steps=tuple(found), draws=draws)
-    return Case(os.path.abspath(path), head, document.get("judged", {}), recording)
+    printed = read_printed(document.get("printed", ()))
+    recording = Recording(run=run, steps=tuple(found), draws=draws, printed=printed)
+    judged = document.get("judged", {})
+    return Case(os.path.abspath(path), head, judged, recording, "printed" in document)
 
 
 def shown(path: str) -> str:
@@ -201,6 +228,11 @@ class _Draw(TypedDict):
     value: Any
 
 
+class _Printed(TypedDict):
+    strand: NotRequired[str]
+    lines: list[str]
+
+
 class _Case(TypedDict, total=False):
     playhead_case: int
     checks: list[str]
@@ -208,11 +240,15 @@ class _Case(TypedDict, total=False):
     pass_rate: Annotated[float, MustBe("a number above 0, and at most 1", gt=0, le=1)]
     allow: list[str]
     stub: list[str]
+    rerun: list[str]
     program: Required[_Program]
     judged: dict[str, bool]
     status: Required[Literal["ok", "error"]]
     exit_code: int
+    printed: list[_Printed]
+    result: Any
     earlier_files: list[_File]
+    fingerprints: dict[str, str]
     steps: Required[list[dict[str, Any]]]
     entropy: list[_Draw]
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from typing_extensions import TypedDict
 
-from playhead import dialects
+from playhead.cases.draft import Tried, redacted_for_case, try_case
 from playhead.cases.file import (
     SUFFIX,
     Case,
@@ -22,24 +22,32 @@ from playhead.cases.file import (
     shown,
 )
 from playhead.cases.files import notes_on, with_files
+from playhead.cases.fingerprints import salt_of, with_fingerprints
+from playhead.cases.fork_edits import awaited_flags, untested_notes, untested_tools, with_edits
 from playhead.cases.options import require_pass_rate
+from playhead.cases.output import portable_output
+from playhead.cases.results import CaseStatus
 from playhead.cases.steps import portable, write_program
 from playhead.checks import CheckDocument, Checked, Checks, Verdict
 from playhead.checks.checks import FORM
-from playhead.executor.launch import program_for
+from playhead.executor.launch import RunIO, program_for
 from playhead.executor.plan import parse_policy
-from playhead.executor.replay import require_steps
+from playhead.executor.replay import replay, require_steps
 from playhead.inspector.view import SESSION, RunView
-from playhead.model.edits import Describe, SetField, SetModel, SetSystem
 from playhead.model.errors import PlayheadError
-from playhead.model.runs import Recording, Run
-from playhead.model.steps import EXCHANGES
-from playhead.redact.runs import redact
+from playhead.model.steps import CALLS
+from playhead.replay.imported import is_foreign
+from playhead.replay.policy import writes
 from playhead.workspace.location import Workspace
-from playhead.workspace.settings import load_settings
 
-_PROGRAM_CHANGES = (SetSystem, Describe, SetField, SetModel)
 _NAME = re.compile(r"\w[\w .+-]{0,79}")
+
+
+class CaseTrial(TypedDict):
+    """How a new case did when it was run once, offline, before it was saved."""
+
+    status: CaseStatus
+    report: str | None  # Why it did not pass.
 
 
 class KeptDocument(TypedDict):
@@ -49,6 +57,8 @@ class KeptDocument(TypedDict):
     bytes: int
     verdict: Verdict  # Of the checks on this recording. A failure can be kept too.
     checks: list[CheckDocument]
+    trial: CaseTrial
+    untested: list[str]  # The tools whose result was edited. `notes` says so of each.
     redacted: dict[str, int]  # How many values were replaced, by kind.
     notes: list[str]
 
@@ -63,17 +73,19 @@ def keep_case(
     pass_rate: float | None = None,
     allow: Sequence[str] = (),
     stub: Sequence[str] = (),
+    rerun: Sequence[str] = (),
     program: Sequence[str] = (),
     accept: bool = False,
 ) -> KeptDocument:
-    """Write a run as a case.
+    """Write a run as a case, after trying it.
 
     With `accept`, the run replaces that case's recording, if it passes the checks.
     """
     path = _path_for(name, accept)
     accept = accept and os.path.exists(path)
     _require_whole(view)
-    parse_policy(allow, (), stub)
+    parse_policy(allow, rerun, stub)
+    _require_tools(view, rerun)
     require_pass_rate(pass_rate)
     runs = portable(program_for(view.run, program))
     chosen = {
@@ -82,62 +94,90 @@ def keep_case(
         "pass_rate": pass_rate,
         "allow": list(allow),
         "stub": list(stub),
+        "rerun": list(rerun),
     }
     head = {"checks": [], **(load_case(path).head if accept else {})}
     head |= {key: value for key, value in chosen.items() if value}
+    rerun = head.get("rerun", ())
     live = Checks(head["checks"], judge=head.get("judge"), directory=runs.cwd)
 
-    # Of the run itself, only what the case holds, so that what is counted as redacted is in it.
-    recording = with_files(workspace, _as_a_case(view), runs)
-    run = recording.run
-    bare = Run(id=run.id, status=run.status, exit_code=run.exit_code, result=run.result)
-    bare = replace(bare, program=replace(runs, cwd=""), extra=run.extra)
-    redacted = redact(replace(recording, run=bare), load_settings(runs.cwd))
+    recording = portable_output(with_files(workspace, view.recording, runs), runs.cwd)
+    salt = salt_of(cases_directory(), SUFFIX)
+    redacted = redacted_for_case(with_edits(recording, rerun), runs, salt)
     assert redacted.recording.run.program
     head["program"] = write_program(
         redacted.recording.run.program, runs.cwd, view.run.environment, path
     )
     checked = live.of_run(RunView(redacted.recording))
-    text = case_text(head, checked.answers, redacted.recording)
-    _require_same_verdicts(RunView(_as_a_case(view)), parse_case(path, text), checked)
+    has_output = not any(map(is_foreign, view.steps))
+    case = Case(path, head, checked.answers, redacted.recording, has_output)
+    _require_same_verdicts(RunView(recording), parse_case(path, case_text(case)), checked)
+
+    # A fork's case diverges until the code has the edits, so it is first tried with them optional.
+    awaited, lenient = awaited_flags(recording, rerun), case
+    if awaited:
+        optional = redacted_for_case(with_edits(recording, None), runs, salt)
+        lenient = replace(case, recording=optional.recording)
+    tried = try_case(lenient)
+    if not tried.is_faithful:
+        _require_that_run_differs_too(workspace, view, program, tried)
+    if awaited:
+        tried = try_case(case, exact=tried.is_exact)
+    # Values that were redacted while recording are known only now.
+    case = replace(case, recording=with_fingerprints(case.recording, tried.values, salt))
     saved = not accept or checked.verdict == "passed"
     return {
         "name": name,
         "path": path,
         "saved": saved,
-        "bytes": save(path, text) if saved else 0,
+        "bytes": save(path, case_text(case, exact=tried.is_exact)) if saved else 0,
         "verdict": checked.verdict,
         "checks": checked.results,
+        "trial": _trial(tried, rerun),
+        "untested": untested_tools(recording, rerun),
         "redacted": redacted.replaced,
-        "notes": [*live.cautions(view), *_notes(view), *notes_on(redacted.recording)],
+        "notes": [
+            *live.cautions(view),
+            *_notes(view, rerun, () if tried.is_faithful else awaited),
+            *notes_on(redacted.recording),
+        ],
     }
 
 
-def _as_a_case(view: RunView) -> Recording:
-    """What the program has to ask, and what it prints, when the case is replayed.
-
-    A fork's replies answer its edited prompts, so those are what the program must send. A tool
-    that is not run prints nothing.
-    """
-    edits = [r.edit for r in view.run.rewrites if isinstance(r.edit, _PROGRAM_CHANGES)]
-    steps = []
-    for step in view.steps:
-        if edits and step.kind in EXCHANGES and step.detail.sent:
-            asked = step.detail.asked
-            for edit in edits:
-                asked = dialects.rewrite(asked, edit) or asked
-            step = replace(step, detail=replace(step.detail, asked=asked))
-        steps.append(step)
-    printed = tuple(each for each in view.recording.printed if each.scope is None)
-    return replace(view.recording, steps=tuple(steps), printed=printed)
+def _trial(tried: Tried, rerun: Sequence[str]) -> CaseTrial:
+    if rerun and tried.result["status"] == "passed":
+        names = ", ".join(rerun)
+        report = f"It replays, but `keep` does not run {names}. To run the case: playhead test"
+        return {"status": "undecided", "report": report}
+    return {"status": tried.result["status"], "report": tried.result["report"]}
 
 
-def accept_trial(workspace: Workspace, case: Case, trial: RunView, judged: dict[str, bool]) -> None:
-    """Replace a case's recording with a trial of it that has passed its checks."""
-    assert case.recording.run.program
-    recording = with_files(workspace, trial.recording, case.recording.run.program)
-    redacted = redact(recording, load_settings(case.directory))
-    save(case.path, case_text(case.head, judged, redacted.recording))
+def _require_that_run_differs_too(
+    workspace: Workspace, view: RunView, program: Sequence[str], tried: Tried
+) -> None:
+    """Refuse a case that does not replay although its run does: it could never pass."""
+    if tried.result["status"] in ("error", "blocked"):
+        return
+    try:
+        replayed = replay(workspace, view, RunIO(), words=program, has_output=True)
+    except PlayheadError:
+        return
+    if replayed.status == "faithful":
+        raise PlayheadError(
+            f"Run {view.run.id} replays, but its case would not, so nothing was saved.\n"
+            + textwrap.indent(tried.difference, "  "),
+            "If the program needs a value that is redacted, list its kind under `keep` in "
+            "[redact], or record a run with made-up data.",
+        )
+
+
+def _require_tools(view: RunView, rerun: Sequence[str]) -> None:
+    called = sorted({step.name for step in view.steps if step.kind in CALLS})
+    for name in set(rerun) - set(called):
+        raise PlayheadError(
+            f"--rerun names {name}, which run {view.run.id} does not call.",
+            f"It calls: {', '.join(called) or 'no tool'}.",
+        )
 
 
 def _path_for(name: str, accept: bool) -> str:
@@ -190,12 +230,12 @@ def _require_same_verdicts(view: RunView, case: Case, redacted: Checked) -> None
             )
 
 
-def _notes(view: RunView) -> Iterator[str]:
-    kinds: dict[Any, None] = dict.fromkeys(r.to_json()["kind"] for r in view.run.rewrites)
-    if kinds:
+def _notes(view: RunView, rerun: Sequence[str], awaited: Sequence[str]) -> Iterator[str]:
+    yield from untested_notes(view.recording, rerun)
+    for name in dict.fromkeys(s.name for s in view.steps if s.name in rerun and writes(s)):
+        yield f"each run of the case really runs {name}, which may write."
+    if awaited:
         yield (
-            f"this run is a fork with {', '.join(f'--{kind}' for kind in kinds)}, which your "
-            "program does not have. The case fails until it has.\n  Make that change in the code. "
-            "If the case still diverges: "
-            "playhead test --live-diverged --accept"
+            f"this run is a fork with {', '.join(awaited)}, which your program does not have. "
+            "The case fails until you make that change in the code."
         )

@@ -25,9 +25,9 @@ class CaseOptions:
     parallel: int = PARALLEL
 
     def __post_init__(self) -> None:
-        if self.mode == "offline" and (self.accept or self.trials > 1):
+        if self.mode == "offline" and self.trials > 1:
             raise PlayheadError(
-                f"{'--accept' if self.accept else '-n'} is for live runs, and a replay makes none.",
+                "-n is for live runs, and a replay makes none.",
                 "Add --live, or --live-diverged to pay only for the cases that have changed.",
             )
         require_pass_rate(self.pass_rate)

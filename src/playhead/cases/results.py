@@ -24,6 +24,7 @@ class CaseDocument(TypedDict):
     status: CaseStatus  # `error`: it could not be run.
     live: bool
     report: str | None  # Why it did not pass, and the next step.
+    notes: list[str]  # What the result does not cover, such as a tool that is not tested.
     checks: list[CheckDocument]  # Of a single run. Each of several trials has its own.
     run: str | None  # The run that a line of a batch gave, or the trial that was accepted.
     trials: TrialsDocument | None
@@ -46,6 +47,7 @@ def blank_result(name: str, file: str, *, live: bool) -> CaseDocument:
         "status": "error",
         "live": live,
         "report": None,
+        "notes": [],
         "checks": [],
         "run": None,
         "trials": None,
@@ -92,6 +94,8 @@ def write_junit(path: str, cases: Sequence[CaseDocument]) -> None:
             tag = "error" if case["status"] == "error" else "failure"
             about = {"type": case["status"], "message": report.partition("\n")[0]}
             ElementTree.SubElement(test, tag, about).text = report
+        if case["notes"]:
+            ElementTree.SubElement(test, "system-out").text = _xml("\n".join(case["notes"]))
     ElementTree.indent(root)
     try:
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)

@@ -7,7 +7,6 @@ model again, with the recorded tool results, and must reach a pass rate. Offline
 from __future__ import annotations
 
 import hashlib
-import textwrap
 import threading
 import time
 from collections import Counter
@@ -17,22 +16,21 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from playhead.cases.draft import accept_output, accept_trial
 from playhead.cases.file import Case, located, shown
-from playhead.cases.keep import accept_trial
+from playhead.cases.fork_edits import untested_notes
+from playhead.cases.offline import replay_case, result_of
 from playhead.cases.options import CaseOptions
 from playhead.cases.results import CaseDocument, CaseStatus, blank_result, unmet
-from playhead.executor.execute import last_line
-from playhead.executor.launch import RunIO
 from playhead.executor.plan import ForkSpec, parse_policy
-from playhead.executor.replay import Replayed, replay, require_steps
-from playhead.executor.reports import place
+from playhead.executor.replay import require_steps
 from playhead.experiments.documents import PreviewDocument, TrialsDocument
 from playhead.experiments.experiment import Experiment
 from playhead.experiments.pool import JobIO
 from playhead.experiments.spec import JobSpec
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
-from playhead.model.runs import Printed, Recording
+from playhead.model.runs import Recording
 from playhead.model.steps import TOOLS, Step
 from playhead.workspace.location import Workspace
 
@@ -70,7 +68,7 @@ def _replayed(cases: Sequence[Case], options: CaseOptions) -> Iterator[CaseDocum
     cancel = threading.Event()
 
     def one(case: Case) -> CaseDocument:
-        return _timed(case, partial(replay_case, case, options, cancel), live=False)
+        return _timed(case, options, partial(_offline, case, options, cancel), live=False)
 
     threads = ThreadPoolExecutor(options.parallel)
     try:
@@ -78,6 +76,17 @@ def _replayed(cases: Sequence[Case], options: CaseOptions) -> Iterator[CaseDocum
     finally:
         cancel.set()
         threads.shutdown(cancel_futures=True)
+
+
+def _offline(case: Case, options: CaseOptions, cancel: threading.Event) -> CaseDocument:
+    allow = (*case.head.get("allow", ()), *options.allow)
+    replayed = replay_case(case, cancel, allow=allow, rerun=(*case.rerun, *options.rerun))
+    result = result_of(case, replayed)
+    has_new_output = replayed.status == "diverged" and replayed.only_in_output
+    if options.accept and has_new_output and not unmet(result["checks"]):
+        accept_output(case, replayed)
+        return {**result, "status": "passed", "report": None, "accepted": True}
+    return result
 
 
 def _live(
@@ -100,7 +109,7 @@ def _live(
             result = blank_result(each.case.name, shown(each.case.path), live=True)
             yield {**result, "status": "undecided", "report": "--max-cost is used up."}
             continue
-        result = _timed(each.case, partial(each.run, hooks, left), live=True)
+        result = _timed(each.case, options, partial(each.run, hooks, left), live=True)
         if hooks.cancel.is_set():
             raise KeyboardInterrupt
         if left is not None:
@@ -110,7 +119,9 @@ def _live(
         yield result
 
 
-def _timed(case: Case, work: Callable[[], CaseDocument], *, live: bool) -> CaseDocument:
+def _timed(
+    case: Case, options: CaseOptions, work: Callable[[], CaseDocument], *, live: bool
+) -> CaseDocument:
     began = time.monotonic()
     try:
         result = work()
@@ -118,6 +129,7 @@ def _timed(case: Case, work: Callable[[], CaseDocument], *, live: bool) -> CaseD
         result = {**blank_result(case.name, shown(case.path), live=live), "report": error.message}
         if error.hint and case.recording.run.id not in error.hint:
             result["report"] = str(error)
+    result["notes"] = list(untested_notes(case.recording, (*case.rerun, *options.rerun)))
     return {**result, "duration_ms": round((time.monotonic() - began) * 1000, 3)}
 
 
@@ -145,7 +157,7 @@ class LiveCase:
                 at=str(first.n) if first else None,
                 allow=(*case.head.get("allow", ()), *options.allow),
                 stub=(*case.head.get("stub", ()), *options.stub),
-                rerun=options.rerun,
+                rerun=(*case.rerun, *options.rerun),
             ),
             trials=options.trials,
             checks=tuple(self._checks.texts),
@@ -174,7 +186,7 @@ class LiveCase:
                 t for t in trials["trials"] if (t["verdict"], t["outcome"]) == ("passed", "done")
             )
             if run := next((trial["run"] for trial in whole), None):
-                trial = RunView.load(self._archive, run)
+                trial = RunView.load(self._archive, run).recording
                 accept_trial(self._archive.workspace, self.case, trial, experiment.answers[run])
                 result.update({"run": run, "accepted": True})
         return result
@@ -212,46 +224,3 @@ def _report(trials: TrialsDocument, asked: int, rate: float) -> str:
         lines += filter(None, (unmet(own[:1]), trial["report"]))
         lines.append(f"To read that trial: playhead show {trial['run']}")
     return "\n".join(lines)
-
-
-# Replays a case and checks it. It needs no key, no network and no workspace.
-
-
-def replay_case(case: Case, options: CaseOptions, cancel: threading.Event) -> CaseDocument:
-    """Replay a case offline and apply its checks."""
-    result = blank_result(case.name, shown(case.path), live=False)
-    # What is allowed is for live runs. Only a connection, as to a database, can matter here.
-    allow = [a for a in (*case.head.get("allow", ()), *options.allow) if a.startswith("net:")]
-    replayed = replay(
-        Workspace.find(case.directory),
-        RunView(case.recording),
-        RunIO(cancel=cancel),
-        allow=allow,
-        rerun=options.rerun,
-    )
-    if replayed.status != "faithful":
-        return {**result, "status": replayed.status, "report": _replay_report(replayed)}
-    # A faithful replay has the case's steps. What the program makes of them may have changed.
-    run = replace(case.recording.run, result=replayed.result)
-    printed = (Printed(scope=None, data=replayed.stdout.encode()),)
-    checked = case.checks(live=False).of_run(
-        RunView(replace(case.recording, run=run, printed=printed))
-    )
-    report = unmet(checked.results)
-    return {**result, "status": checked.verdict, "checks": checked.results, "report": report}
-
-
-def _replay_report(replayed: Replayed) -> str:
-    """Say why a case did not replay. It names no run, since the case is in no workspace."""
-    verdict = replayed.verdict
-    if verdict is None:
-        return f"is undecided. {replayed.reason}"
-    parts = [verdict.refusal.reason, verdict.refusal.hint]
-    if crash := last_line(replayed.stderr) if replayed.exit_code else "":
-        parts.append(f"Last line of stderr: {crash}")
-    details = textwrap.dedent("  " + "\n  ".join(filter(None, parts)))
-    where = place(verdict, replayed.step)
-    if replayed.status == "diverged" and not where:
-        return details
-    verb = "was blocked" if replayed.status == "blocked" else "diverged"
-    return f"{verb}{where}\n{textwrap.indent(details, '  ')}"

@@ -41,8 +41,8 @@ _CALL = {"call_id": None, "tool_class": "unknown", "function": None, "form": "va
 _REQUEST = {"method": "POST", "content_type": "application/json", "dialect": None}
 
 
-def write_steps(steps: Sequence[Step]) -> list[Written]:
-    """Return the steps as a case holds them."""
+def write_steps(steps: Sequence[Step], *, exact: bool) -> list[Written]:
+    """Return the steps as a case holds them. With `exact`, responses stay as they came."""
     numbers: dict[str | None, int] = {step.id: step.n for step in steps}
     ends, requests, bodies = _ends(steps), RequestWriter(), BodyReader()
     found = []
@@ -60,17 +60,18 @@ def write_steps(steps: Sequence[Step]) -> list[Written]:
             data = bodies.read(step.detail.asked.body)
             parsed = responses.json_in(data)
             body = responses.write_bytes(data) if parsed is None else requests.write(step.n, parsed)
-            written |= _write_exchange(step.detail, body)
+            written |= _write_exchange(step.detail, body, exact)
         else:
             written |= _write_invocation(step.detail)
         found.append(written)
     return found
 
 
-def _write_exchange(detail: Exchange, body: Written) -> Written:
+def _write_exchange(detail: Exchange, body: Written, exact: bool) -> Written:
     def outcome(tried: Attempt | Exchange) -> Written:
-        response = tried.response
-        return {"response": responses.write_response(detail.asked, response)} if response else {}
+        if tried.response is None:
+            return {}
+        return {"response": responses.write_response(detail.asked, tried.response, exact=exact)}
 
     retries = [
         {**outcome(each), **({"error": asdict(each.error)} if each.error else {})}
@@ -207,35 +208,43 @@ def read_draw(written: Written, start: float) -> Draw:
 # Numbers the ids that a provider draws at random, so that they are no difference between cases.
 
 _ID = re.compile(r"(?=.*[0-9A-Z])[\w-]{6,}", re.ASCII)  # Not a word, which may mean more elsewhere.
+_PREFIX = re.compile(r"(?:[a-z]{2,12}[_-]){1,2}(?=.)")
 _WORD = re.compile(r"[\w-]+", re.ASCII)
 
 
-def with_steady_ids(steps: list[dict[str, Any]], view: RunView) -> list[dict[str, Any]]:
-    """Replace the ids that a provider draws at random with numbered ones."""
+def steady_ids(steps: list[dict[str, Any]], view: RunView) -> dict[str, str]:
+    """Return a numbered id for each that a provider has drawn at random."""
     if any("base64" in step.get("response", ()) for step in steps if step["kind"] == "model"):
-        return steps  # An id in there could not be changed along with the others.
+        return {}  # An id in there could not be changed along with the others.
     replies = [view.reply(step) for step in view.model_steps]
     asked = json.dumps([[step.get("request"), step.get("arguments")] for step in steps])
     sent_back = set(_WORD.findall(asked))
-    # Nine letters and digits is the one form of a call's id that every provider takes.
     calls = _numbered("call", [call.id for reply in replies for call in reply.tool_calls])
     # A reply's id that is sent back may name something that the provider has stored.
     others = _numbered("reply", [reply.id for reply in replies if reply.id not in sent_back])
-    names = {**others, **calls}
-    return _renamed(steps, names) if names else steps
+    return {**others, **calls}
 
 
-def _numbered(prefix: str, ids: list[str | None]) -> dict[str, str]:
+def _numbered(word: str, ids: list[str | None]) -> dict[str, str]:
+    """Number ids. A prefix such as `call_` stays, since frameworks rewrite an id that lacks it.
+
+    A call's id without one becomes nine letters and digits, the form that every provider takes.
+    """
     found = dict.fromkeys(each for each in ids if each and _ID.fullmatch(each))
-    return {each: f"{prefix}{number:05}" for number, each in enumerate(found, 1)}
+    prefixes = (prefix[0] if (prefix := _PREFIX.match(each)) else word for each in found)
+    numbered = (f"{prefix}{number:05}" for number, prefix in enumerate(prefixes, 1))
+    return dict(zip(found, numbered, strict=True))
 
 
-def _renamed(value: Any, names: dict[str, str]) -> Any:
+def renamed(value: Any, names: dict[str, str]) -> Any:
+    """Return JSON with each of these ids replaced, wherever it is a word."""
+    if not names:
+        return value
     if isinstance(value, str):
         return _WORD.sub(lambda word: names.get(word[0], word[0]), value)
     if isinstance(value, dict):
-        return {names.get(key, key): _renamed(item, names) for key, item in value.items()}
-    return [_renamed(item, names) for item in value] if isinstance(value, list) else value
+        return {names.get(key, key): renamed(item, names) for key, item in value.items()}
+    return [renamed(item, names) for item in value] if isinstance(value, list) else value
 
 
 # A case's program, with no path in it that a clone in another place would lack.

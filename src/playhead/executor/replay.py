@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from subprocess import Popen
 from typing import Any, Literal
 
 from playhead.executor import reports
 from playhead.executor.controller import Controller, Verdict
-from playhead.executor.execute import execute
-from playhead.executor.launch import ColdLauncher, Exit, RunIO, program_for
+from playhead.executor.execute import Ending, execute
+from playhead.executor.launch import ColdLauncher, Exit, RunIO, Start, program_for
 from playhead.executor.plan import parse_policy, tape_of
 from playhead.executor.transcript import Transcript
+from playhead.executor.unrepeated import Unrepeated, first_unrepeated, printed_by
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Printed, Program, Run
-from playhead.replay.compare import first_difference
+from playhead.replay.compare import values_in
 from playhead.replay.plan import Plan, Refuse
 from playhead.replay.refusals import describe, left_over
 from playhead.sandbox.levels import Level
@@ -37,7 +39,10 @@ class Replayed:
     result: Any = None  # What the function returned this time, as tagged JSON.
     stderr: str = ""  # Its end, if the program did not share ours.
     sandbox: Level | None = None
-    verdict: Verdict | None = None  # What stopped it, if it diverged or was blocked.
+    verdict: Verdict | None = None  # Why it is not faithful.
+    printed: tuple[Printed, ...] = ()  # If its calls matched: the output that is compared.
+    bound: Mapping[str, str] = field(default_factory=dict)  # The values of its placeholders.
+    only_in_output: bool = False  # It is not faithful, but only its output or result differs.
 
     def document(self) -> dict[str, Any]:
         """Return what `playhead replay --json` prints."""
@@ -59,8 +64,12 @@ def replay(
     words: Sequence[str] = (),
     allow: Sequence[str] = (),
     rerun: Sequence[str] = (),
+    has_output: bool,
 ) -> Replayed:
-    """Replay one run, and return whether its program did what the recording has."""
+    """Replay one run, and return whether its program did what the recording has.
+
+    Without `has_output`, the recording does not say what was printed and returned.
+    """
     run = view.run
     if run.status == "running":
         raise PlayheadError(
@@ -74,47 +83,37 @@ def replay(
     )
     for caution in reports.cautions(view):
         run_io.notify(caution)
-    transcript = Transcript(None)
-    controller = Controller(plan, transcript, run_io.notify, None)
-    launcher = ColdLauncher(program, workspace, settings)
-    ended = execute(controller, launcher, run_io, partial(_verdict_at_exit, controller, program))
-    if ended.outcome == "cancelled":
-        raise KeyboardInterrupt
-    stdout, verdict = _text(transcript.printed), ended.verdict
+    launcher = _Launcher(program, workspace, settings)
+    controller, ended = _once(plan, launcher, run_io)
+    stdout = b"".join(p.data for p in controller.transcript.printed).decode(errors="replace")
+    verdict = ended.verdict
     if verdict and run.problems and not run.imported and _runs_off_the_end(controller, verdict):
         raise PlayheadError(
             f"Run {run.id} cannot be replayed to its end. {run.problems[0]}",
             f"Record it again, or go on live from where it stops: playhead fork {run.id}",
         )
     if verdict is None or _stops_with_recording(run, controller, verdict):
-        differences = [] if verdict else list(_differences(view, transcript))
-        for difference in differences:
-            run_io.notify(f"the {difference} differs from the recording's.")
-        # A case has its checks for that, and may not have kept the output.
-        missing = controller.files.missing if controller.files and view.recording.printed else None
-        if names := ", ".join(dict.fromkeys(controller.lost_memory.values())):
-            missing = f"The changes that {names} made are missing."
-        if differences and missing:
-            reason = f"The {differences[0]} differs. {missing}"
-            return Replayed(
-                status="undecided",
-                stdout=stdout,
-                exit_code=ended.exit_code,
-                report=f"replay of {run.id} is undecided. {reason}",
-                reason=reason,
-                sandbox=ended.level,
-            )
         cut = ", up to where the recording was cut off" if verdict else ""
         used = len(controller.progress.used)
-        report = f"replay of {run.id} was faithful{cut}. Calls answered from the recording: {used}."
-        return Replayed(
+        faithful = Replayed(
             status="faithful",
             stdout=stdout,
             exit_code=run.exit_code if verdict else ended.exit_code,
-            report=report,
-            result=transcript.fields.get("result"),
+            report=f"replay of {run.id} was faithful{cut}. "
+            f"Calls answered from the recording: {used}.",
+            result=controller.transcript.fields.get("result"),
+            printed=tuple(printed_by(controller)),
+            bound=values_in(controller.progress.bound),
             sandbox=ended.level,
         )
+        is_whole = not (verdict or plan.tape.is_foreign or run.status == "interrupted")
+        unrepeated = first_unrepeated(
+            controller,
+            launcher.pids[0] if launcher.pids else None,
+            partial(_control, plan, launcher, run_io),
+            has_output=has_output and is_whole,
+        )
+        return _differing(faithful, controller, unrepeated) if unrepeated else faithful
     refusal = verdict.refusal
     if refusal.verdict == "misuse":
         raise PlayheadError(refusal.reason, refusal.hint)
@@ -131,6 +130,71 @@ def replay(
         stderr=ended.stderr,
         verdict=verdict,
         sandbox=ended.level,
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class _Launcher(ColdLauncher):
+    """Starts the program with its clocks skewed if `skew` is set, and notes its process id."""
+
+    skew: float | None = None
+    pids: list[int] = field(default_factory=list)
+
+    def run(self, start: Start, controller: Controller, run_io: RunIO) -> Exit:
+        def spawn(*arguments: Any, **options: Any) -> Popen[bytes]:
+            process = start.spawn(*arguments, **options)
+            self.pids.append(process.pid)
+            return process
+
+        if self.skew is not None:
+            start.handshake["skew"] = self.skew
+        return ColdLauncher.run(self, replace(start, spawn=spawn), controller, run_io)
+
+
+def _once(plan: Plan, launcher: _Launcher, run_io: RunIO) -> tuple[Controller, Ending]:
+    controller = Controller(plan, Transcript(None), run_io.notify, None)
+    at_exit = partial(_verdict_at_exit, controller, launcher.program)
+    ended = execute(controller, launcher, run_io, at_exit)
+    if ended.outcome == "cancelled":
+        raise KeyboardInterrupt
+    return controller, ended
+
+
+def _control(plan: Plan, launcher: _Launcher, run_io: RunIO, skew: float) -> Controller | None:
+    """Replay the run again, unseen. Nothing is allowed, so that nothing is really done twice."""
+    controller, ended = _once(
+        Plan(tape=plan.tape), replace(launcher, skew=skew), RunIO(cancel=run_io.cancel)
+    )
+    return None if ended.verdict else controller
+
+
+def _differing(replayed: Replayed, controller: Controller, unrepeated: Unrepeated) -> Replayed:
+    """Return the result of a replay whose calls all matched, and which still differs."""
+    subject, step = f"replay of {controller.plan.tape.recording.run.id}", unrepeated.step
+    missing = controller.files.missing if controller.files else None
+    if names := ", ".join(dict.fromkeys(controller.lost_memory.values())):
+        missing = f"The changes that {names} made are missing."
+    doubt = missing or unrepeated.doubt
+    setting = "volatile_text"
+    if unrepeated.header:
+        setting = f'volatile = ["headers.{unrepeated.header}"]'
+    hint = f"If that may differ, leave it out with {setting} in playhead.toml."
+    refusal = Refuse(
+        verdict="diverged",
+        recorded=step,
+        reason="\n  ".join(filter(None, (unrepeated.reason, doubt))),
+        hint=hint if unrepeated.header or (doubt and not missing) else None,
+    )
+    verdict, number = Verdict(refusal), step.n if step else None
+    report = reports.report(subject, verdict, number)
+    return replace(
+        replayed,
+        status="undecided" if doubt else "diverged",
+        report=report.replace("diverged", "is undecided", 1) if doubt else report,
+        step=number,
+        reason=refusal.reason,
+        verdict=verdict,
+        only_in_output=step is None,
     )
 
 
@@ -181,25 +245,3 @@ def _verdict_at_exit(controller: Controller, program: Program, ended: Exit) -> V
         return None
     reason = f"The program ended with status {ended.code}; in the recording it was {expected}."
     return Verdict(Refuse(verdict="diverged", reason=reason))
-
-
-def _text(printed: Sequence[Printed], *, outside_tools: bool = False) -> str:
-    chosen = (p.data for p in printed if not (outside_tools and p.scope))
-    return b"".join(chosen).decode(errors="replace")
-
-
-def _differences(view: RunView, transcript: Transcript) -> Iterator[str]:
-    """Yield the name of each output or result that differs from the recording's.
-
-    Output is no effect, so a change in it only warns. A tool that is not run prints nothing.
-    """
-    before, now = (
-        _text(p, outside_tools=True) for p in (view.recording.printed, transcript.printed)
-    )
-    whole_process = view.run.exit_code is not None
-    if first_difference(before, now) if whole_process else before not in now:
-        yield "program's output"
-    if view.run.result is not None and first_difference(
-        view.run.result, transcript.fields.get("result")
-    ):
-        yield "response" if "response_status" in view.run.extra else "function's result"

@@ -55,7 +55,7 @@ class Transcript:
     def append(self, record: Fields, payload: bytes = b"") -> None:
         """Take in one record, and write it if the run is stored."""
         if record["t"] == "out":
-            self.printed.append(Printed(scope=record.get("scope"), data=payload))
+            self.printed.append(Printed.at(record, payload))
         elif record["t"] == "run":
             extra = {**self.fields.get("extra", {}), **record.get("extra", {})}
             self.fields |= {**record, "extra": extra}

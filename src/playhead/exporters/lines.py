@@ -39,7 +39,7 @@ def run_line(recording: Recording) -> Json:
 def other_lines(recording: Recording) -> Iterator[Json]:
     """Yield the lines for a run's clock and random values, and for its output."""
     yield from ({"type": "draw", **asdict(draw)} for draw in recording.draws)
-    yield from ({"type": "out", "scope": p.scope, **_content(p.data)} for p in recording.printed)
+    yield from ({"type": "out", **p.place(), **_content(p.data)} for p in recording.printed)
 
 
 class StepLines:

@@ -73,7 +73,7 @@ def _recording(head: Json, lines: list[Json]) -> Recording:
         assemble(head["id"], [({**head, "t": "run"}, Body())]),
         steps=tuple(_step(line, n, requests) for n, line in enumerate(of_type("step"), 1)),
         draws=tuple(Draw(**_picked(Draw, line)) for line in of_type("draw")),
-        printed=tuple(Printed(scope=o.get("scope"), data=_bytes(o)) for o in of_type("out")),
+        printed=tuple(Printed.at(o, _bytes(o)) for o in of_type("out")),
     )
 
 

@@ -68,9 +68,7 @@ def assemble(run_id: str, entries: Iterable[Entry]) -> Recording:
             for r, _ in others
             if r["t"] == "draw"
         ),
-        printed=tuple(
-            Printed(scope=r.get("scope"), data=body.read()) for r, body in others if r["t"] == "out"
-        ),
+        printed=tuple(Printed.at(r, body.read()) for r, body in others if r["t"] == "out"),
     )
 
 
@@ -109,5 +107,5 @@ def write_recording(recording: Recording) -> bytes:
     for draw in recording.draws:
         encoder.append({"t": "draw", **asdict(draw)})
     for printed in recording.printed:
-        encoder.append({"t": "out", "scope": printed.scope}, printed.data)
+        encoder.append({"t": "out", **printed.place()}, printed.data)
     return b"".join(frames)

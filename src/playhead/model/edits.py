@@ -65,6 +65,17 @@ _BY_NAME: dict[str, type[RequestEdit]] = {
 }
 
 
+def edit_to_json(edit: RequestEdit) -> dict[str, Any]:
+    """Return an edit as it is stored: its `kind`, and its fields under `edit`."""
+    name = next(name for name, kind in _BY_NAME.items() if isinstance(edit, kind))
+    return {"edit": asdict(edit), "kind": name}
+
+
+def edit_from_json(data: dict[str, Any]) -> RequestEdit:
+    """Rebuild the edit that `edit_to_json` stored."""
+    return _BY_NAME[data["kind"]](**data["edit"])
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Rewrite:
     """An edit that holds for one agent's model calls, from a step onward.
@@ -79,10 +90,9 @@ class Rewrite:
     system: str = ""  # With no agent spans, the system prompt that stands for the agent.
 
     def to_json(self) -> dict[str, Any]:
-        name = next(name for name, kind in _BY_NAME.items() if isinstance(self.edit, kind))
-        return {**asdict(self), "kind": name}
+        return {**asdict(self), **edit_to_json(self.edit)}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Rewrite:
-        edit = _BY_NAME[data["kind"]](**data["edit"])
+        edit = edit_from_json(data)
         return cls(edit=edit, since=data["since"], agent=data["agent"], system=data["system"])

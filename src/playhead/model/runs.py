@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -95,6 +96,15 @@ class Printed:
 
     scope: str | None  # The enclosing tool step.
     data: bytes
+    strand: str = ""
+
+    def place(self) -> dict[str, Any]:
+        """Return the fields that say where it was written, as they are stored."""
+        return {"scope": self.scope, **({"strand": self.strand} if self.strand else {})}
+
+    @classmethod
+    def at(cls, place: Mapping[str, Any], data: bytes) -> Printed:
+        return cls(scope=place.get("scope"), strand=str(place.get("strand", "")), data=data)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -35,12 +35,13 @@ class Redacted:
 
     recording: Recording
     replaced: dict[str, int]  # How many different values of each kind. A kind with none is absent.
+    values: dict[str, str]  # What each new placeholder stands for.
 
 
 def redact(recording: Recording, settings: Settings) -> Redacted:
     """Redact one recording by the project's settings."""
-    (redacted,), replaced = redact_together([recording], settings)
-    return Redacted(redacted, replaced)
+    (redacted,), redactor = _together([recording], settings)
+    return Redacted(redacted, redactor.replaced(), {v: k for k, v in redactor.placeholders.items()})
 
 
 def redact_together(
@@ -50,6 +51,13 @@ def redact_together(
 
     A value has the same placeholder in all of them, so that they can be compared.
     """
+    done, redactor = _together(recordings, settings)
+    return done, redactor.replaced()
+
+
+def _together(
+    recordings: Sequence[Recording], settings: Settings
+) -> tuple[list[Recording], Redactor]:
     tools = {step.name for each in recordings for step in each.steps if step.kind in CALLS}
     redactor = for_export(settings.values.get("redact", {}), tools)
     known = len(redactor.known.spellings)
@@ -58,7 +66,7 @@ def redact_together(
     if len(redactor.known.spellings) > known or (redactor.met and redactor.placeholders):
         redactor.start_over()
         done = [redacted_by(redactor, each) for each in recordings]
-    return done, redactor.replaced()
+    return done, redactor
 
 
 def describe_replaced(replaced: dict[str, int]) -> str:
@@ -97,4 +105,4 @@ def _entries(redactor: Redactor, recording: Recording) -> Iterator[Entry]:
         yield records.redact_record(redactor, {"t": "draw", **asdict(draw)}), Body()
     writes = records.redact_printed(redactor, [each.data for each in recording.printed])
     for printed, data in zip(recording.printed, writes, strict=True):
-        yield {"t": "out", "scope": printed.scope}, Body(data)
+        yield {"t": "out", **printed.place()}, Body(data)

@@ -6,10 +6,12 @@ import json
 import os
 import re
 from base64 import b64decode
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote, unquote_plus
 
+from playhead.model.fingerprints import fingerprint
 from playhead.model.paths import Path, format_path
 from playhead.model.placeholders import BARE, MARK, PLACEHOLDER
 from playhead.model.steps import EXCHANGES, Step
@@ -135,9 +137,11 @@ def _excerpts(recorded: Any, now: Any) -> list[str]:
 
 # Text with placeholders in it. Each matches itself or one value, the same all through a run.
 
-Bound = dict[str, str]  # The value that each placeholder has turned out to stand for.
+# The value that each placeholder has turned out to stand for, and any fingerprint to hold it to.
+Bound = dict[str, str]
+_FINGERPRINT = "#"
 
-_WILDCARD = re.compile(f"{PLACEHOLDER}|{re.escape(REDACTED)}")
+WILDCARD = re.compile(f"{PLACEHOLDER}|{re.escape(REDACTED)}")
 _BARE = re.compile(BARE)
 _NUMBER = r"[0-9 ()+.%B-]+"
 # What a value of each kind can look like, so that it cannot swallow a change beside it.
@@ -159,7 +163,7 @@ def fits(redacted: str, text: str, bound: Bound) -> bool:
 
     If it is, the values are added to `bound`.
     """
-    wildcards = list(_WILDCARD.finditer(redacted))
+    wildcards = list(WILDCARD.finditer(redacted))
     if not wildcards or not text.startswith(redacted[: wildcards[0].start()]):
         return False
     at, trial = wildcards[0].start(), dict(bound)
@@ -185,7 +189,7 @@ def fits(redacted: str, text: str, bound: Bound) -> bool:
 
 def _ends(text: str, at: int, after: str) -> list[int]:
     """Return the positions where a value that starts at `at` may end, nearest first."""
-    if itself := _WILDCARD.match(text, at):
+    if itself := WILDCARD.match(text, at):
         return [itself.end()]
     ends: list[int] = []
     while len(ends) < _MOST_ENDS and (at := text.find(after, at + 1)) >= 0:
@@ -196,7 +200,7 @@ def _ends(text: str, at: int, after: str) -> list[int]:
 def _takes(wildcard: re.Match[str], value: str, bound: Bound) -> bool:
     """Return whether a placeholder can stand for the value, and bind it if so."""
     name = unquote(wildcard[0])
-    if other := _WILDCARD.fullmatch(value):
+    if other := WILDCARD.fullmatch(value):
         # Two of one count are two values. Of two counts, nobody can tell.
         apart = wildcard["kind"] and other["kind"] and wildcard["series"] == other["series"]
         return not apart or unquote(value) == name
@@ -204,12 +208,32 @@ def _takes(wildcard: re.Match[str], value: str, bound: Bound) -> bool:
         return not _spellings(value).isdisjoint(_spellings(bound[name]))
     if not _SHAPES[wildcard["kind"]].fullmatch(value):
         return False
+    if _has_other_fingerprint(name, value, bound):
+        return False
     if wildcard["kind"]:
         count = name.rstrip("0123456789]")
         if any(value == v and taken.rstrip("0123456789]") == count for taken, v in bound.items()):
             return False
         bound[name] = value
     return True
+
+
+def fingerprint_entries(fingerprints: Mapping[str, str]) -> Bound:
+    """Return the entries of a `Bound` that hold placeholders to their values' fingerprints."""
+    return {_FINGERPRINT + name: bits for name, bits in fingerprints.items()}
+
+
+def values_in(bound: Bound) -> Bound:
+    """Return the values that placeholders have matched, without the fingerprints."""
+    return {name: value for name, value in bound.items() if not name.startswith(_FINGERPRINT)}
+
+
+def _has_other_fingerprint(name: str, value: str, bound: Bound) -> bool:
+    bits = bound.get(_FINGERPRINT + name)
+    if bits is None:
+        return False
+    spellings = {value, unquote(value), unquote_plus(value), as_text(parse_value(f'"{value}"'))}
+    return all(fingerprint(bound.get(f"{_FINGERPRINT}salt", ""), s) != bits for s in spellings)
 
 
 def _spellings(value: str) -> set[str]:

@@ -1,10 +1,11 @@
 """Normalizes calls so that they can be compared when their bytes differ.
 
-Headers and the host are never compared.
+Headers and the host take no part in matching.
 """
 
 from __future__ import annotations
 
+import contextlib
 import json
 import re
 from collections.abc import Sequence
@@ -14,6 +15,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 from playhead import dialects
 from playhead.journal.frames import dump_json
+from playhead.model.edits import edit_from_json
+from playhead.model.errors import PlayheadError
 from playhead.model.http import Body, Request
 from playhead.model.messages import Prompt
 from playhead.model.paths import ANY, Path, parse_path
@@ -23,6 +26,7 @@ from playhead.replay.imported import comparable
 
 # The OpenAI Agents SDK draws this one at random for each run.
 _ALWAYS_VOLATILE = ("prompt_cache_key",)
+_MOST_CHOICES = 16
 _SHORTEST_ID = 6  # A shorter one, such as `1`, could well be an argument too.
 
 
@@ -39,15 +43,15 @@ class Forms:
     def of(self, step: Step) -> Any:
         """Return a step's request or arguments as JSON, without the volatile parts."""
         if step.kind not in EXCHANGES:
-            return self._steady(without_call_id(step))
+            return self.steady(without_call_id(step))
         request, address = step.detail.asked, urlsplit(step.detail.asked.url)
-        body = self._steady(_parsed(request))
+        body = self.steady(_parsed(request))
         if request.dialect:
             return body
         return {
             "method": request.method,
-            "path": self._steady(address.path),
-            "query": self._steady(_pairs(address.query)),
+            "path": self.steady(address.path),
+            "query": self.steady(_pairs(address.query)),
             "body": body,
         }
 
@@ -56,8 +60,23 @@ class Forms:
     ) -> Difference | None:
         """Return the first difference between two calls, or None if they ask the same.
 
-        Model calls also match if their prompts are equal in the neutral form.
+        Model calls also match if their prompts are equal in the neutral form. A kept case's step
+        may name edits with which it matches too.
         """
+        if not (edits := recorded.extra.get("or_edited")):
+            return self._difference(recorded, recorded_form, call, form, bound)
+        found = []
+        for each in _with_and_without(recorded, edits):
+            trial = dict(bound)
+            found.append(self._difference(each, self.of(each), call, form, trial))
+            if found[-1] is None:
+                bound.update(trial)
+                return None
+        return found[0]
+
+    def _difference(
+        self, recorded: Step, recorded_form: Any, call: Step, form: Any, bound: Bound
+    ) -> Difference | None:
         if not (recorded.kind in EXCHANGES and call.kind in EXCHANGES):
             return first_difference(recorded_form, form, (), bound)
         before, now = recorded.detail.asked, call.detail.asked
@@ -75,20 +94,38 @@ class Forms:
             return None
         return on_the_wire or neutral
 
-    def _steady(self, value: Any) -> Any:
+    def ignores_header(self, name: str) -> bool:
+        """Return whether `volatile` lists a request header, as `headers.NAME`."""
+        paths = ([str(key).lower() for key in path] for path in self._paths)
+        return any(path in (["headers", name], ["headers", str(ANY)]) for path in paths)
+
+    def steady(self, value: Any) -> Any:
+        """Return JSON without its volatile fields and text."""
         for path in self._paths:
             value = _without(value, path)
-        return self._masked(value) if self._patterns else value
+        return self.masked(value) if self._patterns else value
 
-    def _masked(self, value: Any) -> Any:
+    def masked(self, value: Any) -> Any:
+        """Return JSON with a mark in place of its volatile text."""
         if isinstance(value, str):
             for pattern in self._patterns:
                 value = pattern.sub("<volatile>", value)
         elif isinstance(value, list):
-            return [self._masked(item) for item in value]
+            return [self.masked(item) for item in value]
         elif isinstance(value, dict):
-            return {key: self._masked(item) for key, item in value.items()}
+            return {key: self.masked(item) for key, item in value.items()}
         return value
+
+
+def _with_and_without(step: Step, edits: list[dict[str, Any]]) -> list[Step]:
+    """Return a model step as it is, and with each choice of the edits made to its request."""
+    assert step.kind in EXCHANGES
+    requests = [step.detail.asked]
+    for edit in map(edit_from_json, edits):
+        edited = (dialects.rewrite(request, edit) for request in requests[-_MOST_CHOICES:])
+        with contextlib.suppress(PlayheadError):  # It may not fit together with an earlier one.
+            requests += [request for request in edited if request]
+    return [replace(step, detail=replace(step.detail, asked=request)) for request in requests]
 
 
 def distinct_id(call: Step) -> str | None:

@@ -106,6 +106,11 @@ def _is_another_nodes(
     return bool(then and now and then.name != now.name and _shape(system) != _shape(rewrite.system))
 
 
+def is_same_prompt(system: str, other: str) -> bool:
+    """Return whether two system prompts are the same but for times and ids."""
+    return _shape(system) == _shape(other)
+
+
 def _shape(system: str) -> str:
     """Mask the times and ids in a system prompt, so that one built anew each
     turn compares equal.

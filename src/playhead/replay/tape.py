@@ -16,7 +16,13 @@ from playhead.model.messages import Reply
 from playhead.model.placeholders import MARK
 from playhead.model.runs import Draw, Recording
 from playhead.model.steps import EXCHANGES, GREENLET, SPANS, TOOLS, Step, Tree, class_of
-from playhead.replay.compare import Bound, Difference, differences, placeholder_asked
+from playhead.replay.compare import (
+    Bound,
+    Difference,
+    differences,
+    fingerprint_entries,
+    placeholder_asked,
+)
 from playhead.replay.forms import Forms, without_call_id
 from playhead.replay.imported import is_foreign
 
@@ -63,7 +69,8 @@ class Tape:
         self.steps = recording.steps
         self.tree = Tree(recording.steps)
         self.is_foreign = any(map(is_foreign, self.steps))
-        self._forms = forms or Forms()
+        self.forms = forms or Forms()
+        self._fingerprints = fingerprint_entries(recording.run.extra.get("fingerprints", {}))
         self._form_cache: dict[str, Any] = {}
         self._bodies = BodyReader()
         self._plain: set[Body] = set()  # Those that are known to have no placeholder.
@@ -98,6 +105,10 @@ class Tape:
     def _has_greenlets(self) -> bool:
         return any(GREENLET in site for _, site in self.draws)
 
+    def knowing(self, bound: Bound) -> Bound:
+        """Return a copy of `bound` that has a kept case's fingerprints of its redacted values."""
+        return {**self._fingerprints, **bound}
+
     def bound_by(self, recorded: Step, call: Step, bound: Bound) -> Bound:
         """Return `bound` plus the placeholder values learned from matching the call to the step."""
         if recorded.kind in EXCHANGES and call.kind in EXCHANGES:
@@ -106,9 +117,9 @@ class Tape:
                 return bound
         elif not placeholder_asked(recorded):
             return bound
-        more = dict(bound)
-        form = self._forms.of(call)
-        if self._forms.difference(recorded, self._form(recorded), call, form, more):
+        more = self.knowing(bound)
+        form = self.forms.of(call)
+        if self.forms.difference(recorded, self._form(recorded), call, form, more):
             return bound
         return more
 
@@ -145,7 +156,7 @@ class Tape:
         """Return the most similar recorded call that was really made, and all their differences."""
         alike = (s for s in self.steps if s.kind == call.kind and _target(s) == _target(call))
         made = (s for s in alike if s.status != "blocked" and s.origin not in ("edited", "stubbed"))
-        form = self._forms.of(call)
+        form = self.forms.of(call)
         found = [(s, differences(self._form(s), form)) for s in islice(made, _MOST_COMPARED)]
         return min(found, key=lambda pair: _distance(pair[1]), default=None)
 
@@ -157,15 +168,18 @@ class Tape:
         self, call: Step, scope: str | None, used: Set[str], bound: Bound
     ) -> Iterator[tuple[Step, Difference | None]]:
         candidates = list(islice(self.unused(call, scope, used), _MOST_COMPARED))
-        form = self._forms.of(call) if candidates else None
+        form = self.forms.of(call) if candidates else None
         for step in sorted(candidates, key=lambda step: step.strand != call.strand):
-            yield step, self._forms.difference(step, self._form(step), call, form, dict(bound))
+            yield (
+                step,
+                self.forms.difference(step, self._form(step), call, form, self.knowing(bound)),
+            )
 
     def _form(self, step: Step) -> Any:
         if step.id not in self._form_cache:
             if len(self._form_cache) >= 32:
                 self._form_cache.clear()
-            self._form_cache[step.id] = self._forms.of(step)
+            self._form_cache[step.id] = self.forms.of(step)
         return self._form_cache[step.id]
 
     def _same_bytes(self, step: Step, call: Step) -> bool:

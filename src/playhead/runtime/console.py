@@ -7,7 +7,7 @@ import io
 import os
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from playhead.journal.frames import dump_json
 from playhead.runtime.context import Where, contained, current, process, unrecorded
@@ -16,6 +16,9 @@ from playhead.runtime.runs import now
 from playhead.runtime.stack import called_from
 from playhead.runtime.step import Effect
 from playhead.workspace.handshake import stream_identity
+
+if TYPE_CHECKING:
+    from playhead.protocol import Output
 
 
 def install() -> None:
@@ -40,8 +43,8 @@ def _printed(data: Any) -> bool:
 
 def report_output(where: Where, data: bytes) -> bool:
     """Keep what was written to stdout. Returns whether a debugger takes it over."""
-    answer = where.run.send({"t": "out", "scope": where.tool, "at": now()}, data)
-    return "withheld" in answer.record
+    output: Output = {"t": "out", "scope": where.tool, "strand": where.strand, "at": now()}
+    return "withheld" in where.run.send(output, data).record
 
 
 def _watch_stdout(stdout: Any) -> None:

@@ -14,7 +14,8 @@ from functools import update_wrapper
 from types import FrameType, ModuleType
 from typing import TYPE_CHECKING, Any
 
-from playhead.runtime.context import Where, contained, current, warn
+from playhead.runtime import skew
+from playhead.runtime.context import Where, contained, current, process, warn
 from playhead.runtime.imports import when_imported
 from playhead.runtime.patch import patch
 from playhead.runtime.runs import now
@@ -30,6 +31,8 @@ _GO_BETWEENS = ("random", "pydantic.main")
 
 def install() -> None:
     """Hook the clocks, and `datetime`, `uuid`, `random` and `tempfile` once they are imported."""
+    if "skew" in process.handshake:
+        skew.install()
     for name in ("time", "time_ns"):
         _Source(time, name)
     for name in ("monotonic", "monotonic_ns", "perf_counter", "perf_counter_ns"):
@@ -145,9 +148,11 @@ class _Calendar(_Source):
         self._takes_struct = name in ("asctime", "strftime")
 
     def __call__(self, *args: Any) -> Any:
-        if len(args) == self._place and (site := _site(sys._getframe().f_back, self._name)):
-            fresh = now()
-            seconds = _draw(*site, fresh) or fresh
+        if len(args) == self._place:
+            caller = sys._getframe().f_back
+            fresh = now() + skew.seconds_ahead(caller, of_date=True)
+            site = _site(caller, self._name)
+            seconds = (site and _draw(*site, fresh)) or fresh
             args = (*args, time.localtime(seconds) if self._takes_struct else seconds)
         return self._real(*args)
 
@@ -200,6 +205,9 @@ def _install_datetime(module: ModuleType) -> None:
 
         def read(cls: Any, *args: Any, **kwargs: Any) -> Any:
             fresh = real.__get__(None, cls)(*args, **kwargs)
+            if "skew" in process.handshake:
+                ahead = skew.seconds_ahead(sys._getframe().f_back, of_date=True)
+                fresh += module.timedelta(seconds=ahead)
             site = _site(sys._getframe().f_back, name)
             value = site and _draw(*site, fresh.isoformat())
             if not value:

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 VARIABLE = "_PLAYHEAD"
 # A run's `environment` has it. Without it, a run has no process steps, and has tool steps only
 # for the user's own functions that a model called natively. Its replay must make no others.
-RUNTIME_VERSION = 2
+RUNTIME_VERSION = 3
+KEEPS_HEADERS = 3  # From this version on, a request has the fingerprints of its own headers.
 NOTICES = ".signs"  # After the name of the launcher's journal: the file for `leave_notice`.
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _BOOT = os.path.join(PACKAGE, "runtime", "boot")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import textwrap
 from typing import Any
 
 import click
@@ -20,19 +21,21 @@ from playhead.cli.workspace import open_service
 @click.option("--name", required=True, help="The case's name, and its file's.")
 @trials.check_options
 @click.option("--pass-rate", type=float, metavar="R", help="Of live trials, as in 0.9. Default: 1.")
-@fork_options("allow", "stub")
+@fork_options("allow", "stub", "rerun")
 @click.option("--accept", is_flag=True, help="Replace that case's recording, if the checks pass.")
 @json_option
 def command(run: str, as_json: bool, **flags: Any) -> None:
     """Save a run as a regression case, in the repository.
 
-    The case is redacted text, in tests/cases. --allow and --stub are kept for its live runs.
+    The case is redacted text, in tests/cases. It is replayed once before it is saved. --allow and
+    --stub are kept for its live runs, and --rerun for every run.
 
     \b
     Example:
       playhead keep last --name no-double-refund --check "count('refund') <= 1"
     """
     from playhead.cases.file import shown
+    from playhead.cases.results import unmet
     from playhead.redact.runs import describe_replaced
 
     service = open_service()
@@ -57,3 +60,9 @@ def command(run: str, as_json: bool, **flags: Any) -> None:
             "the case fails until the program is mended. "
             "Then: playhead test --live-diverged --accept"
         )
+    trial = kept["trial"]
+    if trial["status"] == "passed":
+        remark("tried the case: it passes.")
+    elif trial["report"] != unmet(kept["checks"]):
+        verdict = "is undecided" if trial["status"] == "undecided" else "does not pass yet"
+        remark(f"tried the case: it {verdict}.\n{textwrap.indent(trial['report'] or '', '  ')}")

@@ -20,8 +20,9 @@ def command(run: str, program: tuple[str, ...], allow: tuple[str, ...], as_json:
     """Run the program again from a recording.
 
     No model is called, and the program runs in the sandbox, so it needs no key and changes
-    nothing. It exits 0 if every call matched, none was left over and the exit status is the same;
-    3 if the program left the recording; 4 if the sandbox stopped it; 1 if it is undecided.
+    nothing. It exits 0 if every call matched, none was left over, and the output and exit status
+    are the same; 3 if the program left the recording; 4 if the sandbox stopped it; 1 if it is
+    undecided.
 
     \b
     Example:

@@ -23,7 +23,7 @@ from playhead.experiments.pool import JobIO
     "-n", "trials", type=trials.COUNT, default=1, metavar="N", help="Live runs of each case."
 )
 @click.option("--pass-rate", type=float, metavar="R", help="The share that must pass, as in 0.9.")
-@click.option("--accept", is_flag=True, help="Keep a live run that passed as the new recording.")
+@click.option("--accept", is_flag=True, help="Keep new output, or a live run, that passes checks.")
 @fork_options("rerun", "allow", "stub")
 @judge_option
 @trials.spending_options
@@ -35,7 +35,8 @@ def command(
     """Run the regression cases.
 
     Each is replayed and checked, with no key, no network and no cost. One whose program no longer
-    makes the recorded calls has diverged, and fails. CASES are names, files or directories.
+    makes the recorded calls has diverged, and fails. So does one that prints something else.
+    CASES are names, files or directories.
 
     \b
     Example:

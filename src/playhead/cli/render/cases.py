@@ -43,8 +43,8 @@ class CasesReport:
         status = result["status"]
         head: Line = [(status.ljust(10), STYLES.get(status, "red")), (clip(result["name"], 80), "")]
         self._screen.print([[*head, ("  " + ", ".join(_facts(result)), "dim")]])
-        if result["report"]:
-            self._screen.print(self._screen.block(result["report"], indent=10))
+        for text in filter(None, (result["report"], *result["notes"])):
+            self._screen.print(self._screen.block(text, indent=10))
 
     def _finish(self) -> None:
         counts = Counter(result["status"] for result in self.results)
@@ -66,7 +66,7 @@ def _facts(result: CaseDocument) -> Iterable[str]:
     if (trials := result["trials"]) and trials["rate"] is not None:
         yield f"{trials['passed']} of {len(trials['runs'])} live ({interval(trials['interval'])})"
     if result["accepted"]:
-        yield f"new recording written to {result['file']}"
+        yield f"new {'recording' if result['live'] else 'output'} written to {result['file']}"
     elif result["run"]:
         yield result["run"]
     yield units.duration(result["duration_ms"])

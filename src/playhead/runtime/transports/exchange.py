@@ -19,6 +19,7 @@ from playhead.runtime.step import Effect
 from playhead.runtime.tools import discovery
 from playhead.runtime.tools.asked import asked_calls
 from playhead.runtime.tools.spotting import Spot, StreamText, spot
+from playhead.runtime.transports.headers import own_headers
 from playhead.runtime.values.encode import encode_error
 
 if TYPE_CHECKING:
@@ -42,12 +43,14 @@ def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exch
     where = current()
     if where is None:
         return None
-    content_type, credentials = "", []
+    content_type, credentials, others = "", [], []
     for name, value in headers:
         if name == "content-type":
             content_type = value
-        elif is_secret_header(name):
+        if is_secret_header(name):
             credentials.append((name, value))
+        else:
+            others.append((name, value))
     dialect = dialects.recognize(method, url, body)
     if dialect is None:
         from playhead.runtime.transports.routes import route
@@ -63,6 +66,8 @@ def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exch
     }
     if where.run.controlled and (REDACTED in url or any("REDACTED" in v for _, v in credentials)):
         fields["keyless"] = True
+    if own := own_headers(others, secrets, of_model=dialect is not None):
+        fields["extra"] = {"own_headers": own}
     if dialect:
         return _ModelExchange(where, {**fields, "kind": "model", "dialect": dialect}, body)
     secrets.learn_body(body[:_MOST_SEARCHED])

@@ -1,0 +1,104 @@
+"""What a fork's edits mean for a case that is kept from it.
+
+An edit of the prompt or model is a change that the program still has to get. An edit of a tool's
+result is a fixture, unless the case runs that tool.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from playhead import dialects
+from playhead.dialects.edit import fields_of
+from playhead.model.edits import (
+    ReplaceInput,
+    ReplaceResult,
+    RequestEdit,
+    Rewrite,
+    SetField,
+    SetSystem,
+    edit_to_json,
+)
+from playhead.model.errors import PlayheadError
+from playhead.model.http import Request
+from playhead.model.runs import Recording
+from playhead.model.steps import CALLS, EXCHANGES, Step
+from playhead.replay.requests import is_same_prompt
+
+
+def with_edits(recording: Recording, rerun: Collection[str] | None) -> Recording:
+    """Return the recording with the requests that the mended program has to send.
+
+    A call that the fork edited has to have the edit. Any other may have it, since the change to
+    the code may reach that call too. If `rerun` is None, no call has to have it.
+    """
+    rewrites = [r for r in recording.run.rewrites if not isinstance(r.edit, ReplaceInput)]
+    if not rewrites:
+        return recording
+    return replace(recording, steps=tuple(_edited(s, rewrites, rerun) for s in recording.steps))
+
+
+def awaited_flags(recording: Recording, rerun: Collection[str]) -> list[str]:
+    """Return the fork's flags whose change the program has to have for the case to pass."""
+    awaited = (r for r in recording.run.rewrites if _is_awaited(r.edit, rerun))
+    return list(dict.fromkeys(f"--{rewrite.to_json()['kind']}" for rewrite in awaited))
+
+
+def untested_tools(recording: Recording, rerun: Collection[str]) -> list[str]:
+    """Return the tools whose result was made up, and which the case does not run."""
+    made_up = (s for s in recording.steps if s.kind in CALLS and s.origin in ("edited", "stubbed"))
+    return [name for name in dict.fromkeys(step.name for step in made_up) if name not in rerun]
+
+
+def untested_notes(recording: Recording, rerun: Collection[str]) -> Iterator[str]:
+    """Say of each such tool that it is not tested."""
+    for name in untested_tools(recording, rerun):
+        yield (
+            f"{name} is not tested: the case has an edited result in its place, and passes "
+            f"whatever {name} returns. To test it, keep the case with --rerun {name}."
+        )
+
+
+def _is_awaited(edit: RequestEdit, rerun: Collection[str]) -> bool:
+    if isinstance(edit, ReplaceResult):
+        return edit.name in rerun
+    return not isinstance(edit, ReplaceInput)
+
+
+def _edited(step: Step, rewrites: list[Rewrite], rerun: Collection[str] | None) -> Step:
+    if not (step.kind in EXCHANGES and step.detail.asked.dialect):
+        return step
+    asked, optional = step.detail.asked, list[RequestEdit]()
+    system = dialects.read_prompt(asked).system
+    for rewrite in rewrites:
+        edit = rewrite.edit
+        if (changed := _with(asked, edit)) is None:
+            continue
+        was_made = _has(step.detail.sent, edit, asked)
+        if was_made and rerun is not None and _is_awaited(edit, rerun):
+            asked = changed
+            optional = [each for each in optional if _has(_with(asked, each), edit, asked)]
+        elif was_made or not isinstance(edit, SetSystem) or is_same_prompt(rewrite.system, system):
+            optional.append(edit)
+    extra = step.extra.copy()
+    if optional:
+        extra["or_edited"] = list(map(edit_to_json, optional))
+    return replace(step, detail=replace(step.detail, asked=asked), extra=extra)
+
+
+def _with(request: Request, edit: RequestEdit) -> Request | None:
+    try:
+        return dialects.rewrite(request, edit)
+    except PlayheadError:  # It names a place that this request does not have.
+        return None
+
+
+def _has(sent: Request | None, edit: RequestEdit, asked: Request) -> bool:
+    """Return whether a request that was sent has an edit: to make it again changes nothing."""
+    if sent is None:
+        return False
+    if sent.dialect != asked.dialect and isinstance(edit, SetField):
+        return True  # The field has another name in the other provider's format.
+    again = _with(sent, edit)
+    return again is not None and (again.url, fields_of(again)) == (sent.url, fields_of(sent))

@@ -1,0 +1,85 @@
+"""A case's output: the lines that its program printed, with no directory of one machine in them."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+from playhead.model.runs import Printed, Recording
+from playhead.redact.credentials import REDACTED
+from playhead.replay.printed import is_drawn, lines_of
+from playhead.replay.tape import Tape
+from playhead.workspace.location import project_root
+
+_RESET = "\x1b[0m"  # Stands for the colours that are left out: the output was for a terminal.
+
+
+def portable_output(recording: Recording, cwd: str, known: Mapping[str, str] = {}) -> Recording:
+    """Return the recording with the output and result that a replay repeats, on any machine.
+
+    `known` has values that are to be replaced by their placeholders.
+    """
+    scopes = {None, *Tape(recording).entered}
+    writes = [each for each in recording.printed if each.scope in scopes]
+    printed = [
+        Printed(scope=None, strand=line.strand, data=line.text.encode())
+        for line in lines_of(writes)
+    ]
+    if any(b"\x1b[" in each.data for each in writes) and not is_drawn(printed):
+        printed.insert(0, Printed(scope=None, data=_RESET.encode()))
+    marks = {
+        tempfile.gettempdir(): "[TEMP]",
+        os.path.expanduser("~"): "[HOME]",
+        project_root(cwd): "[PROJECT]",
+    }
+    marks.pop("/", None)
+    return _replaced(replace(recording, printed=tuple(printed)), {**known, **marks})
+
+
+def local_output(recording: Recording, cwd: str) -> Recording:
+    """Undo `portable_output`'s marks for this machine."""
+    # A path below /tmp may have been spelled out in the code, so any directory will do there.
+    here = {"[PROJECT]": project_root(cwd), "[HOME]": os.path.expanduser("~"), "[TEMP]": REDACTED}
+    return _replaced(recording, here)
+
+
+def write_printed(printed: Sequence[Printed]) -> list[dict[str, Any]]:
+    """Return output as a case holds it: each stretch of one strand, line by line."""
+    return [
+        {
+            **({"strand": strand} if strand else {}),
+            "lines": b"".join(each.data for each in writes).decode(errors="replace").split("\n"),
+        }
+        for strand, writes in groupby(printed, lambda each: each.strand)
+    ]
+
+
+def read_printed(written: Sequence[Mapping[str, Any]]) -> tuple[Printed, ...]:
+    """Rebuild the output that `write_printed` wrote."""
+    return tuple(
+        Printed.at(each, "\n".join(each["lines"]).encode(errors="replace")) for each in written
+    )
+
+
+def _replaced(recording: Recording, table: Mapping[str, str]) -> Recording:
+    longest_first = map(re.escape, sorted(table, key=len, reverse=True))
+    pattern = re.compile(rf"(?<![\w.-])(?:{'|'.join(longest_first)})(?![\w-])")
+
+    def within(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: within(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(within, value))
+        return pattern.sub(lambda found: table[found[0]], value) if type(value) is str else value
+
+    printed = tuple(
+        replace(each, data=within(each.data.decode()).encode(errors="replace"))
+        for each in recording.printed
+    )
+    run = replace(recording.run, result=within(recording.run.result))
+    return replace(recording, run=run, printed=printed)

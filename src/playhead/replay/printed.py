@@ -1,0 +1,92 @@
+"""Reads a program's writes to stdout as the lines that are left on a terminal."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby
+
+from playhead.model.runs import Printed
+
+_CONTROL = re.compile(r"(\r*\n|\r|\x08|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\))")
+_BOX = re.compile("[\u2500-\u257f]")
+_RULES_AND_SPACE = re.compile(r"[\s\u2500-\u257f]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """One line of output, with its line break, and the strand that printed it."""
+
+    text: str
+    strand: str = ""
+
+
+@dataclass(slots=True)
+class _OpenLine:
+    text: str = ""
+    is_redrawn: bool = False  # It began with a move of the cursor, as a spinner's does.
+    has_returned: bool = False  # The next text is written over it.
+
+
+def lines_of(printed: Iterable[Printed]) -> list[Line]:
+    """Return the lines, without colours and without what was written over or erased.
+
+    Each strand's writes make lines of their own, since threads may interleave within a line.
+    """
+    screen = _Screen()
+    decoders = defaultdict[str, codecs.IncrementalDecoder](
+        lambda: codecs.getincrementaldecoder("utf-8")("backslashreplace")
+    )
+    for strand, writes in groupby(printed, lambda each: each.strand):
+        text = decoders[strand].decode(b"".join(each.data for each in writes))
+        for piece in filter(None, _CONTROL.split(text)):
+            screen.write(strand, piece)
+    return screen.finish()
+
+
+def is_drawn(printed: Iterable[Printed]) -> bool:
+    """Return whether output was laid out for a terminal, whose width it then depends on."""
+    text = b"".join(each.data for each in printed).decode(errors="replace")
+    return "\x1b[" in text or _BOX.search(text) is not None
+
+
+def unwrapped(lines: Iterable[Line]) -> list[Line]:
+    """Return the words as one line, with no frames, padding or line breaks."""
+    return [Line(_RULES_AND_SPACE.sub(" ", " ".join(line.text for line in lines)).strip())]
+
+
+class _Screen:
+    def __init__(self) -> None:
+        self._lines: list[Line] = []
+        self._open = defaultdict[str, _OpenLine](_OpenLine)
+
+    def write(self, strand: str, piece: str) -> None:
+        line = self._open[strand]
+        if piece.endswith("\n"):
+            self._lines.append(Line(self._open.pop(strand).text + "\n", strand))
+        elif piece == "\r" or re.fullmatch(r"\x1b\[[01]?G", piece):
+            line.has_returned = line.is_redrawn = True
+        elif piece == "\x08":
+            line.text, line.is_redrawn = line.text[:-1], True
+        elif piece == "\x1b[2K":
+            line.text, line.is_redrawn = "", True
+        elif up := re.fullmatch(r"\x1b\[([0-9]{0,4})[AF]", piece):
+            del self._lines[-(int(up[1] or 1) or 1) :]
+        elif line.has_returned and not piece.startswith("\x1b"):
+            line.text, line.has_returned = piece, False
+        elif not piece.startswith("\x1b"):
+            line.text += piece
+
+    def finish(self) -> list[Line]:
+        # What a side strand draws while the program waits says only how long the wait was.
+        unended = [
+            Line(line.text, strand)
+            for strand, line in self._open.items()
+            if line.text.strip() and not (strand and line.is_redrawn)
+        ]
+        lines = [*self._lines, *unended]
+        speaking = {"", *(line.strand for line in lines if any(map(str.isalnum, line.text)))}
+        return [line for line in lines if line.strand in speaking]

@@ -1,0 +1,72 @@
+"""Picks the request headers that are the application's own, and takes their fingerprints.
+
+They can change what a request does, as an account or a dry-run flag does, so a replay compares
+them. Their values are never stored.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from playhead.runtime.stack import START
+
+if TYPE_CHECKING:
+    from playhead.redact.secrets import Secrets
+
+_OF_THE_TRANSPORT = (
+    r"host|connection|keep-alive|te|expect|date|via|forwarded|x-forwarded-.*|proxy-.*"
+    r"|(?:accept|content|transfer)-encoding|content-(?:length|md5|digest)"
+)
+_OF_AN_SDK = (
+    r".*(?:user-agent|sdk|telemetry|client-(?:version|name|info)).*|x-stainless-.*|x-fern-.*"
+    r"|openai-.*|anthropic-(?:version|beta)|x-goog-(?:api-client|user-project|gcs-idempotency.*)"
+    r"|x-server-timeout|x-amz-(?:date|content-sha256|checksum-.*)|x-ms-(?:date|version|useragent)"
+    r"|x-litellm-.*|mcp-protocol-version"
+)
+_OF_A_TRACE = (
+    r"(?:.*-)?(?:trace.*|baggage|b3|(?:request|correlation|span)-?id)"
+    r"|x-b3-.*|x-datadog-.*|newrelic|request-context"
+)
+# What is made from a credential differs with it.
+_OF_A_CREDENTIAL = (
+    r"(?:.*[-_])?(?:auth|authori[sz]\w+|authent\w+|signature|sig|hmac|jwt"
+    r"|[cx]srf\w*|passw\w+|credentials?)\b.*"
+)
+_FREE = f"{_OF_THE_TRANSPORT}|{_OF_AN_SDK}|{_OF_A_TRACE}|{_OF_A_CREDENTIAL}"
+_KEY = r"(?!.*idempotency).*key"
+
+
+def own_headers(
+    headers: Iterable[tuple[str, str]], secrets: Secrets, *, of_model: bool
+) -> list[str]:
+    """Return `NAME FINGERPRINT` for each header of the application's. Names are in lower case."""
+    found = []
+    for name, value in headers:
+        if _is_free(name, of_model) or (name, value) == ("accept", "*/*"):
+            continue
+        from playhead.model.fingerprints import fingerprint
+
+        if name == "content-type":
+            value = value.partition(";")[0]  # A boundary is drawn at random.
+        found.append(f"{name} {fingerprint(name, _anywhere(value, secrets))}")
+    return sorted(found)
+
+
+@lru_cache(maxsize=1024)
+def _is_free(name: str, of_model: bool) -> bool:
+    if name in ("accept", "content-type"):
+        return of_model
+    return re.fullmatch(f"{_FREE}|{_KEY}", name) is not None
+
+
+def _anywhere(value: str, secrets: Secrets) -> str:
+    """Return a value without the credentials and directories that differ on another machine."""
+    value = secrets.scrub(value.encode(errors="replace")).decode(errors="replace")
+    for directory, mark in ((START, "."), (os.path.expanduser("~"), "~")):
+        if directory := directory.rstrip("/"):
+            value = value.replace(directory, mark)
+    return value
