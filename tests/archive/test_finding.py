@@ -92,6 +92,35 @@ def test_a_query_has_no_operators(filled, text):
     assert ids(filled, text=text) == []
 
 
+# Each differs from its neighbour only by combining marks.
+SPELLINGS = ["काम", "कम", "कीमा", "दिन", "दान", "படம்", "பாடம்", "ไม่", "ไม้", "মাল", "মিল", "мой", "мои"]
+
+
+def test_a_mark_that_spells_a_word_tells_it_from_others(archive):
+    for n, word in enumerate(SPELLINGS):
+        archive.add(recording(f"r{n}", call("read", {}, f"({word})")))
+
+    assert [ids(archive, text=word) for word in SPELLINGS] == [
+        [f"r{n}"] for n in range(len(SPELLINGS))
+    ]
+    assert ids(archive, text="म") == ids(archive, text="ไม") == []
+
+
+def test_a_word_is_found_however_its_marks_are_encoded(archive):
+    pairs = [
+        ("\u095bरूर", "ज\u093cरूर"),
+        ("க\u0bcaடு", "க\u0bc6\u0bbeடு"),
+        ("\u304cっこう", "\u304b\u3099っこう"),
+        ("cafe\u0301", "caf\u00e9"),
+        ("क्\u200dषमा", "क्षमा"),
+        ("שָׁלוֹם", "שלום"),
+        ("\u2764\ufe0f", "\u2764"),
+    ]
+    for n, (held, typed) in enumerate(pairs):
+        archive.add(recording(f"r{n}", call("read", {}, held)))
+        assert ids(archive, text=typed) == [f"r{n}"]
+
+
 def test_operators_are_found_as_the_words_that_they_are(filled):
     assert ids(filled, text='NEAR("this") OR') == ["aa2"]
 

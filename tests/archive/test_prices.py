@@ -1,29 +1,231 @@
-import random
-from datetime import datetime, timezone
+"""Each cost is worked out by hand, from the provider's rates in dollars for a million tokens."""
 
-import genai_prices
-from genai_prices.data_snapshot import get_snapshot
+import json
+from dataclasses import replace
 
-from playhead.archive import prices
-from playhead.model.messages import Usage
+import pytest
+from recordings import body, json_response, recording, step
 
-AT = 1_780_000_000
+from harness import says
+from harness.provider import Raw
+from playhead.inspector.context import context_window
+from playhead.inspector.findings import findings_of
+from playhead.inspector.view import RunView
+from playhead.model.http import Body, Request, Response
+from playhead.model.steps import Exchange
+
+AT = 1_798_000_000  # December 2026.
+OPENAI, GATEWAY = "https://api.openai.com/v1", "http://127.0.0.1:4000/v1"
+BEDROCK = "https://bedrock-runtime.us-east-1.amazonaws.com/model"
+SONNET = "anthropic.claude-sonnet-4-5-20250929-v1:0"
 
 
-def test_every_models_cost_is_the_price_librarys_own():
-    rng, compared = random.Random(0), 0
-    for name in sorted({model.id for each in get_snapshot().providers for model in each.models}):
-        if found := prices._find(name):
-            fresh, output, read, written = (rng.choice([0, 7, 1234, 300_000]) for _ in range(4))
-            counts = {"input_tokens": fresh + read + written, "output_tokens": output}
-            counts |= {"cache_read_tokens": read, "cache_write_tokens": written}
-            when = datetime.fromtimestamp(AT, timezone.utc)
-            theirs = found[1].calc_price(
-                genai_prices.Usage(**counts), found[0], genai_request_timestamp=when
-            )
+def exchange(dialect, url, name, answer):
+    asked = Request(url=url, body=body({"model": name}), dialect=dialect)
+    return Exchange(asked=asked, response=json_response(answer))
 
-            assert prices.cost_usd([name], Usage(**counts), AT) == (
-                float(theirs.total_price) or None
-            ), name
-            compared += 1
-    assert compared > 300
+
+def chat(base, name, read=100_000, written=1000, usage=(), **fields):
+    counts = {"prompt_tokens": read, "completion_tokens": written, **dict(usage)}
+    answer = {"model": name, "usage": counts, **fields}
+    return exchange("openai_chat", f"{base}/chat/completions", name, answer)
+
+
+def streamed(detail):
+    event = json.loads(detail.response.body.read()) | {"choices": []}
+    data = f"data: {json.dumps(event)}\n\ndata: [DONE]\n\n".encode()
+    return replace(detail, response=Response(body=Body(data)))
+
+
+def responses(name, **fields):
+    answer = {"model": name, "usage": tokens(100_000, 1000), **fields}
+    return exchange("openai_responses", f"{OPENAI}/responses", name, answer)
+
+
+def tokens(read, written, **fields):
+    return {"input_tokens": read, "output_tokens": written, **fields}
+
+
+def claude(read, written, name="claude-opus-4-8", **usage):
+    answer = {"model": name, "usage": tokens(read, written, **usage)}
+    return exchange("anthropic_messages", "https://api.anthropic.com/v1/messages", name, answer)
+
+
+def gemini(name="gemini-3.5-flash", **usage):
+    url = f"https://generativelanguage.googleapis.com/v1beta/models/{name}:generateContent"
+    counts = {"promptTokenCount": 100, "candidatesTokenCount": 100, **usage}
+    return exchange("gemini", url, None, {"usageMetadata": counts})
+
+
+def bedrock(name):
+    url = f"{BEDROCK}/{name.replace(':', '%3A').replace('/', '%2F')}/converse"
+    answer = {"usage": {"inputTokens": 1000, "outputTokens": 100}}
+    return exchange("bedrock_converse", url, None, answer)
+
+
+def view_of(detail):
+    return RunView(recording("r1", step("model", "", detail), at=AT))
+
+
+REASONED = {"completion_tokens_details": {"reasoning_tokens": 5000}}
+COMPACTED = [tokens(180_000, 3500, type="compaction"), tokens(2000, 100, type="message")]
+FOR_AN_HOUR = {
+    "cache_creation_input_tokens": 100_000,
+    "cache_creation": {"ephemeral_1h_input_tokens": 100_000, "ephemeral_5m_input_tokens": 0},
+}
+HAIKU = "claude-haiku-4-5"
+
+
+def fell_back(written_before):
+    declined = tokens(1000, written_before, type="message", model="claude-opus-4-8")
+    served = tokens(1000, 100, type="fallback_message", model=HAIKU)
+    return claude(1000, 100, HAIKU, iterations=[declined, served])
+
+
+# A call, its input and output tokens, and its cost in millionths of a dollar.
+PRICED = {
+    "Grok's reasoning, counted apart": (
+        chat("https://api.x.ai/v1", "grok-4", 100, 10, REASONED),
+        (100, 5010, 100 * 3 + 5010 * 15),
+    ),
+    "the same through a gateway": (
+        chat(GATEWAY, "grok-4", 100, 6000, {**REASONED, "total_tokens": 11_100}),
+        (100, 11_000, 100 * 3 + 11_000 * 15),
+    ),
+    "the same through a gateway that has added it in": (
+        chat(GATEWAY, "grok-4", 100, 5010, {**REASONED, "total_tokens": 5110}),
+        (100, 5010, 100 * 3 + 5010 * 15),
+    ),
+    "Gemini's reasoning, which only the total has": (
+        chat(GATEWAY, "gemini-3.5-flash", 100, 10, {"total_tokens": 1110}),
+        (100, 1010, 100 * 1.5 + 1010 * 9),
+    ),
+    "Gemini's tools": (gemini(toolUsePromptTokenCount=50_000), (50_100, 100, 50_100 * 1.5 + 900)),
+    "Gemini's flex tier": (
+        gemini("gemini-4-argon", trafficType="ON_DEMAND_FLEX"),
+        (100, 100, 100 * 2 + 100 * 10),
+    ),
+    "modalities as numbers": (
+        gemini(promptTokensDetails=[{"modality": 1, "tokenCount": 100}]),
+        (100, 100, 1050),
+    ),
+    "a compaction": (claude(2000, 100, iterations=COMPACTED), (182_000, 3600, 1_000_000)),
+    "an advisor, at its own model's rate": (
+        claude(
+            1000,
+            100,
+            HAIKU,
+            iterations=[tokens(2000, 50, type="advisor_message", model="claude-opus-4-8")],
+        ),
+        (3000, 150, 1500 + 2000 * 5 + 50 * 25),
+    ),
+    "a model that declined midway": (fell_back(20), (2000, 120, 1500 + 1000 * 5 + 20 * 25)),
+    "a model that declined at once": (fell_back(0), (1000, 100, 1500)),
+    "Anthropic's web searches": (
+        claude(500, 100, server_tool_use={"web_search_requests": 10}),
+        (500, 100, 105_000),
+    ),
+    "the cache of an hour": (claude(0, 0, **FOR_AN_HOUR), (100_000, 0, 1_000_000)),
+    "fast mode": (claude(100_000, 1000, speed="fast"), (100_000, 1000, 1_050_000)),
+    "the default tier": (chat(OPENAI, "gpt-5.5"), (100_000, 1000, 530_000)),
+    "priority": (responses("gpt-5.5", service_tier="priority"), (100_000, 1000, 1_325_000)),
+    "flex, in a stream": (
+        streamed(chat(OPENAI, "gpt-5.5", service_tier="flex")),
+        (100_000, 1000, 265_000),
+    ),
+    "OpenAI's web searches": (
+        responses(
+            "gpt-5.5",
+            output=[
+                {"type": "web_search_call", "action": {"type": kind}}
+                for kind in ("search", "open_page", "search")
+            ],
+        ),
+        (100_000, 1000, 530_000 + 2 * 10_000),
+    ),
+    "an open model at Groq": (
+        chat("https://api.groq.com/openai/v1", "llama-3.3-70b-versatile"),
+        (100_000, 1000, 100_000 * 0.59 + 1000 * 0.79),
+    ),
+    "what OpenRouter says that it charged": (
+        chat("https://openrouter.ai/api/v1", "openai/gpt-oss-20b", usage={"cost": 0.125}),
+        (100_000, 1000, 125_000),
+    ),
+    "a regional profile's ARN": (
+        bedrock(f"arn:aws:bedrock:us-east-1:123456789012:inference-profile/us.{SONNET}"),
+        (1000, 100, 1000 * 3.3 + 100 * 16.5),
+    ),
+    "a global profile": (bedrock(f"global.{SONNET}"), (1000, 100, 1000 * 3 + 100 * 15)),
+    "embeddings": (
+        exchange(
+            "embeddings",
+            f"{OPENAI}/embeddings",
+            "text-embedding-3-small",
+            {"usage": {"prompt_tokens": 1000}},
+        ),
+        (1000, 0, 1000 * 0.02),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PRICED)
+def test_a_call_has_its_right_tokens_and_cost(name):
+    detail, (read, written, cost) = PRICED[name]
+
+    summary = view_of(detail).summary
+
+    assert (summary.input_tokens, summary.output_tokens) == (read, written)
+    assert summary.cost_usd == pytest.approx(cost / 1e6)
+
+
+@pytest.mark.parametrize(
+    "detail",
+    [
+        chat("http://localhost:11434/v1", "deepseek-r1:8b"),
+        chat("http://gpu.example.com:11434/v1", "gpt-4o"),  # A copy under that name.
+        chat(GATEWAY, "gpt-4o", system_fingerprint="fp_ollama"),
+        chat("", "deepseek-r1:8b"),
+        chat("http://localhost:8000/v1", "openai/gpt-oss-120b"),
+        chat("http://192.168.1.20:1234/v1", "qwen/qwen3-8b"),
+        chat("http://vllm:8000/v1", "deepseek-ai/DeepSeek-R1"),
+        chat("http://[::1]:8080/v1", "mistral-7b"),
+    ],
+)
+def test_a_local_model_has_tokens_and_no_price(detail):
+    view = view_of(detail)
+
+    assert (view.input_tokens, view.cost_usd) == (100_000, None)
+
+
+def test_passes_that_the_provider_made_apart_do_not_fill_the_window():
+    view = view_of(claude(15_000, 100, HAIKU, iterations=COMPACTED))
+
+    assert view.input_tokens == 195_000
+    assert context_window(view, view.step(1))["tokens"] == 15_000
+    assert findings_of(view)["findings"] == []
+
+
+def test_an_estimate_is_for_the_model_and_address_that_will_answer():
+    view = view_of(claude(0, 0, **FOR_AN_HOUR))
+    call = view.step(1)
+
+    assert view.cost_today(call) == pytest.approx(1)
+    assert view.cost_today(call, HAIKU) == pytest.approx(0.2)
+    assert view.cost_today(call, "gpt-4o") == pytest.approx(0.25)
+    assert view.cost_today(call, "deepseek-r1", "http://localhost:11434/v1") is None
+
+
+def test_max_cost_counts_what_the_provider_reports_apart(playhead, provider):
+    playhead.write(
+        "agent.py",
+        "import openai\nopenai.OpenAI().chat.completions.create(model='grok-4', messages=[])",
+    )
+    provider.script(says("Yes."))
+    playhead("run", "agent.py")
+    answer = chat(GATEWAY, "grok-4", 100, 10, REASONED, choices=[]).response.body.read()
+    provider.script(then=Raw(answer))
+
+    result = playhead.fork("--at", 1, "--system", "Think.", "-n", 5, "--max-cost", 0.2).json
+
+    assert (len(result["runs"]), result["stopped"]) == (2, "max_cost")
+    assert result["cost_usd"] == pytest.approx(2 * 0.07545)

@@ -20,6 +20,7 @@ from playhead.archive.postgres import PostgresDatabase
 from playhead.archive.sqlite import SqliteDatabase
 from playhead.archive.store import Archive
 from playhead.model.errors import PlayheadError
+from playhead.team.server.queue.lifecycle import Job
 
 OLDEST = Path(__file__).parents[1] / "formats" / f"archive-{REVISIONS[0]}.db"
 NEXT_MIGRATION = f"""
@@ -42,7 +43,7 @@ def sql(path, statement):
 
 def definitions(path):
     rows = sql(path, "SELECT name, sql FROM sqlite_master WHERE tbl_name != 'alembic_version'")
-    return {name: re.sub(r"\s+", " ", text or "") for name, text in rows}
+    return {name: re.sub(r'[\s"]', "", text or "") for name, text in rows}
 
 
 def test_a_new_archive_has_the_schema_of_a_migrated_one(on_sqlite, workspace, tmp_path):
@@ -102,6 +103,19 @@ def test_on_postgresql_too_a_new_archive_has_the_schema_of_a_migrated_one(postgr
     assert schema(urls[0]) == schema(urls[1])
     created.close()
     migrated.close()
+
+
+def test_a_job_that_was_being_cancelled_still_is_after_the_upgrade(postgres, request):
+    url = restored("postgres", "0004", request, None)
+    postgres.query(url, "UPDATE procrastinate_jobs SET status = 'doing'")
+    postgres.query(url, "UPDATE jobs SET cancelling = true WHERE ticket IS NOT NULL")
+
+    with closing(PostgresDatabase(url)) as database:
+        database.prepare()
+        with database.reading() as tx:
+            jobs = Job.select(tx, "shop", "true ORDER BY submitted_at")
+
+    assert [job.row.cancelling for job in jobs] == [False, True]
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from playhead.journal.frames import VERSION
 from playhead.journal.recordings import read_recording, write_recording
 from playhead.model.http import Body
 from playhead.server.otlp import receive
+from playhead.service.refresh import refreshed
 from playhead.workspace.location import Workspace
 
 HERE = Path(__file__).parent
@@ -42,13 +43,14 @@ def test_a_journal_of_each_version_opens_whole(version):
 def test_an_archive_of_each_version_opens_whole(revision, tmp_path):
     shutil.copyfile(HERE / f"archive-{revision}.db", tmp_path / "archive.db")
 
-    archive = Archive.open(Workspace(str(tmp_path)), warn=pytest.fail)
+    archive = refreshed(Archive.open(Workspace(str(tmp_path)), warn=pytest.fail))
 
     stored = archive.stored(archive.resolve("last"))
     assert comparable(stored.recording) == comparable(sample())
     assert stored.summary.labels == {"stars": 2, "verdict": "wrong"}
     assert stored.step_labels == {"s3": {"cause": True}}
     assert stored.summary.cost_usd == pytest.approx(0.0007)
+    assert [each.context_tokens for each in stored.figures.values()] == [100, 100]
     wanted = RunFilter(text="退款", tool="refund", model="gpt-4o", tags=(("env", "test"),))
     assert archive.runs(wanted) == [stored.summary]
     archive.delete(RUN_ID)

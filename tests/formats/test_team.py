@@ -10,13 +10,15 @@ from pathlib import Path
 import pytest
 from formats.sample import sample
 from formats.test_samples import comparable
-from formats.used_server import DELETED, DRAFT, draft
+from formats.used_server import DELETED, DRAFT, PROJECT, draft
 from recordings import refund
 from team.machines import Machine
 
+from harness.cli import wait_until
 from harness.postgres import binaries
 from harness.team import Team, piece, push
 from playhead.archive.database import REVISIONS
+from playhead.archive.store import Archive
 
 HERE = Path(__file__).parent
 
@@ -84,6 +86,7 @@ def test_a_teams_database_of_each_revision_opens_whole(kind, revision, request, 
     with Team(tmp_path, restored(kind, revision, request, tmp_path)) as team:
         admin = team.client(then["tokens"]["admin"])
         laptop = Machine(playhead.workspace, team.env(then["tokens"]["reader"]))
+        wait_until(lambda: not Archive(team.database, None, project=PROJECT).outdated())
         now = {path: admin.get(path).json() for path in then["answers"]}
         assert as_far_as(then["answers"], now) == then["answers"]
         check_access(team, then)

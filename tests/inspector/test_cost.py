@@ -1,6 +1,7 @@
 import pytest
 from recordings import START, body, call, json_response, model, recording, step, user
 
+from playhead.archive.charges import Charge
 from playhead.archive.prices import context_limit, cost_usd
 from playhead.inspector.view import RunView
 from playhead.model.http import Request
@@ -43,7 +44,7 @@ def test_cached_tokens_count_as_input_at_the_cache_price(dialect, name, usage, p
 def test_a_model_is_priced_by_its_name_whatever_is_in_front(names):
     usage = Usage(input_tokens=100, output_tokens=10)
 
-    assert cost_usd(names, usage, START) == pytest.approx(ONE_CALL)
+    assert cost_usd(names, [Charge(usage)], START) == pytest.approx(ONE_CALL)
     assert context_limit(names) == 128_000
 
 
@@ -79,4 +80,4 @@ def test_an_unknown_cost_is_never_zero(only):
 def test_counts_that_contradict_each_other_have_no_cost():
     usage = Usage(input_tokens=1, output_tokens=1, cache_read_tokens=50)
 
-    assert cost_usd(["gpt-4o"], usage, START) is None
+    assert cost_usd(["gpt-4o"], [Charge(usage)], START) is None

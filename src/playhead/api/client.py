@@ -19,6 +19,7 @@ from playhead.model.errors import PlayheadError
 from playhead.model.values import Document
 from playhead.service.filters import FILTERS, Query
 from playhead.service.operations import Service
+from playhead.service.refresh import refreshed
 from playhead.workspace.location import Workspace
 
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -60,7 +61,7 @@ class Client:
     """A workspace's runs. A run is named by its id, a unique prefix, `last`, or the run itself."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._service = Service(archive=Archive.open(workspace), is_owner=True)
+        self._service = Service(archive=refreshed(Archive.open(workspace)), is_owner=True)
 
     @_taking(each.keyword for each in FILTERS)
     def runs(

@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from sqlalchemy import Connection
 
 # Oldest first. Listed so that a current archive needs no Alembic.
-REVISIONS = ("0004",)
+REVISIONS = ("0004", "0005")
+# The version of what is derived from a run. Raise it in a release that changes summaries, prices,
+# search words or the reading of spans, and every archive derives its runs again.
+DERIVED = 1
 
 
 class DatabaseFailure(PlayheadError):

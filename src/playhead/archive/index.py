@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from playhead.archive import facets, search, sql
+from playhead.archive.database import DERIVED
 from playhead.archive.sql import Transaction
 from playhead.archive.usage import ParsedRun
 from playhead.journal.frames import dump_json
@@ -19,7 +20,7 @@ from playhead.model.values import plain
 
 _UPDATE = (
     'UPDATE runs SET status = ?, session = ?, "user" = ?, parent_run = ?, summary = ?,'
-    " at = coalesce(?, at) WHERE key = ?"
+    f" at = coalesce(?, at), derived = {DERIVED} WHERE key = ?"
 )
 
 

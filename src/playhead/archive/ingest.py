@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from playhead.archive import queries, segments
-from playhead.archive.database import Database, DatabaseFailure
+from playhead.archive import queries, segments, sql
+from playhead.archive.database import DERIVED, Database, DatabaseFailure
 from playhead.archive.sql import Transaction
 from playhead.journal.files import SUFFIX, is_being_written, journals_by_run
 from playhead.journal.reader import read_journal
@@ -20,7 +20,7 @@ from playhead.workspace.handshake import NOTICES
 from playhead.workspace.location import Workspace
 
 DAMAGED = "damaged"  # The workspace's directory for journals that were set aside.
-_BATCH_RUNS, _BATCH_BYTES = 25, 2 << 20  # For one transaction, since each waits for the disk.
+BATCH_RUNS, BATCH_BYTES = 25, 2 << 20  # For one transaction, since each waits for the disk.
 
 _Paths = dict[str, list[str]]  # Journals, by run.
 
@@ -185,7 +185,7 @@ def _batches(todo: _Paths) -> Iterator[_Paths]:
     batch: _Paths = {}
     size = 0
     for run_id, paths in todo.items():
-        if len(batch) == _BATCH_RUNS or size > _BATCH_BYTES:
+        if len(batch) == BATCH_RUNS or size > BATCH_BYTES:
             yield batch
             batch, size = {}, 0
         batch[run_id] = paths
@@ -252,11 +252,10 @@ def new_runs(tx: Transaction, project: str, run_ids: list[str], at: float) -> di
     """Add an unlisted row for each run, and return their keys by id."""
     if not run_ids:
         return {}
-    rows = ", ".join(["(?, ?, ?)"] * len(run_ids))
-    values = (value for run_id in run_ids for value in (project, run_id, at))
-    return dict(
-        tx.run(f"INSERT INTO runs (project, id, at) VALUES {rows} RETURNING id, key", *values)
-    )
+    row = {"project": project, "at": at, "derived": DERIVED}
+    tx.insert("runs", *({**row, "id": run_id} for run_id in run_ids))
+    keys = f"SELECT id, key FROM runs WHERE project = ? AND id IN {sql.marks(run_ids)}"
+    return dict(tx.run(keys, project, *run_ids))
 
 
 def abandoned(tx: Transaction, project: str, run_id: str | None = None) -> list[str]:

@@ -1,92 +1,171 @@
-"""Prices and context limits by a model's name, from the data that genai-prices ships with.
+"""Prices and context limits, from genai-prices and the data that it ships with.
 
 Importing that takes longer than a whole `list`, so it waits until a price is asked for.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import ipaddress
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime, timezone
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
-from playhead.model.messages import Usage
+from playhead.archive.charges import Charge
 
 if TYPE_CHECKING:
-    from decimal import Decimal
+    from genai_prices.types import ModelInfo, Provider
 
-    from genai_prices.types import ModelInfo, ModelPrice, Provider
+    _Listing = tuple[Provider, ModelInfo]
 
-_known_rates: dict[int, tuple[ModelPrice, list[Decimal]]] = {}
+# For each dialect, the library's provider that made the format, and its name for the format.
+_FORMATS = {
+    "openai_chat": ("openai", "chat"),
+    "openai_completions": ("openai", "chat"),
+    "openai_responses": ("openai", "responses"),
+    "anthropic_messages": ("anthropic", "default"),
+    "vertex_anthropic": ("anthropic", "default"),
+    "bedrock_invoke_anthropic": ("anthropic", "default"),
+    "bedrock_converse": ("aws", "default"),
+    "gemini": ("google", "default"),
+}
+_UNITS = {
+    "input_tokens": "input_tokens",
+    "output_tokens": "output_tokens",
+    "cache_read_tokens": "cache_read_tokens",
+    "cache_write_tokens": "cache_write_tokens",
+    "reasoning_tokens": "output_reasoning_tokens",
+}
+# Only these sell their models, but for those whose weights they have published.
+_SOLE_SELLERS = ("openai", "anthropic", "google", "x-ai", "aws")
+_PUBLISHED = re.compile(r"\boss\b|gemma|distill|gguf", re.IGNORECASE)
+# As LiteLLM names an Ollama model, or with Ollama's tag. Bedrock's names end in a version, `v1:0`.
+_OLLAMA_NAME = re.compile(r"ollama(_chat)?/.*|(?!ft:)[^/:]+:(?!\d+$)[^/:]+")
+_OLLAMA_PORT = 11434
+_PRIVATE_NAME = re.compile(r"[^.]+|.+\.(localhost|local|internal|lan|svc)")
 
 
-def context_limit(names: Iterable[str]) -> int | None:
+def context_limit(names: Iterable[str], url: str = "") -> int | None:
     """Return the context window of the first of these models that is known, or None."""
-    return next((model.context_window for _, model in filter(None, map(_find, names))), None)
+    found = _listing(tuple(names), url)
+    return found[1].context_window if found else None
 
 
-def cost_usd(names: Iterable[str], usage: Usage, at: float | None) -> float | None:
-    """Return a call's cost at time `at`, by the first of these models that is known."""
-    if usage.input_tokens is None or usage.output_tokens is None:
-        return None
-    if not (found := next(filter(None, map(_find, names)), None)):
-        return None
+def cost_usd(
+    names: Iterable[str], charges: Sequence[Charge], at: float | None, url: str = ""
+) -> float | None:
+    """Return what a call to `url` cost at time `at`, or None if a count or a price is unknown.
+
+    `names` are the model's, best first.
+    """
     when = datetime.now(timezone.utc) if at is None else datetime.fromtimestamp(at, timezone.utc)
-    price = found[1].get_prices(when)
-    read, written = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
-    counts = (usage.input_tokens - read - written, usage.output_tokens, read, written)
-    try:
-        if min(counts) >= 0 and (rates := _rates(price)):
-            total = rates[0] + sum(rate * n for rate, n in zip(rates[1:], counts, strict=True))
-        else:
-            total = _total(price, *counts)
-    except ValueError:  # Counts that contradict each other, such as more cached than sent.
+    names = tuple(names)
+    costs = [_cost((each.model,) if each.model else names, each, when, url) for each in charges]
+    if None in costs:
         return None
-    return float(total) or None  # The data gives no price as zero.
+    total = sum(filter(None, costs))
+    return total if 0 < total < math.inf else None  # The data gives no price as zero.
 
 
-def _total(price: ModelPrice, fresh: int, output: int, read: int, written: int) -> Decimal:
+def _cost(names: tuple[str, ...], charge: Charge, when: datetime, url: str) -> float | None:
     from genai_prices import Usage
 
-    counts = Usage(
-        input_tokens=fresh + read + written,
-        output_tokens=output,
-        cache_read_tokens=read,
-        cache_write_tokens=written,
-    )
-    return price.calc_price(counts)["total_price"]
+    # OpenRouter's rate depends on where it sent the call, so it says what it charged.
+    if charge.stated_cost is not None and (host := _host(url)) and host.id == "openrouter":
+        return charge.stated_cost
+    by_ollama = charge.dialect == "ollama" or charge.body.get("system_fingerprint") == "fp_ollama"
+    if charge.usage.input_tokens is None or charge.usage.output_tokens is None or by_ollama:
+        return None
+    if not (found := _listing(names, url)):
+        return None
+    provider, model = found
+    counts = _details(charge, url) | charge.searches()
+    # The library does not know every server's habits, and an imported call has no response.
+    for ours, theirs in _UNITS.items():
+        counts[theirs] = max(counts.get(theirs, 0), getattr(charge.usage, ours) or 0)
+    try:
+        price = model.calc_price(
+            Usage(**counts), provider, genai_request_timestamp=when, price_context=charge.context()
+        )
+    except ValueError:  # Counts that contradict each other, such as more cached than sent.
+        return None
+    return float(price.total_price)
 
 
-def _rates(price: ModelPrice) -> list[Decimal]:
-    """The price of a call, then that of each kind of token. Empty if they depend on the size.
+def _details(charge: Charge, url: str) -> dict[str, Any]:
+    """The library's reading of the usage, which tells apart all that has a price of its own."""
+    from genai_prices.data_snapshot import get_snapshot
 
-    The library checks the whole price each time that it is asked, which ingest cannot afford.
-    """
-    if id(price) not in _known_rates:
-        from genai_prices.types import TieredPrices
-
-        rates = []
-        if not any(isinstance(each, TieredPrices) for each in vars(price).values()):
-            call = _total(price, 0, 0, 0, 0)
-            ones = ([int(n == kind) for n in range(4)] for kind in range(4))
-            rates = [call, *(_total(price, *one) - call for one in ones)]
-        _known_rates[id(price)] = price, rates  # Holding the price keeps its id its own.
-    return _known_rates[id(price)][1]
+    if charge.dialect not in _FORMATS:
+        return {}
+    maker, flavor = _FORMATS[charge.dialect]
+    readers = [(get_snapshot().find_provider(None, maker, None), flavor)]
+    if maker == "openai" and (host := _host(url)):  # Its imitators count in ways of their own.
+        readers[:0] = [(host, flavor), (host, "default")]
+    for provider, name in readers:
+        with suppress(Exception):  # It raises all sorts, as for a modality that is a number.
+            return dict(vars(provider.extract_usage(charge.body, api_flavor=name)[1]))
+    return {}
 
 
 @lru_cache(maxsize=1024)
-def _find(name: str) -> tuple[Provider, ModelInfo] | None:
+def _listing(names: tuple[str, ...], url: str) -> _Listing | None:
+    """The model as the provider at this address lists it, or else as its maker does."""
+    try:
+        address = urlsplit(url)
+        is_ollama = address.port == _OLLAMA_PORT
+    except ValueError:
+        return None
+    host = _host(url)
+    if not host and (is_ollama or any(map(_OLLAMA_NAME.fullmatch, names))):
+        return None
+    # A model that anyone can serve has its maker's price only where nothing speaks against that.
+    is_elsewhere = host or _is_private(address.hostname or "")
+    # A reply from Bedrock lacks the part of the name that sets the rate: `us.` or `global.`.
+    for name in reversed(names) if host and host.id == "aws" else names:
+        if host and (found := _find(name, host.id) or _find(name.rpartition("/")[2], host.id)):
+            return found
+        for provider, model in _by_name(name):
+            if not is_elsewhere or (provider.id in _SOLE_SELLERS and not _PUBLISHED.search(name)):
+                return provider, model
+    return None
+
+
+def _by_name(name: str) -> Iterator[_Listing]:
+    # Gateways put the maker in front: `openai/gpt-4o`, `us.anthropic.claude-...`, an ARN.
+    front, _, last = name.rpartition("/")
+    sellers = ["aws"] if "." in last.partition("-")[0] else []
+    tries = [(last, seller) for seller in (*sellers, None)]
+    if front:
+        tries.append((name, "openrouter"))
+    return filter(None, (_find(*each) for each in tries))
+
+
+def _find(name: str, provider_id: str | None) -> _Listing | None:
     from genai_prices.data_snapshot import get_snapshot
 
-    # Gateways put the maker in front: `openai/gpt-4o`, `us.anthropic.claude-...`.
-    tries: list[tuple[str, str | None]] = [(name.rpartition("/")[2], None)]
-    if "." in name.partition("-")[0]:
-        tries.insert(0, (name, "aws"))
-    if "/" in name:
-        tries.append((name, "openrouter"))
-    for reference, provider_id in tries:
-        try:
-            return get_snapshot().find_provider_model(reference, None, provider_id, None)
-        except LookupError:
-            continue
-    return None
+    try:
+        return get_snapshot().find_provider_model(name, None, provider_id, None)
+    except LookupError:
+        return None
+
+
+@lru_cache(maxsize=1024)
+def _host(url: str) -> Provider | None:
+    from genai_prices.data_snapshot import get_snapshot
+
+    try:
+        return get_snapshot().find_provider(None, None, url)
+    except LookupError:
+        return None
+
+
+def _is_private(hostname: str) -> bool:
+    try:
+        return not ipaddress.ip_address(hostname).is_global
+    except ValueError:
+        return bool(_PRIVATE_NAME.fullmatch(hostname))

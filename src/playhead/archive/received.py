@@ -12,6 +12,7 @@ import zstandard
 
 from playhead.archive import labels as labelling
 from playhead.archive import queries, segments, sql
+from playhead.archive.database import DERIVED
 from playhead.archive.index import derive
 from playhead.archive.ingest import new_run, new_runs
 from playhead.archive.sql import Transaction
@@ -23,8 +24,8 @@ from playhead.model.steps import EXCHANGES, Step
 from playhead.model.values import plain
 
 MOST_SPANS, MOST_BYTES = 100_000, 512 << 20  # Of one trace.
-# From all the spans of a trace: its run, and whether more of it is expected.
-Rebuild = Callable[[list[bytes]], tuple[Recording, bool]]
+# From a run's id and all the spans of its trace: the run, and whether more of it is expected.
+Rebuild = Callable[[str, list[bytes]], tuple[Recording, bool]]
 
 
 def receive(
@@ -34,17 +35,11 @@ def receive(
     key, _ = queries.find(tx, project, run_id)
     if key is None:
         key = new_run(tx, project, run_id, time.time())
-    elif not _has_spans(tx, key):
+    elif not has_spans(tx, key):
         return False
     if not _keep(tx, key, parts):
         return True
-    made, unfinished = rebuild(_kept(tx, key))
-    made, on_steps = labelling.apart(made)
-    _move_labels(tx, key, made)
-    known = labelling.on_steps(tx, key)
-    for step, values in on_steps.items():  # A person's label stays.
-        labelling.write(tx, key, step, values | known.get(step, {}))
-    segments.replace(tx, "received", {key: write_recording(made)})
+    unfinished = write_journal(tx, key, run_id, rebuild)
     made = read_recording(run_id, segments.journals(tx, key).values())
     if unfinished:  # Its journal has how it ends if no more comes, which ingest then finds.
         made = replace(made, run=replace(made.run, status="running"))
@@ -52,7 +47,20 @@ def receive(
     return True
 
 
-def _has_spans(tx: Transaction, run: int) -> bool:
+def write_journal(tx: Transaction, key: int, run_id: str, rebuild: Rebuild) -> bool:
+    """Write a run's journal anew from its spans. Return whether more of them are expected."""
+    made, unfinished = rebuild(run_id, _kept(tx, key))
+    made, on_steps = labelling.apart(made)
+    _move_labels(tx, key, made)
+    known = labelling.on_steps(tx, key)
+    for step, values in on_steps.items():  # A person's label stays.
+        labelling.write(tx, key, step, values | known.get(step, {}))
+    segments.replace(tx, "received", {key: write_recording(made)})
+    return unfinished
+
+
+def has_spans(tx: Transaction, run: int) -> bool:
+    """Return whether a run was received as spans."""
     return bool(tx.run("SELECT 1 FROM spans WHERE run = ? LIMIT 1", run))
 
 
@@ -179,7 +187,7 @@ def put(tx: Transaction, project: str, copies: Sequence[Copy], *, relabel: bool)
 
 def bar(tx: Transaction, project: str, run_ids: Sequence[str]) -> None:
     """Keep the ids of deleted runs taken, so that no late label or copy brings one back."""
-    row = {"project": project, "at": time.time(), "summary": _DELETED}
+    row = {"project": project, "at": time.time(), "summary": _DELETED, "derived": DERIVED}
     tx.insert("runs", *({**row, "id": each} for each in run_ids))
 
 

@@ -49,12 +49,14 @@ runs = Table(
     Column("user", EXACT_TEXT),
     Column("parent_run", EXACT_TEXT),
     Column("summary", JSON_BYTES),  # A `RunSummary`, with the program's labels only.
+    Column("derived", Integer, nullable=False, server_default="0"),  # See `database.DERIVED`.
     Index("runs_by_id", "project", "id", unique=True),
     Index("runs_by_time", "project", "at"),
     Index("runs_by_status", "project", "status", "at"),
     Index("runs_by_session", "project", "session", "at"),
     Index("runs_by_user", "project", "user", "at"),
     Index("runs_by_parent", "project", "parent_run", "at"),
+    Index("runs_by_derived", "project", "derived", "at"),
 )
 
 segments = Table(
@@ -103,6 +105,7 @@ steps = Table(
     Column("output_tokens", BigInteger),
     Column("cost_usd", Double),
     Column("context_limit", BigInteger),
+    Column("context_tokens", BigInteger),
     sqlite_with_rowid=False,
 )
 
@@ -182,7 +185,8 @@ audit = Table(
 )
 
 
-# What a team's server knows of its jobs. Their order and who has them is Procrastinate's.
+# What a team's server knows of its jobs. Procrastinate has their order, which worker has each,
+# and whether it was asked to stop.
 
 jobs = Table(
     "jobs",
@@ -198,13 +202,11 @@ jobs = Table(
     Column("needs", JSON_BYTES, nullable=False),  # Its run's name and tags, its models and permits.
     Column("ticket", BigInteger),  # Procrastinate's id for it, until it ends.
     Column("waits_for", EXACT_TEXT),  # Why it is still queued.
-    Column("worker", BigInteger),  # Unused: Procrastinate's row says which worker has the job.
     Column("worker_name", EXACT_TEXT),
     Column("lease", Text),
     Column("attempts", Integer, nullable=False),
     Column("losses", Integer, nullable=False),  # Workers lost since a person last asked for it.
     Column("may_write", Boolean, nullable=False),
-    Column("cancelling", Boolean, nullable=False),
     Column("talk", JSON_BYTES, nullable=False),  # The latest question's number, and its answer.
     Column("document", JSON_BYTES, nullable=False),  # The rest of a `JobDocument`, but its trials.
     Column("result", JSON_BYTES, nullable=False),

@@ -126,9 +126,12 @@ class SqliteDatabase(Database):
             log = self.path + "-wal"
             mode = "mode=ro" if os.path.exists(log) and os.path.getsize(log) else "immutable=1"
         address = f"file:{quote(os.fsencode(self.path))}?{mode}"
-        connection = sqlite3.connect(address, _PATIENCE_S, isolation_level=None, uri=True)
-        # FULL, because a journal is deleted on the strength of a commit.
-        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL")
+        connection = sqlite3.connect(address, timeout=_PATIENCE_S, isolation_level=None, uri=True)
+        # A journal is deleted on the strength of a commit. On macOS only `fullfsync` takes one past
+        # the drive's own cache.
+        connection.executescript(
+            "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON"
+        )
         return connection
 
     @contextmanager

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, Any
 
-from playhead.archive import labels, queries, search, segments, sql
+from playhead.archive import labels, queries, refresh, search, segments, sql
 from playhead.archive import stored as loading
 from playhead.archive.database import Database, DatabaseFailure
 from playhead.archive.ingest import (
@@ -121,6 +121,22 @@ class Archive:
             warn=self._warn_once,
             keep_files=self._read_only,
         ).everything(only)
+
+    def outdated(self) -> int:
+        """Count the runs that an earlier Playhead derived."""
+        return refresh.outdated(self._database, self._project)
+
+    def refresh(self, rebuild: Rebuild) -> Iterator[int]:
+        """Derive the outdated runs again as this is iterated, and yield the size of each batch."""
+        if not self.outdated():
+            return
+        try:
+            if isinstance(self._database, SqliteDatabase) and not self._database.writable:
+                self._database = self._database.scratch_copy()
+            work = refresh.Refresh(self._database, self._project, rebuild, self._warn_once)
+            yield from work.batches()
+        except DatabaseFailure as error:
+            self._warn_once(f"Older runs keep their figures and search words for now. {error}")
 
     def settle(self) -> None:
         """End the running runs whose senders have gone quiet. In a workspace, ingest does that."""
@@ -295,5 +311,7 @@ class Archive:
 def remove(tx: Transaction, project: str, run_ids: Sequence[str]) -> list[str]:
     """Delete runs, and return the ids of those that existed. The caller holds their locks."""
     named = f"FROM runs WHERE project = ? AND id IN {sql.marks(run_ids)}"
-    search.forget(tx, tx.column(f"SELECT key {named}", project, *run_ids))
-    return tx.column(f"DELETE {named} RETURNING id", project, *run_ids)
+    found: dict[int, str] = dict(tx.run(f"SELECT key, id {named}", project, *run_ids))
+    search.forget(tx, found)
+    tx.run(f"DELETE {named}", project, *run_ids)
+    return list(found.values())

@@ -47,6 +47,7 @@ class StepUsage:
     output_tokens: int | None = None
     cost_usd: float | None = None
     context_limit: int | None = None
+    context_tokens: int | None = None  # The input tokens of the pass that wrote the reply.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

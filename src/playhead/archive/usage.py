@@ -7,12 +7,16 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
 from playhead import dialects
 from playhead.archive import prices
+from playhead.archive.charges import Charge, charges, summed
 from playhead.archive.summary import RunSummary, StepUsage
+from playhead.dialects.calls import whole_body
+from playhead.dialects.providers import dialect_for_model
 from playhead.journal.frames import dump_json
 from playhead.model.http import Request
 from playhead.model.messages import Prompt, Reply, Usage
@@ -25,6 +29,7 @@ _Number = TypeVar("_Number", int, float)
 _NO_PROMPT = Prompt(model=None, messages=())
 _IMPOSSIBLE = 10**12  # Tokens in one call.
 _MADE_UP = ("edited", "stubbed")  # No provider counted these replies.
+_UNCOUNTED = [Charge(Usage())]
 
 
 class ParsedRun:
@@ -75,37 +80,60 @@ class ParsedRun:
         return self._names[step.id]
 
     def usage(self, step: Step) -> Usage:
-        """Return the provider's token counts. An edited or stubbed reply has none."""
-        usage = self.reply(step).usage
+        """Return all tokens that the provider counted. An edited or stubbed reply has none."""
+        return summed(self.charges(step))
+
+    def charges(self, step: Step) -> list[Charge]:
+        """Return what the provider charges for in a model step."""
+        if step.kind not in EXCHANGES or step.origin in _MADE_UP:
+            return _UNCOUNTED
+        usage, dialect = self.reply(step).usage, step.detail.asked.dialect
+        if not (dialect and step.detail.response) or usage == Usage():
+            return _UNCOUNTED
+        found = charges(usage, dialect, whole_body(dialect, step.detail.response))
+        usage = summed(found)
         counts = (usage.input_tokens or 0, usage.output_tokens or 0)
-        is_real = step.origin not in _MADE_UP and all(0 <= n < _IMPOSSIBLE for n in counts)
-        return usage if is_real else Usage()
+        return found if all(0 <= n < _IMPOSSIBLE for n in counts) else _UNCOUNTED
 
     def figures(self, step: Step) -> StepUsage:
         """Return a step's name and, for a model step, its tokens, cost and context limit."""
         if step.kind != "model":
             return StepUsage(name=step.name)
         if step.id not in self._figures:
-            usage = self.usage(step)
-            names = [name for name in (self.reply(step).model, self.name(step)) if name]
+            charged, names, url = self.charges(step), self._model_names(step), _url(step)
+            usage = summed(charged)
             self._figures[step.id] = StepUsage(
                 name=self.name(step),
                 input_tokens=usage.input_tokens,
                 output_tokens=usage.output_tokens,
-                cost_usd=prices.cost_usd(names, usage, step.started_at),
-                context_limit=prices.context_limit(names),
+                cost_usd=prices.cost_usd(names, charged, step.started_at, url),
+                context_limit=prices.context_limit(names, url),
+                context_tokens=usage.input_tokens and self.reply(step).usage.input_tokens,
             )
         return self._figures[step.id]
+
+    def cost_today(
+        self, step: Step, model: str | None = None, base_url: str | None = None
+    ) -> float | None:
+        """Return what a model step's usage would cost now, with another model if one is named."""
+        charged, url = self.charges(step), base_url or _url(step)
+        if not model:
+            return prices.cost_usd(self._model_names(step), charged, None, url)
+        dialect = step.detail.request.dialect if step.kind in EXCHANGES else None
+        if base_url or dialect_for_model(model, dialect or "") != dialect:
+            charged, url = [Charge(each.usage) for each in charged], base_url or ""
+        charged = [replace(each, stated_cost=None) for each in charged]
+        return prices.cost_usd([model], charged, None, url)
 
     @cached_property
     def input_tokens(self) -> int | None:
         """The run's input tokens, or None if any call's count is unknown."""
-        return self._total([self.usage(step).input_tokens for step in self.model_steps])
+        return self._total([self._counts(step).input_tokens for step in self.model_steps])
 
     @cached_property
     def output_tokens(self) -> int | None:
         """The run's output tokens, or None if any call's count is unknown."""
-        return self._total([self.usage(step).output_tokens for step in self.model_steps])
+        return self._total([self._counts(step).output_tokens for step in self.model_steps])
 
     @cached_property
     def cost_usd(self) -> float | None:
@@ -127,7 +155,7 @@ class ParsedRun:
     @cached_property
     def summary(self) -> RunSummary:
         """The run's summary, as the archive lists it."""
-        run = self.run
+        run, cost = self.run, self.cost_usd  # First, since the totals then use its figures.
         timed = run.started_at is not None and run.ended_at is not None
         return RunSummary(
             id=run.id,
@@ -145,13 +173,20 @@ class ParsedRun:
             step_count=len(self.steps),
             input_tokens=self.input_tokens,
             output_tokens=self.output_tokens,
-            cost_usd=self.cost_usd,
+            cost_usd=cost,
             prompt_version=self.prompt_version,
             reason=run.reason,
             problems=run.problems,
             edits=run.edits,
             imported=run.imported,
         )
+
+    def _counts(self, step: Step) -> StepUsage | Usage:
+        """A step's tokens, without loading the price list for them."""
+        return self._figures.get(step.id) or self.usage(step)
+
+    def _model_names(self, step: Step) -> list[str]:
+        return [name for name in (self.reply(step).model, self.name(step)) if name]
 
     def _total(self, values: list[_Number | None]) -> _Number | None:
         """The sum over model steps. One that left out a real call would pass for the whole."""
@@ -169,6 +204,10 @@ class ParsedRun:
 
     def _read_request(self, request: Request) -> Prompt:
         return self._reader.read(request) if request.dialect else _NO_PROMPT
+
+
+def _url(step: Step) -> str:
+    return step.detail.request.url if step.kind in EXCHANGES else ""
 
 
 def _read_reply(step: Step) -> Reply:

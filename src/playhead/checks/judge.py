@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from playhead.archive import prices
+from playhead.archive.charges import Charge
 from playhead.checks.verdicts import Unknown
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
@@ -85,7 +86,8 @@ class Judge:
             reply = ask_model(name, task, **options)
         except PlayheadError as error:
             raise Unknown(f"the judge gave no answer: {error.message}") from None
-        self.cost_usd += prices.cost_usd([reply.model or name, name], reply.usage, None) or 0
+        names, url = [reply.model or name, name], options.get("base_url") or ""
+        self.cost_usd += prices.cost_usd(names, [Charge(reply.usage)], None, url) or 0
         if not (found := _ANSWER.match(reply.text)):
             raise Unknown(f"the judge said neither yes nor no: {reply.text[:80]!r}")
         return bool(found[1])

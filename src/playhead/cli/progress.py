@@ -85,16 +85,16 @@ class Working:
 
 
 class Meter(Working):
-    """Count the runs of a push or pull. Without a terminal, log a line every ten seconds."""
+    """Count the runs of long work. Without a terminal, log a line every ten seconds."""
 
     def __init__(self, verb: str, total: int) -> None:
         super().__init__(verb, total=total)
         self._verb, self._logged_at = verb, time.monotonic()
         self._update()
 
-    def run_done(self) -> None:
-        """Count one more run as transferred."""
-        self.done += 1
+    def run_done(self, count: int = 1) -> None:
+        """Count one more run as done, or several."""
+        self.done += count
         self._update()
 
     def piece_done(self, run_id: str, have: int, size: int) -> None:

@@ -7,7 +7,7 @@ import gc
 from typing import TYPE_CHECKING
 
 from playhead.cli.output import remark
-from playhead.cli.progress import Working
+from playhead.cli.progress import Meter, Working
 
 if TYPE_CHECKING:
     from playhead.archive.store import Archive
@@ -23,7 +23,19 @@ def open_archive() -> Archive:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # Or Python would search all that was read once more, as it exits.
     with Working("Taking in new runs"):
-        return Archive.find(warn=remark)
+        archive = Archive.find(warn=remark)
+    return brought_up_to_date(archive)
+
+
+def brought_up_to_date(archive: Archive) -> Archive:
+    """Return the archive, with the runs that an earlier Playhead stored derived again."""
+    if total := archive.outdated():
+        from playhead.service.refresh import refreshing
+
+        with Meter("Updating the figures and search words of", total) as meter:
+            for count in refreshing(archive):
+                meter.run_done(count)
+    return archive
 
 
 def open_service() -> Service:

@@ -181,10 +181,10 @@ def join_stream(events: list[Json]) -> Json:
 
 
 def join_envelope(events: list[Json]) -> Json:
-    """Collect the id, model, usage and error from a stream's events."""
+    """Collect the id, model, usage, error and the like from a stream's events."""
     body: Json = {}
     for event in events:
-        for name in ("id", "model", "usage", "error"):
+        for name in ("id", "model", "usage", "error", "service_tier", "system_fingerprint"):
             if event.get(name):
                 body[name] = event[name]
         if "x_groq" in event and (usage := as_object(event["x_groq"]).get("usage")):
@@ -236,12 +236,22 @@ def read_reply(body: Json) -> Reply:
 def read_usage(usage: Json) -> Usage:
     asked = as_object(usage.get("prompt_tokens_details"))
     answered = as_object(usage.get("completion_tokens_details"))
+    read, written = count(usage.get("prompt_tokens")), count(usage.get("completion_tokens"))
+    reasoning = count(answered.get("reasoning_tokens", usage.get("reasoning_tokens")))
+    if read is not None and written is not None:
+        # Grok, Gemini and Perplexity count reasoning apart. A gateway may count its cache so.
+        apart = (count(usage.get("total_tokens")) or 0) - read - written
+        is_totalled = "total_tokens" in usage and "reasoning_tokens" not in usage
+        if reasoning and (reasoning == apart or (reasoning > written and not is_totalled)):
+            written += reasoning
+        elif apart > 0 and not any("cache" in name for name in usage):
+            written, reasoning = written + apart, reasoning or apart
     return Usage(
-        input_tokens=count(usage.get("prompt_tokens")),
-        output_tokens=count(usage.get("completion_tokens")),
+        input_tokens=read,
+        output_tokens=written,
         cache_read_tokens=count(asked.get("cached_tokens", usage.get("prompt_cache_hit_tokens"))),
         cache_write_tokens=count(asked.get("cache_write_tokens")),
-        reasoning_tokens=count(answered.get("reasoning_tokens")),
+        reasoning_tokens=reasoning,
     )
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from playhead.archive import prices
 from playhead.executor import reports, transcript
 from playhead.executor.launch import program_for
 from playhead.executor.plan import ForkSpec, plan_fork
@@ -97,8 +96,7 @@ def _cost(view: RunView, plan: Plan, fork: ForkSpec) -> float | None:
     for step in view.model_steps:
         answered = step.status == "ok" and step.origin not in ("edited", "stubbed")
         if answered and _fate(plan, fork, step) == "live":
-            names = [fork.model] if fork.model else [view.reply(step).model or "", view.name(step)]
-            cost = prices.cost_usd(filter(None, names), view.usage(step), None)
+            cost = view.cost_today(step, fork.model, fork.base_url)
             if cost is None:
                 return None
             total += cost

@@ -93,6 +93,7 @@ def _reading(parsed: ParsedRun, step: Step) -> Json:
     if step.kind != "model":
         return {}
     reply, figures = parsed.reply(step), asdict(parsed.figures(step))
+    del figures["context_tokens"]
     output = {"text": reply.text, "tool_calls": [asdict(call) for call in reply.tool_calls]}
     return {"model": figures.pop("name"), "output": output, **figures}
 

@@ -115,7 +115,7 @@ class _Meter:
 
     def window(self, call: ModelCall, *, every_result: bool = False) -> ContextWindowDocument:
         figures, sizes = self._view.figures(call.step), self._sizes[call]
-        total = figures.input_tokens or sizes.total()
+        total = figures.context_tokens or sizes.total()
         scale = total / sizes.total() if sizes.total() else 0
         system, tools, results = (int(sizes[k] * scale) for k in _FIXED)
         count, largest = self._results[call]
@@ -126,7 +126,7 @@ class _Meter:
             "agent": call.agent,
             "previous": call.previous.step.n if call.previous else None,
             "tokens": total,
-            "tokens_estimated": not figures.input_tokens,
+            "tokens_estimated": not figures.context_tokens,
             "limit": figures.context_limit,
             "parts": {
                 "system": system,

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterable
-from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from urllib.parse import urljoin
 
 from fastapi import APIRouter, Request, Response
@@ -20,8 +18,9 @@ from playhead.importers.playhead_runs import is_run_id
 from playhead.importers.spans import TraceSpan
 from playhead.journal.frames import dump_json
 from playhead.model.errors import PlayheadError, TooLarge
-from playhead.model.runs import Recording, Run
+from playhead.model.runs import Run
 from playhead.server.access import Granted, Refused
+from playhead.service.refresh import run_from_spans
 
 _PATH = "/v1/traces"
 _STATUSES = ((TooLarge, 413), (otlp.Unsupported, 415))
@@ -77,7 +76,7 @@ def receive(archive: Archive, spans: Iterable[TraceSpan]) -> list[str]:
     for trace in traces.values():
         run_id, parts = _run_id(trace[0]), [dump_json(span.to_json()) for span in trace]
         try:
-            if not archive.receive(run_id, parts, partial(_rebuilt, run_id)):
+            if not archive.receive(run_id, parts, run_from_spans):
                 passed_over.append(run_id)
         except DatabaseFailure:
             raise
@@ -106,12 +105,3 @@ def _run_id(span: TraceSpan) -> str:
     if is_run_id(named) and trace_id(Run(id=named)) == span.trace_id:
         return named
     return build.run_id(span.trace_id)
-
-
-def _rebuilt(run_id: str, parts: list[bytes]) -> tuple[Recording, bool]:
-    spans = [TraceSpan.from_json(json.loads(part)) for part in parts]
-    if len({span.trace_id for span in spans}) > 1:
-        raise PlayheadError(f"Run {run_id} has another trace's spans.", "Use a new trace id.")
-    made = otlp.recording_from_spans(spans)
-    # A span is sent when it ends, so the root comes last.
-    return replace(made, run=replace(made.run, id=run_id)), all(span.parent for span in spans)

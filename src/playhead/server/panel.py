@@ -20,6 +20,7 @@ from playhead.inspector.listing import run_document
 from playhead.inspector.shapes import RunDocument
 from playhead.server.access import Access, Refused
 from playhead.server.app import create_app
+from playhead.service.refresh import refreshed
 from playhead.workspace.location import Workspace
 
 _ELEMENT = Path(__file__).with_name("panel.js")
@@ -39,7 +40,7 @@ def embedded_app(
 
     @cache
     def archive() -> Archive:
-        return Archive.open(workspace)
+        return refreshed(Archive.open(workspace))
 
     @cache
     def jobs() -> LocalJobs:

@@ -30,10 +30,10 @@ class Fts5Index(Index):
         ]
 
     def add(self, lines: Mapping[int, list[str]]) -> None:
-        keep = "INSERT INTO texts (run, words) VALUES (?, ?) RETURNING key"
         for run, own in lines.items():
             words = _BETWEEN.join(own)
-            (key,) = self._tx.column(keep, run, zstandard.compress(words.encode()))
+            self._tx.insert("texts", {"run": run, "words": zstandard.compress(words.encode())})
+            key = self._tx.value("SELECT last_insert_rowid()")
             self._tx.insert("search", {"rowid": key, "words": Verbatim(words)})
 
     def remove(self, documents: list[Document]) -> None:

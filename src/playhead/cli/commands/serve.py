@@ -56,6 +56,7 @@ def command(db: str | None, port: int, host: str, rate: int) -> None:
     from playhead.team.server.app import create_team_app, open_database
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("playhead").setLevel(logging.INFO)
     database = open_database(db)
     app, listener = create_team_app(database, rate=rate), local.listen(port, host)
     click.echo(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")

@@ -65,13 +65,14 @@ def command(run: str | None, port: int | None, no_open: bool, chat: tuple[str, .
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise PlayheadError("The web debugger needs the extra `ui`.", installing("ui"))
     from playhead.archive.store import Archive
+    from playhead.cli.workspace import brought_up_to_date
     from playhead.debugger.chat.chats import Chats
     from playhead.experiments.jobs import LocalJobs
     from playhead.server import local, otlp
     from playhead.server.access import Access
     from playhead.server.app import create_app
 
-    archive = Archive.open(Workspace.find(), warn=remark)
+    archive = brought_up_to_date(Archive.open(Workspace.find(), warn=remark))
     if chat == ("",):
         raise PlayheadError("--chat needs a program.", "As in: playhead ui --chat agent.py")
     chats = Chats(archive, chat) if chat else None

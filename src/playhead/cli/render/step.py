@@ -119,7 +119,8 @@ class _Page:
         yield _tokens(document["output_tokens"], "out", document["reasoning_tokens"], "reasoning")
         yield "cost unknown" if cost is None else units.money(cost)
         if used is not None and limit:
-            yield f"{units.fill(used, limit)} of the {units.tokens(limit)} context"
+            fill = units.fill(self._view.figures(step).context_tokens, limit)
+            yield f"{fill} of the {units.tokens(limit)} context"
 
     def _model_call(self) -> Iterator[Line]:
         view, screen = self._view, self._screen

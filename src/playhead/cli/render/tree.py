@@ -209,7 +209,7 @@ class _Tree:
             units.tokens(figures.input_tokens),
             units.tokens(figures.output_tokens),
             units.money(figures.cost_usd),
-            units.fill(figures.input_tokens, figures.context_limit),
+            units.fill(figures.context_tokens, figures.context_limit),
         )
 
     def _columns(self, cells: tuple[str, ...]) -> str:

@@ -115,7 +115,7 @@ def _overflow(view: RunView, call: ModelCall, error: str | None) -> str | None:
     if error and wording.OVERFLOW.search(error):
         return f"The prompt did not fit the model's window: “{excerpt(error, room=200)}”"
     # Looking a limit up loads the price list, which no small prompt is worth.
-    used = view.usage(call.step).input_tokens or 0
+    used = call.reply.usage.input_tokens or 0
     limit = view.figures(call.step).context_limit if used > 3000 else None
     if limit and _FULL * limit <= used <= limit:
         return f"The prompt takes {used:,} of the window's {limit:,} tokens."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -11,6 +12,7 @@ from playhead.archive import received
 from playhead.archive.database import Database, DatabaseFailure
 from playhead.archive.ingest import lock_name
 from playhead.archive.store import remove
+from playhead.service.refresh import refreshing
 from playhead.team.server import audit, metrics
 from playhead.team.server.auth import archive_of
 
@@ -78,7 +80,7 @@ _log = logging.getLogger("playhead")
 
 
 class Upkeep:
-    """Runs retention and looks after the queue, in background threads."""
+    """Runs retention, updates older runs and looks after the queue, in background threads."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -87,7 +89,10 @@ class Upkeep:
     def start(self) -> None:
         """Start the threads. They end with the process."""
         # Apart, so that a long deletion does not hide a dead worker.
-        chores = [(self._tend_runs, self._due, _RUNS_S)]
+        chores = [
+            (self._tend_runs, self._due, _RUNS_S),
+            (self._refresh, threading.Event(), _RUNS_S),
+        ]
         if self._database.is_postgres:
             chores.append((self._tend_queue, threading.Event(), _QUEUE_S))
         for chore in chores:
@@ -103,6 +108,17 @@ class Upkeep:
             archive_of(self._database, project).settle()
             if days is not None and expire(self._database, project, days):
                 self.hurry()
+
+    def _refresh(self) -> None:
+        """Derive again what an earlier Playhead stored, while requests are served."""
+        for project in keep_days(self._database):
+            archive = archive_of(self._database, project)
+            total, done, logged_at = archive.outdated(), 0, -math.inf
+            for count in refreshing(archive):
+                done += count
+                if done >= total or time.monotonic() - logged_at > _RUNS_S:
+                    logged_at = time.monotonic()
+                    _log.info("Updated %d of the %d older runs in %s.", done, total, project)
 
     def _tend_queue(self) -> None:
         from playhead.team.server import queue

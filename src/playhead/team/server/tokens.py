@@ -68,9 +68,10 @@ def listed(database: Database, project: str | None) -> list[TokenDocument]:
 def revoke(database: Database, project: str | None, id_: str, who: str) -> TokenDocument | None:
     """Revoke a token and return it, or None if it is unknown. With no project, look in all."""
     named = f"id = ? AND {_IN_PROJECT}"
-    change = f"UPDATE tokens SET revoked_at = ? WHERE {named} AND revoked_at IS NULL"
-    with database.writing() as tx:
-        if owner := tx.value(f"{change} RETURNING project", time.time(), id_, project):
+    with database.writing(f"token {id_}") as tx:
+        valid = f"SELECT project FROM tokens WHERE {named} AND revoked_at IS NULL"
+        if owner := tx.value(valid, id_, project):
+            tx.run("UPDATE tokens SET revoked_at = ? WHERE id = ?", time.time(), id_)
             audit.note(tx, owner, who, "token.revoke", token=id_)
         found = _select(tx, named, id_, project)
     return found[0] if found else None

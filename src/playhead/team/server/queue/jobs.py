@@ -122,7 +122,8 @@ class TeamJobs:
             if found.row.status in ("queued", "needs_review"):
                 lifecycle.conclude(found, self._caller.archive, "cancelled")
             elif found.row.status in ACTIVE and not found.row.cancelling:
-                found.change(cancelling=True)
+                tickets.abort(found.tx, found.row.ticket)
+                found.change()
             else:
                 return
             self._audit(found.tx, "job.cancel", job=found.row.id)

@@ -27,7 +27,7 @@ from playhead.team.server.queue import tickets
 
 MOST_LOSSES = 3
 _TRIAL = TypeAdapter(TrialDocument)
-_RELEASED: dict[str, Any] = {"lease": None, "waits_for": None, "cancelling": False}
+_RELEASED: dict[str, Any] = {"lease": None, "waits_for": None}
 
 
 def home(tx: Transaction) -> str:
@@ -188,13 +188,14 @@ class JobRow(NamedTuple):
     attempts: int
     losses: int
     may_write: bool
-    cancelling: bool
+    cancelling: bool  # From its ticket.
     needs: Any
     talk: Any
     document: Any
 
 
-_COLUMNS = ", ".join(JobRow._fields)
+_ELSEWHERE = {"cancelling": tickets.IS_ABORTING}
+_COLUMNS = ", ".join(_ELSEWHERE.get(name, name) for name in JobRow._fields)
 
 
 def _loaded(row: Row) -> JobRow:
@@ -228,7 +229,7 @@ class Job:
     def add(tx: Transaction, **columns: Any) -> None:
         """Store a new job, which is queued and has had no attempt."""
         counts = {"version": 1, "attempts": 0, "losses": 0, "talk": {"questions": 0}}
-        state = {"status": "queued", "may_write": False, "cancelling": False, "result": None}
+        state = {"status": "queued", "may_write": False, "result": None}
         tx.insert("jobs", _dumped({**counts, **state, **columns}))
 
     def change(self, **columns: Any) -> None:

@@ -29,6 +29,8 @@ _TAKEN = (
     "SELECT args ->> 'job' FROM procrastinate_jobs"
     f" WHERE task_name = '{_TASK}' AND status = 'doing'"
 )
+# A condition on a row of `jobs`: its worker has been asked to stop.
+IS_ABORTING = "EXISTS (SELECT FROM procrastinate_jobs WHERE id = jobs.ticket AND abort_requested)"
 
 
 def defer(tx: Transaction, job: str, queue: str, priority: int) -> int:
@@ -56,6 +58,11 @@ def retry(tx: Transaction, ticket: int) -> None:
     """Put a ticket back in its queue, at the place that it had."""
     unchanged = dict.fromkeys(("new_priority", "new_queue_name", "new_lock"))
     _run(tx, "retry_job", job_id=ticket, retry_at=_LONG_AGO, **unchanged)
+
+
+def abort(tx: Transaction, ticket: int) -> None:
+    """Ask the worker that holds a ticket to stop."""
+    _run(tx, "cancel_job", job_id=ticket, abort=True, delete_job=False)
 
 
 def finish(tx: Transaction, ticket: int) -> None:

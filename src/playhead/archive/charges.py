@@ -1,0 +1,83 @@
+"""Splits a model's response into what the provider charges for. It needs no price list.
+
+A reply's own counts are those of the pass that wrote it. A provider may have made other passes for
+the same request, as to compact the history or to read a tool's results, and reports them apart.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from playhead.dialects.outline import dialect_named
+from playhead.dialects.wire import Json, as_object, count, objects, string, total
+from playhead.model.messages import Usage
+
+_SEARCHES = {"web_search_call": "web_searches", "file_search_call": "storage_searches"}
+
+
+@dataclass(frozen=True, slots=True)
+class Charge:
+    """One pass of a model, which has one price."""
+
+    usage: Usage
+    dialect: str | None = None
+    body: Json = field(default_factory=dict)  # A response that reports this pass, with its details.
+    model: str | None = None  # If it is not the one that answered.
+    stated_cost: float | None = None  # What the response itself says that it cost.
+
+    def context(self) -> dict[str, str]:
+        """Return what the response says of the rate that applied, in genai-prices' words."""
+        said = as_object(self.body.get("usage")) | as_object(self.body.get("usageMetadata"))
+        tier = self.body.get("service_tier") or said.get("service_tier") or said.get("serviceTier")
+        tier = str(tier or said.get("trafficType") or "").lower().removeprefix("on_demand_")
+        context = {
+            "processing" if tier == "batch" else "service_tier": tier,
+            "speed": string(said.get("speed")),
+        }
+        return {name: value for name, value in context.items() if value}
+
+    def searches(self) -> dict[str, int]:
+        """Count the searches that OpenAI ran. It reports them as output, and not as usage."""
+        found: dict[str, int] = {}
+        for item in objects(self.body.get("output")):
+            is_search = as_object(item.get("action")).get("type", "search") == "search"
+            if is_search and (unit := _SEARCHES.get(string(item.get("type")) or "")):
+                found[unit] = found.get(unit, 0) + 1
+        return found
+
+
+def charges(usage: Usage, dialect: str, body: Json) -> list[Charge]:
+    """Return the charges for a response, given its reply's counts and its whole JSON body."""
+    if for_tools := count(as_object(body.get("usageMetadata")).get("toolUsePromptTokenCount")):
+        usage = replace(usage, input_tokens=total(usage.input_tokens, for_tools))
+    if dialect == "embeddings":
+        usage = replace(usage, output_tokens=usage.output_tokens or 0)
+    said = as_object(body.get("usage"))
+    cost = said.get("cost")
+    # With a key of the user's own, it is only the router's fee.
+    stated = cost if type(cost) is float and not said.get("is_byok") else None
+    return [Charge(usage, dialect, body, stated_cost=stated), *_other_iterations(dialect, body)]
+
+
+def summed(parts: Sequence[Charge]) -> Usage:
+    """Return the tokens of all these charges."""
+    if len(parts) == 1:
+        return parts[0].usage
+    counts = {name: total(*(getattr(p.usage, name) for p in parts)) for name in Usage.__slots__}
+    return Usage(**counts)
+
+
+def _other_iterations(dialect: str, body: Json) -> Iterator[Charge]:
+    """Anthropic's totals leave out a compaction, an advisor, and a model that declined midway."""
+    said = as_object(body.get("usage"))
+    iterations = objects(said.get("iterations"))
+    fallback = next((each for each in iterations if each.get("type") == "fallback_message"), None)
+    for each in iterations:
+        model = string(each.get("model"))
+        declined = fallback and model != fallback.get("model") and each.get("output_tokens")
+        if declined or each.get("type") in ("compaction", "advisor_message"):
+            is_advisor = each.get("type") == "advisor_message"
+            rate = {"service_tier": said.get("service_tier")}
+            own = {"usage": each | rate | ({} if is_advisor else {"speed": said.get("speed")})}
+            yield Charge(dialect_named(dialect).read_reply(own).usage, dialect, own, model)
