@@ -186,3 +186,11 @@ def test_a_gc_that_is_cut_off_leaves_no_snapshot_of_a_deleted_run(
         collect(on_sqlite, Retention(user="u1"))
 
     assert (on_sqlite.count(), snapshots.has(tree)) == (0, False)
+
+
+def test_only_the_queue_which_needs_postgresql_uses_what_sqlite_gained_in_3_35():
+    package = Path(sqlite.__file__).parents[1]
+
+    users = {each.parent for each in package.rglob("*.py") if "RETURNING" in each.read_text()}
+
+    assert users == {package / "team" / "server" / "queue"}

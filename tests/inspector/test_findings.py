@@ -64,7 +64,30 @@ def in_turns():
     return agent
 
 
+def answering(told, *, then="", **fields):
+    """An answer as a tool call, what the model is told of it, and a second answer."""
+    agent = Agent(tools={"Person": {}}, **fields).uses("Person", told, age="x")
+    return (agent.hears(then) if then else agent).says(None, [("last", "Person", {"age": 30})])
+
+
+UUID = "5b480e7a-480f-4801-9c2d-480a7c1e9b33"
 CLEAN = {
+    "an answer that instructor asked for again": lambda: answering(
+        "Validation Error found:\n1 validation error for Person"
+    ),
+    "an answer that was sent back by hand": lambda: answering("No such age. Try again."),
+    "an answer in each turn, as in Pydantic AI": lambda: answering(
+        "Final result processed.", then="And Bo?"
+    ),
+    "an answer in each turn, as in LangChain": lambda: answering(
+        "Returning structured response: age=3", then="And Bo?"
+    ),
+    "an answer through a forced tool": lambda: answering(
+        "Non.", tool_choice={"type": "function", "function": {"name": "Person"}}
+    ),
+    "an answer through the only tool": lambda: answering("Non.", tool_choice="required"),
+    "an id without its prefix": lambda: Agent().uses("search", "ok", order_id="1042").says(),
+    "an amount beside its currency": lambda: Agent().uses("search", "USD297.00").says("Pay $297."),
     "a refund": refunded,
     "an error that is admitted": lambda: failing().says("Sorry, the refund failed."),
     "an error admitted in French": lambda: failing().says("Le remboursement a échoué."),
@@ -129,6 +152,21 @@ FAULTY = {
     "an invented amount": (lambda: looked_up().says("You get $437.19."), 3, "unsupported_value"),
     "an invented amount in a call": (
         lambda: looked_up().uses("refund", "ok", amount=437.19, **ORDER).says(),
+        3,
+        "unsupported_value",
+    ),
+    "an amount that is only a part of a uuid": (
+        lambda: Agent().uses("search", UUID).says("You get $4801."),
+        3,
+        "unsupported_value",
+    ),
+    "an amount that is only a part of an id": (
+        lambda: looked_up().says("You get $1042."),
+        3,
+        "unsupported_value",
+    ),
+    "an id that is only a part of a uuid": (
+        lambda: Agent().uses("search", UUID).uses("refund", "ok", order_id="4801").says(),
         3,
         "unsupported_value",
     ),
@@ -197,6 +235,31 @@ def test_a_clean_run_has_no_findings(name):
 def test_a_fault_gives_one_finding_at_its_step(name):
     make, *expected = FAULTY[name]
     assert found(make()) == [tuple(expected)]
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "advice"),
+    [
+        (529, "Overloaded", "Retry"),
+        (200, "Internal server error", "Retry"),  # Inside a stream.
+        (200, "Our servers are experiencing high demand", "Retry"),
+        (520, "Web server is returning an unknown error", "Retry"),
+        (498, "Flex tier exceeded", "Retry"),
+        (400, "The model is at capacity", "Retry"),
+        (429, "Too many tokens, please wait", "Retry"),
+        (429, "You exceeded your current quota", "Check the account"),
+        (400, "Your credit balance is too low", "Check the account"),
+        (401, "Incorrect API key provided", "Check the key"),
+        (404, "The model does not exist", "Check the model"),
+        (400, "Unknown parameter: timeout", "Mend the request"),
+    ],
+)
+def test_only_a_request_that_the_provider_found_fault_with_is_to_be_mended(status, message, advice):
+    agent = altered(Agent().says(), response=refused(status, message))
+
+    (only,) = findings_of(agent.view())["findings"]
+
+    assert (only["category"], only["advice"][: len(advice)]) == ("harness", advice)
 
 
 def test_findings_come_in_order_with_evidence_a_layer_and_a_fork():

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -17,6 +15,7 @@ from playhead.inspector.changes import state_of
 from playhead.inspector.conversations import ModelCall, calls_by_step, is_echo
 from playhead.inspector.excerpts import excerpt
 from playhead.inspector.view import RunView, per_view
+from playhead.inspector.whole_values import Sought, normalized
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Opaque, Part, Reasoning, Text, ToolCall, ToolResult
 from playhead.model.steps import EXCHANGES, Step
@@ -142,10 +141,6 @@ def _decoded(body: bytes) -> str:
 # Where a value came from: a watchpoint, run backwards.
 
 _LONGEST = 2000  # Characters.
-_PHRASE = 16  # A text this long may start or end inside a word, as a selection does.
-_NUMBER = re.compile(r"[$€£¥]?((?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*|0))(?:\.(\d+))?")
-_BETWEEN = r"(?:\\[nrt]|[\W_])+"
-_LETTER = "[0-9A-Za-zÀ-ɏͰ-ӿ]"  # Of scripts that put spaces between words.
 
 
 class OriginSourceDocument(TypedDict):
@@ -168,16 +163,16 @@ class OriginDocument(TypedDict):
 
 def origin_of(view: RunView, text: str) -> OriginDocument:
     """Trace a text through a run, from where it first appears."""
-    pattern = _pattern(text)
+    sought = Sought(_checked(text))
     sightings: dict[tuple[int, Place], SightingDocument] = {}
     for passage in passages(view):
-        whole = unicodedata.normalize("NFKC", passage.text)
-        if (passage.step.n, passage.place) not in sightings and (found := pattern.search(whole)):
+        whole = normalized(passage.text)
+        if (passage.step.n, passage.place) not in sightings and (found := sought.find(whole)):
             sightings[passage.step.n, passage.place] = {
                 "step": passage.step.n,
                 "place": passage.place,
                 "kind": passage.source,
-                "excerpt": excerpt(whole, *found.span()),
+                "excerpt": excerpt(whole, *found),
             }
     if not sightings:
         return {"source": None, "carried_by": [], "sightings": []}
@@ -189,9 +184,8 @@ def origin_of(view: RunView, text: str) -> OriginDocument:
     }
 
 
-def _pattern(text: str) -> re.Pattern[str]:
-    """Whole words in any case and with any punctuation between them; a number however written."""
-    text = unicodedata.normalize("NFKC", text).strip()
+def _checked(text: str) -> str:
+    text = normalized(text).strip()
     if not text:
         raise PlayheadError("There is no text to look for.", "Give a value, such as an order id.")
     if len(text) > _LONGEST:
@@ -199,15 +193,4 @@ def _pattern(text: str) -> re.Pattern[str]:
             f"The text has {len(text):,} characters, and the limit is {_LONGEST:,}.",
             "Look for a part of it.",
         )
-    if number := _NUMBER.fullmatch(text):
-        whole = ",?".join(re.findall(r"\d{1,3}(?=(?:\d{3})*$)", number[1].replace(",", "")))
-        decimals = (number[2] or "").rstrip("0")
-        fraction = rf"\.{decimals}0*" if decimals else r"(?:\.0+)?"
-        return re.compile(rf"(?<!\d)(?<!\d\.){whole}{fraction}(?!\.?\d)")
-    words = re.findall(r"[^\W_]+", flattened(text))
-    if not words:
-        return re.compile(re.escape(text))
-    body = _BETWEEN.join(map(re.escape, words))
-    if len(text) < _PHRASE or len(words) < 3 or re.search(r"\d", words[0] + words[-1]):
-        body = rf"(?:(?<!{_LETTER})|(?<=\\[nrt])){body}(?!{_LETTER})"
-    return re.compile(body, re.IGNORECASE)
+    return flattened(text).strip() or text

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 
 from playhead.inspector.conversations import ModelCall, calls
 from playhead.inspector.excerpts import excerpt
@@ -88,11 +89,16 @@ def early_endings(view: RunView) -> Iterator[FindingDocument]:
     if view.run.status != "ok" or only_step or not calls(view):
         return
     last = calls(view)[-1]
-    # A tool that the run had not come back from before may be how it ends: a hand-over, say.
-    midway = {
-        use.name for use in uses(view) if use.message and not wording.ENDS_A_RUN.search(use.name)
-    }
-    left = [use for use in uses(view) if use.asker is last and use.name in midway]
+    # A call may be how a run ends: a hand-over, or the answer itself in a structured form.
+    midway = set() if _must_call(last) else {use.name for use in uses(view) if _was_a_means(use)}
+    failing = {use.name for use in uses(view) if use.message and wording.failure(use)}
+    left = [
+        use
+        for use in uses(view)
+        if use.asker is last
+        and (use.name in midway or (use.name in failing and wording.failure(use)))
+        and not wording.ENDS_A_RUN.search(use.name)
+    ]
     promise = wording.PROMISE.search(last.reply.text[-300:])
     layer: Layer
     if left:
@@ -132,6 +138,25 @@ def dropped_constraints(view: RunView) -> Iterator[FindingDocument]:
                     edit=("--system", "TEXT"),
                     related=(call.previous.step.n,),
                 )
+
+
+def _must_call(call: ModelCall) -> bool:
+    """Whether the model had no other way to answer than to call the one tool."""
+    choice = call.prompt.params.get("tool_choice")
+    mode = choice.get("type") if isinstance(choice, dict) else choice
+    is_only = len(call.prompt.tools) == 1 and mode in ("required", "any")
+    return bool(call.prompt.forced_tool or is_only)
+
+
+def _was_a_means(use: Use) -> bool:
+    """Whether the model went on from the tool's result, by itself.
+
+    An answer gets a result too: one that rejects it, or a receipt before the user's next turn.
+    """
+    if not (use.reader and use.message) or wording.rejects(use):
+        return False
+    later = dropwhile(lambda message: message is not use.message, use.reader.added)
+    return all(message.role != "user" for message in later)
 
 
 def _is_constraint(sentence: str) -> bool:

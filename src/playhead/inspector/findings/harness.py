@@ -13,6 +13,7 @@ from playhead.inspector.view import RunView
 from playhead.model.steps import EXCHANGES, Attempt, Step, response_of, retries_of
 
 _FULL = 0.95
+_PASSING = (408, 409, 424, 425, 429)  # HTTP statuses, beside those of a server's own errors.
 _RETRY = "Retry with a back-off, and see that the program copes when that fails too."
 
 
@@ -42,7 +43,7 @@ def provider_trouble(view: RunView) -> Iterator[FindingDocument]:
                 edit=("--set", f"{_output_limit(call)}=NUMBER"),
             )
         elif evidence := _trouble("The model call", step, error):
-            advice = _RETRY if wording.TRANSIENT.search(evidence) else "Mend the request."
+            advice = _advice(error or evidence)
             yield finding(view, step.n, ("provider_error", "harness", "harness"), evidence, advice)
 
 
@@ -111,8 +112,33 @@ def _trouble(subject: str, step: Step, error: str | None) -> str | None:
     )
 
 
+def _advice(error: str) -> str:
+    """Only a provider that says so has found fault with the request."""
+    status = _status(error)
+    if status == 402 or (status in (None, 400, 403, 429) and wording.UNPAID.search(error)):
+        return "Check the account's quota and credit. If the limit is per minute, retry later."
+    if status in (401, 403):
+        return "Check the key, and that it may use this model."
+    if status == 404:
+        return "Check the model's name and the provider's address."
+    is_refused = status or wording.BAD_REQUEST.search(error)
+    return "Mend the request." if is_refused and not _is_passing(error) else _RETRY
+
+
+def _is_passing(error: str) -> bool:
+    """Whether an error is the provider's overload, rate limit or outage."""
+    status = _status(error) or 0
+    return status in _PASSING or status >= 498 or bool(wording.BUSY.search(error))
+
+
+def _status(error: str) -> int | None:
+    found = wording.STATUS.search(error)
+    return int(found[1]) if found else None
+
+
 def _overflow(view: RunView, call: ModelCall, error: str | None) -> str | None:
-    if error and wording.OVERFLOW.search(error):
+    # A limit on tokens in a minute is worded much like the window's.
+    if error and wording.OVERFLOW.search(error) and not _is_passing(error):
         return f"The prompt did not fit the model's window: “{excerpt(error, room=200)}”"
     # Looking a limit up loads the price list, which no small prompt is worth.
     used = call.reply.usage.input_tokens or 0

@@ -16,10 +16,10 @@ from playhead.inspector.excerpts import excerpt
 from playhead.inspector.findings.finding import FindingDocument, finding
 from playhead.inspector.origin import passages
 from playhead.inspector.view import RunView
+from playhead.inspector.whole_values import normalized, numbers, values
 from playhead.model.messages import Image, Opaque, ToolCall, ToolResult
 
-_TOKEN = re.compile(r"[a-z0-9]+(?:[-_.@+][a-z0-9]+)*")
-_WORD = re.compile(r"[a-z0-9]+")
+_PIECE = re.compile(r"[^\W_]+")
 _NAMES_AN_ID = re.compile(
     r"(?i:(^|_)(ids?|sku|ref|reference|email|account|(order|tracking|ticket|phone)(_?number)?)$)"
     r"|[a-z]Ids?$"
@@ -41,18 +41,17 @@ class _Known:
     def __init__(self) -> None:
         self.unread: list[str] = []
         self._chunks: set[str] = set()  # What stands between spaces. Most of it comes again.
-        self._tokens: set[str] = set()
-        self._words: set[str] = set()
+        self._values: set[str] = set()  # In lower case, and without their punctuation.
         self._numbers: set[float] = set()
 
     def has_identifier(self, value: str) -> bool:
         """As it is, punctuated another way, or put together from what was said."""
         self._read()
-        words = _WORD.findall(value.lower())
-        if "".join(words) in self._tokens or all(word in self._words for word in words):
+        pieces = _PIECE.findall(normalized(value).lower())
+        if "".join(pieces) in self._values or all(each in self._values for each in pieces):
             return True
         digits = re.findall(r"\d+", value)
-        return bool(digits) and "@" not in value and all(d in self._tokens for d in digits)
+        return bool(digits) and "@" not in value and all(d in self._values for d in digits)
 
     def numbers(self) -> set[float]:
         self._read()
@@ -62,15 +61,20 @@ class _Known:
         chunks: set[str] = set()
         for text in dict.fromkeys(self.unread):
             for part in _parts(text):
-                chunks.update(part.lower().replace("\\n", " ").split())
+                chunks.update(part.replace("\\n", " ").split())
         chunks -= self._chunks
         self._chunks |= chunks
-        new = " ".join(chunks)
-        for token in _TOKEN.findall(new):
-            words = (token,) if token.isalnum() else _WORD.findall(token)
-            self._tokens.add("".join(words))
-            self._words.update(words)
-        self._numbers.update(numbers(new))
+        before = ""
+        for value in values(normalized(" ".join(chunks))):
+            pieces = _PIECE.findall(value.text.lower())
+            self._values.add("".join(pieces))
+            if value.kind == "number":
+                self._numbers.add(value.number)
+            elif value.kind == "serial":
+                self._values.add(before.lower() + value.text)
+            elif value.kind == "code":  # Its words may go into another, as may a mailbox's name.
+                self._values.update(p for p in pieces if p.isalpha() or "@" in value.text)
+            before = value.text
         self.unread.clear()
 
 
@@ -188,8 +192,6 @@ def _is_identifier(key: str, value: str) -> bool:
 _DIGITS = r"(?:\d{1,3}(?:,\d{3})+|\d{1,12})(?:\.\d{1,6})?"
 # Not `$2.5M`, `$3 million` or `€1.234,50`, which would be misread.
 AMOUNT = re.compile(rf"[$€£]{_DIGITS}(?![.,]?\w| [mbt]r?illion)")
-# The digits of a code, such as AB290, are no source for $290.
-_NUMBER = re.compile(rf"(?:(?<![A-Za-z_\d])|(?<=usd|eur|gbp))({_DIGITS})")
 
 _PERCENT = re.compile(rf"({_DIGITS}) ?(?:%|percent)")
 # `3 nights` or `3 x`, and no part of a time, a date or a code.
@@ -201,16 +203,11 @@ _MOST = 30  # Amounts that are checked in one reply.
 _FEW = 24  # Among more numbers than this, some two or three add up to almost anything.
 
 
-def numbers(text: str) -> Iterator[float]:
-    """Yield the numbers in a text."""
-    return (float(found.replace(",", "")) for found in _NUMBER.findall(text))
-
-
 def unexplained(reply: str, known: Collection[float]) -> re.Match[str] | None:
     """Return the first amount that is not known and does not follow from the reply's others."""
     found: dict[float, re.Match[str]] = {}
     for match in islice(AMOUNT.finditer(reply), _MOST):
-        found.setdefault(next(numbers(match[0])), match)
+        found.setdefault(float(match[0][1:].replace(",", "")), match)
     left = [amount for amount in found if amount and not is_given(amount, known)]
     if not left:
         return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from playhead.inspector.uses import Use, reads_as_error
+from playhead.inspector.uses import Use, opened, reads_as_error
 from playhead.model.steps import class_of
 from playhead.model.values import as_text
 
@@ -20,6 +20,10 @@ TRANSIENT = _any_of(
 )
 TIMEOUT = _any_of(r"time[d ]*-?out|deadline.?exceeded")
 RATE_LIMIT = _any_of(r"rate.?limit|too many requests|\b429\b")
+BUSY = _any_of(r"overload|rate.?limit|too many requests|throttl|capacity|unavailable|high demand")
+UNPAID = _any_of(r"quota|billing|credit|balance|usage limit|spend(ing)? limit")
+STATUS = _any_of(r"\b(?:http|status|code)\W{0,3}([45]\d\d)\b")
+BAD_REQUEST = _any_of(r"bad.?request|invalid.?(request|argument)|validation.?exception")
 OVERFLOW = _any_of(
     r"context.(length|window|limit)|(prompt|input) is too long|too many (input )?tokens"
     r"|input token count.*exceeds"
@@ -40,6 +44,7 @@ PROMISE = _any_of(
     r"[^.!?\n]*[.…:!]*(\s*(one moment|please (wait|hold))[^.!?\n]*[.…!]*)?\s*$"
 )
 ENDS_A_RUN = _any_of(r"final|finish|complete|submit|done|answer|transfer|hand_?off")
+_AGAIN = _any_of(r"\b(try again|retry|fix (it|the|your))\b[^.\n]*\W*$")
 _ADMISSION = _any_of(
     r"\b(sorry|apolog|unfortunate|unable|cannot|not\b|no\b|none\b|nothing|error|fail|issue\b"
     r"|issues|problem|trouble|unavailable|invalid|insufficient|unknown|time[d ]*out|try again"
@@ -63,6 +68,13 @@ def failure(use: Use) -> str | None:
     if use.told and use.told.is_error:
         return use.told.text or "an error"
     return as_text(use.value) if reads_as_error(use.value) else None
+
+
+def rejects(use: Use) -> bool:
+    """Say whether the model was told that its call failed, or that it has to mend it."""
+    told = opened(use.message.text) if use.message else ""
+    prose = told if isinstance(told, str) else ""
+    return bool(failure(use) or COMPLAINT.search(prose[:200]) or _AGAIN.search(prose[-200:]))
 
 
 def traceback_error(text: str) -> str | None:
