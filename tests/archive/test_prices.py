@@ -1,6 +1,7 @@
 """Each cost is worked out by hand, from the provider's rates in dollars for a million tokens."""
 
 import json
+import sys
 from dataclasses import replace
 
 import pytest
@@ -170,6 +171,8 @@ PRICED = {
 
 @pytest.mark.parametrize("name", PRICED)
 def test_a_call_has_its_right_tokens_and_cost(name):
+    if sys.version_info < (3, 11) and name in ("fast mode", "Gemini's flex tier"):
+        pytest.skip("The last genai-prices for Python 3.10 lacks this rate.")
     detail, (read, written, cost) = PRICED[name]
 
     summary = view_of(detail).summary
@@ -195,6 +198,11 @@ def test_a_local_model_has_tokens_and_no_price(detail):
     view = view_of(detail)
 
     assert (view.input_tokens, view.cost_usd) == (100_000, None)
+
+
+def test_a_dearer_tier_whose_rate_is_not_known_is_not_priced_as_the_usual_one():
+    assert view_of(claude(100, 10, HAIKU, speed="fast")).cost_usd is None
+    assert view_of(claude(100, 10, HAIKU, speed="standard", service_tier="priority")).cost_usd
 
 
 def test_passes_that_the_provider_made_apart_do_not_fill_the_window():

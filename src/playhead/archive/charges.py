@@ -29,10 +29,11 @@ class Charge:
     def context(self) -> dict[str, str]:
         """Return what the response says of the rate that applied, in genai-prices' words."""
         said = as_object(self.body.get("usage")) | as_object(self.body.get("usageMetadata"))
-        tier = self.body.get("service_tier") or said.get("service_tier") or said.get("serviceTier")
-        tier = str(tier or said.get("trafficType") or "").lower().removeprefix("on_demand_")
+        tier = self.body.get("service_tier") or said.get("serviceTier") or said.get("trafficType")
         context = {
-            "processing" if tier == "batch" else "service_tier": tier,
+            "service_tier": (string(tier) or "").lower().removeprefix("on_demand_"),
+            # Of Anthropic's tiers, only this has rates of its own.
+            "processing": "batch" if said.get("service_tier") == "batch" else None,
             "speed": string(said.get("speed")),
         }
         return {name: value for name, value in context.items() if value}

@@ -40,6 +40,7 @@ _UNITS = {
     "cache_write_tokens": "cache_write_tokens",
     "reasoning_tokens": "output_reasoning_tokens",
 }
+_DEARER = {"priority", "fast", "ultrafast"}  # Service tiers and speeds.
 # Only these sell their models, but for those whose weights they have published.
 _SOLE_SELLERS = ("openai", "anthropic", "google", "x-ai", "aws")
 _PUBLISHED = re.compile(r"\boss\b|gemma|distill|gguf", re.IGNORECASE)
@@ -83,13 +84,17 @@ def _cost(names: tuple[str, ...], charge: Charge, when: datetime, url: str) -> f
     if not (found := _listing(names, url)):
         return None
     provider, model = found
+    context = charge.context()
+    is_dearer = not _DEARER.isdisjoint(context.values())
+    if is_dearer and model.get_prices(when, context) == model.get_prices(when):
+        return None  # The usual rate would be far too low.
     counts = _details(charge, url) | charge.searches()
     # The library does not know every server's habits, and an imported call has no response.
     for ours, theirs in _UNITS.items():
         counts[theirs] = max(counts.get(theirs, 0), getattr(charge.usage, ours) or 0)
     try:
         price = model.calc_price(
-            Usage(**counts), provider, genai_request_timestamp=when, price_context=charge.context()
+            Usage(**counts), provider, genai_request_timestamp=when, price_context=context
         )
     except ValueError:  # Counts that contradict each other, such as more cached than sent.
         return None
