@@ -90,6 +90,7 @@ class StepExtra(TypedDict, total=False):
     reach: list[str]  # What the call got at: see `runtime/reach.py`.
     memory: int  # A checksum of the program's data that it could get at.
     lost_memory: bool  # What it changed in the program's objects is missing from this run.
+    lingers: list[str]  # Its result was edited, but its write is still seen: `files`, `outside`.
     changed: dict[str, Any]  # Its changes to files: `changes`, and their `list` or `carried`.
     files: dict[str, Any]  # With `--files`: the snapshots `before` and `after`, and `changes`.
     own_files: list[str]  # The open files that it can get at. This is not stored.

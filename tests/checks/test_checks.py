@@ -100,6 +100,13 @@ def test_a_stale_step_or_an_unknown_price_is_never_a_pass():
     assert Checks(["cost < 1"]).of_trial(unpriced).verdict == "undecided"
 
 
+def test_a_stale_step_does_not_undo_what_came_before_it():
+    stale = view(tool(1, "refund"), tool(2, "balance", stale=True), tool(3, "email"))
+
+    assert Checks(["not called('refund')"]).of_trial(stale).verdict == "failed"
+    assert Checks(["not called('email')"]).of_trial(stale).verdict == "undecided"
+
+
 def test_a_failure_names_the_part_that_is_false_and_what_was_seen():
     checked = Checks(["'sorry' in output and not called('refund')"]).of_run(WHOLE)
 

@@ -1,6 +1,8 @@
 """Small agents for experiments, and the models that steer them."""
 
-from harness import calls, says
+import json
+
+from harness import Raw, calls, says
 
 DESK = """
 import sys
@@ -62,3 +64,48 @@ def careful_if_told(received):
     if done == 1 and "Never refund" not in received.prompt.system:
         return calls("refund", amount=50)
     return says("Refunded." if done == 2 else "Sorry, I cannot refund that.")
+
+
+TEAM = """
+import sys
+
+from chat import client, in_turn, loop, touch_world, URL
+
+
+def research(topic):
+    finding = loop(in_turn(), system="You research.")
+    if "notes" in sys.argv:
+        touch_world(finding)
+    return finding
+
+
+def refund(amount):
+    return client.post(URL.replace("chat/completions", "refund"), json=amount).status_code
+
+
+def notify(text):
+    return client.post(URL.replace("chat/completions", "notify"), json=text).status_code
+
+
+def balance():
+    return client.get(URL.replace("chat/completions", "balance")).text
+
+
+tools = (research, refund, notify, balance)
+answer = loop(in_turn(*tools), [tool.__name__ for tool in tools])
+if "archives" in sys.argv:
+    notify(answer)
+"""
+
+
+def team(playhead, provider, *turns, words=(), classes=""):
+    """Records an agent with a sub-agent, and tools that reach a server. Returns the run's id."""
+    playhead.write("team.py", TEAM)
+    playhead.write("playhead.toml", f"[tools]\n{classes}\n")
+    provider.script(*turns)
+    playhead.record("team.py", *words)
+    return playhead.show()["id"]
+
+
+def refusal(status, message):
+    return Raw(json.dumps({"error": {"message": message}}).encode(), status)

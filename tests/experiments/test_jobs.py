@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import subprocess
@@ -5,13 +6,14 @@ import sys
 import threading
 
 import pytest
-from experiments.agents import desk, results
+from experiments.agents import desk, refusal, results
 
 from harness import calls, says
 from harness.cli import wait_until
 from playhead.archive.store import Archive
 from playhead.executor.choices import Choice
 from playhead.executor.plan import ForkSpec
+from playhead.experiments import trial
 from playhead.experiments.jobs import LocalJobs
 from playhead.experiments.preview import preview_job
 from playhead.experiments.spec import JobSpec
@@ -87,6 +89,39 @@ def test_the_pool_is_bounded_and_a_cancelled_job_keeps_its_trials(playhead, prov
 
     assert (state["result"]["passed"], len(state["trials"])) == (1, 1)
     assert (jobs.get(second)["status"], len(provider.model_calls)) == ("cancelled", 2)
+
+
+def test_a_trial_that_ends_as_its_job_is_cancelled_counts(playhead, provider, jobs, monkeypatch):
+    run, run_fork = desk(playhead, provider), trial.run_fork
+    provider.script(then=says("One."))
+
+    def then_cancel(workspace, parent, spec, run_io):
+        forked = run_fork(workspace, parent, spec, run_io)
+        jobs.cancel(jobs.list()[0]["id"])
+        run_io.cancel.wait(30)
+        return forked
+
+    monkeypatch.setattr(trial, "run_fork", then_cancel)
+    job = jobs.submit(JobSpec(run=run, fork=ForkSpec(at="model#3"), trials=5, parallel=1))
+    assert until(jobs, job, "cancelled")["result"]["passed"] == 1
+
+    with contextlib.closing(LocalJobs(Workspace(str(playhead.workspace)))) as restarted:
+        again = restarted.get(job)
+        with pytest.raises(PlayheadError, match="no job"):
+            restarted.get("other")
+    assert (again["status"], again["result"]["stopped"]) == ("cancelled", "unfinished")
+    assert (again["progress"]["done"], again["progress"]["total"]) == (1, 5)
+
+
+def test_a_job_whose_model_does_not_exist_ends_with_the_providers_words(playhead, provider, jobs):
+    run = desk(playhead, provider)
+    provider.script(then=refusal(404, "The model gpt-4p does not exist."))
+
+    spec = JobSpec(run=run, fork=ForkSpec(model="gpt-4p"), trials=20, parallel=1)
+    state = until(jobs, jobs.submit(spec), "error")
+
+    assert "HTTP 404: The model gpt-4p does not exist." in state["error"]["message"]
+    assert [each["report"] for each in state["trials"]] == [None] * 3
 
 
 def test_a_preview_says_what_is_reused_and_what_it_costs(playhead, provider):

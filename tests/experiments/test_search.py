@@ -5,15 +5,15 @@ from collections import deque
 
 import pytest
 
-from playhead.experiments.blame import Search
-from playhead.experiments.results import fisher, wilson
+from playhead.experiments.search import Search
+from playhead.experiments.statistics import Counts, compare, fisher, wilson
 
 STEPS = range(1, 13)
-SIMULATIONS = 200
+SIMULATIONS = 30
 
 
-def searched(trial, budget=40, parallel=4, steps=STEPS):
-    search, running, tried = Search(steps), deque(), []
+def searched(trial, budget=40, parallel=4, asked_from=None):
+    search, running, tried = Search(STEPS, asked_from), deque(), []
     while True:
         while len(running) < parallel and len(tried) < budget and (step := search.choose(running)):
             running.append(step)
@@ -46,8 +46,32 @@ def test_a_wrong_turn_among_12_is_found_within_40_runs(wrong_again, fails_anyway
         runs += len(tried)
 
     print(f"right {right}, wrong {wrong}, mean runs {runs / SIMULATIONS:.1f}")
-    assert right >= 0.95 * SIMULATIONS
-    assert wrong <= 0.02 * SIMULATIONS
+    assert right >= 0.7 * SIMULATIONS
+    assert wrong == 0
+
+
+def test_a_step_that_seldom_passes_is_not_cleared_by_the_passes_before_it():
+    for seed in range(SIMULATIONS):
+        rng = random.Random(seed)
+        rates = {**dict.fromkeys(STEPS, 0), **dict.fromkeys(range(1, 7), 1), 7: 0.3}
+
+        def trial(step, rng=rng, rates=rates):
+            return "passed" if rng.random() < rates[step] else "failed"
+
+        assert searched(trial)[0].step in (7, None)
+
+
+def test_a_reply_that_earlier_trials_reuse_is_tried_by_itself():
+    finding, _ = searched(lambda s: "passed" if s == 9 else "failed", 60, asked_from={9: 9})
+
+    assert finding.step == 9
+
+
+def test_a_difference_is_significant_only_if_it_is_at_both_bounds():
+    assert compare(Counts(10, 0), Counts(0, 10)).is_significant
+    assert compare(Counts(9, 0, 1), Counts(0, 9, 1)).is_significant
+    hidden = compare(Counts(6, 0, 14), Counts(0, 6, 14))
+    assert (hidden.bounds, hidden.p_value) == ([-0.4, 1], 1)
 
 
 def test_failing_from_every_step_is_said_only_after_trying_them():

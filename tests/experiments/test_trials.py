@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import signal
 import threading
 import time
@@ -50,7 +51,7 @@ def test_an_edit_is_compared_with_the_baseline_and_nothing_is_refunded_again(pla
     assert playhead.lines() == ["refund 50"]
 
 
-def test_blocked_and_lost_trials_are_undecided_and_outside_the_rate(playhead, provider):
+def test_blocked_and_lost_trials_are_undecided_and_bound_the_rate(playhead, provider):
     run = desk(playhead, provider)
     provider.script(says("Sorry."), calls("refund", amount=99), rate_limited(), says("No."))
 
@@ -58,10 +59,12 @@ def test_blocked_and_lost_trials_are_undecided_and_outside_the_rate(playhead, pr
     result = playhead.fork(*flags, run=run, exit=1).json
 
     assert [result[key] for key in ("passed", "failed", "undecided", "rate")] == [1, 1, 2, 0.5]
+    assert result["bounds"] == [0.25, 0.75]
+    assert result["interval"] == pytest.approx([0.0456, 0.9544], abs=1e-4)
     assert [trial["reason"] for trial in result["trials"]] == [
         None,
         "blocked at refund(amount=99)",
-        "lost to a provider error: HTTP 429",
+        "lost to a provider error: HTTP 429: Slow down.",
         "output is 'No.'",
     ]
     assert {each["id"] for each in playhead.runs(labels={"job": None})} == set(result["runs"])
@@ -186,18 +189,43 @@ def test_blame_finds_the_wrong_turn_of_a_real_program(playhead, provider):
     assert stored(playhead, run)[0]["result"] == result
 
 
-def test_blame_points_at_the_inputs_when_every_step_fails(playhead, provider):
+def test_trials_with_no_edit_ask_the_model(playhead, provider):
     run = desk(playhead, provider)
-    provider.script(then=careful_if_told)
+    flags = ("-n", 2, "--check", "output == 'Refunded.'")
 
-    done = playhead("blame", run, *NO_REFUND, "--budget", 12)
-    passing = playhead("blame", run, "--check", "called('refund')", exit=2)
+    provider.script(then=says("No."))
+    assert playhead.fork(*flags, run=run, exit=1).json["rate"] == 0
+    assert [len(results(call)) for call in provider.model_calls] == [0, 0]
 
-    assert "It fails from every step" in done.stdout
-    assert f"playhead fork {run} --at 1 --system @prompt.txt" in done.stdout
-    assert (
-        f"playhead fork {run} --at 2 -n 3 --check \"not called('refund')\" --perturb all"
-        in done.stdout
+    provider.script(then=says("No."))
+    playhead.fork(*flags, "--rerun", "lookup", run=run, exit=1)
+    assert [len(results(call)) for call in provider.model_calls] == [1, 1]
+
+    provider.script(then=says("No."))
+    playhead.change(
+        "desk.py", "refund)(asked)", "refund)(asked) if 'order' in str(asked) else ['?']"
     )
-    assert "nothing to blame" in passing.stderr
-    assert playhead.lines() == ["refund 50"]
+    playhead.fork(*flags, run=run, exit=1)
+    assert [results(call)[1:] for call in provider.model_calls] == [["?"], ["?"]]
+
+
+def test_trials_that_come_to_no_model_call_give_no_rate(playhead, provider):
+    run = desk(playhead, provider)
+
+    done = playhead("fork", run, "--at", "model#3", "--reply", "Bye.", "-n", 2)
+
+    assert "there is no rate" in done.stdout and "100%" not in done.stdout
+
+
+def test_the_estimate_counts_what_a_perturbation_adds(playhead, provider):
+    def priced(received):
+        usage = Usage(input_tokens=len(received.body) // 4, output_tokens=5)
+        return replace(careful_if_told(received), usage=usage)
+
+    run = desk(playhead, provider, priced, priced, priced)
+    provider.script(then=priced)
+
+    done = playhead.fork("--at", "tool:lookup", "--perturb", "all", run=run)
+
+    estimate = float(re.search(r"estimated cost \$(\d+\.\d+)", done.stderr)[1])
+    assert estimate == pytest.approx(done.json["cost_usd"], rel=0.15)

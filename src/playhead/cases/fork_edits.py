@@ -24,7 +24,7 @@ from playhead.model.errors import PlayheadError
 from playhead.model.http import Request
 from playhead.model.runs import Recording
 from playhead.model.steps import CALLS, EXCHANGES, Step
-from playhead.replay.requests import is_same_prompt
+from playhead.replay.plan import is_same_prompt
 
 
 def with_edits(recording: Recording, rerun: Collection[str] | None) -> Recording:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import asyncio
+import copy
 import difflib
 import inspect
 import os
@@ -19,12 +20,12 @@ from typing import TYPE_CHECKING, Any
 
 from playhead.archive.summary import RunFilter, RunSummary
 from playhead.checks.expressions import Expression
-from playhead.checks.facts import Cut, Facts, cut_short, stale_step
+from playhead.checks.facts import Cut, Facts, cut_short
 from playhead.checks.judge import Judge, require_judge
 from playhead.checks.verdicts import CheckDocument, Unknown, Verdict, overall
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import CALLS
+from playhead.model.steps import CALLS, Step
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
@@ -110,6 +111,7 @@ class Checked:
     results: list[CheckDocument]
     answers: dict[str, bool] = field(default_factory=dict)  # The judge's, by question.
     cost_usd: float = 0.0  # The judge's.
+    cut: Cut | None = None  # Of a trial.
 
     @property
     def verdict(self) -> Verdict:
@@ -156,12 +158,28 @@ class Checks:
         return self._apply(view, None, workspace)
 
     def of_trial(
-        self, view: RunView, workspace: Workspace | None = None, *, stopped: str | None = None
+        self,
+        view: RunView,
+        workspace: Workspace | None = None,
+        *,
+        stopped: str | None = None,
+        late_writes: Sequence[Step] = (),
     ) -> Checked:
-        """Check a trial. What a trial that was cut short never reached counts as unknown."""
-        if stale := stale_step(view):
-            return Checked([_result(check, "undecided", stale) for check in self._checks])
-        return self._apply(view, Cut(stopped, 0) if stopped else cut_short(view), workspace)
+        """Check a trial. What follows a stop, a lost call or a stale result counts as unknown."""
+        cut = Cut(stopped, 0) if stopped else cut_short(view, late_writes)
+        return replace(self._apply(view, cut, workspace), cut=cut)
+
+    def is_settled(self, view: RunView, steps: int) -> bool:
+        """Return whether a run's first steps settle the verdict. No judge is asked."""
+        has_answered = all(step.n <= steps for step in view.model_steps)
+        cut = Cut("the run goes on", steps, frozenset(["output"] if has_answered else []))
+        return self._apply(view, cut, None).verdict != "undecided"
+
+    def would_pass(self, view: RunView, workspace: Workspace) -> bool:
+        """Return whether a run is known to pass without asking a judge."""
+        unjudged = copy.copy(self)
+        unjudged._answers = self._answers or {}
+        return unjudged.of_run(view, workspace).verdict == "passed"
 
     def cautions(self, view: RunView) -> Iterator[str]:
         """Warn of names that the run does not know, since `not called('refnud')` always holds."""

@@ -5,9 +5,10 @@ The numbers that a check compares are here too, including those that a longer ru
 
 from __future__ import annotations
 
+import shlex
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence, Set
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
@@ -19,6 +20,7 @@ from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import CALLS, EXCHANGES, Step, response_of
 from playhead.model.values import Document, plain
+from playhead.replay.policy import targets
 from playhead.replay.refusals import describe
 from playhead.workspace.location import Workspace
 from playhead.workspace.snapshots import Snapshots
@@ -45,7 +47,7 @@ class Facts:
 
     @property
     def output(self) -> str:
-        return self._ended.output
+        return self._whole_for("output").output
 
     @property
     def result(self) -> Any:
@@ -53,29 +55,35 @@ class Facts:
 
     @property
     def stdout(self) -> str:
-        return self._ended.recording.stdout
+        stdout = self._view.recording.stdout
+        # Of a program that prints only its answer, it is as well known as that answer.
+        if self._cut and not (stdout.strip() and stdout.strip() == self.output.strip()):
+            raise Unknown(self._cut.reason)
+        return stdout
 
     @property
     def exit_code(self) -> int | None:
-        return self._ended.run.exit_code
+        return self._whole_for("exit_code").run.exit_code
 
     @property
     def status(self) -> str:
-        return self._ended.run.status
+        return self._whole_for("status").run.status
 
     @property
     def steps(self) -> Any:
         count = len(self._steps)
-        return self._total(count, "steps") if self._cut else Steps(count, lambda: self._rows)
+        if not self._is_known("steps"):
+            return self._total(count, "steps")
+        return Steps(count, lambda: self._rows)
 
     @property
     def tokens(self) -> Any:
-        given, made = self._view.input_tokens, self._view.output_tokens
+        given, made = self._so_far.input_tokens, self._so_far.output_tokens
         return self._total(None if given is None or made is None else given + made, "tokens")
 
     @property
     def cost(self) -> Any:
-        return self._total(self._view.cost_usd, "cost")
+        return self._total(self._so_far.cost_usd, "cost")
 
     def called(self, name: str, /, **arguments: Any) -> bool:
         return bool(self.count(name, **arguments))
@@ -137,8 +145,21 @@ class Facts:
             raise Unknown(self._cut.reason)
         return self._view
 
+    @cached_property
+    def _so_far(self) -> RunView:
+        if not self._cut:
+            return self._view
+        figures = {step.id: self._view.figures(step) for step in self._view.model_steps}
+        return RunView(replace(self._view.recording, steps=self._steps), figures)
+
+    def _is_known(self, fact: str) -> bool:
+        return self._cut is None or fact in self._cut.known
+
+    def _whole_for(self, fact: str) -> RunView:
+        return self._view if self._is_known(fact) else self._ended
+
     def _total(self, value: float | None, what: str) -> Any:
-        if self._cut:
+        if self._cut and not self._is_known(what):
             return AtLeast(value or 0, self._cut.reason)
         if value is None and self._view.model_steps:
             raise Unknown(f"no figure for this run's {what}")
@@ -220,14 +241,42 @@ class Steps(int):
 
 @dataclass(frozen=True, slots=True)
 class Cut:
+    """The point from which a trial may not be what the program would really have done."""
+
     reason: str
     steps: int  # How many steps it made on its own merits.
+    known: frozenset[str] = frozenset()  # The facts that stand all the same.
+    hint: str | None = None
+    provider_error: str | None = None
 
 
-def cut_short(view: RunView) -> Cut | None:
-    """Return why and where a trial stopped early, or None if it ran to its end."""
-    if lost := _lost_call(view):
-        return Cut(f"lost to a provider error: {_trouble(view, lost)}", lost.n)
+# What stands if only the receipt of a late write was made up.
+_DESPITE_RECEIPTS = frozenset({"calls", "steps", "tokens", "cost", "status", "exit_code"})
+_MOST_SAID = 300  # Characters of a provider's error.
+
+
+def cut_short(view: RunView, late_writes: Sequence[Step] = ()) -> Cut | None:
+    """Return the first point at which a trial stopped or was misinformed, or None.
+
+    `late_writes` were not made and got a recorded result, but the checks are about earlier steps.
+    """
+    passed_over = {step.id for step in late_writes}
+    cuts = [_lost(view), _misinformed(view, passed_over), _stopped(view)]
+    if first := min(filter(None, cuts), key=lambda cut: cut.steps, default=None):
+        return first
+    if not late_writes:
+        return None
+    write = late_writes[0]
+    is_last = all(step.n < write.n for step in view.model_steps)
+    return Cut(
+        f"{write.name} was not called, and the check may depend on what it would have done",
+        len(view.steps),
+        _DESPITE_RECEIPTS | ({"output"} if is_last else set()),
+        f"To answer {write.name} yourself: --stub {shlex.quote(targets(write)[0])}=VALUE",
+    )
+
+
+def _stopped(view: RunView) -> Cut | None:
     run = view.run
     if run.status in ("ok", "error"):
         return None
@@ -238,30 +287,55 @@ def cut_short(view: RunView) -> Cut | None:
     return Cut(f"{run.status}: {why}" if why else run.status, len(view.steps))
 
 
-def stale_step(view: RunView) -> str | None:
-    """Say which step's result may be out of date, or return None if there is none."""
-    if lost := next((step for step in view.steps if step.extra.get("lost_memory")), None):
-        return f"lacks what {lost.name} changed in the program's memory: it could not run again"
-    stale = next((step for step in view.steps if step.stale), None)
-    if stale is None:
-        return None
-    return f"used a stale result of {stale.name}: what came before it went differently"
-
-
-def _lost_call(view: RunView) -> Step | None:
-    """A live model call that failed, and that no later call made up for."""
-    answered = [step for step in view.model_steps if not _trouble(view, step)]
-    last = max((step.started_at or 0 for step in answered if step.status == "ok"), default=0)
-    for step in view.model_steps:
-        if step.origin == "live" and (step.ended_at or 0) > last and _trouble(view, step):
-            return step
+def _misinformed(view: RunView, passed_over: Set[str]) -> Cut | None:
+    """Return a cut at the first step whose result may be out of date."""
+    for step in view.steps:
+        if step.extra.get("lost_memory"):
+            lacks = f"lacks what {step.name} changed in the program's memory"
+            return Cut(f"{lacks}: it could not run again", step.n)
+        if step.stale and step.id not in passed_over:
+            reason = f"used a stale result of {step.name}: a write before it went differently"
+            hint = (
+                f"{step.name} may have given an outdated result. To answer it yourself: --stub "
+                f'{shlex.quote(targets(step)[0])}=VALUE. Class tools that only read as "read" '
+                "under [tools] in playhead.toml."
+            )
+            return Cut(reason, step.n, hint=hint)
     return None
+
+
+def _lost(view: RunView) -> Cut | None:
+    """Return a cut at the first live model call that failed, unless a later call made up for it."""
+    for step in view.model_steps:
+        trouble = _trouble(view, step) if step.origin == "live" else None
+        if trouble and not _is_made_up_for(view, step):
+            said = " ".join(trouble.split())[:_MOST_SAID]
+            return Cut(f"lost to a provider error: {said}", step.n, provider_error=said)
+    return None
+
+
+def _is_made_up_for(view: RunView, failed: Step) -> bool:
+    """Return whether the program got over a failed call.
+
+    A request that was refused is the program's to mend. After an outage, only the same question
+    makes up for it: a program that goes on without the reply takes a way that no model chose.
+    """
+    response = response_of(failed)
+    is_refused = response is not None and response.status in (400, 413, 422)
+    later = (s for s in view.model_steps if (s.started_at or 0) >= (failed.ended_at or 0))
+    return any(
+        is_refused or view.prompt(step).messages == view.prompt(failed).messages
+        for step in later
+        if step.status == "ok" and not _trouble(view, step)
+    )
 
 
 def _trouble(view: RunView, step: Step) -> str | None:
     response = response_of(step)
     if response and response.status >= 400:
-        return f"HTTP {response.status}"
+        status = f"HTTP {response.status}"
+        said = (view.reply(step).error or "").removeprefix(status).lstrip(": ")
+        return f"{status}: {said}" if said else status
     if step.error and step.status == "error":
         return None if "Cancelled" in step.error.type else str(step.error)
     return view.reply(step).error

@@ -121,6 +121,9 @@ def concluded(result: documents.TrialsDocument | documents.BlameDocument) -> int
     trials, stopped = result["trials"], result["stopped"]
     for report in list({t["outcome"]: t["report"] for t in trials if t["report"]}.values()):
         remark(report)
+    if problem := result["problem"]:
+        remark("\n  ".join(filter(None, (problem["message"], problem["hint"]))))
+        return FAILED
     if stopped in ("cancelled", "max_cost"):
         why = "interrupted" if stopped == "cancelled" else "stopped by --max-cost"
         remark(f"{why} after {units.counted(len(trials), 'finished trial')}, which are kept.")

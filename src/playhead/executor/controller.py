@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from playhead.protocol import Begin, End, Message, StepExtra
 
 # What a reused step takes over of the recorded one.
-_REUSED = ("reach", "memory", "timed_out", "sign_in")
+_REUSED = ("reach", "memory", "timed_out", "sign_in", "lingers")
 
 
 @dataclass(frozen=True, slots=True)
@@ -334,9 +334,9 @@ class Controller:
         if isinstance(decision, Reuse):
             self._note_reuse(step, decision)
             did_work = decision.outcome
-        elif decision.outcome.error:
+        elif decision.outcome.error or not decision.keeps_files:
             did_work = None
-        else:  # An edited result stands for the call's work too.
+        else:  # The result that was given stands for the call's work too.
             did_work = decision.recorded
         record, payload = giving(step, decision)
         if step.kind in CALLS and self.files:
@@ -437,7 +437,8 @@ class Controller:
 
     def _write_end(self, step: Step, decision: Decision, record: End, payload: bytes) -> Step:
         if isinstance(decision, Live):
-            self.transcript.append({**record, "origin": decision.origin}, payload)
+            marks = {"origin": decision.origin, "stale": decision.stale}
+            self.transcript.append({**record, **marks}, payload)
             return apply_record(step, record, Body(payload))
         assert not isinstance(decision, Refuse)
         extra = record.get("extra", {})
@@ -448,6 +449,8 @@ class Controller:
             extra |= cast("StepExtra", taken)
         else:
             marks = {"origin": decision.origin}
+            if decision.lingers:
+                extra["lingers"] = list(decision.lingers)
         if step.id in self.lost_memory:
             extra["lost_memory"] = True
         self.transcript.end(step.id, decision.outcome, at=record["at"], extra=extra, **marks)

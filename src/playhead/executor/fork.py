@@ -48,17 +48,21 @@ class Turns:
     _state: Carried = field(default_factory=dict)
     _rewrites: tuple[Rewrite, ...] = ()
     _world_changed: bool = False
+    _lingering: set[str] = field(default_factory=set)
 
     def planned(self, plan: Plan) -> Plan:
         """Return the plan with the saved state and rewrites of the earlier forked turns."""
         if not self.has_forked:
             return plan
-        return replace(plan, carried=self._state, inherited=self._rewrites)
+        begun = [rewrite.edit for rewrite in self._rewrites]
+        own = (rewrite for rewrite in plan.inherited if rewrite.edit not in begun)
+        return replace(plan, carried=self._state, inherited=(*own, *self._rewrites))
 
     def begun(self, controller: Controller, transcript: Transcript) -> None:
         """Tie a new turn's run to the session, and to what the earlier turns changed."""
         self._running = controller, transcript
         controller.progress.world_changed = self._world_changed
+        controller.progress.lingering |= self._lingering
         transcript.note(session=self.session, extra={"earlier_turns": list(self.earlier)})
 
     def ended(self) -> None:
@@ -73,6 +77,7 @@ class Turns:
             self._rewrites = tuple(replace(rewrite, since="") for rewrite in kept)
             left_out = any(write.id not in progress.used for write in plan.later_writes)
             self._world_changed = progress.world_changed or left_out
+            self._lingering = progress.lingering
 
 
 def fork_program(
@@ -175,11 +180,20 @@ def _unapplied(controller: Controller, ended: Exit) -> Verdict | None:
 def kept_rewrites(controller: Controller) -> list[Rewrite]:
     """Return the rewrites that took hold, with the ids of this run's own steps."""
     plan, progress = controller.plan, controller.progress
-    ours = {recorded.id: step_id for step_id, recorded in progress.matched.items()}
+    ours = progress.took_hold | {old.id: step_id for step_id, old in progress.matched.items()}
     ours[""] = ""
     system = progress.anchor_system
     new = [r if system is None else replace(r, system=system) for r in plan.rewrites]
     return [replace(r, since=ours[r.since]) for r in (*plan.inherited, *new) if r.since in ours]
+
+
+def _edits_not_reached(controller: Controller) -> list[int]:
+    """Return the numbers of the parent's edited steps that this fork has no step for."""
+    plan, progress = controller.plan, controller.progress
+    edited = {s.id for s in plan.tape.steps if s.origin == "edited" and s.kind != "state"}
+    edited |= {rewrite.since for rewrite in plan.inherited}
+    missed = edited - progress.used - set(progress.took_hold)
+    return [s.n for s in plan.tape.steps if s.id in missed and not plan.tape.tree.scope(s)]
 
 
 def _remark_on(controller: Controller, run_io: RunIO) -> None:
@@ -191,6 +205,9 @@ def _remark_on(controller: Controller, run_io: RunIO) -> None:
     } & plan.policy.rerun
     for name in sorted(plan.policy.rerun - ran):
         run_io.notify(f"--rerun {name} did nothing: no such tool was called after the fork point.")
+    for n in _edits_not_reached(controller):
+        parent = plan.tape.recording.run.id
+        run_io.notify(f"a fork did not come to step {n} of {parent}, so its edit was not used.")
     if plan.anchor is None:
         if not progress.forked_at and not ran:
             run_io.notify(

@@ -11,7 +11,7 @@ from playhead.executor.fork import Forked, begin_fork
 from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import EXCHANGES, Exchange, Step
+from playhead.model.steps import EXCHANGES, Exchange, Step, Tree
 from playhead.replay.plan import Call, Plan, Refuse
 from playhead.replay.progress import Progress
 from playhead.replay.requests import ask_model
@@ -51,7 +51,8 @@ def fork_one_step(workspace: Workspace, parent: RunView, spec: ForkSpec) -> Fork
     with contextlib.closing(begin_fork(workspace, plan, spec, None)) as transcript:
         transcript.copy(past, {}, started)
         transcript.add(step)
-        rewrites = [rewrite.to_json() for rewrite in (*plan.inherited, *plan.rewrites)]
+        begun = [r for r in plan.inherited if r.since not in plan.turns_before]
+        rewrites = [rewrite.to_json() for rewrite in (*begun, *plan.rewrites)]
         transcript.note(
             status=step.status, started_at=started, ended_at=step.ended_at, rewrites=rewrites
         )
@@ -60,7 +61,7 @@ def fork_one_step(workspace: Workspace, parent: RunView, spec: ForkSpec) -> Fork
 
 def _progress_at(plan: Plan, past: list[Step]) -> Progress:
     progress = Progress()
-    progress.tree = plan.tape.tree
+    progress.tree = Tree(past)
     for step in past:
         progress.used.add(step.id)
         if step.kind in EXCHANGES and step.detail.response:

@@ -52,16 +52,18 @@ def plan_fork(view: RunView, spec: ForkSpec, settings: Settings) -> Plan:
     anchor = _anchor(view, spec, has_request_edits=bool(request_edits))
     tape = tape_of(view, settings)
     if anchor is None:
-        return Plan(tape=tape, is_fork=True, inherited=view.run.rewrites, policy=policy)
+        return Plan(
+            tape=tape, is_fork=True, inherited=view.run.rewrites, keeps_edits=True, policy=policy
+        )
     edit = _step_edit(view, spec, anchor)
     request_edits += _message_edits(view, spec, anchor)
-    past = Plan(tape=tape, anchor=anchor).past
     return Plan(
         tape=tape,
         is_fork=True,
         anchor=anchor,
         edit=edit,
-        inherited=tuple(r for r in view.run.rewrites if r.since in {*past, anchor.id, ""}),
+        inherited=view.run.rewrites,
+        keeps_edits=True,
         rewrites=tuple(_rewrites(view, anchor, request_edits)),
         policy=policy,
     )

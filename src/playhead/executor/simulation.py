@@ -17,7 +17,7 @@ from playhead.executor import model_client
 from playhead.executor.fork import Forked, begin_fork
 from playhead.executor.launch import RunIO
 from playhead.executor.plan import ForkSpec, plan_fork
-from playhead.executor.transcript import Transcript
+from playhead.executor.transcript import Transcript, reused_origin
 from playhead.inspector.view import RunView
 from playhead.journal.files import new_id
 from playhead.model.edits import SetModel
@@ -70,7 +70,7 @@ def simulate(workspace: Workspace, parent: RunView, spec: ForkSpec, run_io: RunI
             ended = Forked(run_id=transcript.run_id, outcome="misuse", report=str(error))
         statuses = {"done": "ok", "misuse": "error", "cancelled": "interrupted"}
         status = "error" if loop.failure else statuses.get(ended.outcome, ended.outcome)
-        rewrites = [rewrite.to_json() for rewrite in (*plan.inherited, *plan.rewrites)]
+        rewrites = [rewrite.to_json() for rewrite in (*loop.inherited, *plan.rewrites)]
         transcript.note(
             status=status,
             reason=loop.failure or ended.report,
@@ -111,7 +111,9 @@ class _Loop:
         self.failure: str | None = None
         self._view, self._plan, self._start, self._surroundings = view, plan, start, run_io
         self._unused = [s for s in view.steps[start.n :] if s.kind in TOOLS]
-        self._edits = [rewrite.edit for rewrite in (*plan.inherited, *plan.rewrites)]
+        self.inherited = [r for r in plan.inherited if r.since not in plan.turns_before]
+        self._ahead = [r for r in plan.inherited if r.since in plan.turns_before]
+        self._turn = start.n - 1 if start is plan.anchor else start.n  # The last step gone by.
         self._prompt = replace(view.asked_prompt(start), stream=False)
         if "tools" in lacks(start) or not self._prompt.tools:
             self._prompt = replace(self._prompt, tools=self._guessed_tools())
@@ -167,7 +169,7 @@ class _Loop:
 
     def _addressed(self, request: Request) -> tuple[Request, dict[str, str]]:
         model = SetModel(self._prompt.model or "")
-        for edit in self._edits:
+        for edit in (rewrite.edit for rewrite in (*self.inherited, *self._plan.rewrites)):
             request = dialects.rewrite(request, edit) or request
             model = edit if isinstance(edit, SetModel) else model
         if not model.name:
@@ -187,6 +189,7 @@ class _Loop:
     def _ask(self, *, first: bool) -> tuple[str, Reply]:
         asked = dialects.neutral_request(self._prompt)
         step = self._step("model", "", Exchange(asked=asked), self._start if first else None)
+        self._take_up_edits(step)
         if first and isinstance(self._plan.edit, Says):
             step = replace(outcomes.saying(step, self._plan.edit.reply), origin="edited")
         else:
@@ -199,6 +202,14 @@ class _Loop:
             self._surroundings.on_live(step)
         assert step.kind in EXCHANGES and step.detail.response
         return step.id, dialects.read_reply("neutral", step.detail.response)
+
+    def _take_up_edits(self, step: Step) -> None:
+        """Let the parent's edits hold that began by the recorded call whose turn this one has."""
+        later = (s for s in self._view.model_steps if s.n > self._turn)
+        self._turn = next((s.n for s in later if s.parent == self._start.parent), self._turn)
+        due = [r for r in self._ahead if self._view.by_id[r.since].n <= self._turn]
+        self._ahead = [r for r in self._ahead if r not in due]
+        self.inherited += [replace(rewrite, since=step.id) for rewrite in due]
 
     def _serve(self, call: ToolCall, asker: str) -> Step:
         arguments = (
@@ -215,7 +226,11 @@ class _Loop:
         elif recorded and recorded.kind not in EXCHANGES and "result" not in lacks(recorded):
             detail = replace(detail, value=recorded.detail.value)
             step = with_detail(
-                step, detail, status=recorded.status, error=recorded.error, origin="recorded"
+                step,
+                detail,
+                status=recorded.status,
+                error=recorded.error,
+                origin=reused_origin(recorded),
             )
         elif stub is not None:
             step = with_detail(

@@ -2,15 +2,17 @@
 
 from typing import TYPE_CHECKING, Any, Literal
 
-from typing_extensions import TypedDict
+from typing_extensions import NotRequired, TypedDict
 
 from playhead.checks.verdicts import CheckDocument, Verdict
 from playhead.executor.plan import DEFAULTS
 
 Kind = Literal["fork", "blame"]
 Outcome = Literal["done", "diverged", "blocked", "misuse", "cancelled"]
-# Why an experiment ended before its last trial.
-Stopped = Literal["cancelled", "max_cost", "diverged"]
+# Why an experiment ended before its last trial. `provider`: no model call was answered, and
+# `problem` says why. `unfinished`: read back later, it has fewer trials than it set out to run.
+# It was cancelled, stopped by its cost or killed, or it is still running.
+Stopped = Literal["cancelled", "max_cost", "diverged", "provider", "unfinished"]
 Conclusion = Literal["found", "fails_everywhere", "not_found"]
 
 
@@ -48,11 +50,22 @@ class TrialDocument(TypedDict):
     step: int | None  # Of the parent, where it was forked.
     outcome: Outcome
     verdict: Verdict
-    reason: str | None  # Why it did not pass.
+    reason: str | None  # Why it failed or is undecided, in one line. Show it beside the verdict.
     report: str | None  # Why it did not run to its end, and the next step.
     checks: list[CheckDocument]
     path: list[str]  # The tools that it called from the fork point on.
     cost_usd: float | None  # What was paid for it: live calls and the judge.
+    # A trial that an earlier release stored has none of these.
+    sampled: NotRequired[bool]  # A model answered it, or a tool was run again, so it is a sample.
+    provider_error: NotRequired[str | None]  # The status and words of the error that cut it short.
+    settled_at: NotRequired[int | None]  # The parent's step that the checks are about.
+
+
+class ProblemDocument(TypedDict):
+    """What kept a whole job from giving a result. Show it as an error, in place of any rate."""
+
+    message: str
+    hint: str | None
 
 
 class PathDocument(TypedDict):
@@ -68,14 +81,18 @@ class TallyDocument(TypedDict):
     passed: int
     failed: int
     undecided: int
-    rate: float | None  # Passes over decided trials.
-    interval: list[float]  # Wilson's, at 95%.
+    rate: float | None  # Passes over decided trials. None if there is none, or none is a sample.
+    # The share that passed if every undecided trial had failed, and if every one had passed.
+    # Where the two differ, show them in place of `rate`.
+    bounds: list[float]
+    interval: list[float]  # Wilson's at 95%, from the lower bound's to the upper bound's.
     paths: list[PathDocument]
 
 
 class ComparisonDocument(TypedDict):
     difference: float  # This rate less the baseline's.
-    p_value: float  # Fisher's exact test, two-sided, times the number of arms.
+    bounds: list[float]  # The least and the most that it is, however undecided trials had ended.
+    p_value: float  # Fisher's exact test at the worse bound, two-sided, times the number of arms.
     significant: bool
 
 
@@ -94,14 +111,17 @@ class TrialsDocument(TallyDocument):
     baseline: TallyDocument | None
     comparison: ComparisonDocument | None  # Where there is one arm.
     trials: list[TrialDocument]
+    planned: int  # How many trials it set out to run, over all arms.
     cost_usd: float | None
     stopped: Stopped | None
+    problem: ProblemDocument | None
 
 
 class ProfileDocument(TypedDict):
     step: int
     trials: int  # Decided ones.
-    failure_rate: float | None
+    failure_rate: float | None  # Of the decided ones.
+    bounds: list[float]  # Of the failure rate, as a tally's are of the pass rate.
     interval: list[float]
     failed: int
     undecided: int
@@ -120,18 +140,22 @@ class BlameDocument(TypedDict):
     checks: list[str]
     step: int | None
     conclusion: Conclusion
-    confidence: float  # In the likeliest answer, by the search's own model.
-    suspects: list[int]  # The steps that it may still be.
+    summary: str  # The conclusion in words, with the reason if there is none. Show it as it is.
+    confidence: float  # In the likeliest answer, by the search's own model, at the worse bound.
+    suspects: list[int]  # The steps that it may still be. Empty if no trial passed or may have.
+    failed_at: int | None  # The step that settled the failure. No later one is tried.
     runs_used: int
     profile: list[ProfileDocument]
     leads: list[LeadDocument]  # What to try next.
     trials: list[TrialDocument]
     cost_usd: float | None
     stopped: Stopped | None
+    problem: ProblemDocument | None
 
 
 class ExperimentDocument(TypedDict):
     job: str
+    started_at: float | None  # Of its first trial, in seconds since the epoch.
     spec: JobSpecDocument
     result: TrialsDocument | BlameDocument
 

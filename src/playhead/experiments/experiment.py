@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,11 +11,13 @@ from playhead.archive.store import Archive
 from playhead.checks import Checked, Checks
 from playhead.checks.checks import ENDS_WELL
 from playhead.executor.launch import RunIO
-from playhead.experiments.blame import blame_chooser, blame_document
-from playhead.experiments.decisions import decision_steps
+from playhead.executor.simulation import is_simulated
+from playhead.experiments.blame import Blame
 from playhead.experiments.documents import BlameDocument, TrialsDocument
+from playhead.experiments.focus import focus_of
 from playhead.experiments.pool import JobIO, Pool, Spending, next_index
-from playhead.experiments.preview import preview_job, settings_for
+from playhead.experiments.preview import preview_job
+from playhead.experiments.rehearsal import require_reproduced, sampling_fork
 from playhead.experiments.results import Trials, trials_document
 from playhead.experiments.spec import JobSpec, arms_of
 from playhead.experiments.trial import TrialContext, TrialRequest, TrialResult, run_trial
@@ -47,7 +50,12 @@ class Experiment:
         self.parent = RunView.load(archive, spec.run)
         self.spec = replace(spec, run=self.parent.run.id)
         self.context = TrialContext(
-            archive=archive, parent=self.parent, job=job or new_id(4), spec=self.spec, checks=checks
+            archive=archive,
+            parent=self.parent,
+            job=job or new_id(4),
+            spec=self.spec,
+            checks=checks,
+            focus=focus_of(self.parent, checks),
         )
         self.preview = preview_job(self.parent, self.spec)
         self.preview["cautions"] += checks.cautions(self.parent)
@@ -76,8 +84,13 @@ class Experiment:
 
     def trials(self, hooks: JobIO) -> TrialsDocument:
         """Run every arm's trials, and return their tally."""
+        spec = self.spec
+        is_measured = self.preview["runs"] > 1 or spec.checks  # Else it is one plain fork.
+        if is_measured and self.preview["step"] is None and self._has_program:
+            with _unless_interrupted(hooks) as run_io:
+                spec = replace(spec, fork=sampling_fork(self.context, run_io))
         # The arms take turns, so that stopping early or a provider's bad hour treats all alike.
-        arms = arms_of(self.parent, self.spec)
+        arms = arms_of(self.parent, spec)
         orders = [TrialRequest(fork, name) for name, fork in arms.items()] * self.spec.trials
 
         def choose(running: Sequence[TrialRequest], trials: Trials) -> TrialRequest | None:
@@ -106,11 +119,17 @@ class Experiment:
     def blame(self, hooks: JobIO) -> BlameDocument:
         """Search for the last step from which the run could still have passed."""
         self.require_failure()
-        view, spec = self.parent, self.spec
-        steps = [s.n for s in decision_steps(view, spec.fork, settings_for(view, spec.fork))]
+        search = Blame(self.spec, self.parent, self.context.focus.step)
+        if self._has_program:
+            with _unless_interrupted(hooks) as run_io:
+                require_reproduced(self.context, run_io)
         pool = self._pool(hooks)
-        pool.run(blame_chooser(spec, steps))
-        return blame_document(self.context.job, spec, view, steps, pool.trials, pool.stopped)
+        pool.run(search.choose)
+        return search.document(self.context.job, pool.trials, pool.stopped)
+
+    @property
+    def _has_program(self) -> bool:
+        return not is_simulated(self.parent, self.spec.fork)
 
     def _pool(self, hooks: JobIO) -> Pool:
         for caution in self.preview["cautions"]:
@@ -118,3 +137,12 @@ class Experiment:
         pool = Pool(self.context, self._spending, hooks, told=self.preview["cautions"])
         self.answers = pool.answers
         return pool
+
+
+@contextlib.contextmanager
+def _unless_interrupted(hooks: JobIO) -> Iterator[RunIO]:
+    """Yield the `RunIO` of a replay. If that is interrupted, the job is cancelled."""
+    try:
+        yield RunIO(notify=hooks.notify, cancel=hooks.cancel)
+    except KeyboardInterrupt:
+        hooks.cancel.set()

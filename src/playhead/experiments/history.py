@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from playhead.archive.store import Archive
-from playhead.archive.summary import RunFilter
-from playhead.executor.plan import ForkSpec
-from playhead.experiments.blame import blame_document
-from playhead.experiments.decisions import decision_steps
+from playhead.archive.summary import RunFilter, RunSummary
+from playhead.experiments.blame import Blame
 from playhead.experiments.documents import (
     BlameDocument,
     ExperimentDocument,
@@ -18,24 +16,29 @@ from playhead.experiments.documents import (
 )
 from playhead.experiments.results import JOB_LABEL, KEY, VERSION, Trials, trials_document
 from playhead.experiments.spec import JobSpec
-from playhead.inspector.view import RunView
-from playhead.workspace.settings import Settings
+from playhead.experiments.statistics import Counts
+from playhead.inspector.view import SESSION, RunView
+
+_SUMMARIES = {
+    "found": "Step {} decides it.",
+    "fails_everywhere": "No trial passed, from any step that was tried.",
+    "not_found": "Not found.",
+}
 
 
 def experiments_on(archive: Archive, run: str, job: str | None = None) -> list[ExperimentDocument]:
     """Return every experiment on a run, or that of one job, newest first."""
-    run_id = archive.resolve(run)
-    jobs: dict[str, list[dict[str, Any]]] = {}
-    for trial_run in trial_runs(archive, run_id, job):
-        if kept := kept_in(archive, trial_run):
-            jobs.setdefault(kept["job"], []).append(kept)
-    return [_experiment(archive, run_id, job_id, kept) for job_id, kept in jobs.items()]
+    return _experiments(archive, _labelled(archive, archive.resolve(run), job))
+
+
+def experiment_of(archive: Archive, job: str) -> ExperimentDocument | None:
+    """Return the experiment of a job, or None if no trial of it is stored."""
+    return next(iter(_experiments(archive, _labelled(archive, None, job))), None)
 
 
 def trial_runs(archive: Archive, run_id: str, job: str | None) -> list[str]:
     """Return the ids of the runs that are trials of this run, in one job or in any."""
-    among = RunFilter(parent_run=run_id, labels=((JOB_LABEL, job),), limit=None)
-    return [summary.id for summary in archive.runs(among)]
+    return [summary.id for summary in _labelled(archive, run_id, job)]
 
 
 def kept_in(archive: Archive, trial_run: str) -> dict[str, Any] | None:
@@ -50,21 +53,63 @@ def result_of(
     """Return the result of a job, worked out from its trials."""
     if spec.kind == "fork":
         return trials_document(job, spec, trials, stopped)
-    view = RunView.load(archive, spec.run)
-    # The settings of the day may have allowed a tool, which its trials then show.
-    every = [step.n for step in decision_steps(view, ForkSpec(allow=("all",)), Settings())]
-    inside = {s.n for s in view.model_steps if any(o.kind == "tool" for o in view.ancestors(s))}
-    tried = {trial["step"] for trial in trials}
-    steps = every if inside & tried else [n for n in every if n not in inside]
-    return blame_document(job, spec, view, steps or every, trials, stopped)
+    return _blame(archive, spec, trials).document(job, trials, stopped)
+
+
+def upgraded(result: Any) -> TrialsDocument | BlameDocument | None:
+    """Return a job's stored result, with the keys that the release which stored it may lack."""
+    if result is None or "problem" in result:
+        return cast("TrialsDocument | BlameDocument | None", result)
+    if result["kind"] == "fork":
+        for each in filter(None, (result, result["baseline"], *result["arms"])):
+            each["bounds"] = Counts(each["passed"], each["failed"], each["undecided"]).bounds
+            if comparison := each.get("comparison"):
+                comparison["bounds"] = [comparison["difference"]] * 2
+        return cast(TrialsDocument, {**result, "planned": len(result["trials"]), "problem": None})
+    for row in result["profile"]:
+        row["bounds"] = Counts(
+            row["failed"], row["trials"] - row["failed"], row["undecided"]
+        ).bounds
+    summary = _SUMMARIES[result["conclusion"]].format(result["step"])
+    return cast(BlameDocument, {**result, "summary": summary, "failed_at": None, "problem": None})
+
+
+def _blame(archive: Archive, spec: JobSpec, trials: Trials) -> Blame:
+    until = next((trial.get("settled_at") for trial in trials), None)
+    return Blame(spec, RunView.load(archive, spec.run), until)
+
+
+def _labelled(archive: Archive, run_id: str | None, job: str | None) -> list[RunSummary]:
+    return archive.runs(RunFilter(parent_run=run_id, labels=((JOB_LABEL, job),), limit=None))
+
+
+def _experiments(archive: Archive, runs: list[RunSummary]) -> list[ExperimentDocument]:
+    jobs: dict[str, list[tuple[RunSummary, dict[str, Any]]]] = {}
+    for run in runs:
+        if kept := kept_in(archive, run.id):
+            jobs.setdefault(kept["job"], []).append((run, kept))
+    return [_experiment(archive, job, found[::-1]) for job, found in jobs.items()]
 
 
 def _experiment(
-    archive: Archive, run_id: str, job: str, kept: list[dict[str, Any]]
+    archive: Archive, job: str, oldest_first: list[tuple[RunSummary, dict[str, Any]]]
 ) -> ExperimentDocument:
-    spec = replace(JobSpec.from_json(kept[0]["spec"]), run=run_id)
+    first, kept = oldest_first[0]
+    spec = JobSpec.from_json(kept["spec"])
+    if first.parent_run and not spec.run.startswith(SESSION):
+        spec = replace(spec, run=first.parent_run)
     # A worker that was taken for dead may still send a trial that another has run since. The
     # later one is the job's.
-    trials = {each["trial"]["index"]: each["trial"] for each in reversed(kept)}
-    result = result_of(archive, job, spec, list(trials.values()))
-    return {"job": job, "spec": spec.to_json(), "result": result}
+    trials = list({each["trial"]["index"]: each["trial"] for _, each in oldest_first}.values())
+    result: TrialsDocument | BlameDocument
+    if spec.kind == "fork":
+        result = trials_document(job, spec, trials)
+        has_more = len(trials) < result["planned"]
+    else:
+        search = _blame(archive, spec, trials)
+        result = search.document(job, trials)
+        # The search of an earlier release stopped by other rules.
+        has_more = "sampled" in trials[0] and search.choose((), trials) is not None
+    if has_more and not result["stopped"]:
+        result["stopped"] = "unfinished"
+    return {"job": job, "started_at": first.started_at, "spec": spec.to_json(), "result": result}

@@ -16,12 +16,14 @@ from playhead.checks import Checks
 from playhead.executor.choices import Action, Choice
 from playhead.experiments.documents import (
     BlameDocument,
+    ExperimentDocument,
     JobSpecDocument,
     PreviewDocument,
     TrialDocument,
     TrialsDocument,
 )
 from playhead.experiments.experiment import Experiment
+from playhead.experiments.history import experiment_of
 from playhead.experiments.pool import JobIO, in_background
 from playhead.experiments.preview import preview_job
 from playhead.experiments.results import total_cost
@@ -90,7 +92,9 @@ class UnknownJob(PlayheadError):
     """No job has this id."""
 
     def __init__(self, job: str) -> None:
-        super().__init__(f"There is no job {job!r}.", "Its finished trials are kept as runs.")
+        super().__init__(
+            f"There is no job {job!r}.", "A job that ends before its first trial is not kept."
+        )
 
 
 class Jobs(Protocol):
@@ -151,6 +155,37 @@ def queued(job: str, spec: JobSpec, preview: PreviewDocument) -> JobDocument:
     }
 
 
+def ending_of(result: TrialsDocument | BlameDocument) -> tuple[JobStatus, JobErrorDocument | None]:
+    """Return the status and the error of a job that has ended with this result."""
+    if result["problem"]:
+        return "error", result["problem"]
+    return "cancelled" if result["stopped"] in ("cancelled", "unfinished") else "done", None
+
+
+def recalled(experiment: ExperimentDocument) -> JobDocument:
+    """Return the document of a job that an earlier process ran, from its stored trials."""
+    result, spec = experiment["result"], JobSpec.from_json(experiment["spec"])
+    status, error = ending_of(result)
+    return {
+        "id": experiment["job"],
+        "version": 1,
+        "status": status,
+        "spec": experiment["spec"],
+        "command": spec.command(),
+        "progress": {
+            "done": len(result["trials"]),
+            "total": result["planned"] if result["kind"] == "fork" else spec.budget,
+            "cost_usd": result["cost_usd"],
+            "estimate_usd": None,
+        },
+        "trials": result["trials"],
+        "notes": [],
+        "question": None,
+        "result": result,
+        "error": error,
+    }
+
+
 def question_about(call: Step, refusal: Refuse, number: int) -> QuestionDocument:
     """Return the question that asks the user about a blocked call."""
     return {
@@ -181,12 +216,12 @@ def require_offered(choice: Choice, question: QuestionDocument) -> None:
 class JobState:
     """The document of one local job, which its threads change and its readers wait on."""
 
-    def __init__(self, experiment: Experiment) -> None:
+    def __init__(self, document: JobDocument) -> None:
         self.cancelled = threading.Event()
         self._changed = threading.Condition()
         self._choice: Choice | None = None
         self._questions = 0
-        self._document = queued(experiment.context.job, experiment.spec, experiment.preview)
+        self._document = document
 
     @property
     def has_ended(self) -> bool:
@@ -277,7 +312,7 @@ class LocalJobs:
     def submit(self, spec: JobSpec) -> str:
         self._archive.ingest()
         experiment = Experiment(self._archive, spec)
-        state = JobState(experiment)
+        state = JobState(queued(experiment.context.job, experiment.spec, experiment.preview))
         with self._lock:
             ended = [job for job, each in self._jobs.items() if each.has_ended]
             if len(self._jobs) - len(ended) >= _MOST_WAITING:
@@ -318,9 +353,11 @@ class LocalJobs:
             _work(*job)
 
     def _state(self, job: str) -> JobState:
-        if (state := self._jobs.get(job)) is None:
-            raise UnknownJob(job)
-        return state
+        if state := self._jobs.get(job):
+            return state
+        if stored := experiment_of(self._archive, job):
+            return JobState(recalled(stored))
+        raise UnknownJob(job)
 
 
 def _work(experiment: Experiment, state: JobState) -> None:
@@ -338,5 +375,5 @@ def _work(experiment: Experiment, state: JobState) -> None:
         failure = {"message": error.message, "hint": error.hint}
         state.change(status="error", question=None, error=failure)
     else:
-        status = "cancelled" if result["stopped"] == "cancelled" else "done"
-        state.change(status=status, question=None, result=result)
+        status, problem = ending_of(result)
+        state.change(status=status, question=None, result=result, error=problem)

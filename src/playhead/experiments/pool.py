@@ -14,6 +14,8 @@ from playhead.executor.choices import Asker, Choice
 from playhead.executor.launch import RunIO
 from playhead.experiments.documents import Stopped, TrialDocument
 from playhead.experiments.preview import ONE_AT_A_TIME
+from playhead.experiments.results import is_unanswered, never_forked
+from playhead.experiments.spec import arm_count
 from playhead.experiments.trial import TrialContext, TrialRequest, TrialResult, run_trial
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
@@ -22,6 +24,7 @@ from playhead.model.steps import CALLS, Step
 from playhead.replay.plan import Refuse
 
 _T = TypeVar("_T")
+_MOST_UNANSWERED = 3  # Trials, before the provider is given up.
 
 # Given the trials that are running and those that have ended: the next one, or None for now.
 Chooser = Callable[[Sequence[TrialRequest], Sequence[TrialDocument]], TrialRequest | None]
@@ -32,7 +35,7 @@ class JobIO:
     """How an experiment meets whoever started it. `notify` and `ask` come from any thread."""
 
     on_trial: Callable[[TrialDocument], object] = lambda trial: None
-    notify: Callable[[str], object] = lambda message: None
+    notify: Callable[[str], None] = lambda message: None
     ask: Asker | None = None  # One question at a time. It must return once `cancel` is set.
     cancel: threading.Event = field(default_factory=threading.Event)
     # As `cancel`, but the trials that are running may end.
@@ -92,7 +95,7 @@ class Pool:
         finally:
             self._halt.set()
             wait(self._running)
-        if self._never_forks() and not self.stopped:
+        if never_forked(self.trials) and not self.stopped:
             if self.trials[0]["outcome"] == "misuse":
                 raise PlayheadError(self.trials[0]["report"] or "")
             self.stopped = "diverged"
@@ -107,12 +110,13 @@ class Pool:
             for future in wait(self._running, 0.1, FIRST_COMPLETED).done:
                 self._take(self._running.pop(future), future.result())
         except KeyboardInterrupt:
+            self._context.interrupted.set()
             self._hooks.cancel.set()
         return True
 
     def _fill(self, choose: Chooser) -> None:
         while len(self._running) < self._parallel:
-            if self.stopped or self._never_forks():
+            if self.stopped or self._is_pointless():
                 return
             running = list(self._running.values())
             if (order := choose(running, self.trials)) is None:
@@ -126,14 +130,11 @@ class Pool:
             order = replace(order, index=next_index(running, self.trials))
             self._running[in_background(partial(self._try, order))] = order
 
-    def _never_forks(self) -> bool:
-        """Return whether every trial so far has diverged, or was a misuse.
-
-        What stops every trial on its way to the fork point would stop the rest too.
-        """
-        return bool(self.trials) and all(
-            t["outcome"] in ("misuse", "diverged") for t in self.trials
-        )
+    def _is_pointless(self) -> bool:
+        """Return whether what has stopped every trial so far would stop the rest too."""
+        enough = max(_MOST_UNANSWERED, arm_count(self._context.spec))
+        is_refused = len(self.trials) >= enough and is_unanswered(self.trials)
+        return is_refused or never_forked(self.trials)
 
     def _try(self, order: TrialRequest) -> TrialResult:
         def paid_for(step: Step) -> None:
@@ -143,7 +144,7 @@ class Pool:
 
         ask = self._ask if self._hooks.ask and self._context.spec.ask else None
         run_io = RunIO(notify=self._notify, ask=ask, cancel=self._halt, on_live=paid_for)
-        return run_trial(self._context, order, run_io)
+        return run_trial(self._context, order, run_io, gives_receipts=True)
 
     def _take(self, order: TrialRequest, tried: TrialResult) -> None:
         if tried.document and tried.checked:

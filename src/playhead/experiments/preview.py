@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 
+from playhead.archive import prices
+from playhead.archive.charges import Charge
 from playhead.executor import reports, transcript
 from playhead.executor.launch import program_for
 from playhead.executor.plan import ForkSpec, plan_fork
@@ -14,8 +17,11 @@ from playhead.experiments.documents import PreviewDocument, WriteDocument
 from playhead.experiments.spec import JobSpec, arms_of
 from playhead.inspector.files import tracked
 from playhead.inspector.view import RunView
-from playhead.model.steps import TOOLS, Step
-from playhead.replay.plan import CalledWith, Plan
+from playhead.model.edits import Describe, ReplaceInput, SetSystem
+from playhead.model.messages import Usage
+from playhead.model.steps import EXCHANGES, TOOLS, Step, value_of
+from playhead.model.values import as_text, plain
+from playhead.replay.plan import CalledWith, Plan, Returns
 from playhead.replay.policy import SANDBOX, targets, writes
 from playhead.replay.tape import is_effect
 from playhead.workspace.settings import Settings, load_settings
@@ -24,6 +30,7 @@ ONE_AT_A_TIME = (
     "trials that may really write would share your files, so they run one at a time. With "
     "--allow sandbox, or a recording with --files DIR, they run side by side."
 )
+_TOKENS_A_BYTE = (0.25, 0.5)  # Of English prose, and of dense JSON.
 
 
 def preview_job(view: RunView, spec: JobSpec, settings: Settings | None = None) -> PreviewDocument:
@@ -35,7 +42,7 @@ def preview_job(view: RunView, spec: JobSpec, settings: Settings | None = None) 
     """
     settings = settings or settings_for(view, spec.fork)
     if spec.kind == "blame":
-        first = decision_steps(view, spec.fork, settings)[0]
+        first = decision_steps(view)[0]
         forks, runs = [replace(spec.fork, at=str(first.n))], spec.budget
     else:
         forks = list(arms_of(view, spec).values())
@@ -79,18 +86,23 @@ def _fate(plan: Plan, fork: ForkSpec, step: Step) -> str | None:
     if fork.only_step:
         return "live" if step is anchor else None
     tools = [outer for outer in plan.tape.tree.ancestors(step) if outer.kind in TOOLS]
-    if tools:  # What is inside a tool goes the tool's way.
+    if tools := [tool for tool in tools if tool.id not in plan.tape.entered or tool is anchor]:
+        # What is inside a tool goes the tool's way.
         outer = _fate(plan, fork, tools[0])
         if outer != "live":
             return None if outer == "edited" else outer
-    is_run = step.id in plan.around_anchor or step.name in plan.policy.rerun
+    is_run = (
+        step.id in plan.around_anchor
+        or step.id in plan.tape.entered
+        or step.name in plan.policy.rerun
+    )
     return "live" if is_run or step.kind == "model" else "reused_if_same"
 
 
 def _cost(view: RunView, plan: Plan, fork: ForkSpec) -> float | None:
     """Return the cost of the recorded calls that go live, or None if a price is not known.
 
-    It is at today's price of the model that will answer them.
+    It is at today's price of the model that will answer them, with what the edit adds to them.
     """
     total = 0.0
     for step in view.model_steps:
@@ -99,8 +111,41 @@ def _cost(view: RunView, plan: Plan, fork: ForkSpec) -> float | None:
             cost = view.cost_today(step, fork.model, fork.base_url)
             if cost is None:
                 return None
-            total += cost
+            total += cost + _added_cost(view, plan, fork, step)
     return total
+
+
+def _added_cost(view: RunView, plan: Plan, fork: ForkSpec, step: Step) -> float:
+    """Return the cost of the tokens that a longer text in the edit adds to a recorded call."""
+    added = sum(max(0, _size(new) - _size(old)) for old, new in _replaced(view, plan, step))
+    if not added or step.kind not in EXCHANGES:
+        return 0
+    request = step.detail.request
+    own = (view.usage(step).input_tokens or 0) / max(1, request.body.size)
+    tokens = round(added * min(max(own, _TOKENS_A_BYTE[0]), _TOKENS_A_BYTE[1]))
+    names = [fork.model] if fork.model else [view.reply(step).model or "", view.name(step)]
+    charges = [Charge(Usage(input_tokens=tokens, output_tokens=0))]
+    return (
+        prices.cost_usd(list(filter(None, names)), charges, None, fork.base_url or request.url) or 0
+    )
+
+
+def _replaced(view: RunView, plan: Plan, step: Step) -> Iterator[tuple[str, str]]:
+    """Yield each text of a model call that the fork's edits replace, and what replaces it."""
+    if plan.anchor and isinstance(plan.edit, Returns):
+        yield as_text(plain(value_of(plan.anchor))), plan.edit.text
+    for rewrite in plan.rewrites:
+        match rewrite.edit:
+            case SetSystem(text):
+                yield view.prompt(step).system, text
+            case ReplaceInput(old, new):
+                yield old, new
+            case Describe(_, text):
+                yield "", text
+
+
+def _size(text: str) -> int:
+    return len(json.dumps(text, ensure_ascii=False).encode(errors="replace"))
 
 
 def _writes(plan: Plan, settings: Settings) -> Iterator[WriteDocument]:

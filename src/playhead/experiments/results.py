@@ -1,4 +1,4 @@
-"""Adds trials up, says how far their rates can be trusted, and stores their verdicts.
+"""Adds trials up, says why a job ended, and stores their verdicts.
 
 The same sums serve a running job and one that is read back later.
 """
@@ -6,7 +6,6 @@ The same sums serve a running job and one that is read back later.
 from __future__ import annotations
 
 import contextlib
-import math
 import os
 import time
 from collections.abc import Mapping, Sequence
@@ -15,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 from playhead.checks.checks import ENDS_WELL
 from playhead.experiments import documents
 from playhead.experiments.documents import TrialDocument
-from playhead.experiments.spec import BASELINE, JobSpec
+from playhead.experiments.spec import BASELINE, JobSpec, arm_count
+from playhead.experiments.statistics import Counts, compare
 from playhead.inspector.view import SESSION, load_session
 from playhead.journal.encoder import Encoder
 from playhead.journal.files import JournalFile
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 
 
 Trials = Sequence[documents.TrialDocument]
-_NOISE = 0.05
 
 
 def trials_document(
@@ -39,6 +38,8 @@ def trials_document(
     edited = [trial for trial in trials if trial["arm"] != BASELINE]
     baseline = tally([t for t in trials if t["arm"] == BASELINE]) if spec.baseline else None
     names = dict.fromkeys(trial["arm"] for trial in edited)
+    planned = arm_count(spec) * spec.trials
+    stopped = stopped or stop_of(trials)
     arms: list[documents.ArmDocument] = []
     for name in names:
         own = tally([trial for trial in edited if trial["arm"] == name])
@@ -52,22 +53,59 @@ def trials_document(
         "baseline": baseline,
         "comparison": arms[0]["comparison"] if len(arms) == 1 else None,
         "trials": trials,
+        "planned": planned,
         "cost_usd": total_cost(trials),
         "stopped": stopped,
+        "problem": problem_of(trials, stopped),
     }
 
 
 def tally(trials: Trials) -> documents.TallyDocument:
-    """Return the trials' counts, their pass rate with its interval, and the paths they took."""
-    passed, failed, undecided = _counts(trials)
+    """Return the trials' counts, their pass rate with its interval, and the paths they took.
+
+    Trials that only replayed the recording have verdicts, and give no rate.
+    """
+    counts = counts_of(trials)
+    samples = counts if any(trial.get("sampled", True) for trial in trials) else Counts()
     return {
         "runs": [trial["run"] for trial in trials],
-        "passed": passed,
-        "failed": failed,
-        "undecided": undecided,
-        "rate": passed / (passed + failed) if passed + failed else None,
-        "interval": wilson(passed, passed + failed),
+        "passed": counts.passed,
+        "failed": counts.failed,
+        "undecided": counts.undecided,
+        "rate": samples.rate,
+        "bounds": samples.bounds,
+        "interval": samples.interval,
         "paths": _paths(trials),
+    }
+
+
+def stop_of(trials: Trials) -> documents.Stopped | None:
+    """Return why a job ended early, as far as its trials tell."""
+    if is_unanswered(trials):
+        return "provider"
+    return "diverged" if never_forked(trials) else None
+
+
+def is_unanswered(trials: Trials) -> bool:
+    """Return whether every trial was lost to a provider's error before any reply came."""
+    return bool(trials) and all(t.get("provider_error") and not t.get("sampled") for t in trials)
+
+
+def never_forked(trials: Trials) -> bool:
+    """Return whether every trial has diverged, or was a misuse."""
+    return bool(trials) and all(trial["outcome"] in ("misuse", "diverged") for trial in trials)
+
+
+def problem_of(
+    trials: Trials, stopped: documents.Stopped | None
+) -> documents.ProblemDocument | None:
+    """Return the error of a job whose model calls all failed, or None."""
+    if stopped != "provider" or not trials:
+        return None
+    return {
+        "message": f"The provider answered no model call. {trials[0].get('provider_error')}",
+        "hint": "Check the model's name, the key and the provider's address. To see the call: "
+        f"playhead show {trials[0]['run']}",
     }
 
 
@@ -77,9 +115,9 @@ def total_cost(trials: Trials) -> float | None:
     return None if None in costs else round(sum(cost or 0 for cost in costs), 12)
 
 
-def _counts(trials: Trials) -> tuple[int, int, int]:
-    verdicts = [trial["verdict"] for trial in trials]
-    return verdicts.count("passed"), verdicts.count("failed"), verdicts.count("undecided")
+def counts_of(trials: Trials) -> Counts:
+    """Count the trials' verdicts."""
+    return Counts.of(trial["verdict"] for trial in trials)
 
 
 def _paths(trials: Trials) -> list[documents.PathDocument]:
@@ -88,15 +126,15 @@ def _paths(trials: Trials) -> list[documents.PathDocument]:
         groups.setdefault(tuple(trial["path"]), []).append(trial)
     paths: list[documents.PathDocument] = []
     for path, alike in sorted(groups.items(), key=lambda group: -len(group[1])):
-        passed, failed, undecided = _counts(alike)
+        counts = counts_of(alike)
         runs = [trial["run"] for trial in alike]
         paths.append(
             {
                 "path": list(path),
                 "runs": runs,
-                "passed": passed,
-                "failed": failed,
-                "undecided": undecided,
+                "passed": counts.passed,
+                "failed": counts.failed,
+                "undecided": counts.undecided,
             }
         )
     return paths
@@ -107,37 +145,14 @@ def _compare(
 ) -> documents.ComparisonDocument | None:
     if baseline is None or arm["rate"] is None or baseline["rate"] is None:
         return None
-    # Of many arms, one will stand out by luck, so each has to clear a higher bar.
-    chance = arms * fisher(arm["passed"], arm["failed"], baseline["passed"], baseline["failed"])
+    one, other = (Counts(t["passed"], t["failed"], t["undecided"]) for t in (arm, baseline))
+    found = compare(one, other, among=arms)
     return {
         "difference": round(arm["rate"] - baseline["rate"], 6),
-        "p_value": min(1.0, chance),
-        "significant": chance < _NOISE,
+        "bounds": found.bounds,
+        "p_value": found.p_value,
+        "significant": found.is_significant,
     }
-
-
-# How far a rate from a few trials can be trusted.
-
-_Z = 1.959964  # For 95%.
-
-
-def wilson(count: int, total: int) -> list[float]:
-    """Return Wilson's 95% interval for a rate of `count` in `total`."""
-    if not total:
-        return [0.0, 1.0]
-    middle = (count + _Z**2 / 2) / (total + _Z**2)
-    spread = _Z * math.sqrt(count * (total - count) / total + _Z**2 / 4) / (total + _Z**2)
-    return [max(0.0, round(middle - spread, 6)), min(1.0, round(middle + spread, 6))]
-
-
-def fisher(passed: int, failed: int, other_passed: int, other_failed: int) -> float:
-    """Return the two-sided p-value of Fisher's exact test.
-
-    That is the chance of two groups at least this far apart, if both have the same rate.
-    """
-    size, other, passes = passed + failed, other_passed + other_failed, passed + other_passed
-    ways = [math.comb(size, n) * math.comb(other, passes - n) for n in range(min(size, passes) + 1)]
-    return sum(each for each in ways if each <= ways[passed]) / sum(ways)
 
 
 # Keeps a trial's verdict in its own run, as one more journal, so that they stay together.

@@ -136,6 +136,12 @@ def arms_of(view: RunView, spec: JobSpec) -> dict[str, ForkSpec]:
     return arms
 
 
+def arm_count(spec: JobSpec) -> int:
+    """Return how many forks the experiment compares, the baseline included."""
+    perturbations = NAMES if "all" in spec.perturb else set(spec.perturb)
+    return (len(spec.sweep) or len(perturbations) or 1) + spec.baseline
+
+
 def sweep_values(text: str, read: Callable[[str], str] = str) -> list[str]:
     """Return the values in `a,b,c`, or in a JSON list, which can hold commas.
 

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import threading
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 from playhead.checks import Checked, Checks
+from playhead.executor.choices import Choice
 from playhead.executor.dispatch import run_fork
 from playhead.executor.execute import last_line
 from playhead.executor.fork import Forked
 from playhead.executor.launch import RunIO
 from playhead.executor.plan import ForkSpec
 from playhead.experiments.documents import TrialDocument
+from playhead.experiments.focus import Focus
 from playhead.experiments.results import store_trial
 from playhead.experiments.spec import JobSpec
 from playhead.inspector.plumbing import is_small_process
-from playhead.inspector.view import RunView
-from playhead.model.steps import CALLS, asker_of
+from playhead.inspector.view import RunView, SessionView
+from playhead.model.steps import CALLS, EXCHANGES, Step, asker_of
+from playhead.replay.plan import Refuse
 
 if TYPE_CHECKING:
     from playhead.archive.store import Archive
@@ -41,6 +45,8 @@ class TrialContext:
     job: str
     spec: JobSpec
     checks: Checks
+    focus: Focus
+    interrupted: threading.Event = field(default_factory=threading.Event)  # By Ctrl-C.
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,21 +58,50 @@ class TrialResult:
     checked: Checked | None = None
 
 
-def run_trial(context: TrialContext, order: TrialRequest, run_io: RunIO) -> TrialResult:
-    """Run one fork, check it, and store its verdict in its run."""
-    archive = context.archive
+def run_trial(
+    context: TrialContext, order: TrialRequest, run_io: RunIO, *, gives_receipts: bool = False
+) -> TrialResult:
+    """Run one fork, check it, and store its verdict in its run.
+
+    With `gives_receipts`, a new write that only comes after the step that the checks are about
+    gets its recorded result, unless there is a person to ask.
+    """
+    archive, answered = context.archive, set[str]()
+
+    def give_receipt(call: Step, refusal: Refuse) -> Choice:
+        if (receipt := context.focus.receipt_for(call)) is None:
+            return Choice("stop")
+        answered.add(call.id)
+        run_io.notify(
+            f"{call.name} only comes after step {context.focus.step}, which the check is about, "
+            "so its new calls are not made and get the recorded result."
+        )
+        return Choice("stub", receipt)
+
+    if gives_receipts and context.focus.receipts and not run_io.ask:
+        run_io = replace(run_io, ask=give_receipt)
     parent = RunView(context.parent.recording)  # A view's caches are not for several threads.
     forked = run_fork(archive.workspace, parent, order.fork, run_io)
     archive.ingest()
     # Ctrl-C reaches the program too, which may then end in any way before we stop it.
-    if run_io.cancel.is_set():
+    if forked.outcome == "cancelled" or context.interrupted.is_set():
         return TrialResult(forked)
     view = RunView.load(archive, forked.run_id)
+    if run_io.cancel.is_set() and view.run.status not in ("ok", "error"):
+        return TrialResult(forked)
     unsound = forked.outcome in ("misuse", "diverged")
     why = (view.run.reason or forked.outcome).partition("\n")[0]
     stopped = f"{forked.outcome}: {why}" if unsound else None
-    checked = context.checks.of_trial(view, archive.workspace, stopped=stopped)
-    paid = live_cost(view)
+    late = [
+        step
+        for step in view.steps
+        if step.id.rpartition("/")[2] in answered  # A session puts the turn before the id.
+        or (step.stale and context.focus.receipt_for(step) is not None)
+    ]
+    checked = context.checks.of_trial(view, archive.workspace, stopped=stopped, late_writes=late)
+    paid, cut = live_cost(view), checked.cut
+    is_lost = bool(cut and cut.provider_error)
+    hint = cut.hint if cut and checked.verdict == "undecided" else None
     document: TrialDocument = {
         "run": forked.run_id,
         "index": order.index,
@@ -75,10 +110,14 @@ def run_trial(context: TrialContext, order: TrialRequest, run_io: RunIO) -> Tria
         "outcome": forked.outcome,
         "verdict": checked.verdict,
         "reason": checked.reason,
-        "report": forked.report or _crash(view, forked),
+        # A program that a provider's error has ended says less than the provider did.
+        "report": forked.report or hint or (None if is_lost else _crash(view, forked)),
         "checks": checked.results,
         "path": _path(view),
         "cost_usd": None if paid is None else paid + checked.cost_usd,
+        "sampled": bool(_replies(view)) or (not is_lost and _ran_again(view, order.fork)),
+        "provider_error": cut.provider_error if cut else None,
+        "settled_at": context.focus.step,
     }
     store_trial(archive, context.job, context.spec, document)
     return TrialResult(forked, document, checked)
@@ -89,9 +128,25 @@ def live_cost(view: RunView) -> float | None:
 
     Its `cost_usd` counts the steps that it reused too.
     """
-    live = [s for s in view.model_steps if s.origin == "live" and s.status == "ok"]
-    costs = [view.figures(step).cost_usd for step in live if not view.reply(step).error]
+    costs = [view.figures(step).cost_usd for step in _replies(view)]
     return None if None in costs else sum(cost or 0 for cost in costs)
+
+
+def _own_steps(view: RunView) -> tuple[Step, ...]:
+    """Return a fork's steps. A forked session also shows the turns that it shares."""
+    first = view.run.parent_step if isinstance(view, SessionView) else None
+    return view.steps[(first or 1) - 1 :]
+
+
+def _replies(view: RunView) -> list[Step]:
+    """Return the model calls that a provider answered for this run."""
+    live = (s for s in _own_steps(view) if s.kind == "model" and s.origin == "live")
+    return [step for step in live if step.status == "ok" and not view.reply(step).error]
+
+
+def _ran_again(view: RunView, fork: ForkSpec) -> bool:
+    calls = (step for step in _own_steps(view) if step.kind in CALLS)
+    return fork.args is not None or any(s.name in fork.rerun and s.origin == "live" for s in calls)
 
 
 def _crash(view: RunView, forked: Forked) -> str | None:
@@ -104,11 +159,21 @@ def _crash(view: RunView, forked: Forked) -> str | None:
 def _path(view: RunView) -> list[str]:
     """Return the tools that a trial called from the fork point on.
 
-    Calls of one reply have no order between them, so two trials cannot differ in it.
+    Calls of one reply may start in any order, so they are put in the order of the reply.
     """
     if view.run.program is None and view.model_steps:  # `--only-step`: the calls that it asks for.
-        return sorted(call.name for call in view.reply(view.model_steps[-1]).tool_calls)
+        return [call.name for call in view.reply(view.model_steps[-1]).tool_calls]
     later = view.steps[(view.run.parent_step or 1) - 1 :]
     tools = [step for step in later if step.kind in CALLS and not is_small_process(view, step)]
     replies = groupby(tools, lambda step: asker_of(step) or step.id)
-    return [name for _, steps in replies for name in sorted(step.name for step in steps)]
+    ordered = (sorted(steps, key=lambda step: _place_in_reply(view, step)) for _, steps in replies)
+    return [step.name for steps in ordered for step in steps]
+
+
+def _place_in_reply(view: RunView, step: Step) -> int:
+    assert step.kind not in EXCHANGES
+    asker = view.by_id.get(step.detail.asked_by or "")
+    calls = view.reply(asker).tool_calls if asker else ()
+    asked = [(call.id, call.name) for call in calls]
+    own = (step.detail.call_id, step.name)
+    return asked.index(own) if own in asked else len(asked)

@@ -28,6 +28,7 @@ from playhead.replay.plan import (
 from playhead.replay.progress import Progress
 from playhead.replay.requests import ask_model
 from playhead.replay.tape import is_effect, kind_and_name, may_be_entered
+from playhead.replay.writes import only_adds_files, places_written
 
 if TYPE_CHECKING:
     from playhead.protocol import ObservedCall
@@ -45,6 +46,8 @@ def decide(plan: Plan, progress: Progress, call: Call) -> Decision:
         decision = _decide(plan, progress, call)
     except PlayheadError as error:
         return Refuse(verdict="misuse", reason=error.message, hint=error.hint)
+    if isinstance(decision, Live) and _sees_edited_write(progress, call.step, decision):
+        decision = replace(decision, stale=True)
     if isinstance(decision, Live) and decision.access == "sandbox":
         return decision  # It sends nothing, so a dummy key or a placeholder can do no harm.
     if isinstance(decision, Live) and not decision.elsewhere and call.keyless:
@@ -53,6 +56,20 @@ def decide(plan: Plan, progress: Progress, call: Call) -> Decision:
         placeholder = placeholder_asked(call.step, decision.arguments)
         return refusals.redacted(call.step, placeholder) if placeholder else decision
     return decision
+
+
+def _sees_edited_write(progress: Progress, step: Step, live: Live) -> bool:
+    """Return whether a live call may see what a write did, although its result was edited.
+
+    A payment that is made to say "declined" has still been made, so asking again does not help.
+    """
+    if step.kind not in (*CALLS, "http") or live.entered or not step.controlled:
+        return False
+    if progress.tree.scope(step) in progress.running:  # The tool around it has the mark.
+        return False
+    sees_files, sees_outside = step.kind != "http", live.access != "sandbox"
+    lingering = progress.lingering
+    return (sees_files and "files" in lingering) or (sees_outside and "outside" in lingering)
 
 
 def _decide(plan: Plan, progress: Progress, call: Call) -> Decision:
@@ -74,8 +91,18 @@ def _decide(plan: Plan, progress: Progress, call: Call) -> Decision:
         and not _past_is_due(plan, progress, step, scope)
     )
     recorded, aliases = (None, None) if unasked else _match(plan, progress, step, scope)
+    if unasked and (edited := _edited_reply(plan, progress, step, scope)):
+        return _reuse(plan, progress, call, edited)
     decision = _with_match(plan, progress, call, scope, recorded)
     return replace(decision, aliases=aliases) if aliases else decision
+
+
+def _edited_reply(plan: Plan, progress: Progress, step: Step, scope: str | None) -> Step | None:
+    """Return the parent's model step that asked the same and whose reply was edited, if any."""
+    if not plan.edited_replies:
+        return None
+    others = {s.id for s in plan.tape.steps} - {s.id for s in plan.edited_replies}
+    return plan.tape.match(step, scope, others | progress.used, progress.bound)
 
 
 def _match(
@@ -200,6 +227,8 @@ def _past(plan: Plan, progress: Progress, call: Call, recorded: Step) -> Decisio
     if recorded.id in plan.around_anchor:
         if access := _access(plan, progress, call):
             return Live(recorded=recorded, access=access)
+        if inference.stays_inside(plan, progress, recorded):
+            return Live(recorded=recorded, access="sandbox")
         return refusals.repeated(step, "has to run again, since the fork is inside it", recorded)
     if plan.anchor is None and step.name in plan.policy.rerun and step.kind in CALLS:
         return Live(recorded=recorded, access=_real(step))
@@ -268,7 +297,13 @@ def _at_anchor(
             return ask_model(plan, progress, call, anchor)
         case _:
             return replace(_after_fork(plan, progress, call, scope, recorded), recorded=anchor)
-    return Substitute(recorded=anchor, outcome=outcome, origin="edited")
+    assert anchor
+    keeps_files = not outcome.error and (step.kind == "process" or only_adds_files(anchor))
+    seen = {"outside", "files"} if keeps_files else {"outside"}
+    lingers = tuple(sorted(seen & places_written(plan.tape, anchor)))
+    return Substitute(
+        recorded=anchor, outcome=outcome, origin="edited", keeps_files=keeps_files, lingers=lingers
+    )
 
 
 def _inside_live_tool(plan: Plan, progress: Progress, call: Call, scope: str | None) -> Decision:
@@ -299,7 +334,7 @@ def _after_fork(
         recorded = None  # It was cut off or blocked: nobody knows what it would have given.
     if step.kind in CALLS and step.name in policy.rerun:
         return Live(recorded=recorded, access=_real(step))
-    if recorded and not _is_stale(plan, progress, recorded):
+    if recorded and (_is_edit(plan, recorded) or not _is_stale(plan, progress, recorded)):
         return _reuse(plan, progress, call, recorded)
     if (stub := policy.stub_for(step)) is not None:
         like = recorded or next(
@@ -369,6 +404,11 @@ def _input(
     if due is None or not _has_answer(due, 0):
         return Live(recorded=due)
     return _reuse(plan, progress, call, due, stale=recorded is None)
+
+
+def _is_edit(plan: Plan, recorded: Step) -> bool:
+    """Return whether the user gave this step's result, which no write can make out of date."""
+    return plan.keeps_edits and recorded.origin == "edited" and recorded.detail.sent is None
 
 
 def _is_stale(plan: Plan, progress: Progress, recorded: Step) -> bool:

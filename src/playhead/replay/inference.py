@@ -37,10 +37,16 @@ def skipping(plan: Plan, progress: Progress, call: Step, recorded: Step) -> Skip
     is_as_recorded = recorded.origin in ("live", "recorded")
     if "memory" not in reach:
         return "repeat" if is_as_recorded and is_harmless(plan, progress, call) else "skip"
+    return "repeat" if is_as_recorded and stays_inside(plan, progress, recorded) else "lose"
+
+
+def stays_inside(plan: Plan, progress: Progress, recorded: Step) -> bool:
+    """Return whether a recorded call can be made again in the sandbox, with no real effect."""
+    reach = plan.tape.reach_of(recorded)
+    if reach is None or not progress.kernel_enforces:
+        return False
     # A connection that an allowed call has opened would carry this one's writes too.
-    may_get_out = "net" in reach or ("unseen" in reach and plan.policy.opens_network)
-    can_run = progress.kernel_enforces and is_as_recorded and not may_get_out
-    return "repeat" if can_run else "lose"
+    return not ("net" in reach or ("unseen" in reach and plan.policy.opens_network))
 
 
 def differing(

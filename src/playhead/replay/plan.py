@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from playhead.model.edits import Rewrite, SetModel
+from playhead import dialects
+from playhead.model.edits import BY_PROMPT, Rewrite, SetModel
 from playhead.model.http import Request
 from playhead.model.messages import Reply
-from playhead.model.steps import SPANS, Origin, Step
+from playhead.model.steps import SPANS, Origin, Step, Tree
+from playhead.replay.compare import fits
 from playhead.replay.policy import Policy, writes
 from playhead.replay.tape import Tape, kind_and_name
 
@@ -68,6 +71,7 @@ class Plan:
     edit: StepEdit | None = None  # Of the anchor.
     inherited: tuple[Rewrite, ...] = ()  # The parent's, if it is a fork itself.
     rewrites: tuple[Rewrite, ...] = ()
+    keeps_edits: bool = False  # The parent's edits hold at their steps, even after the fork point.
     policy: Policy = field(default_factory=Policy)
     # In a later turn of a forked session: the saved state so far. Such a turn has no past.
     carried: dict[tuple[str, str], Any] | None = None
@@ -112,6 +116,28 @@ class Plan:
         return tuple(s for s in self.tape.steps if s.kind == "state" and s.detail.sent)
 
     @cached_property
+    def edited_replies(self) -> tuple[Step, ...]:
+        """The model steps whose reply was edited in the recording, and holds in this fork."""
+        edited = (s for s in self.tape.steps if s.kind == "model" and s.origin == "edited")
+        return tuple(step for step in edited if self.keeps_edits and step is not self.anchor)
+
+    @cached_property
+    def turns_before(self) -> dict[str, int]:
+        """For each inherited rewrite's `since`, how many calls its agent had made by that step.
+
+        After the fork point no model call has a recorded one, so this is how its place is found.
+        """
+        turns = {}
+        for rewrite in self.inherited if self.keeps_edits else ():
+            if (since := self.tape.tree.by_id.get(rewrite.since)) and since is not self.anchor:
+                earlier = (s for s in self.tape.steps[: since.n - 1] if self._comes_again(s))
+                if self.anchor is None or since.id not in self.past:
+                    turns[since.id] = sum(
+                        is_agents_call(rewrite, self.tape.tree, s) for s in earlier
+                    )
+        return turns
+
+    @cached_property
     def later_writes(self) -> tuple[Step, ...]:
         """The recorded writes that a fork may or may not repeat."""
         return tuple(
@@ -142,6 +168,28 @@ class Plan:
         return scope is None or scope in self.around_anchor or scope in self.tape.entered
 
 
+def is_agents_call(rewrite: Rewrite, tree: Tree, step: Step) -> bool:
+    """Return whether a step is a model call of the agent for which a rewrite was made."""
+    if step.kind != "model":
+        return False
+    agent = tree.agent(step)
+    if rewrite.agent != BY_PROMPT and (rewrite.agent or agent):
+        return agent == rewrite.agent
+    system = dialects.read_prompt(step.detail.asked).system
+    return is_same_prompt(system, rewrite.system) or fits(rewrite.system, system, {})
+
+
+def is_same_prompt(system: str, other: str) -> bool:
+    """Return whether two system prompts are the same but for times and ids."""
+    return _shape(system) == _shape(other)
+
+
+def _shape(system: str) -> str:
+    """Mask the times and ids in a system prompt, so that one built anew compares equal."""
+    days = r"\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[a-z]*"
+    return re.sub(rf"\b[0-9a-f]{{4,}}\b|\d+|{days}|\b[AP]M\b", "#", system)
+
+
 # The input of `decide`, and its four possible results.
 
 # How far a tool or process gets. `real`: it has the network, and its changes to files are applied.
@@ -165,6 +213,7 @@ class _Decision:
     recorded: Step | None = None  # The step of the tape that this call uses up.
     aliases: dict[str, str] | None = None  # For each fresh secure value, the recorded one.
     forks: bool = False  # With this call, the run is past its fork point.
+    stale: bool = False  # Its result may show a write that went differently in this run.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -172,7 +221,6 @@ class Reuse(_Decision):
     """Answer the call with its recorded outcome."""
 
     outcome: Step  # The recorded step, or one try of it.
-    stale: bool = False
     body: Literal["skip", "repeat", "lose"] = "skip"  # Of a tool: see `inference.py`.
 
 
@@ -182,6 +230,8 @@ class Substitute(_Decision):
 
     outcome: Step
     origin: Origin
+    keeps_files: bool = True  # The recorded call's changes to files are restored.
+    lingers: tuple[str, ...] = ()  # Where the recorded write that it stands for is still seen.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

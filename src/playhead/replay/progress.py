@@ -8,10 +8,11 @@ from typing import Any
 from playhead import dialects
 from playhead.dialects.stored_threads import Threads
 from playhead.model.edits import Rewrite
-from playhead.model.steps import CALLS, EXCHANGES, TOOLS, Step, Tree
-from playhead.replay.plan import Access, Call, Decision, Live, Plan, Refuse, Reuse
+from playhead.model.steps import CALLS, TOOLS, Step, Tree, class_of
+from playhead.replay.plan import Access, Call, Decision, Live, Plan, Refuse, Reuse, Substitute
 from playhead.replay.policy import writes
 from playhead.replay.tape import kind_and_name
+from playhead.replay.writes import places_written
 
 _MOST_SECURE = 2000
 
@@ -39,7 +40,9 @@ class Progress:
         self.secure_values: deque[str] = deque(maxlen=_MOST_SECURE)  # As the program drew them.
         self.aliases: dict[str, str] = {}  # For such a value, the one that the recording had.
         self.world_changed = False
+        self.lingering: set[str] = set()  # Where writes whose result was edited are still seen.
         self.applied: set[int] = set()  # The `id` of each rewrite that has changed a request.
+        self.took_hold: dict[str, str] = {}  # For a rewrite's `since`, the first step it changed.
         self.threads = Threads()
         self._draws: Counter[object] = Counter()
 
@@ -63,6 +66,10 @@ class Progress:
         self.aliases = decision.aliases or self.aliases
         if isinstance(decision, Reuse) and decision.body == "repeat":
             self.repeating.add(step.id)
+        if isinstance(decision, Substitute):
+            self.lingering.update(decision.lingers)
+        elif isinstance(decision, Reuse):
+            self.lingering.update(decision.outcome.extra.get("lingers", ()))
         if recorded:
             self.matched[step.id] = recorded
             self.used.add(recorded.id)
@@ -77,6 +84,8 @@ class Progress:
                 self.entered.add(step.id)
                 return
             self.applied.update(map(id, decision.applied))
+            for rewrite in decision.applied:
+                self.took_hold.setdefault(rewrite.since, step.id)
             if step.kind in TOOLS and step.controlled:
                 self.running.add(step.id)
             if step.kind in CALLS and step.controlled:
@@ -138,7 +147,9 @@ def _changes_world(plan: Plan, step: Step, decision: Decision) -> bool:
     if isinstance(decision, Live):
         if decision.access == "read":  # A sign-in.
             return False
-        return not (decision.recorded and decision.recorded.id in plan.around_anchor)
-    # Most tools of unknown class are look-ups, and a what-if about their answer changes nothing.
-    unknown = step.kind not in EXCHANGES and step.detail.tool_class == "unknown"
-    return not (unknown and decision.recorded is plan.anchor and plan.anchor)
+        if not (decision.recorded and decision.recorded.id in plan.around_anchor):
+            return True
+    elif not (plan.anchor and decision.recorded is plan.anchor) or class_of(step) != "unknown":
+        return True
+    # A what-if about a call that only looked something up, or about a step in it, changes nothing.
+    return bool(places_written(plan.tape, decision.recorded))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
 from playhead import dialects
@@ -21,7 +20,7 @@ from playhead.model.http import Request
 from playhead.model.messages import Prompt
 from playhead.model.steps import EXCHANGES, Step, asker_of
 from playhead.replay.compare import fits
-from playhead.replay.plan import Call, Live, Plan, Refuse
+from playhead.replay.plan import Call, Live, Plan, Refuse, is_agents_call, is_same_prompt
 from playhead.replay.progress import Progress
 
 
@@ -49,11 +48,7 @@ def _edited(plan: Plan, progress: Progress, step: Step, recorded: Step | None) -
     prompt = dialects.read_prompt(step.detail.asked)
     at_anchor = recorded is not None and recorded is plan.anchor
     # Edits in the order in which they were made, since a later one may name an earlier one's text.
-    holding = [
-        r
-        for r in plan.inherited
-        if not r.since or r.since in progress.used or (recorded and r.since == recorded.id)
-    ]
+    holding = [r for r in plan.inherited if _has_begun(r, plan, progress, step, recorded)]
     holding = [r for r in holding if _covers(r, progress, step, prompt.system)]
     holding += [r for r in plan.rewrites if at_anchor or _covers(r, progress, step, prompt.system)]
     holding = [r for r in holding if not _is_another_nodes(r, plan, progress, step, prompt.system)]
@@ -68,6 +63,22 @@ def _edited(plan: Plan, progress: Progress, step: Step, recorded: Step | None) -
         request = _pinned(plan, request, prompt.model)
     elsewhere = model if model and _leaves(model, request) else None
     return Live(recorded=recorded, request=request, elsewhere=elsewhere, applied=tuple(applied))
+
+
+def _has_begun(
+    rewrite: Rewrite, plan: Plan, progress: Progress, step: Step, recorded: Step | None
+) -> bool:
+    """Return whether the run has come to the step from which an inherited rewrite holds."""
+    since = rewrite.since
+    if not since or since in progress.used or (recorded and since == recorded.id):
+        return True
+    if since in progress.took_hold or (plan.anchor and since in plan.past):
+        return True
+    if since not in plan.turns_before or not is_agents_call(rewrite, progress.tree, step):
+        return False
+    earlier = (each for each in progress.tree.by_id.values() if each.id != step.id)
+    turns = sum(is_agents_call(rewrite, progress.tree, each) for each in earlier)
+    return turns >= plan.turns_before[since]
 
 
 def _as_asked(edit: RequestEdit, prompt: Prompt) -> RequestEdit:
@@ -86,7 +97,7 @@ def _covers(rewrite: Rewrite, progress: Progress, step: Step, system: str) -> bo
     if rewrite.agent != BY_PROMPT and (rewrite.agent or agent):
         return agent == rewrite.agent
     known = [text for text in (rewrite.system, progress.anchor_system) if text is not None]
-    return _shape(system) in map(_shape, known) or fits(rewrite.system, system, {})
+    return any(is_same_prompt(system, text) for text in known) or fits(rewrite.system, system, {})
 
 
 def _is_another_nodes(
@@ -103,20 +114,8 @@ def _is_another_nodes(
     later = (each for each in plan.tape.steps[since.n - 1 :] if each.kind == "model")
     model = tree.by_id.get(asker_of(since) or "") or next(later, since)
     then, now = next(tree.ancestors(model), None), next(progress.tree.ancestors(step), None)
-    return bool(then and now and then.name != now.name and _shape(system) != _shape(rewrite.system))
-
-
-def is_same_prompt(system: str, other: str) -> bool:
-    """Return whether two system prompts are the same but for times and ids."""
-    return _shape(system) == _shape(other)
-
-
-def _shape(system: str) -> str:
-    """Mask the times and ids in a system prompt, so that one built anew each
-    turn compares equal.
-    """
-    days = r"\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[a-z]*"
-    return re.sub(rf"\b[0-9a-f]{{4,}}\b|\d+|{days}|\b[AP]M\b", "#", system)
+    is_elsewhere = bool(then and now and then.name != now.name)
+    return is_elsewhere and not is_same_prompt(system, rewrite.system)
 
 
 def _pinned(plan: Plan, request: Request, asked: str | None) -> Request:

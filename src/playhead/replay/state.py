@@ -118,7 +118,7 @@ def edit_at_anchor(plan: Plan) -> Live | None:
 
 def earlier_edit(plan: Plan, progress: Progress, step: Step) -> Live | None:
     """Decide to repeat the edit that a recorded fork made to this state, or return None."""
-    if step.kind != "state" or progress.forked_at:
+    if step.kind != "state" or (progress.forked_at and not plan.keeps_edits):
         return None
     role = progress.role(step)
     for edited in plan.state_edits:

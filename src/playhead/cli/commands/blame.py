@@ -9,10 +9,11 @@ import click
 
 from playhead.cli import trials
 from playhead.cli.options import ProgramCommand, fork_options
-from playhead.cli.output import json_option, print_json
+from playhead.cli.output import DIVERGED, json_option, print_json, remark
 from playhead.cli.render.trials import print_blame
 from playhead.cli.workspace import open_service
 from playhead.executor.plan import ForkSpec
+from playhead.experiments.rehearsal import NotReproduced
 from playhead.experiments.spec import BUDGET, JobSpec
 
 
@@ -46,7 +47,11 @@ def command(as_json: bool, yes: bool, **flags: Any) -> None:
         experiment = open_service().experiment(spec)
         trials.confirm([experiment.preview], spec.max_cost, yes=yes)
         with trials.watching(spec.budget) as hooks:
-            result = experiment.blame(hooks)
+            try:
+                result = experiment.blame(hooks)
+            except NotReproduced as error:
+                remark(str(error))
+                sys.exit(DIVERGED)
     if as_json:
         print_json(result)
     else:

@@ -213,10 +213,10 @@ def _awaited(queue: Queue, job: QueuedJob, as_json: bool) -> int:
         print_json(job)
     elif job["trials"]:
         _print_result(queue, job)
-    if error := job["error"]:
-        remark("\n  ".join(filter(None, (error["message"], error["hint"]))))
     if result := job["result"]:
         return trials.concluded(result)
+    if error := job["error"]:
+        remark("\n  ".join(filter(None, (error["message"], error["hint"]))))
     return USAGE if job["status"] == "error" else FAILED
 
 

@@ -14,7 +14,7 @@ from playhead.inspector.view import RunView
 from playhead.replay.refusals import describe_call
 
 STYLES = {"passed": "green", "failed": "red", "undecided": "yellow"}
-_MOST_PATHS, _MOST_REASONS = 8, 3
+_MOST_PATHS, _MOST_REASONS, _MOST_LEADS = 8, 3, 8
 
 
 def print_checks(results: Sequence[CheckDocument]) -> None:
@@ -69,7 +69,10 @@ def _lines(screen: Screen, result: documents.TrialsDocument, parent: str) -> Ite
     titles = ("", "passed", "failed", "undecided", "pass rate", "95% interval")
     yield []
     yield from aligned([[(t, "dim") for t in titles], *(_row(*each) for each in named)], [0, 5])
-    if baseline:
+    if not any(trial.get("sampled", True) for trial in result["trials"]) and not result["problem"]:
+        yield []
+        yield [("No trial came to ask a model, so there is no rate.", "yellow")]
+    elif baseline:
         yield []
         for arm in arms:
             yield _comparison(arm, is_named=len(arms) > 1)
@@ -94,17 +97,29 @@ def _row(name: str, tally: documents.TallyDocument) -> Line:
     return [
         (clip(name, 50), "bold"),
         *((str(count), style if count else "dim") for count, style in counts),
-        ("unknown" if rate is None else f"{rate:.0%}", "bold"),
+        ("unknown" if rate is None else _share(rate, tally.get("bounds")), "bold"),
         ("" if rate is None else interval(tally["interval"]), ""),
     ]
+
+
+def _share(rate: float, bounds: Sequence[float] | None) -> str:
+    """Format a rate, or the range that undecided trials leave for it."""
+    return interval(bounds) if bounds and bounds[0] != bounds[1] else f"{rate:.0%}"
 
 
 def _comparison(arm: documents.ArmDocument, *, is_named: bool) -> Line:
     head, found = (f"{clip(arm['name'], 50)}: " if is_named else "", "bold"), arm["comparison"]
     if found is None:
-        return [head, ("No comparison: one side has no decided trial.", "yellow")]
+        return [head, ("No comparison: one side has no rate.", "yellow")]
     points, chance = round(100 * found["difference"]), found["p_value"]
     size = f"{abs(points)} points {'above' if points > 0 else 'below'}" if points else "Level with"
+    least, most = (round(100 * bound) for bound in found.get("bounds", [found["difference"]] * 2))
+    if least != most and least <= 0 <= most:
+        said = f"From {-least} points below the baseline to {most} above it"
+        return [head, (f"{said}, by how the undecided trials would have ended.", "yellow")]
+    if least != most:
+        points = min(least, most, key=abs)
+        size = f"At least {abs(points)} points {'above' if points > 0 else 'below'}"
     p = "p < 0.001" if chance < 0.001 else f"p = {chance:.2g}"
     if not found["significant"]:
         return [head, (f"{size} the baseline, which could be noise ({p}).", "")]
@@ -143,7 +158,7 @@ def print_blame(result: documents.BlameDocument, view: RunView) -> None:
 
 
 def _blame_lines(screen: Screen, result: documents.BlameDocument, view: RunView) -> Iterator[Line]:
-    yield from screen.block(_conclusion(result, view), "bold", 0)
+    yield from screen.block(result["summary"], "bold", 0)
     if not result["profile"]:
         return
     titles = ("", "from step", "failed", "failure rate", "95% interval", "in the recording")
@@ -153,48 +168,35 @@ def _blame_lines(screen: Screen, result: documents.BlameDocument, view: RunView)
     yield []
     yield from reasons(screen, result["trials"], "undecided")
     yield footer(result)
-    for lead in result["leads"]:
+    is_one_of_many = result["conclusion"] == "fails_everywhere"
+    for lead in result["leads"][:_MOST_LEADS]:
+        what = f"{lead['what'][0].upper()}{lead['what'][1:]}"
         yield []
-        yield [(f"{lead['what'][0].upper()}{lead['what'][1:]}:", "")]
+        yield [(f"{what}, at step {lead['step']}:" if is_one_of_many else f"{what}:", "")]
         yield [(f"  {lead['command']}", "cyan")]
-
-
-def _conclusion(result: documents.BlameDocument, view: RunView) -> str:
-    if step := result["step"]:
-        return (
-            f"Step {step} ({view.ref(view.step(step))}) decides it: "
-            "that is the last step from which the run can still succeed."
-        )
-    if result["conclusion"] == "fails_everywhere":
-        return (
-            "It fails from every step that was tried, the first included, so no unlucky reply is "
-            "to blame.\nThe cause is in what the model is given: change one of the things below."
-        )
-    if not any(row["trials"] for row in result["profile"]):
-        return "Not found: no trial could be decided."
-    suspects = result["suspects"]
-    runs = units.counted(result["runs_used"], "run")
-    if not any(row["failed"] < row["trials"] for row in result["profile"]):
-        return f"Not found: no trial passed, but {runs} cannot show that none can."
-    where = (
-        f"one of steps {suspects[0]} to {suspects[-1]}" if suspects[1:] else f"step {suspects[0]}"
-    )
-    return f"Not found in {runs}. It is most likely {where}."
+    if rest := result["leads"][_MOST_LEADS:]:
+        steps = ", ".join(str(lead["step"]) for lead in rest)
+        yield []
+        yield from screen.block(f"Then try steps {steps}. --json has their commands.", "", 0)
 
 
 def _decision_row(
     row: documents.ProfileDocument, view: RunView, result: documents.BlameDocument, room: int
 ) -> Line:
     rate, is_it = row["failure_rate"], row["step"] == result["step"]
-    filled = round((rate or 0) * _BAR)
-    bar = "undecided" if rate is None else f"{'█' * filled}{'·' * (_BAR - filled)} {rate:4.0%}"
+    least, most = (round(bound * _BAR) for bound in row["bounds"])
+    drawn = f"{'█' * least}{'░' * (most - least)}{'·' * (_BAR - most)}"
+    bar = "undecided" if rate is None else f"{drawn} {_share(rate, row['bounds']):>4}"
+    best = "undecided" if row["undecided"] else "failed"
+    if row["failed"] < row["trials"]:
+        best = "passed"
     reply = view.reply(view.step(row["step"]))
     did = ", ".join(describe_call(call.name, call.arguments) for call in reply.tool_calls)
     return [
         ("▶" if is_it else "", "bold"),
         (str(row["step"]), "bold" if is_it else ""),
-        (f"{row['failed']} of {row['trials']}", ""),
-        (bar, "yellow" if rate is None else "red" if rate == 1 else "green"),
+        (f"{row['failed']} of {row['trials'] + row['undecided']}", ""),
+        (bar, STYLES[best]),
         ("" if rate is None else interval(row["interval"]), ""),
         (clip(did or reply.text, max(room, 16)), "bold" if is_it else "dim"),
     ]

@@ -18,7 +18,7 @@ from playhead.archive.sql import Row, Transaction
 from playhead.archive.store import Archive
 from playhead.experiments import history
 from playhead.experiments.documents import Stopped, TrialDocument
-from playhead.experiments.jobs import JobErrorDocument, JobStatus
+from playhead.experiments.jobs import JobErrorDocument, JobStatus, ending_of
 from playhead.experiments.results import total_cost
 from playhead.experiments.spec import MOST_RUNS, JobSpec
 from playhead.journal.frames import dump_json
@@ -100,12 +100,12 @@ def _take_in_strays(job: Job, archive: Archive) -> None:
 
 
 def conclude(job: Job, archive: Archive, stopped: Stopped | None) -> None:
-    """End a job as done or cancelled, with the result of the trials that it has."""
+    """End a job with the result of the trials that it has."""
     spec = JobSpec.from_json(job.row.document["spec"])
     result = history.result_of(archive, job.row.id, spec, job.trials(), stopped)
     for lead in result["leads"] if result["kind"] == "blame" else ():
         lead["command"] = for_workers(lead["command"])
-    end(job, "cancelled" if stopped == "cancelled" else "done", result=result)
+    end(job, *ending_of(result), result=result)
 
 
 def end(
@@ -258,6 +258,7 @@ class Job:
     def document(self) -> QueuedJob:
         """Return the whole job, as the API sends it."""
         row = self.row
+        result = self.tx.value("SELECT result FROM jobs WHERE id = ?", row.id)
         whole = {
             **row.document,
             **_placing(row),
@@ -265,7 +266,7 @@ class Job:
             "status": row.status,
             "trials": self.trials(),
             "notes": [*row.document["notes"], *filter(None, [row.waits_for])],
-            "result": json.loads(self.tx.value("SELECT result FROM jobs WHERE id = ?", row.id)),
+            "result": history.upgraded(json.loads(result)),
         }
         return cast(QueuedJob, whole)
 
