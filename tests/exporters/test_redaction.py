@@ -208,7 +208,7 @@ def test_a_kind_can_be_kept():
     [
         ('patterns = ["("]', "not a regular expression"),
         ('keep = ["emails"]', "no kind of value"),
-        ('field = ["ssn"]', "patterns, fields, keep, at_recording"),
+        ('field = ["ssn"]', "patterns, fields, public, keep, at_recording"),
         ('fields = "ssn"', "list of strings"),
     ],
 )

@@ -289,7 +289,9 @@ def check_shape(document: Any, version: int) -> None:
             case {"extra": {"changed": changed}}:
                 at = ("steps", index, "extra", "changed")
                 require(dict[str, Any], changed, at)
-                require(list[_File], changed.get("carried", []), (*at, "carried"))
+                with _as_damage():
+                    carried = bodies.unfolded(changed.get("carried", []), document["steps"])
+                require(list[_File], carried, (*at, "carried"))
     document.setdefault("checks", [])
 
 

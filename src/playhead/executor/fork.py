@@ -108,9 +108,8 @@ def begin_fork(
 ) -> Transcript:
     """Create the new run's journal, and note its parent, program and edits in it."""
     run = plan.tape.recording.run
-    secrets = Secrets(load_settings(program.cwd if program else ".").values)
-    secrets.learn_environment(os.environ)
-    secrets.learn_command(program.command if program else ())
+    command, directory = (program.command, program.cwd) if program else ((), ".")
+    secrets = Secrets(load_settings(directory).values, command, directory)
     transcript = Transcript(workspace, secrets)
     credentials = sorted({*credential_names(os.environ), *run.environment.get("credentials", ())})
     transcript.note(

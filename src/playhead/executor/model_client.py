@@ -51,7 +51,6 @@ def send(asked: Request, sent: Request, headers: dict[str, str]) -> Response:
     import httpx  # It takes as long to import as the rest of a command.
 
     secrets, timeout = Secrets(), httpx.Timeout(600, connect=15)
-    secrets.learn_environment(os.environ)
     try:
         headers = {"content-type": sent.content_type, **headers}
         answer = httpx.post(sent.url, content=sent.body.read(), headers=headers, timeout=timeout)

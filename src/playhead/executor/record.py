@@ -107,9 +107,7 @@ class _Journal:
 
     def __init__(self, workspace: Workspace, message: Handshake, program: dict[str, Any]) -> None:
         workspace.create()
-        secrets = Secrets(message["settings"])
-        secrets.learn_environment(os.environ)
-        secrets.learn_command(program["command"])
+        secrets = Secrets(message["settings"], program["command"])
         self._file = JournalFile(workspace.journals, message["run"])
         self._encoder = Encoder(self._file.write, secrets)
         first = {"name": program_name(program), **message["describe"], "program": program}

@@ -6,7 +6,6 @@ The same sums serve a running job and one that is read back later.
 from __future__ import annotations
 
 import contextlib
-import os
 import time
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -163,9 +162,7 @@ JOB_LABEL, ARM_LABEL, VERDICT_LABEL = "job", "arm", "check"
 
 def store_trial(archive: Archive, job: str, spec: JobSpec, trial: TrialDocument) -> None:
     """Store a trial, its job's spec and its labels in the trial's own run."""
-    secrets = Secrets(load_settings().values)
-    secrets.learn_environment(os.environ)
-    secrets.learn_command(spec.fork.program)
+    secrets = Secrets(load_settings().values, spec.fork.program)
     asked = spec.to_json()
     if spec.fork.base_url:
         asked["fork"]["base_url"] = secrets.clean_url(spec.fork.base_url)

@@ -36,6 +36,7 @@ class Shortener:
     def pack(self, record: Fields, payload: bytes, secrets: Secrets) -> bytes:
         """Return a record's frame, redacted, without what a long request shares with the last."""
         if len(payload) < _WORTH_SHORTENING or "url" not in record:
+            record, payload = secrets.whole_in_events(dict(record), payload)
             return pack_frame(record, secrets.scrub(payload), secrets.scrub)
         head, tail = shared_ends(self._last, payload)
         # What is shared was searched when it was new.

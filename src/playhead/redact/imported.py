@@ -19,7 +19,7 @@ _HINTS = ("key", "token", "secret", "authorization", "cookie")
 
 def without_credentials(value: _Value) -> _Value:
     """Return a JSON value with each credential that is found in it replaced throughout."""
-    secrets = Secrets()
+    secrets = Secrets.of_elsewhere()
     _learn(value, secrets)
     whole = dump(value)
     return value if secrets.scrub(whole) == whole else cast(_Value, _scrubbed(value, secrets))

@@ -15,9 +15,8 @@ from dataclasses import replace
 
 from playhead.model.placeholders import placeholder
 from playhead.model.runs import Recording
-from playhead.model.steps import CALLS
-from playhead.redact.runs import redacted_by
-from playhead.redact.text import Edit, Redactor, for_export
+from playhead.redact.runs import for_export, redacted_by
+from playhead.redact.text import Edit, Redactor
 from playhead.workspace.settings import Settings
 
 _NUMBERS = 1_000_000
@@ -32,7 +31,7 @@ class Redaction:
     """
 
     def __init__(self, settings: Settings, key: bytes) -> None:
-        self._export = for_export(settings.values.get("redact", {}), ())
+        self._export = for_export(settings)
         self._key, self._clean = key, _Clean()
         self._families: dict[str, _Keyed] = {}  # The least recent first.
         self.replaced = Counter[str]()  # How many different values of each kind, by family.
@@ -41,7 +40,7 @@ class Redaction:
         """Return redacted copies of recordings that belong to one family."""
         redactor = self._redactor(family)
         before = Counter(redactor.replaced())
-        done = redactor.together(list(map(_in_whole_lines, recordings)))
+        done = redacted_by(redactor, list(map(_in_whole_lines, recordings)))
         self.replaced += Counter(redactor.replaced()) - before
         return done
 
@@ -81,14 +80,8 @@ class _Keyed(Redactor):
             self.learn(kind, value)
         self._known_to_all = len(self.known.spellings)
 
-    def together(self, recordings: Sequence[Recording]) -> list[Recording]:
-        self._spared |= {s.name for each in recordings for s in each.steps if s.kind in CALLS}
-        known = len(self.known.spellings)
-        done = [redacted_by(self, each) for each in recordings]
-        if len(self.known.spellings) > known:  # A value may stand bare before its field.
-            done = [redacted_by(self, each) for each in recordings]
-        self._short = {}
-        return done
+    def _start_over(self) -> None:
+        """Keep the numbers, which do not depend on the order."""
 
     def text(self, text: str) -> str:
         if text in self._clean.texts and self._holds_nothing_learned(text):
@@ -112,16 +105,14 @@ class _Keyed(Redactor):
             return True
         return "\\" not in text and not any(self.known.find(text))
 
-    def _placeholder(self, kind: str, value: str) -> str:
-        if value not in self.placeholders:
-            # The series tells a replay that another family's numbers say nothing of these.
-            series = f"{_hash(self._key, '')[:2].hex()}-"
-            number = int.from_bytes(_hash(self._key, value), "big") % _NUMBERS
-            while (new := placeholder(kind, series, number)) in self._taken:
-                number += 1
-            self._taken.add(new)
-            self.placeholders[value] = new
-        return self.placeholders[value]
+    def _new_placeholder(self, kind: str, value: str) -> str:
+        # The series tells a replay that another family's numbers say nothing of these.
+        series = f"{_hash(self._key, '')[:2].hex()}-"
+        number = int.from_bytes(_hash(self._key, value), "big") % _NUMBERS
+        while (new := placeholder(kind, series, number)) in self._taken:
+            number += 1
+        self._taken.add(new)
+        return new
 
 
 def _in_whole_lines(recording: Recording) -> Recording:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import codecs
 import json
 import os
@@ -10,10 +9,10 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
-from weakref import WeakSet
 
 from playhead.journal.frames import Record, dump_json
 from playhead.model.http import Body, Tails
+from playhead.redact.pieces import STREAMS
 from playhead.redact.streams import redact_events
 from playhead.redact.text import Redactor, edited, edited_pieces
 from playhead.redact.values import redact_bytes, redact_value
@@ -23,7 +22,6 @@ _STRUCTURE = frozenset(
 ) | {"kind", "origin", "status", "form", "tool_class", "dialect", "method", "imported"}
 _TIMES = ("at", "started_at", "ended_at", "first_chunk_at")
 _NESTED = ("error", "program", "entry", "rewrites", "edit")  # Their keys are ours too.
-_STREAMS = ("stream", "ndjson", "jsonl")
 
 
 def redact_record(redactor: Redactor, record: Record) -> Record:
@@ -63,7 +61,7 @@ def redact_response(
     """Redact a response body. Return its `end` record, with the sizes updated, and the body."""
     headers = end.get("headers", ())
     content_type = next((value for name, value in headers if name == "content-type"), "")
-    in_events = of_model or any(kind in content_type for kind in _STREAMS)
+    in_events = of_model or any(kind in content_type for kind in STREAMS)
     if in_events and "octet" not in content_type:
         chunks = redact_events(redactor, data, of_model=of_model)
     elif "x-www-form-urlencoded" in content_type:
@@ -188,7 +186,6 @@ class LiveRedaction:
         self._held_size = 0
         self._in_key = False
         self._pid = os.getpid()
-        _open.add(self)
 
     def append(self, record: Record, payload: bytes) -> None:
         """Redact a record and its payload, and pass them to `write`."""
@@ -229,12 +226,3 @@ class LiveRedaction:
         for (record, _), data in zip(held, writes, strict=True):
             with suppress(OSError):  # The next record meets the same full disk, and says so.
                 self._write(record, data)
-
-
-_open: WeakSet[LiveRedaction] = WeakSet()
-
-
-@atexit.register
-def _flush_all() -> None:
-    for each in list(_open):
-        each.flush()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
@@ -15,7 +16,8 @@ from playhead.model.runs import Recording
 from playhead.model.steps import CALLS
 from playhead.redact import records
 from playhead.redact.records import Requests
-from playhead.redact.text import Redactor, for_export
+from playhead.redact.text import Redactor, knowing_home, rules_for
+from playhead.redact.variables import secrets_around
 from playhead.workspace.settings import Settings
 
 _NOUNS = {
@@ -40,7 +42,8 @@ class Redacted:
 
 def redact(recording: Recording, settings: Settings) -> Redacted:
     """Redact one recording by the project's settings."""
-    (redacted,), redactor = _together([recording], settings)
+    redactor = for_export(settings)
+    (redacted,) = redacted_by(redactor, [recording])
     return Redacted(redacted, redactor.replaced(), {v: k for k, v in redactor.placeholders.items()})
 
 
@@ -51,22 +54,21 @@ def redact_together(
 
     A value has the same placeholder in all of them, so that they can be compared.
     """
-    done, redactor = _together(recordings, settings)
-    return done, redactor.replaced()
+    redactor = for_export(settings)
+    return redacted_by(redactor, recordings), redactor.replaced()
 
 
-def _together(
-    recordings: Sequence[Recording], settings: Settings
-) -> tuple[list[Recording], Redactor]:
-    tools = {step.name for each in recordings for step in each.steps if step.kind in CALLS}
-    redactor = for_export(settings.values.get("redact", {}), tools)
-    known = len(redactor.known.spellings)
-    done = [redacted_by(redactor, each) for each in recordings]
-    # A value may stand bare before the field that gives it away, and a number may be taken.
-    if len(redactor.known.spellings) > known or (redactor.met and redactor.placeholders):
-        redactor.start_over()
-        done = [redacted_by(redactor, each) for each in recordings]
-    return done, redactor
+def for_export(settings: Settings) -> Redactor:
+    """Return the redactor for what leaves the machine, as the `[redact]` settings ask for it.
+
+    It knows today's variables too, since a run may be imported, or older than a rule.
+    """
+    table = settings.values.get("redact", {})
+    redactor = knowing_home(Redactor(rules_for(table)))
+    if "key" in redactor.rules.kinds:
+        for value in secrets_around(os.getcwd(), table.get("public", ())):
+            redactor.learn("key", value)
+    return redactor
 
 
 def describe_replaced(replaced: dict[str, int]) -> str:
@@ -75,8 +77,13 @@ def describe_replaced(replaced: dict[str, int]) -> str:
     return ", ".join(f"{count:,} {nouns[count > 1]}" for count, nouns in counts)
 
 
-def redacted_by(redactor: Redactor, recording: Recording) -> Recording:
-    """Return a copy of the recording after one pass of the redactor."""
+def redacted_by(redactor: Redactor, recordings: Sequence[Recording]) -> list[Recording]:
+    """Return redacted copies of the recordings."""
+    redactor.spare(step.name for each in recordings for step in each.steps if step.kind in CALLS)
+    return redactor.settled(lambda: [_one_pass(redactor, each) for each in recordings])
+
+
+def _one_pass(redactor: Redactor, recording: Recording) -> Recording:
     try:
         return assemble(recording.run.id, list(_entries(redactor, recording)))
     except RecursionError:

@@ -6,23 +6,24 @@ command line or stdout, so each one that is seen is remembered and replaced wher
 
 from __future__ import annotations
 
-import json
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from playhead.redact import variables
 from playhead.redact.credentials import (
     FIELD,
     IS_VARIABLE,
     REDACTED,
-    credential_names,
     is_credential,
     is_secret_field,
+    spellings,
 )
+from playhead.redact.pieces import Joiner, is_spread
 
 if TYPE_CHECKING:
     from playhead.journal.frames import Record
-    from playhead.redact.records import LiveRedaction
     from playhead.redact.text import Redactor
 
 _REDACTED = REDACTED.encode()
@@ -34,31 +35,73 @@ _IN_BODY = (
 _IN_URL = rf"(?i)([?&](?:{FIELD}|key|token|sig|password|x-amz-(?:signature|credential))=)([^&#]+)"
 _KEY_FIELD = b'"api_key":'
 _AFTER_FIELD = 16  # Room for a space, a quote and the start of the value.
+_GRAM = 4
 
 
 class Secrets:
-    """Learns a process's credentials, and removes them from what is stored.
+    """Learns a program's credentials, and removes them from what is stored.
 
-    `settings` are the project's values. Their `redact` table may choose more to remove.
+    From the start it knows those in the environment, in the dotenv files of the program's
+    `directory`, and in its `command`. `settings` are the project's values. Their `redact` table
+    may choose more to remove.
     """
 
-    def __init__(self, settings: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        settings: Mapping[str, Any] | None = None,
+        command: Sequence[str] = (),
+        directory: str | None = ".",
+    ) -> None:
         self._chosen = (settings or {}).get("redact", {})
+        self._directory = directory and os.path.abspath(directory)
         self._redactor: Redactor | None = None
         self._seen: set[str] = set()
         self._values: tuple[bytes, ...] = ()  # Longest first, so that none leaves a rest behind.
+        self._ends: set[bytes] | None = None
+        self._looked_at: object = None
+        self.look_around()
+        self.learn_command(command)
 
-    def redaction(self, write: Callable[[Record, bytes], None]) -> LiveRedaction | None:
-        """Return a redacting wrapper around `write`, or None if nothing is
-        redacted at recording.
-        """
+    @classmethod
+    def of_elsewhere(cls) -> Secrets:
+        """Return one that knows nothing of this machine, for data that another one produced."""
+        return cls(directory=None)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether a variable has changed, or a dotenv file was opened, since `look_around`."""
+        return self._looked_at != (_environment(), variables.opened)
+
+    def look_around(self) -> None:
+        """Learn the secrets that are in the environment and in dotenv files now."""
+        environment = dict(_environment())
+        if self._directory:
+            self.learn(*variables.secrets_around(self._directory, self._chosen.get("public", ())))
+        self._looked_at = (environment, dict(variables.opened))
+
+    def redaction(self, write: Callable[[Record, bytes], None]) -> Joiner:
+        """Return a wrapper around `write`, for what `scrub` cannot do on one record's bytes."""
         if not self._chosen.get("at_recording"):
-            return None
+            return Joiner(self, write)
         from playhead.redact.records import LiveRedaction
+
+        live = LiveRedaction(self._for_recording(), write)
+        return Joiner(self, live.append, live.flush)
+
+    def whole_in_events(self, record: Record, data: bytes) -> tuple[Record, bytes]:
+        """Take the credentials out of a response that spells them over several events."""
+        if not (self._values and is_spread(self, record, data)):
+            return record, data
+        from playhead.redact.records import redact_response
+        from playhead.redact.text import Scrubber
+
+        return redact_response(Scrubber(self.found_in), record, data, of_model=True)
+
+    def _for_recording(self) -> Redactor:
         from playhead.redact.text import for_recording
 
         self._redactor = self._redactor or for_recording(self._chosen)
-        return LiveRedaction(self._redactor, write)
+        return self._redactor
 
     @property
     def count(self) -> int:
@@ -74,28 +117,17 @@ class Secrets:
         data = self.scrub(data)
         if not self._chosen.get("at_recording"):
             return data
-        from playhead.redact.text import for_recording
         from playhead.redact.values import redact_bytes
 
-        self._redactor = self._redactor or for_recording(self._chosen)
-        return redact_bytes(self._redactor, data)
+        return redact_bytes(self._for_recording(), data)
 
-    def learn(self, value: str) -> None:
-        """Remember a value for `scrub` to replace, unless it is too short or
-        plain to be a credential.
-        """
-        if value in self._seen:
-            return
-        self._seen.add(value)
-        if not is_credential(value):
-            return
-        forms = {form.encode(errors="replace") for form in (value, json.dumps(value)[1:-1])}
-        self._values = tuple(sorted({*self._values, *forms}, key=len, reverse=True))
-
-    def learn_environment(self, environ: Mapping[str, str]) -> None:
-        """Learn the values of the variables that are named like credentials."""
-        for name in credential_names(environ):
-            self.learn(environ[name])
+    def learn(self, *values: str) -> None:
+        """Remember values for `scrub` to replace, but none too short or plain for a credential."""
+        if new := set(values) - self._seen:
+            self._seen |= new
+            forms = (form for value in filter(is_credential, new) for form in spellings(value))
+            known = {*self._values, *(form.encode(errors="replace") for form in forms)}
+            self._values, self._ends = tuple(sorted(known, key=len, reverse=True)), None
 
     def learn_command(self, command: Sequence[str]) -> None:
         """Learn the values of command-line options that are named like credentials."""
@@ -148,6 +180,24 @@ class Secrets:
                 return True
         return False
 
+    def found_in(self, data: bytes) -> list[bytes]:
+        """Return the known credentials that are in the data, as it spells them."""
+        return [value for value in self._values if value in data]
+
+    def begun_at_end(self, data: bytes) -> int:
+        """Return how many of the data's last bytes are the start of a credential."""
+        if data.endswith(b"\n"):  # A line is never held back.
+            return 0
+        if self._ends is None:  # The last few bytes of each start.
+            self._ends = {v[max(0, n - _GRAM) : n] for v in self._values for n in range(1, len(v))}
+        if self._ends.isdisjoint(data[-n:] for n in range(1, _GRAM + 1)):
+            return 0
+        tail = data[-len(self._values[0]) :]
+        heads = {value[:1] for value in self._values}
+        starts = (tail[at:] for at in range(len(tail)) if tail[at : at + 1] in heads)
+        begun = (s for s in starts if any(v.startswith(s) and v != s for v in self._values))
+        return len(next(begun, b""))
+
     def scrub(self, data: bytes) -> bytes:
         """Replace each known credential in the data, after learning any in an `api_key` field."""
         if _KEY_FIELD in data:
@@ -155,3 +205,8 @@ class Secrets:
         for value in self._values:
             data = data.replace(value, _REDACTED)
         return data
+
+
+def _environment() -> Mapping[Any, Any]:
+    """Return the environment undecoded, in which form it is quick to compare."""
+    return getattr(os.environ, "_data", os.environ)

@@ -11,14 +11,13 @@ from dataclasses import dataclass
 from typing import Any
 from zlib import crc32
 
+from playhead.redact.pieces import JOINED
 from playhead.redact.text import Redactor, edited_pieces
 from playhead.redact.values import redact_bytes, redact_value
 
 _CONTENT = ""
-# The fields whose pieces a client joins, and those that say which text a piece belongs to.
-_JOINED = frozenset(
-    ("content", "text", "delta", "arguments", "partial_json", "input", "response", "refusal")
-) | {"thinking", "reasoning", "reasoning_content", "transcript", "token", "chunk", "data", _CONTENT}
+_JOINED = JOINED | {_CONTENT}
+# The fields that say which text a piece belongs to.
 _PLACES = ("index", "output_index", "content_index", "summary_index", "contentBlockIndex")
 _DATA_LINE = re.compile(rb"^(data: ?)([^\r\n]*)", re.MULTILINE)
 _BETWEEN_VALUES = re.compile(r"[\s,\[]*")

@@ -7,16 +7,17 @@ import os
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote, unquote, unquote_plus
 
 from playhead.model.placeholders import KINDS, PLACEHOLDER, placeholder
-from playhead.redact.credentials import REDACTED, credential_names, is_credential
+from playhead.redact.credentials import REDACTED
 from playhead.redact.rules import IS_SCHEMA, Found, Known, Rules
 
 Edit = tuple[int, int, str]  # What to put from a start to an end.
+_Done = TypeVar("_Done")
 
 _STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
 _TOKEN = re.compile(
@@ -36,29 +37,47 @@ _WIRE_WORDS = ("system", "user", "assistant", "tool", "function", "text", "strin
 class Redactor:
     """Replaces sensitive values with placeholders, giving each value the same one every time.
 
-    `spared` values, such as tools' names, are never replaced. With `series`, placeholders carry a
-    random series for each process.
+    With `series`, placeholders carry a random series for each process.
     """
 
-    def __init__(self, rules: Rules, *, spared: Collection[str] = (), series: bool = False) -> None:
+    def __init__(self, rules: Rules, *, series: bool = False) -> None:
         self.rules = rules
         self.known = Known()
         self.placeholders: dict[str, str] = {}  # By value.
+        self.kinds: dict[str, str] = {}  # By value.
         self.met: set[str] = set()  # Placeholders that were there already.
-        self._spared = {*spared, *_WIRE_WORDS, "None", "null", "true", "false", "True", "False"}
+        self._spared = {*_WIRE_WORDS, "None", "null", "true", "false", "True", "False"}
         self._series: dict[int, str] | None = {} if series else None
-        self._numbers = {kind: count(1) for kind in rules.kinds}
+        self._numbers = {kind: count(1) for kind in KINDS}
         self._short: dict[str, str] = {}
         self._long: dict[tuple[int, int], list[Found]] = {}
 
-    def start_over(self) -> None:
-        """Forget the numbering but keep the known values, for a second pass over the same text."""
+    def settled(self, redact: Callable[[], _Done]) -> _Done:
+        """Return the result of a pass over some material, or of a second if the first fell short.
+
+        A value may stand bare before the field that gives it away, and a placeholder may turn up
+        after its number was given out.
+        """
+        known = len(self.known.spellings)
+        done = redact()
+        if len(self.known.spellings) > known or not self.met.isdisjoint(self.placeholders.values()):
+            self._start_over()
+            done = redact()
+        self._short = {}
+        return done
+
+    def _start_over(self) -> None:
+        """Forget the numbering but keep the known values."""
         self.placeholders, self._short = {}, {}
-        self._numbers = {kind: count(1) for kind in self.rules.kinds}
+        self._numbers = {kind: count(1) for kind in KINDS}
+
+    def spare(self, values: Iterable[str]) -> None:
+        """Never replace these values, such as tools' names."""
+        self._spared.update(values)
 
     def replaced(self) -> dict[str, int]:
         """Return how many different values of each kind were replaced."""
-        return dict(Counter(each.split("-")[1] for each in self.placeholders.values()))
+        return dict(Counter(self.kinds[value] for value in self.placeholders))
 
     def text(self, text: str) -> str:
         """Return the text with its sensitive values replaced."""
@@ -202,7 +221,10 @@ class Redactor:
                 continue
             if each.by_context:
                 self.learn(kind, value)
-            yield each.start, each.end, self._placeholder(kind, value)
+            if value not in self.placeholders:
+                self.kinds[value] = kind
+                self.placeholders.setdefault(value, self._new_placeholder(kind, value))
+            yield each.start, each.end, self.placeholders[value]
 
     def learn(self, kind: str, value: str) -> None:
         """Hide this value wherever it occurs from now on, unless it is short or a plain word."""
@@ -211,14 +233,26 @@ class Redactor:
             self.known.add(kind, value)
             self._short = {}
 
-    def _placeholder(self, kind: str, value: str) -> str:
-        while value not in self.placeholders:
-            series = ""
-            if self._series is not None:  # By process, since a forked child inherits the count.
-                series = self._series.setdefault(os.getpid(), os.urandom(2).hex() + "-")
-            if (new := placeholder(kind, series, next(self._numbers[kind]))) not in self.met:
-                self.placeholders.setdefault(value, new)
-        return self.placeholders[value]
+    def _new_placeholder(self, kind: str, value: str) -> str:
+        """Return the placeholder for a value that has none yet."""
+        series = ""
+        if self._series is not None:  # By process, since a forked child inherits the count.
+            series = self._series.setdefault(os.getpid(), os.urandom(2).hex() + "-")
+        numbered = (placeholder(kind, series, number) for number in self._numbers[kind])
+        return next(each for each in numbered if each not in self.met)
+
+
+class Scrubber(Redactor):
+    """Replaces only the credentials that `found_in` names, each with the mark of a recording."""
+
+    def __init__(self, found_in: Callable[[bytes], list[bytes]]) -> None:
+        super().__init__(Rules(()))
+        self._found_in = found_in
+
+    def edits(self, text: str) -> list[Edit]:
+        values = (each.decode() for each in self._found_in(text.encode(errors="replace")))
+        places = (at for value in values for at in re.finditer(re.escape(value), text))
+        return [(f.start, f.end, REDACTED) for f in _merged([Found(*m.span(), "") for m in places])]
 
 
 def edited(text: str, edits: Iterable[Edit]) -> str:
@@ -282,27 +316,21 @@ def _closed(text: str, like: str) -> str:
 # The redactor that the `[redact]` settings ask for.
 
 
-def for_export(table: Mapping[str, Any], spared: Collection[str]) -> Redactor:
-    """Return the redactor for exports that the `[redact]` settings table asks for."""
-    return _knowing_this_machine(Redactor(_rules(table, True), spared=spared))
-
-
 def for_recording(table: Mapping[str, Any]) -> Redactor:
     """Return the redactor for the kinds that `at_recording` names in the `[redact]` table."""
-    return _knowing_this_machine(Redactor(_rules(table, table["at_recording"]), series=True))
+    return knowing_home(Redactor(rules_for(table, table["at_recording"]), series=True))
 
 
-def _rules(table: Mapping[str, Any], kinds: bool | list[str]) -> Rules:
+def rules_for(table: Mapping[str, Any], kinds: bool | list[str] = True) -> Rules:
+    """Return the rules of a `[redact]` table, for these kinds or for all that are not kept."""
     if isinstance(kinds, bool):
         kinds = [kind for kind in KINDS if kind not in table.get("keep", ())]
     return Rules(kinds, table.get("patterns", ()), table.get("fields", ()))
 
 
-def _knowing_this_machine(redactor: Redactor) -> Redactor:
+def knowing_home(redactor: Redactor) -> Redactor:
+    """Teach a redactor the user's home directory, and return it."""
     home = os.path.expanduser("~").rstrip("/")
     if "home" in redactor.rules.kinds and home.count("/") > 1:  # `/root` names nobody.
         redactor.learn("home", home)
-    for name in credential_names(os.environ) if "key" in redactor.rules.kinds else ():
-        if is_credential(os.environ[name]):
-            redactor.learn("key", os.environ[name])
     return redactor

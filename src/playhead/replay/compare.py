@@ -109,7 +109,8 @@ def _same(recorded: Any, now: Any, bound: Bound) -> bool:
         ):
             return True
     # A value too short to be looked for is hidden in its field alone, and the program passes it on.
-    if isinstance(now, str) and MARK in now and type(recorded) in (str, int, float):
+    # A value may also be known for a credential now, and not have been when it was recorded.
+    if isinstance(now, str) and "REDACTED" in now and type(recorded) in (str, int, float):
         return fits(now, as_text(recorded), bound)
     return False
 

@@ -10,15 +10,19 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from playhead.journal.frames import dump_json
+from playhead.redact.credentials import is_typed_secret
 from playhead.runtime.context import Where, contained, current, process, unrecorded
+from playhead.runtime.imports import when_imported
 from playhead.runtime.patch import patch
-from playhead.runtime.runs import now
+from playhead.runtime.runs import live_runs, now
 from playhead.runtime.stack import called_from
 from playhead.runtime.step import Effect
 from playhead.workspace.handshake import stream_identity
 
 if TYPE_CHECKING:
     from playhead.protocol import Output
+
+_LONGEST_PROMPT = 200
 
 
 def install() -> None:
@@ -30,6 +34,7 @@ def install() -> None:
         patch(builtins, "input", _input)
     if streams and streams[0] == stream_identity(0) and type(sys.stdin) is io.TextIOWrapper:
         sys.stdin = _Stdin(sys.stdin)
+    when_imported("getpass", lambda module: patch(module, "getpass", _getpass))
 
 
 @contained
@@ -37,6 +42,7 @@ def _printed(data: Any) -> bool:
     """Report output, and return whether a debugger takes it over. Its prompt is on the terminal."""
     if where := current():
         data = data.encode(errors="replace") if isinstance(data, str) else bytes(data)
+        where.run.last_printed = (where.run.last_printed + data)[-_LONGEST_PROMPT:]
         return report_output(where, data)
     return False
 
@@ -77,6 +83,14 @@ def _input(original: Callable[..., str], prompt: object = "", /) -> str:
     return _read("input", asked, lambda: original(prompt), None if withheld else show)
 
 
+def _getpass(original: Callable[..., str], *args: Any, **kwargs: Any) -> str:
+    """Learn a password. It is no step, so a replay asks for it again."""
+    typed = original(*args, **kwargs)
+    for run in live_runs:
+        run.secrets.learn(typed)
+    return typed
+
+
 @contained
 def _begin(where: Where, name: str, asked: dict[str, Any]) -> Effect:
     return Effect(where, {"kind": "input", "name": name}, dump_json(asked))
@@ -113,6 +127,10 @@ def _read(
     except BaseException as error:
         effect.end_with_error(error)
         raise
+    printed, where.run.last_printed = where.run.last_printed, b""
+    prompt = asked.get("prompt") or printed.decode(errors="replace")
+    if is_typed_secret(prompt, line):
+        where.run.secrets.learn(line.strip())
     effect.end_with_value(line)
     effect.answer.wait()
     return line

@@ -20,6 +20,7 @@ from collections.abc import Container
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, cast
 
+from playhead.redact import variables
 from playhead.runtime import audit
 from playhead.runtime.context import Where, contained, current, process, unrecorded
 from playhead.runtime.files import events
@@ -62,6 +63,7 @@ def _has_threads() -> bool:
 def install() -> None:
     """Listen for connections and processes, and outside the sandbox for changes to files."""
     audit.on(("socket.connect", "socket.sendto"), _connects)
+    audit.on(("open",), lambda _, args: variables.note_opened(args[0]))
     audit.on(("os.kill", "os.killpg"), lambda *_: note("process"))
     audit.on(("os.fork", "os.forkpty", "os.posix_spawn"), _starts)
     if "sandbox" not in process.handshake:

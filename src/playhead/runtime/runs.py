@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Callable
 from itertools import count
@@ -40,9 +39,8 @@ class ActiveRun:
     ) -> None:
         self.id = run_id
         self.ended = False
-        self.secrets = Secrets(process.settings.values)
-        self.secrets.learn_command(sys.orig_argv)
-        self._variables = 0
+        with unrecorded():
+            self.secrets = Secrets(process.settings.values, sys.orig_argv)
         self._sink: Sink | None
         if channel:
             from playhead.runtime.channel import ChannelSink
@@ -58,6 +56,7 @@ class ActiveRun:
         self.workspace = workspace if self._sink else None
         self.is_request = False  # Whether it records one request to a server.
         self.is_saved = True  # A request's run is not, until it calls a model.
+        self.last_printed = b""  # It may be the prompt for what is read next.
         self.calls: dict[str, OpenCall] = {}
         self.keeper: Keeper | None = None
         self.asked: AskedCalls | None = None  # Set by the first reply that asks for a tool.
@@ -94,9 +93,7 @@ class ActiveRun:
         if sink is None:
             return GO_AHEAD
         try:
-            if self._variables != len(os.environ):  # As after `load_dotenv()`.
-                self._variables = len(os.environ)
-                self.secrets.learn_environment(os.environ)
+            self.learn_secrets()
             return sink.send(record, payload)
         except OSError as error:
             if not self.controlled:
@@ -105,6 +102,12 @@ class ActiveRun:
         except Exception as error:
             self.fault(error)
         return GO_AHEAD
+
+    def learn_secrets(self) -> None:
+        """Learn the secrets that have come into the environment or from a dotenv file."""
+        if self.secrets.is_outdated:
+            with unrecorded():
+                self.secrets.look_around()
 
     def note(self, **fields: Unpack[RunFields]) -> None:
         """Set fields of the run itself."""

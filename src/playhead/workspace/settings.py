@@ -142,7 +142,7 @@ def _redact(table: Any) -> None:
         if name not in KINDS:
             raise PlayheadError(f"{name!r} is no kind of value.", f"There are: {', '.join(KINDS)}.")
 
-    checks = {"patterns": _texts(_pattern), "fields": _texts()}
+    checks = {"patterns": _texts(_pattern), "fields": _texts(), "public": _texts()}
     checks |= dict.fromkeys(("keep", "at_recording"), _texts(kind))
     if not isinstance(table, dict) or table.keys() - checks.keys():
         raise PlayheadError(f"it must be a table with any of: {', '.join(checks)}.")

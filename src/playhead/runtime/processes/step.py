@@ -249,7 +249,7 @@ class ProcessStep:
 
         def settle() -> None:
             del run.unfinished[effect.id]
-            run.secrets.learn_environment(os.environ)
+            run.learn_secrets()
             is_sign_in = any(map(run.secrets.knows, tokens))
             record: End = {"t": "end", "id": effect.id, "at": at, "late": True, "failed": failed}
             stored = dump_json(encode(hidden if is_sign_in else value, run.secrets))

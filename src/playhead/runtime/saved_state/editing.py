@@ -115,7 +115,7 @@ def _with_entries(old: dict[Any, Any], entries: dict[str, Any], at: Path) -> dic
 
 
 def _stored(value: Any) -> Any:
-    return encode(value, Secrets({}))
+    return encode(value, Secrets.of_elsewhere())
 
 
 def _is_message(value: Any) -> bool:

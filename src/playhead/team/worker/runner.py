@@ -32,8 +32,7 @@ from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Response
 from playhead.model.steps import EXCHANGES, TOOLS, Step
-from playhead.redact.secrets import Secrets
-from playhead.redact.text import for_export
+from playhead.redact.runs import for_export
 from playhead.redact.values import redact_value
 from playhead.replay.plan import Refuse
 from playhead.replay.policy import SANDBOX
@@ -65,8 +64,7 @@ class _Runner:
         self._heard, self._one_at_a_time = threading.Semaphore(0), threading.Lock()
         self._answers: queue.SimpleQueue[AnswerDocument | None] = queue.SimpleQueue()
         self._questions, self._may_write = job_input.assignment["questions"], False
-        self._redactor, self._secrets = for_export({}, ()), Secrets()
-        self._secrets.learn_environment(os.environ)
+        self._redactor = for_export(Settings())
 
     def run(self) -> None:
         threading.Thread(target=self._listen, daemon=True).start()
@@ -74,9 +72,9 @@ class _Runner:
         try:
             ending["stopped"] = self._execute()
         except PlayheadError as error:
-            hint = error.hint and self._hidden(error.hint)
+            hint = error.hint and self._redactor.text(error.hint)
             ending["how"] = "failed"
-            ending["error"] = {"message": self._hidden(error.message), "hint": hint}
+            ending["error"] = {"message": self._redactor.text(error.message), "hint": hint}
         self._tell({"ending": ending})
 
     def _execute(self) -> Stopped | None:
@@ -86,7 +84,7 @@ class _Runner:
         except OSError as error:
             raise PlayheadError(f"The program's directory is gone: {error.strerror}.") from None
         settings = load_settings()
-        self._redactor = for_export(settings.values.get("redact", {}), ())
+        self._redactor = for_export(settings)
         archive = Archive.open(Workspace(job_input.workspace))
         spec = JobSpec.from_json(assignment["spec"])
         # The worker owns this machine, and `fit` holds the job to the worker's configuration.
@@ -113,7 +111,7 @@ class _Runner:
         self._may_write = True
 
     def _note(self, message: str) -> None:
-        self._tell({"note": self._hidden(message)})
+        self._tell({"note": self._redactor.text(message)})
 
     def _ask(self, worker_policy: WorkerPolicy, call: Step, refusal: Refuse) -> Choice:
         self._questions += 1
@@ -122,8 +120,8 @@ class _Runner:
             worker_policy.lets_run(call),
         )
         arguments = redact_value(self._redactor, question["arguments"])
-        question.update({"call": self._hidden(question["call"]), "arguments": arguments})
-        question["source"] = question["source"] and self._hidden(question["source"])
+        question.update({"call": self._redactor.text(question["call"]), "arguments": arguments})
+        question["source"] = question["source"] and self._redactor.text(question["source"])
         question["offers_sandbox"] &= worker_policy.covers(SANDBOX)
         self._tell({"asking": {"question": question, "may_run": may_run}})
         while not self._cancel.is_set():
@@ -140,10 +138,6 @@ class _Runner:
                 always = choice.remember and worker_policy.covers(question["target"])
                 return replace(choice, remember=always)
         return Choice("stop")
-
-    def _hidden(self, text: str) -> str:
-        scrubbed = self._secrets.scrub(text.encode(errors="replace"))
-        return self._redactor.text(scrubbed.decode(errors="replace"))
 
     def _tell(self, news: News) -> None:
         """Returns when the server has it. If the job has been lost, it never does."""
