@@ -13,6 +13,8 @@ from playhead import protocol
 # They load into an interpreter whose packages are not Playhead's.
 IN_THE_USERS_PROCESS = ("model", "journal", "dialects", "workspace", "redact", "sandbox", "runtime")
 ALLOWED = {*sys.stdlib_module_names, "playhead", "tomllib", "tomli"}
+# They redact what leaves the machine, in Playhead's own process.
+FOR_EXPORTS = {f"playhead.redact.{name}" for name in ("scanner", "runs", "pushes")}
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +31,8 @@ def imports():
 
 def test_what_loads_into_the_users_process_needs_only_the_standard_library(imports):
     loaded = [module for module in imports if module.split(".")[1] in IN_THE_USERS_PROCESS]
-    others = [(m, x) for m in loaded for x in imports[m] if x.split(".")[0] not in ALLOWED]
+    found = [(module, each) for module in {*loaded} - FOR_EXPORTS for each in imports[module]]
+    others = [(m, x) for m, x in found if x.split(".")[0] not in ALLOWED or x in FOR_EXPORTS]
     assert loaded and not others
 
 

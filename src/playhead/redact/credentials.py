@@ -16,7 +16,11 @@ FIELD = (
 )
 _HEADER = r"(?:.*-)?(?:authorization|cookie|api-?key|subscription-key|token|secret)"
 IS_VARIABLE = re.compile(r"(?:.*_)?(?:(?:API|ACCESS|SECRET)_?KEY(?:_ID)?|TOKEN|SECRET|PASSWORD)")
-PASSWORD = r"pass(?:word|wd|phrase|code|wort)|kennwort|contrase[nñ]a|mot.de.passe|senha|пароль|密码"
+PASSWORDS = (
+    *("password", "passwd", "passphrase", "passcode"),
+    *("passwort", "kennwort", "contraseña", "mot de passe", "senha", "пароль", "密码"),
+)
+_PASSWORD = "|".join(PASSWORDS)
 # The ids of what a model's provider stores. A request that lacks one is refused.
 PROVIDERS_ID = (
     r"(?:call|(?:srv|mcp)?toolu|tooluse|msg|resp|req|rs|fc|ws|ci|ig|ctc|mcp[a-z]?|cmp|chatcmpl|cmpl"
@@ -25,7 +29,7 @@ PROVIDERS_ID = (
 
 # How a name ends, once `name_of` has written it with underscores.
 _CERTAIN = (
-    rf"(?:{PASSWORD}|secret|apikey|(?:^|_)(?:authorization|cookie|(?:api|secret|private)_key"
+    rf"(?:{_PASSWORD}|secret|apikey|(?:^|_)(?:authorization|cookie|(?:api|secret|private)_key"
     r"|(?:secret_)?access_?key(?:_id)?|(?:access|refresh|id|auth|session|security|bearer)_?token))$"
 )
 _SHORT_PASSWORD = r"(?:^|_)(?:pass|pwd|pw|psk|pin)$"
@@ -79,7 +83,7 @@ def is_typed_secret(prompt: str, answer: str) -> bool:
     line, answer = prompt.strip().rpartition("\n")[2][-80:].lower(), answer.strip()
     if not answer or re.search(r"\by(?:es)?/no?\b", line):
         return False
-    if re.search(rf"{PASSWORD}|(?<![a-z])(?:pwd|pass|pin|otp|2fa|mfa)\b", line):
+    if re.search(rf"{_PASSWORD}|(?<![a-z])(?:pwd|pass|pin|otp|2fa|mfa)\b", line):
         return " " not in answer or "phrase" in line
     return re.search("secret|token|key|credential", line) is not None and is_random(answer, 8)
 

@@ -50,9 +50,9 @@ def _field(redactor: Redactor, name: str, value: Any) -> Any:
     return redact_value(redactor, value, redactor.rules.field_kind(name) if named else None)
 
 
-def redact_stored(redactor: Redactor, payload: bytes) -> bytes:
+def redact_stored(redactor: Redactor, payload: bytes, kind: str | None = None) -> bytes:
     """Redact the JSON payload that holds a step's arguments or value."""
-    return payload and dump_json(redact_value(redactor, json.loads(payload)))
+    return payload and dump_json(redact_value(redactor, json.loads(payload), kind))
 
 
 def redact_response(

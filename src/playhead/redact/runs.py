@@ -11,20 +11,22 @@ from playhead.journal.recordings import assemble, run_record
 from playhead.journal.steps import step_entries
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Body
-from playhead.model.placeholders import KINDS
 from playhead.model.runs import Recording
-from playhead.model.steps import CALLS
+from playhead.model.steps import CALLS, Step
 from playhead.redact import records
+from playhead.redact.credentials import is_typed_secret
 from playhead.redact.records import Requests
+from playhead.redact.scanner import FINDERS
 from playhead.redact.text import Redactor, knowing_home, rules_for
 from playhead.redact.variables import secrets_around
-from playhead.workspace.settings import Settings
+from playhead.workspace.settings import KINDS, Settings
 
 _NOUNS = {
     "key": ("key or token", "keys and tokens"),
     "email": ("e-mail address", "e-mail addresses"),
     "phone": ("phone number", "phone numbers"),
     "card": ("card number", "card numbers"),
+    "id": ("id or account number", "id and account numbers"),
     "home": ("home directory", "home directories"),
     "pattern": ("match of your patterns", "matches of your patterns"),
     "field": ("value of your fields", "values of your fields"),
@@ -64,7 +66,7 @@ def for_export(settings: Settings) -> Redactor:
     It knows today's variables too, since a run may be imported, or older than a rule.
     """
     table = settings.values.get("redact", {})
-    redactor = knowing_home(Redactor(rules_for(table)))
+    redactor = knowing_home(Redactor(rules_for(table, True, FINDERS)))
     if "key" in redactor.rules.kinds:
         for value in secrets_around(os.getcwd(), table.get("public", ())):
             redactor.learn("key", value)
@@ -93,10 +95,18 @@ def _one_pass(redactor: Redactor, recording: Recording) -> Recording:
         ) from None
 
 
+def _is_password(step: Step) -> bool:
+    """Return whether a step read a password. A short one is still in the recording."""
+    if step.kind != "input" or not isinstance(step.detail.value, str):
+        return False
+    return is_typed_secret(str(step.detail.asked.get("prompt", "")), step.detail.value)
+
+
 def _entries(redactor: Redactor, recording: Recording) -> Iterator[Entry]:
     requests = Requests(redactor)
     yield records.redact_record(redactor, run_record(recording.run)), Body()
     for step in recording.steps:
+        is_password = "key" in redactor.rules.kinds and _is_password(step)
         for record, body in step_entries(step):
             if "url" in record:
                 body = requests.body(body, record["content_type"])
@@ -106,7 +116,8 @@ def _entries(redactor: Redactor, recording: Recording) -> Iterator[Entry]:
                 )
                 body = Body(data)
             else:
-                body = Body(records.redact_stored(redactor, body.read()))
+                kind = "key" if is_password and record["t"] == "end" else None
+                body = Body(records.redact_stored(redactor, body.read(), kind))
             yield records.redact_record(redactor, record), body
     for draw in recording.draws:
         yield records.redact_record(redactor, {"t": "draw", **asdict(draw)}), Body()

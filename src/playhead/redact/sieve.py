@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from functools import cached_property
 
 _SHORT = 80
-_LOOKS_AHEAD = 2  # The most that a pattern reads past its stretch.
 
 
 class Sieve:
@@ -18,10 +17,11 @@ class Sieve:
 
     A stretch consists of `alphabet`, and either contains `hint` or is at least `least` long.
     `alphabet` is a character class, in which `?` also stands for all that is not ASCII. The hint is
-    searched in lower case.
+    searched in lower case. `ahead` is the most that a pattern reads past its stretch.
     """
 
-    def __init__(self, alphabet: str, *, least: int = 1, hint: str = "") -> None:
+    def __init__(self, alphabet: str, *, least: int = 1, hint: str = "", ahead: int = 2) -> None:
+        self._ahead = ahead
         self._alphabet, self._least, self._hint = alphabet, b"\1" * least, hint.encode()
 
     @cached_property
@@ -40,7 +40,7 @@ class Sieve:
         return (
             match
             for start, end in self._stretches(text.encode("ascii", "replace"))
-            for match in pattern.finditer(text, start, end + _LOOKS_AHEAD)
+            for match in pattern.finditer(text, start, end + self._ahead)
         )
 
     def _stretches(self, data: bytes) -> Iterator[tuple[int, int]]:

@@ -8,13 +8,14 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import count
+from itertools import accumulate, count
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote, unquote_plus
 
-from playhead.model.placeholders import KINDS, PLACEHOLDER, placeholder
+from playhead.model.placeholders import PLACEHOLDER, placeholder
 from playhead.redact.credentials import REDACTED
-from playhead.redact.rules import IS_SCHEMA, Found, Known, Rules
+from playhead.redact.rules import IS_SCHEMA, PUBLIC, Finder, Found, Known, Rules
+from playhead.workspace.settings import KINDS
 
 Edit = tuple[int, int, str]  # What to put from a start to an end.
 _Done = TypeVar("_Done")
@@ -26,11 +27,16 @@ _TOKEN = re.compile(
 )
 _STRINGS = re.compile(rf"(?<!\\){_STRING}")
 _STARTS_AS_JSON = re.compile(r'\s*(?:\[|\{\s*")').match
-_PERCENT = re.compile("%[2-7][0-9A-F]")
+# One character, as a URL, HTML or JavaScript writes it.
+_ESCAPE = re.compile(
+    r"%[2-7][0-9A-Fa-f]|&(?:#\d{2,3}|#[xX][0-9A-Fa-f]{2}|[a-z]{2,6});|\\u00[2-7][0-9A-Fa-f]"
+)
 _HIDDEN = re.compile(f"{PLACEHOLDER}|{re.escape(REDACTED)}")
 _SHORTEST_KNOWN = 4  # A shorter value is hidden in its field, and would be anywhere by chance.
 _SHORTEST_NUMBER = 6
+_LONGEST_ID = 200
 _LONG = 1 << 16
+_LABELS = {"id": "field"}  # An older reader would take a new label for plain text.
 _WIRE_WORDS = ("system", "user", "assistant", "tool", "function", "text", "string", "object")
 
 
@@ -47,6 +53,8 @@ class Redactor:
         self.kinds: dict[str, str] = {}  # By value.
         self.met: set[str] = set()  # Placeholders that were there already.
         self._spared = {*_WIRE_WORDS, "None", "null", "true", "false", "True", "False"}
+        self._ids: set[str] = set()  # However random they look, they are no keys.
+        self._guessed: set[str] = set()
         self._series: dict[int, str] | None = {} if series else None
         self._numbers = {kind: count(1) for kind in KINDS}
         self._short: dict[str, str] = {}
@@ -55,12 +63,14 @@ class Redactor:
     def settled(self, redact: Callable[[], _Done]) -> _Done:
         """Return the result of a pass over some material, or of a second if the first fell short.
 
-        A value may stand bare before the field that gives it away, and a placeholder may turn up
-        after its number was given out.
+        A value may stand bare before the field that shows it to be a secret or an id, and a
+        placeholder may turn up after its number was given out.
         """
         known = len(self.known.spellings)
         done = redact()
-        if len(self.known.spellings) > known or not self.met.isdisjoint(self.placeholders.values()):
+        misjudged = self._guessed & self._ids or self.met.intersection(self.placeholders.values())
+        self._guessed -= self._ids
+        if len(self.known.spellings) > known or misjudged:
             self._start_over()
             done = redact()
         self._short = {}
@@ -91,6 +101,10 @@ class Redactor:
 
     def field(self, kind: str | None, value: str) -> str:
         """Redact the value of a field. `kind` is what `Rules.field_kind` returned for its name."""
+        if kind == PUBLIC and len(value) < _LONGEST_ID and value not in self._ids:
+            self._ids.add(value)
+            if value in self._guessed:
+                self._short = {}
         found = kind and value not in self._spared and self.rules.in_field(kind, value)
         if not found:
             return self.text(value)
@@ -114,7 +128,7 @@ class Redactor:
         `depth` counts the open brackets inside a hidden field. Return None if the text is not JSON.
         """
         edits: list[Edit] = []
-        kind = None
+        kind = key = beside = None
         for token in _TOKEN.finditer(text):
             named, kind = "field" if depth else kind, None
             if token["string"]:
@@ -123,7 +137,11 @@ class Redactor:
                 new = self.field(None if token["key"] else named, value)
                 if new != value:
                     edits.append((*token.span("string"), _closed(new, token["string"])))
-                kind = self.rules.field_kind(value) if token["key"] else None
+                if not token["key"]:
+                    beside = self.rules.kind_beside(key, value) or beside
+                    continue
+                key = value
+                kind = self.rules.field_kind(key) or (beside if key.lower() == "value" else None)
             elif token["number"]:
                 if hidden := self.number(named, token[0]):
                     edits.append((*token.span(), json.dumps(hidden)))
@@ -131,7 +149,7 @@ class Redactor:
                 if depth or (named == "field" and not IS_SCHEMA(text, token.start())):
                     depth += 1
             elif token["close"]:
-                depth = max(0, depth - 1)
+                depth, beside = max(0, depth - 1), None
             elif token["other"]:
                 return None
         return edits, depth
@@ -160,7 +178,7 @@ class Redactor:
         return equals.join(quote(each, "[]", errors="surrogateescape") for each in after)
 
     def _prose_edits(self, text: str) -> list[Edit]:
-        found = [*self._by_rules(text), *self.known.find(text), *self._percent_encoded(text)]
+        found = [*self._by_rules(text), *self.known.find(text), *self._escaped(text)]
         edits = list(self._replacing(text, found))
         if "\\" not in text:
             return edits
@@ -195,18 +213,17 @@ class Redactor:
             self._long[key] = list(self.rules.find(text))
         return self._long[key]
 
-    def _percent_encoded(self, text: str) -> Iterator[Found]:
-        """Yield the sensitive values that are percent-encoded, as in a URL that
-        a message quotes.
-        """
-        escapes = [each.start() for each in _PERCENT.finditer(text)] if "%" in text else []
+    def _escaped(self, text: str) -> Iterator[Found]:
+        """Yield the sensitive values that are spelled with escapes, as in a URL or a page."""
+        has_marks = "%" in text or "&" in text or "\\u" in text
+        escapes = list(_ESCAPE.finditer(text)) if has_marks else []
         if not escapes:
             return
-        plain = _PERCENT.sub(lambda each: unquote(each[0]), text)
-        places = [at - 2 * before for before, at in enumerate(escapes)]
-        for found in self._by_rules(plain):
-            first, last = (bisect_left(places, at) for at in (found.start, found.end))
-            start, end = found.start + 2 * first, found.end + 2 * last
+        plain = edited(text, ((*each.span(), _unescaped(each[0])) for each in escapes))
+        saved = [0, *accumulate(len(each[0]) - 1 for each in escapes)]
+        places = [each.start() - before for each, before in zip(escapes, saved, strict=False)]
+        for found in (*self._by_rules(plain), *self.known.find(plain)):
+            start, end = (at + saved[bisect_left(places, at)] for at in (found.start, found.end))
             yield found._replace(start=start, end=end, value=plain[found.start : found.end])
 
     def _replacing(self, text: str, found: list[Found]) -> Iterator[Edit]:
@@ -214,6 +231,9 @@ class Redactor:
             there = list(_HIDDEN.finditer(text))
             self.met.update(unquote(each[0]) for each in there)
             found = [f for f in found if not _is_covered(f, there)]
+        guesses = {text[f.start : f.end] for f in found if f.is_guess}
+        self._guessed |= guesses - self._ids
+        found = [f for f in found if not (f.is_guess and text[f.start : f.end] in self._ids)]
         for each in _merged(found):
             value = text[each.start : each.end]
             kind, value = self.known.spellings.get(value) or (each.kind, each.value or value)
@@ -223,7 +243,9 @@ class Redactor:
                 self.learn(kind, value)
             if value not in self.placeholders:
                 self.kinds[value] = kind
-                self.placeholders.setdefault(value, self._new_placeholder(kind, value))
+                self.placeholders.setdefault(
+                    value, self._new_placeholder(_LABELS.get(kind, kind), value)
+                )
             yield each.start, each.end, self.placeholders[value]
 
     def learn(self, kind: str, value: str) -> None:
@@ -285,6 +307,15 @@ def edited_pieces(pieces: Sequence[str], edits: Sequence[Edit]) -> list[str]:
     return done
 
 
+def _unescaped(escape: str) -> str:
+    """Return the one character that an escape stands for."""
+    if escape[0] != "&":
+        return chr(int(escape[-2:], 16))
+    from html import unescape
+
+    return unescape(escape)[:1] or " "
+
+
 def _is_covered(found: Found, there: list[re.Match[str]]) -> bool:
     before = bisect_right(there, found.start, key=lambda each: each.start())
     return before > 0 and found.end <= there[before - 1].end()
@@ -321,11 +352,15 @@ def for_recording(table: Mapping[str, Any]) -> Redactor:
     return knowing_home(Redactor(rules_for(table, table["at_recording"]), series=True))
 
 
-def rules_for(table: Mapping[str, Any], kinds: bool | list[str] = True) -> Rules:
+def rules_for(
+    table: Mapping[str, Any],
+    kinds: bool | list[str],
+    finders: Mapping[str, Sequence[Finder]] | None = None,
+) -> Rules:
     """Return the rules of a `[redact]` table, for these kinds or for all that are not kept."""
     if isinstance(kinds, bool):
         kinds = [kind for kind in KINDS if kind not in table.get("keep", ())]
-    return Rules(kinds, table.get("patterns", ()), table.get("fields", ()))
+    return Rules(kinds, table.get("patterns", ()), table.get("fields", ()), finders)
 
 
 def knowing_home(redactor: Redactor) -> Redactor:

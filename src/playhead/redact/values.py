@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from base64 import b64decode, b64encode
+from itertools import starmap
 from typing import Any
 
 from playhead.model.values import TAG
@@ -33,7 +34,12 @@ def redact_value(redactor: Redactor, value: Any, kind: str | None = None) -> Any
         return value
     if isinstance(value.get(TAG), str) and "value" in value:
         return _tagged(redactor, value, kind)
-    return dict(_pair(redactor, key, item, kind) for key, item in value.items())
+    pairs = dict(_pair(redactor, key, item, kind) for key, item in value.items())
+    for name in pairs.keys() & {"value", "Value"}:
+        for beside in filter(None, starmap(redactor.rules.kind_beside, value.items())):
+            if isinstance(value[name], str) and kind != "field":
+                pairs[name] = redactor.field(beside, value[name])
+    return pairs
 
 
 def _pair(redactor: Redactor, key: Any, item: Any, kind: str | None) -> tuple[Any, Any]:

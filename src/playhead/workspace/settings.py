@@ -8,12 +8,13 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from playhead.model import placeholders
 from playhead.model.errors import PlayheadError
 from playhead.model.paths import parse_path
-from playhead.model.placeholders import KINDS
 from playhead.workspace.location import upwards
 
 EFFECTS = ("read", "write", "local", "retrieval")
+KINDS = (*placeholders.KINDS, "id")  # Of the values that are redacted.
 
 
 class Settings:

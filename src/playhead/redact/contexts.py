@@ -1,0 +1,100 @@
+"""Finds a secret or an id by what stands around it: a sentence, a command, a column's heading.
+
+`rules.py` has the plainest such case, a name with its value.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from playhead.redact.credentials import PASSWORDS, is_random, named_as
+from playhead.redact.rules import ID_NAMES, Found, looks_like_a_password
+from playhead.redact.sieve import Sieve
+
+
+class _Context(NamedTuple):
+    words: tuple[str, ...]  # In lower case.
+    then: re.Pattern[str]  # What follows such a word. Its group is the value.
+    check: Callable[[str], object]
+
+
+def _is_password(text: str) -> bool:
+    """Return whether a word of a sentence is a password: it has letters, and digits too."""
+    has_both = re.search(r"\d", text) and re.search(r"[^\W\d]", text)
+    return len(text) >= 6 and bool(has_both) and looks_like_a_password(text)
+
+
+_VALUE = r"""["'`]?([^\s"'`]{4,200}?)(?=[.,;]?(?:[\s"'`]|\Z))"""
+# `password is X`, `ENV PASSWORD X`, `define('PASSWORD', 'X')`, `name="password" value="X"`.
+_LINK = r"""(?:(?: (?:is|was|to|for \w+ is):?)? |["'], ?(?=["'])|["']?\s{1,40}value(?:=|: ))"""
+_CONTEXTS = (
+    _Context(PASSWORDS, re.compile(_LINK + _VALUE), _is_password),
+    _Context(("key", "token", "secret"), re.compile(_LINK + _VALUE), is_random),
+    _Context(("mysql", "mariadb"), re.compile(rf"[^\n|;]{{0,200}}? -p{_VALUE}"), bool),
+    _Context((":5432:",), re.compile(r"[\w*-]+:[\w*-]+:(\S+)"), looks_like_a_password),
+)
+_SHORTEST = 10
+
+
+def keys_in_context(text: str) -> Iterator[Found]:
+    """Yield the passwords and keys that a sentence, a command or a column's heading names."""
+    if len(text) < _SHORTEST:
+        return
+    lower = text.replace("İ", "i").lower()  # The one letter that would become two.
+    for context in _CONTEXTS:
+        for end in _ends_of(context.words, lower):
+            if (match := context.then.match(text, end)) and context.check(match[1]):
+                yield Found(*match.span(1), "key", by_context=True)
+    passed = 0
+    for end in sorted(_ends_of((*PASSWORDS, "secret", "api_key", "token"), lower)):
+        if end > passed and text[end : end + 3].lstrip('" ')[:1] in ",;|\t\r\n":
+            for found in _in_columns(text, end):
+                passed = found.end
+                yield found
+
+
+def _ends_of(words: tuple[str, ...], text: str) -> Iterator[int]:
+    for word in words:
+        at = text.find(word)
+        while at >= 0:
+            yield at + len(word)
+            at = text.find(word, at + 1)
+
+
+def _in_columns(text: str, at: int) -> Iterator[Found]:
+    """Yield the secret cells of a table, if its headings are on the line at `at`."""
+    start, end = text.rfind("\n", max(0, at - 1000), at) + 1, text.find("\n", at, at + 1000)
+    if end < 0 or end - start > 2000:
+        return
+    mark = max(",;|\t", key=text[start:end].count)
+    headings = [each.strip(' "*\r') for each in text[start:end].split(mark)]
+    if len(headings) < 2 or not all(re.fullmatch(r"[\w -]{0,40}", each) for each in headings):
+        return
+    for row in re.compile(r"\n([^\r\n]*)").finditer(text, end):
+        cells, start = row[1].split(mark), row.start(1)
+        if len(cells) != len(headings):
+            return
+        for heading, cell in zip(headings, cells, strict=True):
+            value = cell.strip(' "`')
+            if named_as(heading) and (looks_like_a_password(value) or is_random(value)):
+                yield Found(
+                    start + cell.index(value), start + cell.index(value) + len(value), "key", True
+                )
+            start += len(cell) + 1
+
+
+_NUMBER = re.compile(r"(?<![\w.-])[A-Z]{0,4}\d[0-9A-Z]*(?:[ .-]\d+){0,5}(?![\w-])")
+_NUMBERS = Sieve("[0-9A-Z .-]", hint=r"\d\d[\d .-]{3}\d")
+_ID_BEFORE = re.compile(
+    rf"(?i)(?<![a-z])(?:{ID_NAMES})(?: (?:number|no\.?|#))?(?::| is| #)? +\Z"
+).search
+
+
+def ids_in_context(text: str) -> Iterator[Found]:
+    """Yield the id and account numbers that the words before them name."""
+    for match in _NUMBERS.matches(_NUMBER, text) if len(text) >= _SHORTEST else ():
+        is_long = sum(map(str.isdigit, match[0])) >= 6
+        if is_long and _ID_BEFORE(text, max(0, match.start() - 40), match.start()):
+            yield Found(*match.span(), "id", by_context=True)
