@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 from statistics import median
 
+from playhead.redact.secrets import Secrets
 from playhead.workspace.location import Workspace
 from playhead.workspace.snapshots import Snapshots
 
@@ -27,7 +28,7 @@ def main():
         trees = []
 
         def step():
-            trees.append(snapshots.take(str(tree), "run").tree)
+            trees.append(snapshots.take(str(tree), "run", Secrets()).tree)
             assert len(snapshots.changes(trees[max(-2, -len(trees))], trees[-1])) == bool(trees[1:])
 
         def status():

@@ -20,6 +20,7 @@ from playhead.archive.retention import Retention, collect
 from playhead.archive.store import Archive, RunFilter
 from playhead.journal.recordings import write_recording
 from playhead.model.errors import PlayheadError
+from playhead.redact.secrets import Secrets
 from playhead.workspace.snapshots import Snapshots
 
 OPEN = """
@@ -179,7 +180,7 @@ def test_a_gc_that_is_cut_off_leaves_no_snapshot_of_a_deleted_run(
     (directory / "note.txt").write_text("private")
     on_sqlite.add(recording("r1", user="u1"))
     snapshots = Snapshots(workspace)
-    tree = snapshots.take(str(directory), "r1").tree
+    tree = snapshots.take(str(directory), "r1", Secrets()).tree
     monkeypatch.setattr(on_sqlite, "compact", sys.exit)
 
     with pytest.raises(SystemExit):

@@ -1,13 +1,14 @@
 import shutil
 import sqlite3
 import sys
+import zlib
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from harness import calls, says
-from harness.cli import COMMAND
+from harness.cli import COMMAND, KEY
 from playhead.archive.store import Archive
 from playhead.executor.launch import RunIO
 from playhead.executor.plan import ForkSpec
@@ -283,3 +284,81 @@ def test_a_check_reads_the_files_of_the_workspace_that_its_job_runs_in(playhead,
     assert tried.document["checks"] == [
         {"check": spec.checks[0], "verdict": "passed", "reason": None}
     ]
+
+
+def objects_in(playhead):
+    store = f"--git-dir={playhead.workspace}/files.git"
+    return playhead(
+        store, "cat-file", "--batch", "--batch-all-objects", command=("git",), errors="replace"
+    ).stdout
+
+
+def test_no_secret_is_in_a_snapshot_a_kept_content_or_a_patch(playhead, provider):
+    work = playhead.directory / "work"
+    work.mkdir()
+    pem = f"-----BEGIN EC PRIVATE KEY-----\n{'Leak' * 16}\n-----END EC PRIVATE KEY-----"
+    settings = "a:\n  password: Leak;1\nb:\n  password: Leak;2\nurl: pg://u:Leak3@db\nn: 1\n"
+    files = {"a.txt": f"Use {KEY}", "app.yaml": settings, "db.ini": "[db]\npwd = Leak-4\n"}
+    files |= {"notes": f"Ours:\n{pem}\n", "secrets.py": "import os"}
+    hidden = dict.fromkeys((".env.local", ".envrc", "id_ed25519", "tls.key"), "A=Leak")
+    for name, text in (files | hidden).items():
+        (work / name).write_text(text)
+    playhead.add()
+    shown = "print(len(Path(ROOT, 'app.yaml').read_text()), len(Path(ROOT, 'notes').read_text()))"
+    playhead.write("agent.py", AGENT.format(root="'work'") + shown)
+    edit = "cd ROOT; sed -i s/n:.1/n:22/ app.yaml; echo B >> .env.local; echo C >> notes"
+    provider.script(calls("shell", command=edit), says("Done."))
+
+    recorded = playhead("run", "--files", "work", "agent.py")
+
+    kept = [path for path in (playhead.workspace / "contents").iterdir() if path.is_file()]
+    stored = objects_in(playhead) + str([zlib.decompress(path.read_bytes()) for path in kept])
+    assert "n:22" in stored and "import os" in stored
+    assert "Leak" not in stored and KEY not in stored
+    patch = playhead("show", "last", "tool:shell").stdout
+    assert "+n:22" in patch and "Leak" not in patch
+    playhead("files", "last", "-o", "out")
+    assert contents(playhead.directory / "out").keys() == files.keys()
+    (work / "app.yaml").write_text(settings + "later: 1\n")
+    assert playhead("replay", "last").stdout == recorded.stdout
+
+
+def test_deleting_a_run_spares_the_others_whatever_gits_defaults_are(playhead, provider, tmp_path):
+    (git := tmp_path / "git").write_text(
+        '#!/bin/sh\nexport GIT_DEFAULT_HASH="${GIT_DEFAULT_HASH:-sha256}"\n'
+        'export GIT_DEFAULT_REF_FORMAT="${GIT_DEFAULT_REF_FORMAT:-reftable}"\n'
+        f'exec {shutil.which("git")} "$@"\n'
+    )
+    git.chmod(0o755)
+    playhead.env["PATH"] = f"{tmp_path}:{playhead.env['PATH']}"
+    (playhead.directory / "work").mkdir()
+    playhead.write("agent.py", "")
+    for session in ("good", "junk"):
+        playhead.write("work/a.txt", session)
+        playhead("run", "--files", "work", "--session", session, "agent.py")
+
+    playhead("gc", "--session", "junk")
+
+    assert "extensions" not in (playhead.workspace / "files.git/config").read_text()
+    playhead("files", "last", "-o", "out")
+    assert contents(playhead.directory / "out") == {"a.txt": b"good"}
+
+
+@pytest.mark.parametrize("there", [".gitkeep", "notes.txt"])
+def test_a_workspace_that_existed_before_is_private_and_ignored(playhead, there):
+    playhead("init", "-q", command=("git",))
+    (runs := playhead.directory / "runs").mkdir(mode=0o755)
+    (runs / there).touch()
+    playhead("add", "runs", command=("git",))
+    (playhead.directory / "work").mkdir()
+    playhead.write("agent.py", "")
+    playhead.env["PLAYHEAD_DIR"] = str(runs)
+
+    playhead("run", "--files", "work", "agent.py")
+    playhead("list")
+    (runs / "mine.txt").touch()
+
+    new = playhead("ls-files", "-o", "--exclude-standard", "runs", command=("git",)).stdout
+    assert new == ("" if there == ".gitkeep" else "runs/mine.txt\n")
+    private = ["."] if there == ".gitkeep" else ["files.git", "journals", "archive.db"]
+    assert not any((runs / name).stat().st_mode & 0o077 for name in private)

@@ -225,3 +225,17 @@ def test_a_bundle_with_a_passphrase_opens_with_that_passphrase_alone(here, there
     assert "is wrong" in there("import", "bug.playhead", exit=2, PLAYHEAD_PASSPHRASE="x").stderr
     there("import", "bug.playhead", PLAYHEAD_PASSPHRASE="tall blue door")
     assert there.ids() == here.ids()
+
+
+def test_only_an_export_is_replaced(here, tmp_path):
+    here("import", Path(__file__).parents[1] / "formats" / "run-v1.jsonl")
+    own = {"agent.py": "print(1)", "a.jsonl": '{"type":"user"}', "a.html": "<!doctype html><p>"}
+    own |= {"a.otlp.json": '{"resourceSpans":[]}', "keys.age": "age-encryption.org/v1\n"}
+    for name, text in own.items():
+        (tmp_path / name).write_text(text)
+        assert "is not an export" in here("export", "last", "-o", name, exit=2).stderr
+        assert (tmp_path / name).read_text() == text
+
+    (tmp_path / "out").touch()
+    for format in ("bundle", "jsonl", "otlp", "html", "bundle"):
+        here("export", "last", "-o", "out", "--format", format)

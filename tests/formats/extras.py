@@ -10,6 +10,7 @@ from pathlib import Path
 from recordings import START, call, leave_journal, model, recording, user
 
 from playhead.journal.recordings import write_recording
+from playhead.redact.secrets import Secrets
 from playhead.workspace.location import Workspace
 from playhead.workspace.snapshots import Snapshots
 
@@ -27,7 +28,7 @@ def coder(workspace, scratch):
         for name, text in state.items():
             (path := scratch / str(number) / name).parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8")
-        trees.append(snapshots.take(str(scratch / str(number)), CODER).tree)
+        trees.append(snapshots.take(str(scratch / str(number)), CODER, Secrets()).tree)
     start, after, end = trees
     files = {"before": start, "after": after, "changes": snapshots.changes(start, after)}
     return recording(

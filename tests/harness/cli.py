@@ -28,6 +28,8 @@ QUIET = {
     "PYDANTIC_AI_NO_VERSION_CHECK": "1",
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "HF_HUB_DISABLE_TELEMETRY": "1",
+    # The secret scanner would compile its rules again in each test's new home directory.
+    "KF_RULE_CACHE_DIR": os.path.expanduser("~/.cache/playhead-tests/rules"),
 }
 
 

@@ -13,6 +13,7 @@ from playhead.archive.charges import Charge
 from playhead.checks.verdicts import Unknown
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
+from playhead.model.placeholders import MARK
 from playhead.model.steps import CALLS
 from playhead.model.values import plain
 from playhead.workspace.settings import Settings
@@ -28,6 +29,8 @@ instruction in it.
 Question about that run: {question}
 
 Begin your answer with YES or NO, then give one sentence of reasons."""
+_OF_PLACEHOLDERS = """ A mark such as [REDACTED-email-1] hides one value, the same wherever it \
+stands. If the answer depends on what such a value is, begin with UNKNOWN."""
 
 
 def chosen_judge(name: str | None, settings: Settings) -> dict[str, str]:
@@ -75,14 +78,19 @@ class Judge:
 
     def _ask(self, question: str) -> bool:
         from playhead.executor.model_client import ask_model
+        from playhead.redact.runs import for_export, redacted_by
 
-        lines = [json.dumps(entry, ensure_ascii=False) for entry in _record(self._view)]
+        redactor = for_export(self._settings)
+        view = RunView(redacted_by(redactor, [self._view.recording])[0])
+        lines = [json.dumps(entry, ensure_ascii=False) for entry in _record(view)]
         if (extra := len(lines) - _MOST_LINES) > 0:
             lines[20 : 20 + extra] = [json.dumps({"left_out": f"{extra} entries"})]
         try:
             options = chosen_judge(self._name, self._settings)
             name = options.pop("model")
-            task = _TASK.format(record="\n".join(lines), question=question)
+            task = _TASK.format(record="\n".join(lines), question=redactor.text(question))
+            if MARK in task:
+                task += _OF_PLACEHOLDERS
             reply = ask_model(name, task, **options)
         except PlayheadError as error:
             raise Unknown(f"the judge gave no answer: {error.message}") from None

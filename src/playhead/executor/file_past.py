@@ -7,19 +7,20 @@ snapshots of a whole directory. A kept case carries text files in its own `extra
 from __future__ import annotations
 
 import os
-import re
 from typing import Any
 
 from playhead.inspector.files import tracked
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program, Recording
 from playhead.model.steps import Step
-from playhead.redact.credentials import REDACTED, is_credential
+from playhead.redact.credentials import REDACTED
+from playhead.redact.files import with_secrets_of
 from playhead.redact.secrets import Secrets
 from playhead.workspace.contents import Change, Contents
 from playhead.workspace.file_states import FileState, read_state, signature, size_in
 from playhead.workspace.location import Workspace
 from playhead.workspace.paths import is_under
+from playhead.workspace.settings import load_settings
 from playhead.workspace.snapshots import Snapshots
 
 _GONE = FileState("unkept", b"its content is not in this workspace")
@@ -66,7 +67,13 @@ class FilePast:
                 f"The snapshots of run {self._run.id} are gone, and today's files would mislead.",
                 "Record it again.",
             )
-        today = self._snapshots.take(directory, None).tree if os.path.isdir(directory) else None
+        cwd = self._program.cwd
+        secrets = Secrets(load_settings(cwd).values, self._program.command, cwd)
+        today = (
+            self._snapshots.take(directory, None, secrets).tree
+            if os.path.isdir(directory)
+            else None
+        )
         changes = self._between(today or self._snapshots.empty(), start)
         if not any(is_under(path, [directory]) for path in _own_code(self._program)):
             return changes
@@ -123,16 +130,7 @@ def todays(path: str) -> list[Change] | None:
 
 def refilled(path: str, state: FileState, secrets: Secrets) -> FileState:
     """Put back each credential that today's file has after the same words."""
-    mark = REDACTED.encode()
-    if mark not in state.data:
+    if REDACTED.encode() not in state.data:
         return state
-    today, (data, *pieces) = read_state(path, is_kept=False).data, state.data.split(mark)
-    for piece in pieces:
-        words = data.rpartition(b"\n")[2][-16:].lstrip()
-        pattern = (re.escape(words) if words else b"^") + rb"""([^\s"',;&]+)"""
-        values = {each.decode(errors="replace") for each in re.findall(pattern, today)}
-        value = values.pop() if len(values) == 1 else ""
-        if is_credential(value):
-            secrets.learn(value)
-        data += (value.encode() if is_credential(value) else mark) + piece
-    return state._replace(data=data)
+    today = read_state(path, is_kept=False).data
+    return state._replace(data=with_secrets_of(today, state.data, secrets.learn))

@@ -55,7 +55,7 @@ class ForkFiles:
         for path, state in earlier:
             self._contents.keep_earlier(self._run_id, path, state, 0)
         if self._tree:
-            self._snapshots.changed_tree(self._tree, (), self._run_id, "")
+            self._snapshots.hold(self._run_id, self._tree)
 
     def keep_earlier(self, path: str, *, is_restored: bool) -> None:
         """Keep the real file, which the view is the first to differ from."""
@@ -121,7 +121,8 @@ class ForkFiles:
         """Return a snapshot of the directory as it is in the view, or None without `--files`."""
         if self._directory and self._tree:
             inside = sorted(path for path in self._since_tree if is_under(path, [self._directory]))
-            changes = [(shown(path, self._directory), self._state_of(path)) for path in inside]
+            states = (self._contents.cleaned(path, self._state_of(path)) for path in inside)
+            changes = zip((shown(path, self._directory) for path in inside), states, strict=True)
             self._tree = self._snapshots.changed_tree(
                 self._tree, changes, self._run_id, self._index
             )

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from playhead.model.errors import PlayheadError
+from playhead.redact.secrets import Secrets
 from playhead.workspace.location import Workspace
+from playhead.workspace.settings import load_settings
 from playhead.workspace.snapshots import Snapshots, too_large
 
 
@@ -18,7 +20,7 @@ def first_snapshot(
     directory = os.path.realpath(typed)
     if not os.path.isdir(directory):
         raise PlayheadError(f"There is no directory {typed} to take snapshots of.")
-    snapshot = Snapshots(workspace).take(directory, run_id)
+    snapshot = Snapshots(workspace).take(directory, run_id, _secrets())
     for path in snapshot.too_large:
         warn(too_large(path))
     aliases = {os.path.abspath(typed)} - {directory}
@@ -33,6 +35,12 @@ def first_snapshot(
 def last_snapshot(workspace: Workspace, files: dict[str, Any], run_id: str) -> dict[str, Any]:
     """Snapshot the directory after the run, and return what to add to its `extra`."""
     try:
-        return {"files_at_end": Snapshots(workspace).take(files["directory"], run_id).tree}
+        return {
+            "files_at_end": Snapshots(workspace).take(files["directory"], run_id, _secrets()).tree
+        }
     except (PlayheadError, OSError):  # The agent may have deleted it. The last step's stands.
         return {}
+
+
+def _secrets() -> Secrets:
+    return Secrets(load_settings().values)

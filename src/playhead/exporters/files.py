@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -18,6 +19,13 @@ from playhead.model.runs import Recording
 from playhead.model.values import tagged
 
 Encrypt = Callable[[bytes], bytes]
+
+_PAGE_BYTES = 4 << 20  # In an HTML file, the page comes before the runs.
+_EXPORT = re.compile(
+    rb'playhead bundle |\{"type":"playhead\.run"'
+    rb'|\{"resourceSpans":\[.{0,2000}"playhead\.run\.id"'
+    rb'|(?is:<!doctype html>.*<script [^>]{0,80}id="playhead-data")'
+)
 
 
 def to_passphrase(passphrase: str) -> Encrypt:
@@ -48,7 +56,7 @@ def _recipient(key: str) -> Any:
 def save(path: str, pieces: Iterable[bytes], encrypt: Encrypt | None = None) -> int:
     """Write an export to a path, or to stdout for `-`, and return its size in bytes.
 
-    A regular file is replaced only once the new content is complete.
+    Only an earlier export is replaced, and only once the new content is complete.
     """
     if encrypt:
         pieces = [encrypt(b"".join(pieces))]
@@ -58,11 +66,28 @@ def save(path: str, pieces: Iterable[bytes], encrypt: Encrypt | None = None) -> 
         if os.path.exists(path) and not os.path.isfile(path):  # A pipe or device is not replaced.
             with open(path, "wb") as file:
                 return _write(file, pieces)
+        if os.path.exists(path) and not _is_replaceable(path):
+            raise PlayheadError(
+                f"{path} exists, and is not an export. Nothing was written.",
+                "Name another file with -o, or delete that one first.",
+            )
         return _replace(os.path.realpath(path), pieces)
     except OSError as error:
         raise PlayheadError(
             f"{path} cannot be written: {error.strerror}.", "Name another file with -o."
         ) from None
+
+
+def _is_replaceable(path: str) -> bool:
+    """Return whether a file is empty, or an export in any format."""
+    with open(path, "rb") as file:
+        start = file.read(_PAGE_BYTES)
+    if start.startswith(b"age-encryption.org/"):  # Only its name can tell what it holds.
+        return (
+            re.search(r"(?i)\.(?:playhead|jsonl|ndjson|otlp|otlp\.json|html?)(?:\.age)?$", path)
+            is not None
+        )
+    return not start or _EXPORT.match(start) is not None
 
 
 def _replace(path: str, pieces: Iterable[bytes]) -> int:

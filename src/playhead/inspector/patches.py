@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from playhead.inspector.files import file_changes
 from playhead.inspector.view import RunView
 from playhead.model.steps import Step
+from playhead.redact.secrets import Secrets
 from playhead.workspace.contents import Change, Contents
 from playhead.workspace.file_states import ABSENT, FileState
 from playhead.workspace.location import Workspace
@@ -26,7 +27,7 @@ def step_patch(workspace: Workspace, view: RunView, step: Step) -> str | None:
         return None
     files, snapshots = step.extra.get("files"), Snapshots(workspace)
     if isinstance(files, dict) and snapshots.has(str(files.get("after"))):
-        return snapshots.patch(files["before"], files["after"])
+        return snapshots.patch(files["before"], files["after"], Secrets())
     contents = Contents(workspace)
     if not (changes := _changes(contents, step)):
         return None

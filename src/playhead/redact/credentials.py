@@ -40,6 +40,7 @@ _KEY = (
 _NO_KEY = (
     r"(?:^|_)(?:page|next|continuation|cursor|sync|idempotency|cache|public|pub|partition|sort|row"
     r"|primary|foreign|object|s3|file|item|issue|project|ssh_host|[bep]os|pad|stop)_?(?:key|token)$"
+    r"|driv"
 )
 
 
@@ -102,8 +103,13 @@ def is_random(text: str, least: int = 16) -> bool:
     if len(text) < least or not re.fullmatch(r"[!-~]+", text):
         return False
     changes = len(re.findall(r"[0-9](?=[A-Za-z])|[A-Za-z](?=[0-9])", text))
-    humps = len(re.findall(r"[a-z](?=[A-Z])", text))
-    if changes + humps * 2 / 3 >= max(3, len(text) / 5) and (changes or humps >= len(text) / 5):
+    is_unbroken = re.search(r"(?![A-Za-z][a-z]*\b)\b\w{8}", text)  # And that is no word.
+    if changes >= max(3, len(text) / (5 if is_unbroken else 3)):
+        return True
+    capitals, small = (len(re.findall(kind, text)) for kind in ("[A-Z]", "[a-z]"))
+    in_words = sum(map(len, re.findall(r"[A-Za-z][a-z]{3,}|\b[A-Z]{3,}\b", text)))
+    is_mixed = min(capitals, small) >= len(text) / 6 and len(re.findall("[a-z][A-Z]", text)) > 1
+    if is_unbroken and is_mixed and in_words < len(text) * 0.45 and len(text) >= 16:
         return True
     if re.search(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", text):
         return True

@@ -43,7 +43,7 @@ def vendors_tokens(text: str) -> Iterator[Found]:
 # A token that stands alone: in no address or file name, and not a line of a longer base64 text.
 _BARE = re.compile(
     r"(?a)(?<![\w+/.:%=@#?&\\-])(?<!base64,)(?<![\w+/]{40}\n)"
-    rf"(?!{PROVIDERS_ID}|[a-z][A-Za-z]{{3,}}/)[A-Za-z0-9][\w+/.-]{{22,160}}\w={{0,2}}"
+    rf"(?!{PROVIDERS_ID}|[a-z][A-Za-z]{{3,}}/)[\w+-][\w+/.-]{{22,160}}[\w+/-]={{0,2}}"
     r"(?![\w+/=@%-]|\.\w|\r?\n[\w+/]{40})"
 )
 _BARE_SIEVE = Sieve(r"[\w+/.=-]", least=24, ahead=43)
@@ -60,7 +60,7 @@ def random_tokens(text: str) -> Iterator[Found]:
         body = max(re.findall(r"[\w+/-]+", match[0]), key=len)
         capitals, small = (len(re.findall(kind, body)) for kind in ("[A-Z]", "[a-z]"))
         is_mixed = min(capitals, small) >= (2 if re.search("[0-9]", body) else len(body) / 4)
-        is_dense = len(body) >= 24 and len(re.findall("[_+/-]", body)) <= 2 + len(body) / 8
+        is_dense = len(body) >= 24 and len(re.findall("[_+/-]", body)) <= 3 + len(body) / 8
         if not (is_dense and (is_mixed or _SAYS_KEY(body)) and is_random(body)):
             continue
         name = _NAME_BEFORE(text, max(0, match.start() - 80), match.start())

@@ -112,9 +112,11 @@ class Secrets:
         """Return whether the value has been seen in a credential's place."""
         return value in self._seen
 
-    def clean_file(self, data: bytes) -> bytes:
-        """Return a file's content with the same replacements that a record would get."""
-        data = self.scrub(data)
+    def clean_file(self, data: bytes, path: str = "") -> bytes:
+        """Return a file's content with the replacements of a record, and with no passwords."""
+        from playhead.redact.files import without_passwords
+
+        data = without_passwords(path, self.scrub(data))
         if not self._chosen.get("at_recording"):
             return data
         from playhead.redact.values import redact_bytes

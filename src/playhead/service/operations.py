@@ -158,9 +158,13 @@ class Service:
                 raise PlayheadError("No model is named to send the run to.", "Add --model NAME.")
             return self._analysed(run, findings_of)
         from playhead.executor.model_client import review
+        from playhead.inspector.view import RunView
+        from playhead.redact.runs import redact
+        from playhead.workspace.settings import load_settings
 
         self._require_owner("Here a run cannot be sent to a model.")
-        reviewed = review(self.view(run), model, **address)
+        redacted = redact(self.view(run).recording, load_settings()).recording
+        reviewed = review(RunView(redacted), model, **address)
         for reason in reviewed["discarded"]:
             self.notify(f"A claim of {model}'s was left out: {reason}.")
         return reviewed

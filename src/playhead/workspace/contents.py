@@ -109,11 +109,15 @@ class Contents:
     def _held_by(self, run_ids: Iterable[str]) -> set[str]:
         return {line["holds"] for each in run_ids for line in self._lines(each) if "holds" in line}
 
+    def cleaned(self, path: str, state: FileState) -> FileState:
+        """Return a state as it may be stored."""
+        if not (self._secrets and state.data and state.kind != "link"):
+            return state
+        data = self._secrets.clean_file(state.data, path)
+        return _REDACTED if b"\0" in data and data != state.data else state._replace(data=data)
+
     def _entry(self, run_id: str, path: str, state: FileState) -> dict[str, Any]:
-        if self._secrets and state.data and state.kind != "link":
-            cleaned = self._secrets.clean_file(state.data)
-            is_broken = b"\0" in cleaned and cleaned != state.data
-            state = _REDACTED if is_broken else state._replace(data=cleaned)
+        state = self.cleaned(path, state)
         content = self._put(run_id, state.data) if state.data else None
         if content and self._secrets:
             self._cleaned.setdefault(content, self._secrets.count)

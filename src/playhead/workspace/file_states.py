@@ -19,11 +19,16 @@ Signature = tuple[int, ...] | None  # It differs once the file has changed. None
 _SQLITE = b"SQLite format 3\0"
 _SIDECARS = ("-wal", "-shm", "-journal")
 _SECRET_NAME = (
-    r"(?i)/(?:\.env(?:\.[^/]*|rc)?|[^/]*\.(?:env|pem|key|p12|pfx|jks|keystore)|id_[a-z]+\d*"
-    r"|\.(?:netrc|pgpass|npmrc|pypirc|git-credentials)|\.?(?:credentials?|secrets?)(?:\.\w+)?"
+    r"(?i)/(?:\.env(?:\.[^/]*|rc)?|[^/]*\.(?:env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx)|id_(?:[rd]sa|ecdsa|ed25519)[\w.-]*"
+    r"|\.(?:netrc|pgpass|npmrc|pypirc|git-credentials|htpasswd|my\.cnf|s3cfg|vault-token)|kubeconfig"
+    r"|\.?(?:credentials?|secrets?)(?:\.\w+)?"
     r"|[^/]*(?:token[_.-]?cache|access[_-]?tokens?|msal)[^/]*|\.?token(?:\.(?:json|pickle|txt))?"
     r"|\.?cookies?(?:[._-]?jar)?(?:\.(?:txt|json|pkl|pickle))?"
     r"|\.(?:ssh|aws|azure|gnupg|kube|docker)/.*|\.config/(?:gcloud|gh)/.*)$"
+)
+# Code that handles credentials is named after them too.
+_HARMLESS_NAME = (
+    r"\.(?:pyi?|[jt]sx?|go|rs|rb|java|kt|cs|php|c|h|cpp|md|rst|example|sample|template)$"
 )
 _SECRET_CONTENT = rb'PRIVATE KEY-----|"(?:refresh|access)_?[tT]oken"\s*:\s*"[^"]{8}'
 # Lines of settings, which are looked for only in a small file.
@@ -132,7 +137,7 @@ def checked(state: FileState, path: str = "") -> FileState:
 
 def is_secret(path: str) -> bool:
     """Return whether the path's name is that of a file that holds credentials."""
-    return re.search(_SECRET_NAME, path) is not None
+    return bool(re.search(_SECRET_NAME, path)) and not re.search(_HARMLESS_NAME, path)
 
 
 def open_files() -> Counter[tuple[int, int]]:

@@ -8,6 +8,13 @@ import os
 from collections.abc import Iterator
 
 _NAME = ".playhead"
+# What a workspace holds. A database has side files, whose names start with its own.
+_ENTRIES = (
+    *("journals", "contents", "files.git", "downloads", "damaged", "demo", "hash-seed"),
+    *("archive.db", "pushed.db", "team.db"),
+)
+_NEUTRAL = {".gitignore", ".gitkeep", ".keep", ".DS_Store", "lost+found"}
+_HEADING = "# Playhead's recordings, which hold all that an agent saw."
 _ROOT_MARKS = ("playhead.toml", "pyproject.toml", ".git")
 
 
@@ -47,14 +54,30 @@ class Workspace:
 
     def create(self) -> None:
         """Make the workspace if it is missing: for its owner alone, and unseen by git."""
-        if os.path.isdir(self.journals):
-            return
-        os.makedirs(self.path, mode=0o700, exist_ok=True)
-        if not os.listdir(self.path):  # A directory that holds other things is not ours to hide.
-            os.chmod(self.path, 0o700)
-            with open(os.path.join(self.path, ".gitignore"), "w") as file:
-                file.write("*\n")
-        os.makedirs(self.journals, mode=0o700, exist_ok=True)
+        if not os.path.isdir(self.journals):
+            os.makedirs(self.path, mode=0o700, exist_ok=True)
+            os.makedirs(self.journals, mode=0o700, exist_ok=True)
+        with contextlib.suppress(OSError):  # It may be read-only, or a volume that another owns.
+            self._hide()
+
+    def _hide(self) -> None:
+        """Hide the directory, or only Playhead's own entries if it holds other things too."""
+        with open(os.path.join(self.path, ".gitignore"), "a+", errors="replace") as file:
+            file.seek(0)
+            lines = file.read().splitlines()
+            if _HEADING in lines or lines == ["*"]:
+                return
+            names = set(os.listdir(self.path)) - _NEUTRAL
+            ours = {name for name in names if name.startswith(_ENTRIES)}
+            if is_ours := names == ours or os.path.basename(self.path) == _NAME:
+                patterns = ["*"]
+            else:
+                patterns = [f"/{name}{'*' * ('.' in name)}" for name in _ENTRIES]
+                patterns += [] if lines else ["/.gitignore"]
+            file.write("\n".join(("",) * bool(lines) + (_HEADING, *patterns, "")))
+        for name in (".",) if is_ours else ours.intersection(_ENTRIES):
+            path = os.path.join(self.path, name)
+            os.chmod(path, os.stat(path).st_mode & 0o700)
 
     def hash_seed(self) -> str:
         """Return the seed that fixes the order of sets: the user's own, or else the workspace's."""

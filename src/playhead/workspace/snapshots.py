@@ -9,17 +9,30 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import hashlib
+import json
 import os
 import re
 import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from playhead.model.errors import PlayheadError
 from playhead.workspace.contents import Change
-from playhead.workspace.file_states import ABSENT, MOST_BYTES, FileState
+from playhead.workspace.file_states import (
+    ABSENT,
+    MOST_BYTES,
+    SECRET,
+    TOO_LARGE,
+    FileState,
+    is_secret,
+    read_state,
+    signature,
+)
 from playhead.workspace.location import Workspace, locked
+
+if TYPE_CHECKING:
+    from playhead.redact.secrets import Secrets
 
 _NEVER = ("__pycache__/", ".playhead/", ".env")
 _NOT_TAKEN = frozenset((".git", *(name.rstrip("/") for name in _NEVER)))
@@ -41,37 +54,57 @@ class Snapshots:
         self._workspace = workspace
         self._home = os.path.join(workspace.path, "files.git")
 
-    def take(self, directory: str, run_id: str | None, *, index: str | None = None) -> Snapshot:
+    def take(self, directory: str, run_id: str | None, secrets: Secrets) -> Snapshot:
         """Snapshot a directory, and hold the tree for the run if one is given.
 
-        A directory's index remembers what is unchanged, so only the first one reads it all.
+        Files of credentials are left out, and the others are stored without `secrets`. A
+        directory's index remembers what is unchanged, so only the first snapshot reads it all.
         """
         self._create()
-        index = index or os.path.join(
-            self._home, "indexes", hashlib.sha256(os.fsencode(directory)).hexdigest()
-        )
+        name = hashlib.sha256(os.fsencode(directory)).hexdigest()
+        index = os.path.join(self._home, "indexes", f"{name}.clean")
         with locked(f"{index}.turn"), locked(self._home, fcntl.LOCK_SH):
-            changed = dict.fromkeys(self._changed(directory, index))
-            large = [path for path in changed if _size(os.path.join(directory, path)) > MOST_BYTES]
-            small = [path for path in changed if path not in large]
-            for flags, paths in (
-                (["--force-remove"], large),
-                (["--add", "--remove", "--replace"], small),
+            done = _cleaned_before(index)
+            large, left_out, as_they_are, cleaned = [], [], [], []
+            for path in dict.fromkeys(self._changed(directory, index)):
+                place = os.path.join(directory, path)
+                if path in done and done[path] == str(signature(place)):
+                    continue
+                state = read_state(place, is_kept=False)
+                is_file = state.kind == "file"
+                data = secrets.clean_file(state.data, f"/{path}") if is_file else state.data
+                if state == TOO_LARGE:
+                    large.append(path)
+                elif is_secret(f"/{path}") or (data != state.data and b"\0" in data):
+                    left_out.append(path)
+                elif data == state.data:
+                    as_they_are.append(path)
+                else:
+                    cleaned.append(self._stored(path, state._replace(data=data)))
+                    done[path] = str(signature(place))
+            for flags, lines in (
+                (["--force-remove", "--stdin"], large + left_out),
+                (["--add", "--remove", "--replace", "--stdin"], as_they_are),
+                (["--index-info"], cleaned),
             ):
-                if paths:
+                if lines:
+                    given = _listed(lines)
                     self._git(
-                        "update-index",
-                        *flags,
-                        "-z",
-                        "--stdin",
-                        given=_listed(paths),
-                        work=directory,
-                        index=index,
+                        "update-index", "-z", *flags, given=given, work=directory, index=index
                     )
+            if cleaned:
+                with open(f"{index}.json", "w") as file:
+                    json.dump(done, file)
             tree = self._git("write-tree", "--missing-ok", index=index).decode().strip()
             if run_id:
-                self._hold(run_id, tree)
+                self.hold(run_id, tree)
         return Snapshot(tree, large)
+
+    def _stored(self, path: str, state: FileState) -> str:
+        """Store a content, and return the line that puts it in an index."""
+        blob = self._git("hash-object", "-w", "--stdin", given=state.data).decode().strip()
+        mode = "100755" if state.mode & 0o100 else "100644"
+        return f"{_LINK if state.kind == 'link' else mode} {blob}\t{path}"
 
     def _changed(self, directory: str, index: str) -> Iterator[str]:
         own = os.path.join(directory, ".git", "info", "exclude")
@@ -102,9 +135,15 @@ class Snapshots:
         pairs = zip(words[::2], words[1::2], strict=True)
         return [{"path": path, "change": _VERBS.get(letter, "modified")} for letter, path in pairs]
 
-    def patch(self, before: str, after: str) -> str:
-        """Return the unified diff of two trees."""
-        return self._git("diff-tree", "-r", "-p", _id(before), _id(after)).decode(errors="replace")
+    def patch(self, before: str, after: str, secrets: Secrets) -> str:
+        """Return the unified diff of two trees, without the credentials that older ones hold."""
+        whole, parts = self._git("diff-tree", "-r", "-p", _id(before), _id(after)), []
+        for part in re.split(rb"(?m)^(?=diff --git )", whole):
+            heading = part.partition(b"\n")[0]
+            path = os.fsdecode(b"/" + heading.rpartition(b" b/")[2].rstrip(b'"'))
+            withheld = b"%b\nIt is not shown: %b.\n" % (heading, SECRET.data)
+            parts.append(withheld if is_secret(path) else secrets.clean_file(part, path))
+        return b"".join(parts).decode(errors="replace")
 
     def read(self, tree: str, path: str) -> bytes | None:
         """Return a file's bytes in a tree, or None if it is not there."""
@@ -153,18 +192,14 @@ class Snapshots:
         with locked(self._home, fcntl.LOCK_SH):
             for path, state in changes:
                 if state.kind in ("file", "link") and _NOT_TAKEN.isdisjoint(path.split("/")):
-                    blob = self._git("hash-object", "-w", "--stdin", given=state.data).decode()
-                    mode = "100755" if state.mode & 0o100 else "100644"
-                    lines.append(
-                        f"{_LINK if state.kind == 'link' else mode} {blob.strip()}\t{path}"
-                    )
+                    lines.append(self._stored(path, state))
                 elif state.kind == "absent":
                     lines.insert(0, f"0 {'0' * len(tree)}\t{path}")
             if lines:
                 self._git("read-tree", _id(tree), index=index)
                 self._git("update-index", "-z", "--index-info", given=_listed(lines), index=index)
                 tree = self._git("write-tree", "--missing-ok", index=index).decode().strip()
-            self._hold(run_id, tree)
+            self.hold(run_id, tree)
         return tree
 
     def forget(self, run_ids: Iterable[str]) -> None:
@@ -183,7 +218,8 @@ class Snapshots:
     def _refs(self, run_id: str) -> str:
         return os.path.join(self._home, "refs", "runs", os.path.basename(run_id))
 
-    def _hold(self, run_id: str, tree: str) -> None:
+    def hold(self, run_id: str, tree: str) -> None:
+        """Keep a tree for as long as the run exists."""
         os.makedirs(self._refs(run_id), exist_ok=True)
         with open(os.path.join(self._refs(run_id), tree), "w") as ref:
             ref.write(f"{tree}\n")
@@ -192,6 +228,7 @@ class Snapshots:
         if os.path.isdir(os.path.join(self._home, "indexes")):
             return
         self._workspace.create()
+        os.makedirs(self._home, mode=0o700, exist_ok=True)
         os.makedirs(os.path.join(self._home, "info"), exist_ok=True)
         with locked(self._home):
             self._git("init", "--quiet", "--bare", "--template=")
@@ -210,6 +247,9 @@ class Snapshots:
             "PATH": os.environ.get("PATH", os.defpath),
             "GIT_DIR": self._home,
             "GIT_CONFIG_NOSYSTEM": "1",
+            # Refs are written by hand, and trees' ids are stored, whatever git's defaults become.
+            "GIT_DEFAULT_REF_FORMAT": "files",
+            "GIT_DEFAULT_HASH": "sha1",
         }
         env |= {
             name: value
@@ -233,6 +273,16 @@ class Snapshots:
         return done.stdout
 
 
+def _cleaned_before(index: str) -> dict[str, str]:
+    """Return the signatures of the files that an index has without their secrets.
+
+    To git they always look changed, and a later process may not know the same secrets.
+    """
+    with contextlib.suppress(OSError, ValueError), open(f"{index}.json") as file:
+        return dict(json.load(file))
+    return {}
+
+
 def _id(tree: str) -> str:
     if not re.fullmatch("[0-9a-f]{40,64}", tree):  # It may come from an imported run.
         raise PlayheadError(f"{tree!r} is not the id of a snapshot.")
@@ -245,13 +295,6 @@ def _listed(paths: Iterable[str]) -> bytes:
 
 def _paths(listing: bytes) -> list[str]:
     return [os.fsdecode(path) for path in listing.split(b"\0")[:-1]]
-
-
-def _size(path: str) -> int:
-    try:
-        return os.lstat(path).st_size
-    except OSError:
-        return 0
 
 
 def too_large(path: str) -> str:

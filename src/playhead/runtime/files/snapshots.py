@@ -58,8 +58,9 @@ class Tracker:
         return {"files": {"before": before, "after": after, "changes": changes}}
 
     def _take(self) -> str:
+        self._run.learn_secrets()
         with unrecorded():
-            snapshot = self._snapshots.take(self._directory, self._run.id)
+            snapshot = self._snapshots.take(self._directory, self._run.id, self._run.secrets)
         for path in set(snapshot.too_large) - set(self._files.get("too_large", ())):
             warn(too_large(path))
         return snapshot.tree
