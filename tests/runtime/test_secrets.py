@@ -17,7 +17,7 @@ def search(query, api_key):
 
 session = requests.Session()
 token = session.post(BASE + "/login", data={"client_secret": "form-secret-12345"}).json()
-print(len(session.cookies), os.environ["OPENAI_API_KEY"])
+print(os.environ["OPENAI_API_KEY"])
 session.get(BASE + "/me?api_key=query-secret-12345", headers={"X-Api-Key": given})
 session.post(BASE + "/find", json={"api_key": "body-secret-12345"}, auth=("u", "basic-secret-1"))
 key = os.environ.get("OTHER", "tool-secret-12345")
@@ -35,7 +35,7 @@ def test_no_credential_reaches_the_disk_and_replay_works_with_others(playhead, p
 
     recorded = playhead.record("agent.py", "--api-key", "argv-secret-12345")
 
-    assert recorded.stdout == f"1 {KEY}\nFound.\n"
+    assert recorded.stdout == f"{KEY}\nFound.\n"
     assert provider.hits("/me")[0].headers["cookie"] == "id=cookie-secret-12345"
     stored = playhead.stored_bytes()
     assert b"Found." in stored
@@ -136,7 +136,7 @@ def test_a_run_replays_once_a_value_in_it_is_known_for_a_secret(playhead, provid
     playhead.record("agent.py")
     playhead.env["NIMBUS"] = "Zq81mXv02Zq81mXv02"
 
-    assert "differs" not in playhead.replay().stderr
+    assert playhead.replay().stdout == "Zq81mXv02Zq81mXv02 it is.\n"
 
 
 @pytest.mark.parametrize(

@@ -51,9 +51,11 @@ class Secrets:
         settings: Mapping[str, Any] | None = None,
         command: Sequence[str] = (),
         directory: str | None = ".",
+        *,
+        is_here: bool = True,
     ) -> None:
         self._chosen = (settings or {}).get("redact", {})
-        self._directory = directory and os.path.abspath(directory)
+        self._directory, self._is_here = directory and os.path.abspath(directory), is_here
         self._redactor: Redactor | None = None
         self._seen: set[str] = set()
         self._values: tuple[bytes, ...] = ()  # Longest first, so that none leaves a rest behind.
@@ -65,7 +67,7 @@ class Secrets:
     @classmethod
     def of_elsewhere(cls) -> Secrets:
         """Return one that knows nothing of this machine, for data that another one produced."""
-        return cls(directory=None)
+        return cls(directory=None, is_here=False)
 
     @property
     def is_outdated(self) -> bool:
@@ -75,7 +77,7 @@ class Secrets:
     def look_around(self) -> None:
         """Learn the secrets that are in the environment and in dotenv files now."""
         environment = dict(_environment())
-        if self._directory:
+        if self._is_here:
             self.learn(*variables.secrets_around(self._directory, self._chosen.get("public", ())))
         self._looked_at = (environment, dict(variables.opened))
 

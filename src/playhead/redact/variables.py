@@ -37,12 +37,12 @@ _MOST_BYTES = 1 << 20
 opened: dict[str, int] = {}  # The dotenv files that this process has opened, and their times.
 
 
-def secrets_around(directory: str, public: Collection[str]) -> Iterator[str]:
+def secrets_around(directory: str | None, public: Collection[str]) -> Iterator[str]:
     """Yield the secrets in the environment, and in the dotenv files of a program's directory.
 
     The variables that `public` names are left out.
     """
-    places = {directory, _root(directory)}
+    places = {directory, _root(directory)} if directory else ()
     files = [path for place in places for path in _dotenvs_in(place, _changed_at(place))]
     for variables in (os.environ.copy(), *map(_read, (*files, *opened))):
         for name, value in variables.items():

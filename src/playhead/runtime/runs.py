@@ -39,8 +39,10 @@ class ActiveRun:
     ) -> None:
         self.id = run_id
         self.ended = False
+        # The sandbox may refuse to list the directory, and the executor has read it already.
+        directory = None if channel and "sandbox" in process.handshake else "."
         with unrecorded():
-            self.secrets = Secrets(process.settings.values, sys.orig_argv)
+            self.secrets = Secrets(process.settings.values, sys.orig_argv, directory)
         self._sink: Sink | None
         if channel:
             from playhead.runtime.channel import ChannelSink
