@@ -123,6 +123,7 @@ class StepExtra(TypedDict, total=False):
     attributes: dict[str, Any]
     message: int  # The index of the message that it was made from.
     step_id: Any
+    scores: list[str]  # Which of its labels came with the trace.
 
 
 class RunExtra(TypedDict, total=False):

@@ -24,7 +24,7 @@ from traces import (
 
 from playhead.importers.otlp import (
     MOST_REQUEST_BYTES,
-    Span,
+    TraceSpan,
     recording_from_spans,
     spans_from_request,
 )
@@ -240,7 +240,7 @@ def test_every_encoding_of_a_request_gives_the_same_spans():
     assert received(as_base64(TREE)) == spans
     assert spans_from_request(protobuf, "application/x-protobuf", "") == spans
     assert spans_from_request(gzip.compress(protobuf), "application/x-protobuf", "gzip") == spans
-    assert [Span.from_json(json.loads(json.dumps(s.to_json()))) for s in spans] == spans
+    assert [TraceSpan.from_json(json.loads(json.dumps(s.to_json()))) for s in spans] == spans
     assert spans_from_request(b"", "application/x-protobuf", "") == []
 
 
@@ -300,6 +300,6 @@ def test_protobuf_without_its_package_names_the_extra(monkeypatch):
 
 @pytest.mark.parametrize(("status", "raised"), [(503, "HTTP 503"), (200, "Error"), ("", "Error")])
 def test_a_failed_span_is_named_by_its_http_status_only_if_that_is_a_failure(status, raised):
-    span = Span(trace_id=TRACE, id="1", error="No.", attributes={"http.status_code": status})
+    span = TraceSpan(trace_id=TRACE, id="1", error="No.", attributes={"http.status_code": status})
 
     assert recording_from_spans([span]).steps[0].error.type == raised

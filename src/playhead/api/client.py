@@ -18,6 +18,7 @@ from playhead.inspector.listing import run_document
 from playhead.model.errors import PlayheadError
 from playhead.model.values import Document
 from playhead.service.filters import FILTERS, Query
+from playhead.service.importing import store_runs
 from playhead.service.operations import Service
 from playhead.service.refresh import refreshed
 from playhead.workspace.location import Workspace
@@ -113,6 +114,24 @@ class Client:
     def origin(self, run: Run, text: str) -> Document:
         """Return where a value first entered a run, as `playhead origin` does."""
         return _document(self._service.origin(_ref(run), text))
+
+    def import_runs(
+        self,
+        *files: str | os.PathLike[str],
+        service: str | None = None,
+        project: str | None = None,
+        identity: Sequence[str] = (),
+    ) -> list[Document]:
+        """Keep the runs in these files and return them, as `playhead import` does.
+
+        With `service`, which is the command's `--from`, they are the ids of traces to fetch.
+        """
+        from playhead.importers import read_traces
+        from playhead.importers.encrypted import Keys
+
+        recordings = read_traces(files, service, project, Keys(_words(identity)))
+        stored = store_runs(self._service.archive, recordings, self._service.notify)
+        return [_document(run_document(run)) for run in stored.runs]
 
     def replay(
         self, run: Run = "last", *, allow: Sequence[str] = (), program: Sequence[str] = ()

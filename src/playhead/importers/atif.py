@@ -40,12 +40,19 @@ def _recording(trajectory: Json, name: str) -> Recording:
     steps: list[Step] = []
     problems: list[str] = []
     _Trajectory(trajectory, steps, problems).read(parent=None)
+    if rest := string(trajectory.get("continued_trajectory_ref")):
+        problems.append(f"The trajectory goes on in another file: {rest}.")
+    stated = as_object(trajectory.get("final_metrics"))
     return build.recording(
         "atif",
         build.run_id(trajectory),  # A session id is shared with sub-agents and continuations.
         string(as_object(trajectory.get("agent")).get("name")) or name,
         steps,
         problems,
+        totals=(
+            first_count(stated, "total_prompt_tokens"),
+            first_count(stated, "total_completion_tokens"),
+        ),
         session=string(trajectory.get("session_id")),
     )
 
@@ -61,10 +68,8 @@ class _Trajectory:
 
     def read(self, parent: str | None) -> None:
         talk = self._talk
-        times = [at for item in self._items if (at := seconds(item.get("timestamp")))]
-        start, end = min(times, default=None), max(times, default=None)
         name = string(self._agent.get("name")) or "agent"
-        talk.parent = talk.open("agent", name, parent=parent, started_at=start, ended_at=end).id
+        talk.enter(name, parent, (item.get("timestamp") for item in self._items))
         for item in self._items:
             if item.get("source") == "agent":
                 self._read_turn(item)
@@ -148,7 +153,7 @@ class _Trajectory:
             _Trajectory(found, self._talk.steps, self._problems).read(parent)
         else:  # A file never chooses what else is opened.
             where = first_text(reference, "trajectory_path", "trajectory_id", "session_id")
-            self._problems.append(f"A sub-agent's steps are in another file: {where}.")
+            self._problems.append(build.elsewhere(where))
 
 
 def _results(item: Json) -> list[Json]:
@@ -165,6 +170,8 @@ def _usage(metrics: Json) -> Usage:
         input_tokens=first_count(metrics, "prompt_tokens"),
         output_tokens=first_count(metrics, "completion_tokens"),
         cache_read_tokens=first_count(metrics, "cached_tokens"),
-        cache_write_tokens=first_count(more, "cache_creation_input_tokens"),
-        reasoning_tokens=first_count(more, "reasoning_tokens"),
+        cache_write_tokens=first_count(
+            more, "cache_creation_input_tokens", "cache_write_input_tokens"
+        ),
+        reasoning_tokens=first_count(more, "reasoning_tokens", "reasoning_output_tokens"),
     )

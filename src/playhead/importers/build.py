@@ -9,27 +9,44 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from typing import Any
 
 from playhead import dialects
-from playhead.dialects.wire import as_object, string
+from playhead.dialects.wire import Json, as_object, present, string, total
 from playhead.importers.source import unpacked
-from playhead.model.errors import PlayheadError
+from playhead.model.errors import PlayheadError, TooLarge
 from playhead.model.http import Body, Request
 from playhead.model.messages import Message, Prompt, Reply, ToolCall, ToolResult
 from playhead.model.runs import Recording, Run
-from playhead.model.steps import TOOLS, Exchange, Invocation, Kind, Raised, Step, new_step
+from playhead.model.steps import (
+    TOOLS,
+    Exchange,
+    Invocation,
+    Kind,
+    Raised,
+    Step,
+    new_step,
+    response_of,
+)
 from playhead.model.values import tagged
+from playhead.redact.credentials import is_secret_field, is_secret_header
+
+MOST_STEPS = 200_000  # Of one run. No prompt has more messages, either.
+
+Score = tuple[Any, Any, Any]  # A name, a value and a comment. Any but the name may be None.
 
 _CLOSING = b"]}"  # What ends a neutral request, whose history comes last.
+_MOST_FACTS = 20
+_LONGEST_FACT = 80
 
 
-def is_hex_id(own: Any) -> bool:
+def is_hex_id(own: Any, shortest: int = 16) -> bool:
     """Say whether a trace's own id is hex that can serve as a run's id."""
-    return isinstance(own, str) and re.fullmatch("[0-9a-f]{16,32}", own) is not None
+    return isinstance(own, str) and re.fullmatch(f"[0-9a-f]{{{shortest},32}}", own) is not None
 
 
 def run_id(own: Any) -> str:
@@ -39,14 +56,33 @@ def run_id(own: Any) -> str:
     return hashlib.sha256(json.dumps(own, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def longer_request(earlier: Request, messages: Iterable[Message]) -> Request:
-    """Return a request with more messages. It shares the earlier one's bytes, to save memory."""
-    empty = dialects.neutral_request(Prompt(model=None, messages=())).body.size
-    whole = dialects.neutral_request(Prompt(model=None, messages=tuple(messages))).body.read()
-    if len(whole) == empty:
-        return earlier
-    kept = (earlier.body, 0, earlier.body.size - len(_CLOSING))
-    return replace(earlier, body=Body(kept, b"," + whole[empty - len(_CLOSING) :]))
+def check_prompt(messages: int) -> None:
+    """Raise an error if a prompt has too many messages."""
+    if messages > MOST_STEPS:
+        raise TooLarge(f"A prompt has over {MOST_STEPS:,} messages.", "Split the log.")
+
+
+def short_facts(fields: Json) -> Json:
+    """Return a row's short facts, such as its score, as labels. No rule reads a run's labels."""
+    short = [
+        (name, value)
+        for name, value in fields.items()
+        if isinstance(value, str | int | float)
+        and all(0 < len(text) <= _LONGEST_FACT for text in (name, str(value)))
+        and not (is_secret_field(name) or is_secret_header(name) or "password" in name.lower())
+    ]
+    return dict(short[:_MOST_FACTS])
+
+
+def score_labels(scores: Iterable[Score]) -> Json:
+    """Return scores as labels: `NAME` and `NAME.comment`. A name that comes again is numbered."""
+    labels: Json = {}
+    times: Counter[str] = Counter()
+    for given, value, comment in scores:
+        times[name := string(given) or "score"] += 1
+        name += f".{times[name]}" if times[name] > 1 else ""
+        labels |= present(**{name: value, f"{name}.comment": string(comment)})
+    return as_object(tagged(labels))
 
 
 def model_step(
@@ -116,10 +152,24 @@ def unanswered(calls: list[ToolCall]) -> list[str]:
     return [f"The trace has no result for the model's calls to {names}."] if calls else []
 
 
+def elsewhere(file: str | None) -> str:
+    """Return the problem to record for a sub-agent whose file was not read."""
+    return f"A sub-agent's steps are in another file: {file}."
+
+
 def recording(
-    format: str, id: str, name: str, steps: Iterable[Step], problems: Iterable[str] = (), **run: Any
+    format: str,
+    id: str,
+    name: str,
+    steps: Iterable[Step],
+    problems: Iterable[str] = (),
+    totals: tuple[int | None, int | None] = (None, None),
+    **run: Any,
 ) -> Recording:
-    """Build an imported run. Steps are numbered as the journal will: by time, if all have one."""
+    """Build an imported run. Steps are numbered as the journal will: by time, if all have one.
+
+    `totals` are the tokens in and out that the trace itself counts.
+    """
     ordered = list(steps)
     if all(each.started_at is not None for each in ordered):
         ordered.sort(key=lambda each: each.started_at or 0)
@@ -127,11 +177,29 @@ def recording(
     if times:
         run = {"started_at": min(times), "ended_at": max(times), **run}
     run.setdefault("status", "ok")
-    said = tuple(dict.fromkeys((*_what_is_lacking(ordered), *problems)))
+    said = tuple(
+        dict.fromkeys((*_what_is_lacking(ordered), *problems, *_uncounted(ordered, totals)))
+    )
     return Recording(
         run=Run(id=id, name=name, imported=format, problems=said, **run),
         steps=tuple(replace(each, n=n) for n, each in enumerate(ordered, 1)),
     )
+
+
+def _uncounted(steps: list[Step], totals: tuple[int | None, int | None]) -> Iterator[str]:
+    asked, answered = (count or 0 for count in totals)
+    if not (asked or answered):
+        return
+    responses = (response_of(each) for each in steps if each.kind == "model")
+    usages = [dialects.read_reply("neutral", each).usage for each in responses if each]
+    known = total(*(u.input_tokens for u in usages)), total(*(u.output_tokens for u in usages))
+    if None in known:
+        yield f"Tokens are known only in total: {asked:,} in and {answered:,} out."
+    elif asked > (known[0] or 0) or answered > (known[1] or 0):
+        yield (
+            f"The trace counts {asked:,} tokens in and {answered:,} out, with calls that it has no "
+            f"steps for. Its steps have {known[0]:,} and {known[1]:,}."
+        )
 
 
 def _what_is_lacking(steps: list[Step]) -> Iterator[str]:
@@ -162,6 +230,46 @@ class _Asked:
     by: Step
 
 
+class _Requests:
+    """Writes one conversation's requests. Each shares the bytes of the last, to save memory."""
+
+    def __init__(self) -> None:
+        self._settings: Prompt | None = None
+        self._last = Body()
+        self._start = 0  # Where its history starts.
+        self._messages: list[Message] = []
+        self._ends = [0]  # The history's length, with no message and after each.
+
+    def write(self, settings: Prompt, messages: Sequence[Message], kept: int = 0) -> Request:
+        """Return the request. The caller knows the first `kept` messages to be the last one's."""
+        for old, new in zip(self._messages[kept:], messages[kept:], strict=False):
+            if old is not new and old != new:
+                break
+            kept += 1
+        del self._messages[kept:], self._ends[kept + 1 :]
+        pieces: list[bytes | tuple[Body, int, int]]
+        if settings == self._settings:
+            pieces = [(self._last, 0, self._start + self._ends[-1])]
+        else:
+            head = _written(settings)[: -len(_CLOSING)]
+            pieces = [head, (self._last, self._start, self._ends[-1])]
+            self._settings, self._start = settings, len(head)
+        for message in messages[kept:]:
+            data = _written(Prompt(model=None, messages=(message,)))[_EMPTY : -len(_CLOSING)]
+            pieces += [b",", data] if self._messages else [data]
+            self._ends.append(self._ends[-1] + len(data) + bool(self._messages))
+            self._messages.append(message)
+        self._last = Body(*pieces, _CLOSING)
+        return Request(url="", body=self._last, dialect="neutral")
+
+
+def _written(prompt: Prompt) -> bytes:
+    return dialects.neutral_request(prompt).body.read()
+
+
+_EMPTY = len(_written(Prompt(model=None, messages=()))) - len(_CLOSING)
+
+
 @dataclass
 class Conversation:
     """Several conversations of one run share its `steps`."""
@@ -171,7 +279,9 @@ class Conversation:
     parent: str | None = None
     history: list[Message] = field(default_factory=list)
     _asked: list[_Asked] = field(default_factory=list)
-    _last: tuple[Prompt, int, Request] | None = None  # Settings, history length and request.
+    _requests: _Requests = field(default_factory=_Requests)
+    _at: float = 0  # When the last model call started.
+    _sent: int = 0  # How much of the history the last request had.
 
     def next_id(self) -> str:
         return f"{len(self.steps) + 1:016x}"
@@ -181,7 +291,7 @@ class Conversation:
 
     def restart(self, kept: Iterable[Message]) -> None:
         """Replace the history, as when the agent summarises it."""
-        self.history, self._last = list(kept), None
+        self.history, self._sent = list(kept), 0
 
     def problems(self) -> list[str]:
         return unanswered([each.call for each in self._asked])
@@ -191,15 +301,39 @@ class Conversation:
         fields.setdefault("parent", self.parent)
         return self._add(step(self.next_id(), kind, name, **fields))
 
-    def answer(self, reply: Reply, speaker: str | None = None, **fields: Any) -> Step:
-        """Add the model's turn."""
+    def enter(self, name: str, parent: str | None, times: Iterable[Any], **fields: Any) -> None:
+        """Go on inside a new agent step, which lasts from the first of `times` to the last."""
+        known = list(filter(None, map(seconds, times)))
+        fields |= {"started_at": min(known, default=None), "ended_at": max(known, default=None)}
+        self.parent = self.open("agent", name, parent=parent, **fields).id
+
+    def answer(
+        self,
+        reply: Reply,
+        speaker: str | None = None,
+        *,
+        sent: Sequence[Message] | None = None,
+        heard: bool = True,
+        lacks: Iterable[str] = (),
+        **fields: Any,
+    ) -> Step:
+        """Add the model's turn.
+
+        `sent` is its prompt, where the log has that. `heard` is False if the agent threw it away.
+        """
         reply = replace(reply, finish=reply.finish or "stop")
-        lacks = ["tools"] if reply.tool_calls and not self.settings.tools else []
-        step = model_step(
-            self.next_id(), self._request(), reply, lacks, parent=self.parent, **fields
-        )
-        self.hear(Message("assistant", reply.parts, speaker))
-        self._asked += [_Asked(call, step) for call in reply.tool_calls]
+        lacks = [*lacks, *(["tools"] if reply.tool_calls and not self.settings.tools else [])]
+        if fields.get("started_at"):  # A message may bear an older time than the turn before it.
+            fields["started_at"] = self._at = max(fields["started_at"], self._at)
+        if sent is None:
+            request = self._requests.write(self.settings, self.history, self._sent)
+        else:
+            request = self._requests.write(self.settings, sent)
+        self._sent = len(self.history) if sent is None else 0
+        step = model_step(self.next_id(), request, reply, lacks, parent=self.parent, **fields)
+        if heard and not reply.error:
+            self.hear(Message("assistant", reply.parts, speaker))
+            self._asked += [_Asked(call, step) for call in reply.tool_calls]
         return self._add(step)
 
     def result(self, result: ToolResult, *, heard: bool = True, **fields: Any) -> Step:
@@ -228,15 +362,9 @@ class Conversation:
         self._asked = [each for each in self._asked if each is not asked]
         return asked
 
-    def _request(self) -> Request:
-        if self._last and self._last[0] == self.settings and self._last[1]:
-            request = longer_request(self._last[2], self.history[self._last[1] :])
-        else:
-            request = dialects.neutral_request(replace(self.settings, messages=tuple(self.history)))
-        self._last = (self.settings, len(self.history), request)
-        return request
-
     def _add(self, step: Step) -> Step:
+        if len(self.steps) >= MOST_STEPS:
+            raise TooLarge(f"A run has over {MOST_STEPS:,} steps.", "Split the log.")
         self.steps.append(step)
         return step
 

@@ -2,24 +2,32 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from typing import Any
 
-from playhead.dialects.wire import Json, as_object, string, without
+from playhead.dialects.wire import Json, as_list, as_object, string, without
 from playhead.importers import build
 from playhead.importers.build import Conversation
 from playhead.importers.messages import ROLES, read_message, role_of, unwrapped
-from playhead.importers.payloads import read_system, read_tools
-from playhead.importers.source import Source, misfit
+from playhead.importers.payloads import read_system, read_tools, read_usage
+from playhead.importers.source import Source, misfit, unpacked
 from playhead.model.errors import PlayheadError
-from playhead.model.messages import Prompt, Reply, ToolResult
+from playhead.model.messages import Message, Prompt, Reply, ToolCall, ToolResult
 from playhead.model.runs import Recording
-from playhead.redact.credentials import is_secret_field, is_secret_header
 from playhead.redact.imported import without_credentials
 
 _USUAL_KEYS = ("messages", "traj", "history", "conversation", "conversations")
+_CONTENT = {"content", "contents", "parts", "value", "tool_calls", "toolCalls", "function_call"}
+# What a message may have that is read, or that says nothing about what happened.
+_KNOWN = _CONTENT | {
+    *("role", "from", "type", "name", "id", "tool_call_id", "toolCallId", "status", "is_error"),
+    *("reasoning", "reasoning_content", "usage", "usage_metadata", "model", "additional_kwargs"),
+    *("index", "timestamp", "created_at", "weight", "finish_reason", "response_metadata"),
+    *("message", "kwargs", "data", "lc"),  # Envelopes.
+}
+_DECLARED = re.compile(r"(\w+_)?(format|schema|schema_version)")
 _OF_THE_CALL = ("messages", "model", "tools", "system")
-_MOST_LABELS = 20
-_LONGEST_LABEL = 80
 
 
 def recognizes(source: Source) -> bool:
@@ -54,7 +62,11 @@ def _holds_lists(documents: list[tuple[int, Any]]) -> bool:
 
 def _is_message(item: Any) -> bool:
     fields = unwrapped(item)
-    return bool(role_of(fields) or read_message(item)) and "messages" not in fields
+    if "messages" in fields:
+        return False
+    if role := role_of(fields):  # A person in a list of staff has a role too.
+        return role.lower() == "assistant" or bool(fields.keys() & _CONTENT)
+    return bool(read_message(item))
 
 
 def _is_conversation(value: Any) -> bool:
@@ -71,19 +83,7 @@ def _conversation(record: Any) -> Json | None:
         return None
     read = {name: fields[name] for name in _OF_THE_CALL if key == "messages" and name in fields}
     rest = {name: value for name, value in fields.items() if name not in read}
-    return {**read, "messages": fields[key], "labels": _labels(rest)}
-
-
-def _labels(fields: Json) -> Json:
-    """A row's short facts, such as its score. They are labels because no rule reads a run's."""
-    short = [
-        (name, value)
-        for name, value in fields.items()
-        if isinstance(value, str | int | float)
-        and all(0 < len(text) <= _LONGEST_LABEL for text in (name, str(value)))
-        and not (is_secret_field(name) or is_secret_header(name) or "password" in name.lower())
-    ]
-    return dict(short[:_MOST_LABELS])
+    return {**read, "messages": fields[key], "labels": build.short_facts(rest)}
 
 
 def from_messages(messages: list[dict[str, Any]], name: str) -> Recording:
@@ -105,18 +105,47 @@ def _recording(conversation: Json, name: str) -> Recording:
             raise PlayheadError(
                 f"Message {index + 1} of {name} has no role.", "Give it one, or remove it."
             )
+        if len(as_list(unpacked(item.get("tool_calls") or []))) > _calls(messages):
+            raise PlayheadError(
+                f"Message {index + 1} of {name} has a tool call that is not in OpenAI's form.",
+                'Write it as {"id": …, "function": {"name": …, "arguments": …}}.',
+            )
         for message in messages:
             if message.role == "assistant":
                 if speaker != speaking:
                     talk.parent = talk.open("agent", speaker, parent=None).id if speaker else None
                     speaking = speaker
-                talk.answer(Reply(parts=message.parts), speaker, extra={"message": index})
+                usage = read_usage(as_object(build.first(item, "usage", "usage_metadata")))
+                reply = Reply(parts=message.parts, model=string(item.get("model")), usage=usage)
+                talk.answer(reply, speaker, extra={"message": index})
             elif isinstance(result := next(iter(message.parts), None), ToolResult):
                 talk.result(result, extra={"message": index})
             else:
                 talk.hear(message)
     id, labels = build.run_id(without(conversation, "labels")), conversation.get("labels", {})
-    return build.recording("chat", id, name, talk.steps, talk.problems(), labels=labels)
+    problems = [*talk.problems(), *_doubts(conversation["messages"], labels)]
+    return build.recording("chat", id, name, talk.steps, problems, labels=labels)
+
+
+def _calls(messages: list[Message]) -> int:
+    return sum(isinstance(part, ToolCall) for message in messages for part in message.parts)
+
+
+def _doubts(given: list[Any], labels: Json) -> Iterator[str]:
+    """Yield the signs that this is some agent's own log, which only resembles a chat."""
+    items = [unwrapped(each) for each in given]
+    read_as = "The file was read as plain chat messages"
+    if declared := next(filter(_DECLARED.fullmatch, labels), None):
+        yield f"{read_as}, though its {declared} is {labels[declared]!r}."
+    plain = (each for pair in zip(given, items, strict=True) if role_of(pair[1]) for each in pair)
+    fields = (key for each in plain for key, value in as_object(each).items() if value)
+    if unread := [key for key in dict.fromkeys(fields) if key not in _KNOWN]:
+        names = ", ".join(key[:30] for key in unread[:8]) + (", …" if unread[8:] else "")
+        yield f"{read_as}, without these fields of theirs: {names}."
+    roles = dict.fromkeys(filter(None, map(role_of, items)))
+    foreign = [role for role in roles if role.lower() not in ROLES]
+    if odd := [role for role in foreign if role.islower() or "assistant" in roles]:
+        yield f"{read_as}, with a model step for each turn of the role {odd[0][:30]!r}."
 
 
 def _speaker(item: Json, is_group: bool) -> str | None:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, replace
 
-from playhead.dialects.wire import Json, as_object, objects, present, string
+from playhead.dialects.wire import Json, as_object, error_text, objects, present, string
 from playhead.importers import build
 from playhead.importers.build import Conversation, first, first_count, seconds
 from playhead.importers.messages import read_message
@@ -14,6 +15,8 @@ from playhead.model.messages import Message, Part, Reply, Text, ToolCall, ToolRe
 from playhead.model.runs import Recording
 
 _TYPES = ("session_meta", "response_item", "turn_context", "event_msg", "compacted")
+# What Codex itself says in the user's role.
+_CONTEXT = re.compile(r"\s*(<(\w+)[^>]*>.*</\2>\s*|# AGENTS\.md instructions.*)", re.DOTALL)
 
 
 def recognizes(source: Source) -> bool:
@@ -51,7 +54,7 @@ class _Session:
         self._turn: _Turn | None = None
         self._heard_at: float | None = None
         self._called_at: dict[str | None, float | None] = {}
-        self._total: object = None
+        self._total: Json = {}
         self._outcome: Json = {}
 
     def read(self, kind: str, payload: Json, at: float | None) -> None:
@@ -75,8 +78,20 @@ class _Session:
                 self._count(as_object(payload.get("info")))
             case "event_msg", "turn_aborted":
                 self._outcome = {"status": "interrupted"}
+            case "event_msg", "thread_rolled_back":
+                self._roll_back(first_count(payload, "num_turns") or 0)
+            case "event_msg", "task_complete" if payload.get("error"):
+                self._fail(error_text(payload["error"]), at)
             case "event_msg", "error":
                 self._outcome = {"status": "error", "reason": string(payload.get("message"))}
+
+    def _fail(self, error: str | None, at: float | None) -> None:
+        """A turn that ends with an error before the model has answered is a call that failed."""
+        self._close_turn()
+        if any(message.role != "assistant" for message in self._talk.history[-1:]):
+            reply = Reply(finish="error", error=error)
+            self._talk.answer(reply, started_at=self._heard_at or at, ended_at=at)
+        self._outcome = {"status": "error", "reason": error}
 
     def _read_message(self, message: Message, at: float | None) -> None:
         if message.role != "assistant":
@@ -94,8 +109,8 @@ class _Session:
         self._called_at |= {part.id: at for part in message.parts if isinstance(part, ToolCall)}
 
     def _count(self, info: Json) -> None:
-        total, last = info.get("total_token_usage"), as_object(info.get("last_token_usage"))
-        if not last or total == self._total:  # The event is repeated when rate limits change.
+        total, last = (as_object(info.get(f"{each}_token_usage")) for each in ("total", "last"))
+        if not last or (total and total == self._total):  # It comes again with new rate limits.
             return
         self._total = total
         if self._turn and not self._turn.usage:
@@ -103,6 +118,7 @@ class _Session:
                 input_tokens=first_count(last, "input_tokens"),
                 output_tokens=first_count(last, "output_tokens"),
                 cache_read_tokens=first_count(last, "cached_input_tokens"),
+                cache_write_tokens=first_count(last, "cache_write_input_tokens"),
                 reasoning_tokens=first_count(last, "reasoning_output_tokens"),
             )
 
@@ -122,6 +138,15 @@ class _Session:
         else:
             self._talk.hear(message)
 
+    def _roll_back(self, turns: int) -> None:
+        """The undone turns stay as steps, since they happened, and leave the later prompts."""
+        self._close_turn()
+        history = self._talk.history
+        asked = (i for i, message in enumerate(history) if message.role == "user")
+        starts = [i for i in asked if not _CONTEXT.fullmatch(history[i].text)]
+        if turns and starts:
+            self._talk.restart(history[: starts[-min(turns, len(starts))]])
+
     def _compact(self, payload: Json) -> None:
         self._close_turn()
         history = self._talk.history
@@ -139,6 +164,10 @@ class _Session:
             "codex",
             self._talk.steps,
             self._talk.problems(),
+            totals=(
+                first_count(self._total, "input_tokens"),
+                first_count(self._total, "output_tokens"),
+            ),
             session=string(self._meta.get("id")),
             tags=present(version=string(self._meta.get("cli_version"))),
             **self._outcome,

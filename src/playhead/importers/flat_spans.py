@@ -4,10 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from playhead.dialects.wire import Json, as_list, as_object, objects, string
+from playhead.dialects.wire import Json, as_list, as_object, objects, present, string
 from playhead.importers.build import first, first_text, seconds
 from playhead.importers.source import Source, unpacked
-from playhead.importers.spans import SPAN_DIGITS, TRACE_DIGITS, TraceSpan, failure, read_id
+from playhead.importers.spans import (
+    SPAN_DIGITS,
+    TRACE_DIGITS,
+    TRACE_OUTPUT,
+    TraceSpan,
+    dropped,
+    failure,
+    read_id,
+    score_event,
+)
 from playhead.importers.traces import recordings_from_spans
 from playhead.model.runs import Recording
 
@@ -38,11 +47,12 @@ def _ids(span: Json) -> Json:
 def read(source: Source) -> list[Recording]:
     """Return the runs in the file."""
     records = source.records(_fits, "a span with a span_id")
-    spans = (_span(span, record) for record in records for span in _spans(record))
+    spans = (read_span(span, record) for record in records for span in _spans(record))
     return recordings_from_spans(spans, "spans")
 
 
-def _span(span: Json, record: Json) -> TraceSpan:
+def read_span(span: Json, record: Json) -> TraceSpan:
+    """Read one span. `record` is what the file has around it."""
     ids, events = _ids(span), objects(first(span, "events", "span_events"))
     columns = {
         k.removeprefix("attributes."): v for k, v in span.items() if k.startswith("attributes.")
@@ -61,21 +71,35 @@ def _span(span: Json, record: Json) -> TraceSpan:
         id=read_id(first(ids, *_SPAN_ID), SPAN_DIGITS),
         parent=read_id(parent or first(span, *_PARENT), SPAN_DIGITS) or None,
         name=string(span.get("name")) or "",
-        started_at=seconds(first(span, "start_time", "startTime", "startTimeUnixNano")),
-        ended_at=seconds(first(span, "end_time", "endTime", "endTimeUnixNano")),
+        started_at=seconds(
+            first(span, "start_time", "startTime", "startTimeUnixNano", "start_time_unix_nano")
+        ),
+        ended_at=seconds(
+            first(span, "end_time", "endTime", "endTimeUnixNano", "end_time_unix_nano")
+        ),
         error=failure(as_object(span.get("status")) or status),
-        attributes=attributes,
+        attributes=attributes | dropped(span),
         events=[
             {
                 "name": first_text(event, "name", "event_name") or "",
                 "attributes": as_object(event.get("attributes")) | as_object(event.get("body")),
             }
             for event in events
-        ],
+        ]
+        + list(map(_annotation, objects(span.get("annotations")))),
         resource={"session.id": record.get("session_id")}
+        | present(**{TRACE_OUTPUT: record.get("final_output")})
         | as_object(resource.get("attributes", resource)),
         scope=string(as_object(first(span, "scope", "instrumentationScope")).get("name")) or "",
     )
+
+
+def _annotation(annotation: Json) -> Json:
+    """Phoenix's have a score, a label or both."""
+    result = as_object(annotation.get("result"))
+    event = score_event(annotation.get("name"), result.get("score"), result.get("explanation"))
+    event["attributes"]["gen_ai.evaluation.score.label"] = result.get("label")
+    return event
 
 
 def _flattened(attributes: Json, prefix: str = "") -> Json:

@@ -10,7 +10,8 @@ from playhead import dialects
 from playhead.dialects.wire import Json, as_list, as_object, objects, string
 from playhead.importers import build
 from playhead.importers.build import first_count, seconds
-from playhead.importers.source import Source, gunzip, unpacked
+from playhead.importers.compressed import decompressed
+from playhead.importers.source import Source, unpacked
 from playhead.importers.traces import with_tool_steps
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Body, Request, Response
@@ -74,7 +75,7 @@ def _decoded(content: Json, room: int) -> bytes | None:
             return _bytes(text)
     except (ValueError, TypeError):
         return None
-    return gunzip(data, max(room, 0)) if data.startswith(b"\x1f\x8b") else data
+    return decompressed(data, max(room, 0))
 
 
 def _bytes(text: Any) -> bytes:

@@ -3,14 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from playhead.dialects.wire import Json, as_list, as_object, objects, present, string
-from playhead.importers.build import first, first_count, first_text, seconds
+from playhead.importers.build import first, first_text, run_id, seconds
 from playhead.importers.model_spans import USAGE
 from playhead.importers.source import Source, unpacked
-from playhead.importers.spans import SPAN_DIGITS, TRACE_DIGITS, TraceSpan, read_id
+from playhead.importers.spans import (
+    SPAN_DIGITS,
+    TRACE_DIGITS,
+    TRACE_INPUT,
+    TRACE_NAME,
+    TRACE_OUTPUT,
+    TRACE_TAGS,
+    TraceSpan,
+    read_id,
+    score_event,
+)
 from playhead.importers.traces import recordings_from_spans
+from playhead.importers.vendor_spans import (
+    langfuse_parameters,
+    langfuse_usage,
+    named_tags,
+    usage_attributes,
+)
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording
 from playhead.model.values import parse_value
@@ -19,8 +36,10 @@ _TYPES = (
     *("SPAN", "GENERATION", "EVENT", "AGENT", "TOOL", "CHAIN"),
     *("RETRIEVER", "EVALUATOR", "EMBEDDING", "GUARDRAIL"),
 )
-_CACHE_READ = ("input_cached_tokens", "input_cache_read", "cache_read_input_tokens")
-_CACHE_WRITE = ("input_cache_creation", "cache_creation_input_tokens")
+_OF_THE_TRACE = (
+    *("traceId", "trace_id", "traceName", "trace_name", "userId", "user_id"),
+    *("sessionId", "session_id", "environment", "release", "tags"),
+)
 
 
 def recognizes(source: Source) -> bool:
@@ -56,18 +75,65 @@ def read(source: Source) -> list[Recording]:
     return recordings_from_spans(spans, "langfuse")
 
 
-def _spans(item: Json) -> Iterator[TraceSpan]:
+def trace_of(rows: list[Json]) -> Json:
+    """Return the trace that rows of observations are from. Each may repeat some of its fields."""
+    said = {key: row[key] for row in rows for key in _OF_THE_TRACE if row.get(key)}
+    names = {
+        "id": first(said, "traceId", "trace_id"),
+        "name": first(said, "traceName", "trace_name"),
+    }
+    return {**said, **names, "timestamp": None, "observations": rows}
+
+
+def _spans(item: Json) -> list[TraceSpan]:
     if not _is_trace(item):
-        yield _span(item, {"userId": item.get("userId"), "sessionId": item.get("sessionId")})
-        return
+        return [_span(item, trace_of([item]))]
     trace = as_object(item.get("trace")) or item
-    for observation in as_list(item.get("observations", trace.get("observations"))):
-        if not isinstance(observation, dict):
-            raise PlayheadError(
-                "This list of Langfuse traces has only the ids of their observations.",
-                "Download a trace from its page, or get it from /api/public/traces/ID.",
-            )
-        yield _span(observation, trace)
+    observations = as_list(item.get("observations", trace.get("observations")))
+    if not all(isinstance(each, dict) for each in observations):
+        raise PlayheadError(
+            "This list of Langfuse traces has only the ids of their observations.",
+            "Download a trace from its page, or fetch it: playhead import --from langfuse ID",
+        )
+    spans = _with_root([_span(each, trace) for each in observations], trace)
+    by_id = {span.id: span for span in spans}
+    root = next((span for span in spans if span.parent not in by_id), spans[0])
+    for about, event in _scores({**trace, **item}):
+        by_id.get(read_id(about, SPAN_DIGITS), root).events.append(event)
+    return spans
+
+
+def _with_root(spans: list[TraceSpan], trace: Json) -> list[TraceSpan]:
+    """A trace has an input and output of its own. Its root shows them, or else a new span does."""
+    given, output = (_decoded(trace.get(key)) for key in ("input", "output"))
+    roots = [span for span in spans if span.parent is None]
+    seen = any(unpacked(span.attributes.get("input.value")) == given for span in spans)
+    has_room = len(roots) == 1 and "input.value" not in roots[0].attributes
+    if has_room and roots[0].attributes["langfuse.observation.type"] != "GENERATION":
+        roots[0].attributes.update(present(**{TRACE_INPUT: given}))
+    elif not spans or not (given is None or seen):
+        own = {key: trace.get(key) for key in ("name", "input", "output")}
+        starts = [seconds(trace["timestamp"]), *(span.started_at for span in spans)]
+        outer = replace(
+            _span(own | {"id": run_id(["trace", trace["id"]])[:16], "type": "SPAN"}, trace),
+            started_at=min(filter(None, starts), default=None),
+            ended_at=max((span.ended_at for span in spans if span.ended_at), default=None),
+        )
+        spans = [outer, *(replace(span, parent=span.parent or outer.id) for span in spans)]
+    (roots or spans)[0].attributes.update(present(**{TRACE_OUTPUT: output}))
+    return spans
+
+
+def _scores(holder: Json) -> Iterator[tuple[Any, Json]]:
+    """Yield each score and comment, oldest first, with the id of the observation that it is on."""
+    for score in sorted(objects(holder.get("scores")), key=lambda s: str(s.get("timestamp"))):
+        value = first_text(score, "stringValue", "longStringValue") or score.get("value")
+        if score.get("dataType") == "BOOLEAN":
+            value = bool(score.get("value"))
+        about = score.get("observationId") or as_object(score.get("subject")).get("id")
+        yield about, score_event(score.get("name"), value, score.get("comment"))
+    for comment in objects(holder.get("comments")):
+        yield comment.get("objectId"), score_event("comment", comment.get("content"))
 
 
 def _span(observation: Json, trace: Json) -> TraceSpan:
@@ -75,7 +141,9 @@ def _span(observation: Json, trace: Json) -> TraceSpan:
     parent = first(observation, "parentObservationId", "parent_observation_id")
     failed = observation.get("level") == "ERROR"
     about = {
-        "trace.name": trace.get("name"),
+        TRACE_NAME: trace.get("name"),
+        TRACE_TAGS: named_tags(trace.get("tags")),
+        "service.version": trace.get("release"),
         "session.id": first(trace, "sessionId", "session_id"),
         "user.id": first(trace, "userId", "user_id"),
         "deployment.environment": trace.get("environment"),
@@ -93,6 +161,7 @@ def _span(observation: Json, trace: Json) -> TraceSpan:
         if failed
         else None,
         attributes=_attributes(observation, metadata),
+        events=[event for _, event in _scores(observation)],
         resource=as_object(unpacked(metadata.get("resourceAttributes"))) | present(**about),
         scope=string(as_object(unpacked(metadata.get("scope"))).get("name")) or "",
     )
@@ -113,13 +182,11 @@ def _attributes(observation: Json, metadata: Json) -> Json:
         )
         found["gen_ai.tool.definitions"] = metadata.get("tools")
         if not any(key.startswith("gen_ai.request.") for key in own):
-            params = as_object(unpacked(first(observation, "modelParameters", "model_parameters")))
-            found["llm.invocation_parameters"] = {
-                name: parse_value(value) if isinstance(value, str) else value
-                for name, value in params.items()
-            }
+            params = first(observation, "modelParameters", "model_parameters")
+            found["llm.invocation_parameters"] = langfuse_parameters(params)
         if not own.keys() & set(USAGE["input_tokens"]):
-            found |= {USAGE[name][0]: count for name, count in _usage(observation).items()}
+            counts = as_object(unpacked(first(observation, "usageDetails", "usage_details")))
+            found |= usage_attributes(langfuse_usage(counts or as_object(observation.get("usage"))))
         found |= _tools_among_messages(found["input.value"])
     return present(**found) | own
 
@@ -133,26 +200,6 @@ def _tools_among_messages(given: Any) -> Json:
         return {}
     messages = [item for item in items if item not in tools]
     return {"input.value": messages, "gen_ai.tool.definitions": [m["content"] for m in tools]}
-
-
-def _usage(observation: Json) -> dict[str, int | None]:
-    given = as_object(unpacked(first(observation, "usageDetails", "usage_details")))
-    given = given or as_object(observation.get("usage"))
-    counts = {key: first_count(given, key) or 0 for key in given}
-    if not any(counts.values()):  # Langfuse writes 0 for a count that it does not know.
-        return {}
-    asked, answered = first_count(given, "input"), first_count(given, "output")
-    if counts.get("total") != (asked or 0) + (answered or 0):
-        # Cached and reasoning tokens are then counted beside the others, and not among them.
-        asked = sum(n for key, n in counts.items() if "input" in key) or asked
-        answered = sum(n for key, n in counts.items() if "output" in key) or answered
-    return {
-        "input_tokens": asked,
-        "output_tokens": answered,
-        "cache_read_tokens": first_count(given, *_CACHE_READ),
-        "cache_write_tokens": first_count(given, *_CACHE_WRITE),
-        "reasoning_tokens": first_count(given, "output_reasoning_tokens", "output_reasoning"),
-    }
 
 
 def _decoded(value: Any) -> Any:

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import Any
 
-from playhead.dialects.wire import Json, as_object, objects, present, string
+from playhead.dialects.wire import Json, as_list, as_object, objects, present, string
 from playhead.importers.build import first, seconds
-from playhead.importers.model_spans import USAGE
 from playhead.importers.payloads import read_usage
 from playhead.importers.source import Source
-from playhead.importers.spans import TRACE_DIGITS, TraceSpan, read_id
+from playhead.importers.spans import TRACE_DIGITS, TRACE_TAGS, TraceSpan, read_id, score_event
 from playhead.importers.traces import recordings_from_spans
+from playhead.importers.vendor_spans import named_tags, usage_attributes
 from playhead.model.runs import Recording
 
-_LISTS = ("post", "patch", "runs")
+_LISTS = ("post", "patch", "runs", "items")
 _UUID_LENGTH = 36
 
 
@@ -71,7 +70,7 @@ def _trace_id(id: str, runs: dict[str, Json]) -> str:
 
 def _span(id: str, run: Json, trace_id: str) -> TraceSpan:
     extra = as_object(run.get("extra"))
-    metadata = as_object(extra.get("metadata"))
+    metadata = as_object(extra.get("metadata")) | as_object(run.get("metadata"))
     attributes = {
         "langsmith.span.kind": run.get("run_type")
         or ("llm" if "ls_model_type" in metadata else None),
@@ -85,19 +84,38 @@ def _span(id: str, run: Json, trace_id: str) -> TraceSpan:
         "llm.invocation_parameters": extra.get("invocation_params"),
     }
     counted = as_object(run.get("outputs")).get("usage_metadata") or metadata.get("usage_metadata")
-    usage = read_usage(as_object(counted) or (run if run.get("total_tokens") else {}))
-    attributes |= {USAGE[name][0]: count for name, count in asdict(usage).items()}
+    attributes |= usage_attributes(read_usage(as_object(counted) or _counts(run)))
+    named = run.get("parent_run_id") or [None, *as_list(run.get("parent_run_ids"))][-1]
+    parent = _id(named or ["", *_lineage(run)][-2]) or None
+    attributes[TRACE_TAGS] = None if parent else named_tags(run.get("tags"))
     return TraceSpan(
         trace_id=trace_id,
         id=id,
-        parent=_id(run.get("parent_run_id") or ["", *_lineage(run)][-2]) or None,
+        parent=parent,
         name=string(run.get("name")) or "",
         started_at=seconds(run.get("start_time")),
         ended_at=seconds(run.get("end_time")),
         error=string(run.get("error")),
         attributes=present(**attributes),
+        events=list(_feedback(run)),
         resource=present(**{"service.name": run.get("session_name")}),
     )
+
+
+def _counts(run: Json) -> Json:
+    """The counts that LangSmith worked out. It writes 0 for those that it does not know."""
+    details = (as_object(run.get(f"{each}_token_details")) for each in ("prompt", "completion"))
+    asked, answered = (each.get("raw", each) for each in details)
+    counts = {**run, "input_token_details": asked, "output_token_details": answered}
+    return counts if run.get("total_tokens") else {}
+
+
+def _feedback(run: Json) -> Iterator[Json]:
+    """For each key, LangSmith gives the scores' mean, how often each value came, and comments."""
+    for name, stats in as_object(run.get("feedback_stats")).items():
+        mean, values, comments = (as_object(stats).get(k) for k in ("avg", "values", "comments"))
+        value = (", ".join(as_object(values)) or None) if mean is None else mean
+        yield score_event(name, value, "\n".join(filter(None, map(string, as_list(comments)))))
 
 
 def _output(outputs: Any) -> Any:

@@ -29,7 +29,7 @@ ROLES: dict[str, Role] = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("user", "human"), "user"),
     **dict.fromkeys(("assistant", "ai", "model", "gpt", "aimessagechunk"), "assistant"),
-    **dict.fromkeys(("tool", "function"), "tool"),
+    **dict.fromkeys(("tool", "function", "ipython", "observation"), "tool"),
 }
 _CALLS = ("tool_call", "tool-call", "tool_use", "function", "function_call")
 _GEMINI = {"functionCall", "functionResponse", "inlineData", "fileData", "thought"}

@@ -14,7 +14,7 @@ from playhead.importers import payloads
 from playhead.importers.build import first, first_count, first_text
 from playhead.importers.messages import parts_in_text, read_messages
 from playhead.importers.source import MOST_DEPTH, unpacked
-from playhead.importers.spans import TraceSpan
+from playhead.importers.spans import DROPPED, TraceSpan
 from playhead.model.messages import Message, Prompt, Reply, Text, Usage
 from playhead.model.values import as_text, parse_value
 
@@ -77,7 +77,9 @@ def read_prompt(span: TraceSpan, said: Json) -> Prompt:
         _numbered(said, "gen_ai.prompt"),
         _heard(span),
     ):
-        told.append(Prompt(model=None, messages=tuple(read_messages(items))))
+        # In a span that was cut, the first message that is left may have no role.
+        messages = read_messages(items) or read_messages(items[1:])
+        told.append(Prompt(model=None, messages=tuple(messages)))
     prompt = payloads.fullest_prompt(*told)
     text = _plain(first(said, *_REQUESTS))
     if not prompt.messages and isinstance(text, str) and text[:1] not in ("", "{", "["):
@@ -92,6 +94,22 @@ def read_prompt(span: TraceSpan, said: Json) -> Prompt:
         tools=payloads.read_tools(echo.get("tools")),
     )
     return payloads.fullest_prompt(prompt, apart)
+
+
+def is_cut(said: Json) -> bool:
+    """Say whether a tracer dropped part of a span. Its first attributes go first."""
+    for prefix in ("llm.input_messages.", "gen_ai.prompt."):
+        places = {key.split(".")[2] for key in said if key.startswith(prefix)}
+        if any(map(str.isdecimal, places)) and "0" not in places:
+            return True
+    return bool(first_count(said, DROPPED) or first_count(said, "otel.dropped_events_count"))
+
+
+def read_turns(said: Json) -> list[Message]:
+    """Read the replies and tools' results that an agent's span has as its output."""
+    keys = (*_RESPONSES, "pydantic_ai.all_messages")
+    told = [*(unpacked(said.get(key)) for key in keys), indexed(said, "llm.output_messages")]
+    return max((read_messages(as_object(each).get("messages", each)) for each in told), key=len)
 
 
 def _settings(said: Json) -> Prompt:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from playhead.dialects.wire import Json, as_list, as_object, objects, string
 from playhead.importers.build import first, seconds
-from playhead.importers.source import Source, gunzip, read_json
-from playhead.importers.spans import SPAN_DIGITS, TRACE_DIGITS, TraceSpan, failure, read_id
+from playhead.importers.compressed import ENCODINGS, decompressed
+from playhead.importers.source import Source, read_json
+from playhead.importers.spans import SPAN_DIGITS, TRACE_DIGITS, TraceSpan, dropped, failure, read_id
 from playhead.importers.traces import recording_from_spans, recordings_from_spans
 from playhead.model.errors import PlayheadError, TooLarge, installing
 from playhead.model.runs import Recording
@@ -24,6 +25,8 @@ __all__ = [
 ]
 
 MOST_REQUEST_BYTES = 64 << 20  # Both as it is sent and as it is unpacked.
+
+Refuse = Callable[[PlayheadError], object]
 
 _SCOPES = ("scope_spans", "instrumentation_library_spans")
 
@@ -61,16 +64,23 @@ def check_size(request_bytes: int) -> None:
         )
 
 
-def spans_from_request(body: bytes, content_type: str, content_encoding: str) -> list[TraceSpan]:
-    """Return the spans of a POST to /v1/traces, of any number of traces, without credentials."""
+def spans_from_request(
+    body: bytes, content_type: str, content_encoding: str, refuse: Refuse | None = None
+) -> list[TraceSpan]:
+    """Return the spans of a POST to /v1/traces, of any number of traces, without credentials.
+
+    With `refuse`, a span that cannot be read is left out, and its error is given to that.
+    """
     check_size(len(body))
     match content_encoding.strip().lower():
-        case "gzip":
-            body = gunzip(body, MOST_REQUEST_BYTES)
+        case encoding if encoding in ENCODINGS:
+            body = decompressed(body, MOST_REQUEST_BYTES, encoding)
         case "" | "identity":
             pass
         case other:
-            raise Unsupported(f"The encoding {other!r} is not supported.", "Use gzip, or none.")
+            raise Unsupported(
+                f"The encoding {other!r} is not supported.", "Use gzip, deflate, zstd or none."
+            )
     match content_type.partition(";")[0].strip().lower():
         case "application/x-protobuf" | "application/protobuf":
             documents = [_from_protobuf(body)]
@@ -85,7 +95,8 @@ def spans_from_request(body: bytes, content_type: str, content_encoding: str) ->
         raise PlayheadError(
             "The request has no resourceSpans.", "Send traces, not logs or metrics."
         )
-    return [span for each in without_credentials(documents) for span in spans_in(_resources(each))]
+    resources = map(_resources, without_credentials(documents))
+    return [span for each in resources for span in spans_in(each, refuse)]
 
 
 def _from_protobuf(body: bytes) -> Any:
@@ -106,14 +117,19 @@ def _from_protobuf(body: bytes) -> Any:
         ) from None
 
 
-def spans_in(resources: Any) -> Iterator[TraceSpan]:
+def spans_in(resources: Any, refuse: Refuse | None = None) -> Iterator[TraceSpan]:
     """Yield the spans in OTLP's list of resources."""
     for resource in objects(resources):
         about = _attributes(as_object(resource.get("resource")).get("attributes"))
         for group in (each for name in _SCOPES for each in objects(_get(resource, name))):
             scope = as_object(group.get("scope") or _get(group, "instrumentation_library"))
             for span in as_list(group.get("spans")):
-                yield _span(as_object(span), about, string(scope.get("name")) or "")
+                try:
+                    yield _span(as_object(span), about, string(scope.get("name")) or "")
+                except PlayheadError as error:
+                    if refuse is None:
+                        raise
+                    refuse(error)
 
 
 def _span(span: Json, resource: Json, scope: str) -> TraceSpan:
@@ -125,7 +141,7 @@ def _span(span: Json, resource: Json, scope: str) -> TraceSpan:
         started_at=seconds(_get(span, "start_time_unix_nano")),
         ended_at=seconds(_get(span, "end_time_unix_nano")),
         error=failure(as_object(span.get("status"))),
-        attributes=_attributes(span.get("attributes")),
+        attributes=_attributes(span.get("attributes")) | dropped(span),
         events=[
             {"name": str(event.get("name")), "attributes": _attributes(event.get("attributes"))}
             for event in objects(span.get("events"))

@@ -29,6 +29,10 @@ _NOT_PARAMS = (
     *("context_window", "num_output", "is_chat_model", "is_function_calling_model", "system_role"),
     "toolChoice",
 )
+_INPUT_DETAILS = ("input_token_details", "prompt_tokens_details", "input_tokens_details")
+_OUTPUT_DETAILS = ("output_token_details", "completion_tokens_details", "output_tokens_details")
+_CACHE_READ = ("cache_read", "cached_tokens", "cache_read_input_tokens")
+_CACHE_WRITE = ("cache_creation", "cache_write_tokens", "cache_creation_input_tokens")
 _FINISHES: dict[str, Finish] = {
     **dict.fromkeys(("length", "max_tokens", "max_output_tokens"), "length"),
     **dict.fromkeys(("content_filter", "content-filter", "refusal", "safety"), "refusal"),
@@ -165,16 +169,20 @@ def _from_langchain(generation: Json, output: Json) -> Reply:
 
 
 def read_usage(usage: Json) -> Usage:
-    """Read token counts under LangChain's names or OpenAI's."""
-    asked = as_object(first(usage, "input_token_details", "prompt_tokens_details"))
-    answered = as_object(first(usage, "output_token_details", "completion_tokens_details"))
-    return Usage(
+    """Read token counts under the names of LangChain, MLflow, OpenAI or Anthropic."""
+    asked = {**usage, **as_object(first(usage, *_INPUT_DETAILS))}
+    answered = as_object(first(usage, *_OUTPUT_DETAILS))
+    counted = Usage(
         input_tokens=first_count(usage, "input_tokens", "prompt_tokens", "promptTokens"),
         output_tokens=first_count(usage, "output_tokens", "completion_tokens", "completionTokens"),
-        cache_read_tokens=first_count(asked, "cache_read", "cached_tokens"),
-        cache_write_tokens=first_count(asked, "cache_creation"),
+        cache_read_tokens=first_count(asked, *_CACHE_READ),
+        cache_write_tokens=first_count(asked, *_CACHE_WRITE),
         reasoning_tokens=first_count(answered, "reasoning", "reasoning_tokens"),
     )
+    if "input_tokens" in usage and "total_tokens" not in usage:  # Anthropic counts the cache apart.
+        cached = (usage.get(name) for name in (_CACHE_READ[-1], _CACHE_WRITE[-1]))
+        return replace(counted, input_tokens=wire.total(counted.input_tokens, *cached))
+    return counted
 
 
 def read_finish(reason: Any) -> Finish | None:

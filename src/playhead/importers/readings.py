@@ -7,21 +7,22 @@ from typing import Any
 
 from playhead.dialects.wire import Json, as_object, string
 from playhead.importers import model_spans
-from playhead.importers.build import first, first_text
+from playhead.importers.build import Score, first, first_text
 from playhead.importers.messages import unwrapped
 from playhead.importers.source import unpacked
-from playhead.importers.spans import TraceSpan
-from playhead.model.messages import Prompt, Reply
+from playhead.importers.spans import SCORE_EVENT, TRACE_INPUT, TRACE_OUTPUT, TraceSpan
+from playhead.model.messages import Message, Prompt, Reply
 from playhead.model.steps import TOOLS, Kind, Raised
 
 _KIND_KEYS = (
     *("openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind"),
     *("llm.request.type", "langfuse.observation.type", "langsmith.span.kind"),
+    "mlflow.spanType",
 )
 _EMBEDDING = ("embedding", "embeddings")
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("llm", "chat", "completion", "text_completion", "generation"), "model"),
-    **dict.fromkeys(("generate_content", "call_llm", *_EMBEDDING), "model"),
+    **dict.fromkeys(("generate_content", "call_llm", "chat_model", *_EMBEDDING), "model"),
     **dict.fromkeys(("tool", "execute_tool"), "tool"),
     **dict.fromkeys(("retriever", "retrieval"), "retrieval"),
     **dict.fromkeys(("agent", "invoke_agent"), "agent"),
@@ -48,9 +49,11 @@ _READ = (
     "output.",
     "retrieval.",
     "embedding.",
+    "trace.",
     *_INPUT,
     *_OUTPUT,
 )
+_OF_MESSAGES = ("gen_ai.", "llm.", "ai.")
 _LONGEST_KEPT = 500
 
 
@@ -69,6 +72,10 @@ class Reading:
     input: Any = None
     output: Any = None
     call_id: str | None = None
+    is_cut: bool = False  # The tracer dropped some of its attributes.
+    shares_tokens: bool = False  # They are known only together with those of other calls.
+    turns: list[Message] = field(default_factory=list)  # Of an agent, after its prompt.
+    scores: list[Score] = field(default_factory=list)
     extra: Json = field(default_factory=dict)
 
 
@@ -81,18 +88,44 @@ def read_span(span: TraceSpan) -> Reading:
     if kept := {k: v for k, v in said.items() if not k.startswith(_READ) and _is_short(v)}:
         reading.extra["attributes"] = kept
     reading.input, reading.output = first(said, *_INPUT), first(said, *_OUTPUT)
+    reading.scores = [s for e in span.events if e["name"] == SCORE_EVENT for s in _scores(e)]
+    if kind in TOOLS:
+        _read_tool(reading, said)
+        return reading
+    if kind != "span" or span.events or any(key.startswith(_OF_MESSAGES) for key in said):
+        _read_messages(reading, said)
     if kind == "model":
-        reading.prompt = model_spans.read_prompt(span, said)
-        reading.reply = model_spans.read_reply(span, said)
         reading.embeds = any(word in _EMBEDDING for word in words)
-        reading.input = reading.output = None
         if provider := first_text(said, *_PROVIDER):
             reading.extra["provider"] = provider
     elif kind == "agent":
         reading.name = first_text(said, *_AGENT_NAME) or span.name.removeprefix("invoke_agent ")
-    elif kind in TOOLS:
-        _read_tool(reading, said)
+        reading.turns = model_spans.read_turns(said)
+    reading.input = _arguments(unpacked(_either(reading.input, said.get(TRACE_INPUT))))
+    reading.output = _either(reading.output, said.get(TRACE_OUTPUT))
     return reading
+
+
+def _read_messages(reading: Reading, said: Json) -> None:
+    """A span that turns out to be no call itself shows them as its input and output."""
+    reading.prompt = model_spans.read_prompt(reading.span, said)
+    reading.reply = model_spans.read_reply(reading.span, said)
+    reading.is_cut = model_spans.is_cut(said)
+    heard = [{"role": each.role, "content": each.text} for each in reading.prompt.messages]
+    reading.input = _either(reading.input, {"messages": heard} if heard else None)
+    reading.output = _either(reading.output, reading.reply.text or None)
+
+
+def _either(value: Any, other: Any) -> Any:
+    return other if value is None else value
+
+
+def _scores(event: Json) -> list[Score]:
+    keys = ("name", "score.value", "score.label", "explanation")
+    name, value, label, why = (event["attributes"].get(f"gen_ai.evaluation.{key}") for key in keys)
+    if value is None or label is None:
+        return [(name, _either(value, label), why)]
+    return [(name, value, why), (f"{name}.label", label, None)]
 
 
 def _unstated(said: Json, words: list[str]) -> Kind:
@@ -102,6 +135,8 @@ def _unstated(said: Json, words: list[str]) -> Kind:
     if set(words) - {"span"}:
         return "span"
     if said.keys() & {"gen_ai.request.model", "gen_ai.response.model", "llm.model_name"}:
+        return "model"
+    if any(key.startswith("llm.input_messages.") for key in said):  # Its kind was dropped.
         return "model"
     return "agent" if "agent_name" in said else "span"
 

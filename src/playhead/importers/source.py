@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-import gzip
 import io
 import json
 import math
 import os
 import re
-import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from playhead.dialects.wire import Json, as_object
+from playhead.dialects.wire import Json, as_list, as_object
+from playhead.importers.compressed import decompressed
 from playhead.model.errors import PlayheadError, TooLarge
 from playhead.redact.imported import without_credentials
 
 MOST_BYTES = 512 << 20
 MOST_DEPTH = 100
 
+_HEAD = 1000
+_PACKED = re.compile(r"\.(gz|zst)$")
 _SPACE = re.compile(r"\s*")
 # JSON cannot hold NaN or 1e999, though Python writes and reads them. They are kept as text.
 _DECODER = json.JSONDecoder(
@@ -31,29 +34,58 @@ _DECODER = json.JSONDecoder(
 class Source:
     """A record is a line of JSONL, an item of a top-level list, or else the whole document."""
 
-    def __init__(self, data: bytes, name: str) -> None:
+    def __init__(self, data: bytes, name: str, path: Path | None = None) -> None:
         self.data = data
         self.name = name
+        self.path = path
+        self.companions: list[Source] = []  # The files beside it that were read as part of it.
+        self._size = len(data)
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str]) -> Source:
+    def open(cls, path: str | os.PathLike[str], most: int = MOST_BYTES) -> Source:
+        data = io.BytesIO()
         try:
             with open(path, "rb") as file:
-                too_large = os.fstat(file.fileno()).st_size > MOST_BYTES
-                data = b"" if too_large else file.read(MOST_BYTES + 1)  # A pipe has no size.
+                size = os.fstat(file.fileno()).st_size
+                while size <= most and data.write(file.read(1 << 20)):
+                    size = max(size, data.tell())  # A pipe has no size.
         except OSError as error:
             raise PlayheadError(f"{error.strerror}.", "Name a file that you can read.") from None
-        if too_large or len(data) > MOST_BYTES:
-            raise PlayheadError(
-                f"It is over {MOST_BYTES >> 20} MiB.", "Export fewer traces at once."
-            )
-        return cls(data, Path(os.fspath(path).removesuffix(".gz")).stem)
+        if size > most:
+            raise TooLarge(f"It is over {most >> 20} MiB.", "Export fewer traces at once.")
+        name = Path(_PACKED.sub("", os.fspath(path))).stem
+        return cls(data.getvalue(), name, Path(path).resolve())
+
+    @classmethod
+    def of(cls, records: list[Json], name: str) -> Source:
+        """Return a source whose records are parsed already."""
+        source = cls(b"", name)
+        source.documents = [(1, records)]
+        return source
+
+    def beside(self, pattern: str) -> list[Source]:
+        """Return the JSON files below this one's folder that match. A link is never followed."""
+        paths = sorted(self.path.parent.glob(pattern)) if self.path else []
+        found = []
+        for path in paths:
+            is_json = _PACKED.sub("", path.name).endswith((".json", ".jsonl"))
+            if is_json and path != self.path and path.is_file() and path.resolve() == path:
+                room = MOST_BYTES - sum(each._size for each in (self, *self.companions))
+                with naming(path):
+                    other = Source.open(path, room)
+                    other.data = decompressed(other.data, room)
+                other._size = len(other.data)
+                self.companions.append(other)
+                found += [other] if other.data else []
+        return found
 
     @cached_property
     def documents(self) -> list[tuple[int, Any]]:
         """Each JSON value with the line that it starts on. Credentials are still in them."""
-        zipped = self.data.startswith(b"\x1f\x8b")
-        return read_json(gunzip(self.data, MOST_BYTES) if zipped else self.data)
+        self.data = decompressed(self.data, MOST_BYTES)
+        self._size = len(self.data)
+        text, self.data = _text(self.data), b""  # One copy at a time.
+        return _values(text)
 
     @cached_property
     def first(self) -> Json:
@@ -63,9 +95,21 @@ class Source:
             value = value[0]
         return as_object(value)
 
-    def records(self, fits: Callable[[Json], bool], what: str) -> list[Json]:
+    @property
+    def head(self) -> Iterator[Json]:
+        """The first thousand records."""
+        items = (item for _, value in self.documents for item in as_list(value))
+        return map(as_object, islice(items, _HEAD))
+
+    def records(
+        self, fits: Callable[[Json], bool], what: str, beside: Iterable[Source] = ()
+    ) -> list[Json]:
         """Return every record, without credentials. One that does not fit refuses the file."""
-        return without_credentials(self.raw_records(fits, what))
+        records = self.raw_records(fits, what)
+        for other in beside:
+            with naming(other.path or other.name):
+                records += other.raw_records(fits, what)
+        return without_credentials(records)
 
     def raw_records(self, fits: Callable[[Json], bool], what: str) -> list[Json]:
         records = []
@@ -80,6 +124,15 @@ class Source:
         return records
 
 
+@contextmanager
+def naming(place: str | os.PathLike[str]) -> Iterator[None]:
+    """Put a file's name in front of the errors that are raised inside."""
+    try:
+        yield
+    except PlayheadError as error:
+        raise PlayheadError(f"{os.fspath(place)}: {error.message}", error.hint) from None
+
+
 def misfit(place: str, line: int, what: str) -> PlayheadError:
     """Return the error for a record that is not of the file's format."""
     return PlayheadError(
@@ -87,27 +140,21 @@ def misfit(place: str, line: int, what: str) -> PlayheadError:
     )
 
 
-def gunzip(data: bytes, most: int) -> bytes:
-    """Decompress gzip data, up to `most` bytes."""
-    try:
-        plain = gzip.GzipFile(fileobj=io.BytesIO(data)).read(most + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise PlayheadError(
-            f"The gzip data is damaged: {error}.", "Copy or send it again."
-        ) from None
-    if len(plain) > most:
-        raise TooLarge(f"It unpacks to over {most >> 20} MiB.", "Export fewer traces at once.")
-    return plain
-
-
 def read_json(data: bytes) -> list[tuple[int, Any]]:
     """Parse one JSON value or several, however they are spread over lines."""
+    return _values(_text(data))
+
+
+def _text(data: bytes) -> str:
     try:
-        text = data.decode(json.detect_encoding(data))
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         raise PlayheadError(
             f"This is not UTF-8 text, from byte {error.start:,}.", "Save it as JSON in UTF-8."
         ) from None
+
+
+def _values(text: str) -> list[tuple[int, Any]]:
     documents: list[tuple[int, Any]] = []
     line, start, end = 1, 0, 0
     while (at := _skip_space(text, end)) < len(text):

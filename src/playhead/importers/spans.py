@@ -12,6 +12,12 @@ from playhead.model.errors import PlayheadError
 
 TRACE_DIGITS, SPAN_DIGITS = 32, 16
 
+# What a format says of a whole trace, in the attributes or the resource of any of its spans.
+TRACE_NAME, TRACE_TAGS = "trace.name", "trace.tags"
+TRACE_INPUT, TRACE_OUTPUT = "trace.input", "trace.output"
+DROPPED = "otel.dropped_attributes_count"  # OpenTelemetry's name, where a format has no field.
+SCORE_EVENT = "gen_ai.evaluation.result"
+
 _VERSION = 1
 
 
@@ -47,6 +53,23 @@ class TraceSpan:
                 "Upgrade Playhead to add to its trace.",
             )
         return cls(**{each.name: stored[each.name] for each in fields(cls) if each.name in stored})
+
+
+def score_event(name: Any, value: Any, comment: Any = None) -> Json:
+    """Return a score or a comment as the event that gen_ai's conventions have for one."""
+    said = {"name": name, "score.value": value, "explanation": comment}
+    attributes = {f"gen_ai.evaluation.{key}": each for key, each in said.items()}
+    return {"name": SCORE_EVENT, "attributes": attributes}
+
+
+def dropped(span: Json) -> Json:
+    """Return the attribute that says that the tracer's limits cut a span, if they did."""
+    keys = (
+        *("droppedAttributesCount", "dropped_attributes_count"),
+        *("droppedEventsCount", "dropped_events_count"),
+    )
+    count = next((span[key] for key in keys if span.get(key) not in (None, 0, "0")), None)
+    return {} if count is None else {DROPPED: count}
 
 
 def read_id(value: Any, digits: int) -> str:

@@ -44,15 +44,13 @@ def _recording(record: Json, name: str) -> Recording:
                 _read_turn(talk, Reply(parts=message.parts), _take(turns, item), index, following)
     info = as_object(record.get("info"))
     stats, ending = as_object(info.get("model_stats")), string(info.get("exit_status")) or ""
-    sent, received = first_count(stats, "tokens_sent"), first_count(stats, "tokens_received")
-    if sent and received:
-        problems.append(f"Tokens are known only in total: {sent:,} in and {received:,} out.")
     return build.recording(
         "swe-agent",
         build.run_id(record),
         name,
         talk.steps,
         [*problems, *talk.problems()],
+        totals=(first_count(stats, "tokens_sent"), first_count(stats, "tokens_received")),
         result=build.result_value(info.get("submission")),
         tags=present(exit_status=ending or None),
         extra={"model_stats": stats},

@@ -13,17 +13,20 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from playhead import dialects
-from playhead.dialects.wire import Json, dump
+from playhead.dialects.wire import Json, as_object, dump
 from playhead.importers import build
+from playhead.importers.agent_spans import agent_turns, share_tokens
 from playhead.importers.build import first_text
 from playhead.importers.own_spans import exact_recording
-from playhead.importers.payloads import fullest_prompt, fullest_reply
+from playhead.importers.payloads import fullest_prompt, fullest_reply, read_request, read_response
 from playhead.importers.readings import Reading, read_span
-from playhead.importers.spans import TraceSpan
+from playhead.importers.spans import TRACE_NAME, TRACE_OUTPUT, TRACE_TAGS, TraceSpan
+from playhead.importers.vendor_spans import restated
 from playhead.model.errors import PlayheadError
-from playhead.model.messages import Prompt, Reply, ToolCall, ToolResult, Usage
+from playhead.model.messages import Prompt, Reply, Text, ToolCall, ToolResult, Usage
 from playhead.model.runs import Recording
 from playhead.model.steps import EXCHANGES, TOOLS, Invocation, Step, with_detail
+from playhead.model.values import plain
 
 MOST_SPAN_DEPTH = 1000
 
@@ -53,15 +56,18 @@ def recording_from_spans(spans: Iterable[TraceSpan], format: str = "otlp") -> Re
     spans = _distinct(spans)
     if exact := exact_recording(spans, format):
         return exact
-    readings = [read_span(span) for span in spans]
+    readings = [read_span(restated(span)) for span in spans]
     if len({reading.span.trace_id for reading in readings}) != 1:
         raise ValueError("A recording is made from the spans of exactly one trace.")
     problems = _make_tree(readings)
     readings = _in_order(readings)
     fold_doubles(readings)
+    if turns := agent_turns(readings):
+        readings = _in_order([*turns, *readings])
+    problems += _doubts([each for each in readings if each.kind == "model"])
     calls = {r.span.id: (r.prompt, r.reply) for r in readings if r.kind == "model"}
     steps, unanswered = with_tool_steps(list(map(_step, readings)), calls)
-    head = readings[0].span
+    head = next(span for span in spans if span.id == readings[0].span.id)
     # An id that is not hex, such as `trace-1`, is unlikely to be unique.
     own = head.trace_id if build.is_hex_id(head.trace_id) else head.to_json()
     return build.recording(
@@ -72,6 +78,8 @@ def recording_from_spans(spans: Iterable[TraceSpan], format: str = "otlp") -> Re
         [*problems, *unanswered],
         **_outcome([step for step in steps if step.parent is None]),
         **_context(readings),
+        result=build.result_value(_result(readings)),
+        labels=build.score_labels(s for each in readings if _is_root(each) for s in each.scores),
     )
 
 
@@ -134,6 +142,9 @@ def _step(reading: Reading) -> Step:
     span = reading.span
     fields: Json = {"parent": reading.parent, "error": reading.error, "extra": reading.extra}
     fields |= {"started_at": span.started_at, "ended_at": span.ended_at}
+    if reading.scores and not _is_root(reading):
+        labels = plain(build.score_labels(reading.scores))
+        fields["extra"] = {**reading.extra, "labels": labels, "scores": list(labels)}
     came_out = reading.error or reading.output is not None or reading.reply.parts
     if reading.kind != "span" and span.started_at and not (span.ended_at or came_out):
         fields["status"] = "incomplete"
@@ -157,8 +168,9 @@ def _model_step(reading: Reading, fields: Json) -> Step:
         reply = replace(reply, parts=(), usage=replace(reply.usage, output_tokens=0))
     roles = {message.role for message in prompt.messages} - {"system"}
     lacks = [] if roles else ["prompt"]
-    if roles and ("user" not in roles or "previous_response_id" in prompt.params):
-        lacks.append("history")  # The provider or the framework kept it.
+    is_kept = "user" not in roles or "previous_response_id" in prompt.params  # By the provider.
+    if roles and (is_kept or reading.is_cut):
+        lacks.append("history")
     lacks += ["tools"] if reply.tool_calls and not prompt.tools else []
     if reading.error:
         reply = replace(reply, finish="error", error=str(reading.error))
@@ -173,7 +185,7 @@ def _model_step(reading: Reading, fields: Json) -> Step:
 def _name(readings: list[Reading]) -> str:
     root = next(reading for reading in readings if reading.parent is None)
     agents = (reading.name for reading in readings if reading.kind == "agent")
-    if named := first_text(root.span.resource, "trace.name"):
+    if named := _find(readings, TRACE_NAME):
         return named
     return next(agents, root.name) if _HTTP_NAME.match(root.name) else root.name
 
@@ -187,14 +199,46 @@ def _outcome(top: list[Step]) -> dict[str, Any]:
     return {"status": "interrupted"} if last.status == "incomplete" else {}
 
 
-def _context(readings: list[Reading]) -> dict[str, Any]:
-    def find(*keys: str) -> str | None:
-        places = (place for r in readings for place in (r.span.attributes, r.span.resource))
-        return next(filter(None, (first_text(place, *keys) for place in places)), None)
+def _is_root(reading: Reading) -> bool:
+    return reading.parent is None
 
-    tags = {name: find(*keys) or "" for name, keys in _TAGS.items()}
-    known = {k: v for k, v in tags.items() if v and not v.startswith("unknown_service")}
-    return {"session": find(*_SESSION), "user": find(*_USER), "tags": known}
+
+def _doubts(calls: list[Reading]) -> Iterator[str]:
+    if cut := sum(each.is_cut for each in calls):
+        yield (
+            f"The prompt of {cut} of {len(calls)} model calls is cut, since the tracer dropped "
+            "attributes. Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT."
+        )
+    if shared := sum(each.shares_tokens for each in calls):
+        yield f"The tokens of {shared} model calls are known only in total, which the last has."
+
+
+def _result(readings: list[Reading]) -> Any:
+    """What the trace or its only root gave, unless that just holds the model's messages."""
+    roots = [each for each in readings if each.span.parent is None]
+    own = roots[0].output if len(roots) == 1 and roots[0].kind in ("agent", "span") else None
+    stated = (place.get(TRACE_OUTPUT) for place in _places(readings))
+    result = next((each for each in stated if each is not None), own)
+    is_talk = read_response(result).parts or any(
+        message.role == "assistant" for message in read_request(result).messages
+    )
+    return None if is_talk else result
+
+
+def _places(readings: list[Reading]) -> Iterator[Json]:
+    return (place for each in readings for place in (each.span.attributes, each.span.resource))
+
+
+def _find(readings: list[Reading], *keys: str) -> str | None:
+    return next(filter(None, (first_text(place, *keys) for place in _places(readings))), None)
+
+
+def _context(readings: list[Reading]) -> dict[str, Any]:
+    found = {name: _find(readings, *keys) or "" for name, keys in _TAGS.items()}
+    tags = {k: v for k, v in found.items() if v and not v.startswith("unknown_service")}
+    for place in _places(readings):
+        tags |= {name: str(value) for name, value in as_object(place.get(TRACE_TAGS)).items()}
+    return {"session": _find(readings, *_SESSION), "user": _find(readings, *_USER), "tags": tags}
 
 
 # One call that a trace shows as several spans. One stays the call, and the rest are structure.
@@ -228,6 +272,9 @@ def _fold(double: Reading, into: Reading) -> None:
     into.reply = fullest_reply(into.reply, double.reply)
     into.input = double.input if into.input is None else into.input
     into.output = double.output if into.output is None else into.output
+    into.is_cut = into.is_cut and (double.is_cut or into.prompt.messages != double.prompt.messages)
+    if double.prompt.messages and double.prompt.messages == into.prompt.messages:
+        double.input = None  # The call shows it.
     into.call_id = into.call_id or double.call_id
     _demote(double)
 
@@ -251,7 +298,17 @@ def _fold_nested_models(models: list[Reading], by_id: dict[str, Reading]) -> Non
         if len(calls) == 1:
             _fold(by_id[outer_id], into=calls[0])
         else:
-            _demote(by_id[outer_id])
+            _unwrap(by_id[outer_id], calls)
+
+
+def _unwrap(outer: Reading, calls: list[Reading]) -> None:
+    """A span around a loop of calls may be the only one that has the last reply, or the tokens."""
+    for last in calls[-1:]:
+        if outer.reply.text and not (last.reply.parts or last.error):
+            last.reply = replace(last.reply, parts=(Text(outer.reply.text),))
+    if all(each.reply.usage == Usage() for each in calls):
+        share_tokens(outer.reply.usage, calls)
+    _demote(outer)
 
 
 def _fold_parallel_models(models: list[Reading]) -> None:

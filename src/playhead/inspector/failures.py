@@ -84,6 +84,7 @@ def marks_of(view: RunView) -> list[Mark]:
         Mark("label", f"{name}={as_text(value)}", step.n, f"Labelled on {view.ref(step)}.")
         for step in view.steps
         for name, value in view.step_labels.get(step.id, {}).items()
+        if name not in step.extra.get("scores", ())  # Another tool's score may be a good one.
     ]
     if _passed_its_checks(view):
         return marks

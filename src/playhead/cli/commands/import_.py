@@ -17,6 +17,14 @@ _MOST_WITH_PROBLEMS = 3
 @click.command("import")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @click.option(
+    "--from",
+    "service",
+    type=click.Choice(["langfuse", "langsmith", "phoenix"], case_sensitive=False),
+    help="Fetch traces from this service, with the address and keys in its usual variables. Each "
+    "FILE is then a trace's id.",
+)
+@click.option("--project", metavar="NAME", help="The traces' project in LangSmith or Phoenix.")
+@click.option(
     "--identity",
     "-i",
     multiple=True,
@@ -25,46 +33,49 @@ _MOST_WITH_PROBLEMS = 3
     "from $PLAYHEAD_PASSPHRASE.",
 )
 @json_option
-def command(files: tuple[str, ...], identity: tuple[str, ...], as_json: bool) -> None:
+def command(
+    files: tuple[str, ...],
+    service: str | None,
+    project: str | None,
+    identity: tuple[str, ...],
+    as_json: bool,
+) -> None:
     """Read exported runs or other tools' traces, and keep them as runs.
 
     The format is recognised from the content: OTLP, Jaeger, Tempo, span lists, Langfuse,
-    LangSmith, HAR, ATIF, SWE-agent, Codex, or chat messages. If a file cannot be read, none is
-    imported. Importing twice adds nothing.
+    LangSmith, MLflow, HAR, Inspect, ATIF, SWE-agent, mini-swe-agent, Claude Code, Codex, Gemini
+    CLI, or chat messages. If a file cannot be read, none is imported. Importing twice adds nothing.
 
     \b
     Example:
       playhead import bug.playhead
-      playhead import trace.json
       playhead import logs/*.jsonl
+      playhead import --from langfuse 0af7651916cd43dd8448eb211c80319c
     """
     from playhead.archive.store import Archive
     from playhead.cli.render.runs import print_runs
-    from playhead.importers import read_file
+    from playhead.importers import read_traces
     from playhead.importers.encrypted import Keys
     from playhead.inspector.listing import run_document
+    from playhead.service.importing import store_runs
 
     keys = Keys(identity, cache(read_passphrase))
-    recordings = [recording for path in files for recording in read_file(path, keys)]
+    recordings = read_traces(files, service, project, keys)
     archive = Archive.open(Workspace.find(), warn=remark)
+    differing: list[str] = []
     with Working("Storing run") as working:
-        added = sum(map(archive.add, working.each(recordings)))
-    runs = {id: archive.summary(id) for id in dict.fromkeys(each.run.id for each in recordings)}
+        runs, added = store_runs(archive, working.each(recordings), differing.append)
     if as_json:
-        print_json([run_document(run) for run in runs.values()])
+        print_json([run_document(run) for run in runs])
     else:
-        print_runs(list(runs.values()))
-    for each in recordings:
-        if len(each.steps) != (kept := runs[each.run.id].step_count):
-            remark(
-                f"Run {each.run.id} is already here with {kept} steps. A copy with "
-                f"{len(each.steps)} was left out. If a trace is split over files, join them first."
-            )
+        print_runs(runs)
+    for message in differing:
+        remark(message)
     if len(runs) <= _MOST_WITH_PROBLEMS:
-        for run in runs.values():
+        for run in runs:
             for problem in run.problems:
                 remark(f"{run.id[:8]}: {problem}" if len(runs) > 1 else problem)
-    elif lacking := sum(bool(run.problems) for run in runs.values()):
+    elif lacking := sum(bool(run.problems) for run in runs):
         remark(f"{lacking:,} of these traces lack something. `playhead show RUN` says what.")
     known = f"; {len(runs) - added:,} already here" if added < len(runs) else ""
     remark(
