@@ -126,6 +126,10 @@ SOME_REJECTED = ExportTraceServiceResponse(
     ("answer", "cause"),
     [
         (Raw(b"no such key", 401), "answered 401: no such key"),
+        (
+            Raw(b"\x12\x03Bad", 400, {"content-type": "application/x-protobuf"}),
+            "answered 400: Bad.",
+        ),
         (Raw(status=307, headers={"location": "/elsewhere"}), "answered 307"),
         (Raw(b"<html>", headers={"content-type": "text/html"}), "no OTLP endpoint"),
         (Raw(SOME_REJECTED, headers={"content-type": "application/x-protobuf"}), "2 of the spans"),
@@ -139,3 +143,14 @@ def test_a_send_that_was_not_taken_whole_is_an_error(here, provider, answer, cau
 
     assert cause in said
     assert [hit.path for hit in provider.received] == ["/v1/traces"]
+
+
+def test_a_connection_that_is_lost_is_tried_again(provider):
+    def hang_up(_):
+        provider.services["/v1/traces"] = Raw(b"{}")
+        raise ConnectionResetError
+
+    provider.services["/v1/traces"] = hang_up
+
+    assert sending.send([refund()], sending.traces_url(provider.url), {}) == 4
+    assert len(provider.received) == 2

@@ -4,10 +4,13 @@ import gzip
 import json
 import random
 import time
+import zlib
 
 import pytest
 import recordings as made
 from fastapi.testclient import TestClient
+from google.rpc.status_pb2 import Status
+from opentelemetry.proto.collector.trace.v1 import trace_service_pb2
 
 from playhead.archive import ingest, received
 from playhead.exporters import otlp as exporter
@@ -18,6 +21,7 @@ from playhead.server.local import token_gate
 from playhead.server.otlp import receiver
 
 TRACE = "ab" * 16
+PROTOBUF = {"content-type": "application/x-protobuf"}
 JSON = {"content-type": "application/json"}
 
 
@@ -140,6 +144,7 @@ def test_a_run_that_came_another_way_is_not_replaced(here):
     ("status", "cause", "body", "headers"),
     [
         (401, "token", b"{}", {"authorization": ""}),
+        (401, "token", b"", {"authorization": "", **PROTOBUF}),
         (413, "is over", b"{}", {"content-length": str(1 << 40)}),
         (413, "is over", iter([b" " * 9000] * 2), {}),
         (413, "unpacks", gzip.compress(b" " * 20_000, mtime=0), {"content-encoding": "gzip"}),
@@ -148,7 +153,17 @@ def test_a_run_that_came_another_way_is_not_replaced(here):
         (400, "protobuf", b"\xff\xff", {"content-type": "application/x-protobuf"}),
         (400, "resourceSpans", b'{"resourceLogs": []}', {}),
     ],
-    ids=["token", "stated", "chunked", "packed", "trace", "type", "cut", "logs"],
+    ids=[
+        "token",
+        "token, in protobuf",
+        "stated",
+        "chunked",
+        "packed",
+        "trace",
+        "type",
+        "cut",
+        "logs",
+    ],
 )
 def test_a_refusal_names_its_cause_and_stores_nothing(
     here, monkeypatch, status, cause, body, headers
@@ -159,7 +174,32 @@ def test_a_refusal_names_its_cause_and_stores_nothing(
     answer = connect(here, print).post("/v1/traces", content=body, headers=JSON | headers)
 
     assert (answer.status_code, here.ids()) == (status, [])
-    assert cause in answer.json()["message"]
+    if headers.items() >= PROTOBUF.items():
+        assert answer.headers["content-type"] == PROTOBUF["content-type"]
+        assert cause in Status.FromString(answer.content).message
+    else:
+        assert cause in answer.json()["message"]
+
+
+def test_a_batch_with_a_bad_trace_is_a_partial_success(here, monkeypatch):
+    monkeypatch.setattr(received, "MOST_SPANS", 3)
+    good, nameless = ROOT | {"traceId": "cd" * 16}, ROOT | {"spanId": ""}
+    client = connect(here, print)
+    request = trace_service_pb2.ExportTraceServiceRequest()
+    spans = request.resource_spans.add().scope_spans.add().spans
+    spans.add(trace_id=b"\xef" * 16, span_id=b"\x01" * 8)
+    spans.add(name="nameless")
+    packed = zlib.compress(request.SerializeToString())
+
+    in_json = client.post("/v1/traces", json=document(*SPANS, good, nameless))
+    headers = PROTOBUF | {"content-encoding": "deflate"}
+    in_protobuf = client.post("/v1/traces", content=packed, headers=headers)
+
+    said = trace_service_pb2.ExportTraceServiceResponse.FromString(in_protobuf.content)
+    assert (in_json.status_code, in_json.json()["partialSuccess"]["rejectedSpans"]) == (200, "5")
+    assert (in_protobuf.status_code, said.partial_success.rejected_spans) == (200, 1)
+    assert "'nameless' has no trace id" in said.partial_success.error_message
+    assert sorted(here.ids()) == ["cd" * 16, "ef" * 16]
 
 
 def test_show_folds_plain_spans_and_list_does_not_call_a_trace_incomplete(here):

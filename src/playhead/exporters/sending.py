@@ -3,44 +3,36 @@
 from __future__ import annotations
 
 import gzip
-import time
 from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 import httpx
 
 from playhead.dialects.wire import Json, as_object, dump, parse
 from playhead.exporters import otlp
+from playhead.importers.remote import http_url, is_sendable, shown, with_retries
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording
 
+__all__ = ["send", "shown", "traces_url"]
+
 _BATCH_BYTES = 3 << 20  # Under the 4 MiB at which many backends refuse a request.
-_PASSING = (429, 502, 503, 504)  # The statuses that OTLP says to try again after.
-_TRIES = 3
 _PROTOBUF = "application/x-protobuf"
 
 
 def traces_url(endpoint: str) -> httpx.URL:
     """Return the `/v1/traces` URL of an endpoint. Raise if it is not an HTTP address."""
-    try:
-        url = httpx.URL(endpoint)
-    except httpx.InvalidURL:
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host:
+    if not (url := http_url(endpoint)):
         raise PlayheadError(
             f"{endpoint!r} is not an HTTP address.", "Write it like http://localhost:4318."
         )
     return url.copy_with(path=url.path.rstrip("/").removesuffix("/v1/traces") + "/v1/traces")
 
 
-def shown(url: httpx.URL) -> str:
-    """Format a URL for messages, without its credentials or query."""
-    return f"{url.scheme}://{url.netloc.decode()}{url.path}"
-
-
 def send(recordings: Sequence[Recording], url: httpx.URL, headers: Mapping[str, str]) -> int:
     """Send the runs in batches, and return the number of spans sent. Redirects are not followed."""
-    if not all(f"{k}{v}".isascii() and f"{k}{v}".isprintable() for k, v in headers.items()):
+    if not is_sendable(headers):
         raise PlayheadError("A header must be one line of ASCII text.", "Check each --header.")
     sent = 0
     with httpx.Client(headers=headers, timeout=60) as client:
@@ -89,23 +81,31 @@ def _post(client: httpx.Client, url: httpx.URL, body: bytes, content_type: str) 
     """Post one batch, retrying temporary failures. Return what went wrong, or None."""
     headers = {"content-type": content_type, "content-encoding": "gzip"}
     body = gzip.compress(body, 1)
-    for attempt in range(1, _TRIES + 1):
-        try:
-            answer = client.post(url, content=body, headers=headers)
-        except httpx.LocalProtocolError:  # Its message would quote the header.
-            return "was sent nothing, since a header is not valid"
-        except httpx.HTTPError as error:
-            return f"did not answer: {error}"
-        if answer.status_code not in _PASSING or attempt == _TRIES:
-            break
-        wait = answer.headers.get("retry-after", "")
-        time.sleep(min(int(wait), 30) if wait.isdecimal() else attempt)
+    try:
+        answer = with_retries(lambda: client.post(url, content=body, headers=headers))
+    except httpx.LocalProtocolError:  # Its message would quote the header.
+        return "was sent nothing, since a header is not valid"
+    except httpx.HTTPError as error:
+        return f"did not answer: {error}"
     if not answer.is_success:
-        return f"answered {answer.status_code}: {' '.join(answer.text[:200].split())}".rstrip(": .")
+        said = " ".join(_cause(answer, content_type)[:200].split())
+        return f"answered {answer.status_code}: {said}".rstrip(": .")
     if "html" in answer.headers.get("content-type", ""):
         return "answered with a web page, so it is no OTLP endpoint"
     count, why = _rejected(answer, content_type)
     return f"rejected {count} of the spans: {why[:200]}".rstrip(": .") if count else None
+
+
+def _cause(answer: httpx.Response, sent_as: str) -> str:
+    """Return the message of a failure, which OTLP gives as a `google.rpc.Status`."""
+    if sent_as == _PROTOBUF == answer.headers.get("content-type"):
+        from google.protobuf.message import DecodeError
+        from opentelemetry.proto.collector.trace.v1 import trace_service_pb2
+
+        with suppress(DecodeError):  # This message has its text in the same field.
+            status = trace_service_pb2.ExportTracePartialSuccess.FromString(answer.content)
+            return status.error_message
+    return str(as_object(parse(answer.content)).get("message") or answer.text)
 
 
 def _rejected(answer: httpx.Response, sent_as: str) -> tuple[object, str]:
