@@ -1,18 +1,25 @@
-"""Each cost is worked out by hand, from the provider's rates in dollars for a million tokens."""
+"""The costs in the table are worked out by hand, from rates in dollars for a million tokens."""
 
 import json
+import random
 import sys
 from dataclasses import replace
+from datetime import datetime, timezone
 
+import genai_prices
 import pytest
+from genai_prices.data_snapshot import get_snapshot
 from recordings import body, json_response, recording, step
 
 from harness import says
 from harness.provider import Raw
+from playhead.archive import prices
+from playhead.archive.charges import Charge
 from playhead.inspector.context import context_window
 from playhead.inspector.findings import findings_of
 from playhead.inspector.view import RunView
 from playhead.model.http import Body, Request, Response
+from playhead.model.messages import Usage
 from playhead.model.steps import Exchange
 
 AT = 1_798_000_000  # December 2026.
@@ -157,6 +164,13 @@ PRICED = {
         (1000, 100, 1000 * 3.3 + 100 * 16.5),
     ),
     "a global profile": (bedrock(f"global.{SONNET}"), (1000, 100, 1000 * 3 + 100 * 15)),
+    "a fork from Ollama to OpenAI": (
+        replace(
+            exchange("ollama", "", "llama3", {"prompt_eval_count": 100, "eval_count": 10}),
+            sent=chat(OPENAI, "gpt-4o").asked,
+        ),
+        (100, 10, 100 * 2.5 + 10 * 10),
+    ),
     "embeddings": (
         exchange(
             "embeddings",
@@ -198,6 +212,24 @@ def test_a_local_model_has_tokens_and_no_price(detail):
     view = view_of(detail)
 
     assert (view.input_tokens, view.cost_usd) == (100_000, None)
+
+
+def test_every_models_cost_is_the_price_librarys_own():
+    rng, compared, when = random.Random(0), 0, datetime.fromtimestamp(AT, timezone.utc)
+    for name in sorted({model.id for each in get_snapshot().providers for model in each.models}):
+        if found := prices._listing((name,), ""):
+            fresh, output, read, written = (rng.choice([0, 7, 1234, 300_000]) for _ in range(4))
+            counts = tokens(fresh + read + written, output)
+            counts |= {"cache_read_tokens": read, "cache_write_tokens": written}
+            theirs = found[1].calc_price(
+                genai_prices.Usage(**counts), found[0], genai_request_timestamp=when
+            )
+
+            ours = prices.cost_usd([name], [Charge(Usage(**counts))], AT)
+
+            assert ours == (float(theirs.total_price) or None), name
+            compared += 1
+    assert compared > 300
 
 
 def test_a_dearer_tier_whose_rate_is_not_known_is_not_priced_as_the_usual_one():

@@ -18,7 +18,9 @@ from urllib.parse import urlsplit
 from playhead.archive.charges import Charge
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo, Provider
+    from decimal import Decimal
+
+    from genai_prices.types import ModelInfo, ModelPrice, Provider
 
     _Listing = tuple[Provider, ModelInfo]
 
@@ -40,6 +42,7 @@ _UNITS = {
     "cache_write_tokens": "cache_write_tokens",
     "reasoning_tokens": "output_reasoning_tokens",
 }
+_PLAIN = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 _DEARER = {"priority", "fast", "ultrafast"}  # Service tiers and speeds.
 # Only these sell their models, but for those whose weights they have published.
 _SOLE_SELLERS = ("openai", "anthropic", "google", "x-ai", "aws")
@@ -73,8 +76,6 @@ def cost_usd(
 
 
 def _cost(names: tuple[str, ...], charge: Charge, when: datetime, url: str) -> float | None:
-    from genai_prices import Usage
-
     # OpenRouter's rate depends on where it sent the call, so it says what it charged.
     if charge.stated_cost is not None and (host := _host(url)) and host.id == "openrouter":
         return charge.stated_cost
@@ -84,21 +85,51 @@ def _cost(names: tuple[str, ...], charge: Charge, when: datetime, url: str) -> f
     if not (found := _listing(names, url)):
         return None
     provider, model = found
+    # A rate that is the maker's own does not hold where another provider resells the model.
     context = charge.context()
-    is_dearer = not _DEARER.isdisjoint(context.values())
-    if is_dearer and model.get_prices(when, context) == model.get_prices(when):
+    is_own = context and any(each is model for each in provider.models)
+    price = model.get_prices(when, context if is_own else None)
+    if not _DEARER.isdisjoint(context.values()) and price == model.get_prices(when):
         return None  # The usual rate would be far too low.
     counts = _details(charge, url) | charge.searches()
     # The library does not know every server's habits, and an imported call has no response.
     for ours, theirs in _UNITS.items():
         counts[theirs] = max(counts.get(theirs, 0), getattr(charge.usage, ours) or 0)
     try:
-        price = model.calc_price(
-            Usage(**counts), provider, genai_request_timestamp=when, price_context=context
-        )
+        return float(_total(price, {unit: n for unit, n in counts.items() if n}))
     except ValueError:  # Counts that contradict each other, such as more cached than sent.
         return None
-    return float(price.total_price)
+
+
+def _total(price: ModelPrice, counts: dict[str, Any]) -> Decimal:
+    """The library checks the whole price each time that it is asked, which ingest cannot afford.
+
+    So for plain counts at flat rates, it is asked only once for the rate of each.
+    """
+    from genai_prices.types import TieredPrices, Usage
+
+    sent, output, read, written = (counts.get(unit, 0) for unit in _PLAIN)
+    listed = vars(price)
+    is_flat = not any(isinstance(each, TieredPrices) for each in listed.values())
+    is_plain = all(unit in _PLAIN and type(n) is int for unit, n in counts.items())
+    if not (is_flat and is_plain) or read + written > sent:
+        return price.calc_price(Usage(**counts))["total_price"]
+    call, *rates = _rates(tuple(listed.items()))
+    plain = (sent - read - written, output, read, written)
+    total: Decimal = call + sum(rate * n for rate, n in zip(rates, plain, strict=True))
+    return total
+
+
+@lru_cache(maxsize=1024)
+def _rates(listed: tuple[tuple[str, Decimal], ...]) -> list[Decimal]:
+    """The price of a call, and then of a token that is fresh, output, read or written."""
+    from genai_prices.types import ModelPrice, Usage
+
+    price = ModelPrice(**dict(listed))
+    samples = [(0, 0, 0, 0), (1, 0, 0, 0), (0, 1, 0, 0), (1, 0, 1, 0), (1, 0, 0, 1)]
+    usages = (Usage(**dict(zip(_PLAIN, each, strict=True))) for each in samples)
+    call, *others = (price.calc_price(each)["total_price"] for each in usages)
+    return [call, *(each - call for each in others)]
 
 
 def _details(charge: Charge, url: str) -> dict[str, Any]:

@@ -90,7 +90,10 @@ class ParsedRun:
         usage, dialect = self.reply(step).usage, step.detail.asked.dialect
         if not (dialect and step.detail.response) or usage == Usage():
             return _UNCOUNTED
-        found = charges(usage, dialect, whole_body(dialect, step.detail.response))
+        if step.detail.request.dialect == dialect:
+            found = charges(usage, dialect, whole_body(dialect, step.detail.response))
+        else:  # A fork translated the provider's response, and only its counts are left.
+            found = [Charge(usage, step.detail.request.dialect)]
         usage = summed(found)
         counts = (usage.input_tokens or 0, usage.output_tokens or 0)
         return found if all(0 <= n < _IMPOSSIBLE for n in counts) else _UNCOUNTED

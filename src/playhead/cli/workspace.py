@@ -32,7 +32,7 @@ def brought_up_to_date(archive: Archive) -> Archive:
     if total := archive.outdated():
         from playhead.service.refresh import refreshing
 
-        with Meter("Updating the figures and search words of", total) as meter:
+        with Meter("Upgrading", total) as meter:
             for count in refreshing(archive):
                 meter.run_done(count)
     return archive

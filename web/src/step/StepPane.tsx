@@ -117,7 +117,7 @@ function figures(step: Step): string {
   const isPriceless = !!input && output != null && !limit && step.origin !== "edited";
   const ofModel = [
     input == null ? "tokens unknown" : `${tokens(input)} in, ${tokens(output)} out`,
-    input && limit && `${percent(input / limit)} full`,
+    input && limit && `${percent((step.context?.tokens ?? input) / limit)} full`,
     cost != null ? money(cost) : isPriceless ? "no price for this model" : "cost unknown",
   ];
   const facts = step.kind === "model" ? ofModel : [step.source?.split("/").at(-1)];
