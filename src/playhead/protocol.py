@@ -91,6 +91,8 @@ class StepExtra(TypedDict, total=False):
     memory: int  # A checksum of the program's data that it could get at.
     lost_memory: bool  # What it changed in the program's objects is missing from this run.
     lingers: list[str]  # Its result was edited, but its write is still seen: `files`, `outside`.
+    sandboxed: bool  # It ran, but nothing that it did got out.
+    made_in: str  # It did not run, and has the outcome that the same call had in this other run.
     changed: dict[str, Any]  # Its changes to files: `changes`, and their `list` or `carried`.
     files: dict[str, Any]  # With `--files`: the snapshots `before` and `after`, and `changes`.
     own_files: list[str]  # The open files that it can get at. This is not stored.
@@ -132,6 +134,7 @@ class RunExtra(TypedDict, total=False):
     sandbox: str  # The level.
     from_import: bool  # It is a fork of a run from elsewhere.
     debugged: bool
+    running: list[str]  # The calls that were really running when the last of them started.
     trial: dict[str, Any]  # Its experiment and verdict.
 
     files: dict[str, Any]  # With `--files`: the `directory`, and the snapshot at the `start`.

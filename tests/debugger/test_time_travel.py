@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness import calls
 from harness.desk import ALL_DONE, results
 
 
@@ -141,3 +142,22 @@ def test_with_nobody_to_ask_a_recording_is_never_left(playhead, provider, record
     playhead.change("desk.py", "Where is A?", "Where is B?")
     assert "diverged" in playhead("debug", "--from", "last", "--at", "4", exit=3).stderr
     assert provider.received == []
+
+
+def test_a_reworded_write_of_unknown_class_is_asked_about(playhead, provider, debug):
+    playhead.write("playhead.toml", "")
+    provider.script(calls("lookup", order="A"), *(calls("refund", amount=n) for n in ("5", "five")))
+    session = debug("--break", "tool:refund", "desk.py")
+    session.type("back")
+    assert 'refund(amount="five") is a new call that may write' in session.type("c")
+    session.finish("q")
+    assert playhead.lines() == ["lookup A", "refund 5"]
+
+
+def test_a_session_knows_the_writes_of_earlier_forks(playhead, provider, recorded, debug):
+    root = playhead.show()["id"]
+    playhead.fork("--at", "2", "--result", '{"price": 20}', "--allow", "refund")
+    session = debug("--from", root, "--at", "2", "--allow", "refund")
+    session.type('m {"price": 20}')
+    assert "All done." in session.finish("c")
+    assert playhead.lines() == [*ALL_DONE, "refund 20"]

@@ -95,7 +95,7 @@ def test_allowed_writes_are_announced_once_with_their_count(playhead, provider):
 
     assert done.stderr.count("warning: allowed writes") == 1
     assert "each run, up to 2 runs: refund about 2 times." in done.stderr
-    assert playhead.lines() == ["refund 50", "refund 5", "refund 5"]
+    assert playhead.lines() == ["refund 50", "refund 5"]  # The second trial asked for the same.
 
 
 def test_max_cost_stops_new_trials_and_a_runaway_one(playhead, provider):

@@ -89,7 +89,8 @@ def run_io(*, as_json: bool) -> RunIO:
 
 def _ask(call: Step, refusal: Refuse) -> Choice:
     _, newline, difference = refusal.reason.partition("\n  It differs")
-    remark(f"the fork wants to call {describe(call)}, which may write.{newline}{difference}")
+    risk = "may have written already" if refusal.repeats else "may write"
+    remark(f"the fork wants to call {describe(call)}, which {risk}.{newline}{difference}")
     keys = click.Choice(["r", "a", "s", "q"], case_sensitive=False)
     question = f"[r]un it, [a]lways run {harmless(refusal.target or '')}, [s]tub it or [q]uit"
     if call.kind in CALLS:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from playhead.debugger.state import When
@@ -37,6 +37,7 @@ class Breakpoint:
     condition: str | None = None
     hits: int = 0
     is_mark: bool = False  # Set by `@xray`.
+    doubted: set[str] = field(default_factory=set)  # Calls at which its condition was an error.
 
     def is_for(self, step: Step, when: When) -> bool:
         """Return whether the breakpoint fits a step. The condition is not tested."""

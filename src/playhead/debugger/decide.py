@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from playhead.executor.ledger import Ledger, in_place_of, is_a_tools_own
 from playhead.model.steps import Step
 from playhead.replay.decide import decide
 from playhead.replay.inference import skipping
@@ -11,12 +12,9 @@ from playhead.replay.tape import is_effect
 
 
 def session_decision(
-    plan: Plan, progress: Progress, call: Call, made: Step | None, *, is_live: bool
+    plan: Plan, progress: Progress, call: Call, ledger: Ledger, *, is_live: bool
 ) -> Decision:
-    """Decide a call as a fork would, but reuse a known outcome in place of running it again.
-
-    `made` is the same call, if an earlier start of the program really made it.
-    """
+    """Decide a call as a fork would, but reuse a known outcome in place of running it again."""
     step, decision = call.step, decide(plan, progress, call)
     if is_live and not plan.tape.recording.run.id and not (step.kind == "model" and plan.rewrites):
         # What protects a recording, such as detaching a stored conversation, has no place here.
@@ -26,20 +24,14 @@ def session_decision(
     may_run = isinstance(decision, Live) and decision.access != "sandbox"
     may_run = may_run and not (decision.recorded and decision.recorded.extra.get("sign_in"))
     is_blocked = isinstance(decision, Refuse) and decision.verdict == "blocked"
-    if (may_run or is_blocked) and step.kind != "model" and is_effect(step):
-        known = next(filter(has_outcome, (decision.recorded, made)), None)
-        if known and not _is_a_tools_own(progress, step):
-            stale = known is decision.recorded or progress.world_changed
-            body = skipping(plan, progress, step, known)
-            return Reuse(
-                recorded=decision.recorded, outcome=known, stale=stale, body=body, forks=True
-            )
-    return decision
-
-
-def has_outcome(step: Step | None) -> bool:
-    """Return whether the step ended with a result or an error."""
-    return step is not None and step.status in ("ok", "error")
+    is_call = step.kind != "model" and is_effect(step) and not is_a_tools_own(progress, step)
+    if not ((may_run or is_blocked) and is_call):
+        return decision
+    if (recorded := decision.recorded) and recorded.status in ("ok", "error"):
+        body = skipping(plan, progress, step, recorded)
+        return Reuse(recorded=recorded, outcome=recorded, stale=True, body=body, forks=True)
+    match = ledger.find(plan, call)
+    return in_place_of(plan, progress, call, decision, match) if match else decision
 
 
 def leaves_recording(step: Step, decision: Decision) -> bool:
@@ -70,8 +62,3 @@ def allowed(decision: Decision) -> Decision:
     if isinstance(decision, Refuse) and decision.target:
         return Live(recorded=decision.recorded, forks=True)
     return decision
-
-
-def _is_a_tools_own(progress: Progress, step: Step) -> bool:
-    """Return whether the step is a request of a tool that is really running."""
-    return step.kind == "http" and progress.tree.scope(step) in progress.running

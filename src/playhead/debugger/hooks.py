@@ -8,13 +8,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from playhead.debugger import decide
-from playhead.debugger.history import Place
 from playhead.debugger.routes import can_stop_at
 from playhead.debugger.run import DebugRun
 from playhead.debugger.stops import Stop
 from playhead.executor.answers import HALT, Answer, Hold, given
 from playhead.executor.hooks import LEFT, Hooks
-from playhead.model.steps import CALLS, EXCHANGES, TOOLS, Origin, Step
+from playhead.model.steps import EXCHANGES, TOOLS, Origin, Step
 from playhead.replay import refusals
 from playhead.replay.plan import Call, Decision, Live, Refuse, Reuse, Substitute
 from playhead.replay.policy import writes
@@ -27,20 +26,19 @@ _PATIENCE = 2.0  # Seconds that a call with no recorded answer waits for a rewin
 _NOT_OUTCOMES = re.compile(r":(CancelledError|Halt|GeneratorExit|KeyboardInterrupt|SystemExit)$")
 _SUPPLIED: dict[str, Origin] = {"input": "live", "model": "edited"}
 
-# Decides a call that the user has not changed. The step is the same call, if it was made before.
-Rule = Callable[[Call, Step | None], Decision]
+Rule = Callable[[Call], Decision]  # Decides a call that the user has not changed.
 
 
 class DebugHooks(Hooks):
     """Stops a run at breakpoints, at steps, and at the target of a rewind.
 
-    With `warns`, it also stops before a call that would leave the recording, or be refused.
+    It also stops before a call that only the user can allow. With `warns`, it does so before any
+    that would leave the recording, or be refused.
     """
 
     def __init__(self, run: DebugRun, rule: Rule | None = None, *, warns: bool = True) -> None:
         self._run, self._controller, self._stops = run, run.controller, run.stops
         self._rule, self._warns = rule or self._session_rule, warns
-        self._places: dict[str, Place] = {}
         self._stop_after: dict[str, str] = {}  # The reason, by step.
 
     def decide(self, call: Call, hold: Hold) -> Decision:
@@ -48,8 +46,6 @@ class DebugHooks(Hooks):
         run, controller, step = self._run, self._controller, call.step
         call = replace(call, keyless=call.keyless and not run.options.is_live)
         with controller.lock:
-            if not call.attempt and (place := run.made.place_of(step)):
-                self._places[step.id] = place
             if run.is_following:
                 same = decide.counterpart(controller.plan, controller.progress, call)
                 if same:
@@ -81,8 +77,7 @@ class DebugHooks(Hooks):
             return {**record, "also_run": False}, payload
         if not isinstance(decision, Live):
             return answer
-        if (place := self._places.get(step.id)) and not decision.entered:
-            run.made.keep(place, replace(run.so_far.steps[step.id], status="incomplete"))
+        if step.controlled and (step.kind in TOOLS or writes(step)) and not decision.entered:
             run.running.add(step.id)
         run.ran.add(step.id)
         if step.kind in TOOLS and step.controlled:
@@ -103,9 +98,7 @@ class DebugHooks(Hooks):
         """Stop after the call if there is a reason to, and apply a retry or an edited result."""
         run = self._run
         step = run.so_far.steps[call.step.id]
-        if step.id in run.running:
-            run.made.keep(self._places[step.id], step)
-            run.running.discard(step.id)
+        run.running.discard(step.id)
         self._stops.free_terminal(step.id)
         self._stops.publish()
         if _was_cut_off(record) or not can_stop_at(step):
@@ -156,17 +149,14 @@ class DebugHooks(Hooks):
     def _decision(self, call: Call) -> Decision:
         """Return what becomes of the call if the user changes nothing."""
         with self._controller.lock:
-            return self._rule(call, self._made_before(call.step))
+            return self._rule(call)
 
-    def _session_rule(self, call: Call, made: Step | None) -> Decision:
+    def _session_rule(self, call: Call) -> Decision:
         controller, is_live = self._controller, self._run.options.is_live
         decision = decide.session_decision(
-            controller.plan, controller.progress, call, made, is_live=is_live
+            controller.plan, controller.progress, call, self._run.ledger, is_live=is_live
         )
         return controller.unless_abandoned(call, decision)
-
-    def _made_before(self, step: Step) -> Step | None:
-        return self._run.made.get(self._places.get(step.id))
 
     def _is_target(self, step: Step) -> bool:
         run, target = self._run, self._run.route.target
@@ -185,7 +175,7 @@ class DebugHooks(Hooks):
         decision = self._decision(stop.call)
         if stop.arguments is None and isinstance(decision, Reuse):
             stop.origin = "recorded"
-        if self._warns and not stop.caution:
+        if not stop.caution:
             stop.caution = self._caution(stop, decision)
         if step.kind == "input":
             if isinstance(decision, Live) and not run.options.shares_terminal:
@@ -225,13 +215,12 @@ class DebugHooks(Hooks):
         step = stop.call.step
         if isinstance(decision, Refuse) and decision.target:
             return f"{decision.reason.partition(refusals.NOT_RUN)[0]} Going on runs it."
+        if not self._warns:
+            return None
         if isinstance(decision, Refuse):
             return f"{decision.reason} Going on ends the run."
         if not decide.leaves_recording(step, decision):
             return None
-        made = self._made_before(step)
-        if made and not decide.has_outcome(made) and step.kind in CALLS:
-            return f"{step.name} was cut off while it ran. Going on runs it again."
         if not self._run.is_following or stop is self._run.arrival:
             return None
         with self._controller.lock:

@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 from playhead.debugger import step_facts
-from playhead.debugger.history import CallsMade, RunSoFar
+from playhead.debugger.history import RunSoFar
 from playhead.debugger.options import DebugOptions
 from playhead.debugger.routes import Route
 from playhead.debugger.state import EndingDocument
@@ -19,6 +19,7 @@ from playhead.executor import reports
 from playhead.executor.answers import Hold
 from playhead.executor.controller import Controller
 from playhead.executor.execute import Ending
+from playhead.executor.ledger import Ledger, RunTree
 from playhead.executor.transcript import Transcript
 from playhead.model.edits import Rewrite
 from playhead.model.runs import Recording
@@ -38,13 +39,14 @@ class DebugRun:
         transcript: Transcript,
         route: Route,
         stops: Stops,
-        made: CallsMade,
+        tree: RunTree,
         options: DebugOptions,
     ) -> None:
         self.controller = Controller(plan, transcript, stops.note, None)
         self.id = transcript.run_id
-        self.route, self.stops, self.made, self.options = route, stops, made, options
+        self.route, self.stops, self.options = route, stops, options
         self.so_far = RunSoFar(transcript)
+        self.controller.ledger = self.ledger = Ledger(tree, transcript)
         self.is_rewinding = route.target is not None  # Until the route's target is reached.
         self.is_changed = route.is_changed
         self.is_left = False  # See `leave`.
@@ -58,7 +60,6 @@ class DebugRun:
         self.withheld = bytearray()  # What the program printed while the prompt was up.
         self.counterparts: dict[str, Step] = {}  # The recorded step that each step stands for.
         self._parked: dict[str, set[str]] = {}  # For each parked call, the steps around it.
-        made.start_again()
 
     @property
     def is_following(self) -> bool:

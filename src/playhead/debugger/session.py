@@ -7,7 +7,6 @@ import threading
 from typing import TYPE_CHECKING
 
 from playhead.archive.summary import not_a_whole_session
-from playhead.debugger.history import CallsMade
 from playhead.debugger.hooks import DebugHooks
 from playhead.debugger.interface import Debugger
 from playhead.debugger.options import DebugOptions
@@ -18,6 +17,7 @@ from playhead.executor import reports
 from playhead.executor.execute import Ending, execute
 from playhead.executor.fork import begin_fork
 from playhead.executor.launch import ColdLauncher, RunIO, program_for
+from playhead.executor.ledger import RunTree
 from playhead.executor.plan import ForkSpec, parse_policy, tape_of
 from playhead.executor.program import parse_program, program_name, request_of
 from playhead.inspector.view import SESSION, RunView
@@ -46,7 +46,7 @@ class DebugSession(Debugger):
         self._workspace, self._attached = workspace, attached
         self._program, route = self._plan()
         self._settings = load_settings(self._program.cwd)
-        self._made = CallsMade(options.source.recording if options.source else None)
+        self._tree: RunTree | None = None
         self._begin(route)
 
     def close(self) -> None:
@@ -97,7 +97,12 @@ class DebugSession(Debugger):
         )
         transcript = begin_fork(self._workspace, plan, ForkSpec(), self._program)
         transcript.note(parent_step=route.target and route.target.n, extra={"debugged": True})
-        run = DebugRun(plan, transcript, route, self._stops, self._made, options)
+        if self._tree is None:
+            self._tree = RunTree(self._workspace, route.recording.run.id or transcript.run_id)
+            self._tree.remember(route.recording)
+        else:
+            self._tree.remember(self._run.so_far.view().recording)
+        run = DebugRun(plan, transcript, route, self._stops, self._tree, options)
         run.controller.hooks.append(DebugHooks(run))
         return run
 

@@ -15,6 +15,7 @@ from playhead.executor.answers import Hold
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import Step
 from playhead.replay.plan import Call
+from playhead.replay.policy import writes
 
 Move = Literal["step", "next", "continue", "pause"]
 _ids = count(1)
@@ -94,14 +95,28 @@ class Stops:
         """Return the breakpoints that fit a step and whose conditions hold, by number."""
         with self.changed:
             fitting = {n: p for n, p in self.breakpoints.items() if p.is_for(step, when)}
-        return {n: point for n, point in fitting.items() if self._holds(n, point, names)}
+        return {n: point for n, point in fitting.items() if self._holds(n, point, step, names)}
 
-    def _holds(self, number: int, point: Breakpoint, names: Callable[[], dict[str, Any]]) -> bool:
+    def _holds(
+        self, number: int, point: Breakpoint, step: Step, names: Callable[[], dict[str, Any]]
+    ) -> bool:
+        """Test a condition. One that cannot be evaluated still holds a write back.
+
+        A breakpoint for every tool does so once for each, since most lack the name that it uses.
+        """
         try:
             return not point.condition or bool(evaluate(point.condition, names()))
         except PlayheadError as error:
-            self.note(f"breakpoint {number}, {point.spec}, was passed: {error.message}.")
-            return False
+            is_due = point.name or step.name not in point.doubted
+            if not (point.when == "before" and writes(step) and is_due):
+                self.note(f"breakpoint {number}, {point.spec}, was passed: {error.message}.")
+                return False
+            point.doubted.add(step.name)
+            self.note(
+                f"breakpoint {number}, {point.spec}, holds {step.name} back, since it may write "
+                f"and the condition cannot be evaluated: {error.message}."
+            )
+            return True
 
     def reason(self, stop: Stop, points: dict[int, Breakpoint]) -> str | None:
         """Return why to stop here, given the user's last command. Return None to go on."""

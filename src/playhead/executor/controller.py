@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import threading
 import time
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from playhead.executor import transcript as pauses
 from playhead.executor.answers import GO, HALT, Answer, Hold, giving, going_live
 from playhead.executor.choices import Asker, with_choice
 from playhead.executor.hooks import LEFT, Hooks
+from playhead.executor.ledger import Ledger, would_write
 from playhead.executor.release_order import ReleaseOrder
 from playhead.executor.saved_state import StateResponder
 from playhead.executor.transcript import Transcript, reused_origin
@@ -32,8 +34,9 @@ from playhead.model.steps import (
 from playhead.replay import inference, outcomes, secure_values
 from playhead.replay.decide import decide
 from playhead.replay.plan import Call, Decision, Live, Plan, Refuse, Reuse, Substitute
-from playhead.replay.policy import writes
+from playhead.replay.policy import targets, writes
 from playhead.replay.progress import Progress
+from playhead.replay.refusals import describe
 from playhead.replay.tape import is_effect
 
 if TYPE_CHECKING:
@@ -71,6 +74,7 @@ class Controller:
         self.saved_state = StateResponder(plan, self.progress, notify)
         self.outside: StartupResponder | None = None  # If the run is one request to a server.
         self.on_live: Callable[[Step], None] | None = None
+        self.ledger: Ledger | None = None  # A replay has none, since it is in no tree of forks.
         self.hooks: list[Hooks] = []  # Called in this order.
         self.transcript = transcript
         self.lock = threading.RLock()  # Guards the plan, the progress and the transcript.
@@ -249,12 +253,51 @@ class Controller:
         with self.lock:
             if self.verdict and is_effect(call.step):
                 return replace(self.verdict.refusal, verdict="ended")
-            decision = self.unless_abandoned(call, decide(self.plan, self.progress, call))
-            if not (self._ask and isinstance(decision, Refuse) and decision.target):
-                self.adopt(call, decision)
-                return decision
+        decision = self._settle(call, hold, may_ask=self._ask is not None)
+        if not (self._ask and _is_question(decision)):
+            return decision
         hold()
-        return self._ask_about(call)
+        with self._one_question:
+            decision = self._settle(call, hold, may_ask=not self.verdict)  # An answer may cover it.
+            if isinstance(decision, Refuse) and decision.target and not self.verdict:
+                choice = self._ask(call.step, replace(decision, run=self.run_id))
+                plan = with_choice(self.plan, decision.target, choice)
+                if choice.remember:
+                    self.plan = plan
+                return self._settle(call, hold, plan=plan, asked=decision)
+            return decision
+
+    def _settle(
+        self,
+        call: Call,
+        hold: Hold,
+        *,
+        may_ask: bool = False,
+        plan: Plan | None = None,
+        asked: Refuse | None = None,
+    ) -> Decision:
+        """Decide a call by the plan and the ledger. Adopt that, unless the user is to be asked.
+
+        `plan` has the user's answer to the refusal `asked`, which is then not made again.
+        """
+
+        def adopted(decision: Decision) -> Decision:
+            decision = self.unless_abandoned(call, decision)
+            if not (may_ask and _is_question(decision)):
+                self.adopt(call, decision)
+            return decision
+
+        with self.lock:
+            plan = plan or self.plan
+            decision = decide(plan, self.progress, call)
+            if not (self.ledger and would_write(plan, self.progress, call, decision)):
+                return adopted(decision)
+        hold()
+        with self.ledger.alone(plan, call), self.lock:
+            decision = decide(plan, self.progress, call)
+            spared = self.ledger.spare(plan, self.progress, call, decision)
+            is_overruled = spared == asked and not isinstance(decision, Refuse)
+            return adopted(decision if is_overruled else spared)
 
     def unless_abandoned(self, call: Call, decision: Decision) -> Decision:
         """Return the decision, or an error for the call if its refusal need not end the run.
@@ -273,25 +316,14 @@ class Controller:
         if decision.forks and self.progress.forked_at is None and self.files:
             self.files.leaves_the_past(call.step)
         self.progress.advance(self.plan, call, decision)
+        if self.ledger:
+            self.ledger.note(call, decision)
+        if isinstance(decision, Reuse) and decision.made_in and writes(call.step):
+            self.progress.world_changed |= not self.plan.tape.changes_nothing(call.step)
         if decision.forks and self.plan.anchor is None:
             self._order.give_up()
         elif decision.recorded and isinstance(decision, Live):
             self._order.release(decision.recorded)
-
-    def _ask_about(self, call: Call) -> Decision:
-        with self._one_question:
-            with self.lock:  # An earlier answer may cover this call too.
-                plan = self.plan
-                decision = decide(plan, self.progress, call)
-            if self._ask and isinstance(decision, Refuse) and decision.target and not self.verdict:
-                choice = self._ask(call.step, decision)
-                plan = with_choice(plan, decision.target, choice)
-                if choice.remember:
-                    self.plan = plan
-            with self.lock:
-                decision = decide(plan, self.progress, call)
-                self.adopt(call, decision)
-            return decision
 
     def _send_elsewhere(self, call: Call, live: Live) -> Decision:
         """Send a model call to another provider from this process, and return its outcome."""
@@ -348,6 +380,11 @@ class Controller:
     def _note_reuse(self, step: Step, reuse: Reuse) -> None:
         recorded = reuse.outcome
         self.transcript.sent(step.id, recorded.detail.sent)
+        if reuse.made_in and not self.hooks:  # A debugger and a chat show it on the step.
+            self.saved_state.tell(
+                f"{describe(step)} was not run again: run {reuse.made_in} has made that call. "
+                f"To repeat it: --rerun {shlex.quote(targets(step)[0])}"
+            )
         if step.kind not in TOOLS or reuse.body == "repeat":
             return
         if reuse.body == "lose":
@@ -405,6 +442,8 @@ class Controller:
                 return GO
             call, decision = self._open.pop(record["id"])
             self.progress.ended(call.step.id)
+            if self.ledger:
+                self.ledger.ended(call.step.id)
             own_files = record.get("extra", {}).pop("own_files", None)
             if self.files and (changed := self.files.ends(call.step, own_files)):
                 record["extra"] = {**record.get("extra", {}), **changed}
@@ -437,6 +476,8 @@ class Controller:
 
     def _write_end(self, step: Step, decision: Decision, record: End, payload: bytes) -> Step:
         if isinstance(decision, Live):
+            if decision.access == "sandbox":
+                record["extra"] = {**record.get("extra", {}), "sandboxed": True}
             marks = {"origin": decision.origin, "stale": decision.stale}
             self.transcript.append({**record, **marks}, payload)
             return apply_record(step, record, Body(payload))
@@ -447,6 +488,8 @@ class Controller:
             marks = {"origin": reused_origin(decision.outcome), "stale": stale}
             taken = {key: value for key, value in decision.outcome.extra.items() if key in _REUSED}
             extra |= cast("StepExtra", taken)
+            if decision.made_in:
+                extra["made_in"] = decision.made_in
         else:
             marks = {"origin": decision.origin}
             if decision.lingers:
@@ -464,6 +507,10 @@ class Controller:
         self.progress.tree.by_id[step.id] = replace(step, detail=Exchange(asked=asked))
         if outcome.detail.response and self.plan.is_fork:
             self.progress.threads.note(asked, outcome.detail.response)
+
+
+def _is_question(decision: Decision) -> bool:
+    return isinstance(decision, Refuse) and decision.target is not None
 
 
 def _was_halted(record: End) -> bool:

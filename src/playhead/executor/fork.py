@@ -13,6 +13,7 @@ from playhead.executor import reports
 from playhead.executor.controller import Controller, Verdict
 from playhead.executor.execute import Ending, Outcome, execute
 from playhead.executor.launch import ColdLauncher, Exit, RunIO, program_for
+from playhead.executor.ledger import Ledger, RunTree
 from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.executor.transcript import Transcript
 from playhead.inspector.view import RunView
@@ -21,6 +22,7 @@ from playhead.model.runs import Program
 from playhead.redact.credentials import credential_names
 from playhead.redact.secrets import Secrets
 from playhead.replay.plan import Plan, Refuse
+from playhead.replay.policy import targets
 from playhead.replay.refusals import describe, left_over
 from playhead.replay.state import Carried
 from playhead.workspace.location import Workspace
@@ -96,6 +98,7 @@ def fork_program(
         run_io.notify(caution)
     with contextlib.closing(begin_fork(workspace, plan, spec, program)) as transcript:
         controller = Controller(plan, transcript, run_io.notify, run_io.ask)
+        controller.ledger = Ledger(RunTree(workspace, parent.run.id), transcript)
         if turns:
             turns.begun(controller, transcript)
         launcher = ColdLauncher(program, workspace, settings)
@@ -199,9 +202,8 @@ def _remark_on(controller: Controller, run_io: RunIO) -> None:
     """Tell the user of a `--rerun` or a fork that did nothing, or of a skipped step of the past."""
     plan, progress = controller.plan, controller.progress
     ran = {progress.tree.by_id[step_id].name for step_id in progress.running}
-    ran |= {
-        step.name for step in progress.tree.by_id.values() if step.kind == "process"
-    } & plan.policy.rerun
+    others = (step for step in progress.tree.by_id.values() if step.kind in ("process", "http"))
+    ran |= {name for step in others for name in targets(step)} & plan.policy.rerun
     for name in sorted(plan.policy.rerun - ran):
         run_io.notify(f"--rerun {name} did nothing: no such tool was called after the fork point.")
     for n in _edits_not_reached(controller):

@@ -52,6 +52,11 @@ class Transcript:
                 raise _unwritable(error) from None
             self._encoder = Encoder(self._file.write, secrets)
 
+    @property
+    def is_open(self) -> bool:
+        """Whether records are still being stored."""
+        return self._file is not None
+
     def append(self, record: Fields, payload: bytes = b"") -> None:
         """Take in one record, and write it if the run is stored."""
         if record["t"] == "out":

@@ -58,6 +58,8 @@ class QuestionDocument(TypedDict):
     arguments: Any
     source: str | None
     offers_sandbox: NotRequired[bool]  # Whether `sandbox` is an answer. An older worker has none.
+    run: NotRequired[str | None]  # The trial that asks.
+    repeats: NotRequired[bool]  # The call, or one like it, may have written already.
 
 
 class AnswerDocument(TypedDict):
@@ -195,6 +197,8 @@ def question_about(call: Step, refusal: Refuse, number: int) -> QuestionDocument
         "arguments": plain(call.detail.arguments) if call.kind not in EXCHANGES else None,
         "source": call.source,
         "offers_sandbox": call.kind in CALLS,
+        "run": refusal.run,
+        "repeats": refusal.repeats,
     }
 
 

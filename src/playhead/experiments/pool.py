@@ -173,6 +173,8 @@ class Pool:
             if self._halt.is_set():
                 return Choice("stop")
             choice = self._remembered.get(refusal.target)
+            if choice and choice.action == "run" and refusal.repeats:
+                choice = None  # It was given for new calls.
             if choice is None and call.kind in CALLS:
                 choice = self._for_any_call
             choice = choice or self._hooks.ask(call, refusal)

@@ -222,6 +222,7 @@ class Reuse(_Decision):
 
     outcome: Step  # The recorded step, or one try of it.
     body: Literal["skip", "repeat", "lose"] = "skip"  # Of a tool: see `inference.py`.
+    made_in: str | None = None  # The run that made the call, if the outcome is not the tape's.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -256,6 +257,8 @@ class Refuse(_Decision):
     reason: str
     hint: str | None = None
     target: str | None = None  # What `--allow` would have to name.
+    repeats: bool = False  # The call, or one like it, may have written already.
+    run: str | None = None  # The fork that made the call, once its user is asked.
 
 
 Decision = Reuse | Substitute | Live | Refuse

@@ -116,7 +116,18 @@ def repeated(call: Step, why: str, recorded: Step | None = None) -> Refuse:
     hint = f"To answer it yourself: --stub {shlex.quote(targets(call)[0])}=VALUE."
     if recorded:
         hint = f"To change its outcome, fork at its own step: --at {recorded.n}"
-    return _blocked(call, why, f"{_INSIDE}\n  {hint}" if call.kind in CALLS else hint, recorded)
+    if call.kind in CALLS:
+        hint = f"{_INSIDE}\n  {hint}"
+    return replace(_blocked(call, why, hint, recorded), repeats=True)
+
+
+def made_before(call: Step, why: str) -> Refuse:
+    """Refuse a write that another run has made, and whose outcome cannot be reused."""
+    target = shlex.quote(targets(call)[0])
+    hint = f"To answer it yourself: --stub {target}=VALUE. To make it again: --rerun {target}"
+    if call.kind in EXCHANGES:
+        hint += f" --allow {target}"
+    return replace(_blocked(call, why, hint, None), repeats=True)
 
 
 def new_call(plan: Plan, progress: Progress, call: Step) -> Refuse:

@@ -95,6 +95,15 @@ class Tape:
         compared = self._compared(call, scope, used, bound)
         return next((s for s, differs in compared if not differs), None)
 
+    def asks_the_same(self, stored: Step, call: Step) -> bool:
+        """Return whether a call equals a stored step of its family, which may be of another run."""
+        forms = self._forms
+        return forms.difference(stored, forms.of(stored), call, forms.of(call), {}) is None
+
+    def form_of(self, step: Step) -> str:
+        """Return what a step asks as text, without the parts that change from run to run."""
+        return json.dumps(self._forms.of(step), sort_keys=True)
+
     def site_of(self, site: str) -> str:
         """Return the key of a site's draws. Earlier releases did not tell greenlets apart."""
         if GREENLET in site and not self._has_greenlets:

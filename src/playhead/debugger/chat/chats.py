@@ -96,9 +96,7 @@ class Chats:
                 self.stop(chat)
                 workspace, debugger = self._archive.workspace, self._debuggers[chat]
                 process = self._keep(chat, ChatProcess.after(workspace, turn, past, debugger))
-            views = {each.view.run.id: each.view for each in turns.values()}
-            views.pop(process.run.id, None)
-            process.hooks.say(text, [view.recording for view in views.values()])
+            process.hooks.say(text)
 
     def debugger(self, chat: str) -> ChatDebugger | None:
         """Return a chat's debugger, or None if the chat has had no process here."""

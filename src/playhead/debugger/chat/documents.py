@@ -26,6 +26,7 @@ class ChatTurnDocument(TypedDict):
     reused: list[str]  # Those of them that did not run, since they had run before.
     duration_ms: float | None
     edits: list[str]  # What the fork changed, in its first turn.
+    changed: list[str]  # What was changed at its breakpoints.
     can_go_on: bool
 
 

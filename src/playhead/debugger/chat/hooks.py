@@ -4,26 +4,22 @@ from __future__ import annotations
 
 import json
 import queue
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from playhead.debugger.chat.debugger import ChatDebugger
-from playhead.debugger.history import CallsMade
 from playhead.debugger.hooks import DebugHooks
 from playhead.debugger.routes import Route
 from playhead.debugger.run import DebugRun
 from playhead.executor import transcript as pauses
 from playhead.executor.answers import Hold
 from playhead.executor.hooks import Hooks
+from playhead.executor.ledger import RunTree, in_place_of, would_write
 from playhead.executor.plan import parse_policy
 from playhead.executor.transcript import Transcript
-from playhead.model.runs import Recording
 from playhead.model.steps import Step
-from playhead.replay import outcomes, refusals
+from playhead.replay import outcomes
 from playhead.replay.decide import decide
-from playhead.replay.inference import skipping
-from playhead.replay.plan import Call, Decision, Live, Plan, Reuse, Substitute
-from playhead.replay.policy import writes
+from playhead.replay.plan import Call, Decision, Live, Plan, Substitute
 
 
 class ChatHooks(Hooks):
@@ -32,11 +28,11 @@ class ChatHooks(Hooks):
     It comes before the debugger's hooks, and leaves them the live calls, where they may stop.
     """
 
-    def __init__(self, plan: Plan, transcript: Transcript, debugger: ChatDebugger) -> None:
+    def __init__(
+        self, plan: Plan, transcript: Transcript, tree: RunTree, debugger: ChatDebugger
+    ) -> None:
         route = Route(recording=plan.tape.recording)
-        self.run = DebugRun(
-            plan, transcript, route, debugger.stops, CallsMade(None), debugger.options
-        )
+        self.run = DebugRun(plan, transcript, route, debugger.stops, tree, debugger.options)
         self.run.is_rewinding = True  # Nothing stops before the conversation has caught up.
         self._controller = self.run.controller
         self._controller.hooks += [self, DebugHooks(self.run, self._live_decision, warns=False)]
@@ -46,13 +42,12 @@ class ChatHooks(Hooks):
         self.is_live = self.has_read = False
         self._inbox: queue.SimpleQueue[str | None] = queue.SimpleQueue()
         self._said: dict[str, str] = {}  # By the step that reads it.
-        self._others: Sequence[Recording] = ()
         if not plan.tape.steps:
             self._catch_up()
 
-    def say(self, text: str, others: Sequence[Recording]) -> None:
-        """Send a message. `others` are the chat's other runs, whose writes are not repeated."""
-        self._others, self.unsent, self.is_waiting = others, text, False
+    def say(self, text: str) -> None:
+        """Send a message."""
+        self.unsent, self.is_waiting = text, False
         self.run.stops.move = "next"  # Stepping, and "continue", last for one turn.
         self._inbox.put(text)
 
@@ -81,7 +76,6 @@ class ChatHooks(Hooks):
             return True
         with controller.lock:
             self._said[step.id], self.is_waiting = text, False
-            self.run.made = _calls_made(self._others, self.run.so_far.view().steps)
         return False
 
     def decide(self, call: Call, hold: Hold) -> Decision | None:
@@ -95,7 +89,7 @@ class ChatHooks(Hooks):
                 decision = decide(plan, controller.progress, call)
                 decision = controller.unless_abandoned(call, decision)
             elif call.step.kind == "input":
-                decision = self._live_decision(replace(call, keyless=False), None)
+                decision = self._live_decision(replace(call, keyless=False))
             else:
                 return None
             controller.adopt(call, decision)
@@ -107,8 +101,8 @@ class ChatHooks(Hooks):
         self._controller.plan = replace(self._controller.plan, policy=parse_policy(("all",)))
         self._controller.give_up_order()
 
-    def _live_decision(self, call: Call, made: Step | None) -> Decision:
-        """Decide a live call. `made` is the same call, if another run of the chat has made it."""
+    def _live_decision(self, call: Call) -> Decision:
+        """Decide a live call. A write that another run of the chat has made is not repeated."""
         step, plan, progress = call.step, self._controller.plan, self._controller.progress
         if step.id in self._said:
             text = self._said.pop(step.id) + ("\n" if step.name == "stdin" else "")
@@ -119,30 +113,7 @@ class ChatHooks(Hooks):
         if step.kind == "model" and not (plan.tape.steps or plan.rewrites):
             return Live(forks=True)  # With no recording to protect, it is sent as it is.
         decision = decide(plan, progress, call)
-        if not isinstance(decision, Live) or decision.entered or not writes(step):
+        if not would_write(plan, progress, call, decision):
             return decision
-        is_a_tools_own = step.kind == "http" and progress.tree.scope(step)
-        if made is None or is_a_tools_own:
-            return decision
-        if made.status == "incomplete":
-            return refusals.blocked(step, "was cut off earlier in this chat, and may have written")
-        body = skipping(plan, progress, step, made)
-        return Reuse(outcome=replace(made, id=""), body=body, forks=True)  # Of another run.
-
-
-def _calls_made(others: Iterable[Recording], own: Iterable[Step]) -> CallsMade:
-    """Return the calls of all the chat's runs. Those that this run has made count as used."""
-    made = CallsMade(None)
-    for recording in others:
-        for step in filter(_was_made, recording.steps):
-            if place := made.place_of(step):
-                made.keep(place, step)
-        made.start_again()
-    for step in filter(_was_made, own):
-        made.place_of(step)
-    return made
-
-
-def _was_made(step: Step) -> bool:
-    is_made_up = step.origin in ("edited", "stubbed") and step.detail.sent is None
-    return step.status != "blocked" and not is_made_up
+        match = self.run.ledger.find(plan, call)
+        return in_place_of(plan, progress, call, decision, match) if match else decision

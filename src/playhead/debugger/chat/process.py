@@ -13,6 +13,7 @@ from playhead.debugger.chat.turns import Turn
 from playhead.executor.execute import execute, last_line
 from playhead.executor.fork import begin_fork
 from playhead.executor.launch import ColdLauncher, RunIO, program_for
+from playhead.executor.ledger import RunTree
 from playhead.executor.plan import ForkSpec, tape_of
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
@@ -34,7 +35,9 @@ class ChatProcess:
         self._settings = load_settings(program.cwd)
         tape = tape_of(RunView(past), self._settings)
         plan = Plan(tape=tape, is_fork=True, inherited=past.run.rewrites)
-        self.hooks = ChatHooks(plan, begin_fork(workspace, plan, ForkSpec(), program), debugger)
+        transcript = begin_fork(workspace, plan, ForkSpec(), program)
+        tree = RunTree(workspace, past.run.id or transcript.run_id)
+        self.hooks = ChatHooks(plan, transcript, tree, debugger)
         self.run = self.hooks.run
         self.problem: str | None = None
         self.offer: str | None = None  # Of the files that a branch has changed in private.

@@ -9,7 +9,9 @@ from itertools import pairwise
 from typing import Any
 
 from playhead.debugger.chat.documents import ChatTurnDocument
+from playhead.executor.plan import ForkSpec
 from playhead.inspector.view import RunView
+from playhead.model.edits import SetModel, SetSystem
 from playhead.model.steps import EXCHANGES, TOOLS, Step
 from playhead.model.values import as_text, plain
 
@@ -29,21 +31,32 @@ class Turn:
 def turns_of(views: Iterable[RunView]) -> dict[str, Turn]:
     """Return the turns of a chat's runs, by id. `views` are oldest first.
 
-    A fork adds only its turns from the fork point on.
+    A fork adds only its turns from the fork point on. A debug session on a run of the chat adds
+    none, and nor do its forks.
     """
     turns: dict[str, Turn] = {}
     lines: dict[str, list[Turn]] = {}
+    debugged: set[str | None] = set()
     for view in views:
+        if view.run.extra.get("debugged") or view.run.parent_run in debugged:
+            debugged.add(view.run.id)
+            continue
         parent = lines.get(view.run.parent_run or "", [])
         line = lines[view.run.id] = parent[: _shared(view, parent)]
         shared = len(line)
         for index in range(shared, len(_messages(view)) + 1):
             turn = _turn(view, index, line[-1].document["id"] if line else None)
-            if index == shared and parent and "goes_on_from" not in view.run.extra:
+            if index == shared and parent and not _is_talked_to(view):
                 turn.document["edits"] = list(view.run.edits)
             turns[turn.document["id"]] = turn
             line.append(turn)
     return turns
+
+
+def own_turns(view: RunView) -> list[Turn]:
+    """Return the turns of one run of a chat, without those that it took over from its parent."""
+    turns = [_turn(view, index, None) for index in range(len(_messages(view)) + 1)]
+    return turns[_shared(view, turns) :] if view.run.parent_run else turns
 
 
 def _shared(view: RunView, parent: list[Turn]) -> int:
@@ -54,6 +67,32 @@ def _shared(view: RunView, parent: list[Turn]) -> int:
     if left_at is None:
         return len(parent)
     return max(sum(not turn.steps or turn.steps[0].n <= left_at for turn in parent) - 1, 0)
+
+
+def _is_talked_to(view: RunView) -> bool:
+    """Return whether a run is a chat's own process, and not a fork of one of its steps."""
+    return view.run.parent_run is None or "goes_on_from" in view.run.extra
+
+
+def _was_reused(view: RunView, tool: Step) -> bool:
+    """Return whether a call of a new turn did not run, whatever was then done to its result."""
+    origins = [each["origin"] for each in tool.extra.get("replaced", ())] + [tool.origin]
+    if "live" in origins:
+        return False
+    return "made_in" in tool.extra or (origins[0] == "recorded" and _is_talked_to(view))
+
+
+def _edits_at_stops(view: RunView, steps: tuple[Step, ...]) -> list[str]:
+    """Return what was changed at a turn's breakpoints, as the flags of a fork."""
+    places = tuple(f"--at {step.n} " for step in steps)
+    flags = [each for each in view.run.edits if each.startswith(places)]
+    ids = {step.id for step in steps}
+    for edit in (each.edit for each in view.run.rewrites if each.since in ids):
+        if isinstance(edit, SetSystem):
+            flags += ForkSpec(system=edit.text).flags()
+        elif isinstance(edit, SetModel):
+            flags += ForkSpec(model=edit.name).flags()
+    return flags
 
 
 def _messages(view: RunView) -> list[Step]:
@@ -67,7 +106,7 @@ def _turn(view: RunView, index: int, follows: str | None) -> Turn:
     pause = following.extra.get("pause") if following else run.extra.get("pause")
     work = steps[1:] if asked else steps
     tools = [step for step in work if step.kind in TOOLS]
-    reused = [step for step in tools if step.origin == "recorded" and not run.edits]
+    reused = [step for step in tools if _was_reused(view, step)]
     is_over = following is not None or pause is not None
     document: ChatTurnDocument = {
         "id": f"{run.id}.{index}",
@@ -83,6 +122,7 @@ def _turn(view: RunView, index: int, follows: str | None) -> Turn:
         "reused": [step.name for step in reused],
         "duration_ms": _duration(work),
         "edits": [],
+        "changed": _edits_at_stops(view, steps) if _is_talked_to(view) else [],
         "can_go_on": is_over,
     }
     return Turn(view, index, steps, document)
