@@ -52,6 +52,11 @@ def test_a_result_that_the_program_alters_is_a_change_of_its_own():
     assert told(("a", None), ("a", "nothing")) == ("tool_result", False)
 
 
+def test_the_final_answers_share_a_row_however_soon_a_run_gives_its_own():
+    rows = outline(compared(refunded(), looked_up().says("No refund.")))
+    assert [row[:2] for row in rows] == [(1, 1), (2, 2), (3, None), (4, None), (5, 3)]
+
+
 def test_an_extra_retry_does_not_shift_the_rest():
     retried = Agent().uses("lookup_order", TimeoutError("slow"), order_id="A-1042")
     retried.uses("lookup_order", {"status": "lost", "total": 80}, order_id="A-1042")

@@ -133,6 +133,104 @@ def chatting(playhead, *program):
             yield Chat(chats)
 
 
+def stop_of(chat):
+    """Send nothing, and return the chat's debugger once it is at a stop."""
+    debugger = chat.chats.debugger(chat.id)
+    wait_until(lambda: debugger.state()["stop"])
+    return debugger
+
+
+def ask_for_a_refund(chat, provider, breakpoint=None):
+    """From the start of the chat."""
+    provider.script(calls("refund", order_id="A-17"), says("Refunded."))
+    first = chat.settled()["turns"][0]["id"]
+    if breakpoint:
+        chat.chats.debugger(chat.id).do("break", breakpoint)
+    chat.chats.say(chat.id, "Refund A-17", first)
+
+
+@pytest.mark.parametrize(
+    ("command", "value", "written"),
+    [
+        ("modify", '{"refunded": false}', ["refund A-17"]),
+        ("retry", '{"order_id": "B-2"}', ["refund A-17", "refund B-2"]),
+    ],
+)
+def test_a_write_that_was_edited_or_retried_has_still_run(
+    playhead, provider, command, value, written
+):
+    playhead.write("agent.py", AGENT)
+    with chatting(playhead, "agent.py") as chat:
+        ask_for_a_refund(chat, provider, "tool:refund")
+        stop_of(chat).do(command, value)
+        stop_of(chat).do("continue")
+        assert chat.settled()["turns"][-1]["reused"] == []
+
+        ask_for_a_refund(chat, provider)
+        assert stop_of(chat).state()["stop"]["result"] == {"refunded": "A-17"}
+        stop_of(chat).do("modify", "late")
+        stop_of(chat).do("continue")
+        turn = chat.settled()["turns"][-1]
+    assert (turn["reused"], turn["changed"]) == (["refund"], ["--at 3 --result late"])
+    assert playhead.lines() == written
+
+
+def test_a_write_that_was_stopped_before_it_ran_can_be_asked_for_again(playhead, provider):
+    playhead.write("agent.py", AGENT)
+    with chatting(playhead, "agent.py") as chat:
+        ask_for_a_refund(chat, provider, "before tool:refund")
+        stop_of(chat)
+        chat.chats.stop(chat.id)
+        assert playhead.lines() == []
+
+        ask_for_a_refund(chat, provider)
+        assert stop_of(chat).state()["stop"]["caution"] is None
+        stop_of(chat).do("continue")
+        assert chat.settled()["turns"][-1]["reply"] == "Refunded."
+    assert playhead.lines() == ["refund A-17"]
+
+
+def test_a_write_that_was_cut_off_runs_again_only_if_the_user_goes_on(playhead, provider):
+    slow = '    while os.path.exists("slow"): pass\n    return {"refunded"'
+    playhead.write("agent.py", AGENT.replace('    return {"refunded"', slow))
+    playhead.write("slow", "")
+    with chatting(playhead, "agent.py") as chat:
+        ask_for_a_refund(chat, provider)
+        wait_until(playhead.world)
+        chat.chats.stop(chat.id)
+        (playhead.directory / "slow").unlink()
+
+        ask_for_a_refund(chat, provider)
+        assert "may have written already" in stop_of(chat).state()["stop"]["caution"]
+        assert playhead.lines() == ["refund A-17"]
+        stop_of(chat).do("continue")
+        assert chat.settled()["turns"][-1]["reply"] == "Refunded."
+    assert playhead.lines() == ["refund A-17"] * 2
+
+
+def test_a_condition_that_cannot_be_evaluated_holds_a_write_back(playhead, provider):
+    playhead.write("agent.py", AGENT)
+    with chatting(playhead, "agent.py") as chat:
+        ask_for_a_refund(chat, provider, "before tool:refund if ordr_id == 'A-17'")
+        assert "there is no ordr_id here" in stop_of(chat).state()["notes"][-1]
+    assert playhead.lines() == []
+
+
+def test_a_chat_as_a_session_and_under_the_debugger(page, playhead, provider):
+    playhead.write("agent.py", AGENT)
+    provider.script(says("One."), calls("lookup_order", order_id="A-17"), says("Two."))
+    with chatting(playhead, "agent.py") as chat:
+        chat.say("First")
+        turns = chat.say("Second")["turns"]
+        chat.chats.stop(chat.id)
+        playhead("debug", "--from", "last", "--at", "4", "--no-pause")
+        assert chat.settled()["turns"] == turns
+    with served(playhead) as server:
+        page.goto(server.at(f"session/{chat.id}"))
+        said = page.locator(".turn").first.locator(".turn-asked, .turn-answer")
+        expect(said).to_have_text(["How can I help?", "First", "One.", "Second", "Two."])
+
+
 def test_a_function_gets_each_message_with_the_history_and_outlives_a_crash(playhead):
     playhead.write(
         "bot.py",

@@ -250,3 +250,21 @@ def test_ticked_runs_are_compared(page, server, others):
     page.keyboard.press("c")
     expect(page.locator(".compare-heads > *")).to_have_count(1 + len(others))
     expect(page.locator(".compare-bar")).to_contain_text("differ" if others[1:] else "same steps")
+
+
+def test_nothing_is_claimed_of_a_reply_or_a_call_that_a_run_lacks(page, playhead):
+    archive, asked = Archive.open(Workspace(str(playhead.workspace))), [made.user("Hi")]
+    untraced = made.model(
+        asked, None, usage=(9, 429), origin="imported", extra={"lacks": ["reply"]}
+    )
+    archive.add(made.recording("trace", untraced))
+    for run, tool in (("a", "refund"), ("b", None), ("c", "mail")):
+        first = [made.model(asked, None, calls=[("c1", tool, {})])] if tool else []
+        archive.add(made.recording(run, *first, made.model(asked, f"Answer {run}.")))
+    with served(playhead) as server:
+        page.goto(server.at("run/trace?step=1"))
+        expect(page.get_by_role("region", name="Reply")).to_contain_text("trace does not hold it")
+        page.goto(server.at("compare/a/b/c"))
+        call, answers = page.get_by_role("option").first, page.get_by_role("option").last
+        expect(call).to_contain_text("not in B")
+        expect(answers).to_contain_text(re.compile("Answer a.*Answer b.*Answer c"))

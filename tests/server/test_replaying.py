@@ -73,13 +73,14 @@ def test_an_edited_result_is_forked_compared_and_kept(page, desk):
 @pytest.mark.parametrize(
     ("choice", "ending", "written"),
     [
-        ("Really run it", ["tool:refund", "model"], ["refund B-2"]),
+        ("Really run it", ["tool:refund", "model"], ["refund B-3"]),
         ("Stub it", ["tool:refund stubbed", "model"], []),
         ("Stop the fork", ["tool:refund"], []),
     ],
 )
 def test_a_blocked_call_waits_for_an_answer(page, desk, choice, ending, written):
-    desk.provider.script(calls("refund", order_id="B-2"), says("Done."))
+    order = f"B-{len(ending) + len(written)}"  # One that no other fork has refunded.
+    desk.provider.script(calls("refund", order_id=order), says("Done."))
     ledger = desk.lines()
     draft(page, desk, 3)
     page.get_by_role("tab", name="System prompt").click()
@@ -87,7 +88,7 @@ def test_a_blocked_call_waits_for_an_answer(page, desk, choice, ending, written)
     page.get_by_role("button", name="Run the fork").click()
 
     question = page.get_by_role("alertdialog")
-    expect(question).to_contain_text('refund(order_id="B-2")')
+    expect(question).to_contain_text(f'refund(order_id="{order}")')
     assert desk.lines() == ledger
     question.get_by_role("button", name=choice).click()
     if choice == "Stub it":
@@ -99,6 +100,71 @@ def test_a_blocked_call_waits_for_an_answer(page, desk, choice, ending, written)
     assert fork["status"] == ("blocked" if choice == "Stop the fork" else "ok")
     assert desk.lines() == ledger + written
     assert desk.provider.model_calls[0].prompt.system == "Refund B-2."
+
+
+def test_a_double_click_answers_only_the_question_that_was_read(page, desk):
+    both = calls(("refund", {"order_id": "D-1"}), ("refund", {"order_id": "D-2"}))
+    desk.provider.script(both, says("Done."))
+    ledger = desk.lines()
+    draft(page, desk, 3)
+    page.get_by_role("tab", name="No change").click()
+    page.get_by_role("button", name="Run the fork").click()
+    question = page.get_by_role("alertdialog")
+    expect(question).to_contain_text("D-1")
+    # The second click comes in the very moment in which the next question appears.
+    page.evaluate(
+        """() => new MutationObserver((_, observer) => {
+            const question = document.querySelector(".question");
+            if (!question?.textContent.includes("D-2")) return;
+            observer.disconnect();
+            [...question.querySelectorAll("button")].find((b) => /Really/.test(b.textContent)).click();
+        }).observe(document.body, { childList: true, subtree: true })"""
+    )
+    question.get_by_role("button", name="Really run it").click()
+    expect(question).to_contain_text("D-2")
+    question.get_by_role("button", name="Stop the fork").click()
+    assert fork_of(page, desk)["status"] == "blocked"
+    assert desk.lines() == [*ledger, "refund D-1"]
+
+
+def test_a_trials_question_names_it_and_counts_the_trials_that_an_answer_covers(page, desk):
+    desk.provider.script(then=calls("refund", order_id="T-1"))
+    ledger = desk.lines()
+    draft(page, desk, 3)
+    page.get_by_role("tab", name="No change").click()
+    page.get_by_label("Trials").fill("2")
+    page.get_by_role("button", name="Run the trials").click()
+    question = page.get_by_role("alertdialog")
+    asking = question.get_by_role("link").get_attribute("href").rpartition("/")[2]
+    assert desk.show(asking)["status"] == "running"
+    question.get_by_label("Do the same for later calls of refund, in 2 trials").check()
+    expect(question.get_by_role("button", name="Really run it, in 2 trials")).to_be_enabled()
+    question.get_by_role("button", name="Stop all trials").click()
+    expect(page.get_by_role("status")).to_contain_text("cancelled")
+    assert desk.lines() == ledger
+
+
+def test_edits_on_several_tabs_make_one_fork(page, desk):
+    desk.provider.script(says("Fine."))
+    draft(page, desk, 2)
+    page.get_by_role("textbox", name="Result").fill('{"status": "found"}')
+    page.get_by_role("tab", name="System prompt").click()
+    page.get_by_role("textbox", name="System prompt").fill("Be curt.")
+    page.get_by_role("tab", name="Request field").click()
+    page.get_by_role("textbox", name="Request field").fill("seed=1")
+    page.get_by_role("tab", name="Model").click()
+    page.get_by_label("Model", exact=True).fill("gpt-4o-mini")
+    page.get_by_role("button", name="Undo: Request field").click()
+    page.get_by_role("button", name="Run the fork").click()
+    fork_of(page, desk)
+    prompt = desk.provider.model_calls[0].prompt
+    assert (prompt.system, prompt.model, prompt.params) == ("Be curt.", "gpt-4o-mini", {})
+    assert "found" in prompt.messages[-1].text
+
+    page.reload()
+    page.get_by_role("button", name="Change and run again").click()
+    edits = page.get_by_role("list", name="Edits in this fork").get_by_role("listitem")
+    expect(edits).to_have_text(["Result", "System prompt", "Model"])
 
 
 def test_trials_report_a_rate_with_its_interval_and_are_kept(page, desk):

@@ -39,3 +39,23 @@ def test_a_token_opens_only_its_project_until_sign_out_or_revoking(page, team):
     tokens.revoke(team.database, theirs, other["id"], "a test")
     page.evaluate("location.hash = '#/failures'")  # No click, as the page may have noticed already.
     expect(page.get_by_role("form", name="Sign in")).to_be_visible()
+
+
+def test_a_tab_never_shows_one_projects_runs_under_anothers_name(browser, team):
+    ours, theirs = team.new_project(), team.new_project()
+    team.archive(ours).add(made.refund("ours01"))
+    team.archive(theirs).add(made.refund("theirs01"))
+    with browser.new_context() as tabs:
+        first, second = tabs.new_page(), tabs.new_page()
+        second.goto(team.url)
+        expect(second.get_by_label("Token")).to_be_visible()
+        first.goto(team.url)
+        sign_in(first, team.token(ours, "writer"))
+        expect(first.get_by_role("region", name="Signed in")).to_contain_text(ours)
+        first.get_by_role("link", name="Failures").click()
+        sign_in(second, team.token(theirs, "reader"))
+        expect(second.get_by_role("link", name="theirs01")).to_be_visible()
+
+        first.evaluate("location.hash = '#/'")
+        expect(first.get_by_role("link", name="theirs01")).to_be_visible()
+        expect(first.get_by_role("region", name="Signed in")).to_contain_text(f"{theirs}reader")

@@ -106,6 +106,10 @@ def step_document(
 def step_without_history(view: RunView, step: Step) -> shapes.StepDocument:
     """Return a step without a model's prompts and window, which grow with the run."""
     document = cast(shapes.StepDocument, step_row(view, step))
+    if lacks := step.extra.get("lacks"):
+        document["lacks"] = list(map(str, lacks))
+    if made_in := step.extra.get("made_in"):
+        document["made_in"] = str(made_in)
     if step.kind not in EXCHANGES:
         _add_invocation(document, view, step, step.detail)
         return document

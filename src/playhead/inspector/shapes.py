@@ -165,6 +165,8 @@ class _StepDetails(TypedDict, total=False):
     asked: Any  # In a fork that sent something else: `input` as the program gave it.
     attempts: list[AttemptDocument]  # The failed tries.
     raw: RawDocument
+    lacks: list[str]  # What an imported trace leaves out, such as `reply` or `result`.
+    made_in: str  # It did not run: this other run made the same call, and it has that outcome.
     # A model step:
     reasoning: str
     finish: str | None

@@ -16,13 +16,14 @@ from weakref import WeakValueDictionary
 from typing_extensions import TypedDict
 
 from playhead.archive.store import Archive, RunSummary, Stored
+from playhead.debugger.chat.turns import own_turns
 from playhead.experiments.results import KEY as TRIAL
 from playhead.inspector.conversations import calls
 from playhead.inspector.failures import Mark, marks_of
 from playhead.inspector.view import RunView
 from playhead.model.http import Request
 from playhead.model.messages import Prompt
-from playhead.model.steps import Step
+from playhead.model.steps import Step, value_of
 from playhead.model.values import as_text, plain
 
 _T = TypeVar("_T")
@@ -167,11 +168,17 @@ def digests(archive: Archive, runs: Sequence[RunSummary]) -> Iterator[Digest]:
 _TURN = 4000  # Characters.
 
 
+class ExchangeDocument(TypedDict):
+    asked: str
+    answer: str
+
+
 class TurnDocument(TypedDict):
     """A run as one turn of a conversation."""
 
     asked: str
     answer: str
+    exchanges: list[ExchangeDocument]  # If the program reads messages: each, with its own reply.
     failures: list[str]  # The categories that it is counted under, earliest first.
     checks: list[str]  # Those that it was asked to pass, if it is a trial.
 
@@ -185,9 +192,30 @@ def turn_document(view: RunView, marks: list[Mark] | None = None) -> TurnDocumen
     return {
         "asked": question[:_TURN],
         "answer": (view.output or result)[:_TURN],
+        "exchanges": [
+            {"asked": asked[:_TURN], "answer": answer[:_TURN]}
+            for asked, answer in _exchanges(view, question)
+            if asked or answer
+        ],
         "failures": list(dict.fromkeys(mark.category for mark in marks if mark.source != "status")),
         "checks": _checks_asked(view),
     }
+
+
+def _exchanges(view: RunView, question: str) -> list[tuple[str, str]]:
+    """Pair each message that a program read with what it then printed, or else its model said."""
+    if view.run.extra.get("chat"):
+        return [(turn.document["asked"] or "", turn.document["reply"]) for turn in own_turns(view)]
+    if not any(step.kind == "input" for step in view.steps):
+        return []
+    pairs = [("", "")]
+    for step in view.steps:
+        if step.kind == "input":
+            pairs.append((as_text(plain(value_of(step)) or "").strip(), ""))
+        elif step.kind == "model":
+            asked, answer = pairs[-1]
+            pairs[-1] = (asked if pairs[1:] else question, view.reply(step).text or answer)
+    return pairs
 
 
 def _checks_asked(view: RunView) -> list[str]:

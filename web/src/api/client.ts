@@ -37,14 +37,18 @@ export function withParams(path: string, params: Params): string {
 export const runPath = (run: string) => `runs/${encodeURIComponent(run)}`;
 
 function httpClient(base: string, token: string | null): Client {
+  // A team's cookie is shared by all tabs, so each request says whose name this page shows.
+  let member: string | undefined;
   async function send(path: string, init: RequestInit): Promise<Response> {
     const headers = new Headers(init.headers);
     if (token) headers.set("Authorization", `Bearer ${token}`);
+    if (member) headers.set("Playhead-Member", encodeURIComponent(member));
     const response = await fetch(`${base}api/${path}`, { ...init, headers }).catch((error) => {
       if (init.signal?.aborted) throw error;
       throw new ApiError("The server does not answer.", "Start it again, or check the network.", 0);
     });
     if (response.ok) return response;
+    if (member && response.status === 412) location.reload();
     const said = await response.json().catch(() => ({}));
     const message = said.message ?? `The server failed, with status ${response.status}.`;
     const hint = said.message ? said.hint : "Its terminal or its log has the cause.";
@@ -52,7 +56,12 @@ function httpClient(base: string, token: string | null): Client {
   }
   return {
     live: true,
-    get: async (path, signal) => parseDocument(await (await send(path, { signal })).text(), path),
+    async get<T>(path: string, signal?: AbortSignal) {
+      const found = parseDocument<T>(await (await send(path, { signal })).text(), path);
+      const { project, role } = (path === "sign-in" ? found : {}) as Record<string, string | null>;
+      if (project) member ??= `${role} ${project}`;
+      return found;
+    },
     post: (path, body = {}) =>
       send(path, {
         method: "POST",

@@ -1,7 +1,7 @@
 import type { ChatTurn } from "../api/types";
 import { counted, duration } from "../ui/format";
 import { Icon, IconButton } from "../ui/Icon";
-import { Status } from "../ui/parts";
+import { Mark, Status } from "../ui/parts";
 import { Notice } from "../ui/states";
 
 interface Props {
@@ -16,7 +16,7 @@ interface Props {
 
 /** A message and its reply. */
 export function Turn({ turn, alternatives, isOpen, onOpen, onSwitch, onGoOn }: Props) {
-  const { asked, reply, status, reason, step_count: steps, edits, reused } = turn;
+  const { asked, reply, status, reason, step_count: steps, edits, changed, reused } = turn;
   if (asked === null && !reply && !reason && !steps) return null;
   const facts = [counted(steps, "step"), duration(turn.duration_ms), ...new Set(turn.tools)];
   return (
@@ -27,6 +27,11 @@ export function Turn({ turn, alternatives, isOpen, onOpen, onSwitch, onGoOn }: P
           <Icon name="fork" /> Fork <code className="clip dim">{edits.join(" ")}</code>
         </p>
       )}
+      {changed.map((edit, at) => (
+        <p key={at} className="line chat-note" title={edit}>
+          <Mark word="edited" /> <code className="clip dim">{edit}</code>
+        </p>
+      ))}
       {reply && (
         // biome-ignore lint/a11y/useKeyWithClickEvents: the button below does the same.
         <p className="chat-reply" onClick={() => getSelection()?.isCollapsed && onOpen(turn)}>

@@ -73,7 +73,10 @@ function Cell({ row, column, isFirst }: { row: NestedRow; column: number; isFirs
   const isChanged = row.changes.some((change) => change.run === column);
   const isExtra = row.steps.includes(null);
   const isMarked = isChanged || isExtra;
-  const having = LETTERS.filter((_, index) => row.steps[index] != null).join(", ");
+  // Two runs that share a row may do different things in it, so the one that lacks it is named.
+  const having = row.steps.filter((each) => each != null).length;
+  const extra =
+    having > 1 ? `not in ${LETTERS[row.steps.indexOf(null)]}` : `only in ${LETTERS[column]}`;
   const hidesName = row.kind === "model" || row.kind === "input";
   return (
     <div
@@ -89,7 +92,7 @@ function Cell({ row, column, isFirst }: { row: NestedRow; column: number; isFirs
       {isMarked && isFirst && <Mark word="first difference" />}
       {isMarked && !(isFirst && isChanged) && (
         <span className={isChanged ? "mark warn" : "mark busy"}>
-          {isChanged ? "changed" : `only in ${having}`}
+          {isChanged ? "changed" : extra}
         </span>
       )}
     </div>

@@ -2,6 +2,7 @@ import { useId, useState } from "react";
 import { useDocument } from "../api/queries";
 import { Editor } from "../experiment/Editor";
 import { Dialog } from "../ui/Dialog";
+import { TIME_TO_NOTICE, useSettled } from "../ui/hooks";
 import { Await, Notice, Problem } from "../ui/states";
 import { debugPath, type Stop, useOrders } from "./session";
 
@@ -28,6 +29,7 @@ export function ChangeDialog({ id, stop, command, onClose }: Props) {
   const [typed, setTyped] = useState<string>();
   const orders = useOrders(id, stop);
   const question = orders.data?.confirm;
+  const isRead = useSettled(question, TIME_TO_NOTICE) === question || !question;
   const apply = () =>
     orders.mutate(
       { command, value: typed ?? draft.data, confirmed: !!question },
@@ -58,7 +60,7 @@ export function ChangeDialog({ id, stop, command, onClose }: Props) {
           <button
             type="button"
             className="execute"
-            disabled={draft.data === undefined || orders.isPending}
+            disabled={draft.data === undefined || orders.isPending || !isRead}
             onClick={apply}
           >
             {question ? "Yes, go on" : verb}

@@ -1,4 +1,4 @@
-import { Answered, Debugger } from "./Debugger";
+import { Answered, Debugger, Notes } from "./Debugger";
 import { Points } from "./Points";
 import { useDebugState, useOrders } from "./session";
 
@@ -11,6 +11,7 @@ export function ChatDebugger({ chat }: { chat: string }) {
   return (
     <div className="chat-debugger">
       {state.stop && <Debugger id={chat} state={state} isInChat />}
+      {!state.stop && <Notes state={state} />}
       <details>
         <summary>Breakpoints {count > 0 && <span className="count">{count}</span>}</summary>
         <div className="debug-body">

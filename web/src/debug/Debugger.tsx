@@ -2,6 +2,7 @@ import { useState } from "react";
 import { useCommands } from "../shell/commands";
 import { runHref } from "../shell/route";
 import { shortId } from "../ui/format";
+import { TIME_TO_NOTICE, useSettled } from "../ui/hooks";
 import { Notice, Problem } from "../ui/states";
 import { ChangeDialog, type TITLES } from "./ChangeDialog";
 import { Entry, Points } from "./Points";
@@ -23,7 +24,8 @@ export function Debugger({ id, state, selected, isInChat }: Props) {
   const orders = useOrders(id, stop);
   const [changing, setChanging] = useState<keyof typeof TITLES | null>(null);
   const isAsking = stop?.kind === "input";
-  const isHeld = !!stop && !isAsking && !orders.isPending;
+  const isRead = useSettled(stop?.id, TIME_TO_NOTICE) === stop?.id || !stop?.caution;
+  const isHeld = !!stop && !isAsking && !orders.isPending && isRead;
   const canTravel = (!!stop || !!ending) && !orders.isPending;
   const give = (command: DebugCommand, value?: string) => orders.mutate({ command, value });
   const button = (text: string, run: () => void, isOn: boolean, className?: string) => (
@@ -73,11 +75,7 @@ export function Debugger({ id, state, selected, isInChat }: Props) {
           {isAsking && <Entry label="Your answer" command="answer" orders={orders} />}
           <Ending state={state} />
           <Answered orders={orders} />
-          {state.notes.slice(-2).map((note) => (
-            <p key={note} className="dim lines">
-              {note}
-            </p>
-          ))}
+          <Notes state={state} />
         </div>
         {!isInChat && <Points state={state} orders={orders} />}
       </div>
@@ -86,6 +84,14 @@ export function Debugger({ id, state, selected, isInChat }: Props) {
       )}
     </section>
   );
+}
+
+export function Notes({ state }: { state: DebugState }) {
+  return state.notes.slice(-2).map((note) => (
+    <p key={note} className="dim lines debug-note">
+      {note}
+    </p>
+  ));
 }
 
 function Ending({ state: { ending, runs } }: { state: DebugState }) {

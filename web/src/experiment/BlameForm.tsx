@@ -4,7 +4,7 @@ import { Launch } from "./Launch";
 import { useCheck, usePolicy } from "./options";
 
 export function BlameForm({ run, onStarted }: { run: Run; onStarted: (job: string) => void }) {
-  const { checks, judge, checkField, judgeField } = useCheck(run.id);
+  const { checks, judge, checkField, moreFields } = useCheck(run.id);
   const budget = useDraft(`${run.id} budget`, "40");
   const { policy, policyFields } = usePolicy(run.id);
   const spec: JobSpec = {
@@ -27,7 +27,7 @@ export function BlameForm({ run, onStarted }: { run: Run; onStarted: (job: strin
           <Field label="Most runs" draft={budget} numeric />
           {checkField}
         </div>
-        {judgeField}
+        {moreFields}
         {policyFields}
       </div>
     </Launch>

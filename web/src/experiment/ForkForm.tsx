@@ -1,20 +1,25 @@
+import { useState } from "react";
 import { jsonIn, jsonProblem } from "../api/json";
 import { useCapabilities, useStep, versionOf } from "../api/queries";
 import type { JobSpec, Line, Run, Step } from "../api/types";
 import type { Tree } from "../run/tree";
-import { Field, given, useDraft } from "../ui/fields";
+import { draftOf, draftsEdition, dropDrafts, Field, given, useDraft } from "../ui/fields";
 import { shellWords } from "../ui/format";
+import { IconButton } from "../ui/Icon";
 import { Folded, Tabs } from "../ui/parts";
 import { Loading, Notice, Problem } from "../ui/states";
 import { Editor } from "./Editor";
 import {
+  draftKey,
   EDITS,
   type EditName,
   editsAt,
   flagsOf,
   recorded,
+  type Subject,
   takesJson,
   textOf,
+  together,
   toolsOf,
 } from "./edits";
 import { Launch } from "./Launch";
@@ -54,14 +59,35 @@ function Form(props: Props & { step: Step; call?: Step }) {
     `${place} tool`,
     tools.find((name) => name === line.name) ?? tools[0] ?? "",
   );
-  const before = recorded(edit, step, call, tool);
-  const subject = `${place} ${edit} ${edit === "describe" ? tool : ""}`;
-  const [sent] = useDraft(`${subject} sent`, before);
-  const [text, setText] = useDraft(subject, textOf(edit, sent, before));
+  const baseUrl = useDraft(`${draftKey(place, { edit: "model", tool: "" })} base`, "");
+  const [, redraw] = useState({});
+  function read(subject: Subject) {
+    const key = draftKey(place, subject);
+    const before = recorded(subject.edit, step, call, subject.tool);
+    const flagsFor = (text: string) => flagsOf(subject.edit, text, before, subject.tool);
+    const text = draftOf(key) ?? textOf(subject.edit, draftOf(`${key} sent`) ?? before, before);
+    const base_url = subject.edit === "model" ? given(baseUrl[0])[0] : undefined;
+    const flags = { ...flagsFor(text), ...(base_url && { base_url }) };
+    const untouched = flagsFor(textOf(subject.edit, before, before));
+    const isChanged =
+      draftOf(`${key} sent`) !== undefined || JSON.stringify(flags) !== JSON.stringify(untouched);
+    return { ...subject, key, before, text, flags, isChanged };
+  }
+  const inSight = read({ edit, tool: edit === "describe" ? tool : "" });
+  const { before } = inSight;
+  const [text, setText] = useDraft(inSight.key, inSight.text);
+  const changed = edits
+    .flatMap((edit) => (edit === "describe" ? tools : [""]).map((tool) => read({ edit, tool })))
+    .filter((each) => each.isChanged);
+  // What was typed on any tab is sent. With nothing typed, the tab in sight says what is meant.
+  const sent = changed.length && edit !== "none" ? changed : [inSight];
+  function undo(key: string) {
+    dropDrafts(key);
+    redraw({});
+  }
   const trials = useDraft(`${run.id} trials`, "1");
-  const { checks, judge, checkField, judgeField } = useCheck(run.id);
+  const { checks, judge, checkField, moreFields } = useCheck(run.id);
   const { policy, policyFields } = usePolicy(place);
-  const baseUrl = useDraft(`${run.id} base`, "");
   const program = useDraft(`${run.id} program`, "");
   const [baseline, setBaseline] = useDraft(`${run.id} baseline`, "");
   const isJson = takesJson(edit) && !!jsonIn(before);
@@ -74,8 +100,7 @@ function Form(props: Props & { step: Step; call?: Step }) {
     run: run.id,
     fork: {
       at: `${line.n}`,
-      ...flagsOf(edit, text, before, tool),
-      base_url: edit === "model" ? given(baseUrl[0])[0] : undefined,
+      ...together(sent.map((each) => each.flags)),
       ...policy,
       only_step: onlyStep,
       program: needsProgram ? shellWords(program[0]) : [],
@@ -127,7 +152,7 @@ function Form(props: Props & { step: Step; call?: Step }) {
           )}
           {edit !== "model" && edit !== "none" && (
             <Editor
-              key={subject}
+              key={`${inSight.key} ${draftsEdition()}`}
               label={EDITS[edit].title}
               initial={text}
               isJson={isJson}
@@ -138,6 +163,20 @@ function Form(props: Props & { step: Step; call?: Step }) {
             <Notice>This is not JSON, so it will count as text. {problem}</Notice>
           )}
         </div>
+        {sent.some((each) => each.key !== inSight.key) && (
+          <ul className="line edits-made" aria-label="Edits in this fork">
+            {sent.map(({ key, edit, tool }) => (
+              <li key={key} className="mark warn">
+                {EDITS[edit].title} {tool}
+                <IconButton
+                  icon="close"
+                  label={`Undo: ${EDITS[edit].title} ${tool}`.trim()}
+                  onClick={() => undo(key)}
+                />
+              </li>
+            ))}
+          </ul>
+        )}
         <div className="section">
           <div className="fields">
             <Field label="Trials" draft={trials} numeric />
@@ -150,7 +189,7 @@ function Form(props: Props & { step: Step; call?: Step }) {
               placeholder="agent.py"
             />
           )}
-          {judgeField}
+          {moreFields}
           <Folded summary="More options" startsOpen={hasOptions}>
             <div className="section">
               {policyFields}

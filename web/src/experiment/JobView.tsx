@@ -1,8 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
 import { runPath } from "../api/client";
 import { useCapabilities, useClient, useDocument } from "../api/queries";
-import type { Answer, Job, Line, Question, Run, Turn } from "../api/types";
+import type { Answer, Job, Line, Run, Turn } from "../api/types";
 import type { OnSelect } from "../run/selection";
 import { useCommands } from "../shell/commands";
 import { compareHref, go, runHref } from "../shell/route";
@@ -11,7 +10,7 @@ import { Icon } from "../ui/Icon";
 import { CommandLine, Section, Status } from "../ui/parts";
 import { Await, Notice, Problem, Prose } from "../ui/states";
 import { Text } from "../ui/Value";
-import { Editor } from "./Editor";
+import { Ask } from "./Ask";
 import { Result, TrialList } from "./Results";
 import { RunAgain } from "./RunAgain";
 
@@ -74,7 +73,7 @@ export function JobView({ id, run, lines, onSelect }: Props) {
           <div className="pane-body" data-scrolls>
             <Progress job={job} />
             {job.question && (
-              <Ask key={job.question.id} question={job.question} onAnswer={act.mutate} />
+              <Ask key={job.question.id} job={job} question={job.question} onAnswer={act.mutate} />
             )}
             {job.error && (
               <Notice tone={job.status === "needs_review" ? "warn" : "bad"}>
@@ -179,56 +178,5 @@ function Ending({ run }: { run: string }) {
         <Text text={answer} />
       </Section>
     )
-  );
-}
-
-function Ask({ question, onAnswer }: { question: Question; onAnswer: (answer: Answer) => void }) {
-  const [value, setValue] = useState<string | null>(null);
-  const [remember, setRemember] = useState(false);
-  const answer = (action: Answer["action"]) =>
-    onAnswer({
-      question: question.id,
-      action,
-      value: value ?? "",
-      remember: remember || action === "sandbox",
-    });
-  return (
-    <section className="question" role="alertdialog" aria-label="A call is blocked">
-      <h3>The fork wants to make a new call that may write.</h3>
-      <Text text={question.call} mono />
-      {question.source && <code className="dim">{question.source}</code>}
-      {question.offers_sandbox && (
-        <div className="line">
-          <button type="button" className="execute" onClick={() => answer("sandbox")}>
-            <Icon name="play" /> Run in the sandbox
-          </button>
-          <span className="dim">This call and all later ones: private files, no network.</span>
-        </div>
-      )}
-      {value !== null && <Editor label="The stub’s result" initial="" isJson onChange={setValue} />}
-      <div className="line">
-        <button
-          type="button"
-          className={question.offers_sandbox ? undefined : "execute"}
-          onClick={() => answer("run")}
-        >
-          <Icon name="play" /> Really run it
-        </button>
-        <button type="button" onClick={() => (value === null ? setValue("") : answer("stub"))}>
-          {value === null ? "Stub it…" : "Return this result"}
-        </button>
-        <button type="button" onClick={() => answer("stop")}>
-          Stop the fork
-        </button>
-      </div>
-      <label className="line">
-        <input
-          type="checkbox"
-          checked={remember}
-          onChange={(event) => setRemember(event.target.checked)}
-        />
-        Do the same for later calls of {question.target}
-      </label>
-    </section>
   );
 }

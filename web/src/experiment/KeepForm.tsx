@@ -12,18 +12,18 @@ import { useCheck } from "./options";
 export function KeepForm({ run }: { run: Run }) {
   const client = useClient();
   const name = useDraft(`${run.id} name`, "");
-  // A trial is kept for what its check found.
+  // A trial is kept for what its checks found.
   const tried = useTurn(run).data?.checks ?? [];
-  const { checks, judge, checkField, judgeField } = useCheck(run.id, tried[1] ? "" : tried[0]);
+  const { checks, judge, checkField, moreFields } = useCheck(run.id, tried);
   const body = { name: name[0].trim(), checks, judge: judge ?? null };
   const keep = useMutation({
     mutationFn: () => client.post<Kept>(`${runPath(run.id)}/case`, body),
   });
   const flags = Object.entries({
-    name: body.name || "NAME",
-    check: body.checks[0],
-    judge: body.judge,
-  }).flatMap(([flag, value]) => (value ? `--${flag} ${shellWord(value)}` : []));
+    name: [body.name || "NAME"],
+    check: body.checks,
+    judge: body.judge ? [body.judge] : [],
+  }).flatMap(([flag, values]) => values.map((value) => `--${flag} ${shellWord(value)}`));
   return (
     <>
       <div className="pane-body" data-scrolls>
@@ -33,7 +33,7 @@ export function KeepForm({ run }: { run: Run }) {
         </p>
         <Field label="Name" draft={name} placeholder="no-double-refund" />
         {checkField}
-        {judgeField}
+        {moreFields}
         {keep.data && <Outcome kept={keep.data} />}
       </div>
       <div className="launch">

@@ -84,7 +84,7 @@ export function Result({ spec, result, onStep }: Props<Trials | Blame>) {
   );
 }
 
-/** A rate as a dot, inside its 95% interval, on a scale from none to all. */
+/** A rate as a bar, and its 95% interval as a whisker, on a scale from none to all. */
 function Interval(props: {
   rate: number | null;
   interval: number[];
@@ -100,8 +100,8 @@ function Interval(props: {
       <span className={`interval ${props.tone}`}>
         {rate !== null && (
           <>
+            <b style={{ width: `${100 * rate}%` }} />
             <i style={{ left: `${100 * low}%`, right: `${100 * (1 - high)}%` }} />
-            <b style={{ left: `${100 * rate}%` }} />
           </>
         )}
       </span>

@@ -1,9 +1,9 @@
 // Fills a form with what a job was asked, whoever started it and whatever was typed since.
 import type { JobSpec, Line, Run, Trial } from "../api/types";
 import type { OnSelect } from "../run/selection";
-import { replaceDrafts } from "../ui/fields";
+import { dropDrafts, replaceDrafts } from "../ui/fields";
 import { shellWord } from "../ui/format";
-import { EDITS, type EditName, editsAt } from "./edits";
+import { draftKey, EDITS, type EditName, editsAt } from "./edits";
 
 type Drafts = Record<string, string | undefined>;
 
@@ -23,7 +23,8 @@ export function RunAgain({ run, lines, spec, trials, onSelect }: Props) {
   const drafts = isBlame ? blameDrafts(run, spec) : line && forkDrafts(run, line, spec);
   if (!drafts || !hasFields(run, spec)) return null;
   function refill() {
-    replaceDrafts({ ...drafts, [`${run.id} check`]: spec.checks?.[0] });
+    if (line) dropDrafts(`${run.id} ${line.n} typed `);
+    replaceDrafts({ ...drafts, [`${run.id} checks`]: JSON.stringify(spec.checks ?? []) });
     if (spec.judge) replaceDrafts({ judge: spec.judge });
     const step = line && { step: `${line.n}` };
     onSelect({ job: undefined, drawer: undefined, draft: spec.kind ?? "fork", ...step });
@@ -35,10 +36,10 @@ export function RunAgain({ run, lines, spec, trials, onSelect }: Props) {
   );
 }
 
-function hasFields(run: Run, { fork = {}, checks, sweep, perturb, max_cost }: JobSpec): boolean {
+function hasFields(run: Run, { fork = {}, sweep, perturb, max_cost }: JobSpec): boolean {
   const program = run.imported ? [] : fork.program;
   const ofCommands = [sweep, perturb, max_cost, fork.rerun, fork.dialect, fork.key_env, program];
-  const single = [checks, fork.allow, fork.stub, fork.describe];
+  const single = [fork.allow, fork.stub];
   return !ofCommands.flat().some(Boolean) && single.every((values) => !values?.[1]);
 }
 
@@ -56,23 +57,26 @@ function forkDrafts(run: Run, line: Line, spec: JobSpec): Drafts | undefined {
   const { fork = {} } = spec;
   const valuesOf = (name: EditName) => (name === "none" ? [] : [fork[name] ?? []].flat());
   const made = (Object.keys(EDITS) as EditName[]).filter((name) => valuesOf(name).length);
-  const [edit = "none", ...others] = made;
-  const isOffered = edit === "describe" || editsAt(line, !!fork.only_step).includes(edit);
-  if (others.length || !isOffered || (fork.base_url && edit !== "model")) return undefined;
-  const value = valuesOf(edit).join("\n");
-  const tool = edit === "describe" ? value.slice(0, value.indexOf("=")) : "";
+  const offered = ["describe", ...editsAt(line, !!fork.only_step)];
+  if (!made.every((edit) => offered.includes(edit)) || (fork.base_url && !fork.model)) return;
+  const typed = made.flatMap((edit) =>
+    edit === "describe"
+      ? valuesOf(edit).map((pair) => {
+          const tool = pair.slice(0, pair.indexOf("="));
+          return { edit, tool, value: pair.slice(tool.length + 1) };
+        })
+      : { edit: edit as EditName, tool: "", value: valuesOf(edit).join("\n") },
+  );
   const place = `${run.id} ${line.n}`;
-  const subject = `${place} ${edit} ${tool}`;
   return {
     ...policyDrafts(place, spec),
-    [`${place} edit`]: edit,
-    [`${place} tool`]: tool || undefined,
+    ...Object.fromEntries(typed.map((each) => [`${draftKey(place, each)} sent`, each.value])),
+    [`${draftKey(place, { edit: "model", tool: "" })} base`]: fork.base_url ?? "",
+    [`${place} edit`]: made[0] ?? "none",
+    [`${place} tool`]: typed.find((each) => each.tool)?.tool,
     [`${place} only`]: fork.only_step ? "yes" : "",
-    [subject]: undefined,
-    [`${subject} sent`]: tool ? value.slice(tool.length + 1) : value,
     [`${run.id} trials`]: spec.trials?.toString(),
     [`${run.id} baseline`]: spec.baseline ? "yes" : "",
-    [`${run.id} base`]: fork.base_url ?? "",
     [`${run.id} program`]: fork.program?.map(shellWord).join(" "),
   };
 }

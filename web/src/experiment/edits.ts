@@ -139,3 +139,19 @@ export function flagsOf(edit: EditName, text: string, before: string, tool: stri
   const layout = layoutOf(edit, before);
   return { [edit]: layout && !jsonProblem(text) ? layout(text) : text };
 }
+
+/** One thing that can be typed into the form: an edit, and for a description its tool. */
+export interface Subject {
+  edit: EditName;
+  tool: string;
+}
+
+/** What its typing is kept under. `place` is a run's step. */
+export const draftKey = (place: string, { edit, tool }: Subject) =>
+  `${place} typed ${edit} ${tool};`;
+
+/** The flags of several edits, as one fork's. */
+export function together(edits: ForkSpec[]): ForkSpec {
+  const describe = edits.flatMap((each) => each.describe ?? []);
+  return Object.assign({}, ...edits, describe.length ? { describe } : {});
+}

@@ -1,3 +1,4 @@
+import { Fragment } from "react";
 import { withParams } from "../api/client";
 import { useCapabilities, useDocument, useTurn } from "../api/queries";
 import type { Run, RunList } from "../api/types";
@@ -93,16 +94,22 @@ function Conversation({ session, params, onBack, list }: Props & { list: RunList
 
 function TurnView({ run, isFork }: { run: Run; isFork: boolean }) {
   const turn = useTurn(run).data;
+  const exchanges = turn?.exchanges.length
+    ? turn.exchanges
+    : [{ asked: isFork ? "" : turn?.asked, answer: turn?.answer }];
   return (
     <>
-      {isFork ? (
+      {isFork && (
         <span className="line dim">
-          <Icon name="fork" /> <code className="clip">{run.edits.join(" ")}</code>
+          <Icon name="fork" /> <code className="clip">{run.edits.join(" ") || "a branch"}</code>
         </span>
-      ) : (
-        turn?.asked && <span className="turn-asked">{turn.asked}</span>
       )}
-      {turn?.answer && <span className="turn-answer">{turn.answer}</span>}
+      {exchanges.map(({ asked, answer }, at) => (
+        <Fragment key={at}>
+          {asked && <span className="turn-asked">{asked}</span>}
+          {answer && <span className="turn-answer">{answer}</span>}
+        </Fragment>
+      ))}
       <span className="line faint">
         <Status status={run.status} isMuted={!!turn?.failures.length} />
         <FailureMark categories={turn?.failures} />

@@ -1,6 +1,7 @@
 import { jsonOf } from "../api/json";
 import type { Message, Prompt, Reply, Step } from "../api/types";
-import { asLines, asText, counted } from "../ui/format";
+import { runHref } from "../shell/route";
+import { asLines, asText, counted, shortId } from "../ui/format";
 import { Copy, Folded, Section, StepLink } from "../ui/parts";
 import { Notice } from "../ui/states";
 import { Text, Value } from "../ui/Value";
@@ -25,6 +26,12 @@ export function Overview({ step, onStep, isErrorResult }: Props) {
           <b>{step.error.type}</b>
           <Text text={step.error.message} mono />
         </Notice>
+      )}
+      {step.made_in && (
+        <p className="dim">
+          It did not run here. This is the outcome of the same call in run{" "}
+          <a href={runHref(step.made_in)}>{shortId(step.made_in)}</a>.
+        </p>
       )}
       {step.kind === "model" ? (
         <ModelCall step={step} />
@@ -95,13 +102,20 @@ function ModelCall({ step }: { step: Step }) {
             }}
           />
         ) : (
-          <p className="dim">
-            {step.status === "incomplete" ? "None has come." : "It has no text and calls no tool."}
-          </p>
+          <p className="dim">{whyNoReply(step)}</p>
         )}
       </Section>
     </>
   );
+}
+
+function whyNoReply(step: Step): string {
+  if (step.lacks?.includes("reply")) return "The trace does not hold it.";
+  if (step.status === "incomplete") return "None has come.";
+  if (step.status !== "ok") return "There is none, since the call did not succeed.";
+  return step.output_tokens
+    ? `It has ${counted(step.output_tokens, "output token")}, but no text or tool call was recorded.`
+    : "It has no text and calls no tool.";
 }
 
 function Payload({ title, value }: { title: string; value: unknown }) {
@@ -123,7 +137,11 @@ const TITLES: Record<string, [string, string]> = {
 function OtherCall({ step, onStep, isErrorResult }: Props) {
   const [input, output] = TITLES[step.kind] ?? ["Input", "Output"];
   const hasInput = input && !isEmpty(step.input);
-  const hasOutput = step.kind === "tool" ? step.status === "ok" : step.output != null;
+  const lacking = (step.lacks ?? []).filter((part) => ["arguments", "result"].includes(part));
+  const hasOutput =
+    step.kind === "tool"
+      ? step.status === "ok" && !lacking.includes("result")
+      : step.output != null;
   const result = hasOutput && !step.chunks?.length && (
     <Payload title={output} value={step.output} />
   );
@@ -136,7 +154,10 @@ function OtherCall({ step, onStep, isErrorResult }: Props) {
       {step.asked != null && <Payload title="What the program asked" value={step.asked} />}
       {step.chunks && <Chunks chunks={step.chunks} onStep={onStep} />}
       {!isErrorResult && result}
-      {!hasInput && !hasOutput && !step.error && (
+      {lacking.length > 0 && (
+        <p className="dim">The trace does not hold its {lacking.join(" or its ")}.</p>
+      )}
+      {!hasInput && !hasOutput && !step.error && !lacking.length && (
         <p className="dim">
           {["agent", "span"].includes(step.kind)
             ? "It groups the steps inside it, and has no input or output of its own."

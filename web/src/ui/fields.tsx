@@ -12,6 +12,9 @@ export function useDraft(key: string, initial: string) {
   return [drafts.get(key) ?? initial, set] as const;
 }
 
+/** What was typed into a field that may not be in sight. */
+export const draftOf = (key: string) => drafts.get(key);
+
 let replacements = 0;
 
 /** Types into forms that may not be in sight. `undefined` puts a field back as it began. */
@@ -21,6 +24,12 @@ export function replaceDrafts(texts: Record<string, string | undefined>) {
     if (text === undefined) drafts.delete(key);
     else drafts.set(key, text);
   }
+}
+
+/** Puts back every field whose key starts like this. */
+export function dropDrafts(start: string) {
+  const keys = [...drafts.keys()].filter((key) => key.startsWith(start));
+  replaceDrafts(Object.fromEntries(keys.map((key) => [key, undefined])));
 }
 
 /** A key for a form, so that an editor, which holds its own text, takes up what was replaced. */

@@ -52,6 +52,9 @@ export function useTitle(title: string) {
   }, [title]);
 }
 
+/** Milliseconds for which a new warning takes no answer: a click then was meant for the last. */
+export const TIME_TO_NOTICE = 800;
+
 /** False until the component has been there that long. */
 export function useAfter(ms: number): boolean {
   const [isPast, setPast] = useState(false);

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import deque
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
 
@@ -15,11 +16,15 @@ from playhead.inspector.view import RunView
 Row = list[Entry | None]  # One place for each run.
 
 
-def aligned(views: Sequence[RunView]) -> list[Row]:
-    """Return rows of matching steps, in the first run's order. Each step is in exactly one row."""
+def aligned(views: Sequence[RunView], *, by_answers: bool = False) -> list[Row]:
+    """Return rows of matching steps, in the first run's order. Each step is in exactly one row.
+
+    With `by_answers`, the answers to one message share a row, however many calls led up to each.
+    """
     rows: list[Row] = []
     for width, view in enumerate(views):
-        rows = _joined(rows, entries(view), width)
+        steps = entries(view)
+        rows = _joined(rows, list(map(_as_answer, steps)) if by_answers else steps, width)
     in_order = iter(sorted((row for row in rows if row[0]), key=lambda row: first(row).step.n))
     return [next(in_order) if row[0] else row for row in rows]
 
@@ -27,6 +32,13 @@ def aligned(views: Sequence[RunView]) -> list[Row]:
 def first(row: Row) -> Entry:
     """Return the entry of the first run that has a step in this row."""
     return next(filter(None, row))
+
+
+def _as_answer(entry: Entry) -> Entry:
+    if (message := entry.answers) is None:
+        return entry
+    whole, _, *looser = entry.keys
+    return replace(entry, keys=(whole, ("answer", message), *looser))
 
 
 def _joined(rows: list[Row], new: list[Entry], width: int) -> list[Row]:

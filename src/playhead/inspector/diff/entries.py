@@ -42,6 +42,14 @@ class Entry:
     call: ModelCall | None
 
     @property
+    def answers(self) -> str | None:
+        """The user's message, if this is a model's answer to it and calls no more tools."""
+        if not (self.call and self.call.reply.text) or self.call.reply.tool_calls:
+            return None
+        said = (m.text for m in reversed(self.call.prompt.messages) if m.role == "user" and m.text)
+        return next(said, None)
+
+    @property
     def summary(self) -> str:
         given, output = self.content["input"], self.content["output"]
         return excerpt(_summary(self.step, self.call, given, output), room=200)

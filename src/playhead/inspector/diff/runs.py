@@ -40,7 +40,7 @@ def diff_runs(views: Sequence[RunView], *, most: int | None = None) -> DiffDocum
         )
     seen: _Seen = {}
     rows, news = [], 0
-    for row in aligned(views):
+    for row in aligned(views, by_answers=True):
         rows.append(_row(row, seen, brief=most is not None and news >= most))
         news += has_news(rows[-1])
     answered = (

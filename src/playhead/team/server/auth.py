@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated
+from urllib.parse import unquote
 
 from fastapi import Depends, Request
 
@@ -92,7 +93,12 @@ def token_of(request: Request) -> str:
 
 def _caller(request: Request) -> Caller:
     check_origin(request)
-    return identify(request, token_of(request))
+    caller = identify(request, token_of(request))
+    # A browser's tabs share the cookie, so a page says whose name it shows.
+    shown = request.headers.get("playhead-member")
+    if shown is not None and unquote(shown) != f"{caller.role} {caller.project}":
+        raise Refused(412, "Another tab has signed in with another token.", "Reload the page.")
+    return caller
 
 
 Reader = Annotated[Caller, Depends(_caller)]
