@@ -117,7 +117,8 @@ def test_a_double_click_answers_only_the_question_that_was_read(page, desk):
             const question = document.querySelector(".question");
             if (!question?.textContent.includes("D-2")) return;
             observer.disconnect();
-            [...question.querySelectorAll("button")].find((b) => /Really/.test(b.textContent)).click();
+            const buttons = [...question.querySelectorAll("button")];
+            buttons.find((b) => /Really/.test(b.textContent)).click();
         }).observe(document.body, { childList: true, subtree: true })"""
     )
     question.get_by_role("button", name="Really run it").click()

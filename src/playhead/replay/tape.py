@@ -97,12 +97,12 @@ class Tape:
 
     def asks_the_same(self, stored: Step, call: Step) -> bool:
         """Return whether a call equals a stored step of its family, which may be of another run."""
-        forms = self._forms
+        forms = self.forms
         return forms.difference(stored, forms.of(stored), call, forms.of(call), {}) is None
 
     def form_of(self, step: Step) -> str:
         """Return what a step asks as text, without the parts that change from run to run."""
-        return json.dumps(self._forms.of(step), sort_keys=True)
+        return json.dumps(self.forms.of(step), sort_keys=True)
 
     def site_of(self, site: str) -> str:
         """Return the key of a site's draws. Earlier releases did not tell greenlets apart."""

@@ -567,6 +567,8 @@ export interface components {
             undecided: number;
             /** Rate */
             rate: number | null;
+            /** Bounds */
+            bounds: number[];
             /** Interval */
             interval: number[];
             /** Paths */
@@ -599,10 +601,14 @@ export interface components {
              * @enum {string}
              */
             conclusion: "found" | "fails_everywhere" | "not_found";
+            /** Summary */
+            summary: string;
             /** Confidence */
             confidence: number;
             /** Suspects */
             suspects: number[];
+            /** Failed At */
+            failed_at: number | null;
             /** Runs Used */
             runs_used: number;
             /** Profile */
@@ -614,7 +620,8 @@ export interface components {
             /** Cost Usd */
             cost_usd: number | null;
             /** Stopped */
-            stopped: ("cancelled" | "max_cost" | "diverged") | null;
+            stopped: ("cancelled" | "max_cost" | "diverged" | "provider" | "unfinished") | null;
+            problem: components["schemas"]["ProblemDocument"] | null;
         };
         /** BreakpointDocument */
         BreakpointDocument: {
@@ -635,6 +642,19 @@ export interface components {
             own_files: boolean;
             /** Chat */
             chat: string | null;
+        };
+        /**
+         * CaseTrial
+         * @description How a new case did when it was run once, offline, before it was saved.
+         */
+        CaseTrial: {
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "passed" | "failed" | "undecided" | "diverged" | "blocked" | "error";
+            /** Report */
+            report: string | null;
         };
         /** ChangeDocument */
         ChangeDocument: {
@@ -706,6 +726,8 @@ export interface components {
             duration_ms: number | null;
             /** Edits */
             edits: string[];
+            /** Changed */
+            changed: string[];
             /** Can Go On */
             can_go_on: boolean;
         };
@@ -749,6 +771,8 @@ export interface components {
         ComparisonDocument: {
             /** Difference */
             difference: number;
+            /** Bounds */
+            bounds: number[];
             /** P Value */
             p_value: number;
             /** Significant */
@@ -1017,10 +1041,19 @@ export interface components {
             /** Message */
             message: string;
         };
+        /** ExchangeDocument */
+        ExchangeDocument: {
+            /** Asked */
+            asked: string;
+            /** Answer */
+            answer: string;
+        };
         /** ExperimentDocument */
         ExperimentDocument: {
             /** Job */
             job: string;
+            /** Started At */
+            started_at: number | null;
             spec: components["schemas"]["JobSpecDocument"];
             /** Result */
             result: components["schemas"]["TrialsDocument"] | components["schemas"]["BlameDocument"];
@@ -1231,6 +1264,9 @@ export interface components {
             verdict: "passed" | "failed" | "undecided";
             /** Checks */
             checks: components["schemas"]["CheckDocument"][];
+            trial: components["schemas"]["CaseTrial"];
+            /** Untested */
+            untested: string[];
             /** Redacted */
             redacted: {
                 [key: string]: number;
@@ -1402,6 +1438,16 @@ export interface components {
             /** Command */
             command: string;
         };
+        /**
+         * ProblemDocument
+         * @description What kept a whole job from giving a result. Show it as an error, in place of any rate.
+         */
+        ProblemDocument: {
+            /** Message */
+            message: string;
+            /** Hint */
+            hint: string | null;
+        };
         /** ProfileDocument */
         ProfileDocument: {
             /** Step */
@@ -1410,6 +1456,8 @@ export interface components {
             trials: number;
             /** Failure Rate */
             failure_rate: number | null;
+            /** Bounds */
+            bounds: number[];
             /** Interval */
             interval: number[];
             /** Failed */
@@ -1460,6 +1508,10 @@ export interface components {
             source: string | null;
             /** Offers Sandbox */
             offers_sandbox?: boolean;
+            /** Run */
+            run?: string | null;
+            /** Repeats */
+            repeats?: boolean;
         };
         /** RawDocument */
         RawDocument: {
@@ -1652,6 +1704,10 @@ export interface components {
             /** Attempts */
             attempts?: components["schemas"]["AttemptDocument"][];
             raw?: components["schemas"]["RawDocument"];
+            /** Lacks */
+            lacks?: string[];
+            /** Made In */
+            made_in?: string;
             /** Reasoning */
             reasoning?: string;
             /** Finish */
@@ -1744,6 +1800,8 @@ export interface components {
             undecided: number;
             /** Rate */
             rate: number | null;
+            /** Bounds */
+            bounds: number[];
             /** Interval */
             interval: number[];
             /** Paths */
@@ -1797,6 +1855,12 @@ export interface components {
             path: string[];
             /** Cost Usd */
             cost_usd: number | null;
+            /** Sampled */
+            sampled?: boolean;
+            /** Provider Error */
+            provider_error?: string | null;
+            /** Settled At */
+            settled_at?: number | null;
         };
         /**
          * TrialsDocument
@@ -1813,6 +1877,8 @@ export interface components {
             undecided: number;
             /** Rate */
             rate: number | null;
+            /** Bounds */
+            bounds: number[];
             /** Interval */
             interval: number[];
             /** Paths */
@@ -1832,10 +1898,13 @@ export interface components {
             comparison: components["schemas"]["ComparisonDocument"] | null;
             /** Trials */
             trials: components["schemas"]["TrialDocument"][];
+            /** Planned */
+            planned: number;
             /** Cost Usd */
             cost_usd: number | null;
             /** Stopped */
-            stopped: ("cancelled" | "max_cost" | "diverged") | null;
+            stopped: ("cancelled" | "max_cost" | "diverged" | "provider" | "unfinished") | null;
+            problem: components["schemas"]["ProblemDocument"] | null;
         };
         /**
          * TurnDocument
@@ -1846,6 +1915,8 @@ export interface components {
             asked: string;
             /** Answer */
             answer: string;
+            /** Exchanges */
+            exchanges: components["schemas"]["ExchangeDocument"][];
             /** Failures */
             failures: string[];
             /** Checks */
