@@ -182,6 +182,23 @@ def test_printed_claude_code_does_not_pass_off_a_first_count_as_the_last(importe
     assert run.run.problems[-1] == "Tokens are known only in total: 1,110 in and 7 out."
 
 
+def test_a_message_of_a_new_type_is_not_dropped_in_silence(imported):
+    claude, gemini = sessions.claude_code()[0], sessions.gemini_cli()[0]
+    claude[-1]["type"] = gemini[-1]["type"] = "advisor"
+
+    for lines in (claude, gemini):
+        assert "Messages of the type 'advisor' were not read" in str(
+            imported(*lines)[0].run.problems
+        )
+
+
+@pytest.mark.parametrize("spelled", [float, str])
+def test_counts_that_another_tool_wrote_again_are_read(imported, spelled):
+    lines = json.loads(json.dumps(sessions.claude_code()[0]), parse_int=spelled)
+
+    assert imported(lines)[0].input_tokens == 3330
+
+
 def test_a_gemini_cli_message_that_is_written_again_is_one_step(tmp_path):
     main, agent = sessions.gemini_cli()
     session, _ = written(tmp_path, {"session-1.jsonl": main, "s/sub.jsonl": agent})

@@ -212,9 +212,11 @@ def _store(tx: Transaction, copies: dict[int, Copy], labelled_early: list[int]) 
             journals[key] = write_recording(recording)
     segments.replace(tx, _WRITER, journals)
     for key in copies.keys() - recordings.keys():
-        own = segments.journals(tx, key) if key in labelled_early else {"": journals[key]}
         run_id, alive = copies[key].recording.run.id, copies[key].extent is not None
+        own = segments.journals(tx, key) if key in labelled_early else {"": journals[key]}
         recordings[key] = read_recording(run_id, own.values(), alive=alive)
+        own.clear()
+    journals.clear()  # They are as large as the runs, and indexing needs the room.
     now = time.time()
     young = [
         key

@@ -110,7 +110,7 @@ def _last_error_line(stderr: str) -> str | None:
 # Reads a batch: a JSONL file with one input on each line, and its checks.
 
 _HINT = """Each line is one object, as in {"input": "Hello", "check": "'Hi' in output"}."""
-_MOST_LINES = 10_000
+_MOST_LINES, _MOST_BYTES = 10_000, 64 << 20
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -127,6 +127,8 @@ class Line:
 def read_batch(path: str, shared: Sequence[str] = (), judge: str | None = None) -> list[Line]:
     """Read and validate a batch's file. `shared` are checks for every line."""
     Checks(shared, judge=judge)
+    if os.path.isfile(path) and os.path.getsize(path) > _MOST_BYTES:
+        raise PlayheadError(f"{path} is over {_MOST_BYTES >> 20} MiB.", "Split the batch.")
     texts = [(n, text) for n, text in enumerate(read_text(path).split("\n"), 1) if text.strip()]
     if not texts or len(texts) > _MOST_LINES:
         size = f"more than {_MOST_LINES:,} inputs" if texts else "no inputs"

@@ -33,6 +33,12 @@ class _Commands(click.Group):
         except PlayheadError as error:
             remark(str(error))
             ctx.exit(USAGE)
+        except MemoryError as error:
+            error.__traceback__ = None  # Its frames hold what filled the memory.
+            remark(
+                "There is not enough memory for this.\n  Allow it more, or give it less at once."
+            )
+            ctx.exit(USAGE)
         except BrokenPipeError:  # As after `| head`. Click would exit 1, which is a failed check.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(_PIPE_CLOSED)

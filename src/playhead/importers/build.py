@@ -17,7 +17,7 @@ from typing import Any
 
 from playhead import dialects
 from playhead.dialects.wire import Json, as_object, present, string, total
-from playhead.importers.source import unpacked
+from playhead.importers.source import MOST_BYTES, unpacked
 from playhead.model.errors import PlayheadError, TooLarge
 from playhead.model.http import Body, Request
 from playhead.model.messages import Message, Prompt, Reply, ToolCall, ToolResult
@@ -35,7 +35,7 @@ from playhead.model.steps import (
 from playhead.model.values import tagged
 from playhead.redact.credentials import is_secret_field, is_secret_header
 
-MOST_STEPS = 200_000  # Of one run. No prompt has more messages, either.
+MOST_ITEMS = 1_000_000  # Messages, spans or steps.
 
 Score = tuple[Any, Any, Any]  # A name, a value and a comment. Any but the name may be None.
 
@@ -56,10 +56,10 @@ def run_id(own: Any) -> str:
     return hashlib.sha256(json.dumps(own, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def check_prompt(messages: int) -> None:
-    """Raise an error if a prompt has too many messages."""
-    if messages > MOST_STEPS:
-        raise TooLarge(f"A prompt has over {MOST_STEPS:,} messages.", "Split the log.")
+def check_count(count: int, what: str) -> None:
+    """Raise an error if there are too many messages, spans or steps."""
+    if count > MOST_ITEMS:
+        raise TooLarge(f"It has over {MOST_ITEMS:,} {what}.", "Split it into several files.")
 
 
 def short_facts(fields: Json) -> Json:
@@ -155,6 +155,11 @@ def unanswered(calls: list[ToolCall]) -> list[str]:
 def elsewhere(file: str | None) -> str:
     """Return the problem to record for a sub-agent whose file was not read."""
     return f"A sub-agent's steps are in another file: {file}."
+
+
+def unknown_type(name: Any) -> str:
+    """Return the problem to record for messages that a newer version of a format may have."""
+    return f"Messages of the type {str(name)[:40]!r} were not read. A newer Playhead may know it."
 
 
 def recording(
@@ -259,6 +264,8 @@ class _Requests:
             pieces += [b",", data] if self._messages else [data]
             self._ends.append(self._ends[-1] + len(data) + bool(self._messages))
             self._messages.append(message)
+            if self._ends[-1] > 2 * MOST_BYTES:  # A log may name one long message many times.
+                raise TooLarge("A prompt unpacks to over 1 GiB.", "No model takes one so long.")
         self._last = Body(*pieces, _CLOSING)
         return Request(url="", body=self._last, dialect="neutral")
 
@@ -363,8 +370,7 @@ class Conversation:
         return asked
 
     def _add(self, step: Step) -> Step:
-        if len(self.steps) >= MOST_STEPS:
-            raise TooLarge(f"A run has over {MOST_STEPS:,} steps.", "Split the log.")
+        check_count(len(self.steps) + 1, "steps")
         self.steps.append(step)
         return step
 

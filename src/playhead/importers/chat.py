@@ -48,6 +48,7 @@ def read(source: Source) -> list[Recording]:
                 place = f"Item {index} of the list on line" if several else "Line"
                 raise misfit(place, line, "a conversation")
             found.append(conversation)
+    build.check_count(sum(len(each["messages"]) for each in found), "messages")
     names = [f"{source.name}#{n}" for n in range(1, len(found) + 1)] if found[1:] else [source.name]
     return [
         _recording(each, name) for each, name in zip(without_credentials(found), names, strict=True)

@@ -192,6 +192,8 @@ class _Agent:
             case "result", _ if line.get("is_error"):
                 reason = first_text(line, "result", "subtype")
                 self.outcome = {"status": "error", "reason": reason}
+            case kind, _ if kind != "assistant" and "uuid" in line and read_message(line):
+                self._session.problems.append(build.unknown_type(kind))
             case _:
                 self._requests.note(line)
         if uuid := string(line.get("uuid")):

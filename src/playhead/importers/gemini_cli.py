@@ -104,6 +104,8 @@ class _Session:
         elif item.get("type") == "error":
             reason = "".join(message.text for message in _messages("user", item.get("content")))
             self.outcome = {"status": "error", "reason": reason}
+        elif item.get("type") not in ("info", "warning"):
+            self._problems.append(build.unknown_type(item.get("type")))
         self._said[str(item.get("id"))] = talk.history[start:]
 
     def _read_reply(self, item: Json, at: float | None) -> None:

@@ -177,7 +177,7 @@ class _Sample:
             match span:
                 case [int(start), int(end)]:
                     sent += (each for said in self._pool[start:end] for each in said)
-                    build.check_prompt(len(sent))
+                    build.check_count(len(sent), "messages in a prompt")
         config = as_object(event.get("config"))
         talk.settings = Prompt(
             model=_model_name(string(event.get("model"))),

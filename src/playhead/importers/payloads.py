@@ -138,10 +138,18 @@ def read_response(value: Any) -> Reply:
 
 
 def _by_dialect(dialect: str, body: Json) -> Reply:
-    reply = dialects.read_reply(dialect, json_response(body))
+    counts = {key: _as_counts(body[key]) for key in ("usage", "usageMetadata") if key in body}
+    reply = dialects.read_reply(dialect, json_response(body | counts))
     if reply.usage == Usage():  # LangSmith's wrappers move it.
         return replace(reply, usage=read_usage(as_object(body.get("usage_metadata"))))
     return reply
+
+
+def _as_counts(usage: Any) -> Any:
+    """A tool that the log went through may have written 12 as 12.0 or "12"."""
+    if not isinstance(usage, dict):
+        return usage
+    return {key: first_count(usage, key) or _as_counts(value) for key, value in usage.items()}
 
 
 def _from_gemini(value: Json) -> Reply:

@@ -21,6 +21,7 @@ from playhead.redact.imported import without_credentials
 
 MOST_BYTES = 512 << 20
 MOST_DEPTH = 100
+MOST_BRACKETS = 16_000_000  # Each object or list takes far more memory than its text.
 
 _HEAD = 1000
 _PACKED = re.compile(r"\.(gz|zst)$")
@@ -155,6 +156,10 @@ def _text(data: bytes) -> str:
 
 
 def _values(text: str) -> list[tuple[int, Any]]:
+    if text.count("{") + text.count("[") > MOST_BRACKETS:  # Also in a text, which may be JSON too.
+        raise TooLarge(
+            f"It has over {MOST_BRACKETS:,} objects and lists.", "Export fewer traces at once."
+        )
     documents: list[tuple[int, Any]] = []
     line, start, end = 1, 0, 0
     while (at := _skip_space(text, end)) < len(text):

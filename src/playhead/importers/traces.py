@@ -46,7 +46,8 @@ _HTTP_NAME = re.compile(r"(GET|POST|PUT|PATCH|DELETE)\b")
 def recordings_from_spans(spans: Iterable[TraceSpan], format: str) -> list[Recording]:
     """Return one run for each trace among the spans."""
     traces: dict[str, list[TraceSpan]] = {}
-    for span in spans:
+    for count, span in enumerate(spans, 1):
+        build.check_count(count, "spans")
         traces.setdefault(span.trace_id, []).append(span)
     return [recording_from_spans(trace, format) for trace in traces.values()]
 

@@ -6,11 +6,13 @@ lines that it did not have before make a new document.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from playhead.archive.search.index import SHORTEST_PREFIX, Index, Match
 from playhead.archive.sql import Transaction
 from playhead.archive.words import words
+
+_PIECE, _OVERLAP = 1 << 20, 4096  # Characters.
 
 
 def create(tx: Transaction) -> None:
@@ -21,10 +23,7 @@ def create(tx: Transaction) -> None:
 def update(tx: Transaction, texts: Mapping[int, Iterable[str]]) -> None:
     """Make each run, given by its key, findable by these texts and by no others."""
     index = _index(tx)
-    lines = {
-        run: dict.fromkeys(line for text in dict.fromkeys(own) for line in index.lines(words(text)))
-        for run, own in texts.items()
-    }
+    lines = {run: dict.fromkeys(_lines(index, own)) for run, own in texts.items()}
     known: set[tuple[int, str]] = set()
     outdated = []
     for document in index.documents(texts):
@@ -35,6 +34,21 @@ def update(tx: Transaction, texts: Mapping[int, Iterable[str]]) -> None:
     index.remove(outdated)
     new = {run: [line for line in own if (run, line) not in known] for run, own in lines.items()}
     index.add({run: own for run, own in new.items() if own})
+
+
+def _lines(index: Index, texts: Iterable[str]) -> Iterator[str]:
+    """A long text is taken in pieces that overlap, since its words take 15 times its memory."""
+    for text in dict.fromkeys(texts):
+        start = 0
+        while (end := _next_space(text, start + _PIECE)) < len(text):
+            yield from index.lines(words(text[start:end]))
+            start = _next_space(text, end - 2 * _OVERLAP)
+        yield from index.lines(words(text[start:]))
+
+
+def _next_space(text: str, at: int) -> int:
+    found = text.find(" ", at, at + _OVERLAP)
+    return at if found < 0 else found
 
 
 def forget(tx: Transaction, runs: Collection[int]) -> None:

@@ -7,10 +7,11 @@ from collections.abc import Collection, Mapping
 import zstandard
 
 from playhead.archive import sql
-from playhead.archive.search.index import Document, Index, Match
+from playhead.archive.search.index import Document, Index, Match, grouped
 from playhead.archive.sql import Verbatim
 
 _BETWEEN = " ¶\n"  # A word that no query has.
+_DOCUMENT = 1 << 20  # Characters. SQLite holds all of one document's words in memory.
 
 
 class Fts5Index(Index):
@@ -30,8 +31,9 @@ class Fts5Index(Index):
         ]
 
     def add(self, lines: Mapping[int, list[str]]) -> None:
-        for run, own in lines.items():
-            words = _BETWEEN.join(own)
+        groups = ((r, g) for r, own in lines.items() for g in grouped(own, _DOCUMENT, _BETWEEN))
+        for run, group in groups:
+            words = _BETWEEN.join(group)
             self._tx.insert("texts", {"run": run, "words": zstandard.compress(words.encode())})
             key = self._tx.value("SELECT last_insert_rowid()")
             self._tx.insert("search", {"rowid": key, "words": Verbatim(words)})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from playhead.archive.sql import Transaction
@@ -27,6 +27,19 @@ class Document(NamedTuple):
     key: int
     run: int
     lines: list[str]
+
+
+def grouped(lines: list[str], most: int, between: str) -> Iterator[list[str]]:
+    """Divide lines among documents. No line is added to one that has over `most` characters."""
+    group: list[str] = []
+    size = 0
+    for line in lines:
+        if size > most:
+            yield group
+            group, size = [], 0
+        group.append(line)
+        size += len(line) + len(between)
+    yield group
 
 
 class Index(ABC):

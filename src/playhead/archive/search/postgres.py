@@ -8,10 +8,10 @@ words, and still miss some: it keeps 255 places of a word, and none past the 16,
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from zlib import crc32
 
-from playhead.archive.search.index import SHORTEST_PREFIX, Document, Index, Match
+from playhead.archive.search.index import SHORTEST_PREFIX, Document, Index, Match, grouped
 from playhead.archive.sql import Verbatim
 
 _BETWEEN = " ¶ "  # A word that no query has.
@@ -52,7 +52,7 @@ class GinIndex(Index):
         rows = [
             _row(run, project, _BETWEEN.join(group))
             for run, project in (self._tx.run(owners, list(lines)) if lines else ())
-            for group in _grouped(lines[run])
+            for group in grouped(lines[run], _DOCUMENT, _BETWEEN)
         ]
         self._tx.insert("search", *rows)
 
@@ -101,18 +101,6 @@ def _row(run: int, project: str, text: str) -> dict[str, object]:
 def _term(project: str) -> str:
     """So that what other projects hold has no bearing on a search. No word is like it."""
     return f"¶{project.encode().hex()}"
-
-
-def _grouped(lines: list[str]) -> Iterator[list[str]]:
-    group: list[str] = []
-    size = 0
-    for line in lines:
-        if size > _DOCUMENT:
-            yield group
-            group, size = [], 0
-        group.append(line)
-        size += len(line) + len(_BETWEEN)
-    yield group
 
 
 # A Bloom filter of the pairs and triples of words in a document. Its layout is stored.
