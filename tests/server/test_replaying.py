@@ -7,6 +7,7 @@ from team.working import Held
 
 from harness import calls, says
 from harness.cli import outline, wait_until
+from harness.provider import Raw
 
 
 def draft(page, desk, step):
@@ -66,7 +67,8 @@ def test_an_edited_result_is_forked_compared_and_kept(page, desk):
     page.get_by_label("Check").fill("not called('refund')")
     expect(page.get_by_text("--check \"not called('refund')\"")).to_be_visible()
     page.get_by_role("button", name="Save the case").click()
-    expect(page.get_by_text("The check on this recording: passed.")).to_be_visible()
+    expect(page.get_by_role("list", name="Checks on this")).to_contain_text("passed not called")
+    expect(page.locator(".notice.warn")).to_contain_text("lookup_order is not tested")
     assert list(desk.directory.rglob("no-refund*"))
 
 
@@ -197,6 +199,49 @@ def test_trials_report_a_rate_with_its_interval_and_are_kept(page, desk):
     expect(editor).to_have_text("Say sorry; be brief.")
     expect(page.get_by_label("Trials")).to_have_value("2")
     expect(page.get_by_label("Check")).to_have_value("'Sorry' in output")
+
+
+def test_a_trial_is_kept_with_all_its_checks_and_a_failure_is_not_green(page, desk):
+    desk.provider.script(says("No."))
+    checks = ("--check", "called('refund')", "--check", "'Sorry' in output")
+    desk.fork("--at", "5", *checks, run=desk.run, exit=1)
+    page.goto(desk.server.at(f"run/{desk.show()['id']}?draft=keep"))
+    expect(page.get_by_label("Check 2")).to_have_value("'Sorry' in output")
+    page.get_by_label("Name").fill("two-checks")
+    page.get_by_role("button", name="Save the case").click()
+    verdicts = page.get_by_role("list", name="Checks on this").get_by_role("listitem")
+    expect(verdicts).to_have_text(["passed called('refund')", "failed 'Sorry' in output"])
+    expect(page.locator(".notice.good")).to_have_count(0)
+
+
+def test_a_job_that_the_provider_refuses_has_its_words_and_no_rate(page, desk):
+    desk.provider.script(then=Raw(b'{"error": {"message": "No model gpt-9."}}', 404))
+    spec = {"kind": "fork", "run": desk.run, "fork": {"at": "5", "model": "gpt-9"}, "trials": 2}
+    with desk.server.api() as api:
+        job = api.post("jobs", json=spec).json()["id"]
+    page.goto(desk.server.at(f"run/{desk.run}?job={job}"))
+    expect(page.locator(".experiment .notice.bad")).to_contain_text("No model gpt-9.")
+    expect(page.locator(".experiment").get_by_role("status")).to_contain_text("error")
+    expect(page.locator(".rates")).to_have_count(0)
+
+
+def test_a_stopped_job_is_read_back_with_its_bounds_and_reasons(page, desk):
+    """Another process ran it, as one does before a restart."""
+    held = Held()
+    desk.provider.script(says("No."), calls("refund", order_id="U-1"), held)
+    words = ("--at", "5", "-n", "4", "--parallel", "1", "--check", "'Sorry' in output")
+    with desk.start("fork", desk.run, *words) as trials:
+        held.wait()
+        trials.terminate()
+    held.release.set()
+    job = next(run["labels"]["job"] for run in desk.runs() if "job" in run["labels"])
+
+    page.goto(desk.server.at(f"run/{desk.run}?job={job}"))
+    pane = page.locator(".experiment")
+    expect(pane).to_contain_text("after 2 of 4 trials")
+    expect(pane.locator(".rates")).to_contain_text(re.compile("0 to 1 of 2.*1 undecided"))
+    expect(pane.locator(".trial-reason").last).to_contain_text("blocked")
+    assert pane.locator(".interval b:not(.open)").evaluate("(bar) => bar.offsetWidth") == 0
 
 
 def test_a_field_and_a_tools_description_are_edited(page, desk):

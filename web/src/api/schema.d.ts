@@ -1246,6 +1246,8 @@ export interface components {
             checks: string[];
             /** Judge */
             judge: string | null;
+            /** Rerun */
+            rerun?: string[];
         };
         /** KeptDocument */
         KeptDocument: {

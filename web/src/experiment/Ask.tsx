@@ -28,7 +28,7 @@ export function Ask({ job, question, onAnswer }: Props) {
       question: question.id,
       action,
       value: value ?? "",
-      remember: remember || action === "sandbox",
+      remember: action === "sandbox" || (remember && action !== "stop"),
     });
   return (
     <section className="question" role="alertdialog" aria-label="A call is blocked">

@@ -11,7 +11,7 @@ import { CommandLine, Section, Status } from "../ui/parts";
 import { Await, Notice, Problem, Prose } from "../ui/states";
 import { Text } from "../ui/Value";
 import { Ask } from "./Ask";
-import { Result, TrialList } from "./Results";
+import { JobError, Result, TrialList } from "./Results";
 import { RunAgain } from "./RunAgain";
 
 const isActive = (job?: Job) => !!job && ["queued", "running", "waiting"].includes(job.status);
@@ -76,12 +76,10 @@ export function JobView({ id, run, lines, onSelect }: Props) {
               <Ask key={job.question.id} job={job} question={job.question} onAnswer={act.mutate} />
             )}
             {job.error && (
-              <Notice tone={job.status === "needs_review" ? "warn" : "bad"}>
-                <p className="lines">{job.error.message}</p>
-                <p className="lines dim">
-                  <Prose text={job.error.hint ?? ""} />
-                </p>
-              </Notice>
+              <JobError
+                error={job.error}
+                tone={job.status === "needs_review" ? "warn" : undefined}
+              />
             )}
             {job.notes.map((note, index) => (
               <Notice key={index}>
@@ -90,7 +88,7 @@ export function JobView({ id, run, lines, onSelect }: Props) {
                 </p>
               </Notice>
             ))}
-            {fork && <Ending run={fork} />}
+            {fork && !job.error && <Ending run={fork} />}
             {job.result ? (
               <Result
                 spec={job.spec}

@@ -5,8 +5,8 @@ import type { Kept, Run } from "../api/types";
 import { Field, useDraft } from "../ui/fields";
 import { shellWord } from "../ui/format";
 import { Icon } from "../ui/Icon";
-import { CommandLine } from "../ui/parts";
-import { Notice, Problem } from "../ui/states";
+import { CommandLine, Mark } from "../ui/parts";
+import { Notice, Problem, Prose } from "../ui/states";
 import { useCheck } from "./options";
 
 export function KeepForm({ run }: { run: Run }) {
@@ -15,7 +15,14 @@ export function KeepForm({ run }: { run: Run }) {
   // A trial is kept for what its checks found.
   const tried = useTurn(run).data?.checks ?? [];
   const { checks, judge, checkField, moreFields } = useCheck(run.id, tried);
-  const body = { name: name[0].trim(), checks, judge: judge ?? null };
+  const rerun = useDraft(`${run.id} rerun`, "");
+  const isEdited = run.edits.some((flag) => /--(result|error) /.test(flag));
+  const body = {
+    name: name[0].trim(),
+    checks,
+    judge: judge ?? null,
+    rerun: isEdited ? rerun[0].split(/[\s,]+/).filter(Boolean) : [],
+  };
   const keep = useMutation({
     mutationFn: () => client.post<Kept>(`${runPath(run.id)}/case`, body),
   });
@@ -23,6 +30,7 @@ export function KeepForm({ run }: { run: Run }) {
     name: [body.name || "NAME"],
     check: body.checks,
     judge: body.judge ? [body.judge] : [],
+    rerun: body.rerun,
   }).flatMap(([flag, values]) => values.map((value) => `--${flag} ${shellWord(value)}`));
   return (
     <>
@@ -34,6 +42,14 @@ export function KeepForm({ run }: { run: Run }) {
         <Field label="Name" draft={name} placeholder="no-double-refund" />
         {checkField}
         {moreFields}
+        {isEdited && (
+          <>
+            <Field label="Tools that the case really runs" draft={rerun} />
+            <p className="dim">
+              This fork edits a result. The case does not test that tool unless you name it here.
+            </p>
+          </>
+        )}
         {keep.data && <Outcome kept={keep.data} />}
       </div>
       <div className="launch">
@@ -56,19 +72,33 @@ export function KeepForm({ run }: { run: Run }) {
 }
 
 function Outcome({ kept }: { kept: Kept }) {
+  const { trial, untested } = kept;
   const redacted = Object.entries(kept.redacted).map(([kind, count]) => `${kind} (${count})`);
+  const isSound = trial.status === "passed" && kept.verdict === "passed" && !untested.length;
   return (
-    <Notice tone="good">
+    <Notice tone={isSound ? "good" : "warn"}>
       <p>
         Saved as <code>{kept.path}</code>.
       </p>
-      {kept.checks.length > 0 && <p>The check on this recording: {kept.verdict}.</p>}
-      {redacted.length > 0 && <p>Redacted: {redacted.join(", ")}.</p>}
+      <p className="line">
+        Tried once, offline: <Mark word={trial.status} />
+      </p>
+      {kept.checks.length > 0 && (
+        <ul aria-label="Checks on this recording">
+          {kept.checks.map(({ check, verdict, reason }, at) => (
+            <li key={at} title={reason ?? undefined}>
+              <Mark word={verdict} /> <code>{check}</code>
+            </li>
+          ))}
+        </ul>
+      )}
+      {trial.report && <p className="lines mono">{trial.report}</p>}
       {kept.notes.map((note) => (
-        <p key={note} className="lines dim">
-          {note}
+        <p key={note} className="lines">
+          <Prose text={note} />
         </p>
       ))}
+      {redacted.length > 0 && <p className="dim">Redacted: {redacted.join(", ")}.</p>}
     </Notice>
   );
 }

@@ -107,8 +107,8 @@ function Cautions({ plan }: { plan: Preview }) {
         <Notice key={target} tone="live">
           <p>
             <b>{target}</b> may write, and really runs
-            {plan.runs > 1 && ` in each of ${plan.runs} runs`}. The recording has{" "}
-            {counted(calls, "such call")} from here on.
+            {plan.runs > 1 && ` in each of ${plan.runs} runs`}, unless another fork has made the
+            same call. The recording has {counted(calls, "such call")} from here on.
           </p>
         </Notice>
       ))}

@@ -1,12 +1,22 @@
-import { Fragment, type ReactNode } from "react";
+import { Fragment } from "react";
 import { runPath } from "../api/client";
 import { judgedVersionOf, useCapabilities, useDocument } from "../api/queries";
-import type { Blame, Experiment, JobSpec, Outline, Run, Tally, Trial, Trials } from "../api/types";
+import type {
+  Blame,
+  Experiment,
+  Job,
+  JobSpec,
+  Outline,
+  Run,
+  Tally,
+  Trial,
+  Trials,
+} from "../api/types";
 import type { OnSelect } from "../run/selection";
 import { compareHref, runHref } from "../shell/route";
-import { counted, percent, shellWord, shortId } from "../ui/format";
+import { counted, moment, percent, shellWord, shortId } from "../ui/format";
 import { CommandLine, Folded, Mark, Section, StepLink } from "../ui/parts";
-import { Await, Notice } from "../ui/states";
+import { Await, Notice, Prose } from "../ui/states";
 import { RunAgain } from "./RunAgain";
 
 interface Props<T> {
@@ -30,17 +40,22 @@ export function History(props: { outline: Outline; family: Run[]; onSelect: OnSe
       {(experiments) =>
         experiments.length ? (
           <div className="experiments">
-            {experiments.map(({ job, spec, result }) => (
+            {experiments.map(({ job, started_at, spec, result }) => (
               <div key={job} className="pane-body">
                 <div className="line">
                   <p className="clip grow">
                     <b className="sentence">{result.kind}</b>{" "}
                     <code className="dim">{flags(spec.fork ?? {})}</code>
                   </p>
+                  <span className="dim nowrap">
+                    {started_at !== null && moment(new Date(started_at * 1000).toISOString())}{" "}
+                    {execute ? <a href={runHref(run.id, null, { job })}>{job}</a> : job}
+                  </span>
                   {execute && (
                     <RunAgain {...{ run, lines, spec, onSelect }} trials={result.trials} />
                   )}
                 </div>
+                {result.problem && <JobError error={result.problem} />}
                 <Result spec={spec} result={result} onStep={onStep} />
               </div>
             ))}
@@ -66,11 +81,43 @@ const flags = (fork: object) =>
     )
     .join(" ");
 
+export function JobError({ error, tone }: { error: NonNullable<Job["error"]>; tone?: "warn" }) {
+  return (
+    <Notice tone={tone ?? "bad"}>
+      <p className="lines">{error.message}</p>
+      <p className="lines dim">
+        <Prose text={error.hint ?? ""} />
+      </p>
+    </Notice>
+  );
+}
+
+const STOPPED: Record<string, string> = {
+  cancelled: "It was cancelled",
+  max_cost: "It reached its limit of cost",
+  diverged: "The program left the recording before the fork point, so it stopped",
+  unfinished: "It was stopped, or is still running elsewhere. This is",
+};
+
+/** A result with a `problem` has no rate or conclusion. The caller shows that problem. */
 export function Result({ spec, result, onStep }: Props<Trials | Blame>) {
   const list = <TrialList spec={spec} trials={result.trials} />;
+  const stopped = STOPPED[result.stopped ?? ""];
+  const ended = result.trials.length;
   return (
     <>
-      {result.kind === "blame" ? (
+      {stopped && !result.problem && (
+        <Notice>
+          <p>
+            {stopped} after{" "}
+            {result.kind === "fork"
+              ? `${ended} of ${counted(result.planned, "trial")}`
+              : counted(ended, "trial")}
+            .
+          </p>
+        </Notice>
+      )}
+      {result.problem ? null : result.kind === "blame" ? (
         <Profile spec={spec} result={result} onStep={onStep} />
       ) : (
         <Rates result={result} />
@@ -84,102 +131,111 @@ export function Result({ spec, result, onStep }: Props<Trials | Blame>) {
   );
 }
 
-/** A rate as a bar, and its 95% interval as a whisker, on a scale from none to all. */
-function Interval(props: {
-  rate: number | null;
+interface RateProps {
+  /** Of the trials that are decided. */
+  count: number;
+  decided: number;
+  undecided: number;
+  bounds: number[];
   interval: number[];
   tone: string;
-  children: ReactNode;
-}) {
-  const {
-    rate,
-    interval: [low = 0, high = 1],
-  } = props;
+}
+
+/** A rate as a bar, grey where undecided trials may extend it, and its interval as a whisker. */
+function Rate({ count, decided, undecided, bounds, interval, tone }: RateProps) {
+  const [least = 0, most = 1] = bounds;
+  const [low = 0, high = 1] = interval;
+  const all = decided + undecided;
   return (
     <>
-      <span className={`interval ${props.tone}`}>
-        {rate !== null && (
+      <span className={`interval ${tone}`}>
+        {decided > 0 && (
           <>
-            <b style={{ width: `${100 * rate}%` }} />
+            <b className="open" style={{ width: `${100 * most}%` }} />
+            <b style={{ width: `${100 * least}%` }} />
             <i style={{ left: `${100 * low}%`, right: `${100 * (1 - high)}%` }} />
           </>
         )}
       </span>
       <span className="end nowrap">
-        {props.children}{" "}
-        {rate !== null && (
-          <span className="dim">{`(${Math.round(low * 100)}–${percent(high)})`}</span>
+        {decided > 0 && (
+          <>
+            <b>
+              {count}
+              {undecided > 0 && ` to ${count + undecided}`} of {all}
+            </b>{" "}
+            <span className="dim">{`(${Math.round(low * 100)}–${percent(high)})`}</span>
+            {undecided > 0 && ", "}
+          </>
         )}
+        {undecided > 0 && `${undecided} undecided`}
       </span>
     </>
   );
 }
 
 function Rates({ result }: { result: Trials }) {
-  if (result.trials.length < 2) return null;
+  if (result.planned < 2 || !result.trials.length) return null;
+  if (result.trials.every((trial) => trial.sampled === false)) {
+    return (
+      <Notice>
+        <p>No trial came to ask a model, so there is no rate.</p>
+      </Notice>
+    );
+  }
   const arms: [string, Tally][] = result.arms.map((arm) => [arm.name || "Fork", arm]);
   if (result.baseline) arms.push(["Baseline", result.baseline]);
-  const { comparison } = result;
+  const compared = result.arms.flatMap(({ name, comparison }) =>
+    comparison ? { name, ...comparison } : [],
+  );
   return (
     <Section title="Passed, with 95% intervals, from 0 to 100%">
       <code className="dim text">{result.checks.join(" and ")}</code>
       <div className="rates">
-        {arms.map(([name, { passed, failed, undecided, rate, interval }]) => (
+        {arms.map(([name, tally]) => (
           <Fragment key={name}>
             <span className="clip">{name}</span>
-            <Interval rate={rate} interval={interval} tone="good">
-              <b>
-                {passed} of {passed + failed}
-              </b>
-              {undecided > 0 && `, ${undecided} undecided`}
-            </Interval>
+            <Rate
+              {...tally}
+              count={tally.passed}
+              decided={tally.passed + tally.failed}
+              tone="good"
+            />
           </Fragment>
         ))}
       </div>
-      {comparison && (
-        <p className="dim">
-          {comparison.significant
-            ? "The difference is unlikely to be chance"
-            : "Chance could explain the difference"}{" "}
-          (p = {comparison.p_value.toPrecision(2)}).
+      {compared.map(({ name, bounds: [least = 0, most = 0], significant, p_value }) => (
+        <p key={name} className="dim">
+          {compared.length > 1 && `${name}: `}
+          {least < most && least <= 0 && most >= 0
+            ? "Whether it beats the baseline depends on how the undecided trials would have ended."
+            : `${significant ? "The difference is unlikely to be chance" : "Chance could explain the difference"} (p = ${p_value.toPrecision(2)}).`}
         </p>
-      )}
+      ))}
     </Section>
   );
 }
 
 function Profile({ result, onStep }: Props<Blame>) {
-  const { step, conclusion, suspects } = result;
+  const { step, conclusion, summary } = result;
   return (
     <>
       <Notice tone={conclusion === "found" ? "good" : "warn"}>
-        <p>
-          {conclusion === "found" && step && (
-            <>
-              The failure was decided at <StepLink n={step} onSelect={onStep} /> (confidence{" "}
-              {percent(result.confidence)}).
-            </>
-          )}
-          {conclusion === "fails_everywhere" &&
-            "It fails from every step, so no one reply decided it. Look at the prompt and the tools."}
-          {conclusion === "not_found" &&
-            `No step was singled out.${suspects.length ? ` It may be step ${suspects.join(" or ")}.` : ""}`}
+        <p className="lines">
+          <Prose text={summary} />
         </p>
+        {conclusion === "found" && <p className="dim">Confidence: {percent(result.confidence)}.</p>}
       </Notice>
       <Section title="Failed when replayed from, with 95% intervals">
+        <code className="dim text">{result.checks.join(" and ")}</code>
         <div className="rates">
           {result.profile.map((each) => (
             <Fragment key={each.step}>
               <span>
                 <StepLink n={each.step} onSelect={onStep} />{" "}
-                {each.step === step && <Mark word="deciding" />}
+                {conclusion === "found" && each.step === step && <Mark word="deciding" />}
               </span>
-              <Interval rate={each.failure_rate} interval={each.interval} tone="bad">
-                <b>
-                  {each.failed} of {each.trials}
-                </b>
-                {each.undecided > 0 && `, ${each.undecided} undecided`}
-              </Interval>
+              <Rate {...each} count={each.failed} decided={each.trials} tone="bad" />
             </Fragment>
           ))}
         </div>
@@ -200,7 +256,7 @@ function Profile({ result, onStep }: Props<Blame>) {
 
 /** With no check, "passed" would claim more than that the program ended well. */
 function endingOf({ outcome, verdict }: Trial, { checks }: JobSpec): string {
-  if (outcome !== "done") return outcome;
+  if (outcome !== "done") return verdict === "undecided" ? outcome : `${outcome}, ${verdict}`;
   return verdict === "passed" && !checks?.length ? "ok" : verdict;
 }
 
@@ -211,17 +267,24 @@ export function TrialList({ spec, trials }: { spec: JobSpec; trials: Trial[] }) 
     <Section title={trials.length > 1 ? "Trials" : "The fork"}>
       <ul>
         {trials.map((trial) => (
-          <li key={trial.run} className="line trial">
-            <a className="mono" href={runHref(trial.run)}>
-              {shortId(trial.run)}
-            </a>
-            <Mark word={endingOf(trial, spec)} />
-            {trial.arm && <span className="mark">{trial.arm}</span>}
-            <span className="clip grow dim" title={trial.reason ?? ""}>
-              {trial.step && `from step ${trial.step}: `}
-              {trial.path.join(" → ") || "no tool is called"}
-            </span>
-            <a href={compareHref([spec.run, trial.run])}>Compare</a>
+          <li key={trial.run}>
+            <div className="line trial">
+              <a className="mono" href={runHref(trial.run)}>
+                {shortId(trial.run)}
+              </a>
+              <Mark word={endingOf(trial, spec)} />
+              {trial.arm && <span className="mark">{trial.arm}</span>}
+              <span className="clip grow dim">
+                {trial.step && `from step ${trial.step}: `}
+                {trial.path.join(" → ") || "no tool is called"}
+              </span>
+              <a href={compareHref([spec.run, trial.run])}>Compare</a>
+            </div>
+            {trial.reason && (
+              <p className="clip dim trial-reason" title={trial.reason}>
+                {trial.reason}
+              </p>
+            )}
           </li>
         ))}
       </ul>

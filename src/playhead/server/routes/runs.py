@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Query
-from typing_extensions import TypedDict
+from typing_extensions import NotRequired, TypedDict
 
 from playhead import __version__
 from playhead.archive.store import RunFilter, RunSummary
@@ -203,12 +203,15 @@ class KeepDocument(TypedDict):
     name: str
     checks: list[str]
     judge: str | None
+    rerun: NotRequired[list[str]]
 
 
 @routes.post("/runs/{run}/case")
 def keep(access: Granted, service: Served, loaded: NamedRun, body: KeepDocument) -> KeptDocument:
     jobs_of(access)  # A check may run code or ask a model.
-    return service.keep(loaded.view, body["name"], body["checks"], judge=body["judge"])
+    return service.keep(
+        loaded.view, body["name"], body["checks"], judge=body["judge"], rerun=body.get("rerun", ())
+    )
 
 
 # Tells the page what is on, so that it offers nothing that would be refused.
