@@ -141,6 +141,8 @@ class RunExtra(TypedDict, total=False):
     files_at_end: str | None
     earlier_files: list[dict[str, Any]]  # Those that a kept case carries.
     fingerprints: dict[str, str]  # A kept case's: its `salt`, and one for each placeholder.
+    files_written: list[dict[str, str]]  # A kept case's: what its program's own code writes.
+    edited_texts: list[str]  # A kept fork's prompts and models, as they were and as edited.
     written: dict[str, Any]  # What a fork left changed in its private view.
     offered: str  # The list of changes that `files --apply` makes real.
     real_until: float  # When its session last changed the real files.

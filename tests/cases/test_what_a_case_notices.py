@@ -30,6 +30,9 @@ headers = {
 }
 mail = {"to": order["customer"], "text": text}
 client.post(os.environ["PROVIDER"] + "/mail", json=mail, headers=headers)
+with open("sent.json", "a") as file, open("debug.log", "w") as log:
+    print(mail, "costs 297", file=file)
+    print(os.environ["MACHINE"], file=log)
 print(f"{text} Sent to {mail['to']} from {os.getcwd()}/outbox")
 """
 
@@ -76,6 +79,7 @@ def test_another_address_header_or_output_fails_and_another_machine_does_not(
         ('order["customer"]', 'order["last_cc"]', "diverged", "rival@other.example"),
         ("customer-1", "customer-2", "diverged", "another value in its header x-account"),
         ('"X-Dry-Run": "true",', "", "diverged", "no longer has the header x-dry-run"),
+        ("costs 297", "costs 279", "failed", "costs 279"),
         ("{text} Sent", "Something went wrong. Sent", "failed", '"Something went wrong.'),
     ]:
         playhead.write("mailer.py", MAILER.replace(old, new))
@@ -177,7 +181,7 @@ def ask(system, text, model=MODEL):
 
 draft = ask(SYSTEM, "Draft it.")
 final = ask(SYSTEM, "Improve " + draft)
-print(ask("Criticize.", final))
+print(MODEL, SYSTEM, ask("Criticize.", final))
 """
 
 

@@ -144,6 +144,16 @@ def test_a_control_replay_repeats_nothing_that_was_allowed(playhead, provider):
     assert len(provider.hits("/outside")) == 2
 
 
+def test_what_pdb_prints_is_not_the_programs(playhead, provider):
+    playhead.add()
+    playhead.write("asks.py", "import chat\nanswer = chat.ask('Hi')\nprint(answer)")
+    provider.script(says("Hello."))
+    playhead.record("asks.py")
+    playhead.change("asks.py", "print(", "breakpoint()\nprint(")
+
+    assert "'Hello.'" in playhead.replay(stdin="p answer\nc\n").stdout
+
+
 DELEGATES = """
 from chat import ask, in_turn, loop
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 from playhead.cases.file import SUFFIX, Case, case_text, parse_case, save, shown
 from playhead.cases.files import with_files
 from playhead.cases.fingerprints import salt_of, with_fingerprints
-from playhead.cases.offline import difference_in, replay_case, result_of
+from playhead.cases.offline import replay_case, result_of
 from playhead.cases.output import portable_output
 from playhead.cases.results import CaseDocument, blank_result
 from playhead.executor.replay import Replayed
@@ -21,6 +22,8 @@ from playhead.workspace.handshake import RUNTIME_VERSION
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
+_OF_A_CASE = ("earlier_files", "files_written", "edited_texts")
+
 
 def redacted_for_case(
     recording: Recording, program: Program, salt: str, earlier: Mapping[str, str] = {}
@@ -29,43 +32,80 @@ def redacted_for_case(
     # Of the run itself, only what the case holds, so that what is counted as redacted is in it.
     run = recording.run
     bare = Run(id=run.id, status=run.status, exit_code=run.exit_code, result=run.result)
-    files = run.extra.get("earlier_files", [])
-    bare = replace(bare, program=replace(program, cwd=""), extra={"earlier_files": files})
+    extra: Any = {name: value for name, value in run.extra.items() if name in _OF_A_CASE}
+    bare = replace(bare, program=replace(program, cwd=""), rewrites=run.rewrites, extra=extra)
     redacted = redact(replace(recording, run=bare), load_settings(program.cwd))
     recording = with_fingerprints(redacted.recording, redacted.values, salt, earlier)
-    return replace(redacted, recording=recording)
+    assert recording.run.program
+    run = replace(recording.run, program=replace(recording.run.program, cwd=program.cwd))
+    return replace(redacted, recording=replace(recording, run=run))
 
 
 @dataclass(frozen=True, slots=True)
 class Tried:
-    """How a case did before it was saved."""
+    """A case as it is to be saved, and how it did when it was tried."""
 
+    case: Case
     result: CaseDocument
-    is_faithful: bool = False
-    is_exact: bool = False  # Its responses have to be kept as they came.
-    difference: str = ""  # Why it is not faithful.
-    values: Mapping[str, str] = field(default_factory=dict)  # Those of its placeholders.
+    replayed: Replayed | None  # None if it could not be run.
+    is_exact: bool  # Its responses are kept as they came.
+
+    @property
+    def is_faithful(self) -> bool:
+        return self.replayed is not None and self.replayed.status == "faithful"
+
+    def save(self) -> int:
+        """Write the case's file, and return its size."""
+        return save(self.case.path, case_text(self.case, exact=self.is_exact))
 
 
-def try_case(case: Case, *, exact: bool | None = None) -> Tried:
-    """Run a case as it would be saved, with nothing allowed and no tool rerun.
-
-    Unless `exact` is given, a case that does not replay is tried again with its responses as they
-    came, since a program may depend on the form of an id or on a stream's chunks.
-    """
-    saved = parse_case(case.path, case_text(case, exact=bool(exact)))
+def try_case(case: Case, *, exact: bool) -> Tried:
+    """Run a case as it would be saved, with nothing allowed and no tool rerun."""
+    saved = parse_case(case.path, case_text(case, exact=exact))
     try:
         replayed = replay_case(saved, threading.Event())
     except PlayheadError as error:
         result = blank_result(saved.name, shown(saved.path), live=False)
-        return Tried({**result, "report": error.message})
-    result = result_of(saved, replayed)
-    if replayed.status == "faithful":
-        return Tried(result, is_faithful=True, is_exact=bool(exact), values=replayed.bound)
-    may_be_the_form = exact is None and replayed.status != "blocked"
-    if may_be_the_form and (again := try_case(case, exact=True)).is_faithful:
-        return again
-    return Tried(result, is_exact=bool(exact), difference=difference_in(replayed))
+        return Tried(case, {**result, "report": error.message}, None, exact)
+    return Tried(case, result_of(saved, replayed), replayed, exact)
+
+
+def settled(case: Case, salt: str, known: Mapping[str, str]) -> Tried:
+    """Find the form in which a case replays, and add what only a replay can tell.
+
+    That is the files which the program's own code writes, and the fingerprints of values that were
+    redacted while recording. `known` has the values of the case's placeholders.
+    """
+    tried = try_case(case, exact=False)
+    if tried.replayed and tried.replayed.status in ("diverged", "undecided"):
+        # A program may depend on the form of an id, or on a stream's chunks.
+        again = try_case(case, exact=True)
+        tried = again if again.is_faithful else tried
+    if not (tried.replayed and tried.is_faithful and case.has_output):
+        return tried
+    case = replace(case, recording=with_fingerprints(case.recording, tried.replayed.bound, salt))
+    complete = _with_files_of(case, tried.replayed, salt, known)
+    if not tried.replayed.files:
+        return replace(tried, case=complete)
+    again = try_case(complete, exact=tried.is_exact)
+    return again if again.is_faithful else replace(tried, case=case)
+
+
+def _with_files_of(case: Case, replayed: Replayed, salt: str, known: Mapping[str, str]) -> Case:
+    """Return the case with the files that a replay of it wrote, redacted."""
+    recording, extra = case.recording, case.recording.run.extra.copy()
+    extra["files_written"] = list(replayed.files)
+    recording = replace(recording, run=replace(recording.run, extra=extra))
+    recording = portable_output(recording, case.directory, {**known, **replayed.bound})
+    return _with_recording(case, recording, salt)[0]
+
+
+def _with_recording(case: Case, recording: Recording, salt: str) -> tuple[Case, dict[str, str]]:
+    """Return the case with a recording redacted for it, and the values of its new placeholders."""
+    run = case.recording.run
+    assert run.program
+    redacted = redacted_for_case(recording, run.program, salt, run.extra.get("fingerprints", {}))
+    return replace(case, recording=redacted.recording), redacted.values
 
 
 def accept_trial(
@@ -78,21 +118,19 @@ def accept_trial(
     if "runtime" in program:
         program["runtime"] = RUNTIME_VERSION
     case = replace(case, head={**case.head, "program": program}, judged=judged, has_output=True)
-    _save_with(case, portable_output(recording, case.directory))
+    _accept(case, portable_output(recording, case.directory))
 
 
 def accept_output(case: Case, replayed: Replayed) -> None:
-    """Replace a case's output and result with those of a replay that made the same calls."""
-    run = replace(case.recording.run, result=replayed.result)
+    """Replace a case's output, result and files with those of a replay that made the same calls."""
+    extra = case.recording.run.extra.copy()
+    extra.pop("files_written", None)
+    run = replace(case.recording.run, result=replayed.result, extra=extra)
     recording = replace(case.recording, run=run, printed=replayed.printed)
-    known = {value: placeholder for placeholder, value in replayed.bound.items()}
-    _save_with(case, portable_output(recording, case.directory, known))
+    _accept(case, portable_output(recording, case.directory, replayed.bound))
 
 
-def _save_with(case: Case, recording: Recording) -> None:
-    run = case.recording.run
-    assert run.program
+def _accept(case: Case, recording: Recording) -> None:
     salt = salt_of(os.path.dirname(case.path), SUFFIX)
-    redacted = redacted_for_case(recording, run.program, salt, run.extra.get("fingerprints", {}))
-    case = replace(case, recording=redacted.recording)
-    save(case.path, case_text(case, exact=try_case(case).is_exact))
+    case, values = _with_recording(case, recording, salt)
+    settled(case, salt, values).save()

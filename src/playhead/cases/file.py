@@ -15,7 +15,7 @@ from typing import Annotated, Any, Literal, cast
 from typing_extensions import NotRequired, Required, TypedDict
 
 from playhead.cases import bodies, steps
-from playhead.cases.output import read_printed, write_printed
+from playhead.cases.output import read_files, read_printed, write_files, write_printed
 from playhead.cases.steps import read_program, renamed, steady_ids
 from playhead.checks import Checks
 from playhead.executor.plan import parse_policy
@@ -28,8 +28,9 @@ from playhead.workspace.location import project_root
 from playhead.workspace.settings import load_settings
 
 SUFFIX, VERSION = ".playhead.json", 3
-_OF_THE_RUN = ("earlier_files", "fingerprints")
-_RECORDED = ("judged", "status", "exit_code", "printed", "result", *_OF_THE_RUN, "steps", "entropy")
+_OF_THE_RUN = ("earlier_files", "fingerprints", "edited_texts")
+_OUTPUT = ("printed", "result", "files_written")
+_RECORDED = ("judged", "status", "exit_code", *_OUTPUT, *_OF_THE_RUN, "steps", "entropy")
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,9 +75,11 @@ def case_text(case: Case, *, exact: bool = False) -> str:
     recording, run = case.recording, case.recording.run
     written = steps.write_steps(recording.steps, exact=exact)
     output = {"printed": write_printed(recording.printed), "result": run.result}
+    output["files_written"] = run.extra.get("files_written")
     if not exact:
         names = steady_ids(written, RunView(recording))
         written, output = renamed(written, names), renamed(output, names)
+    output["files_written"] = output["files_written"] and write_files(output["files_written"])
     document = {
         "playhead_case": VERSION,
         **case.head,
@@ -150,6 +153,9 @@ def parse_case(path: str, text: str) -> Case:
         check_shape(document, VERSION)
     program, environment = read_program(document["program"], path)
     start = time.time() - (len(document["steps"]) + 1) * steps.TICK
+    extra = {name: document[name] for name in _OF_THE_RUN if name in document}
+    if "files_written" in document:
+        extra["files_written"] = read_files(document["files_written"])
     run = Run(
         id=hashlib.sha256(ascii((text, program.cwd, path)).encode()).hexdigest()[:12],
         name=os.path.basename(path).removesuffix(SUFFIX),
@@ -159,7 +165,7 @@ def parse_case(path: str, text: str) -> Case:
         program=program,
         environment=environment,
         result=document.get("result"),
-        extra=cast(Any, {name: document[name] for name in _OF_THE_RUN if name in document}),
+        extra=cast(Any, extra),
     )
     reader, found = steps.StepReader(start), []
     for index, written in enumerate(document["steps"]):
@@ -233,6 +239,12 @@ class _Printed(TypedDict):
     lines: list[str]
 
 
+class _Written(TypedDict):
+    path: str
+    state: NotRequired[str]
+    lines: NotRequired[list[str]]
+
+
 class _Case(TypedDict, total=False):
     playhead_case: int
     checks: list[str]
@@ -247,6 +259,8 @@ class _Case(TypedDict, total=False):
     exit_code: int
     printed: list[_Printed]
     result: Any
+    files_written: list[_Written]
+    edited_texts: list[Annotated[str, MustBe("text that is not empty", min_length=1)]]
     earlier_files: list[_File]
     fingerprints: dict[str, str]
     steps: Required[list[dict[str, Any]]]

@@ -53,6 +53,8 @@ def notes_on(recording: Recording) -> Iterator[str]:
     entries = [each for each in entries if ".git/" not in each["path"]]
     if carried := some(e["path"] for e in entries if e["kind"] in ("file", "appended", "link")):
         yield f"the case carries the redacted text of: {carried}."
+    if written := some(each["path"] for each in recording.run.extra.get("files_written", ())):
+        yield f"the case holds what the program's own code writes, redacted, to: {written}."
     if lacking := some(f"{e['path']} ({e['text']})" for e in entries if e["kind"] == "unkept"):
         yield f"the case lacks these files, so a test finds them as they then are: {lacking}."
 

@@ -6,8 +6,10 @@ result is a fixture, unless the case runs that tool.
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import product
 
 from playhead import dialects
 from playhead.dialects.edit import fields_of
@@ -17,6 +19,7 @@ from playhead.model.edits import (
     RequestEdit,
     Rewrite,
     SetField,
+    SetModel,
     SetSystem,
     edit_to_json,
 )
@@ -36,7 +39,10 @@ def with_edits(recording: Recording, rerun: Collection[str] | None) -> Recording
     rewrites = [r for r in recording.run.rewrites if not isinstance(r.edit, ReplaceInput)]
     if not rewrites:
         return recording
-    return replace(recording, steps=tuple(_edited(s, rewrites, rerun) for s in recording.steps))
+    extra = recording.run.extra.copy()
+    extra["edited_texts"] = sorted(set(_edited_texts(recording, rewrites)))
+    steps = tuple(_edited(step, rewrites, rerun) for step in recording.steps)
+    return replace(recording, run=replace(recording.run, extra=extra), steps=steps)
 
 
 def awaited_flags(recording: Recording, rerun: Collection[str]) -> list[str]:
@@ -58,6 +64,17 @@ def untested_notes(recording: Recording, rerun: Collection[str]) -> Iterator[str
             f"{name} is not tested: the case has an edited result in its place, and passes "
             f"whatever {name} returns. To test it, keep the case with --rerun {name}."
         )
+
+
+def _edited_texts(recording: Recording, rewrites: list[Rewrite]) -> Iterator[str]:
+    """Yield the models and prompts before and after the edits, which a program may print."""
+    requests = (s.detail for s in recording.steps if s.kind in EXCHANGES and s.detail.sent)
+    for detail, edit in product(requests, (rewrite.edit for rewrite in rewrites)):
+        if isinstance(edit, SetModel | SetSystem) and _has(detail.sent, edit, detail.asked):
+            prompt = dialects.read_prompt(detail.asked)
+            old = prompt.model if isinstance(edit, SetModel) else prompt.system
+            for text in filter(None, (old, edit.name if isinstance(edit, SetModel) else edit.text)):
+                yield from filter(str.strip, (*text.splitlines(), json.dumps(text)[1:-1]))
 
 
 def _is_awaited(edit: RequestEdit, rerun: Collection[str]) -> bool:
@@ -82,6 +99,7 @@ def _edited(step: Step, rewrites: list[Rewrite], rerun: Collection[str] | None) 
         elif was_made or not isinstance(edit, SetSystem) or is_same_prompt(rewrite.system, system):
             optional.append(edit)
     extra = step.extra.copy()
+    extra.pop("or_edited", None)
     if optional:
         extra["or_edited"] = list(map(edit_to_json, optional))
     return replace(step, detail=replace(step.detail, asked=asked), extra=extra)

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from typing_extensions import TypedDict
 
-from playhead.cases.draft import Tried, redacted_for_case, try_case
+from playhead.cases.draft import Tried, redacted_for_case, settled, try_case
 from playhead.cases.file import (
     SUFFIX,
     Case,
@@ -18,12 +18,12 @@ from playhead.cases.file import (
     cases_directory,
     load_case,
     parse_case,
-    save,
     shown,
 )
 from playhead.cases.files import notes_on, with_files
-from playhead.cases.fingerprints import salt_of, with_fingerprints
+from playhead.cases.fingerprints import salt_of
 from playhead.cases.fork_edits import awaited_flags, untested_notes, untested_tools, with_edits
+from playhead.cases.offline import difference_in
 from playhead.cases.options import require_pass_rate
 from playhead.cases.output import portable_output
 from playhead.cases.results import CaseStatus
@@ -103,34 +103,30 @@ def keep_case(
 
     recording = portable_output(with_files(workspace, view.recording, runs), runs.cwd)
     salt = salt_of(cases_directory(), SUFFIX)
-    redacted = redacted_for_case(with_edits(recording, rerun), runs, salt)
+    redacted = redacted_for_case(recording, runs, salt)
     assert redacted.recording.run.program
     head["program"] = write_program(
         redacted.recording.run.program, runs.cwd, view.run.environment, path
     )
     checked = live.of_run(RunView(redacted.recording))
     has_output = not any(map(is_foreign, view.steps))
-    case = Case(path, head, checked.answers, redacted.recording, has_output)
+    case = Case(path, head, checked.answers, with_edits(redacted.recording, rerun), has_output)
     _require_same_verdicts(RunView(recording), parse_case(path, case_text(case)), checked)
 
     # A fork's case diverges until the code has the edits, so it is first tried with them optional.
-    awaited, lenient = awaited_flags(recording, rerun), case
-    if awaited:
-        optional = redacted_for_case(with_edits(recording, None), runs, salt)
-        lenient = replace(case, recording=optional.recording)
-    tried = try_case(lenient)
+    lenient = replace(case, recording=with_edits(redacted.recording, None))
+    tried = settled(lenient, salt, redacted.values)
     if not tried.is_faithful:
         _require_that_run_differs_too(workspace, view, program, tried)
-    if awaited:
-        tried = try_case(case, exact=tried.is_exact)
-    # Values that were redacted while recording are known only now.
-    case = replace(case, recording=with_fingerprints(case.recording, tried.values, salt))
+    if awaited := awaited_flags(recording, rerun):
+        required = with_edits(tried.case.recording, rerun)
+        tried = try_case(replace(case, recording=required), exact=tried.is_exact)
     saved = not accept or checked.verdict == "passed"
     return {
         "name": name,
         "path": path,
         "saved": saved,
-        "bytes": save(path, case_text(case, exact=tried.is_exact)) if saved else 0,
+        "bytes": tried.save() if saved else 0,
         "verdict": checked.verdict,
         "checks": checked.results,
         "trial": _trial(tried, rerun),
@@ -139,7 +135,7 @@ def keep_case(
         "notes": [
             *live.cautions(view),
             *_notes(view, rerun, () if tried.is_faithful else awaited),
-            *notes_on(redacted.recording),
+            *notes_on(tried.case.recording),
         ],
     }
 
@@ -156,7 +152,7 @@ def _require_that_run_differs_too(
     workspace: Workspace, view: RunView, program: Sequence[str], tried: Tried
 ) -> None:
     """Refuse a case that does not replay although its run does: it could never pass."""
-    if tried.result["status"] in ("error", "blocked"):
+    if tried.replayed is None or tried.replayed.status == "blocked":
         return
     try:
         replayed = replay(workspace, view, RunIO(), words=program, has_output=True)
@@ -165,7 +161,7 @@ def _require_that_run_differs_too(
     if replayed.status == "faithful":
         raise PlayheadError(
             f"Run {view.run.id} replays, but its case would not, so nothing was saved.\n"
-            + textwrap.indent(tried.difference, "  "),
+            + textwrap.indent(difference_in(tried.replayed), "  "),
             "If the program needs a value that is redacted, list its kind under `keep` in "
             "[redact], or record a run with made-up data.",
         )

@@ -33,6 +33,7 @@ def replay_case(
         allow=[each for each in allow if each.startswith("net:")],
         rerun=rerun,
         has_output=case.has_output,
+        reads_files=case.has_output,
     )
 
 

@@ -1,7 +1,8 @@
-"""A case's output: the lines that its program printed, with no directory of one machine in them."""
+"""A case's output: what its program prints, returns and writes, in a form for any machine."""
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import tempfile
@@ -9,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
+from urllib.parse import quote, quote_plus
 
 from playhead.model.runs import Printed, Recording
 from playhead.redact.credentials import REDACTED
@@ -16,13 +18,14 @@ from playhead.replay.printed import is_drawn, lines_of
 from playhead.replay.tape import Tape
 from playhead.workspace.location import project_root
 
+_SHORTEST_KNOWN = 4  # A shorter value would be anywhere by chance.
 _RESET = "\x1b[0m"  # Stands for the colours that are left out: the output was for a terminal.
 
 
 def portable_output(recording: Recording, cwd: str, known: Mapping[str, str] = {}) -> Recording:
     """Return the recording with the output and result that a replay repeats, on any machine.
 
-    `known` has values that are to be replaced by their placeholders.
+    `known` has the placeholders whose values may be in it.
     """
     scopes = {None, *Tape(recording).entered}
     writes = [each for each in recording.printed if each.scope in scopes]
@@ -38,7 +41,13 @@ def portable_output(recording: Recording, cwd: str, known: Mapping[str, str] = {
         project_root(cwd): "[PROJECT]",
     }
     marks.pop("/", None)
-    return _replaced(replace(recording, printed=tuple(printed)), {**known, **marks})
+    hidden = {
+        spelling: placeholder
+        for placeholder, value in known.items()
+        for spelling in (value, json.dumps(value)[1:-1], quote(value, safe=""), quote_plus(value))
+        if len(value) >= _SHORTEST_KNOWN
+    }
+    return _replaced(replace(recording, printed=tuple(printed)), {**hidden, **marks})
 
 
 def local_output(recording: Recording, cwd: str) -> Recording:
@@ -66,6 +75,22 @@ def read_printed(written: Sequence[Mapping[str, Any]]) -> tuple[Printed, ...]:
     )
 
 
+def write_files(files: Sequence[Mapping[str, str]]) -> list[dict[str, Any]]:
+    """Return the files that a program wrote as a case holds them: each text line by line."""
+    return [
+        {"path": file["path"], "lines": file["text"].split("\n")} if "text" in file else dict(file)
+        for file in files
+    ]
+
+
+def read_files(written: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
+    """Rebuild the files that `write_files` wrote."""
+    return [
+        {"path": file["path"], "text": "\n".join(file["lines"])} if "lines" in file else dict(file)
+        for file in written
+    ]
+
+
 def _replaced(recording: Recording, table: Mapping[str, str]) -> Recording:
     longest_first = map(re.escape, sorted(table, key=len, reverse=True))
     pattern = re.compile(rf"(?<![\w.-])(?:{'|'.join(longest_first)})(?![\w-])")
@@ -81,5 +106,8 @@ def _replaced(recording: Recording, table: Mapping[str, str]) -> Recording:
         replace(each, data=within(each.data.decode()).encode(errors="replace"))
         for each in recording.printed
     )
-    run = replace(recording.run, result=within(recording.run.result))
+    extra = recording.run.extra.copy()
+    if "files_written" in extra:
+        extra["files_written"] = within(extra["files_written"])
+    run = replace(recording.run, result=within(recording.run.result), extra=extra)
     return replace(recording, run=run, printed=printed)

@@ -25,7 +25,7 @@ def run_replay(
     """Replay a run or a whole session. The options are those of `replay`."""
     if view.run.id.startswith(SESSION):
         return replay_session(workspace, view.run.id, run_io, **options)
-    return replay(workspace, view, run_io, has_output=True, **options)
+    return replay(workspace, view, run_io, has_output=True, reads_files=False, **options)
 
 
 def run_fork(workspace: Workspace, parent: RunView, spec: ForkSpec, run_io: RunIO) -> Forked:
@@ -52,7 +52,7 @@ def replay_session(
     session, stdout = _load(workspace, ref), ""
     run_io = _saying_each_once(run_io)
     for index, turn in enumerate(session.turns):
-        replayed = replay(workspace, turn, run_io, has_output=True, **options)
+        replayed = replay(workspace, turn, run_io, has_output=True, reads_files=False, **options)
         stdout += replayed.stdout
         if replayed.status != "faithful":
             step = replayed.step and session.number(index, replayed.step)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -14,16 +15,18 @@ from playhead.executor.execute import Ending, execute
 from playhead.executor.launch import ColdLauncher, Exit, RunIO, Start, program_for
 from playhead.executor.plan import parse_policy, tape_of
 from playhead.executor.transcript import Transcript
-from playhead.executor.unrepeated import Unrepeated, first_unrepeated, printed_by
+from playhead.executor.unrepeated import Pass, Unrepeated, first_unrepeated
+from playhead.executor.written import files_written
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Printed, Program, Run
 from playhead.replay.compare import values_in
 from playhead.replay.plan import Plan, Refuse
 from playhead.replay.refusals import describe, left_over
+from playhead.sandbox.layer import Layer
 from playhead.sandbox.levels import Level
 from playhead.workspace.location import Workspace
-from playhead.workspace.settings import load_settings
+from playhead.workspace.settings import Settings, load_settings
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,8 +44,9 @@ class Replayed:
     sandbox: Level | None = None
     verdict: Verdict | None = None  # Why it is not faithful.
     printed: tuple[Printed, ...] = ()  # If its calls matched: the output that is compared.
+    files: tuple[dict[str, str], ...] = ()  # What its own code wrote, if that was asked for.
     bound: Mapping[str, str] = field(default_factory=dict)  # The values of its placeholders.
-    only_in_output: bool = False  # It is not faithful, but only its output or result differs.
+    only_in_output: bool = False  # It is not faithful, but only its output, result or files differ.
 
     def document(self) -> dict[str, Any]:
         """Return what `playhead replay --json` prints."""
@@ -65,10 +69,12 @@ def replay(
     allow: Sequence[str] = (),
     rerun: Sequence[str] = (),
     has_output: bool,
+    reads_files: bool = False,
 ) -> Replayed:
     """Replay one run, and return whether its program did what the recording has.
 
-    Without `has_output`, the recording does not say what was printed and returned.
+    Without `has_output`, the recording does not say what was printed and returned. With
+    `reads_files`, the result has the files that the program wrote, which a case may have too.
     """
     run = view.run
     if run.status == "running":
@@ -83,8 +89,9 @@ def replay(
     )
     for caution in reports.cautions(view):
         run_io.notify(caution)
-    launcher = _Launcher(program, workspace, settings)
-    controller, ended = _once(plan, launcher, run_io)
+    launcher = _Launcher(program, workspace, settings, reads_files)
+    first, ended = _once(plan, launcher, run_io)
+    controller = first.controller
     stdout = b"".join(p.data for p in controller.transcript.printed).decode(errors="replace")
     verdict = ended.verdict
     if verdict and run.problems and not run.imported and _runs_off_the_end(controller, verdict):
@@ -101,18 +108,15 @@ def replay(
             exit_code=run.exit_code if verdict else ended.exit_code,
             report=f"replay of {run.id} was faithful{cut}. "
             f"Calls answered from the recording: {used}.",
-            result=controller.transcript.fields.get("result"),
-            printed=tuple(printed_by(controller)),
+            result=first.result,
+            printed=tuple(first.printed),
+            files=tuple(first.files),
             bound=values_in(controller.progress.bound),
             sandbox=ended.level,
         )
         is_whole = not (verdict or plan.tape.is_foreign or run.status == "interrupted")
-        unrepeated = first_unrepeated(
-            controller,
-            launcher.pids[0] if launcher.pids else None,
-            partial(_control, plan, launcher, run_io),
-            has_output=has_output and is_whole,
-        )
+        run_control = partial(_control, plan, launcher, run_io)
+        unrepeated = first_unrepeated(first, run_control, has_output=has_output and is_whole)
         return _differing(faithful, controller, unrepeated) if unrepeated else faithful
     refusal = verdict.refusal
     if refusal.verdict == "misuse":
@@ -133,39 +137,50 @@ def replay(
     )
 
 
-@dataclass(frozen=True, slots=True)
-class _Launcher(ColdLauncher):
-    """Starts the program with its clocks skewed if `skew` is set, and notes its process id."""
+@dataclass(slots=True)
+class _Launcher:
+    """Starts the program once, and notes what the sandbox's end would take away."""
 
-    skew: float | None = None
-    pids: list[int] = field(default_factory=list)
+    program: Program
+    workspace: Workspace
+    settings: Settings
+    reads_files: bool
+    skew: float | None = None  # For a control replay.
+    pid: int | None = None
+    files: list[dict[str, str]] = field(default_factory=list)
 
     def run(self, start: Start, controller: Controller, run_io: RunIO) -> Exit:
         def spawn(*arguments: Any, **options: Any) -> Popen[bytes]:
             process = start.spawn(*arguments, **options)
-            self.pids.append(process.pid)
+            self.pid = process.pid
             return process
 
         if self.skew is not None:
             start.handshake["skew"] = self.skew
-        return ColdLauncher.run(self, replace(start, spawn=spawn), controller, run_io)
+        cold = ColdLauncher(self.program, self.workspace, self.settings)
+        ended = cold.run(replace(start, spawn=spawn), controller, run_io)
+        if self.reads_files:
+            layer = Layer(os.path.realpath(start.directory))
+            tape = controller.plan.tape
+            self.files = list(files_written(layer, self.workspace, tape, self.program))
+        return ended
 
 
-def _once(plan: Plan, launcher: _Launcher, run_io: RunIO) -> tuple[Controller, Ending]:
+def _once(plan: Plan, launcher: _Launcher, run_io: RunIO) -> tuple[Pass, Ending]:
     controller = Controller(plan, Transcript(None), run_io.notify, None)
     at_exit = partial(_verdict_at_exit, controller, launcher.program)
     ended = execute(controller, launcher, run_io, at_exit)
     if ended.outcome == "cancelled":
         raise KeyboardInterrupt
-    return controller, ended
+    return Pass(controller, launcher.pid, launcher.files), ended
 
 
-def _control(plan: Plan, launcher: _Launcher, run_io: RunIO, skew: float) -> Controller | None:
+def _control(plan: Plan, launcher: _Launcher, run_io: RunIO, skew: float) -> Pass | None:
     """Replay the run again, unseen. Nothing is allowed, so that nothing is really done twice."""
-    controller, ended = _once(
+    control, ended = _once(
         Plan(tape=plan.tape), replace(launcher, skew=skew), RunIO(cancel=run_io.cancel)
     )
-    return None if ended.verdict else controller
+    return None if ended.verdict else control
 
 
 def _differing(replayed: Replayed, controller: Controller, unrepeated: Unrepeated) -> Replayed:

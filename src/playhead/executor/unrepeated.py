@@ -1,10 +1,10 @@
-"""Judges what a replay did beside its calls: its output, its result and its requests' headers."""
+"""Judges what a replay did beside its calls: its output, result, files and requests' headers."""
 
 from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -37,89 +37,140 @@ class Unrepeated:
     may_be_noise: bool = False  # Another control replay could excuse it.
 
 
+@dataclass(frozen=True, slots=True)
+class Pass:
+    """One start of the program, whose calls have all matched."""
+
+    controller: Controller
+    pid: int | None
+    files: list[dict[str, str]]  # What its own code wrote, if that is to be compared.
+
+    @property
+    def result(self) -> Any:
+        return self.controller.transcript.fields.get("result")
+
+    @property
+    def printed(self) -> list[Printed]:
+        """What it printed outside tools, and in the steps that every replay enters."""
+        run, entered = self.controller, self.controller.plan.tape.entered
+        scopes = {None, *(own for own, step in run.progress.matched.items() if step.id in entered)}
+        return [replace(p, scope=None) for p in run.transcript.printed if p.scope in scopes]
+
+
 def first_unrepeated(
-    replayed: Controller,
-    pid: int | None,
-    run_control: Callable[[float], Controller | None],
-    *,
-    has_output: bool,
+    replayed: Pass, run_control: Callable[[float], Pass | None], *, has_output: bool
 ) -> Unrepeated | None:
     """Return the first difference that is not noise, or None.
 
     `run_control` replays the run again with its clocks skewed, and returns None if that fails. It
     is called only while there is a difference to explain.
     """
-    controls: list[Controller] = []
+    passes = [replayed]
+    judges = (_in_headers, *((_in_printed, _in_result, _in_files) if has_output else ()))
 
     def first() -> Unrepeated | None:
-        found = next(_in_headers(replayed, controls), None)
-        return found or (_in_output(replayed, controls, pid) if has_output else None)
+        return next(filter(None, (judge(passes) for judge in judges)), None)
 
     found = first()
     for tried, skew in enumerate(_SKEWS):
-        if found is None or (tried and not found.may_be_noise):
+        if found is None or (passes[1:] and not found.may_be_noise):
             break
-        if tried == len(_SKEWS) - 1 and len(controls) == tried and not found.doubt:
-            break  # Two controls agree with the replay.
         if control := run_control(skew):
-            controls.append(control)
+            passes.append(control)
             found = first()
-    if found and found.may_be_noise and not controls:
+        elif tried and not passes[1:]:
+            break  # It is not the skew that stops them.
+    if found and found.may_be_noise and not passes[1:]:
         return replace(found, doubt=_NO_CONTROL)
     return found
 
 
-def printed_by(run: Controller) -> list[Printed]:
-    """Return what a replay printed outside tools, and in the steps that every replay enters."""
-    entered = run.plan.tape.entered
-    scopes = {None, *(own for own, step in run.progress.matched.items() if step.id in entered)}
-    return [replace(each, scope=None) for each in run.transcript.printed if each.scope in scopes]
+# Each of these takes the replay, followed by its control replays.
 
 
-def _in_output(run: Controller, controls: list[Controller], pid: int | None) -> Unrepeated | None:
-    recording = run.plan.tape.recording
-
-    def compared(sides: Sequence[Sequence[Line]], *, is_part: bool) -> Mismatch | None:
-        steady = run.plan.tape.forms.masked
-        recorded, now, *others = (
-            [replace(line, text=steady(line.text)) for line in side] for side in sides
-        )
-        return Comparison(
-            recorded=recorded,
-            now=now,
-            controls=[Control(each) for each in others],
-            bound=run.plan.tape.knowing(run.progress.bound),
-            pid=pid,
-            is_part=is_part,
-        ).mismatch()
-
-    scopes = {None, *run.plan.tape.entered}
-    recorded = [each for each in recording.printed if each.scope in scopes]
-    printed = [recorded, *map(printed_by, (run, *controls))]
-    lines, is_part = list(map(lines_of, printed)), recording.run.exit_code is None
-    mismatch = compared(lines, is_part=is_part)
-    if mismatch and any(map(is_drawn, printed[:2])):
-        in_words = compared(list(map(unwrapped, lines)), is_part=False)
-        if in_words:
-            return _unrepeated("The program's output differs", in_words)
-    elif mismatch:
-        return _unrepeated(f"The program's output differs at line {mismatch.line}", mismatch)
-    if recording.run.result is None:
+def _in_printed(passes: list[Pass]) -> Unrepeated | None:
+    tape = passes[0].controller.plan.tape
+    scopes = {None, *tape.entered}
+    recorded = [each for each in tape.recording.printed if each.scope in scopes]
+    printed = [recorded, *(each.printed for each in passes)]
+    lines = list(map(lines_of, printed))
+    mismatch = _compared(passes[0], lines, is_part=tape.recording.run.exit_code is None)
+    if mismatch is None:
         return None
-    results = [recording.run.result, *(c.transcript.fields.get("result") for c in (run, *controls))]
-    mismatch = compared([_as_lines(run.plan.tape.forms.steady(r)) for r in results], is_part=False)
-    name = "response" if request_of(recording.run.program) else "function's result"
-    return _unrepeated(f"The {name} differs", mismatch) if mismatch else None
+    if any(map(is_drawn, printed[:2])):
+        in_words = _compared(passes[0], list(map(unwrapped, lines)))
+        return _unrepeated("The program's output differs", in_words)
+    return _unrepeated(f"The program's output differs at line {mismatch.line}", mismatch)
 
 
-def _as_lines(result: Any) -> list[Line]:
-    value = as_bytes_text(result) or plain(result)
-    if not isinstance(value, str):
-        value = json.dumps(value, indent=0, ensure_ascii=False, sort_keys=True)
-    return [Line(text) for text in f"{value}\n".splitlines(keepends=True)]
+def _in_result(passes: list[Pass]) -> Unrepeated | None:
+    tape = passes[0].controller.plan.tape
+    run = tape.recording.run
+
+    def as_lines(result: Any) -> list[Line]:
+        value = as_bytes_text(result) or tape.forms.steady(plain(result))
+        if not isinstance(value, str):
+            value = json.dumps(value, indent=0, ensure_ascii=False, sort_keys=True)
+        return [Line(text) for text in f"{value}\n".splitlines(keepends=True)]
+
+    if run.result is None:
+        return None
+    results = [run.result, *(each.result for each in passes)]
+    name = "response" if request_of(run.program) else "function's result"
+    return _unrepeated(f"The {name} differs", _compared(passes[0], list(map(as_lines, results))))
 
 
-def _unrepeated(what: str, mismatch: Mismatch) -> Unrepeated:
+def _in_files(passes: list[Pass]) -> Unrepeated | None:
+    plan = passes[0].controller.plan
+    recorded = plan.tape.recording.run.extra.get("files_written")
+    if recorded is None:
+        return None
+    known = {file["path"] for file in recorded}
+    is_concurrent = any(step.strand for step in plan.tape.steps)
+
+    def as_lines(side: int, files: list[dict[str, str]]) -> list[Line]:
+        texts = [
+            f"{file['path']}: {text}"
+            for file in files
+            if plan.tape.forms.masked(file["path"]) == file["path"]
+            and (file["path"] in known or not plan.policy.rerun)  # It may be that tool's.
+            for text in file.get("text", "").splitlines(True) or [file.get("state", "empty")]
+        ]
+        # Nothing says which strand wrote a line, so with several the lines may come in any order.
+        return [Line(text, f"{side} {n}" * is_concurrent) for n, text in enumerate(texts)]
+
+    sides = [as_lines(*each) for each in enumerate([recorded, *(each.files for each in passes)])]
+    return _unrepeated("What the program writes to files differs", _compared(passes[0], sides))
+
+
+def _compared(
+    replayed: Pass, sides: Sequence[Sequence[Line]], *, is_part: bool = False
+) -> Mismatch | None:
+    """Compare the lines of the recording, the replay and its controls, in that order."""
+    tape = replayed.controller.plan.tape
+    edited = sorted(tape.recording.run.extra.get("edited_texts", ()), key=len, reverse=True)
+
+    def steady(text: str) -> str:
+        for each in edited:
+            text = text.replace(each, "<edited>")
+        return str(tape.forms.masked(text))
+
+    recorded, now, *others = (
+        [replace(line, text=steady(line.text)) for line in side] for side in sides
+    )
+    return Comparison(
+        recorded=recorded,
+        now=now,
+        controls=[Control(each) for each in others],
+        bound=tape.knowing(replayed.controller.progress.bound),
+        pid=replayed.pid,
+        is_part=is_part,
+    ).mismatch()
+
+
+def _unrepeated(what: str, mismatch: Mismatch | None) -> Unrepeated | None:
+    if mismatch is None:
+        return None
     return Unrepeated(
         what + mismatch.describe(),
         doubt=_VARIES if mismatch.varies else None,
@@ -127,12 +178,12 @@ def _unrepeated(what: str, mismatch: Mismatch) -> Unrepeated:
     )
 
 
-def _in_headers(run: Controller, controls: list[Controller]) -> Iterator[Unrepeated]:
-    """Yield each header of the application's that is new, gone or has another value."""
-    tape = run.plan.tape
+def _in_headers(passes: list[Pass]) -> Unrepeated | None:
+    """Find a header of the application's that is new, gone or has another value."""
+    tape = passes[0].controller.plan.tape
     if tape.recording.run.environment.get("runtime", 0) < KEEPS_HEADERS:
-        return
-    sent, *others = map(_headers_sent, (run, *controls))
+        return None
+    sent, *others = (_headers_sent(each.controller) for each in passes)
     changed = [
         (step, name, before.get(name), sent[step.id].get(name))
         for step in tape.steps
@@ -149,10 +200,11 @@ def _in_headers(run: Controller, controls: list[Controller]) -> Iterator[Unrepea
             continue
         if old is None or new is None:
             verb = "now has" if new else "no longer has"
-            yield Unrepeated(f"The request {verb} the header {name}.", step, name)
-        elif all(other.get(step.id, {}).get(name, new) in (old, new) for other in others):
+            return Unrepeated(f"The request {verb} the header {name}.", step, name)
+        if all(other.get(step.id, {}).get(name, new) in (old, new) for other in others):
             reason = f"The request has another value in its header {name}."
-            yield Unrepeated(reason, step, name, may_be_noise=True)
+            return Unrepeated(reason, step, name, may_be_noise=True)
+    return None
 
 
 def _request(step: Step) -> object:

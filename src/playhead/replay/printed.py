@@ -12,8 +12,8 @@ from itertools import groupby
 from playhead.model.runs import Printed
 
 _CONTROL = re.compile(r"(\r*\n|\r|\x08|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\))")
-_BOX = re.compile("[\u2500-\u257f]")
-_RULES_AND_SPACE = re.compile(r"[\s\u2500-\u257f]+")
+_BOX = re.compile("[\u2500-\u259f]")
+_RULES_AND_SPACE = re.compile(r"[\s\u2500-\u259f]+")
 
 
 @dataclass(frozen=True, slots=True)

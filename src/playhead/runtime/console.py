@@ -7,6 +7,7 @@ import io
 import os
 import sys
 from collections.abc import Callable
+from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 from playhead.journal.frames import dump_json
@@ -15,7 +16,7 @@ from playhead.runtime.context import Where, contained, current, process, unrecor
 from playhead.runtime.imports import when_imported
 from playhead.runtime.patch import patch
 from playhead.runtime.runs import live_runs, now
-from playhead.runtime.stack import called_from
+from playhead.runtime.stack import called_from, is_user_code
 from playhead.runtime.step import Effect
 from playhead.workspace.handshake import stream_identity
 
@@ -58,7 +59,7 @@ def _watch_stdout(stdout: Any) -> None:
         if data and process.handshake.get("debug"):
             return len(data) if _printed(data) else original(data)
         written = original(data)
-        if data:
+        if data and not ("pdb" in sys.modules and _is_from_pdb()):
             _printed(data)
         return written
 
@@ -69,6 +70,16 @@ def _watch_stdout(stdout: Any) -> None:
         patch(stdout.buffer, "write", write)
     elif hasattr(stdout, "__dict__"):  # A notebook's.
         patch(stdout, "write", write)
+
+
+def _is_from_pdb() -> bool:
+    """Return whether `pdb` is printing, which is no output of the program's."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame and not is_user_code(frame.f_code, frame.f_globals):
+        if frame.f_globals.get("__name__") == "pdb":
+            return True
+        frame = frame.f_back
+    return False
 
 
 def _input(original: Callable[..., str], prompt: object = "", /) -> str:
