@@ -62,6 +62,13 @@ def test_a_recording_is_a_proper_tree(framework, story):
         assert all(step["intent"] for step in steps_of(run, "agent"))
 
 
+def test_a_kept_case_passes(story):
+    kept = story["keep"]
+    assert kept.result.exit_code == 0, kept.result
+    assert kept.result.json["trial"] == {"status": "passed", "report": None}
+    assert (kept.prompts, kept.ledger) == ([], [])
+
+
 def test_a_replay_touches_no_model_and_no_tool(story):
     replayed = story["replay"]
     assert replayed.result.exit_code == 0, replayed.result

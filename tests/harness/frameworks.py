@@ -119,7 +119,7 @@ class Stage:
 
 
 def story(framework, shared):
-    """Record, replay and three forks. They take seconds each, so all workers share one set."""
+    """Record, replay, keep and three forks. They take seconds each, so workers share one set."""
     saved = shared / f"{framework.name}.story"
     with open(saved.with_suffix(".lock"), "w") as turn:
         fcntl.flock(turn, fcntl.LOCK_EX)
@@ -148,6 +148,7 @@ def _stages(framework, shared, provider):
     assert stages["record"].run, stages["record"].result
     run = stages["record"].run["id"]
     stages["replay"] = stage("replay", run, keys=False)
+    stages["keep"] = stage("keep", run, "--name", "story", "--json", keys=False)
     stages["edit"] = stage("fork", run, "--at", "tool:lookup_order", "--result", "<<A-17 arrived>>")
     stages["model"] = stage("fork", run, "--at", "model#2", "--model", framework.model)
     if "sub_agent" in framework.conversations:

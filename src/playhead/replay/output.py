@@ -42,6 +42,7 @@ _NAMED_AS_NOISE = re.compile(
     r"(?i)(?:(?:time|elapsed|took|duration|latency|sec(?:ond)?s|(?<![a-z])(?:ms|ts|pid|port)"
     r"|process|thread|stamp)(?:_[a-z]{1,7})?\W{1,4}|(?:localhost|127\.0\.0\.1):)$"
 )
+_SHOWN_WHOLE = 120
 _LONGEST_AMOUNT = 9  # Digits. A longer number is a time, an address or an id.
 
 
@@ -189,6 +190,8 @@ class Comparison:
             frames = [set(map(_frame, control.texts)) for control in self.controls]
             own = {_frame(line.text) for line in self.now}
             varies = any(_frame(after) not in each if after else each != own for each in frames)
+            if before and after and len(before) > _SHOWN_WHOLE:  # Or the excerpt may be of noise.
+                before, after = (_VALUE.sub(_unless_a_time, text) for text in (before, after))
         return Mismatch(index + 1, before or None, after or None, varies)
 
     def _misplaced(self, places: list[int]) -> Mismatch | None:
@@ -202,6 +205,10 @@ class Comparison:
                 return Mismatch(earlier + 1, *texts, is_misplaced=True)
             latest[strands] = index
         return None
+
+
+def _unless_a_time(value: re.Match[str]) -> str:
+    return "…" if value["time"] or value["uuid"] else value[0]
 
 
 def _frame(text: str) -> str:
