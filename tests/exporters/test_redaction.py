@@ -10,8 +10,8 @@ from playhead.journal.recordings import read_recording, write_recording
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Body, Request, Response
 from playhead.model.runs import Printed
-from playhead.model.steps import Exchange
-from playhead.redact.runs import redact, redact_together
+from playhead.model.steps import Exchange, Invocation
+from playhead.redact.runs import for_export, redact, redact_together
 from playhead.redact.text import Redactor
 from playhead.replay.compare import first_difference
 from playhead.workspace.settings import Settings, load_settings
@@ -236,3 +236,80 @@ def test_a_mistake_in_the_rules_is_refused_and_not_passed_over(tmp_path, line, c
 )
 def test_a_placeholder_matches_one_value_and_nothing_beside_it(recorded, now, same):
     assert (first_difference(recorded, now) is None) == same
+
+
+@pytest.mark.parametrize(
+    ("around", "value", "label"),
+    [
+        ("use {} now", "dop_v1_" + "3f9a0c7e51d2b846" * 4, "key"),
+        ("use {} now", "q7ZkP2xVb9LmT4cR8wYh3NdF", "key"),
+        ("SERPAPI_KEY={}\n", "9f8e7d6c5b4a39281706", "key"),
+        ("smtp:\n  password: {}\n", "swordfish", "key"),
+        ('{{"pwd": "{}"}}', "Summer24", "key"),
+        ('[{{"name": "DB_PASS", "value": "{}"}}]', "Summer24", "key"),
+        ("My password is {}.", "Summer24", "key"),
+        ("<password>{}</password>", "swordfish", "key"),
+        ("sshpass -p {} ssh x.test", "Summer24", "key"),
+        ("user,password\nann,{}\n", "Summer24", "key"),
+        ("https://hooks.x.test/services/T1/{}", "q7ZkP2xVb9LmT4cR", "key"),
+        ("&quot;password&quot;: &quot;{}&quot;", "swordfish", "key"),
+        ("<a>{}</a>", "ann&#64;corp.example", "email"),
+        ("pay {} BY FRIDAY", "DE89 3704 0044 0532 0130 00", "field"),
+        ("is {}.", "078-05-1120", "field"),
+        ("is {}.", "390.533.447-05", "field"),
+        ("Passport no. {} expires", "X1234567", "field"),
+        ('{{"cvv": "{}"}}', "737", "card"),
+    ],
+)
+def test_a_value_is_found_by_its_format_or_by_what_is_around_it(around, value, label):
+    redacted = value_of(around.format(value), Settings())
+
+    assert redacted == around.format(f"[REDACTED-{label}-1]")
+    assert first_difference(redacted, around.format(value)) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "commit 3f9a0c7e51d2b8463f9a0c7e51d2b8463f9a0c7e by AbstractSingletonProxyFactoryBean2",
+        "call_q7ZkP2xVb9LmT4cR8wYh3NdF read https://docs.test/d/q7ZkP2xVb9LmT4cR8wYh3NdF/edit",
+        '{"signature": "q7ZkP2xVb9LmT4cR8wYh3NdF", "pass": "true", "pwd": "/srv", "key": "name"}',
+        "The password is wrong. Reset your password within 24h.\n    password: str\n",
+        "DE00370400440532013000 and 390.533.447-06 have wrong check digits",
+    ],
+)
+def test_what_only_resembles_a_secret_is_left(text):
+    assert value_of(text, Settings()) == text
+
+
+def test_a_random_token_that_the_run_uses_as_an_id_is_left_everywhere():
+    token = "q7ZkP2xVb9LmT4cR8wYh3NdF"
+    made = recording("r1", call("find", {}, f"It is {token}."), call("get", {"fileId": token}, ""))
+
+    assert redact(made, Settings()).replaced == {}
+
+
+def test_a_short_password_that_was_typed_is_hidden_wherever_it_went():
+    typed = Invocation(asked={"prompt": "PIN: "}, value="4821")
+    made = recording("r1", step("input", "input", typed), call("pay", {"code": "4821"}, "ok"))
+
+    typed, paid = (each.detail for each in redact(made, Settings()).recording.steps)
+
+    assert typed.value == paid.asked["code"] == "[REDACTED-key-1]"
+
+
+def test_real_calls_keep_the_ids_and_signatures_that_their_providers_want_back(shared_data):
+    found = set()
+    for path in sorted((shared_data / "wire").glob("*.jsonl")):
+        redactor = for_export(Settings({"redact": {"keep": ["email", "phone", "home"]}}))
+        for line in path.read_text().split("\n")[:-1]:
+            redactor.text(json.dumps(json.loads(line)["request_body"]))
+        found |= redactor.placeholders.keys()
+
+    assert [value[:6] for value in found if len(value) > 12] == ["TmmQSb"]  # It signs an address.
+
+
+def test_base64_is_left_whole_where_it_has_a_tokens_prefix_by_chance():
+    image = "iVBORw0KGgo" * 20 + "-sk-" + "A1b2C3d4" * 20 + "hOOk/" + "q7ZkP2xVb9LmT4cR" + "+A" * 9
+
+    assert value_of(image) == image

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import NamedTuple
 
 from playhead.redact.credentials import PASSWORDS, is_random, named_as
@@ -26,16 +26,40 @@ def _is_password(text: str) -> bool:
     return len(text) >= 6 and bool(has_both) and looks_like_a_password(text)
 
 
+def _is_literal(text: str) -> bool:
+    return text[0] not in "$<{"
+
+
 _VALUE = r"""["'`]?([^\s"'`]{4,200}?)(?=[.,;]?(?:[\s"'`]|\Z))"""
 # `password is X`, `ENV PASSWORD X`, `define('PASSWORD', 'X')`, `name="password" value="X"`.
-_LINK = r"""(?:(?: (?:is|was|to|for \w+ is):?)? |["'], ?(?=["'])|["']?\s{1,40}value(?:=|: ))"""
+_LINK = (
+    r"""(?:(?: (?:is|was|to|for \w+ is):?)? |["'], ?(?=["'])"""
+    r"""|["']?(?: \w+="[\w-]*"){0,3}\s{1,40}value(?:=|: ))"""
+)
+_ELEMENT = r">([^\s<$]{4,200})</"
+_FLAGS = r"[^\n|;]{0,200}? "  # Up to a later option of the same command.
+_SECRET_ADDRESS = (
+    r"""(?=[^\s"'<>?]{0,200}?(?:hook|/reset|/invite|/verify|/magic))"""
+    r"""[^\s"'<>?]{0,300}[/@]([\w-]{16,200})(?![\w-])"""
+)
 _CONTEXTS = (
     _Context(PASSWORDS, re.compile(_LINK + _VALUE), _is_password),
+    _Context((*PASSWORDS, "secret"), re.compile(_ELEMENT), bool),
     _Context(("key", "token", "secret"), re.compile(_LINK + _VALUE), is_random),
-    _Context(("mysql", "mariadb"), re.compile(rf"[^\n|;]{{0,200}}? -p{_VALUE}"), bool),
+    _Context(("key", "token"), re.compile(_ELEMENT), is_random),
+    _Context(("identified by ",), re.compile(r"""["']([^\s"']+)["']"""), bool),
+    _Context(("mysql", "mariadb"), re.compile(rf"{_FLAGS}-p{_VALUE}"), bool),
+    _Context(("sshpass -p",), re.compile(rf" ?{_VALUE}"), _is_literal),
+    _Context(
+        ("curl",), re.compile(rf"""{_FLAGS}(?:-u|--user) ["']?[^\s:]+:{_VALUE}"""), _is_literal
+    ),
     _Context((":5432:",), re.compile(r"[\w*-]+:[\w*-]+:(\S+)"), looks_like_a_password),
+    # Addresses that let in whoever has them.
+    _Context(("://",), re.compile(_SECRET_ADDRESS), is_random),
+    _Context(("sig=", "signature=", "?code=", "&code="), re.compile(r"([\w%+/=-]+)"), is_random),
 )
 _SHORTEST = 10
+_ROW = re.compile(r"\n([^\r\n]*)")
 
 
 def keys_in_context(text: str) -> Iterator[Found]:
@@ -50,9 +74,7 @@ def keys_in_context(text: str) -> Iterator[Found]:
     passed = 0
     for end in sorted(_ends_of((*PASSWORDS, "secret", "api_key", "token"), lower)):
         if end > passed and text[end : end + 3].lstrip('" ')[:1] in ",;|\t\r\n":
-            for found in _in_columns(text, end):
-                passed = found.end
-                yield found
+            passed = yield from _in_columns(text, end)
 
 
 def _ends_of(words: tuple[str, ...], text: str) -> Iterator[int]:
@@ -63,26 +85,31 @@ def _ends_of(words: tuple[str, ...], text: str) -> Iterator[int]:
             at = text.find(word, at + 1)
 
 
-def _in_columns(text: str, at: int) -> Iterator[Found]:
-    """Yield the secret cells of a table, if its headings are on the line at `at`."""
+def _in_columns(text: str, at: int) -> Generator[Found, None, int]:
+    """Yield the secret cells of a table whose headings are on the line at `at`. Return its end."""
     start, end = text.rfind("\n", max(0, at - 1000), at) + 1, text.find("\n", at, at + 1000)
     if end < 0 or end - start > 2000:
-        return
+        return max(at, end)
     mark = max(",;|\t", key=text[start:end].count)
     headings = [each.strip(' "*\r') for each in text[start:end].split(mark)]
     if len(headings) < 2 or not all(re.fullmatch(r"[\w -]{0,40}", each) for each in headings):
-        return
-    for row in re.compile(r"\n([^\r\n]*)").finditer(text, end):
+        return end
+    for row in _ROW.finditer(text, end):
         cells, start = row[1].split(mark), row.start(1)
         if len(cells) != len(headings):
-            return
+            break
         for heading, cell in zip(headings, cells, strict=True):
             value = cell.strip(' "`')
-            if named_as(heading) and (looks_like_a_password(value) or is_random(value)):
-                yield Found(
-                    start + cell.index(value), start + cell.index(value) + len(value), "key", True
-                )
+            if _fits_column(named_as(heading), value):
+                first = start + cell.index(value)
+                yield Found(first, first + len(value), "key", by_context=True)
             start += len(cell) + 1
+        end = row.end()
+    return end
+
+
+def _fits_column(said: str | None, value: str) -> bool:
+    return bool(said) and (is_random(value) or (said != "token" and looks_like_a_password(value)))
 
 
 _NUMBER = re.compile(r"(?<![\w.-])[A-Z]{0,4}\d[0-9A-Z]*(?:[ .-]\d+){0,5}(?![\w-])")

@@ -29,10 +29,10 @@ PROVIDERS_ID = (
 
 # How a name ends, once `name_of` has written it with underscores.
 _CERTAIN = (
-    rf"(?:{_PASSWORD}|secret|apikey|(?:^|_)(?:authorization|cookie|(?:api|secret|private)_key"
+    rf"(?:{_PASSWORD}|secret|apikey|(?:^|_)(?:authorization|cookie|psk|(?:api|secret|private)_key"
     r"|(?:secret_)?access_?key(?:_id)?|(?:access|refresh|id|auth|session|security|bearer)_?token))$"
 )
-_SHORT_PASSWORD = r"(?:^|_)(?:pass|pwd|pw|psk|pin)$"
+_SHORT_PASSWORD = r"(?:^|_)(?:pass|pwd|pw|pin)$"
 _KEY = (
     r"(?:^|_)(?:key|key_data|auth|credentials?|creds|dsn|(?:web)?hook|salt|pepper|hmac|licen[cs]e"
     r"|app_?id|j?sess(?:ion)?id)$|token$"

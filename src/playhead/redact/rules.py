@@ -90,7 +90,9 @@ _RULES = (
         "key",
         "PRIVATE KEY",
         r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----"
-        r"(?:[\w\s+/=\\:,]|-(?!----))*(?:-----END [A-Z ]*-----)?",
+        r"(?:(?:[\w\s+/=\\:,]|-(?!----))*-----END [A-Z ]*-----"
+        r"|(?:\s+(?:Proc-Type|DEK-Info|Version): .*)*"  # It may be cut short.
+        r"(?:(?:\s|\\+[rn]){1,8}[A-Za-z0-9+/=]{16,}(?![\w-]))*)",
     ),
     _Rule("key", "earer |Basic ", r"(?a)\b(?:[Bb]earer|Basic) +([\w.~+/-]{8,}=*)", _looks_random),
     _Rule("key", "://", r"://[^\s/:@\"']*:([^\s/@\"']+)@"),
@@ -171,6 +173,8 @@ _NAMED = re.compile(
 _NAMED_BACKWARDS = re.compile(r"""(?a)[:=][ \t]*[\]*]{0,2}["']?\\*([\w-]{1,68})""")
 _FLAG = re.compile(r"(?a)--([\w-]{1,64}) ")
 _LONG = 4096  # From here on, a sieve is quicker than a hint.
+_DEEP = 120
+_IN_BASE64 = re.compile(r"(?a)(?=[^A-Z]*[A-Z])[\w+/\r\n-]*[\w+/-]").fullmatch
 _MOST_SPACES = 64
 _MOST_NAMES = 4096
 _QUOTED = re.compile(r"""\\*"((?:[^"\\\n]|\\+[^"\\\n])*)\\*"|'((?:[^'\\\n]|\\.)*)'|`([^`\n]*)`""")
@@ -275,6 +279,19 @@ class Rules:
 
     def find(self, text: str) -> Iterator[Found]:
         """Yield the sensitive values in a text. They are in no order and may overlap."""
+        # Among the millions of characters of an image, any short prefix turns up by chance.
+        for found in self._by_form(text):
+            if found.start < _DEEP or not _IN_BASE64(text, found.start - _DEEP, found.start):
+                yield found
+        for pattern in self._patterns:
+            yield from (Found(*m.span(), "pattern", True) for m in pattern.finditer(text) if m[0])
+        passed = 0
+        for named in self._names(text):
+            if named.start() >= passed and (value := self._after_name(named)):
+                passed = value.end
+                yield value
+
+    def _by_form(self, text: str) -> Iterator[Found]:
         is_long = len(text) >= _LONG
         for rule, hinted, pattern in self._rules if is_long or self._any_hint(text) else ():
             if not ((is_long and rule.sieve) or hinted(text)):
@@ -286,13 +303,6 @@ class Rules:
                     yield Found(*match.span(pattern.groups), rule.kind, bool(pattern.groups))
         for finder in self._finders:
             yield from finder(text)
-        for pattern in self._patterns:
-            yield from (Found(*m.span(), "pattern", True) for m in pattern.finditer(text) if m[0])
-        passed = 0
-        for named in self._names(text):
-            if named.start() >= passed and (found := self._after_name(named)):
-                passed = found.end
-                yield found
 
     def _names(self, text: str) -> list[re.Match[str]]:
         """Return the matches of `_NAMED` whose names may be sensitive, in order."""

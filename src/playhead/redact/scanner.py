@@ -35,8 +35,8 @@ def vendors_tokens(text: str) -> Iterator[Found]:
         return
     # One byte for each character, so that the scanner's offsets are the text's.
     for finding in _scanner().scan(text.encode("ascii", "replace").replace(b"\0", b" ")):
+        start, end = finding.location["start_offset"], finding.location["end_offset"]
         if finding.visible:
-            start, end = finding.location["start_offset"], finding.location["end_offset"]
             yield Found(start, end, "key", by_context=True)
 
 

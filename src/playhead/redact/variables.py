@@ -25,8 +25,8 @@ _PUBLIC = (
     r"|ref|branch|tag|version|model|deployment|engine|(?:host|user)?name|host|address|bucket|index"
     r"|project|org|organization|arn|image|path|dir|file|base|base_url|endpoint|traceparent|test)$"
 )
-_ADDRESS = r"(?s)[\w+.:-]+://(?:([^/:@\s]*)(?::([^/\s]*))?@)?[^/?;\s]*(.*)"
-_PAIR = r"""([\w.-]+)["']?\s*[=:]\s*["']?([^\s"';&,]+)"""
+_ADDRESS = r"(?s)[\w+.:-]{1,64}://(?:([^/:@\s]*)(?::([^/\s]*))?@)?[^/?;\s]*(.*)"
+_PAIR = r"""(?<![\w.-])([\w.-]{1,64})["']?\s*[=:]\s*["']?([^\s"';&,]+)"""
 _LINE = (
     r"""(?m)^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*"""
     r"""(?:"((?:[^"\\]|\\(?s:.))*)"|'((?:[^'\\]|\\(?s:.))*)'|(.*))"""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import json
 import os
 import re
@@ -16,7 +17,7 @@ from playhead.model.paths import Path, format_path
 from playhead.model.placeholders import BARE, MARK, PLACEHOLDER
 from playhead.model.steps import EXCHANGES, Step
 from playhead.model.values import as_text, parse_value, plain, tag_of
-from playhead.redact.credentials import REDACTED
+from playhead.redact.credentials import REDACTED, spellings
 
 ABSENT: Any = object()
 _AROUND = 40
@@ -149,7 +150,7 @@ _NUMBER = r"[0-9 ()+.%B-]+"
 _SHAPES = {
     None: re.compile(r"\S+"),
     "key": re.compile(r"(?s)-----BEGIN.*|\S+|(?=.*[0-9])[^\n]{8,64}"),
-    "email": re.compile(r"\S+(?:@|%40)\S*\w"),
+    "email": re.compile(r"\S+(?:@|%40|&#?\w+;|\\u0040)\S*\w"),
     "phone": re.compile(_NUMBER),
     "card": re.compile(_NUMBER),
     "home": re.compile(r"(?:/|%2F|[A-Z]:)\S*"),
@@ -233,12 +234,18 @@ def _has_other_fingerprint(name: str, value: str, bound: Bound) -> bool:
     bits = bound.get(_FINGERPRINT + name)
     if bits is None:
         return False
-    spellings = {value, unquote(value), unquote_plus(value), as_text(parse_value(f'"{value}"'))}
-    return all(fingerprint(bound.get(f"{_FINGERPRINT}salt", ""), s) != bits for s in spellings)
+    salt = bound.get(f"{_FINGERPRINT}salt", "")
+    return all(fingerprint(salt, each) != bits for each in _readings(value))
+
+
+def _readings(value: str) -> set[str]:
+    """Return a value as it is, and with the escapes of a URL, of JSON or of HTML undone."""
+    from_json = as_text(parse_value(f'"{value}"'))
+    return {value, unquote(value), unquote_plus(value), from_json, html.unescape(value)}
 
 
 def _spellings(value: str) -> set[str]:
-    return {value, unquote(value), unquote_plus(value), json.dumps(value)[1:-1]}
+    return {*_readings(value), *spellings(value)}
 
 
 def as_bytes_text(value: Any) -> str | None:

@@ -87,7 +87,7 @@ def command(
 ) -> None:
     """Write a run to one file to share, or send it as OpenTelemetry.
 
-    Keys, e-mail addresses, phone and card numbers, home directories and what [redact] in
+    Keys, e-mail addresses, phone, card and id numbers, home directories and what [redact] in
     playhead.toml names are replaced. Whoever imports it can replay it, naming the program.
 
     \b
