@@ -18,7 +18,10 @@ def refund(order_id: str) -> str:
 
 
 async def main():
-    client = OpenAIChatCompletionClient(model="gpt-4o-mini-2024-07-18")
+    # AutoGen does not know this model, and has to be told what it can do.
+    abilities = ("vision", "function_calling", "json_output", "structured_output")
+    info = {"family": "gpt-5", **dict.fromkeys(abilities, True)}
+    client = OpenAIChatCompletionClient(model="gpt-5.4-mini", model_info=info)
     support = AssistantAgent(
         "support",
         client,

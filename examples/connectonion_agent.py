@@ -16,7 +16,7 @@ def refund(order_id: str) -> str:
 
 support = Agent(
     "support",
-    model="gpt-4o-mini",
+    model="gpt-5.4-mini",
     system_prompt="Refund an order only if it is lost.",
     tools=[lookup_order, refund],
     quiet=True,

@@ -21,7 +21,7 @@ support = Agent(
     role="support",
     goal="Refund an order only if it is lost.",
     backstory="You help the customers of a shop.",
-    llm="gpt-4o-mini",
+    llm="gpt-5.4-mini",
     tools=[lookup_order, refund],
 )
 task = Task(description="Order A-17 never came.", expected_output="A reply.", agent=support)

@@ -21,7 +21,7 @@ def support(question):
         "system_instruction": "Refund an order only if it is lost.",
         "tools": [lookup_order, refund],
     }
-    return client.chats.create(model="gemini-2.5-flash", config=config).send_message(question).text
+    return client.chats.create(model="gemini-3.8-flash", config=config).send_message(question).text
 
 
 print(support("Order A-17 never came."))

@@ -15,7 +15,7 @@ def refund(order_id: str) -> str:
 
 
 agent = create_agent(
-    "openai:gpt-4o-mini",
+    "openai:gpt-5.4-mini",
     tools=[lookup_order, refund],
     system_prompt="Refund an order only if it is lost.",
     name="support",

@@ -20,7 +20,7 @@ def refund(order_id: str) -> str:
 async def main():
     support = FunctionAgent(
         name="support",
-        llm=OpenAI("gpt-4o-mini"),
+        llm=OpenAI("gpt-5.4-mini"),
         system_prompt="Refund an order only if it is lost.",
         tools=[lookup_order, refund],
     )

@@ -25,7 +25,7 @@ async def main():
         ]
         create = OpenAI().chat.completions.create
         while True:
-            reply = create(model="gpt-4o-mini", messages=messages, tools=tools).choices[0].message
+            reply = create(model="gpt-5.4-mini", messages=messages, tools=tools).choices[0].message
             if not reply.tool_calls:
                 return reply.content
             messages.append(reply)

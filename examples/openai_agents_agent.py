@@ -18,7 +18,7 @@ def refund(order_id: str) -> str:
 
 agent = Agent(
     name="support",
-    model="gpt-4o-mini",
+    model="gpt-5.4-mini",
     instructions="Refund an order only if it is lost.",
     tools=[lookup_order, refund],
 )

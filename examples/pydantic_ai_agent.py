@@ -2,7 +2,7 @@
 
 from pydantic_ai import Agent
 
-support = Agent("openai:gpt-4o-mini", instructions="Refund an order only if it is lost.")
+support = Agent("openai:gpt-5.4-mini", instructions="Refund an order only if it is lost.")
 
 
 @support.tool_plain

@@ -26,7 +26,7 @@ def refund(order_id: str) -> str:
 
 support = ToolCallingAgent(
     [lookup_order, refund],
-    OpenAIModel("gpt-4o-mini"),
+    OpenAIModel("gpt-5.4-mini"),
     name="support",
     instructions="Refund an order only if it is lost.",
     verbosity_level=0,

@@ -36,7 +36,9 @@ def answer(message: str, history: list[dict]) -> str:
     messages = [{"role": "system", "content": SYSTEM}, *history]
     messages.append({"role": "user", "content": message})
     while True:
-        done = client.chat.completions.create(model="gpt-4o-mini", messages=messages, tools=OFFERED)
+        done = client.chat.completions.create(
+            model="gpt-5.4-mini", messages=messages, tools=OFFERED
+        )
         reply = done.choices[0].message
         if not reply.tool_calls:
             return reply.content

@@ -39,7 +39,9 @@ messages = [
 ]
 client = OpenAI()
 while True:
-    answer = client.chat.completions.create(model="gpt-4o", messages=messages, tools=SPECIFICATIONS)
+    answer = client.chat.completions.create(
+        model="gpt-5.4", messages=messages, tools=SPECIFICATIONS
+    )
     reply = answer.choices[0].message
     if not reply.tool_calls:
         break

@@ -39,7 +39,7 @@ async def lifespan(app: FastAPI):
             "CREATE TABLE IF NOT EXISTS refunds (order_id text, amount numeric)"
         )
         agent = create_agent(
-            "openai:gpt-4o-mini",
+            "openai:gpt-5.4-mini",
             tools=[lookup_order, refund],
             system_prompt="You are a shop's support agent. Refund an order only if it is lost.",
             checkpointer=checkpointer,

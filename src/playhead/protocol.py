@@ -198,6 +198,7 @@ class BeginFields(_Message, total=False):
     url: str
     content_type: str
     dialect: str
+    betas: str
     # Any other step's.
     call_id: str | None
     asked_by: str | None
@@ -205,6 +206,7 @@ class BeginFields(_Message, total=False):
     function: str | None
     # For the executor alone.
     during: list[ObservedCall]  # The calls that this step may be part of.
+    poll: bool  # This try only fetches the reply of a call that runs in the background.
     keyless: bool  # It has a dummy credential, and so cannot go live.
     secure: list[str]  # The secure random values that were drawn since the last step.
 

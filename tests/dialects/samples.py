@@ -26,6 +26,9 @@ URLS = {
     "bedrock_invoke_anthropic": f"{BEDROCK}/invoke",
     "bedrock_converse": f"{BEDROCK}/converse",
     "gemini": "https://generativelanguage.googleapis.com/v1beta/models/m:generateContent",
+    "bedrock_invoke_nova": f"{BEDROCK}/invoke",
+    "bedrock_invoke_chat": f"{BEDROCK}/invoke",
+    "gemini_interactions": "https://generativelanguage.googleapis.com/v1beta/interactions",
     "ollama": "http://127.0.0.1:11434/api/chat",
 }
 
@@ -193,6 +196,29 @@ BODIES = {
         ],
         "tools": [{"type": "function", "function": {**TOOL, "parameters": SCHEMA}}],
     },
+}
+BODIES["bedrock_invoke_nova"] = BODIES["bedrock_converse"]
+BODIES["bedrock_invoke_chat"] = BODIES["openai_chat"]
+BODIES["gemini_interactions"] = {
+    "model": "m",
+    "system_instruction": SYSTEM,
+    "generation_config": {
+        "max_output_tokens": 100,
+        "temperature": 0.5,
+        "tool_choice": {"allowed_tools": {"mode": "any", "tools": ["lookup"]}},
+    },
+    "input": [
+        {
+            "type": "user_input",
+            "content": [
+                {"type": "text", "text": QUESTION},
+                {"type": "image", "mime_type": "image/png", "data": PNG},
+            ],
+        },
+        *({"type": "function_call", "id": i, "name": "lookup", "arguments": a} for i, a in CALLS),
+        *({"type": "function_result", "call_id": i, "result": r} for i, r in ANSWERS),
+    ],
+    "tools": [{"type": "function", **TOOL, "parameters": SCHEMA}],
 }
 CHATS = [*BODIES, "neutral"]
 

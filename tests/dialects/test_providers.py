@@ -19,7 +19,7 @@ CHAT = conversation("openai_chat")
         ("gemini-2.5-pro", "anthropic_messages", "gemini"),
         ("gpt-4.1", "openai_responses", "openai_responses"),
         ("o3", "gemini", "openai_chat"),
-        ("gpt-5-codex", "gemini", "openai_responses"),
+        ("gpt-5-codex", "gemini", "openai_chat"),
         ("gpt-oss:20b", "ollama", "ollama"),
         ("us.anthropic.claude-sonnet-4-5-v1:0", "bedrock_converse", "bedrock_converse"),
         ("anthropic/claude-sonnet-4.5", "openai_chat", "openai_chat"),
@@ -132,6 +132,14 @@ def test_a_version_is_pinned_only_where_it_can_be_asked_for(url, asked, answered
     assert pinned_model(call, Reply(model=answered)) == (answered if pinned else None)
 
 
+MCP = {"type": "mcp", "server_label": "stripe", "require_approval": "never"}
+REFERENCE = {"type": "container_reference", "container_id": "cntr_1"}
+INTERPRETER = {"type": "code_interpreter"}
+EXECUTION = {"type": "code_execution_20260120", "name": "code_execution"}
+TOOLSET = {"type": "mcp_toolset", "mcp_server_name": "crm"}
+ADDITION = {"type": "tool_addition", "tool": {"type": "tool_definition", "definition": TOOLSET}}
+
+
 @pytest.mark.parametrize(
     ("dialect", "fields", "names"),
     [
@@ -157,6 +165,31 @@ def test_a_version_is_pinned_only_where_it_can_be_asked_for(url, asked, answered
             },
             ["shell"],
         ),
+        ("openai_responses", {"tools": [{"type": "clock"}, {"type": "video_read"}]}, []),
+        ("openai_responses", {"input": [{"type": "additional_tools", "tools": [MCP]}]}, ["stripe"]),
+        (
+            "openai_responses",
+            {"input": [{"type": "tool_search_output", "tools": [MCP]}]},
+            ["stripe"],
+        ),
+        ("openai_responses", {"tools": [{"type": "shell", "environment": REFERENCE}]}, ["shell"]),
+        ("openai_responses", {"tools": [{**INTERPRETER, "container": {"type": "auto"}}]}, []),
+        (
+            "openai_responses",
+            {"tools": [{**INTERPRETER, "container": "cntr_1"}]},
+            ["code_interpreter"],
+        ),
+        ("anthropic_messages", {"messages": [{"role": "system", "content": [ADDITION]}]}, ["crm"]),
+        (
+            "anthropic_messages",
+            {"tools": [EXECUTION], "container": "container_1"},
+            ["code_execution"],
+        ),
+        ("anthropic_messages", {"tools": [EXECUTION, {"type": "browser_toolset_20260801"}]}, []),
+        ("anthropic_messages", {"tools": [{"type": "wait_20261101", "name": "wait"}]}, []),
+        ("gemini", {"tools": [{"exaAiSearch": {}}, {"parallel_ai_search": {}}]}, []),
+        ("gemini_interactions", {"tools": [{"type": "google_search"}]}, []),
+        ("gemini_interactions", {"tools": [{"type": "mcp_server", "name": "crm"}]}, ["crm"]),
         ("anthropic_messages", {"mcp_servers": [{"name": "crm"}]}, ["crm"]),
         ("anthropic_messages", {"tools": [{"type": "bash_20250124", "name": "bash"}]}, []),
         ("gemini", {"tools": [{"google_search": {}}, {"mcpServers": [{}]}]}, ["mcpServers"]),

@@ -196,3 +196,18 @@ def test_made_up_ids_repeat_for_one_request_and_differ_between_requests():
     first, again, other = (read_reply("openai_chat", write_reply(r, REPLY)) for r in requests)
     assert first == again
     assert first.tool_calls[0].id != other.tool_calls[0].id
+
+
+@STREAMED
+def test_google_reads_an_interaction(streamed):
+    options = {"httpx_client": httpx.Client(transport=transport(httpx))}
+    google = genai.Client(api_key="k", http_options=options)
+    got = google.interactions.create(model="gemini-3.8-flash", input="Hi", stream=streamed)
+    if streamed:
+        events = list(got)
+        deltas = [event.delta for event in events if event.event_type == "step.delta"]
+        assert "".join(delta.text for delta in deltas if delta.type == "text") == TEXT
+        got = events[-1].interaction
+    else:
+        assert [(s.name, s.arguments) for s in got.steps if s.type == "function_call"] == CALLS
+    assert (got.status, got.usage.total_input_tokens) == ("requires_action", 910)

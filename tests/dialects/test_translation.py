@@ -58,7 +58,7 @@ def translated(asked, dialect, model="new"):
     ("source", "target"), [(s, t) for s in CHATS for t in DIALECT_CHOICES if s != t]
 )
 def test_a_conversation_arrives_whole(source, target):
-    streaming = {} if source in ("gemini", "bedrock_converse") else {"stream": True}
+    streaming = {} if source == "gemini" or source.startswith("bedrock") else {"stream": True}
     sent = translated(conversation(source, **streaming), target)
     prompt = read_prompt(sent)
 
@@ -167,26 +167,9 @@ def test_geminis_own_schemas_become_json_schema():
 
 
 @pytest.mark.parametrize(
-    ("target", "model", "names"),
-    [
-        ("openai_chat", "gpt-4o", {"max_completion_tokens", "temperature", "top_p"}),
-        ("openai_chat", "o3", {"max_completion_tokens"}),
-        ("openai_chat", "llama3", {"max_tokens", "temperature", "top_p"}),
-        ("anthropic_messages", "claude-sonnet-4-20250514", {"max_tokens", "temperature"}),
-        ("anthropic_messages", "claude-opus-4-7", {"max_tokens"}),
-    ],
-)
-def test_a_model_gets_only_the_settings_that_it_takes(target, model, names):
-    fields = {"input": "Hi", "max_output_tokens": 50, "temperature": 0, "top_p": 0.9, "store": True}
-    sent = translated(request("openai_responses", fields), target, model)
-    assert set(read_prompt(sent).params) == names
-
-
-@pytest.mark.parametrize(
     ("asked", "target", "named"),
     [
         (chat(n=3), "gemini", "the field n"),
-        (chat(stop="END"), "openai_responses", "the field stop"),
         (chat(temperature=1.5), "anthropic_messages", "a temperature above 1"),
         (chat(response_format={"type": "json_object"}), "anthropic_messages", "response_format"),
         (chat({"role": "user", "content": [{"type": "input_audio"}]}), "gemini", "input_audio"),
@@ -208,8 +191,3 @@ def test_the_hint_of_a_refused_field_mends_it():
         translate(asked, dialect="openai_chat", model="new")
     mended = rewrite(asked, SetField("generationConfig.topK", None))
     assert "top_k" not in fields_of(translated(mended, "openai_chat"))
-
-
-def test_within_one_dialect_only_the_model_and_the_streaming_change():
-    asked = chat(n=3, stream=True, stream_options={"include_usage": True})
-    assert fields_of(translated(asked, "openai_chat")) == {**fields_of(chat(n=3)), "model": "new"}

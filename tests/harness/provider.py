@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import sys
 import threading
 from dataclasses import dataclass, field, replace
@@ -122,7 +123,9 @@ def written(received, reply):
     usage = reply.usage if reply.usage != Usage() else Usage(input_tokens=20, output_tokens=5)
     reply = replace(reply, usage=usage, model=reply.model or received.prompt.model)
     response = dialects.write_reply(received.request, reply)
-    data, ends = response.body.read(), list(itertools.accumulate(response.chunks))
+    # A fork leaves out the ids that Playhead made up, and these stand for the provider's own.
+    data = re.sub(rb'(id":"\w*?)playhead_', rb"\1provider_", response.body.read())
+    ends = list(itertools.accumulate(response.chunks))
     chunks = [data[start:end] for start, end in zip([0, *ends], ends, strict=False)]
     return Raw(chunks or data, headers=dict(response.headers))
 

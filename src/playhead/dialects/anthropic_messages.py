@@ -31,10 +31,14 @@ _FINISHES: dict[str, Finish] = {
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
     "refusal": "refusal",
+    "pause_turn": "paused",
+    "compaction": "paused",
+    "schema_enforcement_failed": "error",
+    "server_timeout": "error",
 }
 _STOP_REASONS = {"tool_calls": "tool_use", "length": "max_tokens", "refusal": "refusal"}
 # Anthropic defines these tools, and the program runs them.
-_RUN_BY_CLIENT = ("bash_", "text_editor_", "computer_", "memory_")
+_RUN_BY_CLIENT = ("bash_", "text_editor_", "computer_", "memory_", "wait_")
 
 
 def read_item(item: Any) -> list[Message]:
@@ -125,6 +129,7 @@ def read_reply(body: Json) -> Reply:
     read, written = usage.get("cache_read_input_tokens"), usage.get("cache_creation_input_tokens")
     answered = as_object(usage.get("output_tokens_details"))
     reason = string(body.get("stop_reason"))
+    finish = _FINISHES.get(reason, "stop") if reason else None
     return Reply(
         parts=tuple(wire.read_content(body.get("content"), _read_block)),
         id=string(body.get("id")),
@@ -136,7 +141,8 @@ def read_reply(body: Json) -> Reply:
             cache_write_tokens=count(written),
             reasoning_tokens=count(answered.get("thinking_tokens")),
         ),
-        finish=_FINISHES.get(reason, "stop") if reason else None,
+        finish=finish,
+        error=reason if finish == "error" else None,
     )
 
 

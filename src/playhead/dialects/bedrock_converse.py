@@ -136,7 +136,11 @@ def _join_delta(block: Json, delta: Json) -> None:
             call["input"] = call.get("input", "") + text
         case {"reasoningContent": dict(piece)}:
             thought = block.setdefault("reasoningContent", {"reasoningText": {"text": ""}})
-            thought["reasoningText"]["text"] += piece.get("text", "")
+            for name in piece.keys() & {"text", "signature"}:
+                thought["reasoningText"][name] = (
+                    thought["reasoningText"].get(name, "") + piece[name]
+                )
+            thought.update(wire.present(redactedContent=piece.get("redactedContent")))
         case {"toolResult": list(content)}:
             block.setdefault("toolResult", {}).setdefault("content", []).extend(content)
 
@@ -189,13 +193,18 @@ def _write_block(part: Part) -> Json | None:
 
 
 def write_stream(reply: Reply, asked: Prompt) -> Iterator[bytes]:
+    return (eventstream.write_event(*event) for event in write_events(reply, asked))
+
+
+def write_events(reply: Reply, asked: Prompt) -> Iterator[tuple[str, Json]]:
+    """Yield the type and the payload of each event of a streamed reply."""
     body = write_reply(reply, asked)
-    yield eventstream.write_event("messageStart", {"role": "assistant"})
+    yield "messageStart", {"role": "assistant"}
     for index, block in enumerate(body["output"]["message"]["content"]):
         for kind, event in _block_events(block):
-            yield eventstream.write_event(kind, {"contentBlockIndex": index, **event})
-    yield eventstream.write_event("messageStop", {"stopReason": body["stopReason"]})
-    yield eventstream.write_event("metadata", wire.without(body, "output", "stopReason"))
+            yield kind, {"contentBlockIndex": index, **event}
+    yield "messageStop", {"stopReason": body["stopReason"]}
+    yield "metadata", wire.without(body, "output", "stopReason")
 
 
 def _block_events(block: Json) -> Iterator[tuple[str, Json]]:

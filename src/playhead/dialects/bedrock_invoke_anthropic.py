@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from dataclasses import replace
 
 from playhead.dialects import anthropic_messages as messages
 from playhead.dialects import eventstream
 from playhead.dialects.urls import model_in
-from playhead.dialects.wire import Json, as_object, dump, parse
+from playhead.dialects.wire import Json
 from playhead.model.messages import Prompt, Reply
 
 HISTORY = messages.HISTORY
@@ -17,26 +16,16 @@ STREAM_TYPE = eventstream.CONTENT_TYPE
 
 
 def read_settings(url: str, fields: Json) -> Prompt:
-    stream = "/invoke-with-response-stream" in url
+    stream = eventstream.is_invoked(url)
     return replace(messages.read_settings(url, fields), model=model_in(url), stream=stream)
 
 
 def join_stream(events: list[Json]) -> Json:
-    return messages.join_stream(list(map(_unwrapped, events)))
-
-
-def _unwrapped(event: Json) -> Json:
-    match event:
-        case {"chunk": {"bytes": str(data)}}:
-            return as_object(parse(b64decode(data)))
-        case {"error": _}:
-            return {"type": "error", **event}
-    return event
+    return messages.join_stream(eventstream.read_chunks(events))
 
 
 def write_stream(reply: Reply, asked: Prompt) -> Iterator[bytes]:
-    for event in messages.write_events(reply, asked):
-        yield eventstream.write_event("chunk", {"bytes": b64encode(dump(event)).decode()})
+    return map(eventstream.write_chunk, messages.write_events(reply, asked))
 
 
 read_item = messages.read_item

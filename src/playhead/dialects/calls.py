@@ -10,6 +10,7 @@ from playhead.dialects.outline import Dialect, dialect_named
 from playhead.dialects.wire import (
     OWN_ID,
     Json,
+    added_tools,
     as_object,
     dump,
     error_text,
@@ -46,7 +47,12 @@ def read_whole(request: Request, data: bytes) -> Prompt:
     settings = settings_of(dialect, request.url, fields)
     items = history_of(dialect, fields)
     messages = [message for item in items for message in read_item(dialect, item)]
-    return replace(settings, messages=(*settings.messages, *messages))
+    tools = settings.tools
+    if added := [tool for item in items for tool in added_tools(item)]:
+        names = {tool.name for tool in tools if tool.hosted is None}
+        more = settings_of(dialect, request.url, {"tools": added}).tools
+        tools += tuple(tool for tool in more if tool.hosted is not None or tool.name not in names)
+    return replace(settings, messages=(*settings.messages, *messages), tools=tools)
 
 
 def history_of(dialect: Dialect, fields: Json) -> list[Any]:
@@ -133,7 +139,7 @@ def write_reply(request: Request, reply: Reply) -> Response:
     dialect = dialect_named(request.dialect)
     if reply.error:
         return _error_response(request, reply.error)
-    asked = read_settings(request)
+    asked = replace(read_settings(request), tools=read_prompt(request).tools)
     reply = _completed(reply, request, asked.model)
     if not asked.stream:
         return json_response(dialect.write_reply(reply, asked))
@@ -158,9 +164,9 @@ def _error_response(request: Request, message: str) -> Response:
     match request.dialect:
         case "ollama" | "neutral":
             body = {"error": message}
-        case "gemini":
+        case "gemini" | "gemini_interactions":
             body = {"error": {"code": 400, "message": message, "status": "INVALID_ARGUMENT"}}
-        case "bedrock_converse" | "bedrock_invoke_anthropic":
+        case str(name) if name.startswith("bedrock"):
             body = {"__type": "ValidationException", "message": message}
         case _:
             body = {"type": "error", "error": {"type": "invalid_request_error", "message": message}}
@@ -179,7 +185,7 @@ def _completed(reply: Reply, request: Request, model: str | None) -> Reply:
         for index, part in enumerate(reply.parts)
     )
     finish = reply.finish or "stop"
-    if finish in ("stop", "tool_calls"):
+    if finish in ("stop", "tool_calls", "paused"):
         finish = "tool_calls" if reply.tool_calls else "stop"
     return replace(
         reply,

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from playhead.dialects.calls import history_of, read_item
 from playhead.dialects.outline import Dialect, dialect_named
 from playhead.dialects.urls import model_in, with_model
-from playhead.dialects.wire import Json, dump, objects, parse
+from playhead.dialects.wire import Json, added_tools, dump, objects, parse
 from playhead.model.edits import (
     Describe,
     ReplaceInput,
@@ -21,7 +21,7 @@ from playhead.model.edits import (
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Body, Request
 from playhead.model.messages import ToolCall, ToolResult
-from playhead.model.paths import parse_path, with_value
+from playhead.model.paths import Path, parse_path, with_value
 
 
 def rewrite(request: Request, edit: RequestEdit) -> Request | None:
@@ -33,7 +33,7 @@ def rewrite(request: Request, edit: RequestEdit) -> Request | None:
         case SetModel(name):
             return _set_model(request, fields, name)
         case SetField(path, value):
-            fields = with_value(fields, parse_path(path), value)
+            fields = _set_field(fields, parse_path(path), value)
         case SetSystem(text):
             dialect.set_system(fields, text)
         case Describe():
@@ -56,6 +56,17 @@ def fields_of(request: Request) -> Json:
     return fields
 
 
+def _set_field(fields: Json, path: Path, value: Any) -> Json:
+    """Return the fields with one of them set. None takes it out, as most APIs refuse a null."""
+    changed: Json = with_value(fields, path, value)
+    if value is None and isinstance(path[-1], str):
+        holder: Any = changed
+        for key in path[:-1]:
+            holder = holder[key if isinstance(holder, list) else str(key)]
+        del holder[path[-1]]
+    return changed
+
+
 def _set_model(request: Request, fields: Json, name: str) -> Request:
     in_url = model_in(request.url) is not None
     if "model" in fields or not in_url:
@@ -68,9 +79,13 @@ def _set_model(request: Request, fields: Json, name: str) -> Request:
 
 
 def _describe(dialect: Dialect, fields: Json, edit: Describe) -> bool:
-    tools = [tool for tool in dialect.tool_definitions(fields) if tool.get("name") == edit.tool]
+    added = [tool for item in history_of(dialect, fields) for tool in added_tools(item)]
+    offered = dialect.tool_definitions(fields) + dialect.tool_definitions({"tools": added})
+    tools = [tool for tool in offered if tool.get("name") == edit.tool]
     for tool in tools:
         tool["description"] = edit.text
+        if not edit.text:  # Bedrock refuses an empty one.
+            del tool["description"]
     return bool(tools)
 
 

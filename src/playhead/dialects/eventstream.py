@@ -6,9 +6,10 @@ A frame is its length, its headers' length, a checksum, the headers, the payload
 from __future__ import annotations
 
 import struct
+from base64 import b64decode, b64encode
 from zlib import crc32
 
-from playhead.dialects.wire import Json, as_object, dump, parse
+from playhead.dialects.wire import Json, as_object, dump, parse, present
 
 CONTENT_TYPE = "application/vnd.amazon.eventstream"
 
@@ -69,3 +70,39 @@ def write_event(kind: str, payload: Json) -> bytes:
     lengths = struct.pack(">II", _PRELUDE + len(headers) + len(data) + _CHECKSUM, len(headers))
     frame = lengths + struct.pack(">I", crc32(lengths)) + headers + data
     return frame + struct.pack(">I", crc32(frame))
+
+
+# Invoke wraps each of the model's own events in a chunk.
+
+
+def is_invoked(url: str) -> bool:
+    """Return whether a URL is that of invoke with a streamed reply."""
+    return "/invoke-with-response-stream" in url
+
+
+def read_chunks(events: list[Json]) -> list[Json]:
+    """Return the model's events that the chunks hold. A failure has the type `error`."""
+    return list(map(_unwrapped, events))
+
+
+def _unwrapped(event: Json) -> Json:
+    match event:
+        case {"chunk": {"bytes": str(data)}}:
+            return as_object(parse(b64decode(data)))
+        case {"error": _}:
+            return {"type": "error", **event}
+    return event
+
+
+def write_chunk(event: Json) -> bytes:
+    """Encode one of the model's events as a frame."""
+    return write_event("chunk", {"bytes": b64encode(dump(event)).decode()})
+
+
+def invocation_usage(chunks: list[Json]) -> Json:
+    """Return the token counts that Bedrock adds to the last chunk, under OpenAI's names."""
+    metrics = as_object(chunks[-1].get("amazon-bedrock-invocationMetrics")) if chunks else {}
+    return present(
+        prompt_tokens=metrics.get("inputTokenCount"),
+        completion_tokens=metrics.get("outputTokenCount"),
+    )

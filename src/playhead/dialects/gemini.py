@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from playhead.dialects import streams, wire
 from playhead.dialects.urls import model_in
 from playhead.dialects.wire import Json, as_list, as_object, count, leftovers, objects, string
+from playhead.model.errors import PlayheadError
 from playhead.model.messages import (
     Finish,
     Image,
@@ -45,11 +46,16 @@ _ROLES: dict[str | None, Role] = {
 # Vertex AI's older client asks for enums as numbers.
 _FINISHES: dict[str | int, Finish] = {
     **dict.fromkeys(("STOP", 1, "OTHER", 5), "stop"),
-    **dict.fromkeys(("MAX_TOKENS", 2), "length"),
-    **dict.fromkeys(("MALFORMED_FUNCTION_CALL", 9, "UNEXPECTED_TOOL_CALL"), "error"),
+    **dict.fromkeys(("MAX_TOKENS", 2, "CONTINUATION"), "length"),
+    **dict.fromkeys(("SAFETY", 3, "RECITATION", 4, "BLOCKLIST", 6, "SPII", 8), "refusal"),
+    **dict.fromkeys(("PROHIBITED_CONTENT", 7, "MODEL_ARMOR", 10, "LANGUAGE"), "refusal"),
+    **dict.fromkeys(("IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION"), "refusal"),
+    **dict.fromkeys(("ESCALATION", "PUP_LIMITED_DISABLED"), "refusal"),
 }
 _FINISH_NAMES = {"length": "MAX_TOKENS", "refusal": "SAFETY"}
 _SIGNED = ("thought", "thoughtSignature")
+_VALUES = ("stringValue", "numberValue", "boolValue")
+_PATH_KEYS = re.compile(r"""\.([^.\[]+)|\['([^']*)'\]|\["([^"]*)"\]|\[(\d+)\]""")
 _SCHEMAS = ("parametersJsonSchema", "parameters")
 
 
@@ -79,7 +85,7 @@ def read_part(value: Any) -> list[Part]:
             said = Reasoning(text) if part.get("thought") else Text(text)
             return [*([said] if text else []), *leftovers(part, "text", *_SIGNED)]
         case {"functionCall": {"name": str(name)} as call}:
-            made = ToolCall(string(call.get("id")), name, call.get("args") or {})
+            made = ToolCall(string(call.get("id")), name, _read_arguments(call))
             return [made, *leftovers(part, "functionCall", *_SIGNED)]
         case {"functionResponse": dict(result)}:
             return [_read_result(result)]
@@ -155,9 +161,41 @@ def join_stream(events: list[Json]) -> Json:
             last = parts[-1] if parts else {}
             if "text" in part and "text" in last and part.get("thought") == last.get("thought"):
                 last["text"] += part["text"]
+            elif "functionCall" in part and as_object(last.get("functionCall")).get("willContinue"):
+                _join_call(last["functionCall"], as_object(part["functionCall"]))
             else:
                 parts.append(part)
     return {**body, "candidates": [{"content": {"parts": parts}, "finishReason": finish}]}
+
+
+def _join_call(call: Json, piece: Json) -> None:
+    partial = objects(call.get("partialArgs")) + objects(piece.get("partialArgs"))
+    call.update(piece, partialArgs=partial, willContinue=piece.get("willContinue"))
+
+
+def _read_arguments(call: Json) -> Any:
+    """Return a call's arguments, which Vertex AI may stream as values with their JSON paths."""
+    root: Json = {"$": call.get("args") or {}}
+    unfinished = None
+    for piece in objects(call.get("partialArgs")):
+        path = str(piece.get("jsonPath"))
+        keys: list[Any] = ["$"]
+        keys += (int(n) if n else a or b or c for a, b, c, n in _PATH_KEYS.findall(path))
+        holder: Any = root
+        for key, following in zip(keys, [*keys[1:], None], strict=True):
+            if isinstance(holder, list):
+                holder.extend([None] * (key == len(holder)))
+            held = holder[key] if isinstance(holder, list) else holder.get(key)
+            if following is not None:
+                empty: Any = [] if isinstance(following, int) else {}
+                holder[key] = empty if held is None else held
+                holder = holder[key]
+            elif path == unfinished and isinstance(held, str):
+                holder[key] = held + piece.get("stringValue", "")
+            else:
+                holder[key] = next((piece[name] for name in _VALUES if name in piece), None)
+        unfinished = path if piece.get("willContinue") else None
+    return root["$"]
 
 
 def _first_candidate(body: Json) -> Json:
@@ -169,7 +207,9 @@ def read_reply(body: Json) -> Reply:
     usage = as_object(body.get("usageMetadata"))
     reason = candidate.get("finishReason")
     blocked = as_object(body.get("promptFeedback")).get("blockReason")
-    finish = _FINISHES.get(reason or "", "refusal") if reason or blocked else None
+    finish: Finish | None = "refusal" if blocked else None
+    if reason and reason != "FINISH_REASON_UNSPECIFIED":
+        finish = _FINISHES.get(reason, "error")
     thoughts = usage.get("thoughtsTokenCount")
     parts = wire.read_content(as_object(candidate.get("content")).get("parts"), read_part)
     if finish == "error" and any(isinstance(part, ToolCall) for part in parts):
@@ -250,6 +290,11 @@ def write_stream(reply: Reply, asked: Prompt) -> Iterator[bytes]:
 
 
 def set_system(fields: Json, text: str) -> None:
+    if camel(fields).get("cachedContent"):
+        raise PlayheadError(
+            "This call's system prompt is in Gemini's cache, and cannot be changed from here.",
+            "Change it where the program makes the cache, or replace the message with --input.",
+        )
     name = "system_instruction" if "system_instruction" in fields else "systemInstruction"
     if text:
         fields[name] = {**as_object(fields.get(name)), "parts": [{"text": text}]}

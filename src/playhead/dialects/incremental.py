@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from playhead.dialects.calls import read_item, read_whole, settings_of
 from playhead.dialects.outline import Dialect, dialect_named
-from playhead.dialects.wire import as_object, parse
+from playhead.dialects.wire import added_tools, as_object, parse
 from playhead.model.errors import PlayheadError
 from playhead.model.history import History
 from playhead.model.http import Body, BodyReader, Request
@@ -192,6 +192,8 @@ class _DialectReader:
         raw = text[at:end].encode("latin-1")
         if raw not in self._items:
             value = value if raw.isascii() else json.loads(raw)
+            if added_tools(value):
+                raise ValueError("the history adds to the tools")
             self._items[raw] = _Item(raw, read_item(self._dialect, value))
         return self._items[raw]
 

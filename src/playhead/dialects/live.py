@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from urllib.parse import urlsplit
 
-from playhead.dialects.calls import read_settings
+from playhead.dialects.calls import read_prompt, read_settings
 from playhead.dialects.wire import as_object, objects, string
 from playhead.model.http import Request
 from playhead.model.messages import Reply, ToolSpec
@@ -16,7 +16,8 @@ _HARMLESS = re.compile(
     r"(openrouter:)?(web_?(search|fetch)|file_?search|tool_search|x_search|browser_search"
     r"|code_?(interpreter|execution)|image_generation|advisor|url_?context|google_?(search|maps)"
     r"|enterprise_?web_?search|retrieval|nova_(grounding|code_interpreter)"
-    r"|computer|local_shell|shell|apply_patch|programmatic_tool_calling)",
+    r"|computer|local_shell|shell|apply_patch|programmatic_tool_calling"
+    r"|clock$|video_read|(exa|parallel)_?ai_?search|browser_toolset)",
     re.IGNORECASE,
 )
 _VERSION = r"-(\d{4}-\d\d-\d\d|\d{8}|\d{3,4})"
@@ -26,8 +27,13 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 def writing_hosted_tools(request: Request) -> list[str]:
     """Return the names of the request's provider-run tools that may write to the outside world."""
-    prompt = read_settings(request)
-    names = [tool.name for tool in prompt.tools if tool.hosted is not None and _writes(tool)]
+    prompt = read_prompt(request)
+    hosted = [tool for tool in prompt.tools if tool.hosted is not None]
+    names = [tool.name for tool in hosted if _writes(tool)]
+    if _exists(prompt.params.get("container")):
+        names += [tool.name for tool in hosted if tool.name.startswith("code_execution")]
+    if prompt.params.get("environment") and request.dialect == "gemini_interactions":
+        names.append("environment")
     names += [string(s.get("name")) or "mcp" for s in objects(prompt.params.get("mcp_servers"))]
     return list(dict.fromkeys(names))
 
@@ -37,9 +43,16 @@ def _writes(tool: ToolSpec) -> bool:
     kind = string(definition.get("type")) or tool.name
     if kind == "mcp":
         return as_object(definition.get("allowed_tools")).get("read_only") is not True
-    sandbox = as_object(definition.get("container") or definition.get("environment"))
-    network = as_object(sandbox.get("network_policy")).get("type", "disabled")
-    return network != "disabled" or not _HARMLESS.match(kind)
+    sandbox = definition.get("container") or definition.get("environment")
+    network = as_object(as_object(sandbox).get("network_policy")).get("type", "disabled")
+    return network != "disabled" or _exists(sandbox) or not _HARMLESS.match(kind)
+
+
+def _exists(container: object) -> bool:
+    """Return whether a container is named by its id. Its files last, and it may have a network."""
+    if isinstance(container, str):
+        return container.startswith(("cntr_", "container_"))
+    return bool(as_object(container).get("container_id") or as_object(container).get("id"))
 
 
 def pinned_model(request: Request, reply: Reply) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from playhead.dialects import streams, wire
-from playhead.dialects.urls import model_in
+from playhead.dialects.urls import maker_and_name, model_in
 from playhead.dialects.wire import Json, as_list, as_object, count, leftovers, objects, string
 from playhead.model.messages import (
     Finish,
@@ -263,6 +263,7 @@ def write_reply(reply: Reply, asked: Prompt) -> Json:
         **wire.present(reasoning_content=wire.reasoning_text(reply) or None),
         **wire.present(tool_calls=calls or None),
     }
+    add_stand_ins(message, asked.model)
     finish = FINISH_NAMES.get(reply.finish or "", "stop")
     if calls and _uses_legacy_functions(asked):
         message["function_call"], finish = message.pop("tool_calls")[0]["function"], "function_call"
@@ -271,6 +272,16 @@ def write_reply(reply: Reply, asked: Prompt) -> Json:
         "choices": [{"index": 0, "message": message, "finish_reason": finish}],
         **wire.present(usage=write_usage(reply.usage)),
     }
+
+
+def add_stand_ins(message: Json, model: str | None) -> None:
+    """Add what Gemini and DeepSeek demand of tool calls that have none of their reasoning."""
+    calls, maker = objects(message.get("tool_calls")), maker_and_name(model or "")[0]
+    if calls and maker == "google" and not calls[0].get("extra_content"):
+        signature = {"thought_signature": "skip_thought_signature_validator"}
+        calls[0]["extra_content"] = {"google": signature}
+    elif calls and maker == "deepseek" and message.get("reasoning_content") is None:
+        message["reasoning_content"] = ""
 
 
 def write_stream(reply: Reply, asked: Prompt) -> Iterator[bytes]:
@@ -299,8 +310,10 @@ def _uses_legacy_functions(asked: Prompt) -> bool:
 
 
 def _call_deltas(reply: Reply, asked: Prompt) -> Iterator[Json]:
-    for index, call in enumerate(reply.tool_calls):
-        whole = _write_call(call, asked)
+    message = write_reply(reply, asked)["choices"][0]["message"]
+    if message.get("reasoning_content") == "":
+        yield {"reasoning_content": ""}
+    for index, whole in enumerate(message.get("tool_calls", ())):
         kind = whole["type"]
         text = "input" if kind == "custom" else "arguments"
         yield {"tool_calls": [{"index": index, **whole, kind: {**whole[kind], text: ""}}]}

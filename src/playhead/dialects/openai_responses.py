@@ -148,7 +148,11 @@ def _join_delta(item: Json, kind: str, delta: str) -> None:
 
 
 def read_reply(body: Json) -> Reply:
-    parts = tuple(part for item in as_list(body.get("output")) for part in _read_output(item))
+    items = as_list(body.get("output"))
+    if body.get("object") == "response.compaction":  # It repeats the messages that it keeps.
+        items = [item for item in objects(items) if item.get("type") != "message"]
+        body = {**body, "status": "completed"}
+    parts = tuple(part for item in items for part in _read_output(item))
     usage = as_object(body.get("usage"))
     cache = as_object(usage.get("input_tokens_details"))
     answered = as_object(usage.get("output_tokens_details"))
@@ -215,6 +219,8 @@ def _write_item(part: Text | Reasoning | ToolCall, key: str, asked: Prompt) -> J
     if openai_actions.is_offered(part.name, asked):
         return openai_actions.write_call(part, key)
     call = {"call_id": part.id, "name": part.name, "status": "completed"}
+    options = next((as_object(t.options) for t in asked.tools if t.name == part.name), {})
+    call |= wire.present(namespace=as_object(options.get("namespace")).get("name"))
     text = wire.arguments_text(part.arguments)
     if wire.takes_free_text(asked, part.name):
         return {"type": "custom_tool_call", "id": f"ctc_{key}", **call, "input": text}

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import quote, urlsplit
 
-from playhead.dialects.urls import model_in
+from playhead.dialects.urls import maker_and_name, model_in
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Request
 
@@ -42,6 +42,14 @@ _GOOGLE = _Provider(
 _OLLAMA = _Provider(
     "Ollama", "http://127.0.0.1:11434", "OLLAMA_HOST", ("OLLAMA_API_KEY",), version="/api"
 )
+_AZURE = _Provider(
+    "Azure OpenAI",
+    "",
+    "AZURE_OPENAI_ENDPOINT",
+    ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN"),
+    "api-key",
+)
+_TOKENS = ("ANTHROPIC_AUTH_TOKEN", "AZURE_OPENAI_AD_TOKEN")
 _HOSTED = (_OPENAI, _ANTHROPIC, _GOOGLE)
 _ENDPOINTS = {
     "openai_chat": (_OPENAI, "/chat/completions"),
@@ -49,6 +57,7 @@ _ENDPOINTS = {
     "openai_completions": (_OPENAI, "/completions"),
     "anthropic_messages": (_ANTHROPIC, "/messages"),
     "gemini": (_GOOGLE, "/models/{model}:generateContent"),
+    "gemini_interactions": (_GOOGLE, "/interactions"),
     "ollama": (_OLLAMA, "/chat"),
 }
 _OPENAI_ACCOUNT = {"OPENAI_ORG_ID": "openai-organization", "OPENAI_PROJECT_ID": "openai-project"}
@@ -67,11 +76,12 @@ def address(
     *,
     base_url: str | None = None,
     key_env: str | None = None,
+    keeps_url: bool = False,
 ) -> tuple[str, dict[str, str]]:
     """Return the URL and the headers with which to send a request.
 
     The provider's usual key goes only to its usual address. `key_env` names a variable that holds
-    another key.
+    another key. With `keeps_url`, the request goes to the URL that it has.
     """
     if request.dialect not in _ENDPOINTS:
         raise PlayheadError(
@@ -82,9 +92,22 @@ def address(
     endpoint = _endpoint(request)
     usual = _usual_base(provider, env)
     base = _typed_base(provider, base_url, endpoint) if base_url else usual + provider.version
+    url, query = base + endpoint, request.url.partition("?")[2].split("&")
+    if keeps_url:
+        base = url = _checked(request.url.partition("?")[0], "The recorded address")
+    kept = [each for each in query if each and "REDACTED" not in each]
+    if not keeps_url:  # Other parameters are the recorded server's own.
+        names = ("alt", "beta", "api-version") if is_azure(url) else ("alt", "beta")
+        kept = [each for each in kept if each.partition("=")[0] in names]
     headers = {"content-type": "application/json"}
     if provider is _ANTHROPIC:
         headers["anthropic-version"] = "2023-06-01"
+        if re.fullmatch(r"[\w., -]*\w", request.betas, re.ASCII):
+            headers["anthropic-beta"] = request.betas
+    if provider is _OPENAI and is_azure(url):
+        provider = _AZURE
+        own = _azure_resource(url) if keeps_url else ""
+        usual = env.get(_AZURE.base_variable, "").strip() or own
     if key_env:
         headers |= _named_key(provider, env, key_env, base)
     elif _origin(base) == _origin(usual):
@@ -94,7 +117,31 @@ def address(
             f"{provider.base_variable} names another server, so its key is not sent to {base}.",
             f"Unset {provider.base_variable} and set {provider.key_variables[0]}.",
         )
-    return base + endpoint, headers
+    return "?".join(filter(None, (url, "&".join(kept)))), headers
+
+
+def is_azure(url: str) -> bool:
+    """Return whether a URL is one of Azure OpenAI, which has its own key, paths and versions."""
+    return "/openai/deployments/" in url or "api-version=" in url or bool(_azure_resource(url))
+
+
+def _azure_resource(url: str) -> str:
+    is_resource = (urlsplit(url).hostname or "").endswith(".openai.azure.com")
+    return url if is_resource else ""
+
+
+def responses_beside(url: str, env: Mapping[str, str]) -> str | None:
+    """Return the URL of Responses at the server of a Chat Completions URL.
+
+    Return None unless that server is OpenAI or Azure, and the environment has its key.
+    """
+    if is_azure(url):
+        resource, has_path, _ = url.partition("/openai/")
+        has_key = any(map(env.get, _AZURE.key_variables))
+        return f"{resource}/openai/v1/responses?api-version=v1" if has_path and has_key else None
+    usual = _usual_base(_OPENAI, env)
+    is_usual = f"{url}/".startswith(usual.removesuffix("/v1") + "/")
+    return f"{usual}/responses" if is_usual and env.get(_OPENAI.key_variables[0]) else None
 
 
 def has_configured_base(dialect: str | None, env: Mapping[str, str]) -> bool:
@@ -105,10 +152,11 @@ def has_configured_base(dialect: str | None, env: Mapping[str, str]) -> bool:
 def _endpoint(request: Request) -> str:
     if request.dialect == "ollama" and "/api/generate" in request.url:
         return "/generate"
+    if "/responses/compact" in request.url:
+        return "/responses/compact"
     endpoint = _ENDPOINTS[request.dialect or ""][1]
     if request.dialect == "gemini" and "streamGenerateContent" in request.url:
-        sse = "?alt=sse" if "alt=sse" in request.url else ""
-        endpoint = "/models/{model}:streamGenerateContent" + sse
+        endpoint = "/models/{model}:streamGenerateContent"
     return endpoint.format(model=quote(model_in(request.url) or "", safe="@"))
 
 
@@ -126,7 +174,8 @@ def _typed_base(provider: _Provider, text: str, endpoint: str) -> str:
             re.sub(r"(?<!/)/(v1|v1beta)$", "", base).removesuffix(provider.version)
             + provider.version
         )
-    return base if re.search(r"/v\d", urlsplit(base).path) else f"{base}/v1"
+    is_whole = re.search(r"/v\d|/openai/deployments/", urlsplit(base).path)
+    return base if is_whole else f"{base}/v1"
 
 
 def _checked(text: str, place: str) -> str:
@@ -189,7 +238,7 @@ def _named_key(
 
 def _key_header(provider: _Provider, env: Mapping[str, str], variable: str) -> dict[str, str]:
     key = _value(env, variable)
-    if provider.key_header == "authorization" or variable == "ANTHROPIC_AUTH_TOKEN":
+    if provider.key_header == "authorization" or variable in _TOKENS:
         return {"authorization": f"Bearer {key}"}
     return {provider.key_header: key}
 
@@ -230,8 +279,9 @@ def parse_dialect(text: str) -> str:
 
 
 def is_openai_model(name: str) -> bool:
-    # The open-weight models are served by everyone but OpenAI.
-    return bool(re.fullmatch(r"ft:.+|(gpt-(?!oss)|chatgpt-|codex-)[\w.-]+|o\d(-[\w.-]+)?", name))
+    """Return whether a name is one that OpenAI itself serves, with no prefix or tag."""
+    maker, own = maker_and_name(name)
+    return name.startswith("ft:") or (maker == "openai" and own == name)
 
 
 def dialect_for_model(name: str, current: str) -> str:
@@ -245,11 +295,11 @@ def dialect_for_model(name: str, current: str) -> str:
     if re.fullmatch(r"claude-[\w.@-]+", name):
         return current if current == "vertex_anthropic" else "anthropic_messages"
     if re.fullmatch(r"(models/)?gemini-[\w.-]+", name):
-        return "gemini"
+        return current if current == "gemini_interactions" else "gemini"
     if not is_openai_model(name):
         return current
     if current in ("openai_chat", "openai_responses"):
         return current
     if "instruct" in name and current == "openai_completions":
         return current
-    return "openai_responses" if re.search(r"codex|-pro\b", name) else "openai_chat"
+    return "openai_chat"

@@ -21,6 +21,7 @@ _INPUT = (b'"input"', b'"[')
 _PROMPT = (b'"prompt"', b'"[')
 _EMBEDDED = (_INPUT, (b'"texts"', b"["), _PROMPT)
 _ANTHROPIC_VERSION = (b'"anthropic_version"', b'"')
+_NOVA = ((b'"schemaVersion"', b'"'), (b'"inferenceConfig"', b"{"), (b'"toolConfig"', b"{"))
 
 
 def recognize(method: str, url: str, body: bytes) -> str | None:
@@ -33,6 +34,10 @@ def recognize(method: str, url: str, body: bytes) -> str | None:
             return "openai_chat" if _has(body, _MESSAGES) else None
         case "responses" if _is_responses(path, body):
             return "openai_responses"
+        case "compact" if path.endswith("/responses/compact") and _has(body, _MODEL):
+            return "openai_responses"
+        case "interactions" if _is_interactions(path, body):
+            return "gemini_interactions"
         case "messages" if _has(body, _MESSAGES, _MODEL, _ROLE):
             return "anthropic_messages"
         case "completions" if _has(body, _MODEL, _PROMPT):
@@ -56,11 +61,30 @@ def recognize(method: str, url: str, body: bytes) -> str | None:
     return None
 
 
+def is_recent(dialect: str, url: str) -> bool:
+    """Return whether the first release recorded such a call as plain HTTP."""
+    is_invoke = dialect.startswith("bedrock_invoke") and dialect != "bedrock_invoke_anthropic"
+    return is_invoke or dialect == "gemini_interactions" or "/responses/compact" in url
+
+
 def _bedrock_invoke(path: str, body: bytes) -> str | None:
     if _has(body, _MESSAGES, _ANTHROPIC_VERSION):
         return "bedrock_invoke_anthropic"
-    embeds = "embed" in path and _has_any(body, (b'"inputText"', b'"'), *_EMBEDDED)
-    return "embeddings" if embeds else None
+    if "embed" in path:
+        return "embeddings" if _has_any(body, (b'"inputText"', b'"'), *_EMBEDDED) else None
+    if _has(body, _MESSAGES, _ROLE):
+        is_nova = "nova" in path or _has_any(body, *_NOVA)
+        return "bedrock_invoke_nova" if is_nova else "bedrock_invoke_chat"
+    # Models that make images take a prompt too.
+    is_text = re.search(r"[/.](?:meta|mistral|deepseek)\.", path) and _has(body, _PROMPT)
+    return "bedrock_invoke_text" if is_text else None
+
+
+def _is_interactions(path: str, body: bytes) -> bool:
+    given = (b'"input"', b'"[{'), (b'"previous_interaction_id"', b'"')
+    if not (re.search(r"/v1\w*/", path) and _has(body, _MODEL) and _has_any(body, *given)):
+        return False
+    return ".googleapis.com/" in path or "/v1beta" in path or b"gemini" in body
 
 
 def _google(path: str, action: str, body: bytes) -> str | None:

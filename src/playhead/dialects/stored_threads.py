@@ -1,8 +1,8 @@
 """The conversations that a provider stores, rebuilt from a run's own calls.
 
 A request with `conversation` adds to what the provider holds, and one with
-`previous_response_id` may name a reply that only a fork has seen. A live call is sent with its
-whole history instead.
+`previous_response_id` or `previous_interaction_id` may name a reply that only a fork has seen. A
+live call is sent with its whole history instead.
 """
 
 from __future__ import annotations
@@ -11,8 +11,9 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from playhead.dialects import openai_responses
-from playhead.dialects.calls import read_item, whole_body
+from playhead.dialects import gemini_interactions
+from playhead.dialects.calls import json_response, read_item, whole_body
+from playhead.dialects.outline import dialect_named
 from playhead.dialects.wire import (
     OWN_ID,
     Json,
@@ -29,7 +30,8 @@ from playhead.model.http import Body, Request, Response
 from playhead.model.messages import Message
 
 _DIALECT = "openai_responses"
-_REFERENCES = ("conversation", "previous_response_id")
+_INTERACTIONS = "gemini_interactions"
+_REFERENCES = ("conversation", "previous_response_id", "previous_interaction_id")
 _CONVERSATIONS = re.compile(r"/conversations(?:/([^/?]+)/items(?:/([^/?]+))?)?/?(?:\?|$)")
 _RETRIEVAL = re.compile(r"/responses/[^/?]+(?:\?|$)")
 _SELF_CONTAINED = ("message", "function_call", "custom_tool_call", "shell_call", "apply_patch_call")
@@ -44,13 +46,14 @@ class _Turn:
 
 
 class Threads:
-    """Rebuilds the conversations that OpenAI and Anthropic store from the calls of a run."""
+    """Rebuilds the conversations that providers store from the calls of a run."""
 
     def __init__(self) -> None:
         self._unread: list[tuple[Request, Response]] = []
         self._responses: dict[str, _Turn] = {}
         self._conversations: dict[str, _Turn] = {}
         self._anthropic = MessageThreads()
+        self._written: dict[str, tuple[str, Response]] = {}  # By id, each with its dialect.
 
     def note(self, request: Request, response: Response) -> None:
         """Remember a finished call.
@@ -59,11 +62,25 @@ class Threads:
         """
         if request.dialect == DIALECT and response.status < 300:
             self._anthropic.note(request, response)
-        relevant = request.dialect == _DIALECT or re.search(
+        relevant = request.dialect in (_DIALECT, _INTERACTIONS) or re.search(
             "/conversations|/responses/", request.url
         )
         if relevant and response.status < 300:
             self._unread.append((request, response))
+
+    def note_written(self, request: Request, response: Response) -> None:
+        """Remember a reply that Playhead wrote, which the provider could not be asked for."""
+        if request.dialect in (_DIALECT, _INTERACTIONS):
+            name = string(whole_body(request.dialect, response).get("id"))
+            self._written[name or "?"] = request.dialect, response
+
+    def fetched(self, request: Request) -> Response | None:
+        """Return the answer to a request that fetches a reply that Playhead wrote, or None."""
+        path, _, query = request.url.partition("?")
+        written = self._written.get(path.rpartition("/")[2])
+        if written is None or request.method != "GET":
+            return None
+        return written[1] if "stream=true" in query else json_response(whole_body(*written))
 
     def detached(self, request: Request) -> Request:
         """Return the request with its whole history in place of any reference to stored state.
@@ -82,16 +99,18 @@ class Threads:
                 f"not hold {lacking}.",
                 "Record the conversation from its start, or give this call's answer with --reply.",
             )
-        items = [item for turn in turns for item in (*turn.asked, *_as_input(turn.answered))]
-        body = {**without(fields, *_REFERENCES), "input": items + _input(fields)}
+        sent_back = _as_input if request.dialect == _DIALECT else list
+        items = [item for turn in turns for item in (*turn.asked, *sent_back(turn.answered))]
+        body = {**without(fields, *_REFERENCES), "input": items + _input(request, fields)}
         return replace(request, body=Body(dump(body)))
 
     def history(self, request: Request) -> tuple[Message, ...]:
-        """Return the earlier messages that OpenAI holds for a request, as far as they are known."""
+        """Return the earlier messages that the provider holds for a request, as far as is known."""
         fields = _referring_fields(request)
         turns = self._turns_before(fields) if fields else []
         items = (item for turn in turns for item in (*turn.asked, *turn.answered))
-        return tuple(message for item in items for message in read_item(openai_responses, item))
+        dialect = dialect_named(request.dialect if fields else _DIALECT)
+        return tuple(message for item in items for message in read_item(dialect, item))
 
     def _turns_before(self, fields: Json) -> list[_Turn]:
         unread, self._unread = self._unread, []
@@ -100,7 +119,8 @@ class Threads:
         return _chain(self._last_turn(fields))
 
     def _last_turn(self, fields: Json) -> _Turn | None:
-        if name := string(fields.get("previous_response_id")):
+        previous = fields.get("previous_response_id") or fields.get("previous_interaction_id")
+        if name := string(previous):
             return self._responses.get(name) or _Turn(None, [], [], f"the response {name}")
         name = _conversation(fields)
         return self._conversation(name) if name else None
@@ -111,18 +131,19 @@ class Threads:
 
     def _read(self, request: Request, response: Response) -> None:
         fields = as_object(parse(request.body.read()))
-        body = whole_body(_DIALECT, response)
+        body = whole_body(request.dialect or _DIALECT, response)
         name = string(body.get("id")) or ""
-        if request.dialect == _DIALECT:
-            turn = _Turn(self._last_turn(fields), _input(fields), objects(body.get("output")))
+        output = objects(body.get("output")) or gemini_interactions.output_of(body)
+        is_fetched = fields.get("background") or _RETRIEVAL.search(request.url)
+        if is_fetched and (known := self._responses.get(name)):
+            known.answered = output or known.answered  # A background response has come further.
+            return
+        if request.dialect:
+            turn = _Turn(self._last_turn(fields), _input(request, fields), output)
             self._responses[name] = turn
             if conversation := _conversation(fields):
                 self._conversations[conversation] = turn
-        elif request.method == "GET":
-            # A background response gets its output when it is fetched.
-            if _RETRIEVAL.search(request.url) and name in self._responses and body.get("output"):
-                self._responses[name].answered = objects(body["output"])
-        elif found := _CONVERSATIONS.search(request.url):
+        elif request.method != "GET" and (found := _CONVERSATIONS.search(request.url)):
             conversation, item = found.groups()
             items = objects(fields.get("items"))
             if item and request.method == "DELETE":
@@ -137,7 +158,7 @@ class Threads:
 
 def _referring_fields(request: Request) -> Json:
     """Return the request's fields if it refers to stored state, and otherwise `{}`."""
-    data = request.body.read() if request.dialect == _DIALECT else b""
+    data = request.body.read() if request.dialect in (_DIALECT, _INTERACTIONS) else b""
     if not any(f'"{name}"'.encode() in data for name in _REFERENCES):
         return {}
     fields = as_object(parse(data))
@@ -149,7 +170,9 @@ def _conversation(fields: Json) -> str | None:
     return string(as_object(value).get("id", value))
 
 
-def _input(fields: Json) -> list[Any]:
+def _input(request: Request, fields: Json) -> list[Any]:
+    if request.dialect == _INTERACTIONS:
+        return gemini_interactions.input_of(fields)
     value = fields.get("input")
     return [{"role": "user", "content": value}] if isinstance(value, str) else as_list(value)
 

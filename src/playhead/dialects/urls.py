@@ -1,4 +1,4 @@
-"""Reads and replaces the model's name in the URLs of Google, Bedrock and Azure."""
+"""Models' names: who makes the model, and where the URLs of Google, Bedrock and Azure hold it."""
 
 from __future__ import annotations
 
@@ -10,6 +10,25 @@ _PLACES = re.compile(
     r"|/model/(?P<bedrock>[^?#]+)/(?:converse|invoke)[a-z-]*(?:$|[?#])"
     r"|/openai/deployments/(?P<azure>[^/?#]+)/"
 )
+# The open-weight gpt-oss models are served by everyone but OpenAI.
+_FAMILIES = re.compile(
+    r"(?:^|^ft:|[/.])(?:(?P<openai>gpt-(?!oss)|chatgpt-|codex-|o\d(?=$|[-:]))"
+    r"|(?P<anthropic>claude-)|(?P<google>gemini-)|(?P<deepseek>deepseek-))"
+)
+
+
+def maker_and_name(model: str) -> tuple[str | None, str]:
+    """Return who makes a model, if that is known, and the maker's own name for it.
+
+    Routers and clouds put a prefix before that name, and a version after it.
+    """
+    model = model.strip().lower()
+    found = _FAMILIES.search(model)
+    if not found:
+        return None, model
+    name = re.sub(r"(-v\d+)?(:.*)?$", "", model[found.start(found.lastgroup or 0) :], count=1)
+    is_claude = found.lastgroup == "anthropic"
+    return found.lastgroup, re.sub(r"[.@]", "-", name) if is_claude else name
 
 
 def model_in(url: str) -> str | None:

@@ -210,6 +210,20 @@ def set_system_item(items: list[Any], text: str, block: Json) -> None:
         del items[first + 1]
 
 
+def added_tools(item: Any) -> list[Json]:
+    """Return the definitions of the tools that an item of a history offers from there on."""
+    match item:
+        case {"type": "additional_tools" | "tool_search_output", "tools": list(tools)}:
+            return objects(tools)
+        case {"type": "system_input", "added_tools": list(tools)}:
+            return objects(tools)
+        case {"type": "tool_addition", "tool": {"definition": dict(tool)}}:
+            return [tool]
+        case {"content": list(inner)} | {"tool_changes": list(inner)}:
+            return [tool for each in inner for tool in added_tools(each)]
+    return []
+
+
 def error_text(error: Any) -> str | None:
     """Return the message in a provider's `error` field, or None if the field is empty."""
     if not error:

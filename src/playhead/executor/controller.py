@@ -20,7 +20,7 @@ from playhead.executor.saved_state import StateResponder
 from playhead.executor.transcript import Transcript, reused_origin
 from playhead.journal.steps import apply_record
 from playhead.model.errors import PlayheadError
-from playhead.model.http import Body
+from playhead.model.http import Body, Request
 from playhead.model.steps import (
     CALLS,
     EXCHANGES,
@@ -32,6 +32,7 @@ from playhead.model.steps import (
     retries_of,
 )
 from playhead.replay import inference, outcomes, secure_values
+from playhead.replay.adaptation import adaptations
 from playhead.replay.decide import decide
 from playhead.replay.plan import Call, Decision, Live, Plan, Refuse, Reuse, Substitute
 from playhead.replay.policy import targets, writes
@@ -220,6 +221,7 @@ class Controller:
             call = Call(
                 step=step,
                 attempt=self._attempts[step.id],
+                is_poll=record.pop("poll", False),
                 keyless=record.pop("keyless", False),
                 during=tuple(record.pop("during", ())),
                 stays_inside=bool(self.guard and self.guard.goes_to_own_server(step)),
@@ -331,15 +333,15 @@ class Controller:
 
         assert call.step.kind in EXCHANGES
         try:
-            sent, headers = model_client.prepared(
+            sent, headers = model_client.with_address(
                 live.request or call.step.detail.asked, live.elsewhere
             )
             with self.lock:
-                self.transcript.sent(call.step.id, sent)
+                self._note_sent(call.step, sent)
             response = model_client.send(call.step.detail.asked, sent, headers)
         except PlayheadError as error:
             return Refuse(verdict="misuse", reason=error.message, hint=error.hint)
-        outcome = replace(call.step, detail=replace(call.step.detail, response=response))
+        outcome = replace(call.step, detail=replace(call.step.detail, sent=sent, response=response))
         return Substitute(recorded=live.recorded, outcome=outcome, origin="live")
 
     def _carry_out(self, call: Call, decision: Decision) -> Answer:
@@ -409,13 +411,18 @@ class Controller:
 
     def _let_run(self, step: Step, live: Live) -> Answer:
         if step.kind in EXCHANGES:
-            self.transcript.sent(step.id, live.request)
+            self._note_sent(step, live.request)
         elif live.arguments is not None:
             self.transcript.sent(step.id, {**step.detail.asked, **live.arguments})
         is_kept_open = step.kind == "process" and live.entered
         if step.kind in CALLS and self.files and not is_kept_open:
             self.files.runs(step, is_applied=self._is_applied(step, live))
         return going_live(step, live)
+
+    def _note_sent(self, step: Step, request: Request | None) -> None:
+        self.transcript.sent(step.id, request)
+        if request and request.adapted:
+            self.saved_state.tell(adaptations(request))
 
     def _is_applied(self, step: Step, live: Live) -> bool:
         """Say whether the call's changes to files are to be made to the real ones too."""
@@ -450,7 +457,7 @@ class Controller:
             if record.get("differs") and isinstance(decision, Reuse):
                 decision = self._ran_otherwise(call.step, decision, record.get("memory"))
             outcome = self._write_end(call.step, decision, record, payload)
-            self._remember(call.step, outcome)
+            self._remember(call.step, outcome, decision)
             if outcome.kind == "model":
                 self.last_reply = outcome
         if self.on_live and getattr(decision, "origin", None) == "live":
@@ -499,14 +506,20 @@ class Controller:
         self.transcript.end(step.id, decision.outcome, at=record["at"], extra=extra, **marks)
         return decision.outcome
 
-    def _remember(self, step: Step, outcome: Step) -> None:
+    def _remember(self, step: Step, outcome: Step, decision: Decision) -> None:
         """Keep what later calls may refer to, and let go of the request's bytes where we can."""
         if not (step.kind in EXCHANGES and outcome.kind in EXCHANGES):
             return
         asked = outcome.detail.asked
         self.progress.tree.by_id[step.id] = replace(step, detail=Exchange(asked=asked))
-        if outcome.detail.response and self.plan.is_fork:
-            self.progress.threads.note(asked, outcome.detail.response)
+        response = outcome.detail.response
+        if not (response and self.plan.is_fork):
+            return
+        self.progress.threads.note(asked, response)
+        if isinstance(decision, Substitute) or outcome.origin == "edited":
+            self.progress.threads.note_written(asked, response)
+        sent = (decision.request if isinstance(decision, Live) else outcome.detail.sent) or asked
+        self.progress.thoughts.note(sent, response, is_past=isinstance(decision, Reuse))
 
 
 def _is_question(decision: Decision) -> bool:

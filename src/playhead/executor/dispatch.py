@@ -38,7 +38,7 @@ def run_fork(workspace: Workspace, parent: RunView, spec: ForkSpec, run_io: RunI
     if is_simulated(parent, spec):
         return simulate(workspace, parent, spec, run_io)
     if spec.only_step:
-        return fork_one_step(workspace, parent, spec)
+        return fork_one_step(workspace, parent, spec, run_io)
     return fork_program(workspace, parent, spec, run_io)
 
 

@@ -7,43 +7,85 @@ None of the program's headers come here, so its credentials cannot reach another
 
 from __future__ import annotations
 
+import contextlib
 import os
+import time
 from dataclasses import replace
+from email.utils import parsedate_to_datetime
 
 from playhead import dialects
 from playhead.dialects.providers import (
     address,
     dialect_for_model,
     has_configured_base,
+    is_azure,
     parse_dialect,
 )
-from playhead.dialects.translation import translate
+from playhead.dialects.wire import as_object, parse
 from playhead.inspector.findings import FindingsDocument, findings_of
 from playhead.inspector.findings.review import question, verified
 from playhead.inspector.view import RunView
-from playhead.model.edits import SetModel
+from playhead.model.edits import SetField, SetModel
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Body, Request, Response
 from playhead.model.messages import Message, Prompt, Reply, Text
 from playhead.redact.secrets import Secrets
+from playhead.replay.adaptation import adapt
+
+_TRIES = 4
+_LONGEST_WAIT = 60.0  # Seconds. A provider that asks for more has run out of quota.
+_RETRY_HEADERS = ("retry-after", "retry-after-ms", "x-should-retry")
 
 
-def prepared(
-    request: Request, model: SetModel | None, *, recorded_here: bool = False
+def prepared(request: Request, model: SetModel) -> tuple[Request, dict[str, str]]:
+    """Return the request adapted to a model, with its real address, and the headers to send."""
+    return with_address(adapt(request, model), model)
+
+
+def with_address(
+    request: Request, model: SetModel | None, *, is_trusted: bool = True
 ) -> tuple[Request, dict[str, str]]:
-    """Return the request as its provider takes it, with its real address, and the headers to send.
+    """Return an adapted request with its real address, and the headers to send.
 
-    A run that was recorded here is trusted with its own address, unless the environment names one.
+    A request that `is_trusted` keeps its own address, unless `model` or the environment names one.
     """
-    if model:
-        dialect = model.dialect or dialect_for_model(model.name, request.dialect or "")
-        if dialect != request.dialect:
-            request = translate(request, dialect=dialect, model=model.name)
     base_url, key_env = (model.base_url, model.key_env) if model else (None, None)
-    if recorded_here and not model and not has_configured_base(request.dialect, os.environ):
-        base_url = request.url.partition("?")[0].partition("/models/")[0]
-    url, headers = address(request, os.environ, base_url=base_url, key_env=key_env)
+    has_other = bool(model) or has_configured_base(request.dialect, os.environ)
+    keeps_url = is_trusted and not base_url and (is_azure(request.url) or not has_other)
+    url, headers = address(
+        request, os.environ, base_url=base_url, key_env=key_env, keeps_url=keeps_url
+    )
+    if as_object(parse(request.body.read())).get("background"):  # Nothing would poll for it.
+        request = dialects.rewrite(request, SetField("background", None)) or request
     return replace(request, url=url), headers
+
+
+def send_with_retries(asked: Request, sent: Request, headers: dict[str, str]) -> Response:
+    """Do the same as `send`, for a call that no program's SDK would try again."""
+    for tried in range(1, _TRIES):
+        response = send(asked, sent, headers)
+        wait = _seconds_to_wait(response, tried)
+        if wait is None:
+            return response
+        time.sleep(wait)
+    return send(asked, sent, headers)
+
+
+def _seconds_to_wait(response: Response, tried: int) -> float | None:
+    """Return how long to wait before the next try, or None if there is to be none."""
+    said = dict(response.headers)
+    is_passing = response.status in (408, 409, 429) or response.status >= 500
+    if response.status < 400 or said.get("x-should-retry", str(is_passing)).lower() != "true":
+        return None
+    wait = 2.0**tried / 4
+    with contextlib.suppress(KeyError, ValueError):
+        if "retry-after-ms" in said:
+            wait = float(said["retry-after-ms"]) / 1000
+        elif (after := said["retry-after"])[:1].isdigit():
+            wait = float(after)
+        else:
+            wait = parsedate_to_datetime(after).timestamp() - time.time()
+    return max(wait, 0) if wait <= _LONGEST_WAIT else None
 
 
 def send(asked: Request, sent: Request, headers: dict[str, str]) -> Response:
@@ -59,15 +101,28 @@ def send(asked: Request, sent: Request, headers: dict[str, str]) -> Response:
             f"{secrets.clean_url(sent.url)} did not answer: {error}.",
             "Check the address, and that the server is running.",
         ) from None
+    hints = tuple((name, answer.headers[name]) for name in _RETRY_HEADERS if name in answer.headers)
     response = Response(
         status=answer.status_code,
-        headers=(("content-type", answer.headers.get("content-type", "")),),
+        headers=(("content-type", answer.headers.get("content-type", "")), *hints),
         body=Body(secrets.scrub(answer.content)),
     )
     if sent.dialect == asked.dialect:
         return response
-    written = dialects.write_reply(asked, dialects.read_reply(sent.dialect or "", response))
-    return written if response.status == 200 else replace(written, status=response.status)
+    reply = _cut(dialects.read_reply(sent.dialect or "", response), sent.cut_at)
+    written = dialects.write_reply(asked, reply)
+    if response.status == 200:
+        return written
+    return replace(written, status=response.status, headers=written.headers + hints)
+
+
+def _cut(reply: Reply, stops: tuple[str, ...]) -> Reply:
+    """End a reply at its first stop sequence, for a model that was not told of them all."""
+    for index, part in enumerate(reply.parts):
+        if isinstance(part, Text) and (at := [part.text.find(s) for s in stops if s in part.text]):
+            said = Text(part.text[: min(at)])
+            return replace(reply, parts=(*reply.parts[:index], said), finish="stop")
+    return reply
 
 
 # Puts one question of Playhead's own to a model of the user's choice. It is not recorded.
@@ -86,7 +141,7 @@ def ask_model(
     A text is sent as one user message. A provider's error is raised as a `PlayheadError`.
     """
     sent, headers = addressed(name, prompt, base_url=base_url, dialect=dialect, key_env=key_env)
-    response = send(sent, sent, headers)
+    response = send_with_retries(sent, sent, headers)
     reply = dialects.read_reply(sent.dialect or "", response)
     if response.status != 200 or reply.error:
         raise PlayheadError(
@@ -112,9 +167,9 @@ def addressed(
         prompt = Prompt(model=name, messages=(Message("user", (Text(prompt),)),))
     if dialect:
         dialect = parse_dialect(dialect)
-    else:
+    elif base_url or dialect_for_model(name, "neutral") == "neutral":
         # A server that is named by its address most often speaks OpenAI's format, for any model.
-        dialect = "openai_chat" if base_url else dialect_for_model(name, "openai_chat")
+        dialect = "openai_chat"
     model = SetModel(name, base_url, dialect, key_env)
     return prepared(dialects.neutral_request(prompt), model)
 

@@ -8,18 +8,22 @@ from dataclasses import replace
 
 from playhead.executor import model_client
 from playhead.executor.fork import Forked, begin_fork
+from playhead.executor.launch import RunIO
 from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import EXCHANGES, Exchange, Step, Tree
-from playhead.replay.plan import Call, Plan, Refuse
+from playhead.replay.adaptation import adaptations
+from playhead.replay.adaptation.history import LEFT_OUT_THINKING
+from playhead.replay.plan import Call, Live, Plan, Refuse
+from playhead.replay.policy import Permit, Policy
 from playhead.replay.progress import Progress
 from playhead.replay.requests import ask_model
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
 
-def fork_one_step(workspace: Workspace, parent: RunView, spec: ForkSpec) -> Forked:
+def fork_one_step(workspace: Workspace, parent: RunView, spec: ForkSpec, run_io: RunIO) -> Forked:
     """Send the model call at `spec.at` again, and store the past and its reply as a new run."""
     plan = plan_fork(parent, spec, load_settings())
     anchor = plan.anchor
@@ -34,11 +38,11 @@ def fork_one_step(workspace: Workspace, parent: RunView, spec: ForkSpec) -> Fork
     if isinstance(live, Refuse):
         raise PlayheadError(live.reason, live.hint)
     request = live.request or asked
-    sent, headers = model_client.prepared(
-        request, live.elsewhere, recorded_here=parent.run.is_trusted
+    sent, headers = model_client.with_address(
+        request, live.elsewhere, is_trusted=parent.run.is_trusted
     )
     started = time.time()
-    response = model_client.send(asked, sent, headers)
+    response = model_client.send_with_retries(asked, sent, headers)
     step = replace(
         anchor,
         detail=Exchange(asked=asked, sent=sent, response=response),
@@ -56,7 +60,23 @@ def fork_one_step(workspace: Workspace, parent: RunView, spec: ForkSpec) -> Fork
         transcript.note(
             status=step.status, started_at=started, ended_at=step.ended_at, rewrites=rewrites
         )
+    if sent.adapted:
+        run_io.notify(adaptations(sent))
     return Forked(run_id=transcript.run_id)
+
+
+def loses_thinking(parent: RunView, spec: ForkSpec) -> bool:
+    """Return whether a fork's edit makes its first live call leave out earlier thinking."""
+    plan = plan_fork(parent, spec, load_settings())
+    first = next((s for s in parent.model_steps if plan.anchor and s.n >= plan.anchor.n), None)
+    if first is None:
+        return False
+    progress = _progress_at(plan, list(parent.steps[: first.n - 1]))
+    open_plan = replace(plan, policy=Policy(permits=(Permit("all"),)))
+    live = ask_model(open_plan, progress, Call(step=first), first)
+    return isinstance(live, Live) and bool(
+        live.request and LEFT_OUT_THINKING in live.request.adapted
+    )
 
 
 def _progress_at(plan: Plan, past: list[Step]) -> Progress:
@@ -66,4 +86,5 @@ def _progress_at(plan: Plan, past: list[Step]) -> Progress:
         progress.used.add(step.id)
         if step.kind in EXCHANGES and step.detail.response:
             progress.threads.note(step.detail.asked, step.detail.response)
+            progress.thoughts.note(step.detail.request, step.detail.response, is_past=True)
     return progress

@@ -66,6 +66,7 @@ def plan_fork(view: RunView, spec: ForkSpec, settings: Settings) -> Plan:
         keeps_edits=True,
         rewrites=tuple(_rewrites(view, anchor, request_edits)),
         policy=policy,
+        drops_thinking=spec.drop_thinking,
     )
 
 
@@ -347,6 +348,9 @@ class ForkSpec:
     rerun: tuple[str, ...] = _flag((), "TOOL", "Really run it, even if recorded.", role="other")
     stub: tuple[str, ...] = _flag(
         (), "TOOL=VALUE", "Answer the tool's new calls with this.", takes="json", role="other"
+    )
+    drop_thinking: bool = _flag(
+        False, "", "Leave out Claude's thinking from before --at.", role="other"
     )
     only_step: bool = _flag(
         False, "", "Send just this model call again, with no program.", role="other"

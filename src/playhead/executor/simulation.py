@@ -20,7 +20,7 @@ from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.executor.transcript import Transcript, reused_origin
 from playhead.inspector.view import RunView
 from playhead.journal.files import new_id
-from playhead.model.edits import SetModel
+from playhead.model.edits import SetField, SetModel
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Request
 from playhead.model.messages import Message, Reply, ToolCall, ToolResult, ToolSpec
@@ -38,6 +38,7 @@ from playhead.model.steps import (
 )
 from playhead.model.values import as_text, parse_value, plain, tagged
 from playhead.replay import outcomes
+from playhead.replay.adaptation import adapt, adaptations
 from playhead.replay.imported import lacks
 from playhead.replay.plan import CalledWith, Plan, Raises, Returns, Says
 from playhead.replay.refusals import describe
@@ -109,6 +110,7 @@ class _Loop:
 
     def __init__(self, view: RunView, plan: Plan, start: Step, run_io: RunIO) -> None:
         self.failure: str | None = None
+        self._adapted: tuple[str, ...] = ()
         self._view, self._plan, self._start, self._surroundings = view, plan, start, run_io
         self._unused = [s for s in view.steps[start.n :] if s.kind in TOOLS]
         self.inherited = [r for r in plan.inherited if r.since not in plan.turns_before]
@@ -169,7 +171,8 @@ class _Loop:
 
     def _addressed(self, request: Request) -> tuple[Request, dict[str, str]]:
         model = SetModel(self._prompt.model or "")
-        for edit in (rewrite.edit for rewrite in (*self.inherited, *self._plan.rewrites)):
+        edits = [rewrite.edit for rewrite in (*self.inherited, *self._plan.rewrites)]
+        for edit in edits:
             request = dialects.rewrite(request, edit) or request
             model = edit if isinstance(edit, SetModel) else model
         if not model.name:
@@ -182,9 +185,12 @@ class _Loop:
             if usual in ("openai_responses", "anthropic_messages", "gemini")
             else "openai_chat"
         )
-        return model_client.prepared(
-            request, replace(model, dialect=model.dialect or dialect_for_model(model.name, current))
-        )
+        # OpenAI's own models are left to `adapt`, which knows the API that each needs.
+        dialect = dialect_for_model(model.name, current)
+        if not (model.dialect or dialect == dialect_for_model(model.name, "neutral")):
+            model = replace(model, dialect=dialect)
+        chosen = [edit.path for edit in edits if isinstance(edit, SetField)]
+        return model_client.with_address(adapt(request, model, chosen), model)
 
     def _ask(self, *, first: bool) -> tuple[str, Reply]:
         asked = dialects.neutral_request(self._prompt)
@@ -194,7 +200,10 @@ class _Loop:
             step = replace(outcomes.saying(step, self._plan.edit.reply), origin="edited")
         else:
             sent, headers = self._addressed(asked)
-            response = model_client.send(asked, sent, headers)
+            response = model_client.send_with_retries(asked, sent, headers)
+            if sent.adapted and sent.adapted != self._adapted:
+                self._surroundings.notify(adaptations(sent))
+            self._adapted = sent.adapted
             detail = Exchange(asked=asked, sent=sent, response=response)
             step = with_detail(step, detail, status="ok" if response.status < 400 else "error")
         step = self._keep(step)

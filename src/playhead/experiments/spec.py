@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, cast
 
+from playhead.executor.only_step import loses_thinking
 from playhead.executor.plan import DEFAULTS, FLAGS, ForkSpec
 from playhead.experiments.documents import JobSpecDocument, Kind
 from playhead.inspector.view import RunView
@@ -128,6 +129,9 @@ def arms_of(view: RunView, spec: JobSpec) -> dict[str, ForkSpec]:
         arms[f"{name} ({len(arms) + 1})" if name in arms else name] = fork
     arms = arms or {"": spec.fork}
     if spec.baseline:
+        # Where an edit costs the model its earlier thinking, no arm may keep it.
+        if any(loses_thinking(view, fork) for fork in arms.values()):
+            arms = {name: replace(fork, drop_thinking=True) for name, fork in arms.items()}
         arms[BASELINE] = _unedited(next(iter(arms.values())))
     if len(arms) * spec.trials > MOST_RUNS:
         raise PlayheadError(

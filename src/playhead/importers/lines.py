@@ -106,7 +106,8 @@ def _request(given: Json, name: str, requests: dict[str, Body]) -> Request:
             raise ValueError(f"the request of step {shares['request']} has been changed")
         start = [(base, 0, shares["bytes"])]
     requests[name] = Body(*start, _bytes(given))
-    return Request(**{**_picked(Request, given), "body": requests[name]})
+    adapted = tuple(given.get("adapted", ()))
+    return Request(**{**_picked(Request, given), "body": requests[name], "adapted": adapted})
 
 
 def _response(holder: Json) -> Response | None:

@@ -23,7 +23,7 @@ from playhead.model.messages import (
     ToolCall,
     ToolResult,
 )
-from playhead.model.steps import EXCHANGES, TOOLS, Exchange, Invocation, Raised, Step
+from playhead.model.steps import EXCHANGES, TOOLS, Exchange, Invocation, Raised, Step, failed_tries
 from playhead.model.values import is_lossy, plain
 
 
@@ -57,7 +57,7 @@ def step_row(view: RunView, step: Step) -> shapes.StepRowDocument:
         "stale": step.stale,
         "started_at": iso_time(step.started_at),
         "duration_ms": rounded_ms(step.duration_ms),
-        "retries": len(step.detail.retries) if step.kind in EXCHANGES else 0,
+        "retries": len(failed_tries(step)),
         "partial": step.kind in EXCHANGES
         and bool(step.detail.response and step.detail.response.partial),
         "lossy": step.kind not in EXCHANGES
@@ -122,9 +122,11 @@ def step_without_history(view: RunView, step: Step) -> shapes.StepDocument:
         )
         if step.detail.sent:
             document["asked"] = _request(step.detail.asked)
+    if step.detail.request.adapted:
+        document["adapted"] = list(step.detail.request.adapted)
     document["attempts"] = [
         {"status": each.response.status if each.response else None, "error": _error(each.error)}
-        for each in step.detail.retries
+        for each in failed_tries(step)
     ]
     return document
 

@@ -163,6 +163,7 @@ class RawDocument(TypedDict):
 
 class _StepDetails(TypedDict, total=False):
     asked: Any  # In a fork that sent something else: `input` as the program gave it.
+    adapted: list[str]  # What was changed in the request so that its model takes it.
     attempts: list[AttemptDocument]  # The failed tries.
     raw: RawDocument
     lacks: list[str]  # What an imported trace leaves out, such as `reply` or `result`.

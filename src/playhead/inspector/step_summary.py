@@ -63,6 +63,7 @@ def step_marks(view: RunView, step: Step, row: StepRowDocument) -> Iterator[Step
         yield StepMark(step.origin, "origin")
     cautions = {
         "rewritten": step.detail.sent is not None and step.origin != "edited",
+        "adapted": step.kind in EXCHANGES and bool(step.detail.request.adapted),
         "observed": not step.controlled and not view.run.imported,
         "stale": step.stale,
         "partial": row["partial"],

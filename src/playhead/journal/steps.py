@@ -111,9 +111,8 @@ def _ending(record: Fields, extra: Fields) -> dict[str, Any]:
 
 def read_request(record: Fields, body: Body) -> Request:
     """Return the request that a `begin` or `sent` record holds."""
-    return Request(
-        url=record["url"], body=body, **_picked(record, ("method", "content_type", "dialect"))
-    )
+    fields = _picked(record, ("method", "content_type", "dialect", "betas"))
+    return Request(url=record["url"], body=body, adapted=tuple(record.get("adapted", ())), **fields)
 
 
 def read_response(record: Fields, body: Body) -> Response:
@@ -129,7 +128,10 @@ def read_response(record: Fields, body: Body) -> Response:
 
 def request_fields(request: Request) -> Record:
     """Return the fields with which a record describes a request."""
-    return {name: getattr(request, name) for name in ("method", "url", "content_type", "dialect")}
+    fields = {name: getattr(request, name) for name in ("method", "url", "content_type", "dialect")}
+    return fields | {
+        name: value for name in ("betas", "adapted") if (value := getattr(request, name))
+    }
 
 
 def attempt_entry(attempt: Attempt) -> Entry:

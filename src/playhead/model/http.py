@@ -81,8 +81,11 @@ class Request:
     method: str = "POST"
     url: str
     body: Body
-    content_type: str = "application/json"  # The only request header that is kept.
+    content_type: str = "application/json"
+    betas: str = ""  # The `anthropic-beta` header. No other header is kept.
     dialect: str | None = None  # The wire format, if this is a model call.
+    adapted: tuple[str, ...] = ()  # What a fork changed so that the model takes it.
+    cut_at: tuple[str, ...] = ()  # Stop sequences at which to cut a translated reply. Not stored.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

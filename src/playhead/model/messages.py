@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Role = Literal["system", "user", "assistant", "tool"]
-Finish = Literal["stop", "tool_calls", "length", "refusal", "error"]
+# `paused`: the turn is not over, and goes on when the reply is sent back.
+Finish = Literal["stop", "tool_calls", "length", "refusal", "error", "paused"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -59,7 +59,7 @@ class Exchange:
     asked: Request  # What the program asked. Replay matches this.
     sent: Request | None = None  # What a fork sent in its place.
     response: Response | None = None  # Always in the dialect of `asked`.
-    retries: tuple[Attempt, ...] = ()  # The failed tries before this one.
+    retries: tuple[Attempt, ...] = ()  # Earlier tries: failed ones, and polls that came too soon.
     first_chunk_at: float | None = None
 
     @property
@@ -161,8 +161,16 @@ def response_of(step: Step) -> Response | None:
 
 
 def retries_of(step: Step) -> tuple[Attempt, ...]:
-    """Return the failed tries of an HTTP call. Any other step has none."""
+    """Return the earlier tries of an HTTP call. Any other step has none."""
     return step.detail.retries if step.kind in EXCHANGES else ()
+
+
+def failed_tries(step: Step) -> list[Attempt]:
+    """Return the earlier tries of an HTTP call, without the polls for a background response."""
+    tries = retries_of(step)
+    return [
+        each for each in tries if each.error or not each.response or each.response.status >= 400
+    ]
 
 
 def asker_of(step: Step) -> str | None:

@@ -260,7 +260,7 @@ def _reuse(
 
 
 def _retry(plan: Plan, progress: Progress, call: Call) -> Decision:
-    """Decide a call that an SDK is trying again."""
+    """Decide a call that an SDK is trying again, or that the program polls for."""
     recorded = progress.matched.get(call.step.id)
     reused = recorded is not None and recorded.id in plan.past
     if recorded and reused and _has_answer(recorded, call.attempt):
@@ -272,6 +272,8 @@ def _retry(plan: Plan, progress: Progress, call: Call) -> Decision:
             )
         reason = "The program tries this call more often than it did. Nothing was sent."
         return Refuse(verdict="diverged", recorded=recorded, reason=reason)
+    if call.is_poll:
+        return Live(forks=True)
     return replace(ask_model(plan, progress, call, None if reused else recorded), forks=True)
 
 
@@ -325,6 +327,9 @@ def _after_fork(
     step, policy = call.step, plan.policy
     if step.kind == "model":
         return ask_model(plan, progress, call, None)
+    if step.kind == "http" and (written := progress.threads.fetched(step.detail.asked)):
+        answered = replace(step, status="ok", detail=replace(step.detail, response=written))
+        return Substitute(outcome=answered, origin="stubbed")
     if step.kind == "input":
         return _input(plan, progress, call, scope, recorded)
     if entering := enter_after_fork(plan, progress, step, scope, recorded):

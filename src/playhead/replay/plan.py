@@ -73,6 +73,7 @@ class Plan:
     rewrites: tuple[Rewrite, ...] = ()
     keeps_edits: bool = False  # The parent's edits hold at their steps, even after the fork point.
     policy: Policy = field(default_factory=Policy)
+    drops_thinking: bool = False  # Live calls leave out the thinking of the past.
     # In a later turn of a forked session: the saved state so far. Such a turn has no past.
     carried: dict[tuple[str, str], Any] | None = None
 
@@ -203,6 +204,7 @@ class Call:
 
     step: Step  # As far as it is known: what the program asks.
     attempt: int = 0  # Above 0 where an SDK tries again.
+    is_poll: bool = False  # This try only fetches a background response.
     keyless: bool = False  # It carries a dummy key where its credential belongs.
     during: tuple[ObservedCall, ...] = ()  # Uncontrolled tool calls that may be running.
     stays_inside: bool = False  # It goes to a server that the run itself has started.

@@ -19,7 +19,8 @@ SANDBOX = "sandbox"  # The permit that lets any call run, for as long as it stay
 # What an SDK asks of a provider beside its model calls, and what changes nothing there.
 _PROVIDER_READS = re.compile(
     r"POST .*(?:/messages/count_tokens|/responses/input_tokens|:countTokens|/count-tokens)"
-    r"|POST .*/api/show"
+    r"|POST .*(?::computeTokens|/count-tokens:rawPredict|/api/show|/v1/moderations)"
+    r"|POST (?:/guardrail/[^/]+/version/[^/]+/apply|/guardrail-checks/invoke)"
     r"|GET .*/(?:v1\w*/models(?:/.*)?|responses/resp_\w+(?:/input_items)?|api/tags)"
 )
 

@@ -9,6 +9,7 @@ from playhead import dialects
 from playhead.dialects.stored_threads import Threads
 from playhead.model.edits import Rewrite
 from playhead.model.steps import CALLS, TOOLS, Step, Tree, class_of
+from playhead.replay.adaptation.history import Thoughts
 from playhead.replay.plan import Access, Call, Decision, Live, Plan, Refuse, Reuse, Substitute
 from playhead.replay.policy import writes
 from playhead.replay.tape import kind_and_name
@@ -44,6 +45,7 @@ class Progress:
         self.applied: set[int] = set()  # The `id` of each rewrite that has changed a request.
         self.took_hold: dict[str, str] = {}  # For a rewrite's `since`, the first step it changed.
         self.threads = Threads()
+        self.thoughts = Thoughts()
         self._draws: Counter[object] = Counter()
 
     def role(self, step: Step) -> object:

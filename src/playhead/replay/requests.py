@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from playhead import dialects
-from playhead.dialects.providers import dialect_for_model
 from playhead.model.edits import (
     BY_PROMPT,
     ReplaceInput,
     ReplaceResult,
     RequestEdit,
     Rewrite,
+    SetField,
     SetModel,
     SetSystem,
 )
@@ -19,32 +20,65 @@ from playhead.model.errors import PlayheadError
 from playhead.model.http import Request
 from playhead.model.messages import Prompt
 from playhead.model.steps import EXCHANGES, Step, asker_of
+from playhead.replay.adaptation import adapt
+from playhead.replay.adaptation.draft import Draft
 from playhead.replay.compare import fits
 from playhead.replay.plan import Call, Live, Plan, Refuse, is_agents_call, is_same_prompt
 from playhead.replay.progress import Progress
 
 
 def ask_model(plan: Plan, progress: Progress, call: Call, recorded: Step | None) -> Live | Refuse:
-    """Decide a live model call, with the edits that apply to it.
+    """Decide a live model call, with the edits that apply to it, adapted to its model.
 
     Refuse it if an edit fails, or if it offers a hosted tool that may write and is not allowed.
     """
+    assert call.step.kind in EXCHANGES
+    asked = call.step.detail.asked
     try:
-        live = _edited(plan, progress, call.step, recorded)
+        whole = progress.threads.detached(asked)
+        request, applied = _edited(plan, progress, call.step, recorded, whole)
+        if refusal := _hosted_tool_refusal(plan, request):
+            return refusal
+        model = next((r.edit for r in reversed(applied) if isinstance(r.edit, SetModel)), None)
+        chosen = [r.edit.path for r in applied if isinstance(r.edit, SetField)]
+        request = adapt(_with_bound_thinking(plan, progress, request, whole), model, chosen)
     except PlayheadError as error:
         return Refuse(verdict="misuse", reason=error.message, hint=error.hint)
-    assert live.request
-    for name in dialects.writing_hosted_tools(live.request):
+    leaves = model and (model.base_url or model.key_env or request.dialect != asked.dialect)
+    return Live(
+        recorded=recorded,
+        request=None if request is asked else request,
+        elsewhere=model if leaves else None,
+        applied=applied,
+    )
+
+
+def _hosted_tool_refusal(plan: Plan, request: Request) -> Refuse | None:
+    for name in dialects.writing_hosted_tools(request):
         if not plan.policy.allows(name):
             reason = f"The request offers {name}, which the provider runs and which may write."
             return Refuse(verdict="blocked", reason=reason, hint=f"To send it: --allow {name}")
-    assert call.step.kind in EXCHANGES
-    return replace(live, request=None) if live.request is call.step.detail.asked else live
+    return None
 
 
-def _edited(plan: Plan, progress: Progress, step: Step, recorded: Step | None) -> Live:
+def _with_bound_thinking(
+    plan: Plan, progress: Progress, request: Request, unedited: Request
+) -> Request:
+    """Return the request with only the thinking that still fits what comes before it."""
+    if not re.search(rb'"signature"|"redacted', request.body.read()):
+        return request
+    draft = Draft(request)
+    progress.thoughts.drop_unbound(
+        draft, unedited, progress.threads.detached, and_the_past=plan.drops_thinking
+    )
+    return draft.finished()
+
+
+def _edited(
+    plan: Plan, progress: Progress, step: Step, recorded: Step | None, request: Request
+) -> tuple[Request, tuple[Rewrite, ...]]:
+    """Return a step's request with its edits, and the rewrites that have changed it."""
     assert step.kind in EXCHANGES
-    request = progress.threads.detached(step.detail.asked)
     prompt = dialects.read_prompt(step.detail.asked)
     at_anchor = recorded is not None and recorded is plan.anchor
     # Edits in the order in which they were made, since a later one may name an earlier one's text.
@@ -61,8 +95,7 @@ def _edited(plan: Plan, progress: Progress, step: Step, recorded: Step | None) -
                 model = rewrite.edit
     if model is None and dialects.read_prompt(request).model == prompt.model:
         request = _pinned(plan, request, prompt.model)
-    elsewhere = model if model and _leaves(model, request) else None
-    return Live(recorded=recorded, request=request, elsewhere=elsewhere, applied=tuple(applied))
+    return request, tuple(applied)
 
 
 def _has_begun(
@@ -127,12 +160,3 @@ def _pinned(plan: Plan, request: Request, asked: str | None) -> Request:
     if not version:
         return request
     return dialects.rewrite(request, SetModel(version)) or request
-
-
-def _leaves(model: SetModel, request: Request) -> bool:
-    """Return whether the new model needs another address, key or format than the program's."""
-    current = request.dialect or ""
-    return (
-        bool(model.base_url or model.key_env)
-        or (model.dialect or dialect_for_model(model.name, current)) != current
-    )

@@ -31,7 +31,7 @@ def command(runs: tuple[str, ...], groups: tuple[str, ...], full: bool, as_json:
     \b
     Example:
       playhead diff 7f3a last
-      playhead diff --group model:gpt-4o --group model:gpt-4.1
+      playhead diff --group model:gpt-5.5 --group model:gpt-6-luna
     """
     if groups and (runs or len(groups) != 2):
         raise PlayheadError(

@@ -118,8 +118,8 @@ def limit(model: str | None, jobs: int | None, remove: bool, as_json: bool) -> N
 
     \b
     Example:
-      playhead jobs limit gpt-4o 4
-      playhead jobs limit gpt-4o --remove
+      playhead jobs limit gpt-6-luna 4
+      playhead jobs limit gpt-6-luna --remove
     """
     if (jobs is not None) + remove != (model is not None):
         raise click.UsageError("Give MODEL and a number, or MODEL and --remove.")

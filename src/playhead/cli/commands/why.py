@@ -25,7 +25,7 @@ def command(run: str, model: str | None, as_json: bool, **address: str | None) -
     \b
     Example:
       playhead why last
-      playhead why 7f3a --model gpt-4o
+      playhead why 7f3a --model gpt-6-luna
     """
     service = open_service()
     with Working("Asking the model" if model else "Reading the run"):

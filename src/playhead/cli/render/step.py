@@ -88,6 +88,8 @@ class _Page:
         for name, value in fields.items():
             if value:
                 yield from screen.field(name, value)
+        for change in document.get("adapted", ()):
+            yield from screen.field("adapted", change, "yellow")
         for attempt in document.get("attempts", ()):
             error = attempt["error"]
             why = step_summary.error_text(error) if error else f"HTTP {attempt['status']}"

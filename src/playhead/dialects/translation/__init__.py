@@ -20,9 +20,10 @@ from playhead.dialects.translation import (
 from playhead.dialects.translation.history import read_history
 from playhead.dialects.translation.options import read_options
 from playhead.dialects.translation.request import NeutralRequest, Uncarried, read_tools
-from playhead.dialects.wire import Json, dump, without
+from playhead.dialects.wire import dump, string
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Body, Request
+from playhead.model.messages import Reasoning
 
 __all__ = ["translate"]
 
@@ -35,36 +36,51 @@ _WRITERS = {
 
 
 def translate(request: Request, *, dialect: str, model: str) -> Request:
-    """Return the request in another dialect, unstreamed and addressed to that
-    provider's own URL.
+    """Return the request in another dialect, unstreamed and addressed to that provider's URL.
+
+    It is not yet adapted to the model.
     """
     dialect = parse_dialect(dialect)
     try:
-        body = _translated(request, dialect, model)
+        return _translated(request, dialect, model)
     except Uncarried as error:
         raise PlayheadError(
             f"This call cannot be sent to {model} ({dialect}): {error.what} cannot be carried.",
             error.hint or "Choose a model of the provider that the program calls.",
         ) from None
-    return Request(url=default_url(dialect, model), body=Body(dump(body)), dialect=dialect)
 
 
-def _translated(request: Request, dialect: str, model: str) -> Json:
-    fields = fields_of(request)
-    if request.dialect == dialect:
-        fields = without(fields, "model", "stream", "stream_options")
-        return fields if dialect == "gemini" else {"model": model, **fields}
+def _translated(request: Request, dialect: str, model: str) -> Request:
+    fields_of(request)  # Raises if it is not JSON.
+    if "/responses/compact" in request.url:
+        raise Uncarried("a compaction")
     if request.dialect == "embeddings":
         raise Uncarried("an embedding request")
     prompt = read_prompt(request)
     if request.dialect == "openai_completions" and len(prompt.messages) > 1:
         raise Uncarried("a batch of prompts")
-    options = read_options(prompt, model)
+    options = read_options(prompt)
     tools = read_tools(prompt, request.dialect, dialect)
     if options.allowed_tools:
         tools = [tool for tool in tools if tool.name in options.allowed_tools]
     if not tools:  # Providers refuse these where there are no tools.
         options = replace(options, tool_choice=None, parallel_calls=None)
-    return _WRITERS[dialect](
+    body = _WRITERS[dialect](
         NeutralRequest(model, read_history(tuple(prompt.messages)), tools, options)
+    )
+    left_out = options.left_out
+    if dialect == "openai_responses" and (effort := prompt.params.get("reasoning_effort")):
+        body["reasoning"] = {"effort": effort}
+        left_out = [path for path in left_out if path != "reasoning_effort"]
+    notes = [f"left out {path}" for path in left_out]
+    if any(isinstance(part, Reasoning) for message in prompt.messages for part in message.parts):
+        notes.append("left out the earlier model's reasoning")
+    if request.dialect != "neutral":
+        notes.insert(0, f"translated it to {dialect}")
+    return Request(
+        url=default_url(dialect, model),
+        body=Body(dump(body)),
+        dialect=dialect,
+        adapted=tuple(notes),
+        cut_at=tuple(filter(None, map(string, options.numbers.get("stop", ())))),
     )

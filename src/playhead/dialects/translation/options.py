@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -27,6 +26,7 @@ _NUMBERS = {
     **dict.fromkeys(
         ("maxTokens", "maxCompletionTokens", "maxOutputTokens", "numPredict"), "max_tokens"
     ),
+    **dict.fromkeys(("maxNewTokens", "maxGenLen"), "max_tokens"),
     "temperature": "temperature",
     "topP": "top_p",
     "topK": "top_k",
@@ -48,7 +48,7 @@ _MODES = {
     "2": "required",
     "3": "none",
 }
-# Accounts, routing, caching, transport, and the tuning of one provider's models.
+# Accounts, routing, caching and transport.
 _DROPPED = {
     "model",
     "user",
@@ -77,16 +77,31 @@ _DROPPED = {
     "streamOptions",
     "include",
     "truncation",
+    "prediction",
+    "background",
+    "backgroundOptions",
+    "storageRouting",
+    "diagnostics",
+    "fallbacks",
+    "fallbackCreditToken",
+    "resumption",
+    "billingPolicy",
+    "serverTimeoutMinutes",
+    "schemaVersion",
+}
+# The tuning of one provider's models. It is dropped too, and the user is told.
+_TUNING = {
     "seed",
     "verbosity",
-    "prediction",
     "reasoning",
     "reasoningEffort",
+    "reasoningConfig",
     "thinking",
     "thinkingConfig",
+    "thinkingLevel",
+    "thinkingSummaries",
     "think",
     "effort",
-    "reasoningConfig",
 }
 # Values that ask for nothing, beside false, zero and empty ones.
 _DEFAULTS: Json = {
@@ -98,22 +113,23 @@ _DEFAULTS: Json = {
     "responseModalities": ["TEXT"],
     "responseMimeType": "text/plain",
 }
-# These models refuse any sampling setting.
-_FIXED_SAMPLING = re.compile(r"o\d(-|$)|gpt-5(-(?!chat)|$)|claude-[a-z]+-(4-[7-9]|[5-9])(-|$)")
 
 
-def read_options(prompt: Prompt, model: str) -> RequestSettings:
-    """Return the options to send to `model`.
+def read_options(prompt: Prompt) -> RequestSettings:
+    """Return a request's options.
 
     Raise `Uncarried` for a field that has no counterpart.
     """
     numbers: Json = {}
     found: Json = {}
     paths: dict[str, str] = {}
+    left_out = []
     for path, name, value in _fields(prompt.params):
         if value is None or name in _DROPPED or value == _DEFAULTS.get(name):
             continue
-        if name == "parallelToolCalls":
+        if name in _TUNING:
+            left_out.append(path)
+        elif name == "parallelToolCalls":
             found[name] = value
         elif not value and name != "temperature":
             continue
@@ -125,10 +141,6 @@ def read_options(prompt: Prompt, model: str) -> RequestSettings:
         else:
             found.update(_read_format(path, name, value))
             paths["format"] = path
-    if _FIXED_SAMPLING.match(model):
-        numbers = {name: value for name, value in numbers.items() if name in ("max_tokens", "stop")}
-    if model.startswith("claude-") and "temperature" in numbers:  # Claude takes only one of them.
-        numbers.pop("top_p", None)
     return RequestSettings(
         numbers=numbers,
         paths=paths,
@@ -140,6 +152,7 @@ def read_options(prompt: Prompt, model: str) -> RequestSettings:
         schema=found.get("schema"),
         schema_name=string(found.get("name")) or "response",
         strict=bool(found.get("strict")),
+        left_out=left_out,
     )
 
 
@@ -157,6 +170,8 @@ def _read_choice(path: str, value: Any, forced_tool: str | None) -> Json:
     serial = {"parallelToolCalls": False} if choice.get("disableParallelToolUse") else {}
     if forced_tool:
         return serial
+    if "mode" in (allowed := as_object(choice.get("allowedTools"))):  # Gemini's Interactions API.
+        choice = {"mode": allowed["mode"], "allowedFunctionNames": allowed.get("tools")}
     # Bedrock names the mode with the object's only key.
     named = choice.get("type") or choice.get("mode") or next(iter(choice), value)
     mode = _MODES.get(str(named).lower())
@@ -171,6 +186,8 @@ def _read_format(path: str, name: str, value: Any) -> Json:
     if name == "responseMimeType" and value == "application/json":
         return {"json": True}
     match value if name in _FORMATS else None:
+        case {"type": "text", "mime_type": "application/json"}:
+            return {"json": True, "schema": value.get("schema")}
         case {"type": "text"}:
             return {}
         case "json" | {"type": "json_object"}:

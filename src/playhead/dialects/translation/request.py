@@ -9,7 +9,15 @@ from itertools import groupby
 from typing import Any
 
 from playhead.dialects.gemini import camel
-from playhead.dialects.wire import Json, as_object, other_fields, present, without
+from playhead.dialects.wire import (
+    Json,
+    as_list,
+    as_object,
+    dump_text,
+    other_fields,
+    present,
+    without,
+)
 from playhead.model.messages import (
     Image,
     Message,
@@ -55,6 +63,7 @@ class RequestSettings:
     schema: Json | None
     schema_name: str
     strict: bool
+    left_out: list[str]  # The paths of the settings that affect the reply, and are not carried.
 
     def refusal(self, option: str) -> Uncarried:
         """Return the error for an option that the target does not have."""
@@ -140,10 +149,39 @@ def from_gemini(schema: Json) -> Json:
     return result
 
 
-def closed(schema: Json) -> Json:
-    """Return the schema with extra properties forbidden, as Anthropic's JSON output requires."""
-    result = _mapped(schema, closed)
-    return {"additionalProperties": False, **result} if "properties" in result else result
+_FORMATS = [
+    "date-time",
+    "time",
+    "date",
+    "duration",
+    "email",
+    "hostname",
+    "uri",
+    "ipv4",
+    "ipv6",
+    "uuid",
+]
+_STRUCTURE = ("type", "properties", "required", "items", "anyOf", "allOf", "$ref", "$defs")
+_KEPT = (*_STRUCTURE, "definitions", "enum", "const", "title", "description")
+
+
+def for_claude(schema: Json) -> Json:
+    """Return an output schema as Anthropic takes it.
+
+    Every object is closed, and the constraints that Claude lacks move into the description.
+    """
+    rest = _mapped(without(schema, "additionalProperties", "$schema"), for_claude)
+    if "oneOf" in rest and "anyOf" not in rest:
+        rest["anyOf"] = rest.pop("oneOf")
+    kept = [*_KEPT, *["format"] * (rest.get("format") in _FORMATS)]
+    kept += ["minItems"] * (rest.get("minItems") in (0, 1))
+    result = {name: value for name, value in rest.items() if name in kept}
+    if "properties" in result or "object" in as_list(result.get("type")):
+        result = {"properties": {}, **result, "additionalProperties": False}
+    if constraints := without(rest, *kept):
+        said = (result.get("description"), dump_text(constraints))
+        result["description"] = "\n\n".join(map(str, filter(None, said)))
+    return result
 
 
 def _mapped(schema: Json, change: Callable[[Json], Json]) -> Json:
@@ -158,7 +196,7 @@ def _mapped(schema: Json, change: Callable[[Json], Json]) -> Json:
     for name, value in schema.items():
         if name in ("properties", "$defs", "definitions"):
             result[name] = {key: changed(each) for key, each in as_object(value).items()}
-        elif name in ("items", "prefixItems", "anyOf", "oneOf", "additionalProperties"):
+        elif name in ("items", "prefixItems", "anyOf", "oneOf", "allOf", "additionalProperties"):
             result[name] = changed(value)
     return result
 

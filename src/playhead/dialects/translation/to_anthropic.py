@@ -29,7 +29,7 @@ def write_request(call: NeutralRequest) -> Json:
     if options.wants_json and not options.schema:
         raise options.refusal("format")
     system, turns = system_and_turns(call.messages)
-    shape = options.schema and {"type": "json_schema", "schema": request.closed(options.schema)}
+    shape = options.schema and {"type": "json_schema", "schema": request.for_claude(options.schema)}
     return present(
         model=call.model,
         system=system or None,

@@ -19,7 +19,8 @@ _LEAST_TOKENS = 16  # A lower limit is refused.
 
 def write_request(call: NeutralRequest) -> Json:
     options = call.options
-    numbers = write_numbers(options, "temperature", "top_p", max_tokens="max_output_tokens")
+    numbers = write_numbers(options, "temperature", "top_p", "stop", max_tokens="max_output_tokens")
+    numbers.pop("stop", None)  # Responses has none, so the reply is cut afterwards.
     if isinstance(limit := numbers.get("max_output_tokens"), int):
         numbers["max_output_tokens"] = max(limit, _LEAST_TOKENS)
     tools = [

@@ -10,7 +10,7 @@ from playhead.inspector.findings import wording
 from playhead.inspector.findings.finding import FindingDocument, finding
 from playhead.inspector.uses import uses
 from playhead.inspector.view import RunView
-from playhead.model.steps import EXCHANGES, Attempt, Step, response_of, retries_of
+from playhead.model.steps import EXCHANGES, Attempt, Step, failed_tries, response_of
 
 _FULL = 0.95
 _PASSING = (408, 409, 424, 425, 429)  # HTTP statuses, beside those of a server's own errors.
@@ -101,7 +101,7 @@ def _described(attempt: Attempt, said: str | None = None) -> str | None:
 
 
 def _trouble(subject: str, step: Step, error: str | None) -> str | None:
-    retries = retries_of(step)
+    retries = failed_tries(step)
     tries = ", ".join(excerpt(_described(attempt) or "no answer") for attempt in retries)
     if error and step.status != "blocked":
         return f"{subject} failed: “{excerpt(error, room=200)}”" + (

@@ -24,6 +24,7 @@ ADAPTERS: dict[str, tuple[str, str]] = {
     "connectonion": ("connectonion", "connectonion.core.agent"),
     "mcp": ("mcp", "mcp"),
     "anthropic_tools": ("anthropic", "anthropic.lib.tools"),
+    "openai_tools": ("openai", "openai.lib.responses_tool_runner"),
     "google_tools": ("google-genai", "google.genai"),
 }
 # For each adapter that has been tried: None if it is hooked, else why it switched itself off.

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from playhead import dialects
+from playhead.dialects.recognition import is_recent
 from playhead.model.http import Body, Response
 from playhead.model.messages import Reply
 from playhead.redact.credentials import REDACTED, is_secret_header
@@ -19,7 +20,9 @@ from playhead.runtime.step import Effect
 from playhead.runtime.tools import discovery
 from playhead.runtime.tools.asked import asked_calls
 from playhead.runtime.tools.spotting import Spot, StreamText, spot
+from playhead.runtime.transports import background
 from playhead.runtime.transports.headers import own_headers
+from playhead.runtime.transports.unseen import has_them_as_http
 from playhead.runtime.values.encode import encode_error
 
 if TYPE_CHECKING:
@@ -44,14 +47,19 @@ def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exch
     if where is None:
         return None
     content_type, credentials, others = "", [], []
+    betas = []
     for name, value in headers:
         if name == "content-type":
             content_type = value
+        elif name == "anthropic-beta":
+            betas.append(value)
         if is_secret_header(name):
             credentials.append((name, value))
         else:
             others.append((name, value))
     dialect = dialects.recognize(method, url, body)
+    if dialect and is_recent(dialect, url) and has_them_as_http():
+        dialect = None
     if dialect is None:
         from playhead.runtime.transports.routes import route
 
@@ -68,7 +76,14 @@ def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exch
         fields["keyless"] = True
     if own := own_headers(others, secrets, of_model=dialect is not None):
         fields["extra"] = {"own_headers": own}
+    if call := background.polled(where, method, fields["url"]):
+        again: BeginFields = {**call.fields}
+        if where.run.controlled:
+            again |= {"poll": True, "keyless": "keyless" in fields}
+        return _ModelExchange(call.where, again, call.body, polled_at=fields["url"])
     if dialect:
+        if betas:
+            fields["betas"] = ",".join(betas)
         return _ModelExchange(where, {**fields, "kind": "model", "dialect": dialect}, body)
     secrets.learn_body(body[:_MOST_SEARCHED])
     name = f"{method} {fields['url'].partition('://')[2].partition('?')[0]}"
@@ -200,19 +215,20 @@ class Exchange:
 
 
 class _ModelExchange(Exchange):
-    """A model call, which also joins retries into one step and watches for tool calls."""
+    """A model call, which also joins retries and polls into one step and watches for tool calls."""
 
-    def __init__(self, where: Where, fields: BeginFields, body: bytes) -> None:
+    def __init__(self, where: Where, fields: BeginFields, body: bytes, polled_at: str = "") -> None:
         run = where.run
+        self._fields, self._polled_at = fields, polled_at
         self._dialect, self._request_body = fields["dialect"], body
         if run.report_once("model"):
             run.note(environment={"packages": imported_packages()})
-        if run.asked:
+        if run.asked and not polled_at:
             run.asked.settle(where, fields["url"], self._dialect, body)
         self._caller, self._callers = _caller(), Callers()
         self._text = StreamText()
         failed_id, failed_body = run.failed_calls.pop(self._caller, (None, None))
-        if failed_id and failed_body == body:
+        if failed_id and failed_body == body and not polled_at:
             fields["id"] = failed_id
         super().__init__(where, fields, body)
 
@@ -260,7 +276,14 @@ class _ModelExchange(Exchange):
         if reply.error:
             fields["failed"] = True
         super()._end(fields, body)
-        if self._status is None or self._status in (408, 409, 429) or self._status >= 500:
+        if self._polled_at:
+            if reply.finish:
+                background.finished(self._polled_at)
+        elif reply.id and not reply.finish and not has_them_as_http():
+            again: BeginFields = {**self._fields, "id": self.effect.id}
+            call = background.Pending(self.effect.where, again, self._request_body)
+            background.expect_polls(reply.id, call)
+        elif self._status is None or self._status in (408, 409, 429) or self._status >= 500:
             if len(run.failed_calls) >= _MOST_FAILED:
                 run.failed_calls.clear()
             run.failed_calls[self._caller] = (self.effect.id, self._request_body)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from playhead.runtime import reach
 from playhead.runtime.context import process
+from playhead.runtime.transports.unseen import has_them_as_http, note_unknown_api
 
 # What other tracers and libraries report about the program. A replay must not report it again.
 _UPLOAD = re.compile(
@@ -30,6 +31,7 @@ _SIGN_IN = re.compile(
     r"|metadata\.google\.internal/|169\.254\.(?:169\.254|170\.2)/)"
 )
 _SERVICE_ACCOUNT = b"grant-type%3Ajwt-bearer"
+_JSON_GRANT = re.compile(rb'"grant_type":\s*"[\w:-]*\b(jwt-bearer|token-exchange|refresh_token)"')
 _NO_TOKEN = b'{"access_token": "[REDACTED]", "expires_in": 3600, "token_type": "Bearer"}'
 
 
@@ -38,7 +40,7 @@ def route(method: str, url: str, content_type: str, body: bytes) -> Literal["ste
     to answer it with.
     """
     controlled = "channel" in process.handshake
-    if _SIGN_IN.search(url) or ("form" in content_type and _SERVICE_ACCOUNT in body):
+    if _is_sign_in(url, content_type, body):
         return _NO_TOKEN if controlled and not process.handshake["is_fork"] else None
     if _UPLOAD.search(url) or (
         method == "POST"
@@ -53,4 +55,17 @@ def route(method: str, url: str, content_type: str, body: bytes) -> Literal["ste
         if address in hosts or address.rpartition(":")[0] in hosts:
             reach.note("net")
             return None
+    note_unknown_api(method, url, body)
     return "step"
+
+
+def _is_sign_in(url: str, content_type: str, body: bytes) -> bool:
+    # OpenAI's and Anthropic's, which is under the program's base URL, whatever that is.
+    if "/oauth/token" in url and (grant := _JSON_GRANT.search(body)):
+        if has_them_as_http():
+            return False
+        if grant[1] != b"refresh_token":
+            return True
+        # A refresh may use up the stored token, and a fork's files would not keep the new one.
+        return "/v1/oauth/token" in url and not process.handshake.get("is_fork")
+    return bool(_SIGN_IN.search(url)) or ("form" in content_type and _SERVICE_ACCOUNT in body)

@@ -243,8 +243,8 @@ def require_ready(configuration: Configuration, path: str) -> None:
             with _at(f"{path}: models.{name}: "):
                 dialect = parse_dialect(entry.get("dialect", "openai_chat"))
                 request = Request(url="", body=Body(), dialect=dialect)
-                where = {key: entry.get(key) for key in ("base_url", "key_env")}
-                address(request, program.environment(), **where)
+                base_url, key_env = entry.get("base_url"), entry.get("key_env")
+                address(request, program.environment(), base_url=base_url, key_env=key_env)
     try:
         Workspace(configuration.workspace).create()
     except OSError as error:
