@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dialects import samples
 from google.protobuf.json_format import ParseDict
-from importers import logs, test_spans
+from importers import logs, sessions, test_spans, test_vendors
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 from traces import FILES, MESSAGES, TOOL, otlp
 
@@ -71,13 +71,16 @@ SEEDS = {
     "jsonl": [each for lines in stored("run-*.jsonl") for each in (lines, *as_list(lines))],
     "otlp": [*files("otlp", "tempo"), *dumped(*SPANS, test_spans.TREE), *stored("*.otlp.json")],
     "received": [PROTOBUF, gzip.compress(PROTOBUF, mtime=0), *dumped(*SPANS)],
-    "spans": files("jaeger", "spans"),
+    "spans": [*files("jaeger", "spans"), *dumped(test_vendors.MLFLOW_TRACE)],
     "langfuse": files("langfuse"),
     "langsmith": files("langsmith"),
     "har": files("har"),
     "atif": dumped(logs.ATIF),
-    "swe_agent": dumped(logs.SWE_AGENT),
-    "codex": dumped(logs.CODEX),
+    "swe_agent": dumped(logs.SWE_AGENT, sessions.MINI, sessions.MINI_FIRST_VERSION),
+    "sessions": [
+        *dumped(logs.CODEX, *sessions.claude_code(), *sessions.gemini_cli(), sessions.INSPECT),
+        sessions.zipped(sessions.EVAL_FILES),
+    ],
     "chat": dumped(
         MESSAGES,
         [{"reward": 1.0, "traj": MESSAGES}],

@@ -126,6 +126,8 @@ class StepExtra(TypedDict, total=False):
     message: int  # The index of the message that it was made from.
     step_id: Any
     scores: list[str]  # Which of its labels came with the trace.
+    cost_usd: float  # As the trace states it.
+    anthropic_usage: dict[str, Any]  # With the details that have prices of their own.
 
 
 class RunExtra(TypedDict, total=False):

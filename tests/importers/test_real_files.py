@@ -5,8 +5,10 @@ import json
 import pytest
 
 from playhead.importers import read_file
+from playhead.importers.source import read_json
 from playhead.inspector.view import RunView
 from playhead.journal.recordings import read_recording, write_recording
+from playhead.model.steps import value_of
 
 # Steps, steps at the top, depth, model calls, tool calls, tokens in and tokens out.
 # W: generations that only wrap others are left out. B: only `start` events are calls.
@@ -117,6 +119,50 @@ def test_a_trace_imports_with_its_steps_tree_and_tokens(shared_data, name):
     # These two show no model call that asks for a tool.
     if "beeai" not in name and "autogen_live" not in name:
         assert all(step.detail.asked_by for step in steps if step.kind == "tool")
+
+
+def strings(value):
+    """Each text in a value, also in JSON that is inside a text."""
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings(item)
+    elif isinstance(value, str):
+        try:
+            inner = json.loads(value)
+        except ValueError:
+            inner = None
+        yield from strings(inner) if isinstance(inner, dict | list | str) else [value]
+
+
+def stated_answer(name, text):
+    """What the file itself gives as the outcome, if its format has a place for that."""
+    records = [record for _, record in read_json(text)]
+    if "codex" in name:
+        said = [r["payload"] for r in records if r["payload"].get("role") == "assistant"]
+        return said[-1]["content"][0]["text"]
+    if "trace_" in name and "langsmith" in name:
+        outputs = [r["outputs"] for r in records if "messages" in (r.get("outputs") or ())]
+        return outputs[-1]["messages"][-1]["content"]
+    record = records[0] if isinstance(records[0], dict) else {}
+    if name.startswith("atif"):
+        return [step["message"] for step in record["steps"] if step["source"] == "agent"][-1]
+    if name.startswith("swe-agent"):
+        return record["info"]["submission"]
+    return record.get("trace", {}).get("output") or record.get("final_output")
+
+
+# These end with a call to a tool, or have no model call.
+NO_ANSWER = ("vercel-aisdk", "autogen_live", "function-calling", "agent-name")
+
+
+@pytest.mark.parametrize("name", [n for n in EXPECTED if not any(map(n.__contains__, NO_ANSWER))])
+def test_a_trace_keeps_its_final_answer(shared_data, name):
+    run = views(shared_data / name)[-1]
+    shown = [*strings(run.run.result), *strings(run.output)]
+    at_the_top = strings([value_of(step) for step in run.children(None)])
+    stated = strings(stated_answer(name, (shared_data / name).read_bytes()))
+
+    assert any(shown) and max(stated, key=len, default="") in ("", *shown, *at_the_top)
 
 
 def test_one_trace_in_two_formats_is_the_same_run(shared_data):

@@ -208,6 +208,7 @@ def test_a_gemini_cli_message_that_is_written_again_is_one_step(tmp_path):
     assert outline(run) == ["model", "tool invoke_agent", "  agent checker", "    model", "model"]
     assert [role for role, _ in last_prompt(run)] == ["user", "assistant", "tool"]
     assert run.reply(run.steps[0]).parts[0] == Reasoning("**Plan** Ask.")
+    assert run.prompt(run.steps[-1]).messages[1].parts == run.reply(run.steps[0]).tool_calls
 
 
 def test_an_older_gemini_cli_session_is_one_document(imported):

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from importers.sessions import Claude, text
 from importers.test_files import survives_damage
 from importers.test_spans import assert_is_the_exchange, current, openinference
 from traces import (
@@ -121,6 +122,40 @@ def test_langfuse_rows_keep_the_traces_name_and_every_kind_of_cache_write(import
 
     usage = run.usage(run.steps[0])
     assert (run.run.name, usage.input_tokens, usage.cache_write_tokens) == ("guide", 321, 320)
+
+
+@pytest.mark.parametrize(("kind", "dollars"), [("5m", 0.375), ("1h", 0.6)])
+def test_a_write_to_the_cache_has_the_price_of_its_duration(imported, kind, dollars):
+    counts = {"input": 0, "output": 0, f"input_cache_creation_{kind}": 100_000, "total": 100_000}
+    row = FILES["langfuse, as rows"]["data"][0] | {"model": "claude-sonnet-4-5"}
+    lines = Claude()
+    lines.reply("a", text("Hi"))
+    lines[0]["message"]["usage"] = {
+        "input_tokens": 0,
+        "output_tokens": 0,
+        "cache_creation_input_tokens": 100_000,
+        "cache_creation": {f"ephemeral_{kind}_input_tokens": 100_000},
+    }
+
+    assert imported(row | {"usageDetails": counts})[0].cost_usd == pytest.approx(dollars)
+    assert imported(*lines)[0].cost_usd == pytest.approx(dollars)
+
+
+def test_a_model_with_no_known_price_costs_what_the_trace_says(imported):
+    step = {"source": "agent", "message": "Hi", "metrics": {"cost_usd": 0.25}}
+    row = FILES["langfuse, as rows"]["data"][0] | {"model": "our-own", "totalCost": 0.25}
+    documents = ({"schema_version": "ATIF-v1.8", "steps": [step]}, row)
+
+    assert [imported(each)[0].cost_usd for each in documents] == [0.25, 0.25]
+
+
+def test_a_call_keeps_an_input_that_is_no_prompt_and_an_error_that_is_only_a_level(imported):
+    said = {"type": "generation", "input": {"city": "Tromsø"}, "level": "ERROR"}
+    said |= {"status_message": "No luck."}
+    (run,) = imported(otlp(otlp_span(1, {f"langfuse.observation.{k}": v for k, v in said.items()})))
+
+    assert run.steps[0].extra["attributes"]["input"] == {"city": "Tromsø"}
+    assert run.steps[0].error.message == "No luck."
 
 
 def test_a_span_around_a_loop_of_calls_keeps_the_answer_and_the_tokens(imported):

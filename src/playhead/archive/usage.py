@@ -90,7 +90,9 @@ class ParsedRun:
         usage, dialect = self.reply(step).usage, step.detail.asked.dialect
         if not (dialect and step.detail.response) or usage == Usage():
             return _UNCOUNTED
-        if step.detail.request.dialect == dialect:
+        if dialect == "neutral" and isinstance(logged := step.extra.get("anthropic_usage"), dict):
+            found = charges(usage, "anthropic_messages", {"model": "", "usage": logged})
+        elif step.detail.request.dialect == dialect:
             found = charges(usage, dialect, whole_body(dialect, step.detail.response))
         else:  # A fork translated the provider's response, and only its counts are left.
             found = [Charge(usage, step.detail.request.dialect)]
@@ -109,7 +111,7 @@ class ParsedRun:
                 name=self.name(step),
                 input_tokens=usage.input_tokens,
                 output_tokens=usage.output_tokens,
-                cost_usd=prices.cost_usd(names, charged, step.started_at, url),
+                cost_usd=prices.cost_usd(names, charged, step.started_at, url) or _stated(step),
                 context_limit=prices.context_limit(names, url),
                 context_tokens=usage.input_tokens and self.reply(step).usage.input_tokens,
             )
@@ -207,6 +209,12 @@ class ParsedRun:
 
     def _read_request(self, request: Request) -> Prompt:
         return self._reader.read(request) if request.dialect else _NO_PROMPT
+
+
+def _stated(step: Step) -> float | None:
+    """What an imported trace itself says that a call cost."""
+    cost = step.extra.get("cost_usd") if step.origin not in _MADE_UP else None
+    return cost if isinstance(cost, float) and 0 < cost < _IMPOSSIBLE else None
 
 
 def _url(step: Step) -> str:

@@ -115,8 +115,9 @@ class _Trajectory:
         if item.get("is_copied_context") or item.get("llm_call_count") == 0:
             talk.hear(Message("assistant", parts))
         else:
-            usage = _usage(as_object(item.get("metrics")))
-            step = talk.answer(Reply(parts=parts, usage=usage), **_place(item))
+            metrics, place = as_object(item.get("metrics")), _place(item)
+            place["extra"] |= build.stated_cost(metrics.get("cost_usd"))
+            step = talk.answer(Reply(parts=parts, usage=_usage(metrics)), **place)
         # Results that name no call are in the calls' order. A single one is the last call's.
         by_id = {call.id: call for call in calls if call.id}
         named = {string(result.get("source_call_id")) for result in results} - {None}

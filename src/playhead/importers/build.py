@@ -399,6 +399,12 @@ def first_count(fields: Mapping[str, Any], *names: str) -> int | None:
     return None
 
 
+def stated_cost(value: Any) -> Json:
+    """Return a step's `extra` for the cost that a trace gives. Some write a decimal as text."""
+    is_number = re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?(e-[0-9]{1,2})?", str(value).lower())
+    return {"cost_usd": float(value)} if is_number and float(value) else {}
+
+
 def seconds(value: Any) -> float | None:
     """Return a time as seconds since the epoch.
 

@@ -113,6 +113,7 @@ class _Session:
         talk.settings = replace(talk.settings, model=string(item.get("model")))
         reply = Reply(parts=_parts(item), usage=_usage(as_object(item.get("tokens"))))
         talk.answer(reply, started_at=self._heard_at or at, ended_at=at)
+        talk.history[-1] = _as_sent(talk.history[-1])
         self.outcome, self._heard_at = {}, at
         for call in logged:
             if result := _result(call):
@@ -157,7 +158,12 @@ class _Session:
 
 def _messages(kind: str, content: object) -> list[Message]:
     role = "assistant" if kind == "gemini" else "user"
-    return read_message({"role": role, "content": content}) if content else []
+    return list(map(_as_sent, read_message({"role": role, "content": content}))) if content else []
+
+
+def _as_sent(message: Message) -> Message:
+    """Thoughts are logged, and not sent back to the model."""
+    return replace(message, parts=tuple(p for p in message.parts if not isinstance(p, Reasoning)))
 
 
 def _parts(item: Json) -> tuple[Part, ...]:

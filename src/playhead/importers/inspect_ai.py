@@ -186,7 +186,8 @@ class _Sample:
             params=present(**{k: v for k, v in config.items() if k not in _OF_THE_CLIENT}),
             forced_tool=string(as_object(event.get("tool_choice")).get("name")),
         )
-        talk.answer(_reply(event), sent=sent, **_times(event))
+        cost = as_object(as_object(event.get("output")).get("usage")).get("total_cost")
+        talk.answer(_reply(event), sent=sent, extra=build.stated_cost(cost), **_times(event))
 
     def _read_tool(self, event: Json, talk: Conversation) -> None:
         if event.get("pending"):

@@ -11,6 +11,7 @@ from playhead.importers.build import first, first_text, run_id, seconds
 from playhead.importers.model_spans import USAGE
 from playhead.importers.source import Source, unpacked
 from playhead.importers.spans import (
+    COST,
     SPAN_DIGITS,
     TRACE_DIGITS,
     TRACE_INPUT,
@@ -26,7 +27,6 @@ from playhead.importers.vendor_spans import (
     langfuse_parameters,
     langfuse_usage,
     named_tags,
-    usage_attributes,
 )
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording
@@ -180,13 +180,14 @@ def _attributes(observation: Json, metadata: Json) -> Json:
         found["llm.model_name"] = first(
             observation, "model", "providedModelName", "provided_model_name"
         )
+        found[COST] = first(observation, "totalCost", "total_cost", "calculatedTotalCost")
         found["gen_ai.tool.definitions"] = metadata.get("tools")
         if not any(key.startswith("gen_ai.request.") for key in own):
             params = first(observation, "modelParameters", "model_parameters")
             found["llm.invocation_parameters"] = langfuse_parameters(params)
         if not own.keys() & set(USAGE["input_tokens"]):
             counts = as_object(unpacked(first(observation, "usageDetails", "usage_details")))
-            found |= usage_attributes(langfuse_usage(counts or as_object(observation.get("usage"))))
+            found |= langfuse_usage(counts or as_object(observation.get("usage")))
         found |= _tools_among_messages(found["input.value"])
     return present(**found) | own
 

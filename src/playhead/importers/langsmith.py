@@ -9,7 +9,7 @@ from playhead.dialects.wire import Json, as_list, as_object, objects, present, s
 from playhead.importers.build import first, seconds
 from playhead.importers.payloads import read_usage
 from playhead.importers.source import Source
-from playhead.importers.spans import TRACE_DIGITS, TRACE_TAGS, TraceSpan, read_id, score_event
+from playhead.importers.spans import COST, TRACE_DIGITS, TRACE_TAGS, TraceSpan, read_id, score_event
 from playhead.importers.traces import recordings_from_spans
 from playhead.importers.vendor_spans import named_tags, usage_attributes
 from playhead.model.runs import Recording
@@ -77,6 +77,7 @@ def _span(id: str, run: Json, trace_id: str) -> TraceSpan:
         "input.value": run.get("inputs"),
         "output.value": _output(run.get("outputs")),
         "session.id": first(metadata, "thread_id", "session_id", "conversation_id"),
+        COST: run.get("total_cost"),
         "user.id": metadata.get("user_id"),
         "gen_ai.tool.call.id": extra.get("tool_call_id"),
         "gen_ai.provider.name": metadata.get("ls_provider"),

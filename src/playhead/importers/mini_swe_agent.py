@@ -89,6 +89,7 @@ class _Trajectory:
         before = self._at
         self._at = seconds(extra.get("timestamp", item.get("timestamp"))) or before
         place: Json = {"started_at": before, "ended_at": self._at, "extra": {"message": index}}
+        place["extra"] |= build.stated_cost(extra.get("cost"))
         if item.get("object") == "response" or item.get("role") == "assistant":
             self._read_reply(item, extra, place)
             return

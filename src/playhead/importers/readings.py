@@ -5,13 +5,20 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from playhead.dialects.wire import Json, as_object, string
+from playhead.dialects.wire import Json, as_object, fresh_tokens, string
 from playhead.importers import model_spans
-from playhead.importers.build import Score, first, first_text
+from playhead.importers.build import Score, first, first_count, first_text, stated_cost
 from playhead.importers.messages import unwrapped
 from playhead.importers.source import unpacked
-from playhead.importers.spans import SCORE_EVENT, TRACE_INPUT, TRACE_OUTPUT, TraceSpan
-from playhead.model.messages import Message, Prompt, Reply
+from playhead.importers.spans import (
+    CACHED_FOR_AN_HOUR,
+    COST,
+    SCORE_EVENT,
+    TRACE_INPUT,
+    TRACE_OUTPUT,
+    TraceSpan,
+)
+from playhead.model.messages import Message, Prompt, Reply, Usage
 from playhead.model.steps import TOOLS, Kind, Raised
 
 _KIND_KEYS = (
@@ -98,6 +105,9 @@ def read_span(span: TraceSpan) -> Reading:
         reading.embeds = any(word in _EMBEDDING for word in words)
         if provider := first_text(said, *_PROVIDER):
             reading.extra["provider"] = provider
+        reading.extra |= stated_cost(said.get(COST))
+        if hour := first_count(said, CACHED_FOR_AN_HOUR):
+            reading.extra["anthropic_usage"] = _with_an_hour(reading.reply.usage, hour)
     elif kind == "agent":
         reading.name = first_text(said, *_AGENT_NAME) or span.name.removeprefix("invoke_agent ")
         reading.turns = model_spans.read_turns(said)
@@ -114,6 +124,17 @@ def _read_messages(reading: Reading, said: Json) -> None:
     heard = [{"role": each.role, "content": each.text} for each in reading.prompt.messages]
     reading.input = _either(reading.input, {"messages": heard} if heard else None)
     reading.output = _either(reading.output, reading.reply.text or None)
+
+
+def _with_an_hour(usage: Usage, cached: int) -> Json:
+    """Return the counts as Anthropic gives them, where the cache for an hour has its own price."""
+    return {
+        "input_tokens": fresh_tokens(usage),
+        "output_tokens": usage.output_tokens or 0,
+        "cache_read_input_tokens": usage.cache_read_tokens or 0,
+        "cache_creation_input_tokens": usage.cache_write_tokens or 0,
+        "cache_creation": {"ephemeral_1h_input_tokens": cached},
+    }
 
 
 def _either(value: Any, other: Any) -> Any:

@@ -16,6 +16,8 @@ TRACE_DIGITS, SPAN_DIGITS = 32, 16
 TRACE_NAME, TRACE_TAGS = "trace.name", "trace.tags"
 TRACE_INPUT, TRACE_OUTPUT = "trace.input", "trace.output"
 DROPPED = "otel.dropped_attributes_count"  # OpenTelemetry's name, where a format has no field.
+COST = "llm.cost.total"
+CACHED_FOR_AN_HOUR = "gen_ai.usage.cache_creation.ephemeral_1h_input_tokens"
 SCORE_EVENT = "gen_ai.evaluation.result"
 
 _VERSION = 1

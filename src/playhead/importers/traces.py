@@ -169,6 +169,9 @@ def _model_step(reading: Reading, fields: Json) -> Step:
         reply = replace(reply, parts=(), usage=replace(reply.usage, output_tokens=0))
     roles = {message.role for message in prompt.messages} - {"system"}
     lacks = [] if roles else ["prompt"]
+    if not roles and reading.input is not None:  # As the arguments of a function that asks a model.
+        kept = {**fields["extra"].get("attributes", {}), "input": reading.input}
+        fields["extra"] = {**fields["extra"], "attributes": kept}
     is_kept = "user" not in roles or "previous_response_id" in prompt.params  # By the provider.
     if roles and (is_kept or reading.is_cut):
         lacks.append("history")

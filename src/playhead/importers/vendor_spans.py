@@ -10,7 +10,15 @@ from playhead.importers.build import first, first_count
 from playhead.importers.model_spans import USAGE
 from playhead.importers.payloads import read_usage
 from playhead.importers.source import unpacked
-from playhead.importers.spans import TRACE_INPUT, TRACE_NAME, TRACE_OUTPUT, TRACE_TAGS, TraceSpan
+from playhead.importers.spans import (
+    CACHED_FOR_AN_HOUR,
+    COST,
+    TRACE_INPUT,
+    TRACE_NAME,
+    TRACE_OUTPUT,
+    TRACE_TAGS,
+    TraceSpan,
+)
 from playhead.model.messages import Usage
 from playhead.model.values import parse_value
 
@@ -46,7 +54,10 @@ def restated(span: TraceSpan) -> TraceSpan:
         own = {key: _parsed(value) for key, value in own.items()}
         found = _from_mlflow(own)
     found |= {new: own.pop(old) for old, new in _NAMES.items() if old in own}
-    return replace(span, attributes=present(**found) | own)
+    error = span.error
+    if error is None and own.get("langfuse.observation.level") == "ERROR":
+        error = str(own.get("langfuse.observation.status_message", ""))
+    return replace(span, error=error, attributes=present(**found) | own)
 
 
 def _parsed(value: Any) -> Any:
@@ -62,12 +73,14 @@ def _from_mlflow(own: Json) -> Json:
 
 
 def _from_langfuse(own: Json) -> Json:
-    usage = langfuse_usage(as_object(unpacked(own.pop("langfuse.observation.usage_details", None))))
+    counts = as_object(unpacked(own.pop("langfuse.observation.usage_details", None)))
+    costs = as_object(unpacked(own.pop("langfuse.observation.cost_details", None)))
     params = langfuse_parameters(own.pop("langfuse.observation.model.parameters", None))
     return {
         "llm.invocation_parameters": params or None,
         TRACE_TAGS: named_tags(own.pop("langfuse.trace.tags", None)),
-        **usage_attributes(usage),
+        COST: costs.get("total"),
+        **langfuse_usage(counts),
     }
 
 
@@ -90,8 +103,13 @@ def langfuse_parameters(given: Any) -> Json:
     }
 
 
-def langfuse_usage(given: Json) -> Usage:
-    """Read Langfuse's token counts, or those of a provider that its SDK passed on."""
+def langfuse_usage(given: Json) -> Json:
+    """Return Langfuse's token counts as attributes, or a provider's that its SDK passed on."""
+    hour = {CACHED_FOR_AN_HOUR: given.get(_CACHE_WRITE_BY_TIME[-1])}
+    return usage_attributes(_langfuse_counts(given)) | present(**hour)
+
+
+def _langfuse_counts(given: Json) -> Usage:
     counts = {key: first_count(given, key) or 0 for key in given}
     if not any(counts.values()):  # Langfuse writes 0 for a count that it does not know.
         return Usage()
