@@ -91,6 +91,13 @@ def test_a_claude_code_sub_agent_is_inside_the_call_that_started_it(tmp_path, fi
     assert (run.input_tokens, run.output_tokens) == (4440, 28)
 
 
+def test_a_sub_agent_whose_file_lacks_its_task_has_that_of_the_call(imported):
+    main, agent = sessions.claude_code(agentId=AGENT)
+    (run,) = imported(*main, *agent[1:])
+
+    assert [each.text for each in run.prompt(run.step("model#3")).messages] == ["Check it."]
+
+
 def test_a_sub_agent_that_is_missing_or_behind_a_link_is_named(tmp_path):
     main, agent = sessions.claude_code(agentId=AGENT)
     session, other = written(tmp_path, {"a/s.jsonl": main, "other.jsonl": agent})

@@ -115,6 +115,10 @@ class _Session:
         keys = [key for key in (call.id, agent_id) if key and key in self._unread]
         keys += [k for k, v in self._unread.items() if k and _task(v) == arguments.get("prompt")]
         if keys:
+            lines = self._unread[keys[0]]
+            if next((line["type"] for line in lines if _is_turn(line)), None) == "assistant":
+                # Some versions leave out the task, which the call has.
+                lines.insert(0, {"type": "user", "message": {"content": arguments.get("prompt")}})
             self._read(keys[0], string(arguments.get("subagent_type")) or "sub-agent", parent)
         elif agent_id and not any(step.extra.get("step_id") == agent_id for step in self.steps):
             self.problems.append(build.elsewhere(f"agent-{agent_id}.jsonl"))
@@ -331,7 +335,7 @@ class _Requests:
         shape = self._shapes.get(str(request.get("shapeHash")))
         if not (shape and self._messages.keys() >= set(hashes)):
             return None
-        params = without(as_object(request.get("params")), "betas")
+        params = without(as_object(request.get("params")), "betas", "context_management")
         said = [message for hash in hashes for message in self._messages[hash]]
         return replace(read_settings(params), tools=shape.tools, messages=[*shape.messages, *said])
 

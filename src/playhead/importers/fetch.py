@@ -123,7 +123,7 @@ def _connect_langsmith() -> Api:
         re.sub(r"/api(/v1)?/?$", "", address) or "https://api.smith.langchain.com",
         present(**{"x-api-key": key, "x-tenant-id": workspace or None}),
         [key],
-        "LANGSMITH_ENDPOINT, LANGSMITH_API_KEY and LANGSMITH_WORKSPACE_ID",
+        "LANGSMITH_ENDPOINT, LANGSMITH_API_KEY, LANGSMITH_WORKSPACE_ID and --project",
     )
 
 
@@ -168,7 +168,7 @@ def _connect_phoenix() -> Api:
         re.sub(r"/v1/traces/?$", "", address) or "http://127.0.0.1:6006",
         headers,
         [value.rpartition(" ")[2] for value in headers.values()],
-        "PHOENIX_COLLECTOR_ENDPOINT and PHOENIX_API_KEY",
+        "PHOENIX_COLLECTOR_ENDPOINT, PHOENIX_API_KEY and --project",
     )
 
 
