@@ -89,7 +89,8 @@ def test_a_provider_error_leaves_a_trial_undecided_unless_a_later_call_was_answe
     lost = checks.of_trial(view(model(1, **TIMED_OUT), tool(2, "escalate")))
 
     assert (lost.verdict, lost.reason) == ("undecided", "lost to a provider error: ReadTimeout")
-    assert checks.of_trial(view(model(1, **TIMED_OUT), model(2, SORRY))).verdict == "passed"
+    answered = view(model(1, **TIMED_OUT), model(2, SORRY), tool(3, "refund"))
+    assert checks.of_trial(answered).verdict == "passed"
 
 
 def test_a_stale_step_or_an_unknown_price_is_never_a_pass():

@@ -8,11 +8,14 @@ from __future__ import annotations
 import shlex
 import tempfile
 from collections.abc import Callable, Iterator, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
+from playhead.archive.store import Archive
+from playhead.checks.sight import why_unseen
 from playhead.checks.verdicts import Unknown
 from playhead.inspector.documents import step_row
 from playhead.inspector.files import file_at_end, tracked, tree_after, written_by
@@ -27,6 +30,7 @@ from playhead.workspace.snapshots import Snapshots
 
 VALUES = ("output", "result", "stdout", "exit_code", "status", "steps", "tokens", "cost")
 FUNCTIONS = ("called", "count", "judge", "file")
+_MOST_ANCESTORS = 10
 
 
 class Facts:
@@ -38,6 +42,7 @@ class Facts:
         self._workspace = workspace
         self._view, self._cut, self._judge = view, cut, judge
         self._steps = view.steps[: cut.steps] if cut else view.steps
+        self._unseen: dict[str, str | None] = {}
         self.id = view.run.id
 
     def __getitem__(self, name: str) -> Any:
@@ -93,7 +98,10 @@ class Facts:
             all(key in given and given[key] == value for key, value in arguments.items())
             for given in self.calls(name)
         )
-        return self._total(matching, "calls")
+        if name not in self._unseen:
+            self._unseen[name] = why_unseen(self._view, name, lambda: self._earlier)
+        unseen = self._unseen[name]
+        return AtLeast(matching, unseen) if unseen else self._total(matching, "calls")
 
     def judge(self, question: str) -> bool:
         return bool(self._ended) and self._judge(question)
@@ -117,6 +125,17 @@ class Facts:
         directory = Path(self._scratch.name, "files")
         Snapshots(self._workspace).restore(self._tree, str(directory), f"{directory}.index")
         return directory
+
+    @cached_property
+    def _earlier(self) -> list[Step]:
+        """The steps of the runs that this one was forked from, as far as they are here."""
+        steps, run = list[Step](), self._view.run
+        with suppress(PlayheadError):
+            for _ in range(_MOST_ANCESTORS):
+                if run.parent_run:
+                    parent = Archive.open(self._workspace).load(run.parent_run)
+                    steps, run = [*steps, *parent.steps], parent.run
+        return steps
 
     @property
     def _tree(self) -> str:
