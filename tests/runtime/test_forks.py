@@ -259,8 +259,7 @@ def test_another_provider_gets_a_translation_and_only_its_own_key(playhead, prov
 
 
 def test_likely_slips_are_pointed_out(playhead, shop):
-    stderr = playhead.fork("--at", "2", "--result", "{status: 1}", "--allow", "refnd").stderr
-    assert "not valid JSON" in stderr
+    stderr = playhead.fork("--at", "2", "--result", "1", "--allow", "refnd").stderr
     assert "Is it refund?" in stderr
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from playhead.model.errors import PlayheadError
-from playhead.model.values import parse_pair, parse_value
+from playhead.model.values import parse_json, parse_pair, parse_typed
 
 
 def read_value(text: str) -> str:
@@ -14,7 +14,7 @@ def read_value(text: str) -> str:
         return text.removeprefix("@")
     try:
         with open(text[1:], encoding="utf-8-sig") as file:
-            return file.read().rstrip("\n")
+            held = file.read().rstrip("\n")
     except OSError as error:
         raise PlayheadError(
             f"{text[1:]} cannot be read: {error.strerror}.",
@@ -22,6 +22,9 @@ def read_value(text: str) -> str:
         ) from None
     except UnicodeDecodeError:
         raise PlayheadError(f"{text[1:]} is not UTF-8 text.", "Save it as UTF-8.") from None
+    if text.lower().endswith(".json"):
+        parse_json(held, text[1:])
+    return held
 
 
 def read_pair(text: str, flag: str, form: str) -> tuple[str, str]:
@@ -31,6 +34,6 @@ def read_pair(text: str, flag: str, form: str) -> tuple[str, str]:
 
 
 def read_label(text: str) -> tuple[str, Any]:
-    """Split `KEY=VALUE`. The value is JSON if it parses, else text."""
+    """Split `KEY=VALUE`. The value is JSON or text."""
     key, value = read_pair(text, "The label", "KEY=VALUE, as in verdict=wrong")
-    return key, parse_value(value)
+    return key, parse_typed(value, f"The label {key}", "")

@@ -11,7 +11,7 @@ from typing import Any
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Prompt
 from playhead.model.steps import EXCHANGES, Step
-from playhead.model.values import parse_value, plain
+from playhead.model.values import parse_typed, plain
 from playhead.replay.outcomes import shaped_like
 
 _NEXT_PAIR = re.compile(r"[,\s]+(?=[^\W\d]\w*=)")
@@ -37,19 +37,6 @@ def as_bad_value() -> Iterator[None]:
         raise BadValue(error.message, error.hint) from None
 
 
-def require_well_formed(text: str, before: Any) -> None:
-    """Raise BadValue if the text starts like JSON but does not parse, unless `before` was text."""
-    was_text = isinstance(before, str) and not isinstance(parse_value(before), dict | list)
-    if text.lstrip().startswith(("{", "[")) and not (was_text and before):
-        try:
-            json.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise BadValue(
-                f"That is not valid JSON: {error}.",
-                "Names and text take double quotes. To give it as text, put all of it in quotes.",
-            ) from None
-
-
 def read_arguments(text: str, step: Step, prompt: Prompt) -> dict[str, Any]:
     """Return the changed arguments as stored values, from JSON or `NAME=VALUE` pairs."""
     assert step.kind not in EXCHANGES
@@ -70,9 +57,9 @@ def read_arguments(text: str, step: Step, prompt: Prompt) -> dict[str, Any]:
 
 
 def _typed(text: str, now: dict[str, Any]) -> dict[str, Any]:
-    require_well_formed(text, None)
-    if isinstance(whole := parse_value(text), dict):
-        return whole
+    with as_bad_value():
+        if isinstance(whole := parse_typed(text, "That", now), dict):
+            return whole
     pairs = [pair.partition("=") for pair in _NEXT_PAIR.split(text) if pair]
     if not all(name.strip().isidentifier() and equals for name, equals, _ in pairs):
         raise BadValue(
@@ -82,7 +69,8 @@ def _typed(text: str, now: dict[str, Any]) -> dict[str, Any]:
 
 
 def _value(text: str, before: Any) -> Any:
-    value = parse_value(text)
+    with as_bad_value():
+        value = parse_typed(text, "That", before)
     return text if isinstance(before, str) and not isinstance(value, str) else value
 
 

@@ -6,7 +6,7 @@ import json
 from dataclasses import replace
 
 from playhead.debugger import step_facts
-from playhead.debugger.edited_values import as_bad_value, read_arguments, require_well_formed
+from playhead.debugger.edited_values import as_bad_value, read_arguments
 from playhead.debugger.run import DebugRun
 from playhead.debugger.state import Command
 from playhead.debugger.stops import Stop, Stops, Unconfirmed
@@ -160,7 +160,6 @@ class EditCommands:
 
     def _outcome(self, run: DebugRun, step: Step, text: str) -> Step:
         view = run.so_far.view()
-        require_well_formed(text, step_facts.result_of(view, step))
         _require_editable(step)
         known = (step, *reversed(view.steps), *run.controller.plan.tape.steps)
         like = next((s for s in known if s.name == step.name and s.status == "ok"), step)

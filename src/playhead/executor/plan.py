@@ -25,12 +25,12 @@ from playhead.model.errors import PlayheadError
 from playhead.model.messages import Part, Reply, Text, ToolCall
 from playhead.model.paths import parse_path
 from playhead.model.steps import EXCHANGES, TOOLS, Step, asker_of, value_of
-from playhead.model.values import as_text, as_typed, parse_pair, parse_value
+from playhead.model.values import as_text, as_typed, parse_pair, parse_typed, parse_value
 from playhead.replay import outcomes
 from playhead.replay.forms import Forms
 from playhead.replay.outcomes import shaped_like
 from playhead.replay.plan import CalledWith, Plan, Raises, Returns, Says, SetsState, StepEdit
-from playhead.replay.policy import SANDBOX, Condition, Permit, Policy
+from playhead.replay.policy import SANDBOX, Condition, Permit, Policy, targets
 from playhead.replay.tape import Tape
 from playhead.workspace.settings import Settings
 
@@ -48,6 +48,9 @@ def plan_fork(view: RunView, spec: ForkSpec, settings: Settings) -> Plan:
             f"{name} was only observed, so --stub cannot keep it from running.",
             control_advice(name, seen_in(view.steps, name)),
         )
+    for name, text in policy.stubs.items():
+        like = next((s for s in view.steps if name in targets(s) and s.status == "ok"), None)
+        outcomes.typed_result(text, name, like)  # Raises now, and not at the call.
     request_edits = list(_request_edits(view, spec))
     anchor = _anchor(view, spec, has_request_edits=bool(request_edits))
     tape = tape_of(view, settings)
@@ -118,7 +121,7 @@ def _returns(text: str, view: RunView, anchor: Step) -> Returns:
 def _state_edit(text: str) -> tuple[str, Any]:
     path, value = parse_pair(text, "--state", "PATH=VALUE")
     parse_path(path)
-    return path, parse_value(value)
+    return path, parse_typed(value, f"--state {path}")
 
 
 def _typed_in(text: str, view: RunView, anchor: Step) -> Returns | None:
@@ -129,7 +132,7 @@ def _typed_in(text: str, view: RunView, anchor: Step) -> Returns | None:
 
 
 def _arguments(text: str, anchor: Step) -> dict[str, Any]:
-    arguments = parse_value(text)
+    arguments = parse_typed(text, "--args", {})
     if not isinstance(arguments, dict):
         raise PlayheadError(
             "--args must be a JSON object.", """As in: --args '{"order_id": "A-17"}'"""
@@ -145,7 +148,7 @@ def _arguments(text: str, anchor: Step) -> dict[str, Any]:
 
 def parse_reply(text: str, model: str) -> Reply:
     """Return the reply that `--reply` describes: text, or JSON with `tool_calls`."""
-    value = parse_value(text)
+    value = parse_typed(text, "The reply", "")
     if not (isinstance(value, dict) and "tool_calls" in value):
         said = value if isinstance(value, str) else text
         return Reply(parts=(Text(said),), model=model, finish="stop")
@@ -169,7 +172,7 @@ def _set_field(text: str) -> edits.SetField:
     path, value = parse_pair(text, "--set", "PATH=VALUE")
     if parse_path(path) == ("stream",):
         raise PlayheadError("--set cannot change stream: the program reads the reply one way.")
-    return edits.SetField(path, parse_value(value))
+    return edits.SetField(path, parse_typed(value, f"--set {path}"))
 
 
 def _request_edits(view: RunView, spec: ForkSpec) -> Iterator[edits.RequestEdit]:
@@ -265,7 +268,7 @@ def _flag(default: object, metavar: str, help: str, **how: Any) -> Any:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ForkSpec:
-    """A fork's flags, each as the text that was typed. A value is JSON if it parses, else text."""
+    """A fork's flags, each as the text that was typed. A value is JSON or text."""
 
     at: str | None = _flag(
         None, "STEP", "A step's number, model#3, tool:NAME or tool:NAME#2.", role="other"

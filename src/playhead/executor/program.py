@@ -47,14 +47,14 @@ def require_script(path: str, directory: str = ".") -> None:
 
 
 def _entry(target: str, arguments: Sequence[str]) -> dict[str, Any]:
-    from playhead.model.values import parse_value, tagged
+    from playhead.model.values import parse_typed, tagged
 
     module, _, function = target.rpartition(":")
     directory = "."
     if module.endswith(".py"):
         require_script(module)
         directory, module = os.path.split(module.removesuffix(".py"))
-    args = [tagged(parse_value(argument)) for argument in arguments]
+    args = [tagged(parse_typed(text, f"Argument {n}", "")) for n, text in enumerate(arguments, 1)]
     entry = {"kind": "function", "target": f"{module}:{function}", "path": directory}
     return {**entry, "args": args, "kwargs": {}}
 

@@ -10,7 +10,7 @@ from playhead.executor.plan import ForkSpec, parse_policy
 from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
 from playhead.inspector.view import RunView
 from playhead.model.steps import value_of
-from playhead.model.values import is_lossy, parse_value
+from playhead.model.values import is_lossy
 
 _KINDS = {"model": "model call", "http": "HTTP call", "input": "input"}
 
@@ -37,10 +37,7 @@ def cautions(view: RunView) -> Iterator[str]:
 
 
 def likely_slips(view: RunView, spec: ForkSpec) -> Iterator[str]:
-    """Yield a warning for a `--result` or `--allow` that looks mistyped."""
-    text = spec.result or ""
-    if text.startswith(("{", "[")) and isinstance(parse_value(text), str):
-        yield "--result is not valid JSON, so the tool returns it as text."
+    """Yield a warning for an `--allow` that looks mistyped."""
     named = [permit.target for permit in parse_policy(spec.allow).permits]
     if tools := [name for name in named if ":" not in name and name not in ("all", "sandbox")]:
         known = {step.name for step in view.steps}

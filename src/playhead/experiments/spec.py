@@ -19,7 +19,7 @@ from playhead.experiments.documents import JobSpecDocument, Kind
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import CALLS, EXCHANGES, Step
-from playhead.model.values import as_text, parse_pair, parse_value, plain, tag_of
+from playhead.model.values import as_text, parse_pair, parse_typed, parse_value, plain, tag_of
 from playhead.validation import Misfit, validate
 
 BUDGET, PARALLEL = 40, 4
@@ -151,7 +151,7 @@ def sweep_values(text: str, read: Callable[[str], str] = str) -> list[str]:
 
     Other JSON is one value.
     """
-    parsed = parse_value(text)
+    parsed = parse_typed(text, "The list of --sweep", "")
     if isinstance(parsed, list):
         return [as_text(item) for item in parsed]
     return [text] if parsed != text else [read(value.strip()) for value in text.split(",")]

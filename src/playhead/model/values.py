@@ -7,11 +7,18 @@ A JSON value stands for itself. Anything else is `{"$": TAG, "value": ...}`, wit
 from __future__ import annotations
 
 import json
+import re
 from typing import Any
 
 from playhead.model.errors import PlayheadError
 
 TAG = "$"
+# An object or a list, also in a shell's quotes, in a code block or after a comment.
+_LIKE_JSON = (
+    r"(?:'|```\w*\s*|(?://|#).*\n\s*)?"
+    r"""(?:\{\s*(?:["'\u201c\u2018\\]|\w+\s*:|//|/\*|$)|\[\s*(?:[{\["'\u201c\\]|-?[\d.]+\s*,|$))"""
+)
+_LIKE_NUMBER = r"(?i)[-+]?(?:[\d.,_]+(?:e[-+]?\d+)?|nan|inf(?:inity)?)|true|false"
 
 
 def tag_of(value: Any) -> str | None:
@@ -77,6 +84,40 @@ def parse_value(text: str) -> Any:
     except (ValueError, RecursionError):
         return text
     return value
+
+
+def parse_typed(text: str, what: str, before: Any = None) -> Any:
+    """Do as `parse_value` does, but raise PlayheadError for text that is meant as JSON.
+
+    `before` is the plain value that it replaces, if that is known. Any text may replace text.
+    Pass "" where words are as likely as JSON, so that `True` is not taken for a slip.
+    """
+    value, start = parse_value(text), text.lstrip("\ufeff").strip()
+    if isinstance(before, str) and isinstance(inner := parse_value(before), dict | list):
+        before = inner
+    if value != text or (isinstance(before, str) and before):
+        return value
+    is_meant: object = re.match(_LIKE_JSON, start)
+    is_meant = is_meant or (before != "" and start in ("True", "False", "None"))
+    is_meant = is_meant or (isinstance(before, dict | list) and start.startswith(("{", "[")))
+    is_meant = is_meant or (isinstance(before, int | float) and re.fullmatch(_LIKE_NUMBER, start))
+    return parse_json(text, what) if is_meant else value
+
+
+def parse_json(text: str, what: str) -> Any:
+    """Parse JSON that the user wrote, or raise PlayheadError with the place of the mistake."""
+    try:
+        json.dumps(value := json.loads(text), allow_nan=False)
+        return value
+    except json.JSONDecodeError as error:
+        cause = f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
+    except (ValueError, RecursionError):
+        cause = "it is nested too deeply, or has a number that JSON cannot hold"
+    raise PlayheadError(
+        f"{what} is not valid JSON: {cause}.",
+        "JSON has double quotes, true, false and null, and no comma before a closing bracket. "
+        "To give it as text, make all of it one JSON string.",
+    )
 
 
 def command_line(arguments: Any) -> str:

@@ -12,13 +12,13 @@ from playhead.journal.frames import dump_json
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Body, Response
 from playhead.model.messages import Reply
-from playhead.model.steps import EXCHANGES, Invocation, Raised, Step
+from playhead.model.steps import EXCHANGES, Invocation, Raised, Step, response_of, value_of
 from playhead.model.values import (
     TAG,
     as_text,
     as_typed,
     is_shown_as,
-    parse_value,
+    parse_typed,
     plain,
     tag_of,
     tagged,
@@ -37,14 +37,14 @@ def returning(call: Step, text: str, like: Step | None) -> Step:
 
     `like` is a recorded call of the same tool, whose result gives the value its types.
     """
-    value = parse_value(text)
+    like = like and imported.with_its_value(like, call)
+    value = typed_result(text, call.name, like)
     if call.kind in EXCHANGES:
         kind = "text/plain" if isinstance(value, str) else "application/json"
         response = Response(headers=(("content-type", kind),), body=Body(as_typed(text).encode()))
         return replace(call, status="ok", detail=replace(call.detail, response=response))
     if call.kind == "process":
         return _exiting(call, value if isinstance(value, dict) else None, as_typed(text), like)
-    like = like and imported.with_its_value(like, call)
     before = like.detail if like and like.kind not in EXCHANGES else Invocation()
     if isinstance(before.value, str) and not isinstance(value, str):
         value = text  # The tool gives JSON as text, and so must the edit.
@@ -54,6 +54,16 @@ def returning(call: Step, text: str, like: Step | None) -> Step:
         call.detail, value=placed or shaped_like(before.value, value), form=before.form
     )
     return replace(call, status="ok", detail=detail)
+
+
+def typed_result(text: str, name: str, like: Step | None) -> Any:
+    """Parse what the user typed as a call's result. `like` is a recorded call of that tool."""
+    before: Any = like and plain(value_of(like))
+    if like and (response := response_of(like)):
+        before = response.body.read().decode(errors="replace")
+    elif like and like.kind == "process" and not re.search("exit_code|stdout|stderr", text):
+        before = before and before.get("stdout")
+    return parse_typed(text, f"The value for {name}", before)
 
 
 def _exiting(call: Step, fields: dict[str, Any] | None, text: str, like: Step | None) -> Step:

@@ -60,7 +60,7 @@ def command(run: str, as_json: bool, yes: bool, **flags: Any) -> None:
     call that equals a recorded one gets the recorded result; a new one that may write has to be
     allowed. With no --at, the fork goes live where the changed program first differs.
 
-    A VALUE is JSON if it parses, else text; @file reads a file.
+    A VALUE is JSON or text; @file reads a file.
 
     \b
     Example:

@@ -17,7 +17,7 @@ from playhead.model.errors import PlayheadError
 def command(run: str, words: tuple[str, ...], as_json: bool) -> None:
     """Attach an evaluation, feedback or diagnosis to a run or step.
 
-    A value is JSON if it parses, else text; @file reads a file. A label replaces an earlier one
+    A value is JSON or text; @file reads a file. A label replaces an earlier one
     with the same key. `playhead list --label` finds the run again.
 
     \b
