@@ -3,11 +3,14 @@
 import gc
 import sys
 
+from playhead.cli.remarks import USAGE, fit_streams, remark
+
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # Imports make most of them, and none is garbage.
 
 
 def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    fit_streams()
     # Importing Click would be a third of what recording adds to a program's start, and a plain
     # `playhead run PROGRAM` has nothing to parse.
     command, program = sys.argv[1:2], sys.argv[2:]
@@ -15,7 +18,6 @@ def main() -> None:
     program = program[1:] if program[:1] == ["--"] else program
     if command == ["run"] and program and not has_options:
         from playhead.cli.recording import record_and_exit
-        from playhead.cli.remarks import USAGE, remark
         from playhead.model.errors import PlayheadError
 
         try:

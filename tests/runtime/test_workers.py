@@ -67,3 +67,31 @@ def test_a_pool_may_fork_its_worker_at_the_first_call_and_that_is_guarded(playhe
     assert "tried to connect to 127.0.0.1" in playhead.replay(exit=4).stderr
     assert playhead.ran() == ["paid 5", "mailed ann", "mailed ann"]
     assert (playhead.world(), len(provider.hits("/outside"))) == (["paid 5", "mailed ann"], 1)
+
+
+SERVED = """\
+import multiprocessing
+from chat import ask, in_turn, loop, touch_world
+
+def in_worker(function, *args):
+    worker = multiprocessing.get_context("forkserver").Process(target=function, args=args)
+    worker.start()
+    worker.join()
+
+def pay(amount):
+    in_worker(touch_world, f"paid {amount}")
+
+if __name__ == "__main__":
+    loop(in_turn(pay), ["pay"])
+    in_worker(ask, "Sum it up.")
+"""
+
+
+def test_each_worker_of_a_fork_server_has_a_place_of_its_own(playhead, provider):
+    playhead.write("agent.py", SERVED)
+    provider.script(calls("pay", amount=5), says("Done."), says("Paid."))
+    playhead.record("agent.py")
+
+    assert [step.kind for step in playhead.show().steps] == ["model", "tool", "model", "model"]
+    assert playhead.replay().stdout == "Done.\n"
+    assert (playhead.ran(), len(provider.received)) == (["paid 5"], 3)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar, cast, overload
 
+from playhead import system
 from playhead.api.wrapping import wrap, wrap_in
 from playhead.runtime import debugging
 from playhead.runtime.context import position, process, warn
@@ -20,7 +20,7 @@ Effect = Literal["read", "write", "local"]
 def _declare(function: F, name: str | None, effect: str | None) -> F:
     if isinstance(function, staticmethod | classmethod):
         return cast(F, type(function)(_declare(function.__func__, name, effect)))
-    declared = ToolFunction(function, inspect.signature(function))
+    declared = ToolFunction(function, system.signature(function))
     declared.declared = (name or function.__name__, effect)
     discovery.declared.add(declared.declared[0])
     discovery.effects[declared.declared[0]] = effect
@@ -108,6 +108,7 @@ def auto_debug(agent: Any = None, step: bool = False) -> Any:
     elif position():
         warn("auto_debug does nothing inside playhead.record. Call it before.")
     else:
+        system.require_posix("The debugger")
         from playhead.runtime.attach import attach
 
         attach(step=step)

@@ -12,9 +12,9 @@ from typing import Any, TypeVar, cast
 from playhead.api.wrapping import wrap_in
 from playhead.model.values import plain
 from playhead.runtime.context import contained, position, process
-from playhead.runtime.inner_runs import InnerRun
+from playhead.runtime.inner_runs import InnerRun, can_record
 from playhead.runtime.runs import ActiveRun
-from playhead.runtime.spans import AlsoAsync
+from playhead.runtime.spans import AlsoAsync, Scope
 from playhead.runtime.values.encode import encode
 from playhead.workspace.location import Workspace
 
@@ -37,7 +37,7 @@ class RunHandle:
         return f"RunHandle(id={self.id!r})"
 
 
-_scopes: ContextVar[tuple[InnerRun, ...]] = ContextVar("playhead_record", default=())
+_scopes: ContextVar[tuple[Scope, ...]] = ContextVar("playhead_record", default=())
 
 
 class record(AlsoAsync[RunHandle]):
@@ -65,10 +65,10 @@ class record(AlsoAsync[RunHandle]):
         }
 
     def __enter__(self) -> RunHandle:
-        scope = InnerRun({**self._fields, "name": self._fields["name"] or _script_name()})
+        scope = _begin({**self._fields, "name": self._fields["name"] or _script_name()})
         _scopes.set((*_scopes.get(), scope))
         scope.__enter__()
-        return RunHandle(scope.where.run.id)
+        return RunHandle(scope.where.run.id if scope.where else "unsaved")
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         *rest, scope = _scopes.get()
@@ -79,10 +79,14 @@ class record(AlsoAsync[RunHandle]):
         fields = {**self._fields, "name": self._fields["name"] or function.__name__}
         entry = _entry(function)
 
-        def scope(args: tuple[Any, ...], kwargs: dict[str, Any]) -> InnerRun:
-            return InnerRun(fields, entry and {**entry, "args": list(args), "kwargs": kwargs})
+        def scope(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Scope:
+            return _begin(fields, entry and {**entry, "args": list(args), "kwargs": kwargs})
 
         return cast(F, wrap_in(function, scope))
+
+
+def _begin(fields: dict[str, Any], entry: dict[str, Any] | None = None) -> Scope:
+    return InnerRun(fields, entry) if can_record() else Scope()
 
 
 def _script_name() -> str:
@@ -117,7 +121,7 @@ def label(run: RunHandle | Mapping[str, Any] | str | None = None, /, **labels: A
     run_id = named.id if isinstance(named, RunHandle) else named
     if where and run_id in (None, where.run.id):
         _note_labels(where.run, labels)
-    elif run_id is not None and not (where and where.run.controlled):
+    elif run_id is not None and can_record() and not (where and where.run.controlled):
         if not re.fullmatch(r"[0-9a-f]{12,32}", run_id):
             raise ValueError(f"{run_id!r} is not the whole id of a run")
         workspace = (

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,6 +11,7 @@ from urllib.parse import quote
 
 from playhead.archive.database import Database, DatabaseFailure
 from playhead.archive.sql import Row, Transaction
+from playhead.workspace.location import locked
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -60,7 +60,7 @@ class SqliteDatabase(Database):
 
     def prepare(self) -> None:
         # SQLite does not wait its turn to switch to WAL, so those who set up take turns here.
-        with self._explained(), _locked(os.path.dirname(self.path)):
+        with self._explained(), locked(os.path.dirname(self.path)):
             if not os.path.exists(self.path):
                 os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
             if self.is_current():
@@ -146,13 +146,3 @@ class SqliteDatabase(Database):
         if type(cause) is sqlite3.DatabaseError:
             hint = "It is damaged. Restore it from a backup, or move it away to start anew."
         return DatabaseFailure(f"Cannot use {self.path}: {cause}.", hint)
-
-
-@contextmanager
-def _locked(directory: str) -> Iterator[None]:
-    descriptor = os.open(directory, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import sys
 from typing import Any
 
 import click
@@ -28,7 +29,8 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 def print_json(document: Any) -> None:
     """Print a document on stdout, with anything that a terminal would obey escaped."""
-    text = json.dumps(document, ensure_ascii=False)
+    is_narrow = (sys.stdout.encoding or "").lower() != "utf-8"
+    text = json.dumps(document, ensure_ascii=is_narrow)
     if len(text) <= _MOST_INDENTED:
-        text = json.dumps(document, indent=2, ensure_ascii=False)
+        text = json.dumps(document, indent=2, ensure_ascii=is_narrow)
     click.echo(re.sub(UNSAFE, lambda found: f"\\u{ord(found[0]):04x}", text))

@@ -8,11 +8,13 @@ from typing import Any, NoReturn
 from playhead.cli.remarks import USAGE, remark
 from playhead.executor.record import Recorded, record
 from playhead.executor.supervise import exit_as
+from playhead.system import require_posix
 from playhead.workspace.handshake import NOT_LOADED_HINT
 
 
 def record_and_exit(program: Sequence[str], files: str | None = None, **describe: Any) -> NoReturn:
     """Record the program, report on it, and exit with its status or signal."""
+    require_posix("Recording")
     recorded = record(program, describe, remark, files)
     if misuse := recorded.seen("misuse"):
         remark(misuse[0])

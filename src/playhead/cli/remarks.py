@@ -2,13 +2,30 @@
 
 from __future__ import annotations
 
+import codecs
 import contextlib
+import io
 import re
 import sys
 
 # Control characters but for tab and newline, overrides of text direction, and lone surrogates.
 UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 FAILED, USAGE, DIVERGED, BLOCKED = 1, 2, 3, 4
+_IN_ASCII = dict(zip("…·“”→─¶▶█↵├└│", '.-"">-/>#/++|', strict=True))
+
+
+def fit_streams() -> None:
+    """Let stdout and stderr spell out what their encoding lacks, where Python would raise."""
+
+    def spell(error: UnicodeError) -> tuple[str, int]:
+        assert isinstance(error, UnicodeEncodeError)
+        lacking = error.object[error.start : error.end]
+        return "".join(_IN_ASCII.get(each) or ascii(each)[1:-1] for each in lacking), error.end
+
+    codecs.register_error("playhead", spell)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="playhead")
 
 
 def harmless(text: str) -> str:

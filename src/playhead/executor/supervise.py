@@ -8,14 +8,7 @@ import signal
 from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
 
-_PASSED_ON = {
-    signal.SIGINT,
-    signal.SIGTERM,
-    signal.SIGHUP,
-    signal.SIGQUIT,
-    signal.SIGUSR1,
-    signal.SIGUSR2,
-}
+_PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 
 
 def supervise(
@@ -25,7 +18,7 @@ def supervise(
 
     The status is negative for a signal.
     """
-    waited_for = {*_PASSED_ON, signal.SIGCHLD}
+    waited_for = {signal.Signals[name] for name in (*_PASSED_ON, "SIGCHLD")}
     signal.signal(signal.SIGCHLD, lambda *_: None)
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, waited_for)
     # Python ignores these two, and a child would inherit that.

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 
 from playhead.journal.frames import HEADER
+from playhead.system import IS_POSIX, lock
 
 SUFFIX = ".journal"
 
@@ -24,7 +24,7 @@ class JournalFile:
         unnamed = self.path + ".new"
         self._fd = os.open(unnamed, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o600)
         try:
-            fcntl.flock(self._fd, fcntl.LOCK_EX)
+            lock(self._fd)
             self.write(HEADER)
             os.rename(unnamed, self.path)
         except OSError:
@@ -53,10 +53,9 @@ def journals_by_run(directory: str) -> dict[str, list[str]]:
 
 
 def is_being_written(path: str) -> bool:
-    """Return whether the journal's writer still holds its lock."""
+    """Return whether the journal's writer still holds its lock.
+
+    Windows cannot see the lock of a writer in WSL, so there a journal is never taken as closed.
+    """
     with open(path, "rb") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False
+        return not (IS_POSIX and lock(file.fileno(), shared=True, wait=False))

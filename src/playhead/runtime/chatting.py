@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from playhead import system
 from playhead.runtime.runs import ActiveRun
 
 
@@ -15,7 +16,7 @@ def converse(function: Callable[..., Any], run: ActiveRun) -> None:
 
     Returns only for a function that takes no message, as that has a loop of its own.
     """
-    parameters = inspect.signature(function).parameters
+    parameters = system.signature(function).parameters
     if not any(each.default is each.empty for each in parameters.values()):
         return
     history: list[dict[str, str]] = []

@@ -6,6 +6,7 @@ import inspect
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from playhead import system
 from playhead.runtime.patch import Wrapper, patch, patch_async
 
 
@@ -37,7 +38,7 @@ def hook(*hooks: Hook) -> None:
     """Patch all of them or, where one does not fit, none."""
     for target, wrapper, parameters in hooks:
         original, shown = find(target), target.replace(":", ".")
-        has = inspect.signature(original).parameters if parameters else ()  # C may have none.
+        has = system.signature(original).parameters if parameters else ()  # C may have none.
         if missing := [name for name in parameters.split() if name not in has]:
             raise Misfit(f"{shown} takes no {missing[0]}")
         forms = {inspect.iscoroutinefunction(f) for f in (original, inspect.unwrap(original))}

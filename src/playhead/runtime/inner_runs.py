@@ -16,6 +16,7 @@ from playhead.runtime.relay import Resumed
 from playhead.runtime.runs import ActiveRun, now
 from playhead.runtime.spans import Scope
 from playhead.runtime.values.encode import encode
+from playhead.system import require_posix
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
@@ -129,6 +130,17 @@ def name_session(run: ActiveRun, **found: object) -> None:
 
 def _root_run() -> ActiveRun | None:
     return process.root.run if process.root else None
+
+
+@cache
+def can_record() -> bool:
+    """Return whether this system can record. If it cannot, say so, once."""
+    try:
+        require_posix("Recording")
+    except PlayheadError as error:
+        warn(f"{error}\n  The program goes on, and nothing is recorded.")
+        return False
+    return True
 
 
 def _workspace() -> Workspace:

@@ -11,16 +11,19 @@ from __future__ import annotations
 
 import contextlib
 import os
-import posix
 import stat
 from collections.abc import Iterator
 
+from playhead.system import IS_POSIX
 from playhead.workspace import paths
+
+if IS_POSIX:
+    import posix
 
 Listing = dict[str, os.stat_result | None]  # By path. None for one that was deleted.
 # Marks an open for reading that has been through the hooks, and that the kernel need not report.
 # It has no effect on reading.
-REDIRECTED = os.O_DSYNC
+REDIRECTED = os.O_DSYNC if IS_POSIX else 0
 
 
 def status(path: str) -> os.stat_result | None:

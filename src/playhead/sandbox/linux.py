@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ctypes
 import os
+import sys
 
-_libc = ctypes.CDLL(None, use_errno=True)
 # Looked up now, because a child that was forked from threads must not load anything.
-_FUNCTIONS = {name: getattr(_libc, name) for name in ("mount", "prctl", "syscall", "unshare")}
+_NAMES = ("mount", "prctl", "prlimit", "syscall", "unshare") if sys.platform == "linux" else ()
+_FUNCTIONS = {name: getattr(ctypes.CDLL(None, use_errno=True), name) for name in _NAMES}
 
 
 def call(name: str, *arguments: object) -> int:

@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import os
-import resource
 import signal
 import subprocess
 import sys
+
+from playhead.sandbox import linux
+from playhead.system import IS_POSIX
+
+if IS_POSIX:
+    import resource
 
 # Linux has this limit and does not apply it. Every child inherits it, so its value marks a run.
 _UNUSED_LIMIT = 10
@@ -40,7 +46,7 @@ class Members:
         """Kill what the run has left behind, such as a server that it started."""
         for pid in _all_processes() if sys.platform == "linux" else ():
             with contextlib.suppress(OSError):
-                if resource.prlimit(pid, _UNUSED_LIMIT)[0] == self._mark:
+                if _mark_of(pid) == self._mark:
                     os.kill(pid, signal.SIGKILL)
 
     def _has(self, pid: int) -> bool:
@@ -54,9 +60,16 @@ class Members:
                 pid = parents[pid]
             return pid not in (0, 1)
         try:
-            return resource.prlimit(pid, _UNUSED_LIMIT)[0] == self._mark
+            return _mark_of(pid) == self._mark
         except OSError as error:
             return isinstance(error, ProcessLookupError)
+
+
+def _mark_of(pid: int) -> int:
+    """Return a process's mark. Some builds of Python lack `resource.prlimit`."""
+    limits = (ctypes.c_uint64 * 2)()
+    linux.call("prlimit", pid, _UNUSED_LIMIT, None, limits)
+    return int(limits[0])
 
 
 def _all_processes() -> list[int]:

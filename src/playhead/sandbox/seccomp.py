@@ -9,19 +9,21 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import errno
-import fcntl
 import os
 import platform
-import socket
 import struct
 from typing import NamedTuple
 
 from playhead.sandbox import linux
 from playhead.sandbox.layer import REDIRECTED
+from playhead.system import IS_POSIX
+
+if IS_POSIX:
+    import fcntl
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 # The child hands over the filter's descriptor with these flags, before anybody can answer for it.
-HANDOVER_FLAGS = socket.MSG_EOR | socket.MSG_NOSIGNAL | socket.MSG_CONFIRM
+HANDOVER_FLAGS = 0x4880  # Linux's MSG_EOR, MSG_NOSIGNAL and MSG_CONFIRM.
 
 # Each call's number on x86-64 and on AArch64, which lacks the older ones.
 _NUMBERS = """

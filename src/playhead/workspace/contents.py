@@ -8,7 +8,6 @@ that holds a content deletes the content.
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import hashlib
 import json
 import os
@@ -150,7 +149,7 @@ class Contents:
         if not os.path.isdir(self._runs):
             self._workspace.create()
             os.makedirs(self._runs, mode=0o700, exist_ok=True)
-        with locked(self._home, fcntl.LOCK_SH):
+        with locked(self._home, shared=True):
             _append(self._log_of(run_id), json.dumps(line).encode() + b"\n")
             if content and not os.path.exists(path := os.path.join(self._home, line["holds"])):
                 _append(unfinished := f"{path}.{os.urandom(4).hex()}", zlib.compress(content, 1))

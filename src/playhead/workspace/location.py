@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import os
 from collections.abc import Iterator
+
+from playhead.system import IS_POSIX, lock
 
 _NAME = ".playhead"
 # What a workspace holds. A database has side files, whose names start with its own.
@@ -93,11 +94,13 @@ class Workspace:
 
 
 @contextlib.contextmanager
-def locked(path: str, mode: int = fcntl.LOCK_EX) -> Iterator[None]:
+def locked(path: str, *, shared: bool = False) -> Iterator[None]:
     """Hold a lock on a directory, or on a file that is made if it is missing."""
+    if os.path.isdir(path) and not IS_POSIX:  # There, a directory cannot be opened.
+        path = os.path.join(path, "lock")
     fd = os.open(path, os.O_RDONLY if os.path.isdir(path) else os.O_CREAT | os.O_WRONLY, 0o600)
     try:
-        fcntl.flock(fd, mode)
+        lock(fd, shared=shared)
         yield
     finally:
         os.close(fd)

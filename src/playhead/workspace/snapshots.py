@@ -7,7 +7,6 @@ under `refs/runs/<run id>/`, so that deleting the run frees them.
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import hashlib
 import json
 import os
@@ -63,7 +62,7 @@ class Snapshots:
         self._create()
         name = hashlib.sha256(os.fsencode(directory)).hexdigest()
         index = os.path.join(self._home, "indexes", f"{name}.clean")
-        with locked(f"{index}.turn"), locked(self._home, fcntl.LOCK_SH):
+        with locked(f"{index}.turn"), locked(self._home, shared=True):
             done = _cleaned_before(index)
             large, left_out, as_they_are, cleaned = [], [], [], []
             for path in dict.fromkeys(self._changed(directory, index)):
@@ -189,7 +188,7 @@ class Snapshots:
     def changed_tree(self, tree: str, changes: Iterable[Change], run_id: str, index: str) -> str:
         """Return the tree that results from changes to paths in its directory, and hold it."""
         lines = []
-        with locked(self._home, fcntl.LOCK_SH):
+        with locked(self._home, shared=True):
             for path, state in changes:
                 if state.kind in ("file", "link") and _NOT_TAKEN.isdisjoint(path.split("/")):
                     lines.append(self._stored(path, state))

@@ -16,6 +16,7 @@ from pathlib import Path
 import click
 
 from playhead.model.errors import PlayheadError
+from playhead.system import require_posix
 from playhead.workspace.location import Workspace
 
 _DELIVERED = '{"status": "delivered"}'
@@ -31,6 +32,7 @@ def command(ui: bool | None) -> None:
       playhead demo
       playhead demo --ui
     """
+    require_posix("The demo")
     demo = _Demo(Workspace.find())
     click.echo("A support agent with a bug, on a scripted provider: no real model is called.")
     click.echo("The scripted model has no price, so its cost shows as unknown.")

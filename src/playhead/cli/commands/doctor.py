@@ -15,6 +15,7 @@ from playhead.executor.doctor import probe, probe_sandbox
 from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
 from playhead.model.steps import TOOLS
 from playhead.sandbox.levels import MEANINGS
+from playhead.system import require_posix
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
@@ -33,6 +34,7 @@ def command(run: str | None, python: str, as_json: bool) -> None:
       playhead doctor
       playhead doctor 7f3a --python .venv/bin/python
     """
+    require_posix("Recording")
     workspace, settings = Workspace.find(), load_settings()
     report = {"playhead": __version__, "workspace": workspace.path, "settings": settings.path}
     findings = {**report, **_about_run(workspace, run), **probe(python, workspace, settings)}

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, TypeVar
 
+from playhead import system
 from playhead.journal.frames import dump_json
 from playhead.model.values import parse_value
 from playhead.runtime.context import contained, current, inside, process
@@ -175,7 +176,7 @@ class Tool:
         if changes is None:
             return self.arguments
         if self.function is not None:
-            parameters = inspect.signature(self.function).parameters
+            parameters = system.signature(self.function).parameters
             takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
             unknown = changes.keys() - parameters.keys() - self.arguments.keys()
             if unknown and not takes_any and self.arguments.keys() <= parameters.keys():

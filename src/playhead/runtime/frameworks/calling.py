@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import inspect
 import sys
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+from playhead import system
 from playhead.runtime.frameworks.adapter import Arguments, Tool
 from playhead.runtime.stack import is_user_code
 
@@ -20,7 +20,7 @@ def by_name(function: Any, args: tuple[Any, ...], kwargs: Arguments) -> Argument
     if not args:
         return kwargs
     try:
-        names = list(inspect.signature(function).parameters)
+        names = list(system.signature(function).parameters)
     except (TypeError, ValueError):
         names = []
     named = {names[at] if at < len(names) else str(at): value for at, value in enumerate(args)}

@@ -31,6 +31,7 @@ def install() -> None:
     when_imported("subprocess", lazily("processes.popen"))
     if process.handshake:
         when_imported("multiprocessing.process", _install_multiprocessing)
+        when_imported("multiprocessing.context", _spawn_for_forkserver)
 
 
 def _puts(event: str, args: tuple[Any, ...]) -> None:
@@ -88,9 +89,18 @@ def _environment() -> Iterator[None]:
 
 
 def _with_environment(start: Any, *args: Any, **kwargs: Any) -> Any:
+    reach.note("process")  # Before Python 3.14, `spawn` raises no audit event.
     with _environment():
         return start(*args, **kwargs)
 
 
 def _install_multiprocessing(module: ModuleType) -> None:
     patch(module.BaseProcess, "start", _with_environment)
+
+
+def _spawn_for_forkserver(module: ModuleType) -> None:
+    """Start a `forkserver` worker as `spawn` does, which a program cannot tell apart.
+
+    A fork server's workers would all have the place and the rights of the first one.
+    """
+    module.ForkServerProcess._Popen = staticmethod(module.SpawnProcess._Popen)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import dis
 import functools
 import gc
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import compress
-from types import CodeType, FunctionType, MethodType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from playhead.runtime.stack import is_playheads, is_user_class, is_user_code, is_user_file
@@ -38,6 +39,18 @@ def _batches() -> Iterator[list[Any]]:
         yield batch
 
 
+def _resolve_lazy_imports(names: Iterable[str]) -> None:
+    """Import what the user's modules have under these names by `lazy from`. Its call is next."""
+    for module in list(sys.modules.values()):
+        space = vars(module) if type(module) is ModuleType else {}
+        for name in names:
+            if type(space.get(name)).__name__ == "lazy_import" and is_user_file(
+                space.get("__file__") or ""
+            ):
+                with contextlib.suppress(Exception):  # The program meets that error by itself.
+                    getattr(module, name)
+
+
 class Heap:
     """What one pass over the heap finds for these tools' names."""
 
@@ -47,6 +60,8 @@ class Heap:
         self._tables: dict[str, list[dict[Any, Any]]] = {name: [] for name in names}
         # The objects, classes and partials behind which `functions_for` found each tool.
         self.receivers: dict[str, list[Any]] = {name: [] for name in self._tables}
+        if sys.version_info >= (3, 15):
+            _resolve_lazy_imports(self._tables)
         for batch in _batches():
             functions: list[FunctionType] = []
             dicts = []

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import inspect
 import weakref
 from functools import cache
 from types import CodeType, FunctionType
 from typing import Any
 
+from playhead import system
 from playhead.runtime.stack import TRAMPOLINE_MARK, hide_frames
 from playhead.runtime.tools.functions import ToolFunction
 
@@ -106,7 +106,7 @@ def take_over(function: FunctionType) -> Swapped:
         function.__closure__,
     )
     clone.__kwdefaults__, clone.__qualname__ = function.__kwdefaults__, function.__qualname__
-    signature = inspect.signature(function)
+    signature = system.signature(function)
     tool = ToolFunction(clone, signature)
     clone.__dict__[CLONE] = True
     template = _template(tool.form, len(code.co_freevars))

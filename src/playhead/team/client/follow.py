@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import random
 import time
@@ -11,6 +10,7 @@ from contextlib import ExitStack, closing, contextmanager
 
 from playhead.archive.database import DatabaseFailure
 from playhead.model.errors import PlayheadError
+from playhead.system import lock
 from playhead.team.client.http import TOKEN, Server, ServerError, Warn, patiently
 from playhead.team.client.ledger import Ledger
 from playhead.team.client.local import Local
@@ -114,13 +114,10 @@ class Follower:
     def _turn(self, name: str, *, alone: bool) -> Iterator[None]:
         path = os.path.join(self._local.workspace.path, f"{name}.lock")
         with open(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600)) as file:
-            mode = fcntl.LOCK_EX if alone else fcntl.LOCK_SH
-            try:
-                fcntl.flock(file, mode | fcntl.LOCK_NB)
-            except BlockingIOError:
+            if not lock(file.fileno(), shared=not alone, wait=False):
                 busy = "Another shipper is at work in this workspace."
                 if self._options.once:
-                    raise PlayheadError(busy, "Leave the runs to it, or stop it first.") from None
+                    raise PlayheadError(busy, "Leave the runs to it, or stop it first.")
                 self._say(f"{busy} This one takes over when it ends.")
-                fcntl.flock(file, mode)
+                lock(file.fileno(), shared=not alone)
             yield

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -18,6 +17,7 @@ from playhead.importers.playhead_runs import is_run_id
 from playhead.importers.source import MOST_BYTES, Source
 from playhead.model.errors import PlayheadError
 from playhead.replay.compare import placeholder_in
+from playhead.system import lock
 from playhead.team.client.http import Server, ServerError, patiently
 from playhead.team.client.push import Progress, start_up_of
 
@@ -146,7 +146,7 @@ class Puller:
         try:
             os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
             with open(path, "a+b") as part:
-                fcntl.flock(part, fcntl.LOCK_EX)
+                lock(part.fileno())
                 try:
                     yield part
                 finally:
