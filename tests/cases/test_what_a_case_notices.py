@@ -170,6 +170,33 @@ def test_a_case_that_could_never_pass_is_not_saved_and_one_of_changed_code_is(pl
     assert (kept["saved"], kept["trial"]["status"]) == (True, "diverged")
 
 
+PASSES_ON = """
+import os, playhead
+from chat import ask, client
+
+print("Starting.")
+with playhead.record():
+    who = client.get(os.environ["PROVIDER"] + "/who").text
+    client.post(os.environ["PROVIDER"] + "/greet", headers={"X-User": who})
+    print(f"{who:<24}{ask('Hi')}")
+"""
+
+
+def test_a_placeholder_may_reach_a_header_or_a_table_and_one_call_prints_no_more(
+    playhead, provider
+):
+    playhead.add()
+    playhead.write("table.py", PASSES_ON)
+    provider.services["/who"] = Raw(b"ann@corp.example")
+    provider.script(says("Hello."))
+    playhead("table.py", command=(sys.executable,))
+
+    assert playhead("keep", "--name", "table", "--json").json["trial"]["status"] == "passed"
+
+    playhead.write("table.py", PASSES_ON + '    print("Something went wrong.")')
+    assert "Something went wrong." in _run_case(playhead, exit=1)["report"]
+
+
 TWO_AGENTS = """
 from chat import complete
 

@@ -51,6 +51,7 @@ def _verdict(recorded, now, *controls, **options):
         ("Total $297", "Total $279", "Total $114", "varies"),
         ("time: 2.97 EUR", "time: 0.79 EUR", "time: 1.14 EUR", "varies"),
         ("Total 297", "Total 279", "Total 114", "varies"),
+        ("Total 297", "Total 0x7f99e0", "Total 0x7fb210", "varies"),
         ("approved", "declined", "approved", "varies"),
         ("Due 2027-03-01", "Due 2027-03-02", "Due 2027-03-02", "differs"),
         ("Due 2027-03-01", "Due 2027-03-02", "Due 2027-03-01", "differs"),

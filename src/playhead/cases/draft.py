@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -54,6 +54,10 @@ class Tried:
     def is_faithful(self) -> bool:
         return self.replayed is not None and self.replayed.status == "faithful"
 
+    @property
+    def has_same_calls(self) -> bool:
+        return self.is_faithful or bool(self.replayed and self.replayed.only_in_output)
+
     def save(self) -> int:
         """Write the case's file, and return its size."""
         return save(self.case.path, case_text(self.case, exact=self.is_exact))
@@ -70,34 +74,45 @@ def try_case(case: Case, *, exact: bool) -> Tried:
     return Tried(case, result_of(saved, replayed), replayed, exact)
 
 
-def settled(case: Case, salt: str, known: Mapping[str, str]) -> Tried:
+def settled(
+    case: Case, salt: str, known: Mapping[str, str], is_unchanged: Callable[[], bool] = lambda: True
+) -> Tried:
     """Find the form in which a case replays, and add what only a replay can tell.
 
-    That is the files which the program's own code writes, and the fingerprints of values that were
-    redacted while recording. `known` has the values of the case's placeholders.
+    `known` has the values of the case's placeholders. `is_unchanged` says whether the program is
+    still the one that was recorded.
     """
     tried = try_case(case, exact=False)
     if tried.replayed and tried.replayed.status in ("diverged", "undecided"):
         # A program may depend on the form of an id, or on a stream's chunks.
         again = try_case(case, exact=True)
-        tried = again if again.is_faithful else tried
-    if not (tried.replayed and tried.is_faithful and case.has_output):
+        if again.is_faithful or (again.has_same_calls and not tried.has_same_calls):
+            tried = again
+    replayed = tried.replayed
+    if not (replayed and tried.has_same_calls and case.has_output):
         return tried
-    case = replace(case, recording=with_fingerprints(case.recording, tried.replayed.bound, salt))
-    complete = _with_files_of(case, tried.replayed, salt, known)
-    if not tried.replayed.files:
+    if not (tried.is_faithful or (replayed.status == "diverged" and is_unchanged())):
+        return tried
+    # Values that were redacted while recording are known only now.
+    case = replace(case, recording=with_fingerprints(case.recording, replayed.bound, salt))
+    recording, extra = case.recording, case.recording.run.extra.copy()
+    extra["files_written"] = list(replayed.files)
+    recording = replace(recording, run=replace(recording.run, extra=extra))
+    # Redaction may change what is printed, as in a table. One call lacks what is printed around it.
+    takes_output = not tried.is_faithful or recording.run.exit_code is None
+    if takes_output:
+        recording = _with_output(recording, replayed)
+    recording = portable_output(recording, case.directory, {**known, **replayed.bound})
+    complete = _with_recording(case, recording, salt)[0]
+    if not (replayed.files or takes_output):
         return replace(tried, case=complete)
     again = try_case(complete, exact=tried.is_exact)
     return again if again.is_faithful else replace(tried, case=case)
 
 
-def _with_files_of(case: Case, replayed: Replayed, salt: str, known: Mapping[str, str]) -> Case:
-    """Return the case with the files that a replay of it wrote, redacted."""
-    recording, extra = case.recording, case.recording.run.extra.copy()
-    extra["files_written"] = list(replayed.files)
-    recording = replace(recording, run=replace(recording.run, extra=extra))
-    recording = portable_output(recording, case.directory, {**known, **replayed.bound})
-    return _with_recording(case, recording, salt)[0]
+def _with_output(recording: Recording, replayed: Replayed) -> Recording:
+    run = replace(recording.run, result=replayed.result)
+    return replace(recording, run=run, printed=replayed.printed)
 
 
 def _with_recording(case: Case, recording: Recording, salt: str) -> tuple[Case, dict[str, str]]:
@@ -125,9 +140,10 @@ def accept_output(case: Case, replayed: Replayed) -> None:
     """Replace a case's output, result and files with those of a replay that made the same calls."""
     extra = case.recording.run.extra.copy()
     extra.pop("files_written", None)
-    run = replace(case.recording.run, result=replayed.result, extra=extra)
-    recording = replace(case.recording, run=run, printed=replayed.printed)
-    _accept(case, portable_output(recording, case.directory, replayed.bound))
+    recording = replace(case.recording, run=replace(case.recording.run, extra=extra))
+    _accept(
+        case, portable_output(_with_output(recording, replayed), case.directory, replayed.bound)
+    )
 
 
 def _accept(case: Case, recording: Recording) -> None:

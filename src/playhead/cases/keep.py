@@ -7,6 +7,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 from typing_extensions import TypedDict
 
@@ -115,9 +116,15 @@ def keep_case(
 
     # A fork's case diverges until the code has the edits, so it is first tried with them optional.
     lenient = replace(case, recording=with_edits(redacted.recording, None))
-    tried = settled(lenient, salt, redacted.values)
-    if not tried.is_faithful:
-        _require_that_run_differs_too(workspace, view, program, tried)
+    is_unchanged = cache(partial(_replays, workspace, view, program))
+    tried = settled(lenient, salt, redacted.values, is_unchanged)
+    if tried.replayed and tried.replayed.status == "diverged" and is_unchanged():
+        raise PlayheadError(
+            f"Run {view.run.id} replays, but its case would not, so nothing was saved.\n"
+            + textwrap.indent(difference_in(tried.replayed), "  "),
+            "If the program needs a value that is redacted, list its kind under `keep` in "
+            "[redact], or record a run with made-up data.",
+        )
     if awaited := awaited_flags(recording, rerun):
         required = with_edits(tried.case.recording, rerun)
         tried = try_case(replace(case, recording=required), exact=tried.is_exact)
@@ -148,23 +155,13 @@ def _trial(tried: Tried, rerun: Sequence[str]) -> CaseTrial:
     return {"status": tried.result["status"], "report": tried.result["report"]}
 
 
-def _require_that_run_differs_too(
-    workspace: Workspace, view: RunView, program: Sequence[str], tried: Tried
-) -> None:
-    """Refuse a case that does not replay although its run does: it could never pass."""
-    if tried.replayed is None or tried.replayed.status == "blocked":
-        return
+def _replays(workspace: Workspace, view: RunView, program: Sequence[str]) -> bool:
+    """Return whether the run itself replays, which shows that its program has not changed."""
     try:
         replayed = replay(workspace, view, RunIO(), words=program, has_output=True)
     except PlayheadError:
-        return
-    if replayed.status == "faithful":
-        raise PlayheadError(
-            f"Run {view.run.id} replays, but its case would not, so nothing was saved.\n"
-            + textwrap.indent(difference_in(tried.replayed), "  "),
-            "If the program needs a value that is redacted, list its kind under `keep` in "
-            "[redact], or record a run with made-up data.",
-        )
+        return False
+    return replayed.status == "faithful"
 
 
 def _require_tools(view: RunView, rerun: Sequence[str]) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from playhead.executor.controller import Controller
 from playhead.executor.program import request_of
+from playhead.model.fingerprints import ANY_VALUE
 from playhead.model.runs import Printed
 from playhead.model.steps import EXCHANGES, Step
 from playhead.model.values import plain
@@ -94,7 +95,10 @@ def _in_printed(passes: list[Pass]) -> Unrepeated | None:
     recorded = [each for each in tape.recording.printed if each.scope in scopes]
     printed = [recorded, *(each.printed for each in passes)]
     lines = list(map(lines_of, printed))
-    mismatch = _compared(passes[0], lines, is_part=tape.recording.run.exit_code is None)
+    # A recorded call lacks what is printed around it, unless a case has taken that from a replay.
+    run = tape.recording.run
+    is_part = run.exit_code is None and "files_written" not in run.extra
+    mismatch = _compared(passes[0], lines, is_part=is_part)
     if mismatch is None:
         return None
     if any(map(is_drawn, printed[:2])):
@@ -189,7 +193,8 @@ def _in_headers(passes: list[Pass]) -> Unrepeated | None:
         for step in tape.steps
         if step.id in sent and (before := _headers(step)) != sent[step.id]
         for name in before | sent[step.id]
-        if before.get(name) != sent[step.id].get(name) and not tape.forms.ignores_header(name)
+        if _differ(before.get(name), sent[step.id].get(name))
+        and not tape.forms.ignores_header(name)
     ]
     # Requests that differ only in their headers may have been matched with each other's steps.
     balance = Counter[object]()
@@ -205,6 +210,10 @@ def _in_headers(passes: list[Pass]) -> Unrepeated | None:
             reason = f"The request has another value in its header {name}."
             return Unrepeated(reason, step, name, may_be_noise=True)
     return None
+
+
+def _differ(before: str | None, now: str | None) -> bool:
+    return before != now and not (before and now and ANY_VALUE in before + now)
 
 
 def _request(step: Step) -> object:

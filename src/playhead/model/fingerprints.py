@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import hashlib
 
+ANY_VALUE = "*"  # In place of the fingerprint of what holds a credential or a placeholder.
+
 
 def fingerprint(salt: str, value: str) -> str:
     """Return a value's fingerprint, as two hexadecimal digits."""

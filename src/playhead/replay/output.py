@@ -8,7 +8,7 @@ also look like a time, a rate or an id: words and amounts that vary leave the ve
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,13 +24,13 @@ _DATE = (
     r"|\d{4}[-/]\d\d[-/]\d\d|\d\d?[./]\d\d?[./](?:\d\d){1,2})"
 )
 _CLOCK = r"\d+:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M|Z| ?[+-]\d\d:?\d\d| [A-Z]{2,3}T| UTC)?"
-_NUMBER = r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)?(?:e[-+]\d+)?"
+_NUMBER = r"\d+(?:,\d{3}(?!\d)){0,5}(?:\.\d+)?(?:e[-+]\d+)?"
 _SPAN = rf"{_NUMBER} ?(?:[nµμum]?s|(?:milli|micro)?sec(?:ond)?s?|m|min(?:ute)?s?|h|hours?)\b"
 _RATE = rf"(?:{_NUMBER}|\?) ?(?:[A-Za-z]{{1,10}}/s(?:ec)?|s/[a-z]{{1,10}})\b"
 # The parts of a line that may turn out to vary. A match proves nothing by itself.
 _VALUE = re.compile(
     rf"(?P<time>(?<![^\W_])(?:{_DATE}(?:[T :]{_CLOCK}(?: \d{{4}}\b)?)?|{_CLOCK}"
-    rf"| *{_RATE}|{_SPAN}(?: ?{_SPAN}){{0,2}}))"
+    rf"| {{0,4}}{_RATE}|{_SPAN}(?: ?{_SPAN}){{0,2}}))"
     r"|(?P<uuid>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
     r"|(?P<token>(?<![\w-])(?=(?:[a-z\d_-]{0,40}[A-Z]){2})(?=[\w-]{0,40}[a-z])[\w-]{11,})"
     rf"|(?P<number>(?<![^\W_]){_NUMBER}(?![A-Za-z\d]))"
@@ -107,7 +107,7 @@ class Comparison:
             return None
         if REDACTED in after and fits(after, before, {}):  # Only now is it known for a secret.
             return None
-        unused = dict(enumerate(self.now))
+        unused = OrderedDict(enumerate(self.now))  # A dict is slow to empty from its start.
         places: list[int] = []
         for line in self.recorded:
             place = self._counterpart(line, unused)
@@ -126,7 +126,7 @@ class Comparison:
 
     @cached_property
     def _framed(self) -> dict[str, dict[int, Line]]:
-        found = defaultdict[str, dict[int, Line]](dict)
+        found = defaultdict[str, dict[int, Line]](OrderedDict)
         for place, line in enumerate(self.now):
             found[_frame(line.text)][place] = line
         return found
@@ -170,6 +170,9 @@ class Comparison:
         before = new.string[max(0, new.start() - 40) : new.start()]
         if _MONEY.search(f"{before[-6:]}\0{new.string[new.end() : new.end() + 4]}"):
             return False
+        is_one_kind = old.lastgroup is not None and old.lastgroup == new.lastgroup
+        if not is_one_kind and abs(len(old[0]) - len(new[0])) > len(old[0]) // 6:
+            return False  # The program prints an id or a time in place of something else.
         if new["token"]:  # Of `Invoice-297-aB3xK9`, a part may be the same in every replay.
             parts = Counter(p for v in (new[0], *others) for p in set(re.split("[-_]", v)))
             steady = {part for part, count in parts.items() if count > len(others) and part}

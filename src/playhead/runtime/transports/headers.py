@@ -48,11 +48,12 @@ def own_headers(
     for name, value in headers:
         if _is_free(name, of_model) or (name, value) == ("accept", "*/*"):
             continue
-        from playhead.model.fingerprints import fingerprint
+        from playhead.model.fingerprints import ANY_VALUE, fingerprint
 
         if name == "content-type":
             value = value.partition(";")[0]  # A boundary is drawn at random.
-        found.append(f"{name} {fingerprint(name, _anywhere(value, secrets))}")
+        value = _anywhere(value, secrets)
+        found.append(f"{name} {ANY_VALUE if 'REDACTED' in value else fingerprint(name, value)}")
     return sorted(found)
 
 
