@@ -26,6 +26,7 @@ from playhead.model.steps import TOOLS
 from playhead.replay.plan import Refuse
 from playhead.sandbox.levels import Level
 from playhead.sandbox.start import Sandbox
+from playhead.system import require_posix
 from playhead.workspace import handshake
 
 if TYPE_CHECKING:
@@ -77,6 +78,7 @@ def execute(
     Only a plan with no recording behind it runs outside the sandbox: that is the first start of a
     live debug session or chat, which is a recording itself.
     """
+    require_posix("Running a program again")
     try:
         ended, level = _run(controller, launcher, run_io)
     except PlayheadError as error:

@@ -136,7 +136,7 @@ class ColdLauncher:
     settings: Settings
 
     def __post_init__(self) -> None:
-        require_posix("Running a program again")
+        require_posix("Running a program again")  # Before a fork's run is begun.
 
     def run(self, start: Start, controller: Controller, run_io: RunIO) -> Exit:
         """Start the command, and wait until it has ended, has been stopped, or is cancelled."""
