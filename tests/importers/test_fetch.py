@@ -18,6 +18,7 @@ from playhead.model.errors import PlayheadError
 KEY = "a-key-of-ours-0123456789"
 BASIC = "Basic " + base64.b64encode(f"public:{KEY}".encode()).decode()
 ABSENT = Raw(b'{"message": "Not found"}', 404)
+_MORE = {"data": [], "meta": {"cursor": "more"}}
 OBSERVATIONS = "/api/public/v2/observations"
 
 
@@ -51,7 +52,7 @@ def langfuse(services):
         return paged(items, page, ("authorization", BASIC), {"traceId": [TRACE]})
 
     def comments(received):
-        (page,) = query(received)["page"]
+        (page,) = query(received).get("page", "1")
         return answer({"data": [{"content": page}], "meta": {"page": int(page), "totalPages": 2}})
 
     rows = FILES["langfuse, as rows"]["data"]
@@ -60,6 +61,14 @@ def langfuse(services):
     services["/api/public/comments"] = comments
     services[f"/api/public/traces/{TRACE}"] = ABSENT
     return {"right": 1, "comment": "1", "comment.2": "2"}
+
+
+def recent_langfuse(services):
+    labels = langfuse(services)
+    scores = [{"name": "right", "value": 1, "traceId": each} for each in (TRACE, "another")]
+    services["/api/public/v3/scores"] = ABSENT
+    services["/api/public/v2/scores"] = answer({"data": scores})
+    return labels
 
 
 def older_langfuse(services):
@@ -139,11 +148,13 @@ def waits(provider, monkeypatch):
     return asked
 
 
-@pytest.mark.parametrize("server", [langfuse, older_langfuse, langsmith, older_langsmith, phoenix])
+@pytest.mark.parametrize(
+    "server", [langfuse, recent_langfuse, older_langfuse, langsmith, older_langsmith, phoenix]
+)
 def test_a_trace_is_fetched_whole_with_its_scores(provider, waits, server):
     labels = server(provider.services)
 
-    (run,) = map(RunView, read_traces([TRACE], server.__name__.removeprefix("older_")))
+    (run,) = map(RunView, read_traces([TRACE], server.__name__.rpartition("_")[2]))
 
     assert_is_the_exchange(run)
     assert (run.run.id, run.run.labels) == (TRACE, labels)
@@ -182,7 +193,8 @@ def test_a_rate_limit_is_waited_out(provider, waits):
         (Raw(status=429, headers={"retry-after": "3600"}), "rate limit is reached"),
         (Raw(b"<html>", 500), "answered 500.\n  Try again later"),
         (answer({"data": [], "meta": {}}), "has no such trace"),
-        (answer({"data": [], "meta": {"cursor": "again"}}), "pages from .* do not end"),
+        (answer(_MORE), "pages from .* do not end"),
+        (lambda got: ABSENT if "cursor" in got.path else answer(_MORE), "answered 404: Not found"),
         (Raw(b" " * 3000), "It is over"),
         (Raw(status=307, headers={"location": OBSERVATIONS}), "redirects again and again"),
     ],

@@ -47,7 +47,7 @@ def fetch_trace(service: str, id: str, project: str | None = None) -> list[Recor
             where = "" if service == "langfuse" else ", and --project"
             raise PlayheadError(
                 f"{api.address} has no such trace.",
-                f"Check its id and whose key this is{where}. A new trace may take a while to show.",
+                f"Check its id, the address and the key{where}. A new trace may take a while.",
             )
         return read(Source.of(records, id))
 
@@ -74,45 +74,37 @@ def _connect_langfuse() -> Api:
 
 
 def _fetch_langfuse(api: Api, id: str, project: str | None) -> list[Json]:
-    """The keys choose the project. Servers before version 4 give a whole trace at once."""
+    """The keys choose the project. An older server lacks some routes, and has others for them."""
 
     def listed(path: str, **query: object) -> list[Json]:
-        query |= {"traceId": id, "limit": _PAGE}
+        def get(after: object) -> object:
+            place = {"page" if isinstance(after, int) else "cursor": after}
+            return api.call(f"/api/public/{path}", present(**query, **place, limit=_PAGE))
+
         with suppress(Absent):
-            return list(
-                api.pages(
-                    lambda after: api.call(f"/api/public/{path}", query | after),
-                    "data",
-                    lambda page: as_object(page.get("meta")).get("cursor"),
-                )
-            )
+            return list(api.pages(get, "data", _next_in_langfuse))
         return []
 
     trace: Json = {}
-    if rows := listed(
-        "v2/observations", fields=_LANGFUSE_FIELDS, expandMetadata=_LANGFUSE_METADATA
-    ):
-        trace = langfuse.trace_of(rows) | {"scores": listed("v3/scores", fields="details,subject")}
+    wanted = {"fields": _LANGFUSE_FIELDS, "expandMetadata": _LANGFUSE_METADATA}
+    if rows := listed("v2/observations", traceId=id, **wanted):
+        scores = listed("v3/scores", traceId=id, fields="details,subject") or [
+            each for each in listed("v2/scores", traceId=id) if each.get("traceId") == id
+        ]
+        trace = langfuse.trace_of(rows) | {"scores": scores}
     else:
         with suppress(Absent):
             trace = as_object(api.call(f"/api/public/traces/{id}"))
-    return [trace | {"comments": list(_langfuse_comments(api, id))}] if trace else []
+    return (
+        [trace | {"comments": listed("comments", objectType="TRACE", objectId=id)}] if trace else []
+    )
 
 
-def _langfuse_comments(api: Api, id: str) -> Iterator[Json]:
-    def next_page(page: Json) -> int | None:
-        at, last = (first_count(as_object(page.get("meta")), k) for k in ("page", "totalPages"))
-        return at + 1 if at and last and at < last else None
-
-    query = {"objectType": "TRACE", "objectId": id, "limit": _PAGE}
-    with suppress(Absent):
-        yield from api.pages(
-            lambda after: api.call(
-                "/api/public/comments", query | {"page": after.get("cursor", 1)}
-            ),
-            "data",
-            next_page,
-        )
+def _next_in_langfuse(page: Json) -> object:
+    """Its newer routes give a cursor, and its older ones number their pages."""
+    about = as_object(page.get("meta"))
+    at, last = first_count(about, "page"), first_count(about, "totalPages")
+    return at + 1 if at and last and at < last else about.get("cursor")
 
 
 def _connect_langsmith() -> Api:
@@ -131,10 +123,8 @@ def _fetch_langsmith(api: Api, id: str, project: str | None) -> list[Json]:
     """The second API needs the project. The first does not, and newer servers may lack it."""
     name = project or _variable("LANGSMITH_PROJECT", "LANGCHAIN_PROJECT") or "default"
     with suppress(Absent):
-        is_id = _UUID.fullmatch(name)
-        for each in (
-            [{"id": name}] if is_id else objects(api.call("/api/v1/sessions", {"name": name}))
-        ):
+        projects = [{"id": name}] if _UUID.fullmatch(name) else None
+        for each in projects or objects(api.call("/api/v1/sessions", {"name": name})):
             query = {"project_id": each.get("id"), "selects": _LANGSMITH_FIELDS, "page_size": _PAGE}
             get = partial(_with_query, api, f"/api/v2/traces/{id}/runs", query)
             if runs := list(api.pages(get, "items", _next_cursor)):
@@ -142,7 +132,7 @@ def _fetch_langsmith(api: Api, id: str, project: str | None) -> list[Json]:
     with suppress(Absent):
         return list(
             api.pages(
-                lambda after: api.call("/api/v1/runs/query", body={"trace": id, **after}),
+                lambda after: api.call("/api/v1/runs/query", body=present(trace=id, cursor=after)),
                 "runs",
                 lambda page: as_object(page.get("cursors")).get("next"),
             )
@@ -150,8 +140,8 @@ def _fetch_langsmith(api: Api, id: str, project: str | None) -> list[Json]:
     return []
 
 
-def _with_query(api: Api, path: str, query: Json, after: Json) -> object:
-    return api.call(path, query | after)
+def _with_query(api: Api, path: str, query: Json, after: object) -> object:
+    return api.call(path, query | present(cursor=after))
 
 
 def _next_cursor(page: Json) -> object:

@@ -13,7 +13,7 @@ from typing import Any
 
 import httpx
 
-from playhead.dialects.wire import Json, as_object, error_text, objects, parse, present
+from playhead.dialects.wire import Json, as_object, error_text, objects, parse
 from playhead.importers.build import first
 from playhead.importers.source import MOST_BYTES, read_json
 from playhead.model.errors import PlayheadError, TooLarge
@@ -111,12 +111,15 @@ class Api:
         return read_json(data)[0][1]
 
     def pages(
-        self, get: Callable[[Json], Any], items: str, cursor: Callable[[Json], Any]
+        self, get: Callable[[Any], Any], items: str, cursor: Callable[[Json], Any]
     ) -> Iterator[Json]:
-        """Yield the items of every page. `get` is given the cursor, from the second page on."""
+        """Yield the items of every page. `get` is given the cursor, which is None at first."""
         seen: list[Any] = [None]
         while len(seen) <= _MOST_PAGES:
-            page = as_object(get(present(cursor=seen[-1])))
+            try:
+                page = as_object(get(seen[-1]))
+            except Absent as error:  # Only the first page can show that a route is missing.
+                raise (PlayheadError(error.message, error.hint) if seen[1:] else error) from None
             yield from objects(page.get(items))
             if not (after := cursor(page)):
                 return
