@@ -232,6 +232,8 @@ def test_a_mistake_in_the_rules_is_refused_and_not_passed_over(tmp_path, line, c
         (f"Mail {E1}", "Mail a@x.org and delete it all", False),
         (f"Mail {E1}", "Mail ", False),
         ("key [REDACTED]", "key abc123", True),
+        ("key abc123", "key [REDACTED]", True),
+        (f"Got {{'ssn': {F1}}}", f"Got {{'ssn': '{F1}'}}", True),
     ],
 )
 def test_a_placeholder_matches_one_value_and_nothing_beside_it(recorded, now, same):
@@ -255,13 +257,16 @@ def test_a_placeholder_matches_one_value_and_nothing_beside_it(recorded, now, sa
         ("&quot;password&quot;: &quot;{}&quot;", "swordfish", "key"),
         ("<a>{}</a>", "ann&#64;corp.example", "email"),
         ("pay {} BY FRIDAY", "DE89 3704 0044 0532 0130 00", "field"),
+        ("is {}.", "JK 20 72 18 C", "field"),
         ("is {}.", "078-05-1120", "field"),
         ("is {}.", "390.533.447-05", "field"),
         ("Passport no. {} expires", "X1234567", "field"),
         ('{{"cvv": "{}"}}', "737", "card"),
     ],
 )
-def test_a_value_is_found_by_its_format_or_by_what_is_around_it(around, value, label):
+@pytest.mark.parametrize("before", ["", "Some words.\n" * 400], ids=["alone", "in a long text"])
+def test_a_value_is_found_by_its_format_or_by_what_is_around_it(before, around, value, label):
+    around = before + around
     redacted = value_of(around.format(value), Settings())
 
     assert redacted == around.format(f"[REDACTED-{label}-1]")

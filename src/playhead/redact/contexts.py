@@ -33,8 +33,8 @@ def _is_literal(text: str) -> bool:
 _VALUE = r"""["'`]?([^\s"'`]{4,200}?)(?=[.,;]?(?:[\s"'`]|\Z))"""
 # `password is X`, `ENV PASSWORD X`, `define('PASSWORD', 'X')`, `name="password" value="X"`.
 _LINK = (
-    r"""(?:(?: (?:is|was|to|for \w+ is):?)? |["'], ?(?=["'])"""
-    r"""|["']?(?: \w+="[\w-]*"){0,3}\s{1,40}value(?:=|: ))"""
+    r"""(?:["']?(?: \w+="[\w-]*"){0,3},?\s{0,40}["']?value["']?(?:=|: ?)"""
+    r"""|(?: (?:is|was|to|for \w+ is):?)? |["'], ?(?=["']))"""
 )
 _ELEMENT = r">([^\s<$]{4,200})</"
 _FLAGS = r"[^\n|;]{0,200}? "  # Up to a later option of the same command.
@@ -43,7 +43,7 @@ _SECRET_ADDRESS = (
     r"""[^\s"'<>?]{0,300}[/@]([\w-]{16,200})(?![\w-])"""
 )
 _CONTEXTS = (
-    _Context(PASSWORDS, re.compile(_LINK + _VALUE), _is_password),
+    _Context((*PASSWORDS, "_pass", "_pwd"), re.compile(_LINK + _VALUE), _is_password),
     _Context((*PASSWORDS, "secret"), re.compile(_ELEMENT), bool),
     _Context(("key", "token", "secret"), re.compile(_LINK + _VALUE), is_random),
     _Context(("key", "token"), re.compile(_ELEMENT), is_random),
@@ -113,7 +113,7 @@ def _fits_column(said: str | None, value: str) -> bool:
 
 
 _NUMBER = re.compile(r"(?<![\w.-])[A-Z]{0,4}\d[0-9A-Z]*(?:[ .-]\d+){0,5}(?![\w-])")
-_NUMBERS = Sieve("[0-9A-Z .-]", hint=r"\d\d[\d .-]{3}\d")
+_NUMBERS = Sieve("[0-9A-Z .-]", hint=r"\d\d[ .-]?\d\d")
 _ID_BEFORE = re.compile(
     rf"(?i)(?<![a-z])(?:{ID_NAMES})(?: (?:number|no\.?|#))?(?::| is| #)? +\Z"
 ).search

@@ -135,7 +135,7 @@ _RULES = (
         rf"(?=[0-9A-Z]){NUMBER_START}(?<![A-Za-z]-)"
         r"(?:(?!000|666)[0-9]{3}-(?!00)[0-9]{2}-(?!0000)[0-9]{4}"
         rf"|[A-CEGHJ-PR-TW-Z]{{2}}(?: ?[0-9]{{2}}){{3}} ?[A-D]){NUMBER_END}",
-        sieve=Sieve("[0-9A-Z -]", hint=r"\d\d[\d -]{3}\d"),
+        sieve=Sieve("[0-9A-Z -]", hint=r"\d\d[ -]?\d\d"),
     ),
     _Rule(
         "home",

@@ -202,10 +202,11 @@ def _ends(text: str, at: int, after: str) -> list[int]:
 def _takes(wildcard: re.Match[str], value: str, bound: Bound) -> bool:
     """Return whether a placeholder can stand for the value, and bind it if so."""
     name = unquote(wildcard[0])
-    if other := WILDCARD.fullmatch(value):
+    # A number that was redacted has become text, which the program writes in quotes.
+    if other := WILDCARD.fullmatch(value.strip("\"'")):
         # Two of one count are two values. Of two counts, nobody can tell.
         apart = wildcard["kind"] and other["kind"] and wildcard["series"] == other["series"]
-        return not apart or unquote(value) == name
+        return not apart or unquote(other[0]) == name
     if name in bound:
         return not _spellings(value).isdisjoint(_spellings(bound[name]))
     if not _SHAPES[wildcard["kind"]].fullmatch(value):
