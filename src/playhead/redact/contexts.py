@@ -40,7 +40,7 @@ _ELEMENT = r">([^\s<$]{4,200})</"
 _FLAGS = r"[^\n|;]{0,200}? "  # Up to a later option of the same command.
 _SECRET_ADDRESS = (
     r"""(?=[^\s"'<>?]{0,200}?(?:hook|/reset|/invite|/verify|/magic))"""
-    r"""[^\s"'<>?]{0,300}[/@]([\w-]{16,200})(?![\w-])"""
+    r"""[^\s"'<>?]{0,300}[/@]([\w-]{12,200})(?![\w-])"""
 )
 _CONTEXTS = (
     _Context((*PASSWORDS, "_pass", "_pwd"), re.compile(_LINK + _VALUE), _is_password),
@@ -55,7 +55,7 @@ _CONTEXTS = (
     ),
     _Context((":5432:",), re.compile(r"[\w*-]+:[\w*-]+:(\S+)"), looks_like_a_password),
     # Addresses that let in whoever has them.
-    _Context(("://",), re.compile(_SECRET_ADDRESS), is_random),
+    _Context(("://",), re.compile(_SECRET_ADDRESS), lambda text: is_random(text, 12)),
     _Context(("sig=", "signature=", "?code=", "&code="), re.compile(r"([\w%+/=-]+)"), is_random),
 )
 _SHORTEST = 10

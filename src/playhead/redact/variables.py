@@ -69,7 +69,10 @@ def _candidates(name: str, value: str) -> Iterator[str]:
         from urllib.parse import unquote
 
         user, password, value = address.groups("")
-        yield from (password, unquote(password), user if is_random(user) else "")
+        yield from (password, unquote(password), user if _is_key(user) else "")
+        if "hook" in f"{name} {address[0]}".lower():  # Whoever has its address can call it.
+            last = value.partition("?")[0].rstrip("/").rpartition("/")[2]
+            yield last if re.search("[0-9][A-Za-z]|[a-z][A-Z]", last) else ""
     elif said != "secret" and (pair := re.fullmatch(r"[\w.@-]+:([^\s:/]+)", value)):
         yield pair[1] if re.search("auth|cred|login", name.lower()) else ""
     for inner, text in re.findall(_PAIR, value) if address or not is_public else ():
@@ -78,10 +81,15 @@ def _candidates(name: str, value: str) -> Iterator[str]:
     if is_public or re.match(PROVIDERS_ID, value):
         return
     if not address and re.fullmatch(r"[^\s\"';,]+", value) and "=" not in value.rstrip("="):
-        yield value if is_random(value) else ""
+        yield value if _is_key(value) else ""
     else:
-        pieces = re.findall(r"[\w%+-]{16,}" if address else r"[\w%+/.-]{16,}", value)
-        yield from (each for each in pieces if is_random(each) and not _is_path(each))
+        pieces = re.findall(r"[\w%+-]{12,}" if address else r"[\w%+/.-]{12,}", value)
+        yield from (each for each in pieces if _is_key(each) and not _is_path(each))
+
+
+def _is_key(value: str) -> bool:
+    """Return whether a value's looks alone make it a key. A short one with hyphens is a name."""
+    return is_random(value, 12 if value.isalnum() else 16)
 
 
 def _is_path(value: str) -> bool:
