@@ -22,6 +22,7 @@ def after_lookup(topic):
 
 def test_retries_approval_delegation_and_structured_output(tmp_path, provider):
     playhead = project(tmp_path, provider, "core", PROGRAM)
+    playhead.write("playhead.toml", '[tools]\nshop_lookup_order = "read"\n')  # It writes a note.
     lookups = [calls("shop_lookup_order", order_id=order) for order in ("a-17", "A-17")]
     provider.script(*lookups, *after_lookup("Any kettles?"))
     recorded = playhead("run", PROGRAM)
