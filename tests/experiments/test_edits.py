@@ -83,3 +83,6 @@ def test_a_read_after_an_edited_write_to_a_server_is_stale(playhead, provider, c
     assert stale("--at", "model#2", "--rerun", "balance", run=declined)[1] == [True, True]
     provider.script(*turns[2:])
     assert stale("--at", "tool:balance", "--result", 0, run=run)[1] == [False, False]
+    playhead.write("playhead.toml", '[tools]\nrefund = "read"\nbalance = "read"\n')
+    provider.script(*turns[1:])
+    assert stale("--at", 2, "--result", 402, "--rerun", "balance", run=run)[1] == [False, False]

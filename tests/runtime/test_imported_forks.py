@@ -110,3 +110,16 @@ def test_with_no_program_a_loop_goes_on_and_is_labelled_a_simulation(playhead, p
     )
     assert trials.json["passed"] == 2
     assert "no tool to run" in playhead.fork("--at", "2", "--args", "{}", run=trace, exit=2).stderr
+
+
+def test_a_simulations_edit_holds_at_its_own_call_in_its_forks(playhead, provider, trace):
+    def systems(*flags, run):
+        provider.script(calls("lookup", order="A"), says("Done."))
+        fork = playhead.fork(*flags, run=run).json
+        return fork, [call.prompt.system[:3] for call in provider.model_calls]
+
+    provider.script(says("No."))
+    fork = playhead.fork("--at", "model#2", "--system", "Be honest.", run=trace).json
+
+    again, sent = systems("--at", "model#1", run=fork)
+    assert sent == systems("--at", "model#1", run=again)[1] == ["You", "Be "]

@@ -140,7 +140,8 @@ class Blame:
             is_hidden = is_small_process(view, step) or any(
                 tool.id not in around for tool in whole_tools_around(tape, step)
             )
-            if is_call and not is_hidden and step.id not in around:
+            is_hand_off = step.extra.get("entered") and not step.extra.get("watched")
+            if is_call and not (is_hidden or is_hand_off or step.id in around):
                 yield step
 
     def _input_lead(self, step: Step) -> documents.LeadDocument:

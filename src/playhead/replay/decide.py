@@ -25,6 +25,7 @@ from playhead.replay.plan import (
     Says,
     Substitute,
 )
+from playhead.replay.policy import writes
 from playhead.replay.progress import Progress
 from playhead.replay.requests import ask_model
 from playhead.replay.tape import is_effect, kind_and_name, may_be_entered
@@ -302,7 +303,8 @@ def _at_anchor(
     assert anchor
     keeps_files = not outcome.error and (step.kind == "process" or only_adds_files(anchor))
     seen = {"outside", "files"} if keeps_files else {"outside"}
-    lingers = tuple(sorted(seen & places_written(plan.tape, anchor)))
+    # By its class of today, which may have been given since the recording.
+    lingers = tuple(sorted(seen & places_written(plan.tape, anchor))) if writes(step) else ()
     return Substitute(
         recorded=anchor, outcome=outcome, origin="edited", keeps_files=keeps_files, lingers=lingers
     )
