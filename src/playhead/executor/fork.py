@@ -25,6 +25,7 @@ from playhead.replay.plan import Plan, Refuse
 from playhead.replay.policy import targets
 from playhead.replay.refusals import describe, left_over
 from playhead.replay.state import Carried
+from playhead.system import require_posix
 from playhead.workspace.location import Workspace
 from playhead.workspace.provenance import git_state
 from playhead.workspace.settings import load_settings
@@ -96,6 +97,7 @@ def fork_program(
     plan = turns.planned(plan) if turns else plan
     for caution in (*reports.cautions(parent), *reports.likely_slips(parent, spec)):
         run_io.notify(caution)
+    require_posix("A fork")  # Before its run is begun.
     with contextlib.closing(begin_fork(workspace, plan, spec, program)) as transcript:
         controller = Controller(plan, transcript, run_io.notify, run_io.ask)
         controller.ledger = Ledger(RunTree(workspace, parent.run.id), transcript)

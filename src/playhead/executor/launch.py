@@ -27,7 +27,6 @@ from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program, Run
 from playhead.model.steps import Step
 from playhead.redact.credentials import REDACTED, credential_names
-from playhead.system import require_posix
 from playhead.workspace import handshake
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings
@@ -134,9 +133,6 @@ class ColdLauncher:
     program: Program
     workspace: Workspace
     settings: Settings
-
-    def __post_init__(self) -> None:
-        require_posix("Running a program again")  # Before a fork's run is begun.
 
     def run(self, start: Start, controller: Controller, run_io: RunIO) -> Exit:
         """Start the command, and wait until it has ended, has been stopped, or is cancelled."""
