@@ -48,6 +48,7 @@ class Place:
             "PATH": os.environ["PATH"],
             "HOME": directory,
             "DO_NOT_TRACK": "1",
+            "KF_RULE_CACHE_DIR": os.path.expanduser("~/.cache/playhead-tests/rules"),
             "OPENAI_BASE_URL": f"{url}/v1",
             "OTEL_EXPORTER_OTLP_ENDPOINT": url,
             "PLAYHEAD_DIR": f"{directory}/.playhead",

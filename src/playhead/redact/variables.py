@@ -46,7 +46,7 @@ def secrets_around(directory: str | None, public: Collection[str]) -> Iterator[s
     files = [path for place in places for path in _dotenvs_in(place, _changed_at(place))]
     for variables in (os.environ.copy(), *map(_read, (*files, *opened))):
         for name, value in variables.items():
-            if name not in public:
+            if len(value) >= 8 and name not in public:
                 yield from secrets_in(name, value)
 
 
@@ -66,10 +66,12 @@ def _candidates(name: str, value: str) -> Iterator[str]:
     elif said == "password" or (said and not address and is_random(value, 8)):
         yield value
     if address:
-        from urllib.parse import unquote
-
         user, password, value = address.groups("")
-        yield from (password, unquote(password), user if _is_key(user) else "")
+        if "%" in password:
+            from urllib.parse import unquote
+
+            yield unquote(password)
+        yield from (password, user if _is_key(user) else "")
         if "hook" in f"{name} {address[0]}".lower():  # Whoever has its address can call it.
             last = value.partition("?")[0].rstrip("/").rpartition("/")[2]
             yield last if re.search("[0-9][A-Za-z]|[a-z][A-Z]", last) else ""

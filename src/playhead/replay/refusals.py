@@ -208,5 +208,6 @@ def keyless(plan: Plan) -> Refuse:
         verdict="misuse",
         reason="This call would be live, but it needs a credential that was never stored.",
         hint=f"Set it as you did for the recording ({', '.join(names)}). "
-        "If it was on the command line, name the program and its arguments again.",
+        "If it was on the command line, name the program and its arguments again. If a variable "
+        "is no secret, list it under `public` in [redact] and record again.",
     )
