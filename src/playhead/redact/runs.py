@@ -123,4 +123,4 @@ def _entries(redactor: Redactor, recording: Recording) -> Iterator[Entry]:
         yield records.redact_record(redactor, {"t": "draw", **asdict(draw)}), Body()
     writes = records.redact_printed(redactor, [each.data for each in recording.printed])
     for printed, data in zip(recording.printed, writes, strict=True):
-        yield {"t": "out", **printed.place()}, Body(data)
+        yield records.redact_record(redactor, {"t": "out", **printed.place()}), Body(data)
