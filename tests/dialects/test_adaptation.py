@@ -11,6 +11,7 @@ from dialects.samples import BEDROCK, conversation, fields_of, request
 
 from harness import strict
 from playhead.dialects import read_prompt, read_reply, rewrite, write_reply
+from playhead.executor.model_client import with_address
 from playhead.model import edits
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Reasoning, Reply, ToolCall, ToolResult
@@ -135,6 +136,15 @@ def test_openais_reasoning_models_are_called_through_responses(source, model):
         "raised the token limit by 4,096, since it covers reasoning too",
     )
     assert fields_of(made)["max_output_tokens"] == 4196
+
+
+def test_on_azure_responses_is_called_at_the_same_resource_with_its_key():
+    resource = "https://r.openai.azure.com"
+    url = f"{resource}/openai/deployments/d/chat/completions?api-version=1"
+    live = forked(request("openai_chat", fields_of(chat()), url), edits.SetModel("gpt-6.1-sol"))
+    made, headers = with_address(live.request, live.elsewhere)
+    assert made.url == f"{resource}/openai/v1/responses?api-version=v1"
+    assert headers.keys() == {"content-type", "api-key"}
 
 
 def test_a_program_with_its_own_address_keeps_it_and_its_dialect():

@@ -70,6 +70,7 @@ def test_thinking_goes_only_where_an_edit_has_changed_what_came_before_it(playhe
     assert list(map(thoughts_in, provider.model_calls)) == [["A", "B"]]
 
 
+@pytest.mark.quick_cases(1)
 @pytest.mark.parametrize(("model", "kept"), [("claude-opus-5-5", []), ("claude-opus-4-6", ["A"])])
 def test_the_baseline_loses_the_thinking_that_the_edit_loses(playhead, provider, model, kept):
     record_thinking(playhead, provider, model)
@@ -203,6 +204,7 @@ def test_geminis_interactions_are_model_calls(playhead, provider):
     assert (forked.json["output"], playhead.ran()) == ("High.", ["A"])
 
 
+@pytest.mark.quick_cases(0)
 def test_a_typed_function_of_openais_tool_runner_is_controlled(playhead, provider):
     provider.script(calls("lookup", order=7), says("Lost."))
     record(playhead, "tool_runner.py")
@@ -214,6 +216,7 @@ def test_a_typed_function_of_openais_tool_runner_is_controlled(playhead, provide
     assert playhead.ran() == ["read 7 False", "read 8 False"]
 
 
+@pytest.mark.quick_cases(0)
 def test_a_program_that_signs_in_with_no_key_can_be_forked(playhead, provider):
     playhead.keys = {}
     playhead.env |= {

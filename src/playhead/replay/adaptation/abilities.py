@@ -140,7 +140,7 @@ def _google(name: str) -> Abilities:
     return Abilities(
         is_known=True,
         can_reason=profile["supports_thinking"],
-        reasons_unasked=profile["thinking_enabled_by_default"],
+        reasons_unasked=profile.get("thinking_enabled_by_default", profile["supports_thinking"]),
         can_stop_reasoning=not profile["thinking_always_enabled"],
         efforts=tuple(level.lower() for level in levels) if has_levels else (),
         samples=True,
