@@ -81,7 +81,7 @@ def test_a_models_claims_are_kept_only_if_they_cite_what_is_there(cli, store, pr
 
 def test_a_model_that_gives_no_findings_list_is_an_error_not_a_clean_run(cli, store, provider):
     store(refunded().recording())
-    provider.script(says("Looks fine to me."), rate_limited(), says('{"findings": []}'))
+    provider.script(says("Looks fine to me."), *[rate_limited()] * 4, says('{"findings": []}'))
     arguments = ("why", "--model", "local", "--base-url", provider.url)
     assert "did not answer with a list" in cli(*arguments, status=2)
     assert "HTTP 429" in cli(*arguments, status=2)
