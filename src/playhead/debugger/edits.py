@@ -142,7 +142,7 @@ class EditCommands:
         """Replace this agent's model from here on."""
         step, name = self._here(run)[1], text.strip()
         if len(name.split()) != 1:
-            raise PlayheadError("A model's name is one word.", "As in: model gpt-4o-mini")
+            raise PlayheadError("A model's name is one word.", "As in: model gpt-6-luna")
         detail = _model_for(run, step).detail
         assert isinstance(detail, Exchange)
         if dialect_for_model(name, detail.asked.dialect or "") != detail.asked.dialect:
