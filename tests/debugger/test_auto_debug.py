@@ -71,7 +71,7 @@ auto_debug(agent, step=True)
 print(agent.input("Help."))
 """
 LANGGRAPH = """\
-import shop
+import shop, sys
 from langchain.agents import create_agent
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
@@ -83,7 +83,7 @@ saver, config = InMemorySaver(), {"configurable": {"thread_id": "1"}}
 agent = create_agent(ChatOpenAI(model="gpt-4o-mini"), tools, checkpointer=saver)
 auto_debug(agent, step=True)
 print(agent.invoke({"messages": [("user", "Help.")]}, config)["messages"][-1].text)
-print("saved" if saver.storage["1"] else "not saved")
+print("saved" if saver.storage["1"] else "not saved", file=sys.stderr)
 """
 
 

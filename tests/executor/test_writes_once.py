@@ -34,8 +34,8 @@ def test_a_fork_of_a_fork_gets_the_result_of_its_grandparents_write(playhead, ro
 
 
 def test_trials_and_later_forks_make_a_new_write_once_unless_it_is_rerun(playhead, root):
-    trials = playhead.fork(*CHEAP, "--allow", "refund", "-n", "3", run=root)
-    assert trials.json["passed"] == 3
+    trials = playhead.fork(*CHEAP, "--allow", "refund", "-n", "3", run=root, exit=None).json
+    assert [trial["outcome"] for trial in trials["trials"]] == ["done"] * 3
     playhead.fork(*CHEAP, run=root)
     assert playhead.lines()[3:] == ["refund 20"]
 

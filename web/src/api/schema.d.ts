@@ -1166,6 +1166,8 @@ export interface components {
             rerun?: string[];
             /** Stub */
             stub?: string[];
+            /** Drop Thinking */
+            drop_thinking?: boolean;
             /** Only Step */
             only_step?: boolean;
             /** Program */
@@ -1703,6 +1705,8 @@ export interface components {
             }[];
             /** Asked */
             asked?: unknown;
+            /** Adapted */
+            adapted?: string[];
             /** Attempts */
             attempts?: components["schemas"]["AttemptDocument"][];
             raw?: components["schemas"]["RawDocument"];

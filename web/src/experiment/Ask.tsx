@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { useCapabilities } from "../api/queries";
 import type { Answer, Job, Question } from "../api/types";
 import { runHref } from "../shell/route";
 import { shortId } from "../ui/format";
@@ -20,6 +21,7 @@ export function Ask({ job, question, onAnswer }: Props) {
   const [value, setValue] = useState<string | null>(null);
   const [remember, setRemember] = useState(false);
   const isRead = useAfter(TIME_TO_NOTICE);
+  const { own_files } = useCapabilities();
   const { done, total } = job.progress;
   const left = total - done;
   const trials = `${job.spec.kind === "blame" ? "up to " : ""}${left} trials`;
@@ -35,7 +37,8 @@ export function Ask({ job, question, onAnswer }: Props) {
       <h3>
         {total > 1 ? "The trial " : "The fork "}
         {question.run && (
-          <a className="mono" href={runHref(question.run)}>
+          // A team's server has a trial only once it has ended.
+          <a className="mono" href={own_files ? runHref(question.run) : undefined}>
             {shortId(question.run)}
           </a>
         )}{" "}
