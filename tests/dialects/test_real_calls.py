@@ -1,5 +1,6 @@
 """Calls that other projects recorded from the real providers."""
 
+import json
 from dataclasses import replace
 
 from playhead.dialects import (
@@ -24,6 +25,10 @@ def test_tokens_text_and_tool_calls_are_as_expected(wire_calls):
     for name, request, response, expect, tags in wire_calls:
         reply = read_reply(request.dialect, response)
         assert bool(reply.error) == (expect is None or "error_in_200" in tags), name
+        if name.startswith("test_compatible_api_with_tool_calls_without_id"):
+            # Gemini's reasoning is only in the total, and the data has `completion_tokens`.
+            total = json.loads(response.body.read())["usage"]["total_tokens"]
+            expect = {**expect, "output_tokens": total - expect["input_tokens"]}
         if expect:
             assert expect == {
                 "input_tokens": reply.usage.input_tokens,
