@@ -5,6 +5,7 @@ import pytest
 from harness import Raw, calls, says
 from harness.cli import KEY
 from playhead.redact import variables
+from playhead.redact.secrets import Secrets
 
 PROGRAM = """\
 import os, sys, requests
@@ -137,6 +138,13 @@ def test_a_run_replays_once_a_value_in_it_is_known_for_a_secret(playhead, provid
     playhead.env["NIMBUS"] = "Zq81mXv02Zq81mXv02"
 
     assert playhead.replay().stdout == "Zq81mXv02Zq81mXv02 it is.\n"
+
+
+def test_a_password_is_found_in_json_inside_json(monkeypatch):
+    monkeypatch.setenv("DB_PASS", text := 'Leak"1é\\2/3')
+    for depth in range(4):
+        text = json.dumps([text], ensure_ascii=depth != 1)
+        assert b"Leak" not in Secrets().scrub(text.encode())
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ PROVIDERS_ID = (
     r"|gen|asst|thread|run|step|conv|item|vs|file|batch|cntr|container|org|proj|pmpt|ft|arn)[_:-]"
 )
 
+_MOST_NESTED = 4  # JSON in a tool's result, in a message, in a request: each escapes it again.
 # How a name ends, once `name_of` has written it with underscores.
 _CERTAIN = (
     rf"(?:{_PASSWORD}|secret|apikey|(?:^|_)(?:authorization|cookie|psk|(?:api|secret|private)_key"
@@ -131,10 +132,14 @@ def spellings(value: str) -> tuple[str, ...]:
     if not re.fullmatch(r"(?a)[\w.-]*", value):
         from urllib.parse import quote, quote_plus
 
-        escaped = [json.dumps(value, ensure_ascii=only)[1:-1] for only in (True, False)]
         marked_up = value.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
         quoted = marked_up.replace('"', "&quot;").replace("'", "&#x27;")
         by_jinja = marked_up.replace('"', "&#34;").replace("'", "&#39;")
-        found += (*escaped, escaped[0].replace("/", "\\/"), repr(value)[1:-1])
+        found += (json.dumps(value)[1:-1].replace("/", "\\/"), repr(value)[1:-1])
         found += (quote(data, safe=""), quote(data), quote_plus(data), marked_up, quoted, by_jinja)
-    return tuple(dict.fromkeys(found))
+        for _ in range(_MOST_NESTED):
+            again = [
+                json.dumps(f, ensure_ascii=only)[1:-1] for f in found for only in (True, False)
+            ]
+            found = list(dict.fromkeys((*found, *again)))
+    return tuple(found)
