@@ -212,6 +212,7 @@ print(MODEL, SYSTEM, ask("Criticize.", final))
 """
 
 
+@pytest.mark.quick_cases(1)
 @pytest.mark.parametrize(
     ("edit", "mends", "other"),
     [

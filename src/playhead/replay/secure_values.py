@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from playhead.model.http import Body
+from playhead.model.placeholders import PLACEHOLDER
 from playhead.model.steps import EXCHANGES, Step
 
 _SHORTEST, _BEFORE, _MOST_TRIED = 4, 32, 16
@@ -41,6 +42,7 @@ def guesses(
                 lead = _replaced(text[max(0, place.start() - 8 * _BEFORE) : place.start()], guess)
                 lead = lead[-_BEFORE:].rpartition("/")[2] if "://" in lead[:12] else lead[-_BEFORE:]
                 shape = r"\d+" if place[0].isdigit() else f'[^\\s"\\\\]{{{len(place[0])}}}'
+                shape = f"{PLACEHOLDER}|{shape}"  # It may have been redacted as a key.
                 if there := re.compile(f"{re.escape(lead)}({shape})").search(recorded, at):
                     guess.setdefault(place[0], there[1])
                     at = there.end() - _BEFORE
