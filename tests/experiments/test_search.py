@@ -101,3 +101,11 @@ def test_intervals_and_p_values_are_the_published_ones():
     assert wilson(0, 0) == [0, 1]
     assert fisher(3, 1, 1, 3) == pytest.approx(34 / 70)  # The lady tasting tea, two-sided.
     assert fisher(0, 5, 0, 5) == 1
+
+
+def test_one_undecided_trial_among_few_is_given_as_the_reason():
+    search = Search([1])
+    search.add(1, "failed")
+    search.add(1, "undecided")
+
+    assert search.finding().hinges_on_undecided

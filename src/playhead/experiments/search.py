@@ -102,7 +102,7 @@ class Search:
             passed = max((place for place, c in enumerate(counts) if c.passed), default=0)
             likely = {hope, *worst.likely(), *best.likely()}
             suspects = [self._steps[place] for place in sorted(likely) if place >= passed]
-        hinges = best.culprit != culprit or (hope > culprit and not counts[hope].passed)
+        hinges = best.culprit != culprit or (hope >= 0 and not counts[hope].passed)
         return Finding("not_found", None, confidence, suspects, hinges)
 
     def _counts(self, running: Sequence[int]) -> list[Counts]:
