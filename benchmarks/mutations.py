@@ -34,6 +34,7 @@ AGENTS = {
     "billing": (6, set()),
     "triage": (6, {"page"}),
 }
+MOST_REQUESTS = 50  # A mutant may loop for ever.
 STDIN = "There is an outage in the east.\n"
 # What the model asks for, one call after another, of the tools that it is offered.
 CALLS = {
@@ -63,7 +64,9 @@ class World(BaseHTTPRequestHandler):
         )
         self.server.requests.append(repr((self.command, self.path, headers, body)))
         text = f"Answer {zlib.crc32(body) % 9000} is what I have found out about it so far."
-        if self.path.endswith("/chat/completions"):
+        if len(self.server.requests) > MOST_REQUESTS:
+            self.send_error(400)
+        elif self.path.endswith("/chat/completions"):
             self._send(json.dumps(_completion(json.loads(body), text)))
         elif self.path.endswith("/v1/messages") and json.loads(body).get("stream"):
             self._send("".join(_events(text)), "text/event-stream")
