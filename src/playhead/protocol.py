@@ -127,7 +127,7 @@ class StepExtra(TypedDict, total=False):
     step_id: Any
     scores: list[str]  # Which of its labels came with the trace.
     cost_usd: float  # As the trace states it.
-    anthropic_usage: dict[str, Any]  # With the details that have prices of their own.
+    billed: dict[str, Any]  # What the provider's response said of its price: `billing.billed`.
 
 
 class RunExtra(TypedDict, total=False):

@@ -90,6 +90,18 @@ def fell_back(written_before):
     return claude(1000, 100, HAIKU, iterations=[declined, served])
 
 
+def grounded(name, *queries):
+    candidate = {"finishReason": "STOP", "groundingMetadata": {"webSearchQueries": queries}}
+    counts = {"promptTokenCount": 100, "totalTokenCount": 100}
+    answer = {"modelVersion": name, "candidates": [candidate], "usageMetadata": counts}
+    return replace(gemini(name), response=json_response(answer))
+
+
+def claude_by_gateway(read, **details):
+    usage = {"cache_creation_input_tokens": 100_000, "cache_read_input_tokens": 2000}
+    return chat(GATEWAY, HAIKU, read, 0, usage | {"prompt_tokens_details": details})
+
+
 # A call, its input and output tokens, and its cost in millionths of a dollar.
 PRICED = {
     "Grok's reasoning, counted apart": (
@@ -112,6 +124,26 @@ PRICED = {
     "Gemini's flex tier": (
         gemini("gemini-4-argon", trafficType="ON_DEMAND_FLEX"),
         (100, 100, 100 * 2 + 100 * 10),
+    ),
+    "an empty reply of Gemini's": (grounded("gemini-3.5-flash"), (100, 0, 150)),
+    "Google's searches, by the query": (
+        streamed(grounded("gemini-3.5-flash", "tide", "", "moon", "tide")),
+        (100, 0, 150 + 2 * 14_000),
+    ),
+    "Google's searches, by the prompt": (
+        grounded("gemini-2.5-flash", "tide", "moon"),
+        (100, 0, 30 + 35_000),
+    ),
+    "Claude's cache through a gateway": (claude_by_gateway(102_010), (102_010, 0, 125_210)),
+    "the same, with the writes apart": (claude_by_gateway(2010), (102_010, 0, 125_210)),
+    "the same, with both apart": (claude_by_gateway(10), (102_010, 0, 125_210)),
+    "the same, for an hour": (
+        claude_by_gateway(102_010, cache_creation_token_details=FOR_AN_HOUR["cache_creation"]),
+        (102_010, 0, 200_210),
+    ),
+    "Kimi's cache": (
+        chat("https://api.moonshot.ai/v1", "kimi-k2-0905-preview", 1000, 0, {"cached_tokens": 900}),
+        (1000, 0, 100 * 0.6 + 900 * 0.15),
     ),
     "modalities as numbers": (
         gemini(promptTokensDetails=[{"modality": 1, "tokenCount": 100}]),
@@ -235,6 +267,20 @@ def test_every_models_cost_is_the_price_librarys_own():
 def test_a_dearer_tier_whose_rate_is_not_known_is_not_priced_as_the_usual_one():
     assert view_of(claude(100, 10, HAIKU, speed="fast")).cost_usd is None
     assert view_of(claude(100, 10, HAIKU, speed="standard", service_tier="priority")).cost_usd
+
+
+def test_a_call_whose_dearest_part_has_no_known_rate_has_no_price():
+    spoken = {"completion_tokens_details": {"audio_tokens": 900}}
+    answer = {"usage": {"inputTokens": 10, "outputTokens": 1}, "serviceTier": {"type": "priority"}}
+
+    assert view_of(chat(OPENAI, "gpt-4o-audio-preview", usage=spoken)).cost_usd is None
+    assert view_of(chat(OPENAI, "gpt-audio", usage=spoken)).cost_usd == pytest.approx(0.3086)
+    assert (
+        view_of(responses("gpt-5.5", output=[{"type": "image_generation_call"}])).cost_usd is None
+    )
+    assert (
+        view_of(replace(bedrock(f"us.{SONNET}"), response=json_response(answer))).cost_usd is None
+    )
 
 
 def test_passes_that_the_provider_made_apart_do_not_fill_the_window():

@@ -9,11 +9,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from playhead.dialects.outline import dialect_named
+from playhead.dialects import anthropic_messages
+from playhead.dialects.billing import priced_units
 from playhead.dialects.wire import Json, as_object, count, objects, string, total
 from playhead.model.messages import Usage
-
-_SEARCHES = {"web_search_call": "web_searches", "file_search_call": "storage_searches"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,11 +24,13 @@ class Charge:
     body: Json = field(default_factory=dict)  # A response that reports this pass, with its details.
     model: str | None = None  # If it is not the one that answered.
     stated_cost: float | None = None  # What the response itself says that it cost.
+    units: dict[str, int] = field(default_factory=dict)  # See `priced_units`.
 
     def context(self) -> dict[str, str]:
         """Return what the response says of the rate that applied, in genai-prices' words."""
         said = as_object(self.body.get("usage")) | as_object(self.body.get("usageMetadata"))
         tier = self.body.get("service_tier") or said.get("serviceTier") or said.get("trafficType")
+        tier = tier or as_object(self.body.get("serviceTier")).get("type")  # Bedrock's.
         context = {
             "service_tier": (string(tier) or "").lower().removeprefix("on_demand_"),
             # Of Anthropic's tiers, only this has rates of its own.
@@ -38,18 +39,14 @@ class Charge:
         }
         return {name: value for name, value in context.items() if value}
 
-    def searches(self) -> dict[str, int]:
-        """Count the searches that OpenAI ran. It reports them as output, and not as usage."""
-        found: dict[str, int] = {}
-        for item in objects(self.body.get("output")):
-            is_search = as_object(item.get("action")).get("type", "search") == "search"
-            if is_search and (unit := _SEARCHES.get(string(item.get("type")) or "")):
-                found[unit] = found.get(unit, 0) + 1
-        return found
 
+def charges(
+    usage: Usage, dialect: str, body: Json, units: dict[str, int] | None = None
+) -> list[Charge]:
+    """Return the charges for a response, given its reply's counts and its whole JSON body.
 
-def charges(usage: Usage, dialect: str, body: Json) -> list[Charge]:
-    """Return the charges for a response, given its reply's counts and its whole JSON body."""
+    An imported call has only what `billed` kept of the body, and so brings its `units`.
+    """
     if for_tools := count(as_object(body.get("usageMetadata")).get("toolUsePromptTokenCount")):
         usage = replace(usage, input_tokens=total(usage.input_tokens, for_tools))
     if dialect == "embeddings":
@@ -58,7 +55,8 @@ def charges(usage: Usage, dialect: str, body: Json) -> list[Charge]:
     cost = said.get("cost")
     # With a key of the user's own, it is only the router's fee.
     stated = cost if type(cost) is float and not said.get("is_byok") else None
-    return [Charge(usage, dialect, body, stated_cost=stated), *_other_iterations(dialect, body)]
+    own = Charge(usage, dialect, body, stated_cost=stated, units=units or priced_units(body))
+    return [own, *_other_iterations(dialect, body)]
 
 
 def summed(parts: Sequence[Charge]) -> Usage:
@@ -71,6 +69,8 @@ def summed(parts: Sequence[Charge]) -> Usage:
 
 def _other_iterations(dialect: str, body: Json) -> Iterator[Charge]:
     """Anthropic's totals leave out a compaction, an advisor, and a model that declined midway."""
+    if "anthropic" not in dialect:
+        return
     said = as_object(body.get("usage"))
     iterations = objects(said.get("iterations"))
     fallback = next((each for each in iterations if each.get("type") == "fallback_message"), None)
@@ -81,4 +81,4 @@ def _other_iterations(dialect: str, body: Json) -> Iterator[Charge]:
             is_advisor = each.get("type") == "advisor_message"
             rate = {"service_tier": said.get("service_tier")}
             own = {"usage": each | rate | ({} if is_advisor else {"speed": said.get("speed")})}
-            yield Charge(dialect_named(dialect).read_reply(own).usage, dialect, own, model)
+            yield Charge(anthropic_messages.read_reply(own).usage, dialect, own, model)

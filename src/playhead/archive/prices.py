@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from playhead.archive.charges import Charge
+from playhead.dialects.billing import IMAGES
 
 if TYPE_CHECKING:
     from decimal import Decimal
@@ -91,7 +92,10 @@ def _cost(names: tuple[str, ...], charge: Charge, when: datetime, url: str) -> f
     price = model.get_prices(when, context if is_own else None)
     if not _DEARER.isdisjoint(context.values()) and price == model.get_prices(when):
         return None  # The usual rate would be far too low.
-    counts = _details(charge, url) | charge.searches()
+    counts = _details(charge, url) | charge.units
+    speaks = charge.dialect == "openai_chat" and counts.get("output_audio_tokens")
+    if IMAGES in counts or (speaks and not vars(price).get("output_audio_mtok")):
+        return None  # Either costs many times what the text does.
     # The library does not know every server's habits, and an imported call has no response.
     for ours, theirs in _UNITS.items():
         counts[theirs] = max(counts.get(theirs, 0), getattr(charge.usage, ours) or 0)

@@ -17,6 +17,7 @@ from playhead.archive.charges import Charge, charges, summed
 from playhead.archive.summary import RunSummary, StepUsage
 from playhead.dialects.calls import whole_body
 from playhead.dialects.providers import dialect_for_model
+from playhead.dialects.wire import as_object, count
 from playhead.journal.frames import dump_json
 from playhead.model.http import Request
 from playhead.model.messages import Prompt, Reply, Usage
@@ -90,8 +91,9 @@ class ParsedRun:
         usage, dialect = self.reply(step).usage, step.detail.asked.dialect
         if not (dialect and step.detail.response) or usage == Usage():
             return _UNCOUNTED
-        if dialect == "neutral" and isinstance(logged := step.extra.get("anthropic_usage"), dict):
-            found = charges(usage, "anthropic_messages", {"model": "", "usage": logged})
+        if dialect == "neutral" and (logged := as_object(step.extra.get("billed"))):
+            units = {unit: count(n) or 0 for unit, n in as_object(logged.get("units")).items()}
+            found = charges(usage, str(logged.get("dialect")), as_object(logged.get("body")), units)
         elif step.detail.request.dialect == dialect:
             found = charges(usage, dialect, whole_body(dialect, step.detail.response))
         else:  # A fork translated the provider's response, and only its counts are left.

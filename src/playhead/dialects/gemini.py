@@ -151,12 +151,14 @@ def _read_tools(tool: Json) -> Iterator[ToolSpec]:
 def join_stream(events: list[Json]) -> Json:
     body: Json = {}
     parts: list[Json] = []
-    finish = None
+    ending: Json = {}
     for event in events:
         usage = {**as_object(body.get("usageMetadata")), **as_object(event.get("usageMetadata"))}
         body.update(event, usageMetadata=usage)
         candidate = _first_candidate(event)
-        finish = candidate.get("finishReason") or finish
+        ending |= {
+            k: candidate[k] for k in ("finishReason", "groundingMetadata") if candidate.get(k)
+        }
         for part in objects(as_object(candidate.get("content")).get("parts")):
             last = parts[-1] if parts else {}
             if "text" in part and "text" in last and part.get("thought") == last.get("thought"):
@@ -165,7 +167,7 @@ def join_stream(events: list[Json]) -> Json:
                 _join_call(last["functionCall"], as_object(part["functionCall"]))
             else:
                 parts.append(part)
-    return {**body, "candidates": [{"content": {"parts": parts}, "finishReason": finish}]}
+    return {**body, "candidates": [{"content": {"parts": parts}, **ending}]}
 
 
 def _join_call(call: Json, piece: Json) -> None:
@@ -211,6 +213,7 @@ def read_reply(body: Json) -> Reply:
     if reason and reason != "FINISH_REASON_UNSPECIFIED":
         finish = _FINISHES.get(reason, "error")
     thoughts = usage.get("thoughtsTokenCount")
+    none_said = 0 if finish and "totalTokenCount" in usage else None  # Gemini leaves out a 0.
     parts = wire.read_content(as_object(candidate.get("content")).get("parts"), read_part)
     if finish == "error" and any(isinstance(part, ToolCall) for part in parts):
         finish = "tool_calls"  # The program gets the call, whatever Gemini thinks of it.
@@ -220,7 +223,7 @@ def read_reply(body: Json) -> Reply:
         model=string(body.get("modelVersion")),
         usage=Usage(
             input_tokens=count(usage.get("promptTokenCount")),
-            output_tokens=wire.total(usage.get("candidatesTokenCount"), thoughts),
+            output_tokens=wire.total(usage.get("candidatesTokenCount", none_said), thoughts),
             cache_read_tokens=count(usage.get("cachedContentTokenCount")),
             reasoning_tokens=count(thoughts),
         ),

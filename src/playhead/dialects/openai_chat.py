@@ -246,13 +246,30 @@ def read_usage(usage: Json) -> Usage:
             written += reasoning
         elif apart > 0 and not any("cache" in name for name in usage):
             written, reasoning = written + apart, reasoning or apart
+    # Then come the names of DeepSeek, Kimi and Mistral, and of gateways in front of Claude.
+    hits = (
+        "prompt_cache_hit_tokens",
+        "cached_tokens",
+        "num_cached_tokens",
+        "cache_read_input_tokens",
+    )
+    cached = _first_count(asked.get("cached_tokens"), *map(usage.get, hits))
+    stored = _first_count(asked.get("cache_write_tokens"), usage.get("cache_creation_input_tokens"))
+    if read is not None and "cache_creation_input_tokens" in usage:
+        # A gateway may leave either out of the prompt's count, as Anthropic does.
+        read += cached if cached and cached > read else 0
+        read += stored if stored and stored + (cached or 0) > read else 0
     return Usage(
         input_tokens=read,
         output_tokens=written,
-        cache_read_tokens=count(asked.get("cached_tokens", usage.get("prompt_cache_hit_tokens"))),
-        cache_write_tokens=count(asked.get("cache_write_tokens")),
+        cache_read_tokens=cached,
+        cache_write_tokens=stored,
         reasoning_tokens=reasoning,
     )
+
+
+def _first_count(*values: object) -> int | None:
+    return next((n for n in map(count, values) if n is not None), None)
 
 
 def write_reply(reply: Reply, asked: Prompt) -> Json:

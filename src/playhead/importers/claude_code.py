@@ -24,7 +24,13 @@ from playhead.dialects.wire import (
 from playhead.importers import build
 from playhead.importers.build import Conversation, first, first_count, first_text, seconds
 from playhead.importers.messages import read_message
-from playhead.importers.payloads import read_request, read_response, read_settings, read_system
+from playhead.importers.payloads import (
+    billing_extra,
+    read_request,
+    read_response,
+    read_settings,
+    read_system,
+)
 from playhead.importers.source import Source
 from playhead.model.messages import Message, Part, Prompt, Reply, Text, ToolCall, ToolResult
 from playhead.model.runs import Recording
@@ -259,7 +265,7 @@ class _Agent:
             lacks=[] if asked else ["history"],
             started_at=self._heard_at or seconds(head.get("timestamp")),
             ended_at=ended_at,
-            extra=present(anthropic_usage=_priced_apart(lines[-1]["message"].get("usage"))),
+            extra=billing_extra({"stop_reason": None, **lines[-1]["message"], "type": "message"}),
         )
         self._calls |= {call.id: (call, ended_at) for call in reply.tool_calls}
         # A sub-agent in the background may speak last, so the answer is named.
@@ -270,16 +276,6 @@ class _Agent:
 
 def _reply_id(line: Json) -> str:
     return string(line["message"].get("id")) or str(id(line))
-
-
-def _priced_apart(usage: object) -> Json | None:
-    """Return a reply's usage if it has more to pay for than the plain counts show."""
-    said = as_object(usage)
-    hour = as_object(said.get("cache_creation")).get("ephemeral_1h_input_tokens")
-    searches = as_object(said.get("server_tool_use")).get("web_search_requests")
-    return (
-        said if hour or searches or said.get("iterations") or said.get("speed") == "fast" else None
-    )
 
 
 def _joined(lines: list[Json]) -> Reply:

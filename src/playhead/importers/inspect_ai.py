@@ -15,7 +15,7 @@ from playhead.importers import build
 from playhead.importers.build import Conversation, first_count, first_text, seconds
 from playhead.importers.compressed import ZIP_MAGIC, Zip
 from playhead.importers.messages import read_message
-from playhead.importers.payloads import read_finish, read_tools
+from playhead.importers.payloads import billing_extra, read_finish, read_tools
 from playhead.importers.source import MOST_BYTES, Source
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Message, Prompt, Reply, ToolResult, Usage
@@ -187,7 +187,10 @@ class _Sample:
             forced_tool=string(as_object(event.get("tool_choice")).get("name")),
         )
         cost = as_object(as_object(event.get("output")).get("usage")).get("total_cost")
-        talk.answer(_reply(event), sent=sent, extra=build.stated_cost(cost), **_times(event))
+        extra = build.stated_cost(cost)
+        if event.get("cache") != "read":
+            extra |= billing_extra(as_object(event.get("call")).get("response"))
+        talk.answer(_reply(event), sent=sent, extra=extra, **_times(event))
 
     def _read_tool(self, event: Json, talk: Conversation) -> None:
         if event.get("pending"):

@@ -9,7 +9,7 @@ from playhead.dialects.wire import Json, as_object, objects, present, string, wi
 from playhead.importers import build
 from playhead.importers.build import Conversation, seconds
 from playhead.importers.messages import read_message
-from playhead.importers.payloads import read_response
+from playhead.importers.payloads import billing_extra, read_response
 from playhead.importers.source import Source
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Message, Prompt, Reply, ToolCall, ToolResult
@@ -90,6 +90,7 @@ class _Trajectory:
         self._at = seconds(extra.get("timestamp", item.get("timestamp"))) or before
         place: Json = {"started_at": before, "ended_at": self._at, "extra": {"message": index}}
         place["extra"] |= build.stated_cost(extra.get("cost"))
+        place["extra"] |= billing_extra(extra.get("response"), item)
         if item.get("object") == "response" or item.get("role") == "assistant":
             self._read_reply(item, extra, place)
             return

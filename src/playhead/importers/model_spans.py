@@ -167,6 +167,11 @@ def read_reply(span: TraceSpan, said: Json) -> Reply:
     return reply
 
 
+def read_billing(said: Json) -> Json:
+    """Read the details of a call's price, if its span has the provider's response."""
+    return payloads.billing_extra(*map(said.get, _RESPONSES))
+
+
 def _completions(said: Json) -> list[Any]:
     return [as_object(choice).get("completion") for choice in indexed(said, "llm.choices")]
 

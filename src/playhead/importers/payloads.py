@@ -8,6 +8,7 @@ from typing import Any
 
 from playhead import dialects
 from playhead.dialects import gemini, openai_chat, wire
+from playhead.dialects.billing import billed
 from playhead.dialects.calls import json_response
 from playhead.dialects.wire import Json, as_list, as_object, objects, string
 from playhead.importers.build import first, first_count, first_text
@@ -110,21 +111,9 @@ def _read_tool(tool: Any) -> list[ToolSpec]:
 def read_response(value: Any) -> Reply:
     """Read a provider's response, or the messages in one. The reply is empty for anything else."""
     value = unpacked(value)
+    if found := _providers_own(value):
+        return _by_dialect(*found)
     match value:
-        case {"choices": [{"text": str()}, *_]}:
-            return _by_dialect("openai_completions", value)
-        case {"choices": list()}:
-            return _by_dialect("openai_chat", value)
-        case {"object": "response"}:
-            return _by_dialect("openai_responses", value)
-        case {"type": "message", "stop_reason": _}:
-            return _by_dialect("anthropic_messages", value)
-        case {"output": {"message": _}, "stopReason": _}:
-            return _by_dialect("bedrock_converse", value)
-        case {"candidates": list()}:
-            return _from_gemini(value)
-        case {"content": {"parts": list()}}:
-            return _from_gemini({**value, "candidates": [value]})
         case {"generations": [[dict(generation), *_], *_] | [dict(generation), *_]}:
             return _from_langchain(generation, as_object(value.get("llm_output")))
     items = objects(value)
@@ -137,9 +126,42 @@ def read_response(value: Any) -> Reply:
     return Reply(parts=tuple(said), finish=read_finish(items and items[0].get("finish_reason")))
 
 
+def billing_extra(*responses: Any) -> Json:
+    """Return a step's `extra` with the price's details from the first response that has usage.
+
+    A reply has only plain counts, and a cache for an hour, audio or a search costs more.
+    """
+    for dialect, body in filter(None, (_providers_own(unpacked(each)) for each in responses)):
+        if body.get("usage") or body.get("usageMetadata"):
+            return {"billed": billed(dialect, body)}
+    return {}
+
+
+def _providers_own(value: Any) -> tuple[str, Json] | None:
+    """The dialect and the body, if this is a response as a provider or its SDK gave it."""
+    match value:
+        case {"choices": [{"text": str()}, *_]}:
+            dialect = "openai_completions"
+        case {"choices": list()}:
+            dialect = "openai_chat"
+        case {"object": "response"}:
+            dialect = "openai_responses"
+        case {"type": "message", "stop_reason": _}:
+            dialect = "anthropic_messages"
+        case {"output": {"message": _}, "stopReason": _}:
+            dialect = "bedrock_converse"
+        case {"candidates": list()}:
+            dialect, value = "gemini", _in_camel_case(value)
+        case {"content": {"parts": list()}}:
+            dialect, value = "gemini", _in_camel_case({**value, "candidates": [value]})
+        case _:
+            return None
+    counts = {key: _as_counts(value[key]) for key in ("usage", "usageMetadata") if key in value}
+    return dialect, value | counts
+
+
 def _by_dialect(dialect: str, body: Json) -> Reply:
-    counts = {key: _as_counts(body[key]) for key in ("usage", "usageMetadata") if key in body}
-    reply = dialects.read_reply(dialect, json_response(body | counts))
+    reply = dialects.read_reply(dialect, json_response(body))
     if reply.usage == Usage():  # LangSmith's wrappers move it.
         return replace(reply, usage=read_usage(as_object(body.get("usage_metadata"))))
     return reply
@@ -152,12 +174,14 @@ def _as_counts(usage: Any) -> Any:
     return {key: first_count(usage, key) or _as_counts(value) for key, value in usage.items()}
 
 
-def _from_gemini(value: Json) -> Reply:
-    """Its Python SDK dumps a response in snake case."""
+def _in_camel_case(value: Json) -> Json:
+    """Gemini's Python SDK dumps a response in snake case."""
     body = gemini.camel(value)
     body["usageMetadata"] = gemini.camel(body.get("usageMetadata"))
     body["candidates"] = [gemini.camel(candidate) for candidate in objects(body["candidates"])]
-    return _by_dialect("gemini", body)
+    for candidate in body["candidates"]:
+        candidate["groundingMetadata"] = gemini.camel(candidate.get("groundingMetadata"))
+    return body
 
 
 def _from_langchain(generation: Json, output: Json) -> Reply:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from playhead.dialects.billing import billed
 from playhead.dialects.wire import Json, as_object, fresh_tokens, string
 from playhead.importers import model_spans
 from playhead.importers.build import Score, first, first_count, first_text, stated_cost
@@ -107,7 +108,9 @@ def read_span(span: TraceSpan) -> Reading:
             reading.extra["provider"] = provider
         reading.extra |= stated_cost(said.get(COST))
         if hour := first_count(said, CACHED_FOR_AN_HOUR):
-            reading.extra["anthropic_usage"] = _with_an_hour(reading.reply.usage, hour)
+            usage = _with_an_hour(reading.reply.usage, hour)
+            reading.extra["billed"] = billed("anthropic_messages", {"usage": usage})
+        reading.extra |= model_spans.read_billing(said)
     elif kind == "agent":
         reading.name = first_text(said, *_AGENT_NAME) or span.name.removeprefix("invoke_agent ")
         reading.turns = model_spans.read_turns(said)
