@@ -81,3 +81,21 @@ def test_a_tool_behind_a_lazy_import_is_controlled(playhead, provider):
 
     assert playhead.replay().stdout == "Done.\n"
     assert playhead.ran() == ["refunded"]
+
+
+def test_a_difference_is_described_where_warnings_are_errors(playhead):
+    use(playhead, "3.15")
+    code = "from playhead.replay.compare import *; print(first_difference('a', 'b').describe())"
+    playhead.write("differ.py", f"import sys; sys.path.insert(0, {str(ROOT / 'src')!r})\n{code}")
+
+    assert '"b"' in playhead.python("-W", "error", "differ.py").stdout
+
+
+def test_the_newer_kinds_of_uuid_are_replayed(playhead, provider):
+    use(playhead, "3.14")
+    playhead.write(
+        "agent.py", "import chat, uuid\nprint(uuid.uuid6(), uuid.uuid8())\nchat.loop(list)"
+    )
+    provider.script(says("Done."))
+
+    assert playhead.record("agent.py").stdout == playhead.replay().stdout

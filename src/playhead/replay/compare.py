@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import html
 import json
-import os
 import re
 from base64 import b64decode
 from collections.abc import Mapping
@@ -127,14 +126,19 @@ def _excerpts(recorded: Any, now: Any) -> list[str]:
         "(absent)" if value is ABSENT else json.dumps(value, ensure_ascii=False)
         for value in (recorded, now)
     ]
-    head = len(os.path.commonprefix(texts))
-    tail = len(os.path.commonprefix([text[head:][::-1] for text in texts]))
+    head = _same_start(*texts)
+    tail = _same_start(*(text[head:][::-1] for text in texts))
     start = max(0, head - _AROUND)
     cut = []
     for text in texts:
         end = min(len(text) - tail, head + 3 * _AROUND) + _AROUND
         cut.append(("…" if start else "") + text[start:end] + ("…" if end < len(text) else ""))
     return cut
+
+
+def _same_start(one: str, other: str) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 # Text with placeholders in it. Each matches itself or one value, the same all through a run.

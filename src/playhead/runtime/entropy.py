@@ -158,7 +158,7 @@ class _Calendar(_Source):
 
 
 def _install_uuid(uuid: ModuleType) -> None:
-    for name in ("uuid1", "uuid4", "uuid7"):
+    for name in ("uuid1", "uuid4", "uuid6", "uuid7", "uuid8"):
         if hasattr(uuid, name):
             _Source(uuid, name, uuid.UUID)
 
