@@ -18,7 +18,12 @@ from playhead.archive.words import POINTS, SHAPING, UNSPACED, combining_marks
 Kind = Literal["word", "number", "serial", "code"]
 
 _CURRENCIES = "$€£¥₹"
-_CURRENCY_CODE = "(?i:usd|eur|gbp|jpy|inr|cad|aud|chf|cny)"
+_SIGNS = {"eur": "€", "gbp": "£", "jpy": "¥", "cny": "¥", "inr": "₹", "chf": "₣"}
+_SIGNS |= dict.fromkeys(("usd", "cad", "aud"), "$")
+_CURRENCY_CODE = f"(?i:{'|'.join(_SIGNS)})"
+_CURRENCY = f"([{_CURRENCIES}]|(?<![A-Za-z]){_CURRENCY_CODE}(?![A-Za-z]))"
+# Between thousands, the Swiss write an apostrophe, and the French a space that does not break.
+_THOUSANDS = re.compile(r"['\u2019\u00a0\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))")
 _PHRASE = 16  # A text this long may start or end inside a word, as a selection does.
 _REACH = 200  # Characters on either side of a place that tell whether a value ends there.
 # As in 14.060000000000002, which was meant as 14.06.
@@ -43,6 +48,7 @@ def normalized(text: str) -> str:
     """Return a text with one spelling for what can be encoded in several ways."""
     if "0000000" in text or "9999999" in text:
         text = _FLOAT_NOISE.sub(_rounded, text)
+    text = _THOUSANDS.sub("", text)
     if text.isascii():
         return text
     return unicodedata.normalize("NFKC", re.sub(f"[{SHAPING}]", "", text))
@@ -115,11 +121,17 @@ class Sought:
             if is_cut and not (self._is_selection and value.kind == "word"):
                 return value
             if self._currency and value.end == end:
-                sign = text[value.start - 1 : value.start].strip()
-                is_other = sign and sign in _CURRENCIES and sign != self._currency
+                is_other = _currency_of(text, value) not in (None, self._currency)
                 if value.kind != "number" or is_other or text[end : end + 1] == "%":
                     return value
         return None
+
+
+def _currency_of(text: str, value: Value) -> str | None:
+    """The sign of the currency that follows a number, or that is joined to its front."""
+    before, after = text[max(0, value.start - 4) : value.start], text[value.end : value.end + 5]
+    found = re.search(rf"{_CURRENCY}\Z", before) or re.match(rf" ?{_CURRENCY}(?!\d)", after)
+    return _SIGNS.get(found[1].lower(), found[1]) if found else None
 
 
 def _pattern(text: str, own: list[Value]) -> str:
