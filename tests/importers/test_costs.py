@@ -66,3 +66,18 @@ def test_inspect_logs_the_response_beside_counts_that_lack_the_hour(imported):
     (run,) = imported({"version": 2, "eval": {"task": "tides"}, "samples": [sample]})
 
     assert run.cost_usd == pytest.approx(0.2005)
+
+
+def test_langchain_counts_what_it_cached_only_by_how_long_it_lasts(imported):
+    details = {"ephemeral_5m_input_tokens": 40_000, "ephemeral_1h_input_tokens": 60_000}
+    usage = {"input_tokens": 100_000, "output_tokens": 0, "total_tokens": 100_000}
+    usage["input_token_details"] = {"cache_creation": 0, **details}
+    outputs = {
+        "generations": [[{"message": {"kwargs": {"content": "Low.", "usage_metadata": usage}}}]]
+    }
+    inputs = {"model": "claude-haiku-4-5", "messages": ASKED}
+    row = {"id": "r", "trace_id": "r", "name": "ask", "run_type": "llm"}
+
+    (run,) = imported(row | {"inputs": inputs, "outputs": outputs})
+
+    assert run.cost_usd == pytest.approx(0.04 * 1.25 + 0.06 * 2)

@@ -366,6 +366,11 @@ def test_what_a_trajectory_has_elsewhere_is_said(imported):
         ),
         ([*MESSAGES, {"role": "exit", "content": "Done"}], "each turn of the role 'exit'"),
         ({"log_format": "other-3", "turns": MESSAGES}, "its log_format is 'other-3'"),
+        ({"chosen": MESSAGES, "rejected": MESSAGES[:2]}, "without those under 'rejected'"),
+        (
+            [MESSAGES[1], {"role": "assistant", "parts": [{"type": "tool-ls", "output": "a"}]}],
+            "no tool steps for parts such as 'tool-ls'",
+        ),
     ],
 )
 def test_a_log_that_only_resembles_a_chat_says_how_it_was_read(imported, document, said):
@@ -385,3 +390,47 @@ def test_a_log_that_only_resembles_a_chat_says_how_it_was_read(imported, documen
 def test_what_cannot_be_a_chat_is_refused(imported, document, cause):
     with pytest.raises(PlayheadError, match=cause):
         imported(document)
+
+
+def test_qwen_codes_session_is_not_taken_for_claude_codes(imported):
+    qwen = Claude()
+    qwen.add("user", message={"role": "user", "parts": [{"text": "Which port?"}]})
+    qwen.add("assistant", message={"role": "model", "parts": [{"text": "8123."}]})
+
+    (run,) = imported(*qwen)
+
+    assert (run.run.imported, run.reply(run.model_steps[0]).text) == ("chat", "8123.")
+    assert "read as plain chat messages" in run.run.problems[-1]
+
+
+def test_a_log_of_calls_keeps_each_response_and_a_quiz_gives_no_answer_away(imported):
+    asked = {"model": "gpt-4o", "messages": MESSAGES[:2]}
+    usage = {"prompt_tokens": 100, "completion_tokens": 10}
+    answers = [
+        {"choices": [{"message": {"role": "assistant", "content": said}}], "usage": usage}
+        for said in ("Yes.", "No.")
+    ]
+
+    *calls, quiz = imported(
+        asked | {"response": answers[0]},
+        asked | answers[1],
+        asked | {"choices": [{"text": "Yes."}, {"text": "No."}], "response": "Yes."},
+    )
+
+    assert [(run.reply(run.model_steps[0]).text, run.input_tokens) for run in calls] == [
+        ("Yes.", 100),
+        ("No.", 100),
+    ]
+    assert calls[0].run.id != calls[1].run.id and not quiz.model_steps
+
+
+def test_totals_beside_the_messages_are_not_lost(imported):
+    usage = {"input_tokens": 90, "output_tokens": 50}
+    message = {"id": "m", "role": "assistant", "content": [text("Yes.")]}
+    printed = [
+        {"type": "assistant", "session_id": "s", "message": message},
+        {"type": "result", "session_id": "s", "usage": usage},
+    ]
+
+    for run in (*imported({"messages": MESSAGES, "usage": usage}), *imported(*printed)):
+        assert run.run.problems[-1] == "Tokens are known only in total: 90 in and 50 out."

@@ -24,6 +24,11 @@ def billed(dialect: str, body: Json) -> Json:
     return {"dialect": dialect, "body": {"model": "", **kept}, "units": priced_units(body)}
 
 
+def billed_for_an_hour(cached: int) -> Json:
+    """Do the same for a log that has only how many tokens were cached for an hour."""
+    return {"dialect": "neutral", "body": {}, "units": {"cache_write_1h_tokens": cached}}
+
+
 def priced_units(body: Json) -> dict[str, int]:
     """Count what has a price of its own and is not read by genai-prices, under its names."""
     units: Counter[str] = Counter()

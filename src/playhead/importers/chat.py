@@ -10,10 +10,17 @@ from playhead.dialects.wire import Json, as_list, as_object, string, without
 from playhead.importers import build
 from playhead.importers.build import Conversation
 from playhead.importers.messages import ROLES, read_message, role_of, unwrapped
-from playhead.importers.payloads import read_system, read_tools, read_usage
+from playhead.importers.payloads import (
+    billing_extra,
+    is_providers_own,
+    read_response,
+    read_system,
+    read_tools,
+    read_usage,
+)
 from playhead.importers.source import Source, misfit, unpacked
 from playhead.model.errors import PlayheadError
-from playhead.model.messages import Message, Prompt, Reply, ToolCall, ToolResult
+from playhead.model.messages import Message, Opaque, Prompt, Reply, ToolCall, ToolResult
 from playhead.model.runs import Recording
 from playhead.redact.imported import without_credentials
 
@@ -27,6 +34,8 @@ _KNOWN = _CONTENT | {
     *("message", "kwargs", "data", "lc"),  # Envelopes.
 }
 _DECLARED = re.compile(r"(\w+_)?(format|schema|schema_version)")
+_TOOL_PART = re.compile(r"(dynamic-)?tool(-|Call)")  # As in the AI SDK's messages for a page.
+_READ_AS = "The file was read as plain chat messages"
 _OF_THE_CALL = ("messages", "model", "tools", "system")
 
 
@@ -84,7 +93,8 @@ def _conversation(record: Any) -> Json | None:
         return None
     read = {name: fields[name] for name in _OF_THE_CALL if key == "messages" and name in fields}
     rest = {name: value for name, value in fields.items() if name not in read}
-    return {**read, "messages": fields[key], "labels": build.short_facts(rest)}
+    found = {**read, "messages": fields[key], "labels": build.short_facts(rest)}
+    return found | {"beside": without(rest, key)}
 
 
 def from_messages(messages: list[dict[str, Any]], name: str) -> Recording:
@@ -123,9 +133,33 @@ def _recording(conversation: Json, name: str) -> Recording:
                 talk.result(result, extra={"message": index})
             else:
                 talk.hear(message)
-    id, labels = build.run_id(without(conversation, "labels")), conversation.get("labels", {})
+    own, beside = without(conversation, "labels", "beside"), conversation.get("beside", {})
+    if talk.history and talk.history[-1].role != "assistant" and (response := _response(beside)):
+        talk.answer(read_response(response), extra=billing_extra(response))
+        own["response"] = response
+    labels, used = conversation.get("labels", {}), read_usage(as_object(beside.get("usage")))
     problems = [*talk.problems(), *_doubts(conversation["messages"], labels)]
-    return build.recording("chat", id, name, talk.steps, problems, labels=labels)
+    problems += _unread(beside, talk.history)
+    totals = used.input_tokens, used.output_tokens
+    return build.recording(
+        "chat", build.run_id(own), name, talk.steps, problems, totals, labels=labels
+    )
+
+
+def _response(beside: Json) -> Json | None:
+    """A log of calls has the provider's response beside the request."""
+    bodies = (as_object(each) for each in (beside, *beside.values()))
+    return next((body for body in bodies if is_providers_own(body)), None)
+
+
+def _unread(beside: Json, history: list[Message]) -> Iterator[str]:
+    if others := [
+        key for key, value in beside.items() if key != "choices" and _is_conversation(value)
+    ]:
+        yield f"{_READ_AS}, without those under {others[0][:30]!r}."
+    kinds = (part.type for each in history for part in each.parts if isinstance(part, Opaque))
+    if tool := next(filter(_TOOL_PART.match, kinds), None):
+        yield f"{_READ_AS}, with no tool steps for parts such as {tool[:30]!r}."
 
 
 def _calls(messages: list[Message]) -> int:
@@ -135,18 +169,17 @@ def _calls(messages: list[Message]) -> int:
 def _doubts(given: list[Any], labels: Json) -> Iterator[str]:
     """Yield the signs that this is some agent's own log, which only resembles a chat."""
     items = [unwrapped(each) for each in given]
-    read_as = "The file was read as plain chat messages"
     if declared := next(filter(_DECLARED.fullmatch, labels), None):
-        yield f"{read_as}, though its {declared} is {labels[declared]!r}."
+        yield f"{_READ_AS}, though its {declared} is {labels[declared]!r}."
     plain = (each for pair in zip(given, items, strict=True) if role_of(pair[1]) for each in pair)
     fields = (key for each in plain for key, value in as_object(each).items() if value)
     if unread := [key for key in dict.fromkeys(fields) if key not in _KNOWN]:
         names = ", ".join(key[:30] for key in unread[:8]) + (", …" if unread[8:] else "")
-        yield f"{read_as}, without these fields of theirs: {names}."
+        yield f"{_READ_AS}, without these fields of theirs: {names}."
     roles = dict.fromkeys(filter(None, map(role_of, items)))
     foreign = [role for role in roles if role.lower() not in ROLES]
     if odd := [role for role in foreign if role.islower() or "assistant" in roles]:
-        yield f"{read_as}, with a model step for each turn of the role {odd[0][:30]!r}."
+        yield f"{_READ_AS}, with a model step for each turn of the role {odd[0][:30]!r}."
 
 
 def _speaker(item: Json, is_group: bool) -> str | None:

@@ -30,6 +30,7 @@ from playhead.importers.payloads import (
     read_response,
     read_settings,
     read_system,
+    read_usage,
 )
 from playhead.importers.source import Source
 from playhead.model.messages import Message, Part, Prompt, Reply, Text, ToolCall, ToolResult
@@ -45,8 +46,12 @@ _WHAT = "a line of a Claude Code session"
 
 
 def recognizes(source: Source) -> bool:
-    """Say whether the file holds a Claude Code session. It may start with any kind of note."""
-    return any(_is_turn(line) and line.keys() & set(_SESSION) for line in source.head)
+    """Say whether the file holds a Claude Code session. It may start with any kind of note.
+
+    Qwen Code writes such lines too, around Gemini's messages, which have no `content`.
+    """
+    turns = filter(_is_turn, source.head)
+    return any(line.keys() & set(_SESSION) and "content" in line["message"] for line in turns)
 
 
 def _is_turn(line: Json) -> bool:
@@ -96,6 +101,9 @@ def _totals(lines: list[Json]) -> tuple[int | None, int | None]:
     """They include the calls that have no lines, such as those that summarise the history."""
     stated = (line["modelUsage"] for line in reversed(lines) if "modelUsage" in line)
     models = objects(list(as_object(next(stated, None)).values()))
+    if not models:  # Older versions give only the usage of each query.
+        used = [read_usage(as_object(e.get("usage"))) for e in lines if e["type"] == "result"]
+        return total(*(u.input_tokens for u in used)), total(*(u.output_tokens for u in used))
     asked = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
     return (
         total(*(first_count(model, name) for model in models for name in asked)),

@@ -8,7 +8,7 @@ from typing import Any
 
 from playhead import dialects
 from playhead.dialects import gemini, openai_chat, wire
-from playhead.dialects.billing import billed
+from playhead.dialects.billing import billed, billed_for_an_hour
 from playhead.dialects.calls import json_response
 from playhead.dialects.wire import Json, as_list, as_object, objects, string
 from playhead.importers.build import first, first_count, first_text
@@ -34,6 +34,8 @@ _INPUT_DETAILS = ("input_token_details", "prompt_tokens_details", "input_tokens_
 _OUTPUT_DETAILS = ("output_token_details", "completion_tokens_details", "output_tokens_details")
 _CACHE_READ = ("cache_read", "cached_tokens", "cache_read_input_tokens")
 _CACHE_WRITE = ("cache_creation", "cache_write_tokens", "cache_creation_input_tokens")
+# Where LangChain gives these, it writes 0 for their sum.
+_BY_TIME = ("ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens")
 _FINISHES: dict[str, Finish] = {
     **dict.fromkeys(("length", "max_tokens", "max_output_tokens"), "length"),
     **dict.fromkeys(("content_filter", "content-filter", "refusal", "safety"), "refusal"),
@@ -134,7 +136,24 @@ def billing_extra(*responses: Any) -> Json:
     for dialect, body in filter(None, (_providers_own(unpacked(each)) for each in responses)):
         if body.get("usage") or body.get("usageMetadata"):
             return {"billed": billed(dialect, body)}
+    for each in responses:
+        generation = objects(
+            next(iter(as_list(as_object(unpacked(each)).get("generations"))), None)
+        )
+        usage = as_object(
+            unwrapped(generation and generation[0].get("message")).get("usage_metadata")
+        )
+        if hour := first_count(as_object(usage.get("input_token_details")), _BY_TIME[-1]):
+            return {"billed": billed_for_an_hour(hour)}
     return {}
+
+
+def is_providers_own(body: Json) -> bool:
+    """Say whether this is a provider's response with a reply. A quiz has `choices` too."""
+    found = _providers_own(body)
+    return bool(
+        found and (reply := _by_dialect(*found)).parts and (reply.finish or reply.usage != Usage())
+    )
 
 
 def _providers_own(value: Any) -> tuple[str, Json] | None:
@@ -204,11 +223,12 @@ def read_usage(usage: Json) -> Usage:
     """Read token counts under the names of LangChain, MLflow, OpenAI or Anthropic."""
     asked = {**usage, **as_object(first(usage, *_INPUT_DETAILS))}
     answered = as_object(first(usage, *_OUTPUT_DETAILS))
+    by_time = wire.total(*(first_count(asked, name) for name in _BY_TIME))
     counted = Usage(
         input_tokens=first_count(usage, "input_tokens", "prompt_tokens", "promptTokens"),
         output_tokens=first_count(usage, "output_tokens", "completion_tokens", "completionTokens"),
         cache_read_tokens=first_count(asked, *_CACHE_READ),
-        cache_write_tokens=first_count(asked, *_CACHE_WRITE),
+        cache_write_tokens=by_time or first_count(asked, *_CACHE_WRITE),
         reasoning_tokens=first_count(answered, "reasoning", "reasoning_tokens"),
     )
     if "input_tokens" in usage and "total_tokens" not in usage:  # Anthropic counts the cache apart.

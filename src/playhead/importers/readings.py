@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from playhead.dialects.billing import billed
-from playhead.dialects.wire import Json, as_object, fresh_tokens, string
+from playhead.dialects.billing import billed_for_an_hour
+from playhead.dialects.wire import Json, as_object, string
 from playhead.importers import model_spans
 from playhead.importers.build import Score, first, first_count, first_text, stated_cost
 from playhead.importers.messages import unwrapped
@@ -19,7 +19,7 @@ from playhead.importers.spans import (
     TRACE_OUTPUT,
     TraceSpan,
 )
-from playhead.model.messages import Message, Prompt, Reply, Usage
+from playhead.model.messages import Message, Prompt, Reply
 from playhead.model.steps import TOOLS, Kind, Raised
 
 _KIND_KEYS = (
@@ -108,8 +108,7 @@ def read_span(span: TraceSpan) -> Reading:
             reading.extra["provider"] = provider
         reading.extra |= stated_cost(said.get(COST))
         if hour := first_count(said, CACHED_FOR_AN_HOUR):
-            usage = _with_an_hour(reading.reply.usage, hour)
-            reading.extra["billed"] = billed("anthropic_messages", {"usage": usage})
+            reading.extra["billed"] = billed_for_an_hour(hour)
         reading.extra |= model_spans.read_billing(said)
     elif kind == "agent":
         reading.name = first_text(said, *_AGENT_NAME) or span.name.removeprefix("invoke_agent ")
@@ -127,17 +126,6 @@ def _read_messages(reading: Reading, said: Json) -> None:
     heard = [{"role": each.role, "content": each.text} for each in reading.prompt.messages]
     reading.input = _either(reading.input, {"messages": heard} if heard else None)
     reading.output = _either(reading.output, reading.reply.text or None)
-
-
-def _with_an_hour(usage: Usage, cached: int) -> Json:
-    """Return the counts as Anthropic gives them, where the cache for an hour has its own price."""
-    return {
-        "input_tokens": fresh_tokens(usage),
-        "output_tokens": usage.output_tokens or 0,
-        "cache_read_input_tokens": usage.cache_read_tokens or 0,
-        "cache_creation_input_tokens": usage.cache_write_tokens or 0,
-        "cache_creation": {"ephemeral_1h_input_tokens": cached},
-    }
 
 
 def _either(value: Any, other: Any) -> Any:
