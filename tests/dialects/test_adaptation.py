@@ -207,6 +207,20 @@ def test_a_value_that_the_user_set_is_never_dropped():
     assert "top_p" not in fields_of(sent(chat(top_p=0.5), edits.SetField("top_p", None)))
 
 
+def test_a_compaction_gets_only_the_set_fields_that_it_has():
+    url = "https://api.openai.com/v1/responses/compact"
+    asked = request("openai_responses", {"model": "m", "input": HI, "service_tier": "auto"}, url)
+    step = new_step(id="s", n=1, kind="model", name="", status="ok", detail=Exchange(asked=asked))
+    changes = (edits.SetField("temperature", 0), edits.SetField("service_tier", "flex"))
+    plan = Plan(
+        tape=Tape(Recording(run=Run(id="r"), steps=()), Forms((), ())),
+        is_fork=True,
+        inherited=tuple(edits.Rewrite(edit=edit, since="") for edit in changes),
+    )
+    made = decide(plan, Progress(), Call(step=step)).request
+    assert read_prompt(made).params == {"service_tier": "flex"}
+
+
 def test_setting_thinking_takes_out_what_cannot_go_with_it():
     thinking = edits.SetField("thinking", {"type": "enabled", "budget_tokens": 1024})
     assert sent(claude(temperature=0), thinking).adapted == ("left out temperature",)

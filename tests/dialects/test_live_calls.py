@@ -266,3 +266,44 @@ def test_reads_go_through_and_an_unknown_model_api_is_named_and_blocked(playhead
         *("count_tokens", "moderations", "apply", "compact")
     ]
     assert "/v1/batches" in blocked.stderr
+
+
+SEARCHING = """
+import chat
+
+def embed(text):
+    url = chat.URL.replace("chat/completions", "embeddings")
+    chat.client.post(url, json={"model": "small", "input": text})
+
+embed("Tides?")
+embed(str(chat.ask("Tides?")))
+chat.ask("More?")
+"""
+
+
+def test_an_edit_is_for_the_chat_model_or_for_embeddings_and_never_both(playhead, provider):
+    def turn(received):
+        return (
+            Raw(b'{"data": [{"embedding": [0.5]}]}') if "embed" in received.path else says("Low.")
+        )
+
+    provider.script(then=turn)
+    playhead.write("searching.py", SEARCHING)
+    playhead.record("searching.py")
+    run = playhead.show()
+
+    def sent(*flags, run=run):
+        provider.script(then=turn)
+        forked = playhead.fork(*flags, run=run).json
+        asked = (each.json for each in provider.received)
+        return forked, [(a["model"], "seed" in a, "Be brief." in str(a)) for a in asked]
+
+    edited, plain = ("big", True, True), ("small", False, False)
+    _, asked = sent("--model", "big", "--set", "seed=1", "--system", "Be brief.")
+    assert asked == [edited, plain, edited]
+    _, asked = sent("--at", "model#1", "--system", "Be brief.")
+    assert [has_prompt for _, _, has_prompt in asked] == [False, True, False, True]
+    forked, asked = sent("--at", "model#1", "--model", "large")
+    assert [model == "large" for model, _, _ in asked] == [True, False, True, False]
+    _, asked = sent("--at", "model#3", run=forked)
+    assert [model == "large" for model, _, _ in asked] == [True, False]

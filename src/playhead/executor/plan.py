@@ -24,13 +24,14 @@ from playhead.model import edits
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Part, Reply, Text, ToolCall
 from playhead.model.paths import parse_path
-from playhead.model.steps import EXCHANGES, TOOLS, Step, asker_of, value_of
+from playhead.model.steps import EXCHANGES, TOOLS, Step, asker_of, is_embedding, value_of
 from playhead.model.values import as_text, as_typed, parse_pair, parse_typed, parse_value
 from playhead.replay import outcomes
 from playhead.replay.forms import Forms
 from playhead.replay.outcomes import shaped_like
 from playhead.replay.plan import CalledWith, Plan, Raises, Returns, Says, SetsState, StepEdit
 from playhead.replay.policy import SANDBOX, Condition, Permit, Policy, targets
+from playhead.replay.requests import is_for_embeddings
 from playhead.replay.tape import Tape
 from playhead.workspace.settings import Settings
 
@@ -89,7 +90,9 @@ def _anchor(view: RunView, spec: ForkSpec, *, has_request_edits: bool) -> Step |
                 f"--{given[0]} needs to know which step to change.",
                 f"Add --at STEP. To see the steps: playhead show {view.run.id}",
             )
-        return view.step("model#1") if given or has_request_edits else None
+        if has_request_edits:
+            return _first_model(view)
+        return view.step("model#1") if given else None
     anchor = view.step(spec.at)
     if anchor.extra.get("turn"):  # Of a session: its first step that the edit fits.
         kinds = _FITS[given[0]] if given else ("model",)
@@ -104,6 +107,11 @@ def _anchor(view: RunView, spec: ForkSpec, *, has_request_edits: bool) -> Step |
             f"{', '.join(fitting + anywhere)} or --model.",
         )
     return anchor
+
+
+def _first_model(view: RunView) -> Step:
+    """Return the first call of a chat model, or else of any model."""
+    return next((s for s in view.model_steps if not is_embedding(s)), None) or view.step("model#1")
 
 
 def _step_edit(view: RunView, spec: ForkSpec, anchor: Step) -> StepEdit | None:
@@ -180,7 +188,8 @@ def _request_edits(view: RunView, spec: ForkSpec) -> Iterator[edits.RequestEdit]
         if flag.request_edit:
             yield from map(flag.request_edit, spec.values(name))
     if spec.model or spec.base_url or spec.dialect or spec.key_env:
-        name = spec.model or view.name(_model_for(view, view.step(spec.at or "model#1")))
+        anchor = view.step(spec.at) if spec.at else _first_model(view)
+        name = spec.model or view.name(anchor if is_embedding(anchor) else _model_for(view, anchor))
         dialect = parse_dialect(spec.dialect) if spec.dialect else None
         yield edits.SetModel(name, spec.base_url, dialect, spec.key_env)
 
@@ -203,12 +212,10 @@ def _message_edits(view: RunView, spec: ForkSpec, anchor: Step) -> Iterator[edit
 def _rewrites(
     view: RunView, anchor: Step, changes: list[edits.RequestEdit]
 ) -> Iterator[edits.Rewrite]:
-    if not changes:
-        return
-    model = _model_for(view, anchor)
-    assert model.kind in EXCHANGES
-    system = dialects.read_prompt(model.detail.asked).system
     for change in changes:
+        model = anchor if is_for_embeddings(change, anchor) else _model_for(view, anchor)
+        assert model.kind in EXCHANGES
+        system = dialects.read_prompt(model.detail.asked).system
         if isinstance(change, edits.Describe):
             _require_tool(view, model, change.tool)
         agent = edits.BY_PROMPT if model.origin == "imported" else view.agent(model)
@@ -219,7 +226,7 @@ def _model_for(view: RunView, anchor: Step) -> Step:
     """Return the model call that tells which agent an edit at this step is for."""
     if asker := view.by_id.get(asker_of(anchor) or ""):
         return asker
-    models = view.model_steps
+    models = [step for step in view.model_steps if not is_embedding(step)] or view.model_steps
     if not models:
         raise PlayheadError(f"Run {view.run.id} has no model call for this edit to change.")
     return next((step for step in models if step.n >= anchor.n), models[-1])

@@ -160,6 +160,11 @@ def response_of(step: Step) -> Response | None:
     return step.detail.response if step.kind in EXCHANGES else None
 
 
+def is_embedding(step: Step) -> bool:
+    """Return whether a step is a call of an embedding model."""
+    return step.kind in EXCHANGES and step.detail.asked.dialect == "embeddings"
+
+
 def retries_of(step: Step) -> tuple[Attempt, ...]:
     """Return the earlier tries of an HTTP call. Any other step has none."""
     return step.detail.retries if step.kind in EXCHANGES else ()

@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 
 from playhead import dialects
+from playhead.dialects.edit import fields_of
 from playhead.model.edits import (
     BY_PROMPT,
     ReplaceInput,
@@ -19,7 +20,8 @@ from playhead.model.edits import (
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Request
 from playhead.model.messages import Prompt
-from playhead.model.steps import EXCHANGES, Step, asker_of
+from playhead.model.paths import parse_path
+from playhead.model.steps import EXCHANGES, Step, asker_of, is_embedding
 from playhead.replay.adaptation import adapt
 from playhead.replay.adaptation.draft import Draft
 from playhead.replay.compare import fits
@@ -86,6 +88,7 @@ def _edited(
     holding = [r for r in holding if _covers(r, progress, step, prompt.system)]
     holding += [r for r in plan.rewrites if at_anchor or _covers(r, progress, step, prompt.system)]
     holding = [r for r in holding if not _is_another_nodes(r, plan, progress, step, prompt.system)]
+    holding = [r for r in holding if _suits(r, plan, progress, step, recorded)]
     applied, model = [], None
     for rewrite in holding:
         if (changed := dialects.rewrite(request, _as_asked(rewrite.edit, prompt))) is not None:
@@ -96,6 +99,27 @@ def _edited(
     if model is None and dialects.read_prompt(request).model == prompt.model:
         request = _pinned(plan, request, prompt.model)
     return request, tuple(applied)
+
+
+def is_for_embeddings(edit: RequestEdit, since: Step | None) -> bool:
+    """Return whether an edit that was made at this step is meant for an embedding model."""
+    return isinstance(edit, SetModel | SetField) and since is not None and is_embedding(since)
+
+
+def _suits(
+    rewrite: Rewrite, plan: Plan, progress: Progress, step: Step, recorded: Step | None
+) -> bool:
+    """Return whether a rewrite is meant for this sort of call: chat, embedding or compaction."""
+    assert step.kind in EXCHANGES
+    edit, asked = rewrite.edit, step.detail.asked
+    if isinstance(edit, ReplaceInput | ReplaceResult):
+        return True
+    since = plan.tape.tree.by_id.get(rewrite.since) or progress.tree.by_id.get(rewrite.since)
+    if isinstance(edit, SetField) and "/responses/compact" in asked.url:
+        # It refuses most of a chat call's fields, such as the temperature.
+        is_named = since is not None and since.id in (step.id, recorded and recorded.id)
+        return is_named or parse_path(edit.path)[0] in fields_of(asked)
+    return is_embedding(step) == is_for_embeddings(edit, since)
 
 
 def _has_begun(
