@@ -138,13 +138,35 @@ def test_openais_reasoning_models_are_called_through_responses(source, model):
     assert fields_of(made)["max_output_tokens"] == 4196
 
 
-def test_on_azure_responses_is_called_at_the_same_resource_with_its_key():
-    resource = "https://r.openai.azure.com"
+@pytest.mark.parametrize("domain", ["openai", "cognitiveservices", "services.ai", "gateway"])
+def test_on_azure_responses_is_called_at_the_same_resource_with_its_key(domain, monkeypatch):
+    resource = f"https://r.{domain}.azure.com"
+    if domain == "gateway":
+        monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", resource)
     url = f"{resource}/openai/deployments/d/chat/completions?api-version=1"
     live = forked(request("openai_chat", fields_of(chat()), url), edits.SetModel("gpt-6.1-sol"))
     made, headers = with_address(live.request, live.elsewhere)
     assert made.url == f"{resource}/openai/v1/responses?api-version=v1"
     assert headers.keys() == {"content-type", "api-key"}
+
+
+def test_azure_behind_openais_variables_gets_that_key(monkeypatch):
+    base = "https://r.openai.azure.com/openai/v1"
+    monkeypatch.setenv("OPENAI_BASE_URL", base)
+    monkeypatch.delenv("AZURE_OPENAI_API_KEY")
+    asked = request("openai_chat", fields_of(chat()), f"{base}/chat/completions")
+    assert with_address(asked, None)[1]["authorization"] == "Bearer key"
+    live = forked(asked, edits.SetModel("gpt-6.1-sol"))
+    made, headers = with_address(live.request, live.elsewhere)
+    assert (made.url, headers["authorization"]) == (f"{base}/responses", "Bearer key")
+
+
+def test_tools_that_stay_in_chat_completions_come_with_a_warning():
+    body = fields_of(conversation("openai_chat"))
+    asked = request("openai_chat", body, "https://gateway.example/v1/chat/completions")
+    for model, is_warned in (("gpt-6.1-sol", True), ("gpt-5.5-pro", True), ("o3", False)):
+        notes = forked(asked, edits.SetModel(model)).request.adapted
+        assert ("--dialect responses" in str(notes)) == is_warned
 
 
 def test_a_program_with_its_own_address_keeps_it_and_its_dialect():
@@ -205,6 +227,33 @@ def test_a_value_that_the_user_set_is_never_dropped():
     assert refusal.reason == "gpt-6.1-sol does not take the temperature that --set gives it."
     assert fields_of(forked(chat(), cold, edits.SetModel("gpt-9")).request)["temperature"] == 0
     assert "top_p" not in fields_of(sent(chat(top_p=0.5), edits.SetField("top_p", None)))
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "model", "params"),
+    [
+        ("max_tokens", 50, "gpt-5.5", {"max_output_tokens": 50}),
+        ("max_completion_tokens", 50, "claude-opus-5-5", {"max_tokens": 50}),
+        ("reasoning.effort", "high", "gpt-5.5", {"reasoning": {"effort": "high"}}),
+        ("verbosity", "low", "gpt-5.5", {"text": {"verbosity": "low"}}),
+        ("service_tier", "flex", "gpt-5.5", {"service_tier": "flex"}),
+        ("seed", 1, "gpt-5.5", {"seed": 1}),
+        ("thinking.type", "adaptive", "claude-opus-4-8", {"thinking": {"type": "adaptive"}}),
+        ("reasoning_effort", "none", "gpt-6.1-sol", None),
+        ("reasoning_effort", "low", "claude-opus-4-8", None),
+    ],
+)
+def test_a_set_value_outlasts_a_translation_or_stops_the_fork(path, value, model, params):
+    changes = edits.SetField(path, value), edits.SetModel(model)
+    if params is None:
+        assert "effort" in forked(chat(), *changes).reason
+    else:
+        assert read_prompt(sent(chat(), *changes)).params.items() >= params.items()
+
+
+def test_a_model_that_is_named_with_set_gets_the_settings_that_it_takes():
+    made = sent(chat(temperature=0, max_tokens=5000), edits.SetField("model", "gpt-6.1-sol"))
+    assert read_prompt(made).params == {"max_completion_tokens": 5000}
 
 
 def test_a_compaction_gets_only_the_set_fields_that_it_has():

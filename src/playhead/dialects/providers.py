@@ -49,6 +49,7 @@ _AZURE = _Provider(
     ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN"),
     "api-key",
 )
+_AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
 _TOKENS = ("ANTHROPIC_AUTH_TOKEN", "AZURE_OPENAI_AD_TOKEN")
 _HOSTED = (_OPENAI, _ANTHROPIC, _GOOGLE)
 _ENDPOINTS = {
@@ -104,7 +105,10 @@ def address(
         headers["anthropic-version"] = "2023-06-01"
         if re.fullmatch(r"[\w., -]*\w", request.betas, re.ASCII):
             headers["anthropic-beta"] = request.betas
-    if provider is _OPENAI and is_azure(url):
+    url = "?".join(filter(None, (url, "&".join(kept))))
+    # OpenAI's own client reaches Azure too, with OpenAI's variables.
+    is_as_openai = _origin(base) == _origin(usual) and not _has_key(_AZURE, env)
+    if provider is _OPENAI and is_azure(url) and not is_as_openai:
         provider = _AZURE
         own = _azure_resource(url) if keeps_url else ""
         usual = env.get(_AZURE.base_variable, "").strip() or own
@@ -117,7 +121,7 @@ def address(
             f"{provider.base_variable} names another server, so its key is not sent to {base}.",
             f"Unset {provider.base_variable} and set {provider.key_variables[0]}.",
         )
-    return "?".join(filter(None, (url, "&".join(kept)))), headers
+    return url, headers
 
 
 def is_azure(url: str) -> bool:
@@ -126,7 +130,7 @@ def is_azure(url: str) -> bool:
 
 
 def _azure_resource(url: str) -> str:
-    is_resource = (urlsplit(url).hostname or "").endswith(".openai.azure.com")
+    is_resource = (urlsplit(url).hostname or "").endswith(_AZURE_HOSTS)
     return url if is_resource else ""
 
 
@@ -135,13 +139,16 @@ def responses_beside(url: str, env: Mapping[str, str]) -> str | None:
 
     Return None unless that server is OpenAI or Azure, and the environment has its key.
     """
-    if is_azure(url):
+    if is_azure(url) and _has_key(_AZURE, env):
         resource, has_path, _ = url.partition("/openai/")
-        has_key = any(map(env.get, _AZURE.key_variables))
-        return f"{resource}/openai/v1/responses?api-version=v1" if has_path and has_key else None
+        return f"{resource}/openai/v1/responses?api-version=v1" if has_path else None
     usual = _usual_base(_OPENAI, env)
-    is_usual = f"{url}/".startswith(usual.removesuffix("/v1") + "/")
-    return f"{usual}/responses" if is_usual and env.get(_OPENAI.key_variables[0]) else None
+    is_usual = f"{url}/".startswith(usual.removesuffix("/v1") + "/") and "/deployments/" not in url
+    return f"{usual}/responses" if is_usual and _has_key(_OPENAI, env) else None
+
+
+def _has_key(provider: _Provider, env: Mapping[str, str]) -> bool:
+    return any(map(env.get, provider.key_variables))
 
 
 def has_configured_base(dialect: str | None, env: Mapping[str, str]) -> bool:

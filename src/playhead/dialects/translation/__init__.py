@@ -6,6 +6,7 @@ Whatever does not fit is refused by name, unless it is known to be private to on
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from playhead.dialects.calls import read_prompt
@@ -18,12 +19,18 @@ from playhead.dialects.translation import (
     to_openai_responses,
 )
 from playhead.dialects.translation.history import read_history
-from playhead.dialects.translation.options import read_options
-from playhead.dialects.translation.request import NeutralRequest, Uncarried, read_tools
+from playhead.dialects.translation.options import dropped_fields, read_options
+from playhead.dialects.translation.request import (
+    NeutralRequest,
+    Uncarried,
+    read_tools,
+    uncarried_field,
+)
 from playhead.dialects.wire import dump, string
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Body, Request
 from playhead.model.messages import Reasoning
+from playhead.model.paths import parse_path, with_value
 
 __all__ = ["translate"]
 
@@ -33,16 +40,26 @@ _WRITERS = {
     "anthropic_messages": to_anthropic.write_request,
     "gemini": to_gemini.write_request,
 }
+# The targets' own settings. A translation drops them, unless the user has set them.
+_OWN_SETTINGS = {
+    "openai_chat": ("reasoning_effort", "seed", "verbosity", "service_tier"),
+    "openai_responses": ("reasoning", "reasoning.effort", "text.verbosity", "service_tier"),
+    "anthropic_messages": ("thinking", "output_config.effort", "speed"),
+    "gemini": ("generationConfig.thinkingConfig", "generationConfig.seed"),
+}
+_IN_RESPONSES = {"reasoning_effort": "reasoning.effort", "verbosity": "text.verbosity"}
 
 
-def translate(request: Request, *, dialect: str, model: str) -> Request:
+def translate(
+    request: Request, *, dialect: str, model: str, chosen: Collection[str] = ()
+) -> Request:
     """Return the request in another dialect, unstreamed and addressed to that provider's URL.
 
-    It is not yet adapted to the model.
+    It is not yet adapted to the model. A field at one of the `chosen` paths is never dropped.
     """
     dialect = parse_dialect(dialect)
     try:
-        return _translated(request, dialect, model)
+        return _translated(request, dialect, model, chosen)
     except Uncarried as error:
         raise PlayheadError(
             f"This call cannot be sent to {model} ({dialect}): {error.what} cannot be carried.",
@@ -50,7 +67,7 @@ def translate(request: Request, *, dialect: str, model: str) -> Request:
         ) from None
 
 
-def _translated(request: Request, dialect: str, model: str) -> Request:
+def _translated(request: Request, dialect: str, model: str, chosen: Collection[str]) -> Request:
     fields_of(request)  # Raises if it is not JSON.
     if "/responses/compact" in request.url:
         raise Uncarried("a compaction")
@@ -69,9 +86,13 @@ def _translated(request: Request, dialect: str, model: str) -> Request:
         NeutralRequest(model, read_history(tuple(prompt.messages)), tools, options)
     )
     left_out = options.left_out
-    if dialect == "openai_responses" and (effort := prompt.params.get("reasoning_effort")):
-        body["reasoning"] = {"effort": effort}
-        left_out = [path for path in left_out if path != "reasoning_effort"]
+    for path, value in dropped_fields(prompt).items():
+        own = _IN_RESPONSES.get(path, path) if dialect == "openai_responses" else path
+        if own == "reasoning.effort" or any(_overlap(path, each) for each in chosen):
+            if own not in _OWN_SETTINGS[dialect]:
+                raise uncarried_field(path)
+            body = with_value(body, parse_path(own), value)
+            left_out = [each for each in left_out if each != path]
     notes = [f"left out {path}" for path in left_out]
     if any(isinstance(part, Reasoning) for message in prompt.messages for part in message.parts):
         notes.append("left out the earlier model's reasoning")
@@ -84,3 +105,8 @@ def _translated(request: Request, dialect: str, model: str) -> Request:
         adapted=tuple(notes),
         cut_at=tuple(filter(None, map(string, options.numbers.get("stop", ())))),
     )
+
+
+def _overlap(one: str, other: str) -> bool:
+    """Return whether two paths are the same, or one lies inside the other."""
+    return f"{one}.".startswith(f"{other}.") or f"{other}.".startswith(f"{one}.")

@@ -156,6 +156,15 @@ def read_options(prompt: Prompt) -> RequestSettings:
     )
 
 
+def dropped_fields(prompt: Prompt) -> Json:
+    """Return the settings that a translation goes without, by their paths."""
+    return {
+        path: value
+        for path, name, value in _fields(prompt.params)
+        if value is not None and name != "model" and name in _DROPPED | _TUNING
+    }
+
+
 def _fields(params: Json, prefix: str = "") -> Iterator[tuple[str, str, Any]]:
     for key, value in params.items():
         (name,) = camel({key: value})

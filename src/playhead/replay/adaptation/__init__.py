@@ -41,15 +41,16 @@ def adapt(request: Request, model: SetModel | None, chosen: Collection[str] = ()
     if not (model or isinstance(parse(request.body.read()), dict)):
         return request
     if model:
-        request = _in_its_dialect(request, model)
+        request = _in_its_dialect(request, model, chosen)
     draft = Draft(request, chosen)
     history.fit_any_history(draft)
     history.ask_for_json(draft)
-    if model or any(word in path.lower() for path in chosen for word in _REASONING):
+    is_new = model is not None or "model" in chosen
+    if is_new or any(word in path.lower() for path in chosen for word in _REASONING):
         abilities = abilities_of(draft.model)
-        if abilities and (model or abilities.is_known):
-            fit_settings(draft, abilities, is_new=model is not None)
-        if model:
+        if abilities and (is_new or abilities.is_known):
+            fit_settings(draft, abilities, is_new=is_new)
+        if is_new:
             history.fit_history(draft, abilities)
     return draft.finished()
 
@@ -59,17 +60,16 @@ def adaptations(request: Request) -> str:
     return f"adapted the request to {read_settings(request).model}: {'; '.join(request.adapted)}."
 
 
-def _in_its_dialect(request: Request, model: SetModel) -> Request:
+def _in_its_dialect(request: Request, model: SetModel, chosen: Collection[str]) -> Request:
     dialect = model.dialect or dialect_for_model(model.name, request.dialect or "")
     if dialect == "openai_chat" and not model.dialect and (url := _responses_url(request, model)):
         with contextlib.suppress(PlayheadError):  # Responses lacks some fields, such as `n`.
-            return replace(
-                translate(request, dialect="openai_responses", model=model.name), url=url
-            )
+            made = translate(request, dialect="openai_responses", model=model.name, chosen=chosen)
+            return replace(made, url=url)
     if dialect == request.dialect:
         _require_same_body(dialect, model.name)
         return request
-    return translate(request, dialect=dialect, model=model.name)
+    return translate(request, dialect=dialect, model=model.name, chosen=chosen)
 
 
 def _require_same_body(dialect: str, model: str) -> None:

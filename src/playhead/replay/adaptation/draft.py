@@ -14,6 +14,12 @@ from playhead.dialects.wire import Json, as_object, dump
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Body, Request
 
+# Dialects' names for one setting, so that it still counts as chosen after a translation.
+_SYNONYMS = {
+    **dict.fromkeys(("maxcompletiontokens", "maxoutputtokens", "numpredict"), "maxtokens"),
+    "reasoningeffort": "effort",
+}
+
 
 class Draft:
     """A request's fields, to be changed in place.
@@ -24,7 +30,7 @@ class Draft:
 
     def __init__(self, request: Request, chosen: Collection[str] = ()) -> None:
         self._request, self._notes = request, list[str]()
-        self._chosen = {_plain(key) for path in chosen for key in path.split(".")[-1:]}
+        self._chosen = {_meaning(key) for path in chosen for key in path.split(".")[-1:]}
         self.dialect, self.fields = request.dialect or "", fields_of(request)
         self._outline = dialect_named(self.dialect)
         settings = settings_of(self._outline, request.url, self.fields)
@@ -44,7 +50,7 @@ class Draft:
 
     def is_chosen(self, path: str) -> bool:
         """Return whether the user set this field, or an object around it."""
-        return not self._chosen.isdisjoint(map(_plain, path.split(".")))
+        return not self._chosen.isdisjoint(map(_meaning, path.split(".")))
 
     def put(self, path: str, value: Any, note: str) -> None:
         """Set a field that the model would refuse as it is. None takes it out."""
@@ -90,3 +96,7 @@ class Draft:
 
 def _plain(key: str) -> str:
     return key.replace("_", "").lower()
+
+
+def _meaning(key: str) -> str:
+    return _SYNONYMS.get(_plain(key), _plain(key))

@@ -118,9 +118,19 @@ def _fit_openai(draft: Draft, model: Abilities) -> None:
             draft.fields.setdefault("max_completion_tokens", limit)
             draft.note("renamed max_tokens to max_completion_tokens")
         is_routed = "/" in draft.model  # A router calls Responses by itself.
-        if draft.has_tools and model.reasons_unasked and model.can_stop_reasoning and not is_routed:
-            note = "turned reasoning off, as Chat Completions requires with tools"
-            draft.put("reasoning_effort", "none", note)
+        if draft.has_tools and model.reasons_unasked and not is_routed:
+            _fit_tools_in_chat(draft, model)
+
+
+def _fit_tools_in_chat(draft: Draft, model: Abilities) -> None:
+    if model.can_stop_reasoning:
+        note = "turned reasoning off, as Chat Completions requires with tools"
+        draft.put("reasoning_effort", "none", note)
+    elif draft.model.startswith("gpt"):  # A gateway may call Responses by itself.
+        draft.note(
+            "kept it in Chat Completions, where OpenAI may refuse tools for this model "
+            "(if so, add --dialect responses)"
+        )
 
 
 def _fit_thinking(draft: Draft, model: Abilities, prefix: str) -> None:
@@ -165,14 +175,13 @@ def _fit_sampling(draft: Draft, model: Abilities, paths: _Paths, reasons: bool) 
 
 
 def _fit_limit(draft: Draft, model: Abilities, path: str, *, needs_room: bool) -> None:
-    is_chosen = draft.is_chosen(path)
     path = path if draft.get("max_completion_tokens") is None else "max_completion_tokens"
     limit, most = count(draft.get(path)), model.most_output_tokens
     if limit is None:
         return
     if most and limit > most:
         draft.put(path, most, f"lowered the token limit to {most:,}")
-    elif needs_room and limit < _SMALL_LIMIT and not (is_chosen or draft.is_chosen(path)):
+    elif needs_room and limit < _SMALL_LIMIT and not draft.is_chosen(path):
         note = f"raised the token limit by {_ROOM_TO_REASON:,}, since it covers reasoning too"
         draft.put(path, limit + _ROOM_TO_REASON, note)
 
