@@ -378,6 +378,14 @@ def test_a_written_call_names_its_tools_namespace():
     assert fields_of(written)["output"][0]["namespace"] == "crm"
 
 
+def test_tools_that_the_history_offers_reach_another_provider():
+    tool = {"type": "function", "name": "tide", "parameters": {"type": "object"}}
+    offer = {"type": "additional_tools", "role": "developer", "tools": [tool]}
+    asked = request("openai_responses", {"model": "gpt-4.1", "input": [offer, *HI]})
+    made = fields_of(sent(asked, edits.SetModel("claude-opus-4-8")))
+    assert ([each["name"] for each in made["tools"]], len(made["messages"])) == (["tide"], 1)
+
+
 def test_anthropics_delivery_settings_do_not_stop_a_translation():
     fields = {
         "diagnostics": {"previous_message_id": "m"},

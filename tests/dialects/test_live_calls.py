@@ -183,6 +183,32 @@ def test_a_background_response_is_one_step_with_the_reply_that_was_fetched(playh
     assert (provider.received, playhead.ran()) == ([], ["A"])
 
 
+RESUMING = """
+from openai import OpenAI
+
+responses = OpenAI().responses
+with responses.create(model="m", input="Tide?", background=True, stream=True) as stream:
+    first = next(iter(stream))
+rest = list(responses.retrieve(first.response.id, stream=True, starting_after=0))
+print(rest[0].sequence_number, rest[-1].response.output_text)
+"""
+
+
+def test_a_stream_that_playhead_wrote_is_resumed_without_the_provider(playhead, provider):
+    def turn(received):
+        whole = written(received, replace(says("Low."), id="resp_1"))
+        provider.services["/v1/responses/resp_1"] = lambda _: whole
+        return whole
+
+    provider.script(turn)
+    playhead.write("resuming.py", RESUMING)
+    playhead.record("resuming.py")
+    provider.script()
+    assert playhead("fork", "last", "--at", "model#1", "--reply", "Dry.").stdout == "1 Dry.\n"
+    assert playhead.replay().stdout == "1 Dry.\n"
+    assert not provider.received
+
+
 def test_geminis_interactions_are_model_calls(playhead, provider):
     playhead.env["GOOGLE_GEMINI_BASE_URL"] = provider.url
     provider.script(calls("tide", harbour="A"), says("Low."))

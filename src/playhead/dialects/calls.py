@@ -146,6 +146,9 @@ def write_reply(request: Request, reply: Reply) -> Response:
     if request.dialect == "gemini" and "alt=sse" not in request.url:
         return json_response([dialect.write_reply(reply, asked)])
     chunks = list(dialect.write_stream(reply, asked))
+    if asked.params.get("background"):
+        # A stream that the program left early would count as unfinished, and be polled for.
+        chunks = [b"".join(chunks)]
     return Response(
         headers=(("content-type", dialect.STREAM_TYPE),),
         body=Body(b"".join(chunks)),

@@ -14,6 +14,7 @@ from typing import Any
 from playhead.dialects import gemini_interactions
 from playhead.dialects.calls import json_response, read_item, whole_body
 from playhead.dialects.outline import dialect_named
+from playhead.dialects.streams import named_event, read_events
 from playhead.dialects.wire import (
     OWN_ID,
     Json,
@@ -80,7 +81,12 @@ class Threads:
         written = self._written.get(path.rpartition("/")[2])
         if written is None or request.method != "GET":
             return None
-        return written[1] if "stream=true" in query else json_response(whole_body(*written))
+        if "stream=true" not in query:
+            return json_response(whole_body(*written))
+        if not (seen := re.search(r"starting_after=(\d+)", query)):
+            return written[1]
+        rest = read_events(written[1].body.read())[int(seen[1]) + 1 :]
+        return replace(written[1], body=Body(b"".join(map(named_event, rest))), chunks=())
 
     def detached(self, request: Request) -> Request:
         """Return the request with its whole history in place of any reference to stored state.

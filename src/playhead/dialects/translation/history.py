@@ -62,6 +62,8 @@ def _portable(parts: tuple[Part, ...], message: Message) -> Iterator[Part]:
             case Opaque(kind, raw) if kind == FIELDS:
                 if names := [name for name in raw if raw[name] and name not in _DROPPED_FIELDS]:
                     raise Uncarried(f"the field {names[0]} in the {message.role}'s message")
+            case Opaque("additional_tools"):  # They are among the request's tools.
+                pass
             case Opaque(kind):
                 raise Uncarried(f"the {kind} part of the {message.role}'s message")
 
