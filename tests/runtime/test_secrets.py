@@ -1,9 +1,11 @@
 import json
+import re
 
 import pytest
 
 from harness import Raw, calls, says
 from harness.cli import KEY
+from playhead.model.placeholders import variables_mark
 from playhead.redact import variables
 from playhead.redact.secrets import Secrets
 
@@ -117,11 +119,12 @@ def test_variables_and_typed_passwords_are_kept_off_the_disk_even_in_pieces(play
     assert recorded.stdout.endswith(f"{said}Zq81")
     assert b"Leak" not in playhead.stored_bytes()
     run = playhead.show()
-    assert run.stdout.endswith("See [REDACTED] or [REDACTED]. Zq81")
-    assert playhead.show(step=len(run.steps)).output.text == "See [REDACTED] or [REDACTED]. "
+    mark = variables_mark("NIMBUS", playhead.env["NIMBUS"])
+    assert run.stdout.endswith(f"See [REDACTED] or {mark}. Zq81")
+    assert playhead.show(step=len(run.steps)).output.text == f"See [REDACTED] or {mark}. "
     hidden, kept = "[REDACTED]", playhead.env["STORE_ID"]
     assert playhead.show(step="tool:look").output == [
-        hidden,
+        mark,
         kept,
         hidden,
         "Ann-Miller-1",
@@ -138,6 +141,77 @@ def test_a_run_replays_once_a_value_in_it_is_known_for_a_secret(playhead, provid
     playhead.env["NIMBUS"] = "Zq81mXv02Zq81mXv02"
 
     assert playhead.replay().stdout == "Zq81mXv02Zq81mXv02 it is.\n"
+
+
+TENANTS = """\
+import os
+from chat import *
+def whoami(): return {"tenant": os.environ["TENANT"], "login": os.environ["DB_PASS"]}
+def orders(tenant): return f"{len(tenant)} for {tenant[::-1]}"
+loop(in_turn(whoami, orders), question=f"Compare with {os.environ['OTHER']}.")
+"""
+IDS = {"TENANT": "3f2b8c1e-9a4d-4e7b-8c21-5d6e7f8a9b0c", "OTHER": "cus_9fK2mQ7xB4nL8vZ1"}
+
+
+@pytest.fixture
+def tenants(playhead, provider):
+    playhead.write("agent.py", TENANTS)
+    playhead.write("playhead.toml", '[tools]\norders = "read"\nwhoami = "read"')
+    playhead.env |= IDS | {"DB_PASS": "Leak-1234"}
+    provider.script(calls("whoami"), calls("orders", tenant=IDS["TENANT"]), says("Ok."))
+    playhead.record("agent.py")
+
+
+@pytest.mark.usefixtures("tenants")
+def test_a_fork_has_the_real_value_of_a_variable_that_only_looks_like_a_key(playhead, provider):
+    provider.script(calls("orders", tenant=IDS["OTHER"]), says("Done."))
+
+    playhead.fork("--at", "model#2", "--system", "Be brief.")
+
+    _, question, _, own, _, others = (m["content"] for m in provider.received[-1].json["messages"])
+    assert question == f"Compare with {IDS['OTHER']}."
+    assert json.loads(own) == {"tenant": IDS["TENANT"], "login": "[REDACTED]"}
+    assert others == f"20 for {IDS['OTHER'][::-1]}"
+    assert not any(value.encode() in playhead.stored_bytes() for value in IDS.values())
+
+
+@pytest.mark.usefixtures("tenants")
+def test_a_variable_with_another_value_replays_and_its_mark_is_never_run(playhead, provider):
+    playhead.env |= {
+        "TENANT": "00000000-9a4d-4e7b-8c21-5d6e7f8a9b0c",
+        "OTHER": "cus_1aB2cD3eF4gH5iJ6",
+    }
+    playhead.replay()
+
+    provider.script(calls("orders", tenant=variables_mark("TENANT", IDS["TENANT"])))
+    refused = playhead.fork("--at", "model#2", "--rerun", "orders", exit=2)
+
+    assert "never stored" in refused.stderr
+
+
+@pytest.mark.usefixtures("tenants")
+def test_an_export_has_no_hash_of_a_variable(playhead):
+    exported = playhead("export", "last", "--format", "jsonl", "-o", "-").stdout
+
+    assert "Compare with [REDACTED]." in exported
+    assert not re.search(r"REDACTED-key-\w+-", exported)
+
+
+def test_what_a_child_process_or_a_login_is_given_is_kept_off_the_disk(playhead, provider):
+    (playhead.directory / "deploy").mkdir()
+    playhead.write("deploy/.env", "DB_PASS=Leak-A-1234")
+    playhead.write(
+        "agent.py",
+        "import os, subprocess, chat\n"
+        "subprocess.run('cat deploy/.env', shell=True, capture_output=True)\n"
+        "subprocess.run(['true'], env={**os.environ, 'PGPASSWORD': 'Leak-B-1234'})\n"
+        "chat.client.get(os.environ['PROVIDER'] + '/me', auth=('ann', 'Leak-C-1234'))\n"
+        "print('Signed in with', 'Leak-C-1234')",
+    )
+    playhead.record("agent.py")
+
+    assert b"Leak" not in playhead.stored_bytes()
+    playhead.replay()
 
 
 def test_a_password_is_found_in_json_inside_json(monkeypatch):
@@ -159,6 +233,17 @@ def test_a_password_is_found_in_json_inside_json(monkeypatch):
         ("ALERT_WEBHOOK_URL=https://chat.test/T1/kiloWattsHourly/", ["kiloWattsHourly"]),
         ("SQL=Server=db;Uid=sa;Pwd=Summer-2024;", ["Summer-2024"]),
         ("A_PASS=old-one-1\r\nA_PASS=new-one-2\r\n", ["old-one-1", "new-one-2"]),
+        (
+            "# A_PASS=old-one-1\rB_PASS: new-one-2\rC_PASS=`a'b-1234`",
+            ["old-one-1", "new-one-2", "a'b-1234"],
+        ),
+        ("A_PASS=${B:-default-1}", ["default-1"]),
+        ("DB_PASSWORD_PROD=Summer2024\nSSHPASS=Winter2024", ["Summer2024", "Winter2024"]),
+        ("A=app:Summer2024@tcp(db)/x\nB=scott/Winter2024@db:1521/x", ["Summer2024", "Winter2024"]),
+        ("VAULT_SECRET_ID=9f8e7d6c5b4a3928\nAWS_SECRET_ID=prod/db", ["9f8e7d6c5b4a3928"]),
+        ("RPC_ENDPOINT=https://eth.test/v2/9f8e7d6c5b4a3928", ["9f8e7d6c5b4a3928"]),
+        ("MNEMONIC=a b c d e f g h i j k l", ["a b c d e f g h i j k l"]),
+        ("MAX_TOKEN=10000000\nEOS_TOKEN=<|endoftext|>\nREQUIRE_PASSWORD=always-ask", []),
         ("POSTGRES_PASSWORD=postgres\nDB=postgres://app:postgres@db/shop", []),
         ("SORT_KEY=created_at_2\nSSH_KEY=/tmp/id_ed25519\nB_PWD=${A_PWD}", []),
         ("LLM=meta-llama/Llama-4-Maverick-17B-128E-Instruct-FP8\nAPP=CustomerSupportAgent", []),

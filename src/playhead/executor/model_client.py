@@ -95,7 +95,8 @@ def send(asked: Request, sent: Request, headers: dict[str, str]) -> Response:
     secrets, timeout = Secrets(), httpx.Timeout(600, connect=15)
     try:
         headers = {"content-type": sent.content_type, **headers}
-        answer = httpx.post(sent.url, content=sent.body.read(), headers=headers, timeout=timeout)
+        body = secrets.restore(sent.body.read())
+        answer = httpx.post(sent.url, content=body, headers=headers, timeout=timeout)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise PlayheadError(
             f"{secrets.clean_url(sent.url)} did not answer: {error}.",

@@ -34,7 +34,7 @@ _VALUE = r"""["'`]?([^\s"'`]{4,200}?)(?=[.,;]?(?:[\s"'`]|\Z))"""
 # `password is X`, `ENV PASSWORD X`, `define('PASSWORD', 'X')`, `name="password" value="X"`.
 _LINK = (
     r"""(?:["']?(?: \w+="[\w-]*"){0,3},?\s{0,40}["']?value["']?(?:=|: ?)"""
-    r"""|(?: (?:is|was|to|for \w+ is):?)? |["'], ?(?=["']))"""
+    r"""|(?: (?:is|was|to|for \w+ is|ist|lautet|est|es|é):?|:(?: [>|]-?\n *)?)? |["'], ?(?=["']))"""
 )
 _ELEMENT = r">([^\s<$]{4,200})</"
 _FLAGS = r"[^\n|;]{0,200}? "  # Up to a later option of the same command.
@@ -53,6 +53,13 @@ _CONTEXTS = (
     _Context(
         ("curl",), re.compile(rf"""{_FLAGS}(?:-u|--user) ["']?[^\s:]+:{_VALUE}"""), _is_literal
     ),
+    _Context(("redis-cli",), re.compile(rf"{_FLAGS}(?:-a|--pass) {_VALUE}"), _is_literal),
+    _Context(
+        ("auth",),
+        re.compile(r"""(?: ?= ?)?\([^\s(),]{1,80}, ?["']([^\s"']+)["']\)"""),
+        _is_password,
+    ),
+    _Context((*PASSWORDS, " otp", "verification code"), re.compile(r" is:? (\d{6,10})\b"), bool),
     _Context((":5432:",), re.compile(r"[\w*-]+:[\w*-]+:(\S+)"), looks_like_a_password),
     # Addresses that let in whoever has them.
     _Context(("://",), re.compile(_SECRET_ADDRESS), lambda text: is_random(text, 12)),
@@ -115,7 +122,8 @@ def _fits_column(said: str | None, value: str) -> bool:
 _NUMBER = re.compile(r"(?<![\w.-])[A-Z]{0,4}\d[0-9A-Z]*(?:[ .-]\d+){0,5}(?![\w-])")
 _NUMBERS = Sieve("[0-9A-Z .-]", hint=r"\d\d[ .-]?\d\d")
 _ID_BEFORE = re.compile(
-    rf"(?i)(?<![a-z])(?:{ID_NAMES})(?: (?:number|no\.?|#))?(?::| is| #)? +\Z"
+    rf"(?i)(?<![a-z])(?:{ID_NAMES}|my social|sort code [\d -]{{6,8}},? account)"
+    r"(?: (?:number|no\.?|#))?(?::| is| #)? +\Z"
 ).search
 
 

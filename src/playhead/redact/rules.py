@@ -95,7 +95,12 @@ _RULES = (
         r"(?:(?:\s|\\+[rn]){1,8}[A-Za-z0-9+/=]{16,}(?![\w-]))*)",
     ),
     _Rule("key", "earer |Basic ", r"(?a)\b(?:[Bb]earer|Basic) +([\w.~+/-]{8,}=*)", _looks_random),
-    _Rule("key", "://", r"://[^\s/:@\"']*:([^\s/@\"']+)@"),
+    _Rule("key", "://", r"://[^\s/:@\"']*:([^\s/@\"']+(?:@[^\s/@\"',;?<>\\]+){0,3})@"),
+    _Rule(
+        "key",
+        r"\$(?:[156y]|2[aby]|argon2i?d?)\$",
+        r"\$(?:[156y]|2[aby]|argon2i?d?)\$[\w./$=,+]{24,200}",
+    ),
     _Rule(
         "email",
         "@|%40",
@@ -149,6 +154,7 @@ _RULES = (
 _TOKEN_NAME = re.compile(r"(?i:.*-token)|(?:[A-Z0-9_]*_)?TOKEN").fullmatch
 ID_NAMES = (
     r"ssn|sin|nino|itin|ein|tin|tfn|bsn|cpf|dni|nie|nif|curp|pesel|aadhaa?r|personnummer|iban"
+    r"|steuer.?(?:id|nummer)"
     r"|social.?(?:security|insurance)|national.?(?:insurance|id)|tax(?:payer)?.?(?:id|file)|passport"
     r"|driv(?:er'?s?|ing).?licen[cs]e|bank.?account|sort.?code"
     r"|(?:account|acct|routing|nhs|id|identity).?(?:number|no)"

@@ -94,6 +94,7 @@ _ANY_LAYOUT = re.compile(
     rf"(?a)(?=[0-9A-Z]){NUMBER_START}(?=[0-9A-Z]{{0,6}}\d)"
     rf"(?:{'|'.join(_LAYOUTS.values())}){NUMBER_END}"
 )
+_SMALL_IBAN = re.compile(r"(?:iban|IBAN)\W{1,4}(?:is )?([a-z]{2}\d\d[ 0-9a-z]{11,38})")
 _LAYOUT_SIEVE = Sieve("[0-9A-Z .+-]", hint=r"\d\d[ .]?\d")
 
 
@@ -106,6 +107,9 @@ def id_numbers(text: str) -> Iterator[Found]:
             if any(import_module(f"stdnum.{name}").is_valid(number) for name in modules):
                 yield Found(match.start(), match.start() + len(number), "id")
                 break
+    for match in _SMALL_IBAN.finditer(text) if "iban" in text or "IBAN" in text else ():
+        for found in id_numbers(match[1].upper()):
+            yield Found(match.start(1) + found.start, match.start(1) + found.end, "id", True)
 
 
 FINDERS = {

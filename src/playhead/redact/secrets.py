@@ -8,15 +8,18 @@ from __future__ import annotations
 
 import os
 import re
+from binascii import a2b_base64
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from playhead.model.placeholders import MARK, VARIABLES_MARK, variables_mark
 from playhead.redact import variables
 from playhead.redact.credentials import (
     FIELD,
     IS_VARIABLE,
     REDACTED,
     is_credential,
+    is_random,
     is_secret_field,
     spellings,
 )
@@ -36,6 +39,7 @@ _IN_URL = rf"(?i)([?&](?:{FIELD}|key|token|sig|password|x-amz-(?:signature|crede
 _KEY_FIELD = b'"api_key":'
 _AFTER_FIELD = 16  # Room for a space, a quote and the start of the value.
 _GRAM = 4
+_NEVER_ESCAPED = r"(?a)[\w.:+/=-]+"
 
 
 class Secrets:
@@ -59,6 +63,7 @@ class Secrets:
         self._redactor: Redactor | None = None
         self._seen: set[str] = set()
         self._values: tuple[bytes, ...] = ()  # Longest first, so that none leaves a rest behind.
+        self._marks: dict[bytes, bytes] = {}  # Of the values that `restore` can put back.
         self._ends: set[bytes] | None = None
         self._looked_at: object = None
         self.look_around()
@@ -78,7 +83,13 @@ class Secrets:
         """Learn the secrets that are in the environment and in dotenv files now."""
         environment = dict(_environment())
         if self._is_here:
-            self.learn(*variables.secrets_around(self._directory, self._chosen.get("public", ())))
+            found = variables.secrets_around(self._directory, self._chosen.get("public", ()))
+            self._marks = {
+                value.encode(): variables_mark(name, value).encode()
+                for value, name in found.items()
+                if name and re.fullmatch(_NEVER_ESCAPED, value)
+            } | self._marks
+            self.learn(*found)
         self._looked_at = (environment, dict(variables.opened))
 
     def redaction(self, write: Callable[[Record, bytes], None]) -> Joiner:
@@ -97,7 +108,7 @@ class Secrets:
         from playhead.redact.records import redact_response
         from playhead.redact.text import Scrubber
 
-        return redact_response(Scrubber(self.found_in), record, data, of_model=True)
+        return redact_response(Scrubber(self.found_in, self.scrub), record, data, of_model=True)
 
     def _for_recording(self) -> Redactor:
         from playhead.redact.text import for_recording
@@ -119,6 +130,8 @@ class Secrets:
         from playhead.redact.files import without_passwords
 
         data = without_passwords(path, self.scrub(data))
+        if MARK.encode() in data:  # A file gets its values back from today's.
+            data = re.sub(rf"\[{VARIABLES_MARK}\]".encode(), _REDACTED, data)
         if not self._chosen.get("at_recording"):
             return data
         from playhead.redact.values import redact_bytes
@@ -142,11 +155,17 @@ class Secrets:
             ):
                 self.learn(value if equals else following)
 
+    def learn_variables(self, given: Mapping[str, str]) -> None:
+        """Learn the credentials among the variables that are set for a child process."""
+        for name, value in given.items():
+            found = variables.secrets_in(name, value)
+            self.learn(*(secret for secret, is_guess in found if not is_guess))
+
     def learn_headers(self, headers: Iterable[tuple[str, str]]) -> None:
         """Learn from headers that `is_secret_header` picked."""
         for name, value in headers:
             if not name.endswith("cookie"):
-                self.learn(value.rpartition(" ")[2])
+                self.learn(value.rpartition(" ")[2], _basic_password(value))
                 continue
             for cookie in value.split(";")[: 1 if name == "set-cookie" else None]:
                 if len(content := cookie.partition("=")[2].strip()) >= 12:  # Not `lang=en-GB`.
@@ -207,8 +226,31 @@ class Secrets:
         if _KEY_FIELD in data:
             self.learn_body(data)
         for value in self._values:
-            data = data.replace(value, _REDACTED)
+            data = data.replace(value, self._marks.get(value, _REDACTED))
         return data
+
+    def restore(self, data: bytes) -> bytes:
+        """Put back the values of this process's variables that only look like keys."""
+        for value, mark in self._marks.items() if MARK.encode() in data else ():
+            data = data.replace(mark, value)
+        return data
+
+
+def lacks_a_value(data: bytes) -> bool:
+    """Return whether the data has a recording's mark where a value belongs."""
+    return _REDACTED in data or (
+        MARK.encode() in data and re.search(VARIABLES_MARK.encode(), data) is not None
+    )
+
+
+def _basic_password(header: str) -> str:
+    """Return the password in a header of HTTP's basic scheme, or its user if it has none."""
+    try:
+        login = a2b_base64(header[6:]).decode() if header.startswith("Basic ") else ""
+    except ValueError:
+        return ""
+    user, _, password = login.partition(":")
+    return password or (user if is_random(user) else "")
 
 
 def _environment() -> Mapping[Any, Any]:

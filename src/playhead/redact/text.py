@@ -12,7 +12,7 @@ from itertools import accumulate, count
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote, unquote_plus
 
-from playhead.model.placeholders import PLACEHOLDER, placeholder
+from playhead.model.placeholders import PLACEHOLDER, VARIABLES_MARK, placeholder
 from playhead.redact.credentials import REDACTED
 from playhead.redact.rules import IS_SCHEMA, PUBLIC, Finder, Found, Known, Rules
 from playhead.workspace.settings import KINDS
@@ -27,9 +27,10 @@ _TOKEN = re.compile(
 )
 _STRINGS = re.compile(rf"(?<!\\){_STRING}")
 _STARTS_AS_JSON = re.compile(r'\s*(?:\[|\{\s*")').match
-# One character, as a URL, HTML or JavaScript writes it.
+# One character, as a URL, HTML or JavaScript writes it. A colour or a fixed space is a space.
 _ESCAPE = re.compile(
     r"%[2-7][0-9A-Fa-f]|&(?:#\d{2,3}|#[xX][0-9A-Fa-f]{2}|[a-z]{2,6});|\\u00[2-7][0-9A-Fa-f]"
+    r"|(?:\x1b\[[0-9;]{0,20}m){1,4}|[\xa0\u202f]"
 )
 _HIDDEN = re.compile(f"{PLACEHOLDER}|{re.escape(REDACTED)}")
 _SHORTEST_KNOWN = 4  # A shorter value is hidden in its field, and would be anywhere by chance.
@@ -215,7 +216,7 @@ class Redactor:
 
     def _escaped(self, text: str) -> Iterator[Found]:
         """Yield the sensitive values that are spelled with escapes, as in a URL or a page."""
-        has_marks = "%" in text or "&" in text or "\\u" in text
+        has_marks = any(mark in text for mark in ("%", "&", "\\u", "\x1b", "\xa0", "\u202f"))
         escapes = list(_ESCAPE.finditer(text)) if has_marks else []
         if not escapes:
             return
@@ -231,13 +232,18 @@ class Redactor:
             there = list(_HIDDEN.finditer(text))
             self.met.update(unquote(each[0]) for each in there)
             found = [f for f in found if not _is_covered(f, there)]
+            if self._series is None:  # A variable's mark has a hash of the value, so it stays here.
+                marks = (each for each in there if re.search(VARIABLES_MARK, each[0]))
+                found += (Found(*each.span(), "key", value=REDACTED) for each in marks)
         guesses = {text[f.start : f.end] for f in found if f.is_guess}
         self._guessed |= guesses - self._ids
         found = [f for f in found if not (f.is_guess and text[f.start : f.end] in self._ids)]
         for each in _merged(found):
             value = text[each.start : each.end]
             kind, value = self.known.spellings.get(value) or (each.kind, each.value or value)
-            if value in self._spared:
+            if value == REDACTED:
+                yield each.start, each.end, REDACTED
+            if value in self._spared or value == REDACTED:
                 continue
             if each.by_context:
                 self.learn(kind, value)
@@ -267,14 +273,21 @@ class Redactor:
 class Scrubber(Redactor):
     """Replaces only the credentials that `found_in` names, each with the mark of a recording."""
 
-    def __init__(self, found_in: Callable[[bytes], list[bytes]]) -> None:
+    def __init__(
+        self, found_in: Callable[[bytes], list[bytes]], scrub: Callable[[bytes], bytes]
+    ) -> None:
         super().__init__(Rules(()))
-        self._found_in = found_in
+        self._found_in, self._scrub = found_in, scrub
 
     def edits(self, text: str) -> list[Edit]:
         values = (each.decode() for each in self._found_in(text.encode(errors="replace")))
         places = (at for value in values for at in re.finditer(re.escape(value), text))
-        return [(f.start, f.end, REDACTED) for f in _merged([Found(*m.span(), "") for m in places])]
+        spans = (each[:2] for each in _merged([Found(*m.span(), "") for m in places]))
+        return [(start, end, self._mark(text[start:end])) for start, end in spans]
+
+    def _mark(self, value: str) -> str:
+        mark = self._scrub(value.encode(errors="replace")).decode()
+        return mark if _HIDDEN.fullmatch(mark) else REDACTED  # Two values may overlap.
 
 
 def edited(text: str, edits: Iterable[Edit]) -> str:
@@ -309,6 +322,8 @@ def edited_pieces(pieces: Sequence[str], edits: Sequence[Edit]) -> list[str]:
 
 def _unescaped(escape: str) -> str:
     """Return the one character that an escape stands for."""
+    if escape[0] not in "%&\\":
+        return " "
     if escape[0] != "&":
         return chr(int(escape[-2:], 16))
     from html import unescape

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import stat
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import lru_cache
 
@@ -25,11 +25,20 @@ _PUBLIC = (
     r"|ref|branch|tag|version|model|deployment|engine|(?:host|user)?name|host|address|bucket|index"
     r"|project|org|organization|arn|image|path|dir|file|base|base_url|endpoint|traceparent|test)$"
 )
+# They say how a secret is used, or mean a model's tokens.
+_SETTING = (
+    r"(?:^|_)(?:use|require|enable|has|max|min|num|[bep]os|pad|stop|first|second|last)"
+    r"_(?:token|secret|password|pass)$"
+)
+_HINT = r"(?:^|_)(?:passw(?:or)?d|pass|pwd|secret|api_?key)_|(?:ssh|db|pg|sql|user|admin|root)pass$"
+_PHRASE = r"mnemonic|(?:seed|recovery)_(?:phrase|words)"
+_LOGIN = r"[\w.-]+:(\S+)@(?:tcp|unix)\(|(?:jdbc:oracle:\w+:)?\w+/([^\s/]+)@(?://)?[\w.-]+:\d"
+_USER_AND_PASSWORD = r"[\w.@-]+:([^\s:/]+)"
 _ADDRESS = r"(?s)[\w+.:-]{1,64}://(?:([^/:@\s]*)(?::([^/\s]*))?@)?[^/?;\s]*(.*)"
 _PAIR = r"""(?<![\w.-])([\w.-]{1,64})["']?\s*[=:]\s*["']?([^\s"';&,]+)"""
 _LINE = (
-    r"""(?m)^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*"""
-    r"""(?:"((?:[^"\\]|\\(?s:.))*)"|'((?:[^'\\]|\\(?s:.))*)'|(.*))"""
+    r"""(?m)^[ \t]*(?:export[ \t]+)?([\w.-]+)(?:[ \t]*=|:[ \t])[ \t]*"""
+    r"""(?:"((?:[^"\\]|\\(?s:.))*)"|'((?:[^'\\]|\\(?s:.))*)'|`([^`]*)`|([^\r\n]*))"""
 )
 _DOTENV = r"(?i)(?:\.(?:flask)?env(?:rc|[._-].*)?|.*\.env)(?<!example)(?<!sample)(?<!template)"
 _MOST_BYTES = 1 << 20
@@ -37,35 +46,60 @@ _MOST_BYTES = 1 << 20
 opened: dict[str, int] = {}  # The dotenv files that this process has opened, and their times.
 
 
-def secrets_around(directory: str | None, public: Collection[str]) -> Iterator[str]:
-    """Yield the secrets in the environment, and in the dotenv files of a program's directory.
+def secrets_around(directory: str | None, public: Collection[str]) -> dict[str, str | None]:
+    """Return the secrets in the environment, and in the dotenv files of a program's directory.
 
+    With each goes its variable's name if only its looks make it a secret, and else None.
     The variables that `public` names are left out.
     """
+    found: dict[str, str | None] = {}
     places = {directory, _root(directory)} if directory else ()
     files = [path for place in places for path in _dotenvs_in(place, _changed_at(place))]
-    for variables in (os.environ.copy(), *map(_read, (*files, *opened))):
-        for name, value in variables.items():
+    for variables in (os.environ.copy().items(), *map(_read, (*files, *opened))):
+        for name, value in variables:
             if len(value) >= 8 and name not in public:
-                yield from secrets_in(name, value)
+                for secret, is_guess in secrets_in(name, value):
+                    found[secret] = found.get(secret, name) if is_guess else None
+    return found
 
 
 @lru_cache(maxsize=4096)
-def secrets_in(name: str, value: str) -> tuple[str, ...]:
-    """Return the secrets in one variable: its whole value, or parts such as a URL's password."""
-    return tuple(each for each in _candidates(name, value.strip()) if is_credential(each))
+def secrets_in(name: str, value: str) -> tuple[tuple[str, bool], ...]:
+    """Return the secrets in one variable: its whole value, or parts such as a URL's password.
+
+    With each goes whether it is a guess from its looks alone.
+    """
+    value = re.sub(r"^\$\{\w+:?[-=](.*)\}$", r"\1", value.strip())  # Of `${A:-b}`, the default.
+    plain = name_of(name)
+    said = None if re.search(_SETTING, plain) else named_as(name)
+    is_certain = said and (IS_VARIABLE.fullmatch(name) or (said == "secret" and value[:1] != "$"))
+    is_other = _is_path(value) or value[:1] == "$" or re.search("BEGIN (?:CERT|PUBLIC)", value)
+    if is_other and not is_certain:
+        return ()
+    named = [value] if is_certain or _is_as_named(plain, said, value) else []
+    named += _credentials_in(plain, value)
+    guessed = (each for each in _keys_in(plain, value) if each not in named)
+    found = (*((each, False) for each in named), *((each, True) for each in guessed))
+    return tuple(each for each in found if is_credential(each[0]))
 
 
-def _candidates(name: str, value: str) -> Iterator[str]:
-    said, is_public = named_as(name), re.search(_PUBLIC, name_of(name))
-    address = re.fullmatch(_ADDRESS, value)
-    if IS_VARIABLE.fullmatch(name) or (said == "secret" and not value.startswith("$")):
-        yield value
-    elif _is_path(value) or value.startswith("$") or re.search("BEGIN (?:CERT|PUBLIC)", value):
-        return
-    elif said == "password" or (said and not address and is_random(value, 8)):
-        yield value
-    if address:
+def _is_as_named(name: str, said: str | None, value: str) -> bool:
+    """Return whether a value is the secret that its name only hints at."""
+    if said == "password":
+        return True
+    if "://" in value:
+        return False
+    if re.search(_PHRASE, name):
+        return value.count(" ") >= 11
+    if (said or name.endswith("secret_id")) and is_random(value, 8):
+        return True
+    is_mixed = re.fullmatch(r"(?=.*[0-9])(?=.*[A-Za-z])[^\s/]+", value)
+    return bool(is_mixed and re.search(_HINT, name) and not re.search(_PUBLIC, name))
+
+
+def _credentials_in(name: str, value: str) -> Iterator[str]:
+    """Yield the parts of an address or a connection string that their place shows to be secret."""
+    if address := re.fullmatch(_ADDRESS, value):
         user, password, value = address.groups("")
         if "%" in password:
             from urllib.parse import unquote
@@ -75,12 +109,20 @@ def _candidates(name: str, value: str) -> Iterator[str]:
         if "hook" in f"{name} {address[0]}".lower():  # Whoever has its address can call it.
             last = value.partition("?")[0].rstrip("/").rpartition("/")[2]
             yield last if re.search("[0-9][A-Za-z]|[a-z][A-Z]", last) else ""
-    elif said != "secret" and (pair := re.fullmatch(r"[\w.@-]+:([^\s:/]+)", value)):
-        yield pair[1] if re.search("auth|cred|login", name.lower()) else ""
-    for inner, text in re.findall(_PAIR, value) if address or not is_public else ():
+    elif "@" in value and (login := re.match(_LOGIN, value)):
+        yield login[1] or login[2]
+    elif re.search("auth|cred|login", name) and (pair := re.fullmatch(_USER_AND_PASSWORD, value)):
+        yield pair[1]
+    for inner, text in re.findall(_PAIR, value) if address or not re.search(_PUBLIC, name) else ():
         if named_as(inner) in ("secret", "password") or (inner == "sig" and is_random(text)):
             yield text
-    if is_public or re.match(PROVIDERS_ID, value):
+
+
+def _keys_in(name: str, value: str) -> Iterator[str]:
+    """Yield the value, or the parts of it, that look like a key."""
+    if address := re.fullmatch(_ADDRESS, value):
+        name, value = name.removesuffix("endpoint"), address[3]  # Its path may be the key.
+    if re.search(_PUBLIC, name) or re.match(PROVIDERS_ID, value):
         return
     if not address and re.fullmatch(r"[^\s\"';,]+", value) and "=" not in value.rstrip("="):
         yield value if _is_key(value) else ""
@@ -130,25 +172,26 @@ def _dotenvs_in(directory: str, changed_at: int) -> list[str]:
         return []
 
 
-def _read(path: str) -> Mapping[str, str]:
+def _read(path: str) -> list[tuple[str, str]]:
     try:
         entry = os.stat(path)
         # A password manager may serve the file as a pipe, which gives its content only once.
         is_plain = stat.S_ISREG(entry.st_mode) and entry.st_size <= _MOST_BYTES
-        return _parsed(path, entry.st_mtime_ns) if is_plain else {}
+        return _parsed(path, entry.st_mtime_ns) if is_plain else []
     except OSError:
-        return {}
+        return []
 
 
 @lru_cache(maxsize=64)
-def _parsed(path: str, changed_at: int) -> Mapping[str, str]:
+def _parsed(path: str, changed_at: int) -> list[tuple[str, str]]:
     with open(path, "rb") as file:
         data = file.read()
     encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    variables = {}
-    for name, double, single, bare in re.findall(_LINE, data.decode(encoding, "replace")):
-        unescaped = re.sub(r"\\([\\\"'])", r"\1", (double or single).replace("\\n", "\n"))
-        while name in variables:  # A line that a later one overrides still holds a secret.
-            name = f"_{name}"
-        variables[name] = unescaped or re.sub(r"\s+#.*", "", bare)
+    variables = []
+    text = re.sub(r"\r\n?", "\n", data.decode(encoding, "replace"))
+    # A line that is commented out, or that a later one overrides, still holds a secret.
+    parts = (text, *re.findall(r"(?m)^[ \t]*#+[ \t]*((?:export )?\w+=.*)", text))
+    for name, *quoted, bare in (line for part in parts for line in re.findall(_LINE, part)):
+        unescaped = re.sub(r"\\([\\\"'])", r"\1", "".join(quoted).replace("\\n", "\n"))
+        variables.append((name, unescaped or re.sub(r"\s+#.*", "", bare)))
     return variables

@@ -13,7 +13,7 @@ from urllib.parse import unquote, unquote_plus
 
 from playhead.model.fingerprints import fingerprint
 from playhead.model.paths import Path, format_path
-from playhead.model.placeholders import BARE, MARK, PLACEHOLDER
+from playhead.model.placeholders import BARE, MARK, PLACEHOLDER, VARIABLES_MARK
 from playhead.model.steps import EXCHANGES, Step
 from playhead.model.values import as_text, parse_value, plain, tag_of
 from playhead.redact.credentials import REDACTED, spellings
@@ -149,7 +149,7 @@ _FINGERPRINT = "#"
 
 WILDCARD = re.compile(f"{PLACEHOLDER}|{re.escape(REDACTED)}")
 _BARE = re.compile(BARE)
-_NUMBER = r"[0-9 ()+.%B-]+"
+_NUMBER = r"[0-9 \xa0\u202f()+.%B-]+"
 # What a value of each kind can look like, so that it cannot swallow a change beside it.
 _SHAPES = {
     None: re.compile(r"\S+"),
@@ -208,6 +208,9 @@ def _takes(wildcard: re.Match[str], value: str, bound: Bound) -> bool:
     name = unquote(wildcard[0])
     # A number that was redacted has become text, which the program writes in quotes.
     if other := WILDCARD.fullmatch(value.strip("\"'")):
+        marks = [re.search(VARIABLES_MARK, each[0]) for each in (wildcard, other)]
+        if marks[0] and marks[1]:  # They are of one variable, or of one value.
+            return marks[0][1] == marks[1][1] or marks[0][2] == marks[1][2]
         # Two of one count are two values. Of two counts, nobody can tell.
         apart = wildcard["kind"] and other["kind"] and wildcard["series"] == other["series"]
         return not apart or unquote(other[0]) == name
@@ -269,7 +272,10 @@ def placeholder_in(value: Any) -> str | None:
         value = as_bytes_text(value) or [*value, *value.values()]
     if isinstance(value, list):
         return next(filter(None, map(placeholder_in, value)), None)
-    found = isinstance(value, str) and MARK in value and _BARE.search(value)
+    if not (isinstance(value, str) and MARK in value):
+        return None
+    # Where a variable's mark stands, the program has the value, or has said that it is keyless.
+    found = _BARE.search(re.sub(VARIABLES_MARK, "", value))
     return f"[{found[0]}]" if found else None
 
 

@@ -13,7 +13,6 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from playhead.redact.credentials import REDACTED
 from playhead.replay.compare import ABSENT, WILDCARD, Bound, Difference, fits
 from playhead.replay.printed import Line
 
@@ -105,7 +104,7 @@ class Comparison:
         before, after = ("".join(each.text for each in side) for side in (self.recorded, self.now))
         if before == after or ("REDACTED" in before and fits(before, after, dict(self.bound))):
             return None
-        if REDACTED in after and fits(after, before, {}):  # Only now is it known for a secret.
+        if "REDACTED" in after and fits(after, before, {}):  # Only now is it known for a secret.
             return None
         unused = OrderedDict(enumerate(self.now))  # A dict is slow to empty from its start.
         places: list[int] = []

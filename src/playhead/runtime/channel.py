@@ -7,11 +7,12 @@ which the program made them. It may be `hold`, and then the real one follows.
 
 from __future__ import annotations
 
+import json
 import socket
 import sys
 from typing import TYPE_CHECKING
 
-from playhead.journal.frames import pack_frame
+from playhead.journal.frames import dump_json, pack_frame
 from playhead.journal.wire import Shortener, receive_frame
 from playhead.redact.secrets import Secrets
 from playhead.runtime.halt import halt
@@ -44,7 +45,7 @@ class ChannelSink:
             connection.sendall(connection.shortener.pack(record, payload, self._secrets))
         except OSError:
             halt()  # With nobody to decide, nothing may run.
-        return _Pending(connection, self._idle)
+        return _Pending(connection, self._idle, self._secrets)
 
     def _connection(self) -> _Connection:
         try:
@@ -58,13 +59,16 @@ class ChannelSink:
 
 
 class _Pending(PendingAnswer):
-    def __init__(self, connection: _Connection, idle: list[_Connection]) -> None:
-        self._connection, self._idle = connection, idle
+    def __init__(self, connection: _Connection, idle: list[_Connection], secrets: Secrets) -> None:
+        self._connection, self._idle, self._secrets = connection, idle, secrets
         self._receive()
 
     def _receive(self) -> None:
         try:
-            self.record, self.payload = receive_frame(self._connection)
+            self.record, payload = receive_frame(self._connection)
+            self.payload = self._secrets.restore(payload)
+            if self.record.get("error") or "path" in self.record or "headers" in self.record:
+                self.record = json.loads(self._secrets.restore(dump_json(self.record)))
             if step_id := self.record.get("acknowledge"):
                 self._connection.sendall(pack_frame({"t": "released", "id": step_id}))
         except (ConnectionError, ValueError):

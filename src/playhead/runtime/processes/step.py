@@ -17,8 +17,10 @@ from typing import TYPE_CHECKING, Any, cast
 
 from playhead.journal.frames import dump_json
 from playhead.redact.credentials import REDACTED, credential_names, is_credential
+from playhead.redact.secrets import lacks_a_value
+from playhead.redact.variables import note_opened
 from playhead.runtime import reach
-from playhead.runtime.context import contained, inside
+from playhead.runtime.context import contained, inside, unrecorded
 from playhead.runtime.processes import FIRST_ENVIRON
 from playhead.runtime.processes.launch import Launch
 from playhead.runtime.processes.output import MOST_BYTES
@@ -116,12 +118,16 @@ class ProcessStep:
         launch, secrets = self._launch, self._where.run.secrets
         words = ["python" if w == sys.executable else _portable(w) for w in launch.words]
         secrets.learn_command(launch.command.split())
+        with unrecorded():
+            for word in re.findall(r"[\w./-]+", launch.command) if "env" in launch.command else ():
+                note_opened(os.path.join(launch.directory, word))  # As in `cat ../.env`.
         asked: dict[str, Any] = {"command": words[0] if launch.call["shell"] else words}
         if launch.directory != START.rstrip("/"):
             asked["cwd"] = _portable(launch.directory).removeprefix(f"{HERE}/")
         if given:
             asked["input"] = _as_text(given)
         if variables := _own_variables(launch.env, " ".join(words)):
+            secrets.learn_variables(variables)
             asked["env"] = variables
         marks: StepExtra = {
             "overlaps": not self._is_waited_for,  # The program goes on while it runs.
@@ -138,7 +144,7 @@ class ProcessStep:
         if (run := self._where.run).controlled and run.asked:
             fields["during"] = run.asked.uncontrolled()
         payload = dump_json(encode_arguments(asked, secrets))
-        if run.controlled and REDACTED.encode() in payload:
+        if run.controlled and lacks_a_value(payload):
             fields["keyless"] = True
         self._effect = Effect(self._where, fields, payload)
         return self._effect

@@ -14,7 +14,7 @@ from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import TYPE_CHECKING, Any, cast
 
 from playhead.journal.frames import dump_json
-from playhead.redact.credentials import REDACTED
+from playhead.redact.secrets import lacks_a_value
 from playhead.runtime import reach
 from playhead.runtime.context import Where, contained, process
 from playhead.runtime.stack import hide_frames
@@ -41,7 +41,7 @@ def begin_tool(
     if effect == "retrieval":
         record |= {"kind": "retrieval", "tool_class": "read"}
     payload = dump_json(encode_arguments(arguments, where.run.secrets))
-    if where.run.controlled and REDACTED.encode() in payload:
+    if where.run.controlled and lacks_a_value(payload):
         record["keyless"] = True
     return Effect(where, record, payload)
 

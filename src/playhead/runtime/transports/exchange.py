@@ -11,7 +11,8 @@ from playhead import dialects
 from playhead.dialects.recognition import is_recent
 from playhead.model.http import Body, Response
 from playhead.model.messages import Reply
-from playhead.redact.credentials import REDACTED, is_secret_header
+from playhead.redact.credentials import is_secret_header
+from playhead.redact.secrets import lacks_a_value
 from playhead.runtime.context import Where, contained, current
 from playhead.runtime.packages import imported_packages
 from playhead.runtime.runs import now
@@ -72,7 +73,11 @@ def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exch
         "url": secrets.clean_url(url),
         "content_type": content_type,
     }
-    if where.run.controlled and (REDACTED in url or any("REDACTED" in v for _, v in credentials)):
+    if where.run.controlled and (
+        lacks_a_value(url.encode(errors="replace"))
+        or any("REDACTED" in value for _, value in credentials)
+        or (dialect is None and lacks_a_value(body))
+    ):
         fields["keyless"] = True
     if own := own_headers(others, secrets, of_model=dialect is not None):
         fields["extra"] = {"own_headers": own}
