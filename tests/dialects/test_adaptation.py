@@ -188,6 +188,12 @@ def test_a_program_with_its_own_address_keeps_it_and_its_dialect():
     ("asked", "model", "params"),
     [
         (chat(temperature=0, max_tokens=20), "gpt-4.1", {"temperature": 0, "max_tokens": 20}),
+        (chat(temperature=0, max_tokens=20), "gpt-4-turbo", {"temperature": 0, "max_tokens": 20}),
+        (
+            chat(reasoning_effort="low"),
+            "gpt-5.5-pro",
+            {"store": False, "reasoning": {"effort": "medium"}},
+        ),
         (chat(temperature=0), "gpt-5.2", {"temperature": 0, "store": False}),
         (chat(temperature=0, top_p=0.5), "gpt-5.5", {"store": False}),
         (chat(reasoning_effort="high", temperature=1), "gpt-4.1", {"temperature": 1}),
@@ -284,6 +290,7 @@ def test_stop_sequences_that_are_not_sent_are_kept_for_cutting_the_reply():
     ("source", "model", "choice"),
     [
         ("openai_chat", "claude-sonnet-5-5", {"type": "auto"}),
+        ("openai_chat", "claude-opus-5-6", {"type": "auto"}),
         ("openai_chat", "claude-opus-4-8", {"type": "tool", "name": "lookup"}),
         ("bedrock_converse", "us.anthropic.claude-opus-5-5-v1:0", {"auto": {}}),
     ],

@@ -58,11 +58,16 @@ def _openai(name: str) -> Abilities:
     from pydantic_ai.profiles.openai import openai_model_profile
 
     profile = _profile(openai_model_profile, name, "gpt")
+    if profile is None and re.match(r"gpt-(3\.?5|4)\b", name):  # Older than any profile.
+        profile = openai_model_profile("gpt-4o")
     if profile is None:
         return Abilities(takes_stop=False)
     reasons = profile["openai_supports_reasoning"]
     can_stop = profile["openai_supports_reasoning_effort_none"]
-    efforts = profile.get("openai_reasoning_efforts") or (
+    efforts = profile.get("openai_reasoning_efforts")
+    if not efforts and re.match(r"gpt-.*-pro", name):  # The profiles for Python 3.10 list none.
+        efforts = ("high",) if name.startswith("gpt-5-") else ("medium", "high", "xhigh")
+    efforts = efforts or (
         *_USUAL_EFFORTS,
         *["none"] * can_stop,
         *["minimal"] * (profile["openai_supports_minimal_reasoning_effort"] and not can_stop),
@@ -97,7 +102,10 @@ def _anthropic(name: str) -> Abilities:
         return Abilities(takes_forced_tool=False)
     unasked = profile["thinking_enabled_by_default"]
     is_adaptive = profile["anthropic_supports_adaptive_thinking"]
-    can_stop = not profile["thinking_always_enabled"]
+    # A release that is newer than the profiles gets that of the one before it, and may be stricter.
+    is_listed = "anthropic:" + re.sub(r"-\d{8}$", "", name) in known_model_names()
+    is_newer = unasked and not is_listed
+    can_stop = not (profile["thinking_always_enabled"] or is_newer)
     off = (
         "between_tools"
         if profile.get("anthropic_disables_thinking_with_between_tools")
@@ -110,19 +118,17 @@ def _anthropic(name: str) -> Abilities:
     }
     efforts = (*_USUAL_EFFORTS, *["max"] * is_adaptive)
     efforts += ("xhigh",) * profile["anthropic_supports_xhigh_effort"]
-    # A release that is newer than the profiles gets the profile of the one before it.
-    is_listed = "anthropic:" + re.sub(r"-\d{8}$", "", name) in known_model_names()
     return Abilities(
         is_known=True,
         reasons_unasked=unasked,
         can_stop_reasoning=can_stop,
         efforts=efforts if profile["anthropic_supports_effort"] else (),
         thinking_types=tuple(kind for kind, is_taken in types.items() if is_taken),
-        binds_thinking=profile["anthropic_binds_thinking_blocks"] or (unasked and not is_listed),
+        binds_thinking=profile["anthropic_binds_thinking_blocks"] or is_newer,
         samples=not profile["anthropic_disallows_sampling_settings"],
         takes_temperature_with_top_p=profile.get("anthropic_disallows_temperature_with_top_p")
         is False,
-        takes_forced_tool=profile["supports_forced_tool_choice"],
+        takes_forced_tool=profile["supports_forced_tool_choice"] and not is_newer,
         takes_prefill=not is_adaptive,  # The release that brought one took away the other.
         extras=frozenset(["speed"] * profile["anthropic_supports_fast_speed"]),
         most_output_tokens=profile["anthropic_max_output_tokens"],
