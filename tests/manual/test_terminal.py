@@ -131,6 +131,17 @@ def test_reading_loads_only_what_it_needs(stored, words, unneeded):
     assert loaded.isdisjoint([*unneeded, "rich.console", "genai_prices", "httpx", "sqlalchemy"])
 
 
+def test_recording_loads_only_what_it_needs_in_both_processes(playhead):
+    playhead.write("agent.py", "")
+    playhead.env["PYTHONPROFILEIMPORTTIME"] = "1"
+
+    done = playhead("run", "agent.py")
+
+    loaded = {line.rpartition("| ")[2].strip() for line in done.stderr.splitlines()}
+    assert {"playhead.executor.record", "playhead.runtime.runs"} <= loaded
+    assert loaded.isdisjoint(["dataclasses", "inspect", "click", "sqlite3", "playhead.dialects"])
+
+
 def test_taking_in_a_run_needs_no_sqlalchemy_once_the_archive_exists(stored):
     stored.runs()
     stored.write("agent.py", "print('hello')")
