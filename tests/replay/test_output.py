@@ -1,12 +1,15 @@
 """Output has to repeat, but for what control replays show to be noise."""
 
+import contextlib
 import time
 
 import pytest
 
 from harness import calls, says
+from harness.cli import COMMAND
+from harness.terminal import Terminal
 from playhead.model.runs import Printed
-from playhead.replay.output import Comparison, Control
+from playhead.replay.output import Comparison, Control, without_incidentals
 from playhead.replay.printed import Line, lines_of
 
 
@@ -16,6 +19,7 @@ def _lines(text):
 
 def _verdict(recorded, now, *controls, **options):
     sides = [_lines(side) if isinstance(side, str) else side for side in (recorded, now, *controls)]
+    sides = without_incidentals(sides, {"caller"})
     found = Comparison(
         recorded=sides[0],
         now=sides[1],
@@ -32,6 +36,11 @@ def _verdict(recorded, now, *controls, **options):
         ("took 2.31s", "took 0.00s", "took 1.37s", "same"),
         ("took 1m 3s", "took 12ms", "took 1.4 seconds", "same"),
         ("took 2.31s", "took 0.00s", "took 0.00s", "differs"),
+        ("took   2.31s", "took  12.00s", "took 101.37s", "same"),
+        ("left 0:00:01", "left -:--:--", "left 0:00:09", "same"),
+        ("\rThinking |\rThinking /\nok", "\rThinking |\nok", "\rThinking -\nok", "same"),
+        ("\rPaid 297 |\n", "\rPaid 279 |\n", "\rPaid 279 |\n", "differs"),
+        ("- yes\n", "- no\n", "- no\n", "differs"),
         ("0.5123", "0.0004", "1.3712", "same"),
         ("latency_ms=512", "latency_ms=3", "latency_ms=1373", "same"),
         (
@@ -80,6 +89,77 @@ def test_strands_may_interleave_and_each_keeps_its_own_order():
     assert recorded == [Line("one\n", "a"), Line("three\n", "b"), Line("two\n", "a")]
     assert _verdict(recorded, printed("bthree\n", "aone\n", "atwo\n")) == "same"
     assert _verdict(recorded, printed("bthree\n", "atwo\n", "aone\n")) == "differs"
+
+
+@pytest.mark.parametrize(
+    ("recorded", "now", "control", "verdict"),
+    [
+        ("ok a.py:5\n", "ok a.py:12\n", "ok a.py:12\n", "same"),
+        (
+            "INFO | a:<module>:5 - ok",
+            "INFO | a:<module>:6 - ok",
+            "INFO | a:<module>:6 - ok",
+            "same",
+        ),
+        ("ThreadPoolExecutor-0_1 ok", "ThreadPoolExecutor-0_0 ok", "", "same"),
+        ("order:5 - ok", "order:6 - ok", "order:6 - ok", "differs"),
+        ("[8:00] a\n[8:01] b", "[9:00] a\n       b", "[9:30] a\n[9:31] b", "same"),
+        ("[8:00] a\n[8:01] b", "[9:00] a\n       c", "[9:30] a\n[9:31] c", "differs"),
+        ("[8:00] meeting", "[9:00] meeting", "[9:00] meeting", "differs"),
+    ],
+)
+def test_when_and_from_where_a_line_is_logged_does_not_count(recorded, now, control, verdict):
+    assert _verdict(recorded, now, control) == verdict
+
+
+def test_a_bar_does_not_count_wherever_the_clock_has_it_drawn():
+    def printed(*writes):
+        return lines_of(Printed(scope=None, data=each.encode()) for each in writes)
+
+    bars = ["\r 50%|█ | 1/2 [00:01<00:01,  1.30s/it]", "\rask: 2it [00:02, 9.1it/s, n=3]  "]
+
+    assert printed(bars[0], " a", "\n", "b", bars[1], "\n") == [Line(" a\n"), Line("b\n")]
+
+
+def test_a_strand_that_only_says_it_is_waiting_may_say_so_any_number_of_times():
+    def lines(strand, *texts):
+        return [Line(text, strand) for text in texts]
+
+    assert _verdict(lines("a", "waiting 1s", "waiting 2s"), []) == "same"
+    assert _verdict(lines("a", "sent 1", "sent 2"), []) == "differs"
+    assert _verdict(lines("a", "sent"), []) == "differs"
+    for strand in ("", "caller"):
+        assert _verdict(lines(strand, "sent", "sent"), lines(strand, "sent")) == "differs"
+
+
+AT_A_TERMINAL = """
+import os, shutil, sys, time
+from chat import ask
+
+answer = ask("It is " + time.strftime("%H:%M %z"))
+if sys.stdout.isatty():
+    print("Welcome. Press Ctrl-C to leave.")
+print(answer[: shutil.get_terminal_size().columns], os.environ.get("TERM"))
+print("total \\x1b[1m$297\\x1b[0m")
+"""
+
+
+def test_a_run_at_a_terminal_replays_without_one_and_in_another_time_zone(playhead, provider):
+    playhead.add()
+    playhead.write("wide.py", AT_A_TERMINAL)
+    provider.script(says("word " * 40))
+    script = 'stty cols 30 rows 9; TERM=vt100 TZ=JST-9 COLUMNS= exec "$0" "$@"'
+    terminal = Terminal(playhead, "run", "wide.py", command=("sh", "-c", script, COMMAND))
+    with contextlib.closing(terminal):
+        assert "Welcome" in terminal.finish()
+
+    assert "Welcome" not in playhead.replay().stdout
+    playhead("keep", "--name", "wide", "--check", "'total $297' in stdout")
+    playhead("test", keys=False)
+
+    playhead.change("wide.py", "297", "279")
+    assert "$279" in playhead.replay(exit=3).stderr
+    assert "$279" in playhead("test", keys=False, exit=1).stdout
 
 
 NOISY = """

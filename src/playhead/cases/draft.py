@@ -132,6 +132,10 @@ def accept_trial(
     program = dict(case.head["program"])
     if "runtime" in program:
         program["runtime"] = RUNTIME_VERSION
+    environment = trial.run.environment
+    program |= {
+        k: environment[k] for k in ("terminal", "time_zone") if environment.get(k) is not None
+    }
     case = replace(case, head={**case.head, "program": program}, judged=judged, has_output=True)
     _accept(case, portable_output(recording, case.directory))
 

@@ -218,6 +218,8 @@ class _Program(TypedDict, total=False):
     credentials: list[str]
     hash_seed: Annotated[str, MustBe("text of up to 10 digits", pattern="^[0-9]{1,10}$")]
     runtime: int
+    terminal: dict[str, Any]
+    time_zone: str
 
 
 class _File(TypedDict, total=False):

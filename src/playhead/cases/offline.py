@@ -15,6 +15,7 @@ from playhead.executor.replay import Replayed, replay
 from playhead.executor.reports import place
 from playhead.inspector.view import RunView
 from playhead.model.runs import Printed
+from playhead.replay.printed import lines_of
 from playhead.workspace.location import Workspace
 
 
@@ -44,7 +45,8 @@ def result_of(case: Case, replayed: Replayed) -> CaseDocument:
         return {**result, "status": replayed.status, "report": difference_in(replayed)}
     # The replay has the case's steps. What the program makes of them may have changed.
     run = replace(case.recording.run, result=replayed.result)
-    printed = (Printed(scope=None, data=replayed.stdout.encode()),)
+    stdout = "".join(line.text for line in lines_of(replayed.printed))
+    printed = (Printed(scope=None, data=stdout.encode()),)
     checked = case.checks(live=False).of_run(
         RunView(replace(case.recording, run=run, printed=printed))
     )

@@ -249,7 +249,7 @@ def renamed(value: Any, names: dict[str, str]) -> Any:
 
 # A case's program, with no path in it that a clone in another place would lack.
 
-_OF_THE_RUNTIME = ("hash_seed", "runtime")
+_OF_THE_RUNTIME = ("hash_seed", "runtime", "terminal", "time_zone")
 
 
 def portable(program: Program) -> Program:
@@ -285,7 +285,7 @@ def write_program(
         "credentials": list(environment.get("credentials", ())),
         **{name: environment.get(name) for name in _OF_THE_RUNTIME},
     }
-    return {name: value for name, value in written.items() if value}
+    return {name: value for name, value in written.items() if value or value == {}}
 
 
 def read_program(written: dict[str, Any], case_path: str) -> tuple[Program, dict[str, Any]]:

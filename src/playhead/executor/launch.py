@@ -10,7 +10,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from playhead.executor.choices import Asker
 from playhead.executor.controller import Controller
@@ -23,13 +23,16 @@ from playhead.executor.program import (
     sent_to,
     write_entry,
 )
+from playhead.executor.terminal import unseen_terminal, with_terminal, with_time_zone
 from playhead.model.errors import PlayheadError
-from playhead.model.runs import Program, Run
+from playhead.model.runs import Printed, Program, Run
 from playhead.model.steps import Step
 from playhead.redact.credentials import REDACTED, credential_names
+from playhead.replay.printed import lines_of
 from playhead.workspace import handshake
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings
+from playhead.workspace.terminal import STREAMS
 
 if TYPE_CHECKING:
     from playhead.protocol import Handshake
@@ -133,12 +136,16 @@ class ColdLauncher:
     program: Program
     workspace: Workspace
     settings: Settings
+    terminal: Mapping[str, Any] | None = None  # A recorded one, for streams that are not shared.
 
     def run(self, start: Start, controller: Controller, run_io: RunIO) -> Exit:
         """Start the command, and wait until it has ended, has been stopped, or is cancelled."""
         program, plan = self.program, controller.plan
         run = plan.tape.recording.run
-        environ = _with_dummy_keys(os.environ, run, is_fork=plan.is_fork)
+        environ = with_time_zone(_with_dummy_keys(os.environ, run, is_fork=plan.is_fork), run)
+        terminal = self.terminal if run_io.streams == "none" else None
+        if terminal is not None:
+            environ = with_terminal(environ, terminal)
         if seed := str(
             run.environment.get("hash_seed", "") if run.id else self.workspace.hash_seed()
         ):
@@ -146,7 +153,12 @@ class ColdLauncher:
         command = [find_executable(program.command[0], environ, program.cwd), *program.command[1:]]
         _refuse_isolated(command)
         with contextlib.ExitStack() as stack:
-            stdin, stdout, stderr = _streams(stack, run_io)
+            files = _streams(stack, run_io)
+            terminals = stack.enter_context(contextlib.ExitStack())
+            stdin, stdout, stderr = (
+                terminals.enter_context(unseen_terminal((terminal or {}).get(name), file))
+                for name, file in zip(STREAMS, files, strict=True)
+            )
             streams = [handshake.stream_identity(stdin), handshake.stream_identity(stdout)]
             start.handshake["streams"] = streams
             if program.entry:
@@ -158,7 +170,8 @@ class ColdLauncher:
             except OSError as error:
                 raise PlayheadError(f"{command[0]} cannot be started: {error.strerror}.") from None
             cancelled = _wait(process, controller, run_io.cancel)
-            return Exit(process.returncode, "" if stderr == 2 else _tail(stderr), cancelled)
+            terminals.close()
+            return Exit(process.returncode, "" if stderr == 2 else _tail(files[2]), cancelled)
 
 
 def _refuse_isolated(command: list[str]) -> None:
@@ -205,7 +218,8 @@ def _scratch_file(stack: contextlib.ExitStack) -> int:
 
 
 def _tail(fd: int, size: int = 2000) -> str:
-    return os.pread(fd, size, max(0, os.fstat(fd).st_size - size)).decode(errors="replace")
+    data = os.pread(fd, size, max(0, os.fstat(fd).st_size - size))
+    return "".join(line.text for line in lines_of([Printed(scope=None, data=data)]))
 
 
 def _wait(

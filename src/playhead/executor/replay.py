@@ -116,7 +116,11 @@ def replay(
         )
         is_whole = not (verdict or plan.tape.is_foreign or run.status == "interrupted")
         run_control = partial(_control, plan, launcher, run_io)
-        unrepeated = first_unrepeated(first, run_control, has_output=has_output and is_whole)
+        judge = partial(first_unrepeated, has_output=has_output and is_whole)
+        # What was drawn for our terminal is drawn again, unseen, for that of the recording.
+        if not (allow or rerun) and _had_another_terminal(controller) and judge(first, _no_control):
+            first = run_control(None) or first
+        unrepeated = judge(first, run_control)
         return _differing(faithful, controller, unrepeated) if unrepeated else faithful
     refusal = verdict.refusal
     if refusal.verdict == "misuse":
@@ -157,7 +161,7 @@ class _Launcher:
 
         if self.skew is not None:
             start.handshake["skew"] = self.skew
-        cold = ColdLauncher(self.program, self.workspace, self.settings)
+        cold = ColdLauncher(self.program, self.workspace, self.settings, _terminal(controller))
         ended = cold.run(replace(start, spawn=spawn), controller, run_io)
         if self.reads_files:
             layer = Layer(os.path.realpath(start.directory))
@@ -175,12 +179,27 @@ def _once(plan: Plan, launcher: _Launcher, run_io: RunIO) -> tuple[Pass, Ending]
     return Pass(controller, launcher.pid, launcher.files), ended
 
 
-def _control(plan: Plan, launcher: _Launcher, run_io: RunIO, skew: float) -> Pass | None:
+def _control(plan: Plan, launcher: _Launcher, run_io: RunIO, skew: float | None) -> Pass | None:
     """Replay the run again, unseen. Nothing is allowed, so that nothing is really done twice."""
     control, ended = _once(
         Plan(tape=plan.tape), replace(launcher, skew=skew), RunIO(cancel=run_io.cancel)
     )
     return None if ended.verdict else control
+
+
+def _no_control(skew: float) -> None:
+    return None
+
+
+def _terminal(controller: Controller) -> dict[str, Any] | None:
+    """Return the terminal of the recording, or None if it does not say."""
+    terminal = controller.plan.tape.recording.run.environment.get("terminal")
+    return terminal if isinstance(terminal, dict) else None
+
+
+def _had_another_terminal(controller: Controller) -> bool:
+    own = controller.transcript.fields.get("environment", {}).get("terminal")
+    return _terminal(controller) not in (None, own)
 
 
 def _differing(replayed: Replayed, controller: Controller, unrepeated: Unrepeated) -> Replayed:

@@ -62,8 +62,8 @@ class Transcript:
         if record["t"] == "out":
             self.printed.append(Printed.at(record, payload))
         elif record["t"] == "run":
-            extra = {**self.fields.get("extra", {}), **record.get("extra", {})}
-            self.fields |= {**record, "extra": extra}
+            maps = {k: self.fields.get(k, {}) | record.get(k, {}) for k in ("extra", "environment")}
+            self.fields |= {**record, **maps}
         if self.listener:
             self.listener(record, payload)
         if self._file:

@@ -15,7 +15,7 @@ from playhead.model.runs import Printed
 from playhead.model.steps import EXCHANGES, Step
 from playhead.model.values import plain
 from playhead.replay.compare import as_bytes_text
-from playhead.replay.output import Comparison, Control, Mismatch
+from playhead.replay.output import Comparison, Control, Mismatch, without_incidentals
 from playhead.replay.printed import Line, is_drawn, lines_of, unwrapped
 from playhead.workspace.handshake import KEEPS_HEADERS
 
@@ -94,7 +94,7 @@ def _in_printed(passes: list[Pass]) -> Unrepeated | None:
     scopes = {None, *tape.entered}
     recorded = [each for each in tape.recording.printed if each.scope in scopes]
     printed = [recorded, *(each.printed for each in passes)]
-    lines = list(map(lines_of, printed))
+    lines = without_incidentals(list(map(lines_of, printed)), {s.strand for s in tape.steps})
     # A recorded call lacks what is printed around it, unless a case has taken that from a replay.
     run = tape.recording.run
     is_part = run.exit_code is None and "files_written" not in run.extra
@@ -103,7 +103,8 @@ def _in_printed(passes: list[Pass]) -> Unrepeated | None:
         return None
     if any(map(is_drawn, printed[:2])):
         in_words = _compared(passes[0], list(map(unwrapped, lines)))
-        return _unrepeated("The program's output differs", in_words)
+        found = _unrepeated("The program's output differs", in_words)
+        return found and replace(found, may_be_noise=found.may_be_noise or mismatch.is_in_values)
     return _unrepeated(f"The program's output differs at line {mismatch.line}", mismatch)
 
 

@@ -22,7 +22,10 @@ _DATE = (
     rf"(?:{_MONTH} +\d\d?(?:,? \d{{4}})?|\d\d?[ /-]{_MONTH}[ /-]\d{{4}}"
     r"|\d{4}[-/]\d\d[-/]\d\d|\d\d?[./]\d\d?[./](?:\d\d){1,2})"
 )
-_CLOCK = r"\d+:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M|Z| ?[+-]\d\d:?\d\d| [A-Z]{2,3}T| UTC)?"
+_CLOCK = (
+    r"(?:\d+:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M|Z| ?[+-]\d\d:?\d\d| [A-Z]{2,3}T| UTC)?"
+    r"|(?:-:)?--:--)"
+)
 _NUMBER = r"\d+(?:,\d{3}(?!\d)){0,5}(?:\.\d+)?(?:e[-+]\d+)?"
 _SPAN = rf"{_NUMBER} ?(?:[nµμum]?s|(?:milli|micro)?sec(?:ond)?s?|m|min(?:ute)?s?|h|hours?)\b"
 _RATE = rf"(?:{_NUMBER}|\?) ?(?:[A-Za-z]{{1,10}}/s(?:ec)?|s/[a-z]{{1,10}})\b"
@@ -41,6 +44,13 @@ _NAMED_AS_NOISE = re.compile(
     r"(?i)(?:(?:time|elapsed|took|duration|latency|sec(?:ond)?s|(?<![a-z])(?:ms|ts|pid|port)"
     r"|process|thread|stamp)(?:_[a-z]{1,7})?\W{1,4}|(?:localhost|127\.0\.0\.1):)$"
 )
+_STAMP = re.compile(rf"\[(?:{_DATE} )?{_CLOCK}\]")
+# The number of a line of code, as logging, rich and loguru write it, or of a thread.
+_SOURCE = re.compile(
+    r"(\w\.py:|\| [\w.]{1,200}:[\w<>]{1,100}:(?=\d+ - )"
+    r"|\b(?:ThreadPoolExecutor-\d+_|asyncio_|Thread-|ForkProcess-|SpawnProcess-))\d+\b"
+)
+_PADDING = re.compile(r"(?<! ) +(?=\0)")
 _SHOWN_WHOLE = 120
 _LONGEST_AMOUNT = 9  # Digits. A longer number is a time, an address or an id.
 
@@ -160,8 +170,10 @@ class Comparison:
         for place, old, new in reversed(list(_paired(recorded, now))):
             others = [v for c in self.controls for v in c.instead_of(frame, place, old[0], new[0])]
             if others and (not only_noise or self._is_noise(old, new, others)):
-                recorded = f"{recorded[: old.start()]}…{recorded[old.end() :]}"
-                now = f"{now[: new.start()]}…{now[new.end() :]}"
+                head, other = recorded[: old.start()], now[: new.start()]
+                padding = other[len(other.rstrip(" ")) :]  # It depends on the value's width.
+                recorded = f"{head.rstrip(' ')}{padding}…{recorded[old.end() :]}"
+                now = f"{other}…{now[new.end() :]}"
         return recorded, now
 
     def _is_noise(self, old: re.Match[str], new: re.Match[str], others: list[str]) -> bool:
@@ -209,13 +221,44 @@ class Comparison:
         return None
 
 
+def without_incidentals(
+    sides: Sequence[Sequence[Line]], callers: Collection[str]
+) -> list[list[Line]]:
+    """Leave out what says only when, or from where in the code, something was printed.
+
+    `sides` are the recording, the replay and its controls. `callers` are the strands with calls.
+    """
+    ticking = _ticking(sides[:2], callers)
+    now, *controls = ({m[0] for x in side if (m := _STAMP.match(x.text))} for side in sides[1:])
+    steady = now.intersection(*controls)
+
+    def text_of(line: Line) -> str:
+        text, stamp = line.text, _STAMP.match(line.text)
+        if stamp and now != steady and stamp[0] not in steady:
+            text = " " * stamp.end() + text[stamp.end() :]  # As rich does within the same second.
+        return _SOURCE.sub(r"\1…", text)
+
+    return [[Line(text_of(x), x.strand) for x in side if x.strand not in ticking] for side in sides]
+
+
+def _ticking(sides: Sequence[Sequence[Line]], callers: Collection[str]) -> set[str]:
+    """Return the side strands that make no call and only repeat one line, while others wait."""
+    texts, most = defaultdict[str, set[str]](set), Counter[str]()
+    for side in sides:
+        own = [line for line in side if line.strand and line.strand not in callers]
+        most |= Counter(line.strand for line in own)
+        for line in own:
+            texts[line.strand].add(_VALUE.sub(lambda v: "…" if v["time"] else v[0], line.text))
+    return {strand for strand, count in most.items() if count > 1 and len(texts[strand]) == 1}
+
+
 def _unless_a_time(value: re.Match[str]) -> str:
     return "…" if value["time"] or value["uuid"] else value[0]
 
 
 def _frame(text: str) -> str:
-    """Return a line without its values."""
-    return _VALUE.sub("\0", text)
+    """Return a line without its values, and the padding that their width decides."""
+    return _PADDING.sub("", _VALUE.sub("\0", text))
 
 
 def _paired(recorded: str, now: str) -> Iterator[tuple[int, re.Match[str], re.Match[str]]]:

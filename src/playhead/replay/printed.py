@@ -13,7 +13,12 @@ from playhead.model.runs import Printed
 
 _CONTROL = re.compile(r"(\r*\n|\r|\x08|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\))")
 _BOX = re.compile("[\u2500-\u259f]")
-_RULES_AND_SPACE = re.compile(r"[\s\u2500-\u259f]+")
+_RULES_AND_SPACE = re.compile(r"[\s\u2500-\u259f\u2800-\u28ff]+")  # Braille is for spinners.
+# One drawing of a bar of tqdm's. It is drawn by the clock, so other text may follow any of them.
+_BAR = re.compile(rb"\r[^\r\n]{0,400}\[\d+:\d\d[^\r\n\]]{0,40}(?:/s|s/\w+)(?:, [^\r\n]*)?\] *")
+_GLYPH = r"[|/\\\u25d0-\u25d3\u25f4-\u25f7\u2800-\u28ff-]"
+_WAIT = r"(?:[^\W\d]|[ .…]){0,80}(?:\(?\d+(?:\.\d+)?s\)? *)?"
+_SPINNER = re.compile(rf" *{_GLYPH}(?: {_WAIT})?|{_WAIT}{_GLYPH} *")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,17 +35,24 @@ class _OpenLine:
     is_redrawn: bool = False  # It began with a move of the cursor, as a spinner's does.
     has_returned: bool = False  # The next text is written over it.
 
+    @property
+    def left(self) -> str:
+        """Its text, without a spinner that has stopped at some phase or other."""
+        is_spinner = _SPINNER.fullmatch(self.text) or not self.text.strip()
+        return "" if self.is_redrawn and is_spinner else self.text
+
 
 def lines_of(printed: Iterable[Printed]) -> list[Line]:
-    """Return the lines, without colours and without what was written over or erased.
+    """Return the lines, without colours, progress bars and what was written over or erased.
 
     Each strand's writes make lines of their own, since threads may interleave within a line.
     """
     screen = _Screen()
+    kept = (each for each in printed if not _BAR.fullmatch(each.data))
     decoders = defaultdict[str, codecs.IncrementalDecoder](
         lambda: codecs.getincrementaldecoder("utf-8")("backslashreplace")
     )
-    for strand, writes in groupby(printed, lambda each: each.strand):
+    for strand, writes in groupby(kept, lambda each: each.strand):
         text = decoders[strand].decode(b"".join(each.data for each in writes))
         for piece in filter(None, _CONTROL.split(text)):
             screen.write(strand, piece)
@@ -66,7 +78,7 @@ class _Screen:
     def write(self, strand: str, piece: str) -> None:
         line = self._open[strand]
         if piece.endswith("\n"):
-            self._lines.append(Line(self._open.pop(strand).text + "\n", strand))
+            self._lines.append(Line(self._open.pop(strand).left + "\n", strand))
         elif piece == "\r" or re.fullmatch(r"\x1b\[[01]?G", piece):
             line.has_returned = line.is_redrawn = True
         elif piece == "\x08":
@@ -83,9 +95,9 @@ class _Screen:
     def finish(self) -> list[Line]:
         # What a side strand draws while the program waits says only how long the wait was.
         unended = [
-            Line(line.text, strand)
+            Line(line.left, strand)
             for strand, line in self._open.items()
-            if line.text.strip() and not (strand and line.is_redrawn)
+            if line.left.strip() and not (strand and line.is_redrawn)
         ]
         lines = [*self._lines, *unended]
         speaking = {"", *(line.strand for line in lines if any(map(str.isalnum, line.text)))}

@@ -28,6 +28,7 @@ from playhead.runtime.stack import hide_frames
 from playhead.workspace.handshake import RUNTIME_VERSION, VARIABLE
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings
+from playhead.workspace.terminal import terminal, time_zone
 
 # A library's module, and the module of the runtime that hooks it.
 TRANSPORTS = {
@@ -82,8 +83,9 @@ def _enter_sandbox(run: ActiveRun) -> None:
 
 
 def interpreter() -> dict[str, Any]:
-    """Describe this Python, and which kinds of step this runtime makes."""
-    found = {"interpreter": sys.executable, "python": sys.version.partition(" ")[0]}
+    """Describe this Python, where it runs, and which kinds of step this runtime makes."""
+    found: dict[str, Any] = {"interpreter": sys.executable, "python": sys.version.partition(" ")[0]}
+    found |= {"terminal": terminal(), "time_zone": time_zone()}
     seed = os.environ.get("PYTHONHASHSEED", "")
     found |= {"hash_seed": seed} if seed.isdigit() else {}
     return found if process.handshake.get("older") else {**found, "runtime": RUNTIME_VERSION}
