@@ -57,6 +57,13 @@ def test_the_final_answers_share_a_row_however_soon_a_run_gives_its_own():
     assert [row[:2] for row in rows] == [(1, 1), (2, 2), (3, None), (4, None), (5, 3)]
 
 
+def test_the_final_answers_share_a_row_though_the_question_was_edited():
+    long = Agent().uses("lookup_order", "lost", order_id="A").uses("refund", "ok").says("Paid.")
+    short = Agent("Only look.").uses("lookup_order", "lost", order_id="A").says("It is lost.")
+    rows = [row[:2] for row in outline(compared(long, short))]
+    assert rows == [(1, 1), (2, 2), (3, None), (4, None), (5, 3)]
+
+
 def test_an_extra_retry_does_not_shift_the_rest():
     retried = Agent().uses("lookup_order", TimeoutError("slow"), order_id="A-1042")
     retried.uses("lookup_order", {"status": "lost", "total": 80}, order_id="A-1042")

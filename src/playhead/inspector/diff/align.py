@@ -35,10 +35,11 @@ def first(row: Row) -> Entry:
 
 
 def _as_answer(entry: Entry) -> Entry:
+    """Make an answer most like one to the same message, and then like any other answer."""
     if (message := entry.answers) is None:
         return entry
-    whole, _, *looser = entry.keys
-    return replace(entry, keys=(whole, ("answer", message), *looser))
+    whole, _, _, *looser = entry.keys
+    return replace(entry, keys=(whole, ("answer", message), "answer", *looser))
 
 
 def _joined(rows: list[Row], new: list[Entry], width: int) -> list[Row]:
