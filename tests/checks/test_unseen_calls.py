@@ -35,6 +35,15 @@ LAST_REPLY = """
 if chat("Help.", tools=[{"type": "function", "function": {"name": "refund"}}]).get("tool_calls"):
     paid()
 """
+BESIDE_TOOLS = """
+chat("Help.", tools=[{"type": "function", "function": {"name": "TOOL"}}])
+httpx.post(os.environ["PROVIDER"] + "/PATH")
+"""
+BY_SOCKET = """
+import socket
+chat("You may refund.")
+socket.create_connection(("127.0.0.1", httpx.URL(URL).port)).close()
+"""
 AS_FUNCTION = """
 def refund(order):
     paid()
@@ -58,8 +67,14 @@ def verdict(playhead, check, *flags):
         (BY_MENU, says("1"), "outside any tool"),
         (LAST_REPLY, calls("refund"), "was not seen"),
         (LAST_REPLY.replace("refund", "route"), calls("route", to="refund"), "names refund"),
+        (BESIDE_TOOLS.replace("TOOL", "lookup"), says("Ok."), "outside any tool"),
+        (BESIDE_TOOLS.replace("TOOL", "refund").replace("PATH", "refund"), says("Ok."), "/refund"),
+        (BY_SOCKET, says("Ok."), "that is no step"),
     ],
-    ids=["inline", "one word", "by number", "by menu", "last reply", "router"],
+    ids=[
+        *("inline", "one word", "by number", "by menu", "last reply", "router"),
+        *("beside other tools", "beside the tool", "by socket"),
+    ],
 )
 def test_a_call_that_may_have_been_missed_is_undecided(playhead, provider, program, reply, why):
     provider.script(then=reply)
@@ -78,7 +93,11 @@ def test_a_program_with_no_step_at_all_is_undecided(playhead):
     assert "no model call" in playhead("list", "--failing", "called('refund')").stderr
 
 
-@pytest.mark.parametrize("program", [INLINE, LAST_REPLY], ids=["in text", "natively"])
+@pytest.mark.parametrize(
+    "program",
+    [INLINE, LAST_REPLY, BESIDE_TOOLS.replace("TOOL", "refund").replace("PATH", "log")],
+    ids=["in text", "natively", "with a log"],
+)
 def test_a_tool_that_was_offered_and_not_asked_for_was_not_called(playhead, provider, program):
     provider.script(then=says("Sorry, I cannot give you a refund."))
     playhead.write("agent.py", CHAT + program)

@@ -38,7 +38,7 @@ def why_unseen(view: RunView, name: str, earlier: Callable[[], Iterable[Step]]) 
 
     if any(map(is_its_call, view.steps)):
         return None
-    doubt = _in_replies(view, name) or _unwatched(view, name, is_known)
+    doubt = _in_replies(view, name) or _unwatched(view, name, is_known) or _beside_tools(view, name)
     return None if doubt and is_known(is_its_call) else doubt
 
 
@@ -77,6 +77,22 @@ def _unwatched(
     first = (each.text for prompt in prompts for each in prompt.messages[:2])
     if not any(_word(name).search(text) for text in first):
         return f"no prompt offers {name}, and no call of any tool was seen. {_ADVICE}"
+    return None
+
+
+def _beside_tools(view: RunView, name: str) -> str | None:
+    """Return how ordinary code may have done what the name stands for, whatever tools there are.
+
+    A tool that the model is offered is only in doubt if such an action has its name.
+    """
+    is_offered = any(tool.name == name for _, prompt in view.prompts() for tool in prompt.tools)
+    for step in view.steps:
+        is_loose = not any(each.kind in TOOLS for each in (step, *view.ancestors(step)))
+        if is_loose and writes(step) and (not is_offered or _word(name).search(describe(step))):
+            return f"the program acts outside any tool, as in {describe(step)}. {_ADVICE}"
+    reached = (key.removeprefix("reached ") for key in view.run.extra if key.startswith("reached "))
+    if not is_offered and (target := next(reached, None)):
+        return f"the program used {target} outside any tool, and that is no step. {_ADVICE}"
     return None
 
 
