@@ -104,7 +104,7 @@ def blocked(call: Step, why: str, recorded: Step | None = None) -> Refuse:
     hint = f"To run it: --allow {target}. To answer it yourself: --stub {target}=VALUE."
     if call.kind in CALLS:
         hint = f"{_INSIDE}\n  {hint.replace('To run it', 'To really run it')}"
-    if call.kind == "tool":
+    if call.kind == "tool" and call.detail.tool_class != "write":
         hint += (
             f'\n  If it only reads, say so in playhead.toml, under [tools]: {call.name} = "read"'
         )
