@@ -121,3 +121,37 @@ def test_a_write_that_was_cut_off_is_not_made_again_by_a_permit(playhead, provid
     assert len(provider.hits("/check")) == 1
     playhead.fork("--at", "1", "--rerun", "check", run=shop)
     assert len(provider.hits("/check")) == 2
+
+
+@pytest.mark.parametrize("root", ["write"], indirect=True)
+def test_a_declared_write_of_the_recording_is_not_repeated_after_other_writes(
+    playhead, provider, root
+):
+    for amount in (1, 2):
+        provider.script(calls("refund", amount=amount), calls("refund", amount=150), says("Done."))
+        forked = playhead.fork("--at", "3", "--allow", "refund", run=root)
+        assert f"refund(amount=150) was not run again: run {root}" in forked.stderr
+        assert playhead.show()["steps"][5]["stale"]
+    assert playhead.lines()[3:] == ["refund 1", "refund 2"]
+
+
+def test_trials_make_a_call_with_changed_arguments_once(playhead, root):
+    def change(amount, *options):
+        edit = ("--at", "tool:refund", "--args", f'{{"amount": {amount}}}')
+        return playhead.fork(*edit, *options, run=root, exit=None)
+
+    trials = change(7, "-n", "2").json["trials"]
+    assert [trial["outcome"] for trial in trials] == ["done"] * 2
+    assert "refund(amount=7) was not run again" in change(7).stderr
+    assert '{"refunded": 7}' in playhead("show", "last").stdout
+    change(8)
+    change(7, "--rerun", "refund")
+    assert playhead.lines()[3:] == ["refund 7", "refund 8", "refund 7"]
+
+
+@pytest.mark.parametrize("root", ["write"], indirect=True)
+def test_a_copy_of_a_call_in_the_sandbox_is_not_in_the_ledger(playhead, provider, root):
+    playhead.fork("--at", "tool:refund", "--args", '{"amount": 20}', "--allow", "sandbox")
+    playhead.fork("--at", "5", "--allow", "sandbox")
+    playhead.fork(*CHEAP, "--allow", "refund", run=root)
+    assert playhead.world()[3:] == ["refund 20"]

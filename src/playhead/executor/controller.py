@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from playhead.protocol import Begin, End, Message, StepExtra
 
 # What a reused step takes over of the recorded one.
-_REUSED = ("reach", "memory", "timed_out", "sign_in", "lingers")
+_REUSED = ("reach", "memory", "timed_out", "sign_in", "lingers", "sandboxed")
 
 
 @dataclass(frozen=True, slots=True)
@@ -384,7 +384,7 @@ class Controller:
         self.transcript.sent(step.id, recorded.detail.sent)
         if reuse.made_in and not self.hooks:  # A debugger and a chat show it on the step.
             self.saved_state.tell(
-                f"{describe(step)} was not run again: run {reuse.made_in} has made that call. "
+                f"{describe(recorded)} was not run again: run {reuse.made_in} has made that call. "
                 f"To repeat it: --rerun {shlex.quote(targets(step)[0])}"
             )
         if step.kind not in TOOLS or reuse.body == "repeat":

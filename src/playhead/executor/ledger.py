@@ -33,6 +33,7 @@ from playhead.replay.plan import Call, Decision, Live, Plan, Refuse, Reuse
 from playhead.replay.policy import targets, writes
 from playhead.replay.progress import Progress
 from playhead.replay.tape import Tape, kind_and_name
+from playhead.replay.writes import places_written, surely_writes
 from playhead.workspace.location import Workspace, locked
 
 if TYPE_CHECKING:
@@ -203,30 +204,51 @@ class Ledger:
     def spare(self, plan: Plan, progress: Progress, call: Call, decision: Decision) -> Decision:
         """Return a fork's decision, or a reuse if another run has made the write already.
 
-        A stale call still runs if it may, as a recorded one does, unless it is a declared write.
+        A stale call still runs if it may, unless it is a declared write.
         """
         if not would_write(plan, progress, call, decision):
             return decision
-        recorded = decision.recorded
+        recorded, is_declared = decision.recorded, class_of(call.step) == "write"
         is_on_tape = recorded is not None and recorded.status in ("ok", "error")
-        match = self.find(plan, call, only_in_forks=is_on_tape)
+        if isinstance(decision, Live) and decision.arguments is not None:
+            match = self._find_changed(plan, call, decision)
+        else:
+            match = self.find(plan, call, only_in_forks=is_on_tape and not is_declared)
         if match is None:
             return decision
-        if _has_process(match.made.step):
-            if isinstance(decision, Live) and "files" in plan.tape.recording.run.extra:
+        made = match.made
+        is_its_own = is_on_tape and made.run in self._tree.lineage
+        if isinstance(decision, Live) and "files" in plan.tape.recording.run.extra:
+            is_inside = (
+                is_its_own and recorded and "outside" not in places_written(plan.tape, recorded)
+            )
+            if is_inside or _has_process(made.step):
                 return decision  # With snapshots, it works on this run's own copy of the files.
-            match = replace(match, is_stale=match.is_stale or bool(progress.changed_files))
-        is_declared = class_of(call.step) == "write" and not is_on_tape
+        if is_its_own or (_has_process(made.step) and progress.changed_files):
+            match = replace(match, is_stale=True)
         if isinstance(decision, Live) and match.is_stale and not is_declared:
             return decision
         return in_place_of(plan, progress, call, decision, match)
+
+    def _find_changed(self, plan: Plan, call: Call, live: Live) -> Match | None:
+        """Return the write that another fork has made with the arguments that an edit gives."""
+        tape = plan.tape
+        if not (live.recorded and surely_writes(tape, live.recorded)):
+            return None  # A look-up is meant to be tried again.
+        wanted = _as_run(_as_answered(call.step, live.origin, live.arguments))
+        same = [
+            Match(made, is_stale=False)
+            for made in self._tree.made(self._transcript.run_id)
+            if made.run not in self._tree.lineage and _is_same(tape, _as_run(made.step), wanted)
+        ]
+        return max(same, key=lambda match: _rank(match, True), default=None)
 
 
 def would_write(plan: Plan, progress: Progress, call: Call, decision: Decision) -> bool:
     """Return whether a decision runs or blocks a write that the user has not asked to repeat."""
     step, recorded = call.step, decision.recorded
     if isinstance(decision, Live):
-        is_open = decision.access == "real" and decision.arguments is None
+        is_open = decision.access == "real"
     else:
         is_open = isinstance(decision, Refuse) and decision.target is not None
     if not (is_open and writes(step) and step.controlled) or is_a_tools_own(progress, step):
@@ -266,6 +288,13 @@ def in_place_of(
 # Reads a run's steps.
 
 
+def writes_of(recording: Recording) -> list[Step]:
+    """Return the writes that a run has really made or begun, without those inside another."""
+    made = [each.step for each in _made_by(recording, with_reads=False)]
+    ids = {step.id for step in made}
+    return [step for step in made if step.parent not in ids]
+
+
 def _made_by(recording: Recording, *, with_reads: bool) -> Iterator[Made]:
     run = recording.run
     running = run.extra.get("running")
@@ -294,12 +323,14 @@ def _real_outcomes(step: Step) -> list[Step]:
     An edit or a retry replaces an outcome that is real all the same.
     """
     replaced = step.extra.get("replaced", ())
-    if step.extra.get("sandboxed") and not replaced:
+    is_outside = not step.extra.get("sandboxed")
+    if not replaced and (not is_outside or "made_in" in step.extra):
         return []
     if step.kind in EXCHANGES:
         return [step] if step.origin in ("live", "imported") else []
     real: dict[str, Step] = {}
-    for each in (*(_as_it_was(step, was) for was in replaced), step):
+    earlier = [_as_it_was(step, was) for was in replaced if not was.get("sandboxed")]
+    for each in (*earlier, step) if is_outside else earlier:
         assert each.kind not in EXCHANGES
         arguments = json.dumps(each.detail.arguments, sort_keys=True)
         # `edited` is a call with changed arguments, or else an edit of the outcome before it.
