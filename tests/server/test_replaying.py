@@ -147,6 +147,29 @@ def test_a_trials_question_names_it_and_counts_the_trials_that_an_answer_covers(
     assert desk.lines() == ledger
 
 
+def test_a_cancelled_job_names_the_writes_of_the_trial_that_it_stopped(page, desk):
+    desk.provider.script(calls("refund", order_id="U-1"), calls("refund", order_id="U-2"))
+    ledger = desk.lines()
+    draft(page, desk, 3)
+    page.get_by_role("tab", name="No change").click()
+    page.get_by_role("button", name="Run the fork").click()
+    page.get_by_role("button", name="Really run it").click()
+    expect(page.get_by_role("alertdialog")).to_contain_text("U-2")
+    page.get_by_role("button", name="Cancel the job").click()
+    expect(page.get_by_text('after it had really run refund(order_id="U-1").')).to_be_visible()
+    assert desk.lines() == [*ledger, "refund U-1"]
+
+
+def test_the_form_calls_a_value_text_only_if_it_is_taken_as_text(page, desk):
+    draft(page, desk, 2)
+    as_text = page.get_by_text("so it will count as text")
+    page.get_by_role("textbox", name="Result").fill("not found")
+    expect(as_text).to_be_visible()
+    page.get_by_role("textbox", name="Result").fill("{'status': 'lost'}")
+    expect(page.get_by_role("alert")).to_contain_text("is not valid JSON")
+    expect(as_text).to_be_hidden()
+
+
 def test_edits_on_several_tabs_make_one_fork(page, desk):
     desk.provider.script(says("Fine."))
     draft(page, desk, 2)

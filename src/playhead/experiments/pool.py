@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
@@ -12,16 +13,18 @@ from typing import TypeVar
 
 from playhead.executor.choices import Asker, Choice
 from playhead.executor.launch import RunIO
+from playhead.executor.ledger import writes_of
 from playhead.experiments.documents import Stopped, TrialDocument
 from playhead.experiments.preview import ONE_AT_A_TIME
 from playhead.experiments.results import is_unanswered, never_forked
 from playhead.experiments.spec import arm_count
 from playhead.experiments.trial import TrialContext, TrialRequest, TrialResult, run_trial
 from playhead.inspector.view import RunView
-from playhead.model.errors import PlayheadError
+from playhead.model.errors import NoSuchRun, PlayheadError
 from playhead.model.runs import Recording, Run
 from playhead.model.steps import CALLS, Step
 from playhead.replay.plan import Refuse
+from playhead.replay.refusals import describe
 
 _T = TypeVar("_T")
 _MOST_UNANSWERED = 3  # Trials, before the provider is given up.
@@ -152,6 +155,15 @@ class Pool:
             self.trials.append(tried.document)
             self.answers[tried.document["run"]] = tried.checked.answers
             self._hooks.on_trial(tried.document)
+        else:
+            self._name_writes(tried.forked.run_id)
+
+    def _name_writes(self, run_id: str) -> None:
+        """Say what a stopped trial had really done, since no result lists that trial."""
+        with suppress(NoSuchRun):  # It was stopped before its program began.
+            if made := writes_of(self._context.archive.load(run_id)):
+                calls = ", ".join(map(describe, made))
+                self._notify(f"Trial {run_id} was stopped after it had really run {calls}.")
 
     def _stop(self, why: Stopped) -> None:
         self.stopped = self.stopped or why

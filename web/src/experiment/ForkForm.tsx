@@ -7,7 +7,7 @@ import { draftOf, draftsEdition, dropDrafts, Field, given, useDraft } from "../u
 import { shellWords } from "../ui/format";
 import { IconButton } from "../ui/Icon";
 import { Folded, Tabs } from "../ui/parts";
-import { Loading, Notice, Problem } from "../ui/states";
+import { Loading, Problem } from "../ui/states";
 import { Editor } from "./Editor";
 import {
   draftKey,
@@ -126,6 +126,7 @@ function Form(props: Props & { step: Step; call?: Step }) {
         spec={spec}
         verb={Number(trials[0]) > 1 ? "Run the trials" : "Run the fork"}
         onStarted={onStarted}
+        caution={problem ? `This is not JSON, so it will count as text. ${problem}` : undefined}
       >
         <div className="edit">
           <div className="line">
@@ -158,9 +159,6 @@ function Form(props: Props & { step: Step; call?: Step }) {
               isJson={isJson}
               onChange={setText}
             />
-          )}
-          {problem && edit !== "args" && (
-            <Notice>This is not JSON, so it will count as text. {problem}</Notice>
           )}
         </div>
         {sent.some((each) => each.key !== inSight.key) && (

@@ -14,11 +14,13 @@ interface LaunchProps {
   spec: JobSpec | null;
   verb: string;
   onStarted: (job: string) => void;
+  /** Shown only if the server accepts the job. */
+  caution?: string;
   children: ReactNode;
 }
 
 /** The form's body, then what the job will do, and the one button that starts it. */
-export function Launch({ spec, verb, onStarted, children }: LaunchProps) {
+export function Launch({ spec, verb, onStarted, caution, children }: LaunchProps) {
   const client = useClient();
   const wanted = JSON.stringify(spec);
   const settled = useSettled(wanted, 150);
@@ -46,6 +48,7 @@ export function Launch({ spec, verb, onStarted, children }: LaunchProps) {
       </div>
       <div className="launch">
         {error && <Problem error={error} inline />}
+        {plan && caution && <Notice>{caution}</Notice>}
         {plan && <Cautions plan={plan} />}
         {plan && spec?.kind === "fork" && <Fates plan={plan} />}
         {plan && <CommandLine command={plan.command} />}

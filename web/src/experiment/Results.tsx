@@ -174,6 +174,12 @@ function Rate({ count, decided, undecided, bounds, interval, tone }: RateProps) 
   );
 }
 
+/** The checks as one expression. */
+const allOf = (checks: string[]) =>
+  checks
+    .map((check) => (checks.length > 1 && /\b(or|if)\b/.test(check) ? `(${check})` : check))
+    .join(" and ");
+
 function Rates({ result }: { result: Trials }) {
   if (result.planned < 2 || !result.trials.length) return null;
   if (result.trials.every((trial) => trial.sampled === false)) {
@@ -190,7 +196,7 @@ function Rates({ result }: { result: Trials }) {
   );
   return (
     <Section title="Passed, with 95% intervals, from 0 to 100%">
-      <code className="dim text">{result.checks.join(" and ")}</code>
+      <code className="dim text">{allOf(result.checks)}</code>
       <div className="rates">
         {arms.map(([name, tally]) => (
           <Fragment key={name}>
@@ -227,7 +233,7 @@ function Profile({ result, onStep }: Props<Blame>) {
         {conclusion === "found" && <p className="dim">Confidence: {percent(result.confidence)}.</p>}
       </Notice>
       <Section title="Failed when replayed from, with 95% intervals">
-        <code className="dim text">{result.checks.join(" and ")}</code>
+        <code className="dim text">{allOf(result.checks)}</code>
         <div className="rates">
           {result.profile.map((each) => (
             <Fragment key={each.step}>

@@ -5,7 +5,7 @@ import type { Run, RunList } from "../api/types";
 import { RunView } from "../run/RunView";
 import { useCommands } from "../shell/commands";
 import { amend, go, href, type Params } from "../shell/route";
-import { counted, moment } from "../ui/format";
+import { counted, moment, shortId } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { FailureMark, Status } from "../ui/parts";
 import { Await, Empty } from "../ui/states";
@@ -58,7 +58,9 @@ function Conversation({ session, params, onBack, list }: Props & { list: RunList
     <div className="session">
       <section className="pane" aria-label="Conversation">
         <div className="pane-head">
-          <h2 className="clip">Session {session}</h2>
+          <h2 className="clip" title={session}>
+            {isChat ? "Chat" : `Session ${session}`}
+          </h2>
           <span className="dim nowrap">
             {list.matching > list.runs.length && "the last "}
             {counted(turns.length, "run")}
@@ -92,6 +94,9 @@ function Conversation({ session, params, onBack, list }: Props & { list: RunList
   );
 }
 
+const branchOf = ({ parent }: Run) =>
+  parent?.step ? `${shortId(parent.run)}, from step ${parent.step}` : "a branch";
+
 function TurnView({ run, isFork }: { run: Run; isFork: boolean }) {
   const turn = useTurn(run).data;
   const exchanges = turn?.exchanges.length
@@ -101,7 +106,7 @@ function TurnView({ run, isFork }: { run: Run; isFork: boolean }) {
     <>
       {isFork && (
         <span className="line dim">
-          <Icon name="fork" /> <code className="clip">{run.edits.join(" ") || "a branch"}</code>
+          <Icon name="fork" /> <code className="clip">{run.edits.join(" ") || branchOf(run)}</code>
         </span>
       )}
       {exchanges.map(({ asked, answer }, at) => (
