@@ -11,6 +11,7 @@ from dialects.samples import BEDROCK, conversation, fields_of, request
 
 from harness import strict
 from playhead.dialects import read_prompt, read_reply, rewrite, write_reply
+from playhead.dialects.calls import json_response
 from playhead.executor.model_client import with_address
 from playhead.model import edits
 from playhead.model.errors import PlayheadError
@@ -18,6 +19,8 @@ from playhead.model.messages import Reasoning, Reply, ToolCall, ToolResult
 from playhead.model.runs import Recording, Run
 from playhead.model.steps import Exchange, new_step
 from playhead.replay.adaptation import adapt
+from playhead.replay.adaptation.draft import Draft
+from playhead.replay.adaptation.history import Thoughts
 from playhead.replay.decide import decide
 from playhead.replay.forms import Forms
 from playhead.replay.plan import Call, Live, Plan
@@ -331,6 +334,28 @@ def test_json_mode_still_has_its_word_after_the_system_prompt_loses_it():
     asked = chat(messages=[system, *HI], response_format={"type": "json_object"})
     assert "JSON mode" in sent(asked, edits.SetSystem("Be brief.")).adapted[0]
     assert not sent(asked, edits.SetSystem("Be brief, in json.")).adapted
+
+
+@pytest.mark.parametrize(
+    ("name", "answered_as", "is_kept"),
+    [
+        ("support-prod", "claude-opus-5-5", False),
+        ("support-prod", "claude-opus-4-6", True),
+        ("support-prod", "kimi-k2", True),
+        ("arn:aws:bedrock:us-east-1:1:application-inference-profile/a1", None, False),
+    ],
+)
+def test_thinking_is_bound_under_a_deployments_name_too(name, answered_as, is_kept):
+    said = {
+        "role": "assistant",
+        "content": [{"type": "thinking", "thinking": "", "signature": "s"}],
+    }
+    thoughts = Thoughts()
+    thoughts.note(claude(name), json_response({**said, "model": answered_as}), is_past=True)
+    asked = claude(name, messages=[*HI, said, *HI])
+    draft = Draft(rewrite(asked, edits.SetSystem("Be brief.")))
+    thoughts.drop_unbound(draft, asked, lambda whole: whole, and_the_past=False)
+    assert (said in draft.history) == is_kept
 
 
 def test_a_system_prompt_in_geminis_cache_is_refused_by_name():

@@ -8,8 +8,9 @@ from hashlib import sha256
 from typing import Any
 
 from playhead.dialects import gemini, openai_chat
-from playhead.dialects.calls import history_of, read_item, settings_of, whole_body
+from playhead.dialects.calls import history_of, read_item, read_settings, settings_of, whole_body
 from playhead.dialects.outline import dialect_named
+from playhead.dialects.urls import maker_and_name
 from playhead.dialects.wire import OWN_ID, Json, as_object, dump, objects, parse, string
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Request, Response
@@ -121,6 +122,7 @@ class Thoughts:
         self._unread: list[tuple[Request, Response, bool]] = []
         self._made_for: dict[str, bytes] = {}  # By signature: the digest of that prompt.
         self._of_the_past: set[str] = set()
+        self._answered_as: dict[str | None, str | None] = {}  # The model behind each name.
 
     def note(self, sent: Request, response: Response, *, is_past: bool) -> None:
         """Remember a finished model call, with the request that the provider got."""
@@ -141,7 +143,7 @@ class Thoughts:
         With `and_the_past`, all thinking from before the fork point goes too.
         """
         items = draft.history if draft.dialect in _WITH_THINKING else []
-        if draft.maker != "anthropic" or not any(map(_signatures, items)):
+        if draft.maker not in ("anthropic", None) or not any(map(_signatures, items)):
             return
         self._read(whole)
         unedited = _digests(asked.dialect, as_object(parse(asked.body.read())))
@@ -155,10 +157,15 @@ class Thoughts:
                 if made_for != prompt.value or (and_the_past and is_past):
                     unbound.add(signature)
             prompt.add(_without(item, lambda signature: not signature or signature in unbound))
-        model = abilities_of(draft.model) if unbound else None
-        if model and model.binds_thinking:
+        if unbound and self._binds(draft):
             _drop_thinking(draft, unbound.__contains__)
             draft.note(LEFT_OUT_THINKING)
+
+    def _binds(self, draft: Draft) -> bool:
+        """Return whether the model binds its thinking, even under a deployment's name or an ARN."""
+        name = draft.model if draft.maker else self._answered_as.get(draft.model) or draft.model
+        model = abilities_of(name) if maker_and_name(name)[0] == "anthropic" else None
+        return model.binds_thinking if model else name.startswith("arn:")
 
     def _read(self, whole: Callable[[Request], Request]) -> None:
         unread, self._unread = self._unread, []
@@ -167,6 +174,7 @@ class Thoughts:
             signatures = _signatures(as_object(body.get("output")).get("message") or body)
             if not signatures:
                 continue
+            self._answered_as[read_settings(sent).model] = string(body.get("model"))
             try:
                 data = whole(sent).body.read()
             except PlayheadError:
