@@ -86,3 +86,45 @@ def test_a_read_after_an_edited_write_to_a_server_is_stale(playhead, provider, c
     playhead.write("playhead.toml", '[tools]\nrefund = "read"\nbalance = "read"\n')
     provider.script(*turns[1:])
     assert stale("--at", 2, "--result", 402, "--rerun", "balance", run=run)[1] == [False, False]
+
+
+SHOP = """
+from chat import client, in_turn, loop, URL
+
+
+def refund(order):
+    return client.post(URL.replace("chat/completions", "refund"), json=order).status_code
+
+
+def status(order):
+    return client.get(URL.replace("chat/completions", "status"), params={"id": order}).text
+
+
+def balance(account=None):
+    return client.get(URL.replace("chat/completions", "balance")).text
+
+
+loop(in_turn(refund, status, balance), ["refund", "status", "balance"])
+"""
+
+
+def test_a_live_read_is_stale_if_the_server_has_other_writes_than_the_fork(playhead, provider):
+    refund, balance, done = calls("refund", order="A"), calls("balance", account=1), says("Done.")
+    playhead.write("shop.py", SHOP)
+    playhead.write("playhead.toml", '[tools]\nstatus = "read"\nbalance = "read"\n')
+    provider.script(refund, balance, done)
+    playhead.record("shop.py")
+    run = playhead.show()["id"]
+
+    def stale(*turns, flags=("--at", 1)):
+        provider.script(*turns, done)
+        steps = playhead.fork(*flags, run=run).json["steps"]
+        assert provider.hits("/v1/refund") == [] or "--args" in flags
+        return [step["stale"] for step in steps if step["name"] in ("status", "balance")]
+
+    of_a, of_b = calls("status", order="A"), calls("status", order="B")
+    assert stale(balance, of_a, of_b, calls("balance")) == [True, True, False, True]
+    assert stale(refund, balance, of_a, calls("balance")) == [False, False, False]
+    stubbed = ("--at", "model#2", "--stub", "refund=200")
+    assert stale(calls("refund", order="B"), of_a, of_b, flags=stubbed) == [False, True]
+    assert stale(balance, flags=("--at", 2, "--args", '{"order": "B"}')) == [True]

@@ -29,7 +29,15 @@ from playhead.replay.policy import writes
 from playhead.replay.progress import Progress
 from playhead.replay.requests import ask_model
 from playhead.replay.tape import is_effect, kind_and_name, may_be_entered
-from playhead.replay.writes import only_adds_files, places_written
+from playhead.replay.writes import (
+    may_concern,
+    namesakes,
+    only_adds_files,
+    only_reads,
+    places_written,
+    surely_writes,
+    was_made_outside,
+)
 
 if TYPE_CHECKING:
     from playhead.protocol import ObservedCall
@@ -47,7 +55,7 @@ def decide(plan: Plan, progress: Progress, call: Call) -> Decision:
         decision = _decide(plan, progress, call)
     except PlayheadError as error:
         return Refuse(verdict="misuse", reason=error.message, hint=error.hint)
-    if isinstance(decision, Live) and _sees_edited_write(progress, call.step, decision):
+    if isinstance(decision, Live) and _sees_other_writes(plan, progress, call.step, decision):
         decision = replace(decision, stale=True)
     if isinstance(decision, Live) and decision.access == "sandbox":
         return decision  # It sends nothing, so a dummy key or a placeholder can do no harm.
@@ -59,8 +67,8 @@ def decide(plan: Plan, progress: Progress, call: Call) -> Decision:
     return decision
 
 
-def _sees_edited_write(progress: Progress, step: Step, live: Live) -> bool:
-    """Return whether a live call may see what a write did, although its result was edited.
+def _sees_other_writes(plan: Plan, progress: Progress, step: Step, live: Live) -> bool:
+    """Return whether a live call may see other writes than those that this run was told of.
 
     A payment that is made to say "declined" has still been made, so asking again does not help.
     """
@@ -70,7 +78,32 @@ def _sees_edited_write(progress: Progress, step: Step, live: Live) -> bool:
         return False
     sees_files, sees_outside = step.kind != "http", live.access != "sandbox"
     lingering = progress.lingering
-    return (sees_files and "files" in lingering) or (sees_outside and "outside" in lingering)
+    if (sees_files and "files" in lingering) or (sees_outside and "outside" in lingering):
+        return True
+    is_read = plan.is_fork and sees_outside and only_reads(plan.tape, step)
+    return is_read and _reads_past_a_write(plan, progress, step, live.recorded)
+
+
+def _reads_past_a_write(plan: Plan, progress: Progress, step: Step, recorded: Step | None) -> bool:
+    """Return whether a read may see a write that this run has skipped, or miss one that it stubbed.
+
+    The server holds every write of the recording, also those that this run has yet to come to.
+    """
+    tape = plan.tape
+    for write in plan.later_writes:
+        if write.id in progress.as_recorded or not was_made_outside(tape, write):
+            continue
+        if recorded and write.n < recorded.n:
+            # Calls of one reply have no order between them.
+            if not asker_of(write) or asker_of(write) != asker_of(recorded):
+                return True
+        elif not recorded and surely_writes(tape, write) and may_concern(step, write):
+            return True
+    return any(
+        may_concern(step, write)
+        and any(surely_writes(tape, each) for each in (write, *namesakes(tape, write)))
+        for write in progress.stubbed
+    )
 
 
 def _decide(plan: Plan, progress: Progress, call: Call) -> Decision:

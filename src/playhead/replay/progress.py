@@ -42,6 +42,8 @@ class Progress:
         self.aliases: dict[str, str] = {}  # For such a value, the one that the recording had.
         self.world_changed = False
         self.lingering: set[str] = set()  # Where writes whose result was edited are still seen.
+        self.as_recorded: set[str] = set()  # The used steps that were not run with other arguments.
+        self.stubbed: list[Step] = []  # This run's new writes that were only said to be made.
         self.applied: set[int] = set()  # The `id` of each rewrite that has changed a request.
         self.took_hold: dict[str, str] = {}  # For a rewrite's `since`, the first step it changed.
         self.threads = Threads()
@@ -70,11 +72,15 @@ class Progress:
             self.repeating.add(step.id)
         if isinstance(decision, Substitute):
             self.lingering.update(decision.lingers)
+            if decision.origin == "stubbed" and not recorded and writes(step):
+                self.stubbed.append(step)
         elif isinstance(decision, Reuse):
             self.lingering.update(decision.outcome.extra.get("lingers", ()))
         if recorded:
             self.matched[step.id] = recorded
             self.used.add(recorded.id)
+            if not (isinstance(decision, Live) and decision.arguments):
+                self.as_recorded.add(recorded.id)
             self.bound = plan.tape.bound_by(recorded, step, self.bound)
             self.tries[recorded.id] += 1
         if recorded and recorded is plan.anchor:
