@@ -128,3 +128,68 @@ def test_a_live_read_is_stale_if_the_server_has_other_writes_than_the_fork(playh
     stubbed = ("--at", "model#2", "--stub", "refund=200")
     assert stale(calls("refund", order="B"), of_a, of_b, flags=stubbed) == [False, True]
     assert stale(balance, flags=("--at", 2, "--args", '{"order": "B"}')) == [True]
+
+
+STATEFUL = """
+import playhead
+from chat import in_turn, loop
+
+loop(in_turn())
+print(playhead.state(tier="basic")["tier"])
+loop(in_turn())
+"""
+
+
+def test_a_state_edit_holds_in_forks_from_earlier(playhead, provider):
+    playhead.write("stateful.py", STATEFUL)
+    provider.script(then=says("Hi."))
+    playhead.record("stateful.py")
+    fork = playhead.fork("--state", "tier=gold").json
+
+    for _ in range(2):
+        fork = playhead.fork("--at", "model#1", run=fork["id"]).json
+        assert fork["stdout"] == "Hi.\ngold\nHi.\n"
+
+
+TURN = """
+import sys
+
+from chat import in_turn, loop
+
+loop(in_turn(), [], sys.argv[1], system="Usual.")
+"""
+
+
+def session(playhead, provider):
+    playhead.add()
+    playhead.write("turn.py", TURN)
+    provider.script(then=says("Hi."))
+    for word in ("one", "two", "three"):
+        playhead("run", "--session", "s", "turn.py", word)
+    return "session:s"
+
+
+def test_a_prompt_edit_holds_from_its_own_turn_in_forks_of_a_session(playhead, provider):
+    fork = playhead.fork(
+        "--at", "turn#2", "--system", "Brief", run=session(playhead, provider)
+    ).json
+
+    for _ in range(2):
+        provider.script(then=says("Hi."))
+        fork = playhead.fork("--at", "turn#1", run=fork["id"]).json
+        assert systems(provider) == ["Usual", "Brief", "Brief"]
+
+
+def test_an_edited_reply_holds_in_its_own_turn_or_is_said_not_to(playhead, provider):
+    fork = playhead.fork(
+        "--at", "turn#2", "--reply", "Edited.", run=session(playhead, provider)
+    ).json
+
+    again = playhead.fork("--at", "turn#1", run=fork["id"])
+    assert again.json["stdout"] == "Hi.\nEdited.\nHi.\n"
+    assert "was not used" not in again.stderr
+
+    playhead.change("turn.py", "Usual.", "Other.")
+    other = playhead.fork("--at", "turn#1", run=fork["id"])
+    assert other.json["stdout"] == "Hi.\nHi.\nHi.\n"
+    assert other.stderr.count("so its edit was not used") == 1

@@ -144,8 +144,14 @@ def _finish(controller: Controller, ended: Ending, run_io: RunIO) -> Forked:
     transcript.note(**ended.run_fields(), **fields)
     verdict, outcome = ended.verdict, ended.outcome
     if verdict is None:
-        if outcome == "done" and "earlier_turns" not in transcript.fields.get("extra", ()):
-            _remark_on(controller, run_io)
+        if outcome == "done":
+            for n in _edits_not_reached(controller):
+                parent = plan.tape.recording.run.id
+                run_io.notify(
+                    f"a fork did not come to step {n} of {parent}, so its edit was not used."
+                )
+            if "earlier_turns" not in transcript.fields.get("extra", ()):
+                _remark_on(controller, run_io)
         return Forked(run_id=transcript.run_id, outcome=outcome, stderr=ended.stderr)
     refusal = verdict.refusal
     number = refusal.recorded.n if refusal.recorded and outcome == "diverged" else None
@@ -208,9 +214,6 @@ def _remark_on(controller: Controller, run_io: RunIO) -> None:
     ran |= {name for step in others for name in targets(step)} & plan.policy.rerun
     for name in sorted(plan.policy.rerun - ran):
         run_io.notify(f"--rerun {name} did nothing: no such tool was called after the fork point.")
-    for n in _edits_not_reached(controller):
-        parent = plan.tape.recording.run.id
-        run_io.notify(f"a fork did not come to step {n} of {parent}, so its edit was not used.")
     if plan.anchor is None:
         if not progress.forked_at and not ran:
             run_io.notify(

@@ -121,12 +121,12 @@ def _decide(plan: Plan, progress: Progress, call: Call) -> Decision:
     # After the fork point a model is always asked, so only a past step is worth looking for.
     unasked = (
         step.kind == "model"
-        and progress.forked_at
+        and (progress.forked_at or plan.carried is not None)
         and not _past_is_due(plan, progress, step, scope)
     )
     recorded, aliases = (None, None) if unasked else _match(plan, progress, step, scope)
     if unasked and (edited := _edited_reply(plan, progress, step, scope)):
-        return _reuse(plan, progress, call, edited)
+        return replace(_reuse(plan, progress, call, edited), forks=True)
     decision = _with_match(plan, progress, call, scope, recorded)
     return replace(decision, aliases=aliases) if aliases else decision
 
