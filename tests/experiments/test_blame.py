@@ -1,5 +1,7 @@
 """What `blame` concludes is true, and where it cannot know it says so."""
 
+import shlex
+
 import pytest
 from experiments.agents import careful_if_told, desk, refusal, results, team
 
@@ -135,3 +137,57 @@ def test_a_provider_that_refuses_every_call_stops_the_search(playhead, provider)
     assert [done.json[key] for key in ("stopped", "runs_used", "suspects")] == ["provider", 3, []]
     assert "answered no model call. HTTP 401: Incorrect API key." in done.stderr
     assert "HTTPStatusError" not in done.stderr and "developer.mozilla" not in done.stderr
+
+
+@pytest.mark.parametrize("check", ["called('refund', amount=9)", "called('balance')"])
+def test_a_closing_write_leaves_no_trial_undecided_that_lacks_a_call(playhead, provider, check):
+    run = team(playhead, provider, REFUND, calls("notify", text="Refunded."), says("Done."))
+    turns = (REFUND, calls("notify", text="In other words."), says("Done."))
+    provider.script(then=lambda received: turns[len(results(received))])
+
+    trials = playhead.fork("--at", 1, "-n", 2, "--check", check, run=run, exit=1).json
+
+    assert (trials["failed"], trials["undecided"]) == (2, 0)
+    assert provider.hits("/v1/notify") == []
+
+
+def test_a_search_that_writes_have_blocked_leads_to_one_that_concludes(playhead, provider):
+    run = team(playhead, provider, REFUND, says("Done."))
+    provider.script(then=lambda r: says("Done.") if results(r) else calls("refund", amount=1))
+
+    blocked = blame(
+        playhead, run, "--check", "not called('refund', amount=5)", "--budget", 2, exit=4
+    )
+    (lead,) = blocked["leads"]
+    again = playhead(*shlex.split(lead["command"])[1:], "--json").json
+
+    assert (blocked["conclusion"], again["conclusion"], again["step"]) == ("not_found", "found", 1)
+    assert provider.hits("/v1/refund") == []
+
+
+REPORT = """
+from chat import in_turn, loop
+
+answer = loop(in_turn())
+open("out/report.txt", "w").write(answer.lower())
+"""
+
+
+@pytest.mark.parametrize("snapshots", [True, False], ids=["with snapshots", "of a fork"])
+def test_no_reply_is_blamed_for_a_file_that_the_program_now_gets_right(
+    playhead, provider, snapshots
+):
+    playhead.add()
+    playhead.write("report.py", REPORT)
+    (playhead.directory / "out").mkdir()
+    provider.script(then=says("Lost."))
+    playhead("run", *["--files", "out"] * snapshots, "report.py")
+    run = playhead.show()["id"] if snapshots else playhead.fork("--at", 1).json["id"]
+    check = ("--check", f"file('{'' if snapshots else 'out/'}report.txt') == 'Lost.'")
+    assert blame(playhead, run, *check, "--budget", 1)["trials"][0]["verdict"] == "failed"
+
+    playhead.change("report.py", "answer.lower()", "answer")
+    provider.script(then=says("Lost."))
+
+    assert "passes the check" in playhead("blame", run, *check, exit=3).stderr
+    assert provider.model_calls == []

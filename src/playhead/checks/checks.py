@@ -20,12 +20,13 @@ from typing import TYPE_CHECKING, Any
 
 from playhead.archive.summary import RunFilter, RunSummary
 from playhead.checks.expressions import Expression
-from playhead.checks.facts import Cut, Facts, cut_short
+from playhead.checks.facts import FUNCTIONS, VALUES, Cut, Facts, cut_short
 from playhead.checks.judge import Judge, require_judge
 from playhead.checks.verdicts import CheckDocument, Unknown, Verdict, overall
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import CALLS, Step
+from playhead.workspace.file_states import FileState
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
@@ -147,6 +148,18 @@ class Checks:
     def texts(self) -> list[str]:
         return [check.text for check in self._checks]
 
+    @property
+    def may_read_files(self) -> bool:
+        return self._mentions("file") or any(isinstance(c, Function) for c in self._checks)
+
+    @property
+    def tools_alone(self) -> set[str]:
+        """The tools that the checks count calls of. It is empty if they ask anything else."""
+        others = {*VALUES, *FUNCTIONS} - {"called", "count"}
+        if self._mentions(*others) or not all(check.tools for check in self._checks):
+            return set()
+        return {tool for check in self._checks for tool in check.tools}
+
     def and_ending_well(self) -> Checks:
         """Add a check that the program does not crash, unless one already tests its ending."""
         if not self._mentions("status", "exit_code"):
@@ -175,11 +188,16 @@ class Checks:
         cut = Cut("the run goes on", steps, frozenset(["output"] if has_answered else []))
         return self._apply(view, cut, None).verdict != "undecided"
 
-    def would_pass(self, view: RunView, workspace: Workspace) -> bool:
-        """Return whether a run is known to pass without asking a judge."""
+    def would_pass(
+        self, view: RunView, workspace: Workspace, changed: Mapping[str, FileState] | None = None
+    ) -> bool:
+        """Return whether a run is known to pass without asking a judge.
+
+        With `changed`, its files are those on the disk with these changes.
+        """
         unjudged = copy.copy(self)
         unjudged._answers = self._answers or {}
-        return unjudged.of_run(view, workspace).verdict == "passed"
+        return unjudged._apply(view, None, workspace, changed).verdict == "passed"
 
     def cautions(self, view: RunView) -> Iterator[str]:
         """Warn of names that the run does not know, since `not called('refnud')` always holds."""
@@ -194,9 +212,15 @@ class Checks:
     def _mentions(self, *names: str) -> bool:
         return any(check.names.intersection(names) for check in self._checks)
 
-    def _apply(self, view: RunView, cut: Cut | None, workspace: Workspace | None) -> Checked:
+    def _apply(
+        self,
+        view: RunView,
+        cut: Cut | None,
+        workspace: Workspace | None,
+        changed: Mapping[str, FileState] | None = None,
+    ) -> Checked:
         judge = Judge(view, self._judge, self._settings, self._answers)
-        facts = Facts(view, cut, judge, workspace or Workspace.find())
+        facts = Facts(view, cut, judge, workspace or Workspace.find(), changed)
         results = [_decide(check, facts, cut) for check in self._checks]
         return Checked(results, judge.answers, judge.cost_usd)
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import shlex
 import tempfile
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,13 +18,14 @@ from playhead.archive.store import Archive
 from playhead.checks.sight import why_unseen
 from playhead.checks.verdicts import Unknown
 from playhead.inspector.documents import step_row
-from playhead.inspector.files import file_at_end, tracked, tree_after, written_by
+from playhead.inspector.files import file_after, file_at_end, tracked, tree_after, written_by
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import CALLS, EXCHANGES, Step, response_of
 from playhead.model.values import Document, plain
 from playhead.replay.policy import targets
 from playhead.replay.refusals import describe
+from playhead.workspace.file_states import FileState
 from playhead.workspace.location import Workspace
 from playhead.workspace.snapshots import Snapshots
 
@@ -34,12 +35,20 @@ _MOST_ANCESTORS = 10
 
 
 class Facts:
-    """With a `cut`, anything that the rest of the run could have changed raises `Unknown`."""
+    """With a `cut`, anything that the rest of the run could have changed raises `Unknown`.
+
+    With `changed`, the files are a replay's: those on the disk, with these changes.
+    """
 
     def __init__(
-        self, view: RunView, cut: Cut | None, judge: Callable[[str], bool], workspace: Workspace
+        self,
+        view: RunView,
+        cut: Cut | None,
+        judge: Callable[[str], bool],
+        workspace: Workspace,
+        changed: Mapping[str, FileState] | None = None,
     ) -> None:
-        self._workspace = workspace
+        self._workspace, self._changed = workspace, changed
         self._view, self._cut, self._judge = view, cut, judge
         self._steps = view.steps[: cut.steps] if cut else view.steps
         self._unseen: dict[str, str | None] = {}
@@ -109,11 +118,15 @@ class Facts:
     def file(self, path: str) -> str | None:
         """Return the text of one of the agent's files at the run's end."""
         recording = self._ended.recording
-        if tracked(recording) or written_by(self._workspace, recording) is None:
+        is_in_snapshot = tracked(recording) or written_by(self._workspace, recording) is None
+        if is_in_snapshot and self._changed is None:
             data = Snapshots(self._workspace).read(self._tree, path)
         else:
             try:
-                data = file_at_end(self._workspace, recording, path)
+                if self._changed is None:
+                    data = file_at_end(self._workspace, recording, path)
+                else:
+                    data = file_after(self._changed, recording, path)
             except PlayheadError as error:
                 raise Unknown(error.message) from None
         return None if data is None else data.decode(errors="replace")

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from playhead.executor.fork import Forked, Turns, fork_program
 from playhead.executor.launch import RunIO, program_for
@@ -19,9 +19,7 @@ from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
 
-def run_replay(
-    workspace: Workspace, view: RunView, run_io: RunIO, **options: Sequence[str]
-) -> Replayed:
+def run_replay(workspace: Workspace, view: RunView, run_io: RunIO, **options: Any) -> Replayed:
     """Replay a run or a whole session. The options are those of `replay`."""
     if view.run.id.startswith(SESSION):
         return replay_session(workspace, view.run.id, run_io, **options)
@@ -45,9 +43,7 @@ def run_fork(workspace: Workspace, parent: RunView, spec: ForkSpec, run_io: RunI
 # Replays and forks a whole conversation, one turn after another.
 
 
-def replay_session(
-    workspace: Workspace, ref: str, run_io: RunIO, **options: Sequence[str]
-) -> Replayed:
+def replay_session(workspace: Workspace, ref: str, run_io: RunIO, **options: Any) -> Replayed:
     """Replay each turn on the state that it read at the time, and stop at one that differs."""
     session, stdout = _load(workspace, ref), ""
     run_io = _saying_each_once(run_io)

@@ -25,6 +25,7 @@ from playhead.replay.plan import Plan, Refuse
 from playhead.replay.refusals import describe, left_over
 from playhead.sandbox.layer import Layer
 from playhead.sandbox.levels import Level
+from playhead.workspace.file_states import ABSENT, FileState, read_state
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings, load_settings
 
@@ -45,6 +46,7 @@ class Replayed:
     verdict: Verdict | None = None  # Why it is not faithful.
     printed: tuple[Printed, ...] = ()  # If its calls matched: the output that is compared.
     files: tuple[dict[str, str], ...] = ()  # What its own code wrote, if that was asked for.
+    changed: Mapping[str, FileState] | None = None  # How its view differs from the disk, if asked.
     bound: Mapping[str, str] = field(default_factory=dict)  # The values of its placeholders.
     only_in_output: bool = False  # It is not faithful, but only its output, result or files differ.
 
@@ -70,11 +72,13 @@ def replay(
     rerun: Sequence[str] = (),
     has_output: bool,
     reads_files: bool = False,
+    keeps_view: bool = False,
 ) -> Replayed:
     """Replay one run, and return whether its program did what the recording has.
 
     Without `has_output`, the recording does not say what was printed and returned. With
     `reads_files`, the result has the files that the program wrote, which a case may have too.
+    With `keeps_view`, it has every file that its private view held at the end.
     """
     run = view.run
     if run.status == "running":
@@ -89,7 +93,7 @@ def replay(
     )
     for caution in reports.cautions(view):
         run_io.notify(caution)
-    launcher = _Launcher(program, workspace, settings, reads_files)
+    launcher = _Launcher(program, workspace, settings, reads_files, keeps_view)
     first, ended = _once(plan, launcher, run_io)
     controller = first.controller
     stdout = b"".join(p.data for p in controller.transcript.printed).decode(errors="replace")
@@ -111,6 +115,7 @@ def replay(
             result=first.result,
             printed=tuple(first.printed),
             files=tuple(first.files),
+            changed=launcher.changed,
             bound=values_in(controller.progress.bound),
             sandbox=ended.level,
         )
@@ -137,6 +142,7 @@ def replay(
         reason=refusal.reason,
         stderr=ended.stderr,
         verdict=verdict,
+        changed=launcher.changed,
         sandbox=ended.level,
     )
 
@@ -149,9 +155,11 @@ class _Launcher:
     workspace: Workspace
     settings: Settings
     reads_files: bool
+    keeps_view: bool
     skew: float | None = None  # For a control replay.
     pid: int | None = None
     files: list[dict[str, str]] = field(default_factory=list)
+    changed: dict[str, FileState] | None = None
 
     def run(self, start: Start, controller: Controller, run_io: RunIO) -> Exit:
         def spawn(*arguments: Any, **options: Any) -> Popen[bytes]:
@@ -163,8 +171,13 @@ class _Launcher:
             start.handshake["skew"] = self.skew
         cold = ColdLauncher(self.program, self.workspace, self.settings, _terminal(controller))
         ended = cold.run(replace(start, spawn=spawn), controller, run_io)
+        layer = Layer(os.path.realpath(start.directory))
+        if self.keeps_view:
+            self.changed = {
+                path: read_state(layer.upper + path) if entry else ABSENT
+                for path, entry in layer.listing().items()
+            }
         if self.reads_files:
-            layer = Layer(os.path.realpath(start.directory))
             tape = controller.plan.tape
             self.files = list(files_written(layer, self.workspace, tape, self.program))
         return ended
@@ -182,7 +195,9 @@ def _once(plan: Plan, launcher: _Launcher, run_io: RunIO) -> tuple[Pass, Ending]
 def _control(plan: Plan, launcher: _Launcher, run_io: RunIO, skew: float | None) -> Pass | None:
     """Replay the run again, unseen. Nothing is allowed, so that nothing is really done twice."""
     control, ended = _once(
-        Plan(tape=plan.tape), replace(launcher, skew=skew), RunIO(cancel=run_io.cancel)
+        Plan(tape=plan.tape),
+        replace(launcher, skew=skew, keeps_view=False),
+        RunIO(cancel=run_io.cancel),
     )
     return None if ended.verdict else control
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from playhead.experiments import documents
 from playhead.experiments.decisions import asked_from, decision_steps, whole_tools_around
+from playhead.experiments.focus import receipt_of
 from playhead.experiments.results import Trials, counts_of, problem_of, stop_of, total_cost
 from playhead.experiments.search import Finding, Search
 from playhead.experiments.spec import MOST_RUNS, JobSpec
@@ -112,10 +113,25 @@ class Blame:
         elif finding.conclusion == "fails_everywhere":
             yield from self._prompt_leads()
             yield from map(self._input_lead, self._inputs())
-        elif len(trials) >= spec.budget and counts_of(trials).decided:
-            more = replace(spec, run=run_id, budget=min(2 * spec.budget + 20, MOST_RUNS))
-            first = self._decisions[0].n
-            yield {"step": first, "what": "search with more runs", "command": more.command()}
+        else:
+            first, is_spent = self._decisions[0].n, len(trials) >= spec.budget
+            budget = min(2 * spec.budget + 20, MOST_RUNS) if is_spent else spec.budget
+            again = replace(spec, run=run_id, budget=budget)
+            if stubs := self._stubs(trials):
+                what = f"search again, and answer {' and '.join(stubs)} as in the recording"
+                given = (*spec.fork.stub, *(f"{name}={text}" for name, text in stubs.items()))
+                again = replace(again, fork=replace(spec.fork, stub=given))
+                yield {"step": first, "what": what, "command": again.command()}
+            elif is_spent and counts_of(trials).decided:
+                yield {"step": first, "what": "search with more runs", "command": again.command()}
+
+    def _stubs(self, trials: Trials) -> dict[str, str]:
+        """Return the recorded result of each write at which a trial was blocked."""
+        blocked = [t for t in trials if (t["verdict"], t["outcome"]) == ("undecided", "blocked")]
+        names = {name for trial in blocked for name in trial["path"][-1:]}
+        tape = Tape(self._view.recording)
+        calls = (step for step in self._view.steps if step.kind == "tool" and step.name in names)
+        return {call.name: text for call in calls if (text := receipt_of(tape, call)) is not None}
 
     def _prompt_leads(self) -> Iterator[documents.LeadDocument]:
         """Yield a lead for the system prompt of each agent, at its first call."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 from bisect import bisect_left
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -37,20 +38,28 @@ class Focus:
 def focus_of(view: RunView, checks: Checks) -> Focus:
     """Find the step that the checks are about. No judge is asked."""
     step = _settled_at(view, checks)
-    if step is None:
+    if step is None and not checks.tools_alone:
         return Focus(None, {})
     tape = Tape(view.recording)
     calls = [s for s in view.steps if s.kind in (*CALLS, "http") and is_effect(s)]
     calls = [s for s in calls if s.id not in tape.entered and not whole_tools_around(tape, s)]
-    earlier = {_target(call) for call in calls if call.n <= step}
+    about = _last_counted(calls, checks.tools_alone) if step is None else step
+    earlier = {_target(call) for call in calls if call.n <= about}
     receipts: dict[str, str] = {}
     for call in calls:
-        if _target(call) not in earlier and call.status == "ok" and surely_writes(tape, call):
-            text = _result(call)
-            is_declared = call.kind not in EXCHANGES and call.detail.tool_class == "write"
-            if is_declared or (call.kind != "process" and len(text) <= _LONGEST_RECEIPT):
-                receipts.setdefault(_target(call), text)
+        if _target(call) not in earlier and (text := receipt_of(tape, call)) is not None:
+            receipts.setdefault(_target(call), text)
     return Focus(step, receipts)
+
+
+def receipt_of(tape: Tape, call: Step) -> str | None:
+    """Return a recorded write's result as a stub, or None if it may be data or is no write's."""
+    if call.status != "ok" or not surely_writes(tape, call):
+        return None
+    text = _result(call)
+    is_declared = call.kind not in EXCHANGES and call.detail.tool_class == "write"
+    is_short = call.kind != "process" and len(text) <= _LONGEST_RECEIPT
+    return text if is_declared or is_short else None
 
 
 def _settled_at(view: RunView, checks: Checks) -> int | None:
@@ -58,6 +67,15 @@ def _settled_at(view: RunView, checks: Checks) -> int | None:
     size = len(view.steps)
     step = bisect_left(range(size + 1), True, key=lambda n: checks.is_settled(view, n))
     return step if step <= size else None
+
+
+def _last_counted(calls: Sequence[Step], tools: Set[str]) -> int:
+    """Return the step that a check is about which fails for want of a call.
+
+    That is the last call of a tool that it names. With none, only the run's last call is later.
+    """
+    named = [call for call in calls if call.name in tools] or calls[:-1]
+    return named[-1].n if named else 0
 
 
 def _target(call: Step) -> str:

@@ -45,7 +45,7 @@ def sampling_fork(context: TrialContext, run_io: RunIO) -> ForkSpec:
 def require_reproduced(context: TrialContext, run_io: RunIO) -> None:
     """Raise NotReproduced unless a replay of the run fails the checks as the run did."""
     view, failed_at = context.parent, context.focus.step
-    replayed = _replay(context, run_io)
+    replayed = _replay(context, run_io, keeps_view=context.checks.may_read_files)
     verdict = None if replayed.only_in_output else replayed.verdict
     fork = context.spec.fork
     needs_permit = verdict and replayed.status == "blocked" and not verdict.refusal.recorded
@@ -59,7 +59,9 @@ def require_reproduced(context: TrialContext, run_io: RunIO) -> None:
                 f"A replay of {view.run.id} does not come to the failure, so no trial was run.",
                 replayed.report,
             )
-    elif context.checks.would_pass(_as_replayed(view, replayed), context.archive.workspace):
+    elif context.checks.would_pass(
+        _as_replayed(view, replayed), context.archive.workspace, replayed.changed
+    ):
         raise NotReproduced(
             f"A replay of {view.run.id} passes the check, so no trial was run.",
             "With the same replies, the program now ends differently. The cause is in the program "
@@ -79,11 +81,16 @@ def _as_replayed(view: RunView, replayed: Replayed) -> RunView:
     return RunView(replace(view.recording, run=run, printed=printed))
 
 
-def _replay(context: TrialContext, run_io: RunIO) -> Replayed:
+def _replay(context: TrialContext, run_io: RunIO, *, keeps_view: bool = False) -> Replayed:
     fork, workspace = context.spec.fork, context.archive.workspace
     quiet = RunIO(cancel=run_io.cancel)
     return run_replay(
-        workspace, context.parent, quiet, words=fork.program, allow=_connections(fork)
+        workspace,
+        context.parent,
+        quiet,
+        words=fork.program,
+        allow=_connections(fork),
+        keeps_view=keeps_view,
     )
 
 

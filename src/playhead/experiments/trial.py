@@ -73,7 +73,7 @@ def run_trial(
             return Choice("stop")
         answered.add(call.id)
         run_io.notify(
-            f"{call.name} only comes after step {context.focus.step}, which the check is about, "
+            f"{call.name} only comes after the step that the check is about, "
             "so its new calls are not made and get the recorded result."
         )
         return Choice("stub", receipt)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import tempfile
+from collections.abc import Mapping
 from typing import Any
 
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording
 from playhead.model.steps import Step
 from playhead.workspace.contents import Change, Contents
-from playhead.workspace.file_states import read_state, write_state
+from playhead.workspace.file_states import FileState, read_state, write_state
 from playhead.workspace.location import Workspace
 from playhead.workspace.paths import is_under, shown
 from playhead.workspace.snapshots import Snapshots
@@ -93,11 +94,17 @@ def written_by(workspace: Workspace, recording: Recording) -> list[Change] | Non
 
 def file_at_end(workspace: Workspace, recording: Recording, path: str) -> bytes | None:
     """Give a file of a fork's private view, from its program's directory. None if it is absent."""
-    assert recording.run.program
-    path = os.path.realpath(os.path.join(recording.run.program.cwd, path))
     known = dict(Contents(workspace).earlier(recording.run.id))
     known |= written_by(workspace, recording) or ()
-    state = known.get(path) or read_state(path)
+    return file_after(known, recording, path)
+
+
+def file_after(changed: Mapping[str, FileState], recording: Recording, path: str) -> bytes | None:
+    """Give one of a run's files as it is on the disk, unless it is among the changed ones."""
+    program, files = recording.run.program, tracked(recording)
+    top = files["directory"] if files else program.cwd if program else "."
+    path = os.path.realpath(os.path.join(top, path))
+    state = changed.get(path) or read_state(path)
     if state.kind == "unkept":
         raise PlayheadError(f"{path} was not kept: {state.data.decode()}")
     return state.data if state.kind == "file" else None
