@@ -21,5 +21,6 @@ def test_the_example_runs_offline(name, tmp_path, provider):
     assert "scripted" in result.stderr
     assert "Order A-17 was lost, and I have refunded it." in result.stdout
     tools = [step["name"] for step in steps_of(playhead.show(), "tool") if step["controlled"]]
-    assert tools[:2] == ["lookup_order", "refund"]
+    called = [name for name in tools if "/" not in name]  # MCP's handshake makes steps too.
+    assert called[:2] == ["lookup_order", "refund"]
     assert provider.received == []
