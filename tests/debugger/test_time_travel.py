@@ -154,6 +154,21 @@ def test_a_reworded_write_of_unknown_class_is_asked_about(playhead, provider, de
     assert playhead.lines() == ["lookup A", "refund 5"]
 
 
+@pytest.mark.parametrize("change", ["m late", "r amount=20"])
+def test_a_call_in_the_sandbox_is_not_made_by_changing_it(playhead, recorded, debug, change):
+    root = playhead.show()["id"]
+    playhead.write("playhead.toml", "")
+    session = debug("--from", root, "--at", "2", "--allow", "sandbox")
+    session.type('m {"price": 20}')
+    assert "refunded" in session.type("s")
+    session.type(change)
+    session.finish("q")
+    assert playhead.world() == ALL_DONE
+
+    playhead.fork("--at", "2", "--result", '{"price": 20}', "--allow", "refund", run=root)
+    assert playhead.world() == [*ALL_DONE, "refund 20"]
+
+
 def test_a_session_knows_the_writes_of_earlier_forks(playhead, provider, recorded, debug):
     root = playhead.show()["id"]
     playhead.fork("--at", "2", "--result", '{"price": 20}', "--allow", "refund")

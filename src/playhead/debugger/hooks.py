@@ -243,7 +243,7 @@ class DebugHooks(Hooks):
             return Substitute(recorded=recorded, outcome=stop.outcome, origin=origin, forks=True)
         if stop.arguments is not None:
             self._stop_after.setdefault(step.id, "retried")
-            return _run_with(stop.arguments, recorded)
+            return self._run_with(stop.call, stop.arguments, recorded)
         if stop.caution and self._run.options.attended:
             return decide.allowed(decision)
         if stop.caution and isinstance(decision, Live):  # Nobody can agree to it.
@@ -257,7 +257,7 @@ class DebugHooks(Hooks):
             with self._controller.lock:
                 self._run.replace_outcome(step.id, None)
                 self._stop_after[step.id] = "retried"
-                live = _run_with(stop.arguments, None)
+                live = self._run_with(stop.call, stop.arguments, None)
                 record, payload = self._controller.run_again(stop.call, live)
             return {**record, "amend": True}, payload
         if stop.outcome and step.controlled:
@@ -265,10 +265,12 @@ class DebugHooks(Hooks):
             return {**record, "amend": True}, payload
         return None
 
-
-def _run_with(arguments: dict[str, Any], recorded: Step | None) -> Live:
-    origin: Origin = "edited" if arguments else "live"
-    return Live(recorded=recorded, arguments=arguments or None, origin=origin, forks=True)
+    def _run_with(self, call: Call, arguments: dict[str, Any], recorded: Step | None) -> Live:
+        origin: Origin = "edited" if arguments else "live"
+        live = Live(recorded=recorded, arguments=arguments or None, origin=origin, forks=True)
+        policy = self._controller.plan.policy
+        stays_inside = policy.may_run_inside(call.step) and not policy.may_run(call.step)
+        return replace(live, access="sandbox") if stays_inside else live
 
 
 def _was_cut_off(record: End) -> bool:

@@ -124,7 +124,7 @@ class DebugRun:
                 edited or before,
                 at=before.ended_at,
                 origin="edited" if edited else before.origin,
-                extra=_replaced(before),
+                extra=_replaced(before, runs_again=edited is None),
             )
 
     def leave(self) -> None:
@@ -220,10 +220,13 @@ class DebugRun:
         return [replace(r, since=ours.get(r.since, "")) for r in rewrites]
 
 
-def _replaced(step: Step) -> dict[str, Any]:
+def _replaced(step: Step, *, runs_again: bool) -> dict[str, Any]:
     """Return the `extra` that adds the step's present outcome to those that were replaced."""
     assert step.kind not in EXCHANGES
     error = step.error and asdict(replace(step.error, value=None))
     was = {"arguments": step.detail.arguments, "value": step.detail.value, "error": error}
     was |= {"origin": step.origin, "at": time.time()}
-    return {"replaced": [*step.extra.get("replaced", ()), was]}
+    extra: dict[str, Any] = {}
+    if step.extra.get("sandboxed"):
+        was["sandboxed"], extra["sandboxed"] = True, not runs_again
+    return {"replaced": [*step.extra.get("replaced", ()), was], **extra}
