@@ -21,6 +21,8 @@ BROKEN = [
     '// the order\n{"status": 1}',
     '[{"a": 1},]',
     "[1, 2,",
+    ".5",
+    "0,5",
     "False",
     "None",
 ]

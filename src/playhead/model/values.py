@@ -19,6 +19,7 @@ _LIKE_JSON = (
     r"""(?:\{\s*(?:["'\u201c\u2018\\]|\w+\s*:|//|/\*|$)|\[\s*(?:[{\["'\u201c\\]|-?[\d.]+\s*,|$))"""
 )
 _LIKE_NUMBER = r"(?i)[-+]?(?:[\d.,_]+(?:e[-+]?\d+)?|nan|inf(?:inity)?)|true|false"
+_LIKE_DECIMAL = r"[-+]?(?:\.\d+|0,\d+)"
 
 
 def tag_of(value: Any) -> str | None:
@@ -99,6 +100,7 @@ def parse_typed(text: str, what: str, before: Any = None) -> Any:
         return value
     is_meant: object = re.match(_LIKE_JSON, start)
     is_meant = is_meant or (before != "" and start in ("True", "False", "None"))
+    is_meant = is_meant or (before != "" and re.fullmatch(_LIKE_DECIMAL, start))
     is_meant = is_meant or (isinstance(before, dict | list) and start.startswith(("{", "[")))
     is_meant = is_meant or (isinstance(before, int | float) and re.fullmatch(_LIKE_NUMBER, start))
     return parse_json(text, what) if is_meant else value
