@@ -73,6 +73,23 @@ def test_a_second_click_on_a_stop_moves_nothing(playhead, provider, server):
     assert (provider.received, playhead.lines()) == ([], agent.ALL_DONE)
 
 
+def test_a_slow_double_click_does_not_run_the_next_call_too(page, playhead, server):
+    stop = page.get_by_role("status", name="Stop")
+    page.goto(server.at("run/last"))
+    press(page, "Debug")
+    page.get_by_label("Breakpoint").fill("before tool")
+    press(page, "Start the program afresh")
+    expect(stop).to_contain_text("Before step 2: lookup")
+    press(page, "Next breakpoint")
+    expect(stop).to_contain_text("Before step 4: refund")
+    page.get_by_role("button", name="Next breakpoint").click(trial=True)
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    press(page, "Quit")
+    expect(page.get_by_text("You quit.")).to_be_visible()
+    assert playhead.lines() == [*agent.ALL_DONE, "lookup A"]
+
+
 def test_a_chat_stops_at_a_breakpoint_and_takes_a_change(page, playhead, provider):
     agent.set_up(playhead, provider)
     playhead.change("desk.py", '"Where is A?"', "input()")

@@ -29,7 +29,13 @@ export function Debugger({ id, state, selected, isInChat }: Props) {
   const canTravel = (!!stop || !!ending) && !orders.isPending;
   const give = (command: DebugCommand, value?: string) => orders.mutate({ command, value });
   const button = (text: string, run: () => void, isOn: boolean, className?: string) => (
-    <button type="button" className={className} disabled={!isOn} onClick={run}>
+    <button
+      type="button"
+      className={className}
+      disabled={!isOn}
+      // The second click of a double click would run the call of the next stop.
+      onClick={(event) => (className === "execute" && event.detail > 1) || run()}
+    >
       {text}
     </button>
   );
