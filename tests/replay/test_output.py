@@ -40,6 +40,9 @@ def _verdict(recorded, now, *controls, **options):
         ("left 0:00:01", "left -:--:--", "left 0:00:09", "same"),
         ("\rThinking |\rThinking /\nok", "\rThinking |\nok", "\rThinking -\nok", "same"),
         ("\rPaid 297 |\n", "\rPaid 279 |\n", "\rPaid 279 |\n", "differs"),
+        ("Thinking...... 2s\n", "Thinking 0s\n", "Thinking. 1s\n", "same"),
+        ("Thinking... 2.97\n", "Thinking... 297\n", "Thinking... 297\n", "differs"),
+        ("Done.\n", "Done\n", "Done\n", "differs"),
         ("- yes\n", "- no\n", "- no\n", "differs"),
         ("0.5123", "0.0004", "1.3712", "same"),
         ("latency_ms=512", "latency_ms=3", "latency_ms=1373", "same"),
@@ -136,7 +139,9 @@ AT_A_TERMINAL = """
 import os, shutil, sys, time
 from chat import ask
 
-answer = ask("It is " + time.strftime("%H:%M %z"))
+answer = ask(input("you> ") + time.strftime("%H:%M %z"))
+if os.environ.get("IS_SLOW"):
+    print(end="\\x1b[?25lthinking\\r\\x1b[2K")
 if sys.stdout.isatty():
     print("Welcome. Press Ctrl-C to leave.")
 print(answer[: shutil.get_terminal_size().columns], os.environ.get("TERM"))
@@ -148,10 +153,10 @@ def test_a_run_at_a_terminal_replays_without_one_and_in_another_time_zone(playhe
     playhead.add()
     playhead.write("wide.py", AT_A_TERMINAL)
     provider.script(says("word " * 40))
-    script = 'stty cols 30 rows 9; TERM=vt100 TZ=JST-9 COLUMNS= exec "$0" "$@"'
+    script = 'stty cols 30 rows 9; TERM=vt100 TZ=JST-9 COLUMNS= IS_SLOW=1 exec "$0" "$@"'
     terminal = Terminal(playhead, "run", "wide.py", command=("sh", "-c", script, COMMAND))
     with contextlib.closing(terminal):
-        assert "Welcome" in terminal.finish()
+        assert "Welcome" in terminal.finish("Hi")
 
     assert "Welcome" not in playhead.replay().stdout
     playhead("keep", "--name", "wide", "--check", "'total $297' in stdout")

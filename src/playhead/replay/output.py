@@ -51,6 +51,7 @@ _SOURCE = re.compile(
     r"|\b(?:ThreadPoolExecutor-\d+_|asyncio_|Thread-|ForkProcess-|SpawnProcess-))\d+\b"
 )
 _PADDING = re.compile(r"(?<! ) +(?=\0)")
+_DOTS = re.compile(r"\.{2,}|\.(?!\w)")
 _SHOWN_WHOLE = 120
 _LONGEST_AMOUNT = 9  # Digits. A longer number is a time, an address or an id.
 
@@ -229,6 +230,7 @@ def without_incidentals(
     `sides` are the recording, the replay and its controls. `callers` are the strands with calls.
     """
     ticking = _ticking(sides[:2], callers)
+    dotted = {_undotted(x.text) for side in sides[:2] for x in side if "..." in x.text}
     now, *controls = ({m[0] for x in side if (m := _STAMP.match(x.text))} for side in sides[1:])
     steady = now.intersection(*controls)
 
@@ -236,9 +238,15 @@ def without_incidentals(
         text, stamp = line.text, _STAMP.match(line.text)
         if stamp and now != steady and stamp[0] not in steady:
             text = " " * stamp.end() + text[stamp.end() :]  # As rich does within the same second.
+        if dotted and _undotted(line.text) in dotted:  # A dot is printed for each moment of a wait.
+            text = _DOTS.sub("", text)
         return _SOURCE.sub(r"\1…", text)
 
     return [[Line(text_of(x), x.strand) for x in side if x.strand not in ticking] for side in sides]
+
+
+def _undotted(text: str) -> str:
+    return _frame(_DOTS.sub("", text))
 
 
 def _ticking(sides: Sequence[Sequence[Line]], callers: Collection[str]) -> set[str]:

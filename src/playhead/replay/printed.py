@@ -12,6 +12,7 @@ from itertools import groupby
 from playhead.model.runs import Printed
 
 _CONTROL = re.compile(r"(\r*\n|\r|\x08|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\))")
+_HIDES_CURSOR = "\x1b[?25l"
 _BOX = re.compile("[\u2500-\u259f]")
 _RULES_AND_SPACE = re.compile(r"[\s\u2500-\u259f\u2800-\u28ff]+")  # Braille is for spinners.
 # One drawing of a bar of tqdm's. It is drawn by the clock, so other text may follow any of them.
@@ -81,6 +82,9 @@ class _Screen:
             self._lines.append(Line(self._open.pop(strand).left + "\n", strand))
         elif piece == "\r" or re.fullmatch(r"\x1b\[[01]?G", piece):
             line.has_returned = line.is_redrawn = True
+        elif piece == _HIDES_CURSOR and line.text and not line.is_redrawn:
+            # A drawing begins. It cannot erase a prompt, whose line the user's Enter has ended.
+            self._lines.append(Line(self._open.pop(strand).text, strand))
         elif piece == "\x08":
             line.text, line.is_redrawn = line.text[:-1], True
         elif piece == "\x1b[2K":
@@ -99,6 +103,13 @@ class _Screen:
             for strand, line in self._open.items()
             if line.left.strip() and not (strand and line.is_redrawn)
         ]
-        lines = [*self._lines, *unended]
+        lines, prompts = list[Line](), dict[str, str]()
+        for line in (*self._lines, *unended):
+            text = prompts.pop(line.strand, "") + line.text
+            if text.endswith("\n"):
+                lines.append(Line(text, line.strand))
+            elif text:
+                prompts[line.strand] = text
+        lines += [Line(text, strand) for strand, text in prompts.items()]
         speaking = {"", *(line.strand for line in lines if any(map(str.isalnum, line.text)))}
         return [line for line in lines if line.strand in speaking]
