@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
@@ -12,6 +13,7 @@ from experiments.agents import DESK, careful_if_told, desk, results
 from harness import calls, says
 from playhead.cases.batch import read_batch
 from playhead.cases.file import VERSION, case_text, load_case
+from playhead.executor import release_order
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 
@@ -69,7 +71,9 @@ def main(question):
 """
 
 
-def test_a_case_keeps_the_order_of_parallel_calls_and_live_reuses_none(playhead, provider):
+def test_a_case_keeps_the_order_of_parallel_calls_and_live_reuses_none(
+    playhead, provider, monkeypatch
+):
     def model(received):
         text = received.prompt.messages[-1].text
         time.sleep(0.3 * (text == "slow"))
@@ -80,6 +84,16 @@ def test_a_case_keeps_the_order_of_parallel_calls_and_live_reuses_none(playhead,
     provider.script(then=model)
     playhead("run", "race:main", "hello")
     playhead("keep", "--name", "race", "--check", "result['said'].startswith('HELLO')")
+
+    # A case has no times, and still leaves a thread a moment to act on its result.
+    recording = load_case(str(case_file(playhead, "race"))).recording
+    page, fast, slow, _ = sorted(recording.steps, key=lambda step: step.ended_at)
+    clock = SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr(release_order, "time", clock)
+    order = release_order.ReleaseOrder(recording.steps, is_timed=not recording.run.extra["untimed"])
+    order.release(page), order.release(fast)
+    clock.monotonic = lambda: 0.03
+    assert not order.is_due(slow)
 
     provider.script(then=model)
     playhead("test", keys=False)

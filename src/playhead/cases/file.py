@@ -154,6 +154,7 @@ def parse_case(path: str, text: str) -> Case:
     program, environment = read_program(document["program"], path)
     start = time.time() - (len(document["steps"]) + 1) * steps.TICK
     extra = {name: document[name] for name in _OF_THE_RUN if name in document}
+    extra["untimed"] = True
     if "files_written" in document:
         extra["files_written"] = read_files(document["files_written"])
     run = Run(

@@ -89,7 +89,8 @@ class Controller:
         self.files: PrivateFiles | None = None
         processes = (step.id for step in plan.tape.steps if step.kind == "process")
         self._entered_processes = {each for each in processes if each in plan.tape.entered}
-        self._order = ReleaseOrder(filter(self._has_a_turn, plan.tape.steps))
+        is_timed = not plan.tape.recording.run.extra.get("untimed")
+        self._order = ReleaseOrder(filter(self._has_a_turn, plan.tape.steps), is_timed=is_timed)
         self._is_chat = bool(plan.tape.recording.run.extra.get("chat"))
         if self._is_chat:
             self.note(extra={"chat": True})

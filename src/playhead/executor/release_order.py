@@ -21,7 +21,9 @@ _LEAST_GAP, _MOST_GAP = 0.004, 0.05
 class ReleaseOrder:
     """Holds each result back until those that ended before it in the recording are released."""
 
-    def __init__(self, steps: Iterable[Step]) -> None:
+    def __init__(self, steps: Iterable[Step], *, is_timed: bool = True) -> None:
+        """Unless `is_timed`, as in a case, the steps' times give only their order."""
+        self._is_timed = is_timed
         self._steps = sorted((s for s in steps if s.ended_at), key=lambda step: step.ended_at or 0)
         self._place = {step.id: place for place, step in enumerate(self._steps)}
         self._released: set[int] = set()
@@ -72,6 +74,8 @@ class ReleaseOrder:
         if _thread(before) == _thread(step) and (step.started_at or 0) >= (before.ended_at or 0):
             return 0
         gap = min(max((step.ended_at or 0) - (before.ended_at or 0), _LEAST_GAP), _MOST_GAP)
+        if not self._is_timed and _thread(before) != _thread(step):
+            gap = _MOST_GAP
         return self._moved_at + gap - time.monotonic()
 
 
