@@ -145,6 +145,7 @@ class RunExtra(TypedDict, total=False):
     fingerprints: dict[str, str]  # A kept case's: its `salt`, and one for each placeholder.
     files_written: list[dict[str, str]]  # A kept case's: what its program's own code writes.
     edited_texts: list[str]  # A kept fork's prompts and models, as they were and as edited.
+    untimed: bool  # Of a case: the times of its steps give only their order.
     written: dict[str, Any]  # What a fork left changed in its private view.
     offered: str  # The list of changes that `files --apply` makes real.
     real_until: float  # When its session last changed the real files.
