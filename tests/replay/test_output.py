@@ -92,6 +92,8 @@ def test_strands_may_interleave_and_each_keeps_its_own_order():
     assert recorded == [Line("one\n", "a"), Line("three\n", "b"), Line("two\n", "a")]
     assert _verdict(recorded, printed("bthree\n", "aone\n", "atwo\n")) == "same"
     assert _verdict(recorded, printed("bthree\n", "atwo\n", "aone\n")) == "differs"
+    now, control = (printed(f"b{n} done 2\n", f"a{n} done 1\n") for n in (106, 1476))
+    assert _verdict(printed("a516 done 1\n", "b516 done 2\n"), now, control) == "varies"
 
 
 @pytest.mark.parametrize(

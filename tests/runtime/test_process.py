@@ -75,7 +75,7 @@ def test_the_program_keeps_its_terminal_and_replays_what_was_typed(playhead, pro
 
     assert b"True True Hello." in os.read(ours, 4096)
     assert playhead.show(step="input")["output"] == "good day"
-    assert playhead.replay(exit=3).stdout == "you> False False Hello.\n"
+    assert playhead.replay().stdout == "you> False False Hello.\n"
 
 
 def start_waiting(playhead, provider, *args):

@@ -123,7 +123,8 @@ class Comparison:
             place = self._counterpart(line, unused)
             if place is None:
                 later = (at for at in unused if not self.is_part or at > max(places, default=-1))
-                alike = (at for at in self._framed[_frame(line.text)] if at in unused)
+                framed = [at for at in self._framed[_frame(line.text)] if at in unused]
+                alike = iter(sorted(framed, key=lambda at: unused[at].strand != line.strand))
                 other = unused.get(next(alike, next(later, -1)))
                 return self._mismatch(len(places), line, other)
             places.append(place)
