@@ -265,6 +265,8 @@ def test_a_placeholder_matches_one_value_and_nothing_beside_it(recorded, now, sa
         ("Pay with {}.", "\xa0".join(["4111", *["1111"] * 3]), "card"),
         ("sshpass -p {} ssh x.test", "Summer24", "key"),
         ("user,password\nann,{}\n", "Summer24", "key"),
+        ("[('user', 'password'), ('ann', '{}')]", "Summer24", "key"),
+        ('{{"columns": ["id", "password"], "rows": [[1, "{}"]]}}', "Summer24", "key"),
         ("https://hooks.x.test/services/T1/{}", "q7ZkP2xVb9LmT4cR", "key"),
         ("&quot;password&quot;: &quot;{}&quot;", "swordfish", "key"),
         ("<a>{}</a>", "ann&#64;corp.example", "email"),

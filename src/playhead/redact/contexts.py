@@ -66,6 +66,11 @@ _CONTEXTS = (
     _Context(("sig=", "signature=", "?code=", "&code="), re.compile(r"([\w%+/=-]+)"), is_random),
 )
 _SHORTEST = 10
+# JSON or Python, and perhaps inside a JSON string.
+_CELL = re.compile(r"""\\?"[^"\n]{0,500}"|'[^'\n]{0,500}'|[\w.+-]{1,40}(?![\w.+-])""")
+_LIST = re.compile(rf"[\[(]\s*(?:(?:{_CELL.pattern})\s*,\s*){{0,200}}(?:{_CELL.pattern})\s*[\])]")
+_BETWEEN_LISTS = re.compile(r"""[\s\w"'\\,:\[]{0,60}?(?=[\[(]\s*[^\s\[(])""")
+_ENDS_A_HEADING = re.compile(r"""\\?["']\s*[,\])]""")
 _ROW = re.compile(r"\n([^\r\n]*)")
 
 
@@ -78,10 +83,12 @@ def keys_in_context(text: str) -> Iterator[Found]:
         for end in _ends_of(context.words, lower):
             if (match := context.then.match(text, end)) and context.check(match[1]):
                 yield Found(*match.span(1), "key", by_context=True)
-    passed = 0
+    passed = listed = 0
     for end in sorted(_ends_of((*PASSWORDS, "secret", "api_key", "token"), lower)):
         if end > passed and text[end : end + 3].lstrip('" ')[:1] in ",;|\t\r\n":
             passed = yield from _in_columns(text, end)
+        if end > listed and _ENDS_A_HEADING.match(text, end):
+            listed = yield from _in_lists(text, end)
 
 
 def _ends_of(words: tuple[str, ...], text: str) -> Iterator[int]:
@@ -111,6 +118,29 @@ def _in_columns(text: str, at: int) -> Generator[Found, None, int]:
                 first = start + cell.index(value)
                 yield Found(first, first + len(value), "key", by_context=True)
             start += len(cell) + 1
+        end = row.end()
+    return end
+
+
+def _in_lists(text: str, at: int) -> Generator[Found, None, int]:
+    """Yield the secret cells of rows that follow a list of headings, as a query's result has them.
+
+    Return where the rows end.
+    """
+    start = max(text.rfind(bracket, max(0, at - 1000), at) for bracket in "[(")
+    if start < 0 or not (first := _LIST.match(text, start)):
+        return at
+    headings = [named_as(cell.strip("\"'\\")) for cell in _CELL.findall(first[0])]
+    end = first.end()
+    while (gap := _BETWEEN_LISTS.match(text, end)) and (row := _LIST.match(text, gap.end())):
+        cells = list(_CELL.finditer(text, *row.span()))
+        if len(cells) != len(headings):
+            break
+        for heading, cell in zip(headings, cells, strict=True):
+            value = cell[0].strip("\"'\\")
+            if value != cell[0] and _fits_column(heading, value):
+                place = text.index(value, cell.start())
+                yield Found(place, place + len(value), "key", by_context=True)
         end = row.end()
     return end
 
