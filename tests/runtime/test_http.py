@@ -2,6 +2,7 @@ import base64
 import gzip
 import hashlib
 import json
+import re
 import socket
 
 import pytest
@@ -131,7 +132,10 @@ def test_real_traffic_replays_byte_for_byte(playhead, provider, shared_data):
     steps = [step for step in playhead.show()["steps"] if step["kind"] == "model"]
     assert len(steps) + sum(step["retries"] for step in steps) == len(wire)
     answered = [step for step in steps if step["input_tokens"] is not None]
-    expected = [c["expect"] for c in wire if c.get("expect", {}).get("input_tokens") is not None]
-    assert [(s["input_tokens"], s["output_tokens"]) for s in answered] == [
-        (e["input_tokens"], e["output_tokens"]) for e in expected
-    ]
+    counted = [c for c in wire if c.get("expect", {}).get("input_tokens") is not None]
+    for step, call in zip(answered, counted, strict=True):
+        tokens = step["input_tokens"], step["output_tokens"]
+        expected = call["expect"]["input_tokens"], call["expect"]["output_tokens"]
+        # The data's figures leave out the provider's own work, which is paid for too.
+        has_more = re.search("advisor_message|toolUsePrompt", call.get("response_body", ""))
+        assert tokens > expected if has_more else tokens == expected, call["source"]

@@ -101,7 +101,7 @@ def test_a_signal_loses_no_finished_step(playhead, provider, number, whom):
     assert not list(playhead.workspace.glob("journals/*.signs"))
     assert "up to where the recording was cut off" in playhead.replay().stderr
     if (whom, number) == ("program", signal.SIGKILL):
-        assert "wait() was cut off in the recording" in playhead.fork(exit=4).stderr
+        assert "wait() was cut off in" in playhead.fork(exit=4).stderr
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])

@@ -63,7 +63,7 @@ def test_sqlite_is_a_private_file_as_it_was_unless_it_is_made_real(project, driv
 
     assert (site.replay().stdout, notes()) == ("Hi 0\n", 1)
     if driver == "sqlite3":
-        assert (site.replay("--allow", "files:shop.db").stdout, notes()) == ("Hi 1\n", 2)
+        assert (site.replay("--allow", "files:shop.db", exit=3).stdout, notes()) == ("Hi 1\n", 2)
 
 
 @pytest.mark.parametrize("driver", ["psycopg", "asyncpg"])
@@ -89,7 +89,7 @@ def test_a_write_is_blocked_and_a_read_is_reported_with_the_setting_that_records
     if driver != "psycopg":  # The rest is the same for every driver.
         return
 
-    site.replay("--allow", f"db:{name}")
+    site.replay("--allow", f"db:{name}", exit=3)  # It prints today's count.
     assert notes() == 2
 
     site.write("playhead.toml", "\n".join(["[tools]", *settings]))
