@@ -148,16 +148,16 @@ def test_a_trials_question_names_it_and_counts_the_trials_that_an_answer_covers(
 
 
 def test_a_cancelled_job_names_the_writes_of_the_trial_that_it_stopped(page, desk):
-    desk.provider.script(calls("refund", order_id="U-1"), calls("refund", order_id="U-2"))
+    desk.provider.script(calls("refund", order_id="X-1"), calls("refund", order_id="X-2"))
     ledger = desk.lines()
     draft(page, desk, 3)
     page.get_by_role("tab", name="No change").click()
     page.get_by_role("button", name="Run the fork").click()
     page.get_by_role("button", name="Really run it").click()
-    expect(page.get_by_role("alertdialog")).to_contain_text("U-2")
+    expect(page.get_by_role("alertdialog")).to_contain_text("X-2")
     page.get_by_role("button", name="Cancel the job").click()
-    expect(page.get_by_text('after it had really run refund(order_id="U-1").')).to_be_visible()
-    assert desk.lines() == [*ledger, "refund U-1"]
+    expect(page.get_by_text('after it had really run refund(order_id="X-1").')).to_be_visible()
+    assert desk.lines() == [*ledger, "refund X-1"]
 
 
 def test_the_form_calls_a_value_text_only_if_it_is_taken_as_text(page, desk):
