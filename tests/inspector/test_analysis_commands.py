@@ -51,7 +51,8 @@ def test_a_real_run_is_diagnosed_and_the_suggested_fork_is_compared(playhead, pr
     provider.script(says("It is lost. Shall I refund it?"))
     playhead.fork("--at", findings[1]["fork_step"])
     document = playhead("diff", "--json").json
-    assert [row["steps"] for row in document["rows"][:3]] == [[1, 1], [2, 2], [3, 3]]
+    rows = [row["steps"] for row in document["rows"]]
+    assert rows == [[1, 1], [2, 2], [3, None], [4, None], [5, 3]]  # The answers share a row.
     assert document["first_difference"] == 2
     (row,) = playhead("stats", "--json").json["rows"]
     assert (row["name"], row["calls"], row["input_tokens"]) == ("gpt-4o", 4, 80)

@@ -45,7 +45,8 @@ def test_a_value_that_cannot_be_stored_is_marked_and_never_guessed(playhead, pro
 
     diverged = playhead.replay(exit=3)
     assert "_thread:lock, which could not be stored" in diverged.stderr
-    assert "stand-in" in playhead.replay("typed_values.py").stderr  # This one leaves it alone.
+    left_alone = playhead.replay("typed_values.py", exit=3).stderr  # It prints something else.
+    assert "stand-in" in left_alone and "output differs" in left_alone
 
 
 def test_an_image_that_is_resent_is_stored_once(playhead, provider):

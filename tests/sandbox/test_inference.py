@@ -85,7 +85,7 @@ def test_a_change_to_memory_that_is_lost_is_named_and_undecided(
 def test_a_declared_class_wins(playhead, provider, agent):
     playhead.write("playhead.toml", '[tools]\nadd = "write"\n')
     record_cart(playhead, provider, agent, "")
-    replayed = playhead.replay()
+    replayed = playhead.replay(exit=3)  # It prints an empty cart.
     assert (
         "add ran" not in replayed.stderr and "add is skipped as its class says" in replayed.stderr
     )

@@ -100,7 +100,7 @@ def test_sampling_keeps_every_failure_and_whole_conversations(project):
     drawn = {session for session in sessions if is_drawn(session, 0.3)}
     assert 0 < len(drawn) < 8
     out = next(session for session in sessions if session not in drawn)
-    turns = [recording(f"{s}-{n}", session=s) for s in sessions for n in (1, 2)]
+    turns = [recording(f"{s}-{n}", call("look_up"), session=s) for s in sessions for n in (1, 2)]
     statuses = ("error", "interrupted", "diverged", "blocked")
     failures = [
         *(recording(status, status=status, session=out) for status in statuses),

@@ -117,5 +117,5 @@ def test_a_blob_and_an_encoded_address_change_only_the_private_file(playhead, pr
         "print(db.execute('SELECT b FROM a').fetchall())",
     )
 
-    assert playhead.replay().stdout == "[(b'x',)]\n"
+    assert playhead.replay(exit=3).stdout == "[(b'x',)]\n"
     assert path.read_bytes() == before

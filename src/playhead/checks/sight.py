@@ -64,7 +64,7 @@ def _unwatched(
     view: RunView, name: str, is_known: Callable[[Callable[[Step], bool]], bool]
 ) -> str | None:
     """Return why a run with no tool step at all may still have called this tool."""
-    if not view.model_steps:
+    if not (view.model_steps or is_known(lambda step: step.kind in TOOLS)):
         return f"no model call was seen, and no call of {name}. {_ADVICE}"
     lacking = [s for s in view.model_steps if s.status == "ok" and response_of(s) is None]
     prompts = [prompt for _, prompt in view.prompts()]

@@ -90,4 +90,5 @@ _open: WeakSet[Joiner] = WeakSet()
 @atexit.register
 def _flush_all() -> None:
     for each in list(_open):
-        each.flush()
+        with suppress(Exception):  # It would be printed as the program's own error.
+            each.flush()

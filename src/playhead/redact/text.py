@@ -37,8 +37,39 @@ _SHORTEST_KNOWN = 4  # A shorter value is hidden in its field, and would be anyw
 _SHORTEST_NUMBER = 6
 _LONGEST_ID = 200
 _LONG = 1 << 16
+_MOST_COLUMNS = 200
+_SECRET = ("key", "password", "token")
 _LABELS = {"id": "field"}  # An older reader would take a new label for plain text.
 _WIRE_WORDS = ("system", "user", "assistant", "tool", "function", "text", "string", "object")
+
+
+class _Columns:
+    """Follows JSON token by token, to find the cells of rows that come after a list of headings."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self._headings: list[str | None] = []
+        self._cells: list[str] | None = None  # Of the list that is open.
+        self._is_row = self._follows_bracket = False
+
+    def kind_of(self, token: re.Match[str]) -> str | None:
+        """Return the kind of secret that the token's heading names, or None."""
+        text, cells, kind = token[0], self._cells, None
+        if text == "[":
+            self._cells, self._is_row = [], self._follows_bracket
+        elif text == "]":
+            self._cells = None
+            if cells and len(cells) < _MOST_COLUMNS and not (self._is_row and self._headings):
+                kinds = [self._rules.field_kind(cell.strip('"')) for cell in cells]
+                self._headings = kinds if any(each in _SECRET for each in kinds) else []
+        elif text in "{}":
+            self._cells, self._headings = None, []
+        elif cells is not None and len(cells) < _MOST_COLUMNS:
+            if self._is_row and len(cells) < len(self._headings):
+                kind = self._headings[len(cells)]
+            cells.append(text)
+        self._follows_bracket = text in "[]"
+        return kind if kind in _SECRET else None
 
 
 class Redactor:
@@ -130,8 +161,10 @@ class Redactor:
         """
         edits: list[Edit] = []
         kind = key = beside = None
+        columns = _Columns(self.rules)
         for token in _TOKEN.finditer(text):
-            named, kind = "field" if depth else kind, None
+            heading = columns.kind_of(token)
+            named, kind = "field" if depth else kind or heading, None
             if token["string"]:
                 if (value := _opened(token["string"])) is None:
                     return None

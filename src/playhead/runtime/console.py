@@ -138,13 +138,19 @@ def _read(
     except BaseException as error:
         effect.end_with_error(error)
         raise
-    printed, where.run.last_printed = where.run.last_printed, b""
-    prompt = asked.get("prompt") or printed.decode(errors="replace")
-    if is_typed_secret(prompt, line):
-        where.run.secrets.learn(line.strip())
-    effect.end_with_value(line)
+    _store_line(effect, asked.get("prompt"), line)
     effect.answer.wait()
     return line
+
+
+@contained
+def _store_line(effect: Effect, prompt: str | None, line: str) -> None:
+    """End the step with what was typed, which is a secret if its prompt asks for one."""
+    run = effect.where.run
+    printed, run.last_printed = run.last_printed, b""
+    if is_typed_secret(prompt or printed.decode(errors="replace"), line):
+        run.secrets.learn(line.strip())
+    effect.end_with_value(line)
 
 
 class _Stdin(io.TextIOWrapper):

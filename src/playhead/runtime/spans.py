@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -114,7 +114,7 @@ class Span(AlsoAsync[None]):
                 opened.end_at_exit()
             return source, opened or Scope()
 
-        return (relay_async if isinstance(source, AsyncGenerator) else relay)(start)()
+        return (relay_async if hasattr(source, "asend") else relay)(start)()
 
     def __enter__(self) -> None:
         self._open.append(self.begin() or Scope())

@@ -47,6 +47,7 @@ def _stream(stream: Any, graph: Any, /, input: Any, config: Any = None, **option
     return around.over(source) if around else source
 
 
+@contained
 def _agent(graph: Any, config: Any) -> spans.Span | None:
     where = current()
     if where is None:
