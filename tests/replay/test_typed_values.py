@@ -21,6 +21,7 @@ BROKEN = [
     '// the order\n{"status": 1}',
     '[{"a": 1},]',
     "[1, 2,",
+    '"delivered',
     ".5",
     "0,5",
     "False",

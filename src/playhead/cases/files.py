@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from playhead.executor.file_past import FilePast
+from playhead.changes.file_past import FilePast
 from playhead.model.runs import Program, Recording
 from playhead.model.steps import Step
 from playhead.workspace.contents import Change

@@ -90,6 +90,7 @@ def confirm(
     )
     remark(
         f"warning: allowed writes can really run in each run, up to {runs}: {', '.join(counts)}."
+        " Equal calls of a write are made once, unless --rerun names it."
     )
     attended = sys.stdin.isatty() and sys.stderr.isatty()
     if attended and not yes and not click.confirm("  Go on?", err=True):

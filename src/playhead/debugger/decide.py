@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from playhead.executor.ledger import Ledger, in_place_of, is_a_tools_own
+from playhead.changes.ledger import Ledger, in_place_of, is_a_tools_own
 from playhead.model.steps import Step
 from playhead.replay.decide import decide
 from playhead.replay.inference import skipping

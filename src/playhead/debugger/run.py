@@ -9,6 +9,7 @@ from dataclasses import asdict, replace
 from functools import cache
 from typing import Any
 
+from playhead.changes.ledger import Ledger, RunTree
 from playhead.debugger import step_facts
 from playhead.debugger.history import RunSoFar
 from playhead.debugger.options import DebugOptions
@@ -19,7 +20,6 @@ from playhead.executor import reports
 from playhead.executor.answers import Hold
 from playhead.executor.controller import Controller
 from playhead.executor.execute import Ending
-from playhead.executor.ledger import Ledger, RunTree
 from playhead.executor.transcript import Transcript
 from playhead.model.edits import Rewrite
 from playhead.model.runs import Recording

@@ -7,6 +7,7 @@ import threading
 from typing import TYPE_CHECKING
 
 from playhead.archive.summary import not_a_whole_session
+from playhead.changes.ledger import RunTree
 from playhead.debugger.hooks import DebugHooks
 from playhead.debugger.interface import Debugger
 from playhead.debugger.options import DebugOptions
@@ -17,7 +18,6 @@ from playhead.executor import reports
 from playhead.executor.execute import Ending, execute
 from playhead.executor.fork import begin_fork
 from playhead.executor.launch import ColdLauncher, RunIO, program_for
-from playhead.executor.ledger import RunTree
 from playhead.executor.plan import ForkSpec, parse_policy, tape_of
 from playhead.executor.program import parse_program, program_name, request_of
 from playhead.inspector.view import SESSION, RunView

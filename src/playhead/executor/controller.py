@@ -9,12 +9,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 
+from playhead.changes.ledger import Ledger, would_write
 from playhead.executor import guard, saved_state
 from playhead.executor import transcript as pauses
 from playhead.executor.answers import GO, HALT, Answer, Hold, giving, going_live
 from playhead.executor.choices import Asker, with_choice
 from playhead.executor.hooks import LEFT, Hooks
-from playhead.executor.ledger import Ledger, would_write
 from playhead.executor.release_order import ReleaseOrder
 from playhead.executor.saved_state import StateResponder
 from playhead.executor.transcript import Transcript, reused_origin

@@ -9,11 +9,11 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from playhead.changes.ledger import Ledger, RunTree
 from playhead.executor import reports
 from playhead.executor.controller import Controller, Verdict
 from playhead.executor.execute import Ending, Outcome, execute
 from playhead.executor.launch import ColdLauncher, Exit, RunIO, program_for
-from playhead.executor.ledger import Ledger, RunTree
 from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.executor.transcript import Transcript
 from playhead.inspector.view import RunView

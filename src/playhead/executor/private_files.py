@@ -11,10 +11,10 @@ import re
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
-from playhead.executor import apply_changes
+from playhead.changes import apply_changes
+from playhead.changes.file_past import FilePast, refilled, todays
+from playhead.changes.fork_files import ForkFiles
 from playhead.executor.answers import Answer
-from playhead.executor.file_past import FilePast, refilled, todays
-from playhead.executor.fork_files import ForkFiles
 from playhead.model.steps import CALLS, Step
 from playhead.redact.secrets import Secrets
 from playhead.workspace import file_states

@@ -9,6 +9,7 @@ from functools import partial
 from subprocess import Popen
 from typing import Any, Literal
 
+from playhead.changes.written import files_written
 from playhead.executor import reports
 from playhead.executor.controller import Controller, Verdict
 from playhead.executor.execute import Ending, execute
@@ -16,7 +17,6 @@ from playhead.executor.launch import ColdLauncher, Exit, RunIO, Start, program_f
 from playhead.executor.plan import parse_policy, tape_of
 from playhead.executor.transcript import Transcript
 from playhead.executor.unrepeated import Pass, Unrepeated, first_unrepeated
-from playhead.executor.written import files_written
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Printed, Program, Run

@@ -11,9 +11,9 @@ from functools import partial
 from itertools import count
 from typing import TypeVar
 
+from playhead.changes.ledger import writes_of
 from playhead.executor.choices import Asker, Choice
 from playhead.executor.launch import RunIO
-from playhead.executor.ledger import writes_of
 from playhead.experiments.documents import Stopped, TrialDocument
 from playhead.experiments.preview import ONE_AT_A_TIME
 from playhead.experiments.results import is_unanswered, never_forked

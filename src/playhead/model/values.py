@@ -14,9 +14,11 @@ from playhead.model.errors import PlayheadError
 
 TAG = "$"
 # An object or a list, also in a shell's quotes, in a code block or after a comment.
+# A string that is never closed.
 _LIKE_JSON = (
     r"(?:'|```\w*\s*|(?://|#).*\n\s*)?"
     r"""(?:\{\s*(?:["'\u201c\u2018\\]|\w+\s*:|//|/\*|$)|\[\s*(?:[{\["'\u201c\\]|-?[\d.]+\s*,|$))"""
+    r'|"[^"]*\Z'
 )
 _LIKE_NUMBER = r"(?i)[-+]?(?:[\d.,_]+(?:e[-+]?\d+)?|nan|inf(?:inity)?)|true|false"
 _LIKE_DECIMAL = r"[-+]?(?:\.\d+|0,\d+)"

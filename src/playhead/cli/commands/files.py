@@ -31,7 +31,7 @@ def command(run: str, at: str | None, output: str | None, apply: bool) -> None:
 
     view = RunView.load(archive, run)
     if output is None:
-        from playhead.executor.apply_changes import apply_offer
+        from playhead.changes.apply_changes import apply_offer
 
         applied, kept = apply_offer(archive.workspace, view.run)
         for path in kept:

@@ -6,6 +6,7 @@ import json
 import queue
 from dataclasses import replace
 
+from playhead.changes.ledger import RunTree, in_place_of, would_write
 from playhead.debugger.chat.debugger import ChatDebugger
 from playhead.debugger.hooks import DebugHooks
 from playhead.debugger.routes import Route
@@ -13,7 +14,6 @@ from playhead.debugger.run import DebugRun
 from playhead.executor import transcript as pauses
 from playhead.executor.answers import Hold
 from playhead.executor.hooks import Hooks
-from playhead.executor.ledger import RunTree, in_place_of, would_write
 from playhead.executor.plan import parse_policy
 from playhead.executor.transcript import Transcript
 from playhead.model.steps import Step

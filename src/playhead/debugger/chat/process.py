@@ -7,13 +7,13 @@ import threading
 import time
 from dataclasses import replace
 
+from playhead.changes.ledger import RunTree
 from playhead.debugger.chat.debugger import ChatDebugger
 from playhead.debugger.chat.hooks import ChatHooks
 from playhead.debugger.chat.turns import Turn
 from playhead.executor.execute import execute, last_line
 from playhead.executor.fork import begin_fork
 from playhead.executor.launch import ColdLauncher, RunIO, program_for
-from playhead.executor.ledger import RunTree
 from playhead.executor.plan import ForkSpec, tape_of
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError

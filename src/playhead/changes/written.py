@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from playhead.executor.file_past import FilePast
+from playhead.changes.file_past import FilePast
 from playhead.model.runs import Program
 from playhead.replay.tape import Tape
 from playhead.sandbox.layer import Layer

@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from playhead.executor import apply_changes
-from playhead.executor.file_past import FilePast
+from playhead.changes import apply_changes
+from playhead.changes.file_past import FilePast
 from playhead.model.runs import Run
 from playhead.workspace import file_states
 from playhead.workspace.contents import Change, Contents

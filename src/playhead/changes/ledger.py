@@ -13,10 +13,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from playhead.archive.summary import RunFilter, RunSummary
-from playhead.executor.transcript import Transcript
 from playhead.model.errors import NoSuchRun
 from playhead.model.runs import Recording
 from playhead.model.steps import (
@@ -41,6 +40,17 @@ if TYPE_CHECKING:
 
 _MADE_UP = ("edited", "stubbed")
 _LONGEST_WAIT = 300  # Seconds for which a run waits for another to finish the same call.
+
+
+class OpenRun(Protocol):
+    """The journal of the run that asks the ledger."""
+
+    run_id: str
+
+    @property
+    def is_open(self) -> bool: ...
+
+    def note(self, **fields: Any) -> None: ...
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -135,7 +145,7 @@ class RunTree:
 class Ledger:
     """Tells one run which of its calls another run has made, and stores which it makes itself."""
 
-    def __init__(self, tree: RunTree, transcript: Transcript) -> None:
+    def __init__(self, tree: RunTree, transcript: OpenRun) -> None:
         self._tree, self._transcript = tree, transcript
         self._calls: dict[str, Step] = {}  # This run's, in order.
         self._answered: dict[str, Step] = {}  # Those that stand for a call of another run.
