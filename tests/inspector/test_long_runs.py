@@ -19,7 +19,6 @@ from playhead.inspector.diff import align
 from playhead.inspector.diff.entries import entries
 from playhead.inspector.documents import step_document
 from playhead.inspector.view import RunView
-from playhead.journal import encoder
 from playhead.journal.recordings import read_recording, write_recording
 from playhead.model.history import History, Recent, shared_start
 from playhead.model.http import Body, Request, Tails
@@ -127,7 +126,7 @@ def long_run():
 
 
 def test_a_long_request_is_written_from_its_pieces(long_run, monkeypatch):
-    monkeypatch.setattr(encoder, "_LONG", 3000)
+    monkeypatch.setattr("playhead.journal.recordings._LONG", 3000)
 
     journal = write_recording(long_run)
 

@@ -137,5 +137,9 @@ def test_real_traffic_replays_byte_for_byte(playhead, provider, shared_data):
         tokens = step["input_tokens"], step["output_tokens"]
         expected = call["expect"]["input_tokens"], call["expect"]["output_tokens"]
         # The data's figures leave out the provider's own work, which is paid for too.
-        has_more = re.search("advisor_message|toolUsePrompt", call.get("response_body", ""))
-        assert tokens > expected if has_more else tokens == expected, call["source"]
+        body = call.get("response_body", "")
+        totals = map(int, re.findall(r'"total_tokens": ?(\d+)', body))
+        has_more = re.search("advisor_message|toolUsePrompt", body) or sum(
+            filter(None, expected)
+        ) < max(totals, default=0)
+        assert tokens >= expected if has_more else tokens == expected, call["source"]

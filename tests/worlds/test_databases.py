@@ -89,7 +89,7 @@ def test_a_write_is_blocked_and_a_read_is_reported_with_the_setting_that_records
     if driver != "psycopg":  # The rest is the same for every driver.
         return
 
-    site.replay("--allow", f"db:{name}", exit=3)  # It prints today's count.
+    site.replay("--allow", f"db:{name}", exit=1)  # It prints today's count, so it is undecided.
     assert notes() == 2
 
     site.write("playhead.toml", "\n".join(["[tools]", *settings]))
