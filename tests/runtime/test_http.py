@@ -134,8 +134,8 @@ def test_real_traffic_replays_byte_for_byte(playhead, provider, shared_data):
     answered = [step for step in steps if step["input_tokens"] is not None]
     counted = [c for c in wire if c.get("expect", {}).get("input_tokens") is not None]
     for step, call in zip(answered, counted, strict=True):
-        tokens = step["input_tokens"], step["output_tokens"]
-        expected = call["expect"]["input_tokens"], call["expect"]["output_tokens"]
+        tokens = step["input_tokens"], step["output_tokens"] or 0
+        expected = call["expect"]["input_tokens"], call["expect"]["output_tokens"] or 0
         # The data's figures leave out the provider's own work, which is paid for too.
         body = call.get("response_body", "")
         totals = map(int, re.findall(r'"total_tokens": ?(\d+)', body))
