@@ -8,6 +8,7 @@ import argparse
 import json
 import os
 import resource
+import sys
 import time
 from pydoc_data.topics import topics
 
@@ -61,7 +62,8 @@ def answered(call):
 
 def report(**figures):
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print(json.dumps({"workload": {**figures, "peak_kb": peak}}))
+    # Not on stdout, which a replay would have to repeat.
+    print(json.dumps({"workload": {**figures, "peak_kb": peak}}), file=sys.stderr)
 
 
 def sdk_client():
