@@ -8,15 +8,16 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from playhead.inspector.uses import uses
 from playhead.inspector.view import RunView
-from playhead.model.messages import Opaque, Reply
+from playhead.model.messages import Opaque, Prompt, Reply
 from playhead.model.steps import CALLS, TOOLS, Step, response_of
 from playhead.replay.policy import writes
 from playhead.replay.refusals import describe
 
+_Prompts = Sequence[tuple[Step, Prompt]]
 _ADVICE = "Make it a function with @playhead.tool, or check the output"
 _VERBS = r"(?i)\b(call|calling|use|using|run|running|invoke|execute|action|tool|is) $"
 
@@ -38,18 +39,23 @@ def why_unseen(view: RunView, name: str, earlier: Callable[[], Iterable[Step]]) 
 
     if any(map(is_its_call, view.steps)):
         return None
-    doubt = _in_replies(view, name) or _unwatched(view, name, is_known) or _beside_tools(view, name)
+    prompts = list(view.prompts())
+    doubt = (
+        _in_replies(view, prompts, name)
+        or _unwatched(view, prompts, name, is_known)
+        or _beside_tools(view, prompts, name)
+    )
     return None if doubt and is_known(is_its_call) else doubt
 
 
-def _in_replies(view: RunView, name: str) -> str | None:
+def _in_replies(view: RunView, prompts: _Prompts, name: str) -> str | None:
     """Return how a reply may have asked for the tool with no step to show what came of it."""
     # `--only-step` ends on a reply, with no program to make its calls, and they count as made.
     is_one_step = view.run.parent_run and not view.run.program
     for use in () if is_one_step else uses(view):
         if use.name == name and not use.step:
             return f"step {use.n} asks for {name}, and what the program did then was not seen"
-    for step, prompt in view.prompts():
+    for step, prompt in prompts:
         reply, offered = view.reply(step), [tool.name for tool in prompt.tools]
         if any(_is_hosted_call(part, name) for part in reply.parts):
             return f"the provider ran {name} itself, in step {step.n}"
@@ -61,31 +67,30 @@ def _in_replies(view: RunView, name: str) -> str | None:
 
 
 def _unwatched(
-    view: RunView, name: str, is_known: Callable[[Callable[[Step], bool]], bool]
+    view: RunView, prompts: _Prompts, name: str, is_known: Callable[[Callable[[Step], bool]], bool]
 ) -> str | None:
     """Return why a run with no tool step at all may still have called this tool."""
     if not (view.model_steps or is_known(lambda step: step.kind in TOOLS)):
         return f"no model call was seen, and no call of {name}. {_ADVICE}"
     lacking = [s for s in view.model_steps if s.status == "ok" and response_of(s) is None]
-    prompts = [prompt for _, prompt in view.prompts()]
-    if (any(p.tools for p in prompts) and not lacking) or is_known(lambda s: s.kind in TOOLS):
+    if (any(p.tools for _, p in prompts) and not lacking) or is_known(lambda s: s.kind in TOOLS):
         return None
     if lacking:
         return f"the trace lacks the reply of step {lacking[0].n}, and has no tool steps"
     if write := next(filter(writes, view.steps), None):
         return f"the program acts outside any tool, as in {describe(write)}. {_ADVICE}"
-    first = (each.text for prompt in prompts for each in prompt.messages[:2])
+    first = (each.text for _, prompt in prompts for each in prompt.messages[:2])
     if not any(_word(name).search(text) for text in first):
         return f"no prompt offers {name}, and no call of any tool was seen. {_ADVICE}"
     return None
 
 
-def _beside_tools(view: RunView, name: str) -> str | None:
+def _beside_tools(view: RunView, prompts: _Prompts, name: str) -> str | None:
     """Return how ordinary code may have done what the name stands for, whatever tools there are.
 
     A tool that the model is offered is only in doubt if such an action has its name.
     """
-    is_offered = any(tool.name == name for _, prompt in view.prompts() for tool in prompt.tools)
+    is_offered = any(tool.name == name for _, prompt in prompts for tool in prompt.tools)
     for step in view.steps:
         is_loose = not any(each.kind in TOOLS for each in (step, *view.ancestors(step)))
         if is_loose and writes(step) and (not is_offered or _word(name).search(describe(step))):
