@@ -139,7 +139,6 @@ def test_real_traffic_replays_byte_for_byte(playhead, provider, shared_data):
         # The data's figures leave out the provider's own work, which is paid for too.
         body = call.get("response_body", "")
         totals = map(int, re.findall(r'"total_tokens": ?(\d+)', body))
-        has_more = re.search("advisor_message|toolUsePrompt", body) or sum(
-            filter(None, expected)
-        ) < max(totals, default=0)
-        assert tokens >= expected if has_more else tokens == expected, call["source"]
+        beyond_counts = max(totals, default=0) > sum(expected)
+        has_more = beyond_counts or re.search("advisor_message|toolUsePrompt", body)
+        assert tokens > expected if has_more else tokens == expected, call["source"]
