@@ -15,36 +15,15 @@ from functools import cached_property
 
 from playhead.replay.compare import ABSENT, WILDCARD, Bound, Difference, fits
 from playhead.replay.printed import Line
+from playhead.replay.volatile import CLOCK, DATE, VALUE
 
-_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
-_DATE = (
-    r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?"
-    rf"(?:{_MONTH} +\d\d?(?:,? \d{{4}})?|\d\d?[ /-]{_MONTH}[ /-]\d{{4}}"
-    r"|\d{4}[-/]\d\d[-/]\d\d|\d\d?[./]\d\d?[./](?:\d\d){1,2})"
-)
-_CLOCK = (
-    r"(?:\d+:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M|Z| ?[+-]\d\d:?\d\d| [A-Z]{2,3}T| UTC)?"
-    r"|(?:-:)?--:--)"
-)
-_NUMBER = r"\d+(?:,\d{3}(?!\d)){0,5}(?:\.\d+)?(?:e[-+]\d+)?"
-_SPAN = rf"{_NUMBER} ?(?:[nµμum]?s|(?:milli|micro)?sec(?:ond)?s?|m|min(?:ute)?s?|h|hours?)\b"
-_RATE = rf"(?:{_NUMBER}|\?) ?(?:[A-Za-z]{{1,10}}/s(?:ec)?|s/[a-z]{{1,10}})\b"
-# The parts of a line that may turn out to vary. A match proves nothing by itself.
-_VALUE = re.compile(
-    rf"(?P<time>(?<![^\W_])(?:{_DATE}(?:[T :]{_CLOCK}(?: \d{{4}}\b)?)?|{_CLOCK}"
-    rf"| {{0,4}}{_RATE}|{_SPAN}(?: ?{_SPAN}){{0,2}}))"
-    r"|(?P<uuid>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
-    r"|(?P<token>(?<![\w-])(?=(?:[a-z\d_-]{0,40}[A-Z]){2})(?=[\w-]{0,40}[a-z])[\w-]{11,})"
-    rf"|(?P<number>(?<![^\W_]){_NUMBER}(?![A-Za-z\d]))"
-    r"|(?<![A-Za-z\d])(?:[A-Za-z]*\d[A-Za-z\d]*|[a-f]{6,}\b)"
-)
 _CURRENCY = r"[$¢-¥\u20a0-\u20c0元円]|(?<![A-Za-z])(?:USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|BRL)"
 _MONEY = re.compile(rf"(?:{_CURRENCY}) ?-?\0|\0 ?(?:{_CURRENCY})")
 _NAMED_AS_NOISE = re.compile(
     r"(?i)(?:(?:time|elapsed|took|duration|latency|sec(?:ond)?s|(?<![a-z])(?:ms|ts|pid|port)"
     r"|process|thread|stamp)(?:_[a-z]{1,7})?\W{1,4}|(?:localhost|127\.0\.0\.1):)$"
 )
-_STAMP = re.compile(rf"\[(?:{_DATE} )?{_CLOCK}\]")
+_STAMP = re.compile(rf"\[(?:{DATE} )?{CLOCK}\]")
 # The number of a line of code, as logging, rich and loguru write it, or of a thread.
 _SOURCE = re.compile(
     r"(\w\.py:|\| [\w.]{1,200}:[\w<>]{1,100}:(?=\d+ - )"
@@ -90,7 +69,7 @@ class Control:
         self._values = defaultdict[tuple[str, int], set[str]](set)
         for text in self.texts:
             frame = _frame(text)
-            for place, value in enumerate(_VALUE.finditer(text)):
+            for place, value in enumerate(VALUE.finditer(text)):
                 self._values[frame, place].add(value[0])
 
     def instead_of(self, frame: str, place: int, *values: str) -> Collection[str]:
@@ -207,7 +186,7 @@ class Comparison:
             own = {_frame(line.text) for line in self.now}
             varies = any(_frame(after) not in each if after else each != own for each in frames)
             if before and after and len(before) > _SHOWN_WHOLE:  # Or the excerpt may be of noise.
-                before, after = (_VALUE.sub(_unless_a_time, text) for text in (before, after))
+                before, after = (VALUE.sub(_unless_a_time, text) for text in (before, after))
         return Mismatch(index + 1, before or None, after or None, varies)
 
     def _misplaced(self, places: list[int]) -> Mismatch | None:
@@ -257,7 +236,7 @@ def _ticking(sides: Sequence[Sequence[Line]], callers: Collection[str]) -> set[s
         own = [line for line in side if line.strand and line.strand not in callers]
         most |= Counter(line.strand for line in own)
         for line in own:
-            texts[line.strand].add(_VALUE.sub(lambda v: "…" if v["time"] else v[0], line.text))
+            texts[line.strand].add(VALUE.sub(lambda v: "…" if v["time"] else v[0], line.text))
     return {strand for strand, count in most.items() if count > 1 and len(texts[strand]) == 1}
 
 
@@ -267,7 +246,7 @@ def _unless_a_time(value: re.Match[str]) -> str:
 
 def _frame(text: str) -> str:
     """Return a line without its values, and the padding that their width decides."""
-    return _PADDING.sub("", _VALUE.sub("\0", text))
+    return _PADDING.sub("", VALUE.sub("\0", text))
 
 
 def _paired(recorded: str, now: str) -> Iterator[tuple[int, re.Match[str], re.Match[str]]]:
@@ -277,9 +256,9 @@ def _paired(recorded: str, now: str) -> Iterator[tuple[int, re.Match[str], re.Ma
     """
     hidden = list(WILDCARD.finditer(recorded))
     start, end = (hidden[0].start(), hidden[-1].end()) if hidden else (len(recorded),) * 2
-    new = list(_VALUE.finditer(now))
-    head = list(_VALUE.finditer(recorded, 0, start))[: len(new)]
-    tail = list(_VALUE.finditer(recorded, end))[: len(new) - len(head)]
+    new = list(VALUE.finditer(now))
+    head = list(VALUE.finditer(recorded, 0, start))[: len(new)]
+    tail = list(VALUE.finditer(recorded, end))[: len(new) - len(head)]
     places = [*range(len(head)), *range(len(new) - len(tail), len(new))]
     for place, old in zip(places, [*head, *tail], strict=True):
         if old[0] != new[place][0]:

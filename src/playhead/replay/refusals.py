@@ -16,6 +16,7 @@ from playhead.replay.plan import Plan, Refuse
 from playhead.replay.policy import targets
 from playhead.replay.progress import Progress
 from playhead.replay.tape import is_effect, kind_and_name
+from playhead.replay.volatile import CHANCE_NAME
 
 NOT_RUN = " It was not run."
 _MOST_SHOWN = 200
@@ -25,7 +26,6 @@ _CHANCE = re.compile(
     r"[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{16,}|(?:[0-9-]{10}[T ])?[0-9:]{8}\.[0-9]+|1[0-9]{9}[0-9.]*"
 )
 _NUMBER = re.compile(f"{_CHANCE.pattern}|[0-9]{{3,}}")
-_CHANCE_NAME = re.compile(r"(?i)idempot|nonce|timestamp|\bpid\b|(?:request|trace|correlation).?id")
 _TRACE_HINT = (
     "That is how the traced program differs from yours. Fork at that step to go on with yours, or "
     "leave a time or id out of the comparison with volatile_text in playhead.toml."
@@ -166,7 +166,7 @@ def _is_chance(difference: Difference, chance: re.Pattern[str]) -> bool:
 
 
 def _names_chance(difference: Difference) -> bool:
-    return _CHANCE_NAME.search(str(difference.path[-1:])) is not None
+    return CHANCE_NAME.search(str(difference.path[-1:])) is not None
 
 
 def _blocked(call: Step, why: str, hint: str, recorded: Step | None) -> Refuse:
