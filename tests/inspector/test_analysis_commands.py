@@ -2,33 +2,14 @@ import json
 import shlex
 
 import pytest
-from click.testing import CliRunner
 from inspector.agents import Agent, looked_up, refunded
-from recordings import START, call, leave_journal, model, recording
+from recordings import START, call, model, recording
 from rich.cells import cell_len
 
 from harness import calls, says
 from harness.provider import rate_limited
-from playhead.cli.main import main
-from playhead.workspace.location import Workspace
 
 HOSTILE = "[red]x[/] \x1b[2J\x1b]0;title\x07 \r\x00\ud83d\u202e 中文 " * 9
-
-
-@pytest.fixture
-def store(tmp_path):
-    return lambda made: leave_journal(Workspace(str(tmp_path)), made)
-
-
-@pytest.fixture
-def cli(tmp_path):
-    def invoke(*arguments, status=0):
-        env = {"PLAYHEAD_DIR": str(tmp_path), "COLUMNS": "80", "FORCE_COLOR": None}
-        result = CliRunner().invoke(main, arguments, env=env, catch_exceptions=False)
-        assert result.exit_code == status, result.output
-        return json.loads(result.stdout) if "--json" in arguments else result.output
-
-    return invoke
 
 
 def test_a_real_run_is_diagnosed_and_the_suggested_fork_is_compared(playhead, provider):

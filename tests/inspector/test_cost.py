@@ -1,3 +1,8 @@
+import json
+import re
+import sqlite3
+from contextlib import closing
+
 import pytest
 from recordings import START, body, call, json_response, model, recording, step, user
 
@@ -81,3 +86,93 @@ def test_counts_that_contradict_each_other_have_no_cost():
     usage = Usage(input_tokens=1, output_tokens=1, cache_read_tokens=50)
 
     assert cost_usd(["gpt-4o"], [Charge(usage)], START) is None
+
+
+# Each provider's way to say that 900 of 1,000 tokens were read from a cache, and 60 written to it.
+CACHE_COUNTS = {
+    "openai_chat": {
+        "usage": {
+            "prompt_tokens": 1000,
+            "completion_tokens": 5,
+            "prompt_tokens_details": {"cached_tokens": 900, "cache_write_tokens": 60},
+        }
+    },
+    "openai_responses": {
+        "usage": {
+            "input_tokens": 1000,
+            "output_tokens": 5,
+            "input_tokens_details": {"cached_tokens": 900, "cache_write_tokens": 60},
+        }
+    },
+    "anthropic_messages": {
+        "usage": {
+            "input_tokens": 10,
+            "output_tokens": 5,
+            "cache_read_input_tokens": 500,
+            "cache_creation_input_tokens": 60,
+            "iterations": [
+                {"type": "compaction", "input_tokens": 30, "cache_read_input_tokens": 400}
+            ],
+        }
+    },
+    "bedrock_converse": {
+        "usage": {
+            "inputTokens": 40,
+            "outputTokens": 5,
+            "cacheReadInputTokens": 900,
+            "cacheWriteInputTokens": 60,
+        }
+    },
+    "gemini": {
+        "usageMetadata": {
+            "promptTokenCount": 1000,
+            "candidatesTokenCount": 5,
+            "cachedContentTokenCount": 900,
+        }
+    },
+}
+
+
+def cached_call(dialect, **fields):
+    asked = Request(url="http://127.0.0.1/", body=body({"model": "m"}), dialect=dialect)
+    detail = Exchange(asked=asked, response=json_response(CACHE_COUNTS[dialect]))
+    return step("model", "", detail, **fields)
+
+
+def counts(document):
+    return [document[f"{name}_tokens"] for name in ("input", "cache_read", "cache_write")]
+
+
+@pytest.mark.parametrize("dialect", CACHE_COUNTS)
+def test_cached_tokens_are_shown_for_a_run_its_steps_stats_and_diff(dialect, cli, store):
+    written = None if dialect == "gemini" else 60
+    store(recording("a", cached_call(dialect), cached_call(dialect, origin="edited")))
+    store(recording("b", cached_call(dialect), cached_call(dialect)))
+
+    run = cli("show", "a", "--json")
+    assert counts(run) == counts(run["steps"][0]) == [1000, 900, written]
+    assert counts(run["steps"][1]) == [None] * 3
+    assert counts(cli("stats", "--json")["rows"][0]) == [3000, 2700, written and 180]
+    assert counts(cli("diff", "a", "b", "--json")["deltas"][1]) == [1000, 900, written]
+    note = "(900 cached, 60 to cache)" if written else "(900 cached)"
+    for command in (["show", "a"], ["show", "a", "1"], ["diff", "a", "b"]):
+        assert f"in {note}" in cli(*command)
+    for command in (["show", "a"], ["stats"], ["diff", "--group", "a", "--group", "b"]):
+        assert re.search(r"in +cached +(to cache +)?out", cli(*command))
+
+
+def test_a_run_with_no_cache_has_no_column_for_it(cli, store):
+    store(recording("a", model(HELLO)))
+
+    assert counts(cli("show", "a", "--json")) == [100, None, None]
+    assert "cache" not in cli("show", "a") + cli("stats")
+
+
+def test_a_run_that_an_earlier_release_summarised_gains_its_cached_tokens(cli, store, tmp_path):
+    store(recording("a", cached_call("bedrock_converse")))
+    summary = json.dumps({"id": "a", "status": "ok", "problems": [], "edits": [], "labels": {}})
+    cli("list")
+    with closing(sqlite3.connect(tmp_path / "archive.db")) as database, database:
+        database.execute("UPDATE runs SET derived = 0, summary = ?", [summary.encode()])
+
+    assert counts(cli("show", "a", "--json")) == [1000, 900, 60]

@@ -133,6 +133,8 @@ def test_deltas_are_against_the_first_run_and_unknown_stays_unknown():
     assert row["deltas"][1] == {
         "input_tokens": 150,
         "output_tokens": -6,
+        "cache_read_tokens": None,
+        "cache_write_tokens": None,
         "cost_usd": pytest.approx(150 * 2.5e-6 - 6 * 1e-5),
         "duration_ms": 0,
     }

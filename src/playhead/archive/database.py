@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 REVISIONS = ("0004", "0005")
 # The version of what is derived from a run. Raise it in a release that changes summaries, prices,
 # search words or the reading of spans, and every archive derives its runs again.
-DERIVED = 1
+DERIVED = 2
 
 
 class DatabaseFailure(PlayheadError):

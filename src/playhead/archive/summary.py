@@ -30,6 +30,8 @@ class RunSummary:
     step_count: int = 0
     input_tokens: int | None = None
     output_tokens: int | None = None
+    cache_read_tokens: int | None = None  # Both are among the input tokens.
+    cache_write_tokens: int | None = None
     cost_usd: float | None = None
     prompt_version: str | None = None
     reason: str | None = None

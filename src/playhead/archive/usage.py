@@ -17,7 +17,7 @@ from playhead.archive.charges import Charge, charges, summed
 from playhead.archive.summary import RunSummary, StepUsage
 from playhead.dialects.calls import whole_body
 from playhead.dialects.providers import dialect_for_model
-from playhead.dialects.wire import as_object, count
+from playhead.dialects.wire import as_object, count, total
 from playhead.journal.frames import dump_json
 from playhead.model.http import Request
 from playhead.model.messages import Prompt, Reply, Usage
@@ -84,6 +84,19 @@ class ParsedRun:
         """Return all tokens that the provider counted. An edited or stubbed reply has none."""
         return summed(self.charges(step))
 
+    def cached(self, step: Step) -> tuple[int | None, int | None]:
+        """Return how many of a step's input tokens were read from a cache, and written to one."""
+        if (sent := self._counts(step).input_tokens) is None:
+            return None, None
+        usage = self.reply(step).usage
+        if usage.input_tokens != sent:  # The provider made more passes than the reply's own.
+            usage = self.usage(step)
+        read, written = (
+            n if n is not None and 0 <= n <= sent else None
+            for n in (usage.cache_read_tokens, usage.cache_write_tokens)
+        )
+        return read, written
+
     def charges(self, step: Step) -> list[Charge]:
         """Return what the provider charges for in a model step."""
         if step.kind not in EXCHANGES or step.origin in _MADE_UP:
@@ -145,8 +158,8 @@ class ParsedRun:
     @cached_property
     def cost_usd(self) -> float | None:
         """The run's cost, or None if any call's cost is unknown."""
-        total = self._total([self.figures(step).cost_usd for step in self.model_steps])
-        return None if total is None else round(total, 12)
+        cost = self._total([self.figures(step).cost_usd for step in self.model_steps])
+        return None if cost is None else round(cost, 12)
 
     @cached_property
     def prompt_version(self) -> str | None:
@@ -164,6 +177,8 @@ class ParsedRun:
         """The run's summary, as the archive lists it."""
         run, cost = self.run, self.cost_usd  # First, since the totals then use its figures.
         timed = run.started_at is not None and run.ended_at is not None
+        counted = self.model_steps if self.input_tokens is not None else ()
+        cached = [self.cached(step) for step in counted]
         return RunSummary(
             id=run.id,
             name=run.name,
@@ -180,6 +195,8 @@ class ParsedRun:
             step_count=len(self.steps),
             input_tokens=self.input_tokens,
             output_tokens=self.output_tokens,
+            cache_read_tokens=total(*(read for read, _ in cached)),
+            cache_write_tokens=total(*(written for _, written in cached)),
             cost_usd=cost,
             prompt_version=self.prompt_version,
             reason=run.reason,

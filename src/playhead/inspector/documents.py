@@ -72,6 +72,7 @@ def step_row(view: RunView, step: Step) -> shapes.StepRowDocument:
         figures = view.figures(step)
         row["input_tokens"] = figures.input_tokens
         row["output_tokens"] = figures.output_tokens
+        row["cache_read_tokens"], row["cache_write_tokens"] = view.cached(step)
         row["cost_usd"] = figures.cost_usd
         row["context_limit"] = figures.context_limit
     return row
@@ -176,8 +177,6 @@ def _add_reply(document: shapes.StepDocument, view: RunView, step: Step) -> None
     document["reasoning"] = _reasoning(reply.parts)
     document["finish"] = reply.finish
     document["model_version"] = reply.model
-    document["cache_read_tokens"] = usage.cache_read_tokens
-    document["cache_write_tokens"] = usage.cache_write_tokens
     document["reasoning_tokens"] = usage.reasoning_tokens
     document["new_messages"] = list(turn(view, step).new)
 

@@ -33,6 +33,8 @@ def run_document(summary: RunSummary) -> shapes.RunDocument:
         "labels": summary.labels,
         "input_tokens": summary.input_tokens,
         "output_tokens": summary.output_tokens,
+        "cache_read_tokens": summary.cache_read_tokens,
+        "cache_write_tokens": summary.cache_write_tokens,
         "cost_usd": summary.cost_usd,
         "step_count": summary.step_count,
         "prompt_version": summary.prompt_version,

@@ -29,6 +29,9 @@ class RunDocument(TypedDict):
     labels: dict[str, Any]
     input_tokens: int | None
     output_tokens: int | None
+    # Both are among the input tokens. None where the provider does not say.
+    cache_read_tokens: int | None
+    cache_write_tokens: int | None
     cost_usd: float | None
     step_count: int
     prompt_version: str | None
@@ -46,6 +49,8 @@ class ErrorDocument(TypedDict):
 class _ModelFigures(TypedDict, total=False):
     input_tokens: int | None
     output_tokens: int | None
+    cache_read_tokens: int | None
+    cache_write_tokens: int | None
     cost_usd: float | None
     context_limit: int | None
 
@@ -172,8 +177,6 @@ class _StepDetails(TypedDict, total=False):
     reasoning: str
     finish: str | None
     model_version: str | None
-    cache_read_tokens: int | None
-    cache_write_tokens: int | None
     reasoning_tokens: int | None
     new_messages: list[int]  # Indexes into `input.messages`.
     context: ContextWindowDocument

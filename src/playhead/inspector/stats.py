@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from typing_extensions import TypedDict
 
 from playhead.archive.summary import RunSummary
+from playhead.dialects.wire import total
 from playhead.inspector.context import estimated_tokens
 from playhead.inspector.processes import has_failed
 from playhead.inspector.view import RunView
@@ -30,6 +31,8 @@ class StatsRowDocument(TypedDict):
     # Sums over model calls; by tool, over those made inside the tool. None where none is known.
     input_tokens: int | None
     output_tokens: int | None
+    cache_read_tokens: int | None
+    cache_write_tokens: int | None
     cost_usd: float | None
     unpriced_calls: int  # Model calls that `cost_usd` leaves out.
     duration_ms: float | None
@@ -45,12 +48,20 @@ class StatsDocument(TypedDict):
     rows: list[StatsRowDocument]  # By cost, then by time.
 
 
+class _Figures(NamedTuple):
+    sent: int | None
+    output: int | None
+    cost: float | None
+    read: int | None
+    written: int | None
+
+
 @dataclass(frozen=True, slots=True)
 class _Spent:
     run: str
     failed: bool
     duration_ms: float | None
-    models: list[tuple[int | None, int | None, float | None]]
+    models: list[_Figures]
     result_tokens: int | None
 
 
@@ -77,14 +88,21 @@ def _spending(view: RunView, by: By) -> Iterator[tuple[str, _Spent]]:
             inside.setdefault(holder.id, []).append(model)
     for step in real:
         if (name := _name(view, step, by)) is not None:
-            figures = map(view.figures, inside.get(step.id, ()))
-            models = [(each.input_tokens, each.output_tokens, each.cost_usd) for each in figures]
+            models = [_figures(view, each) for each in inside.get(step.id, ())]
             size = None
             if by == "tool" and step.kind not in EXCHANGES:
                 size = estimated_tokens(as_text(plain(step.detail.value) or ""))
             # An agent's time is that of its innermost calls, so that none is counted twice.
             duration = None if by == "agent" and view.children(step) else step.duration_ms
             yield name, _Spent(view.run.id, has_failed(step), duration, models, size)
+
+
+def _figures(view: RunView, step: Step) -> _Figures:
+    own, run = view.figures(step), view.summary
+    cached = (run.cache_read_tokens, run.cache_write_tokens)
+    if any(cached) or run.input_tokens is None:  # Else no reply has to be parsed.
+        cached = view.cached(step)
+    return _Figures(own.input_tokens, own.output_tokens, own.cost_usd, *cached)
 
 
 def _name(view: RunView, step: Step, by: By) -> str | None:
@@ -95,9 +113,7 @@ def _name(view: RunView, step: Step, by: By) -> str | None:
 
 def _row(name: str, spent: list[_Spent]) -> StatsRowDocument:
     models = [model for each in spent for model in each.models]
-    inputs = [tokens for tokens, _, _ in models if tokens is not None]
-    outputs = [tokens for _, tokens, _ in models if tokens is not None]
-    costs = [cost for _, _, cost in models if cost is not None]
+    costs = [model.cost for model in models if model.cost is not None]
     sizes = [each.result_tokens for each in spent if each.result_tokens is not None]
     times = sorted(each.duration_ms for each in spent if each.duration_ms is not None)
     return {
@@ -105,8 +121,10 @@ def _row(name: str, spent: list[_Spent]) -> StatsRowDocument:
         "runs": len({each.run for each in spent}),
         "calls": len(spent),
         "errors": sum(each.failed for each in spent),
-        "input_tokens": sum(inputs) if inputs else None,
-        "output_tokens": sum(outputs) if outputs else None,
+        "input_tokens": total(*(model.sent for model in models)),
+        "output_tokens": total(*(model.output for model in models)),
+        "cache_read_tokens": total(*(model.read for model in models)),
+        "cache_write_tokens": total(*(model.written for model in models)),
         "cost_usd": round(sum(costs), 12) if costs else None,
         "unpriced_calls": len(models) - len(costs),
         "duration_ms": round(sum(times), 3) if times else None,

@@ -185,6 +185,7 @@ class LineDocument(TypedDict):
     start_ms: float | None  # From the first step, as what comes before it is only imports.
     duration_ms: float | None
     tokens: int | None
+    cache_read_tokens: int | None
     asked: str
     answer: str
     marks: list[str]  # Reasons to trust the step less.
@@ -231,6 +232,7 @@ def outline_document(view: RunView, limit: int | None = None) -> OutlineDocument
                 "start_ms": None if started is None else round((started - zero) * 1000, 3),
                 "duration_ms": row["duration_ms"],
                 "tokens": sum(counts) if counts else None,
+                "cache_read_tokens": row.get("cache_read_tokens"),
                 "asked": _one_line(_users_turn(view, step) or asked(step)),
                 "answer": _one_line(answer),
                 "marks": marks,

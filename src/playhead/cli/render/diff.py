@@ -8,7 +8,7 @@ from typing import Any
 
 from playhead.cli.render import units
 from playhead.cli.render.screen import Line, Screen, StyledText, clip, table, width_of
-from playhead.inspector.diff.runs import has_news
+from playhead.inspector.diff.runs import Figure, has_news
 from playhead.inspector.diff.shapes import (
     DiffChangeDocument,
     DiffDocument,
@@ -77,8 +77,10 @@ class _Page:
             facts += [(run["name"], ""), (run["status"], units.STATUS_STYLES[run["status"]])]
             facts.append((units.counted(run["step_count"], "step"), ""))
             if run["input_tokens"] is not None:
-                used = (units.tokens(run["input_tokens"]), units.tokens(run["output_tokens"]))
-                facts += [("{} in, {} out".format(*used), ""), (units.money(run["cost_usd"]), "")]
+                sent, output = units.tokens(run["input_tokens"]), units.tokens(run["output_tokens"])
+                cached = units.cache_note(run["cache_read_tokens"], run["cache_write_tokens"])
+                facts += [(f"{sent} in{cached}, {output} out", "")]
+                facts += [(units.money(run["cost_usd"]), "")]
             facts.append((units.duration(run["duration_ms"]), ""))
             if note := delta_note(self._document["deltas"][index]):
                 facts.append((f"({note})", "dim"))
@@ -192,7 +194,6 @@ def _place(row: DiffRowDocument) -> str:
 
 # Two groups of runs, step by step.
 
-_FIGURES = ("in", "out", "cost", "time")
 _RARE = 0.1  # Of both groups' runs.
 
 
@@ -205,19 +206,24 @@ def print_groups(document: GroupDiffDocument, names: Sequence[str], *, full: boo
 def _lines(
     screen: Screen, document: GroupDiffDocument, names: Sequence[str], full: bool
 ) -> Iterator[Line]:
+    shown = [
+        title
+        for title, (key, _) in _FIGURES.items()
+        if "cache" not in title or any(group["mean"][key] for group in document["groups"])
+    ]
     totals: list[list[StyledText]] = [
         [(f"{letter}: {clip(name, 40)}", "bold"), (str(group["runs"]), "")]
-        + [(text, "") for text in (str(group["errors"]), *figure_texts(group["mean"]))]
+        + [(text, "") for text in (str(group["errors"]), *_figure_texts(group["mean"], shown))]
         for letter, name, group in zip("AB", names, document["groups"], strict=True)
     ]
-    if any(deltas := delta_texts(document["delta"])):
+    if any(deltas := _delta_texts(document["delta"], shown)):
         totals.append([(text, "") for text in ("B less A", "", "", *deltas)])
-    yield from table(("mean of a run", "runs", "errors", *_FIGURES), totals, screen.width)
+    yield from table(("mean of a run", "runs", "errors", *shown), totals, screen.width)
     sizes = [group["runs"] for group in document["groups"]]
     rows = [row for row in document["rows"] if full or not _is_rare(row, sizes)]
     yield []
-    titles = ("in A", "in B", "step", *(f"Δ {name}" for name in _FIGURES))
-    yield from table(titles, [_cells(row, sizes) for row in rows], screen.width, left=(2,))
+    titles = ("in A", "in B", "step", *(f"Δ {name}" for name in shown))
+    yield from table(titles, [_cells(row, sizes, shown) for row in rows], screen.width, left=(2,))
     yield []
     note = "Δ is B's mean less A's, over the runs that have the step."
     if hidden := len(document["rows"]) - len(rows):
@@ -229,14 +235,14 @@ def _is_rare(row: GroupRowDocument, sizes: list[int]) -> bool:
     return all(g["runs"] < _RARE * size for g, size in zip(row["groups"], sizes, strict=True))
 
 
-def _cells(row: GroupRowDocument, sizes: list[int]) -> list[StyledText]:
+def _cells(row: GroupRowDocument, sizes: list[int], shown: list[str]) -> list[StyledText]:
     counts: list[StyledText] = []
     for group, size in zip(row["groups"], sizes, strict=True):
         failed = f" ({group['errors']} failed)" if group["errors"] else ""
         style = "red" if failed else "" if group["runs"] == size else "yellow"
         counts.append((f"{group['runs']}/{size}{failed}", style))
     step = (step_text(row, row["summary"]), "")
-    return [*counts, step, *((text, "") for text in delta_texts(row["delta"]))]
+    return [*counts, step, *((text, "") for text in _delta_texts(row["delta"], shown))]
 
 
 # Changes in tokens, cost and time.
@@ -244,16 +250,32 @@ def _cells(row: GroupRowDocument, sizes: list[int]) -> list[StyledText]:
 _NOTICED_MS = 50
 
 
-def figure_texts(figures: DiffFiguresDocument) -> list[str]:
-    """Format tokens in and out, cost and time. What is unknown is empty."""
-    return ["" if value is None else write(value) for value, write in _columns(figures)]
+def _tokens(count: float) -> str:
+    return f"{count:.1f}" if 0 < count < 1 else units.tokens(round(count))
 
 
-def delta_texts(delta: DiffFiguresDocument) -> list[str]:
-    """Format changes in tokens, cost and time with their signs. No change is `=`."""
+_FIGURES: dict[str, tuple[Figure, Callable[[float], str]]] = {
+    "in": ("input_tokens", _tokens),
+    "cached": ("cache_read_tokens", _tokens),
+    "to cache": ("cache_write_tokens", _tokens),
+    "out": ("output_tokens", _tokens),
+    "cost": ("cost_usd", units.money),
+    "time": ("duration_ms", units.duration),
+}
+
+
+def _figure_texts(figures: DiffFiguresDocument, titles: list[str]) -> list[str]:
+    """Format these figures. What is unknown is empty."""
+    columns = (_FIGURES[title] for title in titles)
+    return ["" if (value := figures[key]) is None else write(value) for key, write in columns]
+
+
+def _delta_texts(delta: DiffFiguresDocument, titles: list[str]) -> list[str]:
+    """Format changes in these figures with their signs. No change is `=`."""
+    columns = ((delta[key], write) for key, write in map(_FIGURES.__getitem__, titles))
     return [
         "" if value is None else f"{'+' if value > 0 else '-'}{write(abs(value))}" if value else "="
-        for value, write in _columns(delta)
+        for value, write in columns
     ]
 
 
@@ -261,21 +283,10 @@ def delta_note(delta: DiffFiguresDocument | None) -> str:
     """Describe only what changed, as in `+120 in, +$0.0003`."""
     if delta is None:
         return ""
-    texts = delta_texts(delta)
-    if abs(delta["duration_ms"] or 0) < _NOTICED_MS:
-        texts[3] = ""
-    named = zip(texts, (" in", " out", "", ""), strict=True)
-    return ", ".join(text + unit for text, unit in named if text not in ("", "="))
-
-
-def _columns(figures: DiffFiguresDocument) -> list[tuple[float | None, Callable[[float], str]]]:
-    return [
-        (figures["input_tokens"], _tokens),
-        (figures["output_tokens"], _tokens),
-        (figures["cost_usd"], units.money),
-        (figures["duration_ms"], units.duration),
-    ]
-
-
-def _tokens(count: float) -> str:
-    return f"{count:.1f}" if 0 < count < 1 else units.tokens(round(count))
+    titles = [title for title, (key, _) in _FIGURES.items() if delta[key]]
+    if "time" in titles and abs(delta["duration_ms"] or 0) < _NOTICED_MS:
+        titles.remove("time")
+    named = zip(_delta_texts(delta, titles), titles, strict=True)
+    return ", ".join(
+        text if title in ("cost", "time") else f"{text} {title}" for text, title in named
+    )

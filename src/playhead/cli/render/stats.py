@@ -21,7 +21,8 @@ def _lines(screen: Screen, document: StatsDocument) -> Iterator[Line]:
         yield [(f"No call to count by {by} in {units.counted(document['runs'], 'run')}.", "")]
         return
     columns = [_cells(row, by) for row in rows]
-    titles = list(columns[0])
+    unused = [title for title in ("cached", "to cache") if not any(c[title] for c in columns)]
+    titles = [title for title in columns[0] if title not in unused]
     styles = {by: "bold", "errors": "red"}
     body = [[(cells[title], styles.get(title, "")) for title in titles] for cells in columns]
     yield from table(titles, body, screen.width)
@@ -46,6 +47,8 @@ def _cells(row: StatsRowDocument, by: str) -> dict[str, str]:
         "calls": f"{row['calls']:,}",
         "errors": f"{row['errors']:,}" if row["errors"] else "",
         "in": units.tokens(row["input_tokens"]) if has_models else "",
+        "cached": units.tokens(read) if (read := row["cache_read_tokens"]) else "",
+        "to cache": units.tokens(written) if (written := row["cache_write_tokens"]) else "",
         "out": units.tokens(row["output_tokens"]) if has_models else "",
         "cost": ("≥" if is_partial else "") + units.money(row["cost_usd"]) if has_models else "",
         "results": "" if size is None else f"~{units.tokens(size)}",

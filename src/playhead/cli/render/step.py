@@ -117,7 +117,7 @@ class _Page:
             document["context_limit"],
             document["cost_usd"],
         )
-        yield _tokens(used, "in", document["cache_read_tokens"], "cached")
+        yield _tokens(used, "in") + units.cache_note(*self._view.cached(step))
         yield _tokens(document["output_tokens"], "out", document["reasoning_tokens"], "reasoning")
         yield "cost unknown" if cost is None else units.money(cost)
         if used is not None and limit:
@@ -265,7 +265,7 @@ def _first_difference(one: str, other: str) -> int:
     return next(places, min(len(one), len(other)))
 
 
-def _tokens(count: int | None, direction: str, part: int | None, part_name: str) -> str:
+def _tokens(count: int | None, direction: str, part: int | None = None, part_name: str = "") -> str:
     if count is None:
         return f"tokens {direction} unknown"
     return f"{units.counted(count, 'token')} {direction}" + (

@@ -18,7 +18,8 @@ from playhead.inspector.view import RunView
 from playhead.model.steps import Step
 from playhead.model.values import plain
 
-_TITLES = ("in", "out", "cost", "ctx")
+_TITLES = ("in", "cached", "to cache", "out", "cost", "ctx")
+_IF_ANY = ("cached", "to cache")
 _TIME_WIDTH = 7
 _DEEPEST = 8  # Deeper steps are drawn at this depth, so that their text keeps some room.
 _EXCERPT_LINES = 12
@@ -65,9 +66,9 @@ def _heading(view: RunView, screen: Screen) -> Iterator[Line]:
     facts = [units.counted(run.step_count, "step")]
     if view.model_steps:
         known = run.input_tokens is not None or run.output_tokens is not None
-        counts = (
-            f"{units.tokens(run.input_tokens)} tokens in, {units.tokens(run.output_tokens)} out"
-        )
+        cached = units.cache_note(run.cache_read_tokens, run.cache_write_tokens)
+        sent, output = units.tokens(run.input_tokens), units.tokens(run.output_tokens)
+        counts = f"{sent} tokens in{cached}, {output} out"
         facts += [_only_model(view), counts if known else "tokens unknown"]
         facts.append("cost unknown" if run.cost_usd is None else units.money(run.cost_usd))
     named = {"prompt": run.prompt_version, "session": run.session, "user": run.user}
@@ -140,7 +141,10 @@ class _Tree:
         self._changes = {step.id: changes for step, changes in state_changes(view)}
         self._cells = {step.id: self._figures(step) for step in view.model_steps if with_figures}
         columns = zip(_TITLES, *self._cells.values(), strict=True)
-        self._widths = [max(map(len, column)) + 2 for column in columns]
+        self._widths = [
+            0 if column[0] in _IF_ANY and not any(column[1:]) else max(map(len, column)) + 2
+            for column in columns
+        ]
 
     def lines(self, folded: Iterable[list[Step]] = ()) -> Iterator[Line]:
         titles = (self._columns(_TITLES) if self._cells else "") + "time".rjust(_TIME_WIDTH)
@@ -207,13 +211,15 @@ class _Tree:
             return ("",) * len(_TITLES)
         return (
             units.tokens(figures.input_tokens),
+            *(units.tokens(count) if count else "" for count in self._view.cached(step)),
             units.tokens(figures.output_tokens),
             units.money(figures.cost_usd),
             units.fill(figures.context_tokens, figures.context_limit),
         )
 
     def _columns(self, cells: tuple[str, ...]) -> str:
-        return "".join(cell.rjust(width) for cell, width in zip(cells, self._widths, strict=True))
+        sized = zip(cells, self._widths, strict=True)
+        return "".join(cell.rjust(width) for cell, width in sized if width)
 
 
 def _folded(steps: list[Step]) -> str:

@@ -67,6 +67,13 @@ def tokens(count: int | None) -> str:
     return f"{scaled:.1f}{unit}" if scaled < 99.95 else f"{scaled:.0f}{unit}"
 
 
+def cache_note(read: int | None, written: int | None) -> str:
+    """Format a cache's share of the input, as in ` (900 cached, 80 to cache)`, if it has any."""
+    named = ((read, "cached"), (written, "to cache"))
+    said = ", ".join(f"{tokens(count)} {name}" for count, name in named if count)
+    return said and f" ({said})"
+
+
 def money(usd: float | None) -> str:
     """Format a cost in dollars. A tiny one reads `<$.0001`."""
     if usd is None:

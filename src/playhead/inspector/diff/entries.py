@@ -156,6 +156,7 @@ def _entry(
         names = tuple(sorted([each.name for each in call.reply.tool_calls]))
         middle = (_CANONICAL(output["tool_calls"]) if names else asked, names)
     figures = view.figures(step) if call else _NO_FIGURES
+    read, written = view.cached(step) if call else (None, None)
     return Entry(
         step=step,
         role={
@@ -173,6 +174,8 @@ def _entry(
         figures={
             "input_tokens": figures.input_tokens,
             "output_tokens": figures.output_tokens,
+            "cache_read_tokens": read,
+            "cache_write_tokens": written,
             "cost_usd": figures.cost_usd,
             "duration_ms": rounded_ms(step.duration_ms),
         },

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean, stdev
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from playhead.inspector.changes import changes
 from playhead.inspector.diff.align import Row, aligned, first, word_pieces
@@ -22,10 +22,6 @@ from playhead.inspector.listing import run_document
 from playhead.inspector.processes import has_failed
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
-
-if TYPE_CHECKING:
-    pass
-
 
 _PARTS: tuple[Literal["settings", "input", "output"], ...] = ("settings", "input", "output")
 _Seen = dict[tuple[int, str], DiffChangeDocument]
@@ -157,7 +153,14 @@ def _figures(figures: list[DiffFiguresDocument], errors: int) -> GroupFiguresDoc
 
 # Arithmetic on tokens, cost and time, in which what is unknown stays unknown.
 
-_Name = Literal["input_tokens", "output_tokens", "cost_usd", "duration_ms"]
+Figure = Literal[
+    "input_tokens",
+    "output_tokens",
+    "cache_read_tokens",
+    "cache_write_tokens",
+    "cost_usd",
+    "duration_ms",
+]
 
 
 def run_figures(view: RunView) -> DiffFiguresDocument:
@@ -165,7 +168,7 @@ def run_figures(view: RunView) -> DiffFiguresDocument:
 
 
 def delta(before: DiffFiguresDocument, after: DiffFiguresDocument) -> DiffFiguresDocument:
-    def change(name: _Name) -> float | None:
+    def change(name: Figure) -> float | None:
         old, new = before[name], after[name]
         return None if old is None or new is None else new - old
 
@@ -175,21 +178,23 @@ def delta(before: DiffFiguresDocument, after: DiffFiguresDocument) -> DiffFigure
 def combined(
     figures: Sequence[DiffFiguresDocument], how: Callable[[list[float]], float], least: int = 1
 ) -> DiffFiguresDocument:
-    def over(name: _Name) -> float | None:
+    def over(name: Figure) -> float | None:
         known = [value for each in figures if (value := each[name]) is not None]
         return how(known) if len(known) >= least else None
 
     return _each(over)
 
 
-def _each(value_of: Callable[[_Name], float | None]) -> DiffFiguresDocument:
-    def rounded(name: _Name, places: int = 3) -> float | None:
+def _each(value_of: Callable[[Figure], float | None]) -> DiffFiguresDocument:
+    def rounded(name: Figure, places: int = 3) -> float | None:
         value = value_of(name)
         return None if value is None else round(value, places)
 
     return {
         "input_tokens": rounded("input_tokens"),
         "output_tokens": rounded("output_tokens"),
+        "cache_read_tokens": rounded("cache_read_tokens"),
+        "cache_write_tokens": rounded("cache_write_tokens"),
         "cost_usd": rounded("cost_usd", 12),
         "duration_ms": rounded("duration_ms"),
     }

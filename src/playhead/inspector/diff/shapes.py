@@ -30,6 +30,8 @@ class DiffFiguresDocument(TypedDict):
 
     input_tokens: float | None
     output_tokens: float | None
+    cache_read_tokens: float | None
+    cache_write_tokens: float | None
     cost_usd: float | None
     duration_ms: float | None
 
