@@ -315,3 +315,42 @@ def test_max_cost_counts_what_the_provider_reports_apart(playhead, provider):
 
     assert (len(result["runs"]), result["stopped"]) == (2, "max_cost")
     assert result["cost_usd"] == pytest.approx(2 * 0.07545)
+
+
+def test_remembered_rates_give_what_the_library_does_for_later_calls_of_their_kind():
+    rng, quick = random.Random(1), 0
+    listed = [(each, model) for each in get_snapshot().providers for model in each.models]
+    varying = [pair for pair in listed if isinstance(pair[1].prices, list)]
+    for provider, model in rng.sample(varying, 25) + rng.sample(listed, 25):
+        names, url = (model.id,), rng.choice(["", OPENAI, "https://api.deepseek.com/v1"])
+        for _ in range(8):
+            fresh, output, read = (rng.choice([3, 1234, 150_000, 400_000]) for _ in range(3))
+            audio = {"audio_tokens": rng.choice([0, 2]), "cached_tokens": read}
+            said = {"prompt_tokens": fresh + read, "completion_tokens": output}
+            answer = {"model": model.id, "usage": said | {"prompt_tokens_details": audio}}
+            usage = Usage(input_tokens=fresh + read, output_tokens=output, cache_read_tokens=read)
+            charge, at = Charge(usage, "openai_chat", answer), AT - rng.randrange(50_000_000)
+
+            theirs = prices._asked_cost(names, charge, at, url)
+
+            assert prices.cost_usd(names, [charge], at, url) == (theirs or None), provider.id
+            quick += bool(theirs and prices._rates(names, charge, at, url))
+    assert quick > 50
+
+
+def test_a_second_workspace_is_made_and_priced_without_the_slow_libraries(playhead, provider):
+    playhead.write(
+        "agent.py",
+        "import openai\nopenai.OpenAI().chat.completions.create(model='gpt-4o', messages=[])",
+    )
+    for workspace in ("first", "second"):
+        provider.script(says("Hello"))
+        playhead.env["PLAYHEAD_DIR"] = str(playhead.directory / workspace)
+        playhead("run", "agent.py")
+        playhead.env["PYTHONPROFILEIMPORTTIME"] = "1"
+        shown = playhead("show", "--json")
+
+    assert shown.json["cost_usd"] > 0
+    assert "playhead.archive.prices" in shown.stderr
+    assert "genai_prices" not in shown.stderr
+    assert "sqlalchemy" not in shown.stderr

@@ -1,26 +1,31 @@
 """Prices and context limits, from genai-prices and the data that it ships with.
 
-Importing that takes longer than a whole `list`, so it waits until a price is asked for.
+Importing that takes three times as long as a whole `list`, and it checks a whole price each time
+that it is asked. So its rates are remembered for each kind of call that they fully describe.
 """
 
 from __future__ import annotations
 
 import ipaddress
 import math
+import os
 import re
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime, timezone
+from decimal import Decimal
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from playhead.archive.charges import Charge
+from playhead.archive.remembered import Remembered
 from playhead.dialects.billing import IMAGES
+from playhead.model.messages import Usage
 
 if TYPE_CHECKING:
-    from decimal import Decimal
-
     from genai_prices.types import ModelInfo, ModelPrice, Provider
 
     _Listing = tuple[Provider, ModelInfo]
@@ -54,10 +59,47 @@ _OLLAMA_PORT = 11434
 _PRIVATE_NAME = re.compile(r"[^.]+|.+\.(localhost|local|internal|lan|svc)")
 
 
+class _Rates(NamedTuple):
+    """What one kind of call costs, between two times and up to a number of input tokens."""
+
+    since: float
+    until: float
+    most_input: float
+    prices: list[str]  # Of the call, and then of a token that is fresh, output, read or written.
+
+    def cost(self, usage: Usage, at: float) -> float | None:
+        """Return a call's cost, or None if these rates do not hold for it."""
+        sent, output, read, written = (getattr(usage, unit) or 0 for unit in _PLAIN)
+        if not (self.since <= at < self.until and read + written <= sent < self.most_input):
+            return None
+        counts = (1, sent - read - written, output, read, written)
+        return float(sum(Decimal(each) * n for each, n in zip(self.prices, counts, strict=True)))
+
+
+def _sources() -> list[str]:
+    library = find_spec("genai_prices")
+    assert library and library.origin
+    return [__file__, os.path.join(os.path.dirname(library.origin), "data.py")]
+
+
+_remembered = Remembered("prices", _sources)
+
+
 def context_limit(names: Iterable[str], url: str = "") -> int | None:
     """Return the context window of the first of these models that is known, or None."""
-    found = _listing(tuple(names), url)
-    return found[1].context_window if found else None
+    return _model_facts(tuple(names), url)[1]
+
+
+@lru_cache(maxsize=1024)
+def _model_facts(names: tuple[str, ...], url: str) -> tuple[bool, int | None, bool]:
+    """Return whether a model is listed, its context window, and whether OpenRouter serves it."""
+
+    def ask() -> tuple[bool, int | None, bool]:
+        found, host = _listing(names, url), _host(url)
+        limit = found[1].context_window if found else None
+        return bool(found), limit, bool(host and host.id == "openrouter")
+
+    return _remembered.answer((names, url), ask)
 
 
 def cost_usd(
@@ -67,8 +109,7 @@ def cost_usd(
 
     `names` are the model's, best first.
     """
-    when = datetime.now(timezone.utc) if at is None else datetime.fromtimestamp(at, timezone.utc)
-    names = tuple(names)
+    names, when = tuple(names), time.time() if at is None else at
     costs = [_cost((each.model,) if each.model else names, each, when, url) for each in charges]
     if None in costs:
         return None
@@ -76,22 +117,83 @@ def cost_usd(
     return total if 0 < total < math.inf else None  # The data gives no price as zero.
 
 
-def _cost(names: tuple[str, ...], charge: Charge, when: datetime, url: str) -> float | None:
+def _cost(names: tuple[str, ...], charge: Charge, at: float, url: str) -> float | None:
+    is_listed, _, by_openrouter = _model_facts(names, url)
     # OpenRouter's rate depends on where it sent the call, so it says what it charged.
-    if charge.stated_cost is not None and (host := _host(url)) and host.id == "openrouter":
+    if charge.stated_cost is not None and by_openrouter:
         return charge.stated_cost
     by_ollama = charge.dialect == "ollama" or charge.body.get("system_fingerprint") == "fp_ollama"
-    if charge.usage.input_tokens is None or charge.usage.output_tokens is None or by_ollama:
+    usage = charge.usage
+    if usage.input_tokens is None or usage.output_tokens is None or by_ollama or not is_listed:
         return None
-    if not (found := _listing(names, url)):
+    counts = [getattr(usage, name) for name in _UNITS]
+    reported = [charge.body.get("usage"), charge.body.get("usageMetadata"), charge.units, counts]
+    kind = (names, url, charge.dialect, charge.context(), list(charge.body), _shape(reported))
+    rates = _remembered.answer(kind, lambda: _rates(names, charge, at, url))
+    cost = _Rates(*rates).cost(usage, at) if rates else None
+    return _asked_cost(names, charge, at, url) if cost is None else cost
+
+
+def _shape(value: Any) -> Any:
+    """Return a value without its amounts. Of a count, only the sign is left."""
+    if isinstance(value, dict):
+        return {key: _shape(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_shape(each) for each in value]
+    return (value > 0) - (value < 0) if type(value) is int else type(value) is float or value
+
+
+def _rates(names: tuple[str, ...], charge: Charge, at: float, url: str) -> _Rates | None:
+    """Return the rates for calls like this one, or None if their four plain counts are not all."""
+    from genai_prices import types
+
+    found = _listing(names, url)
+    if not found or charge.units or not (price := _price(found, charge, at)):
         return None
-    provider, model = found
+    model, edges = found[1], [-math.inf, math.inf]
+    listed = [] if isinstance(model.prices, types.ModelPrice) else model.prices
+    for constraint in filter(
+        None, (e.constraint for e in (*listed, *(model.price_variants or ())))
+    ):
+        if not isinstance(constraint, types.StartDateConstraint):
+            return None
+        start = datetime.combine(constraint.start_date, datetime.min.time(), timezone.utc)
+        edges.append(start.timestamp())
+    tiered = [each for each in vars(price).values() if isinstance(each, types.TieredPrices)]
+    samples = [(0, 0, 0, 0), (1, 0, 0, 0), (0, 1, 0, 0), (1, 0, 1, 0), (1, 0, 0, 1)]
+    usages = (types.Usage(**dict(zip(_PLAIN, each, strict=True))) for each in samples)
+    try:
+        call, *others = (price.calc_price(each)["total_price"] for each in usages)
+    except ValueError:
+        return None
+    rates = _Rates(
+        since=max(edge for edge in edges if edge <= at),
+        until=min(edge for edge in edges if edge > at),
+        most_input=min((tier.start for each in tiered for tier in each.tiers), default=math.inf),
+        prices=[str(each) for each in (call, *(each - call for each in others))],
+    )
+    cost = rates.cost(charge.usage, at)
+    return rates if cost is not None and cost == _asked_cost(names, charge, at, url) else None
+
+
+def _price(found: _Listing, charge: Charge, at: float) -> ModelPrice | None:
+    (provider, model), when = found, datetime.fromtimestamp(at, timezone.utc)
     # A rate that is the maker's own does not hold where another provider resells the model.
     context = charge.context()
     is_own = context and any(each is model for each in provider.models)
     price = model.get_prices(when, context if is_own else None)
     if not _DEARER.isdisjoint(context.values()) and price == model.get_prices(when):
         return None  # The usual rate would be far too low.
+    return price
+
+
+def _asked_cost(names: tuple[str, ...], charge: Charge, at: float, url: str) -> float | None:
+    """Return what the library says that a call cost."""
+    from genai_prices import types
+
+    found = _listing(names, url)
+    if not found or not (price := _price(found, charge, at)):
+        return None
     counts = _details(charge, url) | charge.units
     speaks = charge.dialect == "openai_chat" and counts.get("output_audio_tokens")
     if IMAGES in counts or (speaks and not vars(price).get("output_audio_mtok")):
@@ -100,40 +202,10 @@ def _cost(names: tuple[str, ...], charge: Charge, when: datetime, url: str) -> f
     for ours, theirs in _UNITS.items():
         counts[theirs] = max(counts.get(theirs, 0), getattr(charge.usage, ours) or 0)
     try:
-        return float(_total(price, {unit: n for unit, n in counts.items() if n}))
+        usage = types.Usage(**{unit: n for unit, n in counts.items() if n})
+        return float(price.calc_price(usage)["total_price"])
     except ValueError:  # Counts that contradict each other, such as more cached than sent.
         return None
-
-
-def _total(price: ModelPrice, counts: dict[str, Any]) -> Decimal:
-    """The library checks the whole price each time that it is asked, which ingest cannot afford.
-
-    So for plain counts at flat rates, it is asked only once for the rate of each.
-    """
-    from genai_prices.types import TieredPrices, Usage
-
-    sent, output, read, written = (counts.get(unit, 0) for unit in _PLAIN)
-    listed = vars(price)
-    is_flat = not any(isinstance(each, TieredPrices) for each in listed.values())
-    is_plain = all(unit in _PLAIN and type(n) is int for unit, n in counts.items())
-    if not (is_flat and is_plain) or read + written > sent:
-        return price.calc_price(Usage(**counts))["total_price"]
-    call, *rates = _rates(tuple(listed.items()))
-    plain = (sent - read - written, output, read, written)
-    total: Decimal = call + sum(rate * n for rate, n in zip(rates, plain, strict=True))
-    return total
-
-
-@lru_cache(maxsize=1024)
-def _rates(listed: tuple[tuple[str, Decimal], ...]) -> list[Decimal]:
-    """The price of a call, and then of a token that is fresh, output, read or written."""
-    from genai_prices.types import ModelPrice, Usage
-
-    price = ModelPrice(**dict(listed))
-    samples = [(0, 0, 0, 0), (1, 0, 0, 0), (0, 1, 0, 0), (1, 0, 1, 0), (1, 0, 0, 1)]
-    usages = (Usage(**dict(zip(_PLAIN, each, strict=True))) for each in samples)
-    call, *others = (price.calc_price(each)["total_price"] for each in usages)
-    return [call, *(each - call for each in others)]
 
 
 def _details(charge: Charge, url: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from playhead.archive.database import Database, DatabaseFailure
+from playhead.archive.database import REVISIONS, Database, DatabaseFailure
 from playhead.archive.sql import Row, Transaction
 from playhead.workspace.location import locked
 
@@ -67,6 +67,9 @@ class SqliteDatabase(Database):
                 return
             with closing(self._connect()) as plain:
                 plain.execute("PRAGMA journal_mode = WAL")
+                if not plain.execute("SELECT 1 FROM sqlite_master").fetchall():
+                    plain.executescript(_creation_script())
+                    return
             self._migrate()
 
     def scratch_copy(self) -> SqliteDatabase:
@@ -146,3 +149,25 @@ class SqliteDatabase(Database):
         if type(cause) is sqlite3.DatabaseError:
             hint = "It is damaged. Restore it from a backup, or move it away to start anew."
         return DatabaseFailure(f"Cannot use {self.path}: {cause}.", hint)
+
+
+def _creation_script() -> str:
+    """Return the SQL that makes a new archive. It is remembered, to spare importing SQLAlchemy."""
+    from playhead.archive.remembered import Remembered
+
+    def ask() -> str:
+        import tempfile
+
+        with tempfile.TemporaryDirectory(prefix="playhead-") as scratch:
+            model = SqliteDatabase(os.path.join(scratch, FILE_NAME))
+            open(model.path, "xb").close()
+            model._migrate()
+            with model.reading() as tx:  # The search index makes its own `search_` tables.
+                own = "sql IS NOT NULL AND name NOT GLOB 'search_*' AND name NOT GLOB 'sqlite_*'"
+                statements = tx.column(f"SELECT sql FROM sqlite_master WHERE {own} ORDER BY rowid")
+        version = f"INSERT INTO alembic_version VALUES ('{REVISIONS[-1]}')"
+        return ";".join(("BEGIN IMMEDIATE", *statements, version, "COMMIT"))
+
+    here = os.path.dirname(__file__)
+    sources = [os.path.join(here, name) for name in ("sqlite.py", "schema.py", "search/fts5.py")]
+    return Remembered("schema", lambda: sources).answer(REVISIONS[-1], ask)

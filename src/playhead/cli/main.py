@@ -25,6 +25,12 @@ class _Commands(click.Group):
         module = self._modules().get(cmd_name)
         return import_module(f"{commands.__name__}.{module}").command if module else None
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List each command with the first sentence of its help, without importing any."""
+        rows = [(name, _summary(module)) for name, module in sorted(self._modules().items())]
+        with formatter.section("Commands"):
+            formatter.write_dl(rows)
+
     def invoke(self, ctx: click.Context) -> Any:
         if os.environ.get("NO_COLOR"):
             ctx.color = False
@@ -47,6 +53,13 @@ class _Commands(click.Group):
     def _modules() -> dict[str, str]:
         stems = (os.path.splitext(name)[0] for name in os.listdir(commands.__path__[0]))
         return {stem.rstrip("_"): stem for stem in stems if stem[0].isalpha()}
+
+
+def _summary(module: str) -> str:
+    """Return the first sentence of the docstring of a module's `command`."""
+    with open(os.path.join(commands.__path__[0], f"{module}.py"), encoding="utf-8") as source:
+        after = source.read().partition("\ndef command(")[2]
+    return after.split('"""')[1].splitlines()[0].partition(". ")[0].rstrip(".") + "."
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
