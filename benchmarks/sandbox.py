@@ -24,7 +24,7 @@ import subprocess, sys
 from playhead.__main__ import main
 from playhead.executor.guard import Guard
 from playhead.workspace.handshake import environment
-Guard.spawn = lambda _, told, command, environ, **options: subprocess.Popen(
+Guard.spawn = lambda _, told, command, environ, launch=None, **options: subprocess.Popen(
     command, env=environment(environ, told), **options
 )
 main()

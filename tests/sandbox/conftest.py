@@ -10,9 +10,9 @@ LEVELS = ("sandbox", "enforced", "in-process")
 
 @pytest.fixture(scope="session")
 def highest_level():
-    from playhead.executor.doctor import probe_sandbox
+    from playhead.sandbox.start import probe_sandbox
 
-    return probe_sandbox()["sandbox"]
+    return probe_sandbox().level
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from playhead.debugger.state import EndingDocument
 from playhead.executor import reports
 from playhead.executor.execute import Ending, execute
 from playhead.executor.fork import begin_fork
-from playhead.executor.launch import ColdLauncher, RunIO, program_for
+from playhead.executor.launch import CommandLauncher, RunIO, program_for
 from playhead.executor.plan import ForkSpec, parse_policy, tape_of
 from playhead.executor.program import parse_program, program_name, request_of
 from playhead.inspector.view import SESSION, RunView
@@ -134,7 +134,7 @@ class DebugSession(Debugger):
             cancel=run.cancel,
             is_debugged=True,
         )
-        launcher = self._attached or ColdLauncher(self._program, self._workspace, self._settings)
+        launcher = self._attached or CommandLauncher(self._program, self._workspace, self._settings)
         return execute(run.controller, launcher, around)
 
     def _end(self, run: DebugRun, ending: EndingDocument) -> None:

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 import subprocess
 from typing import TYPE_CHECKING, Any
 
-from playhead.executor.channel import private_directory
 from playhead.executor.program import find_executable
-from playhead.sandbox.start import Sandbox
+from playhead.sandbox.start import probe_sandbox
 from playhead.workspace import handshake
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings
@@ -51,26 +49,11 @@ def probe(python: str, workspace: Workspace, settings: Settings) -> dict[str, An
         }
 
 
-def probe_sandbox() -> dict[str, Any]:
-    """Find the sandbox's level here, by starting a shell in it."""
-    with private_directory() as directory:
-        sandbox = Sandbox(directory, "")
-        with contextlib.closing(sandbox):
-            sandbox.start(["/bin/sh", "-c", ":"], dict, _Nobody(), cwd=os.getcwd()).wait()
+def sandbox_findings() -> dict[str, Any]:
+    """Return the sandbox's level here, and what keeps it from being higher."""
+    sandbox = probe_sandbox()
     return {
         "sandbox": sandbox.level,
         "sandbox_obstacles": sandbox.obstacles,
         "raise_sandbox": sandbox.how_to_raise,
     }
-
-
-class _Nobody:
-    """A referee that allows nothing."""
-
-    def may_connect(self, *_: object) -> bool:
-        return False
-
-    def refused(self, *_: object) -> None:
-        pass
-
-    may_act, touched = may_connect, refused

@@ -7,7 +7,6 @@ gets the sandbox, and one account of how it ended.
 from __future__ import annotations
 
 import contextlib
-import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +24,7 @@ from playhead.model.errors import PlayheadError
 from playhead.model.steps import TOOLS
 from playhead.replay.plan import Refuse
 from playhead.sandbox.levels import Level
-from playhead.sandbox.start import Sandbox
+from playhead.sandbox.start import Process, Sandbox, start_cold
 from playhead.system import require_posix
 from playhead.workspace import handshake
 
@@ -152,6 +151,10 @@ def _handshake(controller: Controller, launcher: Launcher) -> Handshake:
 
 
 def _spawn_for_real(
-    message: Handshake, command: Sequence[str], environ: Mapping[str, str], **options: Any
-) -> subprocess.Popen[bytes]:
-    return subprocess.Popen(command, env=handshake.environment(environ, message), **options)
+    message: Handshake,
+    command: Sequence[str],
+    environ: Mapping[str, str],
+    launch: Callable[..., Process] = start_cold,
+    **options: Any,
+) -> Process:
+    return launch(command, handshake.environment(environ, message), None, **options)

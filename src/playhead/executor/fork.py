@@ -13,7 +13,7 @@ from playhead.changes.ledger import Ledger, RunTree
 from playhead.executor import reports
 from playhead.executor.controller import Controller, Verdict
 from playhead.executor.execute import Ending, Outcome, execute
-from playhead.executor.launch import ColdLauncher, Exit, RunIO, program_for
+from playhead.executor.launch import CommandLauncher, Exit, RunIO, program_for
 from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.executor.transcript import Transcript
 from playhead.inspector.view import RunView
@@ -103,7 +103,7 @@ def fork_program(
         controller.ledger = Ledger(RunTree(workspace, parent.run.id), transcript)
         if turns:
             turns.begun(controller, transcript)
-        launcher = ColdLauncher(program, workspace, settings)
+        launcher = CommandLauncher(program, workspace, settings)
         ended = execute(controller, launcher, run_io, partial(_unapplied, controller))
         return _finish(controller, ended, run_io)
 

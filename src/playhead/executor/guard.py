@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
@@ -17,7 +16,7 @@ from playhead.replay.policy import is_local
 from playhead.replay.refusals import setting_for
 from playhead.sandbox.levels import check_launcher
 from playhead.sandbox.network import Address, NetworkGrant, addresses_of, is_look_up
-from playhead.sandbox.start import Sandbox
+from playhead.sandbox.start import Process, Sandbox
 from playhead.workspace import handshake
 from playhead.workspace.paths import is_under
 from playhead.workspace.settings import Settings
@@ -47,7 +46,7 @@ class Guard:
         command: Sequence[str],
         environ: Mapping[str, str],
         **options: Any,
-    ) -> subprocess.Popen[bytes]:
+    ) -> Process:
         """Start the program in the sandbox, and tell its runtime which level that has."""
         sandbox = self._sandbox
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import os
 import shlex
-import subprocess
 import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -29,6 +28,7 @@ from playhead.model.runs import Printed, Program, Run
 from playhead.model.steps import Step
 from playhead.redact.credentials import REDACTED, credential_names
 from playhead.replay.printed import lines_of
+from playhead.sandbox.start import Process
 from playhead.workspace import handshake
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings
@@ -110,7 +110,7 @@ class Start:
     handshake: Handshake  # For the runtime. A launcher adds to it.
     directory: str  # Private to this run.
     # Starts a process as `Popen` does, inside the sandbox, and gives it the handshake.
-    spawn: Callable[..., subprocess.Popen[bytes]]
+    spawn: Callable[..., Process]
 
 
 class Launcher(Protocol):
@@ -130,8 +130,8 @@ class Launcher(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class ColdLauncher:
-    """Starts the program's command afresh."""
+class CommandLauncher:
+    """Starts the program's command."""
 
     program: Program
     workspace: Workspace
@@ -171,7 +171,7 @@ class ColdLauncher:
                 raise PlayheadError(f"{command[0]} cannot be started: {error.strerror}.") from None
             cancelled = _wait(process, controller, run_io.cancel)
             terminals.close()
-            return Exit(process.returncode, "" if stderr == 2 else _tail(files[2]), cancelled)
+            return Exit(process.wait(), "" if stderr == 2 else _tail(files[2]), cancelled)
 
 
 def _refuse_isolated(command: list[str]) -> None:
@@ -222,9 +222,7 @@ def _tail(fd: int, size: int = 2000) -> str:
     return "".join(line.text for line in lines_of([Printed(scope=None, data=data)]))
 
 
-def _wait(
-    process: subprocess.Popen[bytes], controller: Controller, cancel: threading.Event
-) -> bool:
+def _wait(process: Process, controller: Controller, cancel: threading.Event) -> bool:
     """Wait for the process, ending it on a verdict or a cancel. Return whether it was cancelled."""
     exited = threading.Event()
 

@@ -6,14 +6,13 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from subprocess import Popen
 from typing import Any, Literal
 
 from playhead.changes.written import files_written
 from playhead.executor import reports
 from playhead.executor.controller import Controller, Verdict
 from playhead.executor.execute import Ending, execute
-from playhead.executor.launch import ColdLauncher, Exit, RunIO, Start, program_for
+from playhead.executor.launch import CommandLauncher, Exit, RunIO, Start, program_for
 from playhead.executor.plan import parse_policy, tape_of
 from playhead.executor.transcript import Transcript
 from playhead.executor.unrepeated import Pass, Unrepeated, first_unrepeated
@@ -25,6 +24,7 @@ from playhead.replay.plan import Plan, Refuse
 from playhead.replay.refusals import describe, left_over
 from playhead.sandbox.layer import Layer
 from playhead.sandbox.levels import Level
+from playhead.sandbox.start import Process
 from playhead.workspace.file_states import ABSENT, FileState, read_state
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings, load_settings
@@ -162,15 +162,17 @@ class _Launcher:
     changed: dict[str, FileState] | None = None
 
     def run(self, start: Start, controller: Controller, run_io: RunIO) -> Exit:
-        def spawn(*arguments: Any, **options: Any) -> Popen[bytes]:
+        def spawn(*arguments: Any, **options: Any) -> Process:
             process = start.spawn(*arguments, **options)
             self.pid = process.pid
             return process
 
         if self.skew is not None:
             start.handshake["skew"] = self.skew
-        cold = ColdLauncher(self.program, self.workspace, self.settings, _terminal(controller))
-        ended = cold.run(replace(start, spawn=spawn), controller, run_io)
+        launcher = CommandLauncher(
+            self.program, self.workspace, self.settings, _terminal(controller)
+        )
+        ended = launcher.run(replace(start, spawn=spawn), controller, run_io)
         layer = Layer(os.path.realpath(start.directory))
         if self.keeps_view:
             self.changed = {

@@ -7,8 +7,9 @@ import os
 import sys
 
 # Looked up now, because a child that was forked from threads must not load anything.
-_NAMES = ("mount", "prctl", "prlimit", "syscall", "unshare") if sys.platform == "linux" else ()
-_FUNCTIONS = {name: getattr(ctypes.CDLL(None, use_errno=True), name) for name in _NAMES}
+_NAMES = "capset mount prctl prlimit syscall unshare" if sys.platform == "linux" else ""
+_FUNCTIONS = {name: getattr(ctypes.CDLL(None, use_errno=True), name) for name in _NAMES.split()}
+OWN_MOUNT = 0x8000  # MS_SILENT, which marks the mounts of a private view and changes nothing.
 
 
 def call(name: str, *arguments: object) -> int:

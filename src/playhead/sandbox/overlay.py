@@ -11,6 +11,7 @@ import os
 import re
 import shlex
 import stat
+import struct
 from collections.abc import Iterable, Sequence
 
 from playhead.sandbox import linux
@@ -21,6 +22,7 @@ from playhead.workspace.location import upwards
 
 _NEW_USERS, _NEW_MOUNTS = 0x10000000, 0x20000
 _BIND, _RECURSIVE, _PRIVATE = 0x1000, 0x4000, 0x40000
+_NO_CAPABILITIES = (struct.pack("Ii", 0x20080522, 0), bytes(24))
 _DISKS = ("ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "bcachefs")
 _NOT_DATA = ("/boot", "/lost+found", "/run", "/snap", "/var/lib/docker", "/var/lib/kubelet")
 
@@ -80,7 +82,7 @@ class Overlay:
 
     def mount(self, cwd: str) -> list[str]:
         """In the child: make the mounts. Returns the directories that they do cover."""
-        linux.call("mount", None, b"/", None, _RECURSIVE | _PRIVATE, None)
+        _mount(None, "/", _RECURSIVE | _PRIVATE)
         real = {path: os.open(path, os.O_PATH) for path in self._real}
         os.chdir(os.path.dirname(self._layer.upper))  # An overlay is about to hide this directory.
         covered = []
@@ -90,15 +92,17 @@ class Overlay:
             options = f"lowerdir={lower},upperdir=upper{lower},workdir=work/{index}"
             data = os.fsencode(f"{options},userxattr,volatile")
             try:
-                linux.call("mount", b"overlay", os.fsencode(path), b"overlay", 0, data)
+                _mount(b"overlay", path, 0, data)
                 covered.append(path)
             except OSError:
                 if any(paths.is_under(each, [path]) for each in self._needed):
                     raise
         for path, fd in real.items():
-            source = b"/proc/self/fd/%d" % fd
-            linux.call("mount", source, os.fsencode(path), None, _BIND | _RECURSIVE, None)
+            _mount(b"/proc/self/fd/%d" % fd, path, _BIND | _RECURSIVE)
+            os.close(fd)
         os.chdir(cwd)
+        if not self._is_root:  # A warm start has no `exec`, which would drop them.
+            linux.call("capset", *_NO_CAPABILITIES)
         return covered
 
     def is_mapped(self, entry: os.stat_result) -> bool:
@@ -134,6 +138,11 @@ def _coverable(usual: Sequence[str]) -> list[str]:
             found.add(free[-1])
     usable = (path for path in found if os.access(path, os.R_OK | os.X_OK))
     return sorted(path for path in usable if not os.statvfs(path).f_flag & os.ST_RDONLY)
+
+
+def _mount(source: bytes | None, path: str, flags: int, options: bytes | None = None) -> None:
+    kind = source if options else None
+    linux.call("mount", source, os.fsencode(path), kind, flags | linux.OWN_MOUNT, options)
 
 
 def _write(path: str, text: str) -> None:

@@ -69,10 +69,14 @@ class SystemCall(NamedTuple):
 class SeccompFilter:
     """The compiled seccomp program.
 
-    With `reads`, an open for reading is reported too, unless the hooks have redirected it.
+    With `reads`, an open for reading is reported too, unless the hooks have redirected it. The
+    filter of a template leaves the mounts alone with which a child makes its private view.
     """
 
-    def __init__(self, *, reads: bool) -> None:
+    handover_flags = HANDOVER_FLAGS
+
+    def __init__(self, reads: bool, is_template: bool = False) -> None:
+        self._arguments = reads, is_template
         release = tuple(int(part) for part in platform.release().split(".")[:2] if part.isdigit())
         if platform.machine() not in _MACHINES or release < _OLDEST_KERNEL:
             raise OSError("it needs Linux 5.14 or later, on x86-64 or AArch64")
@@ -82,11 +86,14 @@ class SeccompFilter:
         code: list[_Instruction] = [(_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, machine), _end(_MISSING)]
         code += [(_LOAD, 0, 0, 0), (_IF_EQUAL, 0, 1, _IO_URING_SETUP), _end(_MISSING)]
         for number, name in self.names.items():
-            rule = _rule(name, reads)
+            rule = _rule(name, reads, is_template)
             code += [(_IF_EQUAL, 0, len(rule), number), *rule]
         code.append(_end(_ALLOW))
         self._code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *i) for i in code))
         self._program = struct.pack("HP", len(code), ctypes.addressof(self._code))
+
+    def __reduce__(self) -> tuple[type[SeccompFilter], tuple[bool, bool]]:
+        return SeccompFilter, self._arguments
 
     def install(self) -> int:
         """In the child: put the filter on. Returns the descriptor on which its calls arrive."""
@@ -105,7 +112,7 @@ def _argument(place: int) -> _Instruction:
     return _LOAD, 0, 0, 16 + 8 * place
 
 
-def _rule(name: str, reads: bool) -> list[_Instruction]:
+def _rule(name: str, reads: bool, is_template: bool) -> list[_Instruction]:
     """Return the instructions that decide whether to ask about one call."""
     allow_or_ask = [_end(_ALLOW), _end(_ASK)]
     if name in ("open", "openat"):
@@ -117,6 +124,8 @@ def _rule(name: str, reads: bool) -> list[_Instruction]:
         return [_argument(5), (_IF_EQUAL, 0, 1, 0), *allow_or_ask]
     if name == "sendmsg":
         return [_argument(2), (_IF_EQUAL, 0, 1, HANDOVER_FLAGS), *allow_or_ask]
+    if name == "mount" and is_template:
+        return [_argument(3), (_IF_ANY, 0, 1, linux.OWN_MOUNT), *allow_or_ask]
     return [_end(_ASK)]
 
 

@@ -11,10 +11,11 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
 
 from playhead.model.errors import PlayheadError
+from playhead.sandbox.entry import Entry
 from playhead.sandbox.layer import Layer
 from playhead.sandbox.levels import LEVELS, VARIABLE, Level, how_to_raise
 from playhead.sandbox.members import Members
@@ -23,6 +24,30 @@ from playhead.workspace.handshake import PACKAGE
 
 if TYPE_CHECKING:
     from playhead.sandbox.supervisor import Referee
+
+
+class Process(Protocol):
+    """What is used of a `Popen`."""
+
+    pid: int
+
+    def wait(self) -> int: ...
+
+    def terminate(self) -> None: ...
+
+    def kill(self) -> None: ...
+
+
+class StartCold(Exception):
+    """A way of starting the program has failed before any of it ran, and `start_cold` is next."""
+
+
+def start_cold(
+    command: Sequence[str], environ: Mapping[str, str], entry: Entry | None, **options: Any
+) -> Process:
+    """Start a new process, which first enters the sandbox. The options are those of `Popen`."""
+    enter = entry.enter if entry else None
+    return subprocess.Popen(command, env=environ, preexec_fn=enter, **options)
 
 
 class Sandbox:
@@ -47,49 +72,98 @@ class Sandbox:
         referee: Referee,
         *,
         cwd: str,
+        launch: Callable[..., Process] = start_cold,
         **streams: Any,
-    ) -> subprocess.Popen[bytes]:
-        """Start the program. `environment` is called for each level that is tried."""
+    ) -> Process:
+        """Start the program. `environment` is called for each level that is tried.
+
+        `launch` takes the arguments of `start_cold`. It may raise StartCold.
+        """
         for self.level in _levels_to_try():
-            enter = self.members.join
-            if self.level != "in-process":
+            for way in dict.fromkeys((launch, start_cold)):
                 try:
-                    self._supervision = _Supervision(self, self._channel, cwd, referee)
+                    entry = self._entry(referee, cwd)
                 except OSError as error:
                     self._remedy = self._remedy or getattr(error, "remedy", None)
-                    self._give_up(str(error))
+                    self.obstacles[self.level] = self._give_up() or str(error)
+                    break
+                try:
+                    process = way(command, environment(), entry, cwd=cwd, **streams)
+                except StartCold:
+                    self._give_up()
                     continue
-                enter = self._supervision.enter
-            try:
-                process = subprocess.Popen(
-                    command, cwd=cwd, env=environment(), preexec_fn=enter, **streams
-                )
-            except subprocess.SubprocessError:
-                assert self._supervision, "only entering the sandbox raises this"
-                self._give_up(self._supervision.end())
-                continue
-            self.members.first = process.pid
-            return process
+                except subprocess.SubprocessError:  # Only entering the sandbox raises this.
+                    self.obstacles[self.level] = self._give_up()
+                    break
+                self.members.first = process.pid
+                return process
         raise AssertionError("the lowest level is always there")
+
+    def _entry(self, referee: Referee, cwd: str, *, is_template: bool = False) -> Entry:
+        if self.level == "in-process":
+            return Entry(self.level, self.members, cwd)
+        self._supervision = _Supervision(self, self._channel, cwd, referee, is_template)
+        return self._supervision.entry
+
+    def for_template(self, level: Level, referee: Referee, cwd: str) -> Entry:
+        """Return the entry of a process whose children will each enter a sandbox of their own.
+
+        It gets no overlays, so the kernel refuses its writes. The children can only enter after
+        `stop_answering`, since Linux lets a process have one supervisor at a time.
+        """
+        self.level = level
+        return self._entry(referee, cwd, is_template=True)
 
     @property
     def how_to_raise(self) -> str | None:
         """Return the line that gets the level `sandbox` here, or None if the run has that."""
         return self._remedy or how_to_raise(self.level)
 
-    def _give_up(self, obstacle: str) -> None:
-        self.obstacles[self.level], self._supervision = obstacle, None
+    def _give_up(self) -> str:
+        """Undo an attempt to start. Return what kept the process from entering, if anything did."""
+        obstacle = self.stop_answering()
         for place, _, _ in os.walk(self.layer.upper):
             os.chmod(place, 0o700)
         shutil.rmtree(self.layer.upper)
         self.layer.create()
+        return obstacle
+
+    def stop_answering(self) -> str:
+        """End the supervision, so that each call which the filter holds fails from now on."""
+        supervision, self._supervision = self._supervision, None
+        return supervision.end() if supervision else ""
 
     def close(self) -> None:
         """End every process of the run. The layer stays until its directory is deleted."""
         self.members.end_all()
-        if self._supervision:
-            self._supervision.end()
-            self._supervision = None
+        self.stop_answering()
+
+
+def probe_sandbox() -> Sandbox:
+    """Start a shell in a sandbox, and return that once it is closed. It has the level here."""
+    with tempfile.TemporaryDirectory(prefix="playhead-") as directory:
+        sandbox = Sandbox(directory, "")
+        with contextlib.closing(sandbox):
+            sandbox.start(["/bin/sh", "-c", ":"], dict, Nobody(), cwd=os.getcwd()).wait()
+    return sandbox
+
+
+class Nobody:
+    """A referee that allows nothing, and lists what it has refused."""
+
+    def __init__(self) -> None:
+        self.refusals: list[str] = []
+
+    def may_connect(self, *_: object) -> bool:
+        return False
+
+    def refused(self, action: str, *_: object) -> None:
+        self.refusals.append(action)
+
+    def touched(self, *_: object) -> None:
+        pass
+
+    may_act = may_connect
 
 
 def _levels_to_try() -> tuple[Level, ...]:
@@ -100,20 +174,21 @@ def _levels_to_try() -> tuple[Level, ...]:
 
 
 class _Supervision:
-    """The two sides of entering a level that the kernel enforces: the child's, and a thread's."""
+    """The thread that lets a process into a level that the kernel enforces, and supervises it."""
 
-    def __init__(self, sandbox: Sandbox, channel: str, cwd: str, referee: Referee) -> None:
+    def __init__(
+        self, sandbox: Sandbox, channel: str, cwd: str, referee: Referee, is_template: bool
+    ) -> None:
         from playhead.sandbox import seccomp
         from playhead.sandbox.file_calls import FileCalls
         from playhead.sandbox.overlay import Overlay
         from playhead.sandbox.supervisor import Supervisor
 
-        self._members, self._cwd, self._obstacle = sandbox.members, cwd, ""
-        self._filter = seccomp.SeccompFilter(reads=sandbox.level == "enforced")
-        self._flags, self._listener = seccomp.HANDOVER_FLAGS, seccomp.Listener
-        self._overlay = None
+        reads = sandbox.level == "enforced" and not is_template
+        self._filter, self._listener = seccomp.SeccompFilter(reads, is_template), seccomp.Listener
+        self._overlay, self._obstacle = None, ""
         real = [sandbox.directory, *sandbox.real]
-        if sandbox.level == "sandbox":
+        if sandbox.level == "sandbox" and not is_template:
             # Playhead's own code is left real, so that Python can keep its bytecode.
             real += [] if os.path.realpath(cwd).startswith(PACKAGE) else [PACKAGE]
             needed = [os.path.realpath(cwd), os.path.realpath(tempfile.gettempdir())]
@@ -123,25 +198,11 @@ class _Supervision:
         files = FileCalls(sandbox.layer, self._overlay, real, referee.touched)
         self._supervisor = Supervisor(files, sandbox.network, sandbox.members, referee, channel)
         self._ours, self._theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self.entry = Entry(
+            sandbox.level, sandbox.members, cwd, self._theirs, self._filter, self._overlay
+        )
         self._thread = threading.Thread(target=self._supervise, daemon=True)
         self._thread.start()
-
-    def enter(self) -> None:
-        """Runs in the child, between `fork` and `exec`. It must import nothing and take no lock."""
-        try:
-            self._members.join()
-            covered = []
-            if self._overlay:
-                self._overlay.unshare()
-                self._theirs.send(json.dumps({"pid": os.getpid()}).encode())
-                self._theirs.recv(1)
-                covered = self._overlay.mount(self._cwd)
-            fd = self._filter.install().to_bytes(4, sys.byteorder)
-            rights = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, fd)]
-            self._theirs.sendmsg([json.dumps({"covered": covered}).encode()], rights, self._flags)
-        except OSError as error:
-            self._theirs.send(json.dumps({"obstacle": error.strerror}).encode())
-            raise
 
     def _supervise(self) -> None:
         while True:

@@ -11,7 +11,7 @@ import click
 from playhead import __version__
 from playhead.cli.output import harmless, json_option, print_json
 from playhead.cli.workspace import open_archive
-from playhead.executor.doctor import probe, probe_sandbox
+from playhead.executor.doctor import probe, sandbox_findings
 from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
 from playhead.model.steps import TOOLS
 from playhead.sandbox.levels import MEANINGS
@@ -38,7 +38,7 @@ def command(run: str | None, python: str, as_json: bool) -> None:
     workspace, settings = Workspace.find(), load_settings()
     report = {"playhead": __version__, "workspace": workspace.path, "settings": settings.path}
     findings = {**report, **_about_run(workspace, run), **probe(python, workspace, settings)}
-    findings |= probe_sandbox()
+    findings |= sandbox_findings()
     if as_json:
         print_json(findings)
     else:

@@ -13,7 +13,7 @@ from playhead.debugger.chat.hooks import ChatHooks
 from playhead.debugger.chat.turns import Turn
 from playhead.executor.execute import execute, last_line
 from playhead.executor.fork import begin_fork
-from playhead.executor.launch import ColdLauncher, RunIO, program_for
+from playhead.executor.launch import CommandLauncher, RunIO, program_for
 from playhead.executor.plan import ForkSpec, tape_of
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
@@ -81,7 +81,7 @@ class ChatProcess:
 
     def _drive(self) -> None:
         controller = self.run.controller
-        launcher = ColdLauncher(self._program, self._workspace, self._settings)
+        launcher = CommandLauncher(self._program, self._workspace, self._settings)
         try:
             ended = execute(controller, launcher, RunIO(cancel=self._cancel, is_debugged=True))
             fields = ended.run_fields()
