@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Any
 
 from playhead.model.values import as_text
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")  # noqa: RUF001
 
 
 def excerpt(text: str, start: int = 0, end: int = 0, room: int = 120) -> str:
@@ -14,6 +17,11 @@ def excerpt(text: str, start: int = 0, end: int = 0, room: int = 120) -> str:
     high = low + room
     flat = " ".join(text[low:high].split())
     return ("…" if low else "") + flat + ("…" if high < len(text) else "")
+
+
+def sentences(text: str) -> list[str]:
+    """Split a text into its sentences and lines."""
+    return list(filter(None, map(str.strip, _SENTENCE_END.split(text))))
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -116,6 +116,8 @@ class Service:
     def diff(self, runs: Sequence[Run], *, most: int | None = None) -> DiffDocument:
         """Compare two or three runs, or one fork with its parent. With none, that is the last."""
         from playhead.inspector.diff import diff_runs
+        from playhead.replay.forms import Forms
+        from playhead.workspace.settings import load_settings
 
         views = [self._analysed(run, _itself) for run in runs or ("last",)]
         if len(views) == 1:
@@ -126,7 +128,11 @@ class Service:
                     f"Name another run: playhead diff RUN {fork.id}",
                 )
             views.insert(0, self._analysed(fork.parent_run, _itself))
-        return diff_runs(views, most=most)
+        if not self.is_owner:  # The settings here are not those of the caller's project.
+            return diff_runs(views, most=most)
+        settings = load_settings()
+        volatile = Forms(settings.texts("volatile"), settings.texts("volatile_text"))
+        return diff_runs(views, most=most, volatile=volatile)
 
     def diff_groups(self, groups: Sequence[str]) -> GroupDiffDocument:
         """Compare two groups of runs, each named as `--group` takes it."""

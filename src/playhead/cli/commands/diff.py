@@ -20,13 +20,14 @@ from playhead.model.errors import PlayheadError
     help="Give it twice to compare two groups: ids with commas between them, or a filter of "
     "`list`, as in model:NAME, tag:K=V or parent:RUN.",
 )
-@click.option("--full", is_flag=True, help="Unfold equal steps and long changes.")
+@click.option("--full", is_flag=True, help="Unfold equal steps, long changes, ids and times.")
 @json_option
 def command(runs: tuple[str, ...], groups: tuple[str, ...], full: bool, as_json: bool) -> None:
     """Compare two or three runs, or two groups of runs, step by step.
 
     Steps are lined up by what they are for, so a retry or parallel calls in another order do not
-    shift the rest. A fork on its own is compared with its parent.
+    shift the rest. Ids and times are set aside, and the other differences are ranked by whether
+    they reach a later decision. A fork on its own is compared with its parent.
 
     \b
     Example:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
@@ -18,6 +19,7 @@ from playhead.inspector.diff.shapes import (
     DiffRowDocument,
     GroupDiffDocument,
     GroupRowDocument,
+    Noise,
 )
 
 _LETTERS = "ABC"
@@ -25,6 +27,15 @@ _STYLES = ("red", "green", "magenta")
 _MOST_CHANGES = 6
 MOST_SHOWN = 20  # Rows that differ, so that the first does not scroll far away.
 _LINES_OF_A_VALUE = 3
+_MOST_RANKED = 3
+_COMMIT = 10  # Characters.
+_NOISE: dict[Noise, str] = {"id": "id", "time": "time", "volatile": "volatile value"}
+_REACH = {
+    "used": "The decision at {} uses it.",
+    "read": "A model was sent it, and decided otherwise at {}.",
+    "decision": "No earlier difference accounts for this decision.",
+    "none": "It reaches no later decision.",
+}
 _LEAD = 24  # Characters in front of the first change in a text.
 
 
@@ -52,8 +63,10 @@ class _Page:
         yield from self._heading()
         yield []
         yield from self._screen.block(self._verdict(), "bold", indent=0)
+        yield from self._set_aside()
         if document["first_difference"] is None and not self._full:
             return
+        yield from self._ranked()
         letters = (letter.rjust(self._size) for letter in _LETTERS[: len(document["runs"])])
         yield from ([], [("  " + "  ".join(letters), "dim")])
         shown, left = 0, sum(not _is_unremarkable(row) for row in document["rows"])
@@ -72,6 +85,7 @@ class _Page:
                 yield from self._row(row)
 
     def _heading(self) -> Iterator[Line]:
+        commits = self._document["commits"]
         for index, run in enumerate(self._document["runs"]):
             facts = [(f"{_LETTERS[index]}: {run['id']}", f"bold {_STYLES[index]}")]
             facts += [(run["name"], ""), (run["status"], units.STATUS_STYLES[run["status"]])]
@@ -84,8 +98,47 @@ class _Page:
             facts.append((units.duration(run["duration_ms"]), ""))
             if note := delta_note(self._document["deltas"][index]):
                 facts.append((f"({note})", "dim"))
+            if made := commits[index]:
+                changed = " with uncommitted changes" if made["uncommitted"] else ""
+                facts.append((f"commit {made['commit'][:_COMMIT]}{changed}", ""))
             facts.append((" ".join(run["edits"]), "yellow"))
             yield from self._screen.flowed((fact for fact in facts if fact[0]), "  ")
+        known = list(dict.fromkeys(made["commit"][:_COMMIT] for made in commits if made))
+        if len(known) == 2:
+            yield [("To compare the code: ", "dim"), (f"git diff {' '.join(known)}", "cyan")]
+
+    def _set_aside(self) -> Iterator[Line]:
+        found = [each for row in self._document["rows"] for each in row["set_aside"]]
+        if not found:
+            return
+        kinds = Counter(kind for kind, *_ in {(e["kind"], e["before"], e["after"]) for e in found})
+        counts = (units.counted(kinds[k], noun) for k, noun in _NOISE.items() if kinds[k])
+        paths = list(dict.fromkeys(each["path"] for each in found))
+        named = ", ".join(clip(path, 40) for path in paths[:3]) + (", …" if paths[3:] else "")
+        said = f"Set aside, as no later decision uses them: {', '.join(counts)} ({named})."
+        yield from self._screen.block(
+            said + " --full shows them." * (not self._full), "dim", indent=0
+        )
+
+    def _ranked(self) -> Iterator[Line]:
+        rows, ranked = self._document["rows"], self._document["ranked"]
+        if ranked:
+            yield from ([], [("Likeliest to matter:", "bold")])
+        shown = ranked if self._full else ranked[:_MOST_RANKED]
+        for number, lead in enumerate(shown, 1):
+            row = rows[lead["row"]]
+            what = step_text(row, next(filter(None, row["summaries"]), ""))
+            if lead["change"] is not None:
+                what = _in_short(row["changes"][lead["change"]], self._screen.width // 3)
+            whose = f"{_LETTERS[lead['run']]}, " * (len(row["steps"]) > 2)
+            spans: Line = [(f"{whose}{_place(row)}: ", "bold"), (" ".join(what.split()), "")]
+            for index, line in enumerate(self._screen.wrapped(spans, 4, _LINES_OF_A_VALUE)):
+                yield [(f"{'' if index else number:>2}  ", "dim"), *line]
+            decision = "" if lead["decision"] is None else _place(rows[lead["decision"]])
+            style = "dim" if lead["reach"] == "none" else "yellow"
+            yield from self._screen.block(_REACH[lead["reach"]].format(decision), style, indent=4)
+        if more := len(ranked) - len(shown):
+            yield [(f"    … {more:,} more (--full)", "dim")]
 
     def _verdict(self) -> str:
         rows = self._document["rows"]
@@ -121,6 +174,9 @@ class _Page:
             line.append((" " * (self._screen.width - width_of(line) - len(note)) + note, "dim"))
         yield line
         yield from self._changes([change for change in row["changes"] if not change["repeated"]])
+        for each in row["set_aside"] if self._full else ():
+            said = f"{each['path']}: {each['before']} → {each['after']} ({each['kind']}, set aside)"
+            yield from self._screen.block(said, "dim", indent=self._indent + 2)
 
     def _changes(self, changes: list[DiffChangeDocument]) -> Iterator[Line]:
         by_path: dict[str, list[DiffChangeDocument]] = {}
@@ -138,9 +194,27 @@ class _Page:
                 (clip(path, self._screen.width - len(margin + onward)), "bold"),
                 (onward, "dim"),
             ]
+            if all(change["sentences"] for change in alike):
+                for change in alike:
+                    yield from self._sentences(change)
+                continue
             yield from self._side(alike[0], before=True)
             for change in alike:
                 yield from self._side(change, before=False)
+
+    def _sentences(self, change: DiffChangeDocument) -> Iterator[Line]:
+        changed = change["sentences"] or []
+        shown = changed if self._full else changed[:_MOST_CHANGES]
+        for each in shown:
+            if each["before"]:
+                spans = _marked(each["pieces"], "added", _STYLES[change["against"]])
+                yield from self._lettered(change["against"], spans)
+            if each["after"]:
+                spans = _marked(each["pieces"], "removed", _STYLES[change["run"]])
+                yield from self._lettered(change["run"], spans)
+        if more := len(changed) - len(shown):
+            said = f"… {units.counted(more, 'more sentence')} (--full)"
+            yield [(" " * (self._indent + 4) + said, "dim")]
 
     def _side(self, change: DiffChangeDocument, *, before: bool) -> Iterator[Line]:
         run = change["against"] if before else change["run"]
@@ -157,10 +231,32 @@ class _Page:
                     _STYLES[run],
                 )
             ]
+        yield from self._lettered(run, spans)
+
+    def _lettered(self, run: int, spans: Line) -> Iterator[Line]:
         margin = " " * (self._indent + 4)
         most = None if self._full else _LINES_OF_A_VALUE
         for index, line in enumerate(self._screen.wrapped(spans, len(margin) + 2, most)):
             yield [(f"{margin}{' ' if index else _LETTERS[run]} ", _STYLES[run]), *line]
+
+
+def _in_short(change: DiffChangeDocument, room: int) -> str:
+    """Return a change as `path: before → after`. Of a long text, that is the first changed part."""
+    if changed := change["sentences"]:
+        pieces: list[DiffPieceDocument] | None = changed[0]["pieces"]
+        values = [changed[0]["before"] or None, changed[0]["after"] or None]
+    else:
+        pieces, values = change["pieces"], [change["before"], change["after"]]
+    lacks = (change["kind"] == "added", change["kind"] == "removed")
+    sides = []
+    for value, is_absent, skipped in zip(values, lacks, ("added", "removed"), strict=True):
+        if is_absent or (changed and value is None):
+            sides.append("(none)")
+        elif pieces and value:
+            sides.append("".join(text for text, _ in _marked(pieces, skipped, "")))
+        else:
+            sides.append(units.literal(value))
+    return f"{change['path']}: {' → '.join(clip(side, 2 * room) for side in sides)}"
 
 
 def _written(value: Any, *, alone: bool) -> str:

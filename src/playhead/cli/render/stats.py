@@ -21,8 +21,7 @@ def _lines(screen: Screen, document: StatsDocument) -> Iterator[Line]:
         yield [(f"No call to count by {by} in {units.counted(document['runs'], 'run')}.", "")]
         return
     columns = [_cells(row, by) for row in rows]
-    unused = [title for title in ("cached", "to cache") if not any(c[title] for c in columns)]
-    titles = [title for title in columns[0] if title not in unused]
+    titles = list(columns[0])
     styles = {by: "bold", "errors": "red"}
     body = [[(cells[title], styles.get(title, "")) for title in titles] for cells in columns]
     yield from table(titles, body, screen.width)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from playhead.archive.summary import StepUsage
-from playhead.inspector.conversations import ModelCall, calls_by_step, is_echo
+from playhead.inspector.conversations import ModelCall, calls_by_step, is_echo, result_of
 from playhead.inspector.diff.shapes import DiffFiguresDocument, DiffRoleDocument
 from playhead.inspector.excerpts import excerpt
 from playhead.inspector.listing import rounded_ms
@@ -38,6 +38,7 @@ class Entry:
     parallel: bool
     spans: tuple[str, ...]  # The plain spans around it.
     relays: bool  # A model step that was told just what its tools returned.
+    is_asked: bool  # A tool that a model asked for.
     figures: DiffFiguresDocument
     call: ModelCall | None
 
@@ -64,9 +65,10 @@ def entries(view: RunView) -> list[Entry]:
             batches.setdefault(use.asker, []).append(use.step.n)
     parallel = _overlapping(view).union(*(batch for batch in batches.values() if batch[1:]))
     altered = {use.reader for use in uses(view) if use.message and not _is_relayed(use)}
+    asked = {use.step.n for use in uses(view) if use.asker and use.step}
     settings = _Settings()
     made = [
-        _entry(view, step, by_step.get(step.id), settings, step.n in parallel, altered)
+        _entry(view, step, by_step.get(step.id), settings, step.n in parallel, altered, asked)
         for step in view.steps
     ]
     for batch in (batch for batch in batches.values() if batch[1:]):
@@ -136,6 +138,7 @@ def _entry(
     shared: _Settings,
     beside: bool,
     altered: set[ModelCall | None],
+    requested: set[int],
 ) -> Entry:
     settings: dict[str, Any] = {}
     if call:
@@ -171,6 +174,7 @@ def _entry(
         parallel=beside,
         spans=tuple([outer.name for outer in view.ancestors(step) if outer.kind == "span"]),
         relays=call is not None and call not in altered,
+        is_asked=step.n in requested,
         figures={
             "input_tokens": figures.input_tokens,
             "output_tokens": figures.output_tokens,
@@ -191,13 +195,20 @@ def _tools(prompt: Prompt) -> dict[str, Any]:
 
 
 def _news(call: ModelCall) -> dict[str, Any]:
-    """What is new to this call, by role. Results come in any order, so they are sorted."""
+    """What is new to this call, by role. Results come in any order, so they go by their calls."""
     news: dict[str, Any] = {}
+    results = []
+    asked = {each.id: each for each in call.previous.reply.tool_calls} if call.previous else {}
     for message in call.added:
-        if message.role != "system" and not is_echo(call, message):
+        if message.role == "tool":
+            to = asked.get(result.call_id) if (result := result_of(message)) else None
+            question = _CANONICAL([to.name, to.arguments]) if to and to.id else ""
+            results.append((question, _message(message)))
+        elif message.role != "system" and not is_echo(call, message):
             news.setdefault(message.role, []).append(_message(message))
-    if results := news.pop("tool", None):
-        news["tool_result"] = [opened(each) for each in sorted(results, key=as_text)]
+    if results:
+        results.sort(key=lambda each: (each[0], as_text(each[1])))
+        news["tool_result"] = [opened(told) for _, told in results]
     news = {role: items[0] if len(items) == 1 else items for role, items in news.items()}
     if lost := sum(loss.message.role != "system" for loss in call.losses):
         news["messages_lost"] = lost

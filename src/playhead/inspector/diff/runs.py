@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from itertools import combinations
 from statistics import fmean, stdev
 from typing import Literal
 
-from playhead.inspector.changes import changes
 from playhead.inspector.diff.align import Row, aligned, first, word_pieces
+from playhead.inspector.diff.reach import Comparison, Difference
 from playhead.inspector.diff.shapes import (
     DiffChangeDocument,
+    DiffCommitDocument,
     DiffDocument,
     DiffFiguresDocument,
     DiffRowDocument,
@@ -18,26 +21,45 @@ from playhead.inspector.diff.shapes import (
     GroupFiguresDocument,
     GroupRowDocument,
 )
+from playhead.inspector.excerpts import sentences
 from playhead.inspector.listing import run_document
 from playhead.inspector.processes import has_failed
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
+from playhead.replay.forms import Forms
 
-_PARTS: tuple[Literal["settings", "input", "output"], ...] = ("settings", "input", "output")
-_Seen = dict[tuple[int, str], DiffChangeDocument]
+_MOST_SENTENCES = 50
 
 
-def diff_runs(views: Sequence[RunView], *, most: int | None = None) -> DiffDocument:
-    """With `most`, rows after that many with news have no summaries, figures or marked words."""
+def diff_runs(
+    views: Sequence[RunView], *, most: int | None = None, volatile: Forms | None = None
+) -> DiffDocument:
+    """Compare runs row by row, and rank their differences.
+
+    With `most`, rows after that many with news have no figures or marked words, and no summaries
+    unless they are ranked. `volatile` has the fields and text that the project's settings list.
+    """
     if not 2 <= len(views) <= 3:
         raise PlayheadError(
             f"A diff takes two or three runs, not {len(views)}.",
             "Compare more as two groups: playhead diff --group A,B,C --group D,E,F",
         )
-    seen: _Seen = {}
+    entries = aligned(views, by_answers=True)
+    pairs = {
+        runs: Comparison(entries, views, runs, volatile or Forms())
+        for runs in combinations(range(len(views)), 2)
+    }
+    leads = [(runs, lead) for runs, pair in pairs.items() if not runs[0] for lead in pair.leads()]
+    leads.sort(key=lambda each: each[1].rank)
+    named = {at for _, lead in leads[:most] for at in (lead.row, lead.decision)}
     rows, news = [], 0
-    for row in aligned(views, by_answers=True):
-        rows.append(_row(row, seen, brief=most is not None and news >= most))
+    places: dict[Difference | None, int] = {}
+    for at, row in enumerate(entries):
+        against = next(run for run, entry in enumerate(row) if entry)
+        found = [(r, each) for r in pairs if r[0] == against for each in pairs[r].by_row[at]]
+        counting = (each for _, each in found if not each.is_aside)
+        places.update((each, index) for index, each in enumerate(counting))
+        rows.append(_row(row, found, brief=most is not None and news >= most and at not in named))
         news += has_news(rows[-1])
     answered = (
         at
@@ -46,7 +68,19 @@ def diff_runs(views: Sequence[RunView], *, most: int | None = None) -> DiffDocum
     )
     return {
         "runs": [run_document(view.summary) for view in views],
+        "commits": list(map(_commit, views)),
         "rows": rows,
+        "ranked": [
+            {
+                "run": run,
+                "against": against,
+                "row": lead.row,
+                "change": places.get(lead.difference),
+                "reach": lead.reach,
+                "decision": lead.decision,
+            }
+            for (against, run), lead in leads
+        ],
         "first_difference": next((at for at, row in enumerate(rows) if not row["same"]), None),
         "first_output_difference": next(answered, None),
         "deltas": _deltas([run_figures(view) for view in views]),
@@ -54,50 +88,70 @@ def diff_runs(views: Sequence[RunView], *, most: int | None = None) -> DiffDocum
 
 
 def has_news(row: DiffRowDocument) -> bool:
+    """Say whether a row shows a difference that no earlier row has shown."""
     return None in row["steps"] or not all(change["repeated"] for change in row["changes"])
 
 
-def _row(row: Row, seen: _Seen, *, brief: bool) -> DiffRowDocument:
-    found = list(_changes(row, seen, brief))
+def _commit(view: RunView) -> DiffCommitDocument | None:
+    commit, changed = map(view.run.environment.get, ("git_commit", "git_changes"))
+    if not (isinstance(commit, str) and re.fullmatch("[0-9a-f]{7,64}", commit)):
+        return None
+    return {"commit": commit, "uncommitted": str(changed) if changed else None}
+
+
+def _row(
+    row: Row, found: list[tuple[tuple[int, int], Difference]], *, brief: bool
+) -> DiffRowDocument:
+    changes = [_change(runs, each, brief) for runs, each in found if not each.is_aside]
     figures = [entry.figures if entry and not brief else None for entry in row]
     return {
         "steps": [entry.step.n if entry else None for entry in row],
-        "same": all(row) and not found,
+        "same": all(row) and not changes,
         **first(row).role,
         "summaries": [entry.summary if entry and not brief else None for entry in row],
-        "changes": found,
+        "changes": changes,
+        "set_aside": [
+            {
+                "run": run,
+                "against": against,
+                "path": each.change.path,
+                "kind": pair.kind,
+                "before": pair.before,
+                "after": pair.after,
+            }
+            for (against, run), each in found
+            for pair in each.sifted.noise
+            if pair not in each.kept and not each.is_repeated
+        ],
         "figures": figures,
         "deltas": _deltas(figures),
     }
 
 
-def _changes(row: Row, seen: _Seen, brief: bool) -> Iterator[DiffChangeDocument]:
-    (against, base), *others = ((run, entry) for run, entry in enumerate(row) if entry)
-    for run, entry in others:
-        relayed = base.relays and entry.relays
-        for part in _PARTS:
-            old, new = base.content[part], entry.content[part]
-            if old == new and (part == "settings" or base.keys[0] == entry.keys[0]):
-                continue  # To Python, True is 1. The keys tell them apart.
-            for change in changes(old, new):
-                before, after = change.before, change.after
-                last = seen.get((run, change.path)) if part == "settings" else None
-                if last and (last["before"], last["after"]) == (before, after):
-                    yield {**last, "against": against, "repeated": True}
-                    continue
-                are_texts = isinstance(before, str) and isinstance(after, str)
-                seen[run, change.path] = {
-                    "run": run,
-                    "against": against,
-                    "part": part,
-                    "kind": change.kind,
-                    "path": change.path,
-                    "before": before,
-                    "after": after,
-                    "pieces": word_pieces(before, after) if are_texts and not brief else None,
-                    "repeated": relayed and change.path.startswith("tool_result"),
-                }
-                yield seen[run, change.path]
+def _change(runs: tuple[int, int], found: Difference, brief: bool) -> DiffChangeDocument:
+    before, after = found.change.before, found.change.after
+    are_texts = isinstance(before, str) and isinstance(after, str) and not brief
+    is_prose = are_texts and not (found.is_decision or found.is_repeated)
+    changed = found.texts if is_prose and (before.strip(), after.strip()) not in found.texts else []
+    is_marked = 0 < len(changed) <= _MOST_SENTENCES and any(
+        len(sentences(text)) > 1 for text in (before, after)
+    )
+    return {
+        "run": runs[1],
+        "against": runs[0],
+        "part": found.part,
+        "kind": found.change.kind,
+        "path": found.change.path,
+        "before": before,
+        "after": after,
+        "pieces": found.pieces if are_texts else None,
+        "sentences": [
+            {"before": old, "after": new, "pieces": word_pieces(old, new)} for old, new in changed
+        ]
+        if is_marked
+        else None,
+        "repeated": found.is_repeated,
+    }
 
 
 def _deltas(figures: Sequence[DiffFiguresDocument | None]) -> list[DiffFiguresDocument | None]:

@@ -8,14 +8,13 @@ from collections.abc import Iterator
 from itertools import dropwhile
 
 from playhead.inspector.conversations import ModelCall, calls
-from playhead.inspector.excerpts import excerpt
+from playhead.inspector.excerpts import excerpt, sentences
 from playhead.inspector.findings import wording
 from playhead.inspector.findings.finding import FindingDocument, Layer, finding
 from playhead.inspector.uses import Use, uses
 from playhead.inspector.view import RunView
 
 _REPEATS = 3  # A second try is only a retry.
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _WORD = re.compile(r"[^\W\d_]{4,}|\d+")
 _LOST = {
     "dropped": "was dropped from the context",
@@ -123,8 +122,8 @@ def dropped_constraints(view: RunView) -> Iterator[FindingDocument]:
         for loss in call.losses:
             if loss.how not in _LOST or loss.message.role not in ("system", "user"):
                 continue
-            sentences = (each.strip() for each in _SENTENCE_END.split(loss.message.text))
-            rules = (s for s in sentences if s not in reported and _is_constraint(s))
+            said = sentences(loss.message.text)
+            rules = (s for s in said if s not in reported and _is_constraint(s))
             if lost := next((rule for rule in rules if not _survives(rule, call)), None):
                 reported.add(lost)
                 whose = "The user's" if loss.message.role == "user" else "The system prompt's"
