@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import pytest
@@ -5,16 +6,22 @@ from dialects import samples
 from dialects.samples import BODIES, CHATS, conversation, fields_of, parts_of, request
 
 from playhead.dialects import read_prompt, rewrite
+from playhead.dialects.outline import dialect_named
+from playhead.dialects.passages import replaced
+from playhead.inspector.context_edits import missing
 from playhead.model.edits import (
     Describe,
     ReplaceInput,
     ReplaceResult,
+    ReplaceText,
     SetField,
     SetModel,
     SetSystem,
 )
 from playhead.model.errors import PlayheadError
+from playhead.model.http import Body
 from playhead.model.messages import Message, Text, ToolResult
+from playhead.model.steps import Exchange, new_step
 
 
 def edited(asked, edit):
@@ -107,3 +114,59 @@ def test_on_azure_the_model_is_the_deployment():
 def test_an_edit_that_cannot_fit_says_why(asked, edit, cause):
     with pytest.raises(PlayheadError, match=cause):
         rewrite(asked, edit)
+
+
+@pytest.mark.parametrize("dialect", CHATS)
+def test_a_passage_is_replaced_wherever_the_model_reads_it(dialect):
+    asked = conversation(dialect)
+
+    assert edited(asked, ReplaceText("brief", "kind")).system == "Be kind."
+    assert edited(asked, ReplaceText("an order", "it")).tools[0].description == "Find it."
+    assert edited(asked, ReplaceText("ma commande ", "")).messages[1].text == "Où est ?"
+    assert edited(asked, ReplaceText(samples.SYSTEM, "")).system == "…"
+    for edit, first in [
+        (ReplaceText("lost", 'a "b"'), {"status": 'a "b"'}),
+        (ReplaceText('"status": "lost"', ""), {}),
+    ]:
+        results = parts_of(edited(asked, edit), ToolResult)
+        assert [json.loads(result.text) for result in results] == [first, {"status": "sent"}]
+    for structure in ("user", "lookup", "brie", "object"):
+        assert rewrite(asked, ReplaceText(structure, "x")) is None
+
+
+@pytest.mark.parametrize(
+    ("texts", "old", "new", "expected"),
+    [
+        (["One. Two. Three."], "Two.", "", ["One. Three."]),
+        (["- a\n- b\n- c"], "- b", "", ["- a\n- c"]),
+        (['{"a": 1, "b": 2, "c": 3}'], '"b": 2', "", ['{"a": 1, "c": 3}']),
+        (["{'a': 1, 'b': 2}"], "'b': 2", "", ["{'a': 1}"]),
+        (['{"a": 1, "b": 12}'], "1", "3", ['{"a": 3, "b": 12}']),
+        (['["x\\nSay \\"d\\u00e9j\\u00e0\\"."]'], 'Say "déjà".', "No.", ['["x\\nNo."]']),
+        (["Refund if lost.", "lost"], "lost", "sent", ["Refund if lost.", "sent"]),
+        (["One. Two."], "One.", "One. Two.", ["One. Two."]),
+        (["请退款。谢谢"], "退款", "等待", ["请等待。谢谢"]),
+    ],
+)
+def test_a_passage_leaves_the_text_around_it_whole(texts, old, new, expected):
+    assert replaced(texts, old, new) == expected
+
+
+@pytest.mark.parametrize("dialect", CHATS)
+@pytest.mark.parametrize("lost", [slice(0, 1), slice(1, None)], ids=["a question", "calls"])
+def test_dropped_messages_are_put_back_where_they_were(dialect, lost):
+    whole = conversation(dialect)
+    fields, history = fields_of(whole), dialect_named(dialect).HISTORY
+    systems = [item for item in fields[history] if item.get("role") == "system"]
+    items = fields[history][len(systems) :]
+    del items[lost]
+    short = replace(whole, body=Body(json.dumps({**fields, history: systems + items}).encode()))
+    before, after = (
+        new_step(id="s", kind="model", name="", detail=Exchange(asked=each))
+        for each in (whole, short)
+    )
+
+    (dropped,) = missing(before, after, since=after)
+
+    assert edited(short, dropped.edit) == read_prompt(whole)
+    assert rewrite(whole, dropped.edit) is None

@@ -1,5 +1,7 @@
 """An edit holds in forks of its fork, and what it leaves out of date is marked."""
 
+import json
+
 import pytest
 from experiments.agents import careful_if_told, desk, results, team
 
@@ -193,3 +195,49 @@ def test_an_edited_reply_holds_in_its_own_turn_or_is_said_not_to(playhead, provi
     other = playhead.fork("--at", "turn#1", run=fork["id"])
     assert other.json["stdout"] == "Hi.\nHi.\nHi.\n"
     assert other.stderr.count("so its edit was not used") == 1
+
+
+def test_a_passage_is_dropped_or_replaced_and_a_case_awaits_that_change(playhead, provider):
+    run = desk(playhead, provider)
+    provider.script(then=careful_if_told)
+    edits = ("--replace", "a support agent=>kind. Never refund", "--drop", '"status": "lost"')
+
+    fork = playhead.fork(*edits, run=run).json
+    unmatched = playhead.fork("--drop", "support agen", run=run, exit=2)
+
+    first, second = (call.prompt for call in provider.model_calls)
+    assert first.system == second.system == "You are kind. Never refund."
+    assert list(json.loads(second.messages[-1].text)) == ["contact", "history"]
+    assert "--drop matches nothing" in unmatched.stderr
+    kept = playhead("keep", fork["id"], "--name", "kind")
+    assert "a fork with --replace, which your program does not have" in kept.stderr
+    playhead("test", exit=1)
+    playhead.change("desk.py", "a support agent", "kind. Never refund")
+    playhead("test")
+
+
+WINDOW = """
+from chat import client, URL
+
+said = []
+for text in ("I am allergic to nuts.", "Hello?", "Suggest a cake."):
+    said.append({"role": "user", "content": text})
+    body = {"model": "m", "messages": [{"role": "system", "content": "Bake."}, *said[-3:]]}
+    said.append(client.post(URL, json=body).json()["choices"][0]["message"])
+"""
+
+
+def test_a_dropped_message_is_put_back(playhead, provider):
+    playhead.write("window.py", WINDOW)
+    provider.script(says("Noted."), says("Hi."), says("Walnut."))
+    playhead.record("window.py")
+    run = playhead.show()["id"]
+    provider.script(then=says("Lemon."))
+
+    playhead.fork("--at", 3, "--restore", "Noted", "--restore", "allergic", run=run)
+    unmatched = playhead.fork("--restore", "cake", run=run, exit=2)
+
+    (call,) = provider.model_calls
+    said = ["Bake.", "I am allergic to nuts.", "Noted.", "Hello?", "Hi.", "Suggest a cake."]
+    assert [message.text for message in call.prompt.messages] == said
+    assert "Dropped are: “I am allergic to nuts.”" in unmatched.stderr

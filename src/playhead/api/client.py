@@ -270,8 +270,10 @@ def _fork_spec(values: Mapping[str, Any]) -> ForkSpec:
         elif DEFAULTS[name] is None:
             if value is not None or takes == "value":
                 texts[name] = _text(value, takes)
-        elif takes == "name":
+        elif takes == "name" or not FLAGS[name].joint:
             texts[name] = _words(value)
+        elif name == "replace":
+            texts[name] = tuple(json.dumps(list(map(str, pair))) for pair in (value or {}).items())
         else:
             texts[name] = tuple(f"{k}={_text(v, takes)}" for k, v in (value or {}).items())
     return ForkSpec(**texts)

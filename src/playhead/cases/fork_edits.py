@@ -1,7 +1,7 @@
 """What a fork's edits mean for a case that is kept from it.
 
 An edit of the prompt or model is a change that the program still has to get. An edit of a tool's
-result is a fixture, unless the case runs that tool.
+result is a fixture, unless the case runs that tool. So is an edit of a passage in a message.
 """
 
 from __future__ import annotations
@@ -13,20 +13,25 @@ from itertools import product
 
 from playhead import dialects
 from playhead.dialects.edit import fields_of
+from playhead.dialects.passages import replaced
 from playhead.model.edits import (
     ReplaceInput,
     ReplaceResult,
+    ReplaceText,
     RequestEdit,
+    Restore,
     Rewrite,
     SetField,
     SetModel,
     SetSystem,
     edit_to_json,
+    flag_of,
 )
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Request
 from playhead.model.runs import Recording
 from playhead.model.steps import CALLS, EXCHANGES, Step
+from playhead.model.values import as_text, plain
 from playhead.replay.plan import is_same_prompt
 
 
@@ -41,14 +46,14 @@ def with_edits(recording: Recording, rerun: Collection[str] | None) -> Recording
         return recording
     extra = recording.run.extra.copy()
     extra["edited_texts"] = sorted(set(_edited_texts(recording, rewrites)))
-    steps = tuple(_edited(step, rewrites, rerun) for step in recording.steps)
+    awaited = [] if rerun is None else _awaited(recording, rerun)
+    steps = tuple(_edited(step, rewrites, awaited) for step in recording.steps)
     return replace(recording, run=replace(recording.run, extra=extra), steps=steps)
 
 
 def awaited_flags(recording: Recording, rerun: Collection[str]) -> list[str]:
     """Return the fork's flags whose change the program has to have for the case to pass."""
-    awaited = (r for r in recording.run.rewrites if _is_awaited(r.edit, rerun))
-    return list(dict.fromkeys(f"--{rewrite.to_json()['kind']}" for rewrite in awaited))
+    return list(dict.fromkeys(map(flag_of, _awaited(recording, rerun))))
 
 
 def untested_tools(recording: Recording, rerun: Collection[str]) -> list[str]:
@@ -64,6 +69,14 @@ def untested_notes(recording: Recording, rerun: Collection[str]) -> Iterator[str
             f"{name} is not tested: the case has an edited result in its place, and passes "
             f"whatever {name} returns. To test it, keep the case with --rerun {name}."
         )
+    awaited = _awaited(recording, rerun)
+    for edit in (rewrite.edit for rewrite in recording.run.rewrites):
+        if isinstance(edit, ReplaceText) and edit not in awaited:
+            yield (
+                f"{edit.flag} changed a message or a result, which the case takes from the "
+                "recording. Offline, it passes with or without that change. To test the tool "
+                "that gave the text, keep the case with --rerun TOOL."
+            )
 
 
 def _edited_texts(recording: Recording, rewrites: list[Rewrite]) -> Iterator[str]:
@@ -77,13 +90,29 @@ def _edited_texts(recording: Recording, rewrites: list[Rewrite]) -> Iterator[str
                 yield from filter(str.strip, (*text.splitlines(), json.dumps(text)[1:-1]))
 
 
-def _is_awaited(edit: RequestEdit, rerun: Collection[str]) -> bool:
+def _awaited(recording: Recording, rerun: Collection[str]) -> list[RequestEdit]:
+    edits = (rewrite.edit for rewrite in recording.run.rewrites)
+    return [edit for edit in edits if _is_awaited(recording, edit, rerun)]
+
+
+def _is_awaited(recording: Recording, edit: RequestEdit, rerun: Collection[str]) -> bool:
     if isinstance(edit, ReplaceResult):
         return edit.name in rerun
-    return not isinstance(edit, ReplaceInput)
+    if not isinstance(edit, ReplaceText):
+        return not isinstance(edit, ReplaceInput)
+    for step in recording.steps:
+        if step.kind in CALLS and step.name in rerun:
+            given = [as_text(plain(step.detail.value))]
+            if replaced(given, edit.old, edit.new) != given:
+                return True
+        elif step.kind == "model" and (changed := _with(step.detail.asked, edit)):
+            old, new = map(dialects.read_prompt, (step.detail.asked, changed))
+            if (old.system, old.tools) != (new.system, new.tools):
+                return True
+    return False
 
 
-def _edited(step: Step, rewrites: list[Rewrite], rerun: Collection[str] | None) -> Step:
+def _edited(step: Step, rewrites: list[Rewrite], awaited: list[RequestEdit]) -> Step:
     if not (step.kind in EXCHANGES and step.detail.asked.dialect):
         return step
     asked, optional = step.detail.asked, list[RequestEdit]()
@@ -93,7 +122,7 @@ def _edited(step: Step, rewrites: list[Rewrite], rerun: Collection[str] | None) 
         if (changed := _with(asked, edit)) is None:
             continue
         was_made = _has(step.detail.sent, edit, asked)
-        if was_made and rerun is not None and _is_awaited(edit, rerun):
+        if was_made and edit in awaited:
             asked = changed
             optional = [each for each in optional if _has(_with(asked, each), edit, asked)]
         elif was_made or not isinstance(edit, SetSystem) or is_same_prompt(rewrite.system, system):
@@ -119,4 +148,6 @@ def _has(sent: Request | None, edit: RequestEdit, asked: Request) -> bool:
     if sent.dialect != asked.dialect and isinstance(edit, SetField):
         return True  # The field has another name in the other provider's format.
     again = _with(sent, edit)
+    if again is None and isinstance(edit, ReplaceText | Restore):
+        return True
     return again is not None and (again.url, fields_of(again)) == (sent.url, fields_of(sent))

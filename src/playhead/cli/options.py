@@ -24,7 +24,9 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 def _read_pairs(
     ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]
 ) -> tuple[str, ...]:
-    """The callback of a repeatable option whose pairs go on as text."""
+    """The callback of a repeatable option whose values go on as text."""
+    if FLAGS[option.name or ""].joint != "=":
+        return tuple(map(read_value, texts))
     return tuple("=".join(read_pair(text, option.opts[0], option.metavar or "")) for text in texts)
 
 

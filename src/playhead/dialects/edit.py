@@ -7,13 +7,16 @@ from typing import Any, NamedTuple
 
 from playhead.dialects.calls import history_of, read_item
 from playhead.dialects.outline import Dialect, dialect_named
+from playhead.dialects.passages import replace_text, restore
 from playhead.dialects.urls import model_in, with_model
 from playhead.dialects.wire import Json, added_tools, dump, objects, parse
 from playhead.model.edits import (
     Describe,
     ReplaceInput,
     ReplaceResult,
+    ReplaceText,
     RequestEdit,
+    Restore,
     SetField,
     SetModel,
     SetSystem,
@@ -42,6 +45,10 @@ def rewrite(request: Request, edit: RequestEdit) -> Request | None:
             found = _replace_input(dialect, fields, edit)
         case ReplaceResult():
             found = _replace_result(dialect, fields, edit)
+        case ReplaceText():
+            found = request.dialect != "embeddings" and replace_text(dialect, fields, edit)
+        case Restore():
+            found = restore(request.dialect or "", fields, edit)
     return replace(request, body=Body(dump(fields))) if found else None
 
 

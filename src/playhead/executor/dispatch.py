@@ -11,6 +11,7 @@ from playhead.executor.only_step import fork_one_step
 from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.executor.replay import Replayed, replay
 from playhead.executor.simulation import is_simulated, simulate
+from playhead.inspector.context_edits import self_contained
 from playhead.inspector.view import SESSION, RunView, SessionView, load_session
 from playhead.journal.files import new_id
 from playhead.model.errors import PlayheadError
@@ -105,6 +106,8 @@ def _place(session: SessionView, spec: ForkSpec) -> tuple[int, ForkSpec]:
     anchor = plan_fork(session, spec, settings).anchor
     if anchor is None:
         return 0, spec
+    if spec.restore:  # The turn's own run may never have had the message.
+        spec = replace(spec, restore=self_contained(session, anchor, spec.restore))
     index, step = session.place(anchor)
     return index, replace(spec, at=str(step.n if step else 1))
 

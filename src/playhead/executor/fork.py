@@ -17,7 +17,7 @@ from playhead.executor.launch import CommandLauncher, Exit, RunIO, program_for
 from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.executor.transcript import Transcript
 from playhead.inspector.view import RunView
-from playhead.model.edits import Rewrite
+from playhead.model.edits import Rewrite, flag_of
 from playhead.model.runs import Program
 from playhead.redact.credentials import credential_names
 from playhead.redact.secrets import Secrets
@@ -178,7 +178,7 @@ def _unapplied(controller: Controller, ended: Exit) -> Verdict | None:
     for rewrite in plan.rewrites:
         if not progress.has_applied(rewrite):
             reason = (
-                f"The edit --{rewrite.to_json()['kind']} was never applied: no model call that it "
+                f"The edit {flag_of(rewrite.edit)} was never applied: no model call that it "
                 "fits was made from the fork point on."
             )
             return Verdict(

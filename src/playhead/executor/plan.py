@@ -17,6 +17,7 @@ from typing import Any, Literal
 
 from playhead import dialects
 from playhead.dialects.providers import parse_dialect
+from playhead.inspector.context_edits import context_edits, require_found
 from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
 from playhead.inspector.view import RunView
 from playhead.journal.files import new_id
@@ -53,7 +54,8 @@ def plan_fork(view: RunView, spec: ForkSpec, settings: Settings) -> Plan:
         like = next((s for s in view.steps if name in targets(s) and s.status == "ok"), None)
         outcomes.typed_result(text, name, like)  # Raises now, and not at the call.
     request_edits = list(_request_edits(view, spec))
-    anchor = _anchor(view, spec, has_request_edits=bool(request_edits))
+    passages = (spec.drop, spec.replace, spec.restore)
+    anchor = _anchor(view, spec, has_request_edits=bool(request_edits or any(passages)))
     tape = tape_of(view, settings)
     if anchor is None:
         return Plan(
@@ -61,6 +63,10 @@ def plan_fork(view: RunView, spec: ForkSpec, settings: Settings) -> Plan:
         )
     edit = _step_edit(view, spec, anchor)
     request_edits += _message_edits(view, spec, anchor)
+    is_as_recorded = not (edit or request_edits or spec.restore or spec.rerun or spec.program)
+    request_edits += context_edits(view, anchor, *passages)
+    if is_as_recorded:  # Otherwise a passage may be a new one, and the fork's end tells.
+        require_found(view, anchor, request_edits)
     return Plan(
         tape=tape,
         is_fork=True,
@@ -100,7 +106,7 @@ def _anchor(view: RunView, spec: ForkSpec, *, has_request_edits: bool) -> Step |
         anchor = next((step for step in inside if step.kind in kinds), anchor)
     if given and anchor.kind not in _FITS[given[0]]:
         fitting = [f"--{name}" for name, kinds in _FITS.items() if anchor.kind in kinds]
-        anywhere = [f"--{name}" for name, flag in FLAGS.items() if flag.request_edit]
+        anywhere = [f"--{name}" for name, flag in FLAGS.items() if flag.fits_anywhere]
         raise PlayheadError(
             f"--{given[0]} does not fit step {anchor.n}, which is of the kind {anchor.kind}.",
             f"It fits: {', '.join(_FITS[given[0]])}. At this step you can use "
@@ -265,7 +271,13 @@ class Flag:
     role: Literal["edit", "address", "other"] = "edit"
     fits: tuple[str, ...] = ()  # The kinds of step that it changes.
     step_edit: Callable[[Any, RunView, Step], StepEdit | None] | None = None
-    request_edit: Callable[[str], edits.RequestEdit] | None = None  # It fits at any step.
+    request_edit: Callable[[str], edits.RequestEdit] | None = None
+    joint: str = "="  # Between the two parts of a repeated flag's value. Empty if it has one.
+
+    @property
+    def fits_anywhere(self) -> bool:
+        """Whether it is an edit of the model's context or settings, which any step can start."""
+        return self.role == "edit" and self.takes != "name" and not self.fits
 
 
 def _flag(default: object, metavar: str, help: str, **how: Any) -> Any:
@@ -345,6 +357,15 @@ class ForkSpec:
         takes="json",
         request_edit=_set_field,
     )
+    drop: tuple[str, ...] = _flag(
+        (), "TEXT", "Take this passage out of the context, from here on.", takes="text", joint=""
+    )
+    replace: tuple[str, ...] = _flag(
+        (), "OLD=>NEW", "Replace a passage of the context, from here on.", takes="text", joint="=>"
+    )
+    restore: tuple[str, ...] = _flag(
+        (), "TEXT", "Put back the dropped message that has this text.", takes="text", joint=""
+    )
     # These four make one edit together, in `_request_edits`.
     model: str | None = _flag(None, "NAME", "Another model, from here on.")
     base_url: str | None = _flag(None, "URL", "Where that model is served.", role="address")
@@ -382,7 +403,9 @@ class ForkSpec:
             if value is True:
                 flags.append(flag)
             elif value is not False:
-                flags += [f"{flag} {shlex.quote(each)}" for each in self.values(name)]
+                at_sign = "@" * (FLAGS[name].takes != "name")  # A single one would name a file.
+                texts = (at_sign * each.startswith("@") + each for each in self.values(name))
+                flags += [f"{flag} {shlex.quote(text)}" for text in texts]
         return flags
 
 

@@ -17,7 +17,7 @@ from playhead.experiments.documents import PreviewDocument, WriteDocument
 from playhead.experiments.spec import JobSpec, arms_of
 from playhead.inspector.files import tracked
 from playhead.inspector.view import RunView
-from playhead.model.edits import Describe, ReplaceInput, SetSystem
+from playhead.model.edits import Describe, ReplaceInput, ReplaceText, Restore, SetSystem
 from playhead.model.messages import Usage
 from playhead.model.steps import EXCHANGES, TOOLS, Step, value_of
 from playhead.model.values import as_text, plain
@@ -138,8 +138,10 @@ def _replaced(view: RunView, plan: Plan, step: Step) -> Iterator[tuple[str, str]
         match rewrite.edit:
             case SetSystem(text):
                 yield view.prompt(step).system, text
-            case ReplaceInput(old, new):
+            case ReplaceInput(old, new) | ReplaceText(old, new):
                 yield old, new
+            case Restore(items):
+                yield "", json.dumps(items)
             case Describe(_, text):
                 yield "", text
 

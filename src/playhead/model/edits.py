@@ -51,9 +51,33 @@ class ReplaceResult:
     occurrence: int = 0
 
 
+@dataclass(frozen=True, slots=True)
+class ReplaceText:
+    """Replace a passage of the context: in the prompt, a tool's definition or a message."""
+
+    old: str
+    new: str  # Empty to drop it.
+
+    @property
+    def flag(self) -> str:
+        return "--replace" if self.new else "--drop"
+
+
+@dataclass(frozen=True, slots=True)
+class Restore:
+    """Put a message back into a history that lacks it."""
+
+    items: list[Any]  # As the dialect writes it. A tool's call comes with its results.
+    position: int  # How many items of the history come before it.
+    dialect: str
+    order: int = 0  # Among those that go to the same position.
+
+
 BY_PROMPT = "*"  # For a rewrite's agent, where a trace names agents in its own way.
 
-RequestEdit = SetSystem | SetModel | Describe | SetField | ReplaceInput | ReplaceResult
+# These name a message or a passage, and so hold for any agent that is given it.
+TextEdit = ReplaceInput | ReplaceResult | ReplaceText
+RequestEdit = SetSystem | SetModel | Describe | SetField | Restore | TextEdit
 
 _BY_NAME: dict[str, type[RequestEdit]] = {
     "system": SetSystem,
@@ -62,6 +86,8 @@ _BY_NAME: dict[str, type[RequestEdit]] = {
     "set": SetField,
     "input": ReplaceInput,
     "result": ReplaceResult,
+    "replace": ReplaceText,
+    "restore": Restore,
 }
 
 
@@ -69,6 +95,11 @@ def edit_to_json(edit: RequestEdit) -> dict[str, Any]:
     """Return an edit as it is stored: its `kind`, and its fields under `edit`."""
     name = next(name for name, kind in _BY_NAME.items() if isinstance(edit, kind))
     return {"edit": asdict(edit), "kind": name}
+
+
+def flag_of(edit: RequestEdit) -> str:
+    """Return the flag of `fork` that makes this edit."""
+    return edit.flag if isinstance(edit, ReplaceText) else f"--{edit_to_json(edit)['kind']}"
 
 
 def edit_from_json(data: dict[str, Any]) -> RequestEdit:

@@ -10,12 +10,12 @@ from playhead.dialects.edit import fields_of
 from playhead.model.edits import (
     BY_PROMPT,
     ReplaceInput,
-    ReplaceResult,
     RequestEdit,
     Rewrite,
     SetField,
     SetModel,
     SetSystem,
+    TextEdit,
 )
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Request
@@ -112,7 +112,7 @@ def _suits(
     """Return whether a rewrite is meant for this sort of call: chat, embedding or compaction."""
     assert step.kind in EXCHANGES
     edit, asked = rewrite.edit, step.detail.asked
-    if isinstance(edit, ReplaceInput | ReplaceResult):
+    if isinstance(edit, TextEdit):
         return True
     since = plan.tape.tree.by_id.get(rewrite.since) or progress.tree.by_id.get(rewrite.since)
     if isinstance(edit, SetField) and "/responses/compact" in asked.url:
@@ -148,7 +148,7 @@ def _as_asked(edit: RequestEdit, prompt: Prompt) -> RequestEdit:
 
 def _covers(rewrite: Rewrite, progress: Progress, step: Step, system: str) -> bool:
     """Return whether a rewrite applies to this call, by its agent or else its system prompt."""
-    if isinstance(rewrite.edit, ReplaceInput | ReplaceResult):
+    if isinstance(rewrite.edit, TextEdit):
         return True  # They name a message, wherever it goes.
     agent = progress.tree.agent(step)
     if rewrite.agent != BY_PROMPT and (rewrite.agent or agent):

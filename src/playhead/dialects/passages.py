@@ -1,0 +1,169 @@
+"""Replaces a passage of a request's context, and puts a message back, in any wire format."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from playhead.dialects.calls import history_of, read_item
+from playhead.dialects.neutral import neutral_request
+from playhead.dialects.outline import Dialect, dialect_named
+from playhead.dialects.wire import Json, as_object, is_system, parse
+from playhead.model.edits import ReplaceResult, ReplaceText, Restore
+from playhead.model.messages import Message, Prompt, Reasoning, ToolResult
+
+NOTHING = "…"  # Stands for a text of which nothing is left, since providers refuse an empty one.
+
+# Beside the history, the fields of a request that the model reads.
+_READ = re.compile(r"system|instructions|prompt|inputText|tools|toolConfig|functions")
+# Keys whose values are not prose, or are signed by the provider.
+_KEPT = re.compile(
+    r"role|type|kind|id|name|required|format|status|data|bytes|url|reasoningContent|cache_control"
+    r"|\w*(_id|Id|_name|Names|_url|_type|Type|[sS]ignature)"
+)
+_THOUGHTS = ("thinking", "redacted_thinking", "reasoning", "thought")
+_Slot = tuple[Any, Any]  # A list or an object, and the key of a text in it.
+
+
+def replaced(texts: Sequence[str], old: str, new: str) -> list[str]:
+    """Return the texts with `new` in place of the passage `old`.
+
+    A passage that is the whole of some texts is replaced only there. Otherwise it is replaced
+    wherever it stands as whole words, also inside a JSON string.
+    """
+    if old in texts:
+        return [(new or NOTHING) if text == old else text for text in texts]
+    forms = {_escaped(old, only_ascii): _escaped(new, only_ascii) for only_ascii in (True, False)}
+    return [_replaced_in(text, old, new, forms) for text in texts]
+
+
+def _escaped(text: str, only_ascii: bool) -> str:
+    return json.dumps(text, ensure_ascii=only_ascii)[1:-1]
+
+
+def _replaced_in(text: str, old: str, new: str, escaped: dict[str, str]) -> str:
+    found = next((form for form in (old, *escaped) if form in text), None)
+    if found is None:
+        return text
+    changed = _substituted(text, found, new if found == old else escaped[found])
+    breaks_json = text.lstrip()[:1] in ("{", "[") and parse(changed) is None and parse(text)
+    if breaks_json and parse(quoted := _substituted(text, found, _escaped(new, False))):
+        return quoted
+    return changed if changed.strip() else NOTHING
+
+
+def _substituted(text: str, old: str, new: str) -> str:
+    if old in new and new in text:  # It has been added already.
+        return text
+    # In JSON, a word may follow the `n` of an escaped line break.
+    start = r"(?:(?<![A-Za-z0-9_])|(?<=\\[nrt]))" if re.match(r"\w", old, re.ASCII) else ""
+    end = r"(?![A-Za-z0-9_])" if re.match(r"\w", old[-1], re.ASCII) else ""
+    first, *others = re.split(start + re.escape(old) + end, text)
+    for rest in others:
+        first = first + new + rest if new else closed_up(first, rest)
+    return first
+
+
+def closed_up(before: str, after: str) -> str:
+    """Join what stood around a dropped passage, without the comma or the space that it leaves."""
+    head = before.rstrip()
+    if head.endswith(("{", "[", ",")) and (comma := re.match(r"\s*,\s*", after)):
+        return before + after[comma.end() :]
+    if head.endswith(",") and re.match(r"\s*[}\]]", after):
+        return head[:-1] + after
+    if not before or before[-1] in " \n":
+        after = after.removeprefix(before[-1:] or " ")
+    return before + after if after else head
+
+
+def replace_text(dialect: Dialect, fields: Json, edit: ReplaceText) -> bool:
+    """Replace a passage in the prompt, the tools and the messages. Return whether it was there."""
+    names = (name for name in fields if name == dialect.HISTORY or _READ.match(name))
+    slots = [slot for name in names for slot in _slots(fields, name)]
+    texts = [holder[key] for holder, key in slots]
+    # A result that is an object, or several blocks, is only one text in the neutral form.
+    results = [each for each in _results(dialect, fields) if each[2].text not in texts]
+    changed = replaced([*texts, *(result.text for _, _, result in results)], edit.old, edit.new)
+    for (holder, key), text in zip(slots, changed, strict=False):
+        holder[key] = text
+    for (item, position, result), text in zip(results, changed[len(texts) :], strict=True):
+        if text != result.text and _results_in(dialect, item)[position] == result:
+            given = ReplaceResult(result.call_id, result.name or "", text, result.is_error)
+            dialect.set_result(item, position, given)
+    return changed != [*texts, *(result.text for _, _, result in results)]
+
+
+def _slots(holder: Any, key: Any) -> Iterator[_Slot]:
+    value = holder[key]
+    if isinstance(value, str):
+        yield holder, key
+    elif isinstance(value, list):
+        for index in range(len(value)):
+            yield from _slots(value, index)
+    elif isinstance(value, dict) and value.get("type", value.get("kind")) not in _THOUGHTS:
+        is_data = key in ("response", "json") and isinstance(holder, dict)  # See `_results`.
+        for name in () if is_data else value:
+            if not _KEPT.fullmatch(name) or key == "properties":
+                yield from _slots(value, name)
+
+
+def _results(dialect: Dialect, fields: Json) -> Iterator[tuple[Json, int, ToolResult]]:
+    for item in history_of(dialect, fields):
+        for position, result in enumerate(_results_in(dialect, item)):
+            yield item, position, result
+
+
+def _results_in(dialect: Dialect, item: Any) -> list[ToolResult]:
+    parts = (part for message in read_item(dialect, item) for part in message.parts)
+    return [part for part in parts if isinstance(part, ToolResult)]
+
+
+def content_of(message: Message) -> str:
+    """Return a key that equal messages share. SDKs leave old reasoning out, which is no change."""
+    parts = [part for part in message.parts if not isinstance(part, Reasoning)]
+    return repr((message.role, parts))
+
+
+def restore(name: str, fields: Json, edit: Restore) -> bool:
+    """Put back the items that the history lacks. Return whether it lacked any."""
+    dialect, wanted = dialect_named(name), edit.items
+    if name == "neutral" != edit.dialect:  # A simulation's.
+        theirs = dialect_named(edit.dialect)
+        messages = [message for item in wanted for message in read_item(theirs, item)]
+        wanted = parse(neutral_request(Prompt(model=None, messages=messages)).body.read())[
+            dialect.HISTORY
+        ]
+    elif name != edit.dialect:
+        return False
+    items = history_of(dialect, fields)
+    if isinstance(fields.get(dialect.HISTORY), str):
+        items = [{"role": "user", "content": items[0]}]
+    held = {content_of(message) for item in items for message in read_item(dialect, item)}
+    lacking = [i for i in wanted if not held.issuperset(map(content_of, read_item(dialect, i)))]
+    at = min(edit.position, len(items))
+    while at < len(items) and (is_system(items[at]) or (at and _results_in(dialect, items[at]))):
+        if not is_system(items[at]) and not _asks(dialect, items[at - 1]):
+            break  # A result whose call is among those that are put back.
+        at += 1
+    items = [*items[:at], *lacking, *items[at:]]
+    fields[dialect.HISTORY] = _alternating(items) if name in _ALTERNATING else items
+    return bool(lacking)
+
+
+def _asks(dialect: Dialect, item: Any) -> bool:
+    return any(message.role in ("assistant", "tool") for message in read_item(dialect, item))
+
+
+_ALTERNATING = ("bedrock_converse", "bedrock_invoke_nova")  # They refuse one role twice in a row.
+
+
+def _alternating(items: list[Any]) -> list[Any]:
+    joined: list[Any] = []
+    for item in map(as_object, items):
+        if joined and joined[-1].get("role") == item.get("role"):
+            joined[-1] = {**item, "content": [*joined[-1]["content"], *item["content"]]}
+        else:
+            joined.append(item)
+    return joined
