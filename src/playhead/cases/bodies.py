@@ -9,6 +9,7 @@ from __future__ import annotations
 import base64
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -212,6 +213,7 @@ def _read_reply(written: dict[str, Any]) -> Reply:
 
 _SAME, _JSON_OF, _LINES, _LITERAL = _MARKS = ("$same_as", "$json_of", "$lines", "$literal")
 _WORTH_NAMING, _WIDTH = 48, 100
+_dump = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def folded(steps: list[Any]) -> list[Any]:
@@ -273,18 +275,32 @@ def _at(place: str, steps: list[Any]) -> Any:
     return found
 
 
-def laid_out(value: Any, indent: int = 0, used: int = 0) -> str:
+def laid_out(value: Any) -> str:
     """Format a value as JSON, keeping on one line whatever fits there."""
-    flat = json.dumps(value, ensure_ascii=False)
-    if indent + used + len(flat) < _WIDTH or not value or not isinstance(value, list | dict):
-        return flat
-    pad = " " * (indent + 2)
-    if isinstance(value, list):
-        items = [laid_out(item, indent + 2) for item in value]
-    else:
-        keys = [json.dumps(key, ensure_ascii=False) + ": " for key in value]
-        items = [
-            key + laid_out(item, indent + 2, len(key))
-            for key, item in zip(keys, value.values(), strict=True)
-        ]
-    return f"{flat[0]}\n{pad}" + f",\n{pad}".join(items) + f"\n{' ' * indent}{flat[-1]}"
+    return "".join(_pieces(value, 0, 0))
+
+
+def _pieces(value: Any, indent: int, used: int) -> Iterator[str]:
+    room = _WIDTH - indent - used
+    is_nested = value and isinstance(value, list | dict)
+    flat = _dump(value) if not is_nested or _room_after(value, room) > 0 else ""
+    if flat and (len(flat) < room or not is_nested):
+        yield flat
+        return
+    is_list = isinstance(value, list)
+    keyed = (("", v) for v in value) if is_list else ((f"{_dump(k)}: ", value[k]) for k in value)
+    before, pad = "[" if is_list else "{", " " * (indent + 2)
+    for key, item in keyed:
+        yield f"{before}\n{pad}{key}"
+        yield from _pieces(item, indent + 2, len(key))
+        before = ","
+    yield f"\n{' ' * indent}{']' if is_list else '}'}"
+
+
+def _room_after(value: Any, room: int) -> int:
+    """Return at most how much of a line is left after a value, without reading all of a long one."""
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            if (room := _room_after(item, room - 1)) <= 0:
+                break
+    return room - len(value) if isinstance(value, str) else room

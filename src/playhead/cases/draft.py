@@ -103,11 +103,18 @@ def settled(
     if takes_output:
         recording = _with_output(recording, replayed)
     recording = portable_output(recording, case.directory, {**known, **replayed.bound})
+    is_new = replayed.files or takes_output
+    if not is_new and _output_of(recording) == _output_of(case.recording):
+        return replace(tried, case=replace(case, recording=recording))  # All of it is redacted.
     complete = _with_recording(case, recording, salt)[0]
-    if not (replayed.files or takes_output):
+    if not is_new:
         return replace(tried, case=complete)
     again = try_case(complete, exact=tried.is_exact)
     return again if again.is_faithful else replace(tried, case=case)
+
+
+def _output_of(recording: Recording) -> tuple[str, object]:
+    return recording.stdout, recording.run.result
 
 
 def _with_output(recording: Recording, replayed: Replayed) -> Recording:

@@ -12,6 +12,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
+from collections.abc import Collection
 from typing import Any, get_args
 
 from playhead.cases import bodies as responses
@@ -210,6 +211,7 @@ def read_draw(written: Written, start: float) -> Draw:
 _ID = re.compile(r"(?=.*[0-9A-Z])[\w-]{6,}", re.ASCII)  # Not a word, which may mean more elsewhere.
 _PREFIX = re.compile(r"(?:[a-z]{2,12}[_-]){1,2}(?=.)")
 _WORD = re.compile(r"[\w-]+", re.ASCII)
+_FEW_IDS = 200
 
 
 def steady_ids(steps: list[dict[str, Any]], view: RunView) -> dict[str, str]:
@@ -218,7 +220,8 @@ def steady_ids(steps: list[dict[str, Any]], view: RunView) -> dict[str, str]:
         return {}  # An id in there could not be changed along with the others.
     replies = [view.reply(step) for step in view.model_steps]
     asked = json.dumps([[step.get("request"), step.get("arguments")] for step in steps])
-    sent_back = set(_WORD.findall(asked))
+    may_be_there = _may_hold(asked, [reply.id for reply in replies if reply.id])
+    sent_back = set(_WORD.findall(asked)) if may_be_there else ()
     calls = _numbered("call", [call.id for reply in replies for call in reply.tool_calls])
     # A reply's id that is sent back may name something that the provider has stored.
     others = _numbered("reply", [reply.id for reply in replies if reply.id not in sent_back])
@@ -236,11 +239,16 @@ def _numbered(word: str, ids: list[str | None]) -> dict[str, str]:
     return dict(zip(found, numbered, strict=True))
 
 
+def _may_hold(text: str, ids: Collection[str]) -> bool:
+    """Return False if the text has none of a few ids, which is quicker to tell than its words."""
+    return len(ids) > _FEW_IDS or any(each in text for each in ids)
+
+
 def renamed(value: Any, names: dict[str, str]) -> Any:
     """Return JSON with each of these ids replaced, wherever it is a word."""
     if not names:
         return value
-    if isinstance(value, str):
+    if isinstance(value, str) and _may_hold(value, names):
         return _WORD.sub(lambda word: names.get(word[0], word[0]), value)
     if isinstance(value, dict):
         return {names.get(key, key): renamed(item, names) for key, item in value.items()}
