@@ -152,17 +152,18 @@ class Ingest:
         grew = False
         for file in files:
             start = stored.get(file.writer, 0)
-            if data := _read(file, start):
+            while start < file.size and (data := _read(file, start)):
                 segments.append(tx, key, file.writer, start, data)
-                grew = True
+                start, grew = start + len(data), True
         if not files and status != "running":
             return {}
-        journals = segments.journals(tx, key)
-        recording = read_recording(run_id, journals.values(), alive=any(f.alive for f in files))
+        alive = any(file.alive for file in files)
+        recording = read_recording(run_id, segments.one_by_one(tx, key), alive=alive)
         if has_begun(recording) and (grew or recording.run.status != status):
             changed[key] = recording
         if not recording.run.problems:
             return {}
+        journals = segments.journals(tx, key)
         found = {writer: read_journal(data).damage for writer, data in journals.items()}
         return {writer: damage for writer, damage in found.items() if damage}
 
@@ -214,7 +215,7 @@ def _read(file: _File, start: int) -> bytes:
     try:
         with open(file.path, "rb") as opened:
             opened.seek(start)
-            return opened.read()
+            return opened.read(min(segments.LARGEST, file.size - start))
     except FileNotFoundError:  # The reader before us has stored it and just deleted it.
         return b""
     except OSError as error:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from io import BytesIO
 
 import zstandard
 
@@ -10,7 +11,7 @@ from playhead.archive import sql
 from playhead.archive.sql import Transaction
 from playhead.model.errors import PlayheadError
 
-_LARGEST = 32 << 20  # Far below any database's limit on one value.
+LARGEST = 4 << 20  # Bytes in a piece, which is held in memory several times on its way.
 
 
 def sizes(tx: Transaction, run: int) -> dict[str, int]:
@@ -35,8 +36,8 @@ def replace(tx: Transaction, writer: str, journals: Mapping[int, bytes]) -> None
 
 def _rows(run: int, writer: str, start: int, data: bytes) -> Iterator[dict[str, object]]:
     compressor = zstandard.ZstdCompressor(write_checksum=True)
-    for at in range(0, len(data), _LARGEST):
-        piece = data[at : at + _LARGEST]
+    for at in range(0, len(data), LARGEST):
+        piece = data[at : at + LARGEST]
         row = {"run": run, "writer": writer, "start": start + at, "size": len(piece)}
         yield {**row, "data": compressor.compress(piece)}
 
@@ -44,13 +45,19 @@ def _rows(run: int, writer: str, start: int, data: bytes) -> Iterator[dict[str, 
 def journals(tx: Transaction, run: int) -> dict[str, bytes]:
     """Return each writer's journal, in the order of their names."""
     query = "SELECT writer, data FROM segments WHERE run = ? ORDER BY writer, start"
-    pieces: dict[str, list[bytes]] = {}
+    pieces: dict[str, BytesIO] = {}
     for writer, data in tx.run(query, run):
         try:
-            pieces.setdefault(writer, []).append(zstandard.decompress(data))
+            pieces.setdefault(writer, BytesIO()).write(zstandard.decompress(data))
         except zstandard.ZstdError as error:
             raise PlayheadError(
                 f"The archive's copy of this run is damaged: {error}.",
                 "Restore the archive from a backup. Other runs can still be read.",
             ) from error
-    return {writer: b"".join(pieces[writer]) for writer in sorted(pieces)}
+    return {writer: pieces[writer].getvalue() for writer in sorted(pieces)}
+
+
+def one_by_one(tx: Transaction, run: int) -> Iterator[bytes]:
+    """Yield each writer's journal, and hold none that has been yielded."""
+    left = journals(tx, run)
+    return map(left.pop, list(left))

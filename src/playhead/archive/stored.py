@@ -29,7 +29,7 @@ class Stored:
 def load(tx: Transaction, key: int, size: int | None) -> Stored:
     """Read a run from the first `size` bytes of each journal, or from all of them."""
     summary = queries.summary(tx, key)
-    parts = (data[:size] for data in segments.journals(tx, key).values())
+    parts = (data[:size] for data in segments.one_by_one(tx, key))
     recording = read_recording(summary.id, parts, alive=summary.status == "running")
     among = (key, len(recording.steps))
     if size is not None:

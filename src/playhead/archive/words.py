@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from functools import cache
 from itertools import groupby
 
@@ -28,7 +27,9 @@ POINTS = (
 SHAPING = "\u00ad\u0640\u200c\u200d\u20e3\ufe00-\ufe0f\U000e0100-\U000e01ef"
 
 # Any other mark is a part of the spelling, as a vowel is in Hindi. So is the breve of й.
-_IGNORED = f"[\u0300-\u036f{POINTS}{SHAPING}](?<!\u0438\u0306)"
+_IGNORED = re.compile(f"[\u0300-\u036f{POINTS}{SHAPING}](?<!\u0438\u0306)")
+# From a character that is not ASCII to the end of its word, and on while the next starts with one.
+_NOT_ASCII = re.compile(r"[^\0-\x7f][^ ]*(?: +[^\0-\x7f][^ ]*){0,1000}")
 # For UTF-8: ASCII letters in lower case, and a space for the rest of ASCII that is in no word.
 _FOLDED = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in bytes(range(256)).lower())
 
@@ -39,10 +40,14 @@ def words(text: str) -> list[str]:
     The search index stores them, so a change here needs a new `database.DERIVED`.
     """
     folded = text.encode(errors="surrogatepass").translate(_FOLDED).decode(errors="surrogatepass")
-    found = folded.split()
-    if not text.isascii():  # Most of such a text still is, and is spared the slow way.
-        groups = groupby(found, str.isascii)
-        found = [w for plain, own in groups for w in (own if plain else _in_any_script(own))]
+    found: list[str] = []
+    at = 0
+    # Most of a text that is not ASCII still is, and is spared the slow way.
+    for other in () if text.isascii() else _NOT_ASCII.finditer(folded):
+        start = folded.rfind(" ", at, other.start()) + 1
+        found += folded[at:start].split()
+        found += _in_any_script(folded[start : (at := other.end())])
+    found += folded[at:].split()
     if max(map(len, found), default=0) > _LONGEST:
         return [word[:_LONGEST] for word in found]
     return found
@@ -56,8 +61,8 @@ def combining_marks() -> str:
     return "".join(f"{chr(run[0])}-{chr(run[-1])}" for run in runs)
 
 
-def _in_any_script(parts: Iterable[str]) -> list[str]:
-    bare = re.sub(_IGNORED, "", unicodedata.normalize("NFKD", " ".join(parts)).casefold())
+def _in_any_script(text: str) -> list[str]:
+    bare = _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())
     return _word().findall(unicodedata.normalize("NFC", bare))
 
 

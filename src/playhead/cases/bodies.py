@@ -298,7 +298,7 @@ def _pieces(value: Any, indent: int, used: int) -> Iterator[str]:
 
 
 def _room_after(value: Any, room: int) -> int:
-    """Return at most how much of a line is left after a value, without reading all of a long one."""
+    """Return at most how much of a line a value leaves, without reading all of a long one."""
     if isinstance(value, list | dict):
         for item in value.values() if isinstance(value, dict) else value:
             if (room := _room_after(item, room - 1)) <= 0:

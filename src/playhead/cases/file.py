@@ -158,7 +158,9 @@ def parse_case(path: str, text: str) -> Case:
     if "files_written" in document:
         extra["files_written"] = read_files(document["files_written"])
     run = Run(
-        id=hashlib.sha256(ascii((text, program.cwd, path)).encode()).hexdigest()[:12],
+        id=hashlib.sha256(f"{program.cwd}\0{path}\0{text}".encode(errors="replace")).hexdigest()[
+            :12
+        ],
         name=os.path.basename(path).removesuffix(SUFFIX),
         status=document["status"],
         exit_code=document.get("exit_code"),

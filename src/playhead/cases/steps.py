@@ -10,9 +10,8 @@ import json
 import os
 import re
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
-from collections.abc import Collection
 from typing import Any, get_args
 
 from playhead.cases import bodies as responses

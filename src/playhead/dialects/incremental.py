@@ -191,7 +191,9 @@ class _DialectReader:
         value, end = self._decoder.raw_decode(text, at)
         raw = text[at:end].encode("latin-1")
         if raw not in self._items:
-            value = value if raw.isascii() else json.loads(raw)
+            if not raw.isascii():
+                del value  # It may be large.
+                value = json.loads(raw)
             if added_tools(value):
                 raise ValueError("the history adds to the tools")
             self._items[raw] = _Item(raw, read_item(self._dialect, value))

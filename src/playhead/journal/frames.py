@@ -61,12 +61,12 @@ def content_size(prefix: bytes) -> int:
     return int(sum(_SIZES.unpack_from(prefix)))
 
 
-def unpack_frame(prefix: bytes, content: bytes) -> tuple[Record, bytes]:
+def unpack_frame(prefix: bytes, content: bytes | memoryview) -> tuple[Record, bytes]:
     """Return a frame's record and payload, or raise DamagedFrame."""
     if crc32(content) != _CHECKS.unpack_from(prefix, _SIZES.size)[1]:
         raise DamagedFrame("its checksum does not match")
     split = _SIZES.unpack_from(prefix)[0]
-    return _decode(content[:split].decode("utf-8", "surrogatepass")), content[split:]
+    return _decode(str(content[:split], "utf-8", "surrogatepass")), bytes(content[split:])
 
 
 def frame_at(data: bytes, at: int) -> tuple[Record, bytes, int]:

@@ -34,14 +34,14 @@ def read_journal(data: bytes) -> Contents:
         return Contents([], 0, _header_damage(data))
     entries: list[Entry] = []
     bodies: dict[int, Body] = {}
-    at = len(HEADER)
+    at, view = len(HEADER), memoryview(data)
     while at + PREFIX_SIZE <= len(data):
         prefix = data[at : at + PREFIX_SIZE]
         try:
             end = at + PREFIX_SIZE + content_size(prefix)
             if end > len(data):
                 break
-            record, payload = unpack_frame(prefix, data[at + PREFIX_SIZE : end])
+            record, payload = unpack_frame(prefix, view[at + PREFIX_SIZE : end])
             entries.append((record, _body(record, payload, bodies)))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             return Contents(entries, at, f"the frame at byte {at} cannot be read: {error}")

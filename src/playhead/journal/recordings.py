@@ -30,8 +30,7 @@ def read_recording(run_id: str, journals: Iterable[bytes], *, alive: bool = Fals
     """
     entries: list[Entry] = []
     problems: list[str] = []
-    for data in journals:
-        contents = read_journal(data)
+    for contents in map(read_journal, journals):
         entries += contents.entries
         if contents.damage:
             problems.append(f"A journal is damaged: {contents.damage}. The rest of it is lost.")

@@ -23,27 +23,40 @@ def create(tx: Transaction) -> None:
 def update(tx: Transaction, texts: Mapping[int, Iterable[str]]) -> None:
     """Make each run, given by its key, findable by these texts and by no others."""
     index = _index(tx)
-    lines = {run: dict.fromkeys(_lines(index, own)) for run, own in texts.items()}
+    lines: dict[int, Iterable[str]] = {run: _lines(index, own) for run, own in texts.items()}
+    documents = index.documents(texts)
+    # Only a run that was indexed before needs all its lines at once, to compare them.
+    wanted = {run: dict.fromkeys(lines[run]) for run in {each.run for each in documents}}
     known: set[tuple[int, str]] = set()
     outdated = []
-    for document in index.documents(texts):
-        if all(line in lines[document.run] for line in document.lines):
+    for document in documents:
+        if all(line in wanted[document.run] for line in document.lines):
             known.update((document.run, line) for line in document.lines)
         else:
             outdated.append(document)
     index.remove(outdated)
-    new = {run: [line for line in own if (run, line) not in known] for run, own in lines.items()}
-    index.add({run: own for run, own in new.items() if own})
+    new = {run: [line for line in own if (run, line) not in known] for run, own in wanted.items()}
+    index.add({**lines, **new})
 
 
 def _lines(index: Index, texts: Iterable[str]) -> Iterator[str]:
+    """Yield each different line of the texts' words."""
+    seen: set[int] = set()
+    for piece in _pieces(texts):
+        for line in index.lines(words(piece)):
+            if (digest := hash(line)) not in seen:
+                seen.add(digest)
+                yield line
+
+
+def _pieces(texts: Iterable[str]) -> Iterator[str]:
     """A long text is taken in pieces that overlap, since its words take 15 times its memory."""
     for text in dict.fromkeys(texts):
         start = 0
         while (end := _next_space(text, start + _PIECE)) < len(text):
-            yield from index.lines(words(text[start:end]))
+            yield text[start:end]
             start = _next_space(text, end - 2 * _OVERLAP)
-        yield from index.lines(words(text[start:]))
+        yield text[start:]
 
 
 def _next_space(text: str, at: int) -> int:

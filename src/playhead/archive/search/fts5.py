@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import zstandard
 
@@ -30,7 +30,7 @@ class Fts5Index(Index):
             for key, run, data in self._tx.run(query, *runs)
         ]
 
-    def add(self, lines: Mapping[int, list[str]]) -> None:
+    def add(self, lines: Mapping[int, Iterable[str]]) -> None:
         groups = ((r, g) for r, own in lines.items() for g in grouped(own, _DOCUMENT, _BETWEEN))
         for run, group in groups:
             words = _BETWEEN.join(group)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from playhead.archive.sql import Transaction
@@ -29,7 +29,7 @@ class Document(NamedTuple):
     lines: list[str]
 
 
-def grouped(lines: list[str], most: int, between: str) -> Iterator[list[str]]:
+def grouped(lines: Iterable[str], most: int, between: str) -> Iterator[list[str]]:
     """Divide lines among documents. No line is added to one that has over `most` characters."""
     group: list[str] = []
     size = 0
@@ -39,7 +39,8 @@ def grouped(lines: list[str], most: int, between: str) -> Iterator[list[str]]:
             group, size = [], 0
         group.append(line)
         size += len(line) + len(between)
-    yield group
+    if group:
+        yield group
 
 
 class Index(ABC):
@@ -61,7 +62,7 @@ class Index(ABC):
         """Return the documents of these runs."""
 
     @abstractmethod
-    def add(self, lines: Mapping[int, list[str]]) -> None:
+    def add(self, lines: Mapping[int, Iterable[str]]) -> None:
         """Add these lines to each run, which is given by its key."""
 
     @abstractmethod

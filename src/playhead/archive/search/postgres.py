@@ -8,7 +8,7 @@ words, and still miss some: it keeps 255 places of a word, and none past the 16,
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from zlib import crc32
 
 from playhead.archive.search.index import SHORTEST_PREFIX, Document, Index, Match, grouped
@@ -47,7 +47,7 @@ class GinIndex(Index):
             Document(key, run, text.decode().strip().split(_BETWEEN)) for key, run, text in rows
         ]
 
-    def add(self, lines: Mapping[int, list[str]]) -> None:
+    def add(self, lines: Mapping[int, Iterable[str]]) -> None:
         owners = "SELECT key, project FROM runs WHERE key = ANY(?)"
         rows = [
             _row(run, project, _BETWEEN.join(group))
