@@ -35,6 +35,11 @@ class RecordedRequest(TypedDict):
     status: int | None  # Of the recorded response.
 
 
+class ProxyAddress(TypedDict):
+    port: int  # On 127.0.0.1.
+    secret: str
+
+
 class Handshake(TypedDict, total=False):
     """What the runtime is told at its start. It is empty under plain Python."""
 
@@ -43,6 +48,7 @@ class Handshake(TypedDict, total=False):
     settings: dict[str, Any]
     streams: list[list[int] | None] | None  # The device and inode of the run's stdin and stdout.
     entry: str  # A file that says which function to call, or which request to send.
+    proxy: ProxyAddress
 
     # Only while recording.
     describe: dict[str, Any]  # The run's name, session, user and tags.
@@ -84,6 +90,7 @@ class StepExtra(TypedDict, total=False):
 
     # A model or HTTP call's.
     own_headers: list[str]  # `NAME FINGERPRINT` for each of the application's request headers.
+    proxied: bool  # It came through the proxy, from a program that the runtime is not in.
     or_edited: list[dict[str, Any]]  # In a kept case: edits with which its request also matches.
 
     # A tool's or a process's.

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from playhead.model.runs import Program, Run
 
 _FUNCTION = re.compile(r"([^\W\d][\w.]*|\S+\.py):[^\W\d][\w.]*")
+_OF_NODE = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
 _PYTHONS = ("python", "python3")
 
 
@@ -34,7 +35,20 @@ def parse_program(words: Sequence[str]) -> dict[str, Any]:
     if first.endswith(".py"):
         require_script(first)
         return {**program, "command": ["python", *words]}
+    if first.endswith(_OF_NODE) and not _starts_itself(first):
+        require_script(first)
+        return {**program, "command": ["node", *words]}
     return program
+
+
+def _starts_itself(name: str) -> bool:
+    """Return whether it is a command, or a script that names its own interpreter."""
+    import shutil
+
+    if (path := shutil.which(name)) is None:
+        return False
+    with open(path, "rb") as file:
+        return file.read(2) == b"#!"
 
 
 def require_script(path: str, directory: str = ".") -> None:
@@ -64,7 +78,7 @@ def program_name(program: Mapping[str, Any]) -> str:
     if program["entry"]:
         return str(program["entry"]["target"])
     words = [os.path.basename(word) for word in program["command"]]
-    named = [word for word in words if word.endswith(".py")] or words
+    named = [word for word in words if word.endswith((".py", *_OF_NODE))] or words
     return str(next((w for w in named if not w.startswith(("python", "-"))), words[0]))[:80]
 
 

@@ -14,6 +14,7 @@ from playhead.executor.supervise import supervise
 from playhead.journal.encoder import Encoder
 from playhead.journal.files import JournalFile, new_id
 from playhead.model.errors import PlayheadError
+from playhead.proxy.launch import Proxy
 from playhead.redact.credentials import credential_names
 from playhead.redact.secrets import Secrets
 from playhead.workspace import handshake
@@ -22,6 +23,8 @@ from playhead.workspace.settings import load_settings
 
 if TYPE_CHECKING:
     from playhead.protocol import Handshake
+
+_PROXY_FAILED = "the proxy has failed, so the program's calls through it will fail too."
 
 
 class Recorded(NamedTuple):
@@ -81,7 +84,9 @@ def record(
             return Recorded(None, _supervise(command, environ, lambda: None), [])
         environ = {**os.environ, "PYTHONHASHSEED": workspace.hash_seed()}
         git = threading.Thread(target=journal.note_git)
-        exit_code = _supervise(command, handshake.environment(environ, message), git.start)
+        with contextlib.closing(Proxy(message, lambda _: warn(_PROXY_FAILED))) as proxy:
+            environ = handshake.environment(proxy.environment(command, environ), message)
+            exit_code = _supervise(command, environ, lambda: (git.start(), proxy.start()))
         git.join()
         if (notices := handshake.take_notices(message["notices"])) is None:
             warn(f"this run is not saved: {workspace.path} was deleted while it ran.")

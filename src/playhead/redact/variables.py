@@ -53,14 +53,23 @@ def secrets_around(directory: str | None, public: Collection[str]) -> dict[str, 
     The variables that `public` names are left out.
     """
     found: dict[str, str | None] = {}
-    places = {directory, _root(directory)} if directory else ()
-    files = [path for place in places for path in _dotenvs_in(place, _changed_at(place))]
+    files = _dotenvs_around(directory) if directory else []
     for variables in (os.environ.copy().items(), *map(_read, (*files, *opened))):
         for name, value in variables:
             if len(value) >= 8 and name not in public:
                 for secret, is_guess in secrets_in(name, value):
                     found[secret] = found.get(secret, name) if is_guess else None
     return found
+
+
+def dotenv_variables(directory: str) -> list[tuple[str, str]]:
+    """Return each name and value in the dotenv files of a program's directory."""
+    return [each for path in _dotenvs_around(os.path.abspath(directory)) for each in _read(path)]
+
+
+def _dotenvs_around(directory: str) -> list[str]:
+    places = {directory, _root(directory)}
+    return [path for place in places for path in _dotenvs_in(place, _changed_at(place))]
 
 
 @lru_cache(maxsize=4096)

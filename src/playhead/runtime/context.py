@@ -40,6 +40,7 @@ class _Process:
         self.handshake: Handshake = {}  # From the launcher. Empty under plain Python.
         self.settings = Settings()
         self.root: Where | None = None  # The run that is the whole program.
+        self.is_proxy = False  # It has no hooks, and makes steps of other programs' calls.
         self.unsaved = False  # Runs go on, and nothing of them is written. The user has been told.
         self.secure_values: list[str] = []  # Drawn in the sandbox, and not yet reported.
         self.warned: set[str] = set()

@@ -12,7 +12,7 @@ from playhead.workspace.handshake import PACKAGE
 
 TRAMPOLINE_MARK = "_playhead_args"  # The first variable of a trampoline.
 
-_OURS = (os.path.join(PACKAGE, "runtime", ""), os.path.join(PACKAGE, "api", ""))
+_OURS = tuple(os.path.join(PACKAGE, name, "") for name in ("runtime", "api", "proxy"))
 _NOT_USERS = (os.path.join(os.path.dirname(os.__file__), ""), *_OURS, "<frozen ")
 START = os.path.join(os.getcwd(), "")
 

@@ -25,7 +25,7 @@ from playhead.runtime.context import Where, contained, move_to, process
 from playhead.runtime.imports import lazily, when_imported
 from playhead.runtime.runs import ActiveRun, live_runs
 from playhead.runtime.stack import hide_frames
-from playhead.workspace.handshake import RUNTIME_VERSION, VARIABLE
+from playhead.workspace.handshake import REPLACED, RUNTIME_VERSION, VARIABLE
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings
 from playhead.workspace.terminal import terminal, time_zone
@@ -45,6 +45,10 @@ def boot() -> None:
     """Join the run that the launcher describes."""
     handshake = process.handshake = json.loads(os.environ[VARIABLE])
     process.settings = Settings(handshake["settings"])
+    if REPLACED in os.environ:  # Its own calls are hooked, so it keeps the user's own addresses.
+        from playhead.workspace.proxy_variables import restore
+
+        restore(os.environ)
     run = ActiveRun(handshake["run"], Workspace(handshake["workspace"]), handshake.get("channel"))
     process.root = Where(run, handshake.get("step"), strand=handshake.get("strand", ""))
     if handshake.get("quiet"):  # It is part of a tool, and is here only to be kept in the sandbox.

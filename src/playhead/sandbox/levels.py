@@ -60,16 +60,22 @@ def how_to_raise(level: Level) -> str | None:
     return "use Linux 5.14 or later with user namespaces: `unshare -Urm true` has to succeed"
 
 
-def check_launcher(command: Sequence[str], environ: Mapping[str, str], cwd: str) -> None:
-    """At `in-process`, refuse a command that would act before or beside its Python, unguarded."""
+def starts_python(command: Sequence[str], environ: Mapping[str, str], cwd: str) -> bool:
+    """Return whether a command does nothing but start a Python."""
     if re.fullmatch(_RUNNERS, os.path.basename(command[0])):
-        return
+        return True
     named = os.path.join(cwd, command[0]) if "/" in command[0] else command[0]
     if (program := shutil.which(named, path=environ.get("PATH"))) is None:
-        return  # Starting it fails, in its own words.
-    with open(program, "rb") as file:
-        if re.match(_PYTHON_SCRIPT, file.read(1000)):
-            return
+        return True  # Starting it fails, in its own words.
+    with contextlib.suppress(PermissionError), open(program, "rb") as file:
+        return re.match(_PYTHON_SCRIPT, file.read(1000)) is not None
+    return False
+
+
+def check_launcher(command: Sequence[str], environ: Mapping[str, str], cwd: str) -> None:
+    """At `in-process`, refuse a command that would act before or beside its Python, unguarded."""
+    if starts_python(command, environ, cwd):
+        return
     raise PlayheadError(
         f"{command[0]} is no Python program, and at the level in-process the sandbox cannot keep "
         "it from your files. It was not run.",

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from playhead.protocol import Handshake
 
 VARIABLE = "_PLAYHEAD"
+REPLACED = "_PLAYHEAD_REPLACED"  # The proxy's address, and the variables that lead there.
 # A run's `environment` has it. Without it, a run has no process steps, and has tool steps only
 # for the user's own functions that a model called natively. Its replay must make no others.
 RUNTIME_VERSION = 3

@@ -97,6 +97,8 @@ class Launch:
                 streams = self._keep(streams, ours, may_outlive=may_outlive)
             child = self._child and self._child._replace(step=step or self._child.step)
             self._join(handshake_for(child, streams=streams) or "", must=level is not None)
+            if child and not (child.own or self.is_python) and "proxy" in process.handshake:
+                self._give_proxy(child)
             self._run()
 
     def _ask(self, step: str | None) -> None:
@@ -220,6 +222,12 @@ class Launch:
             self.call["env"] = {**environment(env, {}), VARIABLE: handshake}
         elif joins and process.handshake:
             self.call["env"] = {**env, VARIABLE: handshake}
+
+    def _give_proxy(self, child: Where) -> None:
+        from playhead.runtime.processes.proxied import environment_for
+
+        if self.original.call["env"] is None or VARIABLE in (self.env or ()):
+            self.call["env"] = environment_for(child, self.command, self._environment)
 
     def _into_view(self) -> None:
         """Point the child's directory and program at their copies in the layer.

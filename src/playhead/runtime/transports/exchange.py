@@ -13,7 +13,7 @@ from playhead.model.http import Body, Response
 from playhead.model.messages import Reply
 from playhead.redact.credentials import is_secret_header
 from playhead.redact.secrets import lacks_a_value
-from playhead.runtime.context import Where, contained, current
+from playhead.runtime.context import Where, contained, current, process
 from playhead.runtime.packages import imported_packages
 from playhead.runtime.runs import now
 from playhead.runtime.stack import Callers
@@ -45,7 +45,7 @@ def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exch
     be sent.
     """
     where = current()
-    if where is None:
+    if where is None or _goes_to_the_proxy(url):
         return None
     content_type, credentials, others = "", [], []
     betas = []
@@ -81,6 +81,8 @@ def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exch
         fields["keyless"] = True
     if own := own_headers(others, secrets, of_model=dialect is not None):
         fields["extra"] = {"own_headers": own}
+    if process.is_proxy:
+        fields["extra"] = {**fields.get("extra", {}), "proxied": True}
     if call := background.polled(where, method, fields["url"]):
         again: BeginFields = {**call.fields}
         if where.run.controlled:
@@ -93,6 +95,11 @@ def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exch
     secrets.learn_body(body[:_MOST_SEARCHED])
     name = f"{method} {fields['url'].partition('://')[2].partition('?')[0]}"
     return Exchange(where, {**fields, "kind": "http", "name": name}, body)
+
+
+def _goes_to_the_proxy(url: str) -> bool:
+    """Return whether a script has handed this Python the proxy's address, which records the call."""
+    return "proxy" in process.handshake and f"/{process.handshake['proxy']['secret']}" in url
 
 
 class Exchange:
@@ -226,11 +233,11 @@ class _ModelExchange(Exchange):
         run = where.run
         self._fields, self._polled_at = fields, polled_at
         self._dialect, self._request_body = fields["dialect"], body
-        if run.report_once("model"):
+        if run.report_once("model") and not process.is_proxy:
             run.note(environment={"packages": imported_packages()})
         if run.asked and not polled_at:
             run.asked.settle(where, fields["url"], self._dialect, body)
-        self._caller, self._callers = _caller(), Callers()
+        self._caller, self._callers = _caller(body), Callers()
         self._text = StreamText()
         failed_id, failed_body = run.failed_calls.pop(self._caller, (None, None))
         if failed_id and failed_body == body and not polled_at:
@@ -239,7 +246,8 @@ class _ModelExchange(Exchange):
 
     def feed(self, chunk: bytes) -> None:
         super().feed(chunk)
-        self._look_for_calls(chunk)
+        if not process.is_proxy:
+            self._look_for_calls(chunk)
 
     @contained
     def _look_for_calls(self, chunk: bytes) -> None:
@@ -293,6 +301,8 @@ class _ModelExchange(Exchange):
                 run.failed_calls.clear()
             run.failed_calls[self._caller] = (self.effect.id, self._request_body)
         self._request_body = b""
+        if process.is_proxy:  # The functions that serve its tools are in another process.
+            return
         if run.asked or reply.tool_calls:
             asked_calls(run).replied(self.effect, reply, self._callers)
         if not reply.tool_calls and (spots := spot(reply.text)):
@@ -305,8 +315,10 @@ def _is_a_stream(content_type: str) -> bool:
     )
 
 
-def _caller() -> tuple[int, int]:
+def _caller(body: bytes) -> tuple[int, int]:
     """Return the current thread and task. An SDK retries from the same ones."""
+    if process.is_proxy:  # There a retry may come on another connection.
+        return 0, len(body)
     asyncio = sys.modules.get("asyncio")
     task = asyncio.current_task() if asyncio and asyncio._get_running_loop() else None
     return get_ident(), hash(task)
