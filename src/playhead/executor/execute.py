@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
@@ -22,8 +22,10 @@ from playhead.executor.program import request_of
 from playhead.executor.record import run_status
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import TOOLS
+from playhead.proxy.launch import Proxy
 from playhead.replay.plan import Refuse
 from playhead.sandbox.levels import Level
+from playhead.sandbox.network import Address
 from playhead.sandbox.start import Process, Sandbox, start_cold
 from playhead.system import require_posix
 from playhead.workspace import handshake
@@ -119,7 +121,8 @@ def _run(controller: Controller, launcher: Launcher, run_io: RunIO) -> tuple[Exi
             spawn = partial(controller.guard.spawn, message)
         try:
             start = Start(handshake=message, directory=directory, spawn=spawn)
-            ended = launcher.run(start, controller, run_io)
+            with _with_proxy(start, controller, sandbox) as start:
+                ended = launcher.run(start, controller, run_io)
         finally:
             if sandbox:
                 sandbox.close()
@@ -130,6 +133,28 @@ def _run(controller: Controller, launcher: Launcher, run_io: RunIO) -> tuple[Exi
             with controller.lock:
                 controller.note(extra={"sandbox": sandbox.level, **controller.files.finish()})
         return ended, sandbox.level if sandbox else None
+
+
+@contextlib.contextmanager
+def _with_proxy(start: Start, controller: Controller, sandbox: Sandbox | None) -> Iterator[Start]:
+    """Give the run its proxy, which is outside the sandbox and sends only what it is told to."""
+
+    def stopped(was_refused: bool) -> None:
+        if not was_refused:
+            controller.stop(Refuse(verdict="misuse", reason="Playhead's proxy has failed."))
+        if sandbox:
+            sandbox.members.end_all()  # The program would take it for an ordinary error.
+
+    def spawn(command: Sequence[str], environ: Mapping[str, str], **options: Any) -> Process:
+        cwd = options["cwd"]
+        process = start.spawn(command, proxy.environment(command, environ, cwd), **options)
+        proxy.start(cwd)
+        return process
+
+    with contextlib.closing(Proxy(start.handshake, stopped, start.directory)) as proxy:
+        if sandbox:
+            sandbox.network.serves(Address("", proxy.address["port"]))
+        yield replace(start, spawn=spawn)
 
 
 def _handshake(controller: Controller, launcher: Launcher) -> Handshake:

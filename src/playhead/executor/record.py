@@ -81,12 +81,12 @@ def record(
         except OSError as error:
             warn(f"this run is not saved: {workspace.path} cannot be written ({error.strerror}).")
             environ = handshake.environment(os.environ, {**message, "unsaved": True})
-            return Recorded(None, _supervise(command, environ, lambda: None), [])
+            return Recorded(None, _supervise(command, environ), [])
         environ = {**os.environ, "PYTHONHASHSEED": workspace.hash_seed()}
         git = threading.Thread(target=journal.note_git)
         with contextlib.closing(Proxy(message, lambda _: warn(_PROXY_FAILED))) as proxy:
             environ = handshake.environment(proxy.environment(command, environ), message)
-            exit_code = _supervise(command, environ, lambda: (git.start(), proxy.start()))
+            exit_code = _supervise(command, environ, git.start, proxy.start)
         git.join()
         if (notices := handshake.take_notices(message["notices"])) is None:
             warn(f"this run is not saved: {workspace.path} was deleted while it ran.")
@@ -100,9 +100,9 @@ def record(
     return recorded
 
 
-def _supervise(command: list[str], environ: dict[str, str], started: Callable[[], object]) -> int:
+def _supervise(command: list[str], environ: dict[str, str], *started: Callable[[], object]) -> int:
     try:
-        return supervise(command, environ, started)
+        return supervise(command, environ, lambda: [each() for each in started])
     except OSError as error:
         raise PlayheadError(f"{command[0]} cannot be started: {error.strerror}.") from None
 

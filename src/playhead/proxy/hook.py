@@ -41,7 +41,9 @@ def _answer(session: Session, place: Place, where: Where, message: dict[str, Any
     match message["t"]:
         case "draw":
             site, value = f"{strand}|{message['site']}", message["value"]
-            said = run.send({"t": "draw", "scope": where.tool, "site": site, "value": value, "at": at})
+            said = run.send(
+                {"t": "draw", "scope": where.tool, "site": site, "value": value, "at": at}
+            )
             return said.record.get("value")
         case "out":
             data = b64decode(message["data"])

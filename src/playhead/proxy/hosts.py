@@ -44,7 +44,7 @@ def _host_of(url: str) -> str | None:
 
 
 def hides_own_proxy(environ: Mapping[str, str], cwd: str) -> bool:
-    """Return whether the proxy's variables would hide ones that the program may load from a file."""
+    """Return whether our variables would hide ones that the program may load from a file."""
     hidden = {*FORWARDING, *ADDS_ROOTS, "SSL_CERT_FILE", "ALL_PROXY", "all_proxy"} - environ.keys()
     return any(name in hidden and value for name, value in dotenv_variables(cwd))
 

@@ -21,7 +21,7 @@ _READ_SIZE = 120_000  # Small enough for the allocator to reuse, where it would 
 _LONGEST_HEAD = 1 << 20
 _PORTS = {"http": 80, "https": 443}
 _contexts = cache(client_context)
-Via = tuple[tuple[str, int], list[tuple[str, str]]]  # A proxy's address, and the headers to sign in.
+Via = tuple[tuple[str, int], list[tuple[str, str]]]  # A proxy's address, and its sign-in.
 
 
 class Gone(ConnectionError):
@@ -73,7 +73,9 @@ class Peer:
         if not readable(self.socket, seconds=seconds):
             return False
         try:
-            return isinstance(self.socket, ssl.SSLSocket) or not self.socket.recv(1, socket.MSG_PEEK)
+            return isinstance(self.socket, ssl.SSLSocket) or not self.socket.recv(
+                1, socket.MSG_PEEK
+            )
         except OSError:
             return True
 

@@ -154,7 +154,9 @@ class _Connection:
         if secret.encode() not in body:
             return body
         through = rf"http://{HOST}:{port}/{secret}\w*/(https?)/".encode()
-        return re.sub(rf"{secret}\w*(@{HOST}:{port})?".encode(), b"", re.sub(through, rb"\1://", body))
+        return re.sub(
+            rf"{secret}\w*(@{HOST}:{port})?".encode(), b"", re.sub(through, rb"\1://", body)
+        )
 
     def _tunnel(self, place: Place, target: str) -> bool:
         """Answer a CONNECT, and return whether requests that the proxy can read follow."""

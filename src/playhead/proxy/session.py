@@ -67,7 +67,7 @@ class Session:
             return self._contexts[host]
 
     def was_distrusted(self, where: Where, host: str) -> None:
-        """Pass a host's traffic on unread from now on, since the program refuses our certificate."""
+        """Pass a host's traffic on unread from now on: the program refuses our certificate."""
         self._contexts[host] = None
         problem = f"Calls to {host} are not recorded: the program refuses the proxy's certificate."
         warn(f"{problem}\n  Set the provider's address variable, such as OPENAI_BASE_URL.")

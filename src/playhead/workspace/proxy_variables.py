@@ -104,6 +104,6 @@ def restore(environ: MutableMapping[str, str]) -> None:
 
 
 def can_forward(environ: Mapping[str, str]) -> bool:
-    """Return whether the user's own proxy, if there is one, is of a kind that ours can go through."""
+    """Return whether the user's own proxy, if any, is of a kind that ours can go through."""
     named = (environ.get(name) for name in (*FORWARDING, "ALL_PROXY", "all_proxy"))
     return all("://" not in each or each.startswith("http://") for each in named if each)

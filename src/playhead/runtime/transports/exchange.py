@@ -98,7 +98,7 @@ def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exch
 
 
 def _goes_to_the_proxy(url: str) -> bool:
-    """Return whether a script has handed this Python the proxy's address, which records the call."""
+    """Return whether a script has handed this Python the address of the proxy, which records."""
     return "proxy" in process.handshake and f"/{process.handshake['proxy']['secret']}" in url
 
 
