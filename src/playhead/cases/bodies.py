@@ -14,6 +14,7 @@ from dataclasses import asdict
 from typing import Any
 
 from playhead import dialects
+from playhead.journal.frames import dump_json
 from playhead.model.http import Body, Request, Response
 from playhead.model.messages import Part, Reply, Text, ToolCall, Usage
 from playhead.model.paths import Path, format_path, parse_path
@@ -21,6 +22,7 @@ from playhead.model.values import plain
 
 _EARLIER = "$earlier"
 _MOST_COMPARED = 32
+_ENOUGH = 0.8  # Of a request's bytes. With so many found in one, no older one is looked at.
 
 
 class RequestWriter:
@@ -28,14 +30,19 @@ class RequestWriter:
         self._earlier: list[tuple[int, dict[str, Any]]] = []
 
     def write(self, n: int, body: Any) -> dict[str, Any]:
-        if not isinstance(body, dict) or f'"{_EARLIER}"' in json.dumps(body):
+        """Return a request as a case holds it."""
+        if not isinstance(body, dict) or b'"%b"' % _EARLIER.encode() in (data := dump_json(body)):
             return {"json": body}
         dumped = {key: _dumped(value) for key, value in body.items()}
-        best = max(reversed(self._earlier), key=lambda e: _shared(e[1], dumped), default=None)
+        most, like, base = 0, 0, {}
+        for number, earlier in reversed(self._earlier):
+            if (shared := _shared(earlier, dumped)) > most:
+                most, like, base = shared, number, earlier
+            if most > _ENOUGH * len(data):
+                break
         self._earlier = [*self._earlier[-_MOST_COMPARED:], (n, dumped)]
-        if best is None or not _shared(best[1], dumped):
+        if not most:
             return {"json": body}
-        like, base = best
         changed = {
             key: _spliced(value, dumped[key], base.get(key))
             for key, value in body.items()
@@ -57,7 +64,7 @@ def read_request(written: dict[str, Any], earlier: dict[int, Any]) -> Any:
 
 
 def _dumped(value: Any) -> Any:
-    return [json.dumps(item) for item in value] if isinstance(value, list) else json.dumps(value)
+    return list(map(dump_json, value)) if isinstance(value, list) else dump_json(value)
 
 
 def _shared(base: dict[str, Any], now: dict[str, Any]) -> int:

@@ -112,7 +112,8 @@ def keep_case(
     checked = live.of_run(RunView(redacted.recording))
     has_output = not any(map(is_foreign, view.steps))
     case = Case(path, head, checked.answers, with_edits(redacted.recording, rerun), has_output)
-    _require_same_verdicts(RunView(recording), parse_case(path, case_text(case)), checked)
+    if checked.results:
+        _require_same_verdicts(RunView(recording), parse_case(path, case_text(case)), checked)
 
     # A fork's case diverges until the code has the edits, so it is first tried with them optional.
     lenient = replace(case, recording=with_edits(redacted.recording, None))

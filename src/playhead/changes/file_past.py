@@ -94,7 +94,7 @@ class FilePast:
         return [*(change for change in kept if change[0] not in named), *whole]
 
     def _carried(self, entries: Any) -> list[Change]:
-        cwd = os.path.realpath(self._program.cwd)
+        cwd = os.path.realpath(self._program.cwd) if entries else ""
         return [
             (
                 os.path.normpath(os.path.join(cwd, os.path.expanduser(entry["path"]))),

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from playhead.dialects.calls import read_prompt, read_settings
 from playhead.dialects.wire import as_object, objects, string
 from playhead.model.http import Request
-from playhead.model.messages import Reply, ToolSpec
+from playhead.model.messages import Prompt, Reply, ToolSpec
 
 # Kinds that only read, work in the provider's sandbox, or hand the work back to the program.
 # Any other kind is taken to write, since providers add them faster than we release.
@@ -25,9 +25,12 @@ _OWN_HOSTS = ("api.openai.com", "api.anthropic.com", "generativelanguage.googlea
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
-def writing_hosted_tools(request: Request) -> list[str]:
-    """Return the names of the request's provider-run tools that may write to the outside world."""
-    prompt = read_prompt(request)
+def writing_hosted_tools(request: Request, prompt: Prompt | None = None) -> list[str]:
+    """Return the names of the request's provider-run tools that may write to the outside world.
+
+    A caller that has read a `prompt` with the same tools and settings may give it.
+    """
+    prompt = prompt or read_prompt(request)
     hosted = [tool for tool in prompt.tools if tool.hosted is not None]
     names = [tool.name for tool in hosted if _writes(tool)]
     if _exists(prompt.params.get("container")):

@@ -48,6 +48,10 @@ class Differ:
         pieces = _against(continued or bases[0], data)
         return self._quoting_result(pieces, data), continued
 
+    def is_like_the_last(self, data: bytes) -> bool:
+        """Return whether half of a request is as in the one before, at its two ends."""
+        return any(2 * sum(shared_ends(base.data, data)) >= len(data) for base in self._bases[:1])
+
     def remember(self, key: int, data: bytes, pieces: list[Piece], replaces: _Base | None) -> None:
         """Keep a request as a base for later ones.
 

@@ -24,6 +24,7 @@ class Encoder:
         self._scrubber = scrubber
         self._clean: Callable[[bytes], bytes] = scrubber.scrub if scrubber else bytes
         self._differ = Differ()
+        self._rewritten = Differ()  # For a fork's edited requests, which may be laid out otherwise.
         self._keys = count(1)
         self._redaction = scrubber.redaction(self._append) if scrubber else None
 
@@ -51,14 +52,16 @@ class Encoder:
             self._write(pack_frame(record, self._clean(payload), self._clean))
 
     def _append_request(self, record: Fields, data: bytes) -> None:
-        pieces, replaces = self._differ.split(data)
+        is_rewritten = record["t"] == "sent" and not self._differ.is_like_the_last(data)
+        differ = self._rewritten if is_rewritten else self._differ
+        pieces, replaces = differ.split(data)
         scrubber = self._scrubber
         # What is copied was searched when it was new.
         if scrubber and any(len(p) == 2 and scrubber.occurs(data, *p) for p in pieces):
             data = scrubber.scrub(data)
-            pieces, replaces = self._differ.split(data)
+            pieces, replaces = differ.split(data)
         key = next(self._keys)
         layout = [p[1] - p[0] if len(p) == 2 else p for p in pieces]
         literal = b"".join([data[p[0] : p[1]] for p in pieces if len(p) == 2])
         self._write(pack_frame({**record, "key": key, "pieces": layout}, literal, self._clean))
-        self._differ.remember(key, data, pieces, replaces)
+        differ.remember(key, data, pieces, replaces)

@@ -121,8 +121,11 @@ class Tails:
         """Return the bytes of a body from `start` on."""
         whole = self._nearest((body, start, body.size - start))
         if whole[0] is body:
-            pieces = (p if isinstance(p, bytes) else self._nearest(p) for p in body.pieces)
-            data = (Body((Body(*pieces), *whole[1:])) if start else Body(*pieces)).read()
+            pieces = (
+                base[at : at + size] if isinstance(base, bytes) else self._nearest((base, at, size))
+                for base, at, size in body._within(start, body.size)
+            )
+            data = Body(*pieces).read()
             self._read.pop(body, None)
             self._read[body] = start, Body(data)
             if len(self._read) > _KEPT:

@@ -83,6 +83,10 @@ class Forms:
         if not now.dialect:
             return first_difference(recorded_form, form, (), bound)
         alike = before.dialect == now.dialect
+        # Most are equal, which is quick to see. Only their text tells `true` from `1`.
+        is_equal = alike and recorded_form == form and dump_json(recorded_form) == dump_json(form)
+        if is_equal and before.url == now.url:
+            return None
         on_the_wire = first_difference(recorded_form, form, (), bound) if alike else None
         if alike and on_the_wire is None and before.url == now.url:
             return None

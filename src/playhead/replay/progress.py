@@ -46,6 +46,7 @@ class Progress:
         self.stubbed: list[Step] = []  # This run's new writes that were only said to be made.
         self.applied: set[int] = set()  # The `id` of each rewrite that has changed a request.
         self.took_hold: dict[str, str] = {}  # For a rewrite's `since`, the first step it changed.
+        self.prompts = dialects.PromptReader()  # It reads no message of a history twice.
         self.threads = Threads()
         self.thoughts = Thoughts()
         self._draws: Counter[object] = Counter()

@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 
 from playhead import dialects
+from playhead.dialects.calls import read_settings
 from playhead.dialects.edit import fields_of
 from playhead.model.edits import (
     BY_PROMPT,
@@ -38,11 +39,13 @@ def ask_model(plan: Plan, progress: Progress, call: Call, recorded: Step | None)
     asked = call.step.detail.asked
     try:
         whole = progress.threads.detached(asked)
-        request, applied = _edited(plan, progress, call.step, recorded, whole)
-        if refusal := _hosted_tool_refusal(plan, request):
+        prompt = progress.prompts.read(asked)
+        request, applied = _edited(plan, progress, call.step, recorded, whole, prompt)
+        chosen = [r.edit.path for r in applied if isinstance(r.edit, SetField)]
+        has_same_tools = whole is asked and not chosen
+        if refusal := _hosted_tool_refusal(plan, request, prompt if has_same_tools else None):
             return refusal
         model = next((r.edit for r in reversed(applied) if isinstance(r.edit, SetModel)), None)
-        chosen = [r.edit.path for r in applied if isinstance(r.edit, SetField)]
         request = adapt(_with_bound_thinking(plan, progress, request, whole), model, chosen)
     except PlayheadError as error:
         return Refuse(verdict="misuse", reason=error.message, hint=error.hint)
@@ -55,8 +58,8 @@ def ask_model(plan: Plan, progress: Progress, call: Call, recorded: Step | None)
     )
 
 
-def _hosted_tool_refusal(plan: Plan, request: Request) -> Refuse | None:
-    for name in dialects.writing_hosted_tools(request):
+def _hosted_tool_refusal(plan: Plan, request: Request, prompt: Prompt | None) -> Refuse | None:
+    for name in dialects.writing_hosted_tools(request, prompt):
         if not plan.policy.allows(name):
             reason = f"The request offers {name}, which the provider runs and which may write."
             return Refuse(verdict="blocked", reason=reason, hint=f"To send it: --allow {name}")
@@ -77,17 +80,21 @@ def _with_bound_thinking(
 
 
 def _edited(
-    plan: Plan, progress: Progress, step: Step, recorded: Step | None, request: Request
+    plan: Plan,
+    progress: Progress,
+    step: Step,
+    recorded: Step | None,
+    request: Request,
+    prompt: Prompt,
 ) -> tuple[Request, tuple[Rewrite, ...]]:
     """Return a step's request with its edits, and the rewrites that have changed it."""
-    assert step.kind in EXCHANGES
-    prompt = dialects.read_prompt(step.detail.asked)
+    system = prompt.system
     at_anchor = recorded is not None and recorded is plan.anchor
     # Edits in the order in which they were made, since a later one may name an earlier one's text.
     holding = [r for r in plan.inherited if _has_begun(r, plan, progress, step, recorded)]
-    holding = [r for r in holding if _covers(r, progress, step, prompt.system)]
-    holding += [r for r in plan.rewrites if at_anchor or _covers(r, progress, step, prompt.system)]
-    holding = [r for r in holding if not _is_another_nodes(r, plan, progress, step, prompt.system)]
+    holding = [r for r in holding if _covers(r, progress, step, system)]
+    holding += [r for r in plan.rewrites if at_anchor or _covers(r, progress, step, system)]
+    holding = [r for r in holding if not _is_another_nodes(r, plan, progress, step, system)]
     holding = [r for r in holding if _suits(r, plan, progress, step, recorded)]
     applied, model = [], None
     for rewrite in holding:
@@ -96,7 +103,7 @@ def _edited(
             applied.append(rewrite)
             if isinstance(rewrite.edit, SetModel):
                 model = rewrite.edit
-    if model is None and dialects.read_prompt(request).model == prompt.model:
+    if model is None and (not applied or read_settings(request).model == prompt.model):
         request = _pinned(plan, request, prompt.model)
     return request, tuple(applied)
 

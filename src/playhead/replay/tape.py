@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Set
 from functools import cached_property
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -74,11 +74,11 @@ class Tape:
         self._form_cache: dict[str, Any] = {}
         self._bodies = BodyReader()
         self._plain: set[Body] = set()  # Those that are known to have no placeholder.
-        self._exact: dict[object, list[Step]] = {}
+        self._exact: dict[object, list[str]] = {}  # Ids, of which thousands may be used.
         self._alike: dict[object, list[Step]] = {}
         for step in filter(is_effect, self.steps):
             scope = self.tree.scope(step)
-            self._exact.setdefault((scope, _key(step)), []).append(step)
+            self._exact.setdefault((scope, _key(step)), []).append(step.id)
             self._alike.setdefault((scope, kind_and_name(step)), []).append(step)
         self.draws: dict[tuple[str | None, str], list[Draw]] = {}
         for draw in recording.draws:
@@ -86,11 +86,10 @@ class Tape:
 
     def match(self, call: Step, scope: str | None, used: Set[str], bound: Bound) -> Step | None:
         """Return the first unused step that asked the same, preferring the call's own strand."""
-        candidates = self._exact.get((scope, _key(call)), ())
+        candidates, by_id = self._exact.get((scope, _key(call)), ()), self.tree.by_id
         for on_its_strand in (True, False):
-            for step in candidates:
-                is_due = step.id not in used and (step.strand == call.strand) is on_its_strand
-                if is_due and self._same_bytes(step, call):
+            for step in map(by_id.__getitem__, filterfalse(used.__contains__, candidates)):
+                if (step.strand == call.strand) is on_its_strand and self._same_bytes(step, call):
                     return step
         compared = self._compared(call, scope, used, bound)
         return next((s for s, differs in compared if not differs), None)
