@@ -5,6 +5,7 @@ from dataclasses import replace
 from recordings import assistant, chat_request, model, recording, step, user
 
 from playhead.inspector.view import RunView
+from playhead.model.runs import Program
 from playhead.model.steps import Invocation, Raised
 from playhead.model.values import as_text
 
@@ -55,7 +56,8 @@ class Agent:
         return self
 
     def recording(self, run_id="r1", **fields):
-        return recording(run_id, *self.steps, **fields)
+        program = Program(command=("python", "agent.py"), cwd="/")
+        return recording(run_id, *self.steps, **{"program": program, **fields})
 
     def view(self, run_id="r1", **fields):
         return RunView(self.recording(run_id, **fields))

@@ -1,4 +1,3 @@
-import json
 import shlex
 
 import pytest
@@ -37,47 +36,6 @@ def test_a_real_run_is_diagnosed_and_the_suggested_fork_is_compared(playhead, pr
     assert document["first_difference"] == 2
     (row,) = playhead("stats", "--json").json["rows"]
     assert (row["name"], row["calls"], row["input_tokens"]) == ("gpt-4o", 4, 80)
-
-
-def claim(step, quote, category="ignored_context"):
-    return {"step": step, "category": category, "quote": quote, "reason": "It had come."}
-
-
-def test_a_models_claims_are_kept_only_if_they_cite_what_is_there(cli, store, provider):
-    store(refunded(status="delivered").recording())
-    claims = [
-        claim(4, "order_id: A-1042"),
-        claim(99, "delivered"),
-        claim(5, "delivered"),
-        claim(2, "delivered", "bad_luck"),
-        claim(2, ""),
-        "nonsense",
-    ]
-    provider.script(says(f"Here [1] it is:\n```json\n{json.dumps({'findings': claims})}\n```"))
-    document = cli("why", "--model", "local", "--base-url", provider.url, "--json")
-    (kept,) = document["findings"]
-    assert (kept["step"], kept["hypothesis"], kept["fork_step"]) == (4, True, 3)
-    assert len(document["discarded"]) == 5
-    assert "delivered" in provider.model_calls[0].prompt.messages[0].text
-
-
-def test_a_model_that_gives_no_findings_list_is_an_error_not_a_clean_run(cli, store, provider):
-    store(refunded().recording())
-    provider.script(says("Looks fine to me."), *[rate_limited()] * 4, says('{"findings": []}'))
-    arguments = ("why", "--model", "local", "--base-url", provider.url)
-    assert "did not answer with a list" in cli(*arguments, status=2)
-    assert "HTTP 429" in cli(*arguments, status=2)
-    assert "no findings" in cli(*arguments)
-
-
-def test_a_long_run_is_shortened_for_the_model(cli, store, provider):
-    store(Agent().uses("search", "word " * 200_000 + "END").says().recording())
-    provider.script(says("[]"))
-    cli("why", "--model", "local", "--base-url", provider.url)
-    sent = provider.model_calls[0].prompt.messages[0].text
-    assert len(sent) < 310_000
-    assert "[...]" in sent
-    assert "END" in sent
 
 
 def test_failures_counts_findings_labels_and_bad_endings(cli, store):

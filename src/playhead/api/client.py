@@ -106,10 +106,24 @@ class Client:
         base_url: str | None = None,
         dialect: str | None = None,
         key_env: str | None = None,
+        checks: Sequence[str] = (),
+        judge: str | None = None,
+        max_cost: float | None = None,
+        part_size: int | None = None,
     ) -> Document:
         """Return what went wrong in a run, as `playhead why` does."""
-        address = {"base_url": base_url, "dialect": dialect, "key_env": key_env}
-        return _document(self._service.why(_ref(run), model, **address))
+        found = self._service.why(
+            _ref(run),
+            model,
+            base_url=base_url,
+            dialect=dialect,
+            key_env=key_env,
+            checks=_words(checks),
+            judge=judge,
+            max_cost=max_cost,
+            part_size=part_size,
+        )
+        return _document(found)
 
     def origin(self, run: Run, text: str) -> Document:
         """Return where a value first entered a run, as `playhead origin` does."""

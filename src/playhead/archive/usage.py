@@ -132,6 +132,28 @@ class ParsedRun:
             )
         return self._figures[step.id]
 
+    def cache_saving(self, step: Step, tokens: int) -> float | None:
+        """Return how much less a call would have cost with this many more tokens read from a cache.
+
+        It is None if the model has no price, or none for a cache.
+        """
+        own = self.reply(step).usage
+        read, written = own.cache_read_tokens or 0, own.cache_write_tokens or 0
+        paid = replace(
+            own,
+            input_tokens=max(own.input_tokens or 0, read + tokens),
+            output_tokens=0,
+            reasoning_tokens=None,
+        )
+        ideal = replace(
+            paid, cache_read_tokens=read + tokens, cache_write_tokens=max(written - tokens, 0)
+        )
+        was, least = (
+            prices.cost_usd(self._model_names(step), [Charge(usage)], step.started_at, _url(step))
+            for usage in (paid, ideal)
+        )
+        return was - least if was and least and was > least else None
+
     def cost_today(
         self, step: Step, model: str | None = None, base_url: str | None = None
     ) -> float | None:

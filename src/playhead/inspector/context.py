@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from typing_extensions import TypedDict
@@ -13,7 +13,16 @@ from playhead.inspector.conversations import How, ModelCall, calls, result_of
 from playhead.inspector.excerpts import excerpt
 from playhead.inspector.uses import uses
 from playhead.inspector.view import RunView
-from playhead.model.messages import Image, Message, Opaque, Part, Role, ToolCall, ToolResult
+from playhead.model.messages import (
+    Image,
+    Message,
+    Opaque,
+    Part,
+    Role,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+)
 from playhead.model.steps import EXCHANGES, Step
 from playhead.model.values import as_text, plain
 
@@ -83,6 +92,17 @@ def estimated_tokens(text: str) -> int:
     return -(-len(text.encode(errors="replace")) // _BYTES_PER_TOKEN)
 
 
+def message_tokens(message: Message) -> int:
+    """Estimate how many tokens a message takes."""
+    return _FRAME + sum(map(_tokens, message.parts))
+
+
+def tool_tokens(tools: Iterable[ToolSpec]) -> int:
+    """Estimate how many tokens the definitions of these tools take."""
+    specs = ([tool.name, tool.description, tool.parameters, tool.hosted] for tool in tools)
+    return sum(estimated_tokens(json.dumps(spec)) for spec in specs)
+
+
 class _Meter:
     """Takes a run's calls in order, and measures each message once."""
 
@@ -107,8 +127,7 @@ class _Meter:
         if grew:
             sizes["system"] -= sum(self._item(each, call)["tokens"] for each in call.gone)
         if not (before and before.prompt.tools == call.prompt.tools):
-            specs = ([t.name, t.description, t.parameters, t.hosted] for t in call.prompt.tools)
-            sizes["tools"] = sum(estimated_tokens(json.dumps(spec)) for spec in specs)
+            sizes["tools"] = tool_tokens(call.prompt.tools)
         (count, largest), results = self._results[before], [i for i in items if i["role"] == "tool"]
         self._results[call] = count + len(results), _largest_first(largest + results)[:_LARGEST]
         return call
@@ -175,7 +194,7 @@ class _Meter:
                 "role": message.role,
                 "name": use.name if use else result.name if result else None,
                 "step": use.step.n if use and use.step else call.step.n,
-                "tokens": _FRAME + sum(map(_tokens, message.parts)),
+                "tokens": message_tokens(message),
                 "excerpt": excerpt(message.text or " ".join(map(_written, message.parts))),
             }
         return self._items[id(message)]

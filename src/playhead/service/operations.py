@@ -155,25 +155,30 @@ class Service:
             self.notify(f"{text} has {len(ids):,} runs. The newest {_MOST_IN_GROUP} are compared.")
         return [self.view(run_id) for run_id in ids[:_MOST_IN_GROUP]]
 
-    def why(self, run: Run, model: str | None = None, **address: str | None) -> FindingsDocument:
-        """Return what went wrong in a run. With `model`, also send it the run's text to read."""
+    def why(
+        self,
+        run: Run,
+        model: str | None = None,
+        *,
+        on_progress: Callable[[str], object] = lambda doing: None,
+        **options: Any,
+    ) -> FindingsDocument:
+        """Return what went wrong in a run. With `model`, also send it the run's text to read.
+
+        The options are those of `ReviewSpec`. One that is None or empty is not given.
+        """
+        given = {name: value for name, value in options.items() if value not in (None, ())}
         if not model:
             from playhead.inspector.findings import findings_of
 
-            if any(address.values()):
+            if given:
                 raise PlayheadError("No model is named to send the run to.", "Add --model NAME.")
             return self._analysed(run, findings_of)
-        from playhead.executor.model_client import review
-        from playhead.inspector.view import RunView
-        from playhead.redact.runs import redact
-        from playhead.workspace.settings import load_settings
+        from playhead.experiments.review import Review, ReviewSpec
 
         self._require_owner("Here a run cannot be sent to a model.")
-        redacted = redact(self.view(run).recording, load_settings()).recording
-        reviewed = review(RunView(redacted), model, **address)
-        for reason in reviewed["discarded"]:
-            self.notify(f"A claim of {model}'s was left out: {reason}.")
-        return reviewed
+        spec = ReviewSpec(model=model, **given)
+        return Review(self.view(run), spec, self.notify, on_progress).run(self.archive)
 
     def origin(self, run: Run, text: str) -> OriginDocument:
         """Return where a value first entered a run, and the steps that carried it on."""

@@ -8,8 +8,10 @@ from playhead.cli.render import units
 from playhead.cli.render.screen import Line, Screen, clip
 from playhead.inspector.failures import FailuresDocument
 from playhead.inspector.findings import FindingDocument
+from playhead.inspector.findings.finding import has_program
 from playhead.inspector.view import RunView
 
+_TESTED = {"untested": "yellow", "confirmed": "bold red", "refuted": "dim"}
 _EXAMPLES = 3
 _BASES = {"rule": "", "label": "your label", "status": "no finding"}
 
@@ -24,28 +26,33 @@ def _findings(screen: Screen, view: RunView, findings: list[FindingDocument]) ->
     order = ", earliest first" if findings[1:] else ""
     yield [(view.run.id, "bold"), (f"  {units.counted(len(findings), 'finding')}{order}", "")]
     for each in findings:
+        test = each["test"]
         title = [
             (f"Step {each['step']}", "bold"),
             (view.ref(view.steps[each["step"] - 1]), "dim"),
             (each["category"], "yellow" if each["hypothesis"] else "red"),
-            *([("[hypothesis]", "yellow")] if each["hypothesis"] else []),
+            *([(f"[hypothesis, {test['status']}]", _TESTED[test["status"]])] if test else []),
         ]
         yield []
         yield from screen.flowed(title, "  ")
         yield from screen.block(each["evidence"])
         yield from screen.field("  fix", f"{each['layer']}: {each['advice']}", indent=8)
+        if test:
+            yield from screen.field("  forks", test["reason"], indent=8)
         yield [("  test  ", "dim"), (each["fork"], "cyan")]
+        if blanks := each["fill_in"]:
+            yield [(f"        Put your own in place of {' and '.join(blanks)}.", "dim")]
 
 
 def _none(screen: Screen, view: RunView, model: str | None) -> Iterator[Line]:
     run = view.run
     yield [(run.id, "bold"), (f"  no findings in {units.counted(len(view.steps), 'step')}", "")]
-    if run.reason:
-        yield from screen.field(run.status, run.reason, indent=13)
+    if reason := run.reason or (run.exit_code and f"It exited with code {run.exit_code}."):
+        yield from screen.field(run.status, reason, indent=13)
     yield from screen.block("If its answer was wrong all the same:", "dim", indent=0)
     if not model:
         yield [("  have a model read it  ", "dim"), (f"playhead why {run.id} --model NAME", "cyan")]
-    if not run.imported:
+    if has_program(view):
         yield [
             ("  find it by trials     ", "dim"),
             (f"playhead blame {run.id} --check EXPR", "cyan"),

@@ -78,7 +78,7 @@ def sift(change: Change, clocks: Clocks, forms: Forms) -> Sifted:
         return Sifted(noise=[Pair(before, after, kind, _is_random(before, name), True)])
     sifted = Sifted()
     for old, new, is_alike in _differing(sentences(before), sentences(after)):
-        pairs = list(_pairs(old, new, name, clocks)) if is_alike else [None]
+        pairs = list(_pairs(old, new, name, clocks)) if is_alike else []
         if forms.masked(old) == forms.masked(new):
             pairs = [Pair(old, new, "volatile")]
         sifted.noise += filter(None, pairs)

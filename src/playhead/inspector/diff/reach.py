@@ -134,7 +134,8 @@ class Comparison:
             return pair.kind == "id"
         if pair.is_plumbing:
             return False
-        for (text, starts), value, entry in zip(self._texts, pair, self._pairs[row], strict=False):
+        sides = zip(self._texts, (pair.before, pair.after), self._pairs[row], strict=True)
+        for (text, starts), value, entry in sides:
             assert entry
             if text.find(value, 0, starts.get((entry.step.n, bool(entry.call)), 0)) >= 0:
                 return True

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from playhead.inspector.findings import flow, harness, requests, results, values
+from playhead.inspector.findings import caching, flow, harness, injection, requests, results, values
 from playhead.inspector.findings.finding import Category, FindingDocument, FindingsDocument, Layer
 from playhead.inspector.view import RunView, per_view
 
@@ -12,6 +12,8 @@ _RULES = (
     harness.provider_trouble,
     harness.service_trouble,
     flow.dropped_constraints,
+    flow.dropped_messages,
+    injection.injected_instructions,
     requests.unknown_tools,
     requests.bad_arguments,
     values.unsupported_values,
@@ -23,6 +25,7 @@ _RULES = (
     flow.repeated_replies,
     flow.early_endings,
     harness.bad_ending,
+    caching.cache_misses,
 )
 
 

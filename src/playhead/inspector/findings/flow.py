@@ -7,14 +7,17 @@ import re
 from collections.abc import Iterator
 from itertools import dropwhile
 
-from playhead.inspector.conversations import ModelCall, calls
-from playhead.inspector.excerpts import excerpt, sentences
+from playhead.inspector.conversations import Loss, ModelCall, calls, is_echo
+from playhead.inspector.excerpts import counted, excerpt, sentences
 from playhead.inspector.findings import wording
-from playhead.inspector.findings.finding import FindingDocument, Layer, finding
+from playhead.inspector.findings.finding import FindingDocument, Layer, finding, passage_flags
 from playhead.inspector.uses import Use, uses
 from playhead.inspector.view import RunView
+from playhead.model.messages import Message
 
 _REPEATS = 3  # A second try is only a retry.
+_MOST_DROPS = 10  # A sliding window drops a message in every call.
+_NAMING = 80  # Characters by which a command names a message.
 _WORD = re.compile(r"[^\W\d_]{4,}|\d+")
 _LOST = {
     "dropped": "was dropped from the context",
@@ -134,9 +137,93 @@ def dropped_constraints(view: RunView) -> Iterator[FindingDocument]:
                     f"{whose} “{excerpt(lost)}” {_LOST[loss.how]} after step "
                     f"{call.previous.step.n}.",
                     "Keep instructions out of the history that is trimmed.",
-                    edit=("--system", "TEXT"),
+                    edit=_restoring(loss, lost, call),
                     related=(call.previous.step.n,),
                 )
+
+
+def dropped_messages(view: RunView) -> Iterator[FindingDocument]:
+    """Find anything that the user said and that fell out of the model's context."""
+    losing = [(call, lost) for call in calls(view) if (lost := _users_losses(view, call))]
+    for index, (call, lost) in enumerate(losing[:_MOST_DROPS], 1):
+        assert call.previous
+        said = ", ".join(f"“{excerpt(_lost_text(loss))}”" for loss in lost[:3])
+        evidence = f"The user's {said}{' and more' * bool(lost[3:])} {_LOST[lost[0].how]}"
+        evidence += f" after step {call.previous.step.n}."
+        if index == _MOST_DROPS and (more := len(losing) - index):
+            evidence += f" The same happened in {counted(more, 'later call')}."
+        yield finding(
+            view,
+            call.step.n,
+            ("dropped_message", "dropped_constraint", "control_flow"),
+            evidence,
+            "Keep the user's messages when the history is trimmed, or summarise what they say.",
+            edit=_restoring(lost[0], _lost_text(lost[0]), call),
+            related=(call.previous.step.n,),
+        )
+
+
+def _restoring(loss: Loss, lost: str, call: ModelCall) -> tuple[str, ...]:
+    """Return the flag that puts a message back, by a few of its words."""
+    is_elsewhere = any(loss.message.text in each.text for each in call.prompt.messages)
+    can_restore = loss.how == "cut" or (loss.message.role == "user" and not is_elsewhere)
+    words = sentences(lost)[0][:_NAMING]
+    is_plain = can_restore and not words.startswith(("[", "{"))  # JSON has a meaning there.
+    return (passage_flags("--restore", [words]) if is_plain else ()) or ("--system", "TEXT")
+
+
+def _users_losses(view: RunView, call: ModelCall) -> list[Loss]:
+    if not (call.previous and call.losses) or call.previous.agent != call.agent:
+        return []
+    if view.run.imported and len(call.added) == len(call.prompt.messages):
+        return []  # Some traces log only the messages that are new.
+    if _asks_another_question(call):
+        return []
+    found = []
+    for loss in call.losses:
+        if loss.how not in _LOST or loss.message.role != "user" or _is_a_note(loss.message, call):
+            continue
+        text = _lost_text(loss)
+        others = (each.text for each in call.prompt.messages if each.role != "assistant")
+        if not text or any(
+            text == each.strip() or (len(text) > 20 and text in each) for each in others
+        ):
+            continue
+        # A summary rewords all that it keeps, so only what left hardly a word in it is lost.
+        wanted = _stems(text)
+        kept = _stems(loss.remains.text) if loss.remains else set()
+        if loss.how != "summarised" or (len(wanted) > 1 and 3 * len(wanted & kept) < len(wanted)):
+            found.append(loss)
+    return found
+
+
+def _asks_another_question(call: ModelCall) -> bool:
+    """Whether it only shares a template with the call before, as a sub-agent's first call may."""
+    assert call.previous
+    is_summarised = any(loss.how == "summarised" for loss in call.losses)
+    if is_summarised or any(is_echo(call, message) for message in call.added):
+        return False
+    old, new = call.previous.prompt.messages, call.prompt.messages
+    at = next((at for at, message in enumerate(old) if message.role == "user"), len(new))
+    return at < len(new) - 1 and new[at].role == "user" and new[at] in call.added
+
+
+def _lost_text(loss: Loss) -> str:
+    if loss.how != "cut" or not loss.remains:
+        return loss.message.text.strip()
+    return " ".join(s for s in sentences(loss.message.text) if s not in loss.remains.text)
+
+
+def _is_a_note(message: Message, call: ModelCall) -> bool:
+    """Whether the program adds a message like it to the end of each prompt, as of its state."""
+    assert call.previous
+    old, new = call.previous.prompt.messages, call.prompt.messages
+    is_last = len(old) > 1 and len(new) > 1 and old[-1] == message and new[-1].role == "user"
+    return is_last and {old[-2].role, new[-2].role} <= {"tool", "user"}
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in _WORD.findall(text.lower())}
 
 
 def _must_call(call: ModelCall) -> bool:
@@ -170,9 +257,9 @@ def _survives(sentence: str, call: ModelCall) -> bool:
     """Word for word, or with most of its words and all of its numbers in something new."""
     if any(sentence in message.text for message in call.prompt.messages):
         return True
-    wanted = {word[:5] for word in _WORD.findall(sentence.lower())}
+    wanted = _stems(sentence)
     for message in call.added:
-        missing = wanted - {word[:5] for word in _WORD.findall(message.text.lower())}
+        missing = wanted - _stems(message.text)
         if len(missing) <= 0.4 * len(wanted) and not any(map(str.isdigit, missing)):
             return True
     return False

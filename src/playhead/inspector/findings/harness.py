@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from playhead.inspector.conversations import ModelCall, calls
 from playhead.inspector.excerpts import excerpt
 from playhead.inspector.findings import wording
-from playhead.inspector.findings.finding import FindingDocument, finding
+from playhead.inspector.findings.finding import FindingDocument, finding, has_program
 from playhead.inspector.uses import uses
 from playhead.inspector.view import RunView
 from playhead.model.steps import EXCHANGES, Attempt, Step, failed_tries, response_of
@@ -75,7 +75,12 @@ def bad_ending(view: RunView) -> Iterator[FindingDocument]:
         step = unfinished[-1]
         evidence = f"The run ended while {view.ref(step)} was still waiting for its answer."
         yield finding(
-            view, step.n, ("unfinished", "harness", "harness"), evidence, "Give it a timeout."
+            view,
+            step.n,
+            ("unfinished", "harness", "harness"),
+            evidence,
+            "Give it a timeout.",
+            edit=("--result", "VALUE"),  # It may have done its work, so no fork would run it again.
         )
     elif run.status == "error" and run.reason and view.steps:
         step = view.steps[-1]
@@ -84,7 +89,9 @@ def bad_ending(view: RunView) -> Iterator[FindingDocument]:
             step.n,
             ("crash", "harness", "control_flow"),
             f"The program failed after this step: “{excerpt(run.reason, room=200)}”",
-            f"Make it happen again, at no cost: playhead replay {run.id}",
+            f"Make it happen again, at no cost: playhead replay {run.id}"
+            if has_program(view)
+            else "Mend the program where it failed.",
             at=view.model_steps[-1].n if view.model_steps else None,
         )
 
