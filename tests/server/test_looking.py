@@ -4,6 +4,8 @@ import threading
 
 import pytest
 import recordings as made
+from inspector.agents import Agent
+from inspector.test_findings import rewritten
 from playwright.sync_api import expect
 from server.driving import served
 from server.samples import DESK
@@ -268,3 +270,33 @@ def test_nothing_is_claimed_of_a_reply_or_a_call_that_a_run_lacks(page, playhead
         call, answers = page.get_by_role("option").first, page.get_by_role("option").last
         expect(call).to_contain_text("not in B")
         expect(answers).to_contain_text(re.compile("Answer a.*Answer b.*Answer c"))
+
+
+def test_a_comparison_ranks_what_matters_and_shows_commits_and_cached_tokens(page, playhead):
+    archive = Archive.open(Workspace(str(playhead.workspace)))
+    for run, limit, now in (("a", 50, "10:00:01"), ("b", 80, "10:07:33")):
+        agent = Agent(system=f"It is now {now}. Be brief. Refund orders under ${limit}.")
+        order = {"request_id": f"req_{run}81f3c", "total": 70, "depot": f"{run}-side"}
+        agent.uses("lookup_order", order, order_id="A-1042")
+        if limit > 70:
+            agent.uses("refund", "ok", order_id="A-1042")
+        counted = '"prompt_tokens_details": {"cached_tokens": 64}, "prompt_tokens"'
+        rewritten(agent.says(), '"prompt_tokens"', counted)
+        archive.add(agent.recording(run, environment={"git_commit": run * 40}))
+    with served(playhead) as server:
+        page.goto(server.at("compare/a/b"))
+        ranking = page.get_by_role("region", name="Likeliest to matter")
+        differences = page.get_by_role("region", name="What differs")
+        expect(ranking.get_by_role("listitem").first).to_contain_text("under $50. → Refund")
+        expect(ranking).to_contain_text("1 time, 1 id (system, result.request_id)")
+        expect(page.locator(".compare-heads")).to_contain_text(
+            re.compile("64 cached.*commit a{10}")
+        )
+        expect(differences.locator(".changed-sentence")).to_have_text(
+            ["Refund orders under $50.", "Refund orders under $80."]
+        )
+        ranking.get_by_role("button", name="step 2").click()
+        expect(differences).to_contain_text("Set aside result.request_id")
+        page.goto(server.at("run/a?step=3"))
+        expect(page.get_by_role("treeitem").last).to_contain_text("11064")
+        expect(step(page)).to_contain_text("100 in (64 cached)")

@@ -75,6 +75,24 @@ export const FLAGS = {
     "repeats": true,
     "fits": []
   },
+  "drop": {
+    "help": "Take this passage out of the context, from here on.",
+    "takes": "text",
+    "repeats": true,
+    "fits": []
+  },
+  "replace": {
+    "help": "Replace a passage of the context, from here on.",
+    "takes": "text",
+    "repeats": true,
+    "fits": []
+  },
+  "restore": {
+    "help": "Put back the dropped message that has this text.",
+    "takes": "text",
+    "repeats": true,
+    "fits": []
+  },
   "model": {
     "help": "Another model, from here on.",
     "takes": "name",

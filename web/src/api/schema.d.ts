@@ -930,6 +930,27 @@ export interface components {
             output: string;
             ending: components["schemas"]["EndingDocument"] | null;
         };
+        /**
+         * DiffAsideDocument
+         * @description A value that differs only by ids or times, which no later decision uses.
+         */
+        DiffAsideDocument: {
+            /** Run */
+            run: number;
+            /** Against */
+            against: number;
+            /** Path */
+            path: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "id" | "time" | "volatile";
+            /** Before */
+            before: string;
+            /** After */
+            after: string;
+        };
         /** DiffChangeDocument */
         DiffChangeDocument: {
             /** Run */
@@ -954,15 +975,28 @@ export interface components {
             after: unknown;
             /** Pieces */
             pieces: components["schemas"]["DiffPieceDocument"][] | null;
+            /** Sentences */
+            sentences: components["schemas"]["DiffSentenceDocument"][] | null;
             /** Repeated */
             repeated: boolean;
+        };
+        /** DiffCommitDocument */
+        DiffCommitDocument: {
+            /** Commit */
+            commit: string;
+            /** Uncommitted */
+            uncommitted: string | null;
         };
         /** DiffDocument */
         DiffDocument: {
             /** Runs */
             runs: components["schemas"]["RunDocument"][];
+            /** Commits */
+            commits: (components["schemas"]["DiffCommitDocument"] | null)[];
             /** Rows */
             rows: components["schemas"]["DiffRowDocument"][];
+            /** Ranked */
+            ranked: components["schemas"]["DiffLeadDocument"][];
             /** First Difference */
             first_difference: number | null;
             /** First Output Difference */
@@ -979,10 +1013,35 @@ export interface components {
             input_tokens: number | null;
             /** Output Tokens */
             output_tokens: number | null;
+            /** Cache Read Tokens */
+            cache_read_tokens: number | null;
+            /** Cache Write Tokens */
+            cache_write_tokens: number | null;
             /** Cost Usd */
             cost_usd: number | null;
             /** Duration Ms */
             duration_ms: number | null;
+        };
+        /**
+         * DiffLeadDocument
+         * @description A difference that does not follow from an earlier one.
+         */
+        DiffLeadDocument: {
+            /** Run */
+            run: number;
+            /** Against */
+            against: number;
+            /** Row */
+            row: number;
+            /** Change */
+            change: number | null;
+            /**
+             * Reach
+             * @enum {string}
+             */
+            reach: "used" | "read" | "decision" | "none";
+            /** Decision */
+            decision: number | null;
         };
         /** DiffPieceDocument */
         DiffPieceDocument: {
@@ -1015,10 +1074,21 @@ export interface components {
             summaries: (string | null)[];
             /** Changes */
             changes: components["schemas"]["DiffChangeDocument"][];
+            /** Set Aside */
+            set_aside: components["schemas"]["DiffAsideDocument"][];
             /** Figures */
             figures: (components["schemas"]["DiffFiguresDocument"] | null)[];
             /** Deltas */
             deltas: (components["schemas"]["DiffFiguresDocument"] | null)[];
+        };
+        /** DiffSentenceDocument */
+        DiffSentenceDocument: {
+            /** Before */
+            before: string;
+            /** After */
+            after: string;
+            /** Pieces */
+            pieces: components["schemas"]["DiffPieceDocument"][];
         };
         /** EndingDocument */
         EndingDocument: {
@@ -1104,7 +1174,7 @@ export interface components {
              * Category
              * @enum {string}
              */
-            category: "wrong_tool" | "malformed_arguments" | "unsupported_value" | "ignored_context" | "ignored_error" | "empty_retrieval" | "loop" | "dropped_constraint" | "context_overflow" | "premature_completion" | "harness";
+            category: "wrong_tool" | "malformed_arguments" | "unsupported_value" | "ignored_context" | "ignored_error" | "empty_retrieval" | "loop" | "dropped_constraint" | "context_overflow" | "premature_completion" | "harness" | "injected_instruction" | "cache_miss";
             /**
              * Layer
              * @enum {string}
@@ -1116,12 +1186,15 @@ export interface components {
             rule: string;
             /** Hypothesis */
             hypothesis: boolean;
+            test: components["schemas"]["HypothesisDocument"] | null;
             /** Related */
             related: number[];
             /** Advice */
             advice: string;
             /** Fork */
             fork: string;
+            /** Fill In */
+            fill_in: string[];
             /** Fork Step */
             fork_step: number;
         };
@@ -1152,6 +1225,12 @@ export interface components {
             describe?: string[];
             /** Set */
             set?: string[];
+            /** Drop */
+            drop?: string[];
+            /** Replace */
+            replace?: string[];
+            /** Restore */
+            restore?: string[];
             /** Model */
             model?: string | null;
             /** Base Url */
@@ -1177,6 +1256,23 @@ export interface components {
         HTTPValidationError: {
             /** Detail */
             detail?: components["schemas"]["ValidationError"][];
+        };
+        /**
+         * HypothesisDocument
+         * @description What forks have shown of a model's opinion.
+         */
+        HypothesisDocument: {
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "untested" | "confirmed" | "refuted";
+            /** Reason */
+            reason: string;
+            /** Fix */
+            fix: string;
+            /** Runs */
+            runs: string[];
         };
         /** JobDocument */
         JobDocument: {
@@ -1318,6 +1414,8 @@ export interface components {
             duration_ms: number | null;
             /** Tokens */
             tokens: number | null;
+            /** Cache Read Tokens */
+            cache_read_tokens: number | null;
             /** Asked */
             asked: string;
             /** Answer */
@@ -1582,6 +1680,10 @@ export interface components {
             input_tokens: number | null;
             /** Output Tokens */
             output_tokens: number | null;
+            /** Cache Read Tokens */
+            cache_read_tokens: number | null;
+            /** Cache Write Tokens */
+            cache_write_tokens: number | null;
             /** Cost Usd */
             cost_usd: number | null;
             /** Step Count */
@@ -1649,6 +1751,10 @@ export interface components {
             input_tokens?: number | null;
             /** Output Tokens */
             output_tokens?: number | null;
+            /** Cache Read Tokens */
+            cache_read_tokens?: number | null;
+            /** Cache Write Tokens */
+            cache_write_tokens?: number | null;
             /** Cost Usd */
             cost_usd?: number | null;
             /** Context Limit */
@@ -1720,10 +1826,6 @@ export interface components {
             finish?: string | null;
             /** Model Version */
             model_version?: string | null;
-            /** Cache Read Tokens */
-            cache_read_tokens?: number | null;
-            /** Cache Write Tokens */
-            cache_write_tokens?: number | null;
             /** Reasoning Tokens */
             reasoning_tokens?: number | null;
             /** New Messages */

@@ -1,4 +1,4 @@
-import type { DiffChange } from "../api/types";
+import type { DiffChange, DiffRow } from "../api/types";
 import { asText } from "../ui/format";
 import { placeOf } from "./naming";
 
@@ -15,13 +15,14 @@ const samePlace = (a: DiffChange, b: DiffChange) => a.part === b.part && a.path 
 
 interface Props {
   changes: DiffChange[];
+  set_aside: DiffRow["set_aside"];
   kind: string;
   /** Each run's number for the step. */
   steps: (number | null)[];
 }
 
 /** What differs at a step: a line for each place, with each run's value in that run's column. */
-export function Changes({ changes, kind, steps }: Props) {
+export function Changes({ changes, set_aside: aside, kind, steps }: Props) {
   const places = [...new Map(changes.map((each) => [`${each.part} ${each.path}`, each])).values()];
   // What an earlier row has shown is the least of it.
   const shown = places.toSorted((a, b) => Number(a.repeated) - Number(b.repeated)).slice(0, MOST);
@@ -54,6 +55,20 @@ export function Changes({ changes, kind, steps }: Props) {
         );
       })}
       {places.length > MOST && <p className="note">And {places.length - MOST} more.</p>}
+      {aside.slice(0, MOST).map((each, index) => (
+        <div key={index} className="columns faint">
+          {steps.map((_, run) => (
+            <p key={run} className="difference">
+              <span className="place">
+                Set aside <code>{each.path}</code>
+              </span>{" "}
+              <span className="text mono">
+                {cut(run === each.run ? each.after : run === each.against ? each.before : "")}
+              </span>
+            </p>
+          ))}
+        </div>
+      ))}
     </section>
   );
 }
@@ -62,6 +77,19 @@ function Side({ change, side }: { change: DiffChange; side: "removed" | "added" 
   const { kind, pieces } = change;
   if (kind !== "changed" && kind !== side) return <i className="faint">none</i>;
   const Tag = side === "added" ? "ins" : "del";
+  if (change.sentences) {
+    return change.sentences.map((sentence, index) => (
+      <span key={index} className="changed-sentence">
+        {sentence[side === "added" ? "after" : "before"] ? (
+          sentence.pieces.map(({ kind, text }, at) =>
+            kind === "same" ? cut(text) : kind === side && <Tag key={at}>{cut(text)}</Tag>,
+          )
+        ) : (
+          <i className="faint">no such sentence</i>
+        )}
+      </span>
+    ));
+  }
   // Where texts share only a few words, marking those makes both unreadable.
   const shared = pieces?.filter((piece) => piece.kind === "same") ?? [];
   const isAlike =

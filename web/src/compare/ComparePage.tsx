@@ -32,6 +32,7 @@ import { AlignedRows } from "./AlignedRows";
 import { Changes, LETTERS } from "./Changes";
 import { ForkTree } from "./ForkTree";
 import { nestRows } from "./nesting";
+import { Ranking } from "./Ranking";
 
 export function ComparePage({ ids, params }: { ids: string[]; params: Params }) {
   const query = useDocument<Diff>(withParams("diff", { run: ids }), {
@@ -84,9 +85,19 @@ function Comparison(props: { diff: Diff; outlines: Outline[]; params: Params }) 
     <div className="page compare" style={{ "--runs": runs.length } as CSSProperties}>
       <div className="columns compare-heads">
         {runs.map((run, index) => (
-          <Head key={index} run={run} letter={LETTERS[index]} delta={diff.deltas[index]} />
+          <Head
+            key={index}
+            run={run}
+            letter={LETTERS[index]}
+            delta={diff.deltas[index]}
+            made={diff.commits[index]}
+          />
         ))}
       </div>
+      <Ranking
+        diff={diff}
+        onChoose={(to) => choose(rows.findIndex((each) => each.steps === to.steps))}
+      />
       <AlignedRows rows={rows} at={at} first={first} onChoose={choose} />
       <div className="pane-head compare-bar">
         <b className="nowrap">
@@ -107,7 +118,7 @@ function Comparison(props: { diff: Diff; outlines: Outline[]; params: Params }) 
         <LoneCalls rows={rows} onChoose={choose} />
         <code className="grow clip end dim">playhead diff {ids.join(" ")}</code>
       </div>
-      {!!row?.changes.length && <Changes key={at} {...row} />}
+      {row && row.changes.length + row.set_aside.length > 0 && <Changes key={at} {...row} />}
       <div className="columns compare-steps">
         {row &&
           runs.map((run, column) => (
@@ -171,10 +182,12 @@ function Head({
   run,
   letter,
   delta,
+  made,
 }: {
   run: Run;
   letter?: string;
   delta?: Diff["deltas"][number];
+  made?: Diff["commits"][number];
 }) {
   const { execute, own_files } = useCapabilities();
   const failures = useTurn(run).data?.failures;
@@ -184,6 +197,10 @@ function Head({
     total === null
       ? "tokens unknown"
       : `${tokens(total)} tokens${signed(delta && totalTokens(delta), tokens)}`,
+    run.cache_read_tokens &&
+      `${tokens(run.cache_read_tokens)} cached${signed(delta?.cache_read_tokens, tokens)}`,
+    run.cache_write_tokens &&
+      `${tokens(run.cache_write_tokens)} to cache${signed(delta?.cache_write_tokens, tokens)}`,
     run.cost_usd === null ? "cost unknown" : money(run.cost_usd) + signed(delta?.cost_usd, money),
     duration(run.duration_ms) + signed(delta?.duration_ms, duration),
   ];
@@ -206,6 +223,12 @@ function Head({
         )}
       </div>
       <div className="dim clip">{facts.filter(Boolean).join(" · ")}</div>
+      {made && (
+        <div className="dim clip" title={made.commit}>
+          commit <code>{made.commit.slice(0, 10)}</code>
+          {made.uncommitted && " with uncommitted changes"}
+        </div>
+      )}
       {run.parent && (
         <div className="line dim" title={run.edits.join(" ")}>
           <Icon name="fork" /> <code className="clip">{run.edits.join(" ") || editsOf(run)}</code>

@@ -4,6 +4,7 @@ import type { Outline, Run } from "../api/types";
 import { editsOf, telling } from "../runs/nesting";
 import { href, runHref } from "../shell/route";
 import {
+  cacheNote,
   counted,
   duration,
   moment,
@@ -31,7 +32,7 @@ export function RunHeader({ run, sandbox, files, found = 0, onFindings, children
   const written = files.map((file) => file.path).join(", ");
   const total = totalTokens(run);
   const usage = [
-    total === null ? "tokens unknown" : `${tokens(total)} tokens`,
+    total === null ? "tokens unknown" : `${tokens(total)} tokens${cacheNote(run)}`,
     run.cost_usd === null ? "cost unknown" : money(run.cost_usd),
   ];
   const session = run.session && <a href={href(["session", run.session])}>session {run.session}</a>;

@@ -44,6 +44,7 @@ export function StepTree({ run, tree, selected, findings, query, onQuery, onStep
   );
 
   const hasTokens = useMemo(() => tree.lines.some((line) => line.tokens !== null), [tree]);
+  const hasCache = useMemo(() => tree.lines.some((line) => line.cache_read_tokens), [tree]);
   const hasTime = useMemo(() => tree.lines.some((line) => line.duration_ms !== null), [tree]);
 
   function goTo(index: number) {
@@ -103,6 +104,7 @@ export function StepTree({ run, tree, selected, findings, query, onQuery, onStep
           <span className="dim">{`${number(rows.length)} of ${number(run.step_count)}`}</span>
         )}
         {hasTokens && <span className="figure heading">Tokens</span>}
+        {hasCache && <span className="figure heading wide">Cached</span>}
         {hasTime && <span className="figure heading">Time</span>}
       </div>
       {query && !rows.length && (
@@ -150,6 +152,7 @@ export function StepTree({ run, tree, selected, findings, query, onQuery, onStep
                   findings={findings.get(line.n)}
                   namesModels={namesModels}
                   hasTokens={hasTokens}
+                  hasCache={hasCache}
                   hasTime={hasTime}
                 />
               </div>
@@ -167,11 +170,13 @@ interface CellsProps {
   findings: Finding[] | undefined;
   namesModels: boolean;
   hasTokens: boolean;
+  hasCache: boolean;
   hasTime: boolean;
 }
 
 /** None of it depends on the selection, so selecting draws none of it again. */
-const Cells = memo(({ row, run, findings, namesModels, hasTokens, hasTime }: CellsProps) => {
+const Cells = memo((props: CellsProps) => {
+  const { row, run, findings, namesModels, hasTokens, hasCache, hasTime } = props;
   const { line, isGroup, inside } = row;
   return (
     <>
@@ -188,6 +193,11 @@ const Cells = memo(({ row, run, findings, namesModels, hasTokens, hasTime }: Cel
       {line.files > 0 && <span className="mark">{counted(line.files, "file")}</span>}
       {!isGroup && <Marks line={line} run={run} />}
       {hasTokens && <span className="figure">{line.tokens !== null && tokens(line.tokens)}</span>}
+      {hasCache && (
+        <span className="figure wide">
+          {!!line.cache_read_tokens && tokens(line.cache_read_tokens)}
+        </span>
+      )}
       {hasTime && <span className="figure">{!isGroup && duration(line.duration_ms)}</span>}
     </>
   );

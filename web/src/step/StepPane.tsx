@@ -4,7 +4,7 @@ import type { Finding, Line, Run, Step } from "../api/types";
 import { Marks } from "../run/StepTree";
 import type { OnSelect } from "../run/selection";
 import { useCommands } from "../shell/commands";
-import { duration, money, percent, tokens, words } from "../ui/format";
+import { cacheNote, duration, money, percent, tokens, words } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { CommandLine, Folded, Labels, StepLink, type Tab, Tabs } from "../ui/parts";
 import { Await, Boundary, Notice, Prose } from "../ui/states";
@@ -116,7 +116,9 @@ function figures(step: Step): string {
   const { input_tokens: input, output_tokens: output, context_limit: limit, cost_usd: cost } = step;
   const isPriceless = !!input && output != null && !limit && step.origin !== "edited";
   const ofModel = [
-    input == null ? "tokens unknown" : `${tokens(input)} in, ${tokens(output)} out`,
+    input == null
+      ? "tokens unknown"
+      : `${tokens(input)} in${cacheNote(step)}, ${tokens(output)} out`,
     input && limit && `${percent((step.context?.tokens ?? input) / limit)} full`,
     cost != null ? money(cost) : isPriceless ? "no price for this model" : "cost unknown",
   ];
@@ -140,6 +142,9 @@ function FindingNotice({ finding, onStep }: { finding: Finding; onStep: (n: numb
           <Prose text={finding.advice} />
         </p>
         <CommandLine command={finding.fork} />
+        {finding.fill_in.length > 0 && (
+          <p className="dim">Put your own in place of {finding.fill_in.join(" and ")}.</p>
+        )}
       </Folded>
     </Notice>
   );

@@ -66,6 +66,13 @@ export const clamp = (n: number, low: number, high: number) => Math.max(low, Mat
 export const totalTokens = (of: { input_tokens: Maybe; output_tokens: Maybe }) =>
   of.input_tokens == null ? null : of.input_tokens + (of.output_tokens ?? 0);
 
+/** A cache's share of the input, as in ` (900 cached, 80 to cache)`, if it has any. */
+export function cacheNote(of: { cache_read_tokens?: Maybe; cache_write_tokens?: Maybe }): string {
+  const { cache_read_tokens: read, cache_write_tokens: written } = of;
+  const said = [read && `${tokens(read)} cached`, written && `${tokens(written)} to cache`];
+  return said.some(Boolean) ? ` (${said.filter(Boolean).join(", ")})` : "";
+}
+
 export function shellWord(word: string): string {
   if (/^[\w@%+=:,./-]+$/.test(word)) return word;
   // A check is full of single quotes, which are unreadable once escaped.
