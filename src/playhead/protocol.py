@@ -118,6 +118,11 @@ class StepExtra(TypedDict, total=False):
 
     saved: Verb  # A `state` step that is a framework's saved state.
 
+    # A user's turn in a fork.
+    said_by: Literal["script", "model"]  # It is not the recorded user's.
+    reply_changed: bool  # It is the recorded one, although the agent has said something else.
+    leaves: bool  # The conversation ends here, and the program is made to exit.
+
     # A debugger's or a chat's.
     held_ms: float  # Spent at a breakpoint.
     replaced: list[Any]  # The outcomes that it had before it was edited or retried.
@@ -161,6 +166,9 @@ class RunExtra(TypedDict, total=False):
     server: bool
     response_status: int
     earlier_turns: list[str]  # In a forked session, the runs before it.
+    said_by: Literal["script", "model"]  # As a step's, for a turn of a forked session.
+    reply_changed: bool
+    simulated_user: dict[str, Any]  # The `model` that played the user, and its `cost_usd`.
 
     chat: bool
     pause: dict[str, Any] | None  # Where the chat stands, if it is waiting for a message.
@@ -455,7 +463,7 @@ class Directive(Outcome, total=False):
     seconds: float  # How long it took then.
     hangs: bool  # The process runs until the program's own time-out.
     has_files: bool  # Its changes to files are to be restored.
-    leave: bool  # The chat has no further message.
+    leave: bool  # The user has no further message.
     frame: str  # Keep the frame of the function of that name, for pdb.
     trace: bool  # Start pdb in it.
 

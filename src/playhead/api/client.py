@@ -208,7 +208,7 @@ class Client:
         )
         return self._experiment(spec)
 
-    @_taking(("allow", "rerun", "stub", "program"))
+    @_taking(("allow", "rerun", "stub", "program", "simulate_user", "goal", "recorded_turns"))
     def blame(
         self,
         run: Run = "last",

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from playhead.executor.plan import ForkSpec
 from playhead.experiments.spec import PARALLEL
 from playhead.model.errors import PlayheadError
 
@@ -20,6 +21,7 @@ class CaseOptions:
     rerun: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
     stub: tuple[str, ...] = ()
+    user: ForkSpec = field(default_factory=ForkSpec)  # Only its flags about the user's turns.
     judge: str | None = None
     max_cost: float | None = None  # For all the cases together.
     parallel: int = PARALLEL
@@ -29,6 +31,11 @@ class CaseOptions:
             raise PlayheadError(
                 "-n is for live runs, and a replay makes none.",
                 "Add --live, or --live-diverged to pay only for the cases that have changed.",
+            )
+        if self.mode == "offline" and (flags := self.user.flags()):
+            raise PlayheadError(
+                f"{flags[0].split()[0]} is for live runs, and a replay has the recorded turns.",
+                "Add --live or --live-diverged.",
             )
         require_pass_rate(self.pass_rate)
 

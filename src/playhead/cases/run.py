@@ -22,11 +22,12 @@ from playhead.cases.fork_edits import untested_notes
 from playhead.cases.offline import replay_case, result_of
 from playhead.cases.options import CaseOptions
 from playhead.cases.results import CaseDocument, CaseStatus, blank_result, unmet
-from playhead.executor.plan import ForkSpec, parse_policy
+from playhead.executor.plan import parse_policy
 from playhead.executor.replay import require_steps
 from playhead.experiments.documents import PreviewDocument, TrialsDocument
 from playhead.experiments.experiment import Experiment
 from playhead.experiments.pool import JobIO
+from playhead.experiments.results import turn_notes
 from playhead.experiments.spec import JobSpec
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
@@ -130,6 +131,9 @@ def _timed(
         if error.hint and case.recording.run.id not in error.hint:
             result["report"] = str(error)
     result["notes"] = list(untested_notes(case.recording, (*case.rerun, *options.rerun)))
+    if any(step.extra.get("said_by") == "model" for step in case.recording.steps):
+        result["notes"].append("The case has turns of a simulated user.")
+    result["notes"] += turn_notes(result["trials"]["trials"] if result["trials"] else ())
     return {**result, "duration_ms": round((time.monotonic() - began) * 1000, 3)}
 
 
@@ -153,7 +157,8 @@ class LiveCase:
         archive.add(recording)
         self._spec = JobSpec(
             run=recording.run.id,
-            fork=ForkSpec(
+            fork=replace(
+                options.user,
                 at=str(first.n) if first else None,
                 allow=(*case.head.get("allow", ()), *options.allow),
                 stub=(*case.head.get("stub", ()), *options.stub),

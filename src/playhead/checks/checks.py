@@ -20,9 +20,10 @@ from typing import TYPE_CHECKING, Any
 
 from playhead.archive.summary import RunFilter, RunSummary
 from playhead.checks.expressions import Expression
-from playhead.checks.facts import FUNCTIONS, VALUES, Cut, Facts, cut_short
+from playhead.checks.facts import FUNCTIONS, VALUES, Cut, Facts, after_changed_reply, cut_short
 from playhead.checks.judge import Judge, require_judge
 from playhead.checks.verdicts import CheckDocument, Unknown, Verdict, overall
+from playhead.inspector.user_turns import first_after_changed_reply, trusts_recorded_turns
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import CALLS, Step
@@ -113,6 +114,7 @@ class Checked:
     answers: dict[str, bool] = field(default_factory=dict)  # The judge's, by question.
     cost_usd: float = 0.0  # The judge's.
     cut: Cut | None = None  # Of a trial.
+    rests_on_turn: int | None = None  # A recorded user's turn that followed a changed reply.
 
     @property
     def verdict(self) -> Verdict:
@@ -180,7 +182,20 @@ class Checks:
     ) -> Checked:
         """Check a trial. What follows a stop, a lost call or a stale result counts as unknown."""
         cut = Cut(stopped, 0) if stopped else cut_short(view, late_writes)
-        return replace(self._apply(view, cut, workspace), cut=cut)
+        checked = replace(self._apply(view, cut, workspace), cut=cut)
+        turn = first_after_changed_reply(view)
+        if turn is None or checked.verdict == "undecided":
+            return checked
+        doubt = after_changed_reply(turn)
+        before = self._apply(view, doubt, workspace)
+        if before.verdict == checked.verdict:
+            return checked
+        if checked.verdict == "passed" or trusts_recorded_turns(view):
+            return replace(checked, rests_on_turn=turn.n)
+        # The turn may be all that is wrong: it answers what the agent no longer says.
+        pairs = zip(checked.results, before.results, strict=True)
+        results = [early if late["verdict"] == "failed" else late for late, early in pairs]
+        return replace(checked, results=results, cut=doubt, rests_on_turn=turn.n)
 
     def is_settled(self, view: RunView, steps: int) -> bool:
         """Return whether a run's first steps settle the verdict. No judge is asked."""

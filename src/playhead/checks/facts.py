@@ -19,6 +19,7 @@ from playhead.checks.sight import why_unseen
 from playhead.checks.verdicts import Unknown
 from playhead.inspector.documents import step_row
 from playhead.inspector.files import file_after, file_at_end, tracked, tree_after, written_by
+from playhead.inspector.user_turns import OTHER_TURNS
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import CALLS, EXCHANGES, Step, response_of
@@ -308,6 +309,15 @@ def cut_short(view: RunView, late_writes: Sequence[Step] = ()) -> Cut | None:
     )
 
 
+def after_changed_reply(turn: Step) -> Cut:
+    """Return the cut at a recorded user's turn that answered another reply."""
+    return Cut(
+        "the user's recorded turn answered another reply than the agent now gave",
+        turn.n,
+        hint=f"a recorded turn of the user's may not fit the new reply.\n  {OTHER_TURNS}",
+    )
+
+
 def _stopped(view: RunView) -> Cut | None:
     run = view.run
     if run.status in ("ok", "error"):
@@ -325,6 +335,8 @@ def _misinformed(view: RunView, passed_over: Set[str]) -> Cut | None:
         if step.extra.get("lost_memory"):
             lacks = f"lacks what {step.name} changed in the program's memory"
             return Cut(f"{lacks}: it could not run again", step.n)
+        if step.stale and step.kind == "input":  # Its very prompt is another.
+            return after_changed_reply(step)
         if step.stale and step.id not in passed_over:
             reason = f"used a stale result of {step.name}: a write before it went differently"
             hint = (

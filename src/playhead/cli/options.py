@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import click
 
 from playhead.cli.output import harmless, remark
-from playhead.cli.values import read_pair, read_value
+from playhead.cli.values import read_pair, read_script, read_value
 from playhead.executor.choices import Choice
 from playhead.executor.launch import RunIO
 from playhead.executor.plan import DEFAULTS, FLAGS
@@ -41,10 +41,35 @@ def fork_options(*names: str) -> Callable[[_F], _F]:
                 how = {"is_flag": True}
             elif flag.takes != "name":
                 how["callback"] = _read_pairs if how["multiple"] else _read_one
+            if name == "say":
+                command, how["callback"] = _script_option(command), _read_turns
             command = click.option(f"--{name.replace('_', '-')}", help=flag.help, **how)(command)
         return command
 
     return decorate
+
+
+def _keep_script(ctx: click.Context, option: click.Parameter, path: str | None) -> None:
+    ctx.meta["script"] = () if path is None else read_script(path)
+
+
+def _read_turns(
+    ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]
+) -> tuple[str, ...]:
+    """Return the turns of `--say` and then of `--script`, so that a job names no file."""
+    return (*map(read_value, texts), *ctx.meta.get("script", ()))
+
+
+_script_option = click.option(
+    "--script",
+    metavar="FILE",
+    is_eager=True,
+    expose_value=False,
+    callback=_keep_script,
+    help="The user's next turns, one a line. - reads a pipe.",
+)
+# The flags about the user's later turns. Only the last three fit forks at any step.
+TURN_FLAGS = ("turns", "say", "simulate_user", "goal", "recorded_turns")
 
 
 def _read_one(ctx: click.Context, option: click.Parameter, text: str | None) -> str | None:

@@ -39,6 +39,8 @@ def giving(step: Step, decision: Reuse | Substitute) -> Answer:
         directive["as_recorded"] = is_reused and outcome.origin in ("live", "recorded")
     if is_reused and outcome.extra.get("timed_out"):
         directive["hangs"] = True
+    if outcome.extra.get("leaves"):
+        directive["leave"] = True
     if isinstance(decision, Reuse):
         directive["also_run"] = decision.body == "repeat"
     else:

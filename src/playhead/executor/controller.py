@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from playhead.protocol import Begin, End, Message, StepExtra
 
 # What a reused step takes over of the recorded one.
-_REUSED = ("reach", "memory", "timed_out", "sign_in", "lingers", "sandboxed")
+_REUSED = ("reach", "memory", "timed_out", "sign_in", "lingers", "sandboxed", "said_by", "leaves")
 
 
 @dataclass(frozen=True, slots=True)
@@ -383,7 +383,7 @@ class Controller:
     def _note_reuse(self, step: Step, reuse: Reuse) -> None:
         recorded = reuse.outcome
         self.transcript.sent(step.id, recorded.detail.sent)
-        if reuse.made_in and not self.hooks:  # A debugger and a chat show it on the step.
+        if reuse.made_in and not any(hooks.shows_reuse for hooks in self.hooks):
             self.saved_state.tell(
                 f"{describe(recorded)} was not run again: run {reuse.made_in} has made that call. "
                 f"To repeat it: --rerun {shlex.quote(targets(step)[0])}"

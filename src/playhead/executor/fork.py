@@ -5,6 +5,8 @@ from __future__ import annotations
 import contextlib
 import os
 import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -89,8 +91,12 @@ def fork_program(
     spec: ForkSpec,
     run_io: RunIO,
     turns: Turns | None = None,
+    around: Callable[[Controller], AbstractContextManager[object]] = contextlib.nullcontext,
 ) -> Forked:
-    """Fork one run by starting its program again. `turns` is given for a turn of a session."""
+    """Fork one run by starting its program again. `turns` is given for a turn of a session.
+
+    `around` is entered before the program starts, and left before the run's journal is closed.
+    """
     program = program_for(parent.run, spec.program)
     settings = load_settings(program.cwd)
     plan = plan_fork(parent, spec, settings)
@@ -104,8 +110,9 @@ def fork_program(
         if turns:
             turns.begun(controller, transcript)
         launcher = CommandLauncher(program, workspace, settings)
-        ended = execute(controller, launcher, run_io, partial(_unapplied, controller))
-        return _finish(controller, ended, run_io)
+        with around(controller):
+            ended = execute(controller, launcher, run_io, partial(_unapplied, controller))
+            return _finish(controller, ended, run_io)
 
 
 def begin_fork(

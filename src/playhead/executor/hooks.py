@@ -23,6 +23,8 @@ class Hooks:
     given `hold` may block, if it calls `hold()` first. The others must not wait for the user.
     """
 
+    shows_reuse = True  # It shows that another run has made a call, so no remark has to.
+
     def ends_chat(self, step: Step, hold: Hold) -> bool | None:
         """Return whether a chat's program is to exit at this input. None leaves it to the plan."""
         return None

@@ -380,6 +380,21 @@ class ForkSpec:
     stub: tuple[str, ...] = _flag(
         (), "TOOL=VALUE", "Answer the tool's new calls with this.", takes="json", role="other"
     )
+    turns: str | None = _flag(
+        None, "N", "End the conversation after N turns. The forked one is the first.", role="other"
+    )
+    say: tuple[str, ...] = _flag(
+        (), "TEXT", "The user's next turn. Repeatable.", takes="text", role="other", joint=""
+    )
+    simulate_user: str | None = _flag(
+        None, "MODEL", "This model plays the user in later turns.", role="other"
+    )
+    goal: str | None = _flag(
+        None, "TEXT", "What that user wants. Default: as recorded.", takes="text", role="other"
+    )
+    recorded_turns: bool = _flag(
+        False, "", "Take the recorded turns to fit, whatever the agent says.", role="other"
+    )
     drop_thinking: bool = _flag(
         False, "", "Leave out Claude's thinking from before --at.", role="other"
     )

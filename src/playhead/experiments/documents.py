@@ -59,6 +59,9 @@ class TrialDocument(TypedDict):
     sampled: NotRequired[bool]  # A model answered it, or a tool was run again, so it is a sample.
     provider_error: NotRequired[str | None]  # The status and words of the error that cut it short.
     settled_at: NotRequired[int | None]  # The parent's step that the checks are about.
+    # The step of a recorded user's turn that followed a changed reply, and came before the verdict.
+    rests_on_turn: NotRequired[int | None]
+    simulated_user: NotRequired[str | None]  # The model that played the user.
 
 
 class ProblemDocument(TypedDict):

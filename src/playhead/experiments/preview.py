@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from playhead.archive import prices
 from playhead.archive.charges import Charge
+from playhead.conversation.user import expected_cost
 from playhead.executor import reports, transcript
 from playhead.executor.launch import program_for
 from playhead.executor.plan import ForkSpec, plan_fork
@@ -48,7 +49,10 @@ def preview_job(view: RunView, spec: JobSpec, settings: Settings | None = None) 
         forks = list(arms_of(view, spec).values())
         runs = len(forks) * spec.trials
     plans = [(plan_fork(view, fork, settings), fork) for fork in forks]
-    costs = [_cost(view, plan, fork) for plan, fork in plans]
+    costs = [
+        expected_cost(view, fork, settings, plan.anchor, _cost(view, plan, fork))
+        for plan, fork in plans
+    ]
     each = None if None in costs else sum(cost or 0 for cost in costs) / len(costs)
     plan, fork = plans[0]
     fates = [(step.n, _fate(plan, fork, step)) for step in view.steps if is_effect(step)]

@@ -114,6 +114,20 @@ def total_cost(trials: Trials) -> float | None:
     return None if None in costs else round(sum(cost or 0 for cost in costs), 12)
 
 
+def turn_notes(trials: Trials) -> list[str]:
+    """Say which verdicts rest on turns that no person gave in answer to those replies."""
+    notes = []
+    decided = [trial for trial in trials if trial["verdict"] != "undecided"]
+    if count := sum(trial.get("rests_on_turn") is not None for trial in decided):
+        notes.append(
+            f"In {count} of {len(trials)} trials, the verdict came after a recorded turn of the "
+            "user's that answered another reply."
+        )
+    for model in {trial.get("simulated_user") for trial in trials} - {None}:
+        notes.append(f"The user was simulated, by {model}. The cost includes that.")
+    return notes
+
+
 def counts_of(trials: Trials) -> Counts:
     """Count the trials' verdicts."""
     return Counts.of(trial["verdict"] for trial in trials)

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, cast
 
+from playhead.conversation.user import require_valid
 from playhead.executor.only_step import loses_thinking
 from playhead.executor.plan import DEFAULTS, FLAGS, ForkSpec
 from playhead.experiments.documents import JobSpecDocument, Kind
@@ -53,6 +54,7 @@ class JobSpec:
                 raise PlayheadError(f"{name} must be from 1 to {most:,}.")
         if self.max_cost is not None and not 0 < self.max_cost < math.inf:
             raise PlayheadError("--max-cost must be an amount of dollars above 0, as in 0.50.")
+        require_valid(self.fork)
         if self.kind == "blame" and not self.checks:
             raise PlayheadError(
                 "blame needs a check that tells a good run from a bad one.",

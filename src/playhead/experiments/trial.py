@@ -8,8 +8,8 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from playhead.checks import Checked, Checks
+from playhead.conversation.forks import run_fork
 from playhead.executor.choices import Choice
-from playhead.executor.dispatch import run_fork
 from playhead.executor.execute import last_line
 from playhead.executor.fork import Forked
 from playhead.executor.launch import RunIO
@@ -19,6 +19,7 @@ from playhead.experiments.focus import Focus
 from playhead.experiments.results import store_trial
 from playhead.experiments.spec import JobSpec
 from playhead.inspector.plumbing import is_small_process
+from playhead.inspector.user_turns import simulated_user
 from playhead.inspector.view import RunView, SessionView
 from playhead.model.steps import CALLS, EXCHANGES, Step, asker_of
 from playhead.replay.plan import Refuse
@@ -100,6 +101,8 @@ def run_trial(
     ]
     checked = context.checks.of_trial(view, archive.workspace, stopped=stopped, late_writes=late)
     paid, cut = live_cost(view), checked.cut
+    if user := simulated_user(view):
+        paid = None if paid is None or user["cost_usd"] is None else paid + user["cost_usd"]
     is_lost = bool(cut and cut.provider_error)
     hint = cut.hint if cut and checked.verdict == "undecided" else None
     document: TrialDocument = {
@@ -118,6 +121,8 @@ def run_trial(
         "sampled": bool(_replies(view)) or (not is_lost and _ran_again(view, order.fork)),
         "provider_error": cut.provider_error if cut else None,
         "settled_at": context.focus.step,
+        "rests_on_turn": checked.rests_on_turn,
+        "simulated_user": user and user["model"],
     }
     store_trial(archive, context.job, context.spec, document)
     return TrialResult(forked, document, checked)

@@ -11,6 +11,7 @@ from playhead.inspector.context import context_window
 from playhead.inspector.control import uncontrolled_tools
 from playhead.inspector.files import file_changes, written_files
 from playhead.inspector.listing import iso_time, rounded_ms, run_document
+from playhead.inspector.user_turns import said_by, simulated_user
 from playhead.inspector.view import RunView
 from playhead.model.http import Request, Response
 from playhead.model.messages import (
@@ -39,6 +40,7 @@ def full_run_document(view: RunView) -> shapes.FullRunDocument:
         "sandbox": view.run.extra.get("sandbox"),
         "files": written_files(view.recording),
         "uncontrolled_tools": uncontrolled_tools(view.steps),
+        "simulated_user": simulated_user(view),
         "steps": [step_row(view, step) for step in view.steps],
     }
 
@@ -55,6 +57,8 @@ def step_row(view: RunView, step: Step) -> shapes.StepRowDocument:
         "origin": step.origin,
         "controlled": step.controlled,
         "stale": step.stale,
+        "said_by": said_by(step),
+        "reply_changed": bool(step.extra.get("reply_changed")),
         "started_at": iso_time(step.started_at),
         "duration_ms": rounded_ms(step.duration_ms),
         "retries": len(failed_tries(step)),

@@ -65,6 +65,8 @@ class StepRowDocument(_ModelFigures):
     origin: Origin
     controlled: bool
     stale: bool
+    said_by: Literal["script", "model"] | None  # A user's turn that is not the recorded one.
+    reply_changed: bool  # A recorded user's turn, given after the agent had said something else.
     started_at: str | None
     duration_ms: float | None
     retries: int
@@ -77,6 +79,11 @@ class StepRowDocument(_ModelFigures):
     files: list[dict[str, str]]  # Each has a `path`, and a `change`: added, modified or deleted.
 
 
+class SimulatedUserDocument(TypedDict):
+    model: str
+    cost_usd: float | None  # Beside the run's own.
+
+
 class FullRunDocument(RunDocument):
     output: str
     stdout: str
@@ -86,6 +93,7 @@ class FullRunDocument(RunDocument):
     sandbox: str | None  # Its level, for a run that was made in it.
     files: list[dict[str, str]]  # What a fork left changed in its private view.
     uncontrolled_tools: list[str]
+    simulated_user: SimulatedUserDocument | None
     steps: list[StepRowDocument]
 
 

@@ -22,6 +22,7 @@ from playhead.inspector.files import written_files
 from playhead.inspector.listing import run_document
 from playhead.inspector.plumbing import is_small_process
 from playhead.inspector.shapes import ErrorDocument, RunDocument, StepRowDocument
+from playhead.inspector.user_turns import turn_mark
 from playhead.inspector.uses import reads_as_error
 from playhead.inspector.view import RunView
 from playhead.model.messages import Reasoning
@@ -59,8 +60,12 @@ def step_marks(view: RunView, step: Step, row: StepRowDocument) -> Iterator[Step
     yield from (StepMark(text, "caution") for text in processes.process_marks(step))
     if _returned_an_error(step):
         yield StepMark("error result", "error")
-    if step.origin != "live" and not (step.origin == "imported" and view.run.imported):
+    of_turn = turn_mark(step)
+    is_plain = step.origin == "live" or (step.origin == "imported" and view.run.imported)
+    if not (is_plain or (of_turn and step.origin != "recorded")):
         yield StepMark(step.origin, "origin")
+    if of_turn:
+        yield StepMark(of_turn, "caution")
     cautions = {
         "rewritten": step.detail.sent is not None and step.origin != "edited",
         "adapted": step.kind in EXCHANGES and bool(step.detail.request.adapted),

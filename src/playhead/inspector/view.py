@@ -17,7 +17,7 @@ from playhead.archive.summary import RunFilter
 from playhead.archive.usage import ParsedRun
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording, Run
-from playhead.model.steps import Invocation, Kind, Step, Tree, new_step, with_detail
+from playhead.model.steps import Invocation, Kind, Step, StepExtra, Tree, new_step, with_detail
 
 if TYPE_CHECKING:
     from playhead.archive.store import Archive
@@ -200,7 +200,11 @@ def _id(turn: RunView, step_id: str | None) -> str:
 
 
 def _steps(number: int, turn: RunView) -> Iterator[Step]:
-    run = turn.run
+    run, extra = turn.run, StepExtra(turn=number)
+    if "said_by" in run.extra:
+        extra["said_by"] = run.extra["said_by"]
+    if run.extra.get("reply_changed"):
+        extra["reply_changed"] = True
     yield new_step(
         id=_id(turn, None),
         kind="span",
@@ -210,7 +214,7 @@ def _steps(number: int, turn: RunView) -> Iterator[Step]:
         started_at=run.started_at,
         ended_at=run.ended_at,
         intent=question(turn) or run.name,
-        extra={"turn": number},
+        extra=extra,
     )
     for step in turn.steps:
         detail = step.detail

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Final, Literal
 from playhead.model.http import Request, Response
 
 if TYPE_CHECKING:
-    from playhead.protocol import StepExtra
+    from playhead.protocol import StepExtra as StepExtra
 else:
     StepExtra = dict[str, Any]
 

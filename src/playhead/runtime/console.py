@@ -118,7 +118,10 @@ def _read(
     if effect is None:
         return read()
     effect.answer.wait()
-    if effect.decision.record.get("leave"):  # A chat has no further message.
+    if effect.decision.record.get("leave"):  # The user has no further message.
+        if effect.given:
+            effect.end_as_given()
+            effect.answer.wait()
         if where.run.report_once("left"):
             sys.exit(0)
         os._exit(0)  # It has caught the exit, and would ask for ever.

@@ -51,6 +51,7 @@ class ForkResult:
         document: dict[str, Any] = {**full_run_document(self.view)}
         if self.trial:
             document |= {"verdict": self.trial["verdict"], "checks": self.trial["checks"]}
+            document["rests_on_turn"] = self.trial.get("rests_on_turn")
         return document
 
 
@@ -213,7 +214,7 @@ class Service:
 
     def fork(self, spec: JobSpec, run_io: RunIO) -> ForkResult:
         """Make one fork, and apply the checks to it if there are any."""
-        from playhead.executor.dispatch import run_fork
+        from playhead.conversation.forks import run_fork
         from playhead.inspector.view import RunView
 
         trial = None

@@ -159,6 +159,13 @@ def _judge(entry: Any) -> None:
         raise PlayheadError(f"it must name a model, or be a table of: {', '.join(sorted(known))}.")
 
 
+def _model_address(table: Any) -> None:
+    known = {"base_url", "dialect", "key_env"}
+    is_known = isinstance(table, dict) and table.keys() <= known
+    if not (is_known and all(isinstance(value, str) for value in table.values())):
+        raise PlayheadError(f"it must be a table of: {', '.join(sorted(known))}.")
+
+
 def _directory(value: Any) -> None:
     if not isinstance(value, str) or not value:
         raise PlayheadError('it must name a directory, as in "tests/cases".')
@@ -181,6 +188,7 @@ def _server(table: Any) -> None:
 _CHECKS: dict[str, Callable[[Any], None]] = {
     "server": _server,
     "judge": _judge,
+    "simulated_user": _model_address,
     "cases": _directory,
     "files": _directory,
     "tools": _tools,

@@ -8,11 +8,11 @@ from typing import Any
 import click
 
 from playhead.cli import trials
-from playhead.cli.options import ProgramCommand, fork_options
+from playhead.cli.options import TURN_FLAGS, ProgramCommand, fork_options
 from playhead.cli.output import DIVERGED, json_option, print_json, remark
 from playhead.cli.render.trials import print_blame
 from playhead.cli.workspace import open_service
-from playhead.executor.plan import ForkSpec
+from playhead.executor.plan import DEFAULTS, ForkSpec
 from playhead.experiments.rehearsal import NotReproduced
 from playhead.experiments.spec import BUDGET, JobSpec
 
@@ -28,7 +28,7 @@ from playhead.experiments.spec import BUDGET, JobSpec
     metavar="RUNS",
     help=f"The most runs to use. Default: {BUDGET}.",
 )
-@fork_options("allow", "stub", "rerun")
+@fork_options("allow", "stub", "rerun", *TURN_FLAGS[2:])
 @trials.spending_options
 @json_option
 def command(as_json: bool, yes: bool, **flags: Any) -> None:
@@ -61,5 +61,5 @@ def command(as_json: bool, yes: bool, **flags: Any) -> None:
 
 def job_of(flags: dict[str, Any]) -> JobSpec:
     """Return the job that this command's flags describe."""
-    fork = ForkSpec(**{name: flags.pop(name) for name in ("program", "allow", "stub", "rerun")})
+    fork = ForkSpec(**{name: flags.pop(name) for name in DEFAULTS if name in flags})
     return JobSpec(kind="blame", fork=fork, **flags)

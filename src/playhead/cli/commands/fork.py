@@ -26,6 +26,7 @@ from playhead.cli.values import read_value
 from playhead.cli.workspace import open_service
 from playhead.executor.plan import DEFAULTS, FLAGS, ForkSpec
 from playhead.experiments.spec import NAMES, JobSpec, sweep_values
+from playhead.inspector.user_turns import OTHER_TURNS, first_after_changed_reply
 from playhead.model.values import parse_pair
 
 if TYPE_CHECKING:
@@ -112,6 +113,10 @@ def _once(service: Service, spec: JobSpec, as_json: bool) -> int:
         print_checks(trial["checks"])
     if forked.report:
         remark(forked.report)
+    if turn := first_after_changed_reply(result.view):
+        rests = " The verdict depends on it." if trial and trial.get("rests_on_turn") else ""
+        way_out = "" if spec.fork.recorded_turns else f"\n  {OTHER_TURNS}"
+        remark(f"step {turn.n} is the user's recorded answer to another reply.{rests}{way_out}")
     if trial and trial["verdict"] == "failed":
         return FAILED
     is_undecided = trial["verdict"] == "undecided" if trial else around.cancel.is_set()

@@ -10,8 +10,9 @@ import click
 
 from playhead.cli import trials
 from playhead.cli.filters import judge_option
-from playhead.cli.options import fork_options
+from playhead.cli.options import TURN_FLAGS, fork_options
 from playhead.cli.output import FAILED, USAGE, json_option, remark
+from playhead.executor.plan import ForkSpec
 from playhead.experiments.pool import JobIO
 
 
@@ -24,7 +25,7 @@ from playhead.experiments.pool import JobIO
 )
 @click.option("--pass-rate", type=float, metavar="R", help="The share that must pass, as in 0.9.")
 @click.option("--accept", is_flag=True, help="Keep new output, or a live run, that passes checks.")
-@fork_options("rerun", "allow", "stub")
+@fork_options("rerun", "allow", "stub", *TURN_FLAGS)
 @judge_option
 @trials.spending_options
 @trials.junit_option
@@ -51,6 +52,7 @@ def command(
     live, partly = flags.pop("live"), flags.pop("live_diverged")
     if live and partly:
         raise click.UsageError("Use --live or --live-diverged, not both.")
+    flags["user"] = ForkSpec(**{name: flags.pop(name) for name in TURN_FLAGS})
     options = CaseOptions(
         mode="live" if live else "live-diverged" if partly else "offline", **flags
     )

@@ -14,6 +14,7 @@ from playhead.inspector.control import control_advice, seen_in, uncontrolled_too
 from playhead.inspector.documents import step_row
 from playhead.inspector.files import written_files
 from playhead.inspector.plumbing import folds
+from playhead.inspector.user_turns import simulated_user
 from playhead.inspector.view import RunView
 from playhead.model.steps import Step
 from playhead.model.values import plain
@@ -71,6 +72,9 @@ def _heading(view: RunView, screen: Screen) -> Iterator[Line]:
         counts = f"{sent} tokens in{cached}, {output} out"
         facts += [_only_model(view), counts if known else "tokens unknown"]
         facts.append("cost unknown" if run.cost_usd is None else units.money(run.cost_usd))
+    if user := simulated_user(view):
+        paid = "cost unknown" if user["cost_usd"] is None else units.money(user["cost_usd"])
+        facts.append(f"user simulated by {user['model']} ({paid})")
     named = {"prompt": run.prompt_version, "session": run.session, "user": run.user}
     named |= {"imported from": run.imported}
     facts += [f"{name} {value}" for name, value in named.items() if value]

@@ -10,6 +10,7 @@ from playhead.checks import CheckDocument
 from playhead.cli.render import units
 from playhead.cli.render.screen import Line, Screen, aligned, clip
 from playhead.experiments import documents
+from playhead.experiments.results import turn_notes
 from playhead.inspector.view import RunView
 from playhead.replay.refusals import describe_call
 
@@ -50,6 +51,12 @@ def reasons(
         ]
 
 
+def about_turns(screen: Screen, trials: Sequence[documents.TrialDocument]) -> Iterator[Line]:
+    """Yield a caution for verdicts that rest on a simulated user, or on a turn that may not fit."""
+    for note in turn_notes(trials):
+        yield from screen.block(note, "yellow", 0)
+
+
 def footer(result: documents.TrialsDocument | documents.BlameDocument) -> Line:
     """Return the line with the number of runs, their cost and the command that lists them."""
     cost = result["cost_usd"]
@@ -84,6 +91,7 @@ def _lines(screen: Screen, result: documents.TrialsDocument, parent: str) -> Ite
     own = [trial for trial in result["trials"] if trial["run"] in result["runs"]]
     yield from reasons(screen, own, "failed")
     yield from reasons(screen, result["trials"], "undecided")
+    yield from about_turns(screen, result["trials"])
     yield footer(result)
     if good := next((trial["run"] for trial in own if trial["verdict"] == "passed"), None):
         yield [(f"To compare one that passed: playhead diff {parent} {good}", "dim")]
@@ -167,6 +175,7 @@ def _blame_lines(screen: Screen, result: documents.BlameDocument, view: RunView)
     yield from aligned([[(title, "dim") for title in titles], *rows], [0, 3, 4, 5])
     yield []
     yield from reasons(screen, result["trials"], "undecided")
+    yield from about_turns(screen, result["trials"])
     yield footer(result)
     is_one_of_many = result["conclusion"] == "fails_everywhere"
     for lead in result["leads"][:_MOST_LEADS]:
