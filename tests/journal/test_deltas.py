@@ -87,3 +87,18 @@ def test_a_chain_of_copies_deeper_than_pythons_stack_is_read():
     requests = [text[: 300 + 5 * n] for n in range(1500)]
 
     assert read_journal(journal_of(requests)).entries[-1][1].read() == requests[-1]
+
+
+def test_a_forks_edited_requests_in_another_layout_cost_their_new_bytes_once_more():
+    requests, unique = conversations(5, agents=1, window=30, turns=120, sizes=(100, 150))
+    edited = [json.dumps(json.loads(each), separators=(",", ":")).encode() for each in requests]
+    frames = [HEADER]
+    encoder = Encoder(frames.append)
+
+    for n, pair in enumerate(zip(requests, edited, strict=True)):
+        for kind, request in zip(("begin", "sent"), pair, strict=True):
+            encoder.append({"t": kind, "id": str(n), "url": "http://127.0.0.1/"}, request)
+
+    journal = b"".join(frames)
+    assert_rebuilt(journal, [each for pair in zip(requests, edited, strict=True) for each in pair])
+    assert len(journal) < 2 * (unique + PER_CALL * len(requests))
