@@ -11,12 +11,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from playhead.executor.program import find_executable, parse_program, program_name, write_entry
 from playhead.executor.supervise import supervise
-from playhead.journal.encoder import Encoder
 from playhead.journal.files import JournalFile, new_id
 from playhead.model.errors import PlayheadError
 from playhead.proxy.launch import Proxy
-from playhead.redact.credentials import credential_names
-from playhead.redact.secrets import Secrets
 from playhead.workspace import handshake
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
@@ -83,11 +80,11 @@ def record(
             environ = handshake.environment(os.environ, {**message, "unsaved": True})
             return Recorded(None, _supervise(command, environ), [])
         environ = {**os.environ, "PYTHONHASHSEED": workspace.hash_seed()}
-        git = threading.Thread(target=journal.note_git)
+        beginning = threading.Thread(target=journal.begin)
         with contextlib.closing(Proxy(message, lambda _: warn(_PROXY_FAILED))) as proxy:
             environ = handshake.environment(proxy.environment(command, environ), message)
-            exit_code = _supervise(command, environ, git.start, proxy.start)
-        git.join()
+            exit_code = _supervise(command, environ, beginning.start, proxy.start)
+        beginning.join()
         if (notices := handshake.take_notices(message["notices"])) is None:
             warn(f"this run is not saved: {workspace.path} was deleted while it ran.")
             return Recorded(None, exit_code, [])
@@ -112,29 +109,30 @@ class _Journal:
 
     def __init__(self, workspace: Workspace, message: Handshake, program: dict[str, Any]) -> None:
         workspace.create()
-        secrets = Secrets(message["settings"], program["command"])
         self._file = JournalFile(workspace.journals, message["run"])
-        self._encoder = Encoder(self._file.write, secrets)
+        self._message, self._program, self._started_at = message, program, time.time()
+        message["notices"] = self._file.path + handshake.NOTICES
+        os.close(os.open(message["notices"], os.O_CREAT | os.O_WRONLY, 0o600))
+
+    def begin(self) -> None:
+        """Store how the run began. This is done while the program starts, and not before."""
+        from playhead.journal.encoder import Encoder
+        from playhead.redact.credentials import credential_names
+        from playhead.redact.secrets import Secrets
+        from playhead.workspace.provenance import git_state
+
+        message, program, at = self._message, self._program, self._started_at
+        self._encoder = Encoder(self._file.write, Secrets(message["settings"], program["command"]))
         first = {"name": program_name(program), **message["describe"], "program": program}
         if "files" in message:
             first["extra"] = {"files": message["files"]}
         environment = {"credentials": credential_names(os.environ)}
-        now = time.time()
-        self._encoder.append(
-            {"t": "run", "at": now, "started_at": now, "environment": environment, **first}
-        )
-        message["notices"] = self._file.path + handshake.NOTICES
-        os.close(os.open(message["notices"], os.O_CREAT | os.O_WRONLY, 0o600))
+        self.note(at=at, started_at=at, environment=environment, **first)
+        self.note(environment=git_state("."))
 
     def note(self, **fields: Any) -> None:
         with contextlib.suppress(OSError):  # The runtime has met the same full disk, and said so.
             self._encoder.append({"t": "run", "at": time.time(), **fields})
-
-    def note_git(self) -> None:
-        """Store the git commit of the working directory."""
-        from playhead.workspace.provenance import git_state
-
-        self.note(environment=git_state("."))
 
     def finish(self, recorded: Recorded) -> None:
         """Store how the run ended, and the problems that the runtime reported."""
