@@ -29,6 +29,7 @@ _SHORTEST = 1024  # Tokens. Anthropic and OpenAI cache no shorter prefix.
 _WORTH = 500  # Tokens that one call loses.
 _LIFETIME = 3600  # Seconds, which is as long as Anthropic keeps an entry.
 _LOOK_BACK = 4  # Calls, where a call is in no conversation.
+_QUOTED = 300  # Characters on each side of a change, in which to find its sentence.
 _NEAR = 8  # Messages.
 _ADVICE: dict[Place, tuple[Layer, str]] = {
     "tools": ("tool", "Send the same tools, in the same order, with every call."),
@@ -187,11 +188,13 @@ def _tools_change(old: Sequence[ToolSpec], new: Sequence[ToolSpec]) -> tuple[str
 
 def _around(text: str, at: int) -> str:
     """Return the sentence that holds a place."""
-    start = text.rfind(last[-1], 0, at) if (last := sentences(text[:at])[-1:]) else 0
-    first, *rest = sentences(text[start:]) or [""]
-    if rest and at > start + len(first):
-        first, start = rest[0], at
-    return excerpt(first, at - start, at - start)
+    start = max(at - _QUOTED, 0)
+    for sentence in sentences(text[start : at + _QUOTED]):
+        start = text.find(sentence, start)
+        if start + len(sentence) > at:
+            return excerpt(sentence, max(at - start, 0), max(at - start, 0))
+        start += len(sentence)
+    return excerpt(text, at, at)
 
 
 def _said(message: Message) -> str:
