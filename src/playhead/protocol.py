@@ -106,6 +106,8 @@ class StepExtra(TypedDict, total=False):
     entered: bool  # A hand-off or sub-agent: it runs again, and its own calls are answered.
     watched: bool  # An entered call whose result can still be replaced.
     seen_in: str  # The framework in which an observed tool was noticed.
+    unskippable: bool  # A proxied program's tool. It always runs, and only its result is replaced.
+    unanswered: bool  # The program never sent the model its result.
     gives_text: bool  # Its function returns text, which an imported result is then given as.
 
     # A process's.
@@ -332,6 +334,7 @@ class AttemptFields(_Message, total=False):
     function: str | None
     is_loose: bool
     is_in_child: bool
+    is_tunnel: bool
     is_let_out: bool  # The runtime knows it to be allowed, and only needs the kernel's grant.
     thread: int | None  # Whose next connection the kernel is to let through.
     signal: int  # The process or group that is to get one.
@@ -469,6 +472,8 @@ class Directive(Outcome, total=False):
 
     # To an `end`.
     acknowledge: str  # Send `Released` for this step.
+    failed: bool  # With `give`, of an unskippable tool: its result is an error.
+    is_edit: bool  # And the user has written it.
     amend: bool  # A debugger has decided the call anew.
     pdb: str  # With `hold`: open pdb in this step's frame.
 

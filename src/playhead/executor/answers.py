@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from playhead.journal.frames import dump_json
 from playhead.journal.steps import outcome_entry
 from playhead.model.steps import EXCHANGES, Step
-from playhead.replay.plan import Live, Reuse, Substitute
+from playhead.replay.plan import Decision, Live, Reuse, Substitute
 from playhead.replay.policy import is_local
 
 if TYPE_CHECKING:
@@ -46,6 +46,15 @@ def giving(step: Step, decision: Reuse | Substitute) -> Answer:
     else:
         directive["also_run"] = is_local(step)
     directive["seconds"] = (outcome.duration_ms or 0) / 1000
+    return directive, payload
+
+
+def giving_result(outcome: Step, decision: Decision) -> Answer:
+    """Tell the proxy what the model is to get in place of an unskippable tool's own result."""
+    directive, payload = given(outcome)
+    origin = decision.origin if isinstance(decision, Substitute) else outcome.origin
+    directive["failed"] = outcome.status == "error"
+    directive["is_edit"] = origin in ("edited", "stubbed")
     return directive, payload
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, cast
 from playhead.changes.ledger import Ledger, would_write
 from playhead.executor import guard, saved_state
 from playhead.executor import transcript as pauses
-from playhead.executor.answers import GO, HALT, Answer, Hold, giving, going_live
+from playhead.executor.answers import GO, HALT, Answer, Hold, giving, giving_result, going_live
 from playhead.executor.choices import Asker, with_choice
 from playhead.executor.hooks import LEFT, Hooks
 from playhead.executor.release_order import ReleaseOrder
@@ -28,10 +28,12 @@ from playhead.model.steps import (
     Exchange,
     Raised,
     Step,
+    is_proxied,
+    is_unskippable,
     response_of,
     retries_of,
 )
-from playhead.replay import inference, outcomes, secure_values
+from playhead.replay import inference, outcomes, secure_values, unskippable
 from playhead.replay.adaptation import adaptations
 from playhead.replay.decide import decide
 from playhead.replay.plan import Call, Decision, Live, Plan, Refuse, Reuse, Substitute
@@ -46,7 +48,10 @@ if TYPE_CHECKING:
     from playhead.protocol import Begin, End, Message, StepExtra
 
 # What a reused step takes over of the recorded one.
-_REUSED = ("reach", "memory", "timed_out", "sign_in", "lingers", "sandboxed", "said_by", "leaves")
+_REUSED = (
+    *("reach", "memory", "timed_out", "sign_in", "lingers", "sandboxed", "said_by", "leaves"),
+    "unanswered",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +88,7 @@ class Controller:
         self._open: dict[str, tuple[Call, Decision]] = {}
         self._attempts: dict[str, int] = {}
         self.last_reply: Step | None = None  # A model's, until the next model call begins.
+        self.real_results: list[Step] = []  # Of unskippable tools, as they came out this time.
         self.lost_memory: dict[str, str] = {}  # The names of those tools, by their steps.
         # Both are None for the first start of a live session, which meets the real world.
         self.guard: guard.Guard | None = None
@@ -100,6 +106,8 @@ class Controller:
         is_replayed = step.id in self.plan.past or step is self.plan.anchor
         if not (is_effect(step) and is_replayed):
             return False
+        if is_proxied(step) or is_unskippable(step):
+            return unskippable.has_a_turn(self.plan.tape, step)
         if self.plan.tape.tree.scope(step) is not None or step.id in self._entered_processes:
             return False
         if step.extra.get("overlaps") or step.extra.get("on_import"):
@@ -374,7 +382,10 @@ class Controller:
         else:  # The result that was given stands for the call's work too.
             did_work = decision.recorded
         record, payload = giving(step, decision)
-        if step.kind in CALLS and self.files:
+        if is_unskippable(step) and self.files:
+            is_past = unskippable.is_past(self.plan, self.progress, decision.recorded)
+            self.files.runs_again(step, did_work if is_past else None)
+        elif step.kind in CALLS and self.files:
             record["has_files"] = self.files.skips(step, did_work, also_runs=record["also_run"])
         if isinstance(decision, Reuse):
             payload = outcomes.with_call_id(payload, decision.outcome, step)
@@ -388,7 +399,7 @@ class Controller:
                 f"{describe(recorded)} was not run again: run {reuse.made_in} has made that call. "
                 f"To repeat it: --rerun {shlex.quote(targets(step)[0])}"
             )
-        if step.kind not in TOOLS or reuse.body == "repeat":
+        if step.kind not in TOOLS or reuse.body == "repeat" or is_unskippable(step):
             return
         if reuse.body == "lose":
             self.lose_memory(step)
@@ -455,6 +466,9 @@ class Controller:
             own_files = record.get("extra", {}).pop("own_files", None)
             if self.files and (changed := self.files.ends(call.step, own_files)):
                 record["extra"] = {**record.get("extra", {}), **changed}
+            if is_unskippable(call.step):
+                self.real_results.append(apply_record(call.step, record, Body(payload)))
+                decision = unskippable.at_end(self.plan, self.progress, call.step, decision)
             if record.get("differs") and isinstance(decision, Reuse):
                 decision = self._ran_otherwise(call.step, decision, record.get("memory"))
             outcome = self._write_end(call.step, decision, record, payload)
@@ -464,6 +478,8 @@ class Controller:
         if self.on_live and getattr(decision, "origin", None) == "live":
             self.on_live(outcome)
         recorded = decision.recorded
+        if is_unskippable(call.step) and not isinstance(decision, Live):
+            return giving_result(outcome, decision)
         if recorded is None or isinstance(decision, Live):
             return GO
         if call.attempt < len(retries_of(recorded)):  # Another try follows.

@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
+from playhead.changes.written_since import surroundings_of
 from playhead.executor.channel import Channel, private_directory
 from playhead.executor.controller import Controller, Verdict
 from playhead.executor.guard import Guard
@@ -101,6 +102,7 @@ def execute(
 def _run(controller: Controller, launcher: Launcher, run_io: RunIO) -> tuple[Exit, Level | None]:
     plan, workspace = controller.plan, launcher.workspace
     controller.on_live = run_io.on_live
+    plan.tape.forms.surroundings = surroundings_of(launcher.program, plan.tape.recording.run)
     with contextlib.ExitStack() as stack:
         directory = stack.enter_context(private_directory())
         channel = stack.enter_context(contextlib.closing(Channel(directory, controller)))

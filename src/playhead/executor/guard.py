@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 from playhead import dialects
 from playhead.executor.answers import ABANDON, GO, HALT, Answer
 from playhead.model.steps import EXCHANGES, Step
-from playhead.replay import attempts
+from playhead.replay import attempts, unskippable
 from playhead.replay.attempts import EscapeAttempt
 from playhead.replay.policy import is_local
 from playhead.replay.refusals import setting_for
-from playhead.sandbox.levels import check_launcher
+from playhead.sandbox.levels import check_launcher, needs_the_sandbox
 from playhead.sandbox.network import Address, NetworkGrant, addresses_of, is_look_up
 from playhead.sandbox.start import Process, Sandbox
 from playhead.workspace import handshake
@@ -37,6 +37,7 @@ class Guard:
     def __init__(self, controller: Controller, sandbox: Sandbox, settings: Settings) -> None:
         assert controller.files
         self._controller, self._sandbox, self._files = controller, sandbox, controller.files
+        self._is_proxied = bool(controller.plan.tape.providers)
         self._network, self._progress = sandbox.network, controller.progress
         self._effects = settings.effects
 
@@ -52,6 +53,8 @@ class Guard:
 
         def environment() -> dict[str, str]:
             self._progress.kernel_enforces = sandbox.level != "in-process"
+            if self._is_proxied and sandbox.level != "sandbox":
+                raise needs_the_sandbox(sandbox.level, sandbox.how_to_raise)
             if sandbox.level == "in-process" and not is_under(options["cwd"], sandbox.real):
                 check_launcher(command, environ, options["cwd"])
             message["sandbox"] = {
@@ -169,6 +172,11 @@ class Guard:
     def _refuse(self, attempt: EscapeAttempt) -> Answer:
         """Abandon the tool that made the attempt if it runs only by inference, or else halt."""
         controller, progress = self._controller, self._progress
+        if self._is_proxied and unskippable.cuts_off(progress, attempt):
+            if not unskippable.is_about_itself(attempt.action):
+                notice = f"the program was not allowed to {attempt.action}, and went on."
+                controller.saved_state.tell(notice)
+            return ABANDON
         is_anybodys = attempt.is_loose and not attempt.tool and not progress.reaching
         suspects = list(progress.repeating) if is_anybodys else [attempt.tool]
         if [tool for tool in suspects if self.abandons(tool)]:
@@ -247,6 +255,12 @@ class Guard:
         with self._controller.lock:
             if self._refuse(self._placed(attempt)) is HALT:
                 self._sandbox.members.end_all()  # It would take this for an ordinary error.
+
+    def starts(self, thread: int) -> None:
+        """Restore the past before a proxied program starts, since it has no runtime to do so."""
+        if self._is_proxied and not self._sandbox.members.first:
+            with self._controller.lock:
+                self._files.catch_up(None, thread)
 
     def touched(self, path: str, appends: bool, by: Callable[[], str | None]) -> None:
         """Note that a file of the view is about to change, and which call changes it."""

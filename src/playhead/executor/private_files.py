@@ -15,9 +15,13 @@ from playhead.changes import apply_changes
 from playhead.changes.file_past import FilePast, refilled, todays
 from playhead.changes.fork_files import ForkFiles
 from playhead.executor.answers import Answer
-from playhead.model.steps import CALLS, Step
+from playhead.journal.frames import dump_json
+from playhead.model.steps import CALLS, Step, is_unskippable
 from playhead.redact.secrets import Secrets
+from playhead.replay import unskippable
+from playhead.sandbox.writer import write_into
 from playhead.workspace import file_states
+from playhead.workspace.agent_state import is_own
 from playhead.workspace.contents import Change, Contents
 from playhead.workspace.file_changes import OpenCalls, StepChanges
 from playhead.workspace.file_states import FileState, Signature, read_state, signature
@@ -57,6 +61,7 @@ class PrivateFiles:
         self._controller, self._sandbox, self._layer = controller, sandbox, sandbox.layer
         self._cwd, self._notify = os.path.realpath(launcher.program.cwd), around.notify
         self._past = FilePast(launcher.workspace, plan.tape.recording, launcher.program)
+        self._agents = unskippable.agents_of(plan.tape, launcher.program)
         self._is_debugged = around.is_debugged
         self.is_following = plan.is_fork or bool(plan.policy.permits or plan.policy.rerun)
         self._unkept: dict[str, str] = {}
@@ -135,7 +140,8 @@ class PrivateFiles:
 
         An observed tool has run already, as ordinary code.
         """
-        self._open.begin(step.id, self._controller.progress.tree.scope(step))
+        naming = dump_json(step.detail.asked) if is_unskippable(step) else b""
+        self._open.begin(step.id, self._controller.progress.tree.scope(step), naming)
         if step.id in self._tried:
             self._open.calls[step.id] = self._tried[step.id]
         if is_applied:
@@ -156,6 +162,31 @@ class PrivateFiles:
                 self._open.credit(step.id, path, state, existed=True)
         return bool(due)
 
+    def runs_again(self, step: Step, recorded: Step | None) -> None:
+        """Start following an unskippable tool. It is to leave the files as `recorded` did."""
+        self.runs(step, is_applied=False)
+        changes = self._past.changes(recorded) if recorded else []
+        self._due[step.id] = [c for c in changes if c[1].kind not in ("appended", "unkept")]
+
+    def catch_up(self, step_id: str | None, pid: int) -> None:
+        """Restore files from outside, for a program with no runtime: its past, or a tool's work.
+
+        A tool that has run again has made most of its changes itself.
+        """
+        due = self._due.pop(step_id, [])
+        if step_id:
+            due = [each for each in due if self._lacks(*each)]
+        if due:
+            self._due[step_id] = due
+            self.restore(step_id)
+            self.restored(step_id, write_into(pid, due))
+
+    def _lacks(self, path: str, state: FileState) -> bool:
+        if path.endswith("/.git/index") or is_under(path, self._sandbox.real):
+            return False
+        now = read_state(self._layer.locate(path), is_kept=False)
+        return not (file_states.is_same(now, state) or apply_changes.is_redacted(state))
+
     def ends(self, step: Step, own_files: list[str] | None) -> StepExtra:
         """Finish following a call, apply it if it was allowed, and return its `extra`.
 
@@ -164,6 +195,8 @@ class PrivateFiles:
         if step.id not in self._open.calls:
             return {}
         self._look(step.id)
+        if is_unskippable(step) and unskippable.runs_alone(self._controller.progress, step):
+            self.catch_up(step.id, self._sandbox.members.first)
         call = self._open.calls.pop(step.id)
         if applied := self._applied.pop(step.id, None):
             if own_files is not None:
@@ -264,6 +297,9 @@ class PrivateFiles:
         self._digests[path] = (
             "appended to" if (size or 0) > 1 << 16 else apply_changes.digest(place)
         )
+        if is_own(path, self._agents, self._cwd):
+            self._written.discard(path)
+            return
         if path in self._restoring:
             return
         state = read_state(place, appended_after=size, is_kept=False)

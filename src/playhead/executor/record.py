@@ -14,7 +14,7 @@ from playhead.executor.supervise import supervise
 from playhead.journal.files import JournalFile, new_id
 from playhead.model.errors import PlayheadError
 from playhead.proxy.launch import Proxy
-from playhead.workspace import handshake
+from playhead.workspace import handshake, tool_marks
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
@@ -83,8 +83,10 @@ def record(
         beginning = threading.Thread(target=journal.begin)
         with contextlib.closing(Proxy(message, lambda _: warn(_PROXY_FAILED))) as proxy:
             environ = handshake.environment(proxy.environment(command, environ), message)
+            proxy.start_before(command)
             exit_code = _supervise(command, environ, beginning.start, proxy.start)
         beginning.join()
+        tool_marks.clear(message, "running", "served", "directories")
         if (notices := handshake.take_notices(message["notices"])) is None:
             warn(f"this run is not saved: {workspace.path} was deleted while it ran.")
             return Recorded(None, exit_code, [])

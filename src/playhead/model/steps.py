@@ -165,6 +165,16 @@ def is_embedding(step: Step) -> bool:
     return step.kind in EXCHANGES and step.detail.asked.dialect == "embeddings"
 
 
+def is_proxied(step: Step) -> bool:
+    """Return whether a call came through the proxy, from a program that has no runtime."""
+    return bool(step.extra.get("proxied"))
+
+
+def is_unskippable(step: Step | None) -> bool:
+    """Return whether a step is a proxied program's tool, which runs even if its result is given."""
+    return bool(step and step.extra.get("unskippable"))
+
+
 def retries_of(step: Step) -> tuple[Attempt, ...]:
     """Return the earlier tries of an HTTP call. Any other step has none."""
     return step.detail.retries if step.kind in EXCHANGES else ()

@@ -134,10 +134,12 @@ class Carrier:
         head = _head(response.status_code, [each for each in headers if each[0] not in _OF_ONE_HOP])
         length = int(dict(headers).get("content-length", _MOST_HELD))
         held: list[h11.Event] = [head]
+        # A program starts a tool as soon as it has read the call, which may not be allowed.
+        is_held_whole = exchange is not None and exchange.may_be_refused
         is_ending = False
         while True:
             if (event := server.http.next_event()) is h11.NEED_DATA:
-                if length >= _MOST_HELD:
+                if length >= _MOST_HELD and not is_held_whole:
                     self._pass_on(held)
                 event = server.receive(self.program)
             if not isinstance(event, h11.Data):
@@ -223,9 +225,13 @@ def ask_to_connect(where: Where, url: str) -> None:
         if isinstance(way, bytes):
             raise Gone  # Telemetry, which a replay must not send again.
         if way == "step":
-            from playhead.runtime.guard import ask
+            from playhead.runtime.guard import Abandoned, ask
 
-            ask("connect", f"connect to {host}:{port}", host=host, port=port, step=where.step)
+            try:
+                action = f"connect to {host}:{port}"
+                ask("connect", action, host=host, port=port, step=where.step, is_tunnel=True)
+            except Abandoned:
+                raise Gone from None
 
 
 def _is_an_agent(where: Where, call: Call, body: bytes) -> bool:

@@ -53,6 +53,8 @@ class Proxy:
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._is_due = self._is_closing = False
         self._pid: int | None = None
+        self._watched: list[str] = []
+        self._is_ready = threading.Event()
 
     def environment(
         self, command: Sequence[str], environ: Mapping[str, str], cwd: str = "."
@@ -80,6 +82,13 @@ class Proxy:
             self._cwd = cwd
             self._thread.start()
 
+    def start_before(self, command: Sequence[str]) -> None:
+        """For a recording of a program that is not Python: start, and list its files first."""
+        if self._is_due:
+            self._watched = list(command)
+            self.start()
+            self._is_ready.wait()
+
     def close(self) -> None:
         """Let the proxy save what is under way, and end it."""
         self._is_closing = True
@@ -106,6 +115,7 @@ class Proxy:
         listener, launcher = self._listener.fileno(), self._theirs.fileno()
         setup = {
             "handshake": self._message,
+            "watched": self._watched,
             "listener": listener,
             "launcher": launcher,
             "directory": self._directory,
@@ -129,10 +139,14 @@ class Proxy:
                 assert process.stdin
                 with process.stdin:
                     process.stdin.write(json.dumps(setup).encode())
+                if self._watched:
+                    self._ours.recv(1)
+                    self._is_ready.set()
                 if was_refused := bool(self._ours.recv(1)):
                     self._stopped(True)
             finally:
                 process.wait()
+        self._is_ready.set()
         self._listener.close()
         if not (was_refused or self._is_closing):
             self._stopped(False)

@@ -46,6 +46,9 @@ def main() -> None:
     process.settings = Settings(process.handshake["settings"])
     listener, launcher = (socket.socket(fileno=setup[name]) for name in ("listener", "launcher"))
     session, threads = Session(setup), list[threading.Thread]()
+    if setup["watched"]:
+        session.watch(setup["watched"])
+        launcher.send(b".")
     gc.freeze()
 
     def serve(connection: socket.socket) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hmac
 import os
 import ssl
@@ -9,8 +10,11 @@ import threading
 from typing import TYPE_CHECKING, Any
 
 from playhead.proxy.hosts import is_provider
-from playhead.runtime.context import Where, process, warn
+from playhead.runtime.context import Where, inside, process, warn
+from playhead.runtime.halt import Halt
+from playhead.runtime.proxied.tools import conversations
 from playhead.runtime.runs import ActiveRun
+from playhead.workspace.agent_state import names_in
 from playhead.workspace.handshake import RUNTIME_VERSION
 from playhead.workspace.location import Workspace
 from playhead.workspace.proxy_variables import Place, place_in
@@ -40,17 +44,26 @@ class Session:
 
     def where(self, place: Place) -> Where:
         """Return a place as the runtime has it, and join its run at the first call."""
+        run = self._run(place.run)
+        if run.report_once("loaded") and not (place.is_guest or process.handshake.get("older")):
+            run.note(environment={"runtime": RUNTIME_VERSION, "time_zone": time_zone()})
+        return Where(run, place.step, place.tool, place.strand)
+
+    def _run(self, run_id: str) -> ActiveRun:
         handshake = process.handshake
-        run_id = place.run or handshake["run"]
+        run_id = run_id or handshake["run"]
         with self._lock:
             if (run := self._runs.get(run_id)) is None:
                 workspace = Workspace(handshake["workspace"])
                 run = self._runs[run_id] = ActiveRun(run_id, workspace, handshake.get("channel"))
                 run.secrets.learn(self.address["secret"])
-                run.report_once("loaded")
-                if not (place.is_guest or handshake.get("older")):
-                    run.note(environment={"runtime": RUNTIME_VERSION, "time_zone": time_zone()})
-        return Where(run, place.step, place.tool, place.strand)
+        return run
+
+    def watch(self, command: list[str]) -> None:
+        """Get ready to keep the files that the run's program changes. It has not started yet."""
+        run = self._run("")
+        with inside(Where(run)):
+            conversations(run).watch(Where(run), names_in(command))
 
     def trust(self) -> dict[str, str] | None:
         """Return the variables with which a child accepts the proxy's certificates."""
@@ -83,6 +96,9 @@ class Session:
     def close(self) -> None:
         """Save the streams that are still open, and delete the authority's files."""
         for run in list(self._runs.values()):
+            if finish := run.unfinished.pop("conversations", None):
+                with contextlib.suppress(Halt):
+                    finish()
             if not run.steered:
                 run.save_unfinished()
                 run.close()

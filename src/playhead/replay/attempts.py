@@ -33,6 +33,7 @@ class EscapeAttempt:
     during: tuple[ObservedCall, ...] = ()  # Observed tool calls that may be running.
     is_loose: bool = False  # It comes from a process or native code that may work for any call.
     is_in_child: bool = False
+    is_tunnel: bool = False  # A program asks the proxy for it.
     source: str | None = None
     function: str | None = None  # The user's, as the settings would name it.
 

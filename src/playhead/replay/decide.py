@@ -7,9 +7,17 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import CALLS, TOOLS, Step, asker_of, class_of, retries_of
+from playhead.model.steps import CALLS, TOOLS, Step, asker_of, class_of, is_unskippable, retries_of
 from playhead.model.values import plain
-from playhead.replay import imported, inference, outcomes, refusals, secure_values, state
+from playhead.replay import (
+    imported,
+    inference,
+    outcomes,
+    refusals,
+    secure_values,
+    state,
+    unskippable,
+)
 from playhead.replay.compare import placeholder_asked, placeholder_in
 from playhead.replay.plan import (
     Access,
@@ -110,6 +118,8 @@ def _decide(plan: Plan, progress: Progress, call: Call) -> Decision:
     step = call.step
     if not is_effect(step):
         return _passing(plan, progress, step)
+    if aside := unskippable.decide_aside(plan, progress, step):
+        return aside
     if call.attempt:
         return _retry(plan, progress, call)
     tool = progress.tree.scope(step)
@@ -259,6 +269,8 @@ def _past(plan: Plan, progress: Progress, call: Call, recorded: Step) -> Decisio
     if entering := enter_past(plan, step, recorded):
         return entering
     if recorded.id in plan.around_anchor:
+        if is_unskippable(step):
+            return Live(recorded=recorded, entered=True, access="sandbox")
         if access := _access(plan, progress, call):
             return Live(recorded=recorded, access=access)
         if inference.stays_inside(plan, progress, recorded):

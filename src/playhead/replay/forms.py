@@ -20,9 +20,10 @@ from playhead.model.errors import PlayheadError
 from playhead.model.http import Body, Request
 from playhead.model.messages import Prompt
 from playhead.model.paths import ANY, Path, parse_path
-from playhead.model.steps import EXCHANGES, Step
+from playhead.model.steps import EXCHANGES, Step, is_proxied
 from playhead.replay.compare import Bound, Difference, first_difference
 from playhead.replay.imported import comparable
+from playhead.replay.surroundings import Surroundings, as_read
 
 # The OpenAI Agents SDK draws this one at random for each run.
 _ALWAYS_VOLATILE = ("prompt_cache_key",)
@@ -39,6 +40,7 @@ class Forms:
     def __init__(self, volatile: Sequence[str] = (), volatile_text: Sequence[str] = ()) -> None:
         self._paths = [parse_path(path) for path in (*_ALWAYS_VOLATILE, *volatile)]
         self._patterns = [re.compile(pattern) for pattern in volatile_text]
+        self.surroundings = Surroundings()  # Whoever starts the program says which they are.
 
     def of(self, step: Step) -> Any:
         """Return a step's request or arguments as JSON, without the volatile parts."""
@@ -91,6 +93,9 @@ class Forms:
         if alike and on_the_wire is None and before.url == now.url:
             return None
         prompts = (_prompt(before, recorded_form), _prompt(now, form))
+        if alike and is_proxied(call):
+            then, today = (_as_json(as_read(each)) for each in prompts)
+            return first_difference(then, self.surroundings.as_recorded(then, today), (), bound)
         # Each format has its own parameters, and an imported trace rarely has them all.
         then, today = (_as_json(p) if alike else comparable(recorded, p) for p in prompts)
         neutral = first_difference(then, today, (), bound)

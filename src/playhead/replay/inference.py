@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from typing import Literal
 
-from playhead.model.steps import Step
+from playhead.model.steps import Step, is_unskippable
 from playhead.replay.plan import Plan
 from playhead.replay.policy import is_local
 from playhead.replay.progress import Progress
+from playhead.replay.writes import namesakes
 
 # `repeat`: its body runs for its changes to the program's memory, and the program still gets the
 # recorded result. `lose`: it made such changes, and cannot run.
@@ -21,6 +22,9 @@ def is_harmless(plan: Plan, progress: Progress, call: Step) -> bool:
     """Return whether an unclassed tool is inferred to change nothing but the program's memory."""
     if not (progress.kernel_enforces and _is_unclassed(call)):
         return False
+    if is_unskippable(call):  # Only a call by which an agent hands in its answer is known to be.
+        like = namesakes(plan.tape, call)
+        return bool(like) and all(map(_only_hands_in, like))
     reach = plan.tape.reach_by_name.get(call.name)
     return reach is not None and (
         reach <= {"memory"} or (reach == {"memory", "unseen"} and not plan.policy.opens_network)
@@ -64,6 +68,10 @@ def differing(
     if progress.forked_at and has_other_input and (not plan.anchor or recorded.id not in plan.past):
         return "stale"
     return "lose" if "memory" in recorded.extra.get("reach", ()) else None
+
+
+def _only_hands_in(recorded: Step) -> bool:
+    return "unanswered" in recorded.extra and "changed" not in recorded.extra
 
 
 def _is_unclassed(call: Step) -> bool:

@@ -57,7 +57,7 @@ class Policy:
                 or call.name in self.rerun
                 or self.allows(*targets(call), arguments=plain(call.detail.arguments))
             )
-        return call.kind == "model" or _only_asks_provider(call) or self.allows(*targets(call))
+        return call.kind == "model" or only_asks_provider(call) or self.allows(*targets(call))
 
     def may_run_inside(self, call: Step) -> bool:
         """Return whether a tool or process may run as long as it stays in the sandbox."""
@@ -85,12 +85,13 @@ class Policy:
 def writes(step: Step) -> bool:
     """Return whether a step may change the outside world. A tool of unknown class may."""
     if step.kind in EXCHANGES:
-        is_safe = step.detail.asked.method in _SAFE_METHODS or _only_asks_provider(step)
+        is_safe = step.detail.asked.method in _SAFE_METHODS or only_asks_provider(step)
         return step.kind == "http" and not is_safe
     return step.kind in ("tool", "process") and step.detail.tool_class in ("write", "unknown")
 
 
-def _only_asks_provider(step: Step) -> bool:
+def only_asks_provider(step: Step) -> bool:
+    """Return whether an HTTP call asks a provider something, such as a count of tokens."""
     asked = step.detail.asked
     assert isinstance(asked, Request)
     return _PROVIDER_READS.fullmatch(f"{asked.method} {urlsplit(asked.url).path}") is not None

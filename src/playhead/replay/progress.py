@@ -8,7 +8,7 @@ from typing import Any
 from playhead import dialects
 from playhead.dialects.stored_threads import Threads
 from playhead.model.edits import Rewrite
-from playhead.model.steps import CALLS, TOOLS, Step, Tree, class_of
+from playhead.model.steps import CALLS, TOOLS, Step, Tree, class_of, is_proxied, is_unskippable
 from playhead.replay.adaptation.history import Thoughts
 from playhead.replay.plan import Access, Call, Decision, Live, Plan, Refuse, Reuse, Substitute
 from playhead.replay.policy import writes
@@ -36,6 +36,9 @@ class Progress:
         self.reaching: dict[str, Access] = {}  # The running calls that have the network.
         self.in_progress: set[str] = set()  # The tools and processes that are really running.
         self.repeating: set[str] = set()  # Tools that run although their result is reused.
+        self.given: set[str] = set()  # Unskippable tools that are running, with a given result.
+        self.cut_off: set[str] = set()  # Those that ran live, and were refused the network.
+        self.side_attempts: set[str] = set()  # What a proxied program itself was refused.
         self.kernel_enforces = False  # Whether the sandbox's level is above `in-process`.
         self.changed_files: set[str] = set()  # By ordinary code, since the fork point.
         self.secure_values: deque[str] = deque(maxlen=_MOST_SECURE)  # As the program drew them.
@@ -71,6 +74,8 @@ class Progress:
         self.aliases = decision.aliases or self.aliases
         if isinstance(decision, Reuse) and decision.body == "repeat":
             self.repeating.add(step.id)
+        if is_unskippable(step) and not isinstance(decision, Live):
+            self.given.add(step.id)
         if isinstance(decision, Substitute):
             self.lingering.update(decision.lingers)
             if decision.origin == "stubbed" and not recorded and writes(step):
@@ -117,13 +122,14 @@ class Progress:
         calls = [self.tree.by_id[each] for each in self.in_progress]
         left_out = {*self.reaching, *map(self.tree.scope, calls)}
         reach = (plan.tape.reach_by_name.get(c.name) for c in calls if c.id not in left_out)
-        return any(each is None or each - {"memory"} for each in reach)
+        return bool(self.given) or any(each is None or each - {"memory"} for each in reach)
 
     def ended(self, step_id: str) -> None:
         """Note that a call is no longer running."""
         self.reaching.pop(step_id, None)
         self.in_progress.discard(step_id)
         self.repeating.discard(step_id)
+        self.given.discard(step_id)
 
     def draw(self, plan: Plan, scope: str | None, site: str) -> Any:
         """Take the next recorded clock or random value for a site.
@@ -151,6 +157,8 @@ def _changes_world(plan: Plan, step: Step, decision: Decision) -> bool:
     """Return whether this decision makes a write go differently from the recording."""
     if isinstance(decision, Reuse) or not writes(step) or not step.controlled:
         return False
+    if decision.recorded is None and step.kind == "http" and isinstance(decision, Substitute):
+        return not is_proxied(step)  # The proxy has only refused it.
     if plan.tape.changes_nothing(step) or step.extra.get("on_import"):
         return False
     if isinstance(decision, Live):

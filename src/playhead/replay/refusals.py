@@ -16,6 +16,7 @@ from playhead.replay.plan import Plan, Refuse
 from playhead.replay.policy import targets
 from playhead.replay.progress import Progress
 from playhead.replay.tape import is_effect, kind_and_name
+from playhead.replay.unskippable import may_be_left_out
 from playhead.replay.volatile import CHANCE_NAME
 
 NOT_RUN = " It was not run."
@@ -61,6 +62,7 @@ def left_over(plan: Plan, progress: Progress) -> list[Step]:
         and not step.extra.get("on_import")
         and plan.tape.tree.scope(step) is None
         and progress.tries[step.id] <= len(retries_of(step))
+        and not may_be_left_out(plan.tape, step)
     ]
 
 

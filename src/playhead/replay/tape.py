@@ -15,7 +15,7 @@ from playhead.model.http import Body, BodyReader
 from playhead.model.messages import Reply
 from playhead.model.placeholders import MARK
 from playhead.model.runs import Draw, Recording
-from playhead.model.steps import EXCHANGES, GREENLET, SPANS, TOOLS, Step, Tree, class_of
+from playhead.model.steps import EXCHANGES, GREENLET, SPANS, TOOLS, Step, Tree, class_of, is_proxied
 from playhead.replay.compare import (
     Bound,
     Difference,
@@ -194,6 +194,18 @@ class Tape:
         if step.kind in EXCHANGES and call.kind in EXCHANGES:
             return self._bodies.read(step.detail.asked.body) == call.detail.asked.body.read()
         return True  # The key holds all of the arguments.
+
+    @cached_property
+    def providers(self) -> frozenset[str | None]:
+        """The hosts to which a proxied program sent its model calls. Empty for any other."""
+        models = (step for step in self.steps if step.kind == "model" and is_proxied(step))
+        return frozenset(urlsplit(step.detail.asked.url).netloc for step in models)
+
+    @cached_property
+    def mcp_servers(self) -> frozenset[str]:
+        """The addresses of a proxied program's MCP servers."""
+        calls = (s.detail.asked for s in self.steps if s.kind == "http" and is_proxied(s))
+        return frozenset(each.url for each in calls if b'"jsonrpc"' in each.body.read())
 
     @cached_property
     def nested(self) -> dict[str, list[Step]]:

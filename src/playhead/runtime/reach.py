@@ -16,7 +16,7 @@ from __future__ import annotations
 import os
 import sys
 from _thread import RLock
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, cast
 
@@ -121,17 +121,28 @@ def ended(run: ActiveRun, step_id: str, without: Container[str] = ()) -> StepExt
 
 
 @contained
-def watch(where: Where, directory: str, command: str = "", owner: str | None = None) -> bool:
+def watch(
+    where: Where,
+    directory: str,
+    command: str = "",
+    owner: str | None = None,
+    agents: Sequence[str] = (),
+) -> bool:
     """Watch for the changes of a process that is about to start.
 
-    Return whether it is watched. If so, `unwatch` ends that.
+    Return whether it is watched. If so, `unwatch` ends that. The sessions and memory of the
+    `agents` that it starts are watched too.
     """
     if (keeper := _keeper(where.run)) is None:
         return False
     from playhead.runtime.files import watcher
+    from playhead.workspace.agent_state import directories_of
 
     with unrecorded():
-        watcher.start(directory, *(named := watcher.named_in(command, directory)))
+        named, state = watcher.named_in(command, directory), directories_of(agents, os.environ)
+        watcher.start(directory, *named, state=state)
+        if unmade := [path for path in state if not os.path.lexists(path)]:
+            keeper.will_change(unmade, None, is_sure=False)
         keeper.will_change(
             [path for path in named if not os.path.isdir(path)], owner, is_sure=False
         )

@@ -8,7 +8,7 @@ import os
 import sys
 from functools import cache, partial
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from playhead.runtime import (
     console,
@@ -30,6 +30,9 @@ from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings
 from playhead.workspace.terminal import terminal, time_zone
 
+if TYPE_CHECKING:
+    from playhead.protocol import Handshake
+
 # A library's module, and the module of the runtime that hooks it.
 TRANSPORTS = {
     "httpx": "transports.httpx",
@@ -44,6 +47,9 @@ transport_states: dict[str, str | None] = {}  # None if it is hooked, else why n
 def boot() -> None:
     """Join the run that the launcher describes."""
     handshake = process.handshake = json.loads(os.environ[VARIABLE])
+    if _is_part_of_a_tool(handshake):
+        process.handshake = {}
+        return
     process.settings = Settings(handshake["settings"])
     if REPLACED in os.environ:  # Its own calls are hooked, so it keeps the user's own addresses.
         from playhead.workspace.proxy_variables import restore
@@ -67,6 +73,15 @@ def boot() -> None:
         from playhead.runtime import debugging
 
         debugging.install()
+
+
+def _is_part_of_a_tool(handshake: Handshake) -> bool:
+    """Return whether a proxied program's tool has started this Python, as to run some tests."""
+    if REPLACED not in os.environ:
+        return False
+    from playhead.workspace import tool_marks
+
+    return bool(tool_marks.read(handshake, "running"))
 
 
 def _enter_sandbox(run: ActiveRun) -> None:

@@ -96,6 +96,12 @@ class CallingThread:
         with open(f"{self._home}/{file}") as lines:
             return next(int(line.split()[1], base) for line in lines if line.startswith(f"{name}:"))
 
+    def has_own_mounts(self, first: int) -> bool:
+        """Return whether it has other mounts than we and the run's `first` process have."""
+        ours = os.readlink("/proc/self/ns/mnt")
+        own, theirs = (os.readlink(f"/proc/{pid}/ns/mnt") for pid in (self.thread, first))
+        return len({ours, own, theirs}) == 3
+
     def started_by(self) -> str | None:
         """Return the step that started its process, or one above that, as its environment says."""
         pid = self.thread

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from playhead.sandbox.caller import CallingThread
 from playhead.sandbox.layer import Layer, names_in, status
+from playhead.sandbox.members import Members
 from playhead.sandbox.overlay import Overlay
 from playhead.sandbox.seccomp import WRITING
 from playhead.workspace import paths
@@ -89,7 +90,9 @@ class FileCalls:
         overlay: Overlay | None,
         real: Sequence[str],
         touched: Callable[[str, bool, Callable[[], str | None]], None],
+        members: Members,
     ) -> None:
+        self._members = members
         self._layer, self._overlay, self._real, self._touched = layer, overlay, real, touched
 
     def judge(self, caller: CallingThread) -> CallResult:
@@ -136,6 +139,8 @@ class FileCalls:
         is_special = entry is not None and stat.S_IFMT(entry.st_mode) in _SPECIAL
         is_act = verb == "write to" and is_special and not status(self._layer.upper + path)
         why = ""
+        if not is_special and overlay and self._is_in_own_mount(caller, path, entry):
+            return None
         if is_act:
             why = "which is a pipe or device outside the run"
         elif overlay and paths.is_under(path, overlay.covered):
@@ -150,6 +155,19 @@ class FileCalls:
         if error := _failure(verb, path, entry is not None, creates):
             return error
         raise CallRefused(f"{verb} {path}", path, why, is_act=is_act)
+
+    def _is_in_own_mount(
+        self, caller: CallingThread, path: str, entry: os.stat_result | None
+    ) -> bool:
+        """Return whether a sandbox inside ours has the path, on a file system of its own."""
+        assert self._overlay
+        if paths.is_under(path, self._overlay.covered):
+            return False
+        found = entry or status(caller.root + os.path.dirname(path))
+        with open("/proc/self/mountinfo", errors="replace") as file:
+            real = {os.makedev(*map(int, line.split()[2].split(":"))) for line in file}
+        is_private = found is not None and found.st_dev not in real
+        return is_private and caller.has_own_mounts(self._members.first)
 
     def _read(self, named: str, flags: int) -> CallResult:
         """Show the view to native code that reads, which no hook has redirected."""

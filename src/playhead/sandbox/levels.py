@@ -72,6 +72,16 @@ def starts_python(command: Sequence[str], environ: Mapping[str, str], cwd: str) 
     return False
 
 
+def needs_the_sandbox(level: Level, remedy: str | None) -> PlayheadError:
+    """Return the error for a program whose tools run again, where nothing could confine them."""
+    return PlayheadError(
+        f"This program's tools cannot be skipped, and at the level {level} the sandbox cannot keep "
+        "them from your files. It was not run.",
+        f"To have the level sandbox: {remedy}\n  "
+        "To ask the model again with no program, fork with --only-step.",
+    )
+
+
 def check_launcher(command: Sequence[str], environ: Mapping[str, str], cwd: str) -> None:
     """At `in-process`, refuse a command that would act before or beside its Python, unguarded."""
     if starts_python(command, environ, cwd):

@@ -7,7 +7,7 @@ import os
 import sys
 
 # Looked up now, because a child that was forked from threads must not load anything.
-_NAMES = "capset mount prctl prlimit syscall unshare" if sys.platform == "linux" else ""
+_NAMES = "capset mount prctl prlimit setns syscall unshare" if sys.platform == "linux" else ""
 _FUNCTIONS = {name: getattr(ctypes.CDLL(None, use_errno=True), name) for name in _NAMES.split()}
 OWN_MOUNT = 0x8000  # MS_SILENT, which marks the mounts of a private view and changes nothing.
 

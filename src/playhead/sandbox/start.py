@@ -163,7 +163,7 @@ class Nobody:
     def touched(self, *_: object) -> None:
         pass
 
-    may_act = may_connect
+    may_act, starts = may_connect, touched
 
 
 def _levels_to_try() -> tuple[Level, ...]:
@@ -195,7 +195,7 @@ class _Supervision:
             self._overlay = Overlay(sandbox.layer, needed, real)
             self._overlay.prepare()
             real = [path for path in real if os.path.exists(path)]
-        files = FileCalls(sandbox.layer, self._overlay, real, referee.touched)
+        files = FileCalls(sandbox.layer, self._overlay, real, referee.touched, sandbox.members)
         self._supervisor = Supervisor(files, sandbox.network, sandbox.members, referee, channel)
         self._ours, self._theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self.entry = Entry(

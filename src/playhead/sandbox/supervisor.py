@@ -36,6 +36,9 @@ class Referee(Protocol):
     def refused(self, action: str, why: str, reached: Address | str | None, by: str | None) -> None:
         """Hear of a refusal, and of the address or path that it concerns."""
 
+    def starts(self, thread: int) -> None:
+        """Hear that a thread is about to start a program."""
+
     def touched(self, path: str, appends: bool, by: Callable[[], str | None]) -> None:
         """Hear that a file of the view is about to change."""
 
@@ -109,6 +112,8 @@ class Supervisor:
             return self._connect(caller)
         if caller.name == "execve":
             return self._start(caller)
+        if caller.name in ("mount", "umount2") and caller.has_own_mounts(self._members.first):
+            return None  # As a coding CLI's own sandbox has, inside ours.
         if caller.name not in _SIGNALS:
             raise CallRefused(f"call {caller.name}", why="which changes the machine", is_act=True)
         target = caller.number(0)
@@ -123,6 +128,7 @@ class Supervisor:
 
         A program such as `sudo` gets no privileges under a filter, and would only fail.
         """
+        self._referee.starts(caller.thread)
         path = self._files.resolve(caller, caller.path(None, 0), follow=True)
         entry = status(path)
         if entry and entry.st_mode & stat.S_ISUID and os.geteuid() not in (0, entry.st_uid):

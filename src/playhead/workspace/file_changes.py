@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 from playhead.workspace.contents import Change
@@ -17,8 +18,8 @@ _MOST_LISTED = 200
 class StepChanges:
     """What one call has changed, and the calls inside it."""
 
-    def __init__(self, outer: str | None) -> None:
-        self.outer = outer
+    def __init__(self, outer: str | None, naming: bytes = b"") -> None:
+        self.outer, self.naming = outer, naming
         self.changes: list[Change] = []
         self.existed: dict[str, bool] = {}  # Whether each path was there when the call began.
 
@@ -50,9 +51,12 @@ class OpenCalls:
         self.openers: dict[str, str | None] = {}  # None for the program's ordinary code.
         self._appending: dict[str, bytes | None] = {}  # For a file open to append, its `ends_of`.
 
-    def begin(self, step_id: str, outer: str | None) -> None:
-        """Start collecting a call's changes, inside the call `outer`."""
-        self.calls[step_id] = StepChanges(outer)
+    def begin(self, step_id: str, outer: str | None, naming: bytes = b"") -> None:
+        """Start collecting a call's changes, inside the call `outer`.
+
+        `naming` has the arguments of a call of which nothing else is known.
+        """
+        self.calls[step_id] = StepChanges(outer, naming)
 
     def opened(self, path: str, appends: bool, place: str = "", latest: Signature = None) -> None:
         """Note that a file is opened to append, or to write anywhere.
@@ -80,10 +84,13 @@ class OpenCalls:
 
         That is whoever has just opened it. A change by a child process, or through a file that
         was opened earlier, is put down to the call that is ending, or else to the latest one.
+        Of a proxied program's calls, it is the latest whose arguments name the file.
         """
         if path in self.openers and self.openers[path] in (None, *self.calls):
             return self.openers[path]
-        return ending or next(reversed(self.calls), None)
+        name = os.fsencode(os.path.basename(path))
+        naming = (each for each in reversed(self.calls) if name in self.calls[each].naming)
+        return next(naming, None) or ending or next(reversed(self.calls), None)
 
     def credit(self, owner: str | None, path: str, state: FileState, existed: bool) -> None:
         """Add a change to its owner, and to each call around that."""

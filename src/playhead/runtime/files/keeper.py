@@ -71,7 +71,9 @@ class Keeper:
                 self._open.opened(path, appends, path, self._latest[path])
 
     @contained
-    def begun(self, step_id: str, outer: str | None, *, is_late: bool = False) -> None:
+    def begun(
+        self, step_id: str, outer: str | None, *, is_late: bool = False, naming: bytes = b""
+    ) -> None:
         """Start collecting a call's changes.
 
         If it `is_late`, its process has been running for a moment.
@@ -79,9 +81,15 @@ class Keeper:
         with self._lock:
             if not is_late:
                 self._look(None)
-            self._open.begin(step_id, outer)
+            self._open.begin(step_id, outer, naming)
             if step_id in self._tried:
                 self._open.calls[step_id] = self._tried[step_id]
+
+    @contained
+    def look(self) -> None:
+        """Credit the changes so far to the calls that are running, or else to ordinary code."""
+        with self._lock:
+            self._look(None)
 
     def ended(self, step_id: str, *, without: Container[str] = ()) -> StepExtra:
         """Store a call's changes, and return what to add to the step's `extra`."""
@@ -168,7 +176,7 @@ class Keeper:
             return
         self._latest[path] = found
         size = self._open.appended_after(path, path, before, found)
-        if owner := self._open.owner(path, ending):
+        if not watcher.is_state(path) and (owner := self._open.owner(path, ending)):
             state = read_state(path, appended_after=size)
             is_followed = path in self._open.openers or state.kind != "directory"
             if not is_followed and watcher.is_left_out(path):

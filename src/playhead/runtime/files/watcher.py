@@ -33,6 +33,11 @@ _NOT_COPIED = FileState("unkept", b"a process changed it, in a directory too lar
 _SKIPPED = frozenset(
     ("__pycache__", ".playhead", "node_modules", "site-packages", ".cache", ".tox", ".nox")
 ) | {".mypy_cache", ".ruff_cache", ".npm", ".cargo", ".rustup", ".pyenv", ".local", "Library"}
+# In an agent's own directory: what is neither a session nor a memory.
+_NOT_STATE = re.compile(
+    r"(?i)/\.?(?:logs?|debug|cache|backups|telemetry|statsig|shell.snapshots|plugins|packages|bin"
+    r"|skills|downloads|snapshot|file-history|history\.jsonl|logs_[^/]*)$"
+)
 _SYSTEM = ("/bin", "/boot", "/etc", "/lib", "/lib64", "/opt", "/run", "/sbin", "/usr", "/System")
 _SIDE_FILE = re.compile("-wal$")
 _DIRECTORY = (stat.S_IFDIR,)
@@ -204,6 +209,8 @@ def _list(directory: str, names: Iterable[str], *, is_new: bool) -> dict[str, Si
         path = f"{directory}/{name}"
         if name in (("__pycache__",) if is_new else skipped) or file_states.main_file(path) != path:
             continue
+        if _state and _NOT_STATE.search(path) and is_state(path):
+            continue
         found = signature(path)
         if found == _DIRECTORY and not is_new:
             is_hidden = is_home and name[0] == "." and name != ".git"
@@ -252,12 +259,16 @@ class _Hints:
 
 _watcher: _Watcher | None = None
 _abandoned: list[_Watcher] = []  # Collecting one would close what is now the program's file.
+_state: list[str] = []  # The directories in which agents keep their sessions and memory.
 _writers = 0  # How many processes and native libraries may be writing.
 _was_written = False  # Whether any has been, since the last look.
 
 
-def start(*directories: str) -> None:
-    """Watch the projects around these directories, for a writer that is about to begin."""
+def start(*directories: str, state: Iterable[str] = ()) -> None:
+    """Watch the projects around these directories, for a writer that is about to begin.
+
+    `state` has the directories that the writer keeps for itself, if it is an agent.
+    """
     global _watcher, _writers, _was_written
     if _watcher and not _watcher.is_intact():
         _abandoned.append(_watcher)
@@ -274,6 +285,16 @@ def start(*directories: str) -> None:
             for each in (root if _is_a_project(root) else directory, repository):
                 if not is_under(each, watcher.roots) and _is_a_project(each):
                     watcher.add(each)
+        for each in state:
+            if not (is_under(each, (*watcher.roots, *_state)) or is_under(os.getcwd(), [each])):
+                _state.append(each)
+                if os.path.isdir(each):
+                    watcher.add(each)
+
+
+def is_state(path: str) -> bool:
+    """Return whether a path is in an agent's own directory. A change there is no tool's."""
+    return bool(_state) and is_under(path, _state)
 
 
 def stop() -> None:

@@ -23,6 +23,7 @@ ADAPTERS: dict[str, tuple[str, str]] = {
     "autogen_agentchat": ("autogen-agentchat", "autogen_agentchat"),
     "connectonion": ("connectonion", "connectonion.core.agent"),
     "mcp": ("mcp", "mcp"),
+    "claude_agent": ("claude-agent-sdk", "claude_agent_sdk"),
     "anthropic_tools": ("anthropic", "anthropic.lib.tools"),
     "openai_tools": ("openai", "openai.lib.responses_tool_runner"),
     "google_tools": ("google-genai", "google.genai"),

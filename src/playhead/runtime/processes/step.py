@@ -29,6 +29,7 @@ from playhead.runtime.runs import now
 from playhead.runtime.stack import START
 from playhead.runtime.step import Effect
 from playhead.runtime.values.encode import encode, encode_arguments
+from playhead.workspace.agent_state import KNOWN
 from playhead.workspace.handshake import VARIABLE
 
 if TYPE_CHECKING:
@@ -270,8 +271,9 @@ class ProcessStep:
 
     def _watch(self, owner: str | None) -> None:
         directory, command = self._launch.directory, self._launch.command
+        agents = re.findall(KNOWN, command)
         with inside(self._where):
-            self._is_watched = bool(reach.watch(self._where, directory, command, owner))
+            self._is_watched = bool(reach.watch(self._where, directory, command, owner, agents))
 
     def _unwatch(self) -> None:
         if self._is_watched:

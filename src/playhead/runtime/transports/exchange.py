@@ -91,7 +91,12 @@ def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exch
     if dialect:
         if betas:
             fields["betas"] = ",".join(betas)
-        return _ModelExchange(where, {**fields, "kind": "model", "dialect": dialect}, body)
+        kind = _ProxiedExchange if process.is_proxy else _ModelExchange
+        return kind(where, {**fields, "kind": "model", "dialect": dialect}, body)
+    if process.is_proxy:
+        from playhead.runtime.proxied.tools import conversations
+
+        where = conversations(where.run).place_of(where)
     secrets.learn_body(body[:_MOST_SEARCHED])
     name = f"{method} {fields['url'].partition('://')[2].partition('?')[0]}"
     return Exchange(where, {**fields, "kind": "http", "name": name}, body)
@@ -109,6 +114,9 @@ class Exchange:
     response that the executor gave too, since the program reads both alike.
     """
 
+    changed_body: bytes | None = None  # To send in place of the program's.
+    may_be_refused = False  # The executor may stop the run for what the response says.
+
     def __init__(self, where: Where, fields: BeginFields, body: bytes) -> None:
         run = where.run
         if run.controlled and run.asked:
@@ -124,15 +132,17 @@ class Exchange:
     def edited(self, url: str, headers: Headers) -> tuple[str, dict[str, str], bytes] | None:
         """Return the URL, headers and body to send if a fork changed the request, or else None."""
         decision = self.effect.decision
-        if "path" not in decision.record:
+        body = decision.payload if "path" in decision.record else self.changed_body
+        if body is None:
             return None
         from playhead.runtime.transports.signing import signed_again
 
         address, mark, query = url.partition("?")
-        url = "/".join(address.split("/")[:3]) + decision.record["path"] + mark + query
+        if path := decision.record.get("path"):
+            url = "/".join(address.split("/")[:3]) + path + mark + query
         kept = {name: value for name, value in headers if name != "transfer-encoding"}
-        kept["content-length"] = str(len(decision.payload))
-        return url, signed_again(self._method, url, kept, decision.payload), decision.payload
+        kept["content-length"] = str(len(body))
+        return url, signed_again(self._method, url, kept, body), body
 
     def given_response(self) -> tuple[int, list[tuple[str, str]], list[bytes]] | None:
         """Return the executor's status, headers and chunks, or None if the call
@@ -301,12 +311,35 @@ class _ModelExchange(Exchange):
                 run.failed_calls.clear()
             run.failed_calls[self._caller] = (self.effect.id, self._request_body)
         self._request_body = b""
-        if process.is_proxy:  # The functions that serve its tools are in another process.
+        self._replied(reply)
+
+    def _replied(self, reply: Reply) -> None:
+        """Get ready for the calls of the functions that a reply asks for."""
+        run = self.effect.where.run
+        if process.is_proxy:  # A poll. Those functions are in another process.
             return
         if run.asked or reply.tool_calls:
             asked_calls(run).replied(self.effect, reply, self._callers)
         if not reply.tool_calls and (spots := spot(reply.text)):
             self._mention(spots, lambda: reply)
+
+
+class _ProxiedExchange(_ModelExchange):
+    """A proxied program's model call. Its tools' steps begin and end by what the calls say."""
+
+    def __init__(self, where: Where, fields: BeginFields, body: bytes) -> None:
+        from playhead.runtime.proxied.tools import conversations
+
+        self._conversations = conversations(where.run)
+        self._asked = self._conversations.asking(where, fields["url"], fields["dialect"], body)
+        self.may_be_refused = where.run.steered
+        if self._asked.body is not body:
+            self.changed_body = self._asked.body
+        super().__init__(self._asked.conversation.where, fields, self._asked.body)
+
+    def _replied(self, reply: Reply) -> None:
+        self.effect.answer.wait()
+        self._conversations.replied(self._asked, self.effect.id, reply)
 
 
 def _is_a_stream(content_type: str) -> bool:

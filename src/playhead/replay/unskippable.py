@@ -1,0 +1,229 @@
+"""The rules for a program behind the proxy: its tools always run, and it makes calls of its own.
+
+An unskippable tool is decided as any other. If its result is given, it still runs in the sandbox,
+cut off from the network, and the proxy puts the given result into the model's requests.
+
+A side call is one that the program makes for itself, and not for its task: telemetry, a check for
+an update or of a quota, a session's title. It may come in one run and not in the next.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from playhead import dialects
+from playhead.dialects.calls import json_response
+from playhead.dialects.wire import as_object, parse
+from playhead.model.http import Body, Response
+from playhead.model.messages import Reply, Text
+from playhead.model.runs import Program
+from playhead.model.steps import EXCHANGES, Step, asker_of, is_proxied, is_unskippable, response_of
+from playhead.replay.plan import Decision, Live, Plan, Reuse, Substitute
+from playhead.replay.policy import only_asks_provider
+from playhead.replay.progress import Progress
+from playhead.replay.tape import Tape
+from playhead.workspace.agent_state import names_in
+
+if TYPE_CHECKING:
+    from playhead.replay.attempts import EscapeAttempt
+
+_ABOUT_ITSELF = re.compile(
+    r"telemetry|analytics|event_?log|statsig|growthbook|sentry|datadog|posthog|/v1/(?:metrics|logs)"
+    r"|play\.googleapis\.com|ab\.chatgpt\.com|rum\.aliyuncs\.com|models\.dev|/releases/latest"
+)
+_SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+_NOT_SENT = {"error": {"message": "Playhead has not sent this call: it is not in the recording."}}
+
+
+def is_about_itself(url: str) -> bool:
+    """Return whether an address is named as one for a program's telemetry or updates."""
+    return _ABOUT_ITSELF.search(url) is not None
+
+
+def is_side_call(tape: Tape, step: Step) -> bool:
+    """Return whether a proxied call is one that the program makes for itself."""
+    if not (is_proxied(step) and step.kind in EXCHANGES):
+        return False
+    asked = step.detail.asked
+    if step.kind == "model":
+        return asked.body.size < 2000 and dialects.read_prompt(asked).params.get("max_tokens") == 1
+    if is_about_itself(asked.url) or _mcp_method(step) not in (None, "tools/call"):
+        return True
+    is_providers = urlsplit(asked.url).netloc in tape.providers and not _mcp_method(step)
+    ends_session = asked.method == "DELETE" and asked.url in tape.mcp_servers
+    return ends_session or (not step.source and (is_providers or asked.method in _SAFE_METHODS))
+
+
+def may_be_left_out(tape: Tape, step: Step) -> bool:
+    """Return whether a replay is whole without this recorded step.
+
+    Beside side calls, that is a model call with no tools which the program did not wait for.
+    """
+    if is_side_call(tape, step):
+        return True
+    if step.kind != "model" or not is_proxied(step) or offers_tools(step):
+        return False
+    start, end = step.started_at or 0, step.ended_at or float("inf")
+    others = (s for s in tape.steps if s is not step and (s.kind == "model" or is_unskippable(s)))
+    overlapping = (s for s in others if (s.started_at or 0) < end and start < (s.ended_at or 0))
+    return any(is_unskippable(s) or offers_tools(s) for s in overlapping)
+
+
+def offers_tools(step: Step) -> bool:
+    """Return whether a step is a model call with tools."""
+    return step.kind == "model" and bool(dialects.read_prompt(step.detail.asked).tools)
+
+
+def has_a_turn(tape: Tape, step: Step) -> bool:
+    """Return whether a proxied program's step is released in the recorded order.
+
+    A sub-agent's replies are, since they decide when the agent that started it hears back.
+    """
+    tools = [each for each in tape.tree.ancestors(step) if each.kind == "tool"]
+    if is_unskippable(step) or any(each.id not in tape.entered for each in tools):
+        return False
+    response = response_of(step)
+    return not (is_side_call(tape, step) or (response and response.partial))
+
+
+def decide_aside(plan: Plan, progress: Progress, step: Step) -> Decision | None:
+    """Decide a side call, or a call inside a tool whose result is given. Else return None.
+
+    Neither is a divergence, and neither is sent unless it only asks the provider.
+    """
+    tape, tool = plan.tape, progress.tree.scope(step)
+    if not (is_proxied(step) and step.kind in EXCHANGES):
+        return None
+    is_side = is_side_call(tape, step)
+    if step.kind == "model":
+        if is_side:
+            reply = dialects.write_reply(step.detail.asked, Reply(parts=(Text("."),)))
+            return _recorded(tape, progress, step, is_side=True) or _answered(step, reply)
+        is_given = tool in progress.given and tool in progress.matched
+        scope = progress.matched[tool].id if tool and is_given else None
+        recorded = tape.match(step, scope, progress.used, progress.bound) if is_given else None
+        is_whole = recorded and recorded.status == "ok"
+        return Reuse(recorded=recorded, outcome=recorded) if recorded and is_whole else None
+    if plan.is_fork and progress.forked_at and only_asks_provider(step):
+        return None
+    if _mcp_method(step) not in (None, "tools/call") and plan.policy.opens_network:
+        return Live()  # An allowed call needs a real session.
+    url = step.detail.asked.url
+    is_a_tools = tool in progress.running and step.detail.asked.method in _SAFE_METHODS
+    if is_a_tools and not (is_about_itself(url) or url in tape.mcp_servers):
+        return None
+    if not (is_side or tool in progress.given):
+        return None
+    if found := _recorded(tape, progress, step, is_side=is_side):
+        return found
+    # With 405 an MCP server says that it has no stream of its own. Clients retry a 5xx.
+    return _answered(step, json_response(_NOT_SENT, 405 if is_side else 403))
+
+
+def _recorded(tape: Tape, progress: Progress, step: Step, *, is_side: bool) -> Reuse | None:
+    """Return the recorded answer to the same call, or for a side call to one at its address."""
+    alike = [s for s in tape.steps if s.kind == step.kind and _address(s) == _address(step)]
+    alike = [s for s in alike if (response := response_of(s)) and not response.partial]
+    alike = [s for s in alike if s.kind != "model" or is_side_call(tape, s)]
+    alike.sort(key=lambda each: each.id in progress.used)
+    same = next((s for s in alike if tape.asks_the_same(s, step)), None)
+    recorded = same or (next(iter(alike), None) if is_side else None)
+    if recorded is None:
+        return None
+    return Reuse(recorded=recorded, outcome=recorded if same else _with_its_id(recorded, step))
+
+
+def _with_its_id(recorded: Step, step: Step) -> Step:
+    """Return a recorded JSON-RPC answer with the id of this request."""
+    old, new = (json.dumps(_rpc(each).get("id")).encode() for each in (recorded, step))
+    if old == new or not (recorded.kind in EXCHANGES and (response := recorded.detail.response)):
+        return recorded
+    body = re.sub(rb'("id":\s*)%s\b' % re.escape(old), lambda at: at[1] + new, response.body.read())
+    response = replace(response, body=Body(body), chunks=())
+    return replace(recorded, detail=replace(recorded.detail, response=response))
+
+
+def _answered(step: Step, response: Response) -> Substitute:
+    assert step.kind in EXCHANGES
+    outcome = replace(step, status="ok", detail=replace(step.detail, response=response))
+    return Substitute(outcome=outcome, origin="stubbed")
+
+
+def _address(step: Step) -> object:
+    assert step.kind in EXCHANGES
+    url = urlsplit(step.detail.asked.url)
+    return step.detail.asked.method, url.hostname, url.path, _mcp_method(step)
+
+
+def _rpc(step: Step) -> dict[str, object]:
+    data = step.detail.asked.body.read() if step.kind == "http" else b""
+    return as_object(parse(data)) if b'"jsonrpc"' in data else {}
+
+
+def _mcp_method(step: Step) -> str | None:
+    method = str(_rpc(step).get("method"))
+    is_mcp = re.fullmatch(
+        r"initialize|ping|tools/call|notifications/.*|.*/(?:list|discover|setLevel)", method
+    )
+    return method if is_mcp else None
+
+
+def is_past(plan: Plan, progress: Progress, recorded: Step | None) -> bool:
+    """Return whether a recorded step comes no later than the fork point."""
+    if recorded and plan.anchor:
+        return recorded.id in plan.past or recorded is plan.anchor
+    return not progress.forked_at
+
+
+def at_end(plan: Plan, progress: Progress, step: Step, live: Decision) -> Decision:
+    """Decide anew an unskippable tool that ran live: its recorded result may stand after all.
+
+    It does for a sub-agent that nothing has changed, and for a call that needed the network.
+    """
+    recorded = live.recorded
+    if not (isinstance(live, Live) and recorded and recorded.status in ("ok", "error")):
+        return live
+    holds_the_fork = progress.forked_at and recorded.id in plan.around_anchor
+    if live.entered and is_past(plan, progress, recorded) and not holds_the_fork:
+        return Reuse(recorded=recorded, outcome=recorded)
+    if step.id in progress.cut_off:
+        return Reuse(recorded=recorded, outcome=recorded, stale=True)
+    return live
+
+
+def runs_alone(progress: Progress, step: Step) -> bool:
+    """Return whether the tools that are running beside this one are all of the same reply."""
+    running = (progress.tree.by_id[each] for each in progress.given | progress.in_progress)
+    return all(asker_of(each) == asker_of(step) for each in running)
+
+
+def agents_of(tape: Tape, program: Program) -> list[str]:
+    """Return the names of the agents that a proxied run may have started."""
+    if not tape.providers:
+        return []
+    return names_in(program.command) or ["claude", "codex", "gemini"]  # Those with an SDK.
+
+
+def cuts_off(progress: Progress, attempt: EscapeAttempt) -> bool:
+    """Return whether a proxied program may simply be refused a way out, and go on.
+
+    It may if the refusal cannot change the run unseen: the model is given another result, the
+    recording will show any difference, or it is a side call. `progress` notes it.
+    """
+    if not attempt.is_loose or attempt.source or attempt.kind not in ("connect", "act", "write"):
+        return False
+    if is_about_itself(attempt.action) or attempt.action in progress.side_attempts:
+        return True
+    if live := progress.in_progress:
+        has_recorded = all(is_unskippable(progress.matched.get(each)) for each in live)
+        progress.cut_off |= live if has_recorded else set()
+        return has_recorded
+    if progress.given:
+        return True
+    if attempt.is_tunnel or not progress.forked_at:
+        progress.side_attempts.add(attempt.action)
+    return attempt.action in progress.side_attempts

@@ -1,0 +1,1 @@
+"""Makes tool and agent steps for a program behind the proxy, from its model calls alone."""
