@@ -40,6 +40,12 @@ class ProxyAddress(TypedDict):
     secret: str
 
 
+class TemplateSetup(TypedDict):
+    control: int  # The socket on which its orders come.
+    lifeline: int  # A pipe that only the executor holds open.
+    terminal: dict[str, list[int]]  # The size of each stream that is one.
+
+
 class Handshake(TypedDict, total=False):
     """What the runtime is told at its start. It is empty under plain Python."""
 
@@ -71,11 +77,41 @@ class Handshake(TypedDict, total=False):
     foreign: bool  # The recording is another tracer's.
     older: bool  # The recording has no steps for processes, text protocols and installed tools.
 
+    reports: int  # A pipe for each `ImportReport`, `UnfitImport` and `Mismatch`.
+    template: TemplateSetup  # It is no run, but the process that warm starts are forked from.
+
     # Only in a child process.
     child: bool
     step: str | None  # The step that it is part of.
     strand: str
     quiet: bool  # It makes no steps, and has the runtime only to be kept in the sandbox.
+
+
+class ImportReport(TypedDict):
+    """An execution is about to import a library, in these circumstances."""
+
+    module: str
+    by_user: bool  # The user's own code asks for it.
+    environ: dict[str, str]
+    path: list[str]
+    cwd: str
+    argv: list[str]
+    main: str | None  # The file of `__main__`.
+
+
+class UnfitImport(TypedDict):
+    """An execution has found that an import must not be shared."""
+
+    unfit: str  # The module.
+    does: str
+
+
+class Mismatch(TypedDict):
+    """A warm execution cannot use one of its template's imports."""
+
+    differs: str  # The module.
+    why: str
+    starts_again: bool  # Cold, since it has done nothing yet.
 
 
 # The keys of `extra`.

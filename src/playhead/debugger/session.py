@@ -24,6 +24,7 @@ from playhead.inspector.view import SESSION, RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program, Recording, Run
 from playhead.replay.plan import Plan
+from playhead.warm.start import expecting_more
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
@@ -135,7 +136,8 @@ class DebugSession(Debugger):
             is_debugged=True,
         )
         launcher = self._attached or CommandLauncher(self._program, self._workspace, self._settings)
-        return execute(run.controller, launcher, around)
+        with expecting_more():  # Each rewind starts the program again.
+            return execute(run.controller, launcher, around)
 
     def _end(self, run: DebugRun, ending: EndingDocument) -> None:
         stops = self._stops

@@ -9,6 +9,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from playhead.executor.choices import Asker
@@ -29,6 +30,7 @@ from playhead.model.steps import Step
 from playhead.redact.credentials import REDACTED, credential_names
 from playhead.replay.printed import lines_of
 from playhead.sandbox.start import Process
+from playhead.warm.start import WarmStart
 from playhead.workspace import handshake
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings
@@ -163,15 +165,21 @@ class CommandLauncher:
             start.handshake["streams"] = streams
             if program.entry:
                 start.handshake["entry"] = write_entry(program.entry, start.directory)
+            warm = WarmStart(program.target, run_io.cancel, partial(_has_begun, controller))
             try:
-                process = start.spawn(
-                    command, environ, cwd=program.cwd, stdin=stdin, stdout=stdout, stderr=stderr
-                )
+                given = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
+                process = start.spawn(command, environ, cwd=program.cwd, launch=warm, **given)
             except OSError as error:
                 raise PlayheadError(f"{command[0]} cannot be started: {error.strerror}.") from None
             cancelled = _wait(process, controller, run_io.cancel)
             terminals.close()
+            warm.explain()
             return Exit(process.wait(), "" if stderr == 2 else _tail(files[2]), cancelled)
+
+
+def _has_begun(controller: Controller) -> bool:
+    """Return whether the program has begun a step other than a process, as an import may start."""
+    return any(step.kind != "process" for step in list(controller.progress.tree.by_id.values()))
 
 
 def _refuse_isolated(command: list[str]) -> None:

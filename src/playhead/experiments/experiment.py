@@ -25,6 +25,7 @@ from playhead.inspector.view import RunView
 from playhead.journal.files import new_id
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import Step
+from playhead.warm.start import expecting_more
 
 if TYPE_CHECKING:
     from playhead.archive.store import Archive
@@ -143,6 +144,7 @@ class Experiment:
 def _unless_interrupted(hooks: JobIO) -> Iterator[RunIO]:
     """Yield the `RunIO` of a replay. If that is interrupted, the job is cancelled."""
     try:
-        yield RunIO(notify=hooks.notify, cancel=hooks.cancel)
+        with expecting_more():
+            yield RunIO(notify=hooks.notify, cancel=hooks.cancel)
     except KeyboardInterrupt:
         hooks.cancel.set()

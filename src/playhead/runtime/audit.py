@@ -15,7 +15,7 @@ def on(events: Iterable[str], handler: Handler) -> None:
     if not _handlers:
         sys.addaudithook(_hook)
     for event in events:
-        _handlers[event] = (*_handlers.get(event, ()), handler)
+        _handlers[event] = tuple(dict.fromkeys((*_handlers.get(event, ()), handler)))
 
 
 def _hook(event: str, args: tuple[Any, ...]) -> None:

@@ -43,6 +43,7 @@ class _Process:
         self.is_proxy = False  # It has no hooks, and makes steps of other programs' calls.
         self.unsaved = False  # Runs go on, and nothing of them is written. The user has been told.
         self.secure_values: list[str] = []  # Drawn in the sandbox, and not yet reported.
+        self.frozen: list[object] = []  # A template's objects, which `gc` no longer lists.
         self.warned: set[str] = set()
 
 

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from playhead.protocol import Attempt, AttemptFields, AttemptKind, Grant
     from playhead.runtime.files.view import View
 
-_FIRST_PID = os.getpid()
+_first_pid = os.getpid()
 _hosts: dict[str, str] = {}  # The name that each address was looked up by.
 _views: list[View] = []
 
@@ -78,6 +78,14 @@ def install() -> None:
         audit.on(events.EVENTS, _changes)
 
 
+def join() -> None:
+    """In a template or its child: turn the hooks that are there to the handshake's sandbox."""
+    global _first_pid
+    _first_pid, sandbox = os.getpid(), process.handshake["sandbox"]
+    for each in _views:
+        each.move_to(sandbox["directory"], sandbox["real"])
+
+
 def is_let_out(where: Where) -> bool:
     """Return whether this is a call that Playhead lets through, or a running allowed tool."""
     if where.access == "child":
@@ -100,7 +108,7 @@ def ask(kind: AttemptKind, action: str, **fields: Unpack[AttemptFields]) -> None
         # A child, or a thread that has outlived its tool, may be working for any call.
         is_loose = where.access in ("child", "live")
         record |= {"tool": where.tool, "during": during, "is_loose": is_loose}
-        record["is_in_child"] = bool(process.handshake.get("child")) or os.getpid() != _FIRST_PID
+        record["is_in_child"] = bool(process.handshake.get("child")) or os.getpid() != _first_pid
         record |= {"source": source_line(), "function": user_function()}
     answer = where.run.send(record)
     answer.wait()

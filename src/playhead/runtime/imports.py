@@ -46,13 +46,20 @@ class _Finder:
     ) -> ModuleSpec | None:
         if name not in self.hooks:
             return None
-        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
-            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
-            if spec is not None:
-                if hasattr(spec.loader, "exec_module"):
-                    spec.loader = _Loader(spec.loader, name)  # type: ignore[assignment]
-                return spec
-        return None
+        spec = find_after(self, name, path, target)
+        if spec and hasattr(spec.loader, "exec_module"):
+            spec.loader = _Loader(spec.loader, name)  # type: ignore[assignment]
+        return spec
+
+
+def find_after(
+    ours: Any, name: str, path: Sequence[str] | None, target: ModuleType | None
+) -> ModuleSpec | None:
+    """Return what the finders that come after ours find for a module."""
+    for finder in sys.meta_path[sys.meta_path.index(ours) + 1 :]:
+        if hasattr(finder, "find_spec") and (spec := finder.find_spec(name, path, target)):
+            return spec
+    return None
 
 
 _finder = _Finder()

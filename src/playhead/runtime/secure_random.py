@@ -9,6 +9,7 @@ from __future__ import annotations
 import binascii
 import os
 import sys
+from collections.abc import Callable, Sequence
 from functools import update_wrapper
 from types import ModuleType
 from typing import Any
@@ -19,6 +20,7 @@ from playhead.runtime.patch import patch
 
 _MOST_WAITING = 400
 _SIZES = range(3, 129)  # In bytes. A shorter value would turn up in any text.
+listeners: list[Callable[[Sequence[str]], object]] = []  # Each gets the spellings of every value.
 
 
 def install() -> None:
@@ -29,6 +31,8 @@ def install() -> None:
 
 def _note(*spellings: str) -> None:
     process.secure_values += spellings
+    for hear in listeners:
+        hear(spellings)
     del process.secure_values[:-_MOST_WAITING]
 
 

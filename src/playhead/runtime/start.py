@@ -55,6 +55,16 @@ def boot() -> None:
         from playhead.workspace.proxy_variables import restore
 
         restore(os.environ)
+    join()
+    if "reports" in handshake and not handshake.get("child"):
+        from playhead.runtime.warm import reports
+
+        reports.install()
+
+
+def join() -> None:
+    """Join the handshake's run, and install those of its hooks that a template has not."""
+    handshake = process.handshake
     run = ActiveRun(handshake["run"], Workspace(handshake["workspace"]), handshake.get("channel"))
     process.root = Where(run, handshake.get("step"), strand=handshake.get("strand", ""))
     if handshake.get("quiet"):  # It is part of a tool, and is here only to be kept in the sandbox.
@@ -84,7 +94,9 @@ def _is_part_of_a_tool(handshake: Handshake) -> bool:
     return bool(tool_marks.read(handshake, "running"))
 
 
-def _enter_sandbox(run: ActiveRun) -> None:
+@cache
+def install_sandbox() -> None:
+    """Install the hooks that keep a run in the sandbox, once for the process."""
     from playhead.runtime import guard, secure_random
 
     guard.install()
@@ -94,6 +106,10 @@ def _enter_sandbox(run: ActiveRun) -> None:
         native.install()
     secure_random.install()
     when_imported("botocore.auth", lazily("transports.signing"))
+
+
+def _enter_sandbox(run: ActiveRun) -> None:
+    install_sandbox()
     handshake = process.handshake
     if handshake["sandbox"]["has_past"] and not (handshake.get("child") or "request" in handshake):
         from playhead.runtime.files.restore import restore

@@ -25,6 +25,13 @@ NOT_LOADED_HINT = (
 )
 # The arguments with which Python calls one function: see `runtime/entry.py`.
 ENTRY = ("-c", "from playhead.runtime.entry import main; main()")
+# These variables may differ between two executions of one template.
+OF_ONE_RUN = (VARIABLE, "SQLITE_TMPDIR", "PYTEST_CURRENT_TEST")
+
+
+def is_volatile(variable: str) -> bool:
+    """Return whether a variable means nothing to Python's start, or to loading native code."""
+    return variable in OF_ONE_RUN or variable.endswith(("_KEY", "_KEY_ID", "_TOKEN", "_SECRET"))
 
 
 def environment(environ: Mapping[str, str], handshake: Handshake) -> dict[str, str]:

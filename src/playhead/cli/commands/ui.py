@@ -71,6 +71,7 @@ def command(run: str | None, port: int | None, no_open: bool, chat: tuple[str, .
     from playhead.server import local, otlp
     from playhead.server.access import Access
     from playhead.server.app import create_app
+    from playhead.warm.start import expecting_more
 
     archive = brought_up_to_date(Archive.open(Workspace.find(), warn=remark))
     if chat == ("",):
@@ -90,7 +91,7 @@ def command(run: str | None, port: int | None, no_open: bool, chat: tuple[str, .
     remark(f"to send it OpenTelemetry traces over HTTP:{''.join(lines)}")
     if not no_open:  # In a thread, because a browser in a terminal returns only when it is quit.
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt), expecting_more():
         local.serve(app, listener)
 
 

@@ -9,6 +9,8 @@ import os
 import sys
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
+_TEMPLATE = "playhead.runtime.warm.template"
+_IS_TEMPLATE = os.environ.get("_PLAYHEAD", "").startswith('{"template"')
 
 
 def _load_runtime() -> None:
@@ -19,7 +21,7 @@ def _load_runtime() -> None:
     assert spec and spec.loader
     sys.modules["playhead"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["playhead"])
-    importlib.import_module("playhead.runtime.start").boot()
+    importlib.import_module(_TEMPLATE if _IS_TEMPLATE else "playhead.runtime.start").boot()
 
 
 def _load_next() -> None:
@@ -42,4 +44,8 @@ except Exception as _error:
     sys.stderr.write(repr(_error) + "\n  It needs Python 3.10 or later.\n")
     if '"channel"' in os.environ["_PLAYHEAD"]:
         os._exit(2)  # Without the runtime, a replay would be a live run.
-_load_next()
+try:
+    _load_next()
+finally:
+    if _IS_TEMPLATE:  # Only its children come back, and Python then runs the program in them.
+        sys.modules[_TEMPLATE].serve()

@@ -45,6 +45,10 @@ class View:
     """
 
     def __init__(self, directory: str, real: Sequence[str]) -> None:
+        self.move_to(directory, real)
+
+    def move_to(self, directory: str, real: Sequence[str]) -> None:
+        """Become the view of the run that has this private directory."""
         self.layer, self.real = Layer(directory), (directory, *real)
 
     def resolved(self, path: Any, dir_fd: int | None = None, *, follow: bool = True) -> str:

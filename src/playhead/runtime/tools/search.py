@@ -12,6 +12,7 @@ from itertools import compress
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from playhead.runtime.context import process
 from playhead.runtime.stack import is_playheads, is_user_class, is_user_code, is_user_file
 from playhead.runtime.tools.objects import (
     attributes,
@@ -30,8 +31,8 @@ WRAPPED = ("fn", "_fn", "func", "_func", "function", "_function", "handler", "__
 
 def _batches() -> Iterator[list[Any]]:
     """Yield all objects in batches that fit the CPU's cache, since fetching them is the cost."""
-    objects = gc.get_objects()
-    if gc.get_freeze_count():  # Frozen objects are not listed, but modules lead to most.
+    objects = process.frozen + gc.get_objects()
+    if not process.frozen and gc.get_freeze_count():  # They are not listed. Modules lead to most.
         spaces = [getattr(module, "__dict__", {}) for module in list(sys.modules.values())]
         objects += [value for space in spaces for value in list(space.values())]
     while batch := objects[-_BATCH:]:

@@ -1,0 +1,1 @@
+"""The program's side of a warm start: its libraries are imported once, for many executions."""
