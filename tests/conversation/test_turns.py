@@ -72,6 +72,7 @@ def test_a_failure_after_a_turn_that_answered_another_reply_is_undecided(playhea
     assert (same["verdict"], same["rests_on_turn"]) == ("failed", None)
 
 
+@pytest.mark.quick_cases(0)
 def test_a_pass_after_such_a_turn_counts_and_says_so_in_a_case(playhead, provider):
     run = recorded(playhead, provider)
     playhead("keep", run, "--name", "oslo", "--check", "'refund' not in output")
@@ -86,6 +87,7 @@ def test_a_pass_after_such_a_turn_counts_and_says_so_in_a_case(playhead, provide
 @pytest.mark.parametrize(
     ("program", "end", "exit"), [(FOREVER, "", 1), (UNTIL_QUIT, "quit\n", 0), (UNTIL_EOF, "", 0)]
 )
+@pytest.mark.quick_cases(1)
 def test_a_fork_stops_after_its_turns_and_replays(playhead, provider, program, end, exit):
     run = recorded(playhead, provider, program, end, exit)
 
@@ -124,6 +126,7 @@ def test_a_simulated_user_is_labelled_and_paid_for(playhead, provider):
     assert "simulated user" in playhead("test", keys=False).stdout
 
 
+@pytest.mark.quick_cases(0)
 def test_a_simulated_user_has_an_end(playhead, provider):
     run = recorded(playhead, provider)
     fork = (*MENDED, "--simulate-user", "gpt-4o-mini")
@@ -145,6 +148,7 @@ ONE_TURN = LOOP + "answer(' '.join(sys.argv[1:]) or sys.stdin.read())"
 
 
 @pytest.mark.parametrize("is_piped", [False, True])
+@pytest.mark.quick_cases(1)
 def test_a_session_of_runs_is_marked_stopped_and_scripted(playhead, provider, is_piped):
     provider.script(then=model)
     playhead.write("agent.py", ONE_TURN)
@@ -178,6 +182,7 @@ uvicorn.run(app, port=int(sys.argv[1]))
 """
 
 
+@pytest.mark.quick_cases(0)
 def test_a_client_that_sends_its_history_sends_that_of_the_fork(playhead, provider):
     provider.script(then=model)
     playhead.add()
@@ -195,6 +200,7 @@ def test_a_client_that_sends_its_history_sends_that_of_the_fork(playhead, provid
     assert "playhead fork session:o" in refused.stderr
 
 
+@pytest.mark.quick_cases(0)
 def test_a_fork_of_a_chat_goes_on_only_if_it_is_told_how(playhead, provider, monkeypatch):
     provider.script(then=model)
     playhead.add()

@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 from playhead.archive.store import Archive
+from playhead.bisection import spec as bisection
 from playhead.executor.launch import RunIO
-from playhead.executor.plan import DEFAULTS, FLAGS, ForkSpec
+from playhead.executor.plan import DEFAULTS, FLAGS, TURN_FLAGS, ForkSpec
 from playhead.experiments.pool import JobIO
 from playhead.experiments.spec import BUDGET, PARALLEL, SWEPT, JobSpec
 from playhead.inspector.listing import run_document
@@ -208,7 +209,7 @@ class Client:
         )
         return self._experiment(spec)
 
-    @_taking(("allow", "rerun", "stub", "program", "simulate_user", "goal", "recorded_turns"))
+    @_taking(("allow", "rerun", "stub", "program", *TURN_FLAGS[2:]))
     def blame(
         self,
         run: Run = "last",
@@ -232,6 +233,44 @@ class Client:
             parallel=parallel,
         )
         return self._experiment(spec)
+
+    @_taking(("allow", "rerun", "stub", "program", *TURN_FLAGS))
+    def bisect(
+        self,
+        subject: Run = "last",
+        *,
+        good: str | None = None,
+        bad: str | None = None,
+        checks: Sequence[str] = (),
+        judge: str | None = None,
+        live: bool | None = None,
+        budget: int = bisection.BUDGET,
+        max_cost: float | None = None,
+        parallel: int = PARALLEL,
+        **flags: Any,
+    ) -> Document:
+        """Find the commit that broke a case or a run, as `playhead bisect` does.
+
+        `live=False` is the command's `--offline`.
+        """
+        spec = bisection.BisectSpec(
+            subject=_ref(subject),
+            good=good,
+            bad=bad,
+            checks=_words(checks),
+            judge=judge,
+            mode=None if live is None else "live" if live else "offline",
+            fork=_fork_spec(flags),
+            budget=budget,
+            max_cost=max_cost,
+            parallel=parallel,
+        )
+        search = self._service.bisection(spec)
+        search.prepare()
+        result = search.run(JobIO())
+        if result["stopped"] == "cancelled":
+            raise KeyboardInterrupt
+        return _document(result)
 
     @_taking(("allow", "stub", "rerun", "program"))
     def keep(

@@ -158,6 +158,8 @@ def accept_output(case: Case, replayed: Replayed) -> None:
 
 
 def _accept(case: Case, recording: Recording) -> None:
+    program = {key: value for key, value in case.head["program"].items() if key != "git_commit"}
+    case = replace(case, head={**case.head, "program": program})  # It no longer passes there.
     salt = salt_of(os.path.dirname(case.path), SUFFIX)
     case, values = _with_recording(case, recording, salt)
     settled(case, salt, values).save()

@@ -223,6 +223,7 @@ class _Program(TypedDict, total=False):
     runtime: int
     terminal: dict[str, Any]
     time_zone: str
+    git_commit: str
 
 
 class _File(TypedDict, total=False):

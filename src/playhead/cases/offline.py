@@ -9,6 +9,7 @@ from dataclasses import replace
 from playhead.cases.file import Case, shown
 from playhead.cases.output import local_output
 from playhead.cases.results import CaseDocument, CaseStatus, blank_result, unmet
+from playhead.changes.checkout import Checkout
 from playhead.executor.execute import last_line
 from playhead.executor.launch import RunIO
 from playhead.executor.replay import Replayed, replay
@@ -25,12 +26,13 @@ def replay_case(
     *,
     allow: tuple[str, ...] = (),
     rerun: tuple[str, ...] = (),
+    checkout: Checkout | None = None,
 ) -> Replayed:
     """Replay a case. Of `allow`, which is for live runs, only connections count."""
     return replay(
         Workspace.find(case.directory),
         RunView(local_output(case.recording, case.directory)),
-        RunIO(cancel=cancel),
+        RunIO(cancel=cancel, checkout=checkout),
         allow=[each for each in allow if each.startswith("net:")],
         rerun=rerun,
         has_output=case.has_output,

@@ -149,13 +149,13 @@ class LiveCase:
     def __init__(self, archive: Archive, case: Case, options: CaseOptions) -> None:
         self.case, self._archive, self._options = case, archive, options
         require_steps(RunView(case.recording))
-        self._checks = case.checks(live=True, judge=options.judge)
+        self.checks = case.checks(live=True, judge=options.judge)
         if case.recording.run.status == "ok":
-            self._checks.and_ending_well()
+            self.checks.and_ending_well()
         first = _first_decision(case.recording) if options.mode == "live" else None
         recording = _with_nothing_beside(case.recording, first) if first else case.recording
         archive.add(recording)
-        self._spec = JobSpec(
+        self.spec = JobSpec(
             run=recording.run.id,
             fork=replace(
                 options.user,
@@ -165,20 +165,20 @@ class LiveCase:
                 rerun=(*case.rerun, *options.rerun),
             ),
             trials=options.trials,
-            checks=tuple(self._checks.texts),
+            checks=tuple(self.checks.texts),
             parallel=options.parallel,
             max_cost=options.max_cost,
         )
-        self.preview = Experiment(archive, self._spec, checks=self._checks).preview
+        self.preview = Experiment(archive, self.spec, checks=self.checks).preview
 
     def run(self, hooks: JobIO, max_cost: float | None) -> CaseDocument:
         """Run the trials, and hold them to the case's pass rate."""
-        spec = replace(self._spec, max_cost=max_cost)
-        experiment = Experiment(self._archive, spec, checks=self._checks)
+        spec = replace(self.spec, max_cost=max_cost)
+        experiment = Experiment(self._archive, spec, checks=self.checks)
         trials = experiment.trials(hooks)
         if trials["stopped"] == "diverged" and spec.fork.at:  # It differs before its first call.
             spec = replace(spec, fork=replace(spec.fork, at=None))
-            experiment = Experiment(self._archive, spec, checks=self._checks)
+            experiment = Experiment(self._archive, spec, checks=self.checks)
             trials = experiment.trials(hooks)
         rate = self._options.pass_rate or self.case.head.get("pass_rate", 1)
         status = _status(trials, spec.trials, rate)

@@ -291,6 +291,7 @@ def write_program(
         else interpreter,
         "credentials": list(environment.get("credentials", ())),
         **{name: environment.get(name) for name in _OF_THE_RUNTIME},
+        "git_commit": None if environment.get("git_changes") else environment.get("git_commit"),
     }
     return {name: value for name, value in written.items() if value or value == {}}
 
@@ -301,7 +302,9 @@ def read_program(written: dict[str, Any], case_path: str) -> tuple[Program, dict
     cwd = os.path.normpath(os.path.join(beside, written["directory"]))
     command = tuple(written.get("command", ("python",)))
     environment = {"credentials": written.get("credentials", [])}
-    environment |= {name: written[name] for name in _OF_THE_RUNTIME if name in written}
+    environment |= {
+        name: written[name] for name in (*_OF_THE_RUNTIME, "git_commit") if name in written
+    }
     if interpreter := written.get("interpreter"):
         environment["interpreter"] = os.path.join(cwd, os.path.expanduser(interpreter))
     return Program(command=command, cwd=cwd, entry=written.get("entry")), environment

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from playhead.changes.checkout import Checkout
 from playhead.changes.file_past import FilePast
 from playhead.model.runs import Program
 from playhead.replay.tape import Tape
@@ -20,14 +21,17 @@ _MOST_BYTES = 1_000_000
 
 
 def files_written(
-    layer: Layer, workspace: Workspace, tape: Tape, program: Program
+    layer: Layer, workspace: Workspace, tape: Tape, program: Program, checkout: Checkout | None
 ) -> Iterator[dict[str, str]]:
     """Yield the `path` of each changed file, and the `text` that it got, or else its `state`.
 
     A file that a skipped step changed is left out, and so is one whose past is not known.
     """
     cwd, past = os.path.realpath(program.cwd), FilePast(workspace, tape.recording, program)
-    root, earlier = project_root(cwd), dict(past.earlier())
+    root, earlier = (
+        project_root(cwd),
+        dict(checkout.over(past.earlier()) if checkout else past.earlier()),
+    )
     skipped = (step for step in tape.steps if step.id not in tape.entered)
     of_steps = {path for step in skipped for path, _ in past.changes(step)}
     for path, entry in sorted(layer.listing().items()):

@@ -68,8 +68,6 @@ _script_option = click.option(
     callback=_keep_script,
     help="The user's next turns, one a line. - reads a pipe.",
 )
-# The flags about the user's later turns. Only the last three fit forks at any step.
-TURN_FLAGS = ("turns", "say", "simulate_user", "goal", "recorded_turns")
 
 
 def _read_one(ctx: click.Context, option: click.Parameter, text: str | None) -> str | None:

@@ -97,6 +97,11 @@ class Meter(Working):
         self.done += count
         self._update()
 
+    def runs_used(self, count: int, doing: str) -> None:
+        """Show how much of a budget of runs is used, and what is being done."""
+        self.done = count
+        self._update(f"; {doing}")
+
     def piece_done(self, run_id: str, have: int, size: int) -> None:
         """Show how many bytes of a large run have been transferred."""
         self._update(f"; {format_size(have)} of {format_size(size)} of {run_id[:12]}")

@@ -62,6 +62,7 @@ class Guard:
                 "directory": sandbox.directory,
                 "real": sandbox.real,
                 "has_past": self._files.has_past,
+                "has_code": bool(self._files.checkout),
                 "follows_files": self._files.is_following,
             }
             # SQLite makes its temporary files natively, where no hook redirects them.

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
+from playhead.changes.checkout import Checkout
 from playhead.executor.choices import Asker
 from playhead.executor.controller import Controller
 from playhead.executor.program import (
@@ -59,6 +60,7 @@ class RunIO:
     cancel: threading.Event = field(default_factory=threading.Event)
     on_live: Callable[[Step], None] | None = None  # Hears of each live step as it ends.
     is_debugged: bool = False
+    checkout: Checkout | None = None  # The commit that it sees in place of the working tree.
 
 
 @dataclass(frozen=True, slots=True)

@@ -426,6 +426,8 @@ class ForkSpec:
 
 FLAGS: dict[str, Flag] = {f.name: f.metadata["flag"] for f in fields(ForkSpec) if f.metadata}
 DEFAULTS: dict[str, Any] = {f.name: f.default for f in fields(ForkSpec)}
+# The flags about the user's later turns. Only the last three fit forks at any step.
+TURN_FLAGS = ("turns", "say", "simulate_user", "goal", "recorded_turns")
 _FITS = {name: flag.fits for name, flag in FLAGS.items() if flag.fits}
 
 

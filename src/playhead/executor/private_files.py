@@ -16,6 +16,7 @@ from playhead.changes.file_past import FilePast, refilled, todays
 from playhead.changes.fork_files import ForkFiles
 from playhead.executor.answers import Answer
 from playhead.journal.frames import dump_json
+from playhead.model.errors import PlayheadError
 from playhead.model.steps import CALLS, Step, is_unskippable
 from playhead.redact.secrets import Secrets
 from playhead.replay import unskippable
@@ -66,7 +67,11 @@ class PrivateFiles:
         self.is_following = plan.is_fork or bool(plan.policy.permits or plan.policy.rerun)
         self._unkept: dict[str, str] = {}
         self._has_placeholders = False
-        self._earlier = dict(earlier := self._past.earlier())
+        earlier, self.checkout = self._past.earlier(), around.checkout
+        if self.checkout:
+            earlier = self.checkout.over(earlier)
+            controller.note(environment={"git_commit": self.checkout.commit, "git_changes": None})
+        self._earlier = dict(earlier)
         # What is to be restored, by the step. The start is None.
         self._due: dict[str | None, list[Change]] = {None: self._restorable(earlier)}
         self.has_past = bool(self._due[None])
@@ -232,6 +237,8 @@ class PrivateFiles:
     def restored(self, step_id: str | None, failed: dict[str, str]) -> None:
         """Note that the runtime has restored files, and which ones it could not."""
         self._unkept |= failed
+        for path in failed.keys() & dict(self.checkout.changes if self.checkout else ()).keys():
+            raise PlayheadError(f"{shown(path, self._cwd)} is not the commit's: {failed[path]}.")
         self._look(step_id, is_restored=True)
         self._restoring = {path: by for path, by in self._restoring.items() if by != step_id}
         if step_id is None:
@@ -355,6 +362,7 @@ class PrivateFiles:
             )
 
         never = [self._past.snapshots["directory"]] if self._past.snapshots else []
+        never += [self.checkout.root] if self.checkout else []
         changes = [each for each in applied.changes if not is_under(each[0], never)]
         kept = apply_changes.apply(
             [each for each in changes if each[0] not in applied.contested],

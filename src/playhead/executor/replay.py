@@ -181,7 +181,9 @@ class _Launcher:
             }
         if self.reads_files:
             tape = controller.plan.tape
-            self.files = list(files_written(layer, self.workspace, tape, self.program))
+            self.files = list(
+                files_written(layer, self.workspace, tape, self.program, run_io.checkout)
+            )
         return ended
 
 
@@ -199,7 +201,7 @@ def _control(plan: Plan, launcher: _Launcher, run_io: RunIO, skew: float | None)
     control, ended = _once(
         Plan(tape=plan.tape),
         replace(launcher, skew=skew, keeps_view=False),
-        RunIO(cancel=run_io.cancel),
+        RunIO(cancel=run_io.cancel, checkout=run_io.checkout),
     )
     return None if ended.verdict else control
 

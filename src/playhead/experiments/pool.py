@@ -229,6 +229,12 @@ class Spending:
         with self._lock:
             return self._limit is not None and sum(self._paid.values()) > self._limit
 
+    @property
+    def total(self) -> float:
+        """What has been paid, also for trials that were cut off."""
+        with self._lock:
+            return round(sum(self._paid.values()), 12)
+
     def admits(self, running: int) -> bool:
         """Return whether one more trial may start beside those that are running."""
         if self._limit is None:

@@ -111,10 +111,13 @@ def install_sandbox() -> None:
 def _enter_sandbox(run: ActiveRun) -> None:
     install_sandbox()
     handshake = process.handshake
-    if handshake["sandbox"]["has_past"] and not (handshake.get("child") or "request" in handshake):
-        from playhead.runtime.files.restore import restore
+    is_early = "request" in handshake and not handshake["sandbox"]["has_code"]
+    if handshake["sandbox"]["has_past"] and not (handshake.get("child") or is_early):
+        from playhead.runtime.files.restore import restore, run_script_from_view
 
         restore(run)
+        if handshake["sandbox"]["level"] != "sandbox":
+            run_script_from_view()
 
 
 def interpreter() -> dict[str, Any]:

@@ -14,6 +14,8 @@ from playhead.service.filters import Query
 
 if TYPE_CHECKING:
     from playhead.archive.store import Archive, RunSummary
+    from playhead.bisection.bisect import Bisection
+    from playhead.bisection.spec import BisectSpec
     from playhead.cases import KeptDocument
     from playhead.checks import Checks
     from playhead.executor.fork import Forked
@@ -244,6 +246,14 @@ class Service:
         if spec.kind == "blame":
             experiment.require_failure()
         return experiment
+
+    def bisection(self, spec: BisectSpec) -> Bisection:
+        """Prepare the search for the commit that brought a regression, and start nothing."""
+        from playhead.bisection.bisect import Bisection
+
+        self._require_owner("Here old commits cannot be run.", "Use `playhead bisect` in a clone.")
+        self._ingest()
+        return Bisection(self.archive, spec)
 
     # Taking runs out of the archive.
 

@@ -29,7 +29,7 @@ def git(directory: str, *arguments: str, **variables: str) -> bytes:
 
     try:
         done = subprocess.run(
-            ["git", "--no-optional-locks", *arguments],
+            ["git", "--no-optional-locks", "-c", "diff.autoRefreshIndex=false", *arguments],
             cwd=directory,
             env={**os.environ, **variables},
             stdin=subprocess.DEVNULL,

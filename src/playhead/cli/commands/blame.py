@@ -8,11 +8,11 @@ from typing import Any
 import click
 
 from playhead.cli import trials
-from playhead.cli.options import TURN_FLAGS, ProgramCommand, fork_options
+from playhead.cli.options import ProgramCommand, fork_options
 from playhead.cli.output import DIVERGED, json_option, print_json, remark
 from playhead.cli.render.trials import print_blame
 from playhead.cli.workspace import open_service
-from playhead.executor.plan import DEFAULTS, ForkSpec
+from playhead.executor.plan import DEFAULTS, TURN_FLAGS, ForkSpec
 from playhead.experiments.rehearsal import NotReproduced
 from playhead.experiments.spec import BUDGET, JobSpec
 

@@ -10,9 +10,9 @@ import click
 
 from playhead.cli import trials
 from playhead.cli.filters import judge_option
-from playhead.cli.options import TURN_FLAGS, fork_options
+from playhead.cli.options import fork_options
 from playhead.cli.output import FAILED, USAGE, json_option, remark
-from playhead.executor.plan import ForkSpec
+from playhead.executor.plan import TURN_FLAGS, ForkSpec
 from playhead.experiments.pool import JobIO
 
 

@@ -1,0 +1,1 @@
+"""`playhead bisect`: finds the git commit that brought a regression."""
