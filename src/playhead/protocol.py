@@ -27,7 +27,7 @@ class SandboxSetup(TypedDict):
     directory: str  # Private to the run. It holds the layer of changed files.
     real: list[str]  # The paths that `--allow files:` leaves real.
     has_past: bool  # Whether files have to be restored before the program begins.
-    has_code: bool  # They are a git commit's, so a server needs them before its start-up.
+    has_code: NotRequired[bool]  # They are a commit's, which a server needs for its start-up.
     follows_files: bool  # Whether the executor wants to hear who opens each file.
 
 

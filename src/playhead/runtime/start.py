@@ -111,7 +111,7 @@ def install_sandbox() -> None:
 def _enter_sandbox(run: ActiveRun) -> None:
     install_sandbox()
     handshake = process.handshake
-    is_early = "request" in handshake and not handshake["sandbox"]["has_code"]
+    is_early = "request" in handshake and not handshake["sandbox"].get("has_code")
     if handshake["sandbox"]["has_past"] and not (handshake.get("child") or is_early):
         from playhead.runtime.files.restore import restore, run_script_from_view
 
