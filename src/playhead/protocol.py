@@ -56,6 +56,8 @@ class Handshake(TypedDict, total=False):
     streams: list[list[int] | None] | None  # The device and inode of the run's stdin and stdout.
     entry: str  # A file that says which function to call, or which request to send.
     proxy: ProxyAddress
+    proxied: list[str]  # The servers of the recording's model calls that came through the proxy.
+    relays_output: bool  # The launcher keeps stdout, unless a process reports its own.
 
     # Only while recording.
     describe: dict[str, Any]  # The run's name, session, user and tags.

@@ -140,6 +140,9 @@ def install() -> None:
     databases.install()
     for library in TRANSPORTS:
         when_imported(library, partial(_hook_transport, library))
+    when_imported("http.client", contained(lazily("transports.http_client")))
+    for module in ("socket", "pycurl", "curl_cffi.curl"):
+        when_imported(module, lazily("transports.own_sockets"))
     for module in _UNSEEN:
         when_imported(module, contained(lazily("transports.unseen")))
     frameworks.install()

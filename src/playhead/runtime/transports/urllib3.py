@@ -13,7 +13,7 @@ from typing import Any
 from playhead.runtime.context import contained, current, unrecorded
 from playhead.runtime.patch import patch
 from playhead.runtime.transports.exchange import Exchange, Headers, start_exchange
-from playhead.runtime.transports.http1 import on_the_wire
+from playhead.runtime.transports.http1 import as_file, whole_body
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -34,7 +34,7 @@ class _Hook:
             return send(pool, *args, **options)
         options.update(zip(self._parameters, args, strict=False))
         if not isinstance(options.get("body"), str | bytes | None):
-            options["body"] = _whole(options["body"])  # What its reading raises is the program's.
+            options["body"] = whole_body(options["body"])  # What its reading raises is the program's.
         exchange = _start(pool, options)
         if not isinstance(exchange, Exchange):
             with unrecorded():
@@ -69,7 +69,7 @@ class _Hook:
         at_end: Callable[[], None] | None = None,
     ) -> Any:
         """Build a response that `http.client` really parsed, since callers reach into it."""
-        wire = io.BufferedReader(_Wire(on_the_wire(status, headers, chunks, at_end)))
+        wire = as_file(status, headers, chunks, at_end)
         connection: Any = SimpleNamespace(makefile=lambda *_: wire)
         parsed = http.client.HTTPResponse(connection, method=options["method"].upper())
         parsed.begin()
@@ -138,7 +138,7 @@ class _Hook:
 @contained
 def _start(pool: Any, options: dict[str, Any]) -> Exchange | bytes | None:
     if options.get("body") is not None:
-        options["body"] = _whole(options["body"])
+        options["body"] = whole_body(options["body"])
     url, body = _absolute(pool, options["url"]), options.get("body") or b""
     return start_exchange(options["method"].upper(), url, _headers(pool, options), body)
 
@@ -171,17 +171,6 @@ def _text(value: Any) -> str:
     return value.decode("latin-1") if isinstance(value, bytes) else str(value)
 
 
-def _whole(body: Any) -> bytes:
-    """Read a request body into bytes. It may be text, a buffer, a file or an iterator."""
-    if hasattr(body, "read"):
-        body = body.read()
-    if isinstance(body, str):
-        return body.encode()
-    if isinstance(body, bytes | bytearray | memoryview):
-        return bytes(body)
-    return b"".join(map(_whole, body))
-
-
 def _absolute(pool: Any, url: str) -> str:
     if not url.startswith("/"):  # Through a proxy.
         return url
@@ -199,18 +188,3 @@ def _edited(exchange: Exchange, pool: Any, options: dict[str, Any]) -> dict[str,
     url, new_headers, body = edited
     target = "/" + url.split("/", 3)[3] if options["url"].startswith("/") else url
     return {**options, "url": target, "body": body, "headers": new_headers, "chunked": False}
-
-
-class _Wire(io.RawIOBase):
-    def __init__(self, pieces: Iterator[bytes]) -> None:
-        self._pieces = pieces
-        self._rest = memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        rest = self._rest or memoryview(next(self._pieces, b""))
-        size = min(len(buffer), len(rest))
-        buffer[:size], self._rest = rest[:size], rest[size:]
-        return size
