@@ -1,3 +1,4 @@
+import socket
 import subprocess
 import sys
 import sysconfig
@@ -55,6 +56,13 @@ def provider():
     provider = Provider()
     yield provider
     provider.stop()
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield reserved.getsockname()[1]
 
 
 @pytest.fixture

@@ -83,6 +83,10 @@ class Provider:
     def hits(self, path):
         return [each for each in self.received if each.path.partition("?")[0] == path]
 
+    def serve(self, connection):
+        """Answer the requests on a connection that was made some other way."""
+        self._server.finish_request(connection, ("127.0.0.1", 0))
+
     def stop(self):
         self._server.shutdown()
         self._server.server_close()

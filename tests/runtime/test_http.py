@@ -3,9 +3,6 @@ import gzip
 import hashlib
 import json
 import re
-import socket
-
-import pytest
 
 from harness import Raw, rate_limited, says
 from harness.cli import outline
@@ -14,13 +11,6 @@ POSTS = (
     "import os, sys, requests\nfrom chat import ask\n"
     "print(requests.post(os.environ['PROVIDER'] + '/refunds', json={'why': ask('Why?')}).json())\n"
 )
-
-
-@pytest.fixture
-def closed_port():
-    with socket.socket() as reserved:
-        reserved.bind(("127.0.0.1", 0))
-        yield reserved.getsockname()[1]
 
 
 def test_calls_outside_any_tool_are_steps_and_are_not_sent_again(playhead, provider, closed_port):
@@ -66,8 +56,7 @@ def test_a_new_post_in_a_fork_needs_allowing(playhead, provider):
 def test_a_connection_that_is_not_on_the_tape_is_stopped(playhead, provider):
     playhead.write(
         "agent.py",
-        "import os, urllib.request\nfrom chat import ask\nask('Hi')\n"
-        "urllib.request.urlopen(os.environ['PROVIDER'] + '/mail', b'sorry')\n",
+        "from chat import ask, reach_out\nask('Hi')\nreach_out()\n",
     )
     provider.script(says("Hi."))
     playhead.record("agent.py")
@@ -75,10 +64,10 @@ def test_a_connection_that_is_not_on_the_tape_is_stopped(playhead, provider):
     blocked = playhead.replay(exit=4)
 
     assert f"connect to 127.0.0.1:{provider.port}" in blocked.stderr
-    assert "agent.py:4" in blocked.stderr
-    assert len(provider.hits("/mail")) == 1
+    assert "chat.py:" in blocked.stderr
+    assert len(provider.hits("/outside")) == 1
     playhead.replay("--allow", "net:127.0.0.1")
-    assert len(provider.hits("/mail")) == 2
+    assert len(provider.hits("/outside")) == 2
 
 
 def test_retries_fold_into_their_step_and_replay_offline(playhead, provider):

@@ -7,6 +7,7 @@ gets the sandbox, and one account of how it ended.
 from __future__ import annotations
 
 import contextlib
+import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +25,7 @@ from playhead.executor.record import run_status
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import TOOLS
 from playhead.proxy.launch import Proxy
+from playhead.proxy.output import STRAND, Output, output_of
 from playhead.replay.plan import Refuse
 from playhead.sandbox.levels import Level
 from playhead.sandbox.network import Address
@@ -148,12 +150,29 @@ def _with_proxy(start: Start, controller: Controller, sandbox: Sandbox | None) -
             sandbox.members.end_all()  # The program would take it for an ordinary error.
 
     def spawn(command: Sequence[str], environ: Mapping[str, str], **options: Any) -> Process:
-        cwd = options["cwd"]
+        cwd, stdout = options["cwd"], options.get("stdout", 1)
+        is_kept = not os.isatty(stdout) or any(each.strand == STRAND for each in recording.printed)
+        if is_kept and (output := output_of(command, environ, cwd, stdout, start.handshake)):
+            options["stdout"] = output.fd
+            stack.callback(keep, output)
         process = start.spawn(command, proxy.environment(command, environ, cwd), **options)
+        if is_kept and output:
+            output.start()
         proxy.start(cwd)
         return process
 
-    with contextlib.closing(Proxy(start.handshake, stopped, start.directory)) as proxy:
+    def keep(output: Output) -> None:
+        output.finish()
+        with controller.lock:
+            if not controller.transcript.printed:
+                controller.transcript.append(*output.record())
+
+    recording = controller.plan.tape.recording
+    asked = (s.detail.asked for s in recording.steps if s.kind == "model" and "proxied" in s.extra)
+    start.handshake["proxied"] = sorted({"/".join(each.url.split("/")[:3]) for each in asked})
+    with contextlib.ExitStack() as stack:
+        proxy = Proxy(start.handshake, stopped, start.directory)
+        stack.callback(proxy.close)
         if sandbox:
             sandbox.network.serves(Address("", proxy.address["port"]))
         yield replace(start, spawn=spawn)

@@ -14,6 +14,7 @@ from playhead.executor.supervise import supervise
 from playhead.journal.files import JournalFile, new_id
 from playhead.model.errors import PlayheadError
 from playhead.proxy.launch import Proxy
+from playhead.proxy.output import Output, output_of
 from playhead.workspace import handshake, tool_marks
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
@@ -79,18 +80,21 @@ def record(
             warn(f"this run is not saved: {workspace.path} cannot be written ({error.strerror}).")
             environ = handshake.environment(os.environ, {**message, "unsaved": True})
             return Recorded(None, _supervise(command, environ), [])
+        output = None if os.isatty(1) else output_of(command, os.environ, ".", 1, message)
         environ = {**os.environ, "PYTHONHASHSEED": workspace.hash_seed()}
         beginning = threading.Thread(target=journal.begin)
         with contextlib.closing(Proxy(message, lambda _: warn(_PROXY_FAILED))) as proxy:
             environ = handshake.environment(proxy.environment(command, environ), message)
             proxy.start_before(command)
-            exit_code = _supervise(command, environ, beginning.start, proxy.start)
+            exit_code = _supervise(command, environ, beginning.start, proxy.start, output=output)
         beginning.join()
         tool_marks.clear(message, "running", "served", "directories")
         if (notices := handshake.take_notices(message["notices"])) is None:
             warn(f"this run is not saved: {workspace.path} was deleted while it ran.")
             return Recorded(None, exit_code, [])
         recorded = Recorded(message["run"], exit_code, notices)
+        if output and "printed" not in notices:
+            journal.append(*output.record())
         if files:
             from playhead.executor.tracked import last_snapshot
 
@@ -99,11 +103,22 @@ def record(
     return recorded
 
 
-def _supervise(command: list[str], environ: dict[str, str], *started: Callable[[], object]) -> int:
+def _supervise(
+    command: list[str],
+    environ: dict[str, str],
+    *started: Callable[[], object],
+    output: Output | None = None,
+) -> int:
+    first = (*started, output.start) if output else started
     try:
-        return supervise(command, environ, lambda: [each() for each in started])
+        return supervise(
+            command, environ, lambda: [each() for each in first], output.fd if output else 1
+        )
     except OSError as error:
         raise PlayheadError(f"{command[0]} cannot be started: {error.strerror}.") from None
+    finally:
+        if output:
+            output.finish()
 
 
 class _Journal:
@@ -132,9 +147,13 @@ class _Journal:
         self.note(at=at, started_at=at, environment=environment, **first)
         self.note(environment=git_state("."))
 
-    def note(self, **fields: Any) -> None:
+    def append(self, record: Mapping[str, Any], payload: bytes = b"") -> None:
         with contextlib.suppress(OSError):  # The runtime has met the same full disk, and said so.
-            self._encoder.append({"t": "run", "at": time.time(), **fields})
+            self._encoder.append(record, payload)
+            self._encoder.flush()
+
+    def note(self, **fields: Any) -> None:
+        self.append({"t": "run", "at": time.time(), **fields})
 
     def finish(self, recorded: Recorded) -> None:
         """Store how the run ended, and the problems that the runtime reported."""

@@ -12,7 +12,10 @@ _PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 
 
 def supervise(
-    command: Sequence[str], environ: Mapping[str, str], started: Callable[[], object]
+    command: Sequence[str],
+    environ: Mapping[str, str],
+    started: Callable[[], object],
+    stdout: int = 1,
 ) -> int:
     """Run a command, pass signals on to it, and return its exit status.
 
@@ -26,6 +29,7 @@ def supervise(
         command[0],
         list(command),
         environ,
+        file_actions=[(os.POSIX_SPAWN_DUP2, stdout, 1)] * (stdout != 1),
         setsigmask=mask,
         setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
     )

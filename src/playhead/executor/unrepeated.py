@@ -14,6 +14,7 @@ from playhead.model.fingerprints import ANY_VALUE
 from playhead.model.runs import Printed
 from playhead.model.steps import EXCHANGES, Step
 from playhead.model.values import plain
+from playhead.proxy.output import STRAND
 from playhead.replay.compare import as_bytes_text
 from playhead.replay.output import Comparison, Control, Mismatch, without_incidentals
 from playhead.replay.printed import Line, is_drawn, lines_of, unwrapped
@@ -93,6 +94,8 @@ def _in_printed(passes: list[Pass]) -> Unrepeated | None:
     tape = passes[0].controller.plan.tape
     scopes = {None, *tape.entered}
     recorded = [each for each in tape.recording.printed if each.scope in scopes]
+    if not recorded and all(each.strand == STRAND for each in passes[0].printed):
+        return None  # On a terminal, nothing keeps what such a program prints.
     printed = [recorded, *(each.printed for each in passes)]
     lines = without_incidentals(list(map(lines_of, printed)), {s.strand for s in tape.steps})
     # A recorded call lacks what is printed around it, unless a case has taken that from a replay.

@@ -15,7 +15,7 @@ import h11
 from playhead import dialects
 from playhead.proxy.peer import Gone, Peer, Route, Server, readable, splice, split_origin
 from playhead.runtime.context import Where, inside, warn
-from playhead.runtime.transports.exchange import Exchange, start_exchange
+from playhead.runtime.transports.exchange import SOURCE_HEADER, Exchange, start_exchange
 from playhead.runtime.transports.routes import route as route_of
 
 Headers = list[tuple[str, str]]
@@ -169,8 +169,10 @@ class Carrier:
         if self._server and (self._server.origin != origin or _is_closed(self._server)):
             self.close()
         server = self._server = self._server or self._connect(origin)
-        headers = [each for each in call.headers if each[0] != "content-length"]
-        if call.body or len(headers) < len(call.headers):
+        headers = [
+            each for each in call.headers if each[0] not in ("content-length", SOURCE_HEADER)
+        ]
+        if call.body or "content-length" in dict(call.headers):
             headers.append(("content-length", str(len(call.body))))
         if server.takes_whole_url:
             path, headers = call.url, headers + server.proxy_headers

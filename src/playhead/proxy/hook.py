@@ -46,6 +46,7 @@ def _answer(session: Session, place: Place, where: Where, message: dict[str, Any
             )
             return said.record.get("value")
         case "out":
+            run.report_once("printed")
             data = b64decode(message["data"])
             said = run.send({"t": "out", "scope": where.tool, "strand": strand, "at": at}, data)
             return "withheld" in said.record

@@ -10,6 +10,7 @@ import contextlib
 import json
 import os
 import select
+import signal
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -105,6 +106,7 @@ class Proxy:
             self._authority.delete()
 
     def _serve(self) -> None:
+        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())  # They are the program's.
         waiting = select.poll()
         for each in (self._listener, self._theirs):
             waiting.register(each.fileno(), select.POLLIN)

@@ -6,13 +6,41 @@ import contextlib
 import os
 import select
 import threading
+import time
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from playhead.workspace.handshake import stream_identity
+
+if TYPE_CHECKING:
+    from playhead.protocol import Handshake
 
 STRAND = "|stdout"  # Of the one record that has it.
 _MOST_BYTES = 8 << 20
 
 
+def output_of(
+    command: Sequence[str], environ: Mapping[str, str], cwd: str, target: int, message: Handshake
+) -> Output | None:
+    """Return the pipe for a program's stdout, or None if it needs none, and tell the handshake."""
+    streams = message.get("streams")
+    if os.path.basename(command[0]).rstrip("0123456789.") in ("python", "node"):
+        return None
+    from playhead.sandbox.levels import starts_python
+
+    if not (streams and streams[1]) or starts_python(command, environ, cwd):
+        return None
+    output = Output(target)
+    message["streams"], message["relays_output"] = [streams[0], stream_identity(output.fd)], True
+    return output
+
+
 class Output:
-    """A pipe for the program's stdout, which is passed on to `target` as it comes."""
+    """A pipe for the program's stdout, which is passed on to `target` as it comes.
+
+    If a Python or a Node below the program reports its own output, only that is to be stored: it
+    says which tool printed what.
+    """
 
     def __init__(self, target: int) -> None:
         self._reader, self.fd = os.pipe()
@@ -25,15 +53,18 @@ class Output:
         os.close(self.fd)
         self._thread.start()
 
-    def finish(self) -> bytes:
-        """Return what was printed. Call it when the program has ended."""
+    def finish(self) -> None:
+        """Pass on the rest. Call it when the program has ended."""
         if self._thread.ident is None:
             self.start()
         os.write(self._end, b".")
         self._thread.join()
         for fd in (self._is_over, self._end, self._target):
             os.close(fd)
-        return bytes(self._kept)
+
+    def record(self) -> tuple[dict[str, Any], bytes]:
+        """Return all that was printed, as a record with its payload."""
+        return {"t": "out", "scope": None, "strand": STRAND, "at": time.time()}, bytes(self._kept)
 
     def _pass_on(self) -> None:
         waiting = select.poll()

@@ -50,6 +50,8 @@ def _printed(data: Any) -> bool:
 
 def report_output(where: Where, data: bytes) -> bool:
     """Keep what was written to stdout. Returns whether a debugger takes it over."""
+    if "relays_output" in process.handshake:
+        where.run.report_once("printed")
     output: Output = {"t": "out", "scope": where.tool, "strand": where.strand, "at": now()}
     return "withheld" in where.run.send(output, data).record
 

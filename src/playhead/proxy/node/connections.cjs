@@ -9,6 +9,7 @@ const http = require("node:http");
 const https = require("node:https");
 const net = require("node:net");
 const tls = require("node:tls");
+const { sourceLine } = require("./stack.cjs");
 
 const FAILURE = "PLAYHEAD "; // In place of a response, with the error that the proxy met.
 const CODES = {
@@ -19,6 +20,8 @@ const CODES = {
 };
 // What the proxy could not do in the program's place. Such a connection is left alone.
 const OWN_WAYS = ["socketPath", "path", "lookup", "localAddress", "cert", "pfx", "secureContext"];
+const REQUEST_LINE = /^[A-Z]+ (\S+) HTTP\/1\.1\r\n/;
+const MOST_WAITING = 4096;
 const OWN_PROXIES = ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"];
 
 function originOf(scheme, options) {
@@ -56,8 +59,43 @@ function actSecure(socket) {
   });
 }
 
+/** Notes which line makes each request, and returns what tells the proxy on a socket. */
+function followSources() {
+  const sources = new Map(); // By path, of the requests that are not yet written.
+  function note(path) {
+    if (sources.size > MOST_WAITING) sources.clear();
+    sources.set(path, [...(sources.get(path) ?? []), sourceLine()]);
+  }
+
+  const { fetch } = globalThis;
+  if (fetch) {
+    globalThis.fetch = Object.assign((input, ...rest) => {
+      const path = String(input?.url ?? input).match(/^https?:\/\/[^/?#]*([^#]*)/)?.[1];
+      if (path !== undefined) note(path.startsWith("/") ? path : `/${path}`);
+      return fetch(input, ...rest);
+    }, fetch);
+  }
+  const { addRequest } = http.Agent.prototype;
+  http.Agent.prototype.addRequest = function (request, ...rest) {
+    note(request.path);
+    return addRequest.call(this, request, ...rest);
+  };
+
+  return (socket) => {
+    const { write } = socket;
+    socket.write = (data, ...rest) => {
+      const [line, path] = (typeof data === "string" && data.match(REQUEST_LINE)) || [];
+      const source = sources.get(path)?.shift();
+      if (sources.get(path)?.length === 0) sources.delete(path);
+      const header = source && `x-playhead-source: ${encodeURI(source)}\r\n`;
+      return write.call(socket, header ? line + header + data.slice(line.length) : data, ...rest);
+    };
+  };
+}
+
 exports.install = (link) => {
   const ours = new WeakSet(); // Each socket to the proxy.
+  const tellSources = followSources();
   const canLead = (options) => !link.isOver && !OWN_WAYS.some((name) => options[name]);
 
   function greet(socket, scheme, options, isDirect) {
@@ -79,6 +117,7 @@ exports.install = (link) => {
     if (options.timeout) socket.setTimeout(options.timeout);
     ours.add(socket);
     socket.connect({ host: "127.0.0.1", port: link.door.port, noDelay: true });
+    tellSources(socket);
     socket.once("error", (error) => error.port === link.door.port && link.lost());
     if (scheme === "https") socket.once("connect", () => socket.emit("secureConnect"));
     return greet(socket, scheme, options, isDirect);

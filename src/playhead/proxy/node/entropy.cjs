@@ -4,30 +4,19 @@
 "use strict";
 
 const crypto = require("node:crypto");
+const { callers, isUsers } = require("./stack.cjs");
 
 const MOST_PER_SITE = 20_000; // Past this it is a busy loop or a simulation, and stays real.
-const LIBRARY = /^node:|\/node_modules\//;
 // They draw on behalf of their caller.
 const GO_BETWEEN = /\/node_modules\/(uuid|dayjs|moment|luxon|date-fns|lodash(-es)?)\//;
 const DEEPEST = 12;
-
-function callers(below, count) {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  const holder = {};
-  Object.assign(Error, { prepareStackTrace: (_, frames) => frames, stackTraceLimit: count });
-  Error.captureStackTrace(holder, below);
-  const frames = holder.stack;
-  Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  return Array.isArray(frames) ? frames : []; // It is text while another stack is being written.
-}
 
 /** Names the user's code that called a function, with no line or directory, or returns null. */
 function siteOf(called) {
   const isCaller = (frame) => frame.getFileName() && !GO_BETWEEN.test(frame.getFileName());
   const frame = callers(called, 1).find(isCaller) ?? callers(called, DEEPEST).find(isCaller);
-  const file = frame?.getFileName();
-  if (!file || LIBRARY.test(file) || file.startsWith(__dirname)) return null;
-  return `${file.split("/").at(-1).split("?")[0]}:${frame.getFunctionName() ?? ""}`;
+  if (!frame || !isUsers(frame)) return null;
+  return `${frame.getFileName().split("/").at(-1).split("?")[0]}:${frame.getFunctionName() ?? ""}`;
 }
 
 exports.install = (link) => {

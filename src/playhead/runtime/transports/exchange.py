@@ -6,6 +6,7 @@ import sys
 from _thread import get_ident
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from playhead import dialects
 from playhead.dialects.recognition import is_recent
@@ -36,6 +37,7 @@ Decompress = Callable[[str, bytes], bytes]
 _ENCODING_HEADERS = ("content-encoding", "transfer-encoding", "connection", "keep-alive")
 _MOST_SEARCHED = 1 << 20  # Credentials come in small bodies.
 _MOST_FAILED = 256
+SOURCE_HEADER = "x-playhead-source"  # From Node's hook: the line that makes the call.
 
 
 def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exchange | bytes | None:
@@ -48,12 +50,15 @@ def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exch
     if where is None or _goes_to_the_proxy(url):
         return None
     content_type, credentials, others = "", [], []
-    betas = []
+    betas, source = [], None
     for name, value in headers:
         if name == "content-type":
             content_type = value
         elif name == "anthropic-beta":
             betas.append(value)
+        elif name == SOURCE_HEADER:
+            source = unquote(value)
+            continue
         if is_secret_header(name):
             credentials.append((name, value))
         else:
@@ -82,6 +87,7 @@ def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exch
     if own := own_headers(others, secrets, of_model=dialect is not None):
         fields["extra"] = {"own_headers": own}
     if process.is_proxy:
+        fields["source"] = source
         fields["extra"] = {**fields.get("extra", {}), "proxied": True}
     if call := background.polled(where, method, fields["url"]):
         again: BeginFields = {**call.fields}

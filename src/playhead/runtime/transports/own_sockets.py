@@ -18,7 +18,7 @@ from playhead.runtime.imports import when_imported
 from playhead.runtime.patch import patch
 
 _MODEL_PATH = (
-    r"(?:/(?:completions|responses|v1/messages|embeddings|api/chat|api/generate|converse(?:-stream)?)"
+    r"(?:/(?:completions|responses|v1/messages|embeddings|api/chat|api/generate|converse[\w-]*)"
     r"|:(?:stream)?(?:[gG]enerateContent|[rR]awPredict))/?(?:[? ]|$)"
 )
 # Options of libcurl. With these the proxy could not reach the server as libcurl would.
@@ -58,8 +58,8 @@ def _setopt(setopt: Any, curl: Any, option: int, value: Any) -> Any:
                 setopt(curl, _NO_PROXY, ",".join(filter(None, (HOST, others))).encode())
     elif _is_own_way(option, value):
         curl._playhead_has_own_way = True
-        if url := getattr(curl, "_playhead_url", None):
-            setopt(curl, _URL, url)
+        if given := getattr(curl, "_playhead_url", None):
+            setopt(curl, _URL, given)
     return result
 
 
@@ -74,7 +74,7 @@ def _is_own_way(option: int, value: Any) -> bool:
 
 
 def _was_called(address: Any) -> bool:
-    """Return whether the recording may have a model call that a bare socket made to this address."""
+    """Return whether the recording may have a bare socket's model call to this address."""
     if not (isinstance(address, tuple) and current()):
         return False
     from urllib.parse import urlsplit
@@ -123,7 +123,9 @@ class _Sockets:
     def _hold(self, connection: Any, address: Any) -> Any:
         """Connect to the proxy, and leave it to the first bytes what becomes of the connection."""
         with unrecorded():
-            self._socket.socket.connect(connection, ("127.0.0.1", process.handshake["proxy"]["port"]))
+            self._socket.socket.connect(
+                connection, ("127.0.0.1", process.handshake["proxy"]["port"])
+            )
         self._watch(connection, (address[0], int(address[1])))
         self._held.add(connection.fileno())
         return connection

@@ -34,7 +34,9 @@ class _Hook:
             return send(pool, *args, **options)
         options.update(zip(self._parameters, args, strict=False))
         if not isinstance(options.get("body"), str | bytes | None):
-            options["body"] = whole_body(options["body"])  # What its reading raises is the program's.
+            options["body"] = whole_body(
+                options["body"]
+            )  # What its reading raises is the program's.
         exchange = _start(pool, options)
         if not isinstance(exchange, Exchange):
             with unrecorded():

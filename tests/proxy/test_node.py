@@ -1,0 +1,47 @@
+"""Node programs, which get a hook of their own."""
+
+from harness import Raw, says
+from harness.cli import KEY, outline
+
+
+def test_calls_clocks_and_random_values_replay(project, provider, closed_port):
+    project.env["CLOSED"] = f"http://127.0.0.1:{closed_port}"
+    provider.services = {"/moved": Raw(status=307, headers={"location": "/refunds"})}
+    provider.script(says("late"))
+
+    recorded = project("run", "agent.mjs")
+
+    assert recorded.stdout.startswith(f'{provider.url}/refunds {{"n": 1}}')
+    assert recorded.stdout.endswith("ECONNREFUSED\ntrue true\n")
+    assert provider.model_calls[0].json["messages"][0]["content"].endswith(f" {provider.url}/v1")
+    assert not [name for each in provider.received for name in each.headers if "playhead" in name]
+    assert KEY.encode() not in project.stored_bytes()
+    run = project.show()
+    assert run["name"] == "agent.mjs"
+    assert outline(run) == ["model", *["http"] * 4]
+    assert [run["steps"][n]["source"] for n in (0, 3)] == ["chat.cjs:3", "agent.mjs:11"]
+
+    provider.script()
+    assert project.replay().stdout == recorded.stdout
+    project.fork("--at", "1", "--reply", "lost", exit=4)
+    assert provider.received == []
+    project.fork("--at", "1", "--reply", "lost", "--allow", "http:127.0.0.1", run=run)
+    assert provider.hits("/refunds")[0].body == b"lost"
+
+
+def test_workers_and_children_join_and_keep_the_users_options(project, provider):
+    project.write("mine.cjs", "globalThis.preloaded = 'yes'")
+    project.env["NODE_OPTIONS"] = "--require ./mine.cjs"
+    provider.script(then=says("Hi."))
+
+    project("run", "family.cjs")
+
+    said = [each.json["messages"][-1]["content"].split() for each in provider.model_calls]
+    assert [(words[0], words[-1]) for words in said] == [
+        *((who, "yes") for who in ("main", "worker", "child")),
+        ("Hi", "script"),
+    ]
+    assert project.outline() == ["model"] * 4
+    provider.script()
+    project.replay()
+    assert provider.received == []
