@@ -31,7 +31,9 @@ function originOf(scheme, options) {
 
 /** Returns whether the address is that of the user's own proxy, where only HTTP is spoken. */
 function isOwnProxy({ host, port }) {
-  return OWN_PROXIES.some((name) => process.env[name]?.replace(/\/$/, "").endsWith(`${host}:${port}`));
+  return OWN_PROXIES.some((name) =>
+    process.env[name]?.replace(/\/$/, "").endsWith(`${host}:${port}`),
+  );
 }
 
 /** Makes the socket fail as a direct one would have, where the proxy could not reach the server. */

@@ -50,7 +50,11 @@ exports.install = (link) => {
 
   const traps = {
     construct: (RealDate, args, made) =>
-      Reflect.construct(RealDate, args.length ? args : [draw(traps.construct, "Date", now())], made),
+      Reflect.construct(
+        RealDate,
+        args.length ? args : [draw(traps.construct, "Date", now())],
+        made,
+      ),
     apply: (RealDate) => new RealDate(draw(traps.apply, "Date", now())).toString(),
   };
   globalThis.Date = Date.prototype.constructor = new Proxy(Date, traps);

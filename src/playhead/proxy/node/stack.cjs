@@ -32,7 +32,10 @@ function sourceLine() {
   const path = file.startsWith("file:") ? fileURLToPath(file) : file;
   const name = path.startsWith(`${START}/`) ? relative(START, path) : path;
   // The lines of a file that was compiled as it loaded are not those that the user sees.
-  const place = findSourceMap(file)?.findEntry(frame.getLineNumber() - 1, frame.getColumnNumber() - 1);
+  const place = findSourceMap(file)?.findEntry(
+    frame.getLineNumber() - 1,
+    frame.getColumnNumber() - 1,
+  );
   return `${name}:${(place?.originalLine ?? frame.getLineNumber() - 1) + 1}`;
 }
 
