@@ -6,7 +6,7 @@ import sys
 from _thread import get_ident
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
-from urllib.parse import unquote
+from urllib.parse import unquote, urljoin
 
 from playhead import dialects
 from playhead.dialects.recognition import is_recent
@@ -38,6 +38,7 @@ _ENCODING_HEADERS = ("content-encoding", "transfer-encoding", "connection", "kee
 _MOST_SEARCHED = 1 << 20  # Credentials come in small bodies.
 _MOST_FAILED = 256
 SOURCE_HEADER = "x-playhead-source"  # From Node's hook: the line that makes the call.
+_redirected: dict[str, str] = {}  # That line, by the address that its call was sent on to.
 
 
 def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exchange | bytes | None:
@@ -59,6 +60,8 @@ def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exch
         elif name == SOURCE_HEADER:
             source = unquote(value)
             continue
+        elif name == "user-agent" and value.startswith(("curl/", "Wget/")):
+            source = value.partition("/")[0].lower()  # Somebody has written this call out.
         if is_secret_header(name):
             credentials.append((name, value))
         else:
@@ -87,7 +90,7 @@ def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exch
     if own := own_headers(others, secrets, of_model=dialect is not None):
         fields["extra"] = {"own_headers": own}
     if process.is_proxy:
-        fields["source"] = source
+        fields["source"] = source or _redirected.pop(url, None)
         fields["extra"] = {**fields.get("extra", {}), "proxied": True}
     if call := background.polled(where, method, fields["url"]):
         again: BeginFields = {**call.fields}
@@ -127,7 +130,11 @@ class Exchange:
         run = where.run
         if run.controlled and run.asked:
             fields["during"] = run.asked.uncontrolled()
-        self._method = fields["method"]
+        self._method, self._url, self._source = (
+            fields["method"],
+            fields["url"],
+            fields.get("source"),
+        )
         self.effect = Effect(where, fields, body)
         self._status: int | None = None
         self._headers: list[tuple[str, str]] = []
@@ -191,6 +198,8 @@ class Exchange:
                 self._content_type = value
             elif name == "content-encoding":
                 self._encoding = value
+            elif name == "location" and self._source and 300 <= status < 400:
+                _redirected[urljoin(self._url, value)] = self._source
             if is_secret_header(name):
                 run.secrets.learn_headers([(name, value)])
             elif name not in _ENCODING_HEADERS:
