@@ -58,6 +58,7 @@ def main(command: list[str]) -> int | str:
             "CREWAI_DISABLE_TELEMETRY": "true",
             "CREWAI_TRACING_ENABLED": "false",
             "CREWAI_DISABLE_VERSION_CHECK": "true",
+            "AGNO_TELEMETRY": "false",
             "HF_HUB_DISABLE_TELEMETRY": "1",
         }
         try:

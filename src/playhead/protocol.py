@@ -122,6 +122,13 @@ class Mismatch(TypedDict):
 Verb = Literal["read", "wrote"]
 
 
+class StateChange(TypedDict):
+    """What a tool changed in its framework's state. The values are tagged JSON."""
+
+    set: dict[str, Any]
+    deleted: list[str]
+
+
 class StepExtra(TypedDict, total=False):
     """What a step has beside its fields. An imported step may have other keys too."""
 
@@ -136,6 +143,8 @@ class StepExtra(TypedDict, total=False):
     reach: list[str]  # What the call got at: see `runtime/reach.py`.
     memory: int  # A checksum of the program's data that it could get at.
     lost_memory: bool  # What it changed in the program's objects is missing from this run.
+    state_before: int  # A checksum of its framework's state when it began.
+    state: StateChange  # Only if it may have used that state.
     lingers: list[str]  # Its result was edited, but its write is still seen: `files`, `outside`.
     sandboxed: bool  # It ran, but nothing that it did got out.
     made_in: str  # It did not run, and has the outcome that the same call had in this other run.
@@ -501,6 +510,7 @@ class Directive(Outcome, total=False):
     path: str  # Of the request that is sent in its place.
     access: Literal["live", "guarded"]  # Whether the call may get out of the sandbox.
     also_run: bool  # The tool's body runs, although its outcome is given.
+    state: StateChange  # The change that the tool stands for, which is to be made.
     as_recorded: bool  # A generator has to be treated as it was then.
     seconds: float  # How long it took then.
     hangs: bool  # The process runs until the program's own time-out.

@@ -27,6 +27,10 @@ QUIET = {
     "AUTOGEN_DISABLE_RUNTIME_TRACING": "true",
     "PYDANTIC_AI_NO_VERSION_CHECK": "1",
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "AGNO_TELEMETRY": "false",
+    "AGENT_FRAMEWORK_USER_AGENT_DISABLED": "true",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "NO_GCE_CHECK": "true",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     # The secret scanner would compile its rules again in each test's new home directory.
     "KF_RULE_CACHE_DIR": os.path.expanduser("~/.cache/playhead-tests/rules"),

@@ -18,7 +18,7 @@ import pytest
 from harness.cli import Playhead, Result, outline
 from harness.envs import python_of
 from harness.provider import Provider, calls, says
-from playhead.model.messages import Prompt
+from playhead.model.messages import Prompt, ToolCall, ToolResult
 
 PROGRAMS = Path(__file__).parents[1] / "frameworks" / "programs"
 CONVERSATIONS = ("refund", "parallel", "raising", "sub_agent", "streaming")
@@ -106,6 +106,28 @@ def model_for(framework):
         return script[len(seen)] if len(seen) < len(script) else answer(" ".join(seen))
 
     return turn
+
+
+def planned_model(received):
+    """A model that makes the calls in its instructions, as `PLAN a(x=1); b(), c() END`.
+
+    A `;` ends a reply. It then says what it has been given: results, and the user's messages.
+    """
+    prompt = received.prompt
+    plan = re.search(r"PLAN (.*?) END", "\n".join(m.text for m in prompt.messages), re.DOTALL)
+    asked, results, replies = [], [], 0
+    for message in prompt.messages:
+        if message.role == "user" and (words := re.findall(r"ask-\w+", message.text)):
+            asked, results, replies = [*asked, words[-1]], [], 0
+        replies += any(isinstance(part, ToolCall) for part in message.parts)
+        results += [part.text for part in message.parts if isinstance(part, ToolResult)]
+    todo = plan[1].split(";")[replies:] if plan else []
+    if not todo:
+        return says(f"{' '.join(asked)} gave {' | '.join(results)}")
+    wanted = ast.parse(f"[{todo[0].strip()}]", mode="eval").body.elts
+    return calls(
+        *((c.func.id, {k.arg: ast.literal_eval(k.value) for k in c.keywords}) for c in wanted)
+    )
 
 
 @dataclass

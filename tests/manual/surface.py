@@ -17,7 +17,7 @@ from recordings import call, recording, refund
 from team.machines import Machine
 
 import playhead
-from playhead import pytest_plugin
+from playhead import adapters, pytest_plugin
 from playhead.archive.sqlite import SqliteDatabase
 from playhead.cases.results import SuiteDocument
 from playhead.checks import expressions, facts
@@ -64,6 +64,13 @@ def python(directory):
         if inspect.isclass(thing):  # Its `__new__` may take anything.
             thing = thing.__init__.__get__(object())
         yield f"{name}()", parameters(thing)
+    yield "playhead.adapters", adapters.__all__
+    for name in set(adapters.__all__) - {"Misfit"}:
+        yield f"adapters.{name}()", parameters(getattr(adapters, name))
+    yield (
+        "adapters.Tool() has",
+        [n for n in public(adapters.Tool) if n.startswith(("call", "stream"))],
+    )
     client = playhead.open(directory)
     yield "open() has", public(client)
     for name in public(client):

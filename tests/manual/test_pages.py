@@ -97,6 +97,8 @@ def test_settings_load(code, tmp_path):
         (path := tmp_path / "worker.toml").write_text(code)
         assert read_configuration(str(path)).programs
         return
+    if "[project.entry-points" in code:
+        pytest.skip("tests/frameworks installs this package")
     name = "pyproject.toml" if "[tool.playhead" in code else "playhead.toml"
     (tmp_path / name).write_text(code)
 

@@ -13,7 +13,7 @@ from playhead.replay.plan import Decision, Live, Reuse, Substitute
 from playhead.replay.policy import is_local
 
 if TYPE_CHECKING:
-    from playhead.protocol import Directive
+    from playhead.protocol import Directive, StateChange
 
 Answer = tuple["Directive", bytes]
 Hold = Callable[..., None]  # Tells the runtime that the answer will take a while.
@@ -45,6 +45,8 @@ def giving(step: Step, decision: Reuse | Substitute) -> Answer:
         directive["also_run"] = decision.body == "repeat"
     else:
         directive["also_run"] = is_local(step)
+    if (change := _state_change(decision, directive["also_run"])) is not None:
+        directive["state"] = change
     directive["seconds"] = (outcome.duration_ms or 0) / 1000
     return directive, payload
 
@@ -56,6 +58,18 @@ def giving_result(outcome: Step, decision: Decision) -> Answer:
     directive["failed"] = outcome.status == "error"
     directive["is_edit"] = origin in ("edited", "stubbed")
     return directive, payload
+
+
+def _state_change(decision: Reuse | Substitute, also_runs: bool) -> StateChange | None:
+    """Return the change to a framework's state that goes with a tool's given outcome.
+
+    A body that runs on other state than in the recording makes its own.
+    """
+    if isinstance(decision, Reuse):
+        return None if also_runs and decision.stale else decision.outcome.extra.get("state")
+    if also_runs or decision.outcome.error or not decision.recorded or decision.recorded.error:
+        return None
+    return decision.recorded.extra.get("state")
 
 
 def going_live(step: Step, live: Live) -> Answer:

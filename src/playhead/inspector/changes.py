@@ -64,7 +64,10 @@ def state_changes(view: RunView) -> Iterator[tuple[Step, list[Change]]]:
             yield step, []
         elif step.kind == "state":
             so_far, values = known.setdefault((view.agent(step), step.name), {}), state_of(step)
-            yield step, list(changes({k: so_far[k] for k in values if k in so_far}, values))
+            before = plain(step.detail.arguments).get("(before)")  # Of a tool's change.
+            if before is None:
+                before = {key: so_far[key] for key in values if key in so_far}
+            yield step, list(changes(before, values))
             so_far.update(values)
 
 

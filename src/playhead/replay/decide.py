@@ -386,7 +386,7 @@ def _after_fork(
         recorded = None  # It was cut off or blocked: nobody knows what it would have given.
     if step.kind in CALLS and step.name in policy.rerun:
         return Live(recorded=recorded, access=_real(step))
-    if recorded and (_is_edit(plan, recorded) or not _is_stale(plan, progress, recorded)):
+    if recorded and (_is_edit(plan, recorded) or not _is_stale(plan, progress, step, recorded)):
         return _reuse(plan, progress, call, recorded)
     if (stub := policy.stub_for(step)) is not None:
         like = recorded or next(
@@ -463,10 +463,11 @@ def _is_edit(plan: Plan, recorded: Step) -> bool:
     return plan.keeps_edits and recorded.origin == "edited" and recorded.detail.sent is None
 
 
-def _is_stale(plan: Plan, progress: Progress, recorded: Step) -> bool:
-    """Return whether an earlier write or file change may have made a recorded
-    result out of date.
-    """
+def _is_stale(plan: Plan, progress: Progress, step: Step, recorded: Step) -> bool:
+    """Return whether a write, a changed file or other state may have outdated a recorded result."""
+    before = recorded.extra.get("state_before")
+    if "state" in recorded.extra and step.extra.get("state_before", before) != before:
+        return True
     if progress.world_changed or _may_read(plan, recorded, progress.changed_files):
         return True
     reply = asker_of(recorded)

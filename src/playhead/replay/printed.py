@@ -20,6 +20,10 @@ _BAR = re.compile(rb"\r[^\r\n]{0,400}\[\d+:\d\d[^\r\n\]]{0,40}(?:/s|s/\w+)(?:, [
 _GLYPH = r"[|/\\\u25d0-\u25d3\u25f4-\u25f7\u2800-\u28ff-]"
 _WAIT = r"(?:[^\W\d]|[ .…]){0,80}(?:\(?\d+(?:\.\d+)?s\)? *)?"
 _SPINNER = re.compile(rf" *{_GLYPH}(?: {_WAIT})?|{_WAIT}{_GLYPH} *")
+_CHAINS = (
+    "During handling of the above exception, another exception occurred:\n",
+    "The above exception was the direct cause of the following exception:\n",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +62,24 @@ def lines_of(printed: Iterable[Printed]) -> list[Line]:
         for piece in filter(None, _CONTROL.split(text)):
             screen.write(strand, piece)
     return screen.finish()
+
+
+def without_tracebacks(lines: Iterable[Line]) -> list[Line]:
+    """Keep only the error of a printed traceback. A skipped tool's has no frames and no context."""
+    kept: list[Line] = []
+    leaves_out = ""  # What the lines that are now to be left out begin with.
+    for line in lines:
+        if leaves_out and line.text.startswith(leaves_out):
+            continue
+        leaves_out = ""
+        if line.text == "Traceback (most recent call last):\n":
+            leaves_out = "  "
+        elif line.text in _CHAINS:
+            del kept[-2:]  # The earlier error, and an empty line.
+            leaves_out = "\n"
+        else:
+            kept.append(line)
+    return kept
 
 
 def is_drawn(printed: Iterable[Printed]) -> bool:

@@ -27,6 +27,15 @@ if TYPE_CHECKING:
 _MOST_PER_SITE = 20_000  # Past this, a site is a busy loop or a simulation, and stays real.
 # They draw on behalf of their caller: `random.choice`, and a pydantic model's `default_factory`.
 _GO_BETWEENS = ("random", "pydantic.main")
+_LIKE_USERS: set[str] = set()  # Libraries' modules whose draws are replayed.
+
+
+def replay_draws(*modules: str) -> None:
+    """Record the clock readings, uuids and random values of these modules, as the user's own are.
+
+    It is for a framework that puts the time or an id into a prompt, or makes up a session's id.
+    """
+    _LIKE_USERS.update(modules)
 
 
 def install() -> None:
@@ -56,15 +65,20 @@ def _is_a_librarys(frame: FrameType | None) -> bool:
 
     Nearly every reading is, and an event loop makes several for each callback.
     """
-    return frame is None or not (
-        is_user_file(frame.f_code.co_filename) or frame.f_globals.get("__name__") in _GO_BETWEENS
+    if frame is None:
+        return True
+    module = frame.f_globals.get("__name__")
+    return not (
+        is_user_file(frame.f_code.co_filename) or module in _GO_BETWEENS or module in _LIKE_USERS
     )
 
 
 def _site(frame: FrameType | None, source: str) -> tuple[Where, str] | None:
     """Return the place and the call site's name for a draw, or None if it stays real."""
     while frame and not is_user_code(frame.f_code, frame.f_globals):
-        if frame.f_globals.get("__name__") not in _GO_BETWEENS:
+        if (module := frame.f_globals.get("__name__")) in _LIKE_USERS:
+            break
+        if module not in _GO_BETWEENS:
             return None
         frame = frame.f_back
     where = current()

@@ -17,7 +17,9 @@ def main() -> None:
     libraries = {name: (name, name) for name in start.TRANSPORTS}
     with contextlib.redirect_stdout(io.StringIO()):  # Some frameworks greet.
         hooks = [_probe(name, "transport", *row) for name, row in libraries.items()]
-        hooks += [_probe(name, "framework", *row) for name, row in frameworks.ADAPTERS.items()]
+        hooks += [
+            _probe(a.name, "framework", a.distribution, a.trigger) for a in frameworks.adapters()
+        ]
     found = {**start.interpreter(), "loaded": process.root is not None, "hooks": hooks}
     json.dump(found, sys.stdout)
 

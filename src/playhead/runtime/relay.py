@@ -8,11 +8,13 @@ from __future__ import annotations
 
 from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
+from typing import Any, NamedTuple, TypeVar, cast
 
 from playhead.runtime.sinks import PendingAnswer
 from playhead.runtime.stack import hide_frames
 
+_T = TypeVar("_T")
 ENDS = (StopIteration, StopAsyncIteration, GeneratorExit)
 
 
@@ -108,3 +110,28 @@ def relay_async(start: Start) -> Callable[..., AsyncGenerator[Any, Any]]:
             await answer.waited()
 
     return async_generator
+
+
+def is_lazy(value: object) -> bool:
+    """Return whether the value is a coroutine or a generator, whose code has yet to run."""
+    return type(value) in (CoroutineType, GeneratorType, AsyncGeneratorType)
+
+
+def followed(source: _T, follower: Follower) -> _T:
+    """Return a coroutine or generator that runs `source`, and tells the follower."""
+    if type(source) is CoroutineType:
+        return cast("_T", _awaited(source, follower))
+    kind = relay if type(source) is GeneratorType else relay_async
+    return cast("_T", kind(lambda: (source, follower))())
+
+
+async def _awaited(source: Any, follower: Follower) -> Any:
+    try:
+        with follower.within():
+            value = await source
+    except BaseException as error:
+        follower.ended(error, Resumed())
+        hide_frames(error)
+        raise
+    follower.ended(StopIteration(value), Resumed())
+    return value

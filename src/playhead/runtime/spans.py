@@ -6,8 +6,9 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from playhead.journal.frames import dump_json
 from playhead.runtime.context import Where, contained, current, inside, move_to, position
-from playhead.runtime.relay import ENDS, Follower, Resumed, relay, relay_async
+from playhead.runtime.relay import ENDS, Follower, Resumed, followed, is_lazy, relay, relay_async
 from playhead.runtime.step import Effect
 
 if TYPE_CHECKING:
@@ -116,6 +117,25 @@ class Span(AlsoAsync[None]):
 
         return (relay_async if hasattr(source, "asend") else relay)(start)()
 
+    def around(self, function: Callable[..., _T], /, *args: Any, **kwargs: Any) -> _T:
+        """Call a function inside the span.
+
+        If it returns a coroutine or a generator, the span lasts until that has finished.
+        """
+        if (opened := self.begin()) is None:
+            return function(*args, **kwargs)
+        opened.end_at_exit()
+        try:
+            with opened.within():
+                result = function(*args, **kwargs)
+        except BaseException as error:
+            opened.end(error)
+            raise
+        if is_lazy(result):
+            return followed(result, opened)
+        opened.end()
+        return result
+
     def __enter__(self) -> None:
         self._open.append(self.begin() or Scope())
         self._open[-1].__enter__()
@@ -126,14 +146,19 @@ class Span(AlsoAsync[None]):
 
 @contained
 def keep_state(
-    name: str, values: dict[str, Any], shown: Callable[[dict[str, Any]], Any] = dict
+    name: str,
+    values: dict[str, Any],
+    shown: Callable[[dict[str, Any]], Any] = dict,
+    before: Any = None,
 ) -> dict[str, Any]:
     """Store a snapshot as a `state` step, and return the values to go on with.
 
-    They are another dict if a fork has edited them.
+    They are another dict if a fork has edited them. `before` is what they replace, as tagged JSON,
+    where an earlier snapshot would not tell.
     """
     if where := current():
-        effect = Effect(where, {"kind": "state", "name": name})
+        payload = b"" if before is None else dump_json({"(before)": before})
+        effect = Effect(where, {"kind": "state", "name": name}, payload)
         effect.answer.wait()
         if effect.decision.payload:
             from playhead.runtime.saved_state.editing import edited_by

@@ -134,6 +134,17 @@ def user_function() -> str | None:
     return None
 
 
+def calling_function() -> str | None:
+    """Return the name of the user's innermost function, to name an agent that has no name."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        code = frame.f_code
+        if is_user_code(code, frame.f_globals) and code.co_name.isidentifier():
+            return code.co_name
+        frame = frame.f_back
+    return None
+
+
 def _is_standard(filename: str) -> bool:
     return filename.startswith(_NOT_USERS) and "-packages" not in filename
 

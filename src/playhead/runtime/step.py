@@ -13,8 +13,10 @@ from playhead.runtime.stack import source_line
 from playhead.runtime.values.encode import encode, encode_error
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from playhead.model.steps import Form
-    from playhead.protocol import Begin, BeginFields, End, EndFields
+    from playhead.protocol import Begin, BeginFields, End, EndFields, StepExtra
 
 _CANCELLED = "asyncio.exceptions:CancelledError"
 _CANCEL_SLACK_SECONDS = 5
@@ -27,7 +29,7 @@ class Effect:
     `answer.wait()` or `waited()`.
     """
 
-    __slots__ = ("answer", "decision", "ended", "id", "may_write", "where")
+    __slots__ = ("answer", "decision", "ended", "id", "may_write", "notes", "where")
 
     def __init__(self, where: Where, fields: BeginFields, payload: bytes = b"") -> None:
         for child in list(reach.open_processes) if reach.open_processes else ():
@@ -40,6 +42,7 @@ class Effect:
             record["strand"] = where.strand
         self.where = where
         self.ended = False
+        self.notes: Callable[[], StepExtra | None] | None = None  # More for `extra`, at the end.
         self.may_write = record.get("tool_class") in ("unknown", "write")
         if where.run.files:
             where.run.files.begun(record)
@@ -70,6 +73,8 @@ class Effect:
             if self.id in self.where.run.calls:
                 reached = reach.ended(self.where.run, self.id) or {}
                 record["extra"] = reached | fields.get("extra", {})
+            if self.notes and (notes := self.notes()):
+                record["extra"] = record.get("extra", {}) | notes
             if self.where.run.files and (changed := self.where.run.files.ending(self)):
                 record["extra"] = record.get("extra", {}) | changed
             self.answer = self.where.run.send(record, payload)

@@ -11,6 +11,7 @@ from playhead.system import IS_POSIX, lock
 _NAME = ".playhead"
 # What a workspace holds. A database has side files, whose names start with its own.
 _ENTRIES = (
+    "adapters.json",
     *("journals", "contents", "files.git", "downloads", "damaged", "demo", "hash-seed"),
     *("archive.db", "pushed.db", "team.db"),
 )

@@ -60,3 +60,27 @@ def main(ask, ask_streaming=None):
                 raise
             answer = f"{type(error).__name__}: {error}"
         print(f"{name}: {answer}")
+
+
+def pay(amount):
+    """Do something real that no sandbox can repeat."""
+    import httpx
+
+    note(f"pay {amount}")
+    httpx.post(f"{os.environ['PROVIDER']}/pay", json={"amount": amount})
+
+
+def plan(calls):
+    """Return instructions for the tests' planned model."""
+    return f"PLAN {calls} END"
+
+
+def scenes(available):
+    """Run the functions that the command line names. `NAME:WORD` passes it a word."""
+    import asyncio
+
+    for wanted in sys.argv[1:]:
+        name, *words = wanted.split(":")
+        print(f"[{name}]")
+        if asyncio.iscoroutine(result := available[name](*words)):
+            asyncio.run(result)

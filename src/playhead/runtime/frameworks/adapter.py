@@ -1,37 +1,47 @@
 """What adapters share.
 
-An adapter is a module with `install(module)`, which calls `hooking.hook` once. Its wrappers run
-tools with `Tool(...).call`, and agents in `with agent(...)` or, as generators, `agent(...).over`.
+An adapter is a module with `install(module)`, which calls `hooking.hook`. Its wrappers run tools
+with `Tool(...).call`, and agents with `agent(...).around`.
+Other packages use `playhead.adapters`.
 """
 
 from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Iterator
+from contextlib import aclosing
 from dataclasses import KW_ONLY, dataclass
+from functools import wraps
 from typing import Any, TypeVar
 
 from playhead import system
 from playhead.journal.frames import dump_json
 from playhead.model.values import parse_value
-from playhead.runtime.context import contained, current, inside, process
+from playhead.runtime.context import Where, contained, current, inside, position, process
+from playhead.runtime.relay import ENDS, Follower, Resumed, followed, is_lazy, relay, relay_async
+from playhead.runtime.saved_state.tool_state import State, ToolState
 from playhead.runtime.spans import Span
+from playhead.runtime.stack import calling_function, hide_frames
 from playhead.runtime.step import Effect
 from playhead.runtime.tools import discovery
-from playhead.runtime.tools.calls import begin_tool, run_tool, run_tool_async
+from playhead.runtime.tools.calls import begin_tool, observe, run_tool, run_tool_async
 from playhead.runtime.values.encode import encode_arguments
 
 Arguments = dict[str, Any]
 T = TypeVar("T")
 
 
-def agent(name: str, serves: Iterable[str] = ()) -> Span:
+def agent(name: str | None, serves: Iterable[str] = ()) -> Span:
     """Return a span for an agent.
 
     `serves` names the tools that the adapter catches, and those that are no tools at all. When a
-    model asks for one inside the span, no function is searched for and nothing is guarded.
+    model asks for one inside the span, no function is searched for and nothing is guarded. An agent
+    with no name takes that of the tool or the user's function that runs it.
     """
+    if not name:
+        tools = where.serving if (where := current()) else ()
+        name = tools[0] if tools else calling_function() or "agent"
     return Span(name, intent_of(name), "agent", set(serves))
 
 
@@ -80,11 +90,16 @@ def _same(value: Any) -> Any:
     return value
 
 
+def _always() -> bool:
+    return True
+
+
 @dataclass
 class Tool:
     """One call of a framework's tool.
 
     `body` runs the real thing. It gets `arguments` itself, or a new dict if a fork changed them.
+    An argument whose name is in parentheses, such as `(confirmed)`, only tells calls apart.
     """
 
     name: str
@@ -98,13 +113,17 @@ class Tool:
     editable: bool = True  # False where nothing can be put in its place, as for a hand-off.
     unwrap: Callable[[Any], Any] = _same  # From what `body` returns to the tool's own value.
     wrap: Callable[[Any], Any] = _same  # And back, for a recorded or edited value.
+    state: State | None = None  # The framework's state. What the call changes there is recorded.
+    used_state: Callable[[], bool] = _always  # Asked at the end, where the adapter can tell.
+    objects: tuple[Any, ...] = ()  # Others that it can change. It then runs again, or is named.
 
     def call(self, body: Callable[[Arguments], Any]) -> Any:
         """Make the call a step, and return its real, recorded or edited result."""
-        effect, returned = self._begin(), []
-        if effect is None:
+        begun, returned = self._begin(), []
+        if begun is None:
             return body(self.arguments)
 
+        effect = begun.effect
         effect.answer.wait()
         self._refuse_edit(effect)
 
@@ -112,19 +131,28 @@ class Tool:
             with self._serving():
                 returned.append(body(self._edited(effect, changes)))
             value = self._unwrapped(returned[-1])
-            if _is_lazy(value):
+            if is_lazy(value):
                 returned.clear()  # The program must read it through the step.
             return value
 
-        value = run_tool(effect, run)
+        try:
+            value = run_tool(effect, run)
+        except Exception:
+            begun.settle()
+            raise
+        if begun.state and is_lazy(value):
+            value = followed(value, begun)
+        else:
+            begun.settle()
         return returned[-1] if returned and not effect.given else self.wrap(value)
 
     async def call_async(self, body: Callable[[Arguments], Any]) -> Any:
         """Do the same as `call`, for an async body."""
-        effect, returned = self._begin(), []
-        if effect is None:
+        begun, returned = self._begin(), []
+        if begun is None:
             return await body(self.arguments)
 
+        effect = begun.effect
         await effect.answer.waited()
         self._refuse_edit(effect)
 
@@ -133,8 +161,63 @@ class Tool:
                 returned.append(await body(self._edited(effect, changes)))
             return self._unwrapped(returned[-1])
 
-        value = await run_tool_async(effect, run)
+        try:
+            value = await run_tool_async(effect, run)
+        except Exception:
+            begun.settle()
+            raise
+        begun.settle()
         return self.wrap(value) if effect.given else returned[-1]
+
+    def stream(self, body: Callable[[Arguments], Any]) -> Iterator[Any]:
+        """Do the same as `call`, for a generator whose items are a framework's events.
+
+        `unwrap` gets the list of them. A recorded or edited value is one item, made by `wrap`.
+        """
+        if (begun := self._begin()) is None:
+            yield from body(self.arguments)
+            return
+        effect = begun.effect
+        effect.answer.wait()
+        if not effect.given:
+            yield from self._streamed(begun, body)
+            return
+        self._refuse_edit(effect)
+        try:
+            value = run_tool(effect, lambda _: self._unwrapped(list(body(self.arguments))))
+        finally:
+            begun.settle()
+        yield self.wrap(value)
+
+    async def stream_async(self, body: Callable[[Arguments], Any]) -> AsyncGenerator[Any, None]:
+        """Do the same as `stream`, for an async generator."""
+
+        async def drained(_: object) -> Any:
+            return self._unwrapped([item async for item in body(self.arguments)])
+
+        if begun := self._begin():
+            await begun.effect.answer.waited()
+        if begun and begun.effect.given:
+            self._refuse_edit(begun.effect)
+            try:
+                value = await run_tool_async(begun.effect, drained)
+            finally:
+                begun.settle()
+            yield self.wrap(value)
+            return
+        async with aclosing(
+            self._streamed(begun, body) if begun else body(self.arguments)
+        ) as items:
+            async for item in items:
+                yield item
+
+    def _streamed(self, begun: _Begun, body: Callable[[Arguments], Any]) -> Any:
+        effect = begun.effect
+        self._refuse_edit(effect)
+        observe(effect, lambda _: (self, body))
+        with effect.within(), self._serving():
+            follower = _Stream(begun, position(), self._unwrapped)
+        return followed(body(self._edited(effect, effect.given_value())), follower)
 
     @property
     def _names(self) -> tuple[str, str]:
@@ -142,7 +225,7 @@ class Tool:
         return self.name, getattr(self.function, "__name__", self.name)
 
     @contained
-    def _begin(self) -> Effect | None:
+    def _begin(self) -> _Begun | None:
         where = current()
         if where is None or self.name in where.serving:  # One framework's tool wraps another's.
             return None
@@ -161,7 +244,12 @@ class Tool:
         effect = next(filter(None, said), self.effect)
         if self.entered and not (self.watched and effect == "write"):
             fields["extra"] = {"entered": True, **({"watched": True} if self.watched else {})}
-        return begin_tool(where, self.name, self.arguments, effect, **fields)
+        state = None
+        if self.state is not None:
+            state = ToolState(self.state, self.used_state, where.run.secrets)
+            fields["extra"] = {**fields.get("extra", {}), "state_before": state.digest}
+        step = begin_tool(where, self.name, self.arguments, effect, **fields)
+        return _Begun(step, state) if step else None
 
     def _refuse_edit(self, effect: Effect) -> None:
         if not self.editable and (effect.given or effect.decision.payload):
@@ -188,5 +276,90 @@ class Tool:
         return boxed[0] if boxed else result
 
 
-def _is_lazy(value: Any) -> bool:
-    return inspect.iscoroutine(value) or inspect.isgenerator(value) or inspect.isasyncgen(value)
+class _Begun(Follower):
+    """A tool's step, with the state that the tool can change."""
+
+    def __init__(self, effect: Effect, state: ToolState | None) -> None:
+        self.effect, self.state = effect, state
+        if state:
+            state.follow(effect)
+
+    def settle(self) -> None:
+        if self.state:
+            with inside(self.effect.where):
+                self.state.settle(self.effect)
+
+    def ended(self, error: BaseException, last: Resumed) -> None:
+        self.settle()
+
+
+class _Stream(Follower):
+    """Ends a tool's step with the value that its events add up to."""
+
+    def __init__(self, begun: _Begun, where: Where | None, value_of: Callable[[Any], Any]) -> None:
+        self._begun, self._where, self._value_of = begun, where, value_of
+        self._items: list[Any] = []
+
+    def within(self) -> inside:
+        return inside(self._where)
+
+    def yielded(self, item: Any) -> None:
+        self._items.append(item)
+
+    def ended(self, error: BaseException, last: Resumed) -> None:
+        effect = self._begun.effect
+        if isinstance(error, ENDS):
+            effect.end_with_value(self._value_of(self._items))
+        else:
+            effect.end_with_error(error)
+        effect.answer.wait()
+        self._begun.settle()
+
+
+class _Passing:
+    """A tool's body. What the framework injects is kept here, out of `memory.py`'s sight."""
+
+    def __init__(self, function: Any, args: tuple[Any, ...], kwargs: Arguments) -> None:
+        self._function, self._args, self._kwargs = function, args, kwargs
+
+    def __call__(self, given: Arguments) -> Any:
+        real = {name: value for name, value in given.items() if name[:1] != "("}
+        return self._function(*self._args, **self._kwargs | real)
+
+
+def stepped(function: Callable[..., Any], step: Callable[[Arguments], Tool]) -> Callable[..., Any]:
+    """Return a function of the same kind and signature, each call of which is a step.
+
+    `step` gets the call's keyword arguments, and returns its `Tool`. Those that it leaves out of
+    the tool's arguments are passed on as they are.
+    """
+
+    def plain(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return step(dict(kwargs)).call(_Passing(function, args, kwargs))
+        except BaseException as error:
+            hide_frames(error)
+            raise
+
+    async def awaited(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return await step(dict(kwargs)).call_async(_Passing(function, args, kwargs))
+        except BaseException as error:
+            hide_frames(error)
+            raise
+
+    def start(*args: Any, **kwargs: Any) -> tuple[Any, Follower]:
+        items = plain(*args, **kwargs)
+        return items if is_lazy(items) else one(items), Follower()  # A stub may be a plain value.
+
+    def one(value: Any) -> Any:
+        async def one_async() -> AsyncIterator[Any]:
+            yield value
+
+        return one_async() if inspect.isasyncgenfunction(function) else (v for v in [value])
+
+    if inspect.isasyncgenfunction(function):
+        return wraps(function)(relay_async(start))
+    if inspect.isgeneratorfunction(function):
+        return wraps(function)(relay(start))
+    return wraps(function)(awaited if inspect.iscoroutinefunction(function) else plain)

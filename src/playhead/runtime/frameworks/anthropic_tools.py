@@ -8,9 +8,9 @@ from typing import Any
 
 from playhead.runtime.context import contained
 from playhead.runtime.frameworks.adapter import Tool, agent
-from playhead.runtime.frameworks.calling import calling_function
 from playhead.runtime.hooking import Hook, hook
 from playhead.runtime.patch import patch, patch_async
+from playhead.runtime.stack import calling_function
 
 _TOOLS = "anthropic.lib.tools"
 _RUNNERS = "anthropic.lib.tools._beta_runner"

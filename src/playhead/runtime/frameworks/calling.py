@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable
-from types import FrameType
 from typing import Any
 
 from playhead import system
 from playhead.runtime.frameworks.adapter import Arguments, Tool
-from playhead.runtime.stack import is_user_code
 
 
 def by_name(function: Any, args: tuple[Any, ...], kwargs: Arguments) -> Arguments:
@@ -34,14 +31,3 @@ def passing(
     return lambda given: (
         function(*args, **kwargs) if given is step.arguments else function(**{**kwargs, **given})
     )
-
-
-def calling_function() -> str | None:
-    """Return the name of the user's innermost function, to name an agent that has no name."""
-    frame: FrameType | None = sys._getframe(1)
-    while frame:
-        code = frame.f_code
-        if is_user_code(code, frame.f_globals) and code.co_name.isidentifier():
-            return code.co_name
-        frame = frame.f_back
-    return None

@@ -8,9 +8,10 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.frameworks.adapter import Tool, agent
-from playhead.runtime.frameworks.calling import by_name, calling_function
+from playhead.runtime.frameworks.calling import by_name
 from playhead.runtime.hooking import Hook, hook
 from playhead.runtime.spans import Span
+from playhead.runtime.stack import calling_function
 
 _INVOKE = "google.genai._extra_utils:invoke_function_from_dict_args"
 _MODELS, _CHATS = "google.genai.models:", "google.genai.chats:"

@@ -23,6 +23,7 @@ from playhead.runtime.tools import discovery
 
 SESSION = "mcp.client.session:ClientSession"
 _TRANSPORT = "mcp.client.streamable_http:StreamableHTTPTransport"
+_STDIO, _SUBSCRIPTIONS = "mcp.client.stdio:stdio_client", "mcp.client.subscriptions"
 _HARMLESS = ("initialize", "ping", "/list", "/get", "/discover", "/complete", "/setLevel")
 
 Send = Callable[[], Awaitable[Any]]
@@ -56,14 +57,10 @@ def hooks() -> list[Hook]:
     """Return the hooks for MCP's transports and for a session's requests and notifications."""
     session = find(SESSION)
     find(f"{_TRANSPORT}.post_writer")
-    stdio = find("mcp.client.stdio:stdio_client")
-    importers = [
-        name
-        for name, module in list(sys.modules.items())
-        if name.partition(".")[0] == "mcp" and vars(module).get("stdio_client") is stdio
-    ]
+    listen = getattr(sys.modules.get(_SUBSCRIPTIONS), "listen", None)
     return [
-        *(Hook(f"{name}:stdio_client", _connect_by_stdio, "server") for name in importers),
+        *(Hook(name, _connect_by_stdio, "server") for name in _names_of(find(_STDIO))),
+        *(Hook(name, _listen, "session") for name in (_names_of(listen) if listen else ())),
         Hook("mcp.client.stdio:_create_platform_compatible_process", _outside_the_run),
         Hook("mcp.client.sse:sse_client", _connect_by_sse),
         Hook(f"{_TRANSPORT}.__init__", _make_transport),
@@ -72,6 +69,13 @@ def hooks() -> list[Hook]:
         Hook(f"{SESSION}.send_notification", _notify, "notification"),
         *([Hook(f"{SESSION}.send_discover", _discover)] * hasattr(session, "send_discover")),
     ]
+
+
+def _names_of(function: Any) -> list[str]:
+    """Return every name that the SDK's modules have imported a function under."""
+    modules = [each for each in list(sys.modules.items()) if each[0].partition(".")[0] == "mcp"]
+    members = ((home, *member) for home, module in modules for member in vars(module).items())
+    return [f"{home}:{name}" for home, name, value in members if value is function]
 
 
 def as_json(model: Any) -> Any:
@@ -191,6 +195,23 @@ async def _notify(send: Any, session: Any, /, *args: Any, **kwargs: Any) -> None
         remote.skipped.append(lambda: send(session, *args, **kwargs))
     else:
         await _outside_the_run(send, session, *args, **kwargs)
+
+
+@contextlib.asynccontextmanager
+async def _listen(listen: Any, /, session: Any, **options: Any) -> AsyncIterator[Any]:
+    """Subscribe to a server's changes. In the sandbox there is no server, and none ever comes."""
+    module = sys.modules[_SUBSCRIPTIONS]
+    is_offered = session.protocol_version in module.MODERN_PROTOCOL_VERSIONS
+    if not (is_offered and guard.level() and _remote(session)):
+        async with listen(session, **options) as subscription:
+            yield subscription
+        return
+    wanted = {name: value for name, value in options.items() if value and name != "on_event"}
+    route, honored = module.ListenRoute(), find("mcp.types:SubscriptionFilter")(**wanted)
+    try:
+        yield module.Subscription(route, "listen-0", honored)
+    finally:
+        route.settle("local")
 
 
 # The process of an MCP server over stdio, which a re-execution starts only for a live call.

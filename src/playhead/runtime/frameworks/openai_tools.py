@@ -6,8 +6,8 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.frameworks.adapter import Tool, agent, shallow_copy
-from playhead.runtime.frameworks.calling import calling_function
 from playhead.runtime.hooking import Hook, find, hook
+from playhead.runtime.stack import calling_function
 
 _MODULE = "openai.lib.responses_tool_runner"
 

@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from playhead.runtime.context import Where
+from playhead.runtime.hooking import hook_subclasses
 from playhead.runtime.inner_runs import name_session
 from playhead.runtime.saved_state.methods import (
     Handler,
@@ -18,7 +19,6 @@ from playhead.runtime.saved_state.methods import (
     Saved,
     Values,
     hook_methods,
-    hook_subclasses,
     only_when_recording,
 )
 

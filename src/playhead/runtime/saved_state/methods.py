@@ -7,13 +7,13 @@ import json
 from collections.abc import AsyncIterator, Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from playhead.journal.frames import dump_json
 from playhead.runtime.context import Where, contained, current, inside
 from playhead.runtime.halt import halt
-from playhead.runtime.patch import patch, patch_async
+from playhead.runtime.patch import Wrapper, patch, patch_async
 from playhead.runtime.saved_state.editing import edited_by
 from playhead.runtime.step import Effect
 from playhead.runtime.values.decode import decode
@@ -31,34 +31,32 @@ Handler = Callable[..., Handling]
 _in_backend: ContextVar[bool] = ContextVar("playhead_in_backend", default=False)
 
 
-def hook_subclasses(base: Any, hook: Callable[[type], None]) -> None:
-    """Call `hook` on every subclass of `base`, now and whenever a new one is defined."""
+def hook_methods(
+    cls: type, handlers: Mapping[str, Handler], applies: Callable[[Where, Any], bool] | None = None
+) -> None:
+    """Route each named method of a class through its handler, skipping abstract and missing ones.
 
-    def init_subclass(cls: type, /, **options: Any) -> None:
-        super(base, cls).__init_subclass__(**options)
-        hook(cls)
-
-    base.__init_subclass__ = classmethod(init_subclass)
-    todo = base.__subclasses__()
-    while todo:
-        hook(cls := todo.pop())
-        todo += cls.__subclasses__()
-
-
-def hook_methods(cls: type, handlers: Mapping[str, Handler]) -> None:
-    """Route each named method of a class through its handler, skipping abstract
-    and missing ones.
+    `applies` says for a place and an instance whether the call is handled at all.
     """
+
+    def only_if(wrapper: Wrapper) -> Wrapper:
+        def chosen(real: Any, instance: Any, /, *args: Any, **kwargs: Any) -> Any:
+            if applies and (where := current()) and not applies(where, instance):
+                return real(instance, *args, **kwargs)
+            return wrapper(real, instance, *args, **kwargs)
+
+        return chosen
+
     for name, handler in handlers.items():
         method = inspect.getattr_static(cls, name, None)
         if not inspect.isfunction(method) or getattr(method, "__isabstractmethod__", False):
             continue
         if inspect.iscoroutinefunction(method):
-            patch_async(cls, name, partial(_handle_async, handler))
+            patch_async(cls, name, only_if(partial(_handle_async, handler)))
         elif inspect.isasyncgenfunction(method):
-            patch(cls, name, partial(_items_async, handler))
+            patch(cls, name, only_if(partial(_items_async, handler)))
         else:
-            patch(cls, name, partial(_items if name == "list" else _handle, handler))
+            patch(cls, name, only_if(partial(_items if name == "list" else _handle, handler)))
 
 
 def _place(handler: Handler) -> Where | None:
@@ -87,8 +85,10 @@ class _Handled:
 
     def __init__(self, where: Where, handler: Handler, real: Any, args: Any, kwargs: Any) -> None:
         self.result: Any = None  # Of the latest call, and in the end of the method.
+        self.error: Exception | None = None  # Of the latest call. The handler is told of it.
         self._run, self._was_called = where.run, False
 
+        @wraps(real)
         def noted(*args: Any, **kwargs: Any) -> Any:
             self._was_called = True  # A handler may read the backend first, and calls this last.
             return real(*args, **kwargs)
@@ -100,16 +100,23 @@ class _Handled:
         """Advance the handler, and return the next backend call to make, or
         None when it is done.
         """
+        raised, self.error = self.error, None
+        if self._handling is None:
+            if raised:
+                raise raised
+            return None
         try:
-            return self._handling.send(self.result) if self._handling else None
+            return self._handling.throw(raised) if raised else self._handling.send(self.result)
         except StopIteration as done:
             self.result = done.value
             return None
         except Exception as error:
-            if self._run.controlled:
+            if self._run.controlled or error is raised:
                 raise
             self._run.fault(error)
             self._handling = None
+            if raised:
+                raise raised from None
             return None if self._was_called else self._plainly
 
 
@@ -119,8 +126,11 @@ def _handle(handler: Handler, real: Any, /, *args: Any, **kwargs: Any) -> Any:
         return real(*args, **kwargs)
     handled = _Handled(where, handler, real, args, kwargs)
     while call := handled.next_call():
-        with _backend(where):
-            handled.result = call()
+        try:
+            with _backend(where):
+                handled.result = call()
+        except Exception as error:
+            handled.error = error
     return handled.result
 
 
@@ -130,9 +140,12 @@ async def _handle_async(handler: Handler, real: Any, /, *args: Any, **kwargs: An
         return await real(*args, **kwargs)
     handled = _Handled(where, handler, real, args, kwargs)
     while call := handled.next_call():
-        with _backend(where):
-            result = call()
-            handled.result = await result if inspect.isawaitable(result) else result
+        try:
+            with _backend(where):
+                result = call()
+                handled.result = await result if inspect.isawaitable(result) else result
+        except Exception as error:
+            handled.error = error
     return handled.result
 
 
@@ -183,6 +196,14 @@ class Saved:
         touch = (self._where.tool, self._name, dump_json(self._key))
         return not self._where.run.occurrence(touch)
 
+    def mark(self, word: str) -> None:
+        """Note something about this piece of state, for the rest of the run."""
+        self._where.run.counts[word, self._name, dump_json(self._key)] = 1
+
+    def has(self, word: str) -> bool:
+        """Return what `mark` has noted."""
+        return bool(self._where.run.counts.get((word, self._name, dump_json(self._key))))
+
     def fetch(self, load: Callable[[], Any], values_of: Callable[[Any], Values]) -> Handling:
         """Read the state in a replay or fork: from the executor, or failing
         that from the backend.
@@ -211,13 +232,14 @@ class Saved:
 
     def show(self, values: Values, verb: Verb = "read") -> Values:
         """Record the values as a `state` step, and return them with any edits that a fork makes."""
-        shown = self._step(values, verb) or values
+        shown = self.step(values, verb) or values
         if self._where.run.controlled:
             self.keep(shown, written=verb == "wrote" or shown is not values)
         return shown
 
     @contained
-    def _step(self, values: Values, verb: Verb) -> Values:
+    def step(self, values: Values, verb: Verb) -> Values:
+        """Do as `show` does, but leave the state that the executor holds as it is."""
         fields: BeginFields = {"kind": "state", "name": self._name, "extra": {"saved": verb}}
         effect = Effect(self._where, fields, dump_json(self._key))
         effect.answer.wait()

@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.context import Where
+from playhead.runtime.hooking import hook_subclasses
 from playhead.runtime.inner_runs import name_session
 from playhead.runtime.patch import patch_async
 from playhead.runtime.saved_state.methods import (
@@ -14,7 +15,6 @@ from playhead.runtime.saved_state.methods import (
     Saved,
     Values,
     hook_methods,
-    hook_subclasses,
 )
 
 

@@ -9,13 +9,13 @@ from types import ModuleType
 from typing import Any
 
 from playhead.runtime.context import Where
+from playhead.runtime.hooking import hook_subclasses
 from playhead.runtime.saved_state.methods import (
     Handler,
     Handling,
     Saved,
     Values,
     hook_methods,
-    hook_subclasses,
     only_when_recording,
 )
 

@@ -128,7 +128,7 @@ def _watched(effect: Effect) -> contextlib.AbstractContextManager[None]:
     return watching(effect.id, effect.decision.record)
 
 
-def _observed(effect: Effect, body: Body) -> None:
+def observe(effect: Effect, body: Body) -> None:
     """Begin to note what the call reaches, and whether it changes the program's objects."""
     run = effect.where.run
     if effect.id not in run.calls:
@@ -145,7 +145,7 @@ def _fingerprint(body: Any) -> Fingerprint:
 
 
 def _run_live(effect: Effect, body: Body) -> Any:
-    _observed(effect, body)
+    observe(effect, body)
     try:
         with effect.within(), _watched(effect):
             value = body(effect.given_value())
@@ -172,7 +172,7 @@ def _recorded_items(effect: Effect, source: Any) -> Any:
 
 
 async def _await_live(effect: Effect, body: Body, started: Any = None) -> Any:
-    _observed(effect, body)
+    observe(effect, body)
     try:
         with effect.within(), _watched(effect):
             value = await (started or body(effect.given_value()))

@@ -42,6 +42,7 @@ _CARRIED = (
     *("deps", "context", "state", "data", "messages", "headers", "writer"),
     *("queue", "_queue", "_flag", "_store", "_mgr"),
 )
+_OF_A_CALL = ("_function", "function", "arguments", "objects")  # In the runtime's own objects.
 
 
 class Fingerprint:
@@ -137,7 +138,7 @@ def roots_of(body: Any) -> list[Any]:
         elif cls is FunctionType:
             waiting += [part for cell in value.__closure__ or () for part in _parts(cell, None)]
         elif own := getattr(value, "__dict__", None):
-            waiting += [own[name] for name in ("_function", "function", "arguments") if name in own]
+            waiting += [own[name] for name in _OF_A_CALL if name in own]
     return roots
 
 

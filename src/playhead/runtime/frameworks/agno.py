@@ -1,0 +1,234 @@
+"""Hooks Agno: agents, teams, workflows, knowledge, tools and their changes to session state."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, MutableMapping
+from contextlib import aclosing, contextmanager
+from functools import partial, wraps
+from inspect import isasyncgenfunction, iscoroutinefunction, isgeneratorfunction
+from types import ModuleType
+from typing import Any
+
+from playhead.model.values import as_text
+from playhead.runtime.entropy import replay_draws
+from playhead.runtime.frameworks import agno_db, on_import
+from playhead.runtime.frameworks.adapter import (
+    Arguments,
+    Tool,
+    agent,
+    serve,
+    shallow_copy,
+    span,
+    stepped,
+)
+from playhead.runtime.hooking import Hook, find, hook
+
+_RUNS = ("run", "arun", "continue_run", "acontinue_run")
+_STEPS = ("execute", "execute_stream", "aexecute", "aexecute_stream")
+# The modules of the tools that Agno adds itself, to delegate and to use memories and history.
+_OWN_TOOLS = ("agno.agent.", "agno.team.", "agno.memory.", "agno.workflow.")
+_IDS = ("current_run_id", "current_session_id", "current_user_id")
+
+
+def install(module: ModuleType) -> None:
+    replay_draws(
+        *("agno.agent._messages", "agno.team._messages"),  # The time in a prompt.
+        *("agno.agent._session", "agno.team._init", "agno.workflow.workflow"),  # A session's id.
+        *("agno.team.task", "agno.memory.manager"),  # Ids that the model is shown.
+    )
+    on_import("agno.agent.agent", partial(_install_runs, "Agent", _RUNS, _run))
+    on_import("agno.team.team", partial(_install_runs, "Team", _RUNS, _run))
+    on_import("agno.workflow.workflow", partial(_install_runs, "Workflow", _RUNS, _run_workflow))
+    for kind in ("Step", "Steps", "Parallel", "Loop", "Condition", "Router"):
+        on_import(f"agno.workflow.{kind.lower()}", partial(_install_runs, kind, _STEPS, _run_step))
+    on_import("agno.memory.manager", _install_memory)
+    on_import("agno.models.base", _install_tools)
+    on_import("agno.knowledge.knowledge", _install_knowledge)
+    on_import("agno.db.base", agno_db.install)
+
+
+def _install_runs(cls: str, methods: tuple[str, ...], wrapper: Any, module: ModuleType) -> None:
+    hook(*(_hook(f"{module.__name__}:{cls}.{method}", wrapper) for method in methods))
+
+
+def _hook(target: str, wrapper: Any) -> Hook:
+    async def awaited(*args: Any, **kwargs: Any) -> Any:
+        return await wrapper(*args, **kwargs)
+
+    return Hook(target, awaited if iscoroutinefunction(find(target)) else wrapper)
+
+
+def _run(run: Any, worker: Any, /, *args: Any, **kwargs: Any) -> Any:
+    is_team = hasattr(worker, "members")
+    name = worker.name or worker.role or ("team" if is_team else None)
+    return agent(name).around(run, worker, *args, **kwargs)
+
+
+def _run_workflow(run: Any, workflow: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return span(workflow.name or "workflow").around(run, workflow, *args, **kwargs)
+
+
+def _run_step(run: Any, step: Any, /, *args: Any, **kwargs: Any) -> Any:
+    worker = getattr(step, "agent", None) or getattr(step, "team", None)
+    if worker and step.name == worker.name:
+        return run(step, *args, **kwargs)  # Its agent's span says as much.
+    return span(step.name or type(step).__name__.lower()).around(run, step, *args, **kwargs)
+
+
+def _install_memory(module: ModuleType) -> None:
+    def remember(run: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return agent("memory").around(run, *args, **kwargs)
+
+    methods = ("create_or_update_memories", "run_memory_task")
+    names = [prefix + method for method in methods for prefix in ("", "a")]
+    _install_runs("MemoryManager", tuple(names), remember, module)
+
+
+# Tools.
+
+
+def _install_tools(module: ModuleType) -> None:
+    hook(
+        Hook(f"{module.__name__}:Model._format_tools", _format_tools, "tools"),
+        Hook("agno.tools.function:FunctionCall.execute", _execute),
+        Hook("agno.tools.function:FunctionCall.aexecute", _execute_async),
+    )
+
+
+def _format_tools(format_tools: Any, model: Any, /, tools: Any) -> Any:
+    # An external one is the program's to run.
+    serve(tool.name for tool in tools or () if not getattr(tool, "external_execution", True))
+    return format_tools(model, tools)
+
+
+def _execute(execute: Any, call: Any) -> Any:
+    with _as_step(call):
+        return execute(call)
+
+
+async def _execute_async(execute: Any, call: Any) -> Any:
+    with _as_step(call):
+        return await execute(call)
+
+
+@contextmanager
+def _as_step(call: Any) -> Iterator[None]:
+    """Make only the function a step, so that hooks and the handling of errors still run."""
+    function = call.function
+    body = function.entrypoint
+    home = str(getattr(getattr(body, "func", body), "__module__", ""))
+    if body is None or home == "agno.utils.mcp":  # The MCP client's call is the step.
+        yield
+        return
+    is_own = home.startswith(_OWN_TOOLS) and function.name != "add_to_knowledge"
+    step = partial(_step, call, function, is_own)
+    has_events = is_own and (isgeneratorfunction(body) or isasyncgenfunction(body))
+    entrypoint = _with_events(body, step) if has_events else stepped(body, step)
+    call.function = shallow_copy(function, entrypoint=entrypoint)
+    try:
+        yield
+    finally:
+        call.function = function
+
+
+def _step(call: Any, function: Any, is_own: bool, passed: Arguments) -> Tool:
+    arguments = {name: value for name, value in passed.items() if name in (call.arguments or ())}
+    step = Tool(function.name, arguments, call_id=call.call_id, entered=is_own, watched=is_own)
+    step.function = function.entrypoint
+    context, owner = function._run_context, function._agent or function._team
+    if (is_own or len(passed) > len(arguments)) and context and context.session_state is not None:
+        step.state = _State(context.session_state)
+        initial = getattr(owner, "session_state", None)
+        step.objects = (context.dependencies, None if initial is context.session_state else initial)
+    return step
+
+
+def _with_events(body: Any, step_of: Callable[[Arguments], Tool]) -> Any:
+    """Make a step of a tool that runs a team's members, and passes on their events."""
+
+    def prepared(kwargs: Arguments) -> tuple[Tool, Any]:
+        step = step_of(kwargs)
+        step.unwrap, step.wrap = _text_of, as_text
+        return step, lambda given: body(**kwargs | given)
+
+    def events(**kwargs: Any) -> Any:
+        step, run = prepared(kwargs)
+        yield from step.stream(run)
+
+    async def events_async(**kwargs: Any) -> Any:
+        step, run = prepared(kwargs)
+        async with aclosing(step.stream_async(run)) as items:
+            async for item in items:
+                yield item
+
+    return wraps(body)(events_async if isasyncgenfunction(body) else events)
+
+
+def _text_of(events: list[Any]) -> str:
+    def text(event: Any) -> str:
+        if type(event).__name__ == "RunContentEvent":
+            return str(event.content or "")
+        return event if isinstance(event, str) else ""
+
+    return "".join(map(text, events))
+
+
+class _State(MutableMapping[str, Any]):
+    """A session's state, without the ids that Agno puts there for the length of a run."""
+
+    def __init__(self, state: dict[str, Any]) -> None:
+        self._state = state
+
+    def __getitem__(self, key: str) -> Any:
+        return self._state[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return (key for key in list(self._state) if key not in _IDS)
+
+    def __len__(self) -> int:
+        return len(list(iter(self)))
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        self._state[key] = value
+
+    def __delitem__(self, key: str) -> None:
+        del self._state[key]
+
+
+# Knowledge.
+
+
+def _install_knowledge(module: ModuleType) -> None:
+    hook(
+        Hook(f"{module.__name__}:Knowledge.search", _search, "query"),
+        Hook(f"{module.__name__}:Knowledge.asearch", _search_async, "query"),
+    )
+
+
+def _retrieval(knowledge: Any, query: str, options: Arguments) -> Tool:
+    def document(item: Any) -> Any:
+        fields = item if isinstance(item, dict) else {"content": as_text(item)}
+        return find("agno.knowledge.document:Document")(**fields)
+
+    def fields(found: Any) -> Arguments:
+        left_out = ("embedder", "embedding", "usage")
+        return {k: v for k, v in vars(found).items() if v is not None and k not in left_out}
+
+    asked = {name: options[name] for name in ("max_results", "filters") if options.get(name)}
+    return Tool(
+        knowledge.name or "knowledge",
+        {"query": query, **asked},
+        effect="retrieval",
+        unwrap=lambda found: list(map(fields, found)),
+        wrap=lambda value: list(map(document, value if isinstance(value, list) else [value])),
+    )
+
+
+def _search(search: Any, knowledge: Any, /, query: str, *args: Any, **kwargs: Any) -> Any:
+    step = _retrieval(knowledge, query, kwargs)
+    return step.call(lambda given: search(knowledge, given["query"], *args, **kwargs))
+
+
+async def _search_async(search: Any, knowledge: Any, /, query: str, *args: Any, **kw: Any) -> Any:
+    step = _retrieval(knowledge, query, kw)
+    return await step.call_async(lambda given: search(knowledge, given["query"], *args, **kw))

@@ -1,0 +1,83 @@
+"""Keeps what a tool changes in its framework's state, and makes that change when it is skipped.
+
+The change is in the tool step's `extra`. A `state` step after the tool shows it, and can be edited.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, MutableMapping
+from typing import TYPE_CHECKING, Any
+from zlib import crc32
+
+from playhead.model.values import is_lossy
+from playhead.redact.secrets import Secrets
+from playhead.runtime.context import contained
+from playhead.runtime.spans import keep_state
+from playhead.runtime.step import Effect
+from playhead.runtime.values.encode import encode, encode_arguments
+
+if TYPE_CHECKING:
+    from playhead.protocol import StateChange, StepExtra
+
+State = MutableMapping[str, Any]
+
+
+class ToolState:
+    """The state that one call of a tool can get at."""
+
+    def __init__(self, state: State, was_used: Callable[[], bool], secrets: Secrets) -> None:
+        self._state, self._was_used, self._secrets = state, was_used, secrets
+        self._before = self._stored()
+        self._change: StateChange | None = None
+
+    @property
+    def digest(self) -> int:
+        """A checksum of the state, which is the same in another run if the state is."""
+        named = encode_arguments(
+            {str(key): self._state[key] for key in self._before}, self._secrets
+        )
+        return crc32(json.dumps(named, sort_keys=True).encode())
+
+    def _stored(self) -> dict[str, Any]:
+        items = list(self._state.items())
+        return {key: encode(value, self._secrets) for key, value in items if type(key) is str}
+
+    def follow(self, effect: Effect) -> None:
+        """Have the step say at its end what it changed."""
+        effect.notes = contained(lambda: self._noted(effect))
+
+    def _noted(self, effect: Effect) -> StepExtra:
+        self._change = effect.decision.record.get("state")
+        if self._change is None and self._was_used():
+            now, before = self._stored(), self._before
+            self._change = {
+                "set": {k: v for k, v in now.items() if k not in before or before[k] != v},
+                "deleted": [key for key in before if key not in now],
+            }
+        return {} if self._change is None else {"state": self._change}
+
+    @contained
+    def settle(self, effect: Effect) -> None:
+        """Make the recorded change if the call's outcome was given, and show the change.
+
+        It follows the step's end, which concurrent calls reach in their recorded order.
+        """
+        if (change := effect.decision.record.get("state")) is not None:
+            self._apply(change, effect)
+        elif (change := self._change) is None:
+            return
+        values = {key: self._state[key] for key in change["set"] if key in self._state}
+        before = {k: self._before[k] for k in (*values, *change["deleted"]) if k in self._before}
+        if values or before:
+            edited = keep_state("state", values, before=before) or values
+            self._state.update({k: v for k, v in edited.items() if v is not values[k]})
+
+    def _apply(self, change: StateChange, effect: Effect) -> None:
+        now, has_run = self._stored(), effect.decision.record.get("also_run")
+        for key, stored in change["set"].items():
+            is_partial = is_lossy(stored) or "[REDACTED" in json.dumps(stored)
+            if key not in now or not (now[key] == stored or (has_run and is_partial)):
+                self._state[key] = effect.decoded(stored)
+        for key in change["deleted"]:
+            self._state.pop(key, None)
