@@ -45,3 +45,11 @@ def test_workers_and_children_join_and_keep_the_users_options(project, provider)
     provider.script()
     project.replay()
     assert provider.received == []
+
+
+def test_a_linked_package_is_found_where_it_is_without_playhead(project, tmp_path):
+    (tmp_path / "store").mkdir()
+    (tmp_path / "store" / "where.mjs").write_text("console.log(import.meta.url)")
+    (project.directory / "linked").symlink_to(tmp_path / "store")
+    project.write("agent.mjs", "import './linked/where.mjs'")
+    assert project("run", "agent.mjs").stdout == f"file://{tmp_path}/store/where.mjs\n"

@@ -10,8 +10,9 @@ const BROWSER = /chrom|firefox|webkit|msedge|headless_shell/i; // None takes a p
 
 function isRunsStdout({ door, handshake }) {
   try {
-    const { dev, ino } = fs.fstatSync(1);
-    return !door.is_guest && String(handshake.streams?.[1]) === String([dev, ino]);
+    // After a plain `fstat` of a pipe, Node stops resolving the links in modules' paths.
+    const { dev, ino } = fs.fstatSync(1, { bigint: true });
+    return !door.is_guest && String(handshake.streams?.[1]) === String([dev, ino].map(Number));
   } catch {
     return false; // It is closed.
   }
