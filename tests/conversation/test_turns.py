@@ -161,6 +161,8 @@ def test_a_session_of_runs_is_marked_stopped_and_scripted(playhead, provider, is
     marked = [step["name"] for step in fork["steps"] if step["reply_changed"]]
     assert (fork["verdict"], marked) == ("undecided", ["turn 2"])
 
+    assert playhead.runs()[0].labels["user_turn"] == "reply changed"
+
     assert playhead.fork(*MENDED, "--turns", 1, run="session:s").json["name"] == "1 turn"
 
     user = ("--say", "Hm", "--simulate-user", "gpt-4o-mini")

@@ -3,15 +3,19 @@
 import json
 from dataclasses import replace
 
+import pytest
+from conversation import test_turns as turns
 from experiments.agents import careful_if_told, results
 from playwright.sync_api import expect
 from server.driving import launched_browser
-from team.working import PROGRAM, Held, refunds
+from team.working import PROGRAM, Held, Site, refunds
 
 from harness import Provider, calls, says
 from harness.cli import KEY, wait_until
 from harness.team import piece, push
+from playhead.archive.store import Archive
 from playhead.model.runs import Program
+from playhead.workspace.location import Workspace
 
 
 def test_trials_and_blame_run_on_a_worker_from_the_command_line(site, playhead, provider):
@@ -150,3 +154,19 @@ def test_replay_from_here_in_the_browser_goes_through_a_worker(site, provider):
         page.get_by_role("link", name="Open the fork").wait_for()
 
         expect(page.get_by_text("Nothing was paid.")).to_be_visible(timeout=30_000)
+
+
+@pytest.mark.quick_cases(0)
+def test_a_worker_gives_a_conversation_its_script_and_a_simulated_user(pg_team, playhead, provider):
+    run = turns.recorded(playhead, provider)
+    site = Site(pg_team, playhead, Archive.open(Workspace(str(playhead.workspace))).load(run))
+    try:
+        site.start_worker('[[programs]]\nname = "agent*"\ncommand = "agent.py"\n')
+        user = ("--script", "-", "--simulate-user", "gpt-4o-mini")
+        flags = (*turns.MENDED, *turns.BOOKED, *user, "--json")
+        (trial,) = playhead("jobs", "fork", run, *flags, stdin="Hm\n").json["trials"]
+    finally:
+        site.close()
+
+    assert (trial["verdict"], trial["simulated_user"]) == ("passed", "gpt-4o-mini")
+    assert turns.said(provider) == ["Tuesday to Oslo", "Hm", "Window"]

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Literal
 
 from playhead.archive.store import Archive
@@ -268,12 +269,25 @@ class Bisection:
             "suspects": [commit.id for commit in suspects],
             "confidence": round(confidence, 4) if suspects else None,
             "summary": self._summary(conclusion, suspects),
-            "notes": turn_notes(trials),
+            "notes": [*turn_notes(trials), *self._advice(conclusion)],
             "commits": [self._row(commit) for commit in line if commit.id in shown],
             "runs_used": self._used,
             "cost_usd": self._spending.total if self._stopped == "max_cost" else total_cost(trials),
             "stopped": self._stopped,
         }
+
+    def _advice(self, conclusion: Conclusion) -> Iterator[str]:
+        if conclusion == "no_regression":
+            yield (
+                "Uncommitted changes and installed packages are not tried. Nor is a tool's own "
+                "code, unless --rerun names it."
+            )
+        for end in filter(self._why_skipped, (self.bad, self.good)):
+            trials = (each.trial for each in self._tried.get(end.id, ()) if each.trial)
+            yield from islice(filter(None, (trial["report"] for trial in trials)), 1)
+            if self._subject.case and self._mode == "live":
+                yield "To ask no model, and find where the calls first change: --offline"
+            return
 
     def _row(self, commit: Commit) -> CommitDocument:
         trials = self._judged(commit)
@@ -316,6 +330,5 @@ class Bisection:
         )
         if conclusion == "undecided":
             return f"Undecided: {rates} That could be noise.{more}"
-        if good.passed <= good.failed:
-            return f"No regression between them: {rates} Try an earlier --good."
-        return f"No regression between them: {rates} Uncommitted changes are not tried."
+        earlier = " Try an earlier --good." if good.passed <= good.failed else ""
+        return f"No regression between them: {rates}{earlier}"

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from playhead.changes.checkout import Checkout
 from playhead.model.errors import PlayheadError
 from playhead.workspace.contents import Change
-from playhead.workspace.file_states import ABSENT, FileState
+from playhead.workspace.file_states import ABSENT, FileState, is_secret
 
 _ABSENT, _LINK, _SUBMODULE = "000000", "120000", "160000"
 _MOST_BYTES = 300_000_000  # Of the files in which a commit differs from the working tree.
@@ -95,15 +95,19 @@ class Repository:
     def _changes(self, commit: str, pinned: Set[str]) -> Iterator[Change]:
         fields = self._git("diff-index", "--raw", "-z", "--no-renames", commit).split("\0")
         wanted: dict[str, tuple[str, str]] = {}  # By path: the commit's mode and object.
+        untracked = set()
         for head, name in zip(fields[::2], fields[1::2], strict=False):
-            mode, _, blob, *_ = head[1:].split()
-            wanted[os.path.join(self.root, name)] = mode, blob
+            mode, mode_now, blob, *_ = head[1:].split()
+            wanted[path := os.path.join(self.root, name)] = mode, blob
+            if mode_now == _ABSENT and os.path.lexists(path):
+                untracked.add(path)
         if pinned:
-            wanted |= dict.fromkeys(pinned, (_ABSENT, ""))
             for entry in filter(None, self._git("ls-tree", "-r", "-z", commit).split("\0")):
                 head, _, name = entry.partition("\t")
                 if (path := os.path.join(self.root, name)) in pinned:
                     wanted[path] = head.split()[0], head.split()[2]
+        for path in filter(is_secret, untracked):  # A `.env` that was once committed.
+            del wanted[path]
         blobs = self._blobs(b for mode, b in wanted.values() if mode not in (_ABSENT, _SUBMODULE))
         for path, (mode, blob) in sorted(wanted.items()):
             if mode == _SUBMODULE:

@@ -50,7 +50,7 @@ class AgentReply:
 
         Before the fork point only a new question counts, and not a new line of a log.
         """
-        if _words(" ".join(self.texts)) != _words(" ".join(recorded.texts)):
+        if sorted(map(_words, self.texts)) != sorted(map(_words, recorded.texts)):
             return True
         known = _without_numbers(recorded.shown)
         lines = (line for line in self.shown.splitlines() if has_forked or _QUESTION.search(line))

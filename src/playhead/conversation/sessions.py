@@ -18,6 +18,7 @@ from playhead.executor.fork import Forked, Turns, fork_program
 from playhead.executor.launch import RunIO, program_for
 from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.inspector.context_edits import self_contained
+from playhead.inspector.user_turns import turn_mark
 from playhead.inspector.view import SESSION, RunView, SessionView, question
 from playhead.journal.files import new_id
 from playhead.model.errors import PlayheadError
@@ -111,7 +112,8 @@ class _Talk:
     def around(self, turn: _Turn, controller: Controller) -> Iterator[None]:
         """Mark a turn's run, and choose the next turn while that run can still be written to."""
         user, transcript = self.user, controller.transcript
-        transcript.note(extra=turn.marks)
+        if word := turn_mark(turn.marks):  # The label shows where the turn's run stands alone.
+            transcript.note(extra=turn.marks, labels={"user_turn": word})
         user.label(transcript)
         opening = None if turn.start else turn.said
         inputs = Inputs(controller, turn.view, self._spec, self._run_io, opening=opening)

@@ -60,7 +60,7 @@ def step_marks(view: RunView, step: Step, row: StepRowDocument) -> Iterator[Step
     yield from (StepMark(text, "caution") for text in processes.process_marks(step))
     if _returned_an_error(step):
         yield StepMark("error result", "error")
-    of_turn = turn_mark(step)
+    of_turn = turn_mark(step.extra)
     is_plain = step.origin == "live" or (step.origin == "imported" and view.run.imported)
     if not (is_plain or (of_turn and step.origin != "recorded")):
         yield StepMark(step.origin, "origin")

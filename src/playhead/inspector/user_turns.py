@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Literal
 
 from playhead.inspector.shapes import SimulatedUserDocument
@@ -20,13 +21,13 @@ def said_by(step: Step) -> Literal["script", "model"] | None:
     return by if by in ("script", "model") else None
 
 
-def turn_mark(step: Step) -> str | None:
+def turn_mark(extra: Mapping[str, object]) -> str | None:
     """Return the word for a user's turn that is not what a person said to this reply."""
-    if step.extra.get("reply_changed"):
+    if extra.get("reply_changed"):
         return "reply changed"
-    if step.extra.get("leaves"):
+    if extra.get("leaves"):
         return "ended here"
-    return {"script": "scripted", "model": "simulated", None: None}[said_by(step)]
+    return {"script": "scripted", "model": "simulated"}.get(str(extra.get("said_by")))
 
 
 def first_after_changed_reply(view: RunView) -> Step | None:

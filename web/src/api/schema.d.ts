@@ -1245,6 +1245,16 @@ export interface components {
             rerun?: string[];
             /** Stub */
             stub?: string[];
+            /** Turns */
+            turns?: string | null;
+            /** Say */
+            say?: string[];
+            /** Simulate User */
+            simulate_user?: string | null;
+            /** Goal */
+            goal?: string | null;
+            /** Recorded Turns */
+            recorded_turns?: boolean;
             /** Drop Thinking */
             drop_thinking?: boolean;
             /** Only Step */
@@ -1786,6 +1796,10 @@ export interface components {
             controlled: boolean;
             /** Stale */
             stale: boolean;
+            /** Said By */
+            said_by: ("script" | "model") | null;
+            /** Reply Changed */
+            reply_changed: boolean;
             /** Started At */
             started_at: string | null;
             /** Duration Ms */
@@ -1969,6 +1983,10 @@ export interface components {
             provider_error?: string | null;
             /** Settled At */
             settled_at?: number | null;
+            /** Rests On Turn */
+            rests_on_turn?: number | null;
+            /** Simulated User */
+            simulated_user?: string | null;
         };
         /**
          * TrialsDocument

@@ -1,16 +1,24 @@
 import type { JobSpec, Run } from "../api/types";
 import { Field, useDraft } from "../ui/fields";
 import { Launch } from "./Launch";
-import { useCheck, usePolicy } from "./options";
+import { useCheck, usePolicy, useTurns } from "./options";
 
-export function BlameForm({ run, onStarted }: { run: Run; onStarted: (job: string) => void }) {
+interface Props {
+  run: Run;
+  /** Whether it has turns of a user's. */
+  talks: boolean;
+  onStarted: (job: string) => void;
+}
+
+export function BlameForm({ run, talks, onStarted }: Props) {
+  const { user, turnFields } = useTurns(run.id, { hasScript: false });
   const { checks, judge, checkField, moreFields } = useCheck(run.id);
   const budget = useDraft(`${run.id} budget`, "40");
   const { policy, policyFields } = usePolicy(run.id);
   const spec: JobSpec = {
     kind: "blame",
     run: run.id,
-    fork: policy,
+    fork: { ...policy, ...(talks && user) },
     checks,
     judge,
     budget: Number(budget[0]),
@@ -28,6 +36,7 @@ export function BlameForm({ run, onStarted }: { run: Run; onStarted: (job: strin
           {checkField}
         </div>
         {moreFields}
+        {talks && turnFields}
         {policyFields}
       </div>
     </Launch>

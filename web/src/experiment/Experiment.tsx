@@ -8,6 +8,7 @@ import { BlameForm } from "./BlameForm";
 import { ForkForm } from "./ForkForm";
 import { JobView } from "./JobView";
 import { KeepForm } from "./KeepForm";
+import { hasTurns } from "./options";
 
 interface Props {
   run: Run;
@@ -50,7 +51,9 @@ export function Experiment(props: Props) {
         {job && (
           <JobView key={job} id={job} run={run} lines={props.tree.lines} onSelect={onSelect} />
         )}
-        {kind === "blame" && <BlameForm run={run} onStarted={onStarted} />}
+        {kind === "blame" && (
+          <BlameForm run={run} talks={hasTurns(run, props.tree.lines)} onStarted={onStarted} />
+        )}
         {kind === "keep" && <KeepForm run={run} />}
         {!headings[kind] && <ForkForm {...props} onStarted={onStarted} />}
       </Boundary>

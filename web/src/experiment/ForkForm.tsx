@@ -23,7 +23,7 @@ import {
   toolsOf,
 } from "./edits";
 import { Launch } from "./Launch";
-import { useCheck, usePolicy } from "./options";
+import { hasTurns, Tick, useCheck, usePolicy, useTurns } from "./options";
 
 interface Props {
   run: Run;
@@ -42,10 +42,10 @@ export function ForkForm({ tree, ...props }: Props & { tree: Tree }) {
   const error = step.error ?? call.error;
   if (error) return <Problem error={error} />;
   if (!step.data || (next && !call.data)) return <Loading />;
-  return <Form {...props} step={step.data} call={call.data} />;
+  return <Form {...props} talks={hasTurns(run, tree.lines)} step={step.data} call={call.data} />;
 }
 
-function Form(props: Props & { step: Step; call?: Step }) {
+function Form(props: Props & { step: Step; call?: Step; talks: boolean }) {
   const { run, line, hasProgram, step, call, onStarted } = props;
   const place = `${run.id} ${line.n}`;
   const [only, setOnly] = useDraft(`${place} only`, hasProgram ? "" : "yes");
@@ -88,6 +88,8 @@ function Form(props: Props & { step: Step; call?: Step }) {
   const trials = useDraft(`${run.id} trials`, "1");
   const { checks, judge, checkField, moreFields } = useCheck(run.id);
   const { policy, policyFields } = usePolicy(place);
+  const { user, turnFields } = useTurns(run.id, { hasScript: true });
+  const hasUser = props.talks && !onlyStep;
   const program = useDraft(`${run.id} program`, "");
   const [baseline, setBaseline] = useDraft(`${run.id} baseline`, "");
   const isJson = takesJson(edit) && !!jsonIn(before);
@@ -102,6 +104,7 @@ function Form(props: Props & { step: Step; call?: Step }) {
       at: `${line.n}`,
       ...together(sent.map((each) => each.flags)),
       ...policy,
+      ...(hasUser && user),
       only_step: onlyStep,
       program: needsProgram ? shellWords(program[0]) : [],
     },
@@ -188,6 +191,7 @@ function Form(props: Props & { step: Step; call?: Step }) {
             />
           )}
           {moreFields}
+          {hasUser && turnFields}
           <Folded summary="More options" startsOpen={hasOptions}>
             <div className="section">
               {policyFields}
@@ -208,18 +212,5 @@ function Form(props: Props & { step: Step; call?: Step }) {
         </div>
       </Launch>
     </>
-  );
-}
-
-function Tick(props: { label: string; value: string; onChange: (value: string) => void }) {
-  return (
-    <label className="line">
-      <input
-        type="checkbox"
-        checked={!!props.value}
-        onChange={(event) => props.onChange(event.target.checked ? "yes" : "")}
-      />
-      {props.label}
-    </label>
   );
 }

@@ -122,6 +122,7 @@ export function Result({ spec, result, onStep }: Props<Trials | Blame>) {
       ) : (
         <Rates result={result} />
       )}
+      <AboutTurns trials={result.trials} />
       {result.trials.length > 12 ? (
         <Folded summary={counted(result.trials.length, "trial")}>{list}</Folded>
       ) : (
@@ -266,6 +267,24 @@ function endingOf({ outcome, verdict }: Trial, { checks }: JobSpec): string {
   return verdict === "passed" && !checks?.length ? "ok" : verdict;
 }
 
+/** Says which verdicts rest on turns that no person gave in answer to those replies. */
+function AboutTurns({ trials }: { trials: Trial[] }) {
+  const resting = trials.filter((trial) => trial.rests_on_turn && trial.verdict !== "undecided");
+  const model = trials.find((trial) => trial.simulated_user)?.simulated_user;
+  if (!resting.length && !model) return null;
+  return (
+    <Notice>
+      {resting.length > 0 && (
+        <p>
+          In {resting.length} of {counted(trials.length, "trial")}, the verdict came after a
+          recorded turn of the user’s that answered another reply.
+        </p>
+      )}
+      {model && <p>The user was simulated, by {model}. The cost includes that.</p>}
+    </Notice>
+  );
+}
+
 export function TrialList({ spec, trials }: { spec: JobSpec; trials: Trial[] }) {
   const reports = new Set(trials.flatMap((trial) => trial.report ?? []));
   if (!trials.length) return null;
@@ -279,6 +298,8 @@ export function TrialList({ spec, trials }: { spec: JobSpec; trials: Trial[] }) 
                 {shortId(trial.run)}
               </a>
               <Mark word={endingOf(trial, spec)} />
+              {trial.rests_on_turn && <Mark word="reply changed" />}
+              {trial.simulated_user && <Mark word="simulated" />}
               {trial.arm && <span className="mark">{trial.arm}</span>}
               <span className="clip grow dim">
                 {trial.step && `from step ${trial.step}: `}

@@ -25,6 +25,7 @@ export function RunAgain({ run, lines, spec, trials, onSelect }: Props) {
   function refill() {
     if (line) dropDrafts(`${run.id} ${line.n} typed `);
     replaceDrafts({ ...drafts, [`${run.id} checks`]: JSON.stringify(spec.checks ?? []) });
+    replaceDrafts(turnDrafts(run, spec));
     if (spec.judge) replaceDrafts({ judge: spec.judge });
     const step = line && { step: `${line.n}` };
     onSelect({ job: undefined, drawer: undefined, draft: spec.kind ?? "fork", ...step });
@@ -40,12 +41,21 @@ function hasFields(run: Run, { fork = {}, sweep, perturb, max_cost }: JobSpec): 
   const program = run.imported ? [] : fork.program;
   const ofCommands = [sweep, perturb, max_cost, fork.rerun, fork.dialect, fork.key_env, program];
   const single = [fork.allow, fork.stub];
+  if (fork.say?.some((turn) => turn.includes("\n") || !turn.trim())) return false;
   return !ofCommands.flat().some(Boolean) && single.every((values) => !values?.[1]);
 }
 
 const policyDrafts = (place: string, { fork }: JobSpec): Drafts => ({
   [`${place} allow`]: fork?.allow?.[0],
   [`${place} stub`]: fork?.stub?.[0],
+});
+
+const turnDrafts = (run: Run, { fork }: JobSpec): Drafts => ({
+  [`${run.id} turns`]: fork?.turns ?? "",
+  [`${run.id} say`]: fork?.say?.join("\n") ?? "",
+  [`${run.id} simulate_user`]: fork?.simulate_user ?? "",
+  [`${run.id} goal`]: fork?.goal ?? "",
+  [`${run.id} recorded_turns`]: fork?.recorded_turns ? "yes" : "",
 });
 
 const blameDrafts = (run: Run, spec: JobSpec): Drafts => ({

@@ -1,5 +1,7 @@
 // Fields that several forms have. Each hook gives what to draw, and what to send.
+import type { Line, Run } from "../api/types";
 import { Field, given, useDraft } from "../ui/fields";
+import { Folded } from "../ui/parts";
 
 /** There is a field for each check that the form starts with, and at least one. */
 export function useCheck(run: string, initial: string[] = []) {
@@ -47,4 +49,73 @@ export function usePolicy(place: string) {
       </div>
     ),
   };
+}
+
+export const hasTurns = (run: Run, lines: Line[]) =>
+  run.id.startsWith("session:") || lines.some((each) => each.kind === "input");
+
+/** Who speaks for the user after the fork point. A script only fits a fork at one step. */
+export function useTurns(run: string, { hasScript }: { hasScript: boolean }) {
+  const turns = useDraft(`${run} turns`, "");
+  const [script, setScript] = useDraft(`${run} say`, "");
+  const model = useDraft(`${run} simulate_user`, "");
+  const goal = useDraft(`${run} goal`, "");
+  const [fits, setFits] = useDraft(`${run} recorded_turns`, "");
+  const say = hasScript ? script.split("\n").flatMap(given) : [];
+  const [simulate_user] = given(model[0]);
+  const isRecorded = !say.length && !simulate_user;
+  const user = {
+    turns: hasScript ? given(turns[0])[0] : undefined,
+    say,
+    simulate_user,
+    goal: simulate_user && given(goal[0])[0],
+    recorded_turns: isRecorded && !!fits,
+  };
+  return {
+    user,
+    turnFields: (
+      <Folded summary="The user’s later turns" startsOpen={!isRecorded || !!(user.turns || fits)}>
+        <div className="section">
+          {hasScript && (
+            <label className="field">
+              <span className="dim">What the user says next, one turn a line</span>
+              <textarea
+                className="mono"
+                rows={2}
+                value={script}
+                onChange={(event) => setScript(event.target.value)}
+              />
+            </label>
+          )}
+          <div className="fields">
+            {hasScript && <Field label="Most turns" draft={turns} numeric />}
+            <Field label="A model that plays the user" draft={model} />
+          </div>
+          {simulate_user && (
+            <Field label="The user’s goal" draft={goal} placeholder="As recorded" />
+          )}
+          {isRecorded && (
+            <Tick
+              value={fits}
+              onChange={setFits}
+              label="The recorded turns fit, whatever the agent says"
+            />
+          )}
+        </div>
+      </Folded>
+    ),
+  };
+}
+
+export function Tick(props: { label: string; value: string; onChange: (value: string) => void }) {
+  return (
+    <label className="line">
+      <input
+        type="checkbox"
+        checked={!!props.value}
+        onChange={(event) => props.onChange(event.target.checked ? "yes" : "")}
+      />
+      {props.label}
+    </label>
+  );
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import signal
 import sys
 from collections.abc import Iterator
@@ -60,13 +61,16 @@ def command(as_json: bool, yes: bool, live: bool, offline: bool, **flags: Any) -
     fork = ForkSpec(**{name: flags.pop(name) for name in DEFAULTS if name in flags})
     spec = BisectSpec(fork=fork, mode="live" if live else "offline" if offline else None, **flags)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with trials.data_kept_clean():
+    result: BisectDocument | None = None
+    with trials.data_kept_clean(), contextlib.suppress(KeyboardInterrupt):
         bisection = open_service().bisection(spec)
         count = units.counted(len(bisection.line) - 1, "commit")
         remark(f"searching {count}, after {bisection.good.short} and up to {bisection.bad.short}.")
         bisection.prepare(lambda preview: trials.confirm([preview], spec.max_cost, yes=yes))
         with Meter("used", spec.budget) as meter:
             result = bisection.run(JobIO(notify=remark), meter.runs_used)
+    if result is None:
+        sys.exit(trials.INTERRUPTED)
     if as_json:
         print_json(result)
     else:

@@ -259,6 +259,11 @@ def fit(
             f"The worker {configuration.name} has no command for the run {view.run.name!r}.",
             "It can send one model call again: --only-step",
         )
+    if spec.fork.simulate_user in configuration.models and "simulated_user" not in settings.values:
+        raise PlayheadError(
+            "[models] in the worker's configuration does not address a simulated user.",
+            f"Give {spec.fork.simulate_user}'s address under [simulated_user] in playhead.toml.",
+        )
     command = () if spec.fork.only_step else program.command
     spec = replace(spec, fork=replace(spec.fork, program=command))
     forks = list(arms_of(view, spec).values()) if spec.kind == "fork" else [spec.fork]
