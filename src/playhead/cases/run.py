@@ -38,17 +38,17 @@ from playhead.workspace.location import Workspace
 if TYPE_CHECKING:
     from playhead.archive.store import Archive
 
+# Called once with what will go live. It may raise to stop that, or return the most to spend on it.
+Confirm = Callable[[list[PreviewDocument]], float | None]
+
 
 def run_cases(
     cases: Sequence[Case],
     options: CaseOptions,
     hooks: JobIO,
-    confirm: Callable[[list[PreviewDocument]], object] = lambda previews: None,
+    confirm: Confirm = lambda previews: None,
 ) -> Generator[CaseDocument, None, None]:
-    """Run the cases and yield each result.
-
-    `confirm` is called once with what will go live, and may raise to stop it.
-    """
+    """Run the cases and yield each result."""
     parse_policy(options.allow, options.rerun, options.stub)
     if options.mode != "offline":
         for case in cases:
@@ -94,7 +94,7 @@ def _live(
     cases: Sequence[Case],
     options: CaseOptions,
     hooks: JobIO,
-    confirm: Callable[[list[PreviewDocument]], object],
+    confirm: Confirm,
 ) -> Iterator[CaseDocument]:
     from playhead.archive.store import Archive  # Offline tests do without SQLAlchemy.
 
@@ -103,8 +103,7 @@ def _live(
     for case in cases:
         with located(shown(case.path)):
             ready.append(LiveCase(archive, case, options))
-    confirm([each.preview for each in ready])
-    left = options.max_cost
+    left = confirm([each.preview for each in ready]) or options.max_cost
     for each in ready:
         if left is not None and left < max(each.preview["cost_per_run_usd"] or 0, 1e-9):
             result = blank_result(each.case.name, shown(each.case.path), live=True)

@@ -116,12 +116,8 @@ class Service:
         view = self.view(run)
         return step_document(view, view.step(step), raw=raw)
 
-    def diff(self, runs: Sequence[Run], *, most: int | None = None) -> DiffDocument:
-        """Compare two or three runs, or one fork with its parent. With none, that is the last."""
-        from playhead.inspector.diff import diff_runs
-        from playhead.replay.forms import Forms
-        from playhead.workspace.settings import load_settings
-
+    def compared(self, runs: Sequence[Run]) -> list[RunView]:
+        """Load two or three runs, or one fork's parent and itself. With none, that is the last."""
         views = [self._analysed(run, _itself) for run in runs or ("last",)]
         if len(views) == 1:
             fork = views[0].run
@@ -131,6 +127,15 @@ class Service:
                     f"Name another run: playhead diff RUN {fork.id}",
                 )
             views.insert(0, self._analysed(fork.parent_run, _itself))
+        return views
+
+    def diff(self, runs: Sequence[Run], *, most: int | None = None) -> DiffDocument:
+        """Compare the runs that `compared` loads."""
+        from playhead.inspector.diff import diff_runs
+        from playhead.replay.forms import Forms
+        from playhead.workspace.settings import load_settings
+
+        views = self.compared(runs)
         if not self.is_owner:  # The settings here are not those of the caller's project.
             return diff_runs(views, most=most)
         settings = load_settings()

@@ -30,7 +30,7 @@ from playhead.inspector.user_turns import OTHER_TURNS, first_after_changed_reply
 from playhead.model.values import parse_pair
 
 if TYPE_CHECKING:
-    from playhead.service.operations import Service
+    from playhead.service.operations import ForkResult, Service
 
 _EXITS = {
     "done": 0,
@@ -104,11 +104,21 @@ def _once(service: Service, spec: JobSpec, as_json: bool) -> int:
     around = run_io(as_json=as_json)
     with data_kept_clean() if spec.checks else contextlib.nullcontext():
         result = service.fork(spec, around)
-    forked, trial = result.forked, result.trial
     if as_json:
         print_json(result.document())
     else:
         print_run(result.view, stderr=True)
+    report_fork(result, spec)
+    trial = result.trial
+    if trial and trial["verdict"] == "failed":
+        return FAILED
+    is_undecided = trial["verdict"] == "undecided" if trial else around.cancel.is_set()
+    return _EXITS[result.forked.outcome] or FAILED * is_undecided
+
+
+def report_fork(result: ForkResult, spec: JobSpec) -> None:
+    """Say how one fork did in its checks, and what stopped it."""
+    forked, trial = result.forked, result.trial
     if trial:
         print_checks(trial["checks"])
     if forked.report:
@@ -117,7 +127,3 @@ def _once(service: Service, spec: JobSpec, as_json: bool) -> int:
         rests = " The verdict depends on it." if trial and trial.get("rests_on_turn") else ""
         way_out = "" if spec.fork.recorded_turns else f"\n  {OTHER_TURNS}"
         remark(f"step {turn.n} is the user's recorded answer to another reply.{rests}{way_out}")
-    if trial and trial["verdict"] == "failed":
-        return FAILED
-    is_undecided = trial["verdict"] == "undecided" if trial else around.cancel.is_set()
-    return _EXITS[forked.outcome] or FAILED * is_undecided

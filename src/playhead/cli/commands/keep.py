@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import textwrap
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,6 +13,9 @@ from playhead.cli.options import ProgramCommand, fork_options
 from playhead.cli.output import FAILED, json_option, print_json, remark
 from playhead.cli.render.trials import print_checks
 from playhead.cli.workspace import open_service
+
+if TYPE_CHECKING:
+    from playhead.cases import KeptDocument
 
 
 @click.command(cls=ProgramCommand)
@@ -34,25 +37,31 @@ def command(run: str, as_json: bool, **flags: Any) -> None:
     Example:
       playhead keep last --name no-double-refund --check "count('refund') <= 1"
     """
-    from playhead.cases.file import shown
-    from playhead.cases.results import unmet
-    from playhead.redact.runs import describe_replaced
-
     service = open_service()
     view = service.view(run)
     with trials.data_kept_clean():
         kept = service.keep(view, **flags)
     if as_json:
         print_json(kept)
+    report_kept(kept, view.run.id)
+    sys.exit(0 if kept["saved"] else FAILED)
+
+
+def report_kept(kept: KeptDocument, run_id: str) -> None:
+    """Say what was kept of a run, and how the case did when it was tried."""
+    from playhead.cases.file import shown
+    from playhead.cases.results import unmet
+    from playhead.redact.runs import describe_replaced
+
     print_checks(kept["checks"])
     for note in kept["notes"]:
         remark(note)
     if not kept["saved"]:
-        remark(f"run {view.run.id} does not pass the checks, so the case is as it was.")
-        sys.exit(FAILED)
+        remark(f"run {run_id} does not pass the checks, so the case is as it was.")
+        return
     redacted = describe_replaced(kept["redacted"]) or "nothing"
     remark(
-        f"kept run {view.run.id} as {shown(kept['path'])} ({kept['bytes'] / 1000:,.1f} kB). "
+        f"kept run {run_id} as {shown(kept['path'])} ({kept['bytes'] / 1000:,.1f} kB). "
         f"Redacted: {redacted}.\n  Read it before you commit it. To run it: playhead test"
     )
     if kept["verdict"] != "passed":

@@ -38,6 +38,12 @@ class CasesReport:
         self._finish()
         return ended
 
+    def of_all(self, results: Iterable[CaseDocument]) -> None:
+        """Report results that are all there already."""
+        for result in results:
+            self._show(result)
+        self._finish()
+
     def _show(self, result: CaseDocument) -> None:
         self.results.append(result)
         status = result["status"]
