@@ -43,6 +43,13 @@ __all__ = [
 ]
 
 
+def load_ipython_extension(shell: object) -> None:
+    """Record each cell that calls a model as a run. IPython calls this for `%load_ext playhead`."""
+    from importlib import import_module
+
+    import_module("playhead.api.recording").record_cells(shell)
+
+
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'playhead' has no attribute {name!r}")

@@ -34,6 +34,7 @@ class SandboxSetup(TypedDict):
 class RecordedRequest(TypedDict):
     run: str
     status: int | None  # Of the recorded response.
+    protocol: NotRequired[str]  # Of its entry, which says what kind of host it is.
 
 
 class ProxyAddress(TypedDict):
@@ -65,6 +66,7 @@ class Handshake(TypedDict, total=False):
     notices: str  # The file in which the runtime leaves notices for the launcher.
     unsaved: bool  # The workspace cannot be written.
     command: list[str]  # That of a server, which its workers record with each request.
+    notebooks: list[str]  # The program runs notebooks, and its command names these.
 
     # Only under an executor.
     channel: str  # The path of its Unix socket.
@@ -215,6 +217,8 @@ class RunExtra(TypedDict, total=False):
     host: bool  # It is the process around other runs, and is not listed.
     server: bool
     response_status: int
+    input: str  # What the user did to start a rerun, an event, a task or a cell.
+    signalled: bool  # The program was sent a signal from outside, as a server is to end it.
     earlier_turns: list[str]  # In a forked session, the runs before it.
     said_by: Literal["script", "model"]  # As a step's, for a turn of a forked session.
     reply_changed: bool
@@ -232,6 +236,7 @@ class RunExtra(TypedDict, total=False):
 class _Message(TypedDict, total=False):
     at: float  # Seconds since the epoch.
     outside: bool  # It comes from a server's start-up or background work, and not the request.
+    earlier: int  # It comes from this piece of the earlier work that the run builds on.
 
 
 class Links(TypedDict):
@@ -426,6 +431,7 @@ class Serves(_Message):
     t: Literal["serves"]
     host: str
     port: int | None
+    is_chosen: NotRequired[bool]  # The program has named the port, so it is no library's probe.
 
 
 class Opens(_Message):
@@ -479,6 +485,12 @@ class Responded(_Message):
     t: Literal["responded"]
 
 
+class Earlier(_Message):
+    """Asks for the entries of the earlier work that the run builds on."""
+
+    t: Literal["earlier"]
+
+
 class Debug(_Message):
     t: Literal["debug"]
     mark: NotRequired[str]  # A tool that the program has marked for a stop.
@@ -488,7 +500,7 @@ class Debug(_Message):
 
 Message = (
     (Begin | End | RunNote | Draw | Output)
-    | (Fail | Released | Debug | StateQuestion | Listens | Responded)
+    | (Fail | Released | Debug | StateQuestion | Listens | Responded | Earlier)
     | (Attempt | Statement | Grant | Serves | Opens | Restore | Restored)
 )
 

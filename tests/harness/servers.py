@@ -21,7 +21,7 @@ def serving(playhead, command):
         streams = {"stdout": output, "stderr": subprocess.STDOUT}
         server = playhead.start("run", "--", *words, start_new_session=True, **streams)
     try:
-        wait_until(lambda: server.poll() is not None or _listens(port), seconds=200)
+        wait_until(lambda: server.poll() is not None or listens(port), seconds=200)
         assert server.poll() is None, log.read_text()
         options = {"timeout": 200, "verify": False, "trust_env": False}
         with httpx.Client(base_url=f"http://127.0.0.1:{port}", **options) as client:
@@ -34,7 +34,7 @@ def serving(playhead, command):
         print(log.read_text())
 
 
-def _listens(port):
+def listens(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 

@@ -108,6 +108,14 @@ def _entry(function: Callable[..., Any]) -> dict[str, Any] | None:
     return {"kind": "function", "target": target, "path": os.path.relpath(root)}
 
 
+def record_cells(shell: Any) -> None:
+    """Record each of an IPython shell's cells that calls a model as a run, from this one on."""
+    if can_record():
+        from playhead.runtime.servers.notebooks import record_from_here
+
+        record_from_here(shell)
+
+
 def current_run() -> RunHandle | None:
     """The run that is being recorded, with the `id` to hand to an end user."""
     where = position()

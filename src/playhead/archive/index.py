@@ -82,6 +82,8 @@ def _facets(parsed: ParsedRun) -> Iterator[facets.Facet]:
         yield "model", name, None
     if host := parsed.run.program and parsed.run.program.start_up:
         yield "start_up", host, None
+    for needed in set(parsed.run.program.builds_on if parsed.run.program else ()):
+        yield "start_up", needed, None
     version = parsed.summary.prompt_version
     for name, value in {
         **({"prompt_version": version} if version else {}),

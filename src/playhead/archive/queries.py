@@ -106,8 +106,10 @@ def labelled_at(tx: Transaction, project: str, run_ids: Sequence[str]) -> dict[s
     return dict(tx.run(query, project, *run_ids))
 
 
-def unneeded(tx: Transaction, project: str, before: float) -> list[str]:
-    """Return the ids of unlisted runs that have ended, and whose start-up no run needs."""
+def unneeded(
+    tx: Transaction, project: str, before: float, session: str | None, user: str | None
+) -> list[str]:
+    """Return the ids of the matching unlisted runs that have ended, and that no run needs."""
     query = (
         "SELECT id, summary FROM runs"
         " WHERE project = ? AND status IS NULL AND summary IS NOT NULL AND at < ?"
@@ -115,7 +117,10 @@ def unneeded(tx: Transaction, project: str, before: float) -> list[str]:
     found = []
     for run_id, stored in tx.run(query, project, before):
         needs_it, values = facets.has("start_up", run_id)
-        is_running = json.loads(stored)["status"] == "running"
+        known = json.loads(stored)
+        if session not in (None, known.get("session")) or user not in (None, known.get("user")):
+            continue
+        is_running = known["status"] == "running"
         if not is_running and not tx.run(f"SELECT 1 FROM runs WHERE {needs_it} LIMIT 1", *values):
             found.append(run_id)
     return found

@@ -41,8 +41,8 @@ def collect(archive: Archive, retention: Retention, *, dry_run: bool = False) ->
     while not dry_run:
         # Even with nothing chosen: it finishes the work of a `gc` that was interrupted.
         archive.delete(*(run.id for run in chosen))
-        if retention.session is None and retention.user is None:  # An unlisted run has neither.
-            archive.delete_unneeded(math.inf if retention.before is None else retention.before)
+        until = math.inf if retention.before is None else retention.before
+        archive.delete_unneeded(until, retention.session, retention.user)
         archive.compact()
         chosen, after = _choose(archive, retention)[0], archive.size()
         if not chosen:

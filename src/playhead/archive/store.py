@@ -244,10 +244,12 @@ class Archive:
                     )
             self._erase(tx, run_ids)
 
-    def delete_unneeded(self, before: float) -> None:
-        """Remove the unlisted runs of servers that have ended, once their requests are gone."""
+    def delete_unneeded(
+        self, before: float, session: str | None = None, user: str | None = None
+    ) -> None:
+        """Remove the unlisted runs that have ended, once the runs that need them are gone."""
         with self._writing() as tx:
-            self._erase(tx, queries.unneeded(tx, self._project, before))
+            self._erase(tx, queries.unneeded(tx, self._project, before, session, user))
 
     def size(self) -> int:
         """Return the size of the whole database, in bytes."""

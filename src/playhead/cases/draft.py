@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,6 +18,7 @@ from playhead.executor.replay import Replayed
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program, Recording, Run
 from playhead.redact.runs import Redacted, redact
+from playhead.replay.earlier import carrying
 from playhead.workspace.handshake import RUNTIME_VERSION
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
@@ -26,18 +27,26 @@ _OF_A_CASE = ("earlier_files", "files_written", "edited_texts")
 
 
 def redacted_for_case(
-    recording: Recording, program: Program, salt: str, earlier: Mapping[str, str] = {}
+    recording: Recording,
+    program: Program,
+    salt: str,
+    earlier: Mapping[str, str] = {},
+    builds_on: Sequence[Recording] = (),
 ) -> Redacted:
-    """Redact a recording, and give it its values' fingerprints on top of the `earlier` ones."""
+    """Redact a recording, and give it its values' fingerprints on top of the `earlier` ones.
+
+    Its program then carries the recordings that it `builds_on`.
+    """
     # Of the run itself, only what the case holds, so that what is counted as redacted is in it.
     run = recording.run
     bare = Run(id=run.id, status=run.status, exit_code=run.exit_code, result=run.result)
     extra: Any = {name: value for name, value in run.extra.items() if name in _OF_A_CASE}
     bare = replace(bare, program=replace(program, cwd=""), rewrites=run.rewrites, extra=extra)
-    redacted = redact(replace(recording, run=bare), load_settings(program.cwd))
+    redacted = redact(replace(recording, run=bare), load_settings(program.cwd), builds_on)
     recording = with_fingerprints(redacted.recording, redacted.values, salt, earlier)
     assert recording.run.program
-    run = replace(recording.run, program=replace(recording.run.program, cwd=program.cwd))
+    program = carrying(replace(recording.run.program, cwd=program.cwd), redacted.along)
+    run = replace(recording.run, program=program)
     return replace(redacted, recording=replace(recording, run=run))
 
 

@@ -11,6 +11,7 @@ from functools import cache, partial
 
 from typing_extensions import TypedDict
 
+from playhead.archive.store import Archive
 from playhead.cases.draft import Tried, redacted_for_case, settled, try_case
 from playhead.cases.file import (
     SUFFIX,
@@ -37,6 +38,7 @@ from playhead.executor.replay import replay, require_steps
 from playhead.inspector.view import SESSION, RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import CALLS
+from playhead.replay import earlier
 from playhead.replay.imported import is_foreign
 from playhead.replay.policy import writes
 from playhead.workspace.location import Workspace
@@ -104,7 +106,8 @@ def keep_case(
 
     recording = portable_output(with_files(workspace, view.recording, runs), runs.cwd)
     salt = salt_of(cases_directory(), SUFFIX)
-    redacted = redacted_for_case(recording, runs, salt)
+    builds_on = earlier.load(runs.builds_on, Archive.open(workspace).unlisted)
+    redacted = redacted_for_case(recording, runs, salt, builds_on=builds_on)
     assert redacted.recording.run.program
     head["program"] = write_program(
         redacted.recording.run.program, runs.cwd, view.run.environment, path

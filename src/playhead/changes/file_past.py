@@ -46,6 +46,11 @@ class FilePast:
         kept += self._contents.earlier(self._run.id)
         return self._over(self._snapshot_at_start(), kept) if self.snapshots else kept
 
+    def before_all(self, earlier: list[Recording]) -> list[Change]:
+        """Return the changes that turn today's files into those before the run's earlier work."""
+        own = (each.run for each in reversed(earlier) if each.run.id and not each.run.imported)
+        return [*self.earlier(), *(c for run in own for c in self._contents.earlier(run.id))]
+
     def changes(self, step: Step) -> list[Change]:
         """Return what a step did to files, in order."""
         changed, trees = step.extra.get("changed", {}), step.extra.get("files")

@@ -57,6 +57,11 @@ class Start:
             named["command"] = [named["command"][0], *given["words"]]
         elif "args" in given:
             named["entry"] |= given
+        elif "widgets" in given:
+            request = named["entry"]["request"]
+            pairs = zip(request["widgets"], given["widgets"], strict=True)
+            request["widgets"] = [[name, value] for (name, _), value in pairs]
+            request["input"] = _at(given, self.path)
         else:
             request, recorded = named["entry"]["request"], _given(self.program)
             for part, field, write in _WRITTEN:
@@ -100,6 +105,8 @@ def _given(program: Program) -> dict[str, Any]:
     if not entry:
         return {"words": list(program.command[1:])}
     request = entry.get("request")
+    if isinstance(request, dict) and "widgets" in request:  # A Streamlit rerun's.
+        return {"widgets": [value for _, value in request["widgets"] or ()]}
     if not isinstance(request, dict) or "body" not in request or request.get("base64"):
         return {}
     given: dict[str, Any] = {"query": _pairs(request.get("query", ""))}

@@ -17,6 +17,7 @@ from playhead.executor.dispatch import saying_each_once, stored_session
 from playhead.executor.fork import Forked, Turns, fork_program
 from playhead.executor.launch import RunIO, program_for
 from playhead.executor.plan import ForkSpec, plan_fork
+from playhead.executor.program import request_of
 from playhead.inspector.context_edits import self_contained
 from playhead.inspector.user_turns import turn_mark
 from playhead.inspector.view import SESSION, RunView, SessionView, question
@@ -163,7 +164,8 @@ class _Talk:
         return _Turn(view, {"said_by": said.by}, said, start)
 
     def _warn_of_lost_history(self, turn: RunView) -> None:
-        if not reads_saved_state(turn.steps):
+        protocol = (request_of(turn.run.program) or {}).get("protocol")
+        if not (reads_saved_state(turn.steps) or protocol in ("streamlit", "ipython")):
             self._run_io.notify(
                 "later turns read no saved state that Playhead knows, so their history is not "
                 "the fork's. They are sent as they were."

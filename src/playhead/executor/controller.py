@@ -143,6 +143,12 @@ class Controller:
         except PlayheadError as error:
             return self.stop(Refuse(verdict="misuse", reason=error.message, hint=error.hint))
 
+    @property
+    def is_calling(self) -> bool:
+        """Whether a call, and not only a span, is under way."""
+        steps = (call.step for call, _ in list(self._open.values()))
+        return any(is_effect(step) and step.id not in self.progress.entered for step in steps)
+
     def released(self, step_id: str) -> None:
         """Note that the program has this step's result, so that the next result may follow."""
         if recorded := self.progress.matched.get(step_id):

@@ -116,6 +116,7 @@ def _run(controller: Controller, launcher: Launcher, run_io: RunIO) -> tuple[Exi
 
             status = plan.tape.recording.run.extra.get("response_status")
             message["request"] = {"run": controller.run_id, "status": status}
+            message["request"]["protocol"] = request["protocol"]
             controller.outside = StartupResponder(workspace, request, plan, run_io.notify)
         sandbox, spawn = None, partial(_spawn_for_real, message)
         if plan.tape.recording.run.id:
@@ -123,6 +124,8 @@ def _run(controller: Controller, launcher: Launcher, run_io: RunIO) -> tuple[Exi
             controller.files = PrivateFiles(controller, sandbox, launcher, run_io)
             controller.guard = Guard(controller, sandbox, launcher.settings)
             spawn = partial(controller.guard.spawn, message)
+            if not run_io.is_debugged:
+                channel.watch(run_io.notify)
         try:
             start = Start(handshake=message, directory=directory, spawn=spawn)
             with _with_proxy(start, controller, sandbox) as start:

@@ -54,6 +54,19 @@ class Turns:
     _rewrites: tuple[Rewrite, ...] = ()
     _world_changed: bool = False
     _lingering: set[str] = field(default_factory=set)
+    _work: list[str] = field(default_factory=list)  # The runs that rebuild the host's memory.
+    _parent: str = ""  # The recorded run of the last turn.
+
+    def building_on(self, program: Program) -> Program:
+        """Return the program with the forks so far as its earlier work, if it has such work."""
+        if not (program.entry and "earlier" in program.entry):
+            return program
+        work = program.entry["earlier"]
+        if self._work:
+            since = work[work.index(self._parent) + 1 :] if self._parent in work else []
+            work = [*self._work, *since]
+        self._work = list(work)
+        return replace(program, entry={**program.entry, "earlier": work})
 
     def planned(self, plan: Plan) -> Plan:
         """Return the plan with the saved state and rewrites of the earlier forked turns."""
@@ -75,6 +88,7 @@ class Turns:
         controller, transcript = self._running
         plan, progress = controller.plan, controller.progress
         self.earlier.append(transcript.run_id)
+        self._work, self._parent = [*self._work, transcript.run_id], plan.tape.recording.run.id
         self.has_forked |= progress.forked_at is not None
         if self.has_forked:
             self._state = controller.saved_state.state.to_carry()
@@ -98,6 +112,7 @@ def fork_program(
     `around` is entered before the program starts, and left before the run's journal is closed.
     """
     program = program_for(parent.run, spec.program)
+    program = turns.building_on(program) if turns else program
     settings = load_settings(program.cwd)
     plan = plan_fork(parent, spec, settings)
     plan = turns.planned(plan) if turns else plan

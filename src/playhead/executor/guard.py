@@ -26,7 +26,9 @@ if TYPE_CHECKING:
     from playhead.executor.controller import Controller
     from playhead.protocol import Handshake
 
-RECORDS = frozenset(("attempt", "statement", "grant", "serves", "opens", "restore", "restored"))
+RECORDS = frozenset(
+    ("attempt", "statement", "grant", "serves", "opens", "restore", "restored", "earlier")
+)
 _SKIP: Answer = ({"do": "live", "skip": True}, b"")
 _FIELDS = {field.name for field in fields(EscapeAttempt)}
 
@@ -40,6 +42,7 @@ class Guard:
         self._is_proxied = bool(controller.plan.tape.providers)
         self._network, self._progress = sandbox.network, controller.progress
         self._effects = settings.effects
+        self.port: int | None = None  # Where the program listens, if it has chosen a port.
 
     def spawn(
         self,
@@ -84,6 +87,9 @@ class Guard:
                     (self._network.revoke if "revoke" in record else self._network.grant)(grant)
                 case "serves":
                     self._network.serves(Address(record["host"], record["port"]))
+                    self.port = record["port"] if record.get("is_chosen") else self.port
+                case "earlier" if outside := self._controller.outside:
+                    return outside.begin(self._files, self._progress.kernel_enforces)
                 case "opens":
                     self._files.opened_by(record["path"], record["tool"], record["appends"])
                 case "restore":

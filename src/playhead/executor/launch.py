@@ -78,6 +78,10 @@ def program_for(run: Run, words: Sequence[str]) -> Program:
     if words:
         named = parse_program(words)
         if request := request_of(recorded):
+            if words[0].endswith(".ipynb"):
+                require_script(words[0])
+                notebook = {"notebook": os.path.abspath(words[0])}
+                named |= {"command": ["python", *handshake.ENTRY], "entry": notebook}
             named["entry"] = sent_to(named["entry"], request)
         elif named["entry"] and not words[1:] and recorded and recorded.entry:
             named["entry"] |= {key: recorded.entry[key] for key in ("args", "kwargs")}

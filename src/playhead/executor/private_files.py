@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from playhead.changes import apply_changes
@@ -191,6 +192,11 @@ class PrivateFiles:
             return False
         now = read_state(self._layer.locate(path), is_kept=False)
         return not (file_states.is_same(now, state) or apply_changes.is_redacted(state))
+
+    def stage(self, key: str, read: Callable[[FilePast], list[Change]]) -> bool:
+        """Have changes ready for the runtime to restore, and return whether there are any."""
+        self._due[key] = self._restorable(read(self._past))
+        return bool(self._due[key])
 
     def ends(self, step: Step, own_files: list[str] | None) -> StepExtra:
         """Finish following a call, apply it if it was allowed, and return its `extra`.

@@ -120,8 +120,9 @@ def sent_to(named: dict[str, Any] | None, request: dict[str, Any]) -> dict[str, 
 
     Only the user chooses what is imported, so a target in the recording is left behind.
     """
-    app = {key: named[key] for key in ("target", "path")} if named else {}
-    return {key: request[key] for key in ("kind", "protocol", "start_up", "request")} | app
+    app = {key: named[key] for key in ("target", "path", "notebook") if named and key in named}
+    kept = ("kind", "protocol", "start_up", "request", "earlier", "borrowed")
+    return {key: request[key] for key in kept if key in request} | app
 
 
 def refuse_a_whole_server(run: Run) -> None:
@@ -129,5 +130,5 @@ def refuse_a_whole_server(run: Run) -> None:
     if run.extra.get("server"):
         raise PlayheadError(
             f"Run {run.id} is what a server did outside its requests, such as its start-up.",
-            "Each request that called a model is a run of its own. To see them: playhead list",
+            "Each request, event, task or cell that called a model is a run: see playhead list",
         )

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from playhead.executor.program import find_executable, parse_program, program_name, write_entry
-from playhead.executor.supervise import supervise
+from playhead.executor.supervise import received, supervise
 from playhead.journal.files import JournalFile, new_id
 from playhead.model.errors import PlayheadError
 from playhead.proxy.launch import Proxy
@@ -99,6 +99,8 @@ def record(
             from playhead.executor.tracked import last_snapshot
 
             journal.note(extra=last_snapshot(workspace, message["files"], message["run"]))
+        if received:
+            journal.note(extra={"signalled": True})
         journal.finish(recorded)
     return recorded
 

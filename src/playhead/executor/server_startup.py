@@ -1,7 +1,7 @@
-"""Answers what a server does outside the request that is replayed: start-up, polling, shutdown.
+"""Answers what a host does outside the run that is replayed: start-up, earlier work, shutdown.
 
-The answers come from the server's own recording. They are no steps of the replay or fork, need not
-come in any order or number, and never write.
+The answers come from the host's own recording, and from those of the earlier work. They are no
+steps of the replay or fork, and never write.
 """
 
 from __future__ import annotations
@@ -13,37 +13,59 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from playhead.executor.answers import GO, HALT, Answer, given
+from playhead.archive.store import Archive
+from playhead.executor.answers import GO, HALT, Answer, given, giving, going_live
 from playhead.executor.saved_state import MESSAGES, StateResponder
+from playhead.journal.frames import dump_json
 from playhead.journal.steps import apply_record
 from playhead.model.http import Body, Request
-from playhead.model.runs import Recording, Run
-from playhead.model.steps import Step
-from playhead.replay import refusals
-from playhead.replay.plan import Plan, Refuse
+from playhead.model.runs import UNITS, Recording, Run
+from playhead.model.steps import CALLS, Step
+from playhead.replay import earlier, refusals
+from playhead.replay.plan import Call, Live, Plan, Refuse, Reuse
 from playhead.replay.policy import is_local
 from playhead.replay.progress import Progress
 from playhead.replay.tape import Tape, is_effect
 from playhead.workspace.location import Workspace
 
 if TYPE_CHECKING:
+    from playhead.executor.private_files import PrivateFiles
     from playhead.protocol import Message
 
 _PERMIT = "start-up"
+_EARLIER = "earlier"  # Restores the files to before the earlier work, in place of a step's id.
 _PROCESS = re.compile(r"(?:.*/fork\d+)?")  # The part of a strand that names its process.
 
 
 class StartupResponder:
-    """Answers the records from outside the request, from the server's own recording."""
+    """Answers the records from outside the run."""
 
     def __init__(
         self, workspace: Workspace, entry: dict[str, Any], plan: Plan, notify: Callable[[str], None]
     ) -> None:
         self.has_responded = False
-        tape = Tape(_start_up(workspace, entry["start_up"]))
+        self.files: PrivateFiles | None = None
+        find = Archive.open(workspace).unlisted
+        self.earlier = earlier.load(entry.get("earlier", ()), find)
+        start_up = _start_up(find(entry["start_up"]["run"]), entry["start_up"]["strand"])
+        borrowed = earlier.load(entry.get("borrowed", ()), find)
+        steps = (step for each in (start_up, *borrowed) for step in each.steps)
+        tape = Tape(replace(start_up, steps=tuple(steps)))
         self._plan = Plan(tape=tape, is_fork=plan.is_fork, policy=plan.policy)
         self._progress, self._lock = Progress(), threading.Lock()
         self._world = StateResponder(self._plan, self._progress, notify)
+        self._work = [_Earlier(each, plan, notify) for each in self.earlier]
+        self._unit = UNITS.get(entry["protocol"], "request")
+
+    def begin(self, files: PrivateFiles, kernel_enforces: bool) -> Answer:
+        """Return the earlier work that the runtime has to do, and get its files ready."""
+        self.files = files
+        files.stage(_EARLIER, lambda past: past.before_all(self.earlier))
+        for work in self._work:
+            work.progress.kernel_enforces = kernel_enforces
+        runs = (each.run for each in self.earlier)
+        listed = [{**(r.program.entry or {}), "status": r.status} for r in runs if r.program]
+        return {"do": "live"}, dump_json(listed)
 
     def answer(self, record: Message, payload: bytes) -> Answer | Refuse:
         """Answer or refuse one record from outside the request."""
@@ -53,6 +75,8 @@ class StartupResponder:
         return HALT if isinstance(answer, Refuse) and self.has_responded else answer
 
     def _answer(self, record: Message, payload: bytes) -> Answer | Refuse:
+        if "earlier" in record and (answer := self._of_earlier_work(record, payload)):
+            return answer
         match record["t"]:
             case "responded":
                 self.has_responded = True
@@ -63,7 +87,7 @@ class StartupResponder:
                 value = None if record["scope"] else self._progress.draw(self._plan, None, site)
                 return {"do": "live", "value": value}, b""
             case "change" if not self._plan.policy.allows(_PERMIT):
-                reason = f"Outside the request, the program tried to {record['action']}."
+                reason = f"Outside the {self._unit}, the program tried to {record['action']}."
                 hint = f"To let it: --allow {_PERMIT}"
                 return Refuse(verdict="blocked", reason=f"{reason} It was stopped.", hint=hint)
             case "fail":
@@ -71,6 +95,44 @@ class StartupResponder:
         if record["t"] in MESSAGES:
             return self._world.answer(self._plan, record, payload)
         return GO
+
+    def _of_earlier_work(self, record: Message, payload: bytes) -> Answer | Refuse | None:
+        """Answer a record from the recording of that work, or return None if it has no answer."""
+        work = self._work[record["earlier"]]
+        if record["t"] in MESSAGES:
+            return work.state.answer(work.plan, record, payload)
+        if record["t"] == "draw":
+            value = work.progress.draw(work.plan, record["scope"], record["site"])
+            return {"do": "live", "value": value}, b""
+        if record["t"] == "end":
+            work.progress.ended(record["id"])
+        if record["t"] != "begin":
+            return None
+        step = apply_record(None, record, Body(payload))
+        attempt = work.attempts[step.id] = work.attempts.get(step.id, -1) + 1
+        call = Call(step=step, attempt=attempt, is_poll=record.get("poll", False))
+        work.progress.tree.by_id[step.id] = step
+        decision, differs = earlier.decide_earlier(work.plan, work.progress, call)
+        if isinstance(decision, Refuse):
+            return None
+        work.progress.advance(work.plan, call, decision)
+        if isinstance(decision, Live):
+            return going_live(step, replace(decision, access="sandbox"))
+        what = f"in an earlier {self._unit}, {refusals.describe(step)}"
+        if differs:
+            self._world.tell(f"{what} has changed, and got the recorded answer.", step.kind)
+        if isinstance(decision, Reuse) and decision.body == "lose":
+            reason = f"The program's memory cannot be rebuilt: {what} changed it, and cannot run."
+            hint = (
+                f'Under [tools] in playhead.toml, {step.name} = "local" runs it again with its '
+                'own calls answered. If the change does not matter: = "write".'
+            )
+            return Refuse(verdict="misuse", reason=reason, hint=hint)
+        directive, payload = giving(step, decision)
+        if step.kind in CALLS and self.files and not directive["also_run"]:
+            work.state.state.skip(outcome := decision.outcome)
+            directive["has_files"] = self.files.stage(step.id, lambda past: past.changes(outcome))
+        return directive, payload
 
     def _begin(self, call: Step) -> Answer | Refuse:
         self._progress.tree.by_id[call.id] = call
@@ -87,11 +149,12 @@ class StartupResponder:
         policy, what = self._plan.policy, refusals.describe(call)
         may_run = self._plan.is_fork if call.kind == "model" else policy.may_run(call) or local
         if may_run or policy.allows(_PERMIT):
-            self._world.tell(f"outside the request, {what} is live: it was not recorded.")
+            self._world.tell(f"outside the {self._unit}, {what} is live: it was not recorded.")
             return {"do": "live", "access": "guarded" if local else "live"}, b""
         return Refuse(
             verdict="blocked",
-            reason=f"Outside the request, the program makes a call that was not recorded: {what}.",
+            reason=f"Outside the {self._unit}, the program makes a call that was not recorded: "
+            f"{what}.",
             hint=f"To let it: --allow {_PERMIT}",
         )
 
@@ -108,6 +171,15 @@ class StartupResponder:
         return found if found and found.status in ("ok", "error") else None
 
 
+class _Earlier:
+    """One piece of earlier work, and how far it has been done again."""
+
+    def __init__(self, recording: Recording, plan: Plan, notify: Callable[[str], None]) -> None:
+        self.plan, self.progress = Plan(tape=Tape(recording, plan.tape.forms)), Progress()
+        self.state = StateResponder(self.plan, self.progress, notify)
+        self.attempts: dict[str, int] = {}
+
+
 def _has_to_run(plan: Plan, process: Step) -> bool:
     return process.id in plan.tape.entered or "changed" in process.extra
 
@@ -117,15 +189,9 @@ def _address(step: Step) -> tuple[str, str] | None:
     return (asked.method, urlsplit(asked.url).path) if isinstance(asked, Request) else None
 
 
-def _start_up(workspace: Workspace, host: dict[str, str]) -> Recording:
-    """Load the server's own recording.
-
-    The draws of the process that served the request come first.
-    """
-    from playhead.archive.store import Archive
-
-    recording = Archive.open(workspace).unlisted(host["run"]) or Recording(run=Run(id=""))
-    process = _process_of(host["strand"])
+def _start_up(recording: Recording | None, strand: str) -> Recording:
+    """Return the host's own recording, with the draws of the process on that strand first."""
+    recording, process = recording or Recording(run=Run(id="")), _process_of(strand)
     draws = sorted(recording.draws, key=lambda draw: _process_of(draw.site) != process)
     unstranded = (replace(draw, site=draw.site.partition("|")[2]) for draw in draws)
     return replace(recording, draws=tuple(unstranded))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
 
 _PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
+received: set[int] = set()  # The signals that have come from outside.
 
 
 def supervise(
@@ -38,6 +39,7 @@ def supervise(
     while True:
         number = signal.sigwait(waited_for)
         if number != signal.SIGCHLD:
+            received.add(number)
             if not witness.also_got(number):
                 os.kill(child, number)
         elif (done := os.waitpid(child, os.WNOHANG))[0]:

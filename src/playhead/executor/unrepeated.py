@@ -11,7 +11,7 @@ from typing import Any
 from playhead.executor.controller import Controller
 from playhead.executor.program import request_of
 from playhead.model.fingerprints import ANY_VALUE
-from playhead.model.runs import Printed
+from playhead.model.runs import UNITS, Printed
 from playhead.model.steps import EXCHANGES, Step
 from playhead.model.values import plain
 from playhead.proxy.output import STRAND
@@ -124,7 +124,10 @@ def _in_result(passes: list[Pass]) -> Unrepeated | None:
     if run.result is None:
         return None
     results = [run.result, *(each.result for each in passes)]
-    name = "response" if request_of(run.program) else "function's result"
+    request = request_of(run.program)
+    name = "function's result" if request is None else "response"
+    if request and request["protocol"] in UNITS:
+        name = f"result of the {UNITS[request['protocol']]}"
     return _unrepeated(f"The {name} differs", _compared(passes[0], list(map(as_lines, results))))
 
 

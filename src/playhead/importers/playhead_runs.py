@@ -115,6 +115,8 @@ def _check_entry(entry: dict[str, Any]) -> None:
     check(entry.get("protocol"), str, "program.entry.protocol")
     for name in ("start_up", "request"):
         check(entry.get(name), dict[str, Any], f"program.entry.{name}")
+    for name in ("earlier", "borrowed"):
+        check(entry.get(name, []), list[str | dict[str, Any]], f"program.entry.{name}")
     for name in ("run", "strand"):
         check(entry["start_up"].get(name), str, f"program.entry.start_up.{name}")
 

@@ -15,6 +15,8 @@ else:
     RunExtra = dict[str, Any]
 
 RunStatus = Literal["running", "ok", "error", "interrupted", "diverged", "blocked"]
+# What one run is in each host other than a web server, by the `protocol` of its entry.
+UNITS = {"streamlit": "rerun", "gradio": "event", "celery": "task", "ipython": "cell"}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -25,7 +27,7 @@ class Program:
     cwd: str
     # Where the run is one call inside a program, that call: `{"kind": "function", "target":
     # "module:function", "args": [...], "kwargs": {...}}`, with tagged values. Where it is one
-    # request to the server that `command` starts, the kind is "request".
+    # request, rerun, event, task or cell of the host that `command` starts, the kind is "request".
     entry: dict[str, Any] | None = None
 
     @classmethod
@@ -44,6 +46,12 @@ class Program:
             case {"kind": "request", "start_up": {"run": str(run_id)}}:
                 return run_id
         return None
+
+    @property
+    def builds_on(self) -> list[str]:
+        """The runs that left something in the host's memory, which a replay needs too."""
+        named = (each for n in ("earlier", "borrowed") for each in (self.entry or {}).get(n, ()))
+        return [each for each in named if isinstance(each, str)]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -40,13 +40,15 @@ class Redacted:
     recording: Recording
     replaced: dict[str, int]  # How many different values of each kind. A kind with none is absent.
     values: dict[str, str]  # What each new placeholder stands for.
+    along: tuple[Recording, ...] = ()  # Those that were redacted with it.
 
 
-def redact(recording: Recording, settings: Settings) -> Redacted:
-    """Redact one recording by the project's settings."""
+def redact(recording: Recording, settings: Settings, along: Sequence[Recording] = ()) -> Redacted:
+    """Redact one recording by the project's settings, and those `along` with its placeholders."""
     redactor = for_export(settings)
-    (redacted,) = redacted_by(redactor, [recording])
-    return Redacted(redacted, redactor.replaced(), {v: k for k, v in redactor.placeholders.items()})
+    redacted, *others = redacted_by(redactor, [recording, *along])
+    values = {v: k for k, v in redactor.placeholders.items()}
+    return Redacted(redacted, redactor.replaced(), values, tuple(others))
 
 
 def redact_together(

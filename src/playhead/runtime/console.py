@@ -30,9 +30,9 @@ def install() -> None:
     """Hook `input`, stdin and stdout, where they are the program's own streams."""
     streams = process.handshake.get("streams")
     if streams is None or streams[1] == stream_identity(1):
-        _watch_stdout(sys.stdout)
+        watch_stdout(sys.stdout)
     if streams is None or streams[0] == stream_identity(0):
-        patch(builtins, "input", _input)
+        patch(builtins, "input", recorded_input)
     if streams and streams[0] == stream_identity(0) and type(sys.stdin) is io.TextIOWrapper:
         sys.stdin = _Stdin(sys.stdin)
     when_imported("getpass", lambda module: patch(module, "getpass", _getpass))
@@ -56,7 +56,9 @@ def report_output(where: Where, data: bytes) -> bool:
     return "withheld" in where.run.send(output, data).record
 
 
-def _watch_stdout(stdout: Any) -> None:
+def watch_stdout(stdout: Any) -> None:
+    """Record what is written to this stream as the program's output."""
+
     def write(original: Any, data: Any) -> Any:
         if data and process.handshake.get("debug"):
             return len(data) if _printed(data) else original(data)
@@ -84,7 +86,8 @@ def _is_from_pdb() -> bool:
     return False
 
 
-def _input(original: Callable[..., str], prompt: object = "", /) -> str:
+def recorded_input(original: Callable[..., str], prompt: object = "", /) -> str:
+    """Serve as `input`, with the line as a step."""
     if current() is None or called_from("bdb"):
         return original(prompt)
     withheld = _printed(str(prompt))

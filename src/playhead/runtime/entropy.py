@@ -87,7 +87,8 @@ def _site(frame: FrameType | None, source: str) -> tuple[Where, str] | None:
     # No line number and no directory, so that it outlasts an edit above it and a move.
     code = frame.f_code
     file = code.co_filename.rpartition("/")[2]
-    if code.co_name == "<module>" or file.partition(".")[0].isdigit():  # A notebook's cell.
+    is_cell = file.partition(".")[0].isdigit() or file.startswith("<ipython-input-")
+    if code.co_name == "<module>" or is_cell:
         file = frame.f_globals.get("__name__", "")
     site = f"{file}:{code.co_name}:{source}"
     return (where, site) if where.run.occurrence(site) < _MOST_PER_SITE else None

@@ -21,6 +21,10 @@ def main() -> None:
     run = process.root.run
     with unrecorded(), open(process.handshake["entry"], "rb") as file:
         entry = json.load(file)
+    if "target" not in entry:
+        from playhead.runtime.servers.notebooks import resend_cells
+
+        resend_cells()
     sys.path[:1] = [os.path.abspath(entry.get("path") or "."), os.getcwd()]
     sys.argv[:] = [entry["target"]]
     try:

@@ -224,7 +224,8 @@ def _bind(bind: Any, connection: Any, address: Any) -> None:
     if (where := position()) and (name := connection.getsockname()):
         host, port = name[:2] if isinstance(name, tuple) else (os.fsdecode(name), None)
         host = os.path.abspath(host) if _is_socket_file(name) else str(host)
-        where.run.send({"t": "serves", "host": host, "port": port})
+        is_chosen = isinstance(address, tuple) and bool(address[1])
+        where.run.send({"t": "serves", "host": host, "port": port, "is_chosen": is_chosen})
 
 
 def _changes(event: str, args: tuple[Any, ...]) -> None:

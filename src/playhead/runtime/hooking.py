@@ -110,3 +110,11 @@ def hook_subclasses(base: Any, hook: Callable[[type], None]) -> None:
     while todo:
         hook(cls := todo.pop())
         todo += cls.__subclasses__()
+
+
+def hook_host(library: str, units: str, *hooks: Hook) -> None:
+    """Patch a host, or warn that this version's `units` of work cannot be runs."""
+    try:
+        hook(*hooks)
+    except Misfit as error:
+        warn(f"this version of {library} is not hooked ({error}), so its {units} are not runs.")

@@ -59,6 +59,7 @@ class InnerRun(Scope):
         if entry:
             entry = {name: encode(value, run.secrets) for name, value in entry.items()}
         program = {"command": [sys.executable, *sys.orig_argv[1:]], "cwd": _START, "entry": entry}
+        run.report_once(f"run:{run.id}")
         describe(run, program, **fields)
 
     def yielded(self, item: Any) -> None:
@@ -98,7 +99,7 @@ _START = os.getcwd()
 
 @contained
 def _new_run(outer: Where | None) -> ActiveRun:
-    run = ActiveRun(new_id(), _workspace())
+    run = ActiveRun(new_id(), own_workspace())
     if outer and outer.run.report_once("host"):
         outer.run.note(extra={"host": True})
     return run
@@ -106,10 +107,9 @@ def _new_run(outer: Where | None) -> ActiveRun:
 
 def describe(run: ActiveRun, program: dict[str, Any], **fields: Any) -> None:
     """Write the first records of an inner run: its start, program and environment."""
-    run.report_once(f"run:{run.id}")
     tracked = process.handshake.get("files", {}).get("directory")
     if directory := tracked or process.settings.directory("files"):
-        run.track_files(_workspace(), {"directory": os.path.realpath(directory)})
+        run.track_files(own_workspace(), {"directory": os.path.realpath(directory)})
     run.note(**process.handshake.get("describe", {}))
     run.note(started_at=now(), program=program, environment=_environment())
     _note_named(run, fields)
@@ -143,7 +143,8 @@ def can_record() -> bool:
     return True
 
 
-def _workspace() -> Workspace:
+def own_workspace() -> Workspace:
+    """Return where runs are saved. Under plain Python, this installs the runtime first."""
     if process.handshake:
         return Workspace(process.handshake["workspace"])
     _set_up()

@@ -35,14 +35,18 @@ class ActiveRun:
     """
 
     def __init__(
-        self, run_id: str, workspace: Workspace | None, channel: str | None = None
+        self,
+        run_id: str,
+        workspace: Workspace | None,
+        channel: str | None = None,
+        secrets: Secrets | None = None,
     ) -> None:
         self.id = run_id
         self.ended = False
         # The sandbox may refuse to list the directory, and the executor has read it already.
         directory = None if channel and "sandbox" in process.handshake else "."
         with unrecorded():
-            self.secrets = Secrets(process.settings.values, sys.orig_argv, directory)
+            self.secrets = secrets or Secrets(process.settings.values, sys.orig_argv, directory)
         self._sink: Sink | None
         if channel:
             from playhead.runtime.channel import ChannelSink

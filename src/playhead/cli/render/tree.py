@@ -89,9 +89,12 @@ def _heading(view: RunView, screen: Screen) -> Iterator[Line]:
     for name, values in (("tags", run.tags), ("labels", run.labels)):
         if values:
             yield from screen.field(name, units.pairs(values))
+    if given := str(view.run.extra.get("input", "")):
+        yield from screen.field("input", clip(given, screen.width - 10))
     if view.model_steps:
         messages = view.prompt(view.model_steps[0]).messages
-        if question := next((m.text for m in reversed(messages) if m.role == "user"), ""):
+        question = next((m.text for m in reversed(messages) if m.role == "user"), "")
+        if question and question != given:
             yield from screen.field("asked", clip(question, screen.width - 10))
 
 

@@ -9,7 +9,8 @@ from urllib.parse import quote
 
 from playhead.runtime.context import contained, inside, unrecorded
 from playhead.runtime.servers.messages import Headers, Request, Response
-from playhead.runtime.servers.recording import RequestRun, host
+from playhead.runtime.servers.recording import RequestRun
+from playhead.runtime.servers.units import host
 from playhead.runtime.stack import hide_frames
 
 Message = dict[str, Any]
@@ -70,9 +71,9 @@ async def _record(run: RequestRun, app: Any, scope: Message, receive: Any, send:
         with inside(run.where):
             await app(scope, receiving, sending)
     except BaseException as error:
-        run.finish(error)
+        run.end(error)
         raise
-    run.finish()
+    run.end()
 
 
 def _request(scope: Message) -> Request:
@@ -116,7 +117,12 @@ async def send_request(app: Any, request: Request, response: Response, state: Me
             if not message.get("more_body"):
                 complete.set()
 
-    scope = {
+    await app(scope_of(request, state), receive, send)
+
+
+def scope_of(request: Request, state: Message) -> Message:
+    """Return a request's ASGI scope."""
+    return {
         "type": "http",
         "asgi": _VERSIONS,
         "http_version": "1.1",
@@ -131,7 +137,6 @@ async def send_request(app: Any, request: Request, response: Response, state: Me
         "server": ("127.0.0.1", 80),
         "state": dict(state),
     }
-    await app(scope, receive, send)
 
 
 class StartUpFailed(Exception):

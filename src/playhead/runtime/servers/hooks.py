@@ -6,19 +6,15 @@ import inspect
 from types import ModuleType
 from typing import Any
 
-from playhead.runtime.context import process, warn
-from playhead.runtime.hooking import Hook, Misfit, hook
+from playhead.runtime.context import process
+from playhead.runtime.hooking import Hook, hook_host
 from playhead.runtime.servers import asgi, wsgi
 from playhead.runtime.servers.resend import resend, resend_async
 
 
 def install(module: ModuleType) -> None:
     hooks = _RESENDING if "request" in process.handshake else _RECORDING
-    try:
-        hook(*hooks.get(module.__name__, ()))
-    except Misfit as error:
-        server = module.__name__.partition(".")[0]
-        warn(f"this version of {server} is not hooked ({error}), so its requests are not runs.")
+    hook_host(module.__name__.partition(".")[0], "requests", *hooks.get(module.__name__, ()))
 
 
 def _recorded(app: Any) -> Any:

@@ -26,7 +26,19 @@ class _OutsideRun(ActiveRun):
     def send(self, record: Message, payload: bytes = b"") -> PendingAnswer:
         marked = record.copy()
         marked["outside"] = True
+        if number := self.id.partition("/")[2]:
+            marked["earlier"] = int(number)
         return super().send(marked, payload)
+
+
+def outside_run(earlier: int | None = None) -> ActiveRun:
+    """Return a run for what is outside the replayed one, or for the earlier unit of that number."""
+    return _open(_OUTSIDE if earlier is None else f"{_OUTSIDE}/{earlier}")
+
+
+def _open(run_id: str) -> ActiveRun:
+    handshake = process.handshake
+    return _OutsideRun(run_id, Workspace(handshake["workspace"]), handshake["channel"])
 
 
 def install() -> None:
@@ -34,8 +46,9 @@ def install() -> None:
     to listen on a port.
     """
     handshake = process.handshake
-    if not handshake.get("child") or (handshake["run"] == _OUTSIDE and not handshake.get("quiet")):
-        run = _OutsideRun(_OUTSIDE, Workspace(handshake["workspace"]), handshake["channel"])
+    run_id = handshake["run"] if handshake.get("child") else _OUTSIDE
+    if run_id.startswith(_OUTSIDE) and not handshake.get("quiet"):
+        run = _open(run_id)
         process.root = Where(run, strand=handshake.get("strand", ""))
         move_to(process.root)
     audit.on(["socket.bind"], _bind)
@@ -47,7 +60,7 @@ def _bind(event: str, args: tuple[Any, ...]) -> None:
     Port 0 is ignored: libraries use it to probe the machine.
     """
     (connection, address), where = args, current()
-    is_outside = where and where.run.id == _OUTSIDE and where.access != "live"
+    is_outside = where and isinstance(where.run, _OutsideRun) and where.access != "live"
     if where and is_outside and connection.family in _INTERNET and address[1]:
         action = f"listen on port {address[1]}"
         where.run.send({"t": "change", "action": action, "source": source_line()}).wait()

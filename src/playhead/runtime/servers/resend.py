@@ -3,95 +3,75 @@
 from __future__ import annotations
 
 import contextlib
-import json
-import os
 import sys
 import traceback
 from collections.abc import Iterator
-from typing import Any, NoReturn
+from importlib import import_module
+from typing import Any
 
+from playhead.model.runs import UNITS
 from playhead.redact.credentials import REDACTED
-from playhead.runtime.context import Where, inside, process, unrecorded
-from playhead.runtime.files.restore import restore
+from playhead.runtime.context import inside, process
 from playhead.runtime.halt import halted
-from playhead.runtime.runs import ActiveRun, live_runs
 from playhead.runtime.servers import asgi, wsgi
+from playhead.runtime.servers.again import Again
 from playhead.runtime.servers.messages import Request, Response
 from playhead.runtime.servers.recording import note_response
 from playhead.runtime.stack import hide_frames
-from playhead.workspace.location import Workspace
 
 
-def resend(app: Any) -> NoReturn:
+def resend(app: Any) -> None:
     """Send the recorded request to a WSGI or ASGI app, and exit."""
-    sending = _Sending()
-    if sending.protocol == "asgi":
+    if process.handshake["request"]["protocol"] != "wsgi":
         import asyncio
 
         asyncio.run(resend_async(app))
-    with sending.and_exit(), sending.as_the_run():
-        wsgi.send_request(app, sending.request, sending.response)
-    raise AssertionError("the process has ended")
+    with Again() as again:
+        sending = _Sending(again)
+        with sending.as_the_run():
+            wsgi.send_request(app, sending.request, sending.response)
 
 
 async def resend_async(app: Any, *, lifespan: bool = True) -> None:
     """Do the same as `resend`, from a running event loop.
 
-    `lifespan` runs the app's start-up first.
+    `lifespan` runs the app's start-up first. The work may be that of a host which the app mounts.
     """
-    sending = _Sending()
-    if sending.protocol == "wsgi":
+    protocol = process.handshake["request"]["protocol"]
+    if protocol == "wsgi":
         import asyncio
 
         await asyncio.to_thread(resend, app)
-    with sending.and_exit():
+    with Again() as again:
+        sending = None if protocol in UNITS else _Sending(again)
         around: Any = asgi.lifespan_of(app) if lifespan else contextlib.nullcontext({})
-        async with around as state:
-            with sending.as_the_run():
-                await asgi.send_request(app, sending.request, sending.response, state)
-
-
-class _Sending:
-    def __init__(self) -> None:
-        handshake = process.handshake
-        with unrecorded(), open(handshake["entry"], "rb") as file:
-            entry = json.load(file)
-        credentials = process.settings.values.get("server", {}).get("credentials", {})
-        self.protocol = entry["protocol"]
-        self.request, self.response = Request.from_stored(entry["request"], credentials), Response()
-        self._recorded = handshake["request"]
-        workspace = Workspace(handshake["workspace"])
-        self._run = ActiveRun(self._recorded["run"], workspace, handshake["channel"])
-        if "sandbox" in handshake and handshake["sandbox"]["has_past"]:
-            restore(self._run)
-        self._run.secrets.learn_headers((n.lower(), v) for n, v in self.request.credentials())
-        self._exit_code = 1
-
-    @contextlib.contextmanager
-    def and_exit(self) -> Iterator[None]:
-        """Exit the process at once after the block, since a server's threads
-        and tasks do not end.
-        """
         try:
-            yield
+            async with around as state:
+                if sending:
+                    with sending.as_the_run():
+                        await asgi.send_request(app, sending.request, sending.response, state)
+                else:
+                    await import_module(f"playhead.runtime.servers.{protocol}").resend(again)
         except asgi.StartUpFailed as error:
             if not halted.is_set():
                 print(error, file=sys.stderr)
             cause = str(error).strip().rpartition("\n")[2]
-            self._fail(f"The app's start-up failed, so the request was not sent: {cause}", True)
-        finally:
-            with contextlib.suppress(BaseException):
-                for run in list(live_runs):
-                    run.save_unfinished()
-                sys.stdout.flush()
-                sys.stderr.flush()
-            os._exit(self._exit_code)
+            again.unit.refuse(f"The app's start-up failed, so the request was not sent: {cause}")
+
+
+class _Sending:
+    def __init__(self, again: Again) -> None:
+        credentials = process.settings.values.get("server", {}).get("credentials", {})
+        self.request = Request.from_stored(again.unit.request, credentials)
+        self.response, self._again, self._run = Response(), again, again.unit.where.run
+        again.restore_files()
+        self._run.secrets.learn_headers((n.lower(), v) for n, v in self.request.credentials())
 
     @contextlib.contextmanager
     def as_the_run(self) -> Iterator[None]:
         failed = False
         try:
-            with inside(Where(self._run)):
+            with inside(self._again.unit.where):
                 yield
         except Exception as error:
             failed = True
@@ -102,11 +82,11 @@ class _Sending:
         self._run.save_unfinished()
         note_response(self._run, self.response)
         self._compare_status()
-        self._exit_code = int(failed or (self.response.status or 500) >= 500)
+        self._again.exit_code = int(failed or (self.response.status or 500) >= 500)
         self._run.send({"t": "responded"})
 
     def _compare_status(self) -> None:
-        now, before = self.response.status, self._recorded["status"]
+        now, before = self.response.status, process.handshake["request"]["status"]
         missing = [name for name, value in self.request.credentials() if REDACTED in value]
         if now in (401, 403) and now != before and missing:
             self._fail(

@@ -9,7 +9,8 @@ from typing import Any
 
 from playhead.runtime.context import contained, inside
 from playhead.runtime.servers.messages import Headers, Request, Response
-from playhead.runtime.servers.recording import RequestRun, host
+from playhead.runtime.servers.recording import RequestRun
+from playhead.runtime.servers.units import host
 from playhead.runtime.stack import hide_frames
 
 Environ = dict[str, Any]
@@ -29,7 +30,7 @@ def recorded(app: Any) -> Any:
         try:
             return reply.of(app, environ)
         except BaseException as error:
-            run.finish(error)
+            run.end(error)
             hide_frames(error)
             raise
 
@@ -113,7 +114,7 @@ class _Reply:
                 self._run.response.add(chunk)
                 yield chunk
         except Exception as error:
-            self._run.finish(error)
+            self._run.end(error)
             hide_frames(error)
             raise
         self._is_complete = True
@@ -125,7 +126,7 @@ class _Reply:
             with inside(self._run.where):
                 getattr(self._chunks, "close", lambda: None)()
         finally:
-            self._run.finish()
+            self._run.end()
 
 
 def _lowered(headers: Headers) -> Headers:

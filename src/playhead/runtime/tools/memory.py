@@ -13,6 +13,7 @@ import sys
 import zlib
 from _pickle import Pickler
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import lru_cache, partial
@@ -43,6 +44,8 @@ _CARRIED = (
     *("queue", "_queue", "_flag", "_store", "_mgr"),
 )
 _OF_A_CALL = ("_function", "function", "arguments", "objects")  # In the runtime's own objects.
+# By the id of a library's object that stands for the program's own data: how to get that data.
+BEHIND: dict[int, Callable[[], list[Any]]] = {}
 
 
 class Fingerprint:
@@ -163,6 +166,8 @@ def _holders(value: Any) -> list[tuple[Any, tuple[str, ...] | None]]:
         if type(value.func) is FunctionType and not _holders(value.func):
             return []  # It holds a library's own books, as in a graph's config.
         return [((value.func, value.args, value.keywords), None)]
+    if held := BEHIND.get(id(value)):
+        return [(each, None) for each in held()]
     if cls is ModuleType:
         file = value.__dict__.get("__file__")
         names = tuple(name for name in list(value.__dict__) if name[0] != "_") if file else ()

@@ -1,0 +1,41 @@
+import os
+import signal
+
+import pytest
+
+from harness.cli import wait_until
+
+pytestmark = pytest.mark.quick_cases(0)
+
+
+@pytest.mark.parametrize("pool", ["prefork", "threads", "solo"])
+def test_each_task_that_calls_a_model_is_a_run_that_sends_nothing_again(hosted, provider, pool):
+    app = hosted("tasks.py")
+    command = f"celery -q -A tasks worker -c 2 -P {pool} --without-mingle --without-gossip"
+    worker = app.start("run", "--", *command.split(), start_new_session=True, stderr=None)
+    try:
+        app("tasks.py", "a refund", command=("python",))
+        wait_until(lambda: app.lines("notices.txt") and not app.runs(status="running"))
+    finally:
+        os.killpg(worker.pid, signal.SIGKILL)
+        worker.communicate()
+    tried, retried, review = runs = [app.show(run.id) for run in reversed(app.runs())]
+    assert [(run.name, run.status) for run in runs] == [
+        ("tasks.answer", "error"),
+        ("tasks.answer", "ok"),
+        ("tasks.review", "ok"),
+    ]
+    assert tried.session == retried.session == review.session
+    assert ("In a child" in retried.result["reply"]) == (pool == "prefork")
+    assert app.outline(retried.id)[-2:] == ["tool:tasks.notify", "tool:tasks.review"]
+
+    provider.received.clear()
+    files = sorted(app.directory.glob("[qr]*/*"))
+    for run in runs if pool == "prefork" else [retried]:
+        assert "faithful" in app.replay(run=run.id).stderr
+    assert provider.received == []
+    fork = app.fork("--at", "tool:refund", "--result", '"denied"', run=retried.id)
+    assert fork.json["result"]["reply"].endswith("#1 / denied>")
+    assert "the task tasks.notify was not sent" in fork.stderr
+    assert sorted(app.directory.glob("[qr]*/*")) == files
+    assert (len(app.lines("notices.txt")), len(app.lines())) == (1, 2)
