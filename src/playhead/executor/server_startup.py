@@ -44,7 +44,8 @@ class StartupResponder:
         self, workspace: Workspace, entry: dict[str, Any], plan: Plan, notify: Callable[[str], None]
     ) -> None:
         self.has_responded = False
-        self.files: PrivateFiles | None = None
+        self._files: PrivateFiles | None = None
+        self._is_trusted = plan.tape.recording.run.is_trusted
         find = Archive.open(workspace).unlisted
         self.earlier = earlier.load(entry.get("earlier", ()), find)
         start_up = _start_up(find(entry["start_up"]["run"]), entry["start_up"]["strand"])
@@ -59,7 +60,7 @@ class StartupResponder:
 
     def begin(self, files: PrivateFiles, kernel_enforces: bool) -> Answer:
         """Return the earlier work that the runtime has to do, and get its files ready."""
-        self.files = files
+        self._files = files if self._is_trusted else None  # Another's run may name any path.
         files.stage(_EARLIER, lambda past: past.before_all(self.earlier))
         for work in self._work:
             work.progress.kernel_enforces = kernel_enforces
@@ -129,9 +130,10 @@ class StartupResponder:
             )
             return Refuse(verdict="misuse", reason=reason, hint=hint)
         directive, payload = giving(step, decision)
-        if step.kind in CALLS and self.files and not directive["also_run"]:
-            work.state.state.skip(outcome := decision.outcome)
-            directive["has_files"] = self.files.stage(step.id, lambda past: past.changes(outcome))
+        if step.kind in CALLS and not directive["also_run"]:
+            work.state.state.skip(done := decision.outcome)
+            if self._files:
+                directive["has_files"] = self._files.stage(step.id, lambda past: past.changes(done))
         return directive, payload
 
     def _begin(self, call: Step) -> Answer | Refuse:

@@ -25,6 +25,7 @@ _apps: list[Any] = []  # Each `Blocks` that was launched or mounted, in order.
 _events: dict[str, _Event] = {}  # Those under way, by the id of their run.
 _streams: dict[int, _Event] = {}  # By the id of a generator that has more to yield.
 _states: dict[tuple[int, str], Any] = {}  # In a replay, by app and session.
+_uploads: dict[str, str] = {}  # In a replay: where each is now, by its recorded path.
 
 
 class _Event:
@@ -132,7 +133,7 @@ def _begin(blocks: Any, call: dict[str, Any]) -> _Event | None:
     for place, (block, value) in enumerate(zip(function.inputs, values, strict=False)):
         if _is_password(block) and value:
             values[place] = inputs.stored_password(_label(block), str(value), unit.secrets)
-        elif block.stateful and isinstance(held := state[block._id], str):
+        elif block.stateful and isinstance(held := state.state_data.get(block._id), str):
             shown += [held] if any(map(_is_chat, function.outputs)) else []  # A chat's message.
         elif value not in (None, "") and not (block.stateful or _is_chat(block)):
             shown.append(as_text(_readable(value)))
@@ -274,16 +275,14 @@ def _function_for(unit: Repeat, state: Any) -> Any:
 def _inputs_for(unit: Repeat, function: Any) -> list[Any]:
     folder = find("gradio.utils:get_upload_folder")()
 
-    def place(path: str) -> str:
-        names = [name for name in path.split("/")[-2:] if name != ".."]
-        return path if "://" in path else os.path.join(folder, *names)
-
     with unrecorded():
         for path, stored in unit.request["files"].items():
-            os.makedirs(os.path.dirname(place(path)), exist_ok=True)
-            with open(place(path), "wb") as file:
+            names = (name for name in path.split("/")[-2:] if name != "..")
+            place = _uploads[path] = os.path.join(folder, *names)
+            os.makedirs(os.path.dirname(place), exist_ok=True)
+            with open(place, "wb") as file:
                 file.write(inputs.file_content(stored))
-    values: list[Any] = _with_paths(unit.request["inputs"], place)
+    values: list[Any] = _with_paths(unit.request["inputs"], lambda path: _uploads.get(path, path))
     for number, (block, value) in enumerate(zip(function.inputs, values, strict=False)):
         if _is_password(block) and isinstance(value, dict):
             values[number] = inputs.password_for(value)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from base64 import b64decode, b64encode
 from collections.abc import Mapping
 from typing import Any
@@ -45,8 +46,10 @@ def password_for(stored: Mapping[str, str], known: Mapping[str, str] = os.enviro
         if name.lower() == label.lower():
             return str(os.path.expandvars(value))
     # Only a run from this machine may choose which of its secrets the program is handed.
-    if process.handshake.get("trusted") and stored.get("same_as", "") in known:
-        return known[stored["same_as"]]
+    if process.handshake.get("trusted"):
+        for name in (stored.get("same_as", ""), re.sub(r"\W+", "_", label).upper()):
+            if name in known:
+                return known[name]
     warn(
         f"what was typed for {label!r} was not stored. If the app needs it, give it in "
         f'playhead.toml, under [server.credentials]: "{label}" = "$VARIABLE"'

@@ -229,12 +229,13 @@ def _begin(session: _Session, runner: Any, data: Any) -> _Rerun | None:
     page = _page_names(runner._pages_manager).get(data.page_script_hash, data.page_name)
     fragments = [data.fragment_id] if data.fragment_id else data.fragment_id_queue
     known, user = session.widgets.fragments, dict(runner._user_info or {})
-    request: dict[str, Any] = {"page": page, "query": data.query_string, "cached": {}}
+    request: dict[str, Any] = {"page": page, "cached": {}}
     request |= {"fragments": [known.index(each) for each in fragments if each in known]}
     request |= {"user": {n: v for n, v in user.items() if n != "tokens"}}
     request |= {"is_timed": data.is_auto_rerun, "context": _as_json(data.context_info)}
     name = "/".join(filter(None, (os.path.basename(runner._main_script_path), page)))
     unit = Unit("streamlit", start_up, request, session.history, name=name, user=user.get("email"))
+    request["query"] = unit.secrets.clean_url(f"?{data.query_string}")[1:]
     request["settings"] = list(settings := _learn_settings(unit.secrets))
     request |= _widgets(session, data.widget_states, unit.secrets, settings)
     uploads = getattr(runner._uploaded_file_mgr, "file_storage", {}).get(runner._session_id, {})
