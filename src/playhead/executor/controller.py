@@ -493,6 +493,9 @@ class Controller:
         if not self._order.is_due(recorded) and "Cancelled" not in str(outcome.error):
             hold()
             self._order.wait_turn(recorded)
+        if self._order.is_awaited_by_none(recorded):
+            self._order.release(recorded)
+            return GO
         return {"do": "live", "acknowledge": call.step.id}, b""
 
     def _ran_otherwise(self, tool: Step, reuse: Reuse, memory: int | None) -> Reuse:

@@ -48,6 +48,17 @@ class ReleaseOrder:
             pause = self._pause(place) if place == self._next else 0
         time.sleep(max(0, pause))
 
+    def is_awaited_by_none(self, step: Step) -> bool:
+        """Return whether the next call is only made by the code that has this step's result.
+
+        The program then need not say when it has that result.
+        """
+        place = self._place.get(step.id, len(self._steps))
+        return all(
+            after.strand == step.strand and (after.started_at or 0) >= (step.ended_at or 0)
+            for after in self._steps[place + 1 : place + 2]
+        )
+
     def release(self, step: Step) -> None:
         """Mark the step as released, which lets the next one go."""
         with self._moved:
