@@ -90,6 +90,8 @@ def test_a_session_is_shown_replayed_and_forked_as_one(project, provider, monkey
     assert fork.output == "zero / two / three"
     assert fork.id.startswith("session:s1~") and site.show(fork.id).output == fork.output
     assert (site.show("session:s1").name, databases(site)) == ("2 turns", before)
+    scripted = api.open().fork("session:s1", at="turn#2", say=["four", "five"])
+    assert (scripted.output, databases(site)) == ("one / two / three / four / five", before)
     with pytest.raises(api.PlayheadError, match="turns 1 to 2"):
         api.open().fork("session:s1", at="turn#9")
     with pytest.raises(api.PlayheadError, match="no session"):

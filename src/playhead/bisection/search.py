@@ -13,7 +13,7 @@ from itertools import accumulate
 
 from playhead.experiments.statistics import Counts
 
-SURE = 0.998  # What an answer needs.
+SURE = 0.9995  # What an answer needs.
 _ENDS_DIFFER = 0.97  # Before any commit between the ends is tried.
 _GIVES_UP = 0.01  # A drop is this unlikely.
 _RATES = (0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)

@@ -91,7 +91,9 @@ def start_of(turn: RunView) -> Start | None:
     texts = [(path, text.strip()) for path, text in _texts(given, ()) if path[-1] != "role"]
     found = [(path, text) for path, text in reversed(texts) if text and text in asked]
     # A word that only happens to be in the prompt, such as a thread's id, is not the message.
-    found = [(path, text) for path, text in found if " " in text or asked.strip().endswith(text)]
+    words = asked.split()
+    last = [word for word in words[-1:] if not (word.isdigit() and words[1:])]
+    found = [(path, text) for path, text in found if text.split()[1:] or text in last]
     if not found:
         return None
     path, _ = max(found, key=lambda each: (asked.rfind(each[1]) + len(each[1]), len(each[1])))

@@ -83,6 +83,9 @@ def _fate(plan: Plan, fork: ForkSpec, step: Step) -> str | None:
     anchor = plan.anchor
     if transcript.is_of_a_later_turn(plan, step):
         return None
+    is_later = anchor is not None and step.n > anchor.n
+    if step.kind == "input" and is_later and (fork.say or fork.simulate_user):
+        return None
     if step is anchor and plan.edit:
         return "live" if isinstance(plan.edit, CalledWith) else "edited"
     if anchor and step.id in plan.past and step.id not in plan.around_anchor:

@@ -52,7 +52,7 @@ export function Experiment(props: Props) {
           <JobView key={job} id={job} run={run} lines={props.tree.lines} onSelect={onSelect} />
         )}
         {kind === "blame" && (
-          <BlameForm run={run} talks={hasTurns(run, props.tree.lines)} onStarted={onStarted} />
+          <BlameForm run={run} talks={hasTurns(props.tree.lines)} onStarted={onStarted} />
         )}
         {kind === "keep" && <KeepForm run={run} />}
         {!headings[kind] && <ForkForm {...props} onStarted={onStarted} />}

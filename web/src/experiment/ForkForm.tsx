@@ -42,7 +42,7 @@ export function ForkForm({ tree, ...props }: Props & { tree: Tree }) {
   const error = step.error ?? call.error;
   if (error) return <Problem error={error} />;
   if (!step.data || (next && !call.data)) return <Loading />;
-  return <Form {...props} talks={hasTurns(run, tree.lines)} step={step.data} call={call.data} />;
+  return <Form {...props} talks={hasTurns(tree.lines)} step={step.data} call={call.data} />;
 }
 
 function Form(props: Props & { step: Step; call?: Step; talks: boolean }) {

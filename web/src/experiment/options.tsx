@@ -1,5 +1,5 @@
 // Fields that several forms have. Each hook gives what to draw, and what to send.
-import type { Line, Run } from "../api/types";
+import type { Line } from "../api/types";
 import { Field, given, useDraft } from "../ui/fields";
 import { Folded } from "../ui/parts";
 
@@ -51,8 +51,7 @@ export function usePolicy(place: string) {
   };
 }
 
-export const hasTurns = (run: Run, lines: Line[]) =>
-  run.id.startsWith("session:") || lines.some((each) => each.kind === "input");
+export const hasTurns = (lines: Line[]) => lines.some((each) => each.kind === "input");
 
 /** Who speaks for the user after the fork point. A script only fits a fork at one step. */
 export function useTurns(run: string, { hasScript }: { hasScript: boolean }) {
@@ -80,7 +79,7 @@ export function useTurns(run: string, { hasScript }: { hasScript: boolean }) {
             <label className="field">
               <span className="dim">What the user says next, one turn a line</span>
               <textarea
-                className="mono"
+                className="mono boxed script"
                 rows={2}
                 value={script}
                 onChange={(event) => setScript(event.target.value)}

@@ -7,7 +7,7 @@ import { useCommands } from "../shell/commands";
 import { amend, go, href, type Params } from "../shell/route";
 import { counted, moment, shortId } from "../ui/format";
 import { Icon } from "../ui/Icon";
-import { FailureMark, Status } from "../ui/parts";
+import { FailureMark, Mark, Status } from "../ui/parts";
 import { Await, Empty } from "../ui/states";
 import { nest } from "./nesting";
 
@@ -118,6 +118,7 @@ function TurnView({ run, isFork }: { run: Run; isFork: boolean }) {
       <span className="line faint">
         <Status status={run.status} isMuted={!!turn?.failures.length} />
         <FailureMark categories={turn?.failures} />
+        {typeof run.labels.user_turn === "string" && <Mark word={run.labels.user_turn} />}
         <span className="clip">
           {[moment(run.started_at), counted(run.step_count, "step")].filter(Boolean).join(" · ")}
         </span>

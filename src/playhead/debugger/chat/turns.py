@@ -10,6 +10,7 @@ from typing import Any
 
 from playhead.debugger.chat.documents import ChatTurnDocument
 from playhead.executor.plan import ForkSpec
+from playhead.inspector.user_turns import turn_mark
 from playhead.inspector.view import RunView
 from playhead.model.edits import SetModel, SetSystem
 from playhead.model.steps import EXCHANGES, TOOLS, Step
@@ -121,7 +122,7 @@ def _turn(view: RunView, index: int, follows: str | None) -> Turn:
         "tools": [step.name for step in tools],
         "reused": [step.name for step in reused],
         "duration_ms": _duration(work),
-        "edits": [],
+        "edits": [f"user's turn: {word}"] if (word := asked and turn_mark(asked.extra)) else [],
         "changed": _edits_at_stops(view, steps) if _is_talked_to(view) else [],
         "can_go_on": is_over,
     }
