@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 from experiments.agents import MAZE, careful_if_told, desk, results
 
-from harness import calls, rate_limited, says
+from harness import Raw, calls, rate_limited, says
 from harness.cli import wait_until
 from playhead.archive.store import Archive
 from playhead.experiments.history import experiments_on
@@ -53,7 +53,8 @@ def test_an_edit_is_compared_with_the_baseline_and_nothing_is_refunded_again(pla
 
 def test_blocked_and_lost_trials_are_undecided_and_bound_the_rate(playhead, provider):
     run = desk(playhead, provider)
-    provider.script(says("Sorry."), calls("refund", amount=99), rate_limited(), says("No."))
+    outage = Raw(b'{"error": {"message": "Down."}}', 503)
+    provider.script(says("Sorry."), calls("refund", amount=99), outage, says("No."))
 
     flags = ("--at", "model#2", "-n", 4, "-j", 1, "--check", "'Sorry' in output")
     result = playhead.fork(*flags, run=run, exit=1).json
@@ -64,7 +65,7 @@ def test_blocked_and_lost_trials_are_undecided_and_bound_the_rate(playhead, prov
     assert [trial["reason"] for trial in result["trials"]] == [
         None,
         "blocked at refund(amount=99)",
-        "lost to a provider error: HTTP 429: Slow down.",
+        "lost to a provider error: HTTP 503: Down.",
         "output is 'No.'",
     ]
     assert {each["id"] for each in playhead.runs(labels={"job": None})} == set(result["runs"])
@@ -229,3 +230,56 @@ def test_the_estimate_counts_what_a_perturbation_adds(playhead, provider):
 
     estimate = float(re.search(r"estimated cost \$(\d+\.\d+)", done.stderr)[1])
     assert estimate == pytest.approx(done.json["cost_usd"], rel=0.15)
+
+
+def test_trials_run_as_widely_as_the_provider_lets_them_and_none_is_lost_to_its_limit(
+    playhead, provider
+):
+    run = desk(playhead, provider)
+    at_once, most, limit, lock = set(), [0], [99], threading.Lock()
+
+    def answer(received):
+        with lock:
+            if len(at_once) >= limit[0]:
+                return rate_limited()
+            at_once.add(id(received))
+            most[0] = max(most[0], len(at_once))
+        if limit[0] < 99:
+            time.sleep(0.3)
+        elif len(provider.model_calls) > 4:  # Once the first have had a reply, all the rest start.
+            wait_until(lambda: most[0] >= 6, 30)
+        with lock:
+            at_once.remove(id(received))
+        return says("Sorry.")
+
+    provider.script(then=answer)
+    assert playhead.fork("--at", "model#2", "-n", 10, run=run).json["passed"] == 10
+    assert most[0] >= 6
+
+    limit[0] = 1  # The program does not try again, so each 429 ends it.
+    provider.script(rate_limited(), then=answer)
+    done = playhead.fork("--at", "model#2", "-n", 5, run=run)
+
+    assert [done.json[key] for key in ("passed", "failed", "undecided")] == [5, 0, 0]
+    assert len(playhead.runs(labels={"job": done.json["job"]})) == 5
+    assert 5 < len(provider.model_calls) < 15
+    assert done.stderr.count("rate limit was reached") == 1
+
+
+def test_a_spent_quota_is_not_waited_for_and_repeated_trials_stay_within_max_cost(
+    playhead, provider
+):
+    run = desk(playhead, provider)
+    spent = Raw(b'{"error": {"message": "Pay.", "code": "insufficient_quota"}}', 429)
+    provider.script(then=spent)
+    assert "Pay." in playhead("fork", run, "--at", "model#2", "-n", 9, "-j", 1, exit=None).stderr
+    assert len(provider.model_calls) == 3
+
+    def second_call_is_refused(received):
+        is_first = len(received.prompt.messages) == 2
+        return calls("refund", amount=50) if is_first else rate_limited()
+
+    provider.script(then=second_call_is_refused)
+    result = playhead.fork("--at", "model#1", "-n", 2, "--max-cost", 0.00035, run=run, exit=None)
+    assert result.json["stopped"] == "max_cost"
+    assert len(provider.model_calls) == 7  # The fourth reply passes the limit.

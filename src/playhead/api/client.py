@@ -14,7 +14,7 @@ from playhead.bisection import spec as bisection
 from playhead.executor.launch import RunIO
 from playhead.executor.plan import DEFAULTS, FLAGS, TURN_FLAGS, ForkSpec
 from playhead.experiments.pool import JobIO
-from playhead.experiments.spec import BUDGET, PARALLEL, SWEPT, JobSpec
+from playhead.experiments.spec import BUDGET, MOST_PARALLEL, PARALLEL, SWEPT, JobSpec
 from playhead.inspector.listing import run_document
 from playhead.model.errors import PlayheadError
 from playhead.model.values import Document
@@ -191,7 +191,7 @@ class Client:
         sweep: Mapping[str, Sequence[Any]] | None = None,
         perturb: Sequence[str] = (),
         max_cost: float | None = None,
-        parallel: int = PARALLEL,
+        parallel: int = MOST_PARALLEL,
         **flags: Any,
     ) -> Document:
         """Make a fork `n` times and return the pass rate, as `playhead fork -n` does."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from playhead.executor.plan import ForkSpec
-from playhead.experiments.spec import PARALLEL
+from playhead.experiments.spec import MOST_PARALLEL
 from playhead.model.errors import PlayheadError
 
 Mode = Literal["offline", "live", "live-diverged"]
@@ -24,7 +24,7 @@ class CaseOptions:
     user: ForkSpec = field(default_factory=ForkSpec)  # Only its flags about the user's turns.
     judge: str | None = None
     max_cost: float | None = None  # For all the cases together.
-    parallel: int = PARALLEL
+    parallel: int = MOST_PARALLEL
 
     def __post_init__(self) -> None:
         if self.mode == "offline" and self.trials > 1:

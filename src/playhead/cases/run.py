@@ -7,6 +7,7 @@ model again, with the recorded tool results, and must reach a pass rate. Offline
 from __future__ import annotations
 
 import hashlib
+import os
 import threading
 import time
 from collections import Counter
@@ -28,7 +29,7 @@ from playhead.experiments.documents import PreviewDocument, TrialsDocument
 from playhead.experiments.experiment import Experiment
 from playhead.experiments.pool import JobIO
 from playhead.experiments.results import turn_notes
-from playhead.experiments.spec import JobSpec
+from playhead.experiments.spec import PARALLEL, JobSpec
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording
@@ -71,7 +72,7 @@ def _replayed(cases: Sequence[Case], options: CaseOptions) -> Iterator[CaseDocum
     def one(case: Case) -> CaseDocument:
         return _timed(case, options, partial(_offline, case, options, cancel), live=False)
 
-    threads = ThreadPoolExecutor(options.parallel)
+    threads = ThreadPoolExecutor(min(options.parallel, max(PARALLEL, os.cpu_count() or 1)))
     try:
         yield from threads.map(one, cases)
     finally:

@@ -25,14 +25,7 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 COUNT = click.IntRange(1, MOST_RUNS)
 INTERRUPTED = 130
 
-parallel_option = click.option(
-    "--parallel",
-    "-j",
-    type=click.IntRange(1, MOST_PARALLEL),
-    default=PARALLEL,
-    metavar="N",
-    help=f"The most runs at once. Default: {PARALLEL}.",
-)
+_AS_FIT = "as many as the rate limit and the memory allow"
 junit_option = click.option(
     "--junit", type=click.Path(dir_okay=False), metavar="FILE", help="Also write JUnit XML."
 )
@@ -45,11 +38,23 @@ def check_options(command: _F) -> _F:
     return check(judge_option(command))
 
 
-def spending_options(command: _F) -> _F:
+def parallel_option(default: int = PARALLEL) -> Callable[[_F], _F]:
+    """Return the option `--parallel`."""
+    help = f"The most runs at once. Default: {_AS_FIT if default == MOST_PARALLEL else default}."
+    kind = click.IntRange(1, MOST_PARALLEL)
+    return click.option("--parallel", "-j", type=kind, default=default, metavar="N", help=help)
+
+
+def wide_spending_options(command: _F) -> _F:
+    """Add the same as `spending_options` to a command whose runs do not depend on each other."""
+    return spending_options(command, MOST_PARALLEL)
+
+
+def spending_options(command: _F, parallel: int = PARALLEL) -> _F:
     """Add `--max-cost`, `--parallel` and `--yes` to a command."""
     limit = click.option("--max-cost", type=float, metavar="USD", help="Stop at this cost.")
     yes = click.option("--yes", "-y", is_flag=True, help="Do not ask before allowed writes.")
-    return limit(parallel_option(yes(command)))
+    return limit(parallel_option(parallel)(yes(command)))
 
 
 def data_kept_clean() -> contextlib.AbstractContextManager[object]:

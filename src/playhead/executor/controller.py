@@ -80,6 +80,7 @@ class Controller:
         self.saved_state = StateResponder(plan, self.progress, notify)
         self.outside: StartupResponder | None = None  # If the run is one request to a server.
         self.on_live: Callable[[Step], None] | None = None
+        self.before_live: Callable[[Step, Hold], bool] | None = None
         self.ledger: Ledger | None = None  # A replay has none, since it is in no tree of forks.
         self.hooks: list[Hooks] = []  # Called in this order.
         self.transcript = transcript
@@ -249,6 +250,9 @@ class Controller:
             self.transcript.append(record, payload)
         decision = self._decide(call, hold)
         if decision is LEFT:
+            return HALT
+        is_paid = isinstance(decision, Live) and step.kind == "model"
+        if is_paid and self.before_live and not self.before_live(step, hold):
             return HALT
         if isinstance(decision, Live) and decision.elsewhere:
             hold()

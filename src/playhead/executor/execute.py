@@ -103,7 +103,7 @@ def execute(
 
 def _run(controller: Controller, launcher: Launcher, run_io: RunIO) -> tuple[Exit, Level | None]:
     plan, workspace = controller.plan, launcher.workspace
-    controller.on_live = run_io.on_live
+    controller.on_live, controller.before_live = run_io.on_live, run_io.before_live
     plan.tape.forms.surroundings = surroundings_of(launcher.program, plan.tape.recording.run)
     with contextlib.ExitStack() as stack:
         directory = stack.enter_context(private_directory())

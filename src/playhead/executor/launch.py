@@ -13,6 +13,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from playhead.changes.checkout import Checkout
+from playhead.executor.answers import Hold
 from playhead.executor.choices import Asker
 from playhead.executor.controller import Controller
 from playhead.executor.program import (
@@ -59,6 +60,8 @@ class RunIO:
     ask: Asker | None = None  # With nobody to ask, a call that may write is blocked.
     cancel: threading.Event = field(default_factory=threading.Event)
     on_live: Callable[[Step], None] | None = None  # Hears of each live step as it ends.
+    # May hold a live model call back. It returns False once the run is cancelled.
+    before_live: Callable[[Step, Hold], bool] | None = None
     is_debugged: bool = False
     checkout: Checkout | None = None  # The commit that it sees in place of the working tree.
 

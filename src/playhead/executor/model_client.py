@@ -7,11 +7,9 @@ None of the program's headers come here, so its credentials cannot reach another
 
 from __future__ import annotations
 
-import contextlib
 import os
 import time
 from dataclasses import replace
-from email.utils import parsedate_to_datetime
 
 from playhead import dialects
 from playhead.dialects.providers import (
@@ -24,7 +22,7 @@ from playhead.dialects.providers import (
 from playhead.dialects.wire import as_object, parse
 from playhead.model.edits import SetField, SetModel
 from playhead.model.errors import PlayheadError
-from playhead.model.http import Body, Request, Response
+from playhead.model.http import Body, Request, Response, asked_wait
 from playhead.model.messages import Message, Prompt, Reply, Text
 from playhead.redact.secrets import Secrets
 from playhead.replay.adaptation import adapt
@@ -74,15 +72,8 @@ def _seconds_to_wait(response: Response, tried: int) -> float | None:
     is_passing = response.status in (408, 409, 429) or response.status >= 500
     if response.status < 400 or said.get("x-should-retry", str(is_passing)).lower() != "true":
         return None
-    wait = 2.0**tried / 4
-    with contextlib.suppress(KeyError, ValueError):
-        if "retry-after-ms" in said:
-            wait = float(said["retry-after-ms"]) / 1000
-        elif (after := said["retry-after"])[:1].isdigit():
-            wait = float(after)
-        else:
-            wait = parsedate_to_datetime(after).timestamp() - time.time()
-    return max(wait, 0) if wait <= _LONGEST_WAIT else None
+    wait = asked_wait(said, 2.0**tried / 4)
+    return wait if wait <= _LONGEST_WAIT else None
 
 
 def send(asked: Request, sent: Request, headers: dict[str, str]) -> Response:

@@ -12,9 +12,11 @@ from itertools import count
 from typing import TypeVar
 
 from playhead.changes.ledger import writes_of
+from playhead.executor.answers import Hold
 from playhead.executor.choices import Asker, Choice
 from playhead.executor.launch import RunIO
 from playhead.experiments.documents import Stopped, TrialDocument
+from playhead.experiments.limits import RateLimit, Room
 from playhead.experiments.preview import ONE_AT_A_TIME
 from playhead.experiments.results import is_unanswered, never_forked
 from playhead.experiments.spec import arm_count
@@ -22,12 +24,13 @@ from playhead.experiments.trial import TrialContext, TrialRequest, TrialResult, 
 from playhead.inspector.view import RunView
 from playhead.model.errors import NoSuchRun, PlayheadError
 from playhead.model.runs import Recording, Run
-from playhead.model.steps import CALLS, Step
+from playhead.model.steps import CALLS, Step, response_of
 from playhead.replay.plan import Refuse
 from playhead.replay.refusals import describe
 
 _T = TypeVar("_T")
 _MOST_UNANSWERED = 3  # Trials, before the provider is given up.
+_MOST_ATTEMPTS = 10  # Of a trial that the rate limit keeps ending.
 
 # Given the trials that are running and those that have ended: the next one, or None for now.
 Chooser = Callable[[Sequence[TrialRequest], Sequence[TrialDocument]], TrialRequest | None]
@@ -82,6 +85,7 @@ class Pool:
         self._context, self._spending, self._hooks = context, spending, hooks
         self._running: dict[Future[TrialResult], TrialRequest] = {}
         self._halt = threading.Event()
+        self._rate, self._room = RateLimit(), Room()
         self._told = set(told)
         self._parallel = 1 if ONE_AT_A_TIME in told else context.spec.parallel
         self._remembered: dict[str | None, Choice] = {}
@@ -110,7 +114,7 @@ class Pool:
             self._fill(choose)
             if not self._running:
                 return False
-            for future in wait(self._running, 0.1, FIRST_COMPLETED).done:
+            for future in wait(self._running, 0.05, FIRST_COMPLETED).done:
                 self._take(self._running.pop(future), future.result())
         except KeyboardInterrupt:
             self._context.interrupted.set()
@@ -122,6 +126,9 @@ class Pool:
             if self.stopped or self._is_pointless():
                 return
             running = list(self._running.values())
+            indexes = {order.index for order in running}
+            if not (self._rate.admits(len(running)) and self._room.admits(indexes)):
+                return
             if (order := choose(running, self.trials)) is None:
                 return
             if self._hooks.wind_down.is_set():
@@ -140,14 +147,40 @@ class Pool:
         return is_refused or never_forked(self.trials)
 
     def _try(self, order: TrialRequest) -> TrialResult:
-        def paid_for(step: Step) -> None:
+        attempts = count(1)
+
+        def before_live(step: Step, hold: Hold) -> bool:
+            self._rate.wait_turn(order.index, step, hold, self._halt)
+            return not self._halt.is_set()
+
+        def on_live(step: Step) -> None:
             self._spending.note_call(order.index, step)
             if self._spending.is_over:
                 self._stop("max_cost")
+            if step.kind == "model" and self._rate.note_call(order.index, step):
+                self._notify("the provider's rate limit was reached, so the trials slow down.")
+            if (response := response_of(step)) and step.kind == "model" and response.status < 400:
+                self._room.note_reply(order.index)
+
+        def may_repeat() -> bool:
+            self._rate.note_end(order.index)
+            is_over = self._rate.has_run_out or self.stopped or self._hooks.wind_down.is_set()
+            return not is_over and next(attempts) < _MOST_ATTEMPTS
 
         ask = self._ask if self._hooks.ask and self._context.spec.ask else None
-        run_io = RunIO(notify=self._notify, ask=ask, cancel=self._halt, on_live=paid_for)
-        return run_trial(self._context, order, run_io, gives_receipts=True)
+        run_io = RunIO(
+            notify=self._notify,
+            ask=ask,
+            cancel=self._halt,
+            on_live=on_live,
+            before_live=before_live,
+        )
+        try:
+            return run_trial(
+                self._context, order, run_io, gives_receipts=True, may_repeat=may_repeat
+            )
+        finally:
+            self._rate.note_end(order.index)
 
     def _take(self, order: TrialRequest, tried: TrialResult) -> None:
         if tried.document and tried.checked:

@@ -25,6 +25,8 @@ from playhead.validation import Misfit, validate
 
 BUDGET, PARALLEL = 40, 4
 MOST_RUNS, MOST_PARALLEL = 1000, 64
+# Trials run as widely as they can. A search learns from each, and would waste runs.
+USUAL_PARALLEL = {"fork": MOST_PARALLEL, "blame": PARALLEL}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,7 +44,7 @@ class JobSpec:
     perturb: tuple[str, ...] = ()
     max_cost: float | None = None  # US dollars.
     budget: int = BUDGET  # The most runs that blame may use.
-    parallel: int = PARALLEL
+    parallel: int = MOST_PARALLEL
     ask: bool = False  # Put a call that may write to a person, and do not just block it.
 
     def __post_init__(self) -> None:
@@ -72,7 +74,8 @@ class JobSpec:
         except Misfit as misfit:
             known = f"There are: {', '.join(misfit.keys)}." if misfit.keys else None
             raise PlayheadError(f"The job cannot be read: {misfit}.", known) from None
-        return cls(**{**_frozen(data), "fork": ForkSpec(**_frozen(data.get("fork", {})))})
+        usual = {"parallel": USUAL_PARALLEL[data.get("kind", "fork")]}
+        return cls(**{**usual, **_frozen(data), "fork": ForkSpec(**_frozen(data.get("fork", {})))})
 
     def command(self) -> str:
         """Return the command line that does the same."""
@@ -83,7 +86,8 @@ class JobSpec:
         words += [f"--sweep {shlex.quote(_one_value(pair))}" for pair in self.sweep]
         words += [f"--perturb {shlex.quote(name)}" for name in self.perturb]
         words += ["--baseline"] * self.baseline
-        usual = {"judge": None, "max_cost": None, "budget": BUDGET, "parallel": PARALLEL}
+        usual = {"judge": None, "max_cost": None, "budget": BUDGET}
+        usual["parallel"] = USUAL_PARALLEL[self.kind]
         for name, default in usual.items():
             if (value := getattr(self, name)) != default:
                 words.append(f"--{name.replace('_', '-')} {shlex.quote(str(value))}")

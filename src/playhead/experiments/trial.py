@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from playhead.changes.ledger import writes_of
 from playhead.checks import Checked, Checks
 from playhead.conversation.forks import run_fork
 from playhead.executor.choices import Choice
@@ -60,14 +62,21 @@ class TrialResult:
 
 
 def run_trial(
-    context: TrialContext, order: TrialRequest, run_io: RunIO, *, gives_receipts: bool = False
+    context: TrialContext,
+    order: TrialRequest,
+    run_io: RunIO,
+    *,
+    gives_receipts: bool = False,
+    may_repeat: Callable[[], bool] = lambda: False,
+    paid_before: float | None = 0,
 ) -> TrialResult:
     """Run one fork, check it, and store its verdict in its run.
 
     With `gives_receipts`, a new write that only comes after the step that the checks are about
-    gets its recorded result, unless there is a person to ask.
+    gets its recorded result, unless there is a person to ask. A trial that is lost to a rate
+    limit and has written nothing is run again if `may_repeat`, and costs all its attempts.
     """
-    archive, answered = context.archive, set[str]()
+    archive, answered, given = context.archive, set[str](), run_io
 
     def give_receipt(call: Step, refusal: Refuse) -> Choice:
         if (receipt := context.focus.receipt_for(call)) is None:
@@ -103,6 +112,22 @@ def run_trial(
     paid, cut = live_cost(view), checked.cut
     if user := simulated_user(view):
         paid = None if paid is None or user["cost_usd"] is None else paid + user["cost_usd"]
+    paid = None if paid is None or paid_before is None else paid + paid_before + checked.cost_usd
+    is_limited = bool(cut and (cut.provider_error or "").startswith("HTTP 429"))
+    if (
+        is_limited
+        and checked.verdict == "undecided"
+        and not writes_of(view.recording)
+        and may_repeat()
+    ):
+        return run_trial(
+            context,
+            order,
+            given,
+            gives_receipts=gives_receipts,
+            may_repeat=may_repeat,
+            paid_before=paid,
+        )
     is_lost = bool(cut and cut.provider_error)
     hint = cut.hint if cut and checked.verdict == "undecided" else None
     document: TrialDocument = {
@@ -117,7 +142,7 @@ def run_trial(
         "report": forked.report or hint or (None if is_lost else _crash(view, forked)),
         "checks": checked.results,
         "path": _path(view),
-        "cost_usd": None if paid is None else paid + checked.cost_usd,
+        "cost_usd": paid,
         "sampled": bool(_replies(view)) or (not is_lost and _ran_again(view, order.fork)),
         "provider_error": cut.provider_error if cut else None,
         "settled_at": context.focus.step,

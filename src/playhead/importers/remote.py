@@ -7,7 +7,6 @@ import random
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
-from email.utils import parsedate_to_datetime
 from functools import partial
 from typing import Any
 
@@ -17,6 +16,7 @@ from playhead.dialects.wire import Json, as_object, error_text, objects, parse
 from playhead.importers.build import first
 from playhead.importers.source import MOST_BYTES, read_json
 from playhead.model.errors import PlayheadError, TooLarge
+from playhead.model.http import asked_wait
 
 _TRIES = 4
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 60.0  # Seconds.
@@ -33,23 +33,12 @@ def with_retries(send: Callable[[], httpx.Response]) -> httpx.Response:
         wait = _FIRST_WAIT * 2**tried * random.uniform(0.5, 1)
         with suppress(*_LOST):
             answer = send()
-            wait = _asked_wait(answer, wait)
+            wait = asked_wait(answer.headers, wait)
             if answer.status_code not in _PASSING or wait > _LONGEST_WAIT:
                 return answer
             answer.close()
         time.sleep(wait)
     return send()
-
-
-def _asked_wait(answer: httpx.Response, otherwise: float) -> float:
-    """`Retry-After` has seconds, or a date."""
-    after = answer.headers.get("retry-after", "").strip()
-    try:
-        if after[:1].isdigit():
-            return float(after)
-        return max(parsedate_to_datetime(after).timestamp() - time.time(), 0)
-    except (ValueError, OverflowError):
-        return otherwise
 
 
 def http_url(address: str) -> httpx.URL | None:

@@ -2,8 +2,30 @@
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+
+
+def asked_wait(headers: Mapping[str, str], otherwise: float) -> float:
+    """Return the seconds that a response asks for before another try. Names are in lower case.
+
+    `Retry-After` has seconds or a date, and some providers also say it in milliseconds.
+    """
+    from email.utils import parsedate_to_datetime
+
+    try:
+        if "retry-after-ms" in headers:
+            wait = float(headers["retry-after-ms"]) / 1000
+        elif (after := headers.get("retry-after", "").strip())[:1].isdigit():
+            wait = float(after)
+        else:
+            wait = parsedate_to_datetime(after).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return otherwise
+    return otherwise if math.isnan(wait) else max(wait, 0)
+
 
 # Bytes that share their content with earlier bytes.
 #

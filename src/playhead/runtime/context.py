@@ -44,6 +44,7 @@ class _Process:
         self.unsaved = False  # Runs go on, and nothing of them is written. The user has been told.
         self.secure_values: list[str] = []  # Drawn in the sandbox, and not yet reported.
         self.frozen: list[object] = []  # A template's objects, which `gc` no longer lists.
+        self.frozen_dicts: list[object] = []  # Those among them.
         self.warned: set[str] = set()
 
 

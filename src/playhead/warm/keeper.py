@@ -134,13 +134,15 @@ class Keeper:
 
     def _due(self, template: Template) -> Iterator[ImportReport]:
         """Yield the imports to make, and follow the scout until it has begun its work."""
-        while report := self._next(template):
+        began = time.monotonic()
+        while report := self._next(template, began):
             yield report
             with self.changed:
                 self._loaded += self.template is template
 
-    def _next(self, template: Template) -> ImportReport | None:
-        deadline = time.monotonic() + _QUIET_SECONDS
+    def _next(self, template: Template, began: float) -> ImportReport | None:
+        now = time.monotonic()  # The scout may lag by a good part of the time so far.
+        deadline = now + _QUIET_SECONDS + (now - began) / 2
         with self.changed:
             while not self.is_over and self.template is template:
                 if self._loaded < len(self._imports):

@@ -17,7 +17,7 @@ from playhead.workspace.location import Workspace
 @click.argument("file", metavar="CASES.jsonl")
 @click.argument("program", nargs=-1, required=True, type=click.UNPROCESSED)
 @trials.check_options
-@trials.parallel_option
+@trials.parallel_option()
 @trials.junit_option
 @json_option
 def command(

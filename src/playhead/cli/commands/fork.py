@@ -19,8 +19,8 @@ from playhead.cli.trials import (
     concluded,
     confirm,
     data_kept_clean,
-    spending_options,
     watching,
+    wide_spending_options,
 )
 from playhead.cli.values import read_value
 from playhead.cli.workspace import open_service
@@ -52,7 +52,7 @@ _EXITS = {
     "--sweep", multiple=True, metavar="NAME=A,B", help="Try each value of an edit or field."
 )
 @click.option("--perturb", multiple=True, metavar="HOW", help=f"{', '.join(NAMES)} or all.")
-@spending_options
+@wide_spending_options
 @json_option
 def command(run: str, as_json: bool, yes: bool, **flags: Any) -> None:
     """Run the program again with one thing changed.

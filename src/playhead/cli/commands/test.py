@@ -27,7 +27,7 @@ from playhead.experiments.pool import JobIO
 @click.option("--accept", is_flag=True, help="Keep new output, or a live run, that passes checks.")
 @fork_options("rerun", "allow", "stub", *TURN_FLAGS)
 @judge_option
-@trials.spending_options
+@trials.wide_spending_options
 @trials.junit_option
 @json_option
 def command(

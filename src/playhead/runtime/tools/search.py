@@ -29,9 +29,9 @@ ENTRY_METHODS = ("__call__", "run", "execute", "invoke", "call", "forward", "aru
 WRAPPED = ("fn", "_fn", "func", "_func", "function", "_function", "handler", "__wrapped__")
 
 
-def _batches() -> Iterator[list[Any]]:
+def _batches(frozen: list[object]) -> Iterator[list[Any]]:
     """Yield all objects in batches that fit the CPU's cache, since fetching them is the cost."""
-    objects = process.frozen + gc.get_objects()
+    objects = frozen + gc.get_objects()
     if not process.frozen and gc.get_freeze_count():  # They are not listed. Modules lead to most.
         spaces = [getattr(module, "__dict__", {}) for module in list(sys.modules.values())]
         objects += [value for space in spaces for value in list(space.values())]
@@ -63,7 +63,7 @@ class Heap:
         self.receivers: dict[str, list[Any]] = {name: [] for name in self._tables}
         if sys.version_info >= (3, 15):
             _resolve_lazy_imports(self._tables)
-        for batch in _batches():
+        for batch in _batches(process.frozen_dicts):  # No other object of a template is the user's.
             functions: list[FunctionType] = []
             dicts = []
             for each in batch:
@@ -84,8 +84,12 @@ class Heap:
     @functools.cached_property
     def _objects(self) -> tuple[list[Any], list[type]]:
         """All objects, and their types. Few searches get as far as these."""
-        objects = [each for batch in _batches() for each in reversed(batch)][::-1]
+        objects = [each for batch in _batches(process.frozen) for each in reversed(batch)][::-1]
         return objects, list(map(type, objects))
+
+    @functools.cached_property
+    def _preloaded(self) -> list[FunctionType]:
+        return [each for each in process.frozen if type(each) is FunctionType]
 
     @functools.cached_property
     def _instances(self) -> list[Any]:
@@ -102,7 +106,8 @@ class Heap:
 
     def installed(self, in_file: Callable[[str], bool], name: str = "") -> list[FunctionType]:
         """Return the functions in such files that are not the user's, or those of one name."""
-        named = [f for f in self._others if f.__name__ == name] if name else self._others
+        others = self._preloaded + self._others
+        named = [f for f in others if f.__name__ == name] if name else others
         return [f for f in named if in_file(f.__code__.co_filename) and CLONE not in f.__dict__]
 
     def entries(self, name: str) -> list[Any]:

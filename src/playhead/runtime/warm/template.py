@@ -28,10 +28,12 @@ from playhead.journal.frames import pack_frame
 from playhead.journal.wire import receive_frame
 from playhead.runtime import guard, servers, start
 from playhead.runtime.context import Where, move_to, process
+from playhead.runtime.imports import when_imported
 from playhead.runtime.processes import FIRST_ENVIRON
 from playhead.runtime.runs import ActiveRun
 from playhead.runtime.sinks import GO_AHEAD, PendingAnswer
 from playhead.runtime.stack import START, is_user_file
+from playhead.runtime.warm import certificates
 from playhead.runtime.warm.ending import leave_libraries
 from playhead.runtime.warm.preload import Preloader
 from playhead.runtime.warm.preloaded import change_environment
@@ -97,6 +99,7 @@ class _Template:
         start.install_sandbox()
         start.install()
         servers.install()
+        when_imported("ssl", certificates.install)
         run.preloader = self._preloader = Preloader()
         process.root = Where(run)
         move_to(process.root)
@@ -142,7 +145,8 @@ class _Template:
             self._originals = Originals(imports)
             for each in reversed(imports):
                 each.hide()
-            process.frozen += gc.get_objects()
+            process.frozen += (objects := gc.get_objects())
+            process.frozen_dicts += [each for each in objects if type(each) is dict]
             gc.freeze()  # A collection would write to each object, and so copy all pages.
         return None
 

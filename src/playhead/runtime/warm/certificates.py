@@ -1,0 +1,42 @@
+"""Puts off loading the usual certificates until a TLS context is used.
+
+Each HTTP client loads them when it is made, which is a large part of a warm execution. A replay
+never connects. A file of the user's is loaded at once, so that its errors come where they did.
+"""
+
+from __future__ import annotations
+
+import os
+from _thread import RLock
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+from playhead.runtime.patch import patch
+
+_BUNDLES = ("/certifi/cacert.pem", "/ssl/certs/ca-certificates.crt", "/tls/certs/ca-bundle.crt")
+_USES = ("_wrap_socket", "_wrap_bio", "get_ca_certs", "cert_store_stats")
+_lock = RLock()
+
+
+def install(ssl: ModuleType) -> None:
+    patch(ssl.SSLContext, "load_verify_locations", _load)
+    for name in _USES:
+        patch(ssl.SSLContext, name, _use)
+    # A server may get to its context by SNI, in native code.
+    patch(ssl.SSLContext, "load_cert_chain", _use)
+
+
+def _load(load: Any, context: Any, /, cafile: Any = None, *rest: Any, **more: Any) -> Any:
+    is_usual = isinstance(cafile, str) and cafile.endswith(_BUNDLES) and os.path.isfile(cafile)
+    if not is_usual or any((*rest, *more.values())):
+        return load(context, cafile, *rest, **more)
+    vars(context).setdefault("_playhead_due", []).append(partial(load, cafile=cafile))
+    return None
+
+
+def _use(use: Any, context: Any, /, *args: Any, **kwargs: Any) -> Any:
+    with _lock:
+        for load in vars(context).pop("_playhead_due", ()):
+            load(context)
+    return use(context, *args, **kwargs)
