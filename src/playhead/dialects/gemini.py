@@ -152,7 +152,7 @@ def join_stream(events: list[Json]) -> Json:
     body: Json = {}
     parts: list[Json] = []
     ending: Json = {}
-    for event in events:
+    for event in map(_opened, events):
         usage = {**as_object(body.get("usageMetadata")), **as_object(event.get("usageMetadata"))}
         body.update(event, usageMetadata=usage)
         candidate = _first_candidate(event)
@@ -204,7 +204,13 @@ def _first_candidate(body: Json) -> Json:
     return next((c for c in objects(body.get("candidates")) if not c.get("index")), {})
 
 
+def _opened(body: Json) -> Json:
+    """Return a reply without the envelope that Code Assist puts around it."""
+    return as_object(body.get("response")) or body
+
+
 def read_reply(body: Json) -> Reply:
+    body = _opened(body)
     candidate = _first_candidate(body)
     usage = as_object(body.get("usageMetadata"))
     reason = candidate.get("finishReason")

@@ -25,7 +25,15 @@ from playhead.model import edits
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Part, Reply, Text, ToolCall
 from playhead.model.paths import parse_path
-from playhead.model.steps import EXCHANGES, TOOLS, Step, asker_of, is_embedding, value_of
+from playhead.model.steps import (
+    EXCHANGES,
+    TOOLS,
+    Step,
+    asker_of,
+    is_embedding,
+    is_unskippable,
+    value_of,
+)
 from playhead.model.values import as_text, as_typed, parse_pair, parse_typed, parse_value
 from playhead.replay import outcomes
 from playhead.replay.forms import Forms
@@ -117,12 +125,17 @@ def _anchor(view: RunView, spec: ForkSpec, *, has_request_edits: bool) -> Step |
 
 def _first_model(view: RunView) -> Step:
     """Return the first call of a chat model, or else of any model."""
-    return next((s for s in view.model_steps if not is_embedding(s)), None) or view.step("model#1")
+    return view.first_call or view.step("model#1")
 
 
 def _step_edit(view: RunView, spec: ForkSpec, anchor: Step) -> StepEdit | None:
     for name, flag in FLAGS.items():
         if flag.step_edit and spec.values(name):
+            if anchor.extra.get("unanswered"):
+                raise PlayheadError(
+                    f"The model never got a result of step {anchor.n}: there is none to edit.",
+                    "Change the reply that asked for it, with --reply.",
+                )
             return flag.step_edit(getattr(spec, name), view, anchor)
     return None
 
@@ -150,6 +163,11 @@ def _arguments(text: str, anchor: Step) -> dict[str, Any]:
     if not isinstance(arguments, dict):
         raise PlayheadError(
             "--args must be a JSON object.", """As in: --args '{"order_id": "A-17"}'"""
+        )
+    if is_unskippable(anchor):
+        raise PlayheadError(
+            f"The program runs {anchor.name} itself, so it cannot be called differently.",
+            "Change the reply that asked for it, with --reply.",
         )
     if not anchor.controlled:
         raise PlayheadError(

@@ -88,7 +88,7 @@ def record(
             proxy.start_before(command)
             exit_code = _supervise(command, environ, beginning.start, proxy.start, output=output)
         beginning.join()
-        tool_marks.clear(message, "running", "served", "directories")
+        tool_marks.clean_up(message)
         if (notices := handshake.take_notices(message["notices"])) is None:
             warn(f"this run is not saved: {workspace.path} was deleted while it ran.")
             return Recorded(None, exit_code, [])

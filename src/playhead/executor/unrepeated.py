@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -12,12 +13,14 @@ from playhead.executor.controller import Controller
 from playhead.executor.program import request_of
 from playhead.model.fingerprints import ANY_VALUE
 from playhead.model.runs import UNITS, Printed
-from playhead.model.steps import EXCHANGES, Step
+from playhead.model.steps import EXCHANGES, Step, is_proxied, is_unskippable
 from playhead.model.values import plain
 from playhead.proxy.output import STRAND
 from playhead.replay.compare import as_bytes_text
+from playhead.replay.echoes import without_echoes
 from playhead.replay.output import Comparison, Control, Mismatch, without_incidentals
 from playhead.replay.printed import Line, is_drawn, lines_of, unwrapped
+from playhead.replay.unskippable import is_side_call
 from playhead.workspace.handshake import KEEPS_HEADERS
 
 # For each control replay in turn: the seconds that are added between two readings of a clock.
@@ -25,6 +28,9 @@ _SKEWS = (1.37, 67.9, 0.0)
 _VARIES = (
     "It also differs from one replay to the next, so it comes from something that is not recorded."
 )
+_CUT_OFF = "A tool has run again without the network, and may have printed otherwise for that."
+# A coding CLI names its session in these, and its own version.
+_OF_A_SESSION = re.compile(r"session|thread|turn|window|agent-id|install|version")
 _NO_CONTROL = "A second replay, with nothing allowed, could not tell whether that is noise."
 
 
@@ -98,6 +104,10 @@ def _in_printed(passes: list[Pass]) -> Unrepeated | None:
         return None  # On a terminal, nothing keeps what such a program prints.
     printed = [recorded, *(each.printed for each in passes)]
     lines = without_incidentals(list(map(lines_of, printed)), {s.strand for s in tape.steps})
+    if tape.providers:
+        real = (step for each in passes for step in each.controller.real_results)
+        tools = (*filter(is_unskippable, tape.steps), *real)
+        lines = without_echoes(lines, tools, tape.forms.surroundings)
     # A recorded call lacks what is printed around it, unless a case has taken that from a replay.
     run = tape.recording.run
     is_part = run.exit_code is None and "files_written" not in run.extra
@@ -108,7 +118,10 @@ def _in_printed(passes: list[Pass]) -> Unrepeated | None:
         in_words = _compared(passes[0], list(map(unwrapped, lines)))
         found = _unrepeated("The program's output differs", in_words)
         return found and replace(found, may_be_noise=found.may_be_noise or mismatch.is_in_values)
-    return _unrepeated(f"The program's output differs at line {mismatch.line}", mismatch)
+    found = _unrepeated(f"The program's output differs at line {mismatch.line}", mismatch)
+    return (
+        replace(found, doubt=_CUT_OFF) if found and passes[0].controller.progress.cut_off else found
+    )
 
 
 def _in_result(passes: list[Pass]) -> Unrepeated | None:
@@ -202,6 +215,7 @@ def _in_headers(passes: list[Pass]) -> Unrepeated | None:
         for name in before | sent[step.id]
         if _differ(before.get(name), sent[step.id].get(name))
         and not tape.forms.ignores_header(name)
+        and not (is_proxied(step) and (_OF_A_SESSION.search(name) or is_side_call(tape, step)))
     ]
     # Requests that differ only in their headers may have been matched with each other's steps.
     balance = Counter[object]()

@@ -17,7 +17,17 @@ from playhead.archive.summary import RunFilter
 from playhead.archive.usage import ParsedRun
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording, Run
-from playhead.model.steps import Invocation, Kind, Step, StepExtra, Tree, new_step, with_detail
+from playhead.model.steps import (
+    Invocation,
+    Kind,
+    Step,
+    StepExtra,
+    Tree,
+    is_embedding,
+    is_proxied,
+    new_step,
+    with_detail,
+)
 
 if TYPE_CHECKING:
     from playhead.archive.store import Archive
@@ -53,6 +63,13 @@ class RunView(ParsedRun):
     @property
     def by_id(self) -> dict[str, Step]:
         return self.tree.by_id
+
+    @cached_property
+    def first_call(self) -> Step | None:
+        """The first call of a chat model. Of a coding CLI's, it is not one for a title or quota."""
+        chats = [step for step in self.model_steps if not is_embedding(step)]
+        mains = (step for step in chats if not is_proxied(step) or self.prompt(step).tools)
+        return next(mains, None) or next(iter(chats), None)
 
     @cached_property
     def output(self) -> str:

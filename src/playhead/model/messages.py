@@ -69,6 +69,12 @@ class Message:
     def text(self) -> str:
         return "".join(p.text for p in self.parts if isinstance(p, Text | ToolResult))
 
+    @property
+    def own_words(self) -> str:
+        """Its text, without the parts in tags that a program has put beside it as context."""
+        texts = (p.text.strip() for p in self.parts if isinstance(p, Text))
+        return "".join(t for t in texts if not (t[:1] == "<" and t[-1:] == ">")) or self.text
+
 
 @dataclass(frozen=True, slots=True)
 class ToolSpec:

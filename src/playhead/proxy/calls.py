@@ -13,6 +13,7 @@ from typing import NamedTuple
 import h11
 
 from playhead import dialects
+from playhead.proxy import code_assist
 from playhead.proxy.peer import Gone, Peer, Route, Server, readable, splice, split_origin
 from playhead.runtime.context import Where, inside, warn
 from playhead.runtime.transports.exchange import SOURCE_HEADER, Exchange, start_exchange
@@ -49,6 +50,7 @@ class Carrier:
         self.program, self.route = program, Route()
         self.is_from_hook = False  # Node's, which can be told why a server was not reached.
         self._server: Server | None = None
+        self._envelope: code_assist.Envelope | None = None  # Of the call under way.
 
     def close(self) -> None:
         if self._server:
@@ -67,8 +69,10 @@ class Carrier:
             ask_to_connect(where, call.url)
             self._forward(call, None)
             return
+        self._envelope = code_assist.envelope_of(call.url, body)
+        url, body = self._envelope.opened() if self._envelope else (call.url, body)
         with inside(where):
-            exchange = start_exchange(call.method, call.url, call.headers, body)
+            exchange = start_exchange(call.method, url, call.headers, body)
         if isinstance(exchange, bytes):
             self.reply(200, exchange)
         elif exchange is None:
@@ -88,6 +92,9 @@ class Carrier:
             return
         if edited := exchange.edited(call.url, call.headers):
             url, headers, body = edited
+            if self._envelope:
+                inner = url if url != call.url else self._envelope.opened()[0]
+                url, body = call.url, self._envelope.closed(inner, body)
             headers.pop("content-encoding", None)
             call = Call(call.method, url, list(headers.items()), body)
         # A stream that is compressed would be stored without its chunks.
@@ -113,6 +120,9 @@ class Carrier:
             self._tell(f"{error and error['type']} {error and error['message']}")
             raise Gone
         status, headers, chunks = given
+        if self._envelope:
+            chunks = [code_assist.enclosed(b"".join(chunks))]
+            headers = [each for each in headers if each[0] != "content-length"]
         exchange.respond(status, headers, decompress)
         for chunk in chunks:
             exchange.feed(chunk)
@@ -237,12 +247,13 @@ def ask_to_connect(where: Where, url: str) -> None:
 
 
 def _is_an_agent(where: Where, call: Call, body: bytes) -> bool:
-    """Return whether a Python program's child has called a model, now or earlier.
+    """Return whether a Python program's child has called a model or an MCP server, now or earlier.
 
     Until then its calls are no steps, so that one such as `curl` is replayed as a whole.
     """
     guest = (where.run.id, where.strand)
-    if guest not in _agents and dialects.recognize(call.method, call.url, body):
+    greets_mcp = b'"jsonrpc"' in body[:2000] and b"protocolVersion" in body[:2000]
+    if guest not in _agents and (greets_mcp or dialects.recognize(call.method, call.url, body)):
         _agents.add(guest)
     return guest in _agents
 

@@ -69,7 +69,9 @@ class Proxy:
 
         trust = None
         if not starts_python(command, environ, cwd):
-            self._is_due = True
+            from playhead.workspace.mcp_shims import for_agent
+
+            self._is_due, environ = True, for_agent(command, environ, cwd, self._message)
             if name != "node":  # Its hook needs no certificate, and asks when a child does.
                 from playhead.proxy.authority import Authority
 

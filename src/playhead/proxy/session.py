@@ -14,6 +14,7 @@ from playhead.runtime.context import Where, inside, process, warn
 from playhead.runtime.halt import Halt
 from playhead.runtime.proxied.tools import conversations
 from playhead.runtime.runs import ActiveRun
+from playhead.workspace import tool_marks
 from playhead.workspace.agent_state import names_in
 from playhead.workspace.handshake import RUNTIME_VERSION
 from playhead.workspace.location import Workspace
@@ -75,7 +76,8 @@ class Session:
         """Return the context with which to stand for a host, or None if it is only passed on."""
         with self._lock:
             if host not in self._contexts:
-                is_read = is_provider(host, os.environ)
+                named = tool_marks.read(process.handshake, "hosts")
+                is_read = host in named or is_provider(host, os.environ)
                 self._contexts[host] = self._own_authority().context_for(host) if is_read else None
             return self._contexts[host]
 

@@ -37,7 +37,7 @@ class Progress:
         self.in_progress: set[str] = set()  # The tools and processes that are really running.
         self.repeating: set[str] = set()  # Tools that run although their result is reused.
         self.given: set[str] = set()  # Unskippable tools that are running, with a given result.
-        self.cut_off: set[str] = set()  # Those that ran live, and were refused the network.
+        self.cut_off: set[str] = set()  # Unskippable tools that were refused the network.
         self.side_attempts: set[str] = set()  # What a proxied program itself was refused.
         self.kernel_enforces = False  # Whether the sandbox's level is above `in-process`.
         self.changed_files: set[str] = set()  # By ordinary code, since the fork point.

@@ -22,7 +22,7 @@ from playhead.model.errors import PlayheadError
 from playhead.model.http import Request
 from playhead.model.messages import Prompt
 from playhead.model.paths import parse_path
-from playhead.model.steps import EXCHANGES, Step, asker_of, is_embedding
+from playhead.model.steps import EXCHANGES, Step, asker_of, is_embedding, is_proxied
 from playhead.replay.adaptation import adapt
 from playhead.replay.adaptation.draft import Draft
 from playhead.replay.compare import fits
@@ -92,8 +92,8 @@ def _edited(
     at_anchor = recorded is not None and recorded is plan.anchor
     # Edits in the order in which they were made, since a later one may name an earlier one's text.
     holding = [r for r in plan.inherited if _has_begun(r, plan, progress, step, recorded)]
-    holding = [r for r in holding if _covers(r, progress, step, system)]
-    holding += [r for r in plan.rewrites if at_anchor or _covers(r, progress, step, system)]
+    holding = [r for r in holding if _covers(r, plan, progress, step, system)]
+    holding += [r for r in plan.rewrites if at_anchor or _covers(r, plan, progress, step, system)]
     holding = [r for r in holding if not _is_another_nodes(r, plan, progress, step, system)]
     holding = [r for r in holding if _suits(r, plan, progress, step, recorded)]
     applied, model = [], None
@@ -153,7 +153,7 @@ def _as_asked(edit: RequestEdit, prompt: Prompt) -> RequestEdit:
     return replace(edit, old=next(said, edit.old))
 
 
-def _covers(rewrite: Rewrite, progress: Progress, step: Step, system: str) -> bool:
+def _covers(rewrite: Rewrite, plan: Plan, progress: Progress, step: Step, system: str) -> bool:
     """Return whether a rewrite applies to this call, by its agent or else its system prompt."""
     if isinstance(rewrite.edit, TextEdit):
         return True  # They name a message, wherever it goes.
@@ -161,6 +161,10 @@ def _covers(rewrite: Rewrite, progress: Progress, step: Step, system: str) -> bo
     if rewrite.agent != BY_PROMPT and (rewrite.agent or agent):
         return agent == rewrite.agent
     known = [text for text in (rewrite.system, progress.anchor_system) if text is not None]
+    if is_proxied(step):  # A coding CLI adds system messages as it goes.
+        as_then = (plan.tape.forms.surroundings.as_recorded(text, system) for text in known)
+        if any(text and now.startswith(text) for text, now in zip(known, as_then, strict=True)):
+            return True
     return any(is_same_prompt(system, text) for text in known) or fits(rewrite.system, system, {})
 
 

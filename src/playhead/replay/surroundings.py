@@ -22,9 +22,10 @@ from playhead.replay.volatile import CLOCK, DATE
 _BOOKKEEPING = re.compile(r"(?i)metadata|^user$|session|(?:prompt|request|turn)_?id|safety_id")
 # A line of `git status --short`, of `git log --oneline`, or of a listing of files.
 _LISTED = re.compile(
-    r"(?:[ MADRCU?!][MADRCU?!] |[MADRCU] {1,2})(?:\S*[./]\S*|\w+file|\".*\")(?: -> \S+)?"
-    r"|\?\? \S+|\(clean\)|[0-9a-f]{7,40} .+|[│ ]*[├└]─+.*|\s*[\w@+-]*[./][\w./@+-]*(?<!\.)"
+    r"(?:[ MADRCU?!][MADRCU?!]|[MADRCU] |[MD]) (?:\S*[\w/]|\".*\")(?: -> \S+)?"
+    r"|\(clean\)|[0-9a-f]{7,40} .+|[│ ]*[├└]─+.*"
 )
+_BARE_PATH = re.compile(r"\s*[\w./@+-]*(?:\.[A-Za-z]\w*|/[\w.@+-]*)")  # Only several are a listing.
 # A line that gives one fact of the machine or the checkout, under its name.
 _LABELLED = re.compile(
     r"(?i)(\W*(?:(?:current|main|default|git) (?:branch|user)|branch|os(?: version)?|platform|shell"
@@ -77,22 +78,25 @@ class Surroundings:
         from difflib import SequenceMatcher
 
         for kind, a, b, c, d in SequenceMatcher(None, recorded, now, autojunk=False).get_opcodes():
-            old, new = recorded[a:b], now[c:d]
             if kind == "equal":
-                yield from new
+                yield from now[c:d]
                 continue
-            rest = iter([line for line in new if not self._is_listed(line)])
-            for line in old:
-                if _LISTED.fullmatch(line):
-                    yield line
+            around = [line.strip() for line in (*now[max(c - 1, 0) : c], *now[d : d + 1])]
+            is_users = any(around) and all(self.is_written(x, True) for x in around if x)
+            added = (n for n in range(c, d) if is_users or not self._is_new_entry(now, n))
+            rest = (now[n] for n in added)
+            for n in range(a, b):
+                if not is_users and _is_listed(recorded, n):
+                    yield recorded[n]
                 elif (other := next(rest, None)) is not None:
-                    yield line if self._says_the_same(line, other) else other
+                    yield recorded[n] if self.says_the_same(recorded[n], other) else other
             yield from rest
 
-    def _is_listed(self, line: str) -> bool:
-        return bool(_LISTED.fullmatch(line)) and not self.is_written(line.strip(), True)
+    def _is_new_entry(self, lines: list[str], n: int) -> bool:
+        return _is_listed(lines, n) and not self.is_written(lines[n].strip(), True)
 
-    def _says_the_same(self, recorded: str, now: str) -> bool:
+    def says_the_same(self, recorded: str, now: str) -> bool:
+        """Return whether two lines differ only in what the surroundings have put there."""
         if fits(recorded, now, {}):
             return False  # The comparison itself holds a placeholder to its value.
         labels = [_LABELLED.fullmatch(line) for line in (recorded, now)]
@@ -122,6 +126,14 @@ class Surroundings:
             case "clock":
                 return _is_this_minute(now[0]) and not self.is_written(now[0], False)
         return not self.is_written(now[0], False)
+
+
+def _is_listed(lines: list[str], n: int) -> bool:
+    """Return whether a line is an entry in a list of the checkout's files or commits."""
+    if _LISTED.fullmatch(lines[n]):
+        return len(lines) > 1
+    paths = [line for line in lines[max(n - 1, 0) : n + 2] if _BARE_PATH.fullmatch(line)]
+    return lines[n] in paths and len(paths) > 1
 
 
 def _is_today(text: str) -> bool:

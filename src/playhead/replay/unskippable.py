@@ -22,6 +22,7 @@ from playhead.model.http import Body, Response
 from playhead.model.messages import Reply, Text
 from playhead.model.runs import Program
 from playhead.model.steps import EXCHANGES, Step, asker_of, is_proxied, is_unskippable, response_of
+from playhead.model.values import plain
 from playhead.replay.plan import Decision, Live, Plan, Reuse, Substitute
 from playhead.replay.policy import only_asks_provider
 from playhead.replay.progress import Progress
@@ -63,7 +64,7 @@ def may_be_left_out(tape: Tape, step: Step) -> bool:
 
     Beside side calls, that is a model call with no tools which the program did not wait for.
     """
-    if is_side_call(tape, step):
+    if is_side_call(tape, step) or (_mcp_method(step) and _is_during_a_tool(tape, step)):
         return True
     if step.kind != "model" or not is_proxied(step) or offers_tools(step):
         return False
@@ -71,6 +72,11 @@ def may_be_left_out(tape: Tape, step: Step) -> bool:
     others = (s for s in tape.steps if s is not step and (s.kind == "model" or is_unskippable(s)))
     overlapping = (s for s in others if (s.started_at or 0) < end and start < (s.ended_at or 0))
     return any(is_unskippable(s) or offers_tools(s) for s in overlapping)
+
+
+def _is_during_a_tool(tape: Tape, step: Step) -> bool:
+    tools = filter(is_unskippable, tape.steps)
+    return any((s.started_at or 0) < (step.ended_at or 0) < (s.ended_at or 0) for s in tools)
 
 
 def offers_tools(step: Step) -> bool:
@@ -87,7 +93,7 @@ def has_a_turn(tape: Tape, step: Step) -> bool:
     if is_unskippable(step) or any(each.id not in tape.entered for each in tools):
         return False
     response = response_of(step)
-    return not (is_side_call(tape, step) or (response and response.partial))
+    return not (is_side_call(tape, step) or _mcp_method(step) or (response and response.partial))
 
 
 def decide_aside(plan: Plan, progress: Progress, step: Step) -> Decision | None:
@@ -95,9 +101,9 @@ def decide_aside(plan: Plan, progress: Progress, step: Step) -> Decision | None:
 
     Neither is a divergence, and neither is sent unless it only asks the provider.
     """
-    tape, tool = plan.tape, progress.tree.scope(step)
     if not (is_proxied(step) and step.kind in EXCHANGES):
         return None
+    tape, tool = plan.tape, _served_tool(progress, step) or progress.tree.scope(step)
     is_side = is_side_call(tape, step)
     if step.kind == "model":
         if is_side:
@@ -113,6 +119,8 @@ def decide_aside(plan: Plan, progress: Progress, step: Step) -> Decision | None:
     if _mcp_method(step) not in (None, "tools/call") and plan.policy.opens_network:
         return Live()  # An allowed call needs a real session.
     url = step.detail.asked.url
+    if url.startswith("mcp:") and tool in progress.running and not is_side:
+        return Live(access="sandbox")  # The server has the rights of the tool that it serves.
     is_a_tools = tool in progress.running and step.detail.asked.method in _SAFE_METHODS
     if is_a_tools and not (is_about_itself(url) or url in tape.mcp_servers):
         return None
@@ -124,6 +132,19 @@ def decide_aside(plan: Plan, progress: Progress, step: Step) -> Decision | None:
     return _answered(step, json_response(_NOT_SENT, 405 if is_side else 403))
 
 
+def _served_tool(progress: Progress, step: Step) -> str | None:
+    """Return the running tool for which a program is calling an MCP server, if it is."""
+    if _mcp_method(step) != "tools/call":
+        return None
+    asked = as_object(_rpc(step).get("params"))
+    name = re.sub(r"[^A-Za-z0-9]", "", str(asked.get("name")))
+    running = (progress.tree.by_id[each] for each in sorted(progress.given | progress.running))
+    named = [each for each in running if re.sub(r"[^A-Za-z0-9]", "", each.name).endswith(name)]
+    named = [each for each in named if each.id in progress.given | progress.in_progress]
+    same = [each for each in named if plain(each.detail.asked) == asked.get("arguments", {})]
+    return next((each.id for each in same or named), None)
+
+
 def _recorded(tape: Tape, progress: Progress, step: Step, *, is_side: bool) -> Reuse | None:
     """Return the recorded answer to the same call, or for a side call to one at its address."""
     alike = [s for s in tape.steps if s.kind == step.kind and _address(s) == _address(step)]
@@ -131,7 +152,9 @@ def _recorded(tape: Tape, progress: Progress, step: Step, *, is_side: bool) -> R
     alike = [s for s in alike if s.kind != "model" or is_side_call(tape, s)]
     alike.sort(key=lambda each: each.id in progress.used)
     same = next((s for s in alike if tape.asks_the_same(s, step)), None)
-    recorded = same or (next(iter(alike), None) if is_side else None)
+    alike.sort(key=lambda each: _mcp_call(each) != _mcp_call(step))
+    is_same_call = alike and _mcp_call(step) and _mcp_call(alike[0]) == _mcp_call(step)
+    recorded = same or (next(iter(alike), None) if is_side or is_same_call else None)
     if recorded is None:
         return None
     return Reuse(recorded=recorded, outcome=recorded if same else _with_its_id(recorded, step))
@@ -162,6 +185,13 @@ def _address(step: Step) -> object:
 def _rpc(step: Step) -> dict[str, object]:
     data = step.detail.asked.body.read() if step.kind == "http" else b""
     return as_object(parse(data)) if b'"jsonrpc"' in data else {}
+
+
+def _mcp_call(step: Step) -> dict[str, object]:
+    """Return what a call to an MCP server asks, without what only this run's client adds."""
+    return {
+        key: item for key, item in as_object(_rpc(step).get("params")).items() if key != "_meta"
+    }
 
 
 def _mcp_method(step: Step) -> str | None:
@@ -205,7 +235,9 @@ def agents_of(tape: Tape, program: Program) -> list[str]:
     """Return the names of the agents that a proxied run may have started."""
     if not tape.providers:
         return []
-    return names_in(program.command) or ["claude", "codex", "gemini"]  # Those with an SDK.
+    return names_in(program.command) or list(
+        map(str, tape.recording.run.environment.get("agents", ()))
+    )
 
 
 def cuts_off(progress: Progress, attempt: EscapeAttempt) -> bool:
@@ -223,6 +255,7 @@ def cuts_off(progress: Progress, attempt: EscapeAttempt) -> bool:
         progress.cut_off |= live if has_recorded else set()
         return has_recorded
     if progress.given:
+        progress.cut_off |= progress.given
         return True
     if attempt.is_tunnel or not progress.forked_at:
         progress.side_attempts.add(attempt.action)

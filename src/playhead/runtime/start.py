@@ -47,6 +47,10 @@ transport_states: dict[str, str | None] = {}  # None if it is hooked, else why n
 def boot() -> None:
     """Join the run that the launcher describes."""
     handshake = process.handshake = json.loads(os.environ[VARIABLE])
+    if "_PLAYHEAD_MCP" in os.environ:
+        from playhead.workspace.mcp_shims import become_relay
+
+        become_relay()
     if _is_part_of_a_tool(handshake):
         process.handshake = {}
         return

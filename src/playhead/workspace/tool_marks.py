@@ -9,14 +9,16 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 if TYPE_CHECKING:
     from playhead.protocol import Handshake
 
 # `running`: a proxied program is at work, so a Python that starts is part of one of its tools.
 # `served`: the tools that a Python makes steps for. `directories`: where its child agents work.
-Mark = Literal["running", "served", "directories"]
+# `hosts`: those in an agent's settings.
+# `temporary`: the directories that are to be deleted when the run ends.
+Mark = Literal["running", "served", "directories", "hosts", "temporary"]
 
 
 def _path(handshake: Handshake, mark: Mark) -> str:
@@ -35,6 +37,15 @@ def read(handshake: Handshake, mark: Mark) -> list[str]:
     with contextlib.suppress(OSError, ValueError), open(_path(handshake, mark)) as file:
         return list(map(json.loads, file))
     return []
+
+
+def clean_up(handshake: Handshake) -> None:
+    """Delete a recording's marks and its temporary directories."""
+    for directory in read(handshake, "temporary"):
+        import shutil
+
+        shutil.rmtree(directory, ignore_errors=True)
+    clear(handshake, *get_args(Mark))
 
 
 def clear(handshake: Handshake, *marks: Mark) -> None:

@@ -92,8 +92,8 @@ def _heading(view: RunView, screen: Screen) -> Iterator[Line]:
     if given := str(view.run.extra.get("input", "")):
         yield from screen.field("input", clip(given, screen.width - 10))
     if view.model_steps:
-        messages = view.prompt(view.model_steps[0]).messages
-        question = next((m.text for m in reversed(messages) if m.role == "user"), "")
+        messages = view.prompt(view.first_call or view.model_steps[0]).messages
+        question = next((m.own_words for m in reversed(messages) if m.role == "user"), "")
         if question and question != given:
             yield from screen.field("asked", clip(question, screen.width - 10))
 

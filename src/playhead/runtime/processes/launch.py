@@ -227,7 +227,7 @@ class Launch:
         from playhead.runtime.processes.proxied import environment_for
 
         if self.original.call["env"] is None or VARIABLE in (self.env or ()):
-            self.call["env"] = environment_for(child, self.command, self._environment)
+            self.call["env"] = environment_for(child, self.words, self._environment, self.directory)
 
     def _into_view(self) -> None:
         """Point the child's directory and program at their copies in the layer.

@@ -23,11 +23,18 @@ def place_of(where: Where) -> Place:
     return Place(where.run.id, where.step, where.tool, where.strand, is_guest=True)
 
 
-def environment_for(child: Where, command: str, environ: Mapping[str, str]) -> dict[str, str]:
+def environment_for(
+    child: Where, words: list[str], environ: Mapping[str, str], cwd: str
+) -> dict[str, str]:
     """Return the environment in which a child's calls are recorded at its place."""
     proxy = process.handshake["proxy"]
     child.run.secrets.learn(proxy["secret"])
-    trust = _trust() if re.search(_AGENTS, command) else None
+    trust = _trust() if re.search(_AGENTS, " ".join(words)) else None
+    if trust:
+        from playhead.workspace.mcp_shims import for_agent
+
+        with unrecorded():
+            environ = for_agent(words, environ, cwd, process.handshake)
     return through_proxy(environ, proxy, place_of(child), trust)
 
 

@@ -271,7 +271,8 @@ class ProcessStep:
 
     def _watch(self, owner: str | None) -> None:
         directory, command = self._launch.directory, self._launch.command
-        agents = re.findall(KNOWN, command)
+        if agents := re.findall(KNOWN, command):
+            self._where.run.note(environment={"agents": agents})
         with inside(self._where):
             self._is_watched = bool(reach.watch(self._where, directory, command, owner, agents))
 

@@ -15,7 +15,7 @@ from playhead import dialects
 from playhead.journal.frames import dump_json
 from playhead.model.http import Body, Request
 from playhead.model.messages import Prompt, Reply, Text, ToolCall, ToolResult
-from playhead.model.values import as_text, plain, tagged
+from playhead.model.values import as_text, parse_value, plain, tagged
 from playhead.runtime import reach
 from playhead.runtime.context import Where, contained, process
 from playhead.runtime.proxied.results import Given, GivenResults, Turn, last_turn
@@ -216,7 +216,7 @@ class Conversations:
             fields["extra"]["unanswered"] = True
         elif result.is_error:
             fields["failed"] = True
-        effect.end(fields, dump_json(result and result.text))
+        effect.end(fields, dump_json(result and _value(result)))
         effect.answer.wait()
         if result:
             with self._lock:
@@ -248,7 +248,17 @@ def _given(effect: Effect, real: ToolResult) -> Given:
         return Given(real, error["message"], True, is_edit)
     if value is None:
         return Given(real, real.text, real.is_error, False)
-    return Given(real, as_text(value), bool(said.get("failed")), is_edit)
+    text = (
+        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+    )
+    return Given(real, text, bool(said.get("failed")), is_edit)
+
+
+def _value(result: ToolResult) -> Any:
+    """Return a result as an object if its text is exactly that of one, as Gemini's are."""
+    value = parse_value(result.text) if result.text.startswith("{") else None
+    is_exact = value and json.dumps(value, ensure_ascii=False, sort_keys=True) == result.text
+    return tagged(value) if is_exact else result.text
 
 
 def _opening(where: Where, prompt: Prompt) -> object:

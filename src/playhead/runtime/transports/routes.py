@@ -32,7 +32,9 @@ _SIGN_IN = re.compile(
 )
 _SERVICE_ACCOUNT = b"grant-type%3Ajwt-bearer"
 _JSON_GRANT = re.compile(rb'"grant_type":\s*"[\w:-]*\b(jwt-bearer|token-exchange|refresh_token)"')
-_NO_TOKEN = b'{"access_token": "[REDACTED]", "expires_in": 3600, "token_type": "Bearer"}'
+_NO_TOKEN = (
+    b'{"access_token": "[REDACTED]", "expires_in": 3600, "token_type": "Bearer", "scope": ""}'
+)
 
 
 def route(method: str, url: str, content_type: str, body: bytes) -> Literal["step"] | bytes | None:
