@@ -3,7 +3,7 @@
 
 python3 dev.py demo            record, replay and fork the bundled agent
 python3 dev.py test [ARGS...]  the linters and the tests; with ARGS, just pytest on those
-python3 dev.py frameworks      test every framework, and write the docs' support table
+python3 dev.py frameworks      test every framework and coding agent, and write the support tables
 python3 dev.py lint            the linters alone
 python3 dev.py bench [ARGS...] the benchmark
 python3 dev.py lock            write the lock files again from their inputs
@@ -85,6 +85,7 @@ def frameworks(args):
     with tempfile.TemporaryDirectory() as scratch:
         report = f"{scratch}/report.xml"
         tests = [BIN / "pytest", "-q", "-n", "auto", "tests/frameworks", f"--junitxml={report}"]
+        tests.append("tests/coding_agents/test_real_programs.py")
         tests.append("tests/debugger/test_auto_debug.py::test_a_frameworks_agent_is_stepped")
         status = subprocess.call([*tests, *args], cwd=ROOT, env=env)
         if status in (0, 1):  # A scenario that fails is a result too.
@@ -107,6 +108,8 @@ def lock(args):
         for source in sorted((LOCK.parent / directory).glob("*.in")):
             target = source.with_suffix(".lock")
             call("uv", *compile_, "--python-version", python, source, "-o", target)
+    programs = LOCK.parent / "programs"
+    subprocess.run(["npm", "install", "--silent", "--package-lock-only"], cwd=programs, check=True)
 
 
 TASKS = {task.__name__: task for task in (demo, test, frameworks, lint, bench, lock)}

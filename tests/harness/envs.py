@@ -1,6 +1,7 @@
 """Environments with real frameworks and no Playhead, built from requirements/frameworks."""
 
 import fcntl
+import shutil
 import subprocess
 import sys
 from functools import cache
@@ -25,6 +26,24 @@ def python_of(name, locks=LOCKS):
             _uv("pip", "sync", "--compile-bytecode", "--python", python, lock)
             stamp.write_text(wanted)
     return python
+
+
+@cache
+def node_packages():
+    """The `node_modules` of `.envs/programs`, built from the lock in requirements/programs."""
+    home, source = ROOT / ".envs" / "programs", ROOT / "requirements" / "programs"
+    stamp, wanted = home / "built-from", (source / "package-lock.json").read_text()
+    home.mkdir(parents=True, exist_ok=True)
+    with open(home.with_suffix(".building"), "w") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        if not (stamp.exists() and stamp.read_text() == wanted):
+            shutil.copytree(source, home, dirs_exist_ok=True)
+            subprocess.run(["npm", "ci", "--silent"], cwd=home, check=True)
+            # The one script that is needed: it links Claude Code's binary into place.
+            link = "node_modules/@anthropic-ai/claude-code/install.cjs"
+            subprocess.run(["node", link], cwd=home, check=True)
+            stamp.write_text(wanted)
+    return home / "node_modules"
 
 
 def version_in(name, distribution):

@@ -36,6 +36,12 @@ _ABOUT_ITSELF = re.compile(
     r"telemetry|analytics|event_?log|statsig|growthbook|sentry|datadog|posthog|/v1/(?:metrics|logs)"
     r"|play\.googleapis\.com|ab\.chatgpt\.com|rum\.aliyuncs\.com|models\.dev|/releases/latest"
 )
+# At a provider: its API and its accounts, but not the work that a program gives it.
+_OF_THE_ACCOUNT = re.compile(
+    r"/?|(?!.*/(?:images|audio|videos|files|uploads|batches|vector_stores|threads|rerank)\b)"
+    r".*/(?:v\d\w*|api|backend-api)[/:].*"
+)
+_FOR_NEWS = re.compile(r"(?i)update|version|release|latest|registry\.|announce|well-known|userinfo")
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _NOT_SENT = {"error": {"message": "Playhead has not sent this call: it is not in the recording."}}
 
@@ -54,9 +60,12 @@ def is_side_call(tape: Tape, step: Step) -> bool:
         return asked.body.size < 2000 and dialects.read_prompt(asked).params.get("max_tokens") == 1
     if is_about_itself(asked.url) or _mcp_method(step) not in (None, "tools/call"):
         return True
-    is_providers = urlsplit(asked.url).netloc in tape.providers and not _mcp_method(step)
-    ends_session = asked.method == "DELETE" and asked.url in tape.mcp_servers
-    return ends_session or (not step.source and (is_providers or asked.method in _SAFE_METHODS))
+    if asked.url in tape.mcp_servers:
+        return asked.method != "POST"  # The server's own stream, or the session's end.
+    url = urlsplit(asked.url)
+    if url.netloc in tape.providers and _OF_THE_ACCOUNT.fullmatch(url.path):
+        return not step.source
+    return not step.source and asked.method in _SAFE_METHODS and bool(_FOR_NEWS.search(asked.url))
 
 
 def may_be_left_out(tape: Tape, step: Step) -> bool:
@@ -246,7 +255,7 @@ def cuts_off(progress: Progress, attempt: EscapeAttempt) -> bool:
     It may if the refusal cannot change the run unseen: the model is given another result, the
     recording will show any difference, or it is a side call. `progress` notes it.
     """
-    if not attempt.is_loose or attempt.source or attempt.kind not in ("connect", "act", "write"):
+    if not attempt.is_loose or attempt.kind not in ("connect", "act", "write"):
         return False
     if is_about_itself(attempt.action) or attempt.action in progress.side_attempts:
         return True
@@ -257,6 +266,6 @@ def cuts_off(progress: Progress, attempt: EscapeAttempt) -> bool:
     if progress.given:
         progress.cut_off |= progress.given
         return True
-    if attempt.is_tunnel or not progress.forked_at:
+    if not attempt.source and (attempt.is_tunnel or not progress.forked_at):
         progress.side_attempts.add(attempt.action)
     return attempt.action in progress.side_attempts

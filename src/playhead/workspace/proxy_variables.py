@@ -85,6 +85,8 @@ def through_proxy(
         if trust:
             own = f"http://playhead:{token(proxy, place)}@{HOST}:{proxy['port']}"
             ours |= {**trust, **dict.fromkeys(FORWARDING, own)}
+            # A gateway may be among these hosts. The proxy itself reaches them directly.
+            ours |= {name: "" for name in ("NO_PROXY", "no_proxy") if found.get(name)}
     hook = f"--require {json.dumps(_NODE_HOOK, ensure_ascii=False)}"
     if hook not in (options := found.get("NODE_OPTIONS", "")):
         ours["NODE_OPTIONS"] = f"{hook} {options}".rstrip()
