@@ -85,7 +85,7 @@ def test_its_tools_and_their_changes_are_recorded(agent):
     assert "lost" in str(tools[0]["output"])
     changed = [[each["path"] for each in step["files"]] for step in tools]
     assert changed == [["ledger.txt"], [], ["order.txt"]]
-    assert [step["tokens"]["output"] for step in steps(run, "model")] == [5] * 3
+    assert [step["output_tokens"] for step in steps(run, "model")] == [5] * 3
     assert agent.project.keys["OPENAI_API_KEY"].encode() not in agent.project.stored_bytes()
 
 
