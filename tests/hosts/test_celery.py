@@ -3,6 +3,7 @@ import signal
 
 import pytest
 
+from harness import says
 from harness.cli import wait_until
 
 pytestmark = pytest.mark.quick_cases(0)
@@ -26,7 +27,7 @@ def test_each_task_that_calls_a_model_is_a_run_that_sends_nothing_again(hosted, 
         ("tasks.review", "ok"),
     ]
     assert tried.session == retried.session == review.session
-    assert ("In a child" in retried.result["reply"]) == (pool == "prefork")
+    assert ("Set up" in retried.result["reply"]) == (pool != "threads")
     assert app.outline(retried.id)[-2:] == ["tool:tasks.notify", "tool:tasks.review"]
 
     provider.received.clear()
@@ -39,3 +40,9 @@ def test_each_task_that_calls_a_model_is_a_run_that_sends_nothing_again(hosted, 
     assert "the task tasks.notify was not sent" in fork.stderr
     assert sorted(app.directory.glob("[qr]*/*")) == files
     assert (len(app.lines("notices.txt")), len(app.lines())) == (1, 2)
+    if pool == "solo":
+        provider.script(then=says("No."))
+        blamed = app(
+            "blame", retried.id, "--check", "not called('refund')", "--budget", 14, exit=None
+        )
+        assert "Step 1 (model#1) decides it" in blamed.stdout

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -91,3 +92,36 @@ def test_a_terminals_lines_are_cells(hosted):
     _, last = recorded(app)
     assert (last.name, last.result) == ("ipython [5]", "'<Help. / Hi. / So?>'")
     assert "faithful" in app.replay(run=last.id).stderr
+
+
+def test_an_imported_cell_runs_only_from_the_users_own_notebook(hosted, tmp_path):
+    app = hosted()
+    save(app, ["import assistant\nassistant.Assistant().ask('Hi.')"])
+    app("run", "--", "papermill", "desk.ipynb", "out.ipynb")
+    app("export", "last", "-o", tmp_path / "cell.playhead")
+    other = app.elsewhere(tmp_path / "other")
+    other("import", tmp_path / "cell.playhead")
+    shutil.copy(app.directory / "assistant.py", other.directory)
+
+    save(other, [])
+    assert "only code from your notebook is run" in other.replay("desk.ipynb", exit=2).stderr
+    shutil.copy(app.directory / "desk.ipynb", other.directory)
+    assert "faithful" in other.replay("desk.ipynb").stderr
+
+
+def test_an_earlier_tools_change_to_memory_is_not_lost_in_silence(hosted, provider):
+    app = hosted()
+    tool = (
+        "def refund(order):\n    done.append(requests.post(os.environ['PROVIDER'] + '/pay').text)"
+    )
+    setup = f"import os, requests, assistant\ndone = []\n{tool}\n    return 'paid'"
+    ask = "assistant.Assistant(tool=refund).ask"
+    save(app, [setup, f"{ask}('A refund.')", f"{ask}(done[0])"])
+    app("run", "--", "papermill", "desk.ipynb", "out.ipynb")
+
+    assert "faithful" in app.replay().stderr
+    app.env["PLAYHEAD_SANDBOX"] = "in-process"  # There, no tool runs again by inference.
+    assert 'refund = "local"' in app.replay(exit=2).stderr
+    app.write("playhead.toml", '[tools]\nrefund = "local"\n')
+    assert "faithful" in app.replay().stderr
+    assert len(provider.hits("/pay")) == 1

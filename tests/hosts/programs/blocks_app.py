@@ -1,4 +1,5 @@
 import sys
+import time
 
 import gradio as gr
 from assistant import Assistant
@@ -21,17 +22,25 @@ async def summarise(agent, file, request: gr.Request):
     return agent.ask(text), len(agent.messages)
 
 
+def count():
+    yield Assistant().ask("Count.")
+    while True:
+        time.sleep(0.05)
+        yield "More."
+
+
 def crash():
     raise gr.Error(Assistant().ask("Why?"))
 
 
 with gr.Blocks() as demo:
-    gr.ChatInterface(respond)
+    gr.ChatInterface(respond, api_name="respond")
     agent, key = gr.State(), gr.Textbox(label="Key", type="password")
     gr.Button().click(sign_in, key, agent)
     outputs = [gr.Textbox(label="Summary"), gr.Number(label="Messages")]
     gr.Button().click(summarise, [agent, gr.File()], outputs)
     gr.Button().click(crash)
+    gr.Button().click(count, None, gr.Textbox())
 
 if __name__ == "__main__":
     demo.launch(server_name="127.0.0.1", server_port=int(sys.argv[1]))

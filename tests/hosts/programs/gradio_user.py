@@ -1,5 +1,7 @@
 import contextlib
+import os
 import sys
+import time
 
 from gradio_client import Client, handle_file
 
@@ -13,3 +15,8 @@ for text in ("It rained.", "It snowed."):
     client.predict(handle_file("notes.txt"), api_name="/summarise")
 with contextlib.suppress(Exception):
     client.predict(api_name="/crash")
+job = client.submit(api_name="/count")
+while not job.outputs()[1:]:
+    time.sleep(0.05)
+job.cancel()
+os._exit(0)

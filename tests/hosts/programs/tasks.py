@@ -10,12 +10,12 @@ for folder in ("queue", "results"):
 app = Celery("tasks", broker="filesystem://", backend=f"file://{os.getcwd()}/results")
 folders = {"data_folder_in": "queue", "data_folder_out": "queue", "control_folder": "control"}
 app.conf.broker_transport_options = {**folders, "polling_interval": 0.05}
-setup = {"system": "Not in a child."}
+setup = {"system": "Not set up."}
 
 
 @signals.worker_process_init.connect
-def in_child(**_):
-    setup["system"] = "In a child."
+def set_up(**_):
+    setup["system"] = "Set up."
 
 
 @app.task(bind=True)

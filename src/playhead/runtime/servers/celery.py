@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import sys
+import threading
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
@@ -31,7 +31,9 @@ _READS = (
     "ResultSet.join",
     "ResultSet.join_native",
 )
-_WORKER_PID = os.getpid()
+# Apps make their clients at this signal, which only some pools send.
+_SET_UP = "celery.signals:worker_process_init"
+_was_set_up = threading.Event()
 
 
 def install(_: ModuleType) -> None:
@@ -44,6 +46,7 @@ def install(_: ModuleType) -> None:
     elif process.handshake["request"]["protocol"] == "celery":
         hooks.append(Hook("celery.worker.worker:WorkController.start", _resend))
     hook_host("Celery", "tasks", *hooks)
+    find(_SET_UP).connect(lambda **_: _was_set_up.set(), weak=False)
 
 
 def _recorded_tracer(build: Any, /, name: str, task: Any, *args: Any, **options: Any) -> Any:
@@ -71,7 +74,7 @@ def _begin(task: Any, args: Any, kwargs: Any, context: dict[str, Any]) -> Unit |
         *(f"{n}={as_text(v)}" for n, v in given["kwargs"].items()),
     ]
     unit.request |= {"task": task.name, **call, "context": encode(_bare(known), unit.secrets)}
-    unit.request |= {"in_child": os.getpid() != _WORKER_PID, "input": ", ".join(shown)}
+    unit.request |= {"was_set_up": _was_set_up.is_set(), "input": ", ".join(shown)}
     if is_lossy(call):
         unit.request["refusal"] = "One of the task's arguments is an object that cannot be stored."
     # A chain and a task's retries share their root. A framework's own thread may replace it.
@@ -171,8 +174,8 @@ def _resend(_: Any, worker: Any, /) -> None:
     with Again() as again:
         app.backend_cls = "cache+memory://"
         app._backend = app._get_backend()
-        if again.unit.request["in_child"]:  # Apps make their clients at this signal.
-            find("celery.signals:worker_process_init").send(sender=None)
+        if again.unit.request["was_set_up"] and not _was_set_up.is_set():
+            find(_SET_UP).send(sender=None)
         for unit in again.units():
             _repeat(app, unit)
 
