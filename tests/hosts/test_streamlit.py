@@ -106,3 +106,17 @@ def test_pages_forms_uploads_callbacks_fragments_and_interrupted_reruns_replay(h
         assert archive.execute(unlisted).fetchone() > (0,)
         app("gc", "--session", summary.session)
         assert archive.execute(unlisted).fetchone() == (0,)
+
+
+def test_each_rerun_has_its_tool_as_a_step_while_sessions_overlap(hosted):
+    app = hosted("plain_page.py", "browser.py")
+    said = [("ann", "A refund."), ("ann", "Another refund."), ("bob", "His refund.")]
+    said += [("ann", "Her refund, together."), ("bob", "His refund, together.")]
+    runs = browse(app, "plain_page.py", *([who, "chat", "chat_input", text] for who, text in said))
+
+    assert [[(s.kind, s.controlled) for s in run.steps][1:2] for run in runs] == [
+        [("tool", True)]
+    ] * 5
+    app.write(".streamlit/secrets.toml", "is_alone = true")
+    replays = [app.replay(run=run.id).stderr for run in runs[-2:]]
+    assert all("faithful" in each for each in replays) and len(app.world()) == 5

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 
 import requests
 from streamlit.proto.BackMsg_pb2 import BackMsg
@@ -80,4 +81,7 @@ class Tab:
 tabs = {}
 for name, *action in json.loads(sys.argv[2]):
     tabs[name] = tabs.get(name) or Tab()
-    tabs[name].act(*action)
+    if "together" in str(action):
+        threading.Thread(target=tabs[name].act, args=action).start()
+    else:
+        tabs[name].act(*action)

@@ -24,13 +24,14 @@ from playhead.runtime.servers import inputs
 from playhead.runtime.servers.again import Again, Repeat
 from playhead.runtime.servers.streamlit_page import Page, Widgets
 from playhead.runtime.servers.units import History, Unit, failure, host
-from playhead.runtime.tools import memory
+from playhead.runtime.tools import discovery, memory
 
 _RUNNER = "streamlit.runtime.scriptrunner.script_runner"
 _CONTEXT = "streamlit.runtime.scriptrunner_utils.script_run_context"
 _CACHES = "streamlit.runtime.caching.cache_utils"
 _MOST_LENDERS = 1000
 _reruns: dict[str, _Rerun] = {}  # Those under way, by the id of their run.
+_compiled: dict[str, Any] = {}  # The code of each script and page, by its path.
 _lenders: OrderedDict[str, Unit] = OrderedDict()  # The unit whose calls made each cached value.
 _renewals: dict[str, str] = {}  # In a replay: the run that last computed each cached value.
 
@@ -81,6 +82,7 @@ def install(streamlit_bootstrap: ModuleType) -> None:
         Hook(f"{_RUNNER}:ScriptRunner._run_script", _run_script, "rerun_data"),
         Hook(f"{_RUNNER}:ScriptRunner.request_rerun", _request_rerun),
         Hook(f"{_RUNNER}:exec_func_with_error_handling", _execute, "func"),
+        Hook("streamlit.runtime.scriptrunner.script_cache:ScriptCache.get_bytecode", _compile),
         Hook(f"{_CONTEXT}:ScriptRunContext.enqueue", _enqueue, "msg"),
         Hook(f"{_CACHES}:_make_value_key", _value_key, "func"),
         Hook(f"{_CACHES}:CachedFunc._handle_cache_miss", _cache_miss),
@@ -103,6 +105,14 @@ def _session_state() -> list[Any]:
 def _new_session(init: Any, app_session: Any, /, *args: Any, **kwargs: Any) -> None:
     init(app_session, *args, **kwargs)
     app_session._pages_manager._playhead = _Session(app_session)  # Each runner is handed that.
+
+
+def _compile(get_bytecode: Any, cache: Any, /, script_path: str) -> Any:
+    code = get_bytecode(cache, script_path)
+    if _compiled.get(script_path) is not code:
+        _compiled[script_path] = code
+        discovery.script_compiled()
+    return code
 
 
 def _current() -> _Rerun | None:

@@ -58,16 +58,18 @@ class _Found:
         self.failures = 0
         self.modules = 0
         self.was_missed = False
+        self.is_outdated = False  # The script has been compiled anew since the search.
 
     @property
     def is_empty(self) -> bool:
         return not (self.functions or self.closures)
 
     def add(self, function: FunctionType, code: CodeType) -> _Closures | None:
-        """Remember a function. For a nested one, return what stands for its later copies."""
+        """Remember a function. If it will be defined again, return what stands for the copies."""
         if "<locals>" not in function.__qualname__:
             self.functions.append(weakref.ref(function))
-            return None
+            if not (_is_script_rerun and function.__globals__.get("__spec__") is None):
+                return None
         closures = _closures.setdefault(id(code), _Closures(code))
         if closures not in self.closures:
             self.closures.append(closures)
@@ -81,13 +83,15 @@ class _Found:
         """Return whether there was no search yet, or a function that was found
         has been replaced.
         """
-        return not self.modules or any(map(_is_replaced, self.functions))
+        return self.is_outdated or not self.modules or any(map(_is_replaced, self.functions))
 
     def is_due(self) -> bool:
         """Return whether to search again.
 
         A search takes tens of milliseconds, so misses back off.
         """
+        if self.is_outdated:
+            return True
         if self.failures:
             self.failures += 1
             return self.modules != len(sys.modules) or self.failures.bit_count() == 1
@@ -98,6 +102,16 @@ _found: defaultdict[str, _Found] = defaultdict(_Found)
 # The same for `handed.py`, by the tool's name and then by the names of its arguments.
 _handed: defaultdict[str, dict[frozenset[str], _Found]] = defaultdict(dict)
 _closures: dict[int, _Closures] = {}
+_is_script_rerun = False
+
+
+def script_compiled() -> None:
+    """Note that a host has compiled a script that it runs many times, in new globals."""
+    global _is_script_rerun
+    _is_script_rerun = True
+    with _lock:
+        for found in (*_found.values(), *(f for each in _handed.values() for f in each.values())):
+            found.is_outdated = not found.is_empty
 
 
 def is_older() -> bool:
@@ -198,7 +212,7 @@ def _search_handed(heap: Heap | None, call: ToolCall, callers: Callers, found: _
 
     if heap is None or not heap.has_searched(call.name):
         heap = Heap([call.name])
-    found.functions, found.modules = [], len(sys.modules)
+    found.functions, found.modules, found.is_outdated = [], len(sys.modules), False
     for function, proof in candidates(heap, call, callers).items():
         try:
             swapped = take_over(function)
@@ -218,7 +232,7 @@ def _search(names: list[str]) -> Heap:
     heap = Heap(names)
     for name in names:
         found = _found[name]
-        found.functions, found.modules = [], len(sys.modules)
+        found.functions, found.modules, found.is_outdated = [], len(sys.modules), False
         fresh = False
         for function, dispatches in heap.functions_for(name):
             swapped = take_over(function)
