@@ -5,6 +5,7 @@ import hashlib
 import pytest
 
 from harness.frameworks import above, only_for, planned_model, project, steps_of, tools_in
+from harness.servers import run_of, serving, settled
 
 KITS = ("google_adk", "strands", "agent_framework", "agno")
 STORES = {
@@ -156,3 +157,24 @@ def test_the_tools_of_an_mcp_server(kit, tmp_path, provider):
     fork = playhead.fork("--at", "tool:lookup_order", "--result", "<<M arrived>>", run=run).json
     assert "<<M arrived>>" in fork["stdout"]
     assert playhead.ran() == ["lookup_order M", "refund M"]
+
+
+@only_for("google_adk")
+def test_a_request_to_a_server_that_keeps_its_sessions_in_memory(tmp_path, provider):
+    provider.script(then=planned_model)
+    playhead = project(tmp_path / "app", provider, "kits", "google_adk_features.py")
+    with serving(playhead, "uvicorn --factory google_adk_features:app --port {port}") as client:
+        responses = [client.post(f"/ask/{word}") for word in ("one", "two")]
+        run = settled(playhead, run_of(responses[1]))
+    assert responses[1].json() == {"paid": 10}
+    replays(playhead, provider, run)
+    playhead.fork("--at", "state:session", "--state", "state.paid=100", run=run)
+    assert "Paid: 100" in provider.model_calls[-2].prompt.messages[0].text
+
+
+@only_for("agno")
+def test_what_agno_puts_into_prompts_by_itself_replays(tmp_path, provider):
+    """That is the time, the ids of runs, tasks and members, and the timings in a history."""
+    playhead = prepared("agno", tmp_path, provider)
+    assert "Task created" in playhead("run", "agno_features.py", "ids").stdout
+    replays(playhead, provider, playhead.show())

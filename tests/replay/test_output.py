@@ -34,6 +34,14 @@ def _verdict(recorded, now, *controls, **options):
     ("recorded", "now", "control", "verdict"),
     [
         ("took 2.31s", "took 0.00s", "took 1.37s", "same"),
+        ("Response (1.7s)", "Response (1.6s)", "Response (9.4s)", "same"),
+        ("Weight 1.7 stone", "Weight 1.6 stone", "Weight 9.4 stone", "varies"),
+        (
+            'Traceback (most recent call last):\n  File "a.py", line 2\n    pay()\nOSError: no\n',
+            "OSError: no\n",
+            "OSError: no\n",
+            "same",
+        ),
         ("took 1m 3s", "took 12ms", "took 1.4 seconds", "same"),
         ("took 2.31s", "took 0.00s", "took 0.00s", "differs"),
         ("took   2.31s", "took  12.00s", "took 101.37s", "same"),

@@ -23,6 +23,7 @@ _NAMED_AS_NOISE = re.compile(
     r"(?i)(?:(?:time|elapsed|took|duration|latency|sec(?:ond)?s|(?<![a-z])(?:ms|ts|pid|port)"
     r"|process|thread|stamp)(?:_[a-z]{1,7})?\W{1,4}|(?:localhost|127\.0\.0\.1):)$"
 )
+_SECONDS = re.compile(r" ?(?:m?s|secs?|seconds)\b")
 _STAMP = re.compile(rf"\[(?:{DATE} )?{CLOCK}\]")
 # The number of a line of code, as logging, rich and loguru write it, or of a thread.
 _SOURCE = re.compile(
@@ -170,6 +171,8 @@ class Comparison:
             steady = {part for part, count in parts.items() if count > len(others) and part}
             return steady <= set(re.split("[-_]", old[0]))
         if not (old["number"] and new["number"]) or new[0] == str(self.pid):
+            return True
+        if "." in new[0] and _SECONDS.match(new.string, new.end()):
             return True
         value = float(new[0].replace(",", ""))
         # A replay's calls take no time, and a control replay's over a second.

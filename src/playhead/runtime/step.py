@@ -70,10 +70,11 @@ class Effect:
             self.ended = True
             self.restore_files()
             record: End = {"t": "end", "id": self.id, "at": now(), **fields}
+            notes = self.notes and self.notes()
             if self.id in self.where.run.calls:
                 reached = reach.ended(self.where.run, self.id) or {}
                 record["extra"] = reached | fields.get("extra", {})
-            if self.notes and (notes := self.notes()):
+            if notes:
                 record["extra"] = record.get("extra", {}) | notes
             if self.where.run.files and (changed := self.where.run.files.ending(self)):
                 record["extra"] = record.get("extra", {}) | changed

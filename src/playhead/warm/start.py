@@ -38,7 +38,7 @@ _SOON_SECONDS = 15
 # The parts of a handshake that the runtime does not read while it installs its hooks.
 _OF_ONE_RUN = (
     *("run", "workspace", "streams", "entry", "channel", "sandbox", "is_fork", "request"),
-    *("controlled", "observed", "given_input", "trusted", "foreign", "older", "proxy"),
+    *("controlled", "observed", "given_input", "trusted", "proxy"),
 )
 _PYTHON = r"python[\d.]*t?"
 # Installers write the second form where the interpreter's path is long.

@@ -115,6 +115,15 @@ def approval():
     print(clerk.continue_run(run_id=paused.run_id, requirements=paused.requirements).content)
 
 
+def ids():
+    shown = {"add_session_state_to_context": True, "add_datetime_to_context": True}
+    clerk = make("clerk", "get_chat_history()", db=InMemoryDb(), read_chat_history=True, **shown)
+    for question in ("ask-one", "ask-two"):
+        clerk.run(question)
+    calls = "create_task(title='Sweep'); list_tasks(); mark_all_complete(summary='Swept.')"
+    print(make("desk", calls, kind=Team, members=[make(None)], mode="tasks").run("ask-it").content)
+
+
 async def mcp():
     from agno.tools.mcp import MCPTools
     from mcp import StdioServerParameters

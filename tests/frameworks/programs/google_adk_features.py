@@ -156,4 +156,18 @@ async def mcp():
     await runner.close()
 
 
-shop.scenes(globals())
+def app():
+    from fastapi import FastAPI
+
+    served, runner = FastAPI(), InMemoryRunner(make("clerk", "pay(amount=5)", [pay]))
+
+    @served.post("/ask/{word}")
+    async def ask(word: str):
+        await turn(runner, f"ask-{word}")
+        return await state_of(runner)
+
+    return served
+
+
+if __name__ == "__main__":
+    shop.scenes(globals())

@@ -21,7 +21,9 @@ _call_id: ContextVar[str | None] = ContextVar("playhead_call_id", default=None)
 
 
 def install(module: ModuleType) -> None:
-    replay_draws(_SESSIONS)  # A new session's id.
+    # The ids of sessions, of agents with no name, of checkpoints and of requests for input.
+    parts = (f"{_WORKFLOWS}._{name}" for name in ("checkpoint", "workflow_context"))
+    replay_draws(_SESSIONS, "agent_framework._agents", *parts)
     on_import("agent_framework._agents", _install_agents)
     on_import("agent_framework._tools", _install_tools)
     on_import(_SESSIONS, _install_stores)

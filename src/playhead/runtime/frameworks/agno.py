@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import aclosing, contextmanager
 from functools import partial, wraps
-from inspect import isasyncgenfunction, iscoroutinefunction, isgeneratorfunction
+from inspect import isasyncgenfunction, iscoroutinefunction, isgeneratorfunction, unwrap
 from types import ModuleType
 from typing import Any
 
@@ -27,14 +27,19 @@ _RUNS = ("run", "arun", "continue_run", "acontinue_run")
 _STEPS = ("execute", "execute_stream", "aexecute", "aexecute_stream")
 # The modules of the tools that Agno adds itself, to delegate and to use memories and history.
 _OWN_TOOLS = ("agno.agent.", "agno.team.", "agno.memory.", "agno.workflow.")
+# Those of them that are not entered: one writes, and the others tell messages' ids and timings.
+_HISTORY = ("get_chat_history", "get_tool_call_history")
+_RECORDED = ("add_to_knowledge", *_HISTORY)
 _IDS = ("current_run_id", "current_session_id", "current_user_id")
 
 
 def install(module: ModuleType) -> None:
     replay_draws(
         *("agno.agent._messages", "agno.team._messages"),  # The time in a prompt.
+        *("agno.agent._run", "agno.team._run"),  # A run's id, which is in the session's state.
         *("agno.agent._session", "agno.team._init", "agno.workflow.workflow"),  # A session's id.
-        *("agno.team.task", "agno.memory.manager"),  # Ids that the model is shown.
+        # Ids that the model is shown: of tasks, of memories, and of members with no name.
+        *("agno.team.task", "agno.memory.manager", "agno.utils.names", "agno.utils.string"),
     )
     on_import("agno.agent.agent", partial(_install_runs, "Agent", _RUNS, _run))
     on_import("agno.team.team", partial(_install_runs, "Team", _RUNS, _run))
@@ -59,9 +64,8 @@ def _hook(target: str, wrapper: Any) -> Hook:
 
 
 def _run(run: Any, worker: Any, /, *args: Any, **kwargs: Any) -> Any:
-    is_team = hasattr(worker, "members")
-    name = worker.name or worker.role or ("team" if is_team else None)
-    return agent(name).around(run, worker, *args, **kwargs)
+    kind = "team" if hasattr(worker, "members") else getattr(worker, "team_id", None) and "member"
+    return agent(worker.name or worker.role or kind).around(run, worker, *args, **kwargs)
 
 
 def _run_workflow(run: Any, workflow: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -120,9 +124,9 @@ def _as_step(call: Any) -> Iterator[None]:
     if body is None or home == "agno.utils.mcp":  # The MCP client's call is the step.
         yield
         return
-    is_own = home.startswith(_OWN_TOOLS) and function.name != "add_to_knowledge"
+    is_own = home.startswith(_OWN_TOOLS) and function.name not in _RECORDED
     step = partial(_step, call, function, is_own)
-    has_events = is_own and (isgeneratorfunction(body) or isasyncgenfunction(body))
+    has_events = is_own and (isgeneratorfunction(unwrap(body)) or isasyncgenfunction(body))
     entrypoint = _with_events(body, step) if has_events else stepped(body, step)
     call.function = shallow_copy(function, entrypoint=entrypoint)
     try:
@@ -136,7 +140,9 @@ def _step(call: Any, function: Any, is_own: bool, passed: Arguments) -> Tool:
     step = Tool(function.name, arguments, call_id=call.call_id, entered=is_own, watched=is_own)
     step.function = function.entrypoint
     context, owner = function._run_context, function._agent or function._team
-    if (is_own or len(passed) > len(arguments)) and context and context.session_state is not None:
+    if function.name in _HISTORY and context:  # So that a fork's other conversation outdates it.
+        step.state = {"said": [str(message.content) for message in context.messages or ()]}
+    elif (is_own or len(passed) > len(arguments)) and context and context.session_state is not None:
         step.state = _State(context.session_state)
         initial = getattr(owner, "session_state", None)
         step.objects = (context.dependencies, None if initial is context.session_state else initial)

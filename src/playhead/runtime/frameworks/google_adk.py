@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from playhead.runtime.entropy import replay_draws
 from playhead.runtime.frameworks import google_adk_sessions, on_import
 from playhead.runtime.frameworks.adapter import Tool, agent, serve, span
 from playhead.runtime.hooking import Hook, find, hook
@@ -28,6 +29,9 @@ _artifacts: WeakKeyDictionary[Any, dict[str, Any]] = WeakKeyDictionary()  # By c
 
 
 def install(module: ModuleType) -> None:
+    replay_draws(
+        "google.adk.platform.time"
+    )  # An event's time is in the prompt once it is a memory.
     on_import("google.adk.runners", _install)
     on_import("google.adk.workflow._base_node", _install_nodes)
     on_import("google.adk.sessions.base_session_service", google_adk_sessions.install)

@@ -55,6 +55,8 @@ class ToolState:
                 "set": {k: v for k, v in now.items() if k not in before or before[k] != v},
                 "deleted": [key for key in before if key not in now],
             }
+            if is_lossy(self._change["set"]) and (call := effect.where.run.calls.get(effect.id)):
+                call.reach.add("memory")  # Only running the tool again can make such a value.
         return {} if self._change is None else {"state": self._change}
 
     @contained
