@@ -9,17 +9,31 @@ from harness.cli import wait_until
 pytestmark = pytest.mark.quick_cases(0)
 
 
-@pytest.mark.parametrize("pool", ["prefork", "threads", "solo"])
-def test_each_task_that_calls_a_model_is_a_run_that_sends_nothing_again(hosted, provider, pool):
-    app = hosted("tasks.py")
+def work(app, pool, *sender):
     command = f"celery -q -A tasks worker -c 2 -P {pool} --without-mingle --without-gossip"
     worker = app.start("run", "--", *command.split(), start_new_session=True, stderr=None)
     try:
-        app("tasks.py", "a refund", command=("python",))
+        app(*sender, command=("python",))
         wait_until(lambda: app.lines("notices.txt") and not app.runs(status="running"))
     finally:
         os.killpg(worker.pid, signal.SIGKILL)
         worker.communicate()
+
+
+def test_the_results_that_a_task_waits_for_are_answered(hosted):
+    app = hosted("tasks.py")
+    work(app, "threads", "-c", "import tasks; tasks.gather.delay()")
+
+    sent = ["tool:tasks.add"] * 2
+    assert app.outline() == [*sent, "tool:GroupResult.get", "model", "tool:tasks.notify"]
+    assert "faithful" in app.replay().stderr
+    assert app.lines("notices.txt") == ["<Help. / [1, 2]>"]
+
+
+@pytest.mark.parametrize("pool", ["prefork", "threads", "solo"])
+def test_each_task_that_calls_a_model_is_a_run_that_sends_nothing_again(hosted, provider, pool):
+    app = hosted("tasks.py")
+    work(app, pool, "tasks.py", "a refund")
     tried, retried, review = runs = [app.show(run.id) for run in reversed(app.runs())]
     assert [(run.name, run.status) for run in runs] == [
         ("tasks.answer", "error"),

@@ -59,6 +59,9 @@ def test_a_cell_replays_after_those_before_it_and_sees_edits(hosted, provider, c
     assert fork["result"].endswith("'<Be kind. / A refund, please. / refunded / Bye.>'")
     assert len(provider.model_calls) == 1
 
+    app.change("desk.ipynb", '"cells"', '<<<<<<< "cells"')
+    assert "cannot be read as a notebook" in app.replay(run=thanks.id, exit=2).stderr
+
 
 def test_one_line_records_a_notebook_and_an_export_lacks_the_earlier_cells(hosted, tmp_path):
     app = hosted()

@@ -3,7 +3,7 @@ import os
 import sys
 
 from assistant import Assistant
-from celery import Celery, signals
+from celery import Celery, group, signals
 
 for folder in ("queue", "results"):
     os.makedirs(folder, exist_ok=True)
@@ -38,6 +38,17 @@ def notify(text):
 @app.task
 def review(answered):
     return asyncio.run(asyncio.to_thread(Assistant("Review.").ask, answered["reply"][1:6]))
+
+
+@app.task
+def add(first, second):
+    return first + second
+
+
+@app.task(bind=True)
+def gather(self):
+    sums = group(add.s(n, 1) for n in range(2))().get(disable_sync_subtasks=False, interval=0.05)
+    raise self.replace(notify.si(Assistant().ask(str(sums))))
 
 
 if __name__ == "__main__":

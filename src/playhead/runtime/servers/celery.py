@@ -155,7 +155,9 @@ def _read(read: Any, result: Any, /, *args: Any, **kwargs: Any) -> Any:
     """Read another task's result as a step. A replay or fork has no backend to wait on."""
     if (where := _in_a_task()) is None:
         return read(result, *args, **kwargs)
-    effect = begin_tool(where, f"{type(result).__name__}.{read.__name__.strip('_')}", {}, "local")
+    # Which `join` serves a group's `get` depends on the backend, and a replay has another.
+    name = f"{type(result).__name__}.{'state' if 'meta' in read.__name__ else 'get'}"
+    effect = begin_tool(where, name, {}, "local")
 
     def body(_: object) -> Any:
         if effect and where.run.controlled:

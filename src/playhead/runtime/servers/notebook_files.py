@@ -19,14 +19,14 @@ def digest(source: str) -> str:
     return hashlib.sha256(source.strip().encode(errors="replace")).hexdigest()[:16]
 
 
-def cells_of(path: str) -> Cells:
-    """Return a notebook's code cells, or none if it cannot be read."""
+def cells_of(path: str) -> Cells | None:
+    """Return a notebook's code cells, or None if it cannot be read."""
     try:
         with unrecorded():
             status = os.stat(path)
             return _read(path, status.st_mtime_ns, status.st_size)
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return {}
+        return None
 
 
 @lru_cache(maxsize=32)
@@ -52,7 +52,7 @@ def locate(
     candidates = paths or glob.glob(os.path.join(glob.escape(directory), "*.ipynb"))
     found = []
     for path in candidates:
-        cells = cells_of(path)
+        cells = cells_of(path) or {}
         same = [each for each, saved in cells.items() if saved.strip() == source.strip()]
         same = [cell_id] if cell_id in cells else sorted(same, key=done.__contains__)
         found += [(path, each, digest(cells[each])) for each in same[:1]]
@@ -64,12 +64,12 @@ def locate(
     )
 
 
-def todays_source(request: dict[str, Any], path: str) -> str | None:
+def todays_source(request: dict[str, Any], cells: Cells) -> str | None:
     """Return the cell as it is saved now, or None if the saved one is not to be run.
 
     It is not if it is gone, or still is what the user had changed, unsaved, before running it.
     """
-    saved = cells_of(path).get(request.get("cell", ""))
+    saved = cells.get(request.get("cell", ""))
     if saved is None or request["digest"] != digest(saved) == request["saved"]:
         return None
     return saved

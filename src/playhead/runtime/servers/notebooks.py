@@ -251,7 +251,12 @@ def _source(unit: Repeat, notebook: str | None, *, is_final: bool) -> str:
     if not is_trusted and not notebook:
         unit.refuse("This run was not recorded here, so name its notebook after the run.")
     path = notebook or os.path.join(START, request.get("notebook", ""))
-    saved = notebook_files.todays_source(request, path) if is_final else None
+    cells = notebook_files.cells_of(path) if "cell" in request else {}
+    if cells is None and os.path.isfile(path):
+        unit.refuse(f"{path} cannot be read as a notebook, so an edit of it would be missed.")
+    if is_trusted and request.get("saved") and request["cell"] not in (cells or ()):
+        warn(f"a cell is no longer in {path}, and runs as recorded: {_first_line(request)}")
+    saved = notebook_files.todays_source(request, cells or {}) if is_final else None
     if saved is None and not is_trusted:
         unit.refuse(
             "This run was not recorded here, so only code from your notebook is run. That lacks "
