@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import random
+import sys
 from collections import Counter
 
 import pytest
@@ -63,7 +64,7 @@ def contents(archive, run, steps):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_replay_is_the_recording_and_a_fork_shares_its_past(
-    playhead, provider, monkeypatch, seed
+    playhead, provider, monkeypatch, capfd, seed
 ):
     playhead.write("plan.json", json.dumps(plan(seed)))
     provider.script(then=answer)
@@ -78,10 +79,12 @@ def test_a_replay_is_the_recording_and_a_fork_shares_its_past(
     assert sum(step.kind == "model" for step in parent.steps) == asked
     assert sum(step.kind == "tool" for step in parent.steps) == len(ran)
 
-    replay = archive.replay(parent)
+    monkeypatch.setenv("PLAYHEAD_START", "explain")
 
-    assert (replay.status, replay.exit_code) == ("faithful", recorded.exit_code), replay
-    assert replay.stdout == recorded.stdout
+    for replay in (archive.replay(parent), archive.replay(parent)):
+        assert (replay.status, replay.exit_code) == ("faithful", recorded.exit_code), replay
+        assert replay.stdout == recorded.stdout
+    assert sys.platform != "linux" or "the start was warm." in capfd.readouterr().err
     assert (playhead.lines(), len(provider.received)) == (ran, asked)
 
     rng, steps = random.Random(seed), outside_tools(parent)

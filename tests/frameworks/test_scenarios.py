@@ -89,6 +89,18 @@ def test_an_edited_result_reaches_the_model(story):
         assert {part.call_id for part in parts if hasattr(part, "call_id")} <= asked
 
 
+@pytest.mark.quick_cases(1)
+def test_a_warm_start_gives_the_same_steps_as_a_cold_one(framework, provider, tmp_path):
+    playhead = frameworks.project(tmp_path, provider, framework.env, f"{framework.name}_agent.py")
+    provider.script(then=frameworks.model_for(framework))
+    playhead("run", f"{framework.name}_agent.py", *framework.conversations)
+
+    edit = ("--at", "tool:lookup_order", "--result", "<<A-17 arrived>>")
+    warm, _ = playhead.warm_and_cold(*edit)
+
+    assert "refund: <<A-17 arrived>> <<A-17 is refunded>>" in warm["stdout"]
+
+
 def test_another_model_takes_over(framework, story):
     fork = story["model"]
     assert answer(fork, "refund") == answer(story["record"], "refund")

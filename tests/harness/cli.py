@@ -152,6 +152,26 @@ class Playhead:
     def fork(self, *args, run="last", **options):
         return self("fork", run if isinstance(run, str) else run["id"], "--json", *args, **options)
 
+    def warm_and_cold(self, *args, run="last", start="warm", **options):
+        """Make a fork twice in one process. The second is warm, and has to be like the first."""
+        self.env["PLAYHEAD_START"] = "explain"
+        done = self.fork(*args, "-n", 2, "-j", 1, run=run, **{"exit": None, **options})
+        del self.env["PLAYHEAD_START"]
+        assert f"the start was {start}." in done.stderr, done
+        cold, warm = (self.show(trial["run"]) for trial in done.json["trials"])
+        for each in ("status", "exit_code", "result"):
+            assert warm[each] == cold[each], each
+        assert self._contents(warm) == self._contents(cold)
+        return warm, cold
+
+    def _contents(self, run):
+        def of(step):
+            whole = self.show(run["id"], step["n"]) if step["kind"] == "tool" else {}
+            fields = (step[name] for name in ("kind", "name", "status", "origin", "source"))
+            return repr([*fields, whole.get("input"), whole.get("output")])
+
+        return sorted(map(of, run["steps"]))
+
     def runs(self, **filters):
         return playhead.open(self.workspace).runs(**filters)
 

@@ -33,6 +33,7 @@ def test_tools_values_entropy_and_tracebacks(playhead, provider, version):
         assert recorded.stderr.count("\n") == 1, recorded
         assert (playhead.replay().stdout, playhead.lines()) == (recorded.stdout, ran)
     assert playhead.show().environment.python.startswith(version)
+    playhead.warm_and_cold("--at", "model#1", "--reply", "Warm.")
 
     provider.script(then=calls("divide", by=0))
     bare = playhead.python("crashes.py", exit=1)

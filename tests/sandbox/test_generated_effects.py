@@ -71,6 +71,11 @@ def test_no_replay_fork_or_rewind_changes_the_world(
     assert forked.json["sandbox"] == level
     assert world.state == before, plan
 
+    if replays:
+        provider.script(then=says("end"))
+        playhead.warm_and_cold("--at", "model#4", "--allow", "sandbox", run=run)
+        assert world.state == before, plan
+
     provider.script(*turns("-live"))
     session = terminal("debug", "--break", "tool:declared_local", "effects.py", "-live")
     session.expect()

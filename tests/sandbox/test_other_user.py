@@ -87,3 +87,18 @@ def test_the_view_is_private_and_what_it_cannot_hold_is_blocked(
     assert fork.exit_code == (4 if level == "sandbox" else 0), fork
     assert level != "sandbox" or "has another owner or group" in fork.stderr
     assert tree(playhead.directory) == before
+
+
+def test_a_warm_start_has_no_more_rights_than_a_cold_one(playhead, agent, as_nobody, kernel_level):
+    agent("""
+        Path("mine").unlink(missing_ok=True)
+        Path("mine").touch(0o400)
+        print(os.access("mine", os.W_OK, effective_ids=True), input())
+        print([line for line in open("/proc/self/status") if line.startswith("CapEff")])
+    """)
+    playhead.record("agent.py", stdin="line\n", **as_nobody)
+
+    warm, cold = playhead.warm_and_cold(**as_nobody)
+
+    assert warm["stdout"] == cold["stdout"]
+    assert (warm["sandbox"], warm["stdout"][:5]) == (kernel_level, "False")

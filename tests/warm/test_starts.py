@@ -94,6 +94,34 @@ def test_a_variable_that_is_set_before_an_import_is_seen(project):
     assert project.fork() == ("once\nc None y\n", f"warm in part: {why}")
 
 
+def test_a_library_that_the_run_itself_upgrades_is_the_new_one(project, level):
+    project.install(kit="version = 1")
+    project.write(f"""
+        import sys
+        if sys.argv[1:]:
+            with open("{project.installed}/kit.py", "w") as file:
+                file.write("version = 22")
+        import kit
+        print(kit.version)
+    """)
+    project.fork()
+    upgrading = {"program": ["agent.py", "upgrade"]}
+
+    printed, how = project.fork(**upgrading)
+
+    assert printed == project.fork("cold", **upgrading)[0]
+    assert how == "warm in part: the run's own files differ before kit is imported"
+    assert level != "sandbox" or printed == "22\n"
+
+
+def test_a_tool_that_the_settings_name_in_the_script_is_a_step(project):
+    project.write('[tools]\n"agent:pay" = "write"', "playhead.toml")
+    project.write("def pay(): open('paid', 'w')\npay()")
+
+    assert project.second() == "warm"
+    assert project.playhead.outline(project.playhead.runs()[1].id)[0] == "tool:pay recorded"
+
+
 UNFIT = {
     "starts a thread": "import threading, time; "
     "threading.Thread(target=time.sleep, args=(9,), daemon=True).start()",

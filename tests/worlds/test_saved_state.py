@@ -58,6 +58,8 @@ def test_a_graph_sees_its_thread_and_store_as_they_were_and_writes_neither(proje
 
     snapshot = site.fork("--at", "state:state#2", "--state", "tier=gold", run=second).json
     assert snapshot["stdout"] == printed[1].replace("basic", "gold")
+    warm, _ = site.warm_and_cold("--at", "state:state#2", "--state", "tier=gold", run=second)
+    assert warm["stdout"] == snapshot["stdout"]
 
     edits = ("--at", "turn#2", "--state", "said[0]=z", "--state", "tier=gold")
     forked = site.fork(*edits, run="session:t1")

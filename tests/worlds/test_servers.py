@@ -50,6 +50,8 @@ def test_each_request_that_calls_a_model_is_a_run_that_replays_beside_its_server
     if server in ("uvicorn", "django"):  # One for each protocol.
         fork = site.fork("--at", "model#2", "--reply", "three", run=run_of(streamed)).json
         assert (fork["status"], fork["result"]) == ("ok", "onethree")
+        warm, _ = site.warm_and_cold("--at", "model#2", "--reply", "three", run=run_of(streamed))
+        assert warm["result"] == "onethree"
 
 
 def test_a_start_up_sees_what_it_saw_and_writes_nothing(site, provider):

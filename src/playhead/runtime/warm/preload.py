@@ -9,11 +9,12 @@ import os
 import posix
 import random
 import re
+import stat
 import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec
 from types import ModuleType
@@ -32,7 +33,7 @@ from playhead.runtime.warm.preloaded import (
     stamp,
 )
 from playhead.runtime.warm.reports import environment, is_basic, is_users
-from playhead.sandbox.layer import names_in
+from playhead.sandbox.layer import Layer, names_in
 from playhead.workspace import paths
 from playhead.workspace.handshake import OF_ONE_RUN, PACKAGE
 from playhead.workspace.location import upwards
@@ -58,6 +59,7 @@ class Preloader:
         self._stamps: dict[str, Stamp] = {}  # Of the installed files and their directories.
         self._names = set[str]()  # The top-level modules that were looked for.
         self._directories: set[str] = set()  # The user's, where a module could take their place.
+        self._installed: set[str] = set()  # The other directories of `sys.path`.
         self._faults: list[str] = []
         self._now: Preloaded | None = None
         self._began = time.time_ns()
@@ -83,7 +85,8 @@ class Preloader:
         _set_scene(report)
         self._directories |= {os.path.abspath(p) for p in sys.path if is_user_file(f"{p}/")}
         self._began = time.time_ns()
-        self._note_installed([p for p in sys.path if not is_user_file(f"{p}/")])
+        self._note_installed(installed := [p for p in sys.path if not is_user_file(f"{p}/")])
+        self._installed |= set(map(_real_path, installed))
         known, held = set(sys.modules), _held()
         spaces = [members(m) for each in self.imports for m in each.modules.values()]
         packages = [(space, len(space)) for space in spaces if "__path__" in space]
@@ -199,15 +202,27 @@ class Preloader:
                 is_newer = found and self._began < found[0] <= time.time_ns()  # Than what was read.
                 self._stamps[file] = (0, 0) if is_newer else found
 
-    def _shadowed(self) -> str | None:
+    def _shadowed(self, *, in_view: bool = False) -> str | None:
+        list_of, stat_of = (os.listdir, os.stat) if in_view else (names_in, posix.stat)
         for directory in self._directories:
             with contextlib.suppress(OSError):
-                for entry in names_in(directory):
-                    if entry.partition(".")[0] in self._names and (
-                        entry.endswith((".py", ".so")) or stamp(f"{directory}/{entry}/__init__.py")
-                    ):
+                for entry in list_of(directory):
+                    if entry.partition(".")[0] not in self._names:
+                        continue
+                    is_package = stamp(f"{directory}/{entry}/__init__.py", stat_of)
+                    if is_package or entry.endswith((".py", ".so")):
                         return f"could be affected by your {entry}"
         return None
+
+    def differs_in_view(self) -> bool:
+        """In an execution: return whether its private files have other libraries than the real."""
+        layer = Layer(process.handshake["sandbox"]["directory"])
+        installed = [path for path in self._installed if stamp(layer.upper + path)]
+        changed = layer.listing().items() if installed else ()
+        files = (path for path, entry in changed if not (entry and stat.S_ISDIR(entry.st_mode)))
+        return any(paths.is_under(path, installed) for path in files) or bool(
+            self._shadowed(in_view=True)
+        )
 
     def is_outdated(self) -> bool:
         """Return whether an installed file has changed, or a user's module now hides one."""
@@ -270,6 +285,9 @@ def _set_scene(report: ImportReport) -> None:
         posix.chdir(report["cwd"])
     if report["main"]:  # With none, `dotenv` takes the process for a prompt, and looks elsewhere.
         sys.modules["__main__"].__file__ = report["main"]
+
+
+_real_path = cache(os.path.realpath)
 
 
 def _file_of(module: object) -> str:

@@ -24,6 +24,7 @@ from playhead.runtime.files import events
 from playhead.runtime.imports import find_after
 from playhead.runtime.patch import patch
 from playhead.runtime.stack import START, hide_frames
+from playhead.runtime.warm.preload import Preloader
 from playhead.runtime.warm.preloaded import Preloaded, members
 from playhead.runtime.warm.reports import Reporter
 from playhead.workspace import handshake
@@ -75,12 +76,15 @@ def _is_our_hook(value: object) -> bool:
 class Shelf(Reporter):
     """A finder for the hidden modules. It reports any other import, as after a cold start."""
 
-    def __init__(self, imports: Sequence[Preloaded], originals: Originals) -> None:
+    def __init__(self, preloader: Preloader, originals: Originals) -> None:
         super().__init__()
-        self._hidden, self._originals, self._lock = list(imports), originals, RLock()
+        self._hidden, self._originals, self._lock = list(preloader.imports), originals, RLock()
+        self._preloader = preloader
         self._as_started = dict(os.environ), list(sys.orig_argv)
         patch(sys.stderr, "write", self._writes)
         audit.on(events.EVENTS, self._changes)
+        if process.handshake["sandbox"]["has_past"]:
+            self._require_same_files()
 
     def _writes(self, write: Any, text: str) -> Any:
         self.has_acted = True
@@ -117,7 +121,8 @@ class Shelf(Reporter):
         with self._lock:
             if holder := self._holder(name):
                 self._require_turn(name, self._hidden[: self._hidden.index(holder)])
-                if patched := self._originals.patched():
+                self._require_same_files()
+                if self._hidden and (patched := self._originals.patched()):
                     self._give_up(f"the program patches {patched}")
             while self._holder(name):
                 if why := self._hidden[0].difference():
@@ -126,6 +131,11 @@ class Shelf(Reporter):
                     (shown := self._hidden[0]).show()
                     del self._hidden[0]
                     self.note_drawn(shown.report["module"], shown.secure_values)
+
+    def _require_same_files(self) -> None:
+        """Give up if the run's past, or the run itself, has installed or hidden a library."""
+        if self._preloader.differs_in_view():
+            self._give_up("the run's own files differ")
 
     def _require_turn(self, name: str, passed: Iterable[Preloaded]) -> None:
         """Start again if the program's own first imports have another order than the template's."""
@@ -137,9 +147,9 @@ class Shelf(Reporter):
 
         Native code cannot be loaded twice, so its packages are kept.
         """
-        first, starts_again = self._hidden[0], not self.has_acted
-        self.tell({"differs": first.report["module"], "why": why, "starts_again": starts_again})
-        if starts_again:
+        first = self._hidden[0].report["module"] if self._hidden else "anything"
+        self.tell({"differs": first, "why": why, "starts_again": not self.has_acted})
+        if not self.has_acted:
             environ, command = self._as_started
             process.handshake["sandbox"]["has_past"] = False  # It has been restored.
             posix.chdir(START)
@@ -149,7 +159,7 @@ class Shelf(Reporter):
         rest = {name: module for each in self._hidden for name, module in each.modules.items()}
         self._hidden.clear()
         native = {name for name, module in rest.items() if _is_native(module)}
-        whole = {_top(name) for name in native} - {_top(first.report["module"])}
+        whole = {_top(name) for name in native} - {_top(first)}
         for name, module in rest.items():
             if name in native or (_top(name) in whole):
                 sys.modules.setdefault(name, module)

@@ -176,7 +176,7 @@ class _Template:
         gc.set_threshold(*self._threshold)
         start.join()
         _move_sqlites_temporary_files()
-        sys.meta_path.insert(0, Shelf(self._preloader.imports, self._originals))
+        sys.meta_path.insert(0, Shelf(self._preloader, self._originals))
         signal.pthread_sigmask(signal.SIG_SETMASK, self._mask)
 
     def _set_scene(self, order: dict[str, Any], reports: int) -> None:
