@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -10,6 +11,11 @@ from playhead.executor.record import Recorded, record
 from playhead.executor.supervise import exit_as
 from playhead.system import require_posix
 from playhead.workspace.handshake import NOT_LOADED_HINT
+
+_UNSEEN_HINT = (
+    "If the program is not Python or Node, set its provider's address variable, such as "
+    "OPENAI_BASE_URL.\n  To see what is hooked: playhead doctor"
+)
 
 
 def record_and_exit(program: Sequence[str], files: str | None = None, **describe: Any) -> NoReturn:
@@ -20,15 +26,21 @@ def record_and_exit(program: Sequence[str], files: str | None = None, **describe
         remark(misuse[0])
         exit_as(USAGE)
     if recorded.run_id:
-        _report(recorded)
+        _report(recorded, program)
     exit_as(recorded.exit_code)
 
 
-def _report(recorded: Recorded) -> None:
-    if "loaded" not in recorded.notices:
+def _names_python(word: str) -> bool:
+    return "python" in word or ".py" in word or bool(re.fullmatch(r"[\w.]+:[\w.]+", word))
+
+
+def _report(recorded: Recorded, program: Sequence[str]) -> None:
+    if "model" not in recorded.notices and not any(map(_names_python, program)):
+        remark(f"no model call was seen.\n  {_UNSEEN_HINT}")
+    elif "loaded" not in recorded.notices:
         remark(f"the runtime did not load, so nothing was recorded.\n  {NOT_LOADED_HINT}")
         return
-    if "model" not in recorded.notices and recorded.exit_code:
+    elif "model" not in recorded.notices and recorded.exit_code:
         remark(
             "the program failed before any model call was seen.\n"
             "  A script is run by the `python` on PATH, so its environment has to be active."

@@ -30,7 +30,7 @@ def output_of(
 
     if not (streams and streams[1]) or starts_python(command, environ, cwd):
         return None
-    output = Output(target)
+    output = Output(target, message)
     message["streams"], message["relays_output"] = [streams[0], stream_identity(output.fd)], True
     return output
 
@@ -42,7 +42,8 @@ class Output:
     says which tool printed what.
     """
 
-    def __init__(self, target: int) -> None:
+    def __init__(self, target: int, message: Handshake) -> None:
+        self._message = message
         self._reader, self.fd = os.pipe()
         self._is_over, self._end = os.pipe()
         self._target, self._kept = os.dup(target), bytearray()
@@ -64,7 +65,10 @@ class Output:
 
     def record(self) -> tuple[dict[str, Any], bytes]:
         """Return all that was printed, as a record with its payload."""
-        return {"t": "out", "scope": None, "strand": STRAND, "at": time.time()}, bytes(self._kept)
+        from playhead.workspace.proxy_variables import without_proxy
+
+        data = without_proxy(self._message["proxy"], bytes(self._kept))
+        return {"t": "out", "scope": None, "strand": STRAND, "at": time.time()}, data
 
     def _pass_on(self) -> None:
         waiting = select.poll()

@@ -28,11 +28,12 @@ from playhead.proxy.peer import Peer, Route, Server, readable, splice, split_ori
 from playhead.proxy.session import Session
 from playhead.runtime.context import process
 from playhead.runtime.halt import Halt
-from playhead.workspace.proxy_variables import HOST, Place
+from playhead.workspace.proxy_variables import HOST, Place, without_proxy
 from playhead.workspace.settings import Settings
 
 _THROUGH = re.compile(r"/(\w+)/(?:(https?)/(.+)|trust)")
 _TLS_HANDSHAKE, _GREETING = b"\x16", b"{"  # Their first bytes.
+_ONLY_H2 = re.compile(rb"\x00\x10\x00.\x00.(?:\x08grpc-exp)?\x02h2", re.DOTALL)  # In its ALPN.
 _LONGEST_GREETING = 1 << 22
 _SECONDS_TO_DRAIN = 1
 _SECONDS_TO_SPEAK = 5
@@ -81,12 +82,16 @@ class _Connection:
 
     def serve(self) -> None:
         """Answer requests until either side ends the connection."""
-        with contextlib.suppress(OSError, ValueError, h11.ProtocolError):
+        try:
             connection = self._carrier.program.socket
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             if connection.recv(1, socket.MSG_PEEK) != _GREETING or self._greeted():
                 while self._request():
                     pass
+        except (OSError, ValueError, h11.ProtocolError):
+            pass  # The program learns of it from the connection's end.
+        except Exception as error:
+            self._session.where(Place()).run.fault(error)
         self._carrier.close()
         self._carrier.program.socket.close()
 
@@ -125,7 +130,8 @@ class _Connection:
             return False
         method, url, headers = request.method.decode(), request.target.decode(), headers_of(request)
         place = self._place or self._session.place(_password(headers))
-        if carrier.is_from_hook and not url.startswith("/"):  # Node takes us for its own proxy.
+        if carrier.is_from_hook and not url.startswith("/") and self._origin != self._own:
+            # Node takes this connection for one to the user's own proxy.
             login = [each for each in headers if each[0] == "proxy-authorization"]
             carrier.route = carrier.route._replace(via=(split_origin(self._origin)[1:], login))
         url = (self._origin + url if url.startswith("/") else url).removeprefix(self._own)
@@ -147,19 +153,9 @@ class _Connection:
         host = url.split("/")[2].partition("?")[0]
         if through or "host" not in dict(headers):
             headers = [("host", host), *(each for each in headers if each[0] != "host")]
-        call = Call(method, url, headers, self._without_own_address(body))
+        call = Call(method, url, headers, without_proxy(self._session.address, body))
         carrier.carry(self._session.where(place), call, is_guest=place.is_guest)
         return program.starts_over()
-
-    def _without_own_address(self, body: bytes) -> bytes:
-        """Return a body as it would be had the program seen the user's own variables."""
-        secret, port = self._session.address["secret"], self._session.address["port"]
-        if secret.encode() not in body:
-            return body
-        through = rf"http://{HOST}:{port}/{secret}\w*/(https?)/".encode()
-        return re.sub(
-            rf"{secret}\w*(@{HOST}:{port})?".encode(), b"", re.sub(through, rb"\1://", body)
-        )
 
     def _tunnel(self, place: Place, target: str) -> bool:
         """Answer a CONNECT, and return whether requests that the proxy can read follow."""
@@ -181,7 +177,7 @@ class _Connection:
             self._go_on_as(*self._greeting())
         elif first.isupper():  # The name of a method.
             self._origin = usual_origin(f"http://{target}")
-        elif context and first == _TLS_HANDSHAKE:
+        elif context and first == _TLS_HANDSHAKE and not _needs_http2(program.socket):
             try:
                 carrier.program.socket = context.wrap_socket(program.socket, server_side=True)
             except ssl.SSLError as error:
@@ -200,6 +196,12 @@ def _first_byte(connection: socket.socket) -> bytes:
     """Return what the program begins with, or nothing if it waits for the server to speak first."""
     has_spoken = readable(connection, seconds=_SECONDS_TO_SPEAK)
     return connection.recv(1, socket.MSG_PEEK) if has_spoken else b""
+
+
+def _needs_http2(connection: socket.socket) -> bool:
+    """Return whether the start of a TLS handshake offers only HTTP/2, as that of gRPC does."""
+    hello = connection.recv(1 << 14, socket.MSG_PEEK)
+    return b"\x08http/1.1" not in hello and bool(_ONLY_H2.search(hello))
 
 
 def _is_plain(host: str, target: str) -> bool:

@@ -58,6 +58,15 @@ def url_through(proxy: ProxyAddress, place: Place, url: str) -> str:
     return f"http://{HOST}:{proxy['port']}/{token(proxy, place)}/{url.replace('://', '/', 1)}"
 
 
+def without_proxy(proxy: ProxyAddress, data: bytes) -> bytes:
+    """Return what a program has written as it would be with the user's own addresses."""
+    secret, address = proxy["secret"], f"{HOST}:{proxy['port']}"
+    if secret.encode() not in data:
+        return data
+    data = re.sub(rf"http://{address}/{secret}\w*/(https?)/".encode(), rb"\1://", data)
+    return re.sub(rf"{secret}\w*(@{address})?".encode(), b"", data)
+
+
 def names_a_provider(name: str, value: str) -> bool:
     """Return whether a variable holds the address of a model's provider or gateway."""
     return value.startswith(("http://", "https://")) and re.fullmatch(_ADDRESS, name) is not None
@@ -87,6 +96,10 @@ def through_proxy(
             ours |= {**trust, **dict.fromkeys(FORWARDING, own)}
             # A gateway may be among these hosts. The proxy itself reaches them directly.
             ours |= {name: "" for name in ("NO_PROXY", "no_proxy") if found.get(name)}
+        elif ours and any(_own_proxies(found)):  # It would get the calls that are meant for ours.
+            for name, other in ("NO_PROXY", "no_proxy"), ("no_proxy", "NO_PROXY"):
+                hosts = found.get(name) or found.get(other)
+                ours[name] = hosts if hosts == "*" else ",".join(filter(None, (hosts, HOST)))
     hook = f"--require {json.dumps(_NODE_HOOK, ensure_ascii=False)}"
     if hook not in (options := found.get("NODE_OPTIONS", "")):
         ours["NODE_OPTIONS"] = f"{hook} {options}".rstrip()
@@ -107,5 +120,8 @@ def restore(environ: MutableMapping[str, str]) -> None:
 
 def can_forward(environ: Mapping[str, str]) -> bool:
     """Return whether the user's own proxy, if any, is of a kind that ours can go through."""
-    named = (environ.get(name) for name in (*FORWARDING, "ALL_PROXY", "all_proxy"))
-    return all("://" not in each or each.startswith("http://") for each in named if each)
+    return all("://" not in each or each.startswith("http://") for each in _own_proxies(environ))
+
+
+def _own_proxies(environ: Mapping[str, str]) -> list[str]:
+    return [environ.get(name, "") for name in (*FORWARDING, "ALL_PROXY", "all_proxy")]

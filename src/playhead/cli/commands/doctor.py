@@ -14,6 +14,7 @@ from playhead.cli.workspace import open_archive
 from playhead.executor.doctor import probe, sandbox_findings
 from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
 from playhead.model.steps import TOOLS
+from playhead.proxy.doctor import proxy_findings
 from playhead.sandbox.levels import MEANINGS
 from playhead.system import require_posix
 from playhead.workspace.location import Workspace
@@ -38,7 +39,7 @@ def command(run: str | None, python: str, as_json: bool) -> None:
     workspace, settings = Workspace.find(), load_settings()
     report = {"playhead": __version__, "workspace": workspace.path, "settings": settings.path}
     findings = {**report, **_about_run(workspace, run), **probe(python, workspace, settings)}
-    findings |= sandbox_findings()
+    findings |= sandbox_findings() | proxy_findings()
     if as_json:
         print_json(findings)
     else:
@@ -93,7 +94,12 @@ def _lines(found: dict[str, Any]) -> Iterator[str]:
             yield click.wrap_text(
                 f"not installed: {', '.join(dict.fromkeys(absent))}", 100, "  ", "    "
             )
-    yield "\nNot seen: urllib.request, http.client, WebSocket and gRPC. A replay stops them."
+    yield "\nOther programs, through the proxy"
+    yield f"  {'node':<30} {found['node']}"
+    for name in found["proxied_variables"]:
+        yield f"  {name:<30} leads to the proxy"
+    yield f"  {'known providers':<30} {found['proxied_hosts']}"
+    yield "\nNot seen: WebSocket and gRPC. A replay stops them."
     if found["run"]:
         yield f"\nTools of run {found['run']}" + ("" if found["tools"] else ": none")
         for tool in found["tools"]:

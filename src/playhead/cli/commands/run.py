@@ -25,12 +25,13 @@ def command(
 ) -> None:
     """Record a program, unchanged.
 
-    PROGRAM is a script with its arguments, module:function, or -- and any command that starts
-    Python. Its streams, signals and exit status are its own.
+    PROGRAM is a script with its arguments, module:function, or -- and any command. Its
+    streams, signals and exit status are its own.
 
     \b
     Example:
       playhead run agent.py "Where is my order?"
+      playhead run agent.mjs
       playhead run --tag env=dev -- uv run python -m agent
     """
     for tag in tags:
