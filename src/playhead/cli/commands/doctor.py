@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import shutil
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -36,6 +38,8 @@ def command(run: str | None, python: str, as_json: bool) -> None:
       playhead doctor 7f3a --python .venv/bin/python
     """
     require_posix("Recording")
+    if python == "python" and not any(map(shutil.which, (python, "python3"))):
+        python = sys.executable  # The agent is in another language.
     workspace, settings = Workspace.find(), load_settings()
     report = {"playhead": __version__, "workspace": workspace.path, "settings": settings.path}
     findings = {**report, **_about_run(workspace, run), **probe(python, workspace, settings)}
