@@ -89,7 +89,7 @@ function followSources() {
       const [line, path] = (typeof data === "string" && data.match(REQUEST_LINE)) || [];
       const source = sources.get(path)?.shift();
       if (sources.get(path)?.length === 0) sources.delete(path);
-      const header = source && `x-playhead-source: ${encodeURI(source)}\r\n`;
+      const header = source && `playhead-source: ${encodeURI(source)}\r\n`;
       return write.call(socket, header ? line + header + data.slice(line.length) : data, ...rest);
     };
   };

@@ -37,7 +37,7 @@ Decompress = Callable[[str, bytes], bytes]
 _ENCODING_HEADERS = ("content-encoding", "transfer-encoding", "connection", "keep-alive")
 _MOST_SEARCHED = 1 << 20  # Credentials come in small bodies.
 _MOST_FAILED = 256
-SOURCE_HEADER = "x-playhead-source"  # From Node's hook: the line that makes the call.
+SOURCE_HEADER = "playhead-source"  # From Node's hook: the line that makes the call.
 _redirected: dict[str, str] = {}  # That line, by the address that its call was sent on to.
 
 
