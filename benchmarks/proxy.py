@@ -39,7 +39,7 @@ def _bare(place, agent):
 
 
 def _proxy(place, agent):
-    return place.run(PLAYHEAD, "run", "--", "env", "-u", "_PLAYHEAD", *agent)
+    return place.run(PLAYHEAD, "run", "--", "sh", "-c", '_PLAYHEAD= exec "$@"', "sh", *agent)
 
 
 def _runtime(place, agent):

@@ -40,6 +40,7 @@ class RecordedRequest(TypedDict):
 class ProxyAddress(TypedDict):
     port: int  # On 127.0.0.1.
     secret: str
+    via: list[str]  # The user's own proxies, which it goes through.
 
 
 class TemplateSetup(TypedDict):

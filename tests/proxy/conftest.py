@@ -53,7 +53,7 @@ def company(provider, tmp_path):
             return
 
     threading.Thread(target=accept, daemon=True).start()
-    roots = authority.variables({}, str(tmp_path))["NODE_EXTRA_CA_CERTS"]
+    roots = authority.variables({})["NODE_EXTRA_CA_CERTS"]
     url = f"http://ann:pw@127.0.0.1:{listener.getsockname()[1]}"
     with listener:
         yield SimpleNamespace(asked=asked, roots=roots, url=url)

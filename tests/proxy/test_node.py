@@ -53,3 +53,15 @@ def test_a_linked_package_is_found_where_it_is_without_playhead(project, tmp_pat
     (project.directory / "linked").symlink_to(tmp_path / "store")
     project.write("agent.mjs", "import './linked/where.mjs'")
     assert project("run", "agent.mjs").stdout == f"file://{tmp_path}/store/where.mjs\n"
+
+
+def test_calls_at_the_same_time_end_in_the_recorded_order(project, provider):
+    project.write(
+        "agent.mjs",
+        "const post = async (n) => {\n"
+        "  await (await fetch(process.env.PROVIDER, { method: 'POST', body: `${n}` })).text();\n"
+        "  console.log(n, Math.random());\n"
+        "};\nawait Promise.all([...Array(12).keys()].map(post));\n",
+    )
+    assert project("run", "agent.mjs").stdout == project.replay().stdout
+    assert len(provider.received) == 12

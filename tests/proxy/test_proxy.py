@@ -25,7 +25,8 @@ def first_url(project):
 def test_a_script_is_recorded_replayed_and_forked(project, provider):
     provider.script(rate_limited(), says("Lisbon"))
     project.env["STREAM"] = "true"
-    project.write("agent.sh", "SENDER=$OPENAI_BASE_URL sh ask.sh -f --retry 1 2>/dev/null")
+    script = "echo $OPENAI_BASE_URL; SENDER=$OPENAI_BASE_URL sh ask.sh -f --retry 1 2>/dev/null"
+    project.write("agent.sh", script)
     recorded = project("run", "--", "sh", "agent.sh")
 
     sent = provider.model_calls[1]
@@ -38,7 +39,7 @@ def test_a_script_is_recorded_replayed_and_forked(project, provider):
     assert first_url(project) == f"{provider.url}/v1/chat/completions"
 
     provider.script()
-    assert project.replay().stdout == recorded.stdout
+    assert project.replay().stdout.splitlines()[1:] == recorded.stdout.splitlines()[1:]
     assert provider.received == []
 
     provider.script(says("Porto"))
@@ -49,7 +50,7 @@ def test_a_script_is_recorded_replayed_and_forked(project, provider):
     provider.script(says("Faro"))
     assert "Faro" in project.fork("--at", "1", "--only-step", run=run).stdout
 
-    project.write("agent.sh", "SENDER=$OPENAI_BASE_URL sh ask.sh -f --retry 1; echo more")
+    project.write("agent.sh", f"{script}; echo more")
     assert "output differs" in project.replay(run=run["id"], exit=3).stderr
 
 
@@ -90,8 +91,18 @@ def test_a_server_that_the_user_does_not_trust_gets_no_key(project, provider, co
 
 
 def test_a_proxy_that_dotenv_names_is_not_hidden(project):
+    shows = ("run", "--", "sh", "-c", "echo ${HTTPS_PROXY-unset} $OPENAI_BASE_URL")
     project.write(".env", "HTTPS_PROXY=http://proxy.invalid:3128\n")
-    assert project("run", "--", "sh", "-c", "echo ${HTTPS_PROXY-unset}").stdout == "unset\n"
+    assert project(*shows).stdout == f"unset {project.env['OPENAI_BASE_URL']}\n"
+    project.write(".env", "# HTTPS_PROXY=http://proxy.invalid:3128\n")
+    assert project(*shows).stdout.startswith("http://playhead:")
+
+
+def test_a_network_that_the_users_proxy_is_not_for_is_reached_directly(project, provider, company):
+    project.env |= {"http_proxy": company.url, "no_proxy": "127.0.0.0/8"}
+    provider.script(says("Lisbon"))
+    assert "Lisbon" in project(*SCRIPT).stdout
+    assert company.asked == []
 
 
 def test_the_proxy_is_no_way_out_of_a_replay(project, provider, company):

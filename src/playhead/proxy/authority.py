@@ -18,7 +18,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
-from playhead.proxy.hosts import ADDS_ROOTS, REPLACES_ROOTS, hides_own_proxy, system_roots
+from playhead.proxy.hosts import ADDS_ROOTS, REPLACES_ROOTS, system_roots
 
 _PEM = serialization.Encoding.PEM
 _NAME = x509.Name.from_rfc4514_string("CN=Playhead for one run")
@@ -49,13 +49,8 @@ class Authority:
         """Return what makes the same authority in the proxy's process, as `made`."""
         return [self._directory, str(self._key.private_numbers().private_value), self._certificate]
 
-    def variables(self, environ: Mapping[str, str], cwd: str) -> dict[str, str] | None:
-        """Return the variables with which a program trusts this beside all that it did.
-
-        Return None if the program is not to be given the variables of an HTTP proxy.
-        """
-        if hides_own_proxy(environ, cwd):
-            return None
+    def variables(self, environ: Mapping[str, str]) -> dict[str, str]:
+        """Return the variables with which a program trusts this beside all that it did."""
         theirs = {name: environ.get(name) for name in ADDS_ROOTS}
         theirs["SSL_CERT_FILE"] = system_roots()
         theirs |= {name: environ[name] for name in REPLACES_ROOTS if environ.get(name)}

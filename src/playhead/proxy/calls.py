@@ -6,7 +6,8 @@ import contextlib
 import errno
 import re
 import ssl
-import zlib
+import threading
+from collections.abc import Iterator
 from http import HTTPStatus
 from typing import NamedTuple
 
@@ -15,7 +16,9 @@ import h11
 from playhead import dialects
 from playhead.proxy import code_assist
 from playhead.proxy.peer import Gone, Peer, Route, Server, readable, splice, split_origin
+from playhead.runtime.channel import handing_over
 from playhead.runtime.context import Where, inside, warn
+from playhead.runtime.transports import http1
 from playhead.runtime.transports.exchange import SOURCE_HEADER, Exchange, start_exchange
 from playhead.runtime.transports.routes import route as route_of
 
@@ -30,6 +33,8 @@ _LAST_EVENT = re.compile(
 )
 _MOST_HELD = 1 << 20  # A response of known length up to this is stored before it is passed on.
 _SECONDS_TO_HANG_UP = 5
+_SECONDS_FOR_A_TURN = 0.5
+_ending = threading.Lock()
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _agents: set[tuple[str, str]] = set()  # The run and strand of each guest that has called a model.
 
@@ -88,7 +93,7 @@ class Carrier:
     def _step(self, exchange: Exchange, call: Call) -> None:
         exchange.effect.answer.wait()
         if exchange.effect.given:
-            self._give(exchange)
+            self._give(exchange, call.method)
             return
         if edited := exchange.edited(call.url, call.headers):
             url, headers, body = edited
@@ -110,7 +115,7 @@ class Carrier:
                 warn(f"the proxy could not reach {split_origin(call.url)[1]}: {error}")
             raise
 
-    def _give(self, exchange: Exchange) -> None:
+    def _give(self, exchange: Exchange, method: str) -> None:
         record, given = exchange.effect.decision.record, exchange.given_response()
         error = record.get("error")
         if given is None:
@@ -126,15 +131,32 @@ class Carrier:
         exchange.respond(status, headers, decompress)
         for chunk in chunks:
             exchange.feed(chunk)
-        _finish(exchange, complete=True)
-        self.program.send(_head(status, headers))
-        for chunk in chunks:
-            self.program.send(h11.Data(data=chunk))
-        if record.get("partial") and not self.program.has_hung_up(_SECONDS_TO_HANG_UP):
-            exchange.after_given_chunks()
-        if error or record.get("partial"):
+        events = [_head(status, headers), *(h11.Data(data=chunk) for chunk in chunks)]
+        is_cut_off = bool(error or record.get("partial"))
+        self._hand_over(exchange, events if is_cut_off else [*events, h11.EndOfMessage()])
+        if record.get("partial"):
+            # A subscription stays open. Any other was left by the program, and has to be again.
+            is_subscription = method == "GET" and "event-stream" in dict(headers).get(
+                "content-type", ""
+            )
+            patience = None if is_subscription else record.get("seconds", 0) + _SECONDS_TO_HANG_UP
+            if not self.program.has_hung_up(patience):
+                exchange.after_given_chunks()
+        if is_cut_off:
             raise Gone
-        self.program.send(h11.EndOfMessage())
+
+    def _hand_over(self, exchange: Exchange, events: list[h11.Event]) -> None:
+        """End a step, and give the program what it lacks of the response before any other's end.
+
+        The order in which steps end is then the one in which the program sees their results.
+        """
+        if sum(len(each.data) for each in events if isinstance(each, h11.Data)) > _MOST_HELD:
+            _finish(exchange, complete=True)  # Sending may take as long as the program likes.
+            self._pass_on(events)
+            return
+        with handing_over() if exchange.effect.where.run.steered else _one_at_a_time():
+            _finish(exchange, complete=True)
+            self._pass_on(events)
 
     def _forward(self, call: Call, exchange: Exchange | None) -> None:
         server, response = self._ask(call)
@@ -159,10 +181,12 @@ class Carrier:
                 exchange.feed(chunk := bytes(event.data))
                 is_ending = is_ending or (length >= _MOST_HELD and bool(_LAST_EVENT.search(chunk)))
                 if is_ending and chunk.endswith((b"\n\n", b"\r\n\r\n")):
-                    _finish(exchange, complete=True)
-        if exchange:
-            _finish(exchange, complete=True)
-        self._pass_on([*held, h11.EndOfMessage()])
+                    self._hand_over(exchange, held)
+        held.append(h11.EndOfMessage())
+        if exchange and not exchange.effect.ended:
+            self._hand_over(exchange, held)
+        else:
+            self._pass_on(held)
         if not server.starts_over():
             self.close()
 
@@ -258,6 +282,16 @@ def _is_an_agent(where: Where, call: Call, body: bytes) -> bool:
     return guest in _agents
 
 
+@contextlib.contextmanager
+def _one_at_a_time() -> Iterator[None]:
+    is_held = _ending.acquire(timeout=_SECONDS_FOR_A_TURN)
+    try:
+        yield
+    finally:
+        if is_held:
+            _ending.release()
+
+
 def _finish(exchange: Exchange, *, complete: bool = False, error: Exception | None = None) -> None:
     with inside(exchange.effect.where):
         exchange.finish(complete=complete, error=error)
@@ -295,7 +329,4 @@ def decompress(encoding: str, data: bytes) -> bytes:
 
         with contextlib.suppress(zstandard.ZstdError):
             return zstandard.ZstdDecompressor().decompressobj().decompress(data)
-    elif encoding in ("gzip", "deflate"):
-        with contextlib.suppress(zlib.error):
-            return zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(data)
-    return data
+    return http1.decompress(encoding, data)

@@ -9,6 +9,7 @@ import subprocess
 from typing import Any
 
 from playhead.proxy.launch import Proxy
+from playhead.redact.variables import dotenv_variables
 from playhead.workspace.proxy_variables import Place, names_a_provider, through_proxy
 
 # The hook has put a wrapper in place of the built-in.
@@ -18,7 +19,9 @@ _PROBE = "console.log(process.version, /native code/.test(Date.now) ? 'OFF' : 'h
 def proxy_findings() -> dict[str, Any]:
     """Return the state of Node's hook, and the variables and hosts that lead to the proxy."""
     with contextlib.closing(Proxy({})) as proxy:
-        environ = through_proxy(os.environ, proxy.address, Place(), trust={"SSL_CERT_FILE": ""})
+        environ = through_proxy(
+            os.environ, proxy.address, Place(), {"SSL_CERT_FILE": ""}, dotenv_variables(".")
+        )
     moved = [name for name, value in environ.items() if value != os.environ.get(name)]
     hosts = "read through HTTPS_PROXY"
     if "HTTPS_PROXY" not in moved:

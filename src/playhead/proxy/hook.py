@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from playhead.proxy.session import Session
+from playhead.redact.variables import dotenv_variables
 from playhead.runtime.context import Where
 from playhead.workspace.proxy_variables import Place, through_proxy
 
@@ -53,5 +54,7 @@ def _answer(session: Session, place: Place, where: Where, message: dict[str, Any
         case "child":
             child = place._replace(strand=f"{strand}/{message['name']}")
             trust = session.trust() if message["trusts"] else None
-            return through_proxy(message["environ"], session.address, child, trust)
+            return through_proxy(
+                message["environ"], session.address, child, trust, dotenv_variables(".")
+            )
     raise ValueError(message["t"])

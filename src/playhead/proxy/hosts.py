@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from playhead.redact.variables import dotenv_variables
-from playhead.workspace.proxy_variables import FORWARDING, names_a_provider
+from playhead.workspace.proxy_variables import names_a_provider
 
 ADDS_ROOTS = ("NODE_EXTRA_CA_CERTS", "DENO_CERT")
 REPLACES_ROOTS = (
@@ -41,12 +41,6 @@ def _host_of(url: str) -> str | None:
         return urlsplit(url).hostname
     except ValueError:
         return None
-
-
-def hides_own_proxy(environ: Mapping[str, str], cwd: str) -> bool:
-    """Return whether our variables would hide ones that the program may load from a file."""
-    hidden = {*FORWARDING, *ADDS_ROOTS, "SSL_CERT_FILE", "ALL_PROXY", "all_proxy"} - environ.keys()
-    return any(name in hidden and value for name, value in dotenv_variables(cwd))
 
 
 def system_roots() -> str:

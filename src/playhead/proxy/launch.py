@@ -16,7 +16,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from playhead.workspace.handshake import PACKAGE, VARIABLE
+from playhead.workspace.handshake import PACKAGE, VARIABLE, own_proxies
 
 if TYPE_CHECKING:
     from playhead.protocol import Handshake, ProxyAddress
@@ -25,6 +25,29 @@ if TYPE_CHECKING:
 # Not `-m`, which would import from the program's directory.
 _MAIN = "import sys; sys.path[0] = sys.argv[1]; from playhead.proxy.server import main; main()"
 _SECONDS_TO_END = 5
+# They only start the command that follows.
+_WRAPPERS = (
+    "env",
+    "timeout",
+    "time",
+    "nice",
+    "nohup",
+    "dotenv",
+    "conda",
+    "micromamba",
+    "op",
+    "doppler",
+)
+
+
+def is_python(command: Sequence[str], environ: Mapping[str, str], cwd: str) -> bool:
+    """Return whether a command is a Python program, which needs the proxy only for its children."""
+    first, *rest = (os.path.basename(word).rstrip("0123456789.") for word in command)
+    if first == "python" or (first in _WRAPPERS and "python" in rest):
+        return True
+    from playhead.sandbox.levels import starts_python
+
+    return starts_python(command, environ, cwd)
 
 
 class Proxy:
@@ -47,6 +70,7 @@ class Proxy:
         self.address: ProxyAddress = {
             "port": self._listener.getsockname()[1],
             "secret": os.urandom(16).hex(),
+            "via": own_proxies(os.environ),
         }
         message["proxy"] = self.address
         self._ours, self._theirs = _socket.socketpair()
@@ -64,11 +88,11 @@ class Proxy:
         name = os.path.basename(command[0])
         if name.rstrip("0123456789.") == "python":
             return environ
-        from playhead.sandbox.levels import starts_python
+        from playhead.redact.variables import dotenv_variables
         from playhead.workspace.proxy_variables import Place, through_proxy
 
         trust = None
-        if not starts_python(command, environ, cwd):
+        if not is_python(command, environ, cwd):
             from playhead.workspace.mcp_shims import for_agent
 
             self._is_due, environ = True, for_agent(command, environ, cwd, self._message)
@@ -76,8 +100,8 @@ class Proxy:
                 from playhead.proxy.authority import Authority
 
                 self._authority = Authority(self._directory)
-                trust = self._authority.variables(environ, cwd)
-        return through_proxy(environ, self.address, Place(), trust)
+                trust = self._authority.variables(environ)
+        return through_proxy(environ, self.address, Place(), trust, dotenv_variables(cwd))
 
     def start(self, cwd: str = ".") -> None:
         """Begin to answer. Call it once the program has started, and the handshake is whole."""

@@ -10,6 +10,7 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from playhead.proxy.launch import is_python
 from playhead.workspace.handshake import stream_identity
 
 if TYPE_CHECKING:
@@ -24,11 +25,8 @@ def output_of(
 ) -> Output | None:
     """Return the pipe for a program's stdout, or None if it needs none, and tell the handshake."""
     streams = message.get("streams")
-    if os.path.basename(command[0]).rstrip("0123456789.") in ("python", "node"):
-        return None
-    from playhead.sandbox.levels import starts_python
-
-    if not (streams and streams[1]) or starts_python(command, environ, cwd):
+    is_hooked = os.path.basename(command[0]) == "node" or is_python(command, environ, cwd)
+    if is_hooked or not (streams and streams[1]):
         return None
     output = Output(target, message)
     message["streams"], message["relays_output"] = [streams[0], stream_identity(output.fd)], True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ipaddress
 import os
 import select
 import socket
@@ -68,7 +69,7 @@ class Peer:
                     raise Gone("the program closed the connection")
                 return self.socket.recv(_READ_SIZE)
 
-    def has_hung_up(self, seconds: float = 0) -> bool:
+    def has_hung_up(self, seconds: float | None = 0) -> bool:
         """Return whether the other end closes the connection within that time."""
         if not readable(self.socket, seconds=seconds):
             return False
@@ -170,12 +171,21 @@ def _users_proxy(scheme: str, host: str, port: int) -> Via | None:
 
     named = request.getproxies_environment()
     url = named.get(scheme) or named.get("all")
-    if not url or request.proxy_bypass_environment(f"{host}:{port}", named):  # type: ignore[attr-defined]
+    others = named.get("no", "").replace("*.", ".")
+    is_named = request.proxy_bypass_environment(f"{host}:{port}", {"no": others})  # type: ignore[attr-defined]
+    if not url or is_named or any(_is_in(host, each.strip()) for each in others.split(",")):
         return None
     parts = urlsplit(url if "://" in url else f"http://{url}")
     login = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}".encode()
     headers = [("proxy-authorization", f"Basic {b64encode(login).decode()}")]
     return (parts.hostname or "", parts.port or 80), headers if parts.username else []
+
+
+def _is_in(host: str, network: str) -> bool:
+    try:
+        return ipaddress.ip_address(host) in ipaddress.ip_network(network, strict=False)
+    except ValueError:
+        return False
 
 
 def _tunnel(connection: socket.socket, host: str, port: int, login: list[tuple[str, str]]) -> None:

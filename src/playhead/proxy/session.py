@@ -33,7 +33,7 @@ class Session:
         self._lock = threading.RLock()
         self._runs: dict[str, ActiveRun] = {}
         self._authority: Authority | None = None
-        self._trust: list[dict[str, str] | None] = []
+        self._trust: dict[str, str] = {}
         self._contexts: dict[str, ssl.SSLContext | None] = {}
 
     def place(self, token: str) -> Place | None:
@@ -66,11 +66,11 @@ class Session:
         with inside(Where(run)):
             conversations(run).watch(Where(run), names_in(command))
 
-    def trust(self) -> dict[str, str] | None:
+    def trust(self) -> dict[str, str]:
         """Return the variables with which a child accepts the proxy's certificates."""
         with self._lock:
-            self._trust = self._trust or [self._own_authority().variables(os.environ, ".")]
-            return self._trust[0]
+            self._trust = self._trust or self._own_authority().variables(os.environ)
+            return self._trust
 
     def context_for(self, host: str) -> ssl.SSLContext | None:
         """Return the context with which to stand for a host, or None if it is only passed on."""

@@ -63,8 +63,9 @@ def secrets_around(directory: str | None, public: Collection[str]) -> dict[str, 
 
 
 def dotenv_variables(directory: str) -> list[tuple[str, str]]:
-    """Return each name and value in the dotenv files of a program's directory."""
-    return [each for path in _dotenvs_around(os.path.abspath(directory)) for each in _read(path)]
+    """Return each name and value that the dotenv files of a program's directory set."""
+    files = _dotenvs_around(os.path.abspath(directory))
+    return [each for path in files for each in _read(path, with_comments=False)]
 
 
 def _dotenvs_around(directory: str) -> list[str]:
@@ -181,18 +182,18 @@ def _dotenvs_in(directory: str, changed_at: int) -> list[str]:
         return []
 
 
-def _read(path: str) -> list[tuple[str, str]]:
+def _read(path: str, with_comments: bool = True) -> list[tuple[str, str]]:
     try:
         entry = os.stat(path)
         # A password manager may serve the file as a pipe, which gives its content only once.
         is_plain = stat.S_ISREG(entry.st_mode) and entry.st_size <= _MOST_BYTES
-        return _parsed(path, entry.st_mtime_ns) if is_plain else []
+        return _parsed(path, entry.st_mtime_ns, with_comments) if is_plain else []
     except OSError:
         return []
 
 
 @lru_cache(maxsize=64)
-def _parsed(path: str, changed_at: int) -> list[tuple[str, str]]:
+def _parsed(path: str, changed_at: int, with_comments: bool) -> list[tuple[str, str]]:
     with open(path, "rb") as file:
         data = file.read()
     encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
@@ -200,7 +201,9 @@ def _parsed(path: str, changed_at: int) -> list[tuple[str, str]]:
     text = re.sub(r"\r\n?", "\n", data.decode(encoding, "replace"))
     # A line that is commented out, or that a later one overrides, still holds a secret.
     parts = (text, *re.findall(r"(?m)^[ \t]*#+[ \t]*((?:export )?\w+=.*)", text))
-    for name, *quoted, bare in (line for part in parts for line in re.findall(_LINE, part)):
+    for name, *quoted, bare in (
+        line for part in parts[: None if with_comments else 1] for line in re.findall(_LINE, part)
+    ):
         unescaped = re.sub(r"\\([\\\"'])", r"\1", "".join(quoted).replace("\\n", "\n"))
         variables.append((name, unescaped or re.sub(r"\s+#.*", "", bare)))
     return variables

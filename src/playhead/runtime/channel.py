@@ -10,6 +10,9 @@ from __future__ import annotations
 import json
 import socket
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 from playhead.journal.frames import dump_json, pack_frame
@@ -22,6 +25,15 @@ if TYPE_CHECKING:
     from playhead.protocol import Message
 
 _GEVENT_READ = 1
+_later: ContextVar[ExitStack | None] = ContextVar("playhead_later", default=None)
+
+
+@contextmanager
+def handing_over() -> Iterator[None]:
+    """Tell the executor only at the block's end that the program has the results that end in it."""
+    with ExitStack() as later:
+        later.callback(_later.reset, _later.set(later))
+        yield
 
 
 class _Connection(socket.socket):
@@ -70,10 +82,12 @@ class _Pending(PendingAnswer):
             if self.record.get("error") or "path" in self.record or "headers" in self.record:
                 self.record = json.loads(self._secrets.restore(dump_json(self.record)))
             if step_id := self.record.get("acknowledge"):
-                self._connection.sendall(pack_frame({"t": "released", "id": step_id}))
+                self._release(step_id)
         except (ConnectionError, ValueError):
             halt()
-        if self.record["do"] != "hold":
+        if self.record["do"] != "hold" and not (
+            self.record.get("acknowledge") and _later.get() is not None
+        ):
             self._idle.append(self._connection)
         if self.record["do"] == "halt":
             halt()
@@ -81,6 +95,14 @@ class _Pending(PendingAnswer):
             from playhead.runtime.debugging import look_at
 
             look_at(step_id)
+
+    def _release(self, step_id: str) -> None:
+        frame = pack_frame({"t": "released", "id": step_id})
+        if (later := _later.get()) is None:
+            self._connection.sendall(frame)
+        else:
+            later.callback(self._idle.append, self._connection)
+            later.callback(self._connection.sendall, frame)
 
     def wait(self) -> None:
         while self.record["do"] == "hold":

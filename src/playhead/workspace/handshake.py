@@ -41,6 +41,12 @@ def environment(environ: Mapping[str, str], handshake: Handshake) -> dict[str, s
     return {**environ, "PYTHONPATH": path, VARIABLE: json.dumps(handshake)}
 
 
+def own_proxies(environ: Mapping[str, str]) -> list[str]:
+    """Return the addresses of the HTTP proxies that an environment names."""
+    names = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
+    return sorted({environ.get(each, "") for name in names for each in (name, name.lower())} - {""})
+
+
 def stream_identity(fd: int) -> list[int] | None:
     """Return a descriptor's device and inode, or None if it is closed.
 

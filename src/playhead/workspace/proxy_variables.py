@@ -11,16 +11,17 @@ import json
 import os
 import re
 from binascii import a2b_hex
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Iterable, Mapping, MutableMapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from playhead.workspace.handshake import PACKAGE, REPLACED
+from playhead.workspace.handshake import PACKAGE, REPLACED, own_proxies
 
 if TYPE_CHECKING:
     from playhead.protocol import ProxyAddress
 
 HOST = "127.0.0.1"
-FORWARDING = ("HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy")
+_FORWARDING = ("HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy")
+_WAYS = (*_FORWARDING, "ALL_PROXY", "all_proxy", "SSL_CERT_FILE", "CURL_CA_BUNDLE")
 _NODE_HOOK = os.path.join(PACKAGE, "proxy", "node", "hook.cjs")
 _ADDRESS = (
     r"(?:\w+_)?(?:OPENAI|ANTHROPIC|CLAUDE|GEMINI|OPENROUTER|GROQ|MISTRAL|DEEPSEEK|XAI|TOGETHER"
@@ -76,27 +77,28 @@ def through_proxy(
     environ: Mapping[str, str],
     proxy: ProxyAddress,
     place: Place,
-    trust: Mapping[str, str] | None = None,
+    trust: Mapping[str, str] | None,
+    loaded: Iterable[tuple[str, str]],
 ) -> dict[str, str]:
     """Return the environment in which a program's calls go through the proxy.
 
     `trust` has the variables with which it accepts the proxy's certificates. Without them, only the
-    address variables and Node's hook lead there.
+    address variables and Node's hook lead there. `loaded` has what its dotenv files set.
     """
     found = dict(environ)
     restore(found)
     ours: dict[str, str] = {}
-    if can_forward(found):
+    if can_forward(found, proxy, loaded):
         for name, value in found.items():
             is_movable = names_a_provider(name, value) and not re.search("[@?#]", value)
             if is_movable and not re.search(_NEEDS_ITS_HOST, f"{name} {value}"):
                 ours[name] = url_through(proxy, place, value)
         if trust:
             own = f"http://playhead:{token(proxy, place)}@{HOST}:{proxy['port']}"
-            ours |= {**trust, **dict.fromkeys(FORWARDING, own)}
+            ours |= {**trust, **dict.fromkeys(_FORWARDING, own)}
             # A gateway may be among these hosts. The proxy itself reaches them directly.
             ours |= {name: "" for name in ("NO_PROXY", "no_proxy") if found.get(name)}
-        elif ours and any(_own_proxies(found)):  # It would get the calls that are meant for ours.
+        elif ours and proxy["via"]:  # It would get the calls that are meant for ours.
             for name, other in ("NO_PROXY", "no_proxy"), ("no_proxy", "NO_PROXY"):
                 hosts = found.get(name) or found.get(other)
                 ours[name] = hosts if hosts == "*" else ",".join(filter(None, (hosts, HOST)))
@@ -118,10 +120,14 @@ def restore(environ: MutableMapping[str, str]) -> None:
                 environ[name] = theirs
 
 
-def can_forward(environ: Mapping[str, str]) -> bool:
-    """Return whether the user's own proxy, if any, is of a kind that ours can go through."""
-    return all("://" not in each or each.startswith("http://") for each in _own_proxies(environ))
+def can_forward(
+    environ: Mapping[str, str], proxy: ProxyAddress, loaded: Iterable[tuple[str, str]] = ()
+) -> bool:
+    """Return whether the proxy would reach a server by the same way as a program would.
 
-
-def _own_proxies(environ: Mapping[str, str]) -> list[str]:
-    return [environ.get(name, "") for name in (*FORWARDING, "ALL_PROXY", "all_proxy")]
+    It does not if the program has, or may have `loaded`, a proxy or authorities of its own.
+    """
+    if any(value and name in _WAYS and name not in environ for name, value in loaded):
+        return False
+    own = own_proxies(environ)
+    return own == proxy["via"] and all("://" not in u or u.startswith("http://") for u in own)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
+from playhead.redact.variables import dotenv_variables
 from playhead.runtime.context import Where, process, unrecorded
 from playhead.workspace.proxy_variables import HOST, Place, through_proxy
 
@@ -35,7 +36,11 @@ def environment_for(
 
         with unrecorded():
             environ = for_agent(words, environ, cwd, process.handshake)
-    return through_proxy(environ, proxy, place_of(child), trust)
+    # At the lower levels, listing a directory may be refused, and no such child calls a model.
+    with unrecorded():
+        level = process.handshake["sandbox"]["level"] if "sandbox" in process.handshake else None
+        loaded = dotenv_variables(cwd) if level in (None, "sandbox") else ()
+    return through_proxy(environ, proxy, place_of(child), trust, loaded)
 
 
 @cache

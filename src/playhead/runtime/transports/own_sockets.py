@@ -51,7 +51,7 @@ def _setopt(setopt: Any, curl: Any, option: int, value: Any) -> Any:
         if where and is_led and not getattr(curl, "_playhead_has_own_way", False):
             from playhead.workspace.proxy_variables import HOST, can_forward, url_through
 
-            if can_forward(os.environ) and "@" not in url.split("/")[2]:
+            if can_forward(os.environ, process.handshake["proxy"]) and "@" not in url.split("/")[2]:
                 curl._playhead_url = value
                 setopt(curl, option, url_through(*_door(where), url).encode())
                 others = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
