@@ -96,7 +96,8 @@ def test_a_warm_start_gives_the_same_steps_as_a_cold_one(framework, provider, tm
     playhead("run", f"{framework.name}_agent.py", *framework.conversations)
 
     edit = ("--at", "tool:lookup_order", "--result", "<<A-17 arrived>>")
-    warm, _ = playhead.warm_and_cold(*edit)
+    start = "cold: importing crewai" if framework.name == "crewai" else "warm."  # It writes files.
+    warm, _ = playhead.warm_and_cold(*edit, start=start)
 
     assert "refund: <<A-17 arrived>> <<A-17 is refunded>>" in warm["stdout"]
 

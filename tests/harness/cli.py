@@ -152,12 +152,12 @@ class Playhead:
     def fork(self, *args, run="last", **options):
         return self("fork", run if isinstance(run, str) else run["id"], "--json", *args, **options)
 
-    def warm_and_cold(self, *args, run="last", start="warm", **options):
+    def warm_and_cold(self, *args, run="last", start="warm.", **options):
         """Make a fork twice in one process. The second is warm, and has to be like the first."""
         self.env["PLAYHEAD_START"] = "explain"
         done = self.fork(*args, "-n", 2, "-j", 1, run=run, **{"exit": None, **options})
         del self.env["PLAYHEAD_START"]
-        assert f"the start was {start}." in done.stderr, done
+        assert f"the start was {start}" in done.stderr, done
         cold, warm = (self.show(trial["run"]) for trial in done.json["trials"])
         for each in ("status", "exit_code", "result"):
             assert warm[each] == cold[each], each

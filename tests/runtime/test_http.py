@@ -131,3 +131,9 @@ def test_real_traffic_replays_byte_for_byte(playhead, provider, shared_data):
         beyond_counts = max(totals, default=0) > sum(expected)
         has_more = beyond_counts or re.search("advisor_message|toolUsePrompt", body)
         assert tokens > expected if has_more else tokens == expected, call["source"]
+
+
+def test_a_program_may_import_ssl_before_socket(playhead):
+    playhead.write("first.py", "import ssl")
+
+    assert "was not saved" not in playhead.record("first.py").stderr

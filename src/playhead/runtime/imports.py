@@ -28,11 +28,14 @@ class _Loader:
         module.__loader__ = self._loader
         if module.__spec__:
             module.__spec__.loader = self._loader
+        _finder.running.add(self._name)
         try:
             self._loader.exec_module(module)
         except BaseException as error:
             hide_frames(error)
             raise
+        finally:
+            _finder.running.discard(self._name)
         for hook in _finder.hooks[self._name]:
             contained(hook)(sys.modules.get(self._name, module))
 
@@ -40,6 +43,7 @@ class _Loader:
 class _Finder:
     def __init__(self) -> None:
         self.hooks: dict[str, list[Hook]] = {}
+        self.running: set[str] = set()  # Those whose import has begun, and whose hooks are to come.
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -70,7 +74,7 @@ def when_imported(name: str, hook: Hook) -> None:
     if _finder not in sys.meta_path:
         sys.meta_path.insert(0, _finder)
     _finder.hooks.setdefault(name, []).append(hook)
-    if name in sys.modules:
+    if name in sys.modules and name not in _finder.running:
         contained(hook)(sys.modules[name])
 
 

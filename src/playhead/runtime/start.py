@@ -145,6 +145,7 @@ def install() -> None:
     for library in TRANSPORTS:
         when_imported(library, partial(_hook_transport, library))
     when_imported("http.client", contained(lazily("transports.http_client")))
+    when_imported("ssl", lambda _: None)  # It imports `socket`, whose hook has to wait for its end.
     for module in ("socket", "pycurl", "curl_cffi.curl"):
         when_imported(module, lazily("transports.own_sockets"))
     for module in _UNSEEN:
