@@ -10,6 +10,7 @@ import pytest
 import playhead as api
 from harness.cli import wait_until
 from harness.provider import calls, says
+from playhead.bisection.history import Repository
 from playhead.bisection.search import Search
 from playhead.experiments.statistics import Counts
 
@@ -170,3 +171,20 @@ def test_the_search_names_no_commit_without_a_drop_and_the_right_one_with_it():
                 passes = chance.random() < (0.3 if culprit and n >= culprit else 0.95)
                 counts[n] = Counts(counts[n].passed + passes, counts[n].failed + (not passes))
         assert search.suspects() == ([culprit] if culprit else [])
+
+
+def test_a_commit_has_its_own_files_but_not_its_old_credentials(project, playhead):
+    project.git("add", "-f", "project/.env")
+    old = project.commit("Leak", {"helper.py": "old"})
+    project.git("rm", "-q", "--cached", "project/.env", "project/helper.py")
+    (playhead.directory / "helper.py").unlink()
+    new = project.commit("Tidy", {".env": "today's", "added.py": "new"})
+    repository = Repository(str(playhead.directory))
+    pinned = repository.paths_changed(*(repository.commit(each, "good") for each in (old, new)))
+
+    def files(commit):
+        changes = repository.checkout(commit, pinned, set()).changes
+        return {path.rpartition("/")[2]: (state.kind, state.data) for path, state in changes}
+
+    assert files(old) == {"added.py": ("absent", b""), "helper.py": ("file", b"old")}
+    assert files(new) == {"added.py": ("file", b"new")}

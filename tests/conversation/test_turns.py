@@ -238,7 +238,7 @@ def test_turns_from_python(playhead, provider, monkeypatch):
 @pytest.mark.parametrize(
     "data",
     [
-        b"\xef\xbb\xbfYes\r\n\r\n[x] \xc3\xa9\r\n",
+        b"\xef\xbb\xbfYes \r\n\r\n[x] \xc3\xa9\r\n",
         "Yes\r[x] é".encode("utf-16"),
         json.dumps(["Yes", "[x] é"], indent=1).encode(),
     ],

@@ -45,7 +45,7 @@ def read_script(path: str) -> tuple[str, ...]:
         text = "\0"
     if "\0" in text:
         raise PlayheadError(f"{name} is not UTF-8 text.", "Save it as UTF-8.")
-    turns: Any = [line for line in re.split(r"\r\n?|\n", text) if line.strip()]
+    turns: Any = [line.rstrip() for line in re.split(r"\r\n?|\n", text) if line.strip()]
     if path.lower().endswith(".json") or re.match(r'\s*\[\s*["{]', text):
         turns = parse_json(text, name)
     if not (turns and isinstance(turns, list) and all(isinstance(turn, str) for turn in turns)):
