@@ -1,13 +1,17 @@
 """A warm start cannot be told from a cold one, and an import that cannot be shared is not."""
 
 import os
+import re
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from harness import desk
 from harness.cli import wait_until
+from harness.terminal import Terminal
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has warm starts")
 IMPORTED_BY = "import os; pid = os.getpid()"
@@ -114,6 +118,69 @@ def test_a_library_that_the_run_itself_upgrades_is_the_new_one(project, level):
     assert level != "sandbox" or printed == "22\n"
 
 
+def test_a_library_that_keeps_the_arguments_gets_each_runs_own(project):
+    project.install(kit="from sys import argv")
+    project.write("import kit; print(kit.argv[1:])")
+
+    assert [project.fork(program=["agent.py", word])[0] for word in "ab"] == ["['a']\n", "['b']\n"]
+
+
+def test_a_warm_client_trusts_the_usual_certificates_and_no_others(project, tmp_path):
+    bundle, key = tmp_path / "certifi" / "cacert.pem", tmp_path / "key.pem"
+    bundle.parent.mkdir()
+    make = [
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-subj",
+        "/CN=localhost",
+        "-days",
+        "1",
+    ]
+    subprocess.run([*make, "-keyout", key, "-out", bundle], check=True, capture_output=True)
+    project.write(f"""
+        import certifi, socket, ssl, threading
+        server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        server.load_cert_chain("{bundle}", "{key}")
+        threading.excepthook = lambda _: None
+        for trusted in ("{bundle}", certifi.where()):
+            ours, theirs = socket.socketpair()
+            threading.Thread(target=server.wrap_socket, args=(theirs, True)).start()
+            client = ssl.create_default_context(cafile=trusted)
+            try:
+                client.wrap_socket(ours, server_hostname="localhost")
+                print("trusted")
+            except ssl.SSLCertVerificationError:
+                print("refused")
+    """)
+
+    assert project.second() == "warm"
+    assert project.last.stdout == "trusted\nrefused\n"
+
+
+def test_cases_under_pytest_and_a_step_back_are_warm(playhead, provider):
+    desk.set_up(playhead, provider)
+    playhead.env["PLAYHEAD_START"] = "explain"
+    session = Terminal(playhead, "debug", "--break", "tool:refund", "desk.py")
+    try:
+        session.expect()
+        assert "went back" in session.type("back")
+        assert "the start was warm." in session.finish("q")
+    finally:
+        session.close()
+    playhead.record("desk.py")
+    for name in ("one", "two"):
+        playhead("keep", "last", "--name", name)
+
+    done = playhead("-m", "pytest", "-s", command=(sys.executable,))
+
+    assert "2 passed" in done.stdout
+    assert re.findall(r"the start was (\w+)", done.stderr) == ["cold", "warm"]
+
+
 def test_a_tool_that_the_settings_name_in_the_script_is_a_step(project):
     project.write('[tools]\n"agent:pay" = "write"', "playhead.toml")
     project.write("def pay(): open('paid', 'w')\npay()")
@@ -127,7 +194,8 @@ UNFIT = {
     "threading.Thread(target=time.sleep, args=(9,), daemon=True).start()",
     "keeps a file or a connection open": "log = open(__file__)",
     "prints": "import sys; print('Welcome', file=sys.stderr)",
-    "makes a call": "import subprocess; subprocess.run(['true'])",
+    "makes a call or starts a process": "import subprocess; subprocess.run(['true'])",
+    "changes the arguments or the working directory": "os.chdir('/')",
     "seeds the module random": "import random; random.seed(1)",
     "makes shared memory": "import mmap; memory = mmap.mmap(-1, 10)",
     "looks for mine, which is a module of yours": "import mine",

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from playhead.protocol import ImportReport
 
 _IDLE_SECONDS = 900  # After which a template gives its memory back.
+_LIMIT_SECONDS = 300  # After which the imports that were left out get another try.
 _QUIET_SECONDS = 0.5  # With no import, after which the scout is taken to have made its first ones.
 _MOST_LOADS = 40  # Each adds a seccomp filter, and Linux limits their total size.
 
@@ -42,7 +43,7 @@ class Keeper:
         self._loaded = 0  # How many of them the template has.
         self._keeping: threading.Thread | None = None
         self._is_loading = False
-        self._used_at = time.monotonic()
+        self._used_at = self._limited_at = time.monotonic()
 
     @property
     def is_ready(self) -> bool:
@@ -64,6 +65,8 @@ class Keeper:
     def want(self) -> None:
         """Have the template made, if it is not being made already."""
         self._used_at = time.monotonic()
+        if self.limit and self._used_at > self._limited_at + _LIMIT_SECONDS:
+            self.end()
         if self._keeping is None:
             self._keeping = threading.Thread(target=self._keep, daemon=True)
             self._keeping.start()
@@ -76,6 +79,7 @@ class Keeper:
         kept = names[: names.index(module)] if module else []
         self._imports = {name: self._imports[name] for name in kept}
         self.limit, self.template, self._loaded = why, None, 0
+        self._limited_at = time.monotonic()
         self.changed.notify_all()
 
     def end(self) -> None:

@@ -64,6 +64,9 @@ class Preloader:
         self._now: Preloaded | None = None
         self._began = time.time_ns()
         audit.on(("open", "ctypes.dlopen"), self._opens)
+        audit.on(
+            ("os.fork", "os.forkpty"), lambda *_: self._now and self.refuse("starts a process")
+        )
 
     def note_modules(self) -> None:
         """Note the files that Python has loaded by the end of its start."""
@@ -140,7 +143,7 @@ class Preloader:
     def _watching(self, loaded: Preloaded) -> Iterator[None]:
         """Note what the block reads, and the generators that it seeds."""
         variables, arguments = vars(os.environ)["_data"], sys.argv
-        seed, shared = random.Random.seed, vars(random)["_inst"]
+        seed, shared, directory = random.Random.seed, vars(random)["_inst"], posix.getcwd()
 
         def seeding(generator: random.Random, a: Any = None, *rest: Any, **more: Any) -> None:
             if self._now:
@@ -171,8 +174,9 @@ class Preloader:
                 self._now = None
                 variables.clear()
                 variables.update(dict.items(watched[0]))
-        if sys.getrefcount(watched[1]) > 3 or list.copy(watched[1]) != arguments:
-            loaded.reads_arguments = True  # It has kept the list, or changed it.
+        loaded.reads_arguments |= sys.getrefcount(watched[1]) > 2  # It has kept the list.
+        if list.copy(watched[1]) != arguments or posix.getcwd() != directory:
+            self._faults.append("changes the arguments or the working directory")
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None

@@ -50,7 +50,11 @@ if TYPE_CHECKING:
 _MOST_DESCRIPTORS = 8
 # Messages that stay inside. A change to a file is found by the kernel, or in the layer.
 _HARMLESS = ("serves", "opens")
-_ACTS = {"out": "prints", "draw": "makes a temporary file", "begin": "makes a call"}
+_ACTS = {
+    "out": "prints",
+    "draw": "makes a temporary file",
+    "begin": "makes a call or starts a process",
+}
 _templates: list[_Template] = []
 
 
