@@ -34,6 +34,9 @@ def is_set_aside(recorded, now):
         ("Status:\n(clean)\n\nEnd", "Status:\n M a.py\n?? tests/\n\nEnd"),
         ("Commits:\n8695c38 first", "Commits:\n11aa22b second\n8695c38 first"),
         ("├───a.py\n└───b.py\nEnd", "├───a.py\n├───b.py\n└───tests/\n    └───c.py\nEnd"),
+        ("<all>\n <n>a</n>\n <n>b</n>\n</all>", "<all>\n <n>b</n>\n <n>a</n>\n</all>"),
+        ("Available: 'a', 'b'.", "Available: 'b', 'a'."),
+        ("See /usr/lib/node_modules/cli/a.md", "See /opt/node_modules/cli/a.md"),
         (" - OS Version: Linux 6.1", " - OS Version: Linux 7.3"),
     ],
 )
@@ -57,6 +60,7 @@ def test_the_moment_and_the_machine_are_set_aside(recorded, now):
         ("Be brief.\nA rule.", "Be brief."),
         ("Layout:\n└── a.py\n\nEnd", "Layout:\n\nEnd"),
         ("a.py", "b.py"),
+        ("Look.\nThen pay.", "Then pay.\nLook."),
     ],
 )
 def test_an_edit_is_not(recorded, now):

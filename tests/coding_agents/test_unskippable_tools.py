@@ -103,6 +103,16 @@ def test_nothing_gets_out_and_side_calls_block_nothing(project, provider):
     assert provider.hits("/pay") == []
 
 
+def test_an_allowed_command_really_runs_and_the_past_does_not(project, provider):
+    run = record(project, provider, shell(f"{LOOK}; curl -s $PROVIDER/old"))
+
+    provider.script(shell("echo new > new.txt; curl -s $PROVIDER/new"), says("Sent."))
+    project.fork("--at", "model#2", "--allow", "shell", run=run)
+
+    assert (len(provider.hits("/old")), len(provider.hits("/new"))) == (0, 1)
+    assert (project.lines("new.txt"), project.world()) == (["new"], ["look"])
+
+
 def test_a_sub_agent_is_an_agent_step_and_can_be_forked_inside(project, provider):
     turns = calls("delegate", task="Find the order."), shell(LOOK), says("It is lost.")
     run = record(project, provider, *turns)

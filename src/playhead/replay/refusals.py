@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from playhead.model.paths import format_path
-from playhead.model.steps import CALLS, EXCHANGES, Step, retries_of
+from playhead.model.steps import CALLS, EXCHANGES, Step, is_unskippable, retries_of
 from playhead.model.values import command_line, plain
 from playhead.replay.compare import Difference
 from playhead.replay.plan import Plan, Refuse
@@ -106,7 +106,7 @@ def blocked(call: Step, why: str, recorded: Step | None = None) -> Refuse:
     hint = f"To run it: --allow {target}. To answer it yourself: --stub {target}=VALUE."
     if call.kind in CALLS:
         hint = f"{_INSIDE}\n  {hint.replace('To run it', 'To really run it')}"
-    if call.kind == "tool" and call.detail.tool_class != "write":
+    if call.kind == "tool" and call.detail.tool_class != "write" and not is_unskippable(call):
         hint += (
             f'\n  If it only reads, say so in playhead.toml, under [tools]: {call.name} = "read"'
         )

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from playhead.model.messages import Image, Message, Opaque, Prompt, ToolCall, ToolResult
 from playhead.replay.compare import WILDCARD, fits
@@ -31,6 +31,7 @@ _LABELLED = re.compile(
     r"(?i)(\W*(?:(?:current|main|default|git) (?:branch|user)|branch|os(?: version)?|platform|shell"
     r"|time ?zone|host ?name|my operating system is|x-[\w-]+)(?: \([^)]*\))?[:>]).*"
 )
+_NAMES = re.compile(r"'[\w-]+'(?:, '[\w-]+')+")
 _PATH = r"[^\s\"'`<>]"
 _SHAPES = {
     "date": rf"\b{DATE}(?:[T ,]+(?:at )?{CLOCK})?",
@@ -39,6 +40,7 @@ _SHAPES = {
     "id": r"(?<![A-Za-z\d])(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{12,})(?![A-Za-z\d])",
     "measure": r"(?i:\b(?:duration|elapsed|wall time|took|latency|pid)(?:_[a-z]+)?\W{1,3})[\d.]+",
 }
+T = TypeVar("T")
 _DAY = 86_400
 
 
@@ -60,7 +62,7 @@ class Surroundings:
         own = "|".join(map(re.escape, self.scratch)) or "(?!)"
         shapes = "|".join(f"(?P<{name}>{shape})" for name, shape in _SHAPES.items())
         return re.compile(
-            rf"(?P<here>{here})|(?P<scratch>(?<![\w.-])(?:{own}){_PATH}*)"
+            rf"(?P<installed>/{_PATH}*(?=/node_modules/))|(?P<here>{here})|(?P<scratch>(?<![\w.-])(?:{own}){_PATH}*)"
             rf"|(?P<home>{'|'.join(others) or '(?!)'})|{shapes}"
         )
 
@@ -69,10 +71,33 @@ class Surroundings:
         if isinstance(recorded, dict) and isinstance(now, dict):
             return {key: self.as_recorded(recorded.get(key), item) for key, item in now.items()}
         if isinstance(recorded, list) and isinstance(now, list):
+            now = self._in_order(recorded, now, _name_of)
             return [*map(self.as_recorded, recorded, now), *now[len(recorded) :]]
         if isinstance(recorded, str) and isinstance(now, str) and recorded != now:
-            return "\n".join(self._lines(recorded.split("\n"), now.split("\n")))
+            old = recorded.split("\n")
+            return "\n".join(self._lines(old, self._in_order(old, now.split("\n"), self._as_entry)))
         return now
+
+    def _in_order(self, recorded: list[T], now: list[T], key: Callable[[T], str | None]) -> list[T]:
+        """Put the items that have a key in their recorded order, unless the user has moved one.
+
+        A program lists its tools and skills in the order in which they happen to have loaded.
+        """
+        then, today = ([name for name in map(key, side) if name] for side in (recorded, now))
+        if then == today or sorted(then) != sorted(today):
+            return now
+        if any(
+            old != new and self.is_written(new, False) for old, new in zip(then, today, strict=True)
+        ):
+            return now
+        by_key: dict[str | None, list[T]] = {}
+        for item in now:
+            by_key.setdefault(key(item), []).append(item)
+        order = iter(then)
+        return [by_key[next(order)].pop(0) if key(item) else item for item in now]
+
+    def _as_entry(self, line: str) -> str | None:
+        return self._values.sub("", line.strip()) if re.match(r"\s+<\w.*</\w+>$", line) else None
 
     def _lines(self, recorded: list[str], now: list[str]) -> Iterator[str]:
         from difflib import SequenceMatcher
@@ -99,6 +124,9 @@ class Surroundings:
         """Return whether two lines differ only in what the surroundings have put there."""
         if fits(recorded, now, {}):
             return False  # The comparison itself holds a placeholder to its value.
+        listed = [_NAMES.sub(_sorted_names, line) for line in (recorded, now)]
+        if listed[0] == listed[1]:
+            return not any(self.is_written(each, False) for each in _NAMES.findall(now))
         labels = [_LABELLED.fullmatch(line) for line in (recorded, now)]
         if labels[0] and labels[1] and labels[0][1] == labels[1][1]:
             return not self.is_written(now.strip(), False)
@@ -121,11 +149,21 @@ class Surroundings:
                 return _is_today(now[0])
             case "epoch":
                 return abs(int(now[0][:10]) - time.time()) < _DAY
-            case "here" | "home":
+            case "here" | "home" | "installed":
                 return recorded[0] in "/["
             case "clock":
                 return _is_this_minute(now[0]) and not self.is_written(now[0], False)
         return not self.is_written(now[0], False)
+
+
+def _name_of(item: Any) -> str | None:
+    """Return the name of a tool, or a choice of its parameter."""
+    is_tool = isinstance(item, dict) and item.get("type") == "ToolSpec"
+    return item["name"] if is_tool else item if isinstance(item, str) else None
+
+
+def _sorted_names(names: re.Match[str]) -> str:
+    return ", ".join(sorted(names[0].split(", ")))
 
 
 def _is_listed(lines: list[str], n: int) -> bool:

@@ -27,7 +27,7 @@ from playhead.replay.plan import Decision, Live, Plan, Reuse, Substitute
 from playhead.replay.policy import only_asks_provider
 from playhead.replay.progress import Progress
 from playhead.replay.tape import Tape
-from playhead.workspace.agent_state import names_in
+from playhead.workspace.agent_state import KNOWN, names_in
 
 if TYPE_CHECKING:
     from playhead.replay.attempts import EscapeAttempt
@@ -65,7 +65,10 @@ def is_side_call(tape: Tape, step: Step) -> bool:
     url = urlsplit(asked.url)
     if url.netloc in tape.providers and _OF_THE_ACCOUNT.fullmatch(url.path):
         return not step.source
-    return not step.source and asked.method in _SAFE_METHODS and bool(_FOR_NEWS.search(asked.url))
+    program = tape.recording.run.program
+    is_a_known_cli = program and re.search(KNOWN, " ".join(program.command[:2]))
+    is_for_news = is_a_known_cli or _FOR_NEWS.search(asked.url)
+    return not step.source and asked.method in _SAFE_METHODS and bool(is_for_news)
 
 
 def may_be_left_out(tape: Tape, step: Step) -> bool:
