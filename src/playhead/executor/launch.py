@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import shlex
 import tempfile
 import threading
@@ -35,7 +34,7 @@ from playhead.replay.printed import lines_of
 from playhead.sandbox.start import Process
 from playhead.warm.start import WarmStart
 from playhead.workspace import handshake
-from playhead.workspace.agent_state import KNOWN, directories_of
+from playhead.workspace.agent_state import directories_of, known_in
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings
 from playhead.workspace.terminal import STREAMS
@@ -215,10 +214,8 @@ def _with_dummy_keys(environ: Mapping[str, str], run: Run, *, is_fork: bool) -> 
     """
     named = dict.fromkeys(run.environment.get("credentials", ()), REDACTED)
     dummy_keys = dict.fromkeys(credential_names(named), REDACTED)  # A bundle sets no others.
-    agents = re.findall(KNOWN, " ".join(run.program.command[:2] if run.program else ()))
-    agents = agents or list(map(str, run.environment.get("agents", ())))
     # With a key, a coding CLI would leave the sign-in that it has in its own directory.
-    if not (is_fork or any(map(os.path.isdir, directories_of(agents, environ)))):
+    if not (is_fork or any(map(os.path.isdir, directories_of(known_in(run), environ)))):
         dummy_keys |= _DUMMY_KEYS
         if "botocore" in run.environment.get("packages", ()):  # Or it would look for a role.
             dummy_keys |= dict.fromkeys(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"), REDACTED)

@@ -27,7 +27,7 @@ from playhead.replay.plan import Decision, Live, Plan, Reuse, Substitute
 from playhead.replay.policy import only_asks_provider
 from playhead.replay.progress import Progress
 from playhead.replay.tape import Tape
-from playhead.workspace.agent_state import KNOWN, names_in
+from playhead.workspace.agent_state import known_in, names_in
 
 if TYPE_CHECKING:
     from playhead.replay.attempts import EscapeAttempt
@@ -41,6 +41,7 @@ _OF_THE_ACCOUNT = re.compile(
     r"/?|(?!.*/(?:images|audio|videos|files|uploads|batches|vector_stores|threads|rerank)\b)"
     r".*/(?:v\d\w*|api|backend-api)[/:].*"
 )
+_MAKERS = ("api.anthropic.com", "chatgpt.com")  # Their CLIs call them, whatever the provider.
 _FOR_NEWS = re.compile(r"(?i)update|version|release|latest|registry\.|announce|well-known|userinfo")
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _NOT_SENT = {"error": {"message": "Playhead has not sent this call: it is not in the recording."}}
@@ -63,11 +64,10 @@ def is_side_call(tape: Tape, step: Step) -> bool:
     if asked.url in tape.mcp_servers:
         return asked.method != "POST"  # The server's own stream, or the session's end.
     url = urlsplit(asked.url)
-    if url.netloc in tape.providers and _OF_THE_ACCOUNT.fullmatch(url.path):
+    is_providers = url.netloc in tape.providers or url.netloc in _MAKERS
+    if is_providers and _OF_THE_ACCOUNT.fullmatch(url.path):
         return not step.source
-    program = tape.recording.run.program
-    is_a_known_cli = program and re.search(KNOWN, " ".join(program.command[:2]))
-    is_for_news = is_a_known_cli or _FOR_NEWS.search(asked.url)
+    is_for_news = known_in(tape.recording.run) or _FOR_NEWS.search(asked.url)
     return not step.source and asked.method in _SAFE_METHODS and bool(is_for_news)
 
 

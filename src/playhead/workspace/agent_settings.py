@@ -67,7 +67,7 @@ def _servers(value: Any, *, is_mcp: bool) -> Iterator[tuple[str, list[str]]]:
         parts = (item["command"], item.get("args") or [])
         words = [word for part in parts for word in (part if isinstance(part, list) else [part])]
         if words and all(isinstance(word, str) for word in words):
-            yield key, list(map(os.path.expandvars, words))
+            yield key, words
 
 
 def _parsed(text: str) -> Any:

@@ -5,8 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from playhead.workspace.paths import is_under
+
+if TYPE_CHECKING:
+    from playhead.model.runs import Run
 
 # A command may start one of these through a runner or a shell. Any other has to come first.
 KNOWN = (
@@ -26,6 +30,12 @@ def names_in(command: Sequence[str]) -> list[str]:
     if re.fullmatch(r"[\w.-]+", first) and not re.fullmatch(_RUNNERS, first):
         return [first]
     return list(dict.fromkeys(re.findall(KNOWN, " ".join(command))))
+
+
+def known_in(run: Run) -> list[str]:
+    """Return the names of the well-known agents that a run has started."""
+    first = re.findall(KNOWN, " ".join(run.program.command[:2])) if run.program else []
+    return first or list(map(str, run.environment.get("agents", ())))
 
 
 def directories_of(names: Sequence[str], environ: Mapping[str, str]) -> list[str]:

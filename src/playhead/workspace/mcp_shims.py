@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from playhead.protocol import Handshake
 
 VARIABLE = "_PLAYHEAD_MCP"  # The path of a file with the run's handshake and the servers.
+_FILLED_IN = r"\$\{[^}]*\}|\$\w+|\{env:\w+\}"  # The program puts a variable's value there.
 _MAIN = (
     "import sys; sys.path.insert(0, sys.argv[1]); "
     "from playhead.runtime.proxied.mcp_relay import main; main(*sys.argv[2:])"
@@ -54,7 +56,8 @@ def for_agent(
         for name, words in servers.items():
             if words[0] == program:
                 start = shlex.join(relay_command(setup, name, [program]))
-                lines.append(f'{shlex.quote(" ".join(words[1:]))}) exec {start} "$@";;')
+                parts = re.split(_FILLED_IN, " ".join(words[1:]))
+                lines.append(f'{"*".join(map(shlex.quote, parts))}) exec {start} "$@";;')
         ours = shlex.quote(f"{directory}:")
         lines += [
             "esac",
@@ -76,6 +79,7 @@ def become_relay() -> None:
     with open(setup := os.environ[VARIABLE]) as file:
         servers: dict[str, list[str]] = json.load(file)["servers"]
     for name, words in servers.items():
-        is_script = words == sys.orig_argv[1:]
-        if is_script or (words[1:] and words == sys.orig_argv):
-            os.execv(sys.executable, relay_command(setup, name, words))
+        pattern = ".*".join(map(re.escape, re.split(_FILLED_IN, "\0".join(words))))
+        for own in (sys.orig_argv, sys.orig_argv[1:]):  # A script may be the command itself.
+            if re.fullmatch(pattern, "\0".join(own)):
+                os.execv(sys.executable, relay_command(setup, name, own))

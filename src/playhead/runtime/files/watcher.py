@@ -36,7 +36,8 @@ _SKIPPED = frozenset(
 # In an agent's own directory: what is neither a session nor a memory.
 _NOT_STATE = re.compile(
     r"(?i)/\.?(?:logs?|debug|cache|backups|telemetry|statsig|shell.snapshots|plugins|packages|bin"
-    r"|skills|downloads|snapshot|file-history|history\.jsonl|logs_[^/]*)$"
+    r"|skills|downloads|snapshot|file-history|history\.jsonl|logs_[^/]*"
+    r"|o?auth(?:_creds)?\.json|[^/]*(?:settings|config)[^/]*\.\w+)$"
 )
 _SYSTEM = ("/bin", "/boot", "/etc", "/lib", "/lib64", "/opt", "/run", "/sbin", "/usr", "/System")
 _SIDE_FILE = re.compile("-wal$")

@@ -105,8 +105,9 @@ class Conversations:
             self._by_opening[opening] = conversation
             if prompt.tools and not self._open:
                 self.watch(where)
-            goes_on = bool(answered or turn.calls)
-            dropped = [(each, None) for each in conversation.open[:] if goes_on]
+            # A request with neither may be a copy of the conversation, as for a summary of it.
+            passed = (each for each in conversation.open if answered or each.call in turn.calls)
+            dropped = [(each, None) for each in passed]
         for call, result in (*answered, *dropped):
             self._end(call, result)
         with self._lock:

@@ -13,6 +13,8 @@ from playhead.runtime.transports.unseen import has_them_as_http, note_unknown_ap
 _UPLOAD = re.compile(
     r"://[^/]*(?:posthog\.com|sentry\.io|datadoghq\.(?:com|eu)|scarf\.sh|agentops\.ai"
     r"|telemetry\.crewai\.com|logfire[\w-]*\.pydantic\.dev|trace\.wandb\.ai)[:/]"
+    r"|://(?:play\.googleapis\.com/log|ab\.chatgpt\.com/|statsig\.anthropic\.com/)"
+    r"|/api/event_logging/"
     r"|smith\.langchain\.com/info|/(?:traces/ingest|runs/(?:multipart|batch)|api/public/ingestion"
     r"|api/public/otel/v1/traces|api/\d+/envelope)/?(?:\?|$)"
 )
