@@ -247,9 +247,7 @@ def agents_of(tape: Tape, program: Program) -> list[str]:
     """Return the names of the agents that a proxied run may have started."""
     if not tape.providers:
         return []
-    return names_in(program.command) or list(
-        map(str, tape.recording.run.environment.get("agents", ()))
-    )
+    return names_in(program.command) or known_in(tape.recording.run)
 
 
 def cuts_off(progress: Progress, attempt: EscapeAttempt) -> bool:
