@@ -216,3 +216,12 @@ def test_urllib_meets_the_same_errors_and_redirects_in_a_replay(project, provide
     provider.script()
     assert bare.stdout == recorded.stdout == project.replay().stdout
     assert provider.received == []
+
+
+def test_a_container_is_given_the_users_own_address(project):
+    project.write("docker", "#!/bin/sh\necho $OPENAI_BASE_URL")
+    (project.directory / "docker").chmod(0o755)
+    project.write("agent.py", "import subprocess\nsubprocess.run(['./docker', 'run'])")
+    project.write("agent.cjs", "require('child_process').spawn('./docker', { stdio: 'inherit' })")
+    for program in ("agent.py", "agent.cjs", "./docker"):
+        assert project("run", program).stdout == f"{project.env['OPENAI_BASE_URL']}\n"

@@ -14,7 +14,7 @@ from typing import Any
 from playhead.proxy.session import Session
 from playhead.redact.variables import dotenv_variables
 from playhead.runtime.context import Where
-from playhead.workspace.proxy_variables import Place, through_proxy
+from playhead.workspace.proxy_variables import Place, runs_elsewhere, through_proxy
 
 
 def serve_hook(session: Session, place: Place, connection: socket.socket, first: bytes) -> None:
@@ -51,6 +51,8 @@ def _answer(session: Session, place: Place, where: Where, message: dict[str, Any
             data = b64decode(message["data"])
             said = run.send({"t": "out", "scope": where.tool, "strand": strand, "at": at}, data)
             return "withheld" in said.record
+        case "child" if runs_elsewhere(message["command"]):
+            return message["environ"]
         case "child":
             child = place._replace(strand=f"{strand}/{message['name']}")
             trust = session.trust() if message["trusts"] else None

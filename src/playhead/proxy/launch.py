@@ -89,8 +89,10 @@ class Proxy:
         if name.rstrip("0123456789.") == "python":
             return environ
         from playhead.redact.variables import dotenv_variables
-        from playhead.workspace.proxy_variables import Place, through_proxy
+        from playhead.workspace.proxy_variables import Place, runs_elsewhere, through_proxy
 
+        if runs_elsewhere(name):
+            return environ
         trust = None
         if not is_python(command, environ, cwd):
             from playhead.workspace.mcp_shims import for_agent

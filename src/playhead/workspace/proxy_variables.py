@@ -29,6 +29,10 @@ _ADDRESS = (
 )
 # Their clients sign the host's name, or read it.
 _NEEDS_ITS_HOST = r"AZURE|BEDROCK|VERTEX|FOUNDRY|\.azure\.com|\.amazonaws\.com"
+_ELSEWHERE = (
+    r"(?:^|[/;&|]\s*|-c\s+)(?:sudo\s+)?(?:docker(?:-compose)?|podman|nerdctl|kubectl|ssh|tmux|screen"
+    r"|systemd-run)(?:\s|$)"
+)
 
 
 class Place(NamedTuple):
@@ -71,6 +75,14 @@ def without_proxy(proxy: ProxyAddress, data: bytes) -> bytes:
 def names_a_provider(name: str, value: str) -> bool:
     """Return whether a variable holds the address of a model's provider or gateway."""
     return value.startswith(("http://", "https://")) and re.fullmatch(_ADDRESS, name) is not None
+
+
+def runs_elsewhere(command: str) -> bool:
+    """Return whether a command passes its variables on to where the proxy cannot be reached.
+
+    That is a container, another machine, or a session that outlasts the run.
+    """
+    return re.search(_ELSEWHERE, command) is not None
 
 
 def through_proxy(

@@ -42,13 +42,15 @@ function joinChildren(link) {
   const turns = new Map();
 
   /** Returns a child's environment. One that the program has made from nothing stays as it is. */
-  function environmentFor(file, given) {
+  function environmentFor(file, words, given) {
     if (!given._PLAYHEAD) return given;
+    const command = [file, ...words].join(" ");
     const name = basename(String(file).split(" ")[0]);
     turns.set(name, (turns.get(name) ?? -1) + 1);
     const set = Object.entries(given).filter(([, value]) => value !== undefined);
     const message = {
       t: "child",
+      command,
       name: name + turns.get(name),
       environ: Object.fromEntries(set.map(([key, value]) => [key, String(value)])),
       trusts: !link.door.is_guest && !BROWSER.test(name),
@@ -59,7 +61,11 @@ function joinChildren(link) {
   const { spawn } = childProcess.ChildProcess.prototype;
   childProcess.ChildProcess.prototype.spawn = function (options) {
     const pairs = (options.envPairs ?? []).map((pair) => pair.split(/=(.*)/s, 2));
-    const environ = environmentFor(options.file, Object.fromEntries(pairs));
+    const environ = environmentFor(
+      options.file,
+      options.args?.slice(1) ?? [],
+      Object.fromEntries(pairs),
+    );
     const envPairs = Object.entries(environ).map((pair) => pair.join("="));
     return spawn.call(this, { ...options, envPairs });
   };
@@ -69,7 +75,7 @@ function joinChildren(link) {
     childProcess[name] = (file, ...rest) => {
       const words = rest.filter(Array.isArray);
       const options = rest.find((each) => each && !Array.isArray(each)) ?? {};
-      const env = environmentFor(file, options.env ?? process.env);
+      const env = environmentFor(file, words.flat(), options.env ?? process.env);
       return start(file, ...words, { ...options, env });
     };
   }

@@ -9,7 +9,7 @@ from functools import cache
 
 from playhead.redact.variables import dotenv_variables
 from playhead.runtime.context import Where, process, unrecorded
-from playhead.workspace.proxy_variables import HOST, Place, through_proxy
+from playhead.workspace.proxy_variables import HOST, Place, runs_elsewhere, through_proxy
 
 # Any child gets the address variables and Node's hook. These get the variables of an HTTP proxy
 # too, which not every program can use, and which would outlast the run in a daemon.
@@ -28,6 +28,8 @@ def environment_for(
     child: Where, words: list[str], environ: Mapping[str, str], cwd: str
 ) -> dict[str, str]:
     """Return the environment in which a child's calls are recorded at its place."""
+    if runs_elsewhere(" ".join(words)):
+        return dict(environ)
     proxy = process.handshake["proxy"]
     child.run.secrets.learn(proxy["secret"])
     trust = _trust() if re.search(_AGENTS, " ".join(words)) else None
