@@ -108,7 +108,10 @@ class Project:
             with httpx.Client(base_url=base, headers=headers, trust_env=False, timeout=60) as page:
                 for _ in range(2):
                     time.sleep(1)  # A person reads the first result.
-                    began, spec = time.monotonic(), {"kind": "fork", "run": self.run, "fork": {"at": "model#1"}}
+                    began, spec = (
+                        time.monotonic(),
+                        {"kind": "fork", "run": self.run, "fork": {"at": "model#1"}},
+                    )
                     job = page.post("/jobs", json=spec).raise_for_status().json()
                     while job["status"] in ("queued", "running"):
                         time.sleep(0.01)

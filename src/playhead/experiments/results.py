@@ -212,4 +212,4 @@ def _append(
             f"The verdict on {run_id} cannot be saved: {error.strerror or error}.",
             "Free some space, or set PLAYHEAD_DIR to a workspace that you can write to.",
         ) from None
-    archive.ingest()
+    archive.ingest([run_id])

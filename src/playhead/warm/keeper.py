@@ -160,8 +160,8 @@ class Keeper:
         """End the template at once, as this process exits. Do not hold `changed`."""
         with self.changed:
             self.end()
-            template = self.template
+            template, is_busy = self.template, self._is_loading
         if template:
-            template.kill()
+            template.kill(patience=0 if is_busy else 0.1)
         if self._keeping:
             self._keeping.join(1)  # It deletes the directory of a load.

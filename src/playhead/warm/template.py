@@ -133,9 +133,12 @@ class Template:
             self._send(order, entry, [theirs.fileno(), *fds])
         return Forked(ours)
 
-    def kill(self) -> None:
-        """End the template at once. Its executions go on."""
+    def kill(self, patience: float = 0) -> None:
+        """End the template, which has that many seconds to reap its children. Executions go on."""
         if self._process:
+            with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                self._control.shutdown(socket.SHUT_RDWR)
+                self._process.wait(patience)
             self._process.kill()
             self._process.wait()
 

@@ -7,6 +7,7 @@ never connects. A file of the user's is loaded at once, so that its errors come 
 from __future__ import annotations
 
 import os
+import re
 from _thread import RLock
 from functools import partial
 from types import ModuleType
@@ -14,7 +15,7 @@ from typing import Any
 
 from playhead.runtime.patch import patch
 
-_BUNDLES = ("/certifi/cacert.pem", "/ssl/certs/ca-certificates.crt", "/tls/certs/ca-bundle.crt")
+_USUAL = re.compile(r"/(?:etc|usr/lib)/(?:ssl|pki)/.*|.*/certifi/cacert\.pem")
 _USES = ("_wrap_socket", "_wrap_bio", "get_ca_certs", "cert_store_stats")
 _lock = RLock()
 
@@ -28,7 +29,7 @@ def install(ssl: ModuleType) -> None:
 
 
 def _load(load: Any, context: Any, /, cafile: Any = None, *rest: Any, **more: Any) -> Any:
-    is_usual = isinstance(cafile, str) and cafile.endswith(_BUNDLES) and os.path.isfile(cafile)
+    is_usual = isinstance(cafile, str) and _USUAL.fullmatch(cafile) and os.path.isfile(cafile)
     if not is_usual or any((*rest, *more.values())):
         return load(context, cafile, *rest, **more)
     vars(context).setdefault("_playhead_due", []).append(partial(load, cafile=cafile))
