@@ -1,4 +1,8 @@
-"""Chooses the runs to delete, and deletes them so that nothing of them stays in the file."""
+"""Chooses the runs to delete, and deletes them so that nothing of them stays in the file.
+
+The unlisted run of a server's own process goes by age or size, once it has ended and none of its
+requests is left. A session's unlisted earlier work goes with its runs.
+"""
 
 from __future__ import annotations
 

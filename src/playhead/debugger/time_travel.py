@@ -1,4 +1,9 @@
-"""The commands that start the program again and replay it up to another stop."""
+"""The commands that start the program again and replay it up to another stop.
+
+A step inside a tool cannot be reached without running the tool, so a move to it ends at the tool
+itself. Hand-offs and sub-agents are entered. A server's request is sent through the app again at
+each start, with no port bound.
+"""
 
 from __future__ import annotations
 

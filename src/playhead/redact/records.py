@@ -1,4 +1,9 @@
-"""Redacts a journal's records. A field is searched unless it is known to hold no text."""
+"""Redacts a journal's records. A field is searched unless it is known to hold no text.
+
+At recording, each process numbers its placeholders under a random series, as in
+`[REDACTED-card-7f3a-1]`. Output is then written line by line, so a killed program loses its
+unfinished last line.
+"""
 
 from __future__ import annotations
 

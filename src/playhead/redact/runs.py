@@ -1,4 +1,9 @@
-"""Redacts whole recordings for export. The result still replays and forks."""
+"""Redacts whole recordings for export. The result still replays and forks.
+
+It reaches requests, responses, headers, addresses, arguments, values, errors, labels, stdout and
+the command line. A reply in which something was replaced loses its log probabilities, which would
+spell the value again.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,9 @@
 """Finds tokens by Kingfisher's rules, and ids and account numbers by python-stdnum's checks.
 
 These need packages of Playhead's own, so they never load into the user's process.
+
+Kingfisher only matches text, and calls no vendor. On first use it takes a few seconds to compile
+its rules into the user's cache directory, or into `$KF_RULE_CACHE_DIR`.
 """
 
 from __future__ import annotations

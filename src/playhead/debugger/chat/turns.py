@@ -1,4 +1,8 @@
-"""Reads the turns of a chat from its runs. Nothing else is stored of a chat."""
+"""Reads the turns of a chat from its runs. Nothing else is stored of a chat.
+
+A script's reply is what it prints until it asks for input again, less a short prompt such as `You:
+`. A function that needs no argument, or is given some, is taken to have a loop of its own.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Keeps a shipper running through server outages, and takes turns with other shippers."""
+"""Keeps a shipper running through server outages, and takes turns with other shippers.
+
+A second shipper for the same workspace and project waits, and takes over when the first ends. A
+shipper that deletes runs does not work beside any other, even one for another server.
+"""
 
 from __future__ import annotations
 

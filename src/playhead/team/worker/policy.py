@@ -1,6 +1,9 @@
 """A worker's tool policy: the most that a job, or a person who answers it, can let run.
 
 A recording's word on what a tool does is not taken. Only the program's own settings count.
+
+`http:HOST` covers `get:HOST`. `--args` on a process needs `all`, and a sign-in needs its program's
+name. Where workers differ, a job waits for one whose policy allows it.
 """
 
 from __future__ import annotations

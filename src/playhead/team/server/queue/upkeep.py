@@ -1,4 +1,9 @@
-"""What happens to jobs with nobody asking: their worker dies, or their run is deleted."""
+"""What happens to jobs with nobody asking: their worker dies, or their run is deleted.
+
+While the server or the database is away, no worker is taken for dead: running trials go on, and no
+new one starts. A restore is noticed only after `pg_restore`, and its open jobs are then marked for
+review, since they may have run since.
+"""
 
 from __future__ import annotations
 
