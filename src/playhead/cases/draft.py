@@ -15,10 +15,10 @@ from playhead.cases.offline import replay_case, result_of
 from playhead.cases.output import portable_output
 from playhead.cases.results import CaseDocument, blank_result
 from playhead.executor.replay import Replayed
+from playhead.hosts.earlier import carrying
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program, Recording, Run
 from playhead.redact.runs import Redacted, redact
-from playhead.replay.earlier import carrying
 from playhead.workspace.handshake import RUNTIME_VERSION
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings

@@ -35,10 +35,10 @@ from playhead.checks.checks import FORM
 from playhead.executor.launch import RunIO, program_for
 from playhead.executor.plan import parse_policy
 from playhead.executor.replay import replay, require_steps
+from playhead.hosts import earlier
 from playhead.inspector.view import SESSION, RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import CALLS
-from playhead.replay import earlier
 from playhead.replay.imported import is_foreign
 from playhead.replay.policy import writes
 from playhead.workspace.location import Workspace

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from playhead.conversation.replies import AgentReply
 from playhead.conversation.user import Move, Said, User, opening_of, typed_at
 from playhead.executor import transcript as pauses
-from playhead.executor.answers import Answer, Hold
+from playhead.executor.answers import Hold
 from playhead.executor.controller import Controller
 from playhead.executor.hooks import LEFT, Hooks
 from playhead.executor.launch import RunIO
@@ -18,6 +18,7 @@ from playhead.executor.plan import ForkSpec
 from playhead.inspector.view import RunView
 from playhead.model.steps import EXCHANGES, Step, value_of, with_detail
 from playhead.replay.decide import decide
+from playhead.replay.directives import Answer
 from playhead.replay.plan import Call, Decision, Live, Refuse, Reuse, Substitute
 from playhead.replay.tape import is_effect
 

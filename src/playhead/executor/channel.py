@@ -14,9 +14,9 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from playhead.executor.controller import Controller
+from playhead.hosts import stalls
 from playhead.journal.frames import pack_frame
 from playhead.journal.wire import Shortener, receive_frame
-from playhead.replay import stalls
 from playhead.replay.plan import Refuse
 
 if TYPE_CHECKING:

@@ -10,13 +10,12 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 
 from playhead.changes.ledger import Ledger, would_write
-from playhead.executor import guard, saved_state
+from playhead.executor import guard
 from playhead.executor import transcript as pauses
-from playhead.executor.answers import GO, HALT, Answer, Hold, giving, giving_result, going_live
+from playhead.executor.answers import Hold
 from playhead.executor.choices import Asker, with_choice
 from playhead.executor.hooks import LEFT, Hooks
 from playhead.executor.release_order import ReleaseOrder
-from playhead.executor.saved_state import StateResponder
 from playhead.executor.transcript import Transcript, reused_origin
 from playhead.journal.steps import apply_record
 from playhead.model.errors import PlayheadError
@@ -36,15 +35,17 @@ from playhead.model.steps import (
 from playhead.replay import inference, outcomes, secure_values, unskippable
 from playhead.replay.adaptation import adaptations
 from playhead.replay.decide import decide
+from playhead.replay.directives import GO, HALT, Answer, giving, giving_result, going_live
 from playhead.replay.plan import Call, Decision, Live, Plan, Refuse, Reuse, Substitute
 from playhead.replay.policy import targets, writes
 from playhead.replay.progress import Progress
 from playhead.replay.refusals import describe
+from playhead.replay.state_answers import MESSAGES, StateResponder
 from playhead.replay.tape import is_effect
 
 if TYPE_CHECKING:
     from playhead.executor.private_files import PrivateFiles
-    from playhead.executor.server_startup import StartupResponder
+    from playhead.hosts.outside import StartupResponder
     from playhead.protocol import Begin, End, Message, StepExtra
 
 # What a reused step takes over of the recorded one.
@@ -188,7 +189,7 @@ class Controller:
         return answer
 
     def _note(self, record: Message, payload: bytes) -> Answer:
-        if record["t"] in saved_state.MESSAGES:
+        if record["t"] in MESSAGES:
             return self._unless_refused(self.saved_state.answer(self.plan, record, payload), record)
         match record["t"]:
             case "fail":

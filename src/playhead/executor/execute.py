@@ -112,7 +112,7 @@ def _run(controller: Controller, launcher: Launcher, run_io: RunIO) -> tuple[Exi
         message["channel"] = channel.address
         message["debug"] = run_io.is_debugged
         if request := request_of(launcher.program):
-            from playhead.executor.server_startup import StartupResponder
+            from playhead.hosts.outside import StartupResponder
 
             status = plan.tape.recording.run.extra.get("response_status")
             message["request"] = {"run": controller.run_id, "status": status}

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from playhead import dialects
-from playhead.executor.answers import ABANDON, GO, HALT, Answer
 from playhead.model.steps import EXCHANGES, Step
 from playhead.replay import attempts, unskippable
 from playhead.replay.attempts import EscapeAttempt
+from playhead.replay.directives import ABANDON, GO, HALT, Answer
 from playhead.replay.policy import is_local
 from playhead.replay.refusals import setting_for
 from playhead.sandbox.levels import check_launcher, needs_the_sandbox
@@ -89,7 +89,7 @@ class Guard:
                     self._network.serves(Address(record["host"], record["port"]))
                     self.port = record["port"] if record.get("is_chosen") else self.port
                 case "earlier" if outside := self._controller.outside:
-                    return outside.begin(self._files, self._progress.kernel_enforces)
+                    return outside.begin(self._files.stage, self._progress.kernel_enforces)
                 case "opens":
                     self._files.opened_by(record["path"], record["tool"], record["appends"])
                 case "restore":

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from playhead.executor.answers import Answer, Hold
+from playhead.executor.answers import Hold
 from playhead.model.steps import Step
+from playhead.replay.directives import Answer
 from playhead.replay.plan import Call, Decision, Refuse
 
 if TYPE_CHECKING:

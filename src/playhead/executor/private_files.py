@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING
 from playhead.changes import apply_changes
 from playhead.changes.file_past import FilePast, refilled, todays
 from playhead.changes.fork_files import ForkFiles
-from playhead.executor.answers import Answer
 from playhead.journal.frames import dump_json
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import CALLS, Step, is_unskippable
 from playhead.redact.secrets import Secrets
 from playhead.replay import unskippable
+from playhead.replay.directives import Answer
 from playhead.sandbox.writer import write_into
 from playhead.workspace import file_states
 from playhead.workspace.agent_state import is_own

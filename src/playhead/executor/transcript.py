@@ -7,7 +7,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from playhead.executor.answers import Answer
 from playhead.journal.encoder import Encoder
 from playhead.journal.files import JournalFile, new_id
 from playhead.journal.frames import Fields, dump_json
@@ -17,6 +16,7 @@ from playhead.model.http import Request
 from playhead.model.runs import Printed
 from playhead.model.steps import EXCHANGES, Origin, Step
 from playhead.redact.secrets import Secrets
+from playhead.replay.directives import Answer
 from playhead.replay.plan import Plan
 from playhead.replay.progress import Progress
 from playhead.workspace.location import Workspace

@@ -14,23 +14,28 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from playhead.archive.store import Archive
-from playhead.executor.answers import GO, HALT, Answer, given, giving, going_live
-from playhead.executor.saved_state import MESSAGES, StateResponder
+from playhead.hosts import earlier
 from playhead.journal.frames import dump_json
 from playhead.journal.steps import apply_record
 from playhead.model.http import Body, Request
 from playhead.model.runs import UNITS, Recording, Run
 from playhead.model.steps import CALLS, Step
-from playhead.replay import earlier, refusals
+from playhead.replay import refusals
+from playhead.replay.directives import GO, HALT, Answer, given, giving, going_live
 from playhead.replay.plan import Call, Live, Plan, Refuse, Reuse
 from playhead.replay.policy import is_local
 from playhead.replay.progress import Progress
+from playhead.replay.state_answers import MESSAGES, StateResponder
 from playhead.replay.tape import Tape, is_effect
 from playhead.workspace.location import Workspace
 
 if TYPE_CHECKING:
-    from playhead.executor.private_files import PrivateFiles
+    from playhead.changes.file_past import FilePast
     from playhead.protocol import Message
+    from playhead.workspace.contents import Change
+
+    # Gets changes to files ready under a key, for the runtime to restore. Says if there are any.
+    Stage = Callable[[str, Callable[[FilePast], list[Change]]], bool]
 
 _PERMIT = "start-up"
 _EARLIER = "earlier"  # Restores the files to before the earlier work, in place of a step's id.
@@ -44,7 +49,7 @@ class StartupResponder:
         self, workspace: Workspace, entry: dict[str, Any], plan: Plan, notify: Callable[[str], None]
     ) -> None:
         self.has_responded = False
-        self._files: PrivateFiles | None = None
+        self._stage: Stage | None = None
         self._is_trusted = plan.tape.recording.run.is_trusted
         find = Archive.open(workspace).unlisted
         self.earlier = earlier.load(entry.get("earlier", ()), find)
@@ -58,10 +63,10 @@ class StartupResponder:
         self._work = [_Earlier(each, plan, notify) for each in self.earlier]
         self._unit = UNITS.get(entry["protocol"], "request")
 
-    def begin(self, files: PrivateFiles, kernel_enforces: bool) -> Answer:
+    def begin(self, stage: Stage, kernel_enforces: bool) -> Answer:
         """Return the earlier work that the runtime has to do, and get its files ready."""
-        self._files = files if self._is_trusted else None  # Another's run may name any path.
-        files.stage(_EARLIER, lambda past: past.before_all(self.earlier))
+        self._stage = stage if self._is_trusted else None  # Another's run may name any path.
+        stage(_EARLIER, lambda past: past.before_all(self.earlier))
         for work in self._work:
             work.progress.kernel_enforces = kernel_enforces
         runs = (each.run for each in self.earlier)
@@ -132,8 +137,8 @@ class StartupResponder:
         directive, payload = giving(step, decision)
         if step.kind in CALLS and not directive["also_run"]:
             work.state.state.skip(done := decision.outcome)
-            if self._files:
-                directive["has_files"] = self._files.stage(step.id, lambda past: past.changes(done))
+            if self._stage:
+                directive["has_files"] = self._stage(step.id, lambda past: past.changes(done))
         return directive, payload
 
     def _begin(self, call: Step) -> Answer | Refuse:

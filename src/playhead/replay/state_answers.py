@@ -6,9 +6,9 @@ import json
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Final
 
-from playhead.executor.answers import GO, Answer
 from playhead.journal.frames import dump_json
 from playhead.model.values import plain
+from playhead.replay.directives import GO, Answer
 from playhead.replay.plan import Plan, Refuse
 from playhead.replay.progress import Progress
 from playhead.replay.refusals import describe_call

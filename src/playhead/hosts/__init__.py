@@ -1,0 +1,1 @@
+"""What a replay or fork needs for one run of a long-lived host, beside that run's own tape."""
