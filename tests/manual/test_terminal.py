@@ -138,7 +138,7 @@ def test_recording_loads_only_what_it_needs_in_both_processes(playhead):
     done = playhead("run", "agent.py")
 
     loaded = {line.rpartition("| ")[2].strip() for line in done.stderr.splitlines()}
-    assert {"playhead.executor.record", "playhead.runtime.runs"} <= loaded
+    assert {"playhead.recorder.record", "playhead.runtime.runs"} <= loaded
     assert loaded.isdisjoint(["dataclasses", "inspect", "click", "sqlite3", "playhead.dialects"])
 
 

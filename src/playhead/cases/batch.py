@@ -22,12 +22,12 @@ from playhead.cases.file import BatchLine, located, read_text, require
 from playhead.cases.results import CaseDocument, blank_result, unmet
 from playhead.checks import Checks
 from playhead.executor.execute import last_line
-from playhead.executor.program import find_executable, parse_program
 from playhead.experiments.results import store_verdict
 from playhead.inspector.view import RunView
 from playhead.journal.files import new_id
 from playhead.model.errors import PlayheadError
 from playhead.model.values import as_text
+from playhead.recorder.program import find_executable, parse_program
 
 if TYPE_CHECKING:
     from playhead.archive.store import Archive

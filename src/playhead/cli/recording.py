@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from playhead.cli.remarks import USAGE, remark
-from playhead.executor.record import Recorded, record
-from playhead.executor.supervise import exit_as
+from playhead.recorder.record import Recorded, record
+from playhead.recorder.supervise import exit_as
 from playhead.system import require_posix
 from playhead.workspace.handshake import NOT_LOADED_HINT
 

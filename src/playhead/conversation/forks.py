@@ -13,10 +13,10 @@ from playhead.executor.fork import Forked, fork_program
 from playhead.executor.launch import RunIO, program_for
 from playhead.executor.only_step import fork_one_step
 from playhead.executor.plan import ForkSpec
-from playhead.executor.program import request_of
 from playhead.executor.simulation import is_simulated, simulate
 from playhead.inspector.view import SESSION, RunView
 from playhead.model.errors import PlayheadError
+from playhead.recorder.program import request_of
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 

@@ -17,12 +17,12 @@ from playhead.executor.dispatch import saying_each_once, stored_session
 from playhead.executor.fork import Forked, Turns, fork_program
 from playhead.executor.launch import RunIO, program_for
 from playhead.executor.plan import ForkSpec, plan_fork
-from playhead.executor.program import request_of
 from playhead.inspector.context_edits import self_contained
 from playhead.inspector.user_turns import turn_mark
 from playhead.inspector.view import SESSION, RunView, SessionView, question
 from playhead.journal.files import new_id
 from playhead.model.errors import PlayheadError
+from playhead.recorder.program import request_of
 from playhead.replay.state import reads_saved_state
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import Settings, load_settings

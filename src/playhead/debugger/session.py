@@ -19,10 +19,10 @@ from playhead.executor.execute import Ending, execute
 from playhead.executor.fork import begin_fork
 from playhead.executor.launch import CommandLauncher, RunIO, program_for
 from playhead.executor.plan import ForkSpec, parse_policy, tape_of
-from playhead.executor.program import parse_program, program_name, request_of
 from playhead.inspector.view import SESSION, RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program, Recording, Run
+from playhead.recorder.program import parse_program, program_name, request_of
 from playhead.replay.plan import Plan
 from playhead.warm.start import expecting_more
 from playhead.workspace.location import Workspace

@@ -7,7 +7,7 @@ import os
 import subprocess
 from typing import TYPE_CHECKING, Any
 
-from playhead.executor.program import find_executable
+from playhead.recorder.program import find_executable
 from playhead.sandbox.start import probe_sandbox
 from playhead.workspace import handshake
 from playhead.workspace.location import Workspace

@@ -20,12 +20,12 @@ from playhead.executor.controller import Controller, Verdict
 from playhead.executor.guard import Guard
 from playhead.executor.launch import Exit, Launcher, RunIO, Start
 from playhead.executor.private_files import PrivateFiles
-from playhead.executor.program import request_of
-from playhead.executor.record import run_status
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import TOOLS
 from playhead.proxy.launch import Proxy
 from playhead.proxy.output import STRAND, Output, output_of
+from playhead.recorder.program import request_of
+from playhead.recorder.record import run_status
 from playhead.replay.plan import Refuse
 from playhead.sandbox.levels import Level
 from playhead.sandbox.network import Address

@@ -16,7 +16,11 @@ from playhead.changes.checkout import Checkout
 from playhead.executor.answers import Hold
 from playhead.executor.choices import Asker
 from playhead.executor.controller import Controller
-from playhead.executor.program import (
+from playhead.executor.terminal import unseen_terminal, with_terminal, with_time_zone
+from playhead.model.errors import PlayheadError
+from playhead.model.runs import Printed, Program, Run
+from playhead.model.steps import Step
+from playhead.recorder.program import (
     find_executable,
     parse_program,
     refuse_a_whole_server,
@@ -25,10 +29,6 @@ from playhead.executor.program import (
     sent_to,
     write_entry,
 )
-from playhead.executor.terminal import unseen_terminal, with_terminal, with_time_zone
-from playhead.model.errors import PlayheadError
-from playhead.model.runs import Printed, Program, Run
-from playhead.model.steps import Step
 from playhead.redact.credentials import REDACTED, credential_names
 from playhead.replay.printed import lines_of
 from playhead.sandbox.start import Process

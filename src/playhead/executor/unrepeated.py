@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from playhead.executor.controller import Controller
-from playhead.executor.program import request_of
 from playhead.model.fingerprints import ANY_VALUE
 from playhead.model.runs import UNITS, Printed
 from playhead.model.steps import EXCHANGES, Step, is_proxied, is_unskippable
 from playhead.model.values import plain
 from playhead.proxy.output import STRAND
+from playhead.recorder.program import request_of
 from playhead.replay.compare import as_bytes_text
 from playhead.replay.echoes import without_echoes
 from playhead.replay.output import Comparison, Control, Mismatch, without_incidentals

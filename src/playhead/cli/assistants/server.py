@@ -77,8 +77,8 @@ def serve(limits: Limits) -> None:
     )
 
     async def run() -> None:
-        async with stdio_server() as streams:
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server() as (requests, answers):
+            await server.run(requests, answers, server.create_initialization_options())
 
     anyio.run(run)
     with one_at_a_time:  # A call that was under way ends its programs first.

@@ -32,7 +32,7 @@ def command(**flags: Any) -> None:
 
     \b
     Example:
-      claude mcp add playhead -- playhead mcp --allow sandbox
+      playhead mcp --allow sandbox --max-cost 2
     """
     if not find_spec("mcp_types"):
         raise PlayheadError("This needs the MCP SDK.", "Install it: pip install 'playhead[mcp]'")

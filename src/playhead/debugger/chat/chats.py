@@ -12,11 +12,11 @@ from playhead.debugger.chat.debugger import ChatDebugger
 from playhead.debugger.chat.documents import ChatDocument, ChatStatus
 from playhead.debugger.chat.process import ChatProcess, past_of
 from playhead.debugger.chat.turns import Turn, turns_of
-from playhead.executor.program import find_executable, parse_program, program_name
 from playhead.inspector.view import RunView
 from playhead.journal.files import new_id
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Program
+from playhead.recorder.program import find_executable, parse_program, program_name
 
 _MOST_PROCESSES = 4  # An older chat loses its process, and gets another when it goes on.
 _LONGEST_MESSAGE = 1_000_000

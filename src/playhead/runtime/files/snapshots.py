@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Tracker:
     """Takes the snapshots of one run while it is recorded.
 
-    `files` comes from `executor/tracked.py`.
+    `files` comes from `recorder/tracked.py`.
     """
 
     def __init__(self, run: ActiveRun, workspace: Workspace, files: dict[str, Any]) -> None:

@@ -19,12 +19,12 @@ from typing_extensions import TypedDict
 
 from playhead.dialects.providers import address, parse_dialect
 from playhead.executor.plan import parse_policy
-from playhead.executor.program import find_executable, require_script
 from playhead.experiments.spec import MOST_PARALLEL, MOST_RUNS, PARALLEL
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Body, Request
 from playhead.model.paths import format_path
 from playhead.model.runs import Run
+from playhead.recorder.program import find_executable, require_script
 from playhead.team.protocol import ProgramMatch, matches
 from playhead.team.worker.policy import WorkerPolicy
 from playhead.validation import Misfit, MustBe, validate

@@ -9,12 +9,12 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from playhead.executor.program import find_executable, parse_program, program_name, write_entry
-from playhead.executor.supervise import received, supervise
 from playhead.journal.files import JournalFile, new_id
 from playhead.model.errors import PlayheadError
 from playhead.proxy.launch import Proxy
 from playhead.proxy.output import Output, output_of
+from playhead.recorder.program import find_executable, parse_program, program_name, write_entry
+from playhead.recorder.supervise import received, supervise
 from playhead.workspace import handshake, tool_marks
 from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
@@ -72,7 +72,7 @@ def record(
             )
         try:
             if files := files or settings.directory("files"):
-                from playhead.executor.tracked import first_snapshot
+                from playhead.recorder.tracked import first_snapshot
 
                 message["files"] = first_snapshot(workspace, files, message["run"], warn)
             journal = stack.enter_context(contextlib.closing(_Journal(workspace, message, program)))
@@ -96,7 +96,7 @@ def record(
         if output and "printed" not in notices:
             journal.append(*output.record())
         if files:
-            from playhead.executor.tracked import last_snapshot
+            from playhead.recorder.tracked import last_snapshot
 
             journal.note(extra=last_snapshot(workspace, message["files"], message["run"]))
         if received:

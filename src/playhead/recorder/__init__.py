@@ -1,0 +1,1 @@
+"""Starts a program for real, and records it. It is all that `playhead run` loads."""
