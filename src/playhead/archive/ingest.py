@@ -1,4 +1,8 @@
-"""Moves journals from the workspace into the archive. Doing it twice, or at once, is harmless."""
+"""Moves journals from the workspace into the archive. Doing it twice, or at once, is harmless.
+
+A journal is deleted only if its writer was gone before it was read, and only once the commit is on
+the disk.
+"""
 
 from __future__ import annotations
 

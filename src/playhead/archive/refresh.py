@@ -2,6 +2,9 @@
 
 Each run's row has the version that derived it, and both change in one transaction. So this can be
 killed at any moment, and run by several processes at once.
+
+A command does this before it answers. A team's server does it in the background, and serves a run's
+earlier figures until then. A run that came over OTLP is made again from its spans.
 """
 
 from __future__ import annotations

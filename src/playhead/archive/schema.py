@@ -2,6 +2,10 @@
 
 SQLAlchemy only creates them. All reading and writing is plain SQL, through `sql.Transaction`.
 A change here needs a migration in `migrations/versions/`, whose name goes on `database.REVISIONS`.
+
+Text columns have Python's backslash escapes, so that NUL and lone surrogates read back exactly. A
+run that an admin deleted keeps a row in `runs`, so that its id stays taken. A change to the layout
+of PostgreSQL's Bloom filter needs a revision that builds it again.
 """
 
 from __future__ import annotations

@@ -2,6 +2,14 @@
 
 A request is written as what it adds to an earlier one. A response loses the fields that change on
 every call. A long text is written once, line by line.
+
+`"like_step": 3` is step 3's request, with the fields in `json` changed and those in `without` gone.
+`{"$earlier": [0, 4]}` is items 0 to 3 of the same list in that request. `$same_as` names a text
+elsewhere in the file, and `$json_of` a tool's value as JSON text. `$lines` is a text line by line,
+and `$literal` a value that has one of these keys itself.
+
+`stream` is a streamed reply as its text and tool calls, and is replayed in other chunks than it
+came in. A reply that holds more than that is kept whole.
 """
 
 from __future__ import annotations

@@ -2,6 +2,9 @@
 
 A provider's random ids are numbered and paths are made relative, so that a case reads the same
 wherever and whenever it was kept.
+
+A step that overlaps others has `ends`: `[5, 1]` says that it ends after step 5 starts, and after 1
+other such step. `or_edited` in a step's `extra` lists edits with which its request matches too.
 """
 
 from __future__ import annotations

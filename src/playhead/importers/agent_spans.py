@@ -1,4 +1,7 @@
-"""Finds the model calls that only an agent's span shows: it has their messages and tokens."""
+"""Finds the model calls that only an agent's span shows: it has their messages and tokens.
+
+Where only the total of several calls' tokens is known, the last call has them all.
+"""
 
 from __future__ import annotations
 

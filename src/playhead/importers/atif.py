@@ -1,4 +1,7 @@
-"""ATIF, the Agent Trajectory Interchange Format."""
+"""ATIF, the Agent Trajectory Interchange Format.
+
+The path of a sub-agent's trajectory is never opened: the user imports that file.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""Lists of OpenAI-style chat messages."""
+"""Lists of OpenAI-style chat messages.
+
+Each assistant message is a model step, and each tool result a tool step. A named assistant or a
+role of its own, such as `WebSurfer`, is an agent. Such a log does not say which speakers are
+models, so all their turns are model steps. A record's other short values may give the answer away,
+so they become labels, which no finding reads.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""Turns records into frames, storing each request as a delta against earlier ones."""
+"""Turns records into frames, storing each request as a delta against earlier ones.
+
+A record with a `key` lends its body to later frames of the same journal. A record with `pieces` has
+a body that is those pieces joined: a number takes that many bytes from the payload, and `[key,
+start, length]` copies from an earlier body. So a request that resends a history costs only what is
+new in it.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,52 @@
-"""Steps as `begin`, `sent` and `end` records, and back. docs/formats.md lists their fields."""
+"""Steps as `begin`, `sent` and `end` records, and back. docs/formats.md lists their fields.
+
+What particular steps and runs add, mostly under `extra`:
+
+A `state` step with `saved` (`read` or `wrote`) in its `extra` is saved state, and its arguments say
+which. A fork's `--state` edits are in its `sent`, under `set`.
+
+A server's request is the program's `entry`, of the kind `request`, with no credentials. The run's
+`extra` has `response_status`, and in a forked session `earlier_turns`: the ids of the runs before
+it. A rerun, event, task or cell has another `protocol`. Its entry's `earlier` and `borrowed` list
+the runs that it builds on, by id or, in a kept case, with their records.
+
+A `process` step has the arguments `command`, `cwd`, `input` and `env`, and the value `exit_code`,
+`stdout` and `stderr`. Its `extra` may have `kept_open`, `timed_out`, `sign_in`, `on_import`,
+`overlaps` and `given_input`. A second `end` replaces the first, for output that was held back.
+
+A tool's `extra` has `reach`, from which its class is inferred, and may have `memory`, a checksum of
+the data that it could reach. A tool's or process's has `changed`: the `changes` for people, and the
+id of their `list` in the store.
+
+The `environment` has `hash_seed`, `time_zone`, `terminal` (the columns and lines of each stream
+that is one, and variables such as `TERM`), and `runtime` 3. A run without `runtime` is replayed
+with no steps for processes, text protocols, installed tools or a local MCP server's handshake.
+
+A proxied program's tool has `unskippable` in its `extra`, and `unanswered` if the model never got
+its result.
+
+A fork's `extra` has the `sandbox`'s level, and under `written` the files that it left changed.
+`running` has the ids of the calls that were really running when the last of them started, so an
+unfinished call that it lacks never ran. A step's `extra` has `sandboxed` if it ran only in the
+sandbox, and `made_in` if it has the outcome of the same call in that other run.
+
+An `input` step of a fork, or a run of a forked session, may have `said_by` (`script` or `model`) or
+`reply_changed` in its `extra`. At an input with `leaves`, the program exits. `simulated_user` has
+that `model` and its `cost_usd`.
+
+A trial's `extra` has `trial`: its `version`, `job`, `spec` and verdict.
+
+With snapshots, the run's `extra` has `files` (`directory`, and the tree at the `start`) and
+`files_at_end`; a step's has `files` (`before`, `after`, `changes`).
+
+A chat's run has `chat` in its `extra`, and `pause` while it waits for a message: the bytes
+`printed` so far and the reply that it `said`. The `input` step that ends a wait has that `pause`,
+and the seconds `waited`. A run that carries a chat on has `goes_on_from`, its parent's turn.
+
+An HTTP step's `own_headers` has `NAME FINGERPRINT` for each of the application's headers, where the
+run's `runtime` is 3 or more. The fingerprint is as in a case, with the name as its salt, or `*` for
+any value.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Takes OpenTelemetry traces over OTLP/HTTP, at /v1/traces. Each becomes a run as it comes."""
+"""Takes OpenTelemetry traces over OTLP/HTTP, at /v1/traces. Each becomes a run as it comes.
+
+A run is `running` until its root comes, or a minute passes with no span. Spans may come late, twice
+or in any order, and a late one can renumber the steps. A run that was recorded here or imported
+from a file is never changed by spans.
+"""
 
 from __future__ import annotations
 

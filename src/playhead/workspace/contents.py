@@ -3,6 +3,14 @@
 `contents/ID` is one content, compressed, and named by its SHA-256. `contents/runs/RUN` has a line
 of JSON for each content that the run holds and each file that it changed. Deleting the last run
 that holds a content deletes the content.
+
+A content is compressed with zlib, and keeps its name if a credential in it is replaced later. The
+lines are `holds` for a content that the run needs, `earlier` for a file before the run changed it,
+and `unchanged`, which takes such a line back. Of several for one path, the earliest `at` counts.
+
+A file is `{"path", "kind", "content", "mode"}`, and may have `modified`, in nanoseconds. The kind
+is `file`, `link`, `directory`, `absent`, `appended`, or `unkept`, whose content says why. A list of
+a step's changes is a content too: a JSON array of those.
 """
 
 from __future__ import annotations

@@ -2,6 +2,14 @@
 
 The request is read into a `NeutralRequest`, which holds only what all four targets can be asked.
 Whatever does not fit is refused by name, unless it is known to be private to one provider.
+
+The call is sent without streaming, and the program gets its reply streamed if it asked for that.
+Anthropic and Gemini get all system messages at the start. Anthropic's output schema allows no
+further properties, and has constraints such as `minimum` in its descriptions.
+
+Dropped without a refusal are stream options, predictions, settings for routing, fallbacks and
+accounts, speakers' names, image detail, deferred loading and output schemas of tools, `strict`
+outside OpenAI, a result's error flag for OpenAI, and the ban on parallel calls for Gemini.
 """
 
 from __future__ import annotations

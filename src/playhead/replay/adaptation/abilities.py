@@ -2,6 +2,10 @@
 
 The profiles come with the package, so nothing is fetched. They take over a second to import, and
 are loaded only when a request has to be adapted.
+
+A GPT or Claude model with no profile is taken to reason, and to refuse sampling settings. Other
+makers' models get their settings unchanged. Under a deployment's name, thinking is treated as for
+the model that answered. Under a Bedrock ARN it is taken to be bound to its prompt.
 """
 
 from __future__ import annotations

@@ -1,7 +1,11 @@
-"""What each server has acknowledged: `pushed.db` in the workspace. docs/formats.md has its tables.
+"""What each server has acknowledged: `pushed.db` in the workspace.
 
 It is written after the server has answered, so a crash can only make a run go twice, and the
 server keeps a run once.
+
+`user_version` is its version. `redaction` holds the key that numbers placeholders. `destinations`
+has a row for each server and project, with how far the archive's changes have been read. `runs` has
+what became of each run there: `begun`, `sent`, `left_out` or `refused`.
 """
 
 from __future__ import annotations

@@ -5,6 +5,8 @@ tickets, which worker holds each, and which workers are alive.
 
 Its `JobManager` is asynchronous and commits each statement on a connection of its own. So this
 module runs the statements that Procrastinate ships, on the caller's connection.
+
+The comment on `procrastinate_jobs` names the last of Procrastinate's migrations that was applied.
 """
 
 from __future__ import annotations
