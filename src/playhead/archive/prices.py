@@ -2,6 +2,10 @@
 
 Importing that takes three times as long as a whole `list`, and it checks a whole price each time
 that it is asked. So its rates are remembered for each kind of call that they fully describe.
+
+A call to this machine or a private network has the maker's price if only the maker sells that
+model, since the address is then a gateway. Otherwise it has none, and neither has Ollama. Any other
+unknown address gets the maker's price, by the model's name.
 """
 
 from __future__ import annotations

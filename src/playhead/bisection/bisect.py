@@ -1,4 +1,9 @@
-"""Runs a bisection: both ends first, then the commits between, then into a merged branch."""
+"""Runs a bisection: both ends first, then the commits between, then into a merged branch.
+
+A commit is skipped if it crashes otherwise than the bad end, if a third of its trials are
+undecided, or if its launching shell script is not today's. A merge itself is named if its branch
+passes, or had always failed.
+"""
 
 from __future__ import annotations
 

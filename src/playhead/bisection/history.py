@@ -1,4 +1,7 @@
-"""Reads a git repository: lines of commits, and each one's files. Nothing in it is changed."""
+"""Reads a git repository: lines of commits, and each one's files. Nothing in it is changed.
+
+Git's filters are not run, so a file of Git LFS that differs is its pointer.
+"""
 
 from __future__ import annotations
 

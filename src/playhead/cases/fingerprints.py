@@ -1,4 +1,7 @@
-"""The fingerprints by which a case notices another personal value in a redacted one's place."""
+"""The fingerprints by which a case notices another personal value in a redacted one's place.
+
+A project's cases share their salt, so many cases say no more of a value than one does.
+"""
 
 from __future__ import annotations
 

@@ -2,6 +2,10 @@
 
 An edit of the prompt or model is a change that the program still has to get. An edit of a tool's
 result is a fixture, unless the case runs that tool. So is an edit of a passage in a message.
+
+The calls that the fork edited must have the change. Other calls may have it too, and keep their
+recorded replies: the earlier calls with that system prompt, or any call for `--model`, `--describe`
+and `--set`.
 """
 
 from __future__ import annotations

@@ -2,6 +2,9 @@
 
 A real file is replaced or deleted only if it still is what the call started from. What was
 appended is appended. Any other change stays in the private view.
+
+A change that another call or thread may have made is not applied, and neither is a redacted value.
+If one of a call's changes stays private, so do its deletions.
 """
 
 from __future__ import annotations

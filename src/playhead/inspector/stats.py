@@ -1,4 +1,8 @@
-"""Where tokens, money and time go, over many runs."""
+"""Where tokens, money and time go, over many runs.
+
+A tool's cost is that of the model calls inside it, and an agent's leaves out its sub-agents. Steps
+that a fork reused are left out.
+"""
 
 from __future__ import annotations
 
