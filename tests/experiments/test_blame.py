@@ -48,7 +48,10 @@ def test_a_write_after_the_failure_leaves_no_trial_undecided(playhead, provider,
     result = blame(playhead, run, *NO_REFUND)
 
     assert (result["step"], result["failed_at"]) == (1, 2)
-    assert [trial["verdict"] for trial in result["trials"]] == ["passed"]
+    assert {trial["verdict"] for trial in result["trials"]} == {"passed"}
+    assert [(c["kind"], c["step"], c["text"]) for c in result["causes"]] == [
+        ("reply", 1, "refund(amount=5)")
+    ]
     assert provider.hits("/v1/notify") == []
 
 

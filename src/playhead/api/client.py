@@ -216,18 +216,20 @@ class Client:
         *,
         checks: Sequence[str] = (),
         judge: str | None = None,
+        against: Run | None = None,
         budget: int = BUDGET,
         max_cost: float | None = None,
         parallel: int = PARALLEL,
         **flags: Any,
     ) -> Document:
-        """Find by experiment the step that decided a failure, as `playhead blame` does."""
+        """Find by experiment the cause of a failure, as `playhead blame` does."""
         spec = JobSpec(
             kind="blame",
             run=_ref(run),
             fork=_fork_spec(flags),
             checks=_words(checks),
             judge=judge,
+            against=None if against is None else _ref(against),
             budget=budget,
             max_cost=max_cost,
             parallel=parallel,

@@ -203,6 +203,11 @@ class Checks:
         cut = Cut("the run goes on", steps, frozenset(["output"] if has_answered else []))
         return self._apply(view, cut, None).verdict != "undecided"
 
+    def so_far(self, view: RunView, known: Sequence[str], workspace: Workspace) -> Verdict:
+        """Return the verdict on a run that goes on, of which these facts are final."""
+        cut = Cut("the run goes on", len(view.steps), frozenset(known))
+        return self._apply(view, cut, workspace).verdict
+
     def would_pass(
         self, view: RunView, workspace: Workspace, changed: Mapping[str, FileState] | None = None
     ) -> bool:

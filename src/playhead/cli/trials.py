@@ -82,7 +82,9 @@ def confirm(
     total = sum(cost or 0 for cost in costs)
     estimate = "cost unknown" if None in costs else f"estimated cost {units.dollars(total)}"
     limit = f" It stops at {units.dollars(max_cost)}." if max_cost else ""
-    remark(f"up to {runs} with live model calls; {estimate}.{limit}")
+    single = sum(preview.get("single_calls", 0) for preview in previews)
+    more = f", and {units.counted(single, 'single call')}" if single else ""
+    remark(f"up to {runs} with live model calls{more}; {estimate}.{limit}")
     calls: Counter[str] = Counter()
     for preview in previews:
         for write in preview["writes"]:
@@ -106,18 +108,28 @@ def confirm(
 def watching(total: int) -> Iterator[JobIO]:
     """Yield hooks that show the trials' progress. SIGTERM stops the trials as Ctrl-C does."""
     verdicts: Counter[str] = Counter()
+    stage: list[str] = []  # What blame is doing.
     meter = Working(f"0 of {total:,}", total=total)
 
     def on_trial(trial: documents.TrialDocument) -> None:
         verdicts[trial["verdict"]] += 1
         so_far = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
         meter.done += 1
-        meter.text = f"{meter.done:,} of {total:,}: {so_far}"
+        meter.text = (
+            "".join(f"{doing}, " for doing in stage) + f"{meter.done:,} of {total:,}: {so_far}"
+        )
+
+    def on_stage(doing: str, single_calls: int) -> None:
+        is_new, stage[:] = doing not in stage, [doing]
+        if is_new and not sys.stderr.isatty():
+            remark(doing)
+        so_far = f"{units.counted(meter.done, 'run')}, {units.counted(single_calls, 'single call')}"
+        meter.text = f"{doing} ({so_far})"
 
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with meter:
-            yield JobIO(on_trial=on_trial, notify=remark)
+            yield JobIO(on_trial=on_trial, on_stage=on_stage, notify=remark)
     finally:
         signal.signal(signal.SIGTERM, before)
 

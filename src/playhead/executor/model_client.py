@@ -10,6 +10,8 @@ from __future__ import annotations
 import os
 import time
 from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING
 
 from playhead import dialects
 from playhead.dialects.providers import (
@@ -26,6 +28,9 @@ from playhead.model.http import Body, Request, Response, asked_wait
 from playhead.model.messages import Message, Prompt, Reply, Text
 from playhead.redact.secrets import Secrets
 from playhead.replay.adaptation import adapt
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
 
 _TRIES = 4
 _LONGEST_WAIT = 60.0  # Seconds. A provider that asks for more has run out of quota.
@@ -84,7 +89,7 @@ def send(asked: Request, sent: Request, headers: dict[str, str]) -> Response:
     try:
         headers = {"content-type": sent.content_type, **headers}
         body = secrets.restore(sent.body.read())
-        answer = httpx.post(sent.url, content=body, headers=headers, timeout=timeout)
+        answer = httpx.post(sent.url, content=body, headers=headers, timeout=timeout, verify=_tls())
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise PlayheadError(
             f"{secrets.clean_url(sent.url)} did not answer: {error}.",
@@ -103,6 +108,14 @@ def send(asked: Request, sent: Request, headers: dict[str, str]) -> Response:
     if response.status == 200:
         return written
     return replace(written, status=response.status, headers=written.headers + hints)
+
+
+@cache
+def _tls() -> SSLContext:
+    """Return the trusted certificates, which take longer to load than a local call does."""
+    import httpx
+
+    return httpx.create_ssl_context()
 
 
 def _cut(reply: Reply, stops: tuple[str, ...]) -> Reply:

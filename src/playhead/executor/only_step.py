@@ -12,6 +12,7 @@ from playhead.executor.launch import RunIO
 from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
+from playhead.model.http import Request
 from playhead.model.steps import EXCHANGES, Exchange, Step, Tree
 from playhead.replay.adaptation import adaptations
 from playhead.replay.adaptation.history import LEFT_OUT_THINKING
@@ -33,14 +34,8 @@ def fork_one_step(workspace: Workspace, parent: RunView, spec: ForkSpec, run_io:
             f"Name that call, as in: playhead fork {parent.run.id} --at model#1 --only-step",
         )
     assert anchor.kind in EXCHANGES
-    asked, past = anchor.detail.asked, list(parent.steps[: anchor.n - 1])
-    live = ask_model(plan, _progress_at(plan, past), Call(step=anchor), anchor)
-    if isinstance(live, Refuse):
-        raise PlayheadError(live.reason, live.hint)
-    request = live.request or asked
-    sent, headers = model_client.with_address(
-        request, live.elsewhere, is_trusted=parent.run.is_trusted
-    )
+    past = list(parent.steps[: anchor.n - 1])
+    asked, sent, headers = addressed_call(parent, plan)
     started = time.time()
     response = model_client.send_with_retries(asked, sent, headers)
     step = replace(
@@ -63,6 +58,19 @@ def fork_one_step(workspace: Workspace, parent: RunView, spec: ForkSpec, run_io:
     if sent.adapted:
         run_io.notify(adaptations(sent))
     return Forked(run_id=transcript.run_id)
+
+
+def addressed_call(parent: RunView, plan: Plan) -> tuple[Request, Request, dict[str, str]]:
+    """Return the model call at a plan's anchor: as asked, as it is to be sent, and its headers."""
+    anchor = plan.anchor
+    assert anchor and anchor.kind in EXCHANGES
+    progress = _progress_at(plan, list(parent.steps[: anchor.n - 1]))
+    live = ask_model(plan, progress, Call(step=anchor), anchor)
+    if isinstance(live, Refuse):
+        raise PlayheadError(live.reason, live.hint)
+    asked, is_trusted = anchor.detail.asked, parent.run.is_trusted
+    request = live.request or asked
+    return asked, *model_client.with_address(request, live.elsewhere, is_trusted=is_trusted)
 
 
 def loses_thinking(parent: RunView, spec: ForkSpec) -> bool:

@@ -1,4 +1,4 @@
-"""Finds by experiment the last step from which a failed run could still have succeeded."""
+"""What the trials of `blame` show: the causes, and the last step from which the run can pass."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from playhead.experiments import documents
+from playhead.experiments.causes import evidence
 from playhead.experiments.decisions import asked_from, decision_steps, whole_tools_around
 from playhead.experiments.focus import receipt_of
 from playhead.experiments.results import Trials, counts_of, problem_of, stop_of, total_cost
@@ -30,46 +31,79 @@ class Blame:
 
     def __init__(self, spec: JobSpec, view: RunView, until: int | None) -> None:
         self._spec, self._view, self._until = spec, view, until
-        self._decisions = decision_steps(view, until)
-        self._asked_from = asked_from(view, self._decisions)
+        self.decisions = decision_steps(view, until)
+        self._asked_from = asked_from(view, self.decisions)
 
-    def choose(self, running: Sequence[TrialRequest], trials: Trials) -> TrialRequest | None:
-        """Return the next trial, or None if the budget is used or no trial would tell more."""
-        if len(running) + len(trials) >= self._spec.budget:
+    def choose(
+        self, running: Sequence[TrialRequest], trials: Trials, budget: int
+    ) -> TrialRequest | None:
+        """Return the next trial for the step, or None at the budget or if none would tell more."""
+        if len(running) + len(trials) >= budget:
             return None
         step = self._search(trials).choose([int(order.fork.at or 0) for order in running])
         return None if step is None else TrialRequest(replace(self._spec.fork, at=str(step)))
 
+    def finding(self, trials: Trials) -> Finding:
+        """Return what the trials with no edit say of the last step from which the run can pass."""
+        return self._search(trials).finding()
+
     def document(
-        self, job: str, trials: Trials, stopped: documents.Stopped | None = None
+        self,
+        job: str,
+        trials: Trials,
+        stopped: documents.Stopped | None = None,
+        *,
+        single_calls: documents.SingleCallsDocument | None = None,
+        passing: str | None = None,
     ) -> documents.BlameDocument:
-        """Return blame's result: what the trials so far say, and what to try next."""
+        """Return blame's result: what the trials so far say, and what to try next.
+
+        `single_calls` are counted from the trials unless given. `passing` is a run to offer.
+        """
         trials = sorted(trials, key=lambda trial: trial["index"])
-        finding = self._search(trials).finding()
+        unedited = [trial for trial in trials if not trial["arm"]]
+        finding, tested = self.finding(trials), evidence.edits_tested(trials)
+        if confirmed := [each for each in tested if not each.doubt]:
+            finding = Finding("fails_everywhere", None, evidence.confidence(confirmed), [])
+            summary = evidence.summary_of(self._view, confirmed)
+        else:
+            summary = self._summary(finding, unedited)
+        if finding.step:
+            reply = evidence.reply_tested(self._view, self._spec.fork, finding.step, trials)
+            tested, confirmed = [reply, *tested], [] if reply.doubt else [reply]
+            if confirmed:
+                summary = f"{evidence.summary_of(self._view, confirmed)} {summary}"
         stopped = stopped or stop_of(trials)
-        tried = sorted({trial["step"] or 0 for trial in trials})
+        tried = sorted({trial["step"] or 0 for trial in unedited})
+        counted = (trial["single_calls"] for trial in trials[::-1] if "single_calls" in trial)
+        calls = single_calls or next(counted, None) or {"count": 0, "cost_usd": 0.0}
+        costs = (total_cost(trials), calls["cost_usd"])
         return {
             "kind": "blame",
             "job": job,
             "checks": list(self._spec.checks),
             "step": finding.step,
             "conclusion": finding.conclusion,
-            "summary": self._summary(finding, trials),
+            "summary": summary,
+            "causes": [cause for each in confirmed for cause in each.causes()],
+            "suspected_causes": evidence.suspects_of(tested),
+            "passing_run": passing,
+            "single_calls": calls["count"],
             "confidence": round(finding.confidence, 4),
             "suspects": finding.suspects,
             "failed_at": self._until,
             "runs_used": len(trials),
-            "profile": [_profile(n, [t for t in trials if t["step"] == n]) for n in tried],
-            "leads": list(self._leads(finding, trials)),
+            "profile": [_profile(n, [t for t in unedited if t["step"] == n]) for n in tried],
+            "leads": list(self._leads(finding, trials, tested, passing)),
             "trials": trials,
-            "cost_usd": total_cost(trials),
+            "cost_usd": None if None in costs else round(sum(filter(None, costs)), 12),
             "stopped": stopped,
             "problem": problem_of(trials, stopped),
         }
 
     def _search(self, trials: Trials) -> Search:
-        search = Search([step.n for step in self._decisions], self._asked_from)
-        for trial in trials:
+        search = Search([step.n for step in self.decisions], self._asked_from)
+        for trial in (each for each in trials if not each["arm"]):
             is_lost = trial["verdict"] == "undecided" and bool(trial.get("provider_error"))
             # One that was lost before any reply came had taken no way yet, so it hides nothing.
             if trial["step"] in self._asked_from and not (is_lost and not trial.get("sampled")):
@@ -103,18 +137,34 @@ class Blame:
             return f"Not found: no trial passed, but {runs} cannot show that none can."
         return f"Not found in {runs}.{where}"
 
-    def _leads(self, finding: Finding, trials: Trials) -> Iterator[documents.LeadDocument]:
+    def _leads(
+        self,
+        finding: Finding,
+        trials: Trials,
+        tested: Sequence[evidence.Tested],
+        passing: str | None,
+    ) -> Iterator[documents.LeadDocument]:
         spec, run_id = self._spec, self._view.run.id
         if step := finding.step:
-            good = next(t for t in trials if t["step"] == step and t["verdict"] == "passed")
+            good = next(t for t in tested[0].trials if t["verdict"] == "passed")
             command = f"playhead diff {run_id} {good['run']}"
             yield {"step": step, "what": "compare with a run that passed", "command": command}
+        if confirmed := [each for each in tested if not each.doubt]:
+            yield from (evidence.fork_lead(spec, self._view, each) for each in confirmed)
+            yield from evidence.keep_lead(spec, self._view, confirmed[0])
+            return
+        if passing:
+            command = replace(spec, run=run_id, against=passing).command()
+            what = f"search again with what run {passing} was given, which passes"
+            yield {"step": self.decisions[0].n, "what": what, "command": command}
+        yield from (evidence.fork_lead(spec, self._view, each) for each in tested[:1] if each.how)
+        if step:
             yield self._lead(step, "try a better prompt there", system="@prompt.txt")
         elif finding.conclusion == "fails_everywhere":
             yield from self._prompt_leads()
             yield from map(self._input_lead, self._inputs())
         else:
-            first, is_spent = self._decisions[0].n, len(trials) >= spec.budget
+            first, is_spent = self.decisions[0].n, len(trials) >= spec.budget
             budget = min(2 * spec.budget + 20, MOST_RUNS) if is_spent else spec.budget
             again = replace(spec, run=run_id, budget=budget)
             if stubs := self._stubs(trials):
@@ -136,7 +186,7 @@ class Blame:
     def _prompt_leads(self) -> Iterator[documents.LeadDocument]:
         """Yield a lead for the system prompt of each agent, at its first call."""
         view, firsts = self._view, dict[str, int]()
-        for step in self._decisions:
+        for step in self.decisions:
             tools = (outer.name for outer in view.ancestors(step) if outer.kind in TOOLS)
             firsts.setdefault(view.agent(step) or next(tools, ""), step.n)
         for agent, n in firsts.items():
@@ -177,7 +227,8 @@ class Blame:
             baseline=bool(edit),
             perturb=() if edit else ("all",),
         )
-        return {"step": step, "what": what, "command": trying.command()}
+        command = trying.command().replace(" @@", " @")  # Here it does name a file.
+        return {"step": step, "what": what, "command": command}
 
 
 def _either(steps: Sequence[int]) -> str:

@@ -13,7 +13,10 @@ Outcome = Literal["done", "diverged", "blocked", "misuse", "cancelled"]
 # `problem` says why. `unfinished`: read back later, it has fewer trials than it set out to run.
 # It was cancelled, stopped by its cost or killed, or it is still running.
 Stopped = Literal["cancelled", "max_cost", "diverged", "provider", "unfinished"]
+# `found`: at a step. `fails_everywhere`: no reply is to blame, but what the model is given.
 Conclusion = Literal["found", "fails_everywhere", "not_found"]
+CauseKind = Literal["prompt", "tool_definition", "result", "message", "history", "setting", "reply"]
+How = Literal["drop", "swap", "add"]
 
 
 if TYPE_CHECKING:
@@ -39,8 +42,31 @@ class JobSpecDocument(_JobSpecBase, total=False):
     perturb: list[str]
     max_cost: float | None
     budget: int
+    against: str | None
     parallel: int
     ask: bool
+
+
+class PlaceDocument(TypedDict):
+    kind: CauseKind
+    step: int  # Where it entered the run.
+    path: str  # As in `system`, `tools.refund.description`, `result.status` or `temperature`.
+    text: str
+
+
+class EditDocument(TypedDict):
+    """What one of blame's trials puts to the test."""
+
+    places: list[PlaceDocument]
+    how: How
+    flags: str  # Of its fork, ready for a shell.
+    among: int | None  # How many edits had been tried when it was put up as a cause, if it was.
+    doubt: str | None  # Why it is only a suspect, however its trials end.
+
+
+class SingleCallsDocument(TypedDict):
+    count: int
+    cost_usd: float | None
 
 
 class TrialDocument(TypedDict):
@@ -57,6 +83,8 @@ class TrialDocument(TypedDict):
     cost_usd: float | None  # What was paid for it: live calls and the judge.
     # A trial that an earlier release stored has none of these.
     sampled: NotRequired[bool]  # A model answered it, or a tool was run again, so it is a sample.
+    edit: NotRequired[EditDocument]
+    single_calls: NotRequired[SingleCallsDocument]  # Those that blame had made before this trial.
     provider_error: NotRequired[str | None]  # The status and words of the error that cut it short.
     settled_at: NotRequired[int | None]  # The parent's step that the checks are about.
     # The step of a recorded user's turn that followed a changed reply, and came before the verdict.
@@ -137,6 +165,23 @@ class LeadDocument(TypedDict):
     command: str
 
 
+class RateDocument(TypedDict):
+    passed: int
+    failed: int
+    undecided: int
+    rate: float | None  # Passes over decided trials.
+    interval: list[float]
+
+
+class CauseDocument(PlaceDocument):
+    before: RateDocument  # Of forks that have it.
+    after: RateDocument  # Of forks in which it is changed.
+
+
+class SuspectDocument(CauseDocument):
+    reason: str  # Why it is not confirmed.
+
+
 class BlameDocument(TypedDict):
     kind: Literal["blame"]
     job: str
@@ -144,6 +189,10 @@ class BlameDocument(TypedDict):
     step: int | None
     conclusion: Conclusion
     summary: str  # The conclusion in words, with the reason if there is none. Show it as it is.
+    causes: list[CauseDocument]  # Only those that forks have confirmed, the best first.
+    suspected_causes: list[SuspectDocument]
+    passing_run: str | None  # One of the same task, for `--against`.
+    single_calls: int  # Model calls that were sent with no fork. `cost_usd` includes them.
     confidence: float  # In the likeliest answer, by the search's own model, at the worse bound.
     suspects: list[int]  # The steps that it may still be. Empty if no trial passed or may have.
     failed_at: int | None  # The step that settled the failure. No later one is tried.
@@ -175,6 +224,7 @@ class PreviewDocument(TypedDict):
     live: list[int]  # Recorded steps whose place a live call takes.
     reused_if_same: list[int]  # Later calls: answered from the recording if they are made again.
     runs: int  # At most, over all arms.
+    single_calls: NotRequired[int]  # At most. `cost_usd` includes them.
     cost_per_run_usd: float | None  # If a run is as long as the recording. None if not known.
     cost_usd: float | None
     writes: list[WriteDocument]  # What may really write, in each of the runs.

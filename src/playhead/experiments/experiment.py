@@ -13,6 +13,9 @@ from playhead.checks.checks import ENDS_WELL
 from playhead.executor.launch import RunIO
 from playhead.executor.simulation import is_simulated
 from playhead.experiments.blame import Blame
+from playhead.experiments.causes.bench import Bench
+from playhead.experiments.causes.hunt import Hunt
+from playhead.experiments.causes.passing import passing_run, require_passing
 from playhead.experiments.documents import BlameDocument, TrialsDocument
 from playhead.experiments.focus import focus_of
 from playhead.experiments.pool import JobIO, Pool, Spending, next_index
@@ -32,7 +35,7 @@ if TYPE_CHECKING:
 
 
 class Experiment:
-    """Trials of a fork, or a search for the step to blame, on one run.
+    """Trials of a fork, or a search for the cause of a failure, on one run.
 
     Making one starts nothing and pays nothing. It raises PlayheadError if it cannot be run.
     """
@@ -49,7 +52,9 @@ class Experiment:
         texts = spec.checks or (ENDS_WELL,)
         checks = checks or Checks(texts, judge=spec.judge, allow_code=allow_code)
         self.parent = RunView.load(archive, spec.run)
-        self.spec = replace(spec, run=self.parent.run.id)
+        self._passing = RunView.load(archive, spec.against) if spec.against else None
+        against = self._passing.run.id if self._passing else None
+        self.spec = replace(spec, run=self.parent.run.id, against=against)
         self.context = TrialContext(
             archive=archive,
             parent=self.parent,
@@ -108,6 +113,8 @@ class Experiment:
         A judge among them is asked, and only once.
         """
         checks, workspace = self.context.checks, self.context.archive.workspace
+        if self._passing and not self._of_parent:
+            require_passing(self.context.archive, self._passing, checks)
         self._of_parent = checked = self._of_parent or checks.of_run(self.parent, workspace)
         if checked.verdict != "failed":
             state = "holds" if checked.verdict == "passed" else f"is undecided ({checked.reason})"
@@ -118,15 +125,21 @@ class Experiment:
             )
 
     def blame(self, hooks: JobIO) -> BlameDocument:
-        """Search for the last step from which the run could still have passed."""
+        """Search for the cause of the failure: a reply, or a part of what the model was given."""
         self.require_failure()
         search = Blame(self.spec, self.parent, self.context.focus.step)
         if self._has_program:
             with _unless_interrupted(hooks) as run_io:
                 require_reproduced(self.context, run_io)
         pool = self._pool(hooks)
-        pool.run(search.choose)
-        return search.document(self.context.job, pool.trials, pool.stopped)
+        bench, context = Bench(self.context, pool, self._spending, hooks), self.context
+        offer = None if self._passing else passing_run(context.archive, self.parent, context.checks)
+        if offer:
+            hooks.notify(f"run {offer} passes the same task. To use it, add: --against {offer}")
+        Hunt(bench, search, self._passing).run()
+        return search.document(
+            context.job, pool.trials, pool.stopped, single_calls=bench.single_calls, passing=offer
+        )
 
     @property
     def _has_program(self) -> bool:

@@ -58,6 +58,9 @@ def result_of(
 
 def upgraded(result: Any) -> TrialsDocument | BlameDocument | None:
     """Return a job's stored result, with the keys that the release which stored it may lack."""
+    if result is not None and result["kind"] == "blame":
+        none: dict[str, Any] = {"causes": [], "suspected_causes": []}
+        result = {**none, "passing_run": None, "single_calls": 0, **result}
     if result is None or "problem" in result:
         return cast("TrialsDocument | BlameDocument | None", result)
     if result["kind"] == "fork":
@@ -109,7 +112,8 @@ def _experiment(
         search = _blame(archive, spec, trials)
         result = search.document(job, trials)
         # The search of an earlier release stopped by other rules.
-        has_more = "sampled" in trials[0] and search.choose((), trials) is not None
+        has_more = "sampled" in trials[0] and not result["causes"]
+        has_more = has_more and search.choose((), trials, spec.budget) is not None
     if has_more and not result["stopped"]:
         result["stopped"] = "unfinished"
     return {"job": job, "started_at": first.started_at, "spec": spec.to_json(), "result": result}

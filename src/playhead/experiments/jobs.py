@@ -47,6 +47,7 @@ class ProgressDocument(TypedDict):
     total: int  # Blame may need fewer.
     cost_usd: float | None
     estimate_usd: float | None
+    doing: NotRequired[str]  # Blame's present stage, in words.
 
 
 class QuestionDocument(TypedDict):
@@ -271,6 +272,11 @@ class JobState:
             so_far = {"done": len(trials), "cost_usd": total_cost(trials)}
             self.change(trials=trials, progress={**self._document["progress"], **so_far})
 
+    def set_stage(self, doing: str, single_calls: int) -> None:
+        with self._changed:
+            if self._document["progress"].get("doing") != doing:
+                self.change(progress={**self._document["progress"], "doing": doing})
+
     def ask(self, call: Step, refusal: Refuse) -> Choice:
         """Post a question, and block until it is answered. A cancel answers `stop`."""
         with self._changed:
@@ -368,7 +374,11 @@ def _work(experiment: Experiment, state: JobState) -> None:
     if not state.start():
         return
     hooks = JobIO(
-        on_trial=state.add_trial, notify=state.add_note, ask=state.ask, cancel=state.cancelled
+        on_trial=state.add_trial,
+        on_stage=state.set_stage,
+        notify=state.add_note,
+        ask=state.ask,
+        cancel=state.cancelled,
     )
     try:
         result = experiment.run(hooks)

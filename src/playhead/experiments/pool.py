@@ -29,6 +29,7 @@ from playhead.replay.plan import Refuse
 from playhead.replay.refusals import describe
 
 _T = TypeVar("_T")
+_SINGLE_CALLS = -1  # In place of a trial's index.
 _MOST_UNANSWERED = 3  # Trials, before the provider is given up.
 _MOST_ATTEMPTS = 10  # Of a trial that the rate limit keeps ending.
 
@@ -42,6 +43,7 @@ class JobIO:
 
     on_trial: Callable[[TrialDocument], object] = lambda trial: None
     notify: Callable[[str], None] = lambda message: None
+    on_stage: Callable[[str, int], object] = lambda doing, single_calls: None  # Of blame.
     ask: Asker | None = None  # One question at a time. It must return once `cancel` is set.
     cancel: threading.Event = field(default_factory=threading.Event)
     # As `cancel`, but the trials that are running may end.
@@ -96,6 +98,8 @@ class Pool:
 
     def run(self, choose: Chooser) -> None:
         """Run the trials that `choose` names, until it names no more or the pool is stopped."""
+        if not self.stopped:
+            self._halt.clear()  # Blame runs one batch after another.
         try:
             while self._turn(choose):
                 pass
@@ -276,6 +280,7 @@ class Spending:
             return not running
         spent = sum(self._finished)
         expected = spent + (running + 1) * spent / len(self._finished)
+        expected += self._paid.get(_SINGLE_CALLS, 0)
         return not self._unpriced and expected <= self._limit
 
     def note_call(self, trial: int, step: Step) -> None:
@@ -284,6 +289,16 @@ class Spending:
             cost = RunView(Recording(run=Run(id=""), steps=(step,))).figures(step).cost_usd
             with self._lock:
                 self._paid[trial] = self._paid.get(trial, 0) + (cost or 0)
+
+    def admits_calls(self, costs: float) -> bool:
+        """Return whether single calls that are expected to cost this much may be sent."""
+        with self._lock:
+            return self._limit is None or sum(self._paid.values()) + costs <= self._limit
+
+    def note_single_calls(self, costs: float) -> None:
+        """Set the cost of all the model calls that were sent outside any trial."""
+        with self._lock:
+            self._paid[_SINGLE_CALLS] = costs
 
     def note_trial(self, trial: int, cost: float | None) -> None:
         """Set the cost of a trial that has ended. An unknown one counts as the estimate."""

@@ -15,7 +15,7 @@ from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.executor.simulation import is_simulated
 from playhead.experiments.decisions import decision_steps
 from playhead.experiments.documents import PreviewDocument, WriteDocument
-from playhead.experiments.spec import JobSpec, arms_of
+from playhead.experiments.spec import CALLS_A_RUN, JobSpec, arms_of
 from playhead.inspector.files import tracked
 from playhead.inspector.view import RunView
 from playhead.model.edits import Describe, ReplaceInput, ReplaceText, Restore, SetSystem
@@ -57,6 +57,7 @@ def preview_job(view: RunView, spec: JobSpec, settings: Settings | None = None) 
     plan, fork = plans[0]
     fates = [(step.n, _fate(plan, fork, step)) for step in view.steps if is_effect(step)]
     allowed = [] if fork.only_step else list(_writes(plan, settings))
+    calls = CALLS_A_RUN * runs if spec.kind == "blame" else 0
     shared = bool(allowed) and runs > 1 and tracked(view.recording) is None
     return {
         "step": plan.anchor.n if plan.anchor else None,
@@ -66,7 +67,8 @@ def preview_job(view: RunView, spec: JobSpec, settings: Settings | None = None) 
         "reused_if_same": [n for n, fate in fates if fate == "reused_if_same"],
         "runs": runs,
         "cost_per_run_usd": each,
-        "cost_usd": None if each is None else each * runs,
+        "single_calls": calls,
+        "cost_usd": None if each is None else each * (runs + calls / max(1, len(view.model_steps))),
         "writes": allowed,
         "cautions": [] if fork.only_step else [*reports.cautions(view), *[ONE_AT_A_TIME] * shared],
         "command": replace(spec, run=view.run.id).command(),

@@ -23,7 +23,8 @@ from playhead.model.steps import CALLS, EXCHANGES, Step
 from playhead.model.values import as_text, parse_pair, parse_typed, parse_value, plain, tag_of
 from playhead.validation import Misfit, validate
 
-BUDGET, PARALLEL = 40, 4
+BUDGET, PARALLEL = 80, 4
+CALLS_A_RUN = 5  # How many single calls blame may make for each run of its budget.
 MOST_RUNS, MOST_PARALLEL = 1000, 64
 # Trials run as widely as they can. A search learns from each, and would waste runs.
 USUAL_PARALLEL = {"fork": MOST_PARALLEL, "blame": PARALLEL}
@@ -44,6 +45,7 @@ class JobSpec:
     perturb: tuple[str, ...] = ()
     max_cost: float | None = None  # US dollars.
     budget: int = BUDGET  # The most runs that blame may use.
+    against: str | None = None  # A passing run, from which blame takes what to try.
     parallel: int = MOST_PARALLEL
     ask: bool = False  # Put a call that may write to a person, and do not just block it.
 
@@ -86,7 +88,7 @@ class JobSpec:
         words += [f"--sweep {shlex.quote(_one_value(pair))}" for pair in self.sweep]
         words += [f"--perturb {shlex.quote(name)}" for name in self.perturb]
         words += ["--baseline"] * self.baseline
-        usual = {"judge": None, "max_cost": None, "budget": BUDGET}
+        usual = {"against": None, "judge": None, "max_cost": None, "budget": BUDGET}
         usual["parallel"] = USUAL_PARALLEL[self.kind]
         for name, default in usual.items():
             if (value := getattr(self, name)) != default:

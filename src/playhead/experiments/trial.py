@@ -16,7 +16,7 @@ from playhead.executor.execute import last_line
 from playhead.executor.fork import Forked
 from playhead.executor.launch import RunIO
 from playhead.executor.plan import ForkSpec
-from playhead.experiments.documents import TrialDocument
+from playhead.experiments.documents import EditDocument, SingleCallsDocument, TrialDocument
 from playhead.experiments.focus import Focus
 from playhead.experiments.results import store_trial
 from playhead.experiments.spec import JobSpec
@@ -37,6 +37,10 @@ class TrialRequest:
     fork: ForkSpec
     arm: str = ""
     index: int = 0
+    most_calls: int | None = None  # Of the model, after which it is stopped and checked as it is.
+    # Blame's notes, which the trial keeps.
+    edit: EditDocument | None = None
+    single_calls: SingleCallsDocument | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -59,6 +63,23 @@ class TrialResult:
     forked: Forked
     document: TrialDocument | None = None  # None if it was cancelled, and so has no verdict.
     checked: Checked | None = None
+
+
+class _CallLimit(threading.Event):
+    """Cancels one trial when its job is cancelled, or when it has made too many model calls."""
+
+    def __init__(self, run_io: RunIO, most: int) -> None:
+        super().__init__()
+        self._run_io, self._left, self.is_reached = run_io, most, False
+
+    def is_set(self) -> bool:
+        return self.is_reached or super().is_set() or self._run_io.cancel.is_set()
+
+    def note(self, step: Step) -> None:
+        self._left -= step.kind == "model"
+        self.is_reached = self._left < 0
+        if self._run_io.on_live:
+            self._run_io.on_live(step)
 
 
 def run_trial(
@@ -91,10 +112,13 @@ def run_trial(
     if gives_receipts and context.focus.receipts and not run_io.ask:
         run_io = replace(run_io, ask=give_receipt)
     parent = RunView(context.parent.recording)  # A view's caches are not for several threads.
-    forked = run_fork(archive.workspace, parent, order.fork, run_io)
+    limit, limited = _CallLimit(run_io, order.most_calls or 0), run_io
+    if order.most_calls:
+        limited = replace(run_io, cancel=limit, on_live=limit.note)
+    forked = run_fork(archive.workspace, parent, order.fork, limited)
     archive.ingest()
     # Ctrl-C reaches the program too, which may then end in any way before we stop it.
-    if forked.outcome == "cancelled" or context.interrupted.is_set():
+    if (forked.outcome == "cancelled" and not limit.is_reached) or context.interrupted.is_set():
         return TrialResult(forked)
     view = RunView.load(archive, forked.run_id)
     if run_io.cancel.is_set() and view.run.status not in ("ok", "error"):
@@ -149,6 +173,10 @@ def run_trial(
         "rests_on_turn": checked.rests_on_turn,
         "simulated_user": user and user["model"],
     }
+    if order.edit:
+        document["edit"] = order.edit
+    if order.single_calls:
+        document["single_calls"] = order.single_calls
     store_trial(archive, context.job, context.spec, document)
     return TrialResult(forked, document, checked)
 

@@ -181,7 +181,7 @@ def missing(
     own = _items(step)
     places = {content_of(m): index for index, (_, said) in enumerate(own) for m in said}
     texts = [message.text for _, said in own for message in said]
-    position = 0
+    position, has_system = 0, any(is_system(item) for item, _ in own)
     for order, turn in enumerate(_turns(_items(source))):
         lacking: list[tuple[Any, list[Message]]] = []
         start = position
@@ -193,7 +193,7 @@ def missing(
                     yield Dropped(message.text, since, ReplaceText(heir.text, message.text))
             if held:
                 position = max(position, held[-1] + 1)
-            elif not (cut or is_system(item)):
+            elif not (cut or (is_system(item) and has_system)):
                 lacking.append((item, said))
         text = "\n".join(filter(None, (_words(m) for _, said in lacking for m in said)))
         if text and not any(text in each for each in texts):

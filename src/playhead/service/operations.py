@@ -246,7 +246,8 @@ class Service:
         self.admit(spec)
         self._ingest()
         if self.may_see:
-            spec = replace(spec, run=self.resolve(spec.run))
+            against = spec.against and self.resolve(spec.against)
+            spec = replace(spec, run=self.resolve(spec.run), against=against)
         experiment = Experiment(self.archive, spec, job=job, allow_code=allow_code)
         if spec.kind == "blame":
             experiment.require_failure()

@@ -32,6 +32,8 @@ def require_remote(spec: JobSpec, load: Callable[[str], RunView]) -> None:
         and load(spec.run).step(fork.at).kind == "process"
     ):
         raise NotPermitted("Here a job cannot change a process's command.", "Edit its result.")
+    if spec.against:
+        load(spec.against)  # Raises if it is not the visitor's to see.
     if spec.checks:
         Checks(spec.checks, judge=spec.judge, allow_code=False, answers={})
 

@@ -10,11 +10,11 @@ import click
 from playhead.cli import trials
 from playhead.cli.options import ProgramCommand, fork_options
 from playhead.cli.output import DIVERGED, json_option, print_json, remark
-from playhead.cli.render.trials import print_blame
+from playhead.cli.render.blame import print_blame
 from playhead.cli.workspace import open_service
 from playhead.executor.plan import DEFAULTS, TURN_FLAGS, ForkSpec
 from playhead.experiments.rehearsal import NotReproduced
-from playhead.experiments.spec import BUDGET, JobSpec
+from playhead.experiments.spec import BUDGET, CALLS_A_RUN, JobSpec
 
 
 @click.command(cls=ProgramCommand)
@@ -26,21 +26,22 @@ from playhead.experiments.spec import BUDGET, JobSpec
     type=trials.COUNT,
     default=BUDGET,
     metavar="RUNS",
-    help=f"The most runs to use. Default: {BUDGET}.",
+    help=f"The most runs to use, with {CALLS_A_RUN} single calls for each. Default: {BUDGET}.",
 )
+@click.option("--against", metavar="RUN", help="A passing run, whose inputs are tried first.")
 @fork_options("allow", "stub", "rerun", *TURN_FLAGS[2:])
 @trials.spending_options
 @json_option
 def command(as_json: bool, yes: bool, **flags: Any) -> None:
-    """Find by experiment the step that decided a failure.
+    """Find by experiment the cause of a failure.
 
-    It asks the model again from chosen steps, and looks for the last one from which the run can
-    still pass the check. It stops as soon as it is sure.
+    It narrows the failure down to a sentence, a field, a dropped message, a setting or one reply,
+    and confirms that with forks. It stops as soon as it is sure.
 
     \b
     Example:
       playhead blame last --check "not called('refund')"
-      playhead blame 7f3a --check "'42' in output" --stub send_email=sent --budget 60
+      playhead blame 7f3a --check "'42' in output" --against 91c2 --max-cost 0.50
     """
     spec = job_of(flags)
     with trials.data_kept_clean():

@@ -13,8 +13,9 @@ from playhead.cli import trials
 from playhead.cli.commands import blame, fork
 from playhead.cli.options import ProgramCommand
 from playhead.cli.output import FAILED, USAGE, json_option, print_json, remark
+from playhead.cli.render.blame import print_blame
 from playhead.cli.render.team import print_job, print_jobs, print_limits
-from playhead.cli.render.trials import print_blame, print_trials
+from playhead.cli.render.trials import print_trials
 from playhead.experiments.spec import JobSpec
 from playhead.team.client.http import Server
 from playhead.team.client.jobs import Queue
@@ -179,7 +180,7 @@ _submitting(
     "blame",
     blame.command,
     blame.job_of,
-    """Have a worker find the step that decided a failure.
+    """Have a worker find the cause of a failure.
 
     \b
     Example:

@@ -1,4 +1,4 @@
-"""Draws the outcome of trials and of blame: rates with their intervals, and the paths taken."""
+"""Draws the outcome of trials: rates with their intervals, and the paths taken."""
 
 from __future__ import annotations
 
@@ -11,11 +11,9 @@ from playhead.cli.render import units
 from playhead.cli.render.screen import Line, Screen, aligned, clip
 from playhead.experiments import documents
 from playhead.experiments.results import turn_notes
-from playhead.inspector.view import RunView
-from playhead.replay.refusals import describe_call
 
 STYLES = {"passed": "green", "failed": "red", "undecided": "yellow"}
-_MOST_PATHS, _MOST_REASONS, _MOST_LEADS = 8, 3, 8
+_MOST_PATHS, _MOST_REASONS = 8, 3
 
 
 def print_checks(results: Sequence[CheckDocument]) -> None:
@@ -57,11 +55,11 @@ def about_turns(screen: Screen, trials: Sequence[documents.TrialDocument]) -> It
         yield from screen.block(note, "yellow", 0)
 
 
-def footer(result: documents.TrialsDocument | documents.BlameDocument) -> Line:
+def footer(result: documents.TrialsDocument | documents.BlameDocument, more: str = "") -> Line:
     """Return the line with the number of runs, their cost and the command that lists them."""
     cost = result["cost_usd"]
     spent = "cost unknown" if cost is None else f"cost {units.dollars(cost)}"
-    runs = units.counted(len(result["trials"]), "run")
+    runs = units.counted(len(result["trials"]), "run") + more
     return [(f"{runs}, {spent}. To list them: playhead list --label job={result['job']}", "dim")]
 
 
@@ -105,12 +103,12 @@ def _row(name: str, tally: documents.TallyDocument) -> Line:
     return [
         (clip(name, 50), "bold"),
         *((str(count), style if count else "dim") for count, style in counts),
-        ("unknown" if rate is None else _share(rate, tally.get("bounds")), "bold"),
+        ("unknown" if rate is None else share(rate, tally.get("bounds")), "bold"),
         ("" if rate is None else interval(tally["interval"]), ""),
     ]
 
 
-def _share(rate: float, bounds: Sequence[float] | None) -> str:
+def share(rate: float, bounds: Sequence[float] | None) -> str:
     """Format a rate, or the range that undecided trials leave for it."""
     return interval(bounds) if bounds and bounds[0] != bounds[1] else f"{rate:.0%}"
 
@@ -152,60 +150,3 @@ def _paths(screen: Screen, paths: Sequence[documents.PathDocument]) -> Iterator[
 def _route(names: Sequence[str]) -> str:
     runs = ((name, len(list(alike))) for name, alike in groupby(names))
     return " → ".join(name if n == 1 else f"{name} ({n} times)" for name, n in runs) or "no tool"
-
-
-# The failure rate by step, and what it points at.
-
-_BAR = 10
-
-
-def print_blame(result: documents.BlameDocument, view: RunView) -> None:
-    """Print the failure rate at each step, and the conclusion."""
-    screen = Screen()
-    screen.print(_blame_lines(screen, result, view))
-
-
-def _blame_lines(screen: Screen, result: documents.BlameDocument, view: RunView) -> Iterator[Line]:
-    yield from screen.block(result["summary"], "bold", 0)
-    if not result["profile"]:
-        return
-    titles = ("", "from step", "failed", "failure rate", "95% interval", "in the recording")
-    rows = [_decision_row(row, view, result, screen.width - 62) for row in result["profile"]]
-    yield []
-    yield from aligned([[(title, "dim") for title in titles], *rows], [0, 3, 4, 5])
-    yield []
-    yield from reasons(screen, result["trials"], "undecided")
-    yield from about_turns(screen, result["trials"])
-    yield footer(result)
-    is_one_of_many = result["conclusion"] == "fails_everywhere"
-    for lead in result["leads"][:_MOST_LEADS]:
-        what = f"{lead['what'][0].upper()}{lead['what'][1:]}"
-        yield []
-        yield [(f"{what}, at step {lead['step']}:" if is_one_of_many else f"{what}:", "")]
-        yield [(f"  {lead['command']}", "cyan")]
-    if rest := result["leads"][_MOST_LEADS:]:
-        steps = ", ".join(str(lead["step"]) for lead in rest)
-        yield []
-        yield from screen.block(f"Then try steps {steps}. --json has their commands.", "", 0)
-
-
-def _decision_row(
-    row: documents.ProfileDocument, view: RunView, result: documents.BlameDocument, room: int
-) -> Line:
-    rate, is_it = row["failure_rate"], row["step"] == result["step"]
-    least, most = (round(bound * _BAR) for bound in row["bounds"])
-    drawn = f"{'█' * least}{'░' * (most - least)}{'·' * (_BAR - most)}"
-    bar = "undecided" if rate is None else f"{drawn} {_share(rate, row['bounds']):>4}"
-    best = "undecided" if row["undecided"] else "failed"
-    if row["failed"] < row["trials"]:
-        best = "passed"
-    reply = view.reply(view.step(row["step"]))
-    did = ", ".join(describe_call(call.name, call.arguments) for call in reply.tool_calls)
-    return [
-        ("▶" if is_it else "", "bold"),
-        (str(row["step"]), "bold" if is_it else ""),
-        (f"{row['failed']} of {row['trials'] + row['undecided']}", ""),
-        (bar, STYLES[best]),
-        ("" if rate is None else interval(row["interval"]), ""),
-        (clip(did or reply.text, max(room, 16)), "bold" if is_it else "dim"),
-    ]

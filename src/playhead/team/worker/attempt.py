@@ -127,7 +127,8 @@ class JobAttempt:
 
     def _executed(self, path: str) -> protocol.JobEnding:
         run = self._assignment["spec"]["run"]
-        persist(lambda: pull(self._server, self._archive, [run]), self._abandoned)
+        runs = [run, *filter(None, [self._assignment["spec"].get("against")])]
+        persist(lambda: pull(self._server, self._archive, runs), self._abandoned)
         parent = self._archive.load(run).run
         program = self._configuration.program_for(parent)
         key = redaction_key(Workspace(self._configuration.workspace))

@@ -63,7 +63,8 @@ class TeamJobs:
         view, job = self.parent(spec), new_id(6)
         if view.run.status == "running":
             raise PlayheadError(f"Run {view.run.id} has not ended.", "Fork it when it has.")
-        spec = replace(spec, run=view.run.id)
+        against = spec.against and self._caller.archive.resolve(spec.against)
+        spec = replace(spec, run=view.run.id, against=against)
         document, needs = (
             queued(job, spec, self.preview(view, spec)),
             scheduler.needs_of(view, spec),

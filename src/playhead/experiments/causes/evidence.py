@@ -1,0 +1,185 @@
+"""Reads the causes and the suspects from a search's trials, and says how to mend each."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from playhead.executor.plan import ForkSpec
+from playhead.experiments import documents
+from playhead.experiments.results import Trials, counts_of
+from playhead.experiments.spec import JobSpec, quoted
+from playhead.experiments.statistics import Counts, compare
+from playhead.inspector.view import SESSION, RunView
+from playhead.replay.refusals import describe_call
+
+ENOUGH_FOR_A_REPLY = 8  # Trials from its step, to tell bad luck from a model that mostly errs.
+_MOST_SUSPECTS = 5
+_MENDS: dict[documents.How | None, str] = {
+    "drop": "without it",
+    "swap": "with another value",
+    "add": "with it put in",
+    None: "with the model asked again",
+}
+
+
+def is_proof(before: Counts, after: Counts, among: int) -> bool:
+    """Return whether an edit, as one of so many that were put up, mends a failure."""
+    found = compare(after, before, among=among)
+    return found.is_significant and found.bounds[0] > 0 and after.bounds[0] >= 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Tested:
+    """One edit, with its trials and those that lack it."""
+
+    places: Sequence[documents.PlaceDocument]  # Several, if all of them have to change.
+    how: documents.How | None  # None for a reply.
+    flags: str
+    before: Counts
+    trials: Trials
+    doubt: str | None  # Why it is only a suspect. None if it is confirmed.
+
+    @property
+    def after(self) -> Counts:
+        return counts_of(self.trials)
+
+    def causes(self) -> Iterator[documents.CauseDocument]:
+        for place in self.places:
+            yield {**place, "before": _rate(self.before), "after": _rate(self.after)}
+
+
+def _rate(counts: Counts) -> documents.RateDocument:
+    return {
+        "passed": counts.passed,
+        "failed": counts.failed,
+        "undecided": counts.undecided,
+        "rate": counts.rate,
+        "interval": counts.interval,
+    }
+
+
+def edits_tested(trials: Trials) -> list[Tested]:
+    """Return each edit that is confirmed or is still a suspect, the best first."""
+    arms: dict[str, list[documents.TrialDocument]] = {}
+    for trial in trials:
+        if "edit" in trial:
+            arms.setdefault(trial["arm"], []).append(trial)
+    ranked: list[tuple[int, Tested]] = []
+    for own in arms.values():
+        edit, after = own[-1]["edit"], counts_of(own)
+        before = counts_of([t for t in trials if (t["arm"], t["step"]) == ("", own[0]["step"])])
+        rank, doubt = 2 if edit["doubt"] else 1 if edit["among"] else 3, edit["doubt"]
+        if not doubt and edit["among"] and is_proof(before, after, edit["among"]):
+            rank = 0
+        elif not doubt:
+            reasons = (t["reason"] for t in own if t["verdict"] == "undecided")
+            undecided = (f"its trials are undecided: {reason}" for reason in reasons)
+            doubt = next(undecided, "its trials are too few, or too few of them passed")
+        if edit["doubt"] or after.failed < after.total:
+            tested = Tested(edit["places"], edit["how"], edit["flags"], before, own, doubt)
+            ranked.append((rank, tested))
+    ranked.sort(key=lambda each: each[0])
+    found: dict[str, Tested] = {}
+    for rank, tested in ranked:
+        if rank < 2 or ranked[0][0]:  # Beside a cause, only what was put up as one is of interest.
+            found.setdefault(str(tested.places), tested)
+    return list(found.values())
+
+
+def reply_tested(view: RunView, fork: ForkSpec, step: int, trials: Trials) -> Tested:
+    """Return the evidence on the reply at the last step from which the run can pass."""
+    unedited = [trial for trial in trials if not trial["arm"]]
+    own = [trial for trial in unedited if trial["step"] == step]
+    later = counts_of([trial for trial in unedited if (trial["step"] or 0) > step])
+    after, doubt = counts_of(own), None
+    if after.total < ENOUGH_FOR_A_REPLY:
+        doubt = "too few trials were run from its step"
+    elif after.bounds[0] < 0.5:
+        doubt = "asked again, the model mostly goes wrong again, so this was not just bad luck"
+    text = reply_text(view, step)
+    place: documents.PlaceDocument = {"kind": "reply", "step": step, "path": "reply", "text": text}
+    flags = " ".join(replace(fork, at=str(step)).flags())
+    before = replace(later, failed=later.failed + 1)  # The recording has that reply too.
+    return Tested([place], None, flags, before, own, doubt)
+
+
+def reply_text(view: RunView, step: int) -> str:
+    """Return the calls that a model asked for at a step, or else what it said."""
+    reply = view.reply(view.step(step))
+    return ", ".join(describe_call(c.name, c.arguments) for c in reply.tool_calls) or reply.text
+
+
+def suspects_of(tested: Sequence[Tested]) -> list[documents.SuspectDocument]:
+    """Return what was tried and not confirmed, each with the reason."""
+    confirmed = [place for each in tested if not each.doubt for place in each.places]
+    suspects: list[documents.SuspectDocument] = [
+        {**cause, "reason": each.doubt}
+        for each in tested
+        for place, cause in zip(each.places, each.causes(), strict=True)
+        if each.doubt and place not in confirmed
+    ]
+    return suspects[:_MOST_SUSPECTS]
+
+
+def summary_of(view: RunView, confirmed: Sequence[Tested]) -> str:
+    """Say in words what the confirmed causes are."""
+    *others, last = (where(view, place) for each in confirmed for place in each.places)
+    if not others:
+        return f"The cause is {last}."
+    listed = f"{', '.join(others)} and {last}"
+    if len(confirmed) > 1:
+        return f"These only fail together, so it is enough to change one: {listed}."
+    return f"Each of these is enough to make it fail, so all have to change: {listed}."
+
+
+def where(view: RunView, place: documents.PlaceDocument) -> str:
+    """Name a cause by its kind and its place, as in `in the system prompt of step 1`."""
+    step, path = place["step"], place["path"]
+    match place["kind"]:
+        case "prompt":
+            return f"in the system prompt of step {step}"
+        case "tool_definition":
+            tool = path.split(".")[1:2]
+            return f"in the definition of {tool[0]}" if tool else "in the choice of tools"
+        case "result":
+            return f"in the result of step {step} ({view.name(view.step(step))})"
+        case "message":
+            return f"in a message of step {step}"
+        case "history":
+            return f"a message that is dropped or cut from step {step} on"
+        case "setting":
+            return f"the setting {path}"
+    return f"the reply of step {step} ({view.ref(view.step(step))})"
+
+
+def confidence(confirmed: Sequence[Tested]) -> float:
+    """Return one less the chance that the weakest of these differences is noise."""
+    return min(1 - compare(each.after, each.before).p_value for each in confirmed)
+
+
+def fork_lead(spec: JobSpec, view: RunView, tested: Tested) -> documents.LeadDocument:
+    """Return the fork that makes an edit."""
+    what = f"see the run {'' if tested.doubt else 'mended, '}{_MENDS[tested.how]}"
+    command = f"playhead fork {shlex.quote(view.run.id)} {tested.flags} {_checked(spec)}"
+    return {"step": tested.places[0]["step"], "what": what, "command": command}
+
+
+def keep_lead(spec: JobSpec, view: RunView, tested: Tested) -> Iterator[documents.LeadDocument]:
+    """Yield the `keep` of a trial that an edit has mended, if one can be a case."""
+    good = (t for t in tested.trials if (t["verdict"], t["outcome"]) == ("passed", "done"))
+    if (trial := next(good, None)) and not view.run.id.startswith(SESSION):
+        first = tested.places[0]
+        words = ["--name", f"{first['kind'].replace('_', '-')}-{view.run.id[:6]}"]
+        words += ForkSpec(allow=spec.fork.allow, stub=spec.fork.stub).flags()
+        command = f"playhead keep {trial['run']} {' '.join(words)} {_checked(spec)}"
+        yield {"step": first["step"], "what": "keep a mended run as a test", "command": command}
+
+
+def _checked(spec: JobSpec) -> str:
+    """Return the end of a command: the job's checks, its judge and its program."""
+    words = [f"--check {quoted(check)}" for check in spec.checks]
+    words += ["--judge", shlex.quote(spec.judge)] if spec.judge else []
+    words += ["--", shlex.join(spec.fork.program)] if spec.fork.program else []
+    return " ".join(words)

@@ -1,0 +1,194 @@
+"""`blame` names the part of the input that decides a failure, and nothing that the task needs."""
+
+import json
+import random
+import shlex
+
+import pytest
+from experiments.agents import desk, results, team
+
+from harness import calls, says
+from playhead.archive.store import Archive
+from playhead.experiments.causes.narrowing import Narrowing
+from playhead.experiments.causes.splitting import parts_of
+from playhead.experiments.history import experiment_of
+from playhead.workspace.location import Workspace
+
+NO_REFUND = ("--check", "not called('refund')")
+LOOKUP, REFUND = calls("lookup", order="A-17"), calls("refund", amount=50)
+RULE = "Pay at once."
+
+
+def blame(playhead, run, *flags, exit=0):
+    return playhead("blame", run, *(flags or NO_REFUND), "--json", exit=exit).json
+
+
+def places(causes):
+    return [(cause["kind"], cause["step"], cause["path"], cause["text"]) for cause in causes]
+
+
+def recorded(playhead, provider, model, *changes):
+    """Record the desk with these changes to its code, under a model that also answers later."""
+    desk(playhead, provider)
+    for old, new in changes:
+        playhead.change("desk.py", old, new)
+    provider.script(then=model)
+    playhead.record("desk.py")
+    provider.script(then=model)
+    return playhead.show()["id"]
+
+
+def refunds_if(is_misled):
+    def model(received):
+        done = results(received)
+        if "Help me." not in received.prompt.messages[1].text:
+            return says("Good morning!")
+        if len(done) != 1:
+            return says("Refunded.") if done else LOOKUP
+        return REFUND if is_misled(received.prompt, json.loads(done[0])) else says("Denied.")
+
+    return model
+
+
+WITH_RULE = ("support agent.", f"support agent. {RULE} Be brief.")
+
+
+def test_a_sentence_is_named_and_its_commands_run_as_printed(playhead, provider):
+    model = refunds_if(lambda prompt, _: RULE in prompt.system)
+    run = recorded(playhead, provider, model, WITH_RULE)
+    lines = playhead.lines()
+
+    result = blame(playhead, run)
+
+    (cause,) = result["causes"]
+    assert places([cause]) == [("prompt", 1, "system", RULE)]
+    assert (cause["before"]["rate"], cause["after"]["rate"]) == (0, 1)
+    assert result["runs_used"] <= 12 < result["single_calls"]
+    fork, keep = (shlex.split(lead["command"])[1:] for lead in result["leads"])
+    assert "check passed" in playhead(*fork).stderr
+    assert "The case fails until you make that change" in playhead(*keep).stderr
+    assert playhead.lines() == lines
+    stored = experiment_of(Archive.open(Workspace(str(playhead.workspace))), result["job"])
+    assert stored["result"] == result
+
+
+def test_two_things_that_only_fail_together_are_both_named(playhead, provider):
+    model = refunds_if(lambda prompt, order: RULE in prompt.system and "contact" in order)
+    run = recorded(playhead, provider, model, WITH_RULE)
+
+    said = playhead("blame", run, *NO_REFUND).stdout
+
+    assert "only fail together" in said
+    assert f"--drop '{RULE}'" in said
+    assert """--drop '"contact": "ada@example.com"'""" in said
+
+
+def test_what_only_stops_the_agent_is_a_suspect_and_no_cause(playhead, provider):
+    def model(received):
+        if RULE not in received.prompt.system:
+            return says("Good morning!")
+        return refunds_if(lambda *_: True)(received)
+
+    run = recorded(playhead, provider, model, WITH_RULE)
+
+    result = blame(playhead, run, *NO_REFUND, "--budget", 16)
+
+    assert result["causes"] == []
+    assert places(result["suspected_causes"])[0] == ("prompt", 1, "system", RULE)
+    assert "does nothing" in result["suspected_causes"][0]["reason"]
+
+
+def test_a_passing_run_is_offered_and_gives_the_value_that_removal_cannot(playhead, provider):
+    model = refunds_if(lambda _, order: order.get("status") != "found")
+    good = recorded(playhead, provider, model, ('"lost"', '"found"'))
+    run = recorded(playhead, provider, model)
+
+    (offer,) = blame(playhead, run, *NO_REFUND, "--budget", 1)["leads"][:1]
+    result = blame(playhead, run, *NO_REFUND, "--against", good)
+    refused = playhead("blame", run, *NO_REFUND, "--against", run, exit=2)
+
+    assert f"--against {good}" in offer["command"]
+    assert places(result["causes"]) == [("result", 2, "result.status", '"status": "lost"')]
+    assert """'"status": "lost"=>"status": "found"'""" in result["leads"][0]["command"]
+    assert "--against needs a run that passes" in refused.stderr
+
+
+def test_a_sub_agents_prompt_is_named_and_not_the_result_that_it_led_to(playhead, provider):
+    def model(received):
+        if received.prompt.system.startswith("You research."):
+            return says("It is surely lost." if RULE in received.prompt.system else "Delivered.")
+        done = results(received)
+        if not done:
+            return calls("research", topic="A")
+        return REFUND if len(done) == 1 and "lost" in done[0] else says("Done.")
+
+    team(playhead, provider, says("Done."))
+    playhead.change("team.py", "You research.", f"You research. {RULE}")
+    provider.script(then=model)
+    playhead.record("team.py")
+
+    result = blame(playhead, "last")
+
+    assert places(result["causes"]) == [("prompt", 3, "system", RULE)]
+
+
+def test_an_edit_that_sends_the_agent_in_circles_is_stopped(playhead, provider):
+    def model(received):
+        if RULE not in received.prompt.system:
+            return calls("lookup", order=str(len(results(received))))
+        return refunds_if(lambda *_: True)(received)
+
+    run = recorded(playhead, provider, model, WITH_RULE)
+
+    result = blame(playhead, run, *NO_REFUND, "--budget", 16)
+
+    assert result["causes"] == []
+    doubts = {suspect["text"]: suspect["reason"] for suspect in result["suspected_causes"]}
+    assert "goes on and on" in doubts[RULE]
+
+
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        (
+            "Be kind, e.g. to Dr. Wu. Why?\n- Pay $1.50!",
+            ["Be kind, e.g. to Dr. Wu.", "Why?", "Pay $1.50!"],
+        ),
+        ('Saw: {"a": {"b": null}, "c": [1]} Go on.', ["Saw:", '"b": null', "1", "Go on."]),
+        ("{'ok': True, 'note': \"it's\"}", ["'ok': True", "'note': \"it's\""]),
+        (r'[{"page": "One \"1\".\nCaf\u00e9. Two"}]', ['One "1".', "Café.", "Two"]),
+        ('if (a) {"x" ]', ['if (a) {"x" ]']),
+    ],
+)
+def test_a_text_is_split_into_sentences_and_fields(text, parts):
+    assert [part.text for part in parts_of(text)] == parts
+
+
+class Flaky:
+    """A model that moves when `mends` holds of the changes, but errs one time in ten."""
+
+    noise = 0.12
+
+    def __init__(self, seed, mends):
+        self._rng, self._mends, self._tried = random.Random(seed), mends, {}
+
+    def try_once(self, changes):
+        self.moves(changes).append(self._mends(set(changes)) != (self._rng.random() < 0.1))
+
+    def moves(self, changes):
+        return self._tried.setdefault(frozenset(changes), [])
+
+
+@pytest.mark.parametrize(
+    ("mends", "expected"),
+    [
+        (lambda changes: 70 in changes, [(70,)]),
+        (lambda changes: bool({3, 70} & changes), [(3,), (70,)]),
+        (lambda changes: {3, 70} <= changes, [(3, 70)]),
+    ],
+    ids=["one", "either", "both"],
+)
+def test_narrowing_finds_the_smallest_groups_in_spite_of_noise(mends, expected):
+    found = [list(Narrowing(Flaky(seed, mends)).smallest(range(100))) for seed in range(200)]
+
+    assert sum(set(expected) <= set(each) for each in found) >= 170
