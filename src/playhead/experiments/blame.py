@@ -18,6 +18,7 @@ from playhead.experiments.trial import TrialRequest
 from playhead.inspector.plumbing import is_small_process
 from playhead.inspector.view import RunView
 from playhead.model.steps import CALLS, TOOLS, Step, asker_of
+from playhead.replay.policy import SANDBOX
 from playhead.replay.tape import Tape
 
 _TRIALS, _PERTURBED_TRIALS = 10, 3
@@ -158,6 +159,12 @@ class Blame:
             what = f"search again with what run {passing} was given, which passes"
             yield {"step": self.decisions[0].n, "what": what, "command": command}
         yield from (evidence.fork_lead(spec, self._view, each) for each in tested[:1] if each.how)
+        is_blocked = any(t["outcome"] == "blocked" for each in tested for t in each.trials)
+        if is_blocked and tested[0].how and SANDBOX not in spec.fork.allow:
+            fork = replace(spec.fork, allow=(*spec.fork.allow, SANDBOX))
+            what = "search again, and let new calls run in the sandbox"
+            command = replace(spec, run=run_id, fork=fork).command()
+            yield {"step": tested[0].places[0]["step"], "what": what, "command": command}
         if step:
             yield self._lead(step, "try a better prompt there", system="@prompt.txt")
         elif finding.conclusion == "fails_everywhere":

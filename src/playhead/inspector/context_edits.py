@@ -17,13 +17,14 @@ from playhead.dialects.wire import as_object, count, is_system, parse
 from playhead.inspector.conversations import ModelCall, calls, calls_by_step
 from playhead.inspector.excerpts import excerpt
 from playhead.inspector.uses import uses
-from playhead.inspector.view import RunView
+from playhead.inspector.view import RunView, per_view
 from playhead.model.edits import ReplaceText, Restore
 from playhead.model.errors import PlayheadError
 from playhead.model.messages import Message, ToolCall
 from playhead.model.steps import EXCHANGES, Step, is_embedding, value_of
 from playhead.model.values import as_text, plain
 
+_MOST_GAPS = 12  # Calls that share only a system prompt may as well be of other conversations.
 _SHORTEST_CUT = 20  # Characters that have to be left of a result, to know it by its start.
 
 
@@ -139,6 +140,18 @@ def self_contained(view: RunView, anchor: Step, restore: Sequence[str]) -> tuple
 
 def dropped(view: RunView, step: Step) -> list[Dropped]:
     """Return what earlier calls of a step's conversation were given, and this one is not."""
+    known = _known(view)
+    if step.id not in known:
+        known[step.id] = _dropped(view, step)
+    return known[step.id]
+
+
+@per_view
+def _known(view: RunView) -> dict[str, list[Dropped]]:
+    return {}
+
+
+def _dropped(view: RunView, step: Step) -> list[Dropped]:
     call = calls_by_step(view)[step.id]
     line, found = _line_of(view, call), dict[str, Dropped]()
     for before, after in pairwise(line):
@@ -152,9 +165,10 @@ def dropped(view: RunView, step: Step) -> list[Dropped]:
 
 def _line_of(view: RunView, call: ModelCall) -> list[ModelCall]:
     """Return the calls of a conversation up to this one. A window may have cut every link."""
-    line = [call]
+    line, gaps = [call], 0
     while True:
         last = line[-1]
+        gaps += last.previous is None
         alike = (
             each
             for each in reversed(calls(view))
@@ -162,7 +176,7 @@ def _line_of(view: RunView, call: ModelCall) -> list[ModelCall]:
             and (each.agent, each.prompt.system) == (last.agent, last.prompt.system)
             and view.tree.scope(each.step) == view.tree.scope(last.step)
         )
-        if (before := last.previous or next(alike, None)) is None:
+        if (before := last.previous or next(alike, None)) is None or gaps > _MOST_GAPS:
             return line[::-1]
         line.append(before)
 

@@ -121,7 +121,8 @@ def literals(checks: Sequence[str]) -> list[Any]:
             nodes = list(ast.walk(ast.parse(check.strip(), mode="eval")))
             tools = [node.args[0] for node in nodes if isinstance(node, ast.Call) and node.args]
             found += [n.value for n in nodes if isinstance(n, ast.Constant) and n not in tools]
-    return found
+    within = (re.findall(r"\d+(?:\.\d+)?", each) for each in found if isinstance(each, str))
+    return [*found, *(parse(number) for numbers in within for number in numbers)]
 
 
 def swaps(context: Context, field: Change, more: Sequence[Any] | None = None) -> list[Change]:

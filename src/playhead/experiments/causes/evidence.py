@@ -96,8 +96,8 @@ def reply_tested(view: RunView, fork: ForkSpec, step: int, trials: Trials) -> Te
     after, doubt = counts_of(own), None
     if after.total < ENOUGH_FOR_A_REPLY:
         doubt = "too few trials were run from its step"
-    elif after.bounds[0] < 0.5:
-        doubt = "asked again, the model mostly goes wrong again, so this was not just bad luck"
+    elif after.bounds[0] < 0.6:
+        doubt = "asked again, the model often goes wrong again, so this was not just bad luck"
     text = reply_text(view, step)
     place: documents.PlaceDocument = {"kind": "reply", "step": step, "path": "reply", "text": text}
     flags = " ".join(replace(fork, at=str(step)).flags())

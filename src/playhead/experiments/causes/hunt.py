@@ -193,9 +193,16 @@ class Hunt:
             def is_a_mend(finding: Finding, step: Step = step) -> bool:
                 return finding.acts or step.n in said_at
 
-            if found := self._leads(step, lambda probe: islice(self._given(probe), 2), is_a_mend):
+            found = self._leads(step, lambda probe: islice(self._given(probe), 2), is_a_mend)
+            if found := list(filter(self._goes_elsewhere, found)):
                 return found
         return []
+
+    def _goes_elsewhere(self, lead: _Lead) -> bool:
+        """Return whether a lead has passed, or is undecided after a call of another tool."""
+        probe = lead.finding.probe
+        has_passed = counts_of(self._bench.trials(lead.arm, probe.step.n)).passed > 0
+        return has_passed or not lead.finding.reading.is_like(probe.recorded)
 
     def _leads(
         self, step: Step, groups: _Groups, wanted: Callable[[Finding], bool] = lambda _: True
