@@ -310,7 +310,7 @@ def test_the_form_hides_nothing_and_its_button_follows_it(page, desk, size):
 def test_blame_draws_its_profile(page, desk):
     desk.provider.script(then=says("No."))
     page.goto(desk.server.at(f"run/{desk.run}"))
-    page.get_by_role("button", name="Find the deciding step").click()
+    page.get_by_role("button", name="Find the cause").click()
     page.get_by_label("Check").fill("not called('refund')")
     page.get_by_label("Most runs").fill("3")
     page.get_by_role("button", name="Start the search").click()

@@ -603,6 +603,14 @@ export interface components {
             conclusion: "found" | "fails_everywhere" | "not_found";
             /** Summary */
             summary: string;
+            /** Causes */
+            causes: components["schemas"]["CauseDocument"][];
+            /** Suspected Causes */
+            suspected_causes: components["schemas"]["SuspectDocument"][];
+            /** Passing Run */
+            passing_run: string | null;
+            /** Single Calls */
+            single_calls: number;
             /** Confidence */
             confidence: number;
             /** Suspects */
@@ -655,6 +663,22 @@ export interface components {
             status: "passed" | "failed" | "undecided" | "diverged" | "blocked" | "error";
             /** Report */
             report: string | null;
+        };
+        /** CauseDocument */
+        CauseDocument: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "prompt" | "tool_definition" | "result" | "message" | "history" | "setting" | "reply";
+            /** Step */
+            step: number;
+            /** Path */
+            path: string;
+            /** Text */
+            text: string;
+            before: components["schemas"]["RateDocument"];
+            after: components["schemas"]["RateDocument"];
         };
         /** ChangeDocument */
         ChangeDocument: {
@@ -1090,6 +1114,25 @@ export interface components {
             /** Pieces */
             pieces: components["schemas"]["DiffPieceDocument"][];
         };
+        /**
+         * EditDocument
+         * @description What one of blame's trials puts to the test.
+         */
+        EditDocument: {
+            /** Places */
+            places: components["schemas"]["PlaceDocument"][];
+            /**
+             * How
+             * @enum {string}
+             */
+            how: "drop" | "swap" | "add";
+            /** Flags */
+            flags: string;
+            /** Among */
+            among: number | null;
+            /** Doubt */
+            doubt: string | null;
+        };
         /** EndingDocument */
         EndingDocument: {
             /**
@@ -1341,6 +1384,8 @@ export interface components {
             max_cost?: number | null;
             /** Budget */
             budget?: number;
+            /** Against */
+            against?: string | null;
             /** Parallel */
             parallel?: number;
             /** Ask */
@@ -1525,6 +1570,20 @@ export interface components {
             /** Undecided */
             undecided: number;
         };
+        /** PlaceDocument */
+        PlaceDocument: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "prompt" | "tool_definition" | "result" | "message" | "history" | "setting" | "reply";
+            /** Step */
+            step: number;
+            /** Path */
+            path: string;
+            /** Text */
+            text: string;
+        };
         /** PreviewDocument */
         PreviewDocument: {
             /** Step */
@@ -1539,6 +1598,8 @@ export interface components {
             reused_if_same: number[];
             /** Runs */
             runs: number;
+            /** Single Calls */
+            single_calls?: number;
             /** Cost Per Run Usd */
             cost_per_run_usd: number | null;
             /** Cost Usd */
@@ -1589,6 +1650,8 @@ export interface components {
             cost_usd: number | null;
             /** Estimate Usd */
             estimate_usd: number | null;
+            /** Doing */
+            doing?: string;
         };
         /** PromptDocument */
         PromptDocument: {
@@ -1624,6 +1687,19 @@ export interface components {
             run?: string | null;
             /** Repeats */
             repeats?: boolean;
+        };
+        /** RateDocument */
+        RateDocument: {
+            /** Passed */
+            passed: number;
+            /** Failed */
+            failed: number;
+            /** Undecided */
+            undecided: number;
+            /** Rate */
+            rate: number | null;
+            /** Interval */
+            interval: number[];
         };
         /** RawDocument */
         RawDocument: {
@@ -1741,6 +1817,13 @@ export interface components {
             kind: "user" | "system" | "tool" | "retrieval" | "model";
             /** Excerpt */
             excerpt: string;
+        };
+        /** SingleCallsDocument */
+        SingleCallsDocument: {
+            /** Count */
+            count: number;
+            /** Cost Usd */
+            cost_usd: number | null;
         };
         /** SourceDocument */
         SourceDocument: {
@@ -1910,6 +1993,24 @@ export interface components {
             /** Cost Usd */
             cost_usd: number | null;
         };
+        /** SuspectDocument */
+        SuspectDocument: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "prompt" | "tool_definition" | "result" | "message" | "history" | "setting" | "reply";
+            /** Step */
+            step: number;
+            /** Path */
+            path: string;
+            /** Text */
+            text: string;
+            before: components["schemas"]["RateDocument"];
+            after: components["schemas"]["RateDocument"];
+            /** Reason */
+            reason: string;
+        };
         /** TallyDocument */
         TallyDocument: {
             /** Runs */
@@ -1979,6 +2080,8 @@ export interface components {
             cost_usd: number | null;
             /** Sampled */
             sampled?: boolean;
+            edit?: components["schemas"]["EditDocument"];
+            single_calls?: components["schemas"]["SingleCallsDocument"];
             /** Provider Error */
             provider_error?: string | null;
             /** Settled At */

@@ -35,6 +35,7 @@ export type Answer = Schemas["AnswerDocument"];
 export type Trial = Schemas["TrialDocument"];
 export type Tally = Schemas["TallyDocument"];
 export type Trials = Schemas["TrialsDocument"];
+export type Cause = Schemas["CauseDocument"];
 export type Blame = Schemas["BlameDocument"];
 export type Experiment = Schemas["ExperimentDocument"];
 export type Chat = Schemas["ChatDocument"];

@@ -30,7 +30,7 @@ export function Experiment(props: Props) {
   const onStarted = (id: string) => onSelect({ job: id, draft: undefined });
   const headings: Record<string, [IconName, string]> = {
     job: ["play", "Job"],
-    blame: ["target", "Find the deciding step"],
+    blame: ["target", "Find the cause"],
     keep: ["keep", "Keep as a case"],
   };
   const kind = job ? "job" : (draft ?? "");

@@ -161,6 +161,7 @@ function Progress({ job }: { job: Job }) {
           {done} of {job.spec.kind === "blame" && "at most "}
           {counted(total, "run")}
           {cost !== 0 && ` · ${cost === null ? "cost unknown" : money(cost)}`}
+          {isActive(job) && job.progress.doing && ` · ${job.progress.doing}`}
         </span>
       </div>
       {isActive(job) && <progress max={total} value={done} aria-label="Runs that have ended" />}

@@ -3,6 +3,7 @@ import { runPath } from "../api/client";
 import { judgedVersionOf, useCapabilities, useDocument } from "../api/queries";
 import type {
   Blame,
+  Cause,
   Experiment,
   Job,
   JobSpec,
@@ -14,6 +15,7 @@ import type {
 } from "../api/types";
 import type { OnSelect } from "../run/selection";
 import { compareHref, runHref } from "../shell/route";
+import { InPlace } from "../step/Causes";
 import { counted, moment, percent, shellWord, shortId } from "../ui/format";
 import { CommandLine, Folded, Mark, Section, StepLink } from "../ui/parts";
 import { Await, Notice, Prose } from "../ui/states";
@@ -175,6 +177,19 @@ function Rate({ count, decided, undecided, bounds, interval, tone }: RateProps) 
   );
 }
 
+function PassRate({ passed, failed, undecided, interval }: Cause["before"]) {
+  const all = passed + failed + undecided;
+  const bounds = [passed / all, (passed + undecided) / all];
+  return (
+    <Rate
+      {...{ undecided, interval, bounds }}
+      count={passed}
+      decided={passed + failed}
+      tone="good"
+    />
+  );
+}
+
 /** The checks as one expression. */
 const allOf = (checks: string[]) =>
   checks
@@ -223,30 +238,49 @@ function Rates({ result }: { result: Trials }) {
   );
 }
 
-function Profile({ result, onStep }: Props<Blame>) {
-  const { step, conclusion, summary } = result;
+function Profile({ spec, result, onStep }: Props<Blame>) {
+  const { step, conclusion, summary, causes } = result;
   return (
     <>
-      <Notice tone={conclusion === "found" ? "good" : "warn"}>
+      <Notice tone={causes.length || conclusion === "found" ? "good" : "warn"}>
         <p className="lines">
           <Prose text={summary} />
         </p>
         {conclusion === "found" && <p className="dim">Confidence: {percent(result.confidence)}.</p>}
       </Notice>
-      <Section title="Failed when replayed from, with 95% intervals">
-        <code className="dim text">{allOf(result.checks)}</code>
-        <div className="rates">
-          {result.profile.map((each) => (
-            <Fragment key={each.step}>
-              <span>
-                <StepLink n={each.step} onSelect={onStep} />{" "}
-                {conclusion === "found" && each.step === step && <Mark word="deciding" />}
-              </span>
-              <Rate {...each} count={each.failed} decided={each.trials} tone="bad" />
-            </Fragment>
-          ))}
-        </div>
-      </Section>
+      {[...causes, ...result.suspected_causes].map((cause, index) => (
+        <Section key={index} title={index < causes.length ? "Cause" : "Suspect, not confirmed"}>
+          <p>
+            <StepLink n={cause.step} onSelect={onStep} /> <code className="dim">{cause.path}</code>
+          </p>
+          <InPlace run={spec.run} cause={cause} />
+          {"reason" in cause && <p className="sentence">{`${cause.reason}.`}</p>}
+          <div className="rates">
+            {(["before", "after"] as const).map((side) => (
+              <Fragment key={side}>
+                <span>{side === "before" ? "Passed as recorded" : "Passed when changed"}</span>
+                <PassRate {...cause[side]} />
+              </Fragment>
+            ))}
+          </div>
+        </Section>
+      ))}
+      {(step !== null || !causes.length) && (
+        <Section title="Failed when replayed from, with 95% intervals">
+          <code className="dim text">{allOf(result.checks)}</code>
+          <div className="rates">
+            {result.profile.map((each) => (
+              <Fragment key={each.step}>
+                <span>
+                  <StepLink n={each.step} onSelect={onStep} />{" "}
+                  {conclusion === "found" && each.step === step && <Mark word="deciding" />}
+                </span>
+                <Rate {...each} count={each.failed} decided={each.trials} tone="bad" />
+              </Fragment>
+            ))}
+          </div>
+        </Section>
+      )}
       {result.leads.length > 0 && (
         <Section title="What to try next">
           {result.leads.map(({ what, command }) => (

@@ -34,6 +34,18 @@ const WORDING: Partial<Record<EditName, Wording>> = {
     title: "Request field",
     effect: "Each line sets a field of the request, from here on, as in temperature=0.",
   },
+  drop: {
+    title: "Drop text",
+    effect: "Each line is a passage that the model is not given, from here on.",
+  },
+  replace: {
+    title: "Replace text",
+    effect: "Each line replaces a passage of the context, from here on, as in old=>new.",
+  },
+  restore: {
+    title: "Restore message",
+    effect: "Each line has some words of a dropped message, which is put back from here on.",
+  },
   model: { title: "Model", effect: "This model answers, from here on." },
   none: {
     title: "No change",

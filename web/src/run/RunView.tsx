@@ -5,6 +5,7 @@ import { StartDebugging } from "../debug/StartDebugging";
 import { Experiment } from "../experiment/Experiment";
 import { useCommands } from "../shell/commands";
 import { compareHref, go } from "../shell/route";
+import { useCauses } from "../step/Causes";
 import { StepPane } from "../step/StepPane";
 import { useTitle } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
@@ -42,6 +43,7 @@ function LoadedRun(props: Props & { outline: Outline; isWhole: boolean }) {
   const { execute, own_files } = useCapabilities();
   const tree = useMemo(() => new Tree(lines), [lines]);
   const findings = useFindings(run, isWhole);
+  const causes = useCauses(run, isWhole && !selection.job);
   const byStep = useMemo(() => Map.groupBy(findings ?? [], (each) => each.step), [findings]);
   const isTrace = !!run.imported && !outline.command;
   // A team server's runs all came from elsewhere, and it is its workers that have the programs.
@@ -82,7 +84,7 @@ function LoadedRun(props: Props & { outline: Outline; isWhole: boolean }) {
   useTitle(run.name || run.id);
   useCommands([
     { title: "Replay from here…", keys: ["f"], run: () => draft("fork"), when: execute },
-    { title: "Find the deciding step…", keys: ["b"], run: () => draft("blame"), when: canRerun },
+    { title: "Find the cause…", keys: ["b"], run: () => draft("blame"), when: canRerun },
     { title: "Keep as a case…", run: () => draft("keep"), when: canRerun && own_files },
     {
       title: "Compare with the parent",
@@ -111,10 +113,10 @@ function LoadedRun(props: Props & { outline: Outline; isWhole: boolean }) {
           <button
             type="button"
             className="optional"
-            title="Find the deciding step"
+            title="Find the cause"
             onClick={() => draft("blame")}
           >
-            <Icon name="target" /> <span>Find the deciding step</span>
+            <Icon name="target" /> <span>Find the cause</span>
           </button>
         )}
         {canRerun && own_files && (
@@ -160,6 +162,7 @@ function LoadedRun(props: Props & { outline: Outline; isWhole: boolean }) {
               run={run}
               line={selected}
               findings={byStep.get(selected.n) ?? []}
+              causes={causes.filter((cause) => cause.step === selected.n)}
               tab={selection.tab}
               onSelect={onSelect}
               onFork={execute ? () => draft("fork") : undefined}

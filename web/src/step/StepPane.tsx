@@ -1,6 +1,6 @@
 import { useRef } from "react";
 import { useStep } from "../api/queries";
-import type { Finding, Line, Run, Step } from "../api/types";
+import type { Cause, Finding, Line, Run, Step } from "../api/types";
 import { Marks } from "../run/StepTree";
 import type { OnSelect } from "../run/selection";
 import { useCommands } from "../shell/commands";
@@ -9,6 +9,7 @@ import { Icon } from "../ui/Icon";
 import { CommandLine, Folded, Labels, StepLink, type Tab, Tabs } from "../ui/parts";
 import { Await, Boundary, Notice, Prose } from "../ui/states";
 import { AskOrigin } from "./AskOrigin";
+import { CauseNotice } from "./Causes";
 import { ChangedFiles } from "./ChangedFiles";
 import { ContextTab } from "./ContextTab";
 import { Details, RawTab } from "./Details";
@@ -18,6 +19,7 @@ interface Props {
   run: Run;
   line: Line;
   findings: Finding[];
+  causes: Cause[];
   tab: string | undefined;
   onSelect: OnSelect;
   /** Left out where nothing may be executed. */
@@ -29,7 +31,7 @@ function tabsOf({ kind }: Line): Tab[] {
   return ["Overview", ...own, "Details"].map((title) => ({ id: title.toLowerCase(), title }));
 }
 
-export function StepPane({ run, line, findings, tab, onSelect, onFork }: Props) {
+export function StepPane({ run, line, findings, causes, tab, onSelect, onFork }: Props) {
   const query = useStep(run.id, line.n, `${line.status} ${run.status}`, true);
   const body = useRef<HTMLDivElement>(null);
   const tabs = tabsOf(line);
@@ -86,6 +88,9 @@ export function StepPane({ run, line, findings, tab, onSelect, onFork }: Props) 
               <>
                 {current === "overview" && (
                   <>
+                    {causes.map((cause) => (
+                      <CauseNotice key={cause.text} run={run.id} cause={cause} />
+                    ))}
                     {findings.map((finding) => (
                       <FindingNotice key={finding.category} finding={finding} onStep={onStep} />
                     ))}

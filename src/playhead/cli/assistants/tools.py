@@ -25,13 +25,14 @@ from playhead.cli.assistants.answers import Hiding, pages_of, printed, run_pages
 from playhead.cli.assistants.limits import Limits
 from playhead.cli.commands.fork import report_fork
 from playhead.cli.commands.keep import report_kept
+from playhead.cli.render.blame import print_blame
 from playhead.cli.render.cases import CasesReport
 from playhead.cli.render.diff import MOST_SHOWN, print_diff
 from playhead.cli.render.findings import print_findings
 from playhead.cli.render.origin import print_origin
 from playhead.cli.render.runs import print_runs
 from playhead.cli.render.step import print_step
-from playhead.cli.render.trials import print_blame, print_trials
+from playhead.cli.render.trials import print_trials
 from playhead.cli.trials import concluded
 from playhead.executor.launch import RunIO
 from playhead.executor.plan import DEFAULTS, FLAGS, ForkSpec

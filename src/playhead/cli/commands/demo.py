@@ -20,12 +20,13 @@ from playhead.system import require_posix
 from playhead.workspace.location import Workspace
 
 _DELIVERED = '{"status": "delivered"}'
+_NO_REFUND = "not called('send_refund')"
 
 
 @click.command()
 @click.option("--ui/--no-ui", default=None, help="Go on to the web debugger. By default it asks.")
 def command(ui: bool | None) -> None:
-    """Record, replay and fork a bundled agent, with no key and no network.
+    """Record, fork and blame a bundled agent, with no key and no network.
 
     \b
     Example:
@@ -52,9 +53,13 @@ def command(ui: bool | None) -> None:
     demo.run("replay", "last")
     demo.heading("3. Fork it: what if the look-up had told the truth?")
     demo.run("fork", "last", "--at", "tool:lookup_order", "--result", _DELIVERED)
+    demo.heading("4. Or let it find the cause: say what a good run does, and it experiments")
+    demo.run(
+        "blame", recorded, "--check", _NO_REFUND, shown=f'blame {recorded} --check "{_NO_REFUND}"'
+    )
     demo.heading("The tool is to blame, and not the model")
     refunds = len(demo.ledger.read_text().splitlines())
-    click.echo(f"The program ran three times. Refunds that went out: {refunds}.")
+    click.echo(f"The program ran many times. Refunds that went out: {refunds}.")
     click.echo(f"The bug is in lookup_order, in {os.path.relpath(demo.agent)}. Try next:\n")
     for arguments, why in (
         (f"show {recorded} tool:lookup_order", "one step in full"),
@@ -72,7 +77,7 @@ def command(ui: bool | None) -> None:
 
 def _tour(demo: _Demo) -> None:
     """A session, parallel agents, a failed tool, a retrieval, state, a fork and trials."""
-    demo.heading("4. A desk of four agents, and three trials of a fork")
+    demo.heading("5. A desk of four agents, and three trials of a fork")
     for question in (
         "Where is order A-2210?",
         "Order A-1042 never came. Can I have my money back?",

@@ -201,8 +201,8 @@ def _likeness(context: Context, passing: RunView, step: Step) -> tuple[bool, flo
 
 def _differing(context: Context, index: int, theirs: list[Part]) -> Iterator[Change]:
     ours = context.parts[index]
-    keys = [[p.path if p.value_at else p.text for p in parts] for parts in (ours, theirs)]
-    for _, low, high, start, end in SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
+    a, b = ([p.path if p.value_at else p.text for p in parts] for parts in (ours, theirs))
+    for _, low, high, start, end in SequenceMatcher(None, a, b, autojunk=False).get_opcodes():
         olds, news = ours[low:high], theirs[start:end]
         for old, new in zip(olds, news, strict=False):
             if old.text != new.text and bool(old.value_at) == bool(new.value_at):
