@@ -1,6 +1,7 @@
 """Google ADK, Strands, Microsoft Agent Framework and Agno, whose programs have the same scenes."""
 
 import hashlib
+import shutil
 
 import pytest
 
@@ -178,3 +179,15 @@ def test_what_agno_puts_into_prompts_by_itself_replays(tmp_path, provider):
     playhead = prepared("agno", tmp_path, provider)
     assert "Task created" in playhead("run", "agno_features.py", "ids").stdout
     replays(playhead, provider, playhead.show())
+
+
+@only_for("agno")
+def test_a_result_from_agnos_cache_replays_when_the_cache_is_gone(tmp_path, provider):
+    playhead = prepared("agno", tmp_path, provider)
+    for _ in range(2):
+        playhead("run", "agno_features.py", "cached")
+    assert playhead.ran() == ["lookup_order C"]
+    shutil.rmtree(tmp_path / "cache")
+    assert tools_in(playhead.show()) == ["lookup_order"]
+    assert "<<C is lost>>" in playhead.replay().stdout
+    assert playhead.world() == ["lookup_order C"]

@@ -124,6 +124,11 @@ def ids():
     print(make("desk", calls, kind=Team, members=[make(None)], mode="tasks").run("ask-it").content)
 
 
+def cached():
+    look_up = tool(cache_results=True, cache_dir="cache")(shop.lookup_order)
+    print(make("clerk", "lookup_order(order_id='C')", [look_up]).run("ask-it").content)
+
+
 async def mcp():
     from agno.tools.mcp import MCPTools
     from mcp import StdioServerParameters

@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from playhead.model.values import as_text
+from playhead.runtime import guard
 from playhead.runtime.entropy import replay_draws
 from playhead.runtime.frameworks import agno_db, on_import
 from playhead.runtime.frameworks.adapter import (
@@ -129,10 +130,23 @@ def _as_step(call: Any) -> Iterator[None]:
     has_events = is_own and (isgeneratorfunction(unwrap(body)) or isasyncgenfunction(body))
     entrypoint = _with_events(body, step) if has_events else stepped(body, step)
     call.function = shallow_copy(function, entrypoint=entrypoint)
+    if function.cache_results:
+        _record_cache(call, step)
     try:
         yield
     finally:
         call.function = function
+
+
+def _record_cache(call: Any, step: Callable[[Arguments], Tool]) -> None:
+    """Make a hit in a tool's cache a step too. A replay leaves the cache alone: it may be gone."""
+    look_up = call.function._get_cached_result
+
+    def recorded(file: Any) -> Any:
+        found = look_up(file)
+        return None if found is None else step(call.arguments or {}).call(lambda _: found)
+
+    vars(call.function).update(_get_cached_result=recorded, cache_results=not guard.level())
 
 
 def _step(call: Any, function: Any, is_own: bool, passed: Arguments) -> Tool:

@@ -29,9 +29,8 @@ _artifacts: WeakKeyDictionary[Any, dict[str, Any]] = WeakKeyDictionary()  # By c
 
 
 def install(module: ModuleType) -> None:
-    replay_draws(
-        "google.adk.platform.time"
-    )  # An event's time is in the prompt once it is a memory.
+    # An event's time is in the prompt once it is a memory, and `adk run` names its log by the time.
+    replay_draws("google.adk.platform.time", "google.adk.cli.utils.logs")
     on_import("google.adk.runners", _install)
     on_import("google.adk.workflow._base_node", _install_nodes)
     on_import("google.adk.sessions.base_session_service", google_adk_sessions.install)
@@ -139,7 +138,9 @@ class _State(MutableMapping[str, Any]):
     def _all(self) -> dict[str, Any]:
         context, actions = self._context, self._context.actions
         own = {f"({name})": getattr(actions, name, None) for name in _ACTIONS}
-        own |= {k: getattr(actions, v).get(context.function_call_id) for k, v in _REQUESTS.items()}
+        own |= {
+            k: getattr(actions, v, {}).get(context.function_call_id) for k, v in _REQUESTS.items()
+        }
         state = context.state.to_dict() if self._has_state else {}
         return {
             **{key: value for key, value in state.items() if "_adk" not in key[:10]},

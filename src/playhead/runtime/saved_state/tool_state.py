@@ -10,7 +10,7 @@ from collections.abc import Callable, MutableMapping
 from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
-from playhead.model.values import is_lossy
+from playhead.model.values import TAG, is_lossy
 from playhead.redact.secrets import Secrets
 from playhead.runtime.context import contained
 from playhead.runtime.spans import keep_state
@@ -40,8 +40,9 @@ class ToolState:
         return crc32(json.dumps(named, sort_keys=True).encode())
 
     def _stored(self) -> dict[str, Any]:
-        items = list(self._state.items())
-        return {key: encode(value, self._secrets) for key, value in items if type(key) is str}
+        """Encode the state as one dict, so that a credential is known by its key."""
+        items = {k: v for k, v in list(self._state.items()) if type(k) is str and k != TAG}
+        return dict(encode(items, self._secrets))
 
     def follow(self, effect: Effect) -> None:
         """Have the step say at its end what it changed."""
