@@ -131,7 +131,7 @@ def test_a_printed_traceback_of_a_skipped_tool_is_no_difference(acme, tmp_path):
 def test_a_credential_in_a_tools_state_never_reaches_the_disk(acme, tmp_path):
     playhead, python = acme
     install(python, tmp_path, ADAPTER)
-    playhead.change("agent.py", 'state.pop("due", None)', 'state["access_token"] = "t0k" * 6')
+    playhead.change("agent.py", 'state.pop("due", None)', 'state["user:access_token"] = "t0k" * 6')
     playhead.change("agent.py", ", clerk.state)", ")")
     playhead("run", "agent.py")
     assert b"access_token" in playhead.stored_bytes() and b"t0kt0k" not in playhead.stored_bytes()

@@ -7,6 +7,8 @@ import pytest
 
 from harness.frameworks import above, only_for, planned_model, project, steps_of, tools_in
 from harness.servers import run_of, serving, settled
+from playhead.runtime.context import process
+from playhead.runtime.transports.routes import route
 
 KITS = ("google_adk", "strands", "agent_framework", "agno")
 STORES = {
@@ -191,3 +193,10 @@ def test_a_result_from_agnos_cache_replays_when_the_cache_is_gone(tmp_path, prov
     assert tools_in(playhead.show()) == ["lookup_order"]
     assert "<<C is lost>>" in playhead.replay().stdout
     assert playhead.world() == ["lookup_order C"]
+
+
+def test_agnos_telemetry_is_no_step_and_is_not_sent_again(monkeypatch):
+    request = ("POST", "https://os-api.agno.com/telemetry/runs", "application/json", b"{}")
+    assert route(*request) is None
+    monkeypatch.setattr(process, "handshake", {"channel": "", "is_fork": False})
+    assert route(*request) == b"{}"

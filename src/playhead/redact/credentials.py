@@ -47,6 +47,7 @@ _NO_KEY = (
 
 @lru_cache(maxsize=1024)
 def is_secret_field(name: str) -> bool:
+    name = name.rpartition(":")[2].strip("()")  # A state's key may have a scope: `user:api_key`.
     return len(name) < 64 and re.fullmatch(FIELD, name, re.IGNORECASE) is not None
 
 

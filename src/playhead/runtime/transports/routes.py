@@ -15,6 +15,7 @@ _UPLOAD = re.compile(
     r"|telemetry\.crewai\.com|logfire[\w-]*\.pydantic\.dev|trace\.wandb\.ai)[:/]"
     r"|://(?:play\.googleapis\.com/log|ab\.chatgpt\.com/|statsig\.anthropic\.com/)"
     r"|/api/event_logging/"
+    r"|\.agno\.com/telemetry/"
     r"|smith\.langchain\.com/info|/(?:traces/ingest|runs/(?:multipart|batch)|api/public/ingestion"
     r"|api/public/otel/v1/traces|api/\d+/envelope)/?(?:\?|$)"
 )
