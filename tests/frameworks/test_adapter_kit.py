@@ -68,7 +68,7 @@ def test_a_package_brings_its_own_adapter(acme, tmp_path, provider):
     playhead, python = acme
     playhead.write("idle.py", "import sys; print('importlib.metadata' in sys.modules)")
     assert playhead("run", "idle.py").stdout == "False\n"
-    assert str(python.parents[1]) in (playhead.workspace / "adapters.json").read_text()
+    assert "[1000000000.0, []]" in (playhead.workspace / "adapters.json").read_text()
     install(python, tmp_path, ADAPTER)
 
     assert playhead("run", "agent.py").stdout == "Paid. {'paid': 5}\n"

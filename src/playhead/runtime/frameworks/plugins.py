@@ -13,10 +13,12 @@ import sys
 import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+from zlib import crc32
 
 from playhead.runtime.context import process, unrecorded
 
 _HEADING = "[playhead.adapters]"
+_MOST_DIRECTORIES = 100
 _SETTLED_SECONDS = 2  # An installer may still be filling a directory that has changed since.
 
 
@@ -62,17 +64,18 @@ def _packages() -> list[str]:
     for directory in filter(os.path.isabs, sys.path):
         with contextlib.suppress(OSError):
             changed = os.stat(directory).st_mtime
-            match known.get(directory):
+            key = str(crc32(os.fsencode(directory)))  # A path may hold anything.
+            match known.get(key):
                 case [float(then), list(names)] if then == changed:
                     pass
                 case _:
                     names = [name for name in os.listdir(directory) if name.endswith(".dist-info")]
                     names = sorted(n for n in names if _entries(os.path.join(directory, n)))
                     if time.time() - changed > _SETTLED_SECONDS:
-                        new[directory] = [changed, names]
+                        new[key] = [changed, names]
             found += [os.path.join(directory, os.path.basename(str(name))) for name in names]
     if cache and new and "sandbox" not in process.handshake:
-        _write(cache, {path: each for path, each in known.items() if os.path.isdir(path)} | new)
+        _write(cache, dict(list(known.items())[-_MOST_DIRECTORIES:]) | new)
     return found
 
 
