@@ -35,6 +35,7 @@ COMMANDS = [
     ["list", "--tool", "read_page", "--model", "gpt-4o"],
     ["list", "--text", "the"],
     ["list", "--text", "of the object"],
+    ["list", "--text", '"of the object"'],
     ["list", "--text", "needle"],
     ["show", "last"],
     ["show", "last", "model#5"],

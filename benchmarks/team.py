@@ -132,8 +132,9 @@ def queries(rng):
         "by label and status": lambda: {"label": f"stars={rng.randrange(5)}", "status": "error"},
         "a word of the text, at random": lambda: {"text": phrase(1)},
         "three words of the text, at random": lambda: {"text": phrase(3)},
+        "the same, as a phrase": lambda: {"text": f'"{phrase(3).replace(chr(34), "")}"'},
         "a word that no run has": lambda: {"text": f"needle{rng.randrange(10**6)}"},
-        "common words that never meet": lambda: {"text": "the of the the"},
+        "common words that never meet": lambda: {"text": '"the of the the"'},
     }
 
 

@@ -1,5 +1,6 @@
 import json
 import random
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from recordings import START, call, model, recording, refund, user
 from playhead.archive.search import postgres as gin
 from playhead.archive.store import Archive, RunFilter
 from playhead.model.errors import PlayheadError
+from playhead.service.filters import Query
 from playhead.workspace.location import Workspace
 
 AWKWARD = "nul \x00, lone \ud83d, literal \\u0000, 中文"
@@ -127,7 +129,43 @@ def test_operators_are_found_as_the_words_that_they_are(filled):
 
 def test_a_phrase_does_not_run_from_one_text_into_the_next(filled):
     assert ids(filled, text="support agent") == ids(filled, text="where is") == ["aa1"]
-    assert ids(filled, text="agent where") == []
+    assert ids(filled, text='"agent where"') == []
+
+
+def test_every_word_is_found_in_any_order_and_a_quoted_phrase_stays_one(archive):
+    said = "The box was damaged, order A-1042."
+    archive.add(recording("r1", call("refund", {}, said), at=1))
+    archive.add(recording("r2", call("lookup", {}, "A damaged box, and 1042 others."), at=2))
+    filler = " ".join(f"w{n}" for n in range(200_000))  # It parts the index's documents.
+    archive.add(recording("r3", *(call("read", {}, t) for t in ("alpha", filler, "omega")), at=3))
+
+    assert ids(archive, text="damaged box") == ["r2", "r1"]
+    assert ids(archive, text="refund damaged") == ids(archive, text="dama refu") == ["r1"]
+    assert ids(archive, text='"damaged box"') == ids(archive, text="“damaged box") == ["r2"]
+    assert ids(archive, text='order "box was"') == ids(archive, text="a-1042") == ["r1"]
+    assert ids(archive, text="omega alpha") == ["r3"]
+    assert ids(archive, text="omega damaged") == []
+    with pytest.raises(PlayheadError, match="may have 32 words"):
+        ids(archive, text=filler[:400])
+
+
+def test_a_run_is_found_by_its_id_user_and_session(archive):
+    archive.add(recording("7f3a9c01b2d4", call("read"), user="ann@shop.test", session="ticket-311"))
+    archive.add(recording("0b11aa22cc33", call("read"), user="bob"))
+
+    for text in ("7f3a9c01b2d4", "7f3a", "ann@shop.test", "ticket-311", "read ann"):
+        assert ids(archive, text=text) == ["7f3a9c01b2d4"]
+
+
+def test_a_range_of_dates_includes_its_last_day(archive):
+    for day, hour in ((1, 23), (2, 0), (3, 23), (4, 0)):
+        archive.add(recording(f"r{day}", call("read"), at=datetime(2026, 3, day, hour).timestamp()))
+
+    def between(since, until):
+        return [run.id for run in archive.runs(Query.of({"since": since, "until": until}).wanted)]
+
+    assert between("2026-03-02", "2026-03-03") == ["r3", "r2"]
+    assert between(None, "2026-03-03T12:00") == ["r2", "r1"]
 
 
 def test_a_run_is_named_by_id_prefix_or_last(filled):
@@ -211,12 +249,12 @@ def test_a_phrase_is_found_anywhere_in_a_very_long_text(archive):
     archive.add(recording("r1", call("read", {}, text)))
 
     for n in (0, 899, 999, 9000, 149_997):
-        assert ids(archive, text=f"w{n} the w{n + 1} the") == ["r1"]
-    assert ids(archive, text="w7 the w9 the") == []
+        assert ids(archive, text=f'"w{n} the w{n + 1} the"') == ["r1"]
+    assert ids(archive, text='"w7 the w9 the"') == []
 
 
 def test_a_common_phrase_is_found_as_a_rare_one_is(filled, monkeypatch):
-    texts = ("giraf", "support agent", "agent support", "is 100 off", "is", "100 is off")
+    texts = ("giraf", "support agent", '"agent support"', '"is 100 off"', "is", '"100 is off"')
     found = [ids(filled, text=text) for text in texts]
 
     monkeypatch.setattr(gin, "_COMMON", 1)

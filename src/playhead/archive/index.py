@@ -95,21 +95,33 @@ def _facets(parsed: ParsedRun) -> Iterator[facets.Facet]:
 def run_texts(parsed: ParsedRun) -> Iterator[str]:
     """Yield the texts that search finds a run by. A message that was resent comes once."""
     run = parsed.run
+    yield from (run.id, run.user or "", run.session or "")
     yield from (run.name, run.reason or "", flattened(plain(run.result)))
-    for _, message in first_sent(parsed):
-        yield from part_texts(message.parts)
-    for step in parsed.steps:
-        if step.kind not in EXCHANGES:
-            for value in (step.detail.asked, step.detail.sent, step.detail.value):
-                yield flattened(plain(value))
-        else:
-            reply = parsed.reply(step)
-            yield from (*part_texts(reply.parts), reply.error or "")
-            if step.kind == "http":
-                yield step.detail.request.url
-        if step.error:
-            yield str(step.error)
+    yield from (text for _, text in step_texts(parsed))
     yield from parsed.recording.stdout.splitlines()
+
+
+def step_texts(parsed: ParsedRun) -> Iterator[tuple[int, str]]:
+    """Yield the searchable texts of a run's steps, each with its step's number."""
+    for n, message in first_sent(parsed):
+        yield from ((n, text) for text in part_texts(message.parts))
+    for step in parsed.steps:
+        yield from ((step.n, text) for text in _own_texts(parsed, step))
+
+
+def _own_texts(parsed: ParsedRun, step: Step) -> Iterator[str]:
+    if step.kind not in EXCHANGES:
+        for value in (step.detail.asked, step.detail.sent, step.detail.value):
+            yield flattened(plain(value))
+        if step.kind in CALLS:
+            yield step.name
+    else:
+        reply = parsed.reply(step)
+        yield from (*part_texts(reply.parts), reply.error or "")
+        if step.kind == "http":
+            yield step.detail.request.url
+    if step.error:
+        yield str(step.error)
 
 
 def first_sent(parsed: ParsedRun) -> Iterator[tuple[int, Message]]:

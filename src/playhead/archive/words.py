@@ -6,8 +6,14 @@ import re
 import unicodedata
 from functools import cache
 from itertools import groupby
+from typing import NamedTuple
+
+from playhead.model.errors import PlayheadError
 
 _LONGEST = 64  # Base64 and the like would only fill the index.
+SHORTEST_PREFIX = 3  # A shorter one would stand for much of the index.
+_MOST_TERMS = 32
+_TERM = re.compile(r'["“”„][^"“”„]*["“”„]?|[^\s"“”„]+')
 
 # These are ranges of characters, for the brackets of a regular expression.
 
@@ -51,6 +57,37 @@ def words(text: str) -> list[str]:
     if max(map(len, found), default=0) > _LONGEST:
         return [word[:_LONGEST] for word in found]
     return found
+
+
+class Term(NamedTuple):
+    """Words that have to stand in a row."""
+
+    words: tuple[str, ...]
+
+    @property
+    def open_ended(self) -> bool:
+        """Whether the last word may be the start of a longer one."""
+        return len(self.words[-1]) >= SHORTEST_PREFIX
+
+    @property
+    def spaced(self) -> str:
+        """What a text's words contain, if they are joined and surrounded by spaces."""
+        return f" {' '.join(self.words)}" + " " * (not self.open_ended)
+
+
+def terms(query: str) -> list[Term]:
+    """Split a query into what has to be found, in any order.
+
+    A term is a quoted phrase, or what stands between spaces, such as `A-1042` or a Chinese clause.
+    """
+    found = dict.fromkeys(tuple(words(each)) for each in _TERM.findall(query))
+    found.pop((), None)
+    if len(found) > _MOST_TERMS:
+        raise PlayheadError(
+            f"A search may have {_MOST_TERMS} words or phrases, and this has {len(found):,}.",
+            "Put double quotes around words that stand in a row.",
+        )
+    return list(map(Term, found))
 
 
 @cache

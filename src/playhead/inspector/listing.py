@@ -6,7 +6,7 @@ This is apart from `documents` so that `list` starts without the code that reads
 from __future__ import annotations
 
 import re
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 from typing import TYPE_CHECKING
 
 from playhead.archive.summary import RunSummary
@@ -63,12 +63,17 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _AGE = re.compile(r"([0-9]+(?:\.[0-9]+)?) *(s|m|h|d|w|(?:sec|second|min|minute|hour|day|week)s?)")
 
 
-def parse_time(text: str, now: float) -> float:
-    """Parse an age such as `2h`, or an ISO 8601 time, which is local unless it names a zone."""
+def parse_time(text: str, now: float, *, is_end: bool = False) -> float:
+    """Parse an age such as `2h`, or an ISO 8601 time, which is local unless it names a zone.
+
+    At the end of a range, a date with no time stands for the end of that day.
+    """
     if age := _AGE.fullmatch(text.strip().lower()):
         return now - float(age[1]) * _SECONDS[age[2][0]]
     try:
-        return datetime.fromisoformat(re.sub("Z$", "+00:00", text.strip())).timestamp()
+        moment = datetime.fromisoformat(re.sub("Z$", "+00:00", text.strip()))
+        is_whole_day = is_end and re.fullmatch(r"\d{4}-?\d\d-?\d\d", text.strip())
+        return (moment + timedelta(days=1) if is_whole_day else moment).timestamp()
     except (ValueError, OverflowError):
         raise PlayheadError(
             f"{text!r} is not a time.",

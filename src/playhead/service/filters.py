@@ -58,7 +58,8 @@ FILTERS = (
     Filter("label", "Runs with this label. Repeatable.", "K[=V]", repeats=True, pair=_label),
     Filter("tag", "Runs with this tag. Repeatable.", "K[=V]", repeats=True, pair=_tag),
     Filter("since", "Runs started since an age (2h, 7d) or a date.", "WHEN"),
-    Filter("text", "Runs with these words in a message, tool call or stdout."),
+    Filter("until", "Runs started before an age or a time, or up to a date's end.", "WHEN"),
+    Filter("text", 'Runs with all these words and "phrases", in their text, id or user.'),
     Filter("parent", "The forks of this run.", "RUN"),
     Filter("failing", "Runs that fail this check.", "EXPR", repeats=True),
 )
@@ -79,6 +80,8 @@ class Query:
         given = {name: value for name, value in values.items() if value is not None}
         if "since" in given:
             given["since"] = parse_time(given["since"], time.time())
+        if "until" in given:
+            given["before"] = parse_time(given.pop("until"), time.time(), is_end=True)
         parent, failing = given.pop("parent", None), given.pop("failing", ())
         return cls(RunFilter(**given), parent, failing, judge)
 

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from playhead.archive.search.index import SHORTEST_PREFIX, Index, Match
+from playhead.archive.search.index import Index, Match
 from playhead.archive.sql import Transaction
-from playhead.archive.words import words
+from playhead.archive.words import terms, words
 
 _PIECE, _OVERLAP = 1 << 20, 4096  # Characters.
 
@@ -76,13 +76,9 @@ def compact(tx: Transaction) -> None:
 
 
 def match(tx: Transaction, project: str, query: str) -> Match:
-    """Return a condition for runs that have these words in a row.
-
-    The last may be a word's start.
-    """
-    if not (wanted := words(query)):
-        return Match("1 = 0")
-    return _index(tx).match(project, wanted, open_ended=len(wanted[-1]) >= SHORTEST_PREFIX)
+    """Return a condition for runs that have all of a query's words and quoted phrases."""
+    wanted = terms(query)
+    return _index(tx).match(project, wanted) if wanted else Match("1 = 0")
 
 
 def _index(tx: Transaction) -> Index:

@@ -9,6 +9,7 @@ import zstandard
 from playhead.archive import sql
 from playhead.archive.search.index import Document, Index, Match, grouped
 from playhead.archive.sql import Verbatim
+from playhead.archive.words import Term
 
 _BETWEEN = " ¶\n"  # A word that no query has.
 _DOCUMENT = 1 << 20  # Characters. SQLite holds all of one document's words in memory.
@@ -47,7 +48,9 @@ class Fts5Index(Index):
     def compact(self) -> None:
         self._tx.insert("search", {"search": "optimize"})
 
-    def match(self, project: str, words: list[str], *, open_ended: bool) -> Match:
-        phrase = Verbatim(f'"{" ".join(words)}"' + "*" * open_ended)
+    def match(self, project: str, terms: list[Term]) -> Match:
+        # Each term is looked for alone, since two may be in different documents of one run.
         documents = "SELECT rowid FROM search WHERE search MATCH ?"
-        return Match(f"runs.key IN (SELECT run FROM texts WHERE key IN ({documents}))", [phrase])
+        has_term = f"runs.key IN (SELECT run FROM texts WHERE key IN ({documents}))"
+        phrases = [Verbatim(f'"{" ".join(t.words)}"' + "*" * t.open_ended) for t in terms]
+        return Match(" AND ".join([has_term] * len(terms)), phrases)

@@ -7,8 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from playhead.archive.sql import Transaction
-
-SHORTEST_PREFIX = 3  # A shorter one would stand for much of the index.
+from playhead.archive.words import Term
 
 
 class Match(NamedTuple):
@@ -74,5 +73,5 @@ class Index(ABC):
         """Drop what the index still holds of removed documents."""
 
     @abstractmethod
-    def match(self, project: str, words: list[str], *, open_ended: bool) -> Match:
-        """Return the conditions for runs with this phrase. Other projects' runs may match too."""
+    def match(self, project: str, terms: list[Term]) -> Match:
+        """Return the conditions for runs with all these terms. Other projects' may match too."""

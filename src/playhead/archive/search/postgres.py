@@ -11,14 +11,16 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 from zlib import crc32
 
-from playhead.archive.search.index import SHORTEST_PREFIX, Document, Index, Match, grouped
+from playhead.archive.search.index import Document, Index, Match, grouped
 from playhead.archive.sql import Verbatim
+from playhead.archive.words import SHORTEST_PREFIX, Term
 
 _BETWEEN = " ¶ "  # A word that no query has.
 _LINE, _OVERLAP = 2000, 200  # Words. A long text is cut up, since a tsvector holds only 1 MB.
 _DOCUMENT = 100_000  # Characters, past which no line is added.
 _MOST_SIEVED = 6  # Words of a query.
 _COMMON = 10_000  # Documents. With this many that may match, the rest are not looked for.
+_FEW = 500  # Runs. To read this many is quicker than to ask the index for another term.
 
 
 class GinIndex(Index):
@@ -63,29 +65,45 @@ class GinIndex(Index):
     def compact(self) -> None:
         """PostgreSQL's vacuum does it."""
 
-    def match(self, project: str, words: list[str], *, open_ended: bool) -> Match:
+    def match(self, project: str, terms: list[Term]) -> Match:
         # The planner does not count the cost of fetching `terms`, which only the index can spare.
         self._tx.run("SET LOCAL enable_seqscan = off")
-        every = " & ".join(f"'{word}'" for word in [_term(project), *words]) + ":*" * open_ended
-        tests = of_query(words[:_MOST_SIEVED])
-        in_a_row = " AND ".join(
-            [f"get_byte(sieve, {at} % length(sieve)) & {bits} = {bits}" for at, bits in tests]
-            or ["true"]
-        )
+        likely: set[int] | None = None  # With none, trying the newest runs will soon find enough.
+        unsure = []
+        for term in sorted(terms, key=lambda term: -len(term.spaced)):  # The longest is the rarest.
+            is_worth_asking = likely is None or len(likely) > _FEW
+            found = self._runs_with(project, term) if is_worth_asking else None
+            if found is not None:
+                likely = found if likely is None else likely & found
+            if found is None or term.words[1:]:
+                unsure.append(term)
         # CASE, or the text would be fetched before the sieve is asked. The offset keeps it from
         # becoming a join.
-        confirm = (
+        confirm = " AND ".join(
             "EXISTS (SELECT FROM search WHERE run = runs.key"
-            f" AND CASE WHEN {in_a_row} THEN strpos(words, ?) > 0 END OFFSET 0)"
+            f" AND CASE WHEN {_in_a_row(term)} THEN strpos(words, ?) > 0 END OFFSET 0)"
+            for term in unsure
         )
-        phrase = [Verbatim(f" {' '.join(words)}" + " " * (not open_ended))]
-        some = f"SELECT run FROM search WHERE terms @@ ?::tsquery AND {in_a_row} LIMIT {_COMMON}"
-        query = f"SELECT count(*), array_agg(run)::text FROM ({some}) AS likely"
-        ((count, keys),) = self._tx.run(query, Verbatim(every))
-        if count == _COMMON:  # Trying the newest runs in turn will soon find enough.
-            return Match("true", (), confirm, phrase)
-        likely = Match("runs.key = ANY(?::bigint[])", [keys or "{}"])
-        return likely._replace(confirm=confirm, confirm_values=phrase) if tests else likely
+        phrases = [Verbatim(term.spaced) for term in unsure]
+        if likely is None:
+            return Match("true", (), confirm, phrases)
+        keys = f"{{{','.join(map(str, likely))}}}"
+        return Match("runs.key = ANY(?::bigint[])", [keys], confirm, phrases)
+
+    def _runs_with(self, project: str, term: Term) -> set[int] | None:
+        """Return the runs that may have the term, or None if it is common."""
+        every = " & ".join(f"'{word}'" for word in [_term(project), *term.words])
+        some = f"SELECT run FROM search WHERE terms @@ ?::tsquery AND {_in_a_row(term)}"
+        query = f"SELECT count(*), array_agg(run) FROM ({some} LIMIT {_COMMON}) AS likely"
+        ((count, keys),) = self._tx.run(query, Verbatim(every + ":*" * term.open_ended))
+        return None if count == _COMMON else set(keys or ())
+
+
+def _in_a_row(term: Term) -> str:
+    """Return the condition that a document's Bloom filter meets if it has the term."""
+    tests = of_query(list(term.words[:_MOST_SIEVED]))
+    bits_set = (f"get_byte(sieve, {at} % length(sieve)) & {bits} = {bits}" for at, bits in tests)
+    return " AND ".join(bits_set) or "true"
 
 
 def _row(run: int, project: str, text: str) -> dict[str, object]:
