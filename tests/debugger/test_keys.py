@@ -20,6 +20,7 @@ def test_stepping_shows_each_tool_and_the_run_replays(playhead, provider, debug)
     inspected = session.type("i")
     for shown in ("You are a support agent.", "Tools (3)", "State", "Context", "of 128k", "Trace"):
         assert shown in inspected
+    assert '"status": "lost"' in session.type("i messages")
     assert "effect read" in session.type("i 2")
     assert "no 'wallet' to inspect" in session.type("i wallet")
     assert "checkpoint" in session.type("?")
@@ -93,6 +94,7 @@ file.write_text(file.read_text().replace("lost", "delivered"))
 def test_a_retry_of_a_write_asks_first(playhead, provider, debug):
     session = debug("--step", "desk.py")
     assert 'order="7"' in session.type("r order=7")
+    assert "(modified)" in session.type('m {"status": "lost", "price": 150}')
     session.type("s")
     assert "no argument 'amont'" in session.type("r amont=5", until="Enter cancels): ")
     assert "amount is a number" in session.type("amount=five", until="Enter cancels): ")

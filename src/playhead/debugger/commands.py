@@ -84,13 +84,12 @@ class Commands:
         self._mode_was_switched = False
 
     def do(self, run: DebugRun, command: Command, value: str, confirmed: bool) -> DebugResponse:
-        """Carry out one command, and return its message or a question to confirm."""
+        """Carry out a command on the program, and return its message or a question to confirm."""
         changes, travel = self.changes, self.travel
         actions: dict[Command, Callable[[], str | None]] = {
             "step": lambda: self._go_on("step"),
             "next": lambda: self._go_on("next"),
             "continue": lambda: self._go_on("continue"),
-            "mode": self._switch_mode,
             "pause": self._pause,
             "quit": lambda: self._leave(None),
             "modify": lambda: changes.modify(run, value),
@@ -99,10 +98,6 @@ class Commands:
             "prompt": lambda: changes.set_system(run, value),
             "model": lambda: changes.set_model(run, value),
             "answer": lambda: changes.answer(value),
-            "break": lambda: f"Breakpoint {self._stops.add_typed(value)}: {value.strip()}",
-            "delete": lambda: self._remove(self._stops.breakpoints, value, "breakpoint"),
-            "watch": lambda: self._watch(value),
-            "unwatch": lambda: self._remove(self.watches, value, "watch"),
             "pdb": lambda: self._open_pdb(run),
             "back": lambda: travel.back(run),
             "goto": lambda: travel.goto(run, value),
@@ -114,6 +109,16 @@ class Commands:
             return {"message": actions[command]() or "", "confirm": None}
         except Unconfirmed as question:
             return {"message": "", "confirm": str(question)}
+
+    def settings(self, value: str) -> dict[Command, Callable[[], str]]:
+        """Return the commands that need no program, each ready to be carried out."""
+        return {
+            "mode": self._switch_mode,
+            "break": lambda: f"Breakpoint {self._stops.add_typed(value)}: {value.strip()}",
+            "delete": lambda: self._remove(self._stops.breakpoints, value, "breakpoint"),
+            "watch": lambda: self._watch(value),
+            "unwatch": lambda: self._remove(self.watches, value, "watch"),
+        }
 
     def _go_on(self, move: Move) -> None:
         stops = self._stops

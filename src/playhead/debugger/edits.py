@@ -73,6 +73,8 @@ class EditCommands:
             self._rewrite(run, step, edit)
         run.replace_outcome(step.id, outcome)
         stop.outcome = outcome
+        if stop.reason in ("retried", "skipped"):  # What it shows is no longer what came of that.
+            stop.reason = "modified"
         self._keep(run, step, _outcome_flags(step, text))
         return "The result is changed." if step.controlled else "The model will be sent that."
 

@@ -35,7 +35,7 @@ class Debugger(ABC):
     A subclass starts the program.
     """
 
-    _run: DebugRun
+    _run: DebugRun | None = None  # A chat that is opened again has none until its next message.
 
     def __init__(self, options: DebugOptions) -> None:
         self.options = options
@@ -58,11 +58,11 @@ class Debugger(ABC):
         stops, commands = self._stops, self._commands
         with stops.changed:
             run, stop, ending, version = self._run, stops.current, self._ending, stops.version
-            is_rewinding = run.is_rewinding or self._next is not None
+            is_rewinding = (run and run.is_rewinding) or self._next is not None
             points, notes = dict(stops.breakpoints), list(stops.notes)
         shown = None
         status: Literal["running", "rewinding", "stopped", "ended"] = "running"
-        if ending:
+        if ending or run is None:
             status = "ended"
         elif stop and not stop.in_pdb:
             status, shown = "stopped", stop
@@ -71,16 +71,16 @@ class Debugger(ABC):
         return {
             "version": version,
             "status": status,
-            "run": run.id,
+            "run": run.id if run else "",
             "runs": list(self._runs),
-            "stop": stop_document(run, shown) if shown else None,
+            "stop": stop_document(run, shown) if run and shown else None,
             "step_mode": stops.step_mode,
             "breakpoints": [{"n": n, "spec": p.spec, "hits": p.hits} for n, p in points.items()],
             "watches": watch_documents(run, shown, commands.watches),
             "checkpoints": commands.travel.documents(),
             "changes": list(commands.changes.made),
             "notes": notes,
-            "output": run.so_far.output.decode(errors="replace"),
+            "output": run.so_far.output.decode(errors="replace") if run else "",
             "ending": ending,
         }
 
@@ -91,11 +91,11 @@ class Debugger(ABC):
 
     def view(self) -> RunView:
         """Return the current run, as far as it has come."""
-        return self._run.so_far.view()
+        return self._begun.so_far.view()
 
     def draft(self, command: Command) -> str:
         """Return the value that a command would change, as text to edit."""
-        return self._commands.changes.draft(self._run, command)
+        return self._commands.changes.draft(self._begun, command)
 
     def do(
         self, command: Command, value: str = "", *, confirmed: bool = False, at: int | None = None
@@ -111,18 +111,26 @@ class Debugger(ABC):
             if self._next is not None and command not in ("quit", "pause"):
                 raise PlayheadError("The program is starting again.", "Wait until it has stopped.")
             try:
-                return self._commands.do(self._run, command, value, confirmed)
+                if setting := self._commands.settings(value).get(command):
+                    return {"message": setting(), "confirm": None}
+                return self._commands.do(self._begun, command, value, confirmed)
             finally:
                 self._stops.publish()
 
     def write_withheld(self) -> None:
         """Print what the program wrote to a shared terminal while the prompt was up."""
         with self._stops.changed:
-            if withheld := self._run.withheld:
+            if withheld := self._begun.withheld:
                 sys.stdout.buffer.write(withheld)
                 sys.stdout.flush()
                 withheld.clear()
                 self._stops.changed.notify_all()
+
+    @property
+    def _begun(self) -> DebugRun:
+        if self._run is None:
+            raise PlayheadError("The program is not running.", "Send a message first.")
+        return self._run
 
     @abstractmethod
     def _leave(self, route: Route | None) -> None:
@@ -164,10 +172,10 @@ def stop_document(run: DebugRun, stop: Stop) -> StopDocument:
 
 
 def watch_documents(
-    run: DebugRun, stop: Stop | None, watches: Mapping[int, str]
+    run: DebugRun | None, stop: Stop | None, watches: Mapping[int, str]
 ) -> list[WatchDocument]:
     """Describe each watch, with its value if the program is stopped."""
-    names = stop and watches and run.names_at(stop.call.step.id)
+    names = run and stop and watches and run.names_at(stop.call.step.id)
     return [
         {"n": n, "expression": text, "value": _value(text, names) if names else ""}
         for n, text in list(watches.items())

@@ -102,7 +102,7 @@ class DebugSession(Debugger):
             self._tree = RunTree(self._workspace, route.recording.run.id or transcript.run_id)
             self._tree.remember(route.recording)
         else:
-            self._tree.remember(self._run.so_far.view().recording)
+            self._tree.remember(self._begun.so_far.view().recording)
         run = DebugRun(plan, transcript, route, self._stops, self._tree, options)
         run.controller.hooks.append(DebugHooks(run))
         return run
@@ -152,7 +152,7 @@ class DebugSession(Debugger):
     def _leave(self, route: Route | None) -> None:
         stops = self._stops
         with stops.changed:
-            run = self._run
+            run = self._begun
             if self._ending:
                 if route:
                     self._begin(route)

@@ -8,7 +8,7 @@ from playhead.inspector.changes import state_of
 from playhead.inspector.documents import message_document, step_row
 from playhead.inspector.view import RunView
 from playhead.model.messages import Prompt
-from playhead.model.steps import EXCHANGES, Step, asker_of
+from playhead.model.steps import EXCHANGES, TOOLS, Step, asker_of
 from playhead.model.values import plain
 
 _NO_PROMPT = Prompt(model=None, messages=())
@@ -26,6 +26,16 @@ def prompt_at(view: RunView, step: Step) -> Prompt:
     """Return the prompt of the step's model call, or an empty prompt."""
     model = model_for(view, step)
     return view.prompt(model) if model else _NO_PROMPT
+
+
+def unsent_results(view: RunView, step: Step) -> list[Step]:
+    """Return the tools that have answered the step's model call, up to the step itself."""
+    model = model_for(view, step)
+    return [
+        each
+        for each in view.steps[model.n if model else step.n - 1 : step.n]
+        if each.kind in TOOLS and each.status in ("ok", "error") and model_for(view, each) is model
+    ]
 
 
 def latest_state(view: RunView) -> dict[str, Any]:

@@ -436,10 +436,17 @@ class ForkSpec:
             if value is True:
                 flags.append(flag)
             elif value is not False:
-                at_sign = "@" * (FLAGS[name].takes != "name")  # A single one would name a file.
-                texts = (at_sign * each.startswith("@") + each for each in self.values(name))
+                texts = (_as_typed(FLAGS[name], value, each) for each in self.values(name))
                 flags += [f"{flag} {shlex.quote(text)}" for text in texts]
         return flags
+
+
+def _as_typed(flag: Flag, given: object, text: str) -> str:
+    """Double the `@` at the start of a value, where a single one would name a file."""
+    is_pair = isinstance(given, tuple) and flag.joint == "="
+    start = text.find("=") + 1 if is_pair else 0
+    is_file = flag.takes != "name" and text.startswith("@", start)
+    return text[:start] + "@" * is_file + text[start:]
 
 
 FLAGS: dict[str, Flag] = {f.name: f.metadata["flag"] for f in fields(ForkSpec) if f.metadata}

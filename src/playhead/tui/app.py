@@ -40,6 +40,7 @@ class DebugApp(App[None]):
 
     CSS_PATH = "app.tcss"
     AUTO_FOCUS = "#tree"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (140, "-wide")]  # noqa: RUF012
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("s", "typed('step')", "step"),

@@ -29,6 +29,7 @@ from playhead.inspector.context import context_window
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import Step
+from playhead.model.values import as_text
 
 _MARGIN = 10
 _MOST_LINES = 8
@@ -163,7 +164,7 @@ def inspection_lines(screen: Screen, view: RunView, here: int, what: str) -> Ite
 
 class _Parts:
     def __init__(self, screen: Screen, view: RunView, step: Step, *, full: bool) -> None:
-        self._screen, self._view, self._full = screen, view, full
+        self._screen, self._view, self._step, self._full = screen, view, step, full
         self._model, self._prompt = (
             step_facts.model_for(view, step),
             step_facts.prompt_at(view, step),
@@ -184,6 +185,11 @@ class _Parts:
         if self._model and (parts := self._view.reply(self._model).parts):
             yield [("  reply", "cyan")]
             yield from part_lines(screen, parts, indent=4)
+        for step in step_facts.unsent_results(self._view, self._step):
+            yield [(f"  result of {step.name}", "cyan"), ("  not yet sent to the model", "dim")]
+            text = step_facts.error_of(self._view, step)
+            text = text or as_text(step_facts.result_of(self._view, step))
+            yield from screen.block(text if self._full else clip(text, screen.width - 4), indent=4)
 
     def tools(self) -> Iterator[Line]:
         screen, tools = self._screen, self._prompt.tools

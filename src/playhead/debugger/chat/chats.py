@@ -99,10 +99,10 @@ class Chats:
             process.hooks.say(text)
 
     def debugger(self, chat: str) -> ChatDebugger | None:
-        """Return a chat's debugger, or None if the chat has had no process here."""
+        """Return a chat's debugger, or None if there is no such chat."""
         with self._lock:
-            found = self._debuggers.get(chat)
-            return found if found and found.has_begun else None
+            is_known = chat in self._debuggers or self._archive.count(RunFilter(session=chat))
+            return self._debuggers[chat] if is_known else None
 
     def stop(self, chat: str) -> None:
         """End a chat's process, if it has one."""

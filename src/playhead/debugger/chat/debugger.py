@@ -21,11 +21,6 @@ class ChatDebugger(Debugger):
         """The stops that each of the chat's processes uses."""
         return self._stops
 
-    @property
-    def has_begun(self) -> bool:
-        """Whether the chat has had a process."""
-        return bool(self._runs)
-
     def follow(self, run: DebugRun) -> None:
         """Make this the run that commands apply to."""
         self._run, self._runs = run, [run.id]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import os
+import re
 import threading
 import time
 from dataclasses import replace
@@ -23,6 +25,7 @@ from playhead.workspace.location import Workspace
 from playhead.workspace.settings import load_settings
 
 _EXIT_SECONDS = 3  # For a program that waits for a message to tidy up and exit.
+_FRAME = re.compile(r'^[ |]*File "([^"<]+)", line (\d+)(?:, in (.+))?$', re.MULTILINE)
 
 
 class ChatProcess:
@@ -86,9 +89,10 @@ class ChatProcess:
             ended = execute(controller, launcher, RunIO(cancel=self._cancel, is_debugged=True))
             fields = ended.run_fields()
             if ended.outcome == "done" and ended.exit_code:
-                fields["reason"] = (
+                said = (
                     last_line(ended.stderr) or f"The program ended with status {ended.exit_code}."
                 )
+                fields["reason"] = said + _crash_site(ended.stderr, self._program.cwd)
         except PlayheadError as error:
             fields = {"status": "error", "reason": str(error), "ended_at": time.time()}
         self.hooks.leave()
@@ -98,6 +102,15 @@ class ChatProcess:
         self.offer = controller.files.offer if controller.files else None
         with contextlib.suppress(PlayheadError), contextlib.closing(controller.transcript):
             controller.note(**fields)
+
+
+def _crash_site(stderr: str, directory: str) -> str:
+    """Return a line that names the last frame of a traceback in the program's own files, if any."""
+    for path, line, function in reversed(_FRAME.findall(stderr)):
+        name = os.path.relpath(os.path.join(directory, path), directory)
+        if not name.startswith("..") and "site-packages" not in name:
+            return f"\nat {name}:{line}" + (f", in {function}" if function else "")
+    return ""
 
 
 def past_of(turn: Turn) -> Recording:
