@@ -231,6 +231,28 @@ def test_a_chat_as_a_session_and_under_the_debugger(page, playhead, provider):
         expect(said).to_have_text(["How can I help?", "First", "One.", "Second", "Two."])
 
 
+def test_after_a_restart_a_chat_is_found_and_stops_at_a_new_breakpoint(page, playhead, provider):
+    playhead.write("agent.py", AGENT)
+    provider.script(says("One."), says("Two."), calls("refund", order_id="A-17"))
+    with chatting(playhead, "agent.py") as chat:
+        chat.say("First")
+        chat.say("Second")
+    with served(playhead, "--chat", "agent.py") as server:
+        page.goto(server.address)
+        page.get_by_role("navigation", name="Earlier chats").get_by_text("First").click()
+        page.get_by_role("button", name="Go on from here").last.click()
+        page.get_by_role("button", name="Undo, and show 1 later turn").click()
+        expect(page.locator(".chat-reply").last).to_have_text("Two.")
+
+        page.get_by_text("Breakpoints").click()
+        page.get_by_label("Add a breakpoint").fill("before tool:refund")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("button", name="Delete breakpoint 1")).to_be_visible()
+        send(page, "Refund A-17")
+        expect(page.get_by_role("treeitem", selected=True)).to_contain_text("tool refund")
+    assert playhead.lines() == []
+
+
 def test_a_function_gets_each_message_with_the_history_and_outlives_a_crash(playhead):
     playhead.write(
         "bot.py",
@@ -245,6 +267,7 @@ def test_a_function_gets_each_message_with_the_history_and_outlives_a_crash(play
         crashed = chat.say("two")["turns"][-1]
         assert (crashed["status"], crashed["can_go_on"]) == ("error", False)
         assert crashed["reason"].startswith("ValueError: invalid literal")
+        assert crashed["reason"].endswith("at bot.py:3, in answer")
         assert chat.say("3", after=2)["turns"][-1]["reply"] == "3 after ['1']"
 
 

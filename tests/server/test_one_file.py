@@ -53,6 +53,7 @@ def test_the_file_opens_on_its_run_and_compares_its_fork(library, offline, tmp_p
         offline.goto(f"{address}#/{view}")
         expect(offline.get_by_text(shown).first).to_be_visible()
         expect(offline.get_by_text("does not hold")).to_have_count(0)
+    expect(offline.get_by_role("search")).to_have_count(0)
 
 
 def test_recorded_markup_stays_text(library, offline, tmp_path):

@@ -133,3 +133,6 @@ def test_one_answer_lets_every_trial_run_in_the_sandbox(page, shell):
     assert f"playhead files {forks[0][:8]} -o DIR" in heading
     page.goto(shell.server.at(f"run/{forks[0]}"))
     expect(page.get_by_text("Wrote 1 file: new.txt")).to_be_visible()
+    page.get_by_role("button", name="Wrote 1 file").click()
+    expect(page.get_by_role("tabpanel", name="files")).to_contain_text("+++ new.txt")
+    expect(page.get_by_role("tabpanel", name="files").locator(".good")).to_have_text(["+made"])

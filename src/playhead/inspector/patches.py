@@ -1,4 +1,4 @@
-"""What one step did to files, as a patch. The contents never leave the workspace's machine."""
+"""What a step or a fork did to files, as a patch. The contents stay on this machine."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import difflib
 import os
 from collections.abc import Iterator
 
-from playhead.inspector.files import file_changes
+from playhead.inspector.files import file_changes, written_by, written_files
 from playhead.inspector.view import RunView
 from playhead.model.steps import Step
 from playhead.redact.secrets import Secrets
@@ -50,6 +50,24 @@ def step_patch(workspace: Workspace, view: RunView, step: Step) -> str | None:
         elif old.kind == "absent":  # The program's ordinary code made it.
             old = _UNKNOWN
         lines += _file_patch(name, verb, old, new, when)
+    return "\n".join(lines)
+
+
+def fork_patch(workspace: Workspace, view: RunView) -> str | None:
+    """Give the patch of all that a fork left changed, or None where the contents are not here."""
+    if not (changes := written_by(workspace, view.recording)):
+        return None
+    contents, written = Contents(workspace), dict(changes)
+    before = dict(contents.earlier(view.run.parent_run or "")) | dict(contents.earlier(view.run.id))
+    directory = view.run.extra["written"].get("directory", "/")
+    lines: list[str] = []
+    for listed in written_files(view.recording):
+        name, verb = listed["path"], listed["change"]
+        path = os.path.normpath(os.path.join(directory, name))
+        old, when = before.get(path, _UNKNOWN), "at the run's start"
+        if verb == "added" or old.kind == "absent":
+            old, when = ABSENT, ""
+        lines += _file_patch(name, verb, old, written.get(path, _UNKNOWN), when)
     return "\n".join(lines)
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from playhead.inspector.files import file_changes
 from playhead.inspector.processes import has_failed
-from playhead.inspector.view import RunView
+from playhead.inspector.view import RunView, per_view
 from playhead.model.steps import TOOLS, Step
 from playhead.model.values import command_line
 
@@ -29,6 +29,19 @@ def is_small_process(view: RunView, step: Step) -> bool:
         or view.children(step)
     )
     return not stands_out and _NOTABLE_IN_GIT.isdisjoint(command_line(step.detail.asked).split())
+
+
+def is_frameworks_state(view: RunView, step: Step) -> bool:
+    """Say whether a step is a state that a framework kept, and not the program itself."""
+    if step.kind != "state" or step.id in view.step_labels or step.n == view.run.parent_step:
+        return False
+    return "saved" in step.extra or step.parent in _graphs(view)
+
+
+@per_view
+def _graphs(view: RunView) -> set[str]:
+    """Return the steps that hold nodes, after each of which a graph keeps its state."""
+    return {step.parent for step in view.steps if step.kind == "span" and step.parent}
 
 
 def folds(view: RunView) -> Iterator[list[Step]]:

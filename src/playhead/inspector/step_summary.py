@@ -7,6 +7,7 @@ part. A run's outline, which holds the page's line for each step, is built here 
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from itertools import accumulate, islice
 from typing import Any, Literal, NamedTuple
@@ -17,10 +18,10 @@ from playhead.inspector import processes, retrieval
 from playhead.inspector.changes import Change, state_changes, state_of
 from playhead.inspector.control import uncontrolled_tools
 from playhead.inspector.documents import step_row
-from playhead.inspector.excerpts import arguments, counted, literal
+from playhead.inspector.excerpts import arguments, counted, literal, own_words
 from playhead.inspector.files import written_files
 from playhead.inspector.listing import run_document
-from playhead.inspector.plumbing import is_small_process
+from playhead.inspector.plumbing import is_frameworks_state, is_small_process
 from playhead.inspector.shapes import ErrorDocument, RunDocument, StepRowDocument
 from playhead.inspector.user_turns import turn_mark
 from playhead.inspector.uses import reads_as_error
@@ -41,6 +42,7 @@ _LINE = 200  # Characters: more than the widest screen shows.
 _QUOTED = 36
 _MOST_WITH_TURNS = 2000  # Steps. In a longer run, reading every prompt would delay the page.
 _CONSOLE = 200_000
+_OF_THE_MACHINE = ("interpreter", "credentials")
 
 
 class StepMark(NamedTuple):
@@ -191,12 +193,13 @@ class LineDocument(TypedDict):
     duration_ms: float | None
     tokens: int | None
     cache_read_tokens: int | None
+    cache_write_tokens: int | None
     asked: str
     answer: str
     marks: list[str]  # Reasons to trust the step less.
     exit: str | None  # As in `exit 1`, where that is a process's answer and no failure.
     files: int  # How many it changed.
-    is_small: bool  # A process that is folded with its neighbours.
+    is_small: bool  # A process, or a framework's state, that is folded with its neighbours.
 
 
 class OutlineDocument(TypedDict):
@@ -238,12 +241,13 @@ def outline_document(view: RunView, limit: int | None = None) -> OutlineDocument
                 "duration_ms": row["duration_ms"],
                 "tokens": sum(counts) if counts else None,
                 "cache_read_tokens": row.get("cache_read_tokens"),
+                "cache_write_tokens": row.get("cache_write_tokens"),
                 "asked": _one_line(_users_turn(view, step) or asked(step)),
                 "answer": _one_line(answer),
                 "marks": marks,
                 "exit": processes.answered_with(step),
                 "files": len(row["files"]),
-                "is_small": is_small_process(view, step),
+                "is_small": is_small_process(view, step) or is_frameworks_state(view, step),
             }
         )
     return {
@@ -259,12 +263,22 @@ def outline_document(view: RunView, limit: int | None = None) -> OutlineDocument
     }
 
 
+def for_visitors(outline: OutlineDocument) -> OutlineDocument:
+    """Return an outline without the paths and the names of keys of the machine that recorded it."""
+    command = outline["command"] and [
+        os.path.basename(word) if os.path.isabs(word) else word for word in outline["command"]
+    ]
+    environment = {k: v for k, v in outline["environment"].items() if k not in _OF_THE_MACHINE}
+    return {**outline, "command": command, "environment": environment}
+
+
 def _users_turn(view: RunView, step: Step) -> str:
     """Quote the user's message that a model step answers, if its prompt ends with one."""
     if step.kind != "model" or view.summary.step_count > _MOST_WITH_TURNS:
         return ""
-    last = view.prompt(step).messages[-1:]
-    said = " ".join(last[0].text[:_LINE].split()) if last and last[0].role == "user" else ""
+    last = [each for each in view.prompt(step).messages[-2:] if each.role != "system"][-1:]
+    text = own_words(last[0].text) if last and last[0].role == "user" else ""
+    said = " ".join(text[:_LINE].split())
     return said and f"“{said[:_QUOTED]}{'…' if said[_QUOTED:] else ''}”"
 
 

@@ -15,7 +15,9 @@ from playhead.model.values import plain
 
 _FAILURE = re.compile(
     r"\s*(\w*(error|exception)\b\s*[:(\-\d]|error\b|an error occurred|traceback \(most"
-    r"|failed\b|fatal:)",
+    r"|failed\b|fatal:|(\w+\.)+\w*(error|exception):"
+    # As in `SQL Error: no such table`, and not in `Standard error: 0.02` or `Last error: none`.
+    r"|(?!no |standard |last )\w+ (error|exception): *(?!none|null)[^\s\d.+-])",
     re.IGNORECASE,
 )
 

@@ -19,6 +19,7 @@ from playhead.archive.store import Archive, RunSummary, Stored
 from playhead.debugger.chat.turns import own_turns
 from playhead.experiments.results import KEY as TRIAL
 from playhead.inspector.conversations import calls
+from playhead.inspector.excerpts import own_words
 from playhead.inspector.failures import Mark, marks_of
 from playhead.inspector.view import RunView
 from playhead.model.http import Request
@@ -186,7 +187,8 @@ class TurnDocument(TypedDict):
 def turn_document(view: RunView, marks: list[Mark] | None = None) -> TurnDocument:
     """Return a run's question, answer and failures. Pass `marks` if they are already known."""
     messages = view.prompt(view.model_steps[0]).messages if view.model_steps else ()
-    question = next((m.text for m in reversed(messages) if m.role == "user" and m.text), "")
+    said = (own_words(m.text) for m in reversed(messages) if m.role == "user")
+    question = next(filter(None, said), "")
     result = "" if view.run.result is None else as_text(plain(view.run.result))
     marks = marks_of(view) if marks is None else marks
     return {

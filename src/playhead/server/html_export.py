@@ -32,7 +32,7 @@ from playhead.inspector.documents import (
 from playhead.inspector.failures import grouped, marks_of
 from playhead.inspector.findings import findings_of
 from playhead.inspector.listing import run_document
-from playhead.inspector.step_summary import outline_document
+from playhead.inspector.step_summary import for_visitors, outline_document
 from playhead.inspector.view import RunView
 from playhead.journal.delta import Differ
 from playhead.model.history import shared_start
@@ -109,7 +109,7 @@ def _add_lists(pack: Pack, shelf: _Shelf, views: dict[str, RunView]) -> None:
 
 def _add_run(pack: Pack, view: RunView) -> None:
     path = f"runs/{view.run.id}"
-    pack.add(path, outline_document(view))
+    pack.add(path, for_visitors(outline_document(view)))
     pack.add(f"{path}/turn", turn_document(view))
     pack.add(f"{path}/findings", findings_of(view))
     pack.add(f"{path}/context", context_windows(view))

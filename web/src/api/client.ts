@@ -1,4 +1,5 @@
 // All data reaches the page through a Client. Paths are relative, as in `runs/7f3a/steps/2`.
+import { dropDrafts } from "../ui/fields";
 import { parseDocument } from "./json";
 import { packedDocuments } from "./packed";
 
@@ -25,6 +26,10 @@ export class ApiError extends Error {
 
 export const wantsToken = (error: unknown) => error instanceof ApiError && error.status === 401;
 
+/** Whether asking again may help. */
+export const isPassing = (error: unknown) =>
+  error instanceof ApiError && (error.status === 0 || error.status === 429 || error.status >= 500);
+
 type Params = Record<string, string | number | string[] | undefined>;
 
 export function withParams(path: string, params: Params): string {
@@ -48,7 +53,10 @@ function httpClient(base: string, token: string | null): Client {
       throw new ApiError("The server does not answer.", "Start it again, or check the network.", 0);
     });
     if (response.ok) return response;
-    if (member && response.status === 412) location.reload();
+    if (member && response.status === 412) {
+      dropDrafts("");
+      location.reload();
+    }
     const said = await response.json().catch(() => ({}));
     const message = said.message ?? `The server failed, with status ${response.status}.`;
     const hint = said.message ? said.hint : "Its terminal or its log has the cause.";

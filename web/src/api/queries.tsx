@@ -18,12 +18,16 @@ import {
   useState,
 } from "react";
 import { Changes } from "./changes";
-import { type Client, runPath, wantsToken, withParams } from "./client";
+import { type Client, isPassing, runPath, wantsToken, withParams } from "./client";
 import type * as Api from "./types";
 
 const FIRST_LINES = 300;
 const ClientContext = createContext<Client | null>(null);
 const ChangesContext = createContext<Changes | null>(null);
+
+/** Fetches again what failed for a passing reason. */
+export const askAgain = (cache: QueryClient) =>
+  cache.refetchQueries({ type: "active", predicate: ({ state }) => isPassing(state.error) });
 
 function connect(client: Client) {
   // What `capabilities` answers is how the page knows that it is cut off, or signed out.
@@ -34,6 +38,7 @@ function connect(client: Client) {
   const cache: QueryClient = new QueryClient({
     defaultOptions: { queries: always, mutations: always },
     queryCache: new QueryCache({
+      onSuccess: (_, { queryKey: [path] }) => void (path === "capabilities" && askAgain(cache)),
       onError: (error, { queryKey: [path] }) =>
         void (wantsToken(error) && path !== "capabilities" && recheck()),
     }),
@@ -148,6 +153,13 @@ export function useStep(run: string, n: number | null | undefined, version: unkn
 export function useFindings(run: Api.Run, enabled = true): Api.Finding[] | undefined {
   const path = enabled ? `${runPath(run.id)}/findings` : null;
   return useDocument<Api.Findings>(path, { version: versionOf(run), keep: true }).data?.findings;
+}
+
+/** Where a run has what is searched for. A file cannot be asked. */
+export function useHits(run: Api.Run, text: string | undefined) {
+  const isAsked = useClient().live && !!text?.trim();
+  const path = isAsked ? withParams(`${runPath(run.id)}/hits`, { text }) : null;
+  return useDocument<Api.Hits>(path, { version: versionOf(run) });
 }
 
 export function useFamily(run: string) {

@@ -37,6 +37,43 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/runs/{run}/hits": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Hits */
+        get: operations["hits_api_runs__run__hits_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run}/patch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Written
+         * @description What a fork left changed in its private view. Only their owner gets the files' contents.
+         */
+        get: operations["written_api_runs__run__patch_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/runs/{run}/turn": {
         parameters: {
             query?: never;
@@ -1310,6 +1347,19 @@ export interface components {
             /** Detail */
             detail?: components["schemas"]["ValidationError"][];
         };
+        /** HitDocument */
+        HitDocument: {
+            /** Step */
+            step: number | null;
+            /** Excerpt */
+            excerpt: string;
+        };
+        /** HitsDocument */
+        HitsDocument: {
+            /** Steps */
+            steps: number[];
+            best: components["schemas"]["HitDocument"] | null;
+        };
         /**
          * HypothesisDocument
          * @description What forks have shown of a model's opinion.
@@ -1401,6 +1451,8 @@ export interface components {
             judge: string | null;
             /** Rerun */
             rerun?: string[];
+            /** Accept */
+            accept?: boolean;
         };
         /** KeptDocument */
         KeptDocument: {
@@ -1471,6 +1523,8 @@ export interface components {
             tokens: number | null;
             /** Cache Read Tokens */
             cache_read_tokens: number | null;
+            /** Cache Write Tokens */
+            cache_write_tokens: number | null;
             /** Asked */
             asked: string;
             /** Answer */
@@ -2201,6 +2255,7 @@ export interface operations {
                 label?: string[] | null;
                 tag?: string[] | null;
                 since?: string | null;
+                until?: string | null;
                 text?: string | null;
                 parent?: string | null;
                 failing?: string[] | null;
@@ -2251,6 +2306,70 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["OutlineDocument"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    hits_api_runs__run__hits_get: {
+        parameters: {
+            query: {
+                text: string;
+            };
+            header?: never;
+            path: {
+                run: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HitsDocument"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    written_api_runs__run__patch_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string | null;
                 };
             };
             /** @description Validation Error */
@@ -2592,6 +2711,7 @@ export interface operations {
                 label?: string[] | null;
                 tag?: string[] | null;
                 since?: string | null;
+                until?: string | null;
                 text?: string | null;
                 parent?: string | null;
                 failing?: string[] | null;

@@ -18,6 +18,7 @@ export type Context = Schemas["ContextDocument"];
 export type ContextWindow = Schemas["ContextWindowDocument"];
 export type ContextItem = Schemas["ContextItemDocument"];
 export type Origin = Schemas["OriginDocument"];
+export type Hits = Schemas["HitsDocument"];
 export type Failures = Schemas["FailuresDocument"];
 export type Diff = Schemas["DiffDocument"];
 export type DiffRow = Schemas["DiffRowDocument"];

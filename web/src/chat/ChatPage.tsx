@@ -1,11 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
-import { useClient, useDocument } from "../api/queries";
-import type { Chat, ChatTurn } from "../api/types";
+import { useClient, useDocument, useTurn } from "../api/queries";
+import type { Chat, ChatTurn, Run, RunList } from "../api/types";
 import { ChatDebugger } from "../debug/ChatDebugger";
+import { useDebugState } from "../debug/session";
 import { RunView } from "../run/RunView";
 import { useCommands } from "../shell/commands";
 import { amend, go, href, type Params } from "../shell/route";
+import { counted, moment } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Await, Empty, Loading, Notice, Problem } from "../ui/states";
 import { Composer } from "./Composer";
@@ -79,6 +81,13 @@ function Window({ chat, path, params, refresh }: Props) {
     if (seen.current !== newest.id) amend({ line: undefined, end: undefined });
     seen.current = newest.id;
   }, [newest.id]);
+  const stop = useDebugState(chat.id).data?.stop;
+  const [stopId, stoppedAt] = [stop?.id, stop?.step];
+  useEffect(() => {
+    if (stopId) amend({ turn: undefined, step: `${stoppedAt}` });
+    return () => void (stopId && location.hash.includes(chat.id) && amend({ step: undefined }));
+  }, [stopId, stoppedAt, chat.id]);
+  const hidden = lineThrough(turns, last, false).length - line.length;
   useCommands([
     { title: "Next reply", keys: ["n"], run: () => move(1) },
     { title: "Previous reply", keys: ["p"], run: () => move(-1) },
@@ -109,6 +118,14 @@ function Window({ chat, path, params, refresh }: Props) {
                 onGoOn={turn === answered ? undefined : () => show(turn, "1")}
               />
             ))}
+            {hidden > 0 && !unsent && (
+              <p className="note">
+                Your next message starts a branch here.{" "}
+                <button type="button" className="link" onClick={() => amend({ end: undefined })}>
+                  Undo, and show {counted(hidden, "later turn")}
+                </button>
+              </p>
+            )}
             {unsent && (
               <div className="chat-turn">
                 <p className="chat-asked">{unsent}</p>
@@ -153,9 +170,44 @@ function Window({ chat, path, params, refresh }: Props) {
             Send a message to <code>{chat.program}</code>. Then pick a step and replay from it: the
             fork shows as another reply, and the chat can go on from either.
           </p>
+          <EarlierChats chat={chat} />
         </Empty>
       )}
     </div>
+  );
+}
+
+const MOST_EARLIER = 8;
+
+function EarlierChats({ chat }: { chat: Chat }) {
+  const runs = useDocument<RunList>("runs").data?.runs ?? [];
+  const earlier = runs.filter(
+    ({ session, name, step_count }) =>
+      session?.startsWith("chat-") &&
+      session !== chat.id &&
+      name === chat.program &&
+      step_count > 0,
+  );
+  const chats = [...Map.groupBy(earlier, (run) => run.session ?? "")].slice(0, MOST_EARLIER);
+  return (
+    chats.length > 0 && (
+      <nav className="section" aria-label="Earlier chats">
+        <h3>Or go on with an earlier chat</h3>
+        {chats.map(([id, own]) => (
+          <EarlierChat key={id} id={id} first={own.at(-1) as Run} />
+        ))}
+      </nav>
+    )
+  );
+}
+
+function EarlierChat({ id, first }: { id: string; first: Run }) {
+  const asked = useTurn(first).data?.exchanges.find((each) => each.asked)?.asked;
+  return (
+    <a className="line" href={href(["chat", id])}>
+      <span className="clip grow">{asked ?? id}</span>
+      <span className="faint nowrap">{moment(first.started_at)}</span>
+    </a>
   );
 }
 

@@ -1,7 +1,8 @@
-import { useId, useState } from "react";
+import { useId } from "react";
 import { useDocument } from "../api/queries";
 import { Editor } from "../experiment/Editor";
 import { Dialog } from "../ui/Dialog";
+import { dropDrafts, useDraft } from "../ui/fields";
 import { TIME_TO_NOTICE, useSettled } from "../ui/hooks";
 import { Await, Notice, Problem } from "../ui/states";
 import { debugPath, type Stop, useOrders } from "./session";
@@ -22,18 +23,23 @@ interface Props {
   onClose: () => void;
 }
 
-/** It stays open, with the text, until the change is taken. */
+/** It keeps its text until the change is taken or cancelled, also if it is closed. */
 export function ChangeDialog({ id, stop, command, onClose }: Props) {
   const [title, verb] = TITLES[command];
   const draft = useDocument<string>(`${debugPath(id)}/draft/${command}`, { version: useId() });
-  const [typed, setTyped] = useState<string>();
+  const key = `${id} ${stop.id} ${command} typed`;
+  const [typed, setTyped] = useDraft(key, draft.data ?? "");
+  function finish() {
+    dropDrafts(key);
+    onClose();
+  }
   const orders = useOrders(id, stop);
   const question = orders.data?.confirm;
   const isRead = useSettled(question, TIME_TO_NOTICE) === question || !question;
   const apply = () =>
     orders.mutate(
-      { command, value: typed ?? draft.data, confirmed: !!question },
-      { onSuccess: (response) => response.confirm || onClose() },
+      { command, value: typed, confirmed: !!question },
+      { onSuccess: (response) => response.confirm || finish() },
     );
   return (
     <Dialog label={title} onClose={onClose}>
@@ -43,7 +49,7 @@ export function ChangeDialog({ id, stop, command, onClose }: Props) {
         </h2>
         <Await query={draft}>
           {(text) => (
-            <Editor label={title} initial={text} isJson={/^[[{]/.test(text)} onChange={setTyped} />
+            <Editor label={title} initial={typed} isJson={/^[[{]/.test(text)} onChange={setTyped} />
           )}
         </Await>
         {orders.error && <Problem error={orders.error} inline />}
@@ -54,7 +60,7 @@ export function ChangeDialog({ id, stop, command, onClose }: Props) {
         )}
         <div className="line">
           <span className="grow" />
-          <button type="button" onClick={onClose}>
+          <button type="button" onClick={finish}>
             Cancel
           </button>
           <button

@@ -22,19 +22,28 @@ const STANDING: Record<string, string> = {
   needs_review: "needs review",
 };
 
-/** Links to the jobs that have not ended, or that need a person. */
-export function ActiveJobs() {
+function useActiveJobs(): Job[] {
   const path = useCapabilities().execute ? "jobs" : null;
-  const jobs = useDocument<Job[]>(path, { watch: "jobs" }).data ?? [];
-  return jobs.slice(0, 3).map(({ id, spec, status, progress }) => (
+  return useDocument<Job[]>(path, { watch: "jobs" }).data ?? [];
+}
+
+const isAsking = (job: Job) => job.status === "waiting";
+
+/** Links to the jobs that have not ended, or that need a person. Those that ask come first. */
+export function ActiveJobs() {
+  const jobs = useActiveJobs().toSorted((a, b) => Number(isAsking(b)) - Number(isAsking(a)));
+  return jobs.slice(0, 3).map((job) => <JobLink key={job.id} job={job} />);
+}
+
+function JobLink({ job: { id, spec, status, progress } }: { job: Job }) {
+  return (
     <a
-      key={id}
       className={`mark ${status === "needs_review" ? "warn" : "live"}`}
       href={runHref(spec.run, null, { job: id })}
     >
       {spec.kind} {STANDING[status] ?? `${progress.done}/${progress.total}`}
     </a>
-  ));
+  );
 }
 
 interface Props {
@@ -143,13 +152,18 @@ export function JobView({ id, run, lines, onSelect }: Props) {
 function Progress({ job }: { job: Job }) {
   const { done, total, cost_usd: cost } = job.progress;
   const { own_files } = useCapabilities();
+  const asking = useActiveJobs().filter(isAsking);
   if (job.status === "queued") {
     return (
       <div className="line" role="status">
         <Status status="queued" />
         <span className="dim">
           It starts when {own_files ? "an earlier job ends" : "a worker takes it"}.
+          {asking.length > 0 && " These wait for an answer first:"}
         </span>
+        {asking.slice(0, 3).map((each) => (
+          <JobLink key={each.id} job={each} />
+        ))}
       </div>
     );
   }

@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
-import { runPath } from "../api/client";
+import { useState } from "react";
+import { ApiError, runPath } from "../api/client";
 import { useClient, useTurn } from "../api/queries";
 import type { Kept, Run } from "../api/types";
 import { Field, useDraft } from "../ui/fields";
@@ -17,15 +18,21 @@ export function KeepForm({ run }: { run: Run }) {
   const { checks, judge, checkField, moreFields } = useCheck(run.id, tried);
   const rerun = useDraft(`${run.id} rerun`, "");
   const isEdited = run.edits.some((flag) => /--(result|error) /.test(flag));
+  const [replaced, setReplaced] = useState<string>(); // The name whose case may be replaced.
   const body = {
     name: name[0].trim(),
+    accept: replaced === name[0],
     checks,
     judge: judge ?? null,
     rerun: isEdited ? rerun[0].split(/[\s,]+/).filter(Boolean) : [],
   };
   const keep = useMutation({
-    mutationFn: () => client.post<Kept>(`${runPath(run.id)}/case`, body),
+    mutationFn: (_: string) => client.post<Kept>(`${runPath(run.id)}/case`, body),
   });
+  const isTaken =
+    keep.error instanceof ApiError &&
+    !!keep.error.hint?.includes("--accept") &&
+    keep.variables === name[0];
   const flags = Object.entries({
     name: [body.name || "NAME"],
     check: body.checks,
@@ -54,14 +61,26 @@ export function KeepForm({ run }: { run: Run }) {
       </div>
       <div className="launch">
         {keep.error && <Problem error={keep.error} inline />}
-        <CommandLine command={`playhead keep ${run.id} ${flags.join(" ")}`} />
+        {(isTaken || body.accept) && (
+          <label className="line">
+            <input
+              type="checkbox"
+              checked={body.accept}
+              onChange={({ target }) => setReplaced(target.checked ? name[0] : undefined)}
+            />
+            Replace that case’s recording, as <code>--accept</code> does
+          </label>
+        )}
+        <CommandLine
+          command={`playhead keep ${run.id} ${flags.join(" ")}${body.accept ? " --accept" : ""}`}
+        />
         <div className="line">
           <span className="grow" />
           <button
             type="button"
             className="execute primary"
             disabled={!body.name || keep.isPending}
-            onClick={() => keep.mutate()}
+            onClick={() => keep.mutate(name[0])}
           >
             <Icon name="keep" /> Save the case
           </button>

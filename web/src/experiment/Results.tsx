@@ -16,7 +16,7 @@ import type {
 import type { OnSelect } from "../run/selection";
 import { compareHref, runHref } from "../shell/route";
 import { InPlace } from "../step/Causes";
-import { counted, moment, percent, shellWord, shortId } from "../ui/format";
+import { counted, moment, percent, shellWord, shellWords, shortId } from "../ui/format";
 import { CommandLine, Folded, Mark, Section, StepLink } from "../ui/parts";
 import { Await, Notice, Prose } from "../ui/states";
 import { RunAgain } from "./RunAgain";
@@ -287,12 +287,19 @@ function Profile({ spec, result, onStep }: Props<Blame>) {
             <Fragment key={command}>
               <p className="sentence">{what}</p>
               <CommandLine command={command} />
+              <InThePage command={command} />
             </Fragment>
           ))}
         </Section>
       )}
     </>
   );
+}
+
+/** A link that does what a lead's command does, if that only compares runs. */
+function InThePage({ command }: { command: string }) {
+  const [, name, ...runs] = shellWords(command);
+  return name === "diff" && <a href={compareHref(runs)}>Compare them here</a>;
 }
 
 /** With no check, "passed" would claim more than that the program ended well. */

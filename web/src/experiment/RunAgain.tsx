@@ -40,14 +40,13 @@ export function RunAgain({ run, lines, spec, trials, onSelect }: Props) {
 function hasFields(run: Run, { fork = {}, sweep, perturb, max_cost }: JobSpec): boolean {
   const program = run.imported ? [] : fork.program;
   const ofCommands = [sweep, perturb, max_cost, fork.rerun, fork.dialect, fork.key_env, program];
-  const single = [fork.allow, fork.stub];
   if (fork.say?.some((turn) => turn.includes("\n") || !turn.trim())) return false;
-  return !ofCommands.flat().some(Boolean) && single.every((values) => !values?.[1]);
+  return !ofCommands.flat().some(Boolean);
 }
 
 const policyDrafts = (place: string, { fork }: JobSpec): Drafts => ({
-  [`${place} allow`]: fork?.allow?.[0],
-  [`${place} stub`]: fork?.stub?.[0],
+  [`${place} allow`]: JSON.stringify(fork?.allow ?? []),
+  [`${place} stub`]: JSON.stringify(fork?.stub ?? []),
 });
 
 const turnDrafts = (run: Run, { fork }: JobSpec): Drafts => ({
@@ -60,6 +59,7 @@ const turnDrafts = (run: Run, { fork }: JobSpec): Drafts => ({
 
 const blameDrafts = (run: Run, spec: JobSpec): Drafts => ({
   ...policyDrafts(run.id, spec),
+  [`${run.id} against`]: spec.against ?? undefined,
   [`${run.id} budget`]: spec.budget?.toString(),
 });
 

@@ -32,22 +32,38 @@ export function useCheck(run: string, initial: string[] = []) {
   };
 }
 
+/** A flag that repeats. There is always one empty field, for the next value. */
+function useRepeated(key: string, labels: [string, string], placeholder: string) {
+  const [draft, setDraft] = useDraft(key, "[]");
+  const typed: string[] = JSON.parse(draft);
+  const texts = [...typed.slice(0, typed.findLastIndex(Boolean) + 1), ""];
+  const fields = texts.map((text, at) => (
+    <Field
+      key={at}
+      label={labels[at ? 1 : 0]}
+      draft={[text, (next) => setDraft(JSON.stringify(texts.with(at, next)))]}
+      placeholder={placeholder}
+    />
+  ));
+  return [
+    texts.flatMap(given),
+    <div key={key} className="section grow">
+      {fields}
+    </div>,
+  ] as const;
+}
+
 /** What answers a new call. `place` is what the typing is kept under. */
 export function usePolicy(place: string) {
-  const allow = useDraft(`${place} allow`, "");
-  const stub = useDraft(`${place} stub`, "");
+  const [allow, allowFields] = useRepeated(
+    `${place} allow`,
+    ["Allow to really run", "And also"],
+    "sandbox, a tool, or TOOL if CONDITION",
+  );
+  const [stub, stubFields] = useRepeated(`${place} stub`, ["Stub", "And also"], "TOOL=VALUE");
   return {
-    policy: { allow: given(allow[0]), stub: given(stub[0]) },
-    policyFields: (
-      <div className="fields">
-        <Field
-          label="Allow to really run"
-          draft={allow}
-          placeholder="sandbox, a tool, or TOOL if CONDITION"
-        />
-        <Field label="Stub" draft={stub} placeholder="TOOL=VALUE" />
-      </div>
-    ),
+    policy: { allow, stub },
+    policyFields: <div className="fields">{[allowFields, stubFields]}</div>,
   };
 }
 

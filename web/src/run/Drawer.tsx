@@ -4,11 +4,14 @@ import type { Finding, Line, Origin, Outline, Run, Source } from "../api/types";
 import { ForkTree } from "../compare/ForkTree";
 import { History } from "../experiment/Results";
 import { useCommands } from "../shell/commands";
-import { shellWord, words } from "../ui/format";
+import { ChangedFiles } from "../step/ChangedFiles";
+import { exactMoment, shellWord, words } from "../ui/format";
 import { IconButton } from "../ui/Icon";
+import { Marked, patternOf, revealMark, Sought } from "../ui/Marked";
 import { CommandLine, Facts, Labels, type Tab, Tabs } from "../ui/parts";
 import { Await, Loading } from "../ui/states";
 import { Value } from "../ui/Value";
+import { LEVELS } from "./RunHeader";
 import type { OnSelect, Selection } from "./selection";
 
 interface Props {
@@ -29,6 +32,7 @@ export function Drawer({ outline, line, findings, selection, onSelect }: Props) 
     { id: "findings", title: "Findings", count: findings?.length },
     { id: "forks", title: "Forks", count: forks },
     ...(forks > 0 ? [{ id: "trials", title: "Trials" }] : []),
+    ...(outline.files.length ? [{ id: "files", title: "Files", count: outline.files.length }] : []),
     { id: "console", title: "Console" },
     ...(hasSource ? [{ id: "source", title: "Source" }] : []),
     { id: "about", title: "About this run" },
@@ -61,6 +65,11 @@ export function Drawer({ outline, line, findings, selection, onSelect }: Props) 
           )}
           {open === "trials" && (
             <History outline={outline} family={family.data ?? []} onSelect={onSelect} />
+          )}
+          {open === "files" && (
+            <div className="note plain">
+              <ChangedFiles run={run} files={outline.files} />
+            </div>
           )}
           {open === "console" && <Console text={outline.stdout} />}
           {open === "source" && line && <SourceLines run={run} n={line.n} />}
@@ -100,7 +109,12 @@ function FindingList({ findings, at, onStep }: Pointing & { findings?: Finding[]
 function Console({ text }: { text: string }) {
   if (!text) return <p className="note">The program printed nothing.</p>;
   // biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colour codes
-  return <div className="text mono note plain">{text.replace(/\u001b\[[\d;?]*[a-zA-Z]/g, "")}</div>;
+  const plain = text.replace(/\u001b\[[\d;?]*[a-zA-Z]/g, "");
+  return (
+    <div ref={revealMark} className="text mono note plain">
+      <Marked text={plain} />
+    </div>
+  );
 }
 
 const SOURCES: Record<string, string> = {
@@ -112,12 +126,13 @@ const SOURCES: Record<string, string> = {
 };
 
 function OriginList({ run, text, at, onStep }: Pointing & { run: Run; text: string }) {
+  const { own_files } = useCapabilities();
   const path = withParams(`${runPath(run.id)}/origin`, { text });
   const query = useDocument<Origin>(path, { version: versionOf(run) });
   return (
     <Await query={query}>
       {({ source, sightings }) => (
-        <>
+        <Sought value={patternOf(`"${text.replace(/["“”„]/g, " ")}"`)}>
           <p className="note plain">
             <mark>{text.length > 80 ? `${text.slice(0, 80)}…` : text}</mark>{" "}
             {source
@@ -134,13 +149,17 @@ function OriginList({ run, text, at, onStep }: Pointing & { run: Run; text: stri
             >
               <span className="entry-step">step {step}</span>
               <span className="entry-kind dim">{words(place)}</span>
-              <span className="clip">{excerpt}</span>
+              <span className="clip">
+                <Marked text={excerpt} />
+              </span>
             </button>
           ))}
-          <div className="note">
-            <CommandLine command={`playhead origin ${run.id} ${shellWord(text)}`} />
-          </div>
-        </>
+          {own_files && (
+            <div className="note">
+              <CommandLine command={`playhead origin ${run.id} ${shellWord(text)}`} />
+            </div>
+          )}
+        </Sought>
       )}
     </Await>
   );
@@ -180,7 +199,8 @@ function About({ outline }: { outline: Outline }) {
   const facts = {
     Id: <code>{run.id}</code>,
     Command: command && <code>{command.map(shellWord).join(" ")}</code>,
-    Started: run.started_at && new Date(run.started_at).toString(),
+    Started: exactMoment(run.started_at),
+    "Sandbox’s level": outline.sandbox && `${outline.sandbox}. ${LEVELS[outline.sandbox] ?? ""}`,
     "Exit code": run.exit_code,
     Reason: run.reason,
     Problems: run.problems.join("\n"),

@@ -17,17 +17,24 @@ import {
 import { Icon } from "../ui/Icon";
 import { Labels, Status } from "../ui/parts";
 
+export const LEVELS: Record<string, string> = {
+  sandbox: "It ran in the full sandbox, where all code sees private files.",
+  enforced: "The kernel held back every way out. Only Python’s file functions wrote private files.",
+  "in-process": "Only Python’s own hooks held it back, so no other new process could run.",
+};
+
 interface Props {
   run: Run;
   sandbox: Outline["sandbox"];
   files: Outline["files"];
   /** How many findings it has. */
   found: number | undefined;
-  onFindings: () => void;
+  /** Opens a tab of the drawer. */
+  onOpen: (drawer: string) => void;
   children: ReactNode;
 }
 
-export function RunHeader({ run, sandbox, files, found = 0, onFindings, children }: Props) {
+export function RunHeader({ run, sandbox, files, found = 0, onOpen, children }: Props) {
   const { own_files } = useCapabilities(); // On a team server, every run came as a bundle.
   const written = files.map((file) => file.path).join(", ");
   const total = totalTokens(run);
@@ -37,6 +44,7 @@ export function RunHeader({ run, sandbox, files, found = 0, onFindings, children
   ];
   const session = run.session && <a href={href(["session", run.session])}>session {run.session}</a>;
   const facts = [
+    run.user && `user ${run.user}`,
     moment(run.started_at),
     counted(run.step_count, "step"),
     duration(run.duration_ms),
@@ -50,7 +58,7 @@ export function RunHeader({ run, sandbox, files, found = 0, onFindings, children
         <code className="dim">{shortId(run.id)}</code>
         <Status status={run.status} isMuted={found > 0} />
         {found > 0 && (
-          <button type="button" className="mark warn" onClick={onFindings}>
+          <button type="button" className="mark warn" onClick={() => onOpen("findings")}>
             <Icon name="warning" /> {counted(found, "finding")}
           </button>
         )}
@@ -74,7 +82,7 @@ export function RunHeader({ run, sandbox, files, found = 0, onFindings, children
             {run.edits.join(" ") || editsOf(run)}
           </code>
           {sandbox && (
-            <span className="nowrap" title="The level of the sandbox that it ran in">
+            <span className="nowrap" title={LEVELS[sandbox]}>
               level: {sandbox}
             </span>
           )}
@@ -86,7 +94,10 @@ export function RunHeader({ run, sandbox, files, found = 0, onFindings, children
       )}
       {files.length > 0 && (
         <div className="dim clip" title={written}>
-          Wrote {counted(files.length, "file")}: <code>{written}</code>
+          <button type="button" className="link" onClick={() => onOpen("files")}>
+            Wrote {counted(files.length, "file")}
+          </button>
+          : <code>{written}</code>
         </div>
       )}
       {[run.reason, ...run.problems].filter(Boolean).map((text) => (

@@ -1,5 +1,5 @@
-import { type ReactNode, useMemo } from "react";
-import { useCapabilities, useFindings, useOutline } from "../api/queries";
+import { type ReactNode, useMemo, useState } from "react";
+import { useCapabilities, useFindings, useHits, useOutline } from "../api/queries";
 import type { Outline, Run } from "../api/types";
 import { StartDebugging } from "../debug/StartDebugging";
 import { Experiment } from "../experiment/Experiment";
@@ -7,8 +7,10 @@ import { useCommands } from "../shell/commands";
 import { compareHref, go } from "../shell/route";
 import { useCauses } from "../step/Causes";
 import { StepPane } from "../step/StepPane";
+import { counted } from "../ui/format";
 import { useTitle } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
+import { patternOf, Sought } from "../ui/Marked";
 import { CommandLine } from "../ui/parts";
 import { Split } from "../ui/Split";
 import { Empty, Loading, Problem } from "../ui/states";
@@ -48,8 +50,13 @@ function LoadedRun(props: Props & { outline: Outline; isWhole: boolean }) {
   const isTrace = !!run.imported && !outline.command;
   // A team server's runs all came from elsewhere, and it is its workers that have the programs.
   const hasProgram = !run.imported || (!own_files && !isTrace);
+  // Whoever watched it run stays at its end.
+  const [wasRunning] = useState(run.status === "running");
+  const hits = useHits(run, selection.find);
+  const searched = selection.q || selection.find;
+  const sought = useMemo(() => patternOf(searched), [searched]);
   const opening = useMemo(() => {
-    if (run.status === "running") return tree.lines.at(-1);
+    if (wasRunning) return tree.lines.at(-1);
     const forked = tree.byNumber.get(run.parent?.step ?? 0);
     const found = tree.byNumber.get(findings?.[0]?.step ?? 0);
     const failure = tree.firstFailure();
@@ -59,13 +66,16 @@ function LoadedRun(props: Props & { outline: Outline; isWhole: boolean }) {
       run.status === "ok" && (failure?.kind === "process" || (isTrace && failure?.kind === "span"));
     const isParents = !!forked && run.status === "ok" && failure?.origin === "recorded";
     // What only groups other steps has nothing to show, and a first process is mostly set-up.
-    const first = tree.lines.find(({ kind }) =>
-      isTrace ? kind === "model" : !["agent", "span", "process"].includes(kind),
+    const first = tree.lines.find(({ kind, is_small }) =>
+      isTrace ? kind === "model" : !is_small && !["agent", "span", "process"].includes(kind),
     );
     return (isHarmless || isParents ? undefined : failure) ?? forked ?? found ?? first;
-  }, [tree, run, findings, isTrace]);
-  const named = tree.byNumber.get(Number(selection.step));
-  const isComing = selection.step && !isWhole;
+  }, [tree, run, findings, isTrace, wasRunning]);
+  const wanted = selection.step ?? hits.data?.best?.step;
+  const named = tree.byNumber.get(Number(wanted));
+  const isComing = wanted ? !isWhole : hits.isLoading;
+  const isMissing = !!selection.step && !named && isWhole && run.status !== "running";
+  const isInOutput = !selection.step && hits.data?.best?.step === null;
   const selected = named ?? (isComing ? undefined : (opening ?? lines[0]));
   const isExecuting = execute && !!(selection.draft || selection.job);
   const canRerun = execute && hasProgram && run.status !== "running" && lines.length > 0;
@@ -96,88 +106,101 @@ function LoadedRun(props: Props & { outline: Outline; isWhole: boolean }) {
   ]);
 
   return (
-    <div className="run">
-      <RunHeader
-        sandbox={outline.sandbox}
-        files={outline.files}
-        run={run}
-        found={findings?.length}
-        onFindings={() => onSelect({ drawer: "findings" })}
-      >
-        {comparison && (
-          <a className="button" href={comparison}>
-            <Icon name="compare" /> Compare with parent
-          </a>
+    <Sought value={sought}>
+      <div className="run">
+        <RunHeader
+          sandbox={outline.sandbox}
+          files={outline.files}
+          run={run}
+          found={findings?.length}
+          onOpen={(drawer) => onSelect({ drawer })}
+        >
+          {comparison && (
+            <a className="button" href={comparison}>
+              <Icon name="compare" /> Compare with parent
+            </a>
+          )}
+          {canRerun && (
+            <button
+              type="button"
+              className="optional"
+              title="Find the cause"
+              onClick={() => draft("blame")}
+            >
+              <Icon name="target" /> <span>Find the cause</span>
+            </button>
+          )}
+          {canRerun && own_files && (
+            <button
+              type="button"
+              className="optional"
+              title="Keep as a case"
+              onClick={() => draft("keep")}
+            >
+              <Icon name="keep" /> <span>Keep as a case</span>
+            </button>
+          )}
+          {canRerun && own_files && <StartDebugging run={run.id} step={selected?.n} />}
+        </RunHeader>
+        {lines.length > 0 && (
+          <Timeline isBrief={isExecuting} tree={tree} selected={selected} onStep={onStep} />
         )}
-        {canRerun && (
-          <button
-            type="button"
-            className="optional"
-            title="Find the cause"
-            onClick={() => draft("blame")}
-          >
-            <Icon name="target" /> <span>Find the cause</span>
-          </button>
+        {isMissing && selected && (
+          <p className="note warn" role="status">
+            There is no step {selection.step?.slice(0, 20)} in this run of{" "}
+            {counted(lines.length, "step")}. This is step {selected.n}.
+          </p>
         )}
-        {canRerun && own_files && (
-          <button
-            type="button"
-            className="optional"
-            title="Keep as a case"
-            onClick={() => draft("keep")}
-          >
-            <Icon name="keep" /> <span>Keep as a case</span>
-          </button>
-        )}
-        {canRerun && own_files && <StartDebugging run={run.id} step={selected?.n} />}
-      </RunHeader>
-      {lines.length > 0 && <Timeline tree={tree} selected={selected} onStep={onStep} />}
-      {props.banner}
-      {lines.length === 0 ? (
-        <NoSteps run={run} />
-      ) : (
-        <Split usual={isExecuting ? 38 : 50}>
-          <StepTree
-            run={run}
-            tree={tree}
-            selected={selected}
-            findings={byStep}
-            query={selection.q ?? ""}
-            onQuery={(q) => onSelect({ q })}
-            onStep={onStep}
-          />
-          {!selected ? (
-            <Loading />
-          ) : isExecuting ? (
-            <Experiment
+        {props.banner}
+        {lines.length === 0 ? (
+          <NoSteps run={run} />
+        ) : (
+          <Split usual={isExecuting ? 38 : 50}>
+            <StepTree
               run={run}
               tree={tree}
-              hasProgram={hasProgram}
-              line={selected}
-              selection={selection}
-              onSelect={onSelect}
+              selected={selected}
+              findings={byStep}
+              causes={causes.map((cause) => cause.step)}
+              query={selection.q ?? ""}
+              onQuery={(q) => onSelect({ q })}
+              onStep={onStep}
             />
-          ) : (
-            <StepPane
-              run={run}
-              line={selected}
-              findings={byStep.get(selected.n) ?? []}
-              causes={causes.filter((cause) => cause.step === selected.n)}
-              tab={selection.tab}
-              onSelect={onSelect}
-              onFork={execute ? () => draft("fork") : undefined}
-            />
-          )}
-        </Split>
-      )}
-      <Drawer
-        outline={outline}
-        line={selected}
-        findings={findings}
-        selection={selection}
-        onSelect={onSelect}
-      />
-    </div>
+            {!selected ? (
+              <Loading />
+            ) : isExecuting ? (
+              <Experiment
+                run={run}
+                tree={tree}
+                hasProgram={hasProgram}
+                line={selected}
+                selection={selection}
+                onSelect={onSelect}
+              />
+            ) : (
+              <StepPane
+                run={run}
+                line={selected}
+                findings={byStep.get(selected.n) ?? []}
+                causes={causes.filter((cause) => cause.step === selected.n)}
+                tab={selection.tab}
+                onSelect={onSelect}
+                onFork={execute ? () => draft("fork") : undefined}
+              />
+            )}
+          </Split>
+        )}
+        <Drawer
+          outline={outline}
+          line={selected}
+          findings={findings}
+          selection={isInOutput ? { drawer: "console", ...selection } : selection}
+          onSelect={(changes) =>
+            onSelect({ ...(isInOutput && { step: `${selected?.n}` }), ...changes })
+          }
+        />
+      </div>
+    </Sought>
   );
 }
 

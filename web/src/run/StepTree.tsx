@@ -1,9 +1,11 @@
-import { type CSSProperties, memo, useId, useMemo, useRef, useState } from "react";
+import { type CSSProperties, memo, useCallback, useId, useMemo, useRef, useState } from "react";
+import { useHits } from "../api/queries";
 import type { Finding, Line, Run } from "../api/types";
 import { useCommands } from "../shell/commands";
 import { clamp, counted, duration, number, tokens, words } from "../ui/format";
-import { useRows } from "../ui/hooks";
+import { useRows, useSettled } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
+import { Marked } from "../ui/Marked";
 import { Mark } from "../ui/parts";
 import { Empty } from "../ui/states";
 import { type Row, type Tree, wentWrong } from "./tree";
@@ -16,24 +18,37 @@ interface Props {
   tree: Tree;
   selected: Line | undefined;
   findings: Map<number, Finding[]>;
+  /** The steps at which a cause of the failure entered. */
+  causes: number[];
   query: string;
   onQuery: (query: string) => void;
   onStep: (n: number) => void;
 }
 
-export function StepTree({ run, tree, selected, findings, query, onQuery, onStep }: Props) {
+export function StepTree({ run, tree, selected, findings, causes, query, onQuery, onStep }: Props) {
   const [chosen, setChosen] = useState(new Map<number, boolean>());
   const parent = tree.parent(selected);
+  const [showsStates, setShowsStates] = useState(false);
+  const states = useMemo(() => tree.lines.filter((l) => tree.isFrameworkState(l)).length, [tree]);
+  const settled = useSettled(query);
+  const hits = useHits(run, settled);
+  const found = settled === query ? hits.data?.steps : undefined;
+  const isShown = useCallback(
+    ({ line, isGroup }: Row) => showsStates || isGroup || !tree.isFrameworkState(line),
+    [tree, showsStates],
+  );
   const usual = useMemo(
-    () => (query ? tree.matching(query) : tree.rows(chosen, [])),
-    [tree, query, chosen],
+    () => (query ? tree.matching(query, found) : tree.rows(chosen, []).filter(isShown)),
+    [tree, query, chosen, found, isShown],
   );
   // They are worked out again only for a step that is folded out of sight.
   const rows = useMemo(() => {
     if (query || !selected || usual.some((row) => row.line === selected)) return usual;
     const leading = tree.ancestors(selected).map((line) => line.n);
-    return tree.rows(chosen, leading, selected);
-  }, [tree, query, chosen, usual, selected]);
+    return tree
+      .rows(chosen, leading, selected)
+      .filter((row) => isShown(row) || row.line === selected);
+  }, [tree, query, chosen, usual, selected, isShown]);
   const at = rows.findIndex((row) => row.line === selected);
   const list = useRows(rows.length, ROW_HEIGHT, at);
   const search = useRef<HTMLInputElement>(null);
@@ -45,6 +60,7 @@ export function StepTree({ run, tree, selected, findings, query, onQuery, onStep
 
   const hasTokens = useMemo(() => tree.lines.some((line) => line.tokens !== null), [tree]);
   const hasCache = useMemo(() => tree.lines.some((line) => line.cache_read_tokens), [tree]);
+  const hasWrites = useMemo(() => tree.lines.some((line) => line.cache_write_tokens), [tree]);
   const hasTime = useMemo(() => tree.lines.some((line) => line.duration_ms !== null), [tree]);
 
   function goTo(index: number) {
@@ -67,7 +83,9 @@ export function StepTree({ run, tree, selected, findings, query, onQuery, onStep
   function nextError() {
     const after = selected ? tree.lines.indexOf(selected) + 1 : 0;
     const order = [...tree.lines.slice(after), ...tree.lines.slice(0, after)];
-    const next = order.find((line) => wentWrong(line) || findings.has(line.n));
+    const next = order.find(
+      (line) => wentWrong(line) || findings.has(line.n) || causes.includes(line.n),
+    );
     if (next) onStep(next.n);
   }
 
@@ -103,12 +121,26 @@ export function StepTree({ run, tree, selected, findings, query, onQuery, onStep
         {query && (
           <span className="dim">{`${number(rows.length)} of ${number(run.step_count)}`}</span>
         )}
+        {!query && states > 0 && (
+          <button type="button" className="link" onClick={() => setShowsStates(!showsStates)}>
+            {showsStates ? "Hide" : "Show"} {counted(states, "state")}
+          </button>
+        )}
         {hasTokens && <span className="figure heading">Tokens</span>}
-        {hasCache && <span className="figure heading wide">Cached</span>}
+        {hasCache && (
+          <span className="figure heading wide" title="Input tokens that were read from the cache">
+            Cached
+          </span>
+        )}
+        {hasWrites && (
+          <span className="figure heading wide" title="Input tokens that were written to the cache">
+            To cache
+          </span>
+        )}
         {hasTime && <span className="figure heading">Time</span>}
       </div>
-      {query && !rows.length && (
-        <Empty title={`No step’s line has “${query}”.`}>
+      {query && !rows.length && settled === query && !hits.isLoading && (
+        <Empty title={`No step${hits.data ? "" : "’s line"} has “${query}”.`}>
           <p className="dim">The filter hides {counted(run.step_count, "step")}.</p>
           <button type="button" onClick={() => onQuery("")}>
             Clear the filter
@@ -150,9 +182,11 @@ export function StepTree({ run, tree, selected, findings, query, onQuery, onStep
                   row={row}
                   run={run}
                   findings={findings.get(line.n)}
+                  isCause={causes.includes(line.n)}
                   namesModels={namesModels}
                   hasTokens={hasTokens}
                   hasCache={hasCache}
+                  hasWrites={hasWrites}
                   hasTime={hasTime}
                 />
               </div>
@@ -168,27 +202,35 @@ interface CellsProps {
   row: Row;
   run: Run;
   findings: Finding[] | undefined;
+  isCause: boolean;
   namesModels: boolean;
   hasTokens: boolean;
   hasCache: boolean;
+  hasWrites: boolean;
   hasTime: boolean;
 }
 
 /** None of it depends on the selection, so selecting draws none of it again. */
 const Cells = memo((props: CellsProps) => {
-  const { row, run, findings, namesModels, hasTokens, hasCache, hasTime } = props;
+  const { row, run, findings, namesModels, hasTokens, hasCache, hasWrites, hasTime } = props;
   const { line, isGroup, inside } = row;
   return (
     <>
       <Icon name={line.kind} />
       {isGroup ? (
         <span className="gist faint">
-          {inside + 1} {line.kind === "process" ? "small processes" : "plain spans"}
+          {inside + 1}{" "}
+          {line.kind === "process"
+            ? "small processes"
+            : line.origin === "imported"
+              ? "plain spans"
+              : "steps of the framework"}
         </span>
       ) : (
         <Gist line={line} named={line.kind !== "model" || namesModels} />
       )}
       {!row.open && !isGroup && inside > 0 && <span className="faint">+{inside}</span>}
+      {props.isCause && <span className="mark bad">cause</span>}
       <FindingMark findings={findings} />
       {line.files > 0 && <span className="mark">{counted(line.files, "file")}</span>}
       {!isGroup && <Marks line={line} run={run} />}
@@ -196,6 +238,11 @@ const Cells = memo((props: CellsProps) => {
       {hasCache && (
         <span className="figure wide">
           {!!line.cache_read_tokens && tokens(line.cache_read_tokens)}
+        </span>
+      )}
+      {hasWrites && (
+        <span className="figure wide">
+          {!!line.cache_write_tokens && tokens(line.cache_write_tokens)}
         </span>
       )}
       {hasTime && <span className="figure">{!isGroup && duration(line.duration_ms)}</span>}
@@ -230,14 +277,24 @@ function Gist({ line, named }: { line: Line; named: boolean }) {
   return (
     <span className="gist">
       <span className="unseen">{line.kind} </span>
-      {name && <span className="gist-name">{name}</span>}
+      {name && (
+        <span className="gist-name">
+          <Marked text={name} />
+        </span>
+      )}
       {line.asked && (
-        <span className={isCall ? "gist-asked mono" : "gist-asked"}>{line.asked}</span>
+        <span className={isCall ? "gist-asked mono" : "gist-asked"}>
+          <bdi>
+            <Marked text={line.asked} />
+          </bdi>
+        </span>
       )}
       {line.answer && (
         <span className={`gist-answer ${isCall ? "mono" : ""} ${tone}`}>
           {isCall && "→ "}
-          {line.answer}
+          <bdi>
+            <Marked text={line.answer} />
+          </bdi>
         </span>
       )}
       {!name && !line.asked && !line.answer && (

@@ -14,7 +14,6 @@ interface Bar extends Extent {
 
 interface Track {
   name: string;
-  firstLane: number;
   lanes: number;
   /** When the agent was at work. */
   spans: Extent[];
@@ -25,11 +24,11 @@ export interface Layout {
   /** By start. */
   bars: Bar[];
   extents: Map<number, Extent>;
-  lanes: number;
   length: number;
 }
 
-const MOST_LANES = 8; // In one track.
+const MOST_LANES = 40; // In one track.
+const [TALLEST, THINNEST, NAMED] = [20, 4, 16]; // Pixels: a lane's range, and a track's least.
 
 export const hasTimes = (tree: Tree) =>
   tree.lines.every((line) => line.start_ms !== null) && tree.lines.some((l) => l.duration_ms);
@@ -64,7 +63,6 @@ export function layOut(tree: Tree, byTime: boolean): Layout {
     const agents = new Set(lines.flatMap((line) => agentOf.get(line.n) ?? []));
     tracks.push({
       name,
-      firstLane: lanes,
       lanes: busyUntil.length,
       spans: [...agents].map(extentOf),
     });
@@ -75,9 +73,35 @@ export function layOut(tree: Tree, byTime: boolean): Layout {
     tracks,
     bars: bars.sort((a, b) => a.start - b.start),
     extents,
-    lanes,
     length: length || 1,
   };
+}
+
+export interface Band {
+  top: number;
+  height: number;
+}
+
+export interface Bands {
+  tracks: Band[];
+  lanes: Band[];
+  height: number;
+}
+
+/** Where each track and lane lies. Lanes grow thin, so that every agent fits in `room` if it can. */
+export function bandsOf({ tracks }: Layout, room: number): Bands {
+  const heightsAt = (pitch: number) => tracks.map(({ lanes }) => Math.max(lanes * pitch, NAMED));
+  let pitch = TALLEST;
+  while (pitch > THINNEST && heightsAt(pitch).reduce((a, b) => a + b, 0) > room) pitch--;
+  const bands: Bands = { tracks: [], lanes: [], height: 0 };
+  heightsAt(pitch).forEach((height, index) => {
+    const [top, count] = [bands.height, tracks[index]?.lanes ?? 1];
+    const each = Math.floor(height / count);
+    bands.tracks.push({ top, height });
+    for (let at = 0; at < count; at++) bands.lanes.push({ top: top + at * each, height: each });
+    bands.height += height;
+  });
+  return bands;
 }
 
 function isDrawn(tree: Tree, line: Line, hasCalls: boolean): boolean {

@@ -6,6 +6,8 @@ export type Selection = {
   tab?: string;
   /** Text that the steps are filtered by. */
   q?: string;
+  /** What was searched for in the list. It is marked, and with no `step` it picks one. */
+  find?: string;
   /** The open tab of the drawer. */
   drawer?: string;
   /** Text whose origin is asked for. */

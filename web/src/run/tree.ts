@@ -6,7 +6,7 @@ export interface Row {
   /** How many steps it holds, at any depth. */
   inside: number;
   open: boolean;
-  /** It stands for itself and its neighbours, which are all plain spans or small processes. */
+  /** It stands for itself and its neighbours, which are all plumbing or small processes. */
   isGroup?: boolean;
 }
 
@@ -16,6 +16,8 @@ const hasFailed = (line: Line) =>
 
 /** Also a tool that returned its error, and raised nothing. */
 export const wentWrong = (line: Line) => hasFailed(line) || line.marks.includes("error result");
+
+const standsOut = (line: Line) => hasFailed(line) || line.origin === "edited";
 
 export const isCall = (line: Line) => ["model", "tool", "retrieval", "process"].includes(line.kind);
 
@@ -33,23 +35,26 @@ export class Tree {
     for (const line of lines.toReversed()) {
       if (line.parent === null) continue;
       this.inside.set(line.parent, this.holds(line.parent) + this.holds(line.n) + 1);
-      const isPlumbing = line.kind === "http" || line.kind === "span";
-      if (!isPlumbing || hasFailed(line) || this.notable.has(line.n) || !hasCalls) {
+      const isPlumbing =
+        line.kind === "http" || line.kind === "span" || this.isFrameworkState(line);
+      if (!isPlumbing || standsOut(line) || this.notable.has(line.n) || !hasCalls) {
         this.notable.add(line.parent);
       }
     }
-    if (hasCalls) this.findGroups((line) => this.isPlainSpan(line));
-    if (lines.some((line) => !line.is_small)) this.findGroups((line) => line.is_small);
+    if (hasCalls) this.findGroups((line) => this.isPlain(line));
+    if (lines.some((line) => !line.is_small))
+      this.findGroups((line) => line.is_small && line.kind === "process");
   }
 
-  /** A service's tracing puts dozens of spans around an agent's few calls. */
-  private isPlainSpan(line: Line) {
-    return (
-      line.kind === "span" &&
-      line.origin === "imported" &&
-      line.status === "ok" &&
-      !this.notable.has(line.n)
-    );
+  /** A tracer or a framework puts dozens of spans and states around an agent's few calls. */
+  private isPlain(line: Line) {
+    const isBare = line.kind === "span" && !this.notable.has(line.n);
+    return (isBare || this.isFrameworkState(line)) && line.status === "ok" && !standsOut(line);
+  }
+
+  /** A graph keeps its state at each node. What the program itself keeps stays in sight. */
+  isFrameworkState(line: Line) {
+    return line.kind === "state" && line.is_small && !standsOut(line);
   }
 
   private findGroups(isPlain: (line: Line) => boolean) {
@@ -98,7 +103,9 @@ export class Tree {
     return rows;
   }
 
-  matching(query: string): Row[] {
+  /** The steps whose line has the words, and those in `found`, which have them anywhere. */
+  matching(query: string, found: number[] = []): Row[] {
+    const known = new Set(found);
     const wanted = query.toLowerCase().split(/\s+/);
     const fits = ({ kind, name, asked, answer, status, origin, marks, exit }: Line) => {
       const text = [kind, name, asked, answer, exit ?? status, origin, ...marks]
@@ -106,7 +113,9 @@ export class Tree {
         .toLowerCase();
       return wanted.every((word) => text.includes(word));
     };
-    return this.lines.filter(fits).map((line) => ({ line, inside: 0, open: false }));
+    return this.lines
+      .filter((line) => known.has(line.n) || fits(line))
+      .map((line) => ({ line, inside: 0, open: false }));
   }
 
   /** An error rises through the steps around it, so the one to open is the innermost. */

@@ -6,7 +6,7 @@ import { clamp, counted, number, shortId, words } from "../ui/format";
 import { useTitle } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
 import { Await, Empty } from "../ui/states";
-import { activeFilters, clearFilters, Filters, filterFlags, useFiltered } from "./Filters";
+import { activeFilters, clearFilters, Filters, SameCommand, useFiltered } from "./Filters";
 
 const BASES = { rule: "found by a rule", label: "labelled", status: "ended this way" };
 
@@ -39,7 +39,7 @@ export function FailuresPage({ params }: { params: Params }) {
             <footer className="footer">
               {number(failures.failing)} of the newest {counted(failures.runs, "run")} had a
               finding, a labelled step or a bad ending
-              <code className="grow clip end">playhead failures {filterFlags(params)}</code>
+              <SameCommand name="failures" params={params} />
             </footer>
           </>
         )}

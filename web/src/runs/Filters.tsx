@@ -1,6 +1,6 @@
 import { type ReactNode, useMemo, useRef, useState } from "react";
 import { withParams } from "../api/client";
-import { useCapabilities } from "../api/queries";
+import { useCapabilities, useClient } from "../api/queries";
 import type { RunQuery } from "../api/types";
 import { useCommands } from "../shell/commands";
 import { amend, type Params } from "../shell/route";
@@ -24,10 +24,12 @@ const FIELDS: Record<Exclude<Name, "text" | "status">, Field> = {
   label: { hint: "label=value" },
   tag: { hint: "tag=value" },
   since: { hint: "since 2h", whole: true },
+  until: { hint: "until a date", whole: true },
   parent: { hint: "parent run", whole: true },
   failing: { hint: "failing check", whole: true },
 };
 const NAMES = ["text", "status", ...Object.keys(FIELDS)];
+const TIMES = ["since", "until"];
 const STATUSES = ["ok", "error", "running", "interrupted", "diverged", "blocked"];
 
 export const activeFilters = (params: Params): [string, string][] =>
@@ -35,10 +37,25 @@ export const activeFilters = (params: Params): [string, string][] =>
     ([, value]) => value,
   );
 
+/** On the command line, a label's value that starts with one `@` names a file. */
+const typed = (name: string, value: string) =>
+  name === "label" ? value.replace(/^([^=]*=)@/, "$1@@") : value;
+
 export const filterFlags = (params: Params) =>
   activeFilters(params)
-    .map(([name, value]) => `--${name} ${shellWord(value)}`)
+    .map(([name, value]) => `--${name} ${shellWord(typed(name, value))}`)
     .join(" ");
+
+/** The command that gives the same list. It reads a workspace, so only its owner is shown it. */
+export function SameCommand({ name, params }: { name: string; params: Params }) {
+  return (
+    useCapabilities().own_files && (
+      <code className="grow clip end">
+        playhead {name} {filterFlags(params)}
+      </code>
+    )
+  );
+}
 
 export const clearFilters = () => amend(Object.fromEntries(NAMES.map((name) => [name, undefined])));
 
@@ -54,7 +71,11 @@ export function useFiltered(path: string, params: Params): string {
 export function Filters({ params, children }: { params: Params; children?: ReactNode }) {
   const search = useRef<HTMLInputElement>(null);
   const { own_files } = useCapabilities();
-  useCommands([{ title: "Search the runs", keys: ["/"], run: () => search.current?.select() }]);
+  const { live } = useClient();
+  useCommands([
+    { title: "Search the runs", keys: ["/"], run: () => search.current?.select(), when: live },
+  ]);
+  if (!live) return children && <div className="filters">{children}</div>;
   return (
     <search className="filters">
       <label className="search boxed grow">
@@ -62,7 +83,7 @@ export function Filters({ params, children }: { params: Params; children?: React
         <input
           ref={search}
           aria-label="Search the runs"
-          placeholder="Search messages, tool calls and output"
+          placeholder='Search for words, a "phrase", a user or a run’s id'
           value={params.text ?? ""}
           onChange={(event) => amend({ text: event.target.value })}
           onKeyDown={(event) => {
@@ -106,7 +127,11 @@ function FilterInput({ name, value, hint, whole }: Field & { name: string; value
     <input
       aria-label={name}
       placeholder={hint}
-      title={whole ? "Press Enter to apply it" : undefined}
+      title={
+        whole
+          ? `${TIMES.includes(name) ? "An age such as 2h or 7d, or a date such as 2026-03-01. " : ""}Press Enter to apply it`
+          : undefined
+      }
       value={draft ?? value}
       onChange={({ target }) => (whole && target.value ? setDraft : apply)(target.value)}
       onBlur={() => apply(draft)}

@@ -1,5 +1,5 @@
 import { useMemo, useState } from "react";
-import { useCapabilities, useDocument, useTurn } from "../api/queries";
+import { useCapabilities, useDocument, useHits, useTurn } from "../api/queries";
 import type { Run, RunList } from "../api/types";
 import { CompareButton, usePicked } from "../compare/picking";
 import { useCommands } from "../shell/commands";
@@ -16,11 +16,19 @@ import {
   totalTokens,
   whyUnknown,
 } from "../ui/format";
-import { useAfter, useRows, useTitle } from "../ui/hooks";
+import { useAfter, useRows, useSettled, useTitle } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
+import { Marked, patternOf, Sought } from "../ui/Marked";
 import { CommandLine, FailureMark, Labels, Status } from "../ui/parts";
 import { Await, Empty, Problem } from "../ui/states";
-import { activeFilters, clearFilters, Filters, filterFlags, useFiltered } from "./Filters";
+import {
+  activeFilters,
+  clearFilters,
+  Filters,
+  filterFlags,
+  SameCommand,
+  useFiltered,
+} from "./Filters";
 import { editsOf, type Nested, nest, telling } from "./nesting";
 
 const ROW_HEIGHT = 30;
@@ -31,6 +39,8 @@ const LONG = 1000; // Steps. Reading such a run must not hold up one that is bei
 export function RunsPage({ params }: { params: Params }) {
   const query = useDocument<RunList>(useFiltered("runs", params), { watch: "runs", keep: true });
   const [picked, toggle] = usePicked();
+  const text = useSettled(params.text?.trim());
+  const sought = useMemo(() => patternOf(text), [text]);
   useTitle("Runs");
   useCommands([
     {
@@ -39,7 +49,7 @@ export function RunsPage({ params }: { params: Params }) {
       run: () => go(compareHref(picked)),
       when: picked.length > 1,
     },
-    { title: "Clear the filters", keys: ["Escape"], run: clearFilters },
+    { title: "Clear the filters", run: clearFilters },
   ]);
   if (query.data?.total === 0) return <NoRuns />;
   return (
@@ -52,7 +62,9 @@ export function RunsPage({ params }: { params: Params }) {
           list.runs.length ? (
             <>
               {query.error && <Problem error={query.error} inline />}
-              <Table runs={list.runs} picked={picked} onPick={toggle} />
+              <Sought value={sought}>
+                <Table runs={list.runs} text={text} picked={picked} onPick={toggle} />
+              </Sought>
               <Footer list={list} params={params} />
             </>
           ) : (
@@ -70,7 +82,7 @@ function NoRuns() {
     return (
       <Empty title="No runs are here yet.">
         <p className="dim">They appear as they are sent. From where you recorded one:</p>
-        <CommandLine command="playhead push" />
+        <CommandLine command="playhead push last" />
       </Empty>
     );
   }
@@ -112,7 +124,7 @@ function Footer({ list, params }: { list: RunList; params: Params }) {
           These are the newest {number(runs.length)}. Show more
         </button>
       )}
-      <code className="grow clip end">playhead list {filterFlags(params)}</code>
+      <SameCommand name="list" params={params} />
     </footer>
   );
 }
@@ -121,10 +133,13 @@ let lastCursor: string | undefined; // So that coming back from a run finds the 
 
 function Table({
   runs,
+  text,
   picked,
   onPick,
 }: {
   runs: Run[];
+  /** What was searched for. */
+  text: string | undefined;
   picked: string[];
   onPick: (id: string) => void;
 }) {
@@ -139,7 +154,7 @@ function Table({
   const move = (by: number) => setCursor(rows[clamp(at + by, 0, rows.length - 1)]?.run.id);
   function open(run: string) {
     lastCursor = run;
-    go(runHref(run));
+    go(runHref(run, null, { find: text }));
   }
   useCommands([
     { title: "Next run", keys: ["j", "ArrowDown"], run: () => move(1) },
@@ -155,8 +170,8 @@ function Table({
         <span />
         <span>Status</span>
         <span>Run</span>
-        <span>Asked, or changed</span>
-        <span className="people">Session, user</span>
+        <span>{text ? "Found" : "Asked, or changed"}</span>
+        <span className="people">User, session</span>
         {["Steps", "Tokens", "Cost", "Time", "Started"].map((title) => (
           <span key={title} className="end">
             {title}
@@ -188,7 +203,7 @@ function Table({
                     onChange={() => onPick(id)}
                   />
                 </label>
-                <Cells {...row} />
+                <Cells {...row} text={text} />
               </li>
             );
           })}
@@ -209,9 +224,11 @@ function Figure({ text, title }: { text: string; title?: string }) {
 const whyEmpty = ({ status, exit_code: code }: Run) =>
   status !== "running" && (code ? `Exit code ${code}, before any step` : "No steps");
 
-function Cells({ run, depth, more }: Nested) {
+function Cells({ run, depth, more, text }: Nested & { text?: string }) {
   const hasStayed = useAfter(2000) && run.status !== "running";
-  const { asked, failures } = useTurn(run, run.step_count <= LONG || hasStayed).data ?? {};
+  const isRead = run.step_count <= LONG || hasStayed;
+  const { asked, failures } = useTurn(run, isRead).data ?? {};
+  const hit = useHits(run, isRead ? text : undefined).data?.best;
   const hasSteps = run.step_count > 0;
   return (
     <>
@@ -221,19 +238,26 @@ function Cells({ run, depth, more }: Nested) {
       </span>
       <a
         className="line run-name"
-        href={runHref(run.id)}
+        href={runHref(run.id, null, { find: text })}
         style={{ paddingLeft: Math.min(depth, 4) * 14 }}
       >
         {run.parent && <Icon name="fork" />}
         <span className="clip">{depth ? "fork" : run.name || "Run"}</span>
-        <code className="faint">{shortId(run.id)}</code>
+        <code className="faint">
+          <Marked text={shortId(run.id)} />
+        </code>
       </a>
       <span className="line">
         <span className="clip grow dim">
-          {run.parent ? (
+          {hit ? (
+            <>
+              <span className="faint">{hit.step ? `step ${hit.step}` : "output"}</span>{" "}
+              <Marked text={hit.excerpt} />
+            </>
+          ) : run.parent ? (
             <code>{editsOf(run)}</code>
           ) : hasSteps ? (
-            asked?.slice(0, 300)
+            <bdi>{asked?.slice(0, 300)}</bdi>
           ) : (
             whyEmpty(run)
           )}
@@ -247,8 +271,17 @@ function Cells({ run, depth, more }: Nested) {
           <Labels values={telling(run)} />
         </span>
       </span>
-      <span className="people clip dim">
-        {run.session && <a href={href(["session", run.session])}>{run.session}</a>} {run.user}
+      <span className="people line dim">
+        {run.user && (
+          <span className="clip" title={run.user}>
+            <Marked text={run.user} />
+          </span>
+        )}
+        {run.session && (
+          <a className="clip grow" title={run.session} href={href(["session", run.session])}>
+            <Marked text={run.session} />
+          </a>
+        )}
       </span>
       <Figure text={number(run.step_count)} />
       <Figure text={hasSteps ? tokens(totalTokens(run)) : ""} />

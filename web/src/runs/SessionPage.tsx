@@ -6,6 +6,7 @@ import { RunView } from "../run/RunView";
 import { useCommands } from "../shell/commands";
 import { amend, go, href, type Params } from "../shell/route";
 import { counted, moment, shortId } from "../ui/format";
+import { reveal } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
 import { FailureMark, Mark, Status } from "../ui/parts";
 import { Await, Empty } from "../ui/states";
@@ -48,6 +49,7 @@ function Conversation({ session, params, onBack, list }: Props & { list: RunList
     0,
   );
   const current = turns[at]?.run.id ?? "";
+  const users = [...new Set(list.runs.flatMap((run) => run.user ?? []))];
   const link = (run: string) => href(["session", session], { run });
   const move = (by: number) => go(link(turns[at + by]?.run.id ?? current));
   useCommands([
@@ -71,9 +73,15 @@ function Conversation({ session, params, onBack, list }: Props & { list: RunList
             </a>
           )}
         </div>
+        {users.length > 0 && <p className="session-users clip dim">User: {users.join(", ")}</p>}
         <div className="rows">
           {turns.map(({ run, depth }) => (
-            <div key={run.id} className="turn" aria-current={run.id === current}>
+            <div
+              key={run.id}
+              ref={run.id === current ? reveal : undefined}
+              className="turn"
+              aria-current={run.id === current}
+            >
               <a href={link(run.id)}>
                 <TurnView run={run} isFork={depth > 0} />
               </a>

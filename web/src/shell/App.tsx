@@ -8,6 +8,7 @@ import { ActiveSessions, DebugPage } from "../debug/DebugPage";
 import { ActiveJobs } from "../experiment/JobView";
 import { RunView } from "../run/RunView";
 import { FailuresPage } from "../runs/FailuresPage";
+import { activeFilters } from "../runs/Filters";
 import { RunsPage } from "../runs/RunsPage";
 import { SessionPage } from "../runs/SessionPage";
 import { Icon, IconButton } from "../ui/Icon";
@@ -19,6 +20,7 @@ import { SignedIn, SignIn, useMember } from "./SignIn";
 import { switchTheme } from "./theme";
 
 let lastList = href([]); // Backing out of a run leads to the list as it was left.
+let lastFilters: Params = {}; // Runs and Failures share them.
 
 export function App() {
   const { path, params } = useRoute();
@@ -29,11 +31,15 @@ export function App() {
   const error = useRefusal();
   const member = useMember(client.live && (wantsToken(error) || (!!version && !own_files)));
   const isSignedOut = wantsToken(error) && !!member.data;
-  if (["", "failures"].includes(view)) lastList = href(path, params);
+  if (["", "failures"].includes(view)) {
+    lastList = href(path, params);
+    lastFilters = Object.fromEntries(activeFilters(params));
+  }
+  const [runs, failures] = [href([], lastFilters), href(["failures"], lastFilters)];
 
   useCommands([
-    { title: "Go to runs", keys: ["g"], run: () => go(href([])) },
-    { title: "Go to failures", run: () => go(href(["failures"])) },
+    { title: "Go to runs", keys: ["g"], run: () => go(runs) },
+    { title: "Go to failures", run: () => go(failures) },
     { title: "Switch between light and dark", keys: ["t"], run: switchTheme },
     { title: "Commands", keys: ["Ctrl+k"], run: () => setOpen("palette") },
     { title: "List the keys", keys: ["?"], run: () => setOpen("help") },
@@ -66,10 +72,10 @@ export function App() {
               Chat
             </a>
           )}
-          <a href={href([])} aria-current={view === "" && "page"}>
+          <a href={runs} aria-current={view === "" && "page"}>
             Runs
           </a>
-          <a href={href(["failures"])} aria-current={view === "failures" && "page"}>
+          <a href={failures} aria-current={view === "failures" && "page"}>
             Failures
           </a>
         </nav>

@@ -1,9 +1,10 @@
 import { useState } from "react";
 import { withParams } from "../api/client";
-import { useDocument } from "../api/queries";
+import { useClient, useDocument } from "../api/queries";
 import type { RunList } from "../api/types";
 import { Dialog } from "../ui/Dialog";
-import { shortId } from "../ui/format";
+import { counted, shortId } from "../ui/format";
+import { reveal } from "../ui/hooks";
 import { allCommands, type Command } from "./commands";
 import { go, href, runHref } from "./route";
 
@@ -47,6 +48,7 @@ export function Help({ onClose }: { onClose: () => void }) {
 export function Palette({ onClose }: { onClose: () => void }) {
   const [commands] = useState(allCommands);
   const [text, setText] = useState("");
+  const { live } = useClient();
   const [at, setAt] = useState(0);
   const recent = useDocument<RunList>(withParams("runs", { limit: 200 })).data?.runs ?? [];
   const runs = recent.map((run) => ({
@@ -54,10 +56,11 @@ export function Palette({ onClose }: { onClose: () => void }) {
     run: () => go(runHref(run.id)),
   }));
   const words = text.toLowerCase().split(" ");
-  const found: Command[] = [...commands, ...runs]
-    .filter((each) => words.every((word) => each.title.toLowerCase().includes(word)))
-    .slice(0, 11);
-  if (text) found.push({ title: `Search runs for “${text}”`, run: () => go(href([], { text })) });
+  const found: Command[] = [...commands, ...runs].filter((each) =>
+    words.every((word) => each.title.toLowerCase().includes(word)),
+  );
+  if (text && live)
+    found.push({ title: `Search runs for “${text}”`, run: () => go(href([], { text })) });
 
   function choose(command?: Command) {
     onClose();
@@ -83,18 +86,22 @@ export function Palette({ onClose }: { onClose: () => void }) {
           if (move || event.key === "Enter") event.preventDefault();
         }}
       />
-      {found.map((command, index) => (
-        <button
-          type="button"
-          key={index}
-          className="palette-row"
-          aria-current={index === at}
-          onClick={() => choose(command)}
-        >
-          <span className="clip">{command.title}</span>
-          <Keys keys={command.keys} />
-        </button>
-      ))}
+      <div className="palette-rows">
+        {found.map((command, index) => (
+          <button
+            type="button"
+            key={index}
+            ref={index === at ? reveal : undefined}
+            className="palette-row"
+            aria-current={index === at}
+            onClick={() => choose(command)}
+          >
+            <span className="clip">{command.title}</span>
+            <Keys keys={command.keys} />
+          </button>
+        ))}
+      </div>
+      <p className="faint">{counted(found.length, "choice")}</p>
     </Dialog>
   );
 }

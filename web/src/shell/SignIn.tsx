@@ -3,6 +3,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { forgetToken } from "../api/client";
 import { useClient, useDocument } from "../api/queries";
+import { dropDrafts } from "../ui/fields";
 import { useTitle } from "../ui/hooks";
 import { Problem } from "../ui/states";
 
@@ -19,6 +20,7 @@ export const useMember = (isAsked: boolean) =>
 /** Nothing that one project's member saw or typed is left in the page for the next. */
 function startAfresh() {
   forgetToken();
+  dropDrafts("");
   location.reload();
 }
 

@@ -47,6 +47,8 @@ addEventListener("keydown", (event) => {
   const command = allCommands().find((each) => each.keys?.includes(key));
   if (command) {
     event.preventDefault();
+    // Or Enter would follow the link that was last clicked, and not open what the keys chose.
+    if (target.closest("a")) target.blur();
     command.run();
   }
 });

@@ -4,7 +4,7 @@ import type { Context, ContextItem, ContextWindow, Run } from "../api/types";
 import { ticks } from "../run/lanes";
 import { number, percent, tokens } from "../ui/format";
 import { useWidth } from "../ui/hooks";
-import { Section } from "../ui/parts";
+import { Section, StepLink } from "../ui/parts";
 import { Await } from "../ui/states";
 
 const PARTS = [
@@ -14,6 +14,7 @@ const PARTS = [
   ["tool_results", "Tool results"],
 ] as const;
 const [HEIGHT, TOP, LEFT, FOOT] = [150, 16, 44, 22];
+const MOST_LOSSES = 20;
 const [NAMES, GAP, MOST_AGENTS] = [18, 16, 12];
 
 interface Pointing {
@@ -29,7 +30,8 @@ export function ContextTab({ run, n, onStep }: Pointing & { run: Run }) {
   return (
     <Await query={query}>
       {({ windows }) => {
-        const window = windows.find((each) => each.step === n);
+        const window = windows.findLast((each) => each.step <= n) ?? windows[0];
+        const losses = windows.filter((each) => each.lost.length);
         return (
           <>
             <Section
@@ -40,9 +42,24 @@ export function ContextTab({ run, n, onStep }: Pointing & { run: Run }) {
                 </span>
               }
             >
-              <Chart windows={windows} n={n} onStep={onStep} />
+              <Chart windows={windows} n={window?.step ?? n} onStep={onStep} />
               {window && (
-                <Legend window={window} isImported={!!run.imported && run.imported !== "bundle"} />
+                <Legend
+                  window={window}
+                  isSelected={window.step === n}
+                  isImported={!!run.imported && run.imported !== "bundle"}
+                />
+              )}
+              {losses.length > 0 && (
+                <p className="legend">
+                  <span>
+                    <span className="warn">▼</span> Messages were dropped at
+                  </span>
+                  {losses.slice(0, MOST_LOSSES).map(({ step }) => (
+                    <StepLink key={step} n={step} onSelect={onStep} />
+                  ))}
+                  {losses.length > MOST_LOSSES && `and ${number(losses.length - MOST_LOSSES)} more`}
+                </p>
               )}
             </Section>
             {window && (
@@ -92,7 +109,7 @@ function Chart({ windows: all, n, onStep }: Pointing & { windows: ContextWindow[
         `M${x(index)} ${y(below)}h${thickness}V${y(below + window.parts[part])}h${-thickness}z`;
       below += window.parts[part];
     });
-    if (window.lost.length) losses += `M${x(index) + thickness / 2} ${y(below) - 3}l-4-7h8z`;
+    if (window.lost.length) losses += `M${x(index) + thickness / 2} ${y(below) - 3}l-5-9h10z`;
   });
   const every = Math.ceil(36 / Math.max(pitch, 0.01));
   return (
@@ -102,7 +119,11 @@ function Chart({ windows: all, n, onStep }: Pointing & { windows: ContextWindow[
       className="chart"
       onClick={({ clientX, currentTarget }) => {
         const left = clientX - currentTarget.getBoundingClientRect().left;
-        const window = windows.findLast((_, index) => x(index) <= left) ?? windows[0];
+        // A drop's mark is wider than a thin bar, and a click on it is meant for its call.
+        const marked = windows.find(
+          (each, index) => each.lost.length && Math.abs(x(index) + thickness / 2 - left) <= 6,
+        );
+        const window = marked ?? windows.findLast((_, index) => x(index) <= left) ?? windows[0];
         if (window) onStep(window.step);
       }}
     >
@@ -171,7 +192,8 @@ function Chart({ windows: all, n, onStep }: Pointing & { windows: ContextWindow[
   );
 }
 
-function Legend({ window, isImported }: { window: ContextWindow; isImported: boolean }) {
+function Legend(props: { window: ContextWindow; isSelected: boolean; isImported: boolean }) {
+  const { window, isSelected, isImported } = props;
   // A trace often leaves these two out, so their absence from one proves nothing.
   const absent = (part: string) =>
     isImported && ["system", "tools"].includes(part) ? "unknown" : "none";
@@ -190,7 +212,9 @@ function Legend({ window, isImported }: { window: ContextWindow; isImported: boo
       </div>
       <p className="dim">
         {window.tokens_estimated ? "About " : ""}
-        {number(window.tokens)} tokens in this call{window.agent && ` of ${window.agent}`}
+        {number(window.tokens)} tokens in{" "}
+        {isSelected ? "this call" : `the call at step ${window.step}`}
+        {window.agent && ` of ${window.agent}`}
         {fill}. The parts are estimates.
         {window.hidden && " The provider also holds earlier context that the run never saw."}
       </p>

@@ -1,7 +1,7 @@
 import { runPath } from "../api/client";
-import { useDocument } from "../api/queries";
+import { useCapabilities, useDocument } from "../api/queries";
 import type { Raw, Run, Step } from "../api/types";
-import { duration, money, number } from "../ui/format";
+import { duration, exactMoment, exactMoney, number } from "../ui/format";
 import { CommandLine, Copy, Facts, Folded, meaningOf, Section } from "../ui/parts";
 import { Await } from "../ui/states";
 import { Text } from "../ui/Value";
@@ -9,6 +9,7 @@ import { Text } from "../ui/Value";
 const count = (n: number | null | undefined) => (n == null ? "unknown" : number(n));
 
 export function Details({ run, step }: { run: Run; step: Step }) {
+  const { own_files } = useCapabilities();
   const ofModel = step.kind === "model" && {
     "Answered by": step.model_version,
     "Stopped for": step.finish,
@@ -18,13 +19,13 @@ export function Details({ run, step }: { run: Run; step: Step }) {
     "Tokens out": count(step.output_tokens),
     Reasoning: step.reasoning_tokens && count(step.reasoning_tokens),
     "Context limit": count(step.context_limit),
-    Cost: money(step.cost_usd),
+    Cost: exactMoney(step.cost_usd),
   };
   const facts = {
     Kind: step.kind,
     Status: step.status,
     "The answer": `${step.origin}. ${meaningOf(step.origin)}`,
-    Started: step.started_at?.replace("T", " "),
+    Started: exactMoment(step.started_at),
     Took: duration(step.duration_ms) || "unknown",
     ...ofModel,
     Source: step.source && <code>{step.source}</code>,
@@ -35,7 +36,7 @@ export function Details({ run, step }: { run: Run; step: Step }) {
   return (
     <>
       <Facts facts={facts} />
-      <CommandLine command={`playhead show ${run.id} ${step.n}`} />
+      {own_files && <CommandLine command={`playhead show ${run.id} ${step.n}`} />}
     </>
   );
 }

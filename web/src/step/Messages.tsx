@@ -1,11 +1,14 @@
-import { useState } from "react";
+import { useContext, useState } from "react";
 import type { Message, ToolCall } from "../api/types";
 import { counted } from "../ui/format";
 import { Icon } from "../ui/Icon";
+import { holds, Sought } from "../ui/Marked";
 import { Folded, Mark } from "../ui/parts";
 import { Text, Value } from "../ui/Value";
 
 const AT_ONCE = 60;
+// What a coding CLI puts in front of its user's words. `inspector/excerpts.py` has the same rule.
+const NOTES = /^(?:\s*<(system-reminder|\w+_context)>.*?<\/\1>)+\s*/s;
 // SVG is left out, as it is markup.
 const INLINE_IMAGE = /^data:image\/(png|jpe?g|gif|webp|avif|bmp);base64,/;
 
@@ -46,6 +49,8 @@ export function MessageView({ message, most }: { message: Message; most?: number
         )}
         {role === "tool" ? (
           <Value value={content} most={most} />
+        ) : role === "user" ? (
+          <UserText text={content} most={most} />
         ) : (
           content && <Text text={content} most={role === "system" ? 400 : most} />
         )}
@@ -62,6 +67,21 @@ export function MessageView({ message, most }: { message: Message; most?: number
         )}
       </div>
     </article>
+  );
+}
+
+function UserText({ text, most }: { text: string; most?: number }) {
+  const notes = NOTES.exec(text)?.[0] ?? "";
+  const own = text.slice(notes.length);
+  const hasMatch = holds(notes, useContext(Sought));
+  if (!notes || !own || hasMatch) return text && <Text text={text} most={most} />;
+  return (
+    <>
+      <Folded summary="What the program put in front">
+        <Text text={notes} />
+      </Folded>
+      <Text text={own} most={most} />
+    </>
   );
 }
 

@@ -1,11 +1,12 @@
-import { useRef } from "react";
-import { useStep } from "../api/queries";
+import { useContext, useEffect, useRef } from "react";
+import { useClient, useStep } from "../api/queries";
 import type { Cause, Finding, Line, Run, Step } from "../api/types";
 import { Marks } from "../run/StepTree";
 import type { OnSelect } from "../run/selection";
 import { useCommands } from "../shell/commands";
 import { cacheNote, duration, money, percent, tokens, words } from "../ui/format";
 import { Icon } from "../ui/Icon";
+import { revealMark, Sought } from "../ui/Marked";
 import { CommandLine, Folded, Labels, StepLink, type Tab, Tabs } from "../ui/parts";
 import { Await, Boundary, Notice, Prose } from "../ui/states";
 import { AskOrigin } from "./AskOrigin";
@@ -26,20 +27,26 @@ interface Props {
   onFork?: () => void;
 }
 
-function tabsOf({ kind }: Line): Tab[] {
-  const own = { model: ["Prompt", "Context", "Raw"], http: ["Raw"] }[kind as string] ?? [];
+/** The context's chart is of the whole run, so once open it stays while other steps are passed. */
+function tabsOf({ kind }: Line, open: string | undefined): Tab[] {
+  const chart = open === "context" ? ["Context"] : [];
+  const own =
+    { model: ["Prompt", "Context", "Raw"], http: [...chart, "Raw"] }[kind as string] ?? chart;
   return ["Overview", ...own, "Details"].map((title) => ({ id: title.toLowerCase(), title }));
 }
 
 export function StepPane({ run, line, findings, causes, tab, onSelect, onFork }: Props) {
   const query = useStep(run.id, line.n, `${line.status} ${run.status}`, true);
   const body = useRef<HTMLDivElement>(null);
-  const tabs = tabsOf(line);
+  const tabs = tabsOf(line, tab);
   const at = Math.max(
     tabs.findIndex((each) => each.id === tab),
     0,
   );
   const current = tabs[at]?.id;
+  const { live } = useClient();
+  const [sought, shown] = [useContext(Sought), query.data?.n];
+  useEffect(() => void (sought && shown && revealMark(body.current)), [sought, shown]);
   const onStep = (n: number) => onSelect({ step: `${n}` });
   const turn = (by: number) => onSelect({ tab: tabs.at((at + by) % tabs.length)?.id });
   useCommands([
@@ -100,7 +107,9 @@ export function StepPane({ run, line, findings, causes, tab, onSelect, onFork }:
                       onStep={onStep}
                       isErrorResult={step.n === line.n && line.marks.includes("error result")}
                     />
-                    {step.files.length > 0 && <ChangedFiles run={run} step={step} />}
+                    {step.files.length > 0 && (
+                      <ChangedFiles run={run} files={step.files} n={step.n} />
+                    )}
                   </>
                 )}
                 {current === "prompt" && step.kind === "model" && <PromptTab step={step} />}
@@ -112,7 +121,9 @@ export function StepPane({ run, line, findings, causes, tab, onSelect, onFork }:
           </Await>
         </Boundary>
       </div>
-      <AskOrigin within={body} onAsk={(origin) => onSelect({ origin, drawer: "origin" })} />
+      {live && (
+        <AskOrigin within={body} onAsk={(origin) => onSelect({ origin, drawer: "origin" })} />
+      )}
     </section>
   );
 }

@@ -1,8 +1,9 @@
 // Recorded values. They only ever become text nodes, so no markup in them runs.
-import { useMemo, useState } from "react";
+import { useContext, useMemo, useState } from "react";
 import { Digits, jsonIn, jsonOf } from "../api/json";
 import { counted, number } from "./format";
 import { Icon } from "./Icon";
+import { holds, Marked, Sought } from "./Marked";
 
 const PAGE = 100;
 
@@ -12,10 +13,12 @@ export function Text({ text, mono, most = 4000 }: { text: string; mono?: boolean
     .slice(0, most)
     .split("\n", most / 70)
     .join("\n");
-  const isCut = !all && text.length > start.length + 150;
+  const sought = useContext(Sought);
+  const hidesMatch = holds(text, sought) && !holds(start, sought);
+  const isCut = !all && !hidesMatch && text.length > start.length + 150;
   return (
     <div className={mono ? "text mono" : "text"}>
-      {isCut ? `${start.trimEnd()}… ` : text}
+      <Marked text={isCut ? `${start.trimEnd()}… ` : text} />
       {isCut && (
         <button type="button" className="link" onClick={() => setAll(true)}>
           Show all {number(text.length)} characters
@@ -44,7 +47,12 @@ const isBranch = (value: unknown): value is object =>
   Object.keys(value).length > 0;
 
 function Leaf({ value }: { value: unknown }) {
-  if (typeof value !== "string") return <span className="json-atom">{jsonOf(value)}</span>;
+  if (typeof value !== "string")
+    return (
+      <span className="json-atom">
+        <Marked text={jsonOf(value)} />
+      </span>
+    );
   return (
     <span className="json-string">
       <Text text={`"${value}"`} most={600} />
@@ -53,17 +61,30 @@ function Leaf({ value }: { value: unknown }) {
 }
 
 function Entries({ value, depth }: { value: object; depth: number }) {
-  const [shown, setShown] = useState(PAGE);
+  const [asked, setShown] = useState(PAGE);
   const entries = Object.entries(value);
+  const sought = useContext(Sought);
+  const match = sought ? entries.findIndex((entry) => holds(jsonOf(entry), sought)) : -1;
+  const shown = Math.max(asked, match + 1);
   const opens = depth < 2 && entries.length <= 20;
   return (
     <>
-      {entries.slice(0, shown).map(([name, child]) =>
+      {entries.slice(0, shown).map(([name, child], index) =>
         isBranch(child) ? (
-          <Branch key={name} name={name} value={child} depth={depth + 1} opens={opens} />
+          <Branch
+            key={name}
+            name={name}
+            value={child}
+            depth={depth + 1}
+            opens={opens}
+            hasMatch={index === match}
+          />
         ) : (
           <div key={name} className="json-row">
-            <span className="json-key">{name}:</span> <Leaf value={child} />
+            <span className="json-key">
+              <Marked text={name} />:
+            </span>{" "}
+            <Leaf value={child} />
           </div>
         ),
       )}
@@ -76,10 +97,17 @@ function Entries({ value, depth }: { value: object; depth: number }) {
   );
 }
 
-function Branch(props: { name: string; value: object; depth: number; opens: boolean }) {
+function Branch(props: {
+  name: string;
+  value: object;
+  depth: number;
+  opens: boolean;
+  hasMatch: boolean;
+}) {
   const { name, value, depth } = props;
   const size = Object.keys(value).length;
-  const [open, setOpen] = useState(props.opens && size <= 20);
+  const [chosen, setOpen] = useState<boolean>();
+  const open = chosen ?? (props.hasMatch || (props.opens && size <= 20));
   return (
     <div>
       <button

@@ -1,8 +1,15 @@
 import { useState } from "react";
 
-const drafts = new Map<string, string>();
+const STORED = `playhead-drafts ${location.pathname}`;
+const drafts = new Map<string, string>(JSON.parse(sessionStorage.getItem(STORED) ?? "[]"));
 
-/** State that outlives its form, so that looking at another step loses no typing. */
+// They last as long as the tab. A tab that reloads stays the same tab.
+addEventListener("pagehide", () => {
+  sessionStorage.removeItem(STORED); // If they are too large to store, no older ones come back.
+  if (drafts.size) sessionStorage.setItem(STORED, JSON.stringify([...drafts]));
+});
+
+/** State that outlives its form, so that neither another step nor a reload loses any typing. */
 export function useDraft(key: string, initial: string) {
   const [, redraw] = useState({});
   function set(text: string) {

@@ -1,5 +1,14 @@
 import { expect, test } from "vitest";
-import { duration, money, percent, shellWord, shellWords, tokens } from "./format";
+import {
+  duration,
+  exactMoney,
+  money,
+  percent,
+  shellWord,
+  shellWords,
+  shortId,
+  tokens,
+} from "./format";
 
 test.each([
   [0.4, "<1ms"],
@@ -12,6 +21,11 @@ test.each([
 test("what is unknown or tiny is never shown as zero", () => {
   expect([tokens(null), money(null)]).toEqual(["unknown", "unknown"]);
   expect([money(0.00001), percent(0.004)]).toEqual(["<$0.0001", "<1%"]);
+});
+
+test("a cost can be told in full, and ids that start alike stay apart", () => {
+  expect(exactMoney(0.00007185)).toBe("$0.00007185");
+  expect(shortId("conversation-2027-001")).not.toBe(shortId("conversation-2027-002"));
 });
 
 test.each(["plain", "two words", "'a' in output", "$(rm x)", `it's "$HOME"`])(

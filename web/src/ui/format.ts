@@ -29,6 +29,10 @@ export function money(usd: Maybe): string {
   return usd < 0.00005 ? "<$0.0001" : `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
 }
 
+const EXACT = new Intl.NumberFormat("en", { maximumFractionDigits: 10 });
+
+export const exactMoney = (usd: Maybe) => (usd == null ? "unknown" : `$${EXACT.format(usd)}`);
+
 /** For a tooltip. */
 export const whyUnknown = (usd: Maybe) =>
   usd === null
@@ -40,7 +44,8 @@ export const percent = (share: number) =>
 
 export const counted = (n: number, noun: string) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 
-export const shortId = (id: string) => id.slice(0, 8);
+/** Playhead's own ids are whole. Those of other tools often share their start. */
+export const shortId = (id: string) => (id.length > 14 ? `${id.slice(0, 6)}…${id.slice(-6)}` : id);
 
 export const words = (name: string) => name.replaceAll("_", " ");
 
@@ -55,6 +60,20 @@ export function moment(iso: string | null): string {
   const day = date.toLocaleDateString("en", { month: "short", day: "numeric", year });
   return year ? day : `${day}, ${time.slice(0, 5)}`;
 }
+
+/** In local time, to the millisecond, and with its zone. */
+export const exactMoment = (iso: string | null) =>
+  iso &&
+  new Date(iso).toLocaleString("en-GB", {
+    day: "numeric",
+    month: "short",
+    year: "numeric",
+    hour: "2-digit",
+    minute: "2-digit",
+    second: "2-digit",
+    fractionalSecondDigits: 3,
+    timeZoneName: "short",
+  });
 
 export const asText = (value: unknown) => (typeof value === "string" ? value : jsonOf(value));
 

@@ -36,14 +36,20 @@ export function useRows(count: number, height: number, selected: number) {
     scrollPaddingStart: 2 * height,
     scrollPaddingEnd: 2 * height,
   });
+  const room = rows.scrollRect?.height; // It shrinks when a drawer opens.
   useEffect(() => {
-    if (selected >= 0) rows.scrollToIndex(selected);
-  }, [rows, selected]);
+    if (selected >= 0 && room !== 0) rows.scrollToIndex(selected);
+  }, [rows, selected, room]);
   const items = rows.getVirtualItems().map(({ index, start }) => ({
     index,
     style: { height, transform: `translateY(${start}px)` },
   }));
   return { ref, items, height: rows.getTotalSize() };
+}
+
+/** A ref that brings its element into sight. */
+export function reveal(element: Element | null) {
+  element?.scrollIntoView({ block: "nearest" });
 }
 
 export function useTitle(title: string) {

@@ -1,5 +1,7 @@
+import { useQueryClient } from "@tanstack/react-query";
 import { Component, type ReactNode } from "react";
-import { ApiError } from "../api/client";
+import { ApiError, isPassing } from "../api/client";
+import { askAgain } from "../api/queries";
 import { Icon } from "./Icon";
 
 /** Says why there is nothing, and then what to do. */
@@ -22,6 +24,15 @@ export function Prose({ text }: { text: string }) {
   return text.split("`").map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part));
 }
 
+function TryAgain() {
+  const cache = useQueryClient();
+  return (
+    <button type="button" onClick={() => askAgain(cache)}>
+      Try again
+    </button>
+  );
+}
+
 export function Problem({ error, inline }: { error: Error; inline?: boolean }) {
   const hint = error instanceof ApiError && error.hint && (
     <p className="dim lines">
@@ -34,6 +45,7 @@ export function Problem({ error, inline }: { error: Error; inline?: boolean }) {
       <div>
         {inline ? <p className="lines">{error.message}</p> : <h2>{error.message}</h2>}
         {hint}
+        {!inline && error instanceof ApiError && isPassing(error) && <TryAgain />}
       </div>
     </div>
   );
@@ -71,6 +83,6 @@ export class Boundary extends Component<{ children: ReactNode }, { error?: Error
   render() {
     if (!this.state.error) return this.props.children;
     const hint = `\`playhead show\` has the same data. Please report this: ${this.state.error}`;
-    return <Problem error={new ApiError("Playhead could not draw this.", hint, 0)} />;
+    return <Problem error={new ApiError("Playhead could not draw this.", hint, 400)} />;
   }
 }

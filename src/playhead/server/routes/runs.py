@@ -16,11 +16,12 @@ from playhead.inspector.diff import DiffDocument
 from playhead.inspector.documents import step_document
 from playhead.inspector.failures import FailuresDocument, grouped
 from playhead.inspector.findings import FindingsDocument
+from playhead.inspector.hits import HitsDocument, hits_in
 from playhead.inspector.listing import run_document
 from playhead.inspector.origin import OriginDocument
-from playhead.inspector.patches import step_patch
+from playhead.inspector.patches import fork_patch, step_patch
 from playhead.inspector.shapes import RawDocument, RunDocument, StepDocument
-from playhead.inspector.step_summary import OutlineDocument, outline_document
+from playhead.inspector.step_summary import OutlineDocument, for_visitors, outline_document
 from playhead.server.access import Access, Granted, Loader, NamedRun, Refused, Served, jobs_of
 from playhead.server.cache import A_SCREEN, LONG, TurnDocument, digests
 from playhead.server.routing import router
@@ -84,10 +85,23 @@ def outline(
     """`limit` gives at most that many lines, for the page to draw while it waits for the rest."""
     access.archive.ingest()
     if limit is None:
-        return outline_document(runs.load(run, fresh=True).view)
-    if access.summary(run).step_count > LONG:
-        limit = min(limit, A_SCREEN)
-    return outline_document(runs.first_steps(run, limit), limit)
+        document = outline_document(runs.load(run, fresh=True).view)
+    else:
+        if access.summary(run).step_count > LONG:
+            limit = min(limit, A_SCREEN)
+        document = outline_document(runs.first_steps(run, limit), limit)
+    return document if access.own_files else for_visitors(document)
+
+
+@routes.get("/runs/{run}/hits")
+def hits(loaded: NamedRun, text: str) -> HitsDocument:
+    return hits_in(loaded.view, text)
+
+
+@routes.get("/runs/{run}/patch")
+def written(access: Granted, loaded: NamedRun) -> str | None:
+    """What a fork left changed in its private view. Only their owner gets the files' contents."""
+    return fork_patch(access.archive.workspace, loaded.view) if access.own_files else None
 
 
 @routes.get("/runs/{run}/turn")
@@ -204,13 +218,19 @@ class KeepDocument(TypedDict):
     checks: list[str]
     judge: str | None
     rerun: NotRequired[list[str]]
+    accept: NotRequired[bool]
 
 
 @routes.post("/runs/{run}/case")
 def keep(access: Granted, service: Served, loaded: NamedRun, body: KeepDocument) -> KeptDocument:
     jobs_of(access)  # A check may run code or ask a model.
     return service.keep(
-        loaded.view, body["name"], body["checks"], judge=body["judge"], rerun=body.get("rerun", ())
+        loaded.view,
+        body["name"],
+        body["checks"],
+        judge=body["judge"],
+        rerun=body.get("rerun", ()),
+        accept=body.get("accept", False),
     )
 
 
