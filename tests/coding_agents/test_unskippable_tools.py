@@ -113,6 +113,24 @@ def test_an_allowed_command_really_runs_and_the_past_does_not(project, provider)
     assert (project.lines("new.txt"), project.world()) == (["new"], ["look"])
 
 
+def test_a_sandbox_inside_ours_may_mount_and_still_changes_nothing_real(
+    project, provider, tmp_path
+):
+    (real := tmp_path / "real").mkdir()
+    run = record(project, provider, shell("true"))
+    inner = "mkdir a b; mount -t tmpfs none a; echo kept > a/x; cat a/x"
+    allow = ("--at", "model#2", "--allow", "sandbox", "--allow", f"files:{real}")
+
+    provider.script(shell(f"unshare -Urm sh -c '{inner}'"), says("Done."))
+    project.fork(*allow, run=run)
+    assert results(provider.model_calls[-1])[-1] == "kept\n"
+
+    # Under another name, a real directory is not the one that was allowed.
+    provider.script(shell(f"unshare -Urm sh -c '{inner}; mount --bind {real} b; echo x > b/x'"))
+    assert "outside the private view" in project.fork(*allow, run=run, exit=4).stderr
+    assert list(real.iterdir()) == []
+
+
 def test_a_sub_agent_is_an_agent_step_and_can_be_forked_inside(project, provider):
     turns = calls("delegate", task="Find the order."), shell(LOOK), says("It is lost.")
     run = record(project, provider, *turns)

@@ -98,9 +98,11 @@ class CallingThread:
 
     def has_own_mounts(self, first: int) -> bool:
         """Return whether it has other mounts than we and the run's `first` process have."""
-        ours = os.readlink("/proc/self/ns/mnt")
-        own, theirs = (os.readlink(f"/proc/{pid}/ns/mnt") for pid in (self.thread, first))
-        return len({ours, own, theirs}) == 3
+        with contextlib.suppress(OSError):  # The first may have ended.
+            return (
+                len({os.readlink(f"/proc/{p}/ns/mnt") for p in ("self", self.thread, first)}) == 3
+            )
+        return False
 
     def started_by(self) -> str | None:
         """Return the step that started its process, or one above that, as its environment says."""

@@ -93,6 +93,7 @@ class FileCalls:
         members: Members,
     ) -> None:
         self._members = members
+        self.has_inner_mounts = False  # Whether a process has mounted anything for itself.
         self._layer, self._overlay, self._real, self._touched = layer, overlay, real, touched
 
     def judge(self, caller: CallingThread) -> CallResult:
@@ -139,15 +140,18 @@ class FileCalls:
         is_special = entry is not None and stat.S_IFMT(entry.st_mode) in _SPECIAL
         is_act = verb == "write to" and is_special and not status(self._layer.upper + path)
         why = ""
-        if not is_special and overlay and self._is_in_own_mount(caller, path, entry):
-            return None
+        is_inside = self._is_mounted_inside(caller, path, entry) if overlay else None
         if is_act:
             why = "which is a pipe or device outside the run"
+        elif is_inside is False and not is_special and (verb != "create" if entry else creates):
+            raise CallRefused(f"{verb} {path}", None, "which is outside the private view")
         elif overlay and paths.is_under(path, overlay.covered):
             foreign = overlay.cannot_copy(os.path.dirname(path) if verb == "delete" else path)
             if foreign is None:
                 return None
             why = f"but {foreign} has another owner or group, and cannot have a private copy"
+        elif is_inside:
+            return None
         elif overlay:
             why = "which is outside the private view"
         elif _SCRATCH.fullmatch(path):
@@ -156,18 +160,20 @@ class FileCalls:
             return error
         raise CallRefused(f"{verb} {path}", path, why, is_act=is_act)
 
-    def _is_in_own_mount(
+    def _is_mounted_inside(
         self, caller: CallingThread, path: str, entry: os.stat_result | None
-    ) -> bool:
-        """Return whether a sandbox inside ours has the path, on a file system of its own."""
-        assert self._overlay
-        if paths.is_under(path, self._overlay.covered):
-            return False
-        found = entry or status(caller.root + os.path.dirname(path))
-        with open("/proc/self/mountinfo", errors="replace") as file:
-            real = {os.makedev(*map(int, line.split()[2].split(":"))) for line in file}
-        is_private = found is not None and found.st_dev not in real
-        return is_private and caller.has_own_mounts(self._members.first)
+    ) -> bool | None:
+        """Return whether a sandbox inside ours has the path on a file system that is not real.
+
+        There a path says nothing, since any directory may be mounted at it. Return None elsewhere.
+        """
+        if not (self.has_inner_mounts and caller.has_own_mounts(self._members.first)):
+            return None
+        directory, real = status(caller.root + os.path.dirname(path)), _devices("self")
+        if directory is None:
+            return None
+        is_private = directory.st_dev in _devices(str(caller.thread)) - real
+        return is_private and not (entry and entry.st_dev in real)
 
     def _read(self, named: str, flags: int) -> CallResult:
         """Show the view to native code that reads, which no hook has redirected."""
@@ -244,3 +250,9 @@ def _failure(verb: str, path: str, exists: bool, creates: bool) -> int | None:
         return None
     changed = path if exists and verb == "write to" else os.path.dirname(path)
     return None if os.access(changed, os.W_OK) else errno.EACCES
+
+
+def _devices(process: str) -> set[int]:
+    """Return the file systems that a process has mounted."""
+    with open(f"/proc/{process}/mountinfo", errors="replace") as file:
+        return {os.makedev(*map(int, line.split()[2].split(":"))) for line in file}

@@ -113,7 +113,8 @@ class Supervisor:
         if caller.name == "execve":
             return self._start(caller)
         if caller.name in ("mount", "umount2") and caller.has_own_mounts(self._members.first):
-            return None  # As a coding CLI's own sandbox has, inside ours.
+            self._files.has_inner_mounts = True  # As a coding CLI's own sandbox has, inside ours.
+            return None
         if caller.name not in _SIGNALS:
             raise CallRefused(f"call {caller.name}", why="which changes the machine", is_act=True)
         target = caller.number(0)
