@@ -239,6 +239,19 @@ def test_its_own_settings_name_the_provider(agent):
     assert provider.model_calls[0].headers["authorization"] == f"Bearer {token}"
 
 
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_another_task_keeps_the_context_beside_it(agent):
+    agent.project.write("CLAUDE.md", "Never refund twice.")
+    run = agent.record()
+
+    agent.provider.script(says("Cancelled."))
+    agent.project.fork("--input", "Cancel the order.", run=run)
+
+    sent = agent.provider.model_calls[0].body
+    assert b"Cancel the order." in sent and b"Never refund twice." in sent
+    assert b"Fix the order." not in sent
+
+
 @pytest.mark.parametrize("agent", ["claude_sdk"], indirect=True)
 def test_an_in_process_tool_is_an_ordinary_tool_step(agent):
     agent.project.env["ENABLE_TOOL_SEARCH"] = "false"

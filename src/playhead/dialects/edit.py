@@ -9,7 +9,7 @@ from playhead.dialects.calls import history_of, read_item
 from playhead.dialects.outline import Dialect, dialect_named
 from playhead.dialects.passages import replace_text, restore
 from playhead.dialects.urls import model_in, with_model
-from playhead.dialects.wire import Json, added_tools, dump, objects, parse
+from playhead.dialects.wire import Json, added_tools, as_object, dump, objects, parse
 from playhead.model.edits import (
     Describe,
     ReplaceInput,
@@ -101,7 +101,9 @@ def _replace_input(dialect: Dialect, fields: Json, edit: ReplaceInput) -> bool:
     places = [
         index
         for index, item in enumerate(items)
-        if any(m.role == "user" and m.text == edit.old for m in read_item(dialect, item))
+        if any(
+            m.role == "user" and edit.old in (m.text, m.own_words) for m in read_item(dialect, item)
+        )
     ]
     if not places and fields.get("prompt") == edit.old:  # Ollama's generate has no history.
         fields["prompt"] = edit.new
@@ -109,7 +111,10 @@ def _replace_input(dialect: Dialect, fields: Json, edit: ReplaceInput) -> bool:
     if not places:
         return False
     index = places[min(edit.occurrence, len(places) - 1)]
-    if isinstance(items[index], dict):
+    blocks = objects(as_object(items[index]).get("content") or as_object(items[index]).get("parts"))
+    if own := [each for each in blocks if str(each.get("text")).strip() == edit.old]:
+        own[0]["text"] = edit.new  # The context that a coding CLI has put beside it stays.
+    elif isinstance(items[index], dict):
         dialect.set_text(items[index], edit.new)
     elif isinstance(fields[dialect.HISTORY], list):
         items[index] = edit.new

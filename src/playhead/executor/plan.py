@@ -31,6 +31,7 @@ from playhead.model.steps import (
     Step,
     asker_of,
     is_embedding,
+    is_proxied,
     is_unskippable,
     value_of,
 )
@@ -221,7 +222,8 @@ def _request_edits(view: RunView, spec: ForkSpec) -> Iterator[edits.RequestEdit]
 def _message_edits(view: RunView, spec: ForkSpec, anchor: Step) -> Iterator[edits.RequestEdit]:
     """Yield edits of what the program keeps in its history, and so sends with every call."""
     if spec.input is not None and anchor.kind == "model":
-        said = [m.text for m in view.prompt(anchor).messages if m.role == "user" and m.text]
+        users = (m for m in view.prompt(anchor).messages if m.role == "user" and m.text)
+        said = [m.own_words if is_proxied(anchor) else m.text for m in users]
         if not said:
             raise PlayheadError(f"Step {anchor.n} has no user message for --input to replace.")
         yield edits.ReplaceInput(said[-1], spec.input, said.count(said[-1]) - 1)

@@ -58,17 +58,20 @@ def is_side_call(tape: Tape, step: Step) -> bool:
         return False
     asked = step.detail.asked
     if step.kind == "model":
-        return asked.body.size < 2000 and dialects.read_prompt(asked).params.get("max_tokens") == 1
-    if is_about_itself(asked.url) or _mcp_method(step) not in (None, "tools/call"):
+        is_probe = asked.body.size < 2000 and bool(known_in(tape.recording.run))  # Of a quota.
+        return is_probe and dialects.read_prompt(asked).params.get("max_tokens") == 1
+    if _mcp_method(step) not in (None, "tools/call"):
         return True
     if asked.url in tape.mcp_servers:
         return asked.method != "POST"  # The server's own stream, or the session's end.
+    if step.source:  # The user's own code has made it.
+        return False
     url = urlsplit(asked.url)
     is_providers = url.netloc in tape.providers or url.netloc in _MAKERS
-    if is_providers and _OF_THE_ACCOUNT.fullmatch(url.path):
-        return not step.source
+    if is_about_itself(asked.url) or (is_providers and _OF_THE_ACCOUNT.fullmatch(url.path)):
+        return True
     is_for_news = known_in(tape.recording.run) or _FOR_NEWS.search(asked.url)
-    return not step.source and asked.method in _SAFE_METHODS and bool(is_for_news)
+    return asked.method in _SAFE_METHODS and bool(is_for_news)
 
 
 def may_be_left_out(tape: Tape, step: Step) -> bool:
@@ -78,7 +81,7 @@ def may_be_left_out(tape: Tape, step: Step) -> bool:
     """
     if is_side_call(tape, step) or (_mcp_method(step) and _is_during_a_tool(tape, step)):
         return True
-    if step.kind != "model" or not is_proxied(step) or offers_tools(step):
+    if step.kind != "model" or not is_proxied(step) or step.source or offers_tools(step):
         return False
     start, end = step.started_at or 0, step.ended_at or float("inf")
     others = (s for s in tape.steps if s is not step and (s.kind == "model" or is_unskippable(s)))
@@ -258,7 +261,8 @@ def cuts_off(progress: Progress, attempt: EscapeAttempt) -> bool:
     """
     if not attempt.is_loose or attempt.kind not in ("connect", "act", "write"):
         return False
-    if is_about_itself(attempt.action) or attempt.action in progress.side_attempts:
+    is_own = not attempt.source and is_about_itself(attempt.action)
+    if is_own or attempt.action in progress.side_attempts:
         return True
     if live := progress.in_progress:
         has_recorded = all(is_unskippable(progress.matched.get(each)) for each in live)

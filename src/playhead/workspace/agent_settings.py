@@ -40,7 +40,7 @@ def settings_of(command: Sequence[str], environ: Mapping[str, str], cwd: str) ->
             if _SETTINGS.search(each) or each.startswith(tuple(names))
         )
         paths += [os.path.join(home, each) for each in found]
-    for path in dict.fromkeys(path for path in paths if path.endswith(_FORMATS)):
+    for path in dict.fromkeys(path for path in paths if path.lower().endswith(_FORMATS)):
         with contextlib.suppress(OSError, ValueError):
             if os.path.isfile(path):
                 with open(path, encoding="utf-8-sig", errors="replace") as file:
