@@ -28,12 +28,16 @@ def install(ssl: ModuleType) -> None:
     patch(ssl.SSLContext, "load_cert_chain", _use)
 
 
-def _load(load: Any, context: Any, /, cafile: Any = None, *rest: Any, **more: Any) -> Any:
-    is_usual = isinstance(cafile, str) and _USUAL.fullmatch(cafile) and os.path.isfile(cafile)
-    if not is_usual or any((*rest, *more.values())):
-        return load(context, cafile, *rest, **more)
-    vars(context).setdefault("_playhead_due", []).append(partial(load, cafile=cafile))
-    return None
+def _load(
+    load: Any, context: Any, /, cafile: Any = None, capath: Any = None, cadata: Any = None
+) -> None:
+    named = [each for each in (cafile, capath) if each is not None]
+    are_usual = (isinstance(p, str) and _USUAL.fullmatch(p) and os.path.exists(p) for p in named)
+    if cafile is None or cadata is not None or not all(are_usual):
+        load(context, cafile, capath, cadata)
+    else:
+        due = vars(context).setdefault("_playhead_due", [])
+        due.append(partial(load, cafile=cafile, capath=capath))
 
 
 def _use(use: Any, context: Any, /, *args: Any, **kwargs: Any) -> Any:
