@@ -22,7 +22,7 @@ from playhead.experiments.results import store_trial
 from playhead.experiments.spec import JobSpec
 from playhead.inspector.plumbing import is_small_process
 from playhead.inspector.user_turns import simulated_user
-from playhead.inspector.view import RunView, SessionView
+from playhead.inspector.view import SESSION, RunView, SessionView
 from playhead.model.steps import CALLS, EXCHANGES, Step, asker_of
 from playhead.replay.plan import Refuse
 
@@ -116,7 +116,7 @@ def run_trial(
     if order.most_calls:
         limited = replace(run_io, cancel=limit, on_live=limit.note)
     forked = run_fork(archive.workspace, parent, order.fork, limited)
-    archive.ingest()
+    archive.ingest(None if forked.run_id.startswith(SESSION) else [forked.run_id])  # Others run.
     # Ctrl-C reaches the program too, which may then end in any way before we stop it.
     if (forked.outcome == "cancelled" and not limit.is_reached) or context.interrupted.is_set():
         return TrialResult(forked)
