@@ -81,7 +81,7 @@ def test_an_assistant_goes_from_a_failure_to_a_kept_case(playhead, recorded):
         assert '"status": "sent"' in ask("show", step=2)
         assert "lookup_order" in ask("origin", text="sent")
         ask("why")
-        blamed = ask("blame", check=NO_REFUND, budget=4)
+        blamed = ask("blame", check=NO_REFUND)
         tried = ask("fork", run=recorded, drop="Refund every complaint.", n=3, check=[NO_REFUND])
         heard = ask.progress[-1]
         playhead.change("desk.py", " Refund every complaint.", "")
@@ -93,7 +93,7 @@ def test_an_assistant_goes_from_a_failure_to_a_kept_case(playhead, recorded):
     hints = {name: tool.annotations.read_only_hint for name, tool in tools.items()}
     reading, running = ("list", "show", "why", "origin", "diff"), ("fork", "blame", "keep", "test")
     assert hints == dict.fromkeys(reading, True) | dict.fromkeys(running, False)
-    assert "refund" in blamed
+    assert "--drop 'Refund every complaint.'" in blamed
     assert "100%" in tried
     assert heard == (3, 3, "3 passed")
     assert playhead.lines() == ["refund A-17"]

@@ -11,8 +11,7 @@ from playhead.debugger import decide
 from playhead.debugger.routes import can_stop_at
 from playhead.debugger.run import DebugRun
 from playhead.debugger.stops import Stop
-from playhead.executor.answers import Hold
-from playhead.executor.hooks import LEFT, Hooks
+from playhead.executor.hooks import LEFT, Hold, Hooks
 from playhead.model.steps import EXCHANGES, TOOLS, Origin, Step
 from playhead.replay import refusals
 from playhead.replay.directives import HALT, Answer, given

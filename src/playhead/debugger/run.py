@@ -17,9 +17,9 @@ from playhead.debugger.routes import Route
 from playhead.debugger.state import EndingDocument
 from playhead.debugger.stops import Stop, Stops
 from playhead.executor import reports
-from playhead.executor.answers import Hold
 from playhead.executor.controller import Controller
 from playhead.executor.execute import Ending
+from playhead.executor.hooks import Hold
 from playhead.executor.transcript import Transcript
 from playhead.model.edits import Rewrite
 from playhead.model.runs import Recording

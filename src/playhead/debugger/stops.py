@@ -11,7 +11,7 @@ from typing import Any, Literal
 from playhead.debugger.breakpoints import Breakpoint, evaluate, parse_breakpoint
 from playhead.debugger.routes import is_stepped_to
 from playhead.debugger.state import When
-from playhead.executor.answers import Hold
+from playhead.executor.hooks import Hold
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import Step
 from playhead.replay.plan import Call

@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING, cast
 from playhead.changes.ledger import Ledger, would_write
 from playhead.executor import guard
 from playhead.executor import transcript as pauses
-from playhead.executor.answers import Hold
 from playhead.executor.choices import Asker, with_choice
-from playhead.executor.hooks import LEFT, Hooks
+from playhead.executor.hooks import LEFT, Hold, Hooks
 from playhead.executor.release_order import ReleaseOrder
 from playhead.executor.transcript import Transcript, reused_origin
 from playhead.journal.steps import apply_record

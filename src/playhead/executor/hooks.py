@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from playhead.executor.answers import Hold
 from playhead.model.steps import Step
 from playhead.replay.directives import Answer
 from playhead.replay.plan import Call, Decision, Refuse
 
 if TYPE_CHECKING:
     from playhead.protocol import Debug, End, Message
+
+Hold = Callable[..., None]  # Tells the runtime that the answer will take a while.
 
 # A decision that halts the program, and gives the run no verdict.
 LEFT = Refuse(verdict="ended", reason="The debugger has left this run.")

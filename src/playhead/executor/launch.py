@@ -13,9 +13,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from playhead.changes.checkout import Checkout
-from playhead.executor.answers import Hold
 from playhead.executor.choices import Asker
 from playhead.executor.controller import Controller
+from playhead.executor.hooks import Hold
 from playhead.executor.terminal import unseen_terminal, with_terminal, with_time_zone
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Printed, Program, Run

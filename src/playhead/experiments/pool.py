@@ -12,8 +12,8 @@ from itertools import count
 from typing import TypeVar
 
 from playhead.changes.ledger import writes_of
-from playhead.executor.answers import Hold
 from playhead.executor.choices import Asker, Choice
+from playhead.executor.hooks import Hold
 from playhead.executor.launch import RunIO
 from playhead.experiments.documents import Stopped, TrialDocument
 from playhead.experiments.limits import RateLimit, Room

@@ -168,7 +168,8 @@ def _blame(call: Call, run: str = "last", **flags: Any) -> list[str]:
     experiment = _experiment(call, run, flags, kind="blame")
     result = experiment.blame(call.job_io(None))
     call.limits.paid(result["cost_usd"], len(result["trials"]))
-    (parent,) = call.hiding.views(experiment.parent)
+    compared = [call.service().view(flags["against"])] if "against" in flags else []
+    parent, *_ = call.hiding.views(experiment.parent, *compared)
     return call.pages(partial(print_blame, result, parent), partial(concluded, result))
 
 
@@ -323,7 +324,7 @@ TOOLS = {
             f"run {_EDITS} stub {_TURNS} only_step n check baseline perturb max_cost",
             reads_only=False,
         ),
-        Tool("blame", _blame, "run check budget stub max_cost", False, ("check",)),
+        Tool("blame", _blame, "run check against budget stub max_cost", False, ("check",)),
         Tool("keep", _keep, "run name check pass_rate stub accept", False, ("name",)),
         Tool("test", _test, "cases live live_diverged n pass_rate accept stub max_cost", False),
     )

@@ -12,8 +12,7 @@ from playhead.debugger.hooks import DebugHooks
 from playhead.debugger.routes import Route
 from playhead.debugger.run import DebugRun
 from playhead.executor import transcript as pauses
-from playhead.executor.answers import Hold
-from playhead.executor.hooks import Hooks
+from playhead.executor.hooks import Hold, Hooks
 from playhead.executor.plan import parse_policy
 from playhead.executor.transcript import Transcript
 from playhead.model.steps import Step
