@@ -157,6 +157,7 @@ def test_an_edit_that_sends_the_agent_in_circles_is_stopped(playhead, provider):
         ('Saw: {"a": {"b": null}, "c": [1]} Go on.', ["Saw:", '"b": null', "1", "Go on."]),
         ("{'ok': True, 'note': \"it's\"}", ["'ok': True", "'note': \"it's\""]),
         (r'[{"page": "One \"1\".\nCaf\u00e9. Two"}]', ['One "1".', "Café.", "Two"]),
+        (r'"One.\nTwo."', ["One.", "Two."]),
         ('if (a) {"x" ]', ['if (a) {"x" ]']),
     ],
 )

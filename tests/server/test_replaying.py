@@ -318,6 +318,32 @@ def test_blame_draws_its_profile(page, desk):
     expect(profile).to_contain_text(re.compile(r"step \d.* of \d \("))
 
 
+def test_a_cause_is_marked_in_its_place(page, desk):
+    def model(received):
+        last = received.prompt.messages[-1]
+        if last.role == "user":
+            return calls("lookup_order", order_id="A-17")
+        return (
+            calls("refund", order_id="A-17") if "lost" in last.text else says("It is on its way.")
+        )
+
+    desk.provider.script(then=model)
+    page.goto(desk.server.at(f"run/{desk.run}"))
+    page.get_by_role("button", name="Find the cause").click()
+    page.get_by_label("Check").fill("not called('refund')")
+    page.get_by_role("button", name="Start the search").click()
+    cause = page.get_by_role("region", name="Cause", exact=True)
+    expect(cause.locator("mark")).to_have_text('"status": "lost"', timeout=120_000)
+    expect(cause).to_contain_text("order_id")
+    expect(cause).not_to_contain_text("NaN")
+
+    page.goto(desk.server.at(f"run/{desk.run}?step=2"))
+
+    expect(page.get_by_role("tabpanel").locator("mark")).to_have_text(
+        '"status": "lost"', timeout=60000
+    )
+
+
 def test_a_job_is_cancelled(page, desk):
     release = threading.Event()
     desk.provider.script(lambda _: release.wait(120) and says("Too late."))

@@ -45,6 +45,20 @@ def test_trials_and_blame_run_on_a_worker_from_the_command_line(site, playhead, 
     assert not list(playhead.directory.glob(".playhead-worker/*-*"))
 
 
+def test_a_worker_names_a_cause_against_a_passing_run(site, playhead, provider):
+    provider.script(then=careful_if_told)
+    site.start_worker()
+    check = ("--check", "not called('refund')")
+    mended = playhead("jobs", "fork", site.run, "--system", "Never refund.", *check, "--json").json
+
+    against = ("--against", mended["trials"][0]["run"])
+    result = playhead("jobs", "blame", site.run, *check, *against, "--json").json["result"]
+
+    assert [cause["text"] for cause in result["causes"]] == ["You are a support agent."]
+    assert result["leads"][0]["command"].startswith("playhead jobs fork")
+    assert result["single_calls"] > 0
+
+
 def test_the_debugger_s_routes_ask_cancel_and_keep_to_the_policy(site, playhead, provider):
     site.start_worker(PROGRAM + 'allow = ["refund if amount < 10"]')
     provider.script(calls("refund", amount=9), calls("refund", amount=900), held := Held())

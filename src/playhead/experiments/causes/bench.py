@@ -46,7 +46,8 @@ class Bench:
 
     def tell(self, doing: str) -> None:
         """Say what the search is doing now."""
-        self._hooks.on_stage(doing, self.single_calls["count"])
+        if not self.pool.stopped:
+            self._hooks.on_stage(doing, self.single_calls["count"])
         self._doing = doing
 
     def notify(self, message: str) -> None:

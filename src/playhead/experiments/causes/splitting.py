@@ -37,6 +37,8 @@ class Part:
 
 def parts_of(text: str) -> list[Part]:
     """Return the parts of a text, in order. JSON may stand anywhere in it, also as Python's."""
+    if text.startswith('"') and isinstance(parse(text), str):  # Prose, as JSON writes it.
+        return list(_sentences(text, 1, len(text.rstrip()) - 1, _STRING_BREAK))
     parts: list[Part] = []
     done = misses = 0
     for opening in _OPENING.finditer(text):
