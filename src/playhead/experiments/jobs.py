@@ -390,4 +390,5 @@ def _work(experiment: Experiment, state: JobState) -> None:
         state.change(status="error", question=None, error=failure)
     else:
         status, problem = ending_of(result)
-        state.change(status=status, question=None, result=result, error=problem)
+        progress = {**state.read()["progress"], "cost_usd": result["cost_usd"]}
+        state.change(status=status, question=None, result=result, error=problem, progress=progress)

@@ -42,8 +42,9 @@ function readAt(json: string, start: number): [unknown, number] {
 
 /** The server's answer at a path. All but its recorded values go to the quicker `JSON.parse`. */
 export function parseDocument<T>(json: string, path: string): T {
-  const isOfJobs = /^jobs|\/experiments$/.test(path); // Their `result` is a tally.
-  const fields = RECORDED.filter((field) => !isOfJobs || field !== "result");
+  const isOfJobs = /^jobs|\/experiments$/.test(path); // These are tallies there.
+  const tallies = isOfJobs ? ["result", "before", "after"] : [];
+  const fields = RECORDED.filter((field) => !tallies.includes(field));
   const starts = new RegExp(`(?<!\\\\)"(?:${fields.join("|")})":(?!")`, "g");
   const values: unknown[] = [];
   let [rest, from] = ["", 0];
