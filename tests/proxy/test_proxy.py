@@ -225,3 +225,11 @@ def test_a_container_is_given_the_users_own_address(project):
     project.write("agent.cjs", "require('child_process').spawn('./docker', { stdio: 'inherit' })")
     for program in ("agent.py", "agent.cjs", "./docker"):
         assert project("run", program).stdout == f"{project.env['OPENAI_BASE_URL']}\n"
+
+
+def test_each_call_on_one_connection_is_sent_once(project, provider):
+    provider.script(says("One."), says("Two."))
+    recorded = project(*SCRIPT, "--url", f"{provider.url}/v1/chat/completions")
+    assert "One." in recorded.stdout and "Two." in recorded.stdout
+    assert len(provider.received) == 2
+    assert project.outline() == ["model", "model"]

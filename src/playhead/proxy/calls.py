@@ -76,6 +76,12 @@ class Carrier:
             return
         self._envelope = code_assist.envelope_of(call.url, body)
         url, body = self._envelope.opened() if self._envelope else (call.url, body)
+        if (
+            not where.run.steered
+            and self._is_open_to(url)
+            and dialects.recognize(call.method, url, body)
+        ):
+            self._send(_unencoded(call))  # The step is then stored while the server works.
         with inside(where):
             exchange = start_exchange(call.method, url, call.headers, body)
         if isinstance(exchange, bytes):
@@ -102,10 +108,8 @@ class Carrier:
                 url, body = call.url, self._envelope.closed(inner, body)
             headers.pop("content-encoding", None)
             call = Call(call.method, url, list(headers.items()), body)
-        # A stream that is compressed would be stored without its chunks.
-        wanted = [(n, "identity" if n == "accept-encoding" else v) for n, v in call.headers]
         try:
-            self._forward(call._replace(headers=wanted), exchange)
+            self._forward(_unencoded(call), exchange)
         except (OSError, h11.ProtocolError) as error:
             has_begun = self.program.http.our_state is not h11.SEND_RESPONSE
             if isinstance(error, h11.ProtocolError):
@@ -198,11 +202,25 @@ class Carrier:
         events.clear()
 
     def _ask(self, call: Call) -> tuple[Server, h11.Response]:
-        """Send a request, and return the connection with the head of its response."""
-        origin, path = _split(call.url)
-        if self._server and (self._server.origin != origin or _is_closed(self._server)):
-            self.close()
-        server = self._server = self._server or self._connect(origin)
+        """Send a request unless that is done. Return the connection, and the response's head."""
+        server = self._server
+        if server is None or server.http.our_state is h11.IDLE:
+            if not self._is_open_to(call.url):
+                self.close()
+                self._server = self._connect(_split(call.url)[0])
+            server = self._send(call)
+        while (response := server.receive(self.program)).status_code in (100, 102, 103):
+            pass
+        return server, response
+
+    def _is_open_to(self, url: str) -> bool:
+        server = self._server
+        is_same = server and server.origin == _split(url)[0]
+        return bool(server and is_same and not readable(server.socket, seconds=0))
+
+    def _send(self, call: Call) -> Server:
+        server, path = self._server, _split(call.url)[1]
+        assert server
         headers = [
             each for each in call.headers if each[0] not in ("content-length", SOURCE_HEADER)
         ]
@@ -212,11 +230,9 @@ class Carrier:
             path, headers = call.url, headers + server.proxy_headers
         request = h11.Request(method=call.method, target=path, headers=_encoded(headers))
         # A server may answer and close before it has read all, as with 413.
-        with contextlib.suppress(BrokenPipeError, ConnectionResetError):
+        with contextlib.suppress(OSError):
             server.send(request, h11.Data(data=call.body), h11.EndOfMessage())
-        while (response := server.receive(self.program)).status_code in (100, 102, 103):
-            pass
-        return server, response
+        return server
 
     def _connect(self, origin: str) -> Server:
         try:
@@ -298,8 +314,10 @@ def _finish(exchange: Exchange, *, complete: bool = False, error: Exception | No
     exchange.effect.answer.wait()
 
 
-def _is_closed(server: Server) -> bool:
-    return bool(readable(server.socket, seconds=0))
+def _unencoded(call: Call) -> Call:
+    """Ask for a response that is not compressed, whose chunks can then be stored."""
+    headers = [(n, "identity" if n == "accept-encoding" else v) for n, v in call.headers]
+    return call._replace(headers=headers)
 
 
 def _split(url: str) -> tuple[str, str]:
