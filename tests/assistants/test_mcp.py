@@ -161,6 +161,15 @@ def test_all_calls_together_stay_within_the_servers_cost(playhead, provider, rec
     assert len(provider.model_calls) == 2
 
 
+def test_a_fork_that_its_cost_stops_is_paid_for_too(playhead, provider, recorded):
+    dear = Usage(input_tokens=200_000, output_tokens=0)
+    provider.script(then=replace(calls("lookup_order", order_id="A-17"), usage=dear))
+
+    with serving(playhead, "--max-cost", "0.4") as ask:
+        assert "passed --max-cost" in ask("fork", run=recorded, system="A")
+        assert "has spent" in ask("fork", True, run=recorded, system="B")
+
+
 def test_a_cancelled_call_stops_its_trials_and_reading_goes_on_meanwhile(
     playhead, provider, recorded
 ):

@@ -67,7 +67,7 @@ class Experiment:
         self.preview["cautions"] += checks.cautions(self.parent)
         self.answers: dict[str, dict[str, bool]] = {}  # The judge's, by trial, once it has run.
         self._of_parent: Checked | None = None
-        self._spending = Spending(spec.max_cost, self.preview["cost_per_run_usd"])
+        self.spending = Spending(spec.max_cost, self.preview["cost_per_run_usd"])
 
     def run(self, hooks: JobIO) -> TrialsDocument | BlameDocument:
         """Run the trials or the search, as the spec says, and return the result."""
@@ -77,8 +77,8 @@ class Experiment:
         """Run a single trial, which can have the user's terminal."""
 
         def paid_for(step: Step) -> None:
-            self._spending.note_call(0, step)
-            if self._spending.is_over and not run_io.cancel.is_set():
+            self.spending.note_call(0, step)
+            if self.spending.is_over and not run_io.cancel.is_set():
                 run_io.notify("the fork is stopped, since it has passed --max-cost.")
                 run_io.cancel.set()
 
@@ -132,7 +132,7 @@ class Experiment:
             with _unless_interrupted(hooks) as run_io:
                 require_reproduced(self.context, run_io)
         pool = self._pool(hooks)
-        bench, context = Bench(self.context, pool, self._spending, hooks), self.context
+        bench, context = Bench(self.context, pool, self.spending, hooks), self.context
         offer = None if self._passing else passing_run(context.archive, self.parent, context.checks)
         if offer:
             hooks.notify(f"run {offer} passes the same task. To use it, add: --against {offer}")
@@ -148,7 +148,7 @@ class Experiment:
     def _pool(self, hooks: JobIO) -> Pool:
         for caution in self.preview["cautions"]:
             hooks.notify(caution)
-        pool = Pool(self.context, self._spending, hooks, told=self.preview["cautions"])
+        pool = Pool(self.context, self.spending, hooks, told=self.preview["cautions"])
         self.answers = pool.answers
         return pool
 

@@ -261,6 +261,12 @@ class Spending:
         self._lock = threading.Lock()
 
     @property
+    def paid(self) -> float | None:
+        """All that has been paid, also for trials that were stopped. None if there is no limit."""
+        with self._lock:
+            return None if self._limit is None else sum(self._paid.values())
+
+    @property
     def is_over(self) -> bool:
         """Whether more than the limit has been paid."""
         with self._lock:

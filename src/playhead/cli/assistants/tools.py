@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
@@ -36,7 +36,7 @@ from playhead.cli.render.trials import print_trials
 from playhead.cli.trials import concluded
 from playhead.executor.launch import RunIO
 from playhead.executor.plan import DEFAULTS, FLAGS, ForkSpec
-from playhead.experiments.documents import TrialDocument
+from playhead.experiments.documents import PreviewDocument, TrialDocument
 from playhead.experiments.experiment import Experiment
 from playhead.experiments.pool import JobIO
 from playhead.experiments.preview import preview_job
@@ -67,6 +67,7 @@ class Call:
     cancel: threading.Event
     hiding: Hiding = field(default_factory=Hiding)
     remarks: list[str] = field(default_factory=list)
+    _verdicts: list[str] = field(default_factory=list)  # Of the trials so far.
 
     def service(self) -> Service:
         """Open the archive, with whatever has been recorded since the last call."""
@@ -83,9 +84,17 @@ class Call:
         said = (*map(printed, renders), *dict.fromkeys(self.remarks))
         return pages_of(self.hiding.text("\n".join(filter(None, said))))
 
+    @contextmanager
+    def paying_for(self, experiment: Experiment) -> Iterator[None]:
+        """Count what an experiment spends, however it ends."""
+        try:
+            yield
+        finally:
+            self.limits.paid(experiment.spending.paid, max(1, len(self._verdicts)))
+
     def job_io(self, total: int | None) -> JobIO:
         """Return hooks that report each trial to the client."""
-        verdicts: list[str] = []
+        verdicts = self._verdicts
 
         def on_trial(trial: TrialDocument) -> None:
             verdicts.append(trial["verdict"])
@@ -151,13 +160,13 @@ def _fork(call: Call, run: str = "last", **flags: Any) -> list[str]:
     is_single = not any(map(flags.get, ("trials", "baseline", "perturb")))
     experiment = _experiment(call, run, flags)
     if not is_single:
-        result = experiment.trials(call.job_io(experiment.preview["runs"]))
-        call.limits.paid(result["cost_usd"], len(result["trials"]))
+        with call.paying_for(experiment):
+            result = experiment.trials(call.job_io(experiment.preview["runs"]))
         shown = partial(print_trials, result, experiment.parent.run.id)
         return call.pages(shown, partial(concluded, result))
     call.on_progress(0, 1, "running")
-    tried = experiment.once(RunIO(notify=call.remarks.append, cancel=call.cancel))
-    call.limits.paid(tried.document["cost_usd"], 1)
+    with call.paying_for(experiment):
+        tried = experiment.once(RunIO(notify=call.remarks.append, cancel=call.cancel))
     _, (view,) = call.hidden(tried.forked.run_id)
     forked = ForkResult(view, tried.forked, tried.document if experiment.spec.checks else None)
     report = call.pages(partial(report_fork, forked, experiment.spec))[0]
@@ -166,8 +175,8 @@ def _fork(call: Call, run: str = "last", **flags: Any) -> list[str]:
 
 def _blame(call: Call, run: str = "last", **flags: Any) -> list[str]:
     experiment = _experiment(call, run, flags, kind="blame")
-    result = experiment.blame(call.job_io(None))
-    call.limits.paid(result["cost_usd"], len(result["trials"]))
+    with call.paying_for(experiment):
+        result = experiment.blame(call.job_io(None))
     compared = [call.service().view(flags["against"])] if "against" in flags else []
     parent, *_ = call.hiding.views(experiment.parent, *compared)
     return call.pages(partial(print_blame, result, parent), partial(concluded, result))
@@ -206,11 +215,20 @@ def _test(
         cancel=call.cancel,
     )
     results: list[CaseDocument] = []
-    running = run_cases(found, options, hooks, partial(limits.cost_limit, asked=options.max_cost))
+    live_cases: list[PreviewDocument] = []
+
+    def limit(previews: list[PreviewDocument]) -> float | None:
+        live_cases.extend(previews)
+        return limits.cost_limit(previews, options.max_cost)
+
+    running = run_cases(found, options, hooks, limit)
     with suppress(KeyboardInterrupt), closing(running):  # So a live case tells of a cancel.
         for result in takewhile(lambda _: not call.cancel.is_set(), running):
             results.append(result)
             call.on_progress(len(results), len(found), f"{result['name']}: {result['status']}")
+    if call.cancel.is_set() and live_cases:  # Trials that were stopped report no cost.
+        dearest = max(live_cases, key=lambda preview: preview["cost_usd"] or 0)
+        limits.paid(dearest["cost_usd"], dearest["runs"])
     return call.pages(lambda: CasesReport(as_json=False, junit=None).of_all(results))
 
 
