@@ -132,6 +132,27 @@ def test_a_sub_agents_prompt_is_named_and_not_the_result_that_it_led_to(playhead
     assert places(result["causes"]) == [("prompt", 3, "system", RULE)]
 
 
+def test_a_new_write_of_the_mended_agent_is_stubbed_and_not_made(playhead, provider):
+    def model(received):
+        if results(received):
+            return says("Told them." if "ok" in results(received)[0] else "Refunded.")
+        is_told = "Go." not in received.prompt.system
+        return calls("notify", text="No.") if is_told else REFUND
+
+    team(playhead, provider, says("Done."))
+    playhead.change("team.py", "for tool in tools])", 'for tool in tools], system="Be kind. Go.")')
+    provider.script(then=model)
+    playhead.record("team.py")
+    provider.script(then=model)
+
+    result = blame(playhead, "last", "--check", "'Told' in output")
+
+    assert places(result["causes"]) == [("prompt", 1, "system", "Go.")]
+    assert "--stub notify=ok" in result["leads"][0]["command"]
+    assert result["leads"][1]["command"].startswith("playhead keep")
+    assert provider.hits("/v1/notify") == []
+
+
 def test_an_edit_that_sends_the_agent_in_circles_is_stopped(playhead, provider):
     def model(received):
         if RULE not in received.prompt.system:

@@ -26,9 +26,11 @@ from playhead.experiments.causes.doubts import (
 from playhead.experiments.causes.evidence import ENOUGH_FOR_A_REPLY, is_proof
 from playhead.experiments.causes.probes import Probe, Reading, Unsteady
 from playhead.experiments.documents import EditDocument, TrialDocument
+from playhead.experiments.focus import receipt_of
 from playhead.experiments.results import counts_of
 from playhead.inspector.view import RunView
-from playhead.model.steps import Step
+from playhead.model.steps import TOOLS, Step
+from playhead.replay.tape import Tape
 
 _LEAST_BUDGET = 16  # Runs. With fewer, no cause could be confirmed.
 _SIZES = (4, 5, 6, 8, 11, 15, 20)  # Trials on each side, until the difference is clear.
@@ -268,16 +270,21 @@ class Hunt:
         return probe.readings(request, 2) if request else []
 
     def _stub_for(self, lead: _Lead, trial: TrialDocument) -> tuple[str, ...]:
-        """Return a stub for the new call that the model makes in place of the failing one.
+        """Return a stub for the new call that the model makes in place of the recorded one.
 
-        That call may write, so it is blocked, and the trial would never be decided.
+        That call may write, so it is blocked, and the trial never ends. A made-up result could
+        also stop the agent before its failure, so there is no stub where that would pass.
         """
-        is_blocked = (trial["verdict"], trial["outcome"]) == ("undecided", "blocked")
-        is_last = lead.finding.probe.step is self._blame.decisions[-1]
-        asked = {call.name for call in lead.finding.reply.tool_calls}
-        names = asked.intersection(trial["path"][-1:]) if is_blocked and is_last else ()
-        known = {step.name for step in self._bench.context.parent.steps}
-        return tuple(f"{name}=ok" for name in names if name not in known)
+        probe, view = lead.finding.probe, self._bench.context.parent
+        name = trial["path"][-1] if trial["path"] else None
+        is_asked = any(call.name == name for call in lead.finding.reply.tool_calls)
+        if (trial["outcome"], is_asked) != ("blocked", True) or trial["verdict"] == "failed":
+            return ()
+        if probe.step is not self._blame.decisions[-1] and probe.verdict_if_idle() != "failed":
+            return ()
+        like = next((s for s in view.steps if s.kind in TOOLS and s.name == name), None)
+        result = receipt_of(Tape(view.recording), like) if like else "ok"
+        return () if result is None else (f"{name}={result}",)
 
     def _sifted(self, leads: list[_Lead]) -> list[_Lead]:
         """Return the leads that may be called causes. Several must lead to the same good reply."""
