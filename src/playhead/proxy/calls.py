@@ -16,6 +16,7 @@ import h11
 from playhead import dialects
 from playhead.proxy import code_assist
 from playhead.proxy.peer import Gone, Peer, Route, Server, readable, splice, split_origin
+from playhead.proxy.receipts import receipts
 from playhead.runtime.channel import handing_over
 from playhead.runtime.context import Where, inside, warn
 from playhead.runtime.transports import http1
@@ -33,7 +34,7 @@ _LAST_EVENT = re.compile(
 )
 _MOST_HELD = 1 << 20  # A response of known length up to this is stored before it is passed on.
 _SECONDS_TO_HANG_UP = 5
-_SECONDS_FOR_A_TURN = 0.5
+_SECONDS_FOR_A_TURN = 2
 _ending = threading.Lock()
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _agents: set[tuple[str, str]] = set()  # The run and strand of each guest that has called a model.
@@ -54,6 +55,7 @@ class Carrier:
     def __init__(self, program: Peer) -> None:
         self.program, self.route = program, Route()
         self.is_from_hook = False  # Node's, which can be told why a server was not reached.
+        self.port = 0  # The program's, if it says how much it has read.
         self._server: Server | None = None
         self._envelope: code_assist.Envelope | None = None  # Of the call under way.
 
@@ -160,7 +162,11 @@ class Carrier:
             return
         with handing_over() if exchange.effect.where.run.steered else _one_at_a_time():
             _finish(exchange, complete=True)
+            if self.port:
+                receipts.wait(self.port)
             self._pass_on(events)
+            if self.port:
+                receipts.expect(self.port, self.program.sent)
 
     def _forward(self, call: Call, exchange: Exchange | None) -> None:
         server, response = self._ask(call)

@@ -11,6 +11,7 @@ from base64 import b64decode
 from collections.abc import Iterator
 from typing import Any
 
+from playhead.proxy.receipts import receipts
 from playhead.proxy.session import Session
 from playhead.redact.variables import dotenv_variables
 from playhead.runtime.context import Where
@@ -46,6 +47,9 @@ def _answer(session: Session, place: Place, where: Where, message: dict[str, Any
                 {"t": "draw", "scope": where.tool, "site": site, "value": value, "at": at}
             )
             return said.record.get("value")
+        case "read":
+            receipts.note(message["port"], message["size"])
+            return None
         case "out":
             run.report_once("printed")
             data = b64decode(message["data"])

@@ -33,12 +33,14 @@ class Peer:
     """A socket with the state of its conversation."""
 
     def __init__(self, connection: socket.socket, role: Any) -> None:
-        self.socket = connection
+        self.socket, self.sent = connection, 0
         self.http = h11.Connection(role, max_incomplete_event_size=_LONGEST_HEAD)
 
     def send(self, *events: h11.Event) -> None:
         """Write the events at once."""
-        self.socket.sendall(b"".join([self.http.send(event) or b"" for event in events]))
+        data = b"".join([self.http.send(event) or b"" for event in events])
+        self.socket.sendall(data)
+        self.sent += len(data)
 
     def receive(self, waiter: Peer | None = None) -> Any:
         """Return the next event. Raise Gone if the `waiter` for it hangs up first."""

@@ -25,6 +25,7 @@ import h11
 from playhead.proxy.calls import Call, Carrier, ask_to_connect, headers_of
 from playhead.proxy.hook import serve_hook
 from playhead.proxy.peer import Peer, Route, Server, readable, splice, split_origin, usual_origin
+from playhead.proxy.receipts import receipts
 from playhead.proxy.session import Session
 from playhead.runtime.context import process
 from playhead.runtime.halt import Halt
@@ -104,6 +105,9 @@ class _Connection:
             serve_hook(self._session, place, self._carrier.program.socket, rest)
             return False
         self._place, self._origin = place, usual_origin(said["origin"])
+        if said.get("receipts"):
+            self._carrier.port = self._carrier.program.socket.getpeername()[1]
+            receipts.note(self._carrier.port, 0)
         self._go_on_as(said, rest)
         return True
 

@@ -106,6 +106,7 @@ exports.install = (link) => {
       token: link.door.token,
       origin: originOf(scheme, options),
       direct: isDirect,
+      receipts: true,
       roots: [options.ca ?? []].flat().join("\n"),
       verifies: options.rejectUnauthorized ?? !unchecked,
     };
@@ -120,6 +121,11 @@ exports.install = (link) => {
     ours.add(socket);
     socket.connect({ host: "127.0.0.1", port: link.door.port, noDelay: true });
     tellSources(socket);
+    const { push } = socket;
+    socket.push = (data, ...rest) => {
+      if (data) link.send({ t: "read", port: socket.localPort, size: socket.bytesRead }, false);
+      return push.call(socket, data, ...rest);
+    };
     socket.once("error", (error) => error.port === link.door.port && link.lost());
     if (scheme === "https") socket.once("connect", () => socket.emit("secureConnect"));
     return greet(socket, scheme, options, isDirect);
