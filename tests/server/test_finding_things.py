@@ -12,6 +12,7 @@ from starlette.testclient import TestClient
 
 from harness import Playhead, Provider
 from playhead.archive.store import Archive
+from playhead.inspector.failures import marks_of
 from playhead.inspector.hits import hits_in
 from playhead.inspector.uses import reads_as_error
 from playhead.inspector.view import RunView
@@ -171,6 +172,12 @@ def test_a_visitor_sees_no_path_and_no_keys_name(desk):
     with TestClient(create_app(lambda: Access(archive=archive))) as visitor:
         shown = visitor.get(f"/api/runs/{desk.run}").raise_for_status().text
     assert [(each in str(outline), each in shown) for each in private] == [(True, False)] * 2
+
+
+@pytest.mark.parametrize(("kind", "counted"), [("fork", 1), ("blame", 0)])
+def test_a_trial_of_blame_is_no_failure(kind, counted):
+    trial = made.recording("t", status="error", extra={"trial": {"spec": {"kind": kind}}})
+    assert len(marks_of(RunView(trial))) == counted
 
 
 @pytest.mark.parametrize(

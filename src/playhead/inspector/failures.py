@@ -78,7 +78,7 @@ def grouped(runs: Sequence[RunSummary], marks: Iterable[list[Mark]]) -> Failures
 def marks_of(view: RunView) -> list[Mark]:
     """Return why a run counts as failing, earliest first.
 
-    Only a person's label outranks a fork's own checks.
+    Only a person's label outranks a fork's own checks. A trial of `blame` is damaged on purpose.
     """
     marks = [
         Mark("label", f"{name}={as_text(value)}", step.n, f"Labelled on {view.ref(step)}.")
@@ -86,7 +86,7 @@ def marks_of(view: RunView) -> list[Mark]:
         for name, value in view.step_labels.get(step.id, {}).items()
         if name not in step.extra.get("scores", ())  # Another tool's score may be a good one.
     ]
-    if _passed_its_checks(view):
+    if _passed_its_checks(view) or _is_of_blame(view):
         return marks
     found = findings_of(view)["findings"]
     marks += [Mark("rule", each["category"], each["step"], each["evidence"]) for each in found]
@@ -94,6 +94,13 @@ def marks_of(view: RunView) -> list[Mark]:
         code = f"It exited with code {run.exit_code}." if run.exit_code else ""
         return [Mark("status", run.status, 0, excerpt(run.reason or code))]
     return sorted(marks, key=lambda mark: mark.step)
+
+
+def _is_of_blame(view: RunView) -> bool:
+    match view.run.extra.get("trial"):
+        case {"spec": {"kind": "blame"}}:
+            return True
+    return False
 
 
 def _passed_its_checks(view: RunView) -> bool:

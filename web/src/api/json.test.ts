@@ -30,3 +30,8 @@ test("laying out changes nothing inside a string", () => {
   expect(spaced('{"a:b,c":[1,2]}')).toBe('{"a:b,c": [1, 2]}');
   expect(indented('{"a":[1],"b":{}}')).toBe('{\n  "a": [\n    1\n  ],\n  "b": {}\n}');
 });
+
+test("a cause's tallies are figures", () => {
+  const job = parseDocument('{"result":{"before":{"interval":[0.0,0.49]}}}', "jobs/1");
+  expect(job).toEqual({ result: { before: { interval: [0, 0.49] } } });
+});

@@ -16,10 +16,11 @@ import type {
 import type { OnSelect } from "../run/selection";
 import { compareHref, runHref } from "../shell/route";
 import { InPlace } from "../step/Causes";
-import { counted, moment, percent, shellWord, shellWords, shortId } from "../ui/format";
-import { CommandLine, Folded, Mark, Section, StepLink } from "../ui/parts";
+import { counted, moment, percent, shellWord, shortId } from "../ui/format";
+import { Folded, Mark, Section, StepLink } from "../ui/parts";
 import { Await, Notice, Prose } from "../ui/states";
 import { RunAgain } from "./RunAgain";
+import { Suggested } from "./Suggested";
 
 interface Props<T> {
   spec: JobSpec;
@@ -286,20 +287,13 @@ function Profile({ spec, result, onStep }: Props<Blame>) {
           {result.leads.map(({ what, command }) => (
             <Fragment key={command}>
               <p className="sentence">{what}</p>
-              <CommandLine command={command} />
-              <InThePage command={command} />
+              <Suggested command={command} />
             </Fragment>
           ))}
         </Section>
       )}
     </>
   );
-}
-
-/** A link that does what a lead's command does, if that only compares runs. */
-function InThePage({ command }: { command: string }) {
-  const [, name, ...runs] = shellWords(command);
-  return name === "diff" && <a href={compareHref(runs)}>Compare them here</a>;
 }
 
 /** With no check, "passed" would claim more than that the program ended well. */

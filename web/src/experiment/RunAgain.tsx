@@ -13,10 +13,11 @@ interface Props {
   spec: JobSpec;
   trials: Trial[];
   onSelect: OnSelect;
+  label?: string;
 }
 
 /** Absent for a job that a form cannot hold, since a part of it would be dropped unseen. */
-export function RunAgain({ run, lines, spec, trials, onSelect }: Props) {
+export function RunAgain({ run, lines, spec, trials, onSelect, label }: Props) {
   const isBlame = spec.kind === "blame";
   const n = Number(spec.fork?.at) || trials[0]?.step; // A command may name the step.
   const line = isBlame ? undefined : lines.find((each) => each.n === n);
@@ -32,7 +33,7 @@ export function RunAgain({ run, lines, spec, trials, onSelect }: Props) {
   }
   return (
     <button type="button" onClick={refill}>
-      Change and run again
+      {label ?? "Change and run again"}
     </button>
   );
 }

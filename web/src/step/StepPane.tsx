@@ -1,13 +1,14 @@
 import { useContext, useEffect, useRef } from "react";
 import { useClient, useStep } from "../api/queries";
 import type { Cause, Finding, Line, Run, Step } from "../api/types";
+import { Suggested } from "../experiment/Suggested";
 import { Marks } from "../run/StepTree";
 import type { OnSelect } from "../run/selection";
 import { useCommands } from "../shell/commands";
 import { cacheNote, duration, money, percent, tokens, words } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { revealMark, Sought } from "../ui/Marked";
-import { CommandLine, Folded, Labels, StepLink, type Tab, Tabs } from "../ui/parts";
+import { Folded, Labels, StepLink, type Tab, Tabs } from "../ui/parts";
 import { Await, Boundary, Notice, Prose } from "../ui/states";
 import { AskOrigin } from "./AskOrigin";
 import { CauseNotice } from "./Causes";
@@ -157,7 +158,7 @@ function FindingNotice({ finding, onStep }: { finding: Finding; onStep: (n: numb
         <p>
           <Prose text={finding.advice} />
         </p>
-        <CommandLine command={finding.fork} />
+        <Suggested command={finding.fork} />
         {finding.fill_in.length > 0 && (
           <p className="dim">Put your own in place of {finding.fill_in.join(" and ")}.</p>
         )}
