@@ -12,9 +12,6 @@ const TOKENS = /".*?(?<!\\)(?:\\\\)*"|\{\}|\[\]|[{}[\],:]|[^\s"{}[\],:]+/gs;
 /** The fields of the server's documents that hold a program's values, not Playhead's figures. */
 const RECORDED = "input output asked arguments result before after metadata labels tags".split(" ");
 
-/** In a job, these hold figures. */
-const TALLIES = ["result", "before", "after"];
-
 function objectOf(entries: [string, unknown][]): object {
   const object = Object.fromEntries(entries);
   if (!entries.some(([key]) => /^\d/.test(key))) return object;
@@ -45,14 +42,9 @@ function readAt(json: string, start: number): [unknown, number] {
 
 /** The server's answer at a path. All but its recorded values go to the quicker `JSON.parse`. */
 export function parseDocument<T>(json: string, path: string): T {
-<<<<<<< HEAD
   const isOfJobs = /^jobs|\/experiments$/.test(path); // These are tallies there.
   const tallies = isOfJobs ? ["result", "before", "after"] : [];
   const fields = RECORDED.filter((field) => !tallies.includes(field));
-=======
-  const isOfJobs = /^jobs|\/experiments$/.test(path);
-  const fields = RECORDED.filter((field) => !isOfJobs || !TALLIES.includes(field));
->>>>>>> 147df05 (Fill a form from a suggested command, and show a cause's intervals)
   const starts = new RegExp(`(?<!\\\\)"(?:${fields.join("|")})":(?!")`, "g");
   const values: unknown[] = [];
   let [rest, from] = ["", 0];
