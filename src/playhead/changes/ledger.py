@@ -2,6 +2,10 @@
 
 A tree is a recording with all its forks, and their forks. Trials, the branches of a chat and the
 starts of a debug session are such forks. The ledger is read from their steps, and has no file.
+
+A call that was blocked, stubbed, stopped at a breakpoint or run in the sandbox was not made. One
+whose result was edited afterwards was. Requests that differ only in their headers count as the
+same.
 """
 
 from __future__ import annotations

@@ -2,6 +2,8 @@
 
 The program keeps its own paths. A file is copied into the layer when it is first changed. What
 gets past these hooks is refused, by the kernel or by the guard's audit hook.
+
+A file that another process of the run has open for reading does not show later changes.
 """
 
 from __future__ import annotations

@@ -2,6 +2,8 @@
 
 Such a tool may also write, so it is not run again. Its outcome holds things of the run that made
 it: the call's id, the interrupt's id and messages with random ids. Those are put back afresh.
+
+Any other state that the tool copied into its `Command` stays as recorded.
 """
 
 from __future__ import annotations

@@ -1,4 +1,7 @@
-"""Hooks the MCP client, versions 1 and 2. A server is outside the run, and is not recorded."""
+"""Hooks the MCP client, versions 1 and 2. A server is outside the run, and is not recorded.
+
+`--error` raises in the client, where a real server would answer with `isError`.
+"""
 
 from __future__ import annotations
 

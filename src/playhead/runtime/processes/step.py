@@ -2,6 +2,9 @@
 
 A process that the program keeps open, such as a shell or a server, cannot be answered from a
 recording. It is no step if that shows at its start, and else a step with `kept_open`.
+
+A process that timed out and was ended by a signal times out again in a replay, which takes as long.
+Output that looks like a token is held back until the run ends, so a `kill -9` loses it.
 """
 
 from __future__ import annotations

@@ -1,4 +1,8 @@
-"""Reads back what a child wrote to a regular file, which it must get as the program gave it."""
+"""Reads back what a child wrote to a regular file, which it must get as the program gave it.
+
+The step gets all that was written while the child ran, so also what other code wrote to that file
+meanwhile, except with `print`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Hooks LangGraph's stores at `batch` and `abatch`, which every operation goes through."""
+"""Hooks LangGraph's stores at `batch` and `abatch`, which every operation goes through.
+
+A search in a fork is the recorded result with the fork's writes applied, so new items are not
+ranked.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Stores the uploads and passwords among a unit's inputs, and gives them back."""
+"""Stores the uploads and passwords among a unit's inputs, and gives them back.
+
+A password field gets its value from `[server.credentials]`, or from the variable or Streamlit
+secret that it equalled or that is named like its label.
+"""
 
 from __future__ import annotations
 

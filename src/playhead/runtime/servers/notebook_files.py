@@ -1,4 +1,7 @@
-"""Finds a cell in its saved notebook, so that a replay or fork sees an edit of it."""
+"""Finds a cell in its saved notebook, so that a replay or fork sees an edit of it.
+
+A cell that had unsaved changes runs as recorded until another version is saved.
+"""
 
 from __future__ import annotations
 

@@ -3,6 +3,9 @@
 A recording may come from someone else. So a type is looked up among the classes that are loaded,
 has to be of the kind that its tag says, and is filled in without running its constructor.
 Only a date, number, uuid or path is made from its text, and a table from its cells.
+
+A rebuilt exception has no traceback, and a time zone that is not from `zoneinfo` becomes its
+offset. `type` and `isinstance` see the stand-in of a lossy value, and not the original's class.
 """
 
 from __future__ import annotations
