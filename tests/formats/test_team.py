@@ -60,8 +60,9 @@ def check_search(admin, runs, trials):
         return {run["id"] for run in admin.get("/api/runs", params=filters).json()["runs"]}
 
     assert found() == {*runs.values(), *trials, DRAFT}
-    assert found(text="seen at the harb") == {runs["script"], runs["request"], *trials}
-    assert found(text="harbour the at") == set()
+    assert found(text='"seen at the harb"') == {runs["script"], runs["request"], *trials}
+    assert found(text='"harbour the at"') == set()
+    assert found(text="harbour seen") == found(text='"seen at the harb"')
     assert found(text="退款", tool="refund", model="gpt-4o", tag="env=test") == {runs["sample"]}
     assert found(label="verdict=wrong", session="s-1") == {runs["script"]}
 
