@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -20,7 +21,7 @@ from playhead.model.edits import (
 )
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Body
-from playhead.model.messages import Message, Text, ToolResult
+from playhead.model.messages import Message, Text, ToolCall, ToolResult
 from playhead.model.steps import Exchange, new_step
 
 
@@ -134,6 +135,16 @@ def test_a_passage_is_replaced_wherever_the_model_reads_it(dialect):
         assert rewrite(asked, ReplaceText(structure, "x")) is None
 
 
+@pytest.mark.parametrize("dialect", CHATS)
+def test_a_passage_is_replaced_in_a_calls_arguments_whatever_their_names(dialect):
+    asked = conversation(dialect)
+    named = re.sub(r'(?<=")id(\\?)": ?\d+', r'name\1": \1"Zed\1"', asked.body.read().decode())
+
+    prompt = edited(replace(asked, body=Body(named.encode())), ReplaceText("Zed", "other"))
+
+    assert parts_of(prompt, ToolCall)[0].arguments == {"name": "other"}
+
+
 @pytest.mark.parametrize(
     ("texts", "old", "new", "expected"),
     [
@@ -146,6 +157,19 @@ def test_a_passage_is_replaced_wherever_the_model_reads_it(dialect):
         (["Refund if lost.", "lost"], "lost", "sent", ["Refund if lost.", "sent"]),
         (["One. Two."], "One.", "One. Two.", ["One. Two."]),
         (["请退款。谢谢"], "退款", "等待", ["请等待。谢谢"]),
+        (["请用refund退款"], "refund", "wait", ["请用wait退款"]),
+        (["5, 5.5, 0.5 or 5,000. 5."], "5", "7", ["7, 5.5, 0.5 or 5,000. 7."]),
+        (["$1,500 or 500"], "500", "9", ["$1,500 or 9"]),
+        (["A-104,500,lost"], "A-104", "B", ["B,500,lost"]),
+        (["See C:\\temp"], "temp", "x", ["See C:\\x"]),
+        (["[1,2,3]"], "2", "7", ["[1,7,3]"]),
+        (["Когда? да."], "да", "нет", ["Когда? нет."]),
+        (["Gr or Größe"], "Gr", "Kl", ["Kl or Größe"]),
+        ([json.dumps(["Gr, Größe"])], "Gr", "Kl", [json.dumps(["Kl, Größe"])]),
+        ([json.dumps(["“Pay” 🙂Pay"])], "Pay", "Ask", [json.dumps(["“Ask” 🙂Ask"])]),
+        ([json.dumps(["Le café… A\nname"])], "name", "x", [json.dumps(["Le café… A\nx"])]),
+        ([json.dumps(["Be\now"])], "now", "x", [json.dumps(["Be\now"])]),
+        (["A: do not pay. B: pay."], "pay", "do not pay", ["A: do not pay. B: do not pay."]),
     ],
 )
 def test_a_passage_leaves_the_text_around_it_whole(texts, old, new, expected):

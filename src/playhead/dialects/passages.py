@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Any
 
 from playhead.dialects.calls import history_of, read_item
@@ -23,7 +24,15 @@ _KEPT = re.compile(
     r"role|type|kind|id|name|required|format|status|data|bytes|url|reasoningContent|cache_control"
     r"|\w*(_id|Id|_name|Names|_url|_type|Type|[sS]ignature)"
 )
+_ARGUMENTS = ("input", "args", "arguments")
 _THOUGHTS = ("thinking", "redacted_thinking", "reasoning", "thought")
+_ESCAPE = re.compile(r"\\(?:[nrt\\]|u[0-9a-fA-F]{4})")
+_WHOLES = (
+    re.compile(r"[^\W\u0590-\u1dff\u1f00-\U0010ffff]+"),  # Other scripts join words or particles.
+    re.compile(r"\d+(?:\.\d+)+"),
+    re.compile(r"(?<![\w,])(?<!\w-)\d{1,3}(?:,\d{3})+(?!\d)"),
+)
+_AROUND = 24  # Characters on each side of a place, which hold enough of its word.
 _Slot = tuple[Any, Any]  # A list or an object, and the key of a text in it.
 
 
@@ -55,15 +64,29 @@ def _replaced_in(text: str, old: str, new: str, escaped: dict[str, str]) -> str:
 
 
 def _substituted(text: str, old: str, new: str) -> str:
-    if old in new and new in text:  # It has been added already.
-        return text
-    # In JSON, a word may follow the `n` of an escaped line break.
-    start = r"(?:(?<![A-Za-z0-9_])|(?<=\\[nrt]))" if re.match(r"\w", old, re.ASCII) else ""
-    end = r"(?![A-Za-z0-9_])" if re.match(r"\w", old[-1], re.ASCII) else ""
-    first, *others = re.split(start + re.escape(old) + end, text)
-    for rest in others:
-        first = first + new + rest if new else closed_up(first, rest)
-    return first
+    pieces, done = [], 0
+    for start, end in (found.span() for found in re.finditer(re.escape(old), text)):
+        is_added = any(text.startswith(new, start - at) for at in _places(old, new) if at <= start)
+        if not (is_added or _splits_a_word(text, start) or _splits_a_word(text, end)):
+            pieces.append(text[done:start])
+            done = end
+    pieces.append(text[done:])
+    return new.join(pieces) if new else reduce(closed_up, pieces)
+
+
+def _places(part: str, text: str) -> list[int]:
+    return [found.start() for found in re.finditer(re.escape(part), text)]
+
+
+def _splits_a_word(text: str, at: int) -> bool:
+    """Whether a place is inside a word, a number, or one of JSON's escapes."""
+    before, after = text[max(at - _AROUND, 0) : at], text[at : at + _AROUND]
+    is_escaped = (len(before) - len(before.rstrip("\\"))) % 2
+    if is_escaped and text.startswith(("{", "[")) and _ESCAPE.match("\\" + after):
+        return True
+    before, after = (_ESCAPE.sub(lambda e: json.loads(f'"{e[0]}"'), x) for x in (before, after))
+    wholes = (each for form in _WHOLES for each in form.finditer(before + after))
+    return any(each.start() < len(before) < each.end() for each in wholes)
 
 
 def closed_up(before: str, after: str) -> str:
@@ -95,13 +118,16 @@ def replace_text(dialect: Dialect, fields: Json, edit: ReplaceText) -> bool:
     return changed != [*texts, *(result.text for _, _, result in results)]
 
 
-def _slots(holder: Any, key: Any) -> Iterator[_Slot]:
+def _slots(holder: Any, key: Any, *, is_argument: bool = False) -> Iterator[_Slot]:
     value = holder[key]
     if isinstance(value, str):
         yield holder, key
     elif isinstance(value, list):
         for index in range(len(value)):
-            yield from _slots(value, index)
+            yield from _slots(value, index, is_argument=is_argument)
+    elif isinstance(value, dict) and (is_argument or (key in _ARGUMENTS and "name" in holder)):
+        for name in value:  # The tool chose these keys, so none of them is the provider's.
+            yield from _slots(value, name, is_argument=True)
     elif isinstance(value, dict) and value.get("type", value.get("kind")) not in _THOUGHTS:
         is_data = key in ("response", "json") and isinstance(holder, dict)  # See `_results`.
         for name in () if is_data else value:
