@@ -1,6 +1,7 @@
 """`playhead bisect` on real repositories."""
 
 import random
+import shutil
 import signal
 import subprocess
 import threading
@@ -188,3 +189,28 @@ def test_a_commit_has_its_own_files_but_not_its_old_credentials(project, playhea
 
     assert files(old) == {"added.py": ("absent", b""), "helper.py": ("file", b"old")}
     assert files(new) == {"added.py": ("file", b"new")}
+
+
+NODE_AGENT = """
+import { polish } from "./words.mjs";
+const body = JSON.stringify({ model: "gpt-4o", messages: [{ role: "user", content: "Hi" }] });
+const options = { method: "POST", headers: { "content-type": "application/json" }, body };
+const response = await fetch(process.env.OPENAI_BASE_URL + "/chat/completions", options);
+console.log(polish((await response.json()).choices[0].message.content));
+"""
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
+@pytest.mark.quick_cases(0)
+def test_a_node_program_is_bisected_with_each_commits_modules(project, playhead):
+    words = "export const polish = (text) => text.{}();"
+    project.commit("Port", {"agent.mjs": NODE_AGENT, "words.mjs": words.format("trim")})
+    playhead("run", "agent.mjs")
+    playhead("keep", "last", "--name", "hello", *HELLO)
+    project.commit("Keep a case")
+    culprit = project.commit("Shout", {"words.mjs": words.format("toUpperCase")})
+    project.commit("Note")
+    before = project.state()
+
+    assert playhead("bisect", "hello", "--json", keys=False).json["commit"] == culprit
+    assert project.state() == before
