@@ -31,7 +31,7 @@ _MOST_RANKED = 3
 _COMMIT = 10  # Characters.
 _NOISE: dict[Noise, str] = {"id": "id", "time": "time", "volatile": "volatile value"}
 _REACH = {
-    "used": "The decision at {} uses it.",
+    "used": "It is used by the decision at {}.",
     "read": "A model was sent it, and decided otherwise at {}.",
     "decision": "No earlier difference accounts for this decision.",
     "none": "It reaches no later decision.",

@@ -39,6 +39,7 @@ _TIMING_NAME = re.compile(
     r"(?<![a-z])(?:took|elapsed|latency|uptime|(?:response|query|processing|execution|wall).time"
     r"|(?:duration|time)[_ ](?:ms|us|ns))(?![a-z])[^.\n]{0,12}$"
 )
+_TIMED = re.compile(r"\d+\.\d+ ?(?:s|secs?|seconds)|[\d.]+ ?ms")  # As in "5 passed in 0.36s".
 _SECONDS = re.compile(r"\d:\d\d:(?!00(?![.,]\d*[1-9]))\d\d")  # No timetable has them.
 _EPOCH = re.compile(r"1\d{9}(?:\d{3}|\.\d+)?")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?")
@@ -138,7 +139,8 @@ def _pair(one: re.Match[str], other: re.Match[str], label: str, clocks: Clocks) 
     before, after = one[0].strip(), other[0].strip()
     is_measure = all(each["time"] or each["number"] for each in (one, other))
     is_moment = (one["time"] and other["time"]) or all(map(_EPOCH.fullmatch, (before, after)))
-    if is_measure and _TIMING_NAME.search(label):
+    is_timed = label.endswith(" in ") and all(map(_TIMED.fullmatch, (before, after)))
+    if is_timed or (is_measure and _TIMING_NAME.search(label)):
         return Pair(before, after, "time")
     if is_moment and (_CLOCK_NAME.search(label) or _follows_the_clock(before, after, clocks)):
         return Pair(before, after, "time")
