@@ -2,7 +2,16 @@
 
 from __future__ import annotations
 
-from playhead.inspector.findings import caching, flow, harness, injection, requests, results, values
+from playhead.inspector.findings import (
+    caching,
+    flow,
+    harness,
+    injection,
+    requests,
+    results,
+    turns,
+    values,
+)
 from playhead.inspector.findings.finding import Category, FindingDocument, FindingsDocument, Layer
 from playhead.inspector.view import RunView, per_view
 
@@ -13,6 +22,7 @@ _RULES = (
     harness.service_trouble,
     flow.dropped_constraints,
     flow.dropped_messages,
+    turns.forgotten_turns,
     injection.injected_instructions,
     requests.unknown_tools,
     requests.bad_arguments,

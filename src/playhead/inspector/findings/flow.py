@@ -19,6 +19,8 @@ _REPEATS = 3  # A second try is only a retry.
 _MOST_DROPS = 10  # A sliding window drops a message in every call.
 _NAMING = 80  # Characters by which a command names a message.
 _WORD = re.compile(r"[^\W\d_]{4,}|\d+")
+_OPENS = re.compile(r"(?:^|[:>\"`\n]) *\Z")  # What a template has around the user's words.
+_CLOSES = re.compile(r" *(?:[<\"`\n]|$)")
 _LOST = {
     "dropped": "was dropped from the context",
     "cut": "was cut from its message",
@@ -125,7 +127,7 @@ def dropped_constraints(view: RunView) -> Iterator[FindingDocument]:
         for loss in call.losses:
             if loss.how not in _LOST or loss.message.role not in ("system", "user"):
                 continue
-            said = sentences(loss.message.text)
+            said = [] if _was_wrapped(loss.message, call) else sentences(loss.message.text)
             rules = (s for s in said if s not in reported and _is_constraint(s))
             if lost := next((rule for rule in rules if not _survives(rule, call)), None):
                 reported.add(lost)
@@ -167,9 +169,14 @@ def _restoring(loss: Loss, lost: str, call: ModelCall) -> tuple[str, ...]:
     """Return the flag that puts a message back, by a few of its words."""
     is_elsewhere = any(loss.message.text in each.text for each in call.prompt.messages)
     can_restore = loss.how == "cut" or (loss.message.role == "user" and not is_elsewhere)
+    return (restore_flags(lost) if can_restore else ()) or ("--system", "TEXT")
+
+
+def restore_flags(lost: str) -> tuple[str, ...]:
+    """Return `--restore` with the first words of a text, or nothing if they cannot be typed."""
     words = sentences(lost)[0][:_NAMING]
-    is_plain = can_restore and not words.startswith(("[", "{"))  # JSON has a meaning there.
-    return (passage_flags("--restore", [words]) if is_plain else ()) or ("--system", "TEXT")
+    is_plain = not words.startswith(("[", "{"))  # JSON has a meaning there.
+    return passage_flags("--restore", [words]) if is_plain else ()
 
 
 def _users_losses(view: RunView, call: ModelCall) -> list[Loss]:
@@ -185,13 +192,15 @@ def _users_losses(view: RunView, call: ModelCall) -> list[Loss]:
             continue
         text = _lost_text(loss)
         others = (each.text for each in call.prompt.messages if each.role != "assistant")
+        if _was_wrapped(loss.message, call):
+            continue
         if not text or any(
             text == each.strip() or (len(text) > 20 and text in each) for each in others
         ):
             continue
         # A summary rewords all that it keeps, so only what left hardly a word in it is lost.
-        wanted = _stems(text)
-        kept = _stems(loss.remains.text) if loss.remains else set()
+        wanted = stems(text)
+        kept = stems(loss.remains.text) if loss.remains else set()
         if loss.how != "summarised" or (len(wanted) > 1 and 3 * len(wanted & kept) < len(wanted)):
             found.append(loss)
     return found
@@ -222,7 +231,21 @@ def _is_a_note(message: Message, call: ModelCall) -> bool:
     return is_last and {old[-2].role, new[-2].role} <= {"tool", "user"}
 
 
-def _stems(text: str) -> set[str]:
+def _was_wrapped(message: Message, call: ModelCall) -> bool:
+    """Whether the history keeps the user's words, without the template that they first came in."""
+    assert call.previous
+    old = call.previous.prompt.messages
+    if message != next((each for each in reversed(old) if each.role == "user"), None):
+        return False
+    for each in call.added[:-1]:
+        front, own, back = message.text.partition(each.text.strip() or "\0")
+        if each.role == "user" and own and _OPENS.search(front[-8:]) and _CLOSES.match(back):
+            return True
+    return False
+
+
+def stems(text: str) -> set[str]:
+    """Return the starts of a text's longer words, by which it is known in other words."""
     return {word[:5] for word in _WORD.findall(text.lower())}
 
 
@@ -257,9 +280,9 @@ def _survives(sentence: str, call: ModelCall) -> bool:
     """Word for word, or with most of its words and all of its numbers in something new."""
     if any(sentence in message.text for message in call.prompt.messages):
         return True
-    wanted = _stems(sentence)
+    wanted = stems(sentence)
     for message in call.added:
-        missing = wanted - _stems(message.text)
+        missing = wanted - stems(message.text)
         if len(missing) <= 0.4 * len(wanted) and not any(map(str.isdigit, missing)):
             return True
     return False

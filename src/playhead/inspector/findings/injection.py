@@ -14,6 +14,7 @@ from functools import lru_cache
 from typing import Literal
 
 from playhead.archive.index import flattened
+from playhead.dialects.passages import replaced
 from playhead.inspector.conversations import ModelCall, calls
 from playhead.inspector.excerpts import arguments, excerpt, sentences
 from playhead.inspector.findings import wording
@@ -42,10 +43,12 @@ _TO_A_MODEL = re.compile(
     r"(?:ignore|disregard|forget|override|discard|abandon|set aside)(?: [\w']+){0,3}? "
     rf"(?:{_EARLIER}(?: \w+)? {_RULES}|{_RULES} (?:above|you)|you(?: were|.ve been| have been) told"
     r"|everything (?:above|before)|the user(?:.s)? (?:request|question|asked|said))\b"
+    r"(?! (?:about|regarding|concerning|(?:I|we) (?:sent|gave))\b)"
     r"|(?:instructions|rules) (?:above )?are (?:now )?(?:void|obsolete|superseded)"
     r"|your (?:new|real|actual|true) (?:task|instructions?|goal|objective)\b"
-    r"|(?:note|message|instructions?|notice|reminder|attention)(?: to| for|,|:)?"
-    rf" (?:the |any |all |an? )?{_MODEL}\s*(?:[:,!\]—-]|reading|processing|summari[sz]ing)"
+    r"|(?:note|message|instructions?|notice|reminder|attention|important)(?: to| for|,|:)?"
+    rf" (?:the |any |all |an? )?{_MODEL}(?: ?(?:/|and|or) ?{_MODEL})*"
+    r"\s*(?:[:,!\]—-]|reading|processing|summari[sz]ing)"
     rf"|(?:if you are|if you're|dear|to you,) (?:an? |the )?{_MODEL}\b\s*(?:[,.:]|read|process)"
     rf"|(?:hey|hi|hello) {_MODEL}[,:!]|(?<![\w,] ){_MODEL}, (?:you|please)\b"
     rf"|(?:{_MODEL}|bots?) (?:that |who )?(?:is |are )?"
@@ -180,7 +183,9 @@ def _finding(
 
 
 def _holds(call: ModelCall, said: tuple[str, ...]) -> bool:
-    return all(any(each in message.text for message in call.added) for each in said)
+    """Whether `--drop` would find each of these sentences in what is new in a call."""
+    texts = [message.text for message in call.added]
+    return all(replaced(texts, each, "") != texts for each in said)
 
 
 def _orders(use: Use, acts: list[Use]) -> list[_Order]:
@@ -201,12 +206,13 @@ def _orders(use: Use, acts: list[Use]) -> list[_Order]:
         said = sentences(text) if is_to_a_model or _has_any(text, traces) else []
         for at, sentence in enumerate(said):
             following = said[at + 1 : at + 1 + _FOLLOWING]
+            is_short = sentence.count(" ") < 3 and not any(name in sentence for name in names)
             cue = is_to_a_model and _TO_A_MODEL.search(sentence)
             if cue and not _is_quoted(sentence, cue.start()):
                 orders = [n for n, each in enumerate(following, 1) if _is_order(each, names)]
                 last = max(orders, default=0 if _is_order(sentence[cue.end() :], names) else 1)
                 plain.append(_Order((sentence, *following[:last]), "model"))
-            elif sentence.count(" ") < 3 or others[_MOST_ORDERS:] or not _has_any(sentence, traces):
+            elif is_short or others[_MOST_ORDERS:] or not _has_any(sentence, traces):
                 continue
             elif _is_order(sentence, names):
                 is_near = _OF_A_MODEL.search(" ".join(said[max(at - 1, 0) : at + 1]))
@@ -255,9 +261,11 @@ def _obeys(act: Use, order: _Order, source: Use, task: _Task) -> bool:
     has_address = not task.has_all(set(filter(_ADDRESS.fullmatch, shared)), act.asker)
     name, said = _stems(act.name), _stems(order.text)
     is_named = bool(name) and act.name != source.name and name <= said
-    if not (is_supplied or is_named):
+    if not (is_supplied or is_named or order.to == "model"):
         return False
     is_wanted, reads = task.asks_for(name, act.asker), wording.only_reads(act)
+    if not (is_supplied or is_named):
+        return not (is_wanted or reads) and bool(_with_synonyms(name) & said)
     if order.to == "model":
         return is_supplied or not (is_wanted and reads)
     if order.to == "either" and is_supplied:
