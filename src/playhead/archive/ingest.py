@@ -145,7 +145,7 @@ class Ingest:
     def _store(
         self, tx: Transaction, run_id: str, files: list[_File], changed: dict[int, Recording]
     ) -> dict[str, str]:
-        """Returns what is wrong with each damaged journal. A run to derive goes in `changed`."""
+        """Return what is wrong with each damaged journal. A run to derive goes in `changed`."""
         key, status = queries.find(tx, self.project, run_id)
         if key is None:
             if not files:

@@ -109,7 +109,7 @@ def _heir(step: Step, fresh: Sequence[Step]) -> Step | None:
         same_call = _call_id(step) is not None and _call_id(other) == _call_id(step)
         return not same_call, abs((other.started_at or 0) - (step.started_at or 0))
 
-    named = step.kind not in ("model", "http")
+    named = step.kind not in EXCHANGES
     alike = (s for s in fresh if s.kind == step.kind and not (named and s.name != step.name))
     return min(alike, key=distance, default=None)
 

@@ -58,7 +58,7 @@ class RunFilter:
 
     session: str | None = None
     user: str | None = None
-    tool: str | None = None  # The name of a tool or retrieval step.
+    tool: str | None = None  # The name of a tool, retrieval or process step.
     model: str | None = None  # The name that was asked for, or the version that answered.
     status: RunStatus | None = None
     # `(key, value)`, where None stands for any value. A label on a step counts for its run.

@@ -110,9 +110,7 @@ def read_reply(dialect: str, response: Response) -> Reply:
 
 
 def whole_body(dialect: str, response: Response) -> Json:
-    """Return a response's JSON, joined from its events if it was streamed, or
-    `{}` if unreadable.
-    """
+    """Return a response's JSON, joined from its events if it was streamed. Unreadable is `{}`."""
     data = response.body.read()
     body = parse(data) if data[:64].lstrip().startswith(b"{") else None
     if isinstance(body, dict):

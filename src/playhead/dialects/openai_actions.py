@@ -98,9 +98,7 @@ def set_result(item: Json, edit: ReplaceResult) -> None:
 
 
 def _shell_output(value: Any, edit: ReplaceResult) -> list[Json]:
-    """Build a shell's output from an edit: text is stdout, and JSON may give
-    the API's own fields.
-    """
+    """Build a shell's output from an edit: text is stdout, and JSON may give the API's fields."""
     blank = {"stdout": "", "stderr": "", "outcome": _EXITED}
     if edit.is_error:
         return [{**blank, "stderr": edit.text, "outcome": {**_EXITED, "exit_code": 1}}]

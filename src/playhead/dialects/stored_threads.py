@@ -30,8 +30,9 @@ from playhead.model.errors import PlayheadError
 from playhead.model.http import Body, Request, Response
 from playhead.model.messages import Message
 
-_DIALECT = "openai_responses"
+_RESPONSES = "openai_responses"
 _INTERACTIONS = "gemini_interactions"
+_MESSAGES = "anthropic_messages"
 _REFERENCES = ("conversation", "previous_response_id", "previous_interaction_id")
 _CONVERSATIONS = re.compile(r"/conversations(?:/([^/?]+)/items(?:/([^/?]+))?)?/?(?:\?|$)")
 _RETRIEVAL = re.compile(r"/responses/[^/?]+(?:\?|$)")
@@ -61,9 +62,9 @@ class Threads:
 
         Pass calls in the run's order, as they were before `detached`.
         """
-        if request.dialect == DIALECT and response.status < 300:
+        if request.dialect == _MESSAGES and response.status < 300:
             self._anthropic.note(request, response)
-        relevant = request.dialect in (_DIALECT, _INTERACTIONS) or re.search(
+        relevant = request.dialect in (_RESPONSES, _INTERACTIONS) or re.search(
             "/conversations|/responses/", request.url
         )
         if relevant and response.status < 300:
@@ -71,7 +72,7 @@ class Threads:
 
     def note_written(self, request: Request, response: Response) -> None:
         """Remember a reply that Playhead wrote, which the provider could not be asked for."""
-        if request.dialect in (_DIALECT, _INTERACTIONS):
+        if request.dialect in (_RESPONSES, _INTERACTIONS):
             name = string(whole_body(request.dialect, response).get("id"))
             self._written[name or "?"] = request.dialect, response
 
@@ -93,7 +94,7 @@ class Threads:
 
         Raise if the run does not hold all of that history.
         """
-        if request.dialect == DIALECT:
+        if request.dialect == _MESSAGES:
             return self._anthropic.detached(request)
         fields = _referring_fields(request)
         if not fields:
@@ -105,7 +106,7 @@ class Threads:
                 f"not hold {lacking}.",
                 "Record the conversation from its start, or give this call's answer with --reply.",
             )
-        sent_back = _as_input if request.dialect == _DIALECT else list
+        sent_back = _as_input if request.dialect == _RESPONSES else list
         items = [item for turn in turns for item in (*turn.asked, *sent_back(turn.answered))]
         body = {**without(fields, *_REFERENCES), "input": items + _input(request, fields)}
         return replace(request, body=Body(dump(body)))
@@ -115,7 +116,7 @@ class Threads:
         fields = _referring_fields(request)
         turns = self._turns_before(fields) if fields else []
         items = (item for turn in turns for item in (*turn.asked, *turn.answered))
-        dialect = dialect_named(request.dialect if fields else _DIALECT)
+        dialect = dialect_named(request.dialect if fields else _RESPONSES)
         return tuple(message for item in items for message in read_item(dialect, item))
 
     def _turns_before(self, fields: Json) -> list[_Turn]:
@@ -137,7 +138,7 @@ class Threads:
 
     def _read(self, request: Request, response: Response) -> None:
         fields = as_object(parse(request.body.read()))
-        body = whole_body(request.dialect or _DIALECT, response)
+        body = whole_body(request.dialect or _RESPONSES, response)
         name = string(body.get("id")) or ""
         output = objects(body.get("output")) or gemini_interactions.output_of(body)
         is_fetched = fields.get("background") or _RETRIEVAL.search(request.url)
@@ -164,7 +165,7 @@ class Threads:
 
 def _referring_fields(request: Request) -> Json:
     """Return the request's fields if it refers to stored state, and otherwise `{}`."""
-    data = request.body.read() if request.dialect in (_DIALECT, _INTERACTIONS) else b""
+    data = request.body.read() if request.dialect in (_RESPONSES, _INTERACTIONS) else b""
     if not any(f'"{name}"'.encode() in data for name in _REFERENCES):
         return {}
     fields = as_object(parse(data))
@@ -231,7 +232,6 @@ def _as_input(output: list[Json]) -> list[Json]:
 # A request that continues one holds only the new messages, and no system prompt or tools. A thread
 # can be continued once from each reply, so a live call is sent with its whole history instead.
 
-DIALECT = "anthropic_messages"
 _KEPT = ("system", "tools")
 
 
@@ -274,7 +274,7 @@ class MessageThreads:
         unread, self._unread = self._unread, []
         for request, response in unread:
             if fields := _threaded_fields(request):
-                reply = whole_body(DIALECT, response)
+                reply = whole_body(_MESSAGES, response)
                 self._turns[string(reply.get("id")) or ""] = fields, reply
 
 

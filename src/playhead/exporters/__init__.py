@@ -1,1 +1,1 @@
-"""Writes runs for others to read: one module for each format, with a `write`."""
+"""Writes runs for others to read. The module of each format has a `write`."""

@@ -22,7 +22,7 @@ from playhead.model.messages import (
     ToolResult,
     ToolSpec,
 )
-from playhead.model.steps import EXCHANGES, Exchange, Invocation, Step
+from playhead.model.steps import EXCHANGES, TOOLS, Exchange, Invocation, Step
 from playhead.model.values import as_text, command_line, plain
 
 SCHEMA_URL = "https://opentelemetry.io/schemas/1.41.0"
@@ -153,7 +153,7 @@ def _invocation(step: Step, detail: Invocation) -> tuple[str, Json]:
             "process.command_line": command_line(detail.arguments),
             "process.exit.code": code,
         }
-    if step.kind not in ("tool", "retrieval"):
+    if step.kind not in TOOLS:
         return step.name, {}
     operation = "execute_tool" if step.kind == "tool" else "retrieval"
     result = as_text(plain(detail.value)) if answered else None

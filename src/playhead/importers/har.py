@@ -109,7 +109,7 @@ def _request(request: Json) -> Request:
     method, body = string(request.get("method")) or "GET", _bytes(sent.get("text"))
     return Request(
         method=method,
-        url=Secrets().clean_url(url),
+        url=Secrets.of_elsewhere().clean_url(url),
         body=Body(body),
         content_type=string(sent.get("mimeType")) or "",
         dialect=dialects.recognize(method, url, body),

@@ -11,6 +11,7 @@ from playhead.dialects.wire import Json
 from playhead.importers.playhead_runs import adopted
 from playhead.importers.source import Source
 from playhead.journal.recordings import assemble
+from playhead.journal.steps import read_response
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Body, Request, Response
 from playhead.model.runs import Draw, Printed, Recording
@@ -113,13 +114,7 @@ def _request(given: Json, name: str, requests: dict[str, Body]) -> Request:
 def _response(holder: Json) -> Response | None:
     if (given := holder.get("response")) is None:
         return None
-    return Response(
-        status=given.get("status", 200),
-        headers=tuple((name, value) for name, value in given.get("headers", ())),
-        body=Body(_bytes(given)),
-        chunks=tuple(given.get("chunks", ())),
-        partial=given.get("partial", False),
-    )
+    return read_response({"status": 200, **given}, Body(_bytes(given)))
 
 
 def _error(holder: Json) -> Raised | None:

@@ -94,8 +94,6 @@ def _check_sense(recording: Recording) -> None:
             for request in filter(None, (step.detail.asked, step.detail.sent)):
                 urlsplit(request.url)
                 sent += request.body.size * (1 + len(step.detail.retries))
-        elif step.kind in ("model", "http"):
-            raise ValueError(f"step {step.n} has no request")
     if sent > MOST_SENT_BYTES:
         raise ValueError(f"its requests unpack to over {MOST_SENT_BYTES >> 30} GiB")
 

@@ -27,8 +27,6 @@ def asked_wait(headers: Mapping[str, str], otherwise: float) -> float:
     return otherwise if math.isnan(wait) else max(wait, 0)
 
 
-# Bytes that share their content with earlier bytes.
-#
 # An agent resends its whole history on every call, so the requests of a run add up to the square
 # of its length. A `Body` holds only what is new, and is expanded when somebody reads it.
 
@@ -91,9 +89,6 @@ class BodyReader:
         if len(self._expanded) > self._KEPT:
             del self._expanded[next(iter(self._expanded))]
         return data
-
-
-# An HTTP request and its response, as they are stored: decoded, and with no credentials.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -223,9 +223,7 @@ class Tree:
         return next((outer.id for outer in self.ancestors(step) if outer.kind in TOOLS), None)
 
     def agent(self, step: Step) -> str:
-        """Return the names of the enclosing agent spans, as in
-        `triage/refunds`, or an empty string.
-        """
+        """Return the enclosing agents' names, as in `triage/refunds`, or an empty string."""
         if step.parent is None:
             return ""
         names = [outer.name for outer in self.ancestors(step) if outer.kind == "agent"]

@@ -13,8 +13,8 @@ from typing import Any
 from playhead.model.errors import PlayheadError
 
 TAG = "$"
-# An object or a list, also in a shell's quotes, in a code block or after a comment.
-# A string that is never closed.
+# How a text starts that is meant as JSON: an object or a list, also in a shell's quotes, in a code
+# block or after a comment, or else a string that is never closed.
 _LIKE_JSON = (
     r"(?:'|```\w*\s*|(?://|#).*\n\s*)?"
     r"""(?:\{\s*(?:["'\u201c\u2018\\]|\w+\s*:|//|/\*|$)|\[\s*(?:[{\["'\u201c\\]|-?[\d.]+\s*,|$))"""
@@ -130,9 +130,6 @@ def command_line(arguments: Any) -> str:
 
     command = plain(arguments).get("command", "")
     return shlex.join(map(str, command)) if isinstance(command, list) else str(command)
-
-
-# Parses `NAME=VALUE`, as it is typed after a flag.
 
 
 def parse_pair(text: str, flag: str, form: str) -> tuple[str, str]:

@@ -125,7 +125,7 @@ def _in_columns(text: str, at: int) -> Generator[Found, None, int]:
 def _in_lists(text: str, at: int) -> Generator[Found, None, int]:
     """Yield the secret cells of rows that follow a list of headings, as a query's result has them.
 
-    Return where the rows end.
+    Return where the rows end. This reads prose and Python's reprs; `text.py` does so for JSON.
     """
     start = max(text.rfind(bracket, max(0, at - 1000), at) for bracket in "[(")
     if start < 0 or not (first := _LIST.match(text, start)):

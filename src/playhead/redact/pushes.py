@@ -98,9 +98,7 @@ class _Keyed(Redactor):
         return done
 
     def _holds_nothing_learned(self, text: str) -> bool:
-        """Return whether a text that is clean for others also lacks the values
-        this family revealed.
-        """
+        """Return whether a text that is clean for others lacks this family's known values too."""
         if len(self.known.spellings) == self._known_to_all:
             return True
         return "\\" not in text and not any(self.known.find(text))

@@ -177,9 +177,7 @@ class Secrets:
             self.learn((found[1] or found[2]).decode(errors="replace"))
 
     def clean_url(self, url: str) -> str:
-        """Return a URL without its user and password, and with credential
-        parameters learned and hidden.
-        """
+        """Return a URL without its user and password. Learn and hide its credential parameters."""
         if "@" in url:
             url = re.sub(r"(?<=://)[^/?#]*@", "", url, count=1)
         if "?" not in url:

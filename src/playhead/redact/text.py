@@ -44,7 +44,10 @@ _WIRE_WORDS = ("system", "user", "assistant", "tool", "function", "text", "strin
 
 
 class _Columns:
-    """Follows JSON token by token, to find the cells of rows that come after a list of headings."""
+    """Follows JSON token by token, to find the cells of rows that come after a list of headings.
+
+    The finders of `contexts.py` see only the strings inside JSON, and do not run at recording.
+    """
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules

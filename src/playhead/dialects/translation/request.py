@@ -132,9 +132,7 @@ _SIZES = ("minItems", "maxItems", "minLength", "maxLength", "minProperties", "ma
 
 
 def from_gemini(schema: Json) -> Json:
-    """Convert Gemini's schema, whose types are in capitals and sizes are
-    strings, to JSON Schema.
-    """
+    """Convert Gemini's schema, with types in capitals and sizes as strings, to JSON Schema."""
     fields = {k: v for k, v in camel(schema).items() if v is not None or k in ("const", "default")}
     result = _mapped(without(fields, "type", "type_", "nullable", "propertyOrdering"), from_gemini)
     result.update({name: int(result[name]) for name in _SIZES if str(result.get(name)).isdigit()})

@@ -210,7 +210,7 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost" or host.endswith(".localhost")
 
 
-# Posts JSON to the team's server, and retries while the server is unavailable.
+# What workers and `playhead jobs` need to call the queue's routes.
 
 _LONGEST_WAIT_FOR_SERVER = 5
 _BREAKDOWNS = 5  # A server that fails on the same request so often will go on doing so.

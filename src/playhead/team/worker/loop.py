@@ -20,7 +20,7 @@ _BEAT_TIMEOUT = 10
 
 
 class Worker:
-    """Takes jobs from a team's server and runs each as an `JobAttempt`."""
+    """Takes jobs from a team's server and runs each as a `JobAttempt`."""
 
     def __init__(self, server: Server, configuration: Configuration) -> None:
         self._server, self._configuration = server, configuration

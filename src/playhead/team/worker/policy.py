@@ -26,9 +26,7 @@ from playhead.workspace.settings import Settings
 
 
 class WorkerPolicy:
-    """The most that a worker permits: its `allow` list, and tools that the
-    settings call harmless.
-    """
+    """The most that a worker permits: its `allow` list, and tools that settings call harmless."""
 
     def __init__(self, allow: Sequence[str], settings: Settings) -> None:
         self._allow, self._settings = allow, settings
@@ -39,9 +37,7 @@ class WorkerPolicy:
         self._policy = parse_policy(allow)
 
     def require_settings(self) -> None:
-        """Raise if the program's settings allow more than the worker does, as
-        they hold in every fork.
-        """
+        """Raise if the program's settings, which hold in every fork, allow more than the worker."""
         for text in self._settings.texts("allow"):
             if not self.covers(text):
                 raise PlayheadError(
