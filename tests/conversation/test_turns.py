@@ -253,3 +253,9 @@ def test_a_bad_script_is_named(tmp_path, data):
     (tmp_path / "turns").write_bytes(data)
     with pytest.raises(PlayheadError, match="turns"):
         read_script(str(tmp_path / "turns"))
+
+
+def test_a_fork_says_that_turns_inside_the_program_cannot_be_chosen(playhead, provider):
+    run = recorded(playhead, provider, LOOP + "answer('Tuesday'); answer('No, not Monday!')")
+
+    assert "read no input" in playhead("fork", run, *MENDED, "--turns", 1).stderr

@@ -44,8 +44,17 @@ def run_fork(workspace: Workspace, parent: RunView, spec: ForkSpec, run_io: RunI
         yield
         if not (controller.verdict or run_io.cancel.is_set()):
             user.remark_on_end(run_io)
+            if (user.limit or spec.say) and not (user.was_asked or _has_turns(parent)):
+                run_io.notify(
+                    "the program read no input that Playhead records, so its turns could not be "
+                    "limited or replaced."
+                )
 
     return fork_program(workspace, parent, spec, run_io, around=talking)
+
+
+def _has_turns(parent: RunView) -> bool:
+    return bool(parent.run.session) or any(step.kind == "input" for step in parent.steps)
 
 
 def _require_a_user(parent: RunView, spec: ForkSpec) -> None:

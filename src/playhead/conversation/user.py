@@ -68,6 +68,7 @@ class User:
         self.limit = int(spec.turns) if spec.turns else None
         self._script, self._has_left = list(spec.say), False
         self._is_limit_chosen = bool(spec.turns)
+        self.was_asked = False
         if spec.simulate_user:
             recorded = list(dialogue_of(parent))
             self.simulated = SimulatedUser(spec.simulate_user, spec.goal, recorded, settings)
@@ -87,6 +88,7 @@ class User:
 
     def move(self, transcript: Transcript, run_io: RunIO) -> Move:
         """Return the next move. A simulated user is asked, and its cost is noted in the run."""
+        self.was_asked = True
         if self._has_left:
             return "leaves"
         if self.limit and self.turns >= self.limit:
