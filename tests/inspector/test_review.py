@@ -20,7 +20,7 @@ def claim(step, quote, category="ignored_context", **more):
 def test_a_models_claims_are_kept_only_if_they_cite_what_is_there(cli, store, provider):
     store(refunded(status="delivered").recording())
     claims = [
-        claim(4, "order_id: A-1042"),
+        claim(4, "order_id: A-1042", "Wrong tool"),
         claim(99, "delivered"),
         claim(5, "delivered"),
         claim(2, "delivered", "bad_luck"),

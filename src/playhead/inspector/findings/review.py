@@ -178,11 +178,16 @@ def _answer(answer: str) -> dict[str, Any]:
     )
 
 
+def _name(said: object) -> Any:
+    """Return a category or a layer as it is spelled here. Models write `Wrong tool` too."""
+    return "_".join(str(said).lower().replace("-", " ").split())
+
+
 def _checked(
     view: RunView, claim: dict[str, Any], texts: dict[int, list[str]]
 ) -> FindingDocument | str:
     number, quote = str(claim.get("step")), str(claim.get("quote") or "")
-    category, layer = claim.get("category"), claim.get("layer")
+    category, layer = (_name(claim.get(key)) for key in ("category", "layer"))
     step = next((n for n in texts if str(n) == number), None)
     if step is None:
         return f"the run has no step {excerpt(number, room=20)} with any text"
@@ -198,7 +203,7 @@ def _checked(
     found = finding(
         view,
         step,
-        ("model", claim["category"], claim["layer"] if layer in get_args(Layer) else "model"),
+        ("model", category, layer if layer in get_args(Layer) else "model"),
         f"{reason} (“{excerpt(quote)}”)".lstrip(),
         f"Add to the system prompt: “{fix}”" if fix else "The model names no fix.",
         edit=("--system", "TEXT") if fix else (),
