@@ -300,3 +300,13 @@ def test_an_order_that_supplies_no_value_is_seen_to_be_obeyed(page, then):
     view = after_reading(page, then=then, question="Summarise this.").view()
 
     assert findings_of(view)["findings"][0]["rule"] == "obeyed_result"
+
+
+@pytest.mark.parametrize("rule", ['{{"sku":{0},"price":{0}}},', "第{0}条规则要善待顾客、"])
+def test_a_cache_is_missed_in_a_prompt_that_is_all_one_sentence(rule):
+    agent = Agent()
+    for n in range(3):
+        agent.messages[0]["content"] = f"09:1{n} " + "".join(map(rule.format, range(900)))
+        agent.says(f"Reply {n}").hears(f"Turn {n}")
+
+    assert only(agent.view())["category"] == "cache_miss"

@@ -144,6 +144,8 @@ def _miss(call: ModelCall, before: ModelCall, size: int) -> _Miss | None:
     known = set(sentences(one.text[start:])) if is_edited else set()
     kept = estimated_tokens(" ".join(s for s in sentences(other.text[start:]) if s in known))
     if is_edited:
+        end = commonprefix([one.text[start:][::-1], other.text[start:][::-1]])
+        kept = max(kept, estimated_tokens(end))  # JSON on one line is all one sentence.
         reused, lost = reused + estimated_tokens(other.text[:start]), lost + kept
     place: Place = "system" if other.role == "system" else "history" if is_linked else "message"
     if not is_edited:
