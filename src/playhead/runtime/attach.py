@@ -47,9 +47,8 @@ def attach(*, step: bool) -> None:
 def _make_way(link: socket.socket, debugger: int) -> None:
     """Wait until the debugger leaves this run, then replace the program with a waiter.
 
-    The program ends, but its process has to stay.
-
-    The shell waits for it, and would take the terminal back from the debugger.
+    The program ends, but its process has to stay: the shell waits for it, and would take the
+    terminal back from the debugger.
     """
     with contextlib.suppress(OSError):
         receive_frame(link)

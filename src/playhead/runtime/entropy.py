@@ -209,7 +209,6 @@ def _install_tempfile(tempfile: ModuleType) -> None:
     patch(tempfile._RandomNameSequence, "__next__", name)
 
 
-@contained
 def _install_datetime(module: ModuleType) -> None:
     """Replace `now` inside the real type: a subclass breaks pickle, sqlite3, PyYAML and pandas."""
     datetime = module.datetime

@@ -21,7 +21,7 @@ from playhead.runtime import (
     servers,
     threads,
 )
-from playhead.runtime.context import Where, contained, move_to, process
+from playhead.runtime.context import Where, move_to, process
 from playhead.runtime.imports import lazily, when_imported
 from playhead.runtime.runs import ActiveRun, live_runs
 from playhead.runtime.stack import hide_frames
@@ -144,12 +144,12 @@ def install() -> None:
     databases.install()
     for library in TRANSPORTS:
         when_imported(library, partial(_hook_transport, library))
-    when_imported("http.client", contained(lazily("transports.http_client")))
+    when_imported("http.client", lazily("transports.http_client"))
     when_imported("ssl", lambda _: None)  # It imports `socket`, whose hook has to wait for its end.
     for module in ("socket", "pycurl", "curl_cffi.curl"):
         when_imported(module, lazily("transports.own_sockets"))
     for module in _UNSEEN:
-        when_imported(module, contained(lazily("transports.unseen")))
+        when_imported(module, lazily("transports.unseen"))
     frameworks.install()
     saved_state.install()
     if any(":" in key for key in process.settings.tools):
@@ -161,7 +161,6 @@ def install() -> None:
         _hide_frames_at_exit()
 
 
-@contained
 def _hook_transport(library: str, module: ModuleType) -> None:
     transport_states[library] = "the hook does not fit this version"
     lazily(TRANSPORTS[library])(module)

@@ -97,7 +97,7 @@ class FileCalls:
         self._layer, self._overlay, self._real, self._touched = layer, overlay, real, touched
 
     def judge(self, caller: CallingThread) -> CallResult:
-        """Return the answer to a file call, or raise Refused if it would change a real file."""
+        """Return the answer to a file call, or raise CallRefused if it would change a real file."""
         verb, places = CALLS[caller.name]
         flags = _open_flags(caller)
         named = [caller.path(*place) for place in places]
@@ -133,7 +133,7 @@ class FileCalls:
         return paths.resolve(path, read_link, follow=follow)
 
     def check(self, caller: CallingThread, verb: str, path: str, creates: bool) -> int | None:
-        """Raise Refused if the change would be real. Return the error if it would fail anyway."""
+        """Raise CallRefused if the change would be real. Return its error if it fails anyway."""
         if paths.is_harmless(path) or paths.is_under(path, self._real):
             return None
         entry, overlay = status(caller.root + path), self._overlay

@@ -154,9 +154,8 @@ def open_files() -> Counter[tuple[int, int]]:
 def _read(place: str, start: int, size: int | None = None) -> bytes:
     """Read part of a file without dropping the program's locks.
 
-    Closing any descriptor of a file drops the process's POSIX locks on it, SQLite's too.
-
-    So ours stays open for as long as the program has one.
+    Closing any descriptor of a file drops the process's POSIX locks on it, SQLite's too. So ours
+    stays open for as long as the program has one.
     """
     entry = os.stat(place)
     key = (entry.st_dev, entry.st_ino)

@@ -49,6 +49,11 @@ class Settings:
             for text in self.texts("allow")
         ]
 
+    @property
+    def credentials(self) -> dict[str, str]:
+        """Return `[server.credentials]`, which a replay gives in place of redacted ones."""
+        return dict(self.values.get("server", {}).get("credentials", {}))
+
     def texts(self, key: str) -> list[str]:
         """Return a setting that is a list of strings, or an empty list."""
         return list(self.values.get(key, ()))

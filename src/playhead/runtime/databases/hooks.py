@@ -41,9 +41,7 @@ async def _awaited(wrapper: Wrapper, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def opening(target: str) -> Hook:
-    """Return a hook for a function that connects to the database, which lets it
-    through the guard.
-    """
+    """Return a hook that lets a driver's connecting function through the guard."""
     return Hook(target, reach_async if is_async(target) else reach)
 
 

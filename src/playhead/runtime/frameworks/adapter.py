@@ -46,9 +46,7 @@ def agent(name: str | None, serves: Iterable[str] = ()) -> Span:
 
 
 def serve(names: Iterable[str]) -> None:
-    """Add names to the tools that the enclosing agent serves, if they are only
-    known turn by turn.
-    """
+    """Add to the tools that the enclosing agent serves, where they are known turn by turn."""
     where = current()
     if where and isinstance(where.served, set):
         where.served.update(names)

@@ -12,7 +12,6 @@ from playhead.runtime.hooking import Hook, find, hook
 _EXECUTOR = "connectonion.core.tool_executor"
 _PARAMETERS = "tool_name tool_args tool_id tools agent logger"
 _STOP = "stop_signal"
-_LOGS = ("connectonion.logger", "connectonion.console", "connectonion.approvals")
 
 
 def install(module: ModuleType) -> None:
@@ -47,9 +46,7 @@ def _execute(
     agent: Any,
     logger: Any,
 ) -> Any:
-    """Execute a tool with only its function replaced, so that events, approvals
-    and traces still run.
-    """
+    """Execute a tool with only its function replaced, so events, approvals and traces still run."""
     if (tool := tools.get(tool_name)) is not None:
         tools = {tool_name: _Stepped(tool, tool_name, tool_id)}
     return execute(tool_name, tool_args, tool_id, tools, agent, logger)

@@ -130,9 +130,7 @@ def _kick_off_agent(kickoff: Any, worker: Any, /, *args: Any, **kwargs: Any) -> 
 
 
 def _crew(crew: Any) -> contextlib.AbstractContextManager[None]:
-    """Return a crew's span, unless it streams: then it returns at once and
-    kicks itself off again.
-    """
+    """Return a crew's span. One that streams gets none, since it only kicks itself off again."""
     return contextlib.nullcontext() if crew.stream else span(crew.name or "crew")
 
 

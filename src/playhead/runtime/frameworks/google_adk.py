@@ -11,6 +11,7 @@ from playhead.runtime.entropy import replay_draws
 from playhead.runtime.frameworks import google_adk_sessions, on_import
 from playhead.runtime.frameworks.adapter import Tool, agent, serve, span
 from playhead.runtime.hooking import Hook, find, hook
+from playhead.runtime.tools.objects import has_class
 
 _AGENT = "google.adk.agents.base_agent:BaseAgent"
 _SEQUENCES = ("SequentialAgent", "ParallelAgent", "LoopAgent")
@@ -25,7 +26,7 @@ _REQUESTS = {
     "(credential)": "requested_auth_configs",
 }
 _ARTIFACT = "(artifact "
-_artifacts: WeakKeyDictionary[Any, dict[str, Any]] = WeakKeyDictionary()  # By context..
+_artifacts: WeakKeyDictionary[Any, dict[str, Any]] = WeakKeyDictionary()  # By context.
 
 
 def install(module: ModuleType) -> None:
@@ -51,19 +52,14 @@ def _install_nodes(module: ModuleType) -> None:
     hook(Hook(f"{module.__name__}:BaseNode.run", _run_node, "ctx"))
 
 
-def _is_a(value: Any, *names: str) -> bool:
-    """Go by name, since some of these classes are in modules that need optional packages."""
-    return any(cls.__name__ in names for cls in type(value).__mro__)
-
-
 def _run_agent(run: Any, worker: Any, /, *args: Any, **kwargs: Any) -> Any:
-    kind = span if _is_a(worker, *_SEQUENCES) else agent
+    kind = span if has_class(worker, *_SEQUENCES) else agent
     return kind(worker.name).over(run(worker, *args, **kwargs))
 
 
 def _run_node(run: Any, node: Any, /, **kwargs: Any) -> Any:
     events = run(node, **kwargs)
-    has_a_step = _is_a(node, "BaseAgent", "_ToolNode")
+    has_a_step = has_class(node, "BaseAgent", "_ToolNode")
     return events if has_a_step else span(node.name).over(events)
 
 
@@ -73,11 +69,11 @@ def _call_model(call: Any, flow: Any, /, context: Any, request: Any, *args: Any,
 
 
 async def _run_tool(run: Any, tool: Any, /, *, args: Any, tool_context: Any) -> Any:
-    if _is_a(tool, "McpTool"):  # The MCP client's call is the step.
+    if has_class(tool, "McpTool"):  # The MCP client's call is the step.
         return await run(tool, args=args, tool_context=tool_context)
     function = getattr(tool, "func", None)
     is_hand_off = tool.name in _HAND_OFFS and _is_adks(function or type(tool))
-    is_entered = _is_a(tool, "AgentTool", "NodeTool", "SetModelResponseTool", "FinishTaskTool")
+    is_entered = has_class(tool, "AgentTool", "NodeTool", "SetModelResponseTool", "FinishTaskTool")
     step = Tool(
         tool.name,
         dict(args),
@@ -180,7 +176,7 @@ class _State(MutableMapping[str, Any]):
         service = self._context._invocation_context.artifact_service
         for key, artifact in self._unsaved.items():
             name = key.removeprefix(_ARTIFACT)[:-1]
-            if _is_a(service, "InMemoryArtifactService", "ForwardingArtifactService"):
+            if has_class(service, "InMemoryArtifactService", "ForwardingArtifactService"):
                 await self._context.save_artifact(name, find("google.genai.types:Part")(**artifact))
             else:
                 self._context.actions.artifact_delta.setdefault(name, 0)

@@ -47,9 +47,7 @@ def _field(config: Any, name: str) -> Any:
 
 
 def _agent(send: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Span | None:
-    """Return an agent span, named after the calling function, if the SDK runs
-    tools in this call.
-    """
+    """Return an agent span, named after the calling function, if the SDK runs tools here."""
     config = by_name(send, args, kwargs).get("config") or getattr(args[0], "_config", None)
     if _field(_field(config, "automatic_function_calling"), "disable"):
         return None

@@ -16,15 +16,11 @@ from collections.abc import Callable
 from typing import Any
 
 from playhead.runtime.frameworks.adapter import Arguments
+from playhead.runtime.values.encode import is_a
 
 _HISTORY = "<the messages so far>"
 _EARLIER = re.compile(r"<message (-\d+)>")
 _RESUMED = "(resumed with)"
-
-
-def is_a(value: Any, module: str, name: str) -> bool:
-    """Do `isinstance` against a class given by name. It is False if the module is not imported."""
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def is_message(value: Any) -> bool:
@@ -62,9 +58,7 @@ class Control:
                 interrupt(None)
 
     def stored(self, result: Any) -> Any:
-        """Return a result to store, with markers in place of the messages from
-        the graph's history.
-        """
+        """Return a result to store, with markers for the messages of the graph's history."""
         history = self._history
         places = {id(message): at - len(history) for at, message in enumerate(history)}
 
@@ -124,8 +118,6 @@ def _messages_in(injected: Any) -> list[Any]:
 
 
 def _scratchpad() -> Any:
-    """Return where the running node keeps the answers to its interrupts, or
-    None outside a graph.
-    """
+    """Return where the running node keeps its answers to interrupts, or None outside a graph."""
     configs = sys.modules["langchain_core.runnables.config"].var_child_runnable_config
     return (configs.get() or {}).get("configurable", {}).get("__pregel_scratchpad")

@@ -13,14 +13,13 @@ from playhead.runtime.frameworks.llama_index import is_caught
 from playhead.runtime.hooking import Hook, find, hook
 from playhead.runtime.spans import OpenSpan, Span, signals
 from playhead.runtime.stack import is_user_class
+from playhead.runtime.tools.objects import has_class
 
 _STEPS = "workflows.runtime.types.step_function"
 
 
 class _Turns:
-    """Keeps a span open for the agent that has the turn in an `AgentWorkflow`,
-    until it hands off.
-    """
+    """Keeps a span open for the agent that has the turn in an `AgentWorkflow`."""
 
     def __init__(self) -> None:
         self._name: str | None = None
@@ -49,13 +48,6 @@ def install(module: ModuleType) -> None:
     )
 
 
-def _is_a(value: Any, name: str) -> bool:
-    """Do `isinstance` by class name, since workflows are also used without the
-    rest of LlamaIndex.
-    """
-    return any(cls.__name__ == name for cls in type(value).__mro__)
-
-
 def _agent(runner: Any, *also: str) -> Span:
     caught = [tool.metadata.get_name() for tool in runner.tools or () if is_caught(tool)]
     return agent(runner.name, [*caught, *also])
@@ -66,7 +58,7 @@ def _run(run: Any, workflow: Any, /, *args: Any, **kwargs: Any) -> Any:
 
     `run` starts tasks, which inherit the span, and returns a handler at once.
     """
-    is_agent = _is_a(workflow, "BaseWorkflowAgent")
+    is_agent = has_class(workflow, "BaseWorkflowAgent")
     opened = (_agent(workflow) if is_agent else span(type(workflow).__name__)).begin()
     if opened is None:
         return run(workflow, *args, **kwargs)
@@ -94,9 +86,9 @@ def _run(run: Any, workflow: Any, /, *args: Any, **kwargs: Any) -> Any:
 async def _prepare_step(prepare: Any, *, func: Any, event: Any, workflow: Any, **rest: Any) -> Any:
     step = await prepare(func=func, event=event, workflow=workflow, **rest)
     around: Span | inside
-    if _is_a(workflow, "AgentWorkflow") and (turns := _turns.get(None)):
+    if has_class(workflow, "AgentWorkflow") and (turns := _turns.get(None)):
         around = inside(turns.place(workflow, event))
-    elif is_user_class(type(workflow)) and not _is_a(workflow, "BaseWorkflowAgent"):
+    elif is_user_class(type(workflow)) and not has_class(workflow, "BaseWorkflowAgent"):
         around = span(func.__name__)
     else:
         return step

@@ -232,9 +232,7 @@ class ServerProcess:
 
     @property
     def name(self) -> str:
-        """A name that tells this server from the program's others, and is the
-        same on any machine.
-        """
+        """A name that tells this server from the program's others, the same on any machine."""
         words = [os.path.basename(word) for word in self._words if not word.startswith("-")]
         return re.sub(r"^python[\d.]*", "python", " ".join(words[:2]))
 

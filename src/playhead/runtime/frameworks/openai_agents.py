@@ -45,7 +45,7 @@ def install(module: ModuleType) -> None:
             _function_tool,
             "function_tool context arguments",
         ),
-        *HOOKS,
+        *_ACTION_HOOKS,
     )
 
 
@@ -57,9 +57,7 @@ class _Floor:
         self._span: OpenSpan | None = None
 
     def held_by(self, name: str) -> inside:
-        """Return a context inside this agent's span, ending the previous
-        agent's span if it differs.
-        """
+        """Return a context inside this agent's span, after ending any other agent's."""
         if name != self._name:
             self.end()
             self._name, self._span = name, agent(name).begin()
@@ -227,7 +225,7 @@ def _hook(action: str, field: str, as_step: Callable[[Any], Any]) -> Hook:
     return Hook(f"{_ACTIONS}:{action}.execute", execute, "call")
 
 
-HOOKS = (
+_ACTION_HOOKS = (
     _hook("ShellAction", "shell_tool", _shell),
     _hook("LocalShellAction", "local_shell_tool", _shell),
     _hook("ApplyPatchAction", "apply_patch_tool", _apply_patch),

@@ -26,7 +26,6 @@ class Plugin(NamedTuple):
     """One entry point."""
 
     distribution: str
-    version: str
     trigger: str  # Its name: the module whose import sets it off.
     target: str  # Its value, as `module:function`.
 
@@ -37,12 +36,12 @@ def declared() -> Iterator[Plugin]:
     with unrecorded():
         packages = _packages()
     for path in packages:
-        name, _, version = os.path.basename(path).removesuffix(".dist-info").partition("-")
+        name = os.path.basename(path).removesuffix(".dist-info").partition("-")[0]
         if name not in met:
             met.add(name)
             for line in _entries(path):
                 trigger, _, target = map(str.strip, line.partition("="))
-                yield Plugin(name.replace("_", "-"), version, trigger, target)
+                yield Plugin(name.replace("_", "-"), trigger, target)
 
 
 def _entries(package: str) -> list[str]:

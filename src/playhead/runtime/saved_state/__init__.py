@@ -4,7 +4,6 @@ While recording, what is read becomes a `state` step. In a replay or fork the ba
 the executor holds the state, as it was recorded and as the program has written it since.
 """
 
-from playhead.runtime.context import contained
 from playhead.runtime.imports import lazily, when_imported
 
 BACKENDS = {
@@ -18,4 +17,4 @@ BACKENDS = {
 
 def install() -> None:
     for module, hooks in BACKENDS.items():
-        when_imported(module, contained(lazily(f"saved_state.{hooks}")))
+        when_imported(module, lazily(f"saved_state.{hooks}"))

@@ -14,6 +14,7 @@ from playhead.runtime.context import Where, process
 from playhead.runtime.hooking import hook_subclasses
 from playhead.runtime.inner_runs import name_session
 from playhead.runtime.saved_state.methods import Handling, Saved, Values, hook_methods
+from playhead.runtime.tools.objects import has_class
 
 Call = Any  # A call's arguments as attributes. The store is `self`.
 _RAISED, _REST = "raised", "(rest)"
@@ -56,7 +57,7 @@ def hook_store(
     """
 
     def applies(where: Where, store: Any) -> bool:
-        if not any(cls.__name__ in in_memory for cls in type(store).__mro__):
+        if not has_class(store, *in_memory):
             return True
         return _is_request(where) and not where.tool
 

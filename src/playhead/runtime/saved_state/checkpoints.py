@@ -160,9 +160,7 @@ def _list(where: Where, real: Any, saver: Any, /, config: Any, **options: Any) -
 
 
 def _as_of_now(where: Where, place: Place, recorded: list[Values]) -> list[Values]:
-    """List this run's own checkpoints, newest first, and then the recorded ones
-    that they follow.
-    """
+    """List this run's own checkpoints, newest first, then the recorded ones before them."""
     own: list[Values] = []
     values = checkpoint_at(where, place._replace(id=None)).recall().values
     written = {key.get("checkpoint_id") for key, _ in checkpoint_at(where, place).all_written()}
@@ -209,9 +207,7 @@ def checkpoint_at(where: Where, place: Place) -> Saved:
 
 
 def new_writes_at(where: Where, place: Place) -> Saved:
-    """Return the state that holds the nodes' writes since a checkpoint, which
-    are kept beside it.
-    """
+    """Return the state that holds the nodes' writes since a checkpoint."""
     return Saved(where, "writes", **place.key())
 
 
@@ -236,7 +232,7 @@ def as_tuple(values: Values) -> Any:
     channels = dict(values)
     rest = channels.pop(REST)
     checkpoint = {**rest["checkpoint"], "channel_values": channels}
-    base = sys.modules["langgraph.checkpoint.base"]
+    base = sys.modules[_BASE]
     return base.CheckpointTuple(**{**rest, "checkpoint": checkpoint})
 
 
@@ -267,9 +263,7 @@ def note_written(where: Where, place: Place, checkpoint: Any) -> None:
 
 
 def note_listed(where: Where, checkpoints: list[Values]) -> None:
-    """Stop treating listed checkpoints as this run's own, since a replay gets
-    their recorded ids.
-    """
+    """Stop treating listed checkpoints as this run's own: a replay gets their recorded ids."""
     for values in checkpoints:
         where.run.counts.pop(("own checkpoint", Place.of(values[REST]["config"])), None)
 

@@ -12,7 +12,7 @@ from playhead.model.paths import Path, format_path, parse_path
 from playhead.model.values import as_text, is_shown_as, plain
 from playhead.redact.secrets import Secrets
 from playhead.runtime.step import Effect
-from playhead.runtime.values.encode import encode
+from playhead.runtime.values.encode import encode, is_a
 
 _COLLECTIONS = (list, tuple, set, frozenset)
 _PLAIN = (str, int, float, bool, type(None), dict, list)
@@ -119,5 +119,4 @@ def _stored(value: Any) -> Any:
 
 
 def _is_message(value: Any) -> bool:
-    module = sys.modules.get("langchain_core.messages.base")
-    return isinstance(value, getattr(module, "BaseMessage", ()))
+    return is_a(value, "langchain_core.messages.base", "BaseMessage")

@@ -60,9 +60,7 @@ def hook_methods(
 
 
 def _place(handler: Handler) -> Where | None:
-    """Return the current position, or None to pass the call through, as for a
-    backend's own calls.
-    """
+    """Return the current position, or None to pass a call through, such as a backend's own."""
     return None if _in_backend.get() and handler is not only_when_recording else current()
 
 
@@ -97,9 +95,7 @@ class _Handled:
         self._handling: Handling | None = handler(where, noted, *args, **kwargs)
 
     def next_call(self) -> Callable[[], Any] | None:
-        """Advance the handler, and return the next backend call to make, or
-        None when it is done.
-        """
+        """Advance the handler. Return the next backend call to make, or None at its end."""
         raised, self.error = self.error, None
         if self._handling is None:
             if raised:
@@ -205,9 +201,7 @@ class Saved:
         return bool(self._where.run.counts.get((word, self._name, dump_json(self._key))))
 
     def fetch(self, load: Callable[[], Any], values_of: Callable[[Any], Values]) -> Handling:
-        """Read the state in a replay or fork: from the executor, or failing
-        that from the backend.
-        """
+        """Read the state in a replay or fork: from the executor, or else from the backend."""
         recalled = self.recall(next_read=True)
         if recalled.values is not None:
             return recalled
@@ -221,9 +215,7 @@ class Saved:
         return Recalled(decode(stored, self._fail), record["is_past"])
 
     def all_written(self) -> list[tuple[Values, Values]]:
-        """Return the key and values of each piece of this kind that the replay
-        or fork has written.
-        """
+        """Return the key and values of each piece of this kind that this run has written."""
         return [(key, values) for key, values in decode(self._ask({"t": "written"})[1], self._fail)]
 
     def keep(self, values: Values, *, written: bool = True) -> None:

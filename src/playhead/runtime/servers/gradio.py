@@ -293,6 +293,6 @@ def _inputs_for(unit: Repeat, function: Any) -> list[Any]:
 def _request_for(request: dict[str, Any]) -> Any:
     http = None
     if "http" in request:
-        given = process.settings.values.get("server", {}).get("credentials", {})
+        given = process.settings.credentials
         http = find("fastapi:Request")(scope_of(Request.from_stored(request["http"], given), {}))
     return find("gradio:Request")(http, request["user"], request["session"])

@@ -45,8 +45,7 @@ def stored_password(
 def password_for(stored: Mapping[str, str], known: Mapping[str, str] = os.environ) -> str:
     """Return what to type in place of a password, which was not stored."""
     label = stored["typed_in"]
-    given = process.settings.values.get("server", {}).get("credentials", {})
-    for name, value in given.items():
+    for name, value in process.settings.credentials.items():
         if name.lower() == label.lower():
             return str(os.path.expandvars(value))
     # Only a run from this machine may choose which of its secrets the program is handed.

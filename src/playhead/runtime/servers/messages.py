@@ -60,9 +60,7 @@ class Request:
         return str(found) if isinstance(found, str | int) else None
 
     def stored(self, secrets: Secrets) -> dict[str, Any]:
-        """Return the request as JSON with its credentials redacted, and teach
-        those to `secrets`.
-        """
+        """Return the request as JSON without its credentials, which `secrets` learns."""
 
         def hide(name: str, value: str) -> str:
             if not (value and _is_credential(name)):
@@ -80,9 +78,7 @@ class Request:
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any], credentials: Mapping[str, str]) -> Request:
-        """Rebuild a stored request, with the settings' credentials in place of
-        the redacted ones.
-        """
+        """Rebuild a stored request, with the settings' credentials for the redacted ones."""
         given = {name.lower(): os.path.expandvars(value) for name, value in credentials.items()}
         body = b64decode(stored["body"]) if stored.get("base64") else stored["body"].encode()
         fields = {name: stored[name] for name in cls.__dataclass_fields__}

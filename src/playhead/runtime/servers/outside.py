@@ -42,9 +42,7 @@ def _open(run_id: str) -> ActiveRun:
 
 
 def install() -> None:
-    """Mark this process's records as outside the request, and report attempts
-    to listen on a port.
-    """
+    """Mark this process's records as outside the request, and report each port that it binds."""
     handshake = process.handshake
     run_id = handshake["run"] if handshake.get("child") else _OUTSIDE
     if run_id.startswith(_OUTSIDE) and not handshake.get("quiet"):

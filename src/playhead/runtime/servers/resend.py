@@ -61,8 +61,7 @@ async def resend_async(app: Any, *, lifespan: bool = True) -> None:
 
 class _Sending:
     def __init__(self, again: Again) -> None:
-        credentials = process.settings.values.get("server", {}).get("credentials", {})
-        self.request = Request.from_stored(again.unit.request, credentials)
+        self.request = Request.from_stored(again.unit.request, process.settings.credentials)
         self.response, self._again, self._run = Response(), again, again.unit.where.run
         again.restore_files()
         self._run.secrets.learn_headers((n.lower(), v) for n, v in self.request.credentials())

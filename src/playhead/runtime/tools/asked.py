@@ -69,9 +69,7 @@ class AskedCalls:
 
     @contained
     def streaming(self, model: Effect, chunk: bytes, reply_so_far: Callable[[], Reply]) -> None:
-        """Note a chunk of a streamed reply, and take over the functions of the
-        tools that it names.
-        """
+        """Note a chunk of a streamed reply, and take over the tools that it names."""
         self._streams[model.id] = (model, reply_so_far)
         if b"response.created" not in chunk and b"response.in_progress" not in chunk:
             discovery.arm({name.decode() for name in _NAME.findall(chunk)} - model.where.served)
@@ -168,9 +166,7 @@ class AskedCalls:
         return {asked.call.name: True for asked in self._all()}
 
     def claim_named(self, name: str, arguments: Any, call_id: str | None = None) -> Asked | None:
-        """Claim and return the asked call for a tool that was caught another
-        way, as by an adapter.
-        """
+        """Claim and return the asked call for a tool that an adapter or a decorator caught."""
         unclaimed = [a for a in self._all() if a.claim < CONVERTED]
         waiting = [a for a in unclaimed if a.call.name == name]
         actions = [a for a in unclaimed if is_action(a.call)]  # A framework may rename those.
@@ -222,9 +218,7 @@ class AskedCalls:
 
 
 def _latest_results(messages: Any) -> list[ToolResult]:
-    """List the tool results, latest turn first, since some servers use the same
-    call id every time.
-    """
+    """List the tool results, latest turn first, since some servers reuse one call id."""
     turns: list[list[ToolResult]] = [[]]
     for message in messages:
         if results := [part for part in message.parts if isinstance(part, ToolResult)]:

@@ -55,8 +55,7 @@ class Binding:
         return _are_equal(self.arguments, asked)
 
     def fit(self, asked: Any, *, dispatches: str | None = None) -> tuple[int, str | None]:
-        """Return how well the arguments fit the model's, and the parameter that
-        holds them all, if any.
+        """Return how well the arguments fit the model's, and any parameter that holds them all.
 
         `dispatches` is the tool's name if the function is a dispatcher, which must be passed that
         name and the arguments themselves.
@@ -138,9 +137,7 @@ class Binding:
         return self._bound.args, self._bound.kwargs
 
     def _of_receiver(self, asked: Any) -> dict[str, Any]:
-        """Return the model's arguments as `self` has them: as attributes, or
-        all in one attribute.
-        """
+        """Return the model's arguments as `self` has them: as attributes, or all in one."""
         if self.receiver is None or not isinstance(asked, dict):
             return {}
         fields = attributes(self.receiver)

@@ -80,9 +80,7 @@ class _Found:
             closures.take_over_new()
 
     def is_stale(self) -> bool:
-        """Return whether there was no search yet, or a function that was found
-        has been replaced.
-        """
+        """Return whether there was no search yet, or a function that it found is replaced."""
         return self.is_outdated or not self.modules or any(map(_is_replaced, self.functions))
 
     def is_due(self) -> bool:
@@ -182,9 +180,7 @@ def arm_mentioned(names: set[str]) -> None:
 
 @contained
 def arm_calls(calls: list[ToolCall], callers: Callers) -> None:
-    """Do the same as `arm` for whole calls, searching further for those that
-    the user's code lacks.
-    """
+    """Do as `arm` does for whole calls, and search further for those that the user's code lacks."""
     with _lock:
         heap = _arm({call.name for call in calls if not is_action(call)} - declared, _Found.is_due)
         for call in () if is_older() else calls:

@@ -94,17 +94,13 @@ class ToolFunction:
         return effect, body
 
     def _gives_text(self) -> bool:
-        """Guess whether the function returns text, since an imported trace does
-        not record types.
-        """
+        """Guess whether the function returns text, since an imported trace has no types."""
         names = getattr(getattr(self._function, "__code__", None), "co_names", ())
         serialises = not {"dumps", "model_dump_json"}.isdisjoint(names)
         return serialises or self._signature.return_annotation in (str, "str")
 
     def _identify(self, where: Where, binding: Binding) -> tuple[str, str | None, Any] | None:
-        """Return the tool's name, class and links to the model's call, or None
-        if this is not a step.
-        """
+        """Return the tool's name, class and links to the model's call, or None for no step."""
         if self.declared:
             return self._as_declared(where, binding, *self.declared)
         calls, names = where.run.asked, self.serves

@@ -91,9 +91,7 @@ class _Script:
         self.items: list[Any] = items if isinstance(items, list) else [items]
 
     def check(self, count: int, how: Resumed) -> None:
-        """Fail if the program resumed the generator after `count` items
-        differently from the recording.
-        """
+        """Fail if the program resumes the generator after `count` items other than as recorded."""
         before, now = (
             self._stored.get("received", {}).get(str(count), {}),
             _stored(how, self._effect),

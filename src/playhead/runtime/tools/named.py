@@ -76,9 +76,7 @@ def _declare(key: str, names: dict[str, Any]) -> bool:
 
 
 def _watch_script(keys: list[str]) -> None:
-    """Trace the script's top level until these functions are defined, since it
-    is never imported.
-    """
+    """Trace the script, which is never imported, until these functions are defined."""
 
     def each_line(frame: FrameType, event: str, _: Any) -> Any:
         keys[:] = [key for key in keys if not _declare(key, frame.f_globals)]

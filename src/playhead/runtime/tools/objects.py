@@ -24,9 +24,7 @@ class Receivers:
         self._objects[name] = [weakref.ref(o) for o in objects if type(o).__weakrefoffset__]
 
     def among(self, names: Iterable[str], receiver: Any, given: list[Any]) -> list[str]:
-        """Return the tools whose object or partial made this call, or else
-        whose class is the receiver's.
-        """
+        """Return the tools whose object or partial made this call, or else those of its class."""
 
         def leads_here(entry: Any) -> bool:
             if type(entry) is not functools.partial:
@@ -78,7 +76,9 @@ def class_attribute(cls: type, name: str) -> Any:
     return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
 
 
-# Reads facts from a function's qualified name.
+def has_class(value: Any, *names: str) -> bool:
+    """Do `isinstance` by a class's bare name, for one whose package may not be installed."""
+    return any(cls.__name__ in names for cls in type(value).__mro__)
 
 
 def is_method(qualified_name: str) -> bool:

@@ -92,9 +92,7 @@ def original_code(function: FunctionType) -> CodeType:
 
 
 def take_over(function: FunctionType) -> Swapped:
-    """Swap a function's code for a trampoline to its `ToolFunction`, unless
-    that is already done.
-    """
+    """Swap a function's code for a trampoline to its `ToolFunction`, once."""
     if swapped := _swapped(function):
         return swapped
     code = function.__code__

@@ -88,7 +88,7 @@ async def _prepare(exchange: Exchange, request: Any, url: str, headers: Any) -> 
         _answer(request, status, given_headers, chunks)
     else:
         await exchange.effect.await_cancellation()
-        raise exchange.effect.given_error() or RuntimeError("no response was recorded")
+        raise exchange.given_error()
 
 
 def _answer(

@@ -21,7 +21,7 @@ from playhead.runtime.stack import Callers
 from playhead.runtime.step import Effect
 from playhead.runtime.tools import discovery
 from playhead.runtime.tools.asked import asked_calls
-from playhead.runtime.tools.spotting import Spot, StreamText, spot
+from playhead.runtime.tools.spotting import Spot, StreamText, spot, vocabulary
 from playhead.runtime.transports import background
 from playhead.runtime.transports.headers import own_headers
 from playhead.runtime.transports.unseen import has_them_as_http
@@ -130,11 +130,8 @@ class Exchange:
         run = where.run
         if run.controlled and run.asked:
             fields["during"] = run.asked.uncontrolled()
-        self._method, self._url, self._source = (
-            fields["method"],
-            fields["url"],
-            fields.get("source"),
-        )
+        self._method, self._url = fields["method"], fields["url"]
+        self._source = fields.get("source")
         self.effect = Effect(where, fields, body)
         self._status: int | None = None
         self._headers: list[tuple[str, str]] = []
@@ -158,9 +155,7 @@ class Exchange:
         return url, signed_again(self._method, url, kept, body), body
 
     def given_response(self) -> tuple[int, list[tuple[str, str]], list[bytes]] | None:
-        """Return the executor's status, headers and chunks, or None if the call
-        is to raise an error.
-        """
+        """Return the executor's status, headers and chunks, or None if the call is to raise."""
         record, body = self.effect.decision.record, self.effect.decision.payload
         if "status" not in record:
             return None
@@ -175,10 +170,12 @@ class Exchange:
             at += size
         return record["status"], headers, [chunk for chunk in (*chunks, body[at:]) if chunk]
 
+    def given_error(self) -> BaseException:
+        """Return the error to raise where the executor gives no response."""
+        return self.effect.given_error() or RuntimeError("no response was recorded")
+
     def after_given_chunks(self) -> None:
-        """Handle a read past the given chunks: raise the recorded error, or
-        fail if more is missing.
-        """
+        """Handle a read past the given chunks: raise any recorded error, or fail if cut short."""
         if error := self.effect.given_error():
             raise error
         if self.effect.decision.record.get("partial"):
@@ -289,8 +286,6 @@ class _ModelExchange(Exchange):
     @contained
     def _mention(self, spots: dict[str, Spot], read: Callable[[], Reply]) -> None:
         """Get ready for a call of a function that the reply's text names."""
-        from playhead.runtime.tools.spotting import vocabulary
-
         where = self.effect.where
         if discovery.is_older():
             return

@@ -151,7 +151,7 @@ def _getresponse(get: Any, connection: Any) -> Any:
         elif given := exchange.given_response():
             response = _built(get, connection, *given, exchange.after_given_chunks)
         else:
-            raise exchange.effect.given_error() or RuntimeError("no response was recorded")
+            raise exchange.given_error()
     headers = [(name.lower(), value) for name, value in response.getheaders()]
     exchange.respond(response.status, headers, decompress)
     response.__class__, response._playhead_exchange = _watched(response.__class__), exchange

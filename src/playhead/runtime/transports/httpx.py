@@ -92,7 +92,7 @@ class _Hook:
     def _given(self, exchange: Exchange) -> Any:
         given = exchange.given_response()
         if given is None:
-            raise exchange.effect.given_error() or RuntimeError("no response was recorded")
+            raise exchange.given_error()
         status, headers, chunks = given
         raw = [
             (name.encode("latin-1"), value.encode("latin-1", "replace")) for name, value in headers

@@ -41,9 +41,7 @@ _NO_TOKEN = (
 
 
 def route(method: str, url: str, content_type: str, body: bytes) -> Literal["step"] | bytes | None:
-    """Return `step` to record a call, None to let it pass unrecorded, or a body
-    to answer it with.
-    """
+    """Return `step` to record a call, None to let it pass, or a body to answer it with."""
     controlled = "channel" in process.handshake
     if _is_sign_in(url, content_type, body):
         return _NO_TOKEN if controlled and not process.handshake["is_fork"] else None

@@ -25,18 +25,15 @@ def install(urllib3: ModuleType) -> None:
 class _Hook:
     def __init__(self, urllib3: Any) -> None:
         self._urllib3 = urllib3
-        self._parameters = list(inspect.signature(urllib3.HTTPConnectionPool.urlopen).parameters)[
-            1:
-        ]
+        _, *self._parameters = inspect.signature(urllib3.HTTPConnectionPool.urlopen).parameters
 
     def urlopen(self, send: Any, pool: Any, *args: Any, **options: Any) -> Any:
         if not current():
             return send(pool, *args, **options)
         options.update(zip(self._parameters, args, strict=False))
         if not isinstance(options.get("body"), str | bytes | None):
-            options["body"] = whole_body(
-                options["body"]
-            )  # What its reading raises is the program's.
+            # What its reading raises is the program's.
+            options["body"] = whole_body(options["body"])
         exchange = _start(pool, options)
         if not isinstance(exchange, Exchange):
             with unrecorded():
@@ -59,7 +56,7 @@ class _Hook:
     def _given(self, exchange: Exchange, options: dict[str, Any]) -> Any:
         given = exchange.given_response()
         if given is None:
-            raise exchange.effect.given_error() or RuntimeError("no response was recorded")
+            raise exchange.given_error()
         return self._built(options, *given, exchange.after_given_chunks)
 
     def _built(

@@ -190,9 +190,7 @@ def _factory(name: str, fail: Fail) -> Any:
 
 
 def _exception(stored: dict[str, Any], fail: Fail) -> BaseException:
-    """Rebuild an exception as its own class, or else as a namesake derived from
-    its nearest base.
-    """
+    """Rebuild an exception as its own class, or else as a namesake under its nearest base."""
     arguments = decode(stored.get("args", []), fail)
     fields = decode(stored.get("fields", {}), fail)
     for name in (stored["type"], *stored.get("bases", ())):
@@ -242,9 +240,7 @@ def find_named(name: str) -> Any:
 
 
 def find_class(name: str) -> type | None:
-    """Return the class that `module:qualname` names, or None, searching all
-    loaded ones if needed.
-    """
+    """Return the class that `module:qualname` names, or None. It may search all that are loaded."""
     if isinstance(found := find_named(name), type):
         return found
     if name not in _found:  # Defined in a function, or in a script that is now imported by name.

@@ -55,7 +55,8 @@ def type_name(cls: type) -> str:
     return f"{cls.__module__}:{cls.__qualname__}"
 
 
-def _is_a(value: Any, module: str, name: str) -> bool:
+def is_a(value: Any, module: str, name: str) -> bool:
+    """Do `isinstance` against a class given by name. It is False if the module is not imported."""
     cls = getattr(sys.modules.get(module), name, None)
     return cls is not None and isinstance(value, cls)
 
@@ -152,7 +153,7 @@ class _Encoder:
             return self._pydantic(value)
         if hasattr(cls, "__dataclass_fields__"):
             return {TAG: "dataclass", "value": self._fields(_attributes(value))}
-        if _is_a(value, "numpy", "ndarray") or _is_a(value, "numpy", "generic"):
+        if is_a(value, "numpy", "ndarray") or is_a(value, "numpy", "generic"):
             return self._array(value, cls)
         for base in _BASES:
             if isinstance(value, base):
@@ -227,12 +228,12 @@ class _Encoder:
 
 def _standard(value: Any) -> dict[str, Any] | None:
     for module, name, tag in _AS_TEXT:
-        if _is_a(value, module, name):
+        if is_a(value, module, name):
             return {TAG: tag, "value": str(value)}
-    if _is_a(value, "datetime", "timedelta"):
+    if is_a(value, "datetime", "timedelta"):
         return {TAG: "timedelta", "value": [value.days, value.seconds, value.microseconds]}
     for name in ("datetime", "date", "time"):
-        if _is_a(value, "datetime", name):
+        if is_a(value, "datetime", name):
             zone = getattr(getattr(value, "tzinfo", None), "key", None)
             return {TAG: name, "value": value.isoformat(), **({"zone": zone} if zone else {})}
     return None
