@@ -195,6 +195,41 @@ def test_a_result_from_agnos_cache_replays_when_the_cache_is_gone(tmp_path, prov
     assert playhead.world() == ["lookup_order C"]
 
 
+@only_for("agno")
+def test_agnos_knowledge_and_the_users_own_retriever_are_retrievals(tmp_path, provider):
+    playhead = prepared("agno", tmp_path, provider)
+    playhead("run", "agno_features.py", "knowledge")
+    run = playhead.show()
+    assert [s["name"] for s in run["steps"] if s["kind"] == "retrieval"] == [
+        "knowledge",
+        "policies",
+    ]
+    replays(playhead, provider, run)
+    fork = playhead.fork("--at", "retrieval:policies", "--result", '["None."]', run=run["id"]).json
+    assert "['None.']" in fork["stdout"]
+
+
+@only_for("strands")
+def test_a_tools_change_to_its_agents_prompt_and_tools_is_not_lost(tmp_path, provider):
+    playhead = prepared("strands", tmp_path, provider)
+    assert "like a pirate" in playhead("run", "strands_features.py", "persona").stdout
+    replays(playhead, provider, playhead.show())
+
+
+@only_for("agent_framework")
+def test_a_tool_that_returns_the_frameworks_content_replays(tmp_path, provider):
+    playhead = prepared("agent_framework", tmp_path, provider)
+    assert "data:image/png" in playhead("run", "agent_framework_features.py", "contents").stdout
+    replays(playhead, provider, playhead.show())
+
+
+@only_for("google_adk")
+def test_a_stored_sessions_state_is_read_back_in_the_stores_order(tmp_path, provider):
+    playhead = prepared("google_adk", tmp_path, provider)
+    assert "['paid', 'user:tier']" in playhead("run", "google_adk_features.py", "stored:one").stdout
+    replays(playhead, provider, playhead.show())
+
+
 def test_agnos_telemetry_is_no_step_and_is_not_sent_again(monkeypatch):
     request = ("POST", "https://os-api.agno.com/telemetry/runs", "application/json", b"{}")
     assert route(*request) is None

@@ -94,6 +94,21 @@ async def approval():
     print(await clerk.run(answer, session=session))
 
 
+async def contents():
+    def receipt():
+        """Pay, and show the receipt."""
+        shop.pay(2)
+        return [af.Content.from_text("paid"), af.Content.from_data(b"\x89PNG", "image/png")]
+
+    def note():
+        """Pay, and say so."""
+        shop.pay(3)
+        return af.Content.from_text("noted")
+
+    answer = await make("clerk", "receipt(); note()", [receipt, note]).run("ask-it")
+    print(answer, [item.uri for item in answer.messages[1].contents[0].items])
+
+
 async def mcp():
     server = af.MCPStdioTool("shop", sys.executable, args=["mcp_server.py"], env=dict(os.environ))
     async with server:

@@ -129,6 +129,26 @@ def cached():
     print(make("clerk", "lookup_order(order_id='C')", [look_up]).run("ask-it").content)
 
 
+async def knowledge():
+    from agno.knowledge import Knowledge
+    from agno.knowledge.document import Document
+
+    class Vectors:
+        def exists(self):
+            return True
+
+        def search(self, query, **options):
+            return [Document(content=shop.lookup_order("V"), meta_data={"page": 1})]
+
+    def policies(query, num_documents=None):
+        return [{"content": shop.lookup_order("R")}]
+
+    calls = "search_knowledge_base(query='refunds')"
+    print(make("stored", calls, knowledge=Knowledge(vector_db=Vectors())).run("ask-it").content)
+    own = make("own", knowledge_retriever=policies, add_knowledge_to_context=True)
+    print((await own.arun("ask-it")).references[0].references)
+
+
 async def mcp():
     from agno.tools.mcp import MCPTools
     from mcp import StdioServerParameters

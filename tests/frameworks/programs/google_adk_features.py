@@ -62,13 +62,13 @@ async def stored(question, kind="sqlite"):
     else:
         service = DatabaseSessionService("sqlite+aiosqlite:///store.db")
     try:
-        await service.create_session(app_name="shop", **IDS)
+        await service.create_session(app_name="shop", state={"user:tier": "gold"}, **IDS)
     except AlreadyExistsError:
         print("it goes on")
     clerk = make("clerk", "pay(amount=5)", [pay])
     runner = Runner(agent=clerk, app_name="shop", session_service=service)
     await turn(runner, f"ask-{question}")
-    print("paid", (await state_of(runner)).get("paid"))
+    print("paid", (await state_of(runner)).get("paid"), list(await state_of(runner)))
     await runner.close()
 
 

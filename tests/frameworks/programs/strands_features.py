@@ -108,6 +108,24 @@ def approval():
     print(clerk([{"interruptResponse": {"interruptId": waiting.id, "response": "yes"}}]))
 
 
+def persona():
+    @tool(context=True)
+    def switch(tool_context: ToolContext):
+        """Change the role."""
+        shop.pay(1)
+        tool_context.agent.system_prompt += " Talk like a pirate."
+        return "switched"
+
+    @tool(context=True)
+    def equip(tool_context: ToolContext):
+        """Load a tool."""
+        tool_context.agent.tool_registry.register_tool(tool(shop.lookup_order))
+        return "loaded"
+
+    clerk = make("clerk", "switch(); equip(); lookup_order(order_id='P')", [switch, equip])
+    print(clerk("ask-it"), clerk.system_prompt)
+
+
 def mcp():
     from mcp import StdioServerParameters, stdio_client
     from strands.tools.mcp import MCPClient

@@ -17,6 +17,7 @@ from playhead.runtime.saved_state.methods import Values
 _SESSIONS = "agent_framework._sessions"
 _WORKFLOWS = "agent_framework._workflows"
 _COVERAGE = "_agent_framework_service_history_coverage"
+_CONTENT = "(content)"
 _call_id: ContextVar[str | None] = ContextVar("playhead_call_id", default=None)
 
 
@@ -88,6 +89,8 @@ async def _invoke_function(invoke: Any, tool: Any, /, call_kwargs: Arguments) ->
         function=None if is_agent else tool.func,
         entered=is_agent,
         objects=(tool._instance,),
+        unwrap=_as_data,
+        wrap=_as_content,
     )
     if context is not None:
         passed = (value for name, value in context.kwargs.items() if name != "session")
@@ -104,6 +107,22 @@ async def _invoke_function(invoke: Any, tool: Any, /, call_kwargs: Arguments) ->
         return await step.call_async(body)
     finally:
         tool.invocation_count += not has_run  # For `max_invocations`.
+
+
+def _as_data(value: Any) -> Any:
+    """Turn each `Content` in a tool's result, such as an image, into data that can be stored."""
+    if type(value) in (list, tuple):
+        return type(value)(map(_as_data, value))
+    is_content = isinstance(value, find("agent_framework:Content"))
+    return {_CONTENT: value.to_dict()} if is_content else value
+
+
+def _as_content(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_as_content, value))
+    if type(value) is dict and value.keys() == {_CONTENT}:
+        return find("agent_framework:Content").from_dict(value[_CONTENT])
+    return value
 
 
 class _State(MutableMapping[str, Any]):

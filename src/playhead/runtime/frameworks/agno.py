@@ -9,6 +9,7 @@ from inspect import isasyncgenfunction, iscoroutinefunction, isgeneratorfunction
 from types import ModuleType
 from typing import Any
 
+from playhead import system
 from playhead.model.values import as_text
 from playhead.runtime import guard
 from playhead.runtime.entropy import replay_draws
@@ -50,6 +51,8 @@ def install(module: ModuleType) -> None:
     on_import("agno.memory.manager", _install_memory)
     on_import("agno.models.base", _install_tools)
     on_import("agno.knowledge.knowledge", _install_knowledge)
+    on_import("agno.agent._messages", _install_retrievers)
+    on_import("agno.team._default_tools", _install_retrievers)
     on_import("agno.db.base", agno_db.install)
 
 
@@ -252,3 +255,39 @@ def _search(search: Any, knowledge: Any, /, query: str, *args: Any, **kwargs: An
 async def _search_async(search: Any, knowledge: Any, /, query: str, *args: Any, **kw: Any) -> Any:
     step = _retrieval(knowledge, query, kw)
     return await step.call_async(lambda given: search(knowledge, given["query"], *args, **kw))
+
+
+def _install_retrievers(module: ModuleType) -> None:
+    hook(
+        Hook(f"{module.__name__}:get_relevant_docs_from_knowledge", _retrieve, "query"),
+        Hook(f"{module.__name__}:aget_relevant_docs_from_knowledge", _retrieve_async, "query"),
+    )
+
+
+def _own_retrieval(retriever: Any, query: str, options: Arguments) -> Tool:
+    """Return the step for a call of the user's `knowledge_retriever`."""
+    asked = {name: options[name] for name in ("num_documents", "filters") if options.get(name)}
+    takes_context = "run_context" in system.signature(retriever).parameters
+    state = getattr(options.get("run_context"), "session_state", None) if takes_context else None
+    return Tool(
+        getattr(retriever, "__name__", "knowledge"),
+        {"query": query, **asked},
+        effect="retrieval",
+        function=retriever,
+        state=None if state is None else _State(state),
+        wrap=lambda value: value if value is None or isinstance(value, list) else [value],
+    )
+
+
+def _retrieve(get: Any, worker: Any, /, query: str, *args: Any, **kwargs: Any) -> Any:
+    if not callable(worker.knowledge_retriever):
+        return get(worker, query, *args, **kwargs)
+    step = _own_retrieval(worker.knowledge_retriever, query, kwargs)
+    return step.call(lambda given: get(worker, given["query"], *args, **kwargs))
+
+
+async def _retrieve_async(get: Any, worker: Any, /, query: str, *args: Any, **kwargs: Any) -> Any:
+    if not callable(worker.knowledge_retriever):
+        return await get(worker, query, *args, **kwargs)
+    step = _own_retrieval(worker.knowledge_retriever, query, kwargs)
+    return await step.call_async(lambda given: get(worker, given["query"], *args, **kwargs))

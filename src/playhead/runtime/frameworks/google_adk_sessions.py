@@ -70,7 +70,7 @@ def _new(old: Values, call: Call) -> Values:
         raise error(f"Session with id {call.session_id} already exists.")
     session_id = call.session_id = call.session_id or str(uuid.uuid4())
     return {
-        "state": dict(call.state or {}),
+        "state": _as_stored(call.state or {}),
         "events": [],
         "(id)": session_id,
         "updated_at": time.time(),
@@ -121,4 +121,10 @@ def _appended(old: Values, call: Call) -> Values:
     """The program's session may hold only the latest events."""
     new = _dump(call.session)
     events = {event["id"]: event for event in (*old.get("events", ()), *new["events"])}
-    return new | {"events": list(events.values())}
+    return new | {"state": _as_stored(new["state"]), "events": list(events.values())}
+
+
+def _as_stored(state: Values) -> Values:
+    """Order the keys as a service returns them: the session's, the app's and then the user's."""
+    keys = sorted(state, key=lambda key: (key.startswith("user:"), key.startswith("app:")))
+    return {key: state[key] for key in keys}

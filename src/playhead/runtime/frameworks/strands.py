@@ -25,6 +25,7 @@ from playhead.runtime.hooking import Hook, find, hook
 
 _EVENTS = "strands.types._events"
 _UNNAMED = "Strands Agents"
+_PROMPT = "(system prompt)"
 _DATA = (str, int, float, list, dict)
 # What the framework itself keeps in an invocation's state.
 _OWN_KEYS = ("agent", "model", "messages", "system_prompt", "tool_config")
@@ -213,7 +214,8 @@ class _State(MutableMapping[str, Any]):
 
     def __init__(self, ctx: Any) -> None:
         self.held, self.is_used = ctx.agent.state, False
-        self._invocation = ctx.invocation_state
+        self._agent, self._invocation = ctx.agent, ctx.invocation_state
+        self._prompt_before = ctx.agent.system_prompt_content
         self._invocation_before = repr(self._data())
 
     def was_used(self) -> bool:
@@ -224,12 +226,18 @@ class _State(MutableMapping[str, Any]):
         return {k: v for k, v in items if k not in _OWN_KEYS and not k.startswith(_OWN_PREFIXES)}
 
     def _data(self) -> dict[str, Any]:
-        return {f"({k})": v for k, v in self._users().items() if isinstance(v, _DATA)}
+        data = {f"({k})": v for k, v in self._users().items() if isinstance(v, _DATA)}
+        # Only once the tool has changed it, so that an edit of the program's prompt outdates none.
+        if (prompt := self._agent.system_prompt_content) != self._prompt_before:
+            text = self._agent.system_prompt
+            data[_PROMPT] = text if prompt == [{"text": text}] else prompt
+        return data
 
     @property
     def objects(self) -> tuple[Any, ...]:
-        """What else the program has passed to the invocation."""
-        return tuple(value for value in self._users().values() if not isinstance(value, _DATA))
+        """The agent's tools and model settings, and what else was passed to the invocation."""
+        passed = (value for value in self._users().values() if not isinstance(value, _DATA))
+        return self._agent.tool_registry.registry, vars(self._agent.model).get("config"), *passed
 
     def _all(self) -> dict[str, Any]:
         return {**self.held._data, **self._data()}
@@ -246,6 +254,8 @@ class _State(MutableMapping[str, Any]):
     def __setitem__(self, key: str, value: Any) -> None:
         if key[:1] != "(":
             self.held.set(key, value)
+        elif key == _PROMPT:
+            self._agent.system_prompt = value
         elif isinstance(old := self._invocation.get(key[1:-1]), dict | list) and type(old) is type(
             value
         ):
