@@ -63,7 +63,7 @@ def test_a_cell_replays_after_those_before_it_and_sees_edits(hosted, provider, c
     assert "cannot be read as a notebook" in app.replay(run=thanks.id, exit=2).stderr
 
 
-def test_one_line_records_a_notebook_and_an_export_lacks_the_earlier_cells(hosted, tmp_path):
+def test_one_line_records_a_notebook_and_an_export_carries_the_earlier_cells(hosted, tmp_path):
     app = hosted()
     app.env["PYTHONPATH"] = str(ROOT / "src")
     again = 'agent.ask("Again.")'
@@ -83,8 +83,10 @@ def test_one_line_records_a_notebook_and_an_export_lacks_the_earlier_cells(hoste
     app("export", last.id, "-o", tmp_path / "cell.playhead")
     other = app.elsewhere(tmp_path / "other")
     other("import", tmp_path / "cell.playhead")
-    save(other, CELLS)
-    assert "is not in this workspace" in other.replay("desk.ipynb", exit=2).stderr
+    for name in ("assistant.py", "desk.ipynb"):
+        shutil.copy(app.directory / name, other.directory)
+    assert len(other.runs()) == 1
+    assert "faithful" in other.replay("desk.ipynb").stderr
 
 
 def test_a_terminals_lines_are_cells(hosted):

@@ -10,6 +10,7 @@ from harness import calls, says
 from harness.cli import outline, wait_until
 from harness.provider import Raw
 from harness.servers import run_of, serving
+from playhead.model.runs import Program
 from playhead.team.client.http import Server
 from playhead.team.client.push import push
 
@@ -66,6 +67,29 @@ def test_a_request_brings_the_start_up_that_its_replay_needs(project, playhead, 
     assert "faithful" in laptop.replay("app:app").stderr
     assert (provider.received, project.ids, len(laptop.runs())) == ([], [run_id], 1)
     assert b"owner@example.com" not in project.everything_stored()
+
+
+@pytest.mark.parametrize(
+    "how", [("t2",), ("--follow", "--once", "--sample", "0")], ids=["push", "shipper"]
+)
+def test_an_action_brings_the_earlier_ones_that_it_builds_on(project, how):
+    def action(run_id, *earlier, **fields):
+        entry = {"kind": "request", "protocol": "streamlit", "request": {}, "earlier": [*earlier]}
+        entry["start_up"] = {"run": "", "strand": ""}
+        program = Program(command=("streamlit",), cwd="/app", entry=entry)
+        project.host.recorded(refund(run_id, session="s", program=program, **fields))
+
+    action("t0")
+    action("t1", "t0")
+    project.host("push", "--follow", "--once", "--sample", "0")
+    action("t2", "t0", "t1", status="error")
+    action("t3", "t0", "t1", "t2")
+
+    project.host("push", *how)
+    pulled = project.laptop("pull", "t2")
+
+    assert "lacks" not in pulled.stderr and sorted(project.ids) == ["t0", "t1", "t2"]
+    assert all(map(project.laptop.archive.unlisted, ("t0", "t1", "t2")))
 
 
 def test_pulling_again_doubles_nothing_and_brings_new_labels(project):

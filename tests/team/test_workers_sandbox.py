@@ -7,6 +7,7 @@ from team.test_workers_policy import configured, fitted  # noqa: F401
 from team.working import PROGRAM, recorded
 
 from harness import calls, says
+from playhead.hosts.earlier import recordings_around, with_carried
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import Invocation
@@ -71,6 +72,21 @@ def test_a_question_offers_the_sandbox_if_the_policy_has_it(site, playhead, prov
         assert [trial["path"] for trial in done["trials"]] == [["refund", "refund"]]
         assert (done["trials"][0]["outcome"], done["may_have_written"]) == ("done", False)
         assert (playhead.ran(), playhead.world()) == (["refund 9", "refund 8"], [])
+
+
+def test_earlier_work_that_a_run_carries_is_checked_for_redirects_too(agent_python):
+    run = (recording := recorded(agent_python)).run
+    model = next(step for step in recording.steps if step.kind == "model")
+    response = replace(model.detail.response, status=307, headers=(("location", "//x/"),))
+    steps = (replace(model, detail=replace(model.detail, response=response)),)
+    entry = {"kind": "request", "protocol": "gradio", "request": {}, "earlier": [run.id]}
+    run = replace(run, program=replace(run.program, entry=entry))
+    carrier = with_carried(replace(recording, run=run), [replace(recording, run=run, steps=steps)])
+
+    (earlier,) = recordings_around(carrier.run, lambda _: None)
+
+    with pytest.raises(PlayheadError, match="redirect"):
+        refuse_redirects(RunView(earlier), Settings())
 
 
 def test_a_tool_that_runs_again_by_inference_cannot_be_redirected(agent_python):

@@ -1,7 +1,7 @@
 """The earlier work that a run builds on: a notebook's cells, or a browser session's interactions.
 
 It is done again before the run, to rebuild the program's memory. Its calls are answered from its
-own recordings, which the run's entry names by id. In a kept case the entry holds them instead.
+own recordings, which the run's entry names by id. In a case or an export it holds them instead.
 """
 
 from __future__ import annotations
@@ -34,17 +34,46 @@ def load(listed: Sequence[Any], find: Callable[[str], Recording | None]) -> list
             raise PlayheadError(
                 f"This run builds on what run {each} left in the program's memory, and that run "
                 "is not in this workspace.",
-                "Replay it where it was recorded, or keep it there as a case, which carries both.",
+                "Export or push it again where it was recorded, which carries both.",
             )
         found.append(recording)
     return found
+
+
+def recordings_around(run: Run, find: Callable[[str], Recording | None]) -> list[Recording]:
+    """Return the other recordings that answer calls in this run's replay."""
+    if not (run.program and run.program.entry):
+        return []
+    start_up = find(run.program.start_up or "")
+    listed = [each for name in LISTS for each in run.program.entry.get(name, ())]
+    return [*filter(None, [start_up]), *load(listed, find)]
+
+
+def left_behind(
+    recordings: Sequence[Recording], find: Callable[[str], Recording | None]
+) -> list[Recording]:
+    """Return the recordings that these build on, as far as they are found and not among them."""
+    programs = (each.run.program for each in recordings)
+    needed = dict.fromkeys(each for program in programs if program for each in program.builds_on)
+    present = {each.run.id for each in recordings}
+    found = (find(each) for each in needed if each not in present)
+    return [each for each in found if each and each.run.program and each.run.program.entry]
+
+
+def with_carried(recording: Recording, along: Sequence[Recording]) -> Recording:
+    """Return the recording with those of `along` that it builds on in its program's entry."""
+    if not (along and (program := recording.run.program)):
+        return recording
+    return replace(recording, run=replace(recording.run, program=carrying(program, along)))
 
 
 def carrying(program: Program, recordings: Sequence[Recording]) -> Program:
     """Return the program with these recordings in its entry, in place of their ids."""
     by_id, entry = {each.run.id: each for each in recordings}, dict(program.entry or {})
     for name in entry.keys() & set(LISTS):
-        entry[name] = [_packed(by_id[e]) if isinstance(e, str) else e for e in entry[name]]
+        entry[name] = [
+            _packed(by_id[e]) if isinstance(e, str) and e in by_id else e for e in entry[name]
+        ]
     return replace(program, entry=entry or None)
 
 

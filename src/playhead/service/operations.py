@@ -272,10 +272,14 @@ class Service:
         return keep_case(self.archive.workspace, view, name, checks, **options)
 
     def export(
-        self, runs: Sequence[str], *, forks: bool, redact: bool
+        self, runs: Sequence[str], *, forks: bool, redact: bool, to_replay: bool
     ) -> tuple[list[Recording], dict[str, int] | None]:
-        """Return the recordings to share, and how many values of each kind were redacted."""
+        """Return the recordings to share, and how many values of each kind were redacted.
+
+        With `to_replay`, each carries the earlier actions or cells that it builds on.
+        """
         from playhead.exporters.files import select
+        from playhead.hosts.earlier import left_behind, with_carried
         from playhead.redact.runs import redact_together
         from playhead.workspace.settings import load_settings
 
@@ -285,7 +289,13 @@ class Service:
         for each in recordings:
             if each.run.status == "running":
                 self.notify(f"Run {each.run.id} is still running. The export has its steps so far.")
-        return redact_together(recordings, load_settings()) if redact else (recordings, None)
+        count, replaced = len(recordings), None
+        if to_replay and (along := left_behind(recordings, self.archive.unlisted)):
+            self.notify(f"Earlier actions or cells that go with it, for a replay: {len(along)}.")
+            recordings += along
+        if redact:
+            recordings, replaced = redact_together(recordings, load_settings())
+        return [with_carried(each, recordings[count:]) for each in recordings[:count]], replaced
 
     def _ingest(self) -> None:
         if self.ingests:

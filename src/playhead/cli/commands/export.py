@@ -110,7 +110,9 @@ def command(
 
     service = open_service()
     with Working("Reading" if no_redact else "Reading and redacting"):
-        recordings, replaced = service.export(runs, forks=forks, redact=not no_redact)
+        recordings, replaced = service.export(
+            runs, forks=forks, redact=not no_redact, to_replay=bool(output) and format != "html"
+        )
     ids = [each.run.id for each in recordings]
     what = runs_named(ids)
     if output:

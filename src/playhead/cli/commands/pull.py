@@ -43,8 +43,8 @@ def command(runs: tuple[str, ...], forks: bool, as_json: bool) -> None:
         print_json({"server": server.url, "runs": rows})
     else:
         print_runs([archive.summary(run_id) for run_id in ids[:_MOST_SHOWN]])
-    if lacking := [each.run for each in pulled if each.lacks_start_up]:
-        remark(f"The server lacks the start-up of {runs_named(lacking)}, which a replay may need.")
+    if lacking := [each.run for each in pulled if each.is_incomplete]:
+        remark(f"The server lacks the start-up or earlier work of {runs_named(lacking)}.")
     if known := [each.run for each in pulled if not each.stored]:
         remark(f"Already here, and now with the server's labels: {runs_named(known)}.")
     if stored := [each.run for each in pulled if each.stored]:

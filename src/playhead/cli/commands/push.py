@@ -114,9 +114,9 @@ def _push(
     packing, receipts = Packing(Local(archive.workspace), redaction), []
     with Meter("Pushed", len(runs)) as meter:
         for receipt in Courier(server, meter.piece_done).deliver(packing.parcels(runs)):
-            if receipt.run not in packing.start_ups:
+            if receipt.run not in packing.needed:
                 meter.run_done()
-            if receipt.run not in packing.start_ups or not receipt.arrived:
+            if receipt.run not in packing.needed or not receipt.arrived:
                 receipts.append(receipt)
     receipts += packing.unreadable
     replaced = dict(redaction.replaced) if redaction else None

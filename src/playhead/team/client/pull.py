@@ -19,7 +19,7 @@ from playhead.model.errors import PlayheadError
 from playhead.replay.compare import placeholder_in
 from playhead.system import lock
 from playhead.team.client.http import Server, ServerError, patiently
-from playhead.team.client.push import Progress, start_up_of
+from playhead.team.client.push import Progress, needed_by
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ class Pulled:
 
     run: str
     stored: bool  # False if it was here already.
-    lacks_start_up: bool = False  # It is a request, and its server's own run is not to be had.
+    is_incomplete: bool = False  # A run that its replay needs is not to be had.
 
 
 def pull(server: Server, archive: Archive, refs: Sequence[str], forks: bool = False) -> list[str]:
@@ -58,14 +58,14 @@ class Puller:
     progress: Progress = lambda *_: None
 
     def fetch(self, ids: Sequence[str]) -> Iterator[Pulled]:
-        """Download and store each run. A recorded request also brings its server's start-up run."""
-        start_ups: dict[str | None, bool] = {None: True}
+        """Download and store each run. A host's run also brings those that its replay needs."""
+        is_here = dict.fromkeys(ids, True)
         for run_id in ids:
             copy = self._copy(run_id)
-            if (host := start_up_of(copy.recording.run)) not in start_ups:
-                start_ups[host] = self._start_up(str(host))
+            needed = needed_by(copy.recording.run)
+            is_here |= {each: self._bring(each) for each in needed if each not in is_here}
             (fate,) = self.archive.put([self._sparing_labels(copy)])
-            yield Pulled(run_id, fate == "stored", lacks_start_up=not start_ups[host])
+            yield Pulled(run_id, fate == "stored", is_incomplete=not all(map(is_here.get, needed)))
 
     def _sparing_labels(self, copy: Copy) -> Copy:
         """Drop a copy's redacted labels if the run was recorded here, so that
@@ -83,9 +83,9 @@ class Puller:
         run = replace(run, labels=_whole(run.labels))
         return replace(copy, recording=replace(copy.recording, run=run, steps=steps))
 
-    def _start_up(self, run_id: str) -> bool:
+    def _bring(self, run_id: str) -> bool:
         try:
-            self.archive.put([self._copy(run_id)])
+            self.archive.put([self._sparing_labels(self._copy(run_id))])
         except ServerError as error:
             if error.status != 404:
                 raise

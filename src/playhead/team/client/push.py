@@ -159,10 +159,10 @@ class Courier:
 # Which runs belong together.
 
 
-def start_up_of(run: Run) -> str | None:
-    """Return the id of the start-up run that a recorded request needs, or None.
+def needed_by(run: Run) -> list[str]:
+    """Return the ids of the runs that its replay needs: its host's start-up, and earlier work.
 
-    The id's form is checked, since the run may have come from anywhere.
+    Each id's form is checked, since the run may have come from anywhere.
     """
-    host = run.program and run.program.start_up
-    return host if host and is_run_id(host) else None
+    ids = (run.program.start_up, *run.program.builds_on) if run.program else ()
+    return [each for each in dict.fromkeys(ids) if each and is_run_id(each)]

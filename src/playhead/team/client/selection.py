@@ -9,7 +9,7 @@ from playhead.exporters.files import select_ids
 from playhead.model.errors import PlayheadError
 from playhead.redact.pushes import Redaction
 from playhead.team.client.local import Journals, Local, LocalRun
-from playhead.team.client.push import Parcel, Receipt, start_up_of
+from playhead.team.client.push import Parcel, Receipt, needed_by
 
 _MOST_TOGETHER = 100  # Of one family, in memory at once.
 
@@ -27,14 +27,12 @@ class Packing:
     def __init__(self, local: Local, redaction: Redaction | None) -> None:
         self._local, self._redaction = local, redaction
         self._journals = local.journals()
-        self.start_ups: set[str] = set()  # Those that came along unasked.
+        self.needed: set[str] = set()  # Those that came along unasked.
         self.unfinished: list[str] = []
         self.unreadable: list[Receipt] = []
 
     def parcels(self, runs: Sequence[RunSummary]) -> Iterator[Parcel]:
-        """Yield a parcel for each run, family by family, and for each start-up
-        run that one needs.
-        """
+        """Yield a parcel for each run, family by family, after those of the runs that it needs."""
         families: dict[str, list[str]] = {}
         for run in runs:
             families.setdefault(self._local.family(run), []).append(run.id)
@@ -42,10 +40,10 @@ class Packing:
         for family, ids in families.items():
             for at in range(0, len(ids), _MOST_TOGETHER):
                 found = self._read(ids[at : at + _MOST_TOGETHER])
-                for host in (start_up_of(each.recording.run) for each in found):
-                    if host and host not in asked and host not in self.start_ups:
-                        self.start_ups.add(host)
-                        for own in self._read([host]):
+                for needed in (n for each in found for n in needed_by(each.recording.run)):
+                    if needed not in asked and needed not in self.needed:
+                        self.needed.add(needed)
+                        for own in self._read([needed]):
                             yield from self._packed(self._local.family(own.recording.run), [own])
                 self.unfinished += (each.recording.run.id for each in found if each.goes_on)
                 yield from self._packed(family, found)

@@ -16,7 +16,7 @@ from playhead.team.client.http import Server, ServerError, Warn
 from playhead.team.client.ledger import Ledger, LedgerEntry
 from playhead.team.client.local import Journals, Local, LocalRun, changed_since
 from playhead.team.client.pull import named
-from playhead.team.client.push import ONLY_LABELS, Courier, Parcel, Receipt, start_up_of
+from playhead.team.client.push import ONLY_LABELS, Courier, Parcel, Receipt, needed_by
 from playhead.team.client.sampling import Sampling
 from playhead.team.client.selection import packed
 
@@ -62,7 +62,7 @@ class Shipper:
         self._archive = Archive(local.database, local.workspace, warn=say)
         self._pace = Pace()
         self._files: dict[str, Journals] = {}  # Of every run that is not settled, in this round.
-        self._hosts: set[str] = set()
+        self._needed: set[str] = set()  # By the replay of a run that is sent.
         self._on_the_way: dict[
             str, tuple[LedgerEntry, bool, float]
         ] = {}  # If it goes on, and its cost.
@@ -75,7 +75,7 @@ class Shipper:
         has_news = self._note_changes()
         self._files = dict.fromkeys(self._ledger.pending(), Journals()) | self._local.journals()
         self._pace.keep_only(self._files)
-        self._hosts &= self._files.keys()
+        self._needed &= self._files.keys()
         due = filter(self._is_due, list(self._files))
         while chunk := list(islice(due, _CHUNK)):
             try:
@@ -114,7 +114,7 @@ class Shipper:
         return self._pace.is_due(run_id, files.size, time.monotonic(), alive=files.alive)
 
     def _parcels(self, run_id: str) -> Iterator[Parcel]:
-        """Yield a run's parcel if it is to be sent, after that of its server's start-up run."""
+        """Yield a run's parcel if it is to be sent, after those of the runs that it needs."""
         if run_id in self._on_the_way or run_id in self._settled:
             return
         try:
@@ -132,20 +132,27 @@ class Shipper:
             return
         cost = time.process_time() - began
         self._on_the_way[run_id] = (LedgerEntry(entry.state, found.version), found.goes_on, cost)
-        if (host := start_up_of(run)) and host in self._files and host not in self._hosts:
-            self._hosts.add(host)  # Its first request shows that its start-up is over.
-            yield from self._parcels(host)
+        for needed in needed_by(run):
+            if (self._settled.get(needed) or self._ledger.entry(needed)).state == "left_out":
+                self._settled.pop(needed, None)
+                self._files.setdefault(needed, Journals())
+            if needed in self._files and needed not in self._needed:
+                self._needed.add(needed)  # A host's first request shows that its start-up is over.
+                yield from self._parcels(needed)
         yield parcel
 
     def _wanted(self, found: LocalRun, entry: LedgerEntry) -> LocalRun | None:
         """Return what to send of a run, or None after settling or postponing it."""
         run_id = found.recording.run.id
-        if entry.version == found.version and entry.state != "begun" and not found.goes_on:
+        is_needed = run_id in self._needed
+        is_settled = entry.state != "begun" and not (is_needed and entry.state == "left_out")
+        if entry.version == found.version and is_settled and not found.goes_on:
             self._settled[run_id] = entry
         elif not found.has_begun and not found.goes_on:
             return self._labels_alone(found)
         elif found.has_begun and (
-            entry.state in ("begun", "sent", "refused")
+            is_needed
+            or entry.state in ("begun", "sent", "refused")
             or self._options.sampling.keeps(found.recording)
         ):
             return found

@@ -28,6 +28,7 @@ from playhead.experiments.documents import Stopped
 from playhead.experiments.jobs import AnswerDocument, choice_of, question_about
 from playhead.experiments.pool import JobIO
 from playhead.experiments.spec import JobSpec, arms_of
+from playhead.hosts.earlier import recordings_around
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Response
@@ -38,7 +39,6 @@ from playhead.replay.plan import Refuse
 from playhead.replay.policy import SANDBOX
 from playhead.service.operations import Service
 from playhead.service.rights import require_portable
-from playhead.team.client.push import start_up_of
 from playhead.team.protocol import Assignment, JobEnding, News
 from playhead.team.worker.config import Configuration, Limits, WorkerProgram
 from playhead.team.worker.policy import WorkerPolicy
@@ -91,8 +91,8 @@ class _Runner:
         service = Service(archive=archive, is_owner=True, ingests=False)
         view = service.view(spec.run)
         fitted = fit(view, spec, job_input.configuration, job_input.program, settings, self._note)
-        if start_up := archive.unlisted(start_up_of(view.run) or ""):
-            refuse_redirects(RunView(start_up), settings)
+        for recording in recordings_around(view.run, archive.unlisted):
+            refuse_redirects(RunView(recording), settings)
         if fitted.may_write:
             self._announce_writes()
         hooks = JobIO(
