@@ -214,3 +214,4 @@ def test_narrowing_finds_the_smallest_groups_in_spite_of_noise(mends, expected):
     found = [list(Narrowing(Flaky(seed, mends)).smallest(range(100))) for seed in range(200)]
 
     assert sum(set(expected) <= set(each) for each in found) >= 170
+    assert sum(any(len(group) > len(expected[0]) for group in each) for each in found) <= 2

@@ -83,7 +83,10 @@ class Hunt:
             return True
         sweeps = [self._differences] if self._passing else []
         sweeps += [self._given, self._asked, self._swapped]
-        nearest_first = self._steps[::-1]
+        # What comes after a reply that is mostly better when asked again only follows from it.
+        found = self._blame.finding(self._bench.pool.trials).step
+        last = found if found and self._mostly_passes(found) else None
+        nearest_first = [step for step in self._steps[::-1] if last is None or step.n <= last]
         for steps in (nearest_first[:_NEAR], nearest_first[_NEAR:]):
             for groups in sweeps:
                 if any(self._settles(step, groups) for step in steps):
@@ -106,6 +109,10 @@ class Hunt:
         self._has_searched_steps = True
         passes = self._search_steps(len(self._bench.pool.trials) + self._bench.runs_left * 2 // 3)
         return passes >= 0.8
+
+    def _mostly_passes(self, step: int) -> bool:
+        counts = counts_of(self._bench.trials("", step))
+        return 2 * counts.passed > counts.total
 
     def _search_steps(self, budget: int) -> float:
         """Search for the last step from which the run can pass, and return how often it does."""
@@ -174,6 +181,8 @@ class Hunt:
             sources = {change.said_at for lead in leads for change in lead.finding.changes}
             if any(self._is_unlucky(s) for s in self._steps if s.n in sources):
                 return True
+            if any(self._mostly_passes(n) for n in sources if n):
+                return bool(self._all_suspects(leads, "it only repeats an earlier reply"))
             if not (earlier := self._upstream(leads)):
                 break
             for lead in leads:

@@ -64,7 +64,13 @@ class Narrowing(Generic[T]):
         # Each half holds something that is enough to bring the recorded reply about.
         first = self._first(left, (*beside, *right))
         second = first and self._first(right, (*beside, *first))
-        return (*first, *second) if first and second else None
+        if not (first and second):
+            return None
+        # Bad luck may have cleared a half that was enough, and the other would be named with it.
+        alone = (
+            each for each in (first, second) if self._does((*beside, *each), _SURE, 3 * _CLEAR)
+        )
+        return next(alone, (*first, *second))
 
     def _does(self, group: Group[T], high: float, low: float) -> bool:
         """Try a group until its evidence passes a bound, and return whether it moves the reply."""
