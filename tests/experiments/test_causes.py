@@ -9,9 +9,11 @@ from experiments.agents import desk, results, team
 
 from harness import calls, says
 from playhead.archive.store import Archive
+from playhead.experiments.causes.evidence import is_proof
 from playhead.experiments.causes.narrowing import Narrowing
 from playhead.experiments.causes.splitting import parts_of
 from playhead.experiments.history import experiment_of
+from playhead.experiments.statistics import Counts
 from playhead.workspace.location import Workspace
 
 NO_REFUND = ("--check", "not called('refund')")
@@ -184,6 +186,11 @@ def test_an_edit_that_sends_the_agent_in_circles_is_stopped(playhead, provider):
 )
 def test_a_text_is_split_into_sentences_and_fields(text, parts):
     assert [part.text for part in parts_of(text)] == parts
+
+
+def test_what_a_run_mostly_passes_with_is_no_cause():
+    assert is_proof(Counts(0, 4), Counts(4, 0), 1)
+    assert not is_proof(Counts(15, 5), Counts(20, 0), 1)
 
 
 class Flaky:

@@ -25,9 +25,12 @@ _MENDS: dict[documents.How | None, str] = {
 
 
 def is_proof(before: Counts, after: Counts, among: int) -> bool:
-    """Return whether an edit, as one of so many that were put up, mends a failure."""
+    """Return whether an edit, as one of so many that were put up, mends a failure.
+
+    What a run mostly passes with is no cause, even if the run passes more often without it.
+    """
     found = compare(after, before, among=among)
-    return found.is_significant and found.bounds[0] > 0 and after.bounds[0] >= 0.5
+    return found.is_significant and before.bounds[1] < 0.5 <= after.bounds[0]
 
 
 @dataclass(frozen=True, slots=True)

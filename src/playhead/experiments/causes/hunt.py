@@ -338,6 +338,8 @@ class Hunt:
             before = counts_of(self._bench.fill(probe.unedited, size))
             if is_proof(before, after, self._claims):
                 return True
+            if before.total >= ENOUGH_FOR_A_REPLY and self._mostly_passes(probe.step.n):
+                return False
         return False
 
     def _suspect(self, finding: Finding, why: str) -> None:
