@@ -30,6 +30,17 @@ def test_the_results_that_a_task_waits_for_are_answered(hosted):
     assert app.lines("notices.txt") == ["<Help. / [1, 2]>"]
 
 
+def test_a_fork_never_gets_the_result_of_a_task_with_other_arguments(hosted):
+    app = hosted("tasks.py")
+    work(app, "threads", "-c", "import tasks; tasks.measure.delay()")
+    (run,) = app.runs()
+
+    assert "faithful" in app.replay().stderr
+    assert app.fork("--at", "model#1", run=run.id).json["status"] == "ok"
+    other = app("fork", run.id, "--at", "model#1", "--reply", "Another.", exit=2)
+    assert "waits for a result that was not recorded" in other.stderr
+
+
 @pytest.mark.parametrize("pool", ["prefork", "threads", "solo"])
 def test_each_task_that_calls_a_model_is_a_run_that_sends_nothing_again(hosted, provider, pool):
     app = hosted("tasks.py")

@@ -51,6 +51,13 @@ def gather(self):
     raise self.replace(notify.si(Assistant().ask(str(sums))))
 
 
+@app.task
+def measure():
+    fixed = (add.s(1, 1) | add.s(1)).delay().get(disable_sync_subtasks=False, interval=0.05)
+    length = add.delay(len(Assistant().ask("Hi.")), fixed)
+    notify(length.get(disable_sync_subtasks=False, interval=0.05))
+
+
 if __name__ == "__main__":
     chain = app.signature("tasks.answer", [sys.argv[1]], {"tone": "Dry:"}) | review.s()
     print(chain.delay().get(timeout=200, interval=0.05))

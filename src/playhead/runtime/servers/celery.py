@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from playhead.model.values import as_text, is_lossy, plain
 from playhead.runtime.console import watch_stdout
@@ -34,6 +35,7 @@ _READS = (
 # Apps make their clients at this signal, which only some pools send.
 _SET_UP = "celery.signals:worker_process_init"
 _was_set_up = threading.Event()
+_sent: WeakKeyDictionary[object, dict[str, Any]] = WeakKeyDictionary()  # A run's tasks, by id.
 
 
 def install(_: ModuleType) -> None:
@@ -148,6 +150,9 @@ def _send(
 
     asked = {"args": _bare(args or ()), "kwargs": _bare(kwargs or {})}
     task_id = run_tool(begin_tool(where, name, asked, "local"), body)
+    if not where.tool:  # A group has drawn its members' ids, which a replay's step does not return.
+        ids = filter(None, (as_text(task_id), options.get("task_id")))
+        _sent.setdefault(where.run, {}).update(dict.fromkeys(ids, {"task": name, **asked}))
     return sent[0] if sent else (options.get("result_cls") or app.AsyncResult)(task_id)
 
 
@@ -157,7 +162,9 @@ def _read(read: Any, result: Any, /, *args: Any, **kwargs: Any) -> Any:
         return read(result, *args, **kwargs)
     # Which `join` serves a group's `get` depends on the backend, and a replay has another.
     name = f"{type(result).__name__}.{'state' if 'meta' in read.__name__ else 'get'}"
-    effect = begin_tool(where, name, {}, "local")
+    effect = begin_tool(
+        where, name, {"of": _tasks_behind(result, _sent.get(where.run, {}))}, "local"
+    )
 
     def body(_: object) -> Any:
         if effect and where.run.controlled:
@@ -169,6 +176,18 @@ def _read(read: Any, result: Any, /, *args: Any, **kwargs: Any) -> Any:
             return read(result, *args, **kwargs)
 
     return run_tool(effect, body)
+
+
+def _tasks_behind(result: Any, sent: dict[str, Any]) -> list[Any]:
+    """Say what a result is of, so that no task is answered with another's.
+
+    That is the tasks which this run has sent for it, or else its id.
+    """
+    if (members := getattr(result, "results", None)) is not None:
+        return [task for each in members for task in _tasks_behind(each, sent)]
+    if result.id in sent:
+        return [sent[result.id]]
+    return _tasks_behind(result.parent, sent) if result.parent is not None else [result.id]
 
 
 def _resend(_: Any, worker: Any, /) -> None:
