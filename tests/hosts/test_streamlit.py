@@ -108,6 +108,16 @@ def test_pages_forms_uploads_callbacks_fragments_and_interrupted_reruns_replay(h
         assert archive.execute(unlisted).fetchone() == (0,)
 
 
+def test_a_rerun_that_stops_itself_was_not_interrupted(hosted):
+    app = hosted("browser.py")
+    page = "import streamlit as st, assistant\nif text := st.chat_input():\n"
+    app.write("page.py", f"{page}    st.write(assistant.Assistant().ask(text))\nst.stop()\n1 / 0")
+    (run,) = browse(app, "page.py", ["ann", "chat", "chat_input", "Hi."])
+
+    assert run.status == "ok"
+    assert "faithful" in app.replay().stderr
+
+
 def test_each_rerun_has_its_tool_as_a_step_while_sessions_overlap(hosted):
     app = hosted("plain_page.py", "browser.py")
     said = [("ann", "A refund."), ("ann", "Another refund."), ("bob", "His refund.")]

@@ -152,7 +152,7 @@ def _send(
     task_id = run_tool(begin_tool(where, name, asked, "local"), body)
     if not where.tool:  # A group has drawn its members' ids, which a replay's step does not return.
         ids = filter(None, (as_text(task_id), options.get("task_id")))
-        _sent.setdefault(where.run, {}).update(dict.fromkeys(ids, {"task": name, **asked}))
+        _sent.setdefault(where.run, {}).update({key: {"task": name, **asked} for key in ids})
     return sent[0] if sent else (options.get("result_cls") or app.AsyncResult)(task_id)
 
 

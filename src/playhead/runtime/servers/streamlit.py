@@ -81,6 +81,7 @@ def install(streamlit_bootstrap: ModuleType) -> None:
         Hook("streamlit.runtime.app_session:AppSession.__init__", _new_session),
         Hook(f"{_RUNNER}:ScriptRunner._run_script", _run_script, "rerun_data"),
         Hook(f"{_RUNNER}:ScriptRunner.request_rerun", _request_rerun),
+        Hook(f"{_RUNNER}:ScriptRunner.request_stop", _request_stop),
         Hook(f"{_RUNNER}:exec_func_with_error_handling", _execute, "func"),
         Hook("streamlit.runtime.scriptrunner.script_cache:ScriptCache.get_bytecode", _compile),
         Hook(f"{_CONTEXT}:ScriptRunContext.enqueue", _enqueue, "msg"),
@@ -125,6 +126,11 @@ def _request_rerun(request: Any, runner: Any, /, *args: Any, **kwargs: Any) -> A
     return request(runner, *args, **kwargs)
 
 
+def _request_stop(request: Any, runner: Any, /) -> Any:
+    runner._playhead_stopped = True  # From outside: `st.stop()` does not come this way.
+    return request(runner)
+
+
 def _run_script(run_script: Any, runner: Any, /, rerun_data: Any) -> None:
     session = getattr(runner._pages_manager, "_playhead", None)
     if not (session and (rerun := _begin(session, runner, rerun_data))):
@@ -165,12 +171,14 @@ def _check(check: Any, runner: Any) -> Any:
     if stop and isinstance(rerun.unit, Repeat):
         is_due = rerun.unit.is_earlier and rerun.checks >= stop["checks"]
         if is_due or rerun.passes > stop["passes"]:
-            runner._requests.request_stop()
+            runner.request_stop()
     request = check()
-    if request and (request.type.name == "STOP" or runner._playhead_asked):
+    if request and request.type.name == "STOP":
+        if hasattr(runner, "_playhead_stopped"):
+            rerun.interrupted()
+    elif request and runner._playhead_asked:
         rerun.interrupted()
-        if request.type.name != "STOP":
-            runner._playhead_asked, runner._playhead_next = False, request.rerun_data
+        runner._playhead_asked, runner._playhead_next = False, request.rerun_data
     return request
 
 
