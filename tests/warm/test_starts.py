@@ -11,6 +11,7 @@ import pytest
 
 from harness import desk
 from harness.cli import wait_until
+from harness.envs import python_of
 from harness.terminal import Terminal
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has warm starts")
@@ -197,6 +198,7 @@ UNFIT = {
     "makes a call or starts a process": "import subprocess; subprocess.run(['true'])",
     "changes the arguments or the working directory": "os.chdir('/')",
     "seeds the module random": "import random; random.seed(1)",
+    "draws a random value": "import random; style = random.choice('ab')",
     "makes shared memory": "import mmap; memory = mmap.mmap(-1, 10)",
     "looks for mine, which is a module of yours": "import mine",
 }
@@ -235,6 +237,80 @@ def test_a_random_value_of_an_import_that_is_used_is_not_shared(project):
 
     assert len(set(printed)) == 3
     assert hows[2] == "warm in part: importing kit draws a random value that is used later"
+
+
+def test_a_seeded_program_draws_the_same_after_an_import_that_makes_an_id(project):
+    project.install(kit="from random import getrandbits; id = getrandbits(24); draw = getrandbits")
+    project.write("import random; random.seed(1); import kit; print(kit.draw(32))")
+
+    assert project.second() == "warm"
+
+
+def test_numpys_generators_are_seeded_anew_unless_they_were_given_a_seed(project):
+    project.install(
+        kit="""
+        import numpy.random as r
+        by_chance = r, r.default_rng(), r.RandomState()
+        seeded = r.default_rng(2**127 + 1), r.RandomState(1)
+        """,
+        drawing="import kit; kit.by_chance[1].random()",
+    )
+    project.write("import kit, drawing; print(*(g.random() for g in kit.by_chance + kit.seeded))")
+    project.record("--", str(python_of("data")), "agent.py")
+
+    printed, hows = zip(*(project.fork() for _ in range(3)), strict=True)
+
+    assert hows[1:] == ("warm in part: importing drawing draws a random value",) * 2
+    draws = zip(*(each.split() for each in printed), strict=True)
+    assert [len(set(each)) for each in draws] == [3, 3, 3, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "look", ["glob.glob('prompts/*')", "pathlib.Path('prompts/new.md').exists()"]
+)
+def test_a_new_file_that_a_library_looks_for_on_import_is_seen(project, look):
+    project.install(kit=f"import glob, pathlib; found = bool({look})")
+    (project.playhead.directory / "prompts").mkdir()
+    project.write("import os, kit; print(kit.found)")
+    project.fork()
+    assert project.fork() == ("False\n", "warm")
+
+    project.write("", "prompts/new.md")
+
+    assert project.fork()[0] == "True\n"
+
+
+@pytest.mark.parametrize(
+    "first", ["", "sys.excepthook = print", "signal.signal(signal.SIGUSR1, print)"]
+)
+def test_a_librarys_hooks_and_handlers_take_effect_when_it_is_imported(project, first):
+    project.install(
+        kit="""
+        import atexit, signal, sys
+        def hook(*_): pass
+        replaced = sys.excepthook, signal.signal(signal.SIGUSR1, hook)
+        sys.excepthook = hook
+        atexit.register(print, "kit")
+        """
+    )
+    project.write(f"""
+        import atexit, signal, sys
+        def show(): print(sys.excepthook.__name__, callable(signal.getsignal(signal.SIGUSR1)))
+        atexit.register(print, "program")
+        {first}
+        show()
+        if not sys.argv[1:]:
+            import kit
+            print([each is print for each in kit.replaced])
+        show()
+    """)
+    project.fork()
+    assert "kit" not in project.fork(program=["agent.py", "without"])[0]
+
+    printed, how = project.fork()
+
+    assert printed == project.fork("cold")[0]
+    assert (how == "warm") == (not first)
 
 
 EDITS = {

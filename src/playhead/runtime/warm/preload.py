@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import _thread
+import atexit
 import contextlib
 import gc
 import os
 import posix
-import random
 import re
 import stat
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, update_wrapper
 from importlib import import_module
 from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec
 from types import ModuleType
@@ -24,11 +24,15 @@ from playhead.runtime import audit
 from playhead.runtime.context import process
 from playhead.runtime.imports import find_after
 from playhead.runtime.stack import is_user_file
+from playhead.runtime.warm.chance import Generators
 from playhead.runtime.warm.preloaded import (
+    ExitHandler,
     Globals,
     Preloaded,
     Stamp,
     change_environment,
+    kind_of,
+    listing_of,
     members,
     stamp,
 )
@@ -36,7 +40,6 @@ from playhead.runtime.warm.reports import environment, is_basic, is_users
 from playhead.sandbox.layer import Layer, names_in
 from playhead.workspace import paths
 from playhead.workspace.handshake import OF_ONE_RUN, PACKAGE
-from playhead.workspace.location import upwards
 
 if TYPE_CHECKING:
     from playhead.protocol import ImportReport
@@ -55,7 +58,7 @@ class Preloader:
 
     def __init__(self) -> None:
         self.imports: list[Preloaded] = []
-        self._generators: dict[random.Random, bool] = {}  # Whether each was seeded by chance.
+        self.generators = Generators()
         self._stamps: dict[str, Stamp] = {}  # Of the installed files and their directories.
         self._names = set[str]()  # The top-level modules that were looked for.
         self._directories: set[str] = set()  # The user's, where a module could take their place.
@@ -64,6 +67,7 @@ class Preloader:
         self._now: Preloaded | None = None
         self._began = time.time_ns()
         audit.on(("open", "ctypes.dlopen"), self._opens)
+        audit.on(("os.listdir", "os.scandir"), lambda _, args: self._looks(listing_of, args[0]))
         audit.on(
             ("os.fork", "os.forkpty"), lambda *_: self._now and self.refuse("starts a process")
         )
@@ -95,7 +99,7 @@ class Preloader:
         packages = [(space, len(space)) for space in spaces if "__path__" in space]
         loaded = Preloaded(report, before := Globals.now(), before)
         try:
-            with self._watching(loaded):
+            with self._watching(loaded), self.generators.watching(self._faults, loaded.bits):
                 import_module(report["module"])
         except BaseException as error:
             self._faults.append(f"fails with {type(error).__name__}")
@@ -121,9 +125,7 @@ class Preloader:
             if len(space) > size
             for name in list(space)[size:]
         ]
-        if "dotenv" in sys.modules:  # A library may have looked for the file, and found none.
-            places = (os.path.join(each, ".env") for each in upwards(os.getcwd()))
-            loaded.files |= {place: None for place in places if stamp(place) is None}
+        loaded.seen = {(look, path): look(path) for look, path in loaded.seen}
         loaded.after = Globals.now()
         loaded.secure_values, process.secure_values = process.secure_values, []
         self.imports.append(loaded)
@@ -141,17 +143,9 @@ class Preloader:
 
     @contextlib.contextmanager
     def _watching(self, loaded: Preloaded) -> Iterator[None]:
-        """Note what the block reads, and the generators that it seeds."""
+        """Note what the block reads, and what it leaves for Python's exit."""
         variables, arguments = vars(os.environ)["_data"], sys.argv
-        seed, shared, directory = random.Random.seed, vars(random)["_inst"], posix.getcwd()
-
-        def seeding(generator: random.Random, a: Any = None, *rest: Any, **more: Any) -> None:
-            if self._now:
-                self._generators[generator] = a is None
-            if self._now and a is not None and generator is shared:
-                self._faults.append("seeds the module random")
-            seed(generator, a, *rest, **more)
-
+        directory = posix.getcwd()
         watched = _Variables(variables), _Arguments(arguments)
         watched[0].reader = watched[1].reader = self._now = loaded
         with contextlib.ExitStack() as stack:
@@ -159,8 +153,9 @@ class Preloader:
                 (os.environ, "_data", watched[0]),
                 (os.environb, "_data", watched[0]),
                 (sys, "argv", watched[1]),
-                (random.Random, "seed", seeding),
-                (random, "seed", partial(seeding, shared)),
+                (os, "stat", _Heard(os.stat, self._stats)),
+                (atexit, "register", _Heard(atexit.register, self._registers)),
+                (atexit, "unregister", _Heard(atexit.unregister, self._unregisters)),
                 (tempfile, "_get_default_tempdir", _temporary_directory),
                 (sys, "dont_write_bytecode", True),
             ):
@@ -199,6 +194,28 @@ class Preloader:
             else:
                 self._note_installed([path])
 
+    def _stats(self, path: object = None, *_: Any, **__: Any) -> None:
+        self._looks(kind_of, path)
+
+    def _looks(self, look: Callable[[str], object], at: object) -> None:
+        if self._now and isinstance(at, str | bytes | os.PathLike):
+            path = os.path.abspath(os.fsdecode(at))
+            ours = PACKAGE, process.handshake["sandbox"]["directory"]
+            if paths.is_system(path) or path.startswith(ours) or not is_user_file(f"{path}/"):
+                return
+            # Python lists those for modules and distributions, which `_shadowed` looks after.
+            if look is kind_of or path not in self._directories:
+                self._now.seen[look, path] = None
+
+    def _registers(self, function: Any, /, *args: Any, **kwargs: Any) -> None:
+        module = str(sys._getframe(2).f_globals.get("__name__"))
+        if self._now and not is_basic(module):  # Python's own modules are not hidden.
+            self._now.at_exit.append(ExitHandler(module, function, args, kwargs))
+
+    def _unregisters(self, function: Any, /) -> None:
+        for each in (*self.imports, self._now) if self._now else ():
+            each.at_exit = [handler for handler in each.at_exit if handler.function != function]
+
     def _note_installed(self, files: list[str]) -> None:
         for file in files:
             if file and file not in self._stamps:
@@ -233,15 +250,23 @@ class Preloader:
         is_changed = any(stamp(path) != then for path, then in self._stamps.items())
         return is_changed or self._shadowed() is not None
 
-    def seed_again(self) -> None:
-        """In an execution: give the libraries' generators a random state of its own."""
-        for generator, is_by_chance in self._generators.items():
-            if is_by_chance:
-                generator.seed()
-        for each in self.imports:
-            numpy = members(each.modules.get("numpy.random.mtrand")).get("_rand")
-            if numpy and getattr(numpy._bit_generator, "_seed_seq", None):  # Nobody has seeded it.
-                numpy.seed()
+
+class _Heard:
+    """Stands in for a built-in function, and equals it: `os.supports_fd` is a set of those."""
+
+    def __init__(self, real: Callable[..., Any], hear: Callable[..., None]) -> None:
+        update_wrapper(self, real)
+        self._real, self._hear = real, hear
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        self._hear(*args, **kwargs)
+        return self._real(*args, **kwargs)
+
+    def __eq__(self, other: object) -> bool:
+        return self._real == other
+
+    def __hash__(self) -> int:
+        return hash(self._real)
 
 
 class _Variables(dict[bytes, bytes]):

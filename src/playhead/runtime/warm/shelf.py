@@ -25,12 +25,9 @@ from playhead.runtime.imports import find_after
 from playhead.runtime.patch import patch
 from playhead.runtime.stack import START, hide_frames
 from playhead.runtime.warm.preload import Preloader
-from playhead.runtime.warm.preloaded import Preloaded, members
+from playhead.runtime.warm.preloaded import HOOKS, Preloaded, members
 from playhead.runtime.warm.reports import Reporter
 from playhead.workspace import handshake
-
-# Python looks these up each time, and libraries leave them to the program.
-_HOOKS = ("excepthook", "displayhook", "unraisablehook", "breakpointhook", "showwarning")
 
 
 class Originals:
@@ -64,7 +61,7 @@ class Originals:
 
 def _counts(name: str, value: object) -> bool:
     is_code = callable(value) or type(value) is ModuleType or name in ("stdout", "stderr")
-    return is_code and name not in _HOOKS
+    return is_code and name not in HOOKS
 
 
 def _is_our_hook(value: object) -> bool:
@@ -157,6 +154,7 @@ class Shelf(Reporter):
             environ = handshake.environment(environ, process.handshake)
             os.execve(sys.executable, [sys.executable, *command[1:]], environ)
         rest = {name: module for each in self._hidden for name, module in each.modules.items()}
+        at_exit = [handler for each in self._hidden for handler in each.at_exit]
         self._hidden.clear()
         native = {name for name, module in rest.items() if _is_native(module)}
         whole = {_top(name) for name in native} - {_top(first)}
@@ -165,6 +163,9 @@ class Shelf(Reporter):
                 sys.modules.setdefault(name, module)
                 parent, _, child = name.rpartition(".")
                 members(sys.modules.get(parent)).setdefault(child, module)
+        for handler in at_exit:
+            if _top(handler.module) in whole:
+                handler.register()
 
 
 def _top(name: str) -> str:

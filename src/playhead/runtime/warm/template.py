@@ -176,7 +176,7 @@ class _Template:
         os.write(status, pack_frame({"pid": os.getpid()}))
         for fd in (status, *streams, *fds[5:]):
             os.close(fd)
-        self._preloader.seed_again()
+        self._preloader.generators.seed_again()
         gc.set_threshold(*self._threshold)
         start.join()
         _move_sqlites_temporary_files()
