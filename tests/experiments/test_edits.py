@@ -227,6 +227,20 @@ for text in ("I am allergic to nuts.", "Hello?", "Suggest a cake."):
 """
 
 
+def test_a_dropped_message_goes_back_to_the_agent_that_lost_it(playhead, provider):
+    routing = '[{"role": "system", "content": "Route."}, said[-1]]'
+    routed = f'    client.post(URL, json={{"model": "m", "messages": {routing}}})\n    body ='
+    playhead.write("window.py", WINDOW.replace("    body =", routed))
+    provider.script(then=lambda received: says(f"{received.prompt.system} Done."))
+    playhead.record("window.py")
+
+    playhead.fork("--restore", "allergic")
+
+    router, baker = (call.prompt.messages for call in provider.model_calls[-2:])
+    assert [message.text for message in router] == ["Route.", "Suggest a cake."]
+    assert [message.text for message in baker[:2]] == ["Bake.", "I am allergic to nuts."]
+
+
 def test_a_dropped_message_is_put_back(playhead, provider):
     playhead.write("window.py", WINDOW)
     provider.script(says("Noted."), says("Hi."), says("Walnut."))

@@ -17,7 +17,7 @@ from typing import Any, Literal
 
 from playhead import dialects
 from playhead.dialects.providers import parse_dialect
-from playhead.inspector.context_edits import context_edits, require_found
+from playhead.inspector.context_edits import context_edits, losing_agents_start, require_found
 from playhead.inspector.control import control_advice, seen_in, uncontrolled_tools
 from playhead.inspector.view import RunView
 from playhead.journal.files import new_id
@@ -65,6 +65,9 @@ def plan_fork(view: RunView, spec: ForkSpec, settings: Settings) -> Plan:
     request_edits = list(_request_edits(view, spec))
     passages = (spec.drop, spec.replace, spec.restore)
     anchor = _anchor(view, spec, has_request_edits=bool(request_edits or any(passages)))
+    others = (spec.input, spec.state, request_edits, spec.drop, spec.replace)
+    if spec.restore and not (spec.at or any(others)):
+        anchor = losing_agents_start(view, spec.restore[0]) or anchor
     tape = tape_of(view, settings)
     if anchor is None:
         return Plan(

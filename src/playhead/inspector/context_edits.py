@@ -23,6 +23,7 @@ from playhead.model.errors import PlayheadError
 from playhead.model.messages import Message, ToolCall
 from playhead.model.steps import EXCHANGES, Step, is_embedding, value_of
 from playhead.model.values import as_text, plain
+from playhead.replay.plan import is_same_prompt
 
 _MOST_GAPS = 12  # Calls that share only a system prompt may as well be of other conversations.
 _SHORTEST_CUT = 20  # Characters that have to be left of a result, to know it by its start.
@@ -110,7 +111,9 @@ def _restoring(view: RunView, anchor: Step, text: str) -> Restore | ReplaceText:
         case [str(left), str(whole)], _:
             return ReplaceText(left, whole)
     lacked: list[Dropped] = []
-    for step in later if text.strip() else ():
+    by_step = calls_by_step(view)
+    own_first = sorted(later, key=lambda s: not _is_same_agent(by_step[s.id], by_step[later[0].id]))
+    for step in own_first if text.strip() else ():
         lacked = dropped(view, step)
         found = [each for each in lacked if each.text == text]
         if found := found or [each for each in lacked if text in each.text]:
@@ -121,6 +124,22 @@ def _restoring(view: RunView, anchor: Step, text: str) -> Restore | ReplaceText:
         f"“{excerpt(text)}”.",
         f"Dropped are: {listed}" if listed else "Give it some words of a message that was lost.",
     )
+
+
+def losing_agents_start(view: RunView, text: str) -> Step | None:
+    """Return the first call of the agent that has lost a message with this text, if one has.
+
+    A router lacks every earlier turn too, but it is the chat that was meant to have them.
+    """
+    chats = [call for call in calls(view) if not is_embedding(call.step)]
+    for call in sorted(chats, key=lambda each: (not each.previous, -each.step.n)):
+        if any(text in each.text for each in dropped(view, call.step)):
+            return next(each.step for each in chats if _is_same_agent(each, call))
+    return None
+
+
+def _is_same_agent(one: ModelCall, other: ModelCall) -> bool:
+    return one.agent == other.agent and is_same_prompt(one.prompt.system, other.prompt.system)
 
 
 def written(edit: Restore) -> str:
