@@ -1,6 +1,6 @@
 """Node programs, which get a hook of their own."""
 
-from harness import Raw, says
+from harness import Raw, calls, says
 from harness.cli import KEY, outline
 
 
@@ -65,3 +65,24 @@ def test_calls_at_the_same_time_end_in_the_recorded_order(project, provider):
     )
     assert project("run", "agent.mjs").stdout == project.replay().stdout
     assert len(provider.received) == 12
+
+
+def test_a_tools_post_is_answered_with_another_time_and_key_but_not_another_amount(
+    project, provider
+):
+    provider.script(calls("refund", amount=20), says("Done."))
+    project("run", "refunder.mjs")
+    run, program = project.show(), (project.directory / "refunder.mjs").read_text()
+
+    provider.script(calls("refund", amount=20), says("Done again."))
+    project.replay()
+    assert project.fork("--at", "1").json["status"] == "ok"
+
+    project.write("refunder.mjs", program.replace("{ amount, at", "{ amount: amount * 100, at"))
+    assert "2000" in project.replay(run=run["id"], exit=3).stderr
+    provider.script(says("Done once more."))
+    assert project.fork("--at", "model#2", run=run).json["status"] == "ok"
+    twice = "await refund({ amount: 20 }); const result"
+    project.write("refunder.mjs", program.replace("const result", twice))
+    assert "POST" in project.replay(run=run["id"], exit=3).stderr
+    assert provider.hits("/refunds") == []

@@ -23,10 +23,12 @@ from playhead.model.messages import Reply, Text
 from playhead.model.runs import Program
 from playhead.model.steps import EXCHANGES, Step, asker_of, is_proxied, is_unskippable, response_of
 from playhead.model.values import plain
+from playhead.replay.compare import first_difference
 from playhead.replay.plan import Decision, Live, Plan, Reuse, Substitute
 from playhead.replay.policy import only_asks_provider
 from playhead.replay.progress import Progress
 from playhead.replay.tape import Tape
+from playhead.replay.volatile import with_recorded_chance
 from playhead.workspace.agent_state import known_in, names_in
 
 if TYPE_CHECKING:
@@ -114,7 +116,8 @@ def has_a_turn(tape: Tape, step: Step) -> bool:
 def decide_aside(plan: Plan, progress: Progress, step: Step) -> Decision | None:
     """Decide a side call, or a call inside a tool whose result is given. Else return None.
 
-    Neither is a divergence, and neither is sent unless it only asks the provider.
+    Neither is sent unless it only asks the provider. Neither is a divergence, but for a write that
+    the user's own code makes otherwise in a replay.
     """
     if not (is_proxied(step) and step.kind in EXCHANGES):
         return None
@@ -141,10 +144,48 @@ def decide_aside(plan: Plan, progress: Progress, step: Step) -> Decision | None:
         return None
     if not (is_side or tool in progress.given):
         return None
+    alike = [] if is_side or _mcp_method(step) else _unused_in_tools(tape, progress, step)
+    twin = _twin(tape, alike, step)
+    if twin and twin.status in ("ok", "error"):
+        return Reuse(recorded=twin, outcome=twin)
+    if not (twin or is_side or _mcp_method(step)) and _is_checked(plan, progress, step, tool):
+        return None
     if found := _recorded(tape, progress, step, is_side=is_side):
         return found
+    # The tool's result is given anyway, and an error might end the program.
+    if usual := next((r for r in map(response_of, alike) if r and not r.partial), None):
+        return _answered(step, usual)
     # With 405 an MCP server says that it has no stream of its own. Clients retry a 5xx.
     return _answered(step, json_response(_NOT_SENT, 405 if is_side else 403))
+
+
+def _unused_in_tools(tape: Tape, progress: Progress, step: Step) -> list[Step]:
+    """Return the unused calls that recorded tools made to this call's address."""
+    unused = (s for s in tape.steps if s.kind == "http" and s.id not in progress.used)
+    return [s for s in unused if tape.tree.scope(s) and _address(s) == _address(step)]
+
+
+def _twin(tape: Tape, alike: list[Step], step: Step) -> Step | None:
+    """Return the one that asks the same, if need be with other times and random ids."""
+    if same := next((s for s in alike if tape.asks_the_same(s, step)), None):
+        return same
+    for each in alike:
+        then, now = tape.forms.of(each), tape.forms.of(step)
+        if not first_difference(then, with_recorded_chance(then, now), (), {}):
+            return each
+    return None
+
+
+def _is_checked(plan: Plan, progress: Progress, step: Step, tool: str | None) -> bool:
+    """Return whether a tool's call has to be in the recording.
+
+    A tool that was refused a connection may well go another way, and a coding CLI's commands are
+    not the program.
+    """
+    assert step.kind in EXCHANGES
+    is_own_write = bool(step.source) and step.detail.asked.method not in _SAFE_METHODS
+    is_excused = plan.is_fork or tool in progress.cut_off or known_in(plan.tape.recording.run)
+    return is_own_write and not is_excused
 
 
 def _served_tool(progress: Progress, step: Step) -> str | None:

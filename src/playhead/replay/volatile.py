@@ -1,6 +1,7 @@
 """What times, ids and other values that may differ in every run look like."""
 
 import re
+from typing import Any
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
 DATE = (
@@ -26,3 +27,20 @@ VALUE = re.compile(
 )
 # The name of a field that is new in every call.
 CHANCE_NAME = re.compile(r"(?i)idempot|nonce|timestamp|\bpid\b|(?:request|trace|correlation).?id")
+
+
+def with_recorded_chance(recorded: Any, now: Any, name: str = "") -> Any:
+    """Return JSON with the recorded value wherever the two differ only in times and random ids."""
+    if isinstance(recorded, dict) and isinstance(now, dict):
+        return {key: with_recorded_chance(recorded.get(key), now[key], key) for key in now}
+    if isinstance(recorded, list) and isinstance(now, list) and len(recorded) == len(now):
+        return [with_recorded_chance(a, b, name) for a, b in zip(recorded, now, strict=True)]
+    if recorded is None or isinstance(now, dict | list):
+        return now
+    then, today = (VALUE.sub(_unless_chosen, repr(each)) for each in (recorded, now))
+    return recorded if then == today or CHANCE_NAME.search(name) else now
+
+
+def _unless_chosen(value: re.Match[str]) -> str:
+    """Blank a value, unless it is short enough to be an amount or an order's number."""
+    return "" if value.lastgroup == "time" or len(value[0].partition(".")[0]) >= 10 else value[0]
