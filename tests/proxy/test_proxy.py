@@ -233,3 +233,21 @@ def test_each_call_on_one_connection_is_sent_once(project, provider):
     assert "One." in recorded.stdout and "Two." in recorded.stdout
     assert len(provider.received) == 2
     assert project.outline() == ["model", "model"]
+
+
+def test_a_replay_and_a_case_need_no_address_variable_and_a_fork_is_given_none(project, provider):
+    provider.script(says("Lisbon"))
+    project.env["LLM_URL"] = f"{provider.url}/to/ann.lee%40corp.com"
+    project.env["MODEL_URL"] = f"{provider.url}/{KEY}"
+    project(*SCRIPT, "-o", "/dev/null")
+    project("keep", "last", "--name", "asked")
+    case = (project.directory / "tests/cases/asked.playhead.json").read_text()
+    assert KEY not in case and "ann.lee" not in case
+    del project.env["OPENAI_BASE_URL"]
+
+    provider.script()
+    project.replay()
+    project("test")
+    stopped = project.fork("--at", "1", exit=2)
+    assert "before its first call" in stopped.stderr and "OPENAI_BASE_URL" in stopped.stderr
+    assert provider.received == []

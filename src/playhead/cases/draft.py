@@ -42,6 +42,8 @@ def redacted_for_case(
     bare = Run(id=run.id, status=run.status, exit_code=run.exit_code, result=run.result)
     extra: Any = {name: value for name, value in run.extra.items() if name in _OF_A_CASE}
     bare = replace(bare, program=replace(program, cwd=""), rewrites=run.rewrites, extra=extra)
+    if "addresses" in run.environment:
+        bare = replace(bare, environment={"addresses": run.environment["addresses"]})
     redacted = redact(replace(recording, run=bare), load_settings(program.cwd), builds_on)
     recording = with_fingerprints(redacted.recording, redacted.values, salt, earlier)
     assert recording.run.program

@@ -219,6 +219,7 @@ class _Program(TypedDict, total=False):
     directory: Required[str]
     interpreter: str
     credentials: list[str]
+    addresses: dict[str, str]
     hash_seed: Annotated[str, MustBe("text of up to 10 digits", pattern="^[0-9]{1,10}$")]
     runtime: int
     terminal: dict[str, Any]

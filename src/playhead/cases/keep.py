@@ -109,9 +109,8 @@ def keep_case(
     builds_on = earlier.load(runs.builds_on, Archive.open(workspace).unlisted)
     redacted = redacted_for_case(recording, runs, salt, builds_on=builds_on)
     assert redacted.recording.run.program
-    head["program"] = write_program(
-        redacted.recording.run.program, runs.cwd, view.run.environment, path
-    )
+    environment = {**view.run.environment, **redacted.recording.run.environment}
+    head["program"] = write_program(redacted.recording.run.program, runs.cwd, environment, path)
     checked = live.of_run(RunView(redacted.recording))
     has_output = not any(map(is_foreign, view.steps))
     case = Case(path, head, checked.answers, with_edits(redacted.recording, rerun), has_output)

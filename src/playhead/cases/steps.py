@@ -259,7 +259,7 @@ def renamed(value: Any, names: dict[str, str]) -> Any:
 
 # A case's program, with no path in it that a clone in another place would lack.
 
-_OF_THE_RUNTIME = ("hash_seed", "runtime", "terminal", "time_zone")
+_OF_THE_RUNTIME = ("addresses", "hash_seed", "runtime", "terminal", "time_zone")
 
 
 def portable(program: Program) -> Program:

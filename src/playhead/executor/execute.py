@@ -18,15 +18,17 @@ from playhead.changes.written_since import surroundings_of
 from playhead.executor.channel import Channel, private_directory
 from playhead.executor.controller import Controller, Verdict
 from playhead.executor.guard import Guard
-from playhead.executor.launch import Exit, Launcher, RunIO, Start
+from playhead.executor.launch import Exit, Launcher, RunIO, Start, recorded_addresses
 from playhead.executor.private_files import PrivateFiles
 from playhead.model.errors import PlayheadError
+from playhead.model.runs import Program
 from playhead.model.steps import TOOLS
-from playhead.proxy.launch import Proxy
+from playhead.proxy.launch import Proxy, is_python
 from playhead.proxy.output import STRAND, Output, output_of
 from playhead.recorder.program import request_of
 from playhead.recorder.record import run_status
 from playhead.replay.plan import Refuse
+from playhead.replay.tape import Tape
 from playhead.sandbox.levels import Level
 from playhead.sandbox.network import Address
 from playhead.sandbox.start import Process, Sandbox, start_cold
@@ -134,12 +136,22 @@ def _run(controller: Controller, launcher: Launcher, run_io: RunIO) -> tuple[Exi
             if sandbox:
                 sandbox.close()
         if not channel.was_reached and not ended.cancelled:
-            hint = handshake.NOT_LOADED_HINT
-            controller.stop(Refuse(verdict="misuse", reason=_NOT_LOADED, hint=hint))
+            controller.stop(_never_reached(plan.tape, launcher.program, ended))
         if sandbox and controller.files:
             with controller.lock:
                 controller.note(extra={"sandbox": sandbox.level, **controller.files.finish()})
         return ended, sandbox.level if sandbox else None
+
+
+def _never_reached(tape: Tape, program: Program, ended: Exit) -> Refuse:
+    """Return the refusal for a program that has ended with no word to the executor."""
+    if not tape.providers or is_python(program.command, os.environ, program.cwd):
+        return Refuse(verdict="misuse", reason=_NOT_LOADED, hint=handshake.NOT_LOADED_HINT)
+    unset = ", ".join(
+        name for name in recorded_addresses(tape.recording.run) if name not in os.environ
+    )
+    reason = f"The program ended with status {ended.code} before its first call."
+    return Refuse(verdict="misuse", reason=reason, hint=unset and f"The recording had {unset} set.")
 
 
 @contextlib.contextmanager

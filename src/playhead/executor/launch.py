@@ -36,6 +36,7 @@ from playhead.warm.start import WarmStart
 from playhead.workspace import handshake
 from playhead.workspace.agent_state import directories_of, known_in
 from playhead.workspace.location import Workspace
+from playhead.workspace.proxy_variables import addresses_in
 from playhead.workspace.settings import Settings
 from playhead.workspace.terminal import STREAMS
 
@@ -155,6 +156,8 @@ class CommandLauncher:
         program, plan = self.program, controller.plan
         run = plan.tape.recording.run
         environ = with_time_zone(_with_dummy_keys(os.environ, run, is_fork=plan.is_fork), run)
+        if not (plan.is_fork or plan.policy.opens_network):  # Or a key could go to an old address.
+            environ = recorded_addresses(run) | environ
         terminal = self.terminal if run_io.streams == "none" else None
         if terminal is not None:
             environ = with_terminal(environ, terminal)
@@ -222,6 +225,13 @@ def _with_dummy_keys(environ: Mapping[str, str], run: Run, *, is_fork: bool) -> 
     if "AZURE_OPENAI_API_KEY" in dummy_keys and "AZURE_OPENAI_API_KEY" not in environ:
         dummy_keys["AZURE_OPENAI_ENDPOINT"] = "https://azure.invalid"
     return {**dummy_keys, **environ}
+
+
+def recorded_addresses(run: Run) -> dict[str, str]:
+    """Return the address variables that a proxied program had. It may act otherwise without."""
+    found = run.environment.get("addresses")
+    pairs = found.items() if isinstance(found, dict) else ()  # The run may come from elsewhere.
+    return addresses_in({name: str(url) for name, url in pairs if "\0" not in str(url)})
 
 
 def _streams(stack: contextlib.ExitStack, run_io: RunIO) -> tuple[int, int, int]:

@@ -42,7 +42,7 @@ _LINE = 200  # Characters: more than the widest screen shows.
 _QUOTED = 36
 _MOST_WITH_TURNS = 2000  # Steps. In a longer run, reading every prompt would delay the page.
 _CONSOLE = 200_000
-_OF_THE_MACHINE = ("interpreter", "credentials")
+_OF_THE_MACHINE = ("interpreter", "credentials", "addresses")
 
 
 class StepMark(NamedTuple):

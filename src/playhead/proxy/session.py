@@ -18,7 +18,7 @@ from playhead.workspace import tool_marks
 from playhead.workspace.agent_state import names_in
 from playhead.workspace.handshake import RUNTIME_VERSION
 from playhead.workspace.location import Workspace
-from playhead.workspace.proxy_variables import Place, place_in
+from playhead.workspace.proxy_variables import Place, addresses_in, place_in
 from playhead.workspace.terminal import time_zone
 
 if TYPE_CHECKING:
@@ -48,6 +48,8 @@ class Session:
         run = self._run(place.run)
         if run.report_once("loaded") and not (place.is_guest or process.handshake.get("older")):
             run.note(environment={"runtime": RUNTIME_VERSION, "time_zone": time_zone()})
+        if run.report_once("addresses") and (addresses := addresses_in(os.environ)):
+            run.note(environment={"addresses": addresses})
         return Where(run, place.step, place.tool, place.strand)
 
     def _run(self, run_id: str) -> ActiveRun:

@@ -77,6 +77,16 @@ def names_a_provider(name: str, value: str) -> bool:
     return value.startswith(("http://", "https://")) and re.fullmatch(_ADDRESS, name) is not None
 
 
+def addresses_in(environ: Mapping[str, str]) -> dict[str, str]:
+    """Return the address variables that can be pointed at the proxy."""
+    return {
+        name: value
+        for name, value in environ.items()
+        if names_a_provider(name, value)
+        and not (re.search("[@?#]", value) or re.search(_NEEDS_ITS_HOST, f"{name} {value}"))
+    }
+
+
 def runs_elsewhere(command: str) -> bool:
     """Return whether a command passes its variables on to where the proxy cannot be reached.
 
@@ -101,10 +111,7 @@ def through_proxy(
     restore(found)
     ours: dict[str, str] = {}
     if can_forward(found, proxy, loaded):
-        for name, value in found.items():
-            is_movable = names_a_provider(name, value) and not re.search("[@?#]", value)
-            if is_movable and not re.search(_NEEDS_ITS_HOST, f"{name} {value}"):
-                ours[name] = url_through(proxy, place, value)
+        ours = {name: url_through(proxy, place, url) for name, url in addresses_in(found).items()}
         if trust:
             own = f"http://playhead:{token(proxy, place)}@{HOST}:{proxy['port']}"
             ours |= {**trust, **dict.fromkeys(_FORWARDING, own)}
