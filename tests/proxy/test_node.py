@@ -1,7 +1,12 @@
 """Node programs, which get a hook of their own."""
 
+import contextlib
+import socket
+import threading
+
 from harness import Raw, calls, says
 from harness.cli import KEY, outline
+from playhead.proxy.authority import Authority
 
 
 def test_calls_clocks_and_random_values_replay(project, provider, closed_port):
@@ -86,3 +91,30 @@ def test_a_tools_post_is_answered_with_another_time_and_key_but_not_another_amou
     project.write("refunder.mjs", program.replace("const result", twice))
     assert "POST" in project.replay(run=run["id"], exit=3).stderr
     assert provider.hits("/refunds") == []
+
+
+def test_a_programs_own_check_of_a_server_holds(project, provider, tmp_path):
+    authority = Authority(str(tmp_path))
+    project.env["ROOTS"] = authority.variables({})["NODE_EXTRA_CA_CERTS"]
+    context, listener = authority.context_for("localhost"), socket.create_server(("127.0.0.1", 0))
+
+    def serve():
+        for _ in range(2):
+            with contextlib.suppress(OSError):
+                provider.serve(context.wrap_socket(listener.accept()[0], server_side=True))
+
+    project.write(
+        "agent.mjs",
+        "import fs from 'node:fs'; import https from 'node:https';\n"
+        f"const usual = {{ port: {listener.getsockname()[1]}, agent: false }};\n"
+        "usual.ca = fs.readFileSync(process.env.ROOTS);\n"
+        "const get = (options) => new Promise((done) => https\n"
+        "  .get({ ...usual, ...options }, (response) => response.resume() && done('reached'))\n"
+        "  .on('error', (error) => done(error.message)));\n"
+        "console.log(await get({ path: '/a', checkServerIdentity: () => new Error('pinned') }));\n"
+        "console.log(await get({ path: '/b', host: '127.0.0.1', servername: 'localhost' }));\n",
+    )
+    with listener:
+        threading.Thread(target=serve, daemon=True).start()
+        assert project("run", "agent.mjs").stdout == "pinned\nreached\n"
+    assert provider.hits("/a") == []

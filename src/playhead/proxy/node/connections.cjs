@@ -36,6 +36,13 @@ function isOwnProxy({ host, port }) {
   );
 }
 
+/** Returns whether the program checks a server's certificate otherwise than the proxy would. */
+function hasOwnCheck({ checkServerIdentity, crl, host, servername, socket }) {
+  const isPinned = checkServerIdentity && checkServerIdentity !== tls.checkServerIdentity;
+  const hasOtherName = !socket && servername && servername.toLowerCase() !== host?.toLowerCase();
+  return Boolean(isPinned || crl || hasOtherName);
+}
+
 /** Makes the socket fail as a direct one would have, where the proxy could not reach the server. */
 function failAsTold(socket) {
   const { push } = socket;
@@ -98,7 +105,10 @@ function followSources() {
 exports.install = (link) => {
   const ours = new WeakSet(); // Each socket to the proxy.
   const tellSources = followSources();
-  const canLead = (options) => !link.isOver && !OWN_WAYS.some((name) => options[name]);
+  const canLead = (scheme, options) =>
+    !link.isOver &&
+    !OWN_WAYS.some((name) => options[name]) &&
+    !(scheme === "https" && hasOwnCheck(options));
 
   function greet(socket, scheme, options, isDirect) {
     const unchecked = process.env.NODE_TLS_REJECT_UNAUTHORIZED === "0";
@@ -134,7 +144,7 @@ exports.install = (link) => {
   for (const [scheme, { Agent }] of Object.entries({ http, https })) {
     const { createConnection } = Agent.prototype;
     Agent.prototype.createConnection = function (options, ...rest) {
-      if (typeof options !== "object" || options.socket || !canLead(options)) {
+      if (typeof options !== "object" || options.socket || !canLead(scheme, options)) {
         return createConnection.call(this, options, ...rest);
       }
       return lead(scheme, options, !this.options?.proxyEnv);
@@ -152,7 +162,7 @@ exports.install = (link) => {
     const connect = module[name];
     module[name] = function (options, ...rest) {
       let socket;
-      if (typeof options !== "object" || !canLead(options)) {
+      if (typeof options !== "object" || !canLead(scheme, options)) {
         return connect.call(this, options, ...rest);
       }
       if (ours.has(options.socket)) {
