@@ -1,4 +1,4 @@
-"""What the commands that start a program again have in common."""
+"""The options and prompts that several commands share."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from playhead.cli.output import harmless, remark
 from playhead.cli.values import read_pair, read_script, read_value
 from playhead.executor.choices import Choice
 from playhead.executor.launch import RunIO
-from playhead.executor.plan import DEFAULTS, FLAGS
+from playhead.executor.plan import DEFAULTS, FLAGS, ForkSpec
 from playhead.model.steps import CALLS, Step
 from playhead.replay.plan import Refuse
 from playhead.replay.refusals import describe
@@ -47,6 +47,11 @@ def fork_options(*names: str) -> Callable[[_F], _F]:
         return command
 
     return decorate
+
+
+def take_fork(flags: dict[str, Any]) -> ForkSpec:
+    """Remove a fork's flags from a command's values, and return the fork that they describe."""
+    return ForkSpec(**{name: flags.pop(name) for name in DEFAULTS if name in flags})
 
 
 def _keep_script(ctx: click.Context, option: click.Parameter, path: str | None) -> None:
@@ -154,11 +159,11 @@ def ask_server(method: str, path: str, **options: Any) -> Any:
         raise server.stranger("something other than JSON") from None
 
 
-# Reads a passphrase from the environment or the terminal. A command line would show it to all.
-
-
 def read_passphrase(*, confirm: bool = False) -> str | None:
-    """Return the passphrase from the environment, or ask for it if stdin is a terminal."""
+    """Return the passphrase from the environment, or ask for it if stdin is a terminal.
+
+    There is no flag for it, since a command line would show it to all.
+    """
     from playhead.importers.encrypted import PASSPHRASE_VARIABLE
 
     if (given := os.environ.get(PASSPHRASE_VARIABLE)) or not sys.stdin.isatty():

@@ -6,17 +6,13 @@ from collections.abc import Sequence
 
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
-from playhead.model.steps import EXCHANGES, TOOLS, Step
+from playhead.model.steps import TOOLS, Step, is_embedding
 from playhead.replay.tape import Tape
 
 
 def decision_steps(view: RunView, until: int | None = None) -> list[Step]:
     """Return the model calls up to a step, sub-agents' included. Raise PlayheadError if none."""
-    found: list[Step] = [
-        step
-        for step in view.model_steps
-        if step.kind in EXCHANGES and "embed" not in (step.detail.asked.dialect or "")
-    ]
+    found = [step for step in view.model_steps if not is_embedding(step)]
     if not found:
         raise PlayheadError(f"Run {view.run.id} has no model call that can be asked again.")
     if until is not None and until < found[0].n:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from playhead.archive.store import Archive
 from playhead.checks import Checked, Checks
@@ -29,9 +28,6 @@ from playhead.journal.files import new_id
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import Step
 from playhead.warm.start import expecting_more
-
-if TYPE_CHECKING:
-    from playhead.archive.store import Archive
 
 
 class Experiment:

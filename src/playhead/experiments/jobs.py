@@ -133,7 +133,7 @@ class Jobs(Protocol):
         """Return the job once it is past that version or has ended, or else at the timeout."""
 
 
-# The state of one local job, which its threads change and any number of readers wait on.
+# Making the documents, here and for a team's queue.
 
 
 def queued(job: str, spec: JobSpec, preview: PreviewDocument) -> JobDocument:

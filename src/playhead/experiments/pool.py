@@ -69,6 +69,11 @@ def in_background(work: Callable[[], _T]) -> Future[_T]:
     return future
 
 
+def cost_of(call: Step) -> float | None:
+    """Return the cost of a model call that is in no stored run yet, or None if it is not known."""
+    return RunView(Recording(run=Run(id=""), steps=(call,))).figures(call).cost_usd
+
+
 def next_index(running: Sequence[TrialRequest], trials: Sequence[TrialDocument]) -> int:
     """Return the lowest trial index that is free. An earlier attempt may have left gaps."""
     taken = {order.index for order in running} | {trial["index"] for trial in trials}
@@ -234,9 +239,6 @@ class Pool:
             return choice
 
 
-# Holds an experiment to `--max-cost`.
-
-
 class Spending:
     """Holds an experiment to `--max-cost`.
 
@@ -292,7 +294,7 @@ class Spending:
     def note_call(self, trial: int, step: Step) -> None:
         """Add the cost of a live model call to its trial's."""
         if self._limit is not None and step.kind == "model":
-            cost = RunView(Recording(run=Run(id=""), steps=(step,))).figures(step).cost_usd
+            cost = cost_of(step)
             with self._lock:
                 self._paid[trial] = self._paid.get(trial, 0) + (cost or 0)
 

@@ -26,8 +26,6 @@ from playhead.archive.store import RunFilter
 from playhead.model.errors import PlayheadError
 from playhead.server.access import Access, Granted, Loader, Refused, Runs
 from playhead.server.routes import debug, jobs
-from playhead.server.routes import debug as chat
-from playhead.server.routes.debug import debugger_named, debugging_of
 from playhead.server.routes.runs import count, find
 from playhead.server.routing import router
 
@@ -102,7 +100,7 @@ routes.add_api_route(
 
 
 def _topic(name: str, request: Request, access: Access, runs: Runs) -> Topic:
-    sessions = partial(debugging_of, request, access)
+    sessions = partial(debug.debugging_of, request, access)
     match name.split("/", 1):
         case ["capabilities"]:  # It never changes. The page learns that the server still answers.
             return Topic(lambda: None, LIFETIME)
@@ -115,11 +113,11 @@ def _topic(name: str, request: Request, access: Access, runs: Runs) -> Topic:
         case ["jobs", job]:
             return Topic(lambda: jobs.status(access, job)["version"], 0.2)
         case ["chats", session]:
-            return Topic(lambda: chat.read_chat(access, session), 0.2)
+            return Topic(lambda: debug.read_chat(access, session), 0.2)
         case ["debug"]:
             return Topic(lambda: debug.unfinished_sessions(sessions()), 1)
         case ["debug", session]:
-            return Topic(lambda: debugger_named(session, sessions(), access).state(), 0.2)
+            return Topic(lambda: debug.debugger_named(session, sessions(), access).state(), 0.2)
     raise Refused(422, f"There is no topic {name!r} to watch.", "As in: runs, runs/ID or jobs/ID.")
 
 

@@ -175,7 +175,7 @@ def _page(pack: Pack, view: str) -> str:
     )
 
 
-# Packs JSON documents so that what they repeat is stored once. web/src/api/packed.ts reads it.
+# Packs JSON documents so that what they repeat is stored once.
 
 VERSION = 1
 _WORTH_SHARING = 256  # Characters.

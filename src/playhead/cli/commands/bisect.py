@@ -12,13 +12,13 @@ import click
 
 from playhead.bisection.spec import BUDGET, BisectSpec
 from playhead.cli import trials
-from playhead.cli.options import ProgramCommand, fork_options
+from playhead.cli.options import ProgramCommand, fork_options, take_fork
 from playhead.cli.output import FAILED, json_option, print_json, remark
 from playhead.cli.progress import Meter
 from playhead.cli.render import units
 from playhead.cli.render.screen import Line, Screen, aligned, clip
 from playhead.cli.workspace import open_service
-from playhead.executor.plan import DEFAULTS, TURN_FLAGS, ForkSpec
+from playhead.executor.plan import TURN_FLAGS
 from playhead.experiments.pool import JobIO
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def command(as_json: bool, yes: bool, live: bool, offline: bool, **flags: Any) -
     """
     if live and offline:
         raise click.UsageError("Use --live or --offline, not both.")
-    fork = ForkSpec(**{name: flags.pop(name) for name in DEFAULTS if name in flags})
+    fork = take_fork(flags)
     spec = BisectSpec(fork=fork, mode="live" if live else "offline" if offline else None, **flags)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     result: BisectDocument | None = None

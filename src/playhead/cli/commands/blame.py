@@ -8,11 +8,11 @@ from typing import Any
 import click
 
 from playhead.cli import trials
-from playhead.cli.options import ProgramCommand, fork_options
+from playhead.cli.options import ProgramCommand, fork_options, take_fork
 from playhead.cli.output import DIVERGED, json_option, print_json, remark
 from playhead.cli.render.blame import print_blame
 from playhead.cli.workspace import open_service
-from playhead.executor.plan import DEFAULTS, TURN_FLAGS, ForkSpec
+from playhead.executor.plan import TURN_FLAGS
 from playhead.experiments.rehearsal import NotReproduced
 from playhead.experiments.spec import BUDGET, CALLS_A_RUN, JobSpec
 
@@ -62,5 +62,5 @@ def command(as_json: bool, yes: bool, **flags: Any) -> None:
 
 def job_of(flags: dict[str, Any]) -> JobSpec:
     """Return the job that this command's flags describe."""
-    fork = ForkSpec(**{name: flags.pop(name) for name in DEFAULTS if name in flags})
+    fork = take_fork(flags)
     return JobSpec(kind="blame", fork=fork, **flags)

@@ -50,9 +50,6 @@ def write(format: str, recordings: Sequence[Recording]) -> Iterable[bytes]:
     return pieces
 
 
-# `playhead export`
-
-
 @click.command("export")
 @click.argument("runs", metavar="RUN...", nargs=-1, required=True)
 @click.option("-o", "--output", metavar="FILE", help="The file to write; - for stdout.")

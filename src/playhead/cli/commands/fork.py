@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from playhead.cli.options import ProgramCommand, fork_options, run_io
+from playhead.cli.options import ProgramCommand, fork_options, run_io, take_fork
 from playhead.cli.output import BLOCKED, DIVERGED, FAILED, USAGE, json_option, print_json, remark
 from playhead.cli.render.tree import print_run
 from playhead.cli.render.trials import print_checks, print_trials
@@ -24,7 +24,7 @@ from playhead.cli.trials import (
 )
 from playhead.cli.values import read_value
 from playhead.cli.workspace import open_service
-from playhead.executor.plan import DEFAULTS, FLAGS, ForkSpec
+from playhead.executor.plan import FLAGS
 from playhead.experiments.spec import NAMES, JobSpec, sweep_values
 from playhead.inspector.user_turns import OTHER_TURNS, first_after_changed_reply
 from playhead.model.values import parse_pair
@@ -88,11 +88,11 @@ def command(run: str, as_json: bool, yes: bool, **flags: Any) -> None:
 
 def job_of(run: str, flags: dict[str, Any]) -> JobSpec:
     """Return the job that this command's flags describe."""
-    edits = {name: flags.pop(name) for name in DEFAULTS if name in flags}
+    fork = take_fork(flags)
     pairs = (parse_pair(text, "--sweep", "NAME=VALUE,VALUE") for text in flags.pop("sweep"))
     return JobSpec(
         run=run,
-        fork=ForkSpec(**edits),
+        fork=fork,
         trials=flags.pop("trials") or 1,
         sweep=tuple(f"{n}={v}" for n, text in pairs for v in sweep_values(text, read_value)),
         perturb=tuple(name.strip() for text in flags.pop("perturb") for name in text.split(",")),

@@ -1,3 +1,5 @@
+"""`playhead replay`"""
+
 from __future__ import annotations
 
 import sys

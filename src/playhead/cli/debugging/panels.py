@@ -172,7 +172,7 @@ class _Parts:
 
     def messages(self) -> Iterator[Line]:
         screen, messages = self._screen, self._prompt.messages
-        yield from _step_title(f"Messages ({len(messages)})")
+        yield from _heading(f"Messages ({len(messages)})")
         hidden = 0 if self._full else max(len(messages) - _MOST_MESSAGES, 0)
         if hidden:
             yield [(f"  … {hidden} earlier; `i messages` has them", "dim")]
@@ -193,7 +193,7 @@ class _Parts:
 
     def tools(self) -> Iterator[Line]:
         screen, tools = self._screen, self._prompt.tools
-        yield from _step_title(f"Tools ({len(tools)})")
+        yield from _heading(f"Tools ({len(tools)})")
         for tool in tools:
             about = "" if self._full else clip(tool.description, screen.width - len(tool.name) - 4)
             yield [(f"  {tool.name}  ", "cyan"), (about, "dim")]
@@ -202,7 +202,7 @@ class _Parts:
 
     def state(self) -> Iterator[Line]:
         state = step_facts.latest_state(self._view)
-        yield from _step_title("State")
+        yield from _heading("State")
         for name, value in state.items():
             text = f"{name} = {units.pretty(value) if self._full else units.literal(value)}"
             yield from self._screen.block(
@@ -217,23 +217,20 @@ class _Parts:
         window = context_window(self._view, self._model)
         limit = self._view.figures(self._model).context_limit
         fill = f": {units.fill(window['tokens'], limit)} of {units.tokens(limit)}" if limit else ""
-        yield from _step_title(context_title(window) + fill)
+        yield from _heading(context_title(window) + fill)
         yield from context_lines(self._screen, window, full=self._full)
 
     def trace(self) -> Iterator[Line]:
         heading, *lines = tree_lines(self._view, self._screen.width)
-        yield from _step_title("Trace")
+        yield from _heading("Trace")
         yield heading
         if hidden := 0 if self._full else max(len(lines) - _MOST_STEPS, 0):
             yield [(f"… {hidden} earlier; `i trace` has them", "dim")]
         yield from lines[hidden:]
 
 
-def _step_title(text: str) -> Iterator[Line]:
+def _heading(text: str) -> Iterator[Line]:
     yield from ([], [(text, "bold")])
-
-
-# The line prompt's renderings, for the full screen to show.
 
 
 class Pages:

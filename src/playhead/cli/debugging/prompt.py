@@ -12,7 +12,6 @@ from typing import cast
 import click
 
 from playhead.cli.debugging import panels
-from playhead.cli.debugging.panels import inspection_lines
 from playhead.cli.output import harmless, remark
 from playhead.cli.render.screen import Screen, clip
 from playhead.cli.values import read_value
@@ -43,8 +42,8 @@ class LinePrompt:
         self._shown: StopDocument | None = None
         self._was_interrupted = False
 
-    def run(self) -> DebugState:
-        """Prompt at each stop until the program ends, and return the last state."""
+    def run(self) -> None:
+        """Prompt at each stop until the program ends."""
         session = self._session
         while True:
             state = session.state()
@@ -54,7 +53,7 @@ class LinePrompt:
                 remark(note)
             self._notes = len(state["notes"])
             if state["ending"]:
-                return state
+                return
             if state["stop"]:
                 self._at_stop(state, state["stop"])
                 continue
@@ -111,7 +110,7 @@ class LinePrompt:
         if name == "help":
             screen.print(panels.help_lines(screen))
         elif name == "inspect":
-            screen.print(inspection_lines(screen, self._session.view(), stop["step"], value))
+            screen.print(panels.inspection_lines(screen, self._session.view(), stop["step"], value))
         elif name == "break" and not value:
             screen.print(panels.breakpoint_lines(screen, self._session.state()))
         elif name in _VALUES and not (name == "retry" and stop["kind"] == "model"):

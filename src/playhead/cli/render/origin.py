@@ -8,7 +8,7 @@ from playhead.cli.render.screen import Line, Screen, clip, table
 from playhead.inspector.origin import OriginDocument, SightingDocument
 from playhead.inspector.view import RunView
 
-_PLACES = {"tools": "tool definitions", "reply": "reply"}
+_PLACES = {"tools": "tool definitions"}
 
 
 def print_origin(view: RunView, text: str, document: OriginDocument) -> None:

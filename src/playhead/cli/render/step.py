@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from os.path import commonprefix
 from typing import Any
 
 from playhead.cli.render import units
@@ -231,7 +232,7 @@ class _Page:
             asked = "nothing" if change.kind == "added" else units.literal(change.before)
             sent = "nothing" if change.kind == "removed" else units.literal(change.after)
             if not self._full:
-                same = max(_first_difference(asked, sent) - _CONTEXT, 0)
+                same = max(len(commonprefix([asked, sent])) - _CONTEXT, 0)
                 asked, sent = (
                     clip(("…" if same else "") + text[same:], 3 * screen.width)
                     for text in (asked, sent)
@@ -258,11 +259,6 @@ def _section(title: str, lines: Iterable[Line]) -> Iterator[Line]:
         if not index:
             yield from ([], [(title, "bold")])
         yield line
-
-
-def _first_difference(one: str, other: str) -> int:
-    places = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(places, min(len(one), len(other)))
 
 
 def _tokens(count: int | None, direction: str, part: int | None = None, part_name: str = "") -> str:

@@ -12,14 +12,13 @@ from playhead.executor import model_client
 from playhead.executor.only_step import addressed_call
 from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.experiments.documents import EditDocument, SingleCallsDocument, TrialDocument
-from playhead.experiments.pool import Chooser, JobIO, Pool, Spending, in_background
+from playhead.experiments.pool import Chooser, JobIO, Pool, Spending, cost_of, in_background
 from playhead.experiments.preview import settings_for
 from playhead.experiments.spec import CALLS_A_RUN
 from playhead.experiments.trial import TrialContext, TrialRequest
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
-from playhead.model.http import Request, Response
-from playhead.model.runs import Recording, Run
+from playhead.model.http import Request
 from playhead.model.steps import EXCHANGES, Exchange, Step, with_detail
 
 _Call = tuple[Request, Request, dict[str, str]]
@@ -152,7 +151,7 @@ class Bench:
     def _paid_for(self, step: Step | None) -> Step | None:
         cost, so_far = 0.0, self.single_calls["cost_usd"]
         if step:
-            paid = RunView(Recording(run=Run(id=""), steps=(step,))).figures(step).cost_usd
+            paid = cost_of(step)
             so_far, cost = None if paid is None else so_far, paid or 0
         total = None if so_far is None else round(so_far + cost, 12)
         self.single_calls = {"count": self.single_calls["count"] + 1, "cost_usd": total}
@@ -165,9 +164,9 @@ class Bench:
 
 
 def _send(step: Step, call: _Call | None) -> Step | None:
-    response: Response | None = None
-    for _ in range(2 if call else 0):
-        assert call
+    if call is None:
+        return None
+    for _ in range(2):
         try:
             response = model_client.send(*call)
             if response.status in _BUSY:

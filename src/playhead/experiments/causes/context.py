@@ -14,7 +14,7 @@ from playhead.executor.plan import ForkSpec
 from playhead.experiments.causes.splitting import Part, parts_of
 from playhead.experiments.documents import CauseKind, How, PlaceDocument
 from playhead.inspector.context_edits import replacement
-from playhead.inspector.conversations import calls, calls_by_step
+from playhead.inspector.conversations import calls_by_step
 from playhead.inspector.uses import uses
 from playhead.inspector.view import RunView, per_view
 from playhead.model.messages import Text, ToolCall, ToolResult
@@ -223,7 +223,7 @@ def _bare(text: str) -> str:
 @per_view
 def _history(view: RunView) -> list[tuple[Step, str, str]]:
     """Return each step with the bare text that a model was first given there, and that it gave."""
-    by_step, history = {call.step.id: call for call in calls(view)}, []
+    by_step, history = calls_by_step(view), []
     for step in view.steps:
         given = gave = ""
         if (call := by_step.get(step.id)) and not is_embedding(step):

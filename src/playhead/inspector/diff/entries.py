@@ -11,7 +11,7 @@ from typing import Any
 from playhead.archive.summary import StepUsage
 from playhead.inspector.conversations import ModelCall, calls_by_step, is_echo, result_of
 from playhead.inspector.diff.shapes import DiffFiguresDocument, DiffRoleDocument
-from playhead.inspector.excerpts import excerpt
+from playhead.inspector.excerpts import arguments, excerpt
 from playhead.inspector.listing import rounded_ms
 from playhead.inspector.processes import ending, printed
 from playhead.inspector.uses import Use, opened, uses
@@ -22,7 +22,6 @@ from playhead.model.steps import EXCHANGES, SPANS, Exchange, Invocation, Step
 from playhead.model.values import as_text, command_line, plain
 
 LEVELS = 5
-_LITERAL = json.JSONEncoder(ensure_ascii=False).encode
 _CANONICAL = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 _NO_FIGURES = StepUsage()
 _UNCOMPARED = ("previous_response_id", "conversation", "thread", "stream_options")
@@ -258,7 +257,7 @@ def _summary(
 ) -> str:
     error = output.get("error")
     if call:
-        asked = [f"{each.name}({_arguments(each.arguments)})" for each in call.reply.tool_calls]
+        asked = [f"{each.name}({arguments(each.arguments)})" for each in call.reply.tool_calls]
         return f"→ {error or ', '.join(asked) or '“' + call.reply.text.strip() + '”'}"
     if step.kind == "http":
         return f"{given['method']} {given['url']} → {error or output.get('code', step.status)}"
@@ -268,13 +267,7 @@ def _summary(
         outcome = ": ".join(filter(None, (ending(step), printed(step))))
         return f"{command_line(given['arguments'])} → {error or outcome or step.status}"
     result = error or output.get("status") or as_text(output["result"])
-    return result if step.kind == "state" else f"({_arguments(given['arguments'])}) → {result}"
-
-
-def _arguments(values: Any) -> str:
-    if not isinstance(values, dict):
-        return as_text(values)
-    return ", ".join(f"{k}={_LITERAL(v)}" for k, v in values.items())
+    return result if step.kind == "state" else f"({arguments(given['arguments'])}) → {result}"
 
 
 def _digest(value: Any) -> str:
