@@ -11,10 +11,12 @@ from pathlib import Path
 import pytest
 import recordings as made
 from anyio.from_thread import start_blocking_portal
+from click.testing import CliRunner
 from mcp import Client, StdioServerParameters
 
 from harness import calls, says
 from harness.cli import COMMAND
+from playhead.cli.main import main
 from playhead.model.messages import Usage
 from playhead.workspace.location import Workspace
 
@@ -212,3 +214,10 @@ def test_a_long_run_is_summed_up_and_its_pages_have_every_step(playhead):
     assert "1234  tool read(page=1233)" in summary
     assert "10  tool read(page=9)" in second
     assert "2000  tool read(page=1999)" in final
+
+
+def test_without_the_sdk_it_says_to_install_the_extra_from_the_clone(monkeypatch):
+    monkeypatch.setattr("playhead.cli.commands.mcp.find_spec", lambda name: None)
+    result = CliRunner().invoke(main, ["mcp"])
+    assert result.exit_code == 2
+    assert 'pip install ".[mcp]"' in result.stderr

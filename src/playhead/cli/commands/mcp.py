@@ -12,7 +12,7 @@ from playhead.cli.assistants.limits import USUAL_COST, Limits
 from playhead.cli.filters import judge_option
 from playhead.cli.options import fork_options
 from playhead.executor.plan import parse_policy
-from playhead.model.errors import PlayheadError
+from playhead.model.errors import PlayheadError, installing
 
 
 @click.command("mcp")
@@ -35,7 +35,7 @@ def command(**flags: Any) -> None:
       playhead mcp --allow sandbox --max-cost 2
     """
     if not find_spec("mcp_types"):
-        raise PlayheadError("This needs the MCP SDK.", "Install it: pip install 'playhead[mcp]'")
+        raise PlayheadError("This needs the MCP SDK.", installing("mcp"))
     from playhead.cli.assistants.server import serve
 
     parse_policy(flags["allow"], flags["rerun"])
