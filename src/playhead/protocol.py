@@ -376,7 +376,7 @@ class Released(_Message):
 
 
 class AttemptFields(_Message, total=False):
-    """The program is about to reach outside. `replay.attempts.Attempt` explains most fields."""
+    """The program is about to reach outside. `EscapeAttempt` in `replay` explains most fields."""
 
     host: str
     port: int | None

@@ -42,10 +42,7 @@ def with_fingerprints(
 
 
 def salt_of(directory: str, suffix: str) -> str:
-    """Return the salt of a project's cases, or a new one if none has any.
-
-    They share it, so that many cases say no more about a value than one does.
-    """
+    """Return the salt of a project's cases, or a new one if none has any."""
     for path in sorted(Path(directory).rglob(f"*{suffix}")):
         with contextlib.suppress(OSError):
             if found := _SALT.search(path.read_text(errors="replace")):

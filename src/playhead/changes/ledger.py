@@ -13,7 +13,7 @@ from __future__ import annotations
 import json
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -177,8 +177,18 @@ class Ledger:
         """Note that a call has its outcome."""
         self._running = [each for each in self._running if each != step_id]
 
-    def find(self, plan: Plan, call: Call, *, only_in_forks: bool = False) -> Match | None:
-        """Return the call of another run that this one would repeat, if there is one.
+    def find(self, plan: Plan, call: Call) -> Match | None:
+        """Return the call of another run that this one would repeat, if there is one."""
+        return self._find(plan, call, self._others(), only_in_forks=False)
+
+    def _others(self) -> Iterator[Made]:
+        """Yield the calls of the other runs, which are read only once the first is asked for."""
+        yield from self._tree.made(self._transcript.run_id)
+
+    def _find(
+        self, plan: Plan, call: Call, others: Iterable[Made], *, only_in_forks: bool
+    ) -> Match | None:
+        """Return the one of `others` that a call would repeat.
 
         A program may mean to make one call twice. So the second is a repeat only if it has been
         made twice. `only_in_forks` leaves out the runs that this one descends from.
@@ -186,7 +196,7 @@ class Ledger:
         step, tape = call.step, plan.tape
         if call.attempt or call.stays_inside or not _is_counted(step):
             return None
-        same = [m for m in self._tree.made(self._transcript.run_id) if _is_same(tape, m.step, step)]
+        same = [made for made in others if _is_same(tape, made.step, step)]
         turns = [sum(_is_same(tape, each, step) for each in made.earlier) for made in same]
         own = [each for each in self._answered.values() if each.id != step.id]
         turn = sum(_is_same(tape, each, step) for each in own)
@@ -201,33 +211,38 @@ class Ledger:
         return max(ranked, key=lambda pair: _rank(*pair))[0] if ranked else None
 
     @contextmanager
-    def alone(self, plan: Plan, call: Call) -> Iterator[None]:
-        """Keep other runs from starting a write, once none is in the middle of this same call."""
+    def alone(self, plan: Plan, call: Call) -> Iterator[list[Made]]:
+        """Keep other runs from starting a write, once none is in the middle of this same call.
+
+        Yield the calls that they have made by then.
+        """
         deadline = time.monotonic() + _LONGEST_WAIT
         while True:
             with locked(self._tree.workspace.journals):
+                others = list(self._others())
                 is_busy = any(
-                    made.is_running and _is_same(plan.tape, made.step, call.step)
-                    for made in self._tree.made(self._transcript.run_id)
+                    made.is_running and _is_same(plan.tape, made.step, call.step) for made in others
                 )
                 if not is_busy or not self._transcript.is_open or time.monotonic() > deadline:
-                    yield
+                    yield others
                     return
             time.sleep(0.1)
 
-    def spare(self, plan: Plan, progress: Progress, call: Call, decision: Decision) -> Decision:
+    def spare(
+        self, plan: Plan, progress: Progress, call: Call, decision: Decision, others: list[Made]
+    ) -> Decision:
         """Return a fork's decision, or a reuse if another run has made the write already.
 
-        A stale call still runs if it may, unless it is a declared write.
+        `others` is what `alone` gives. A stale call runs if it may, unless it is a declared write.
         """
         if not would_write(plan, progress, call, decision):
             return decision
         recorded, is_declared = decision.recorded, class_of(call.step) == "write"
         is_on_tape = recorded is not None and recorded.status in ("ok", "error")
         if isinstance(decision, Live) and decision.arguments is not None:
-            match = self._find_changed(plan, call, decision)
+            match = self._find_changed(plan, call, decision, others)
         else:
-            match = self.find(plan, call, only_in_forks=is_on_tape and not is_declared)
+            match = self._find(plan, call, others, only_in_forks=is_on_tape and not is_declared)
         if match is None:
             return decision
         made = match.made
@@ -244,7 +259,7 @@ class Ledger:
             return decision
         return in_place_of(plan, progress, call, decision, match)
 
-    def _find_changed(self, plan: Plan, call: Call, live: Live) -> Match | None:
+    def _find_changed(self, plan: Plan, call: Call, live: Live, others: list[Made]) -> Match | None:
         """Return the write that another fork has made with the arguments that an edit gives."""
         tape = plan.tape
         if not (live.recorded and surely_writes(tape, live.recorded)):
@@ -252,7 +267,7 @@ class Ledger:
         wanted = _as_run(_as_answered(call.step, live.origin, live.arguments))
         same = [
             Match(made, is_stale=False)
-            for made in self._tree.made(self._transcript.run_id)
+            for made in others
             if made.run not in self._tree.lineage and _is_same(tape, _as_run(made.step), wanted)
         ]
         return max(same, key=lambda match: _rank(match, True), default=None)

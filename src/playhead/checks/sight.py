@@ -77,11 +77,10 @@ def _unwatched(
         return None
     if lacking:
         return f"the trace lacks the reply of step {lacking[0].n}, and has no tool steps"
-    if write := next(filter(writes, view.steps), None):
-        return f"the program acts outside any tool, as in {describe(write)}. {_ADVICE}"
     first = (each.text for _, prompt in prompts for each in prompt.messages[:2])
     if not any(_word(name).search(text) for text in first):
-        return f"no prompt offers {name}, and no call of any tool was seen. {_ADVICE}"
+        unoffered = f"no prompt offers {name}, and no call of any tool was seen. {_ADVICE}"
+        return _beside_tools(view, prompts, name) or unoffered  # An action that was seen says more.
     return None
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from playhead.conversation.replies import AgentReply
 from playhead.conversation.user import Move, Said, User, opening_of, typed_at
-from playhead.executor import transcript as pauses
+from playhead.executor import pauses
 from playhead.executor.controller import Controller
 from playhead.executor.hooks import LEFT, Hold, Hooks
 from playhead.executor.launch import RunIO

@@ -129,7 +129,7 @@ class DebugSession(Debugger):
             self._end(run, {"outcome": "misuse", "exit_code": None, "report": report, "stderr": ""})
 
     def _execute(self, run: DebugRun) -> Ending:
-        around = RunIO(
+        run_io = RunIO(
             streams="shared" if self.options.shares_terminal else "none",
             notify=self._stops.note,
             cancel=run.cancel,
@@ -137,7 +137,7 @@ class DebugSession(Debugger):
         )
         launcher = self._attached or CommandLauncher(self._program, self._workspace, self._settings)
         with expecting_more():  # Each rewind starts the program again.
-            return execute(run.controller, launcher, around)
+            return execute(run.controller, launcher, run_io)
 
     def _end(self, run: DebugRun, ending: EndingDocument) -> None:
         stops = self._stops

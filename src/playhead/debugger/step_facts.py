@@ -55,7 +55,6 @@ def result_of(view: RunView, step: Step) -> Any:
     """Return a step's result. A model's reply has the form that `--reply` takes."""
     if step.kind not in EXCHANGES:
         return plain(step.detail.value)
-    assert step.kind in EXCHANGES
     if step.kind != "model" or step.status != "ok":
         return None
     reply = view.reply(step)

@@ -1,1 +1,1 @@
-"""Starts the user's program: to record it, or under a plan, to replay or fork it."""
+"""Starts the user's program under a plan, to replay or fork it."""

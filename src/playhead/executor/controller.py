@@ -7,15 +7,14 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from playhead.changes.ledger import Ledger, would_write
-from playhead.executor import guard
-from playhead.executor import transcript as pauses
+from playhead.executor import guard, pauses
 from playhead.executor.choices import Asker, with_choice
 from playhead.executor.hooks import LEFT, Hold, Hooks
 from playhead.executor.release_order import ReleaseOrder
-from playhead.executor.transcript import Transcript, reused_origin
+from playhead.executor.transcript import Transcript
 from playhead.journal.steps import apply_record
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Body, Request
@@ -23,7 +22,6 @@ from playhead.model.steps import (
     CALLS,
     EXCHANGES,
     TOOLS,
-    Exchange,
     Raised,
     Step,
     is_proxied,
@@ -45,13 +43,7 @@ from playhead.replay.tape import is_effect
 if TYPE_CHECKING:
     from playhead.executor.private_files import PrivateFiles
     from playhead.hosts.outside import StartupResponder
-    from playhead.protocol import Begin, End, Message, StepExtra
-
-# What a reused step takes over of the recorded one.
-_REUSED = (
-    *("reach", "memory", "timed_out", "sign_in", "lingers", "sandboxed", "said_by", "leaves"),
-    "unanswered",
-)
+    from playhead.protocol import Begin, End, Message
 
 
 @dataclass(frozen=True, slots=True)
@@ -314,9 +306,9 @@ class Controller:
             if not (self.ledger and would_write(plan, self.progress, call, decision)):
                 return adopted(decision)
         hold()
-        with self.ledger.alone(plan, call), self.lock:
+        with self.ledger.alone(plan, call) as others, self.lock:
             decision = decide(plan, self.progress, call)
-            spared = self.ledger.spare(plan, self.progress, call, decision)
+            spared = self.ledger.spare(plan, self.progress, call, decision, others)
             is_overruled = spared == asked and not isinstance(decision, Refuse)
             return adopted(decision if is_overruled else spared)
 
@@ -481,8 +473,10 @@ class Controller:
                 decision = unskippable.at_end(self.plan, self.progress, call.step, decision)
             if record.get("differs") and isinstance(decision, Reuse):
                 decision = self._ran_otherwise(call.step, decision, record.get("memory"))
-            outcome = self._write_end(call.step, decision, record, payload)
-            self._remember(call.step, outcome, decision)
+            outcome = self.transcript.end_as_decided(
+                call.step, decision, record, payload, lost_memory=call.step.id in self.lost_memory
+            )
+            self.progress.remember(self.plan, call.step, outcome, decision)
             if outcome.kind == "model":
                 self.last_reply = outcome
         if self.on_live and getattr(decision, "origin", None) == "live":
@@ -510,46 +504,6 @@ class Controller:
             case "lose" if tool.id not in self.lost_memory:
                 self.lose_memory(tool, "gave another result when it was run again")
         return reuse
-
-    def _write_end(self, step: Step, decision: Decision, record: End, payload: bytes) -> Step:
-        if isinstance(decision, Live):
-            if decision.access == "sandbox":
-                record["extra"] = {**record.get("extra", {}), "sandboxed": True}
-            marks = {"origin": decision.origin, "stale": decision.stale}
-            self.transcript.append({**record, **marks}, payload)
-            return apply_record(step, record, Body(payload))
-        assert not isinstance(decision, Refuse)
-        extra = record.get("extra", {})
-        if isinstance(decision, Reuse):
-            stale = decision.stale or decision.outcome.stale
-            marks = {"origin": reused_origin(decision.outcome), "stale": stale}
-            taken = {key: value for key, value in decision.outcome.extra.items() if key in _REUSED}
-            extra |= cast("StepExtra", taken)
-            if decision.made_in:
-                extra["made_in"] = decision.made_in
-        else:
-            marks = {"origin": decision.origin}
-            if decision.lingers:
-                extra["lingers"] = list(decision.lingers)
-        if step.id in self.lost_memory:
-            extra["lost_memory"] = True
-        self.transcript.end(step.id, decision.outcome, at=record["at"], extra=extra, **marks)
-        return decision.outcome
-
-    def _remember(self, step: Step, outcome: Step, decision: Decision) -> None:
-        """Keep what later calls may refer to, and let go of the request's bytes where we can."""
-        if not (step.kind in EXCHANGES and outcome.kind in EXCHANGES):
-            return
-        asked = outcome.detail.asked
-        self.progress.tree.by_id[step.id] = replace(step, detail=Exchange(asked=asked))
-        response = outcome.detail.response
-        if not (response and self.plan.is_fork):
-            return
-        self.progress.threads.note(asked, response)
-        if isinstance(decision, Substitute) or outcome.origin == "edited":
-            self.progress.threads.note_written(asked, response)
-        sent = (decision.request if isinstance(decision, Live) else outcome.detail.sent) or asked
-        self.progress.thoughts.note(sent, response, is_past=isinstance(decision, Reuse))
 
 
 def _is_question(decision: Decision) -> bool:

@@ -64,7 +64,7 @@ def addressed_call(parent: RunView, plan: Plan) -> tuple[Request, Request, dict[
     """Return the model call at a plan's anchor: as asked, as it is to be sent, and its headers."""
     anchor = plan.anchor
     assert anchor and anchor.kind in EXCHANGES
-    progress = _progress_at(plan, list(parent.steps[: anchor.n - 1]))
+    progress = _progress_at(list(parent.steps[: anchor.n - 1]))
     live = ask_model(plan, progress, Call(step=anchor), anchor)
     if isinstance(live, Refuse):
         raise PlayheadError(live.reason, live.hint)
@@ -79,7 +79,7 @@ def loses_thinking(parent: RunView, spec: ForkSpec) -> bool:
     first = next((s for s in parent.model_steps if plan.anchor and s.n >= plan.anchor.n), None)
     if first is None:
         return False
-    progress = _progress_at(plan, list(parent.steps[: first.n - 1]))
+    progress = _progress_at(list(parent.steps[: first.n - 1]))
     open_plan = replace(plan, policy=Policy(permits=(Permit("all"),)))
     live = ask_model(open_plan, progress, Call(step=first), first)
     return isinstance(live, Live) and bool(
@@ -87,7 +87,7 @@ def loses_thinking(parent: RunView, spec: ForkSpec) -> bool:
     )
 
 
-def _progress_at(plan: Plan, past: list[Step]) -> Progress:
+def _progress_at(past: list[Step]) -> Progress:
     progress = Progress()
     progress.tree = Tree(past)
     for step in past:

@@ -57,18 +57,18 @@ class PrivateFiles:
     """
 
     def __init__(
-        self, controller: Controller, sandbox: Sandbox, launcher: Launcher, around: RunIO
+        self, controller: Controller, sandbox: Sandbox, launcher: Launcher, run_io: RunIO
     ) -> None:
         plan, self._secrets = controller.plan, controller.transcript.secrets or Secrets()
         self._controller, self._sandbox, self._layer = controller, sandbox, sandbox.layer
-        self._cwd, self._notify = os.path.realpath(launcher.program.cwd), around.notify
+        self._cwd, self._notify = os.path.realpath(launcher.program.cwd), run_io.notify
         self._past = FilePast(launcher.workspace, plan.tape.recording, launcher.program)
         self._agents = unskippable.agents_of(plan.tape, launcher.program)
-        self._is_debugged = around.is_debugged
+        self._is_debugged = run_io.is_debugged
         self.is_following = plan.is_fork or bool(plan.policy.permits or plan.policy.rerun)
         self._unkept: dict[str, str] = {}
         self._has_placeholders = False
-        earlier, self.checkout = self._past.earlier(), around.checkout
+        earlier, self.checkout = self._past.earlier(), run_io.checkout
         if self.checkout:
             earlier = self.checkout.over(earlier)
             controller.note(environment={"git_commit": self.checkout.commit, "git_changes": None})

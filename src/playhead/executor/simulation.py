@@ -111,7 +111,7 @@ class _Loop:
     def __init__(self, view: RunView, plan: Plan, start: Step, run_io: RunIO) -> None:
         self.failure: str | None = None
         self._adapted: tuple[str, ...] = ()
-        self._view, self._plan, self._start, self._surroundings = view, plan, start, run_io
+        self._view, self._plan, self._start, self._run_io = view, plan, start, run_io
         self._unused = [s for s in view.steps[start.n :] if s.kind in TOOLS]
         self.inherited = [r for r in plan.inherited if r.since not in plan.turns_before]
         self._ahead = [r for r in plan.inherited if r.since in plan.turns_before]
@@ -129,7 +129,7 @@ class _Loop:
                 names = call.arguments if isinstance(call.arguments, dict) else ()
                 known.setdefault(call.name, {}).update({name: {} for name in names})
         if known:
-            self._surroundings.notify(
+            self._run_io.notify(
                 "the trace lacks the tools' definitions, so the model is offered just the names "
                 f"and arguments that it used: {', '.join(known)}."
             )
@@ -157,7 +157,7 @@ class _Loop:
                     return Forked(run_id=transcript.run_id, outcome="blocked", report=report)
                 added = (Message("assistant", reply.parts), *map(_result_message, results))
                 self._prompt = replace(self._prompt, messages=(*self._prompt.messages, *added))
-            if self._surroundings.cancel.is_set():
+            if self._run_io.cancel.is_set():
                 raise KeyboardInterrupt
             asker, reply = self._ask(first=reply is None)
             self.failure = reply.error or (
@@ -202,13 +202,13 @@ class _Loop:
             sent, headers = self._addressed(asked)
             response = model_client.send_with_retries(asked, sent, headers)
             if sent.adapted and sent.adapted != self._adapted:
-                self._surroundings.notify(adaptations(sent))
+                self._run_io.notify(adaptations(sent))
             self._adapted = sent.adapted
             detail = Exchange(asked=asked, sent=sent, response=response)
             step = with_detail(step, detail, status="ok" if response.status < 400 else "error")
         step = self._keep(step)
-        if step.origin == "live" and self._surroundings.on_live:
-            self._surroundings.on_live(step)
+        if step.origin == "live" and self._run_io.on_live:
+            self._run_io.on_live(step)
         assert step.kind in EXCHANGES and step.detail.response
         return step.id, dialects.read_reply("neutral", step.detail.response)
 

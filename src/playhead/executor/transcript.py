@@ -5,24 +5,28 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from playhead.journal.encoder import Encoder
 from playhead.journal.files import JournalFile, new_id
 from playhead.journal.frames import Fields, dump_json
-from playhead.journal.steps import outcome_entry, request_fields, step_entries
+from playhead.journal.steps import apply_record, outcome_entry, request_fields, step_entries
 from playhead.model.errors import PlayheadError
-from playhead.model.http import Request
+from playhead.model.http import Body, Request
 from playhead.model.runs import Printed
-from playhead.model.steps import EXCHANGES, Origin, Step
+from playhead.model.steps import Origin, Step
 from playhead.redact.secrets import Secrets
-from playhead.replay.directives import Answer
-from playhead.replay.plan import Plan
-from playhead.replay.progress import Progress
+from playhead.replay.plan import Decision, Live, Refuse, Reuse
 from playhead.workspace.location import Workspace
 
 if TYPE_CHECKING:
-    from playhead.protocol import Begin
+    from playhead.protocol import End, StepExtra
+
+# What a reused step takes over of the recorded one.
+_REUSED = (
+    *("reach", "memory", "timed_out", "sign_in", "lingers", "sandboxed", "said_by", "leaves"),
+    "unanswered",
+)
 
 
 def reused_origin(recorded: Step) -> Origin:
@@ -95,6 +99,34 @@ class Transcript:
                 {"t": "end", "id": step_id, "failed": failed, **record, **fields}, body.read()
             )
 
+    def end_as_decided(
+        self, step: Step, decision: Decision, record: End, payload: bytes, *, lost_memory: bool
+    ) -> Step:
+        """Store the end that the program reports, with the outcome that it got, and return that."""
+        if isinstance(decision, Live):
+            if decision.access == "sandbox":
+                record["extra"] = {**record.get("extra", {}), "sandboxed": True}
+            marks = {"origin": decision.origin, "stale": decision.stale}
+            self.append({**record, **marks}, payload)
+            return apply_record(step, record, Body(payload))
+        assert not isinstance(decision, Refuse)
+        extra = record.get("extra", {})
+        if isinstance(decision, Reuse):
+            stale = decision.stale or decision.outcome.stale
+            marks = {"origin": reused_origin(decision.outcome), "stale": stale}
+            taken = {key: value for key, value in decision.outcome.extra.items() if key in _REUSED}
+            extra |= cast("StepExtra", taken)
+            if decision.made_in:
+                extra["made_in"] = decision.made_in
+        else:
+            marks = {"origin": decision.origin}
+            if decision.lingers:
+                extra["lingers"] = list(decision.lingers)
+        if lost_memory:
+            extra["lost_memory"] = True
+        self.end(step.id, decision.outcome, at=record["at"], extra=extra, **marks)
+        return decision.outcome
+
     def add(self, step: Step) -> None:
         """Store a whole step, which no program reports."""
         for record, body in step_entries(step):
@@ -126,63 +158,3 @@ def _unwritable(error: OSError) -> PlayheadError:
         f"The fork cannot be saved: {error.strerror or error}.",
         "Free some space, or set PLAYHEAD_DIR to a workspace that you can write to.",
     )
-
-
-# Where a chat's program waits for the next message. A replay or fork of a chat ends there.
-
-LEAVE: Answer = ({"do": "live", "leave": True}, b"")
-
-
-def pause_at(step: Step, transcript: Transcript) -> dict[str, Any]:
-    """Return how much has been printed, and the reply that this turn of a chat gave.
-
-    The reply is kept apart, since printed text has no times, and redaction moves it about.
-    """
-    assert step.kind not in EXCHANGES
-    printed = b"".join(each.data for each in transcript.printed)
-    said = printed[transcript.turn_start :].decode(errors="replace")
-    prompt = step.detail.asked.get("prompt", "")
-    if "?" not in prompt and len(prompt.split()) < 3:  # As `You: `, which says nothing.
-        said = said.removesuffix(prompt)
-    returned = transcript.fields.get("extra", {}).get("returned")  # By `module:function`.
-    return {"printed": len(printed), "said": returned or said}
-
-
-def note_pause(step: Step, transcript: Transcript) -> None:
-    """Store the chat's last reply in the run's `extra`, the first time only.
-
-    A program that asks again as it exits adds nothing to its reply.
-    """
-    if not transcript.fields.get("extra", {}).get("pause"):
-        transcript.note(extra={"pause": pause_at(step, transcript)})
-
-
-def end_pause(step: Step, begin: Begin, transcript: Transcript) -> None:
-    """Start a chat's next turn, now that its message has come.
-
-    The step's start moves to now, since the wait for a person is no part of the agent's work.
-    """
-    pause, now = pause_at(step, transcript), time.time()
-    transcript.turn_start = pause["printed"]
-    transcript.note(extra={"returned": None})
-    begin.update({"at": now, "extra": {"pause": pause, "waited": now - begin["at"]}})
-
-
-def is_of_a_later_turn(plan: Plan, step: Step) -> bool:
-    """Return whether a fork of a chat ends before it comes to this recorded step."""
-    tape, anchor = plan.tape, plan.anchor
-    if anchor is None or not tape.recording.run.extra.get("chat"):
-        return False
-    return any(s.kind == "input" and not tape.tree.scope(s) for s in tape.steps[anchor.n : step.n])
-
-
-def is_unanswered(plan: Plan, progress: Progress, step: Step) -> bool:
-    """Return whether a fork of a chat has no message for this input.
-
-    The later messages answered another reply, so a fork does not send them again.
-    """
-    tool = progress.tree.scope(step)
-    if tool is None:
-        return bool(progress.anchored) or not any(plan.tape.unused(step, None, progress.used))
-    recorded = progress.matched.get(tool)
-    return not (recorded and any(plan.tape.unused(step, recorded.id, progress.used)))

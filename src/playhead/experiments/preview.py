@@ -9,7 +9,7 @@ from dataclasses import replace
 from playhead.archive import prices
 from playhead.archive.charges import Charge
 from playhead.conversation.user import expected_cost
-from playhead.executor import reports, transcript
+from playhead.executor import pauses, reports
 from playhead.executor.launch import program_for
 from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.executor.simulation import is_simulated
@@ -83,7 +83,7 @@ def settings_for(view: RunView, fork: ForkSpec) -> Settings:
 
 def _fate(plan: Plan, fork: ForkSpec, step: Step) -> str | None:
     anchor = plan.anchor
-    if transcript.is_of_a_later_turn(plan, step):
+    if pauses.is_of_a_later_turn(plan, step):
         return None
     is_later = anchor is not None and step.n > anchor.n
     if step.kind == "input" and is_later and (fork.say or fork.simulate_user):

@@ -1,1 +1,1 @@
-"""Pure logic: match a call to the tape, and decide what answers it. No I/O and no clock."""
+"""Matches a call to the tape, and decides what answers it. It starts, sends and stores nothing."""

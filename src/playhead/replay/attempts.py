@@ -39,9 +39,7 @@ class EscapeAttempt:
 
     @property
     def target(self) -> str | None:
-        """The argument of `--allow` that would permit only this attempt, or
-        None if there is none.
-        """
+        """The argument of `--allow` that would permit only this attempt, if there is one."""
         if self.path and self.kind in ("write", "process", "native", "act"):
             return f"files:{self.path}"
         if not self.host:
@@ -134,9 +132,7 @@ def refusal(
 def _would_repeat(
     plan: Plan, progress: Progress, attempt: EscapeAttempt, suspects: list[ObservedCall]
 ) -> bool:
-    """Return whether the recorded run may have done the same, so that allowing
-    it would repeat it.
-    """
+    """Return whether the recorded run may have done the same, which allowing it would repeat."""
     recording = plan.tape.recording
     if not plan.is_fork or (progress.forked_at is None and recording.steps):
         return True

@@ -80,9 +80,7 @@ def differences(recorded: Any, now: Any, path: Path = ()) -> list[Difference]:
 
 
 def _is_only_named(recorded: dict[str, Any], now: dict[str, Any]) -> bool:
-    """Return whether the recording has only this value's type, as old releases
-    had for data frames.
-    """
+    """Return whether the recording has only this value's type, as old ones have for a table."""
     is_stored_now = tag_of(now) in ("table", "cell")
     return is_stored_now and tag_of(recorded) == "lossy" and recorded.get("type") == now.get("type")
 
@@ -280,9 +278,7 @@ def placeholder_in(value: Any) -> str | None:
 
 
 def placeholder_asked(step: Step, changed: dict[str, Any] | None = None) -> str | None:
-    """Return the first placeholder in a step's request, or in its arguments
-    updated by `changed`.
-    """
+    """Return the first placeholder in a step's request, or its arguments updated by `changed`."""
     if step.kind in EXCHANGES:
         request = step.detail.asked
         return placeholder_in([request.url, request.body.read().decode("latin-1")])

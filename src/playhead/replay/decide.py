@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -36,16 +35,9 @@ from playhead.replay.plan import (
 from playhead.replay.policy import writes
 from playhead.replay.progress import Progress
 from playhead.replay.requests import ask_model
+from playhead.replay.staleness import is_stale, sees_other_writes
 from playhead.replay.tape import is_effect, kind_and_name, may_be_entered
-from playhead.replay.writes import (
-    may_concern,
-    namesakes,
-    only_adds_files,
-    only_reads,
-    places_written,
-    surely_writes,
-    was_made_outside,
-)
+from playhead.replay.writes import only_adds_files, places_written
 
 if TYPE_CHECKING:
     from playhead.protocol import ObservedCall
@@ -63,7 +55,7 @@ def decide(plan: Plan, progress: Progress, call: Call) -> Decision:
         decision = _decide(plan, progress, call)
     except PlayheadError as error:
         return Refuse(verdict="misuse", reason=error.message, hint=error.hint)
-    if isinstance(decision, Live) and _sees_other_writes(plan, progress, call.step, decision):
+    if isinstance(decision, Live) and sees_other_writes(plan, progress, call.step, decision):
         decision = replace(decision, stale=True)
     if isinstance(decision, Live) and decision.access == "sandbox":
         return decision  # It sends nothing, so a dummy key or a placeholder can do no harm.
@@ -73,45 +65,6 @@ def decide(plan: Plan, progress: Progress, call: Call) -> Decision:
         placeholder = placeholder_asked(call.step, decision.arguments)
         return refusals.redacted(call.step, placeholder) if placeholder else decision
     return decision
-
-
-def _sees_other_writes(plan: Plan, progress: Progress, step: Step, live: Live) -> bool:
-    """Return whether a live call may see other writes than those that this run was told of.
-
-    A payment that is made to say "declined" has still been made, so asking again does not help.
-    """
-    if step.kind not in (*CALLS, "http") or live.entered or not step.controlled:
-        return False
-    if progress.tree.scope(step) in progress.running:  # The tool around it has the mark.
-        return False
-    sees_files, sees_outside = step.kind != "http", live.access != "sandbox"
-    lingering = progress.lingering
-    if (sees_files and "files" in lingering) or (sees_outside and "outside" in lingering):
-        return True
-    is_read = plan.is_fork and sees_outside and only_reads(plan.tape, step)
-    return is_read and _reads_past_a_write(plan, progress, step, live.recorded)
-
-
-def _reads_past_a_write(plan: Plan, progress: Progress, step: Step, recorded: Step | None) -> bool:
-    """Return whether a read may see a write that this run has skipped, or miss one that it stubbed.
-
-    The server holds every write of the recording, also those that this run has yet to come to.
-    """
-    tape = plan.tape
-    for write in plan.later_writes:
-        if write.id in progress.as_recorded or not was_made_outside(tape, write):
-            continue
-        if recorded and write.n < recorded.n:
-            # Calls of one reply have no order between them.
-            if not asker_of(write) or asker_of(write) != asker_of(recorded):
-                return True
-        elif not recorded and surely_writes(tape, write) and may_concern(step, write):
-            return True
-    return any(
-        may_concern(step, write)
-        and any(surely_writes(tape, each) for each in (write, *namesakes(tape, write)))
-        for write in progress.stubbed
-    )
 
 
 def _decide(plan: Plan, progress: Progress, call: Call) -> Decision:
@@ -266,7 +219,7 @@ def _past(plan: Plan, progress: Progress, call: Call, recorded: Step) -> Decisio
     Return None if that step has no result and the fork must go live.
     """
     step = call.step
-    if entering := enter_past(plan, step, recorded):
+    if entering := _enter_past(plan, step, recorded):
         return entering
     if recorded.id in plan.around_anchor:
         if is_unskippable(step):
@@ -379,14 +332,14 @@ def _after_fork(
         return Substitute(outcome=answered, origin="stubbed")
     if step.kind == "input":
         return _input(plan, progress, call, scope, recorded)
-    if entering := enter_after_fork(plan, progress, step, scope, recorded):
+    if entering := _enter_after_fork(plan, progress, step, scope, recorded):
         return entering
     was_cut_off = recorded is not None and recorded.status == "incomplete"
     if recorded and not _has_answer(recorded, 0):
         recorded = None  # It was cut off or blocked: nobody knows what it would have given.
     if step.kind in CALLS and step.name in policy.rerun:
         return Live(recorded=recorded, access=_real(step))
-    if recorded and (_is_edit(plan, recorded) or not _is_stale(plan, progress, step, recorded)):
+    if recorded and (_is_edit(plan, recorded) or not is_stale(plan, progress, step, recorded)):
         return _reuse(plan, progress, call, recorded)
     if (stub := policy.stub_for(step)) is not None:
         like = recorded or next(
@@ -463,44 +416,12 @@ def _is_edit(plan: Plan, recorded: Step) -> bool:
     return plan.keeps_edits and recorded.origin == "edited" and recorded.detail.sent is None
 
 
-def _is_stale(plan: Plan, progress: Progress, step: Step, recorded: Step) -> bool:
-    """Return whether a write, a changed file or other state may have outdated a recorded result."""
-    before = recorded.extra.get("state_before")
-    if "state" in recorded.extra and step.extra.get("state_before", before) != before:
-        return True
-    if progress.world_changed or _may_read(plan, recorded, progress.changed_files):
-        return True
-    reply = asker_of(recorded)
-    for write in plan.later_writes:
-        # Calls of one reply, and calls that overlapped, have no order between them.
-        if write is recorded or (reply and asker_of(write) == reply):
-            continue
-        earlier, later = (write, recorded) if write.n < recorded.n else (recorded, write)
-        overlapped = (later.started_at or 0) < (earlier.ended_at or 0)
-        if not overlapped and (write.id in progress.used) != (write is earlier):
-            return True
-    return False
-
-
-def _may_read(plan: Plan, recorded: Step, paths: set[str]) -> bool:
-    """Return whether a call may read one of these files. A process may read any in the project."""
-    if not paths or recorded.kind not in CALLS:
-        return False
-    has_process = recorded.kind == "process" or "process" in (plan.tape.reach_of(recorded) or ())
-    words = set(re.findall(r"[\w.-]+", str(recorded.detail.asked)))
-    return any(
-        path.rpartition("/")[2] in words
-        or (has_process and (path[0] != "/" or path.split("/")[-2] in words))
-        for path in paths
-    )
-
-
 # Steps that are entered: they run in the sandbox, and the tape answers the steps inside them.
 #
 # They are hand-offs, tools that run an agent, and processes that make steps or are kept open.
 
 
-def enter_past(plan: Plan, step: Step, recorded: Step) -> Live | None:
+def _enter_past(plan: Plan, step: Step, recorded: Step) -> Live | None:
     """Decide to enter a step before the fork point. Return None if it is not to be entered."""
     if recorded.id not in plan.tape.entered or not may_be_entered(step):
         return None
@@ -509,7 +430,7 @@ def enter_past(plan: Plan, step: Step, recorded: Step) -> Live | None:
     return Live(recorded=recorded, entered=True, access="sandbox")
 
 
-def enter_after_fork(
+def _enter_after_fork(
     plan: Plan, progress: Progress, step: Step, scope: str | None, recorded: Step | None
 ) -> Live | None:
     """Decide to enter a step after the fork point. Return None if it is not to be entered."""

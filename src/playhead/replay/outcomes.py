@@ -67,9 +67,7 @@ def typed_result(text: str, name: str, like: Step | None) -> Any:
 
 
 def _exiting(call: Step, fields: dict[str, Any] | None, text: str, like: Step | None) -> Step:
-    """Return a process step that printed `text`, or ended with the exit code
-    and output in `fields`.
-    """
+    """Return a process step that printed `text`, or has the exit code and output in `fields`."""
     value = {"exit_code": 0, "stdout": text}
     if fields and fields.keys() <= {"exit_code", "stdout", "stderr"}:
         before = like.detail.value if like and like.kind not in EXCHANGES else None

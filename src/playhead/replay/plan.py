@@ -154,9 +154,7 @@ class Plan:
         )
 
     def in_role(self, role: object, last: int) -> list[Step]:
-        """Return the steps of one role, up to number `last`, that
-        the program repeats.
-        """
+        """Return the steps of one role, up to number `last`, that the program repeats."""
         return [
             step
             for step in self.tape.steps[:last]

@@ -3,12 +3,23 @@
 from __future__ import annotations
 
 from collections import Counter, deque
+from dataclasses import replace
 from typing import Any
 
 from playhead import dialects
 from playhead.dialects.stored_threads import Threads
 from playhead.model.edits import Rewrite
-from playhead.model.steps import CALLS, TOOLS, Step, Tree, class_of, is_proxied, is_unskippable
+from playhead.model.steps import (
+    CALLS,
+    EXCHANGES,
+    TOOLS,
+    Exchange,
+    Step,
+    Tree,
+    class_of,
+    is_proxied,
+    is_unskippable,
+)
 from playhead.replay.adaptation.history import Thoughts
 from playhead.replay.plan import Access, Call, Decision, Live, Plan, Refuse, Reuse, Substitute
 from playhead.replay.policy import writes
@@ -130,6 +141,21 @@ class Progress:
         self.in_progress.discard(step_id)
         self.repeating.discard(step_id)
         self.given.discard(step_id)
+
+    def remember(self, plan: Plan, step: Step, outcome: Step, decision: Decision) -> None:
+        """Keep what later calls may refer to, and let go of the request's bytes where we can."""
+        if not (step.kind in EXCHANGES and outcome.kind in EXCHANGES):
+            return
+        asked = outcome.detail.asked
+        self.tree.by_id[step.id] = replace(step, detail=Exchange(asked=asked))
+        response = outcome.detail.response
+        if not (response and plan.is_fork):
+            return
+        self.threads.note(asked, response)
+        if isinstance(decision, Substitute) or outcome.origin == "edited":
+            self.threads.note_written(asked, response)
+        sent = (decision.request if isinstance(decision, Live) else outcome.detail.sent) or asked
+        self.thoughts.note(sent, response, is_past=isinstance(decision, Reuse))
 
     def draw(self, plan: Plan, scope: str | None, site: str) -> Any:
         """Take the next recorded clock or random value for a site.

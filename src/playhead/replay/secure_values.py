@@ -26,9 +26,7 @@ def as_recorded(call: Step, aliases: Mapping[str, str]) -> Step:
 def guesses(
     call: Step, fresh: Iterable[str], aliases: Mapping[str, str], candidates: Iterable[Step]
 ) -> Iterable[dict[str, str]]:
-    """Yield, for each candidate step, a map from the call's fresh values to
-    those in their places.
-    """
+    """Yield for each candidate step a map from the call's fresh values to those in their places."""
     texts = _texts(call)
     found = {value for value in fresh if len(value) >= _SHORTEST and any(value in t for t in texts)}
     if not found:

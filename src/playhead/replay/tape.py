@@ -95,7 +95,7 @@ class Tape:
         return next((s for s, differs in compared if not differs), None)
 
     def asks_the_same(self, stored: Step, call: Step) -> bool:
-        """Return whether a call equals a stored step of its family, which may be of another run."""
+        """Return whether a call equals a stored step of its kind and name, of any run."""
         forms = self.forms
         return forms.difference(stored, forms.of(stored), call, forms.of(call), {}) is None
 
@@ -149,9 +149,7 @@ class Tape:
     def nearest(
         self, call: Step, scope: str | None, used: Set[str], bound: Bound
     ) -> tuple[Step, Difference] | None:
-        """Return the unused step that the call most likely stands for, and
-        their first difference.
-        """
+        """Return the unused step that the call most likely stands for, and where they differ."""
         compared = [(s, d) for s, d in self._compared(call, scope, used, bound) if d]
         if not compared:
             return None

@@ -11,7 +11,7 @@ from playhead.debugger.chat.debugger import ChatDebugger
 from playhead.debugger.hooks import DebugHooks
 from playhead.debugger.routes import Route
 from playhead.debugger.run import DebugRun
-from playhead.executor import transcript as pauses
+from playhead.executor import pauses
 from playhead.executor.hooks import Hold, Hooks
 from playhead.executor.plan import parse_policy
 from playhead.executor.transcript import Transcript

@@ -18,6 +18,7 @@ import httpx
 from playhead import __version__
 from playhead.dialects.wire import Json, as_object, parse
 from playhead.model.errors import PlayheadError
+from playhead.model.http import asked_wait
 
 SERVER, TOKEN = "PLAYHEAD_SERVER", "PLAYHEAD_TOKEN"
 
@@ -140,9 +141,9 @@ class Server:
         message, hint = self._shown(message), self._shown(hint) if isinstance(hint, str) else None
         if status not in (408, 429) and status < 500:
             return ServerError(message, hint, status)
-        away, pause = Away(message, hint, status), answer.headers.get("retry-after", "")
-        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", pause):
-            away.retry_after = min(float(pause), _LONGEST_PAUSE)
+        away = Away(message, hint, status)
+        if (pause := asked_wait(answer.headers, -1)) >= 0:
+            away.retry_after = min(pause, _LONGEST_PAUSE)
         return away
 
     def _shown(self, text: str) -> str:

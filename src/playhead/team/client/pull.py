@@ -31,9 +31,9 @@ class Pulled:
     is_incomplete: bool = False  # A run that its replay needs is not to be had.
 
 
-def pull(server: Server, archive: Archive, refs: Sequence[str], forks: bool = False) -> list[str]:
+def pull(server: Server, archive: Archive, refs: Sequence[str]) -> list[str]:
     """Fetch the runs that the refs name into the archive, and return their ids."""
-    return [each.run for each in Puller(server, archive).fetch(named(server, refs, forks=forks))]
+    return [each.run for each in Puller(server, archive).fetch(named(server, refs))]
 
 
 def named(server: Server, refs: Sequence[str], *, forks: bool = False) -> list[str]:
