@@ -1,5 +1,6 @@
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import pytest
@@ -11,6 +12,10 @@ from harness import calls, says
 from harness.cli import wait_until
 from playhead.archive.store import Archive
 from playhead.debugger.chat.chats import Chats
+from playhead.executor.fork import fork_program
+from playhead.executor.launch import RunIO
+from playhead.executor.plan import ForkSpec
+from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.workspace.location import Workspace
 
@@ -173,6 +178,28 @@ def test_a_write_that_was_edited_or_retried_has_still_run(
         turn = chat.settled()["turns"][-1]
     assert (turn["reused"], turn["changed"]) == (["refund"], ["--at 3 --result late"])
     assert playhead.lines() == written
+
+
+def test_an_edit_holds_in_a_branch_from_a_fork_that_is_still_exiting(playhead, provider):
+    lingers = "import atexit, os, time\natexit.register(time.sleep, int(os.getenv('LINGER', 0)))"
+    playhead.write("agent.py", lingers + AGENT)
+    provider.script(says("Hello."), says("Hello, friend."))
+    workspace, run_io = Workspace(str(playhead.workspace)), RunIO()
+    with chatting(playhead, "agent.py") as chat, ThreadPoolExecutor() as threads:
+        run = chat.say("Hi")["run"]
+        chat.chats.stop(chat.id)
+        parent, spec = RunView.load(Archive.open(workspace), run), ForkSpec(system="Be warm.")
+        playhead.env["LINGER"] = "60"
+        try:
+            threads.submit(fork_program, workspace, parent, spec, run_io)
+            wait_until(lambda: (t := chat.settled()["turns"][-1])["edits"] and t["can_go_on"])
+            del playhead.env["LINGER"]
+            provider.script(says("Bye."))
+            chat.say("Bye")
+            wait_until(lambda: provider.model_calls)
+        finally:
+            run_io.cancel.set()
+    assert provider.model_calls[-1].prompt.system == "Be warm."
 
 
 def test_a_write_that_was_stopped_before_it_ran_can_be_asked_for_again(playhead, provider):

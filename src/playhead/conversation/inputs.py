@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from playhead.conversation.replies import AgentReply
 from playhead.conversation.user import Move, Said, User, opening_of, typed_at
-from playhead.executor import pauses
 from playhead.executor.controller import Controller
 from playhead.executor.hooks import LEFT, Hold, Hooks
 from playhead.executor.launch import RunIO
@@ -89,7 +88,7 @@ class Inputs(Hooks):
         if isinstance(move, Said) or (move == "recorded" and has_more):
             return False
         with controller.lock:
-            pauses.note_pause(step, controller.transcript)
+            controller.note_last_pause(step)
         return True
 
     def decide(self, call: Call, hold: Hold) -> Decision | None:

@@ -212,8 +212,16 @@ class Controller:
         with self.lock:
             if not pauses.is_unanswered(self.plan, self.progress, step):
                 return False
-            pauses.note_pause(step, self.transcript)
+            self.note_last_pause(step)
             return True
+
+    def note_last_pause(self, step: Step) -> None:
+        """Store the reply with which a fork of a chat ends. The caller holds `lock`.
+
+        Its edits come first, since the user may go on from that reply before the program exits.
+        """
+        self.note(rewrites=[each.to_json() for each in self.progress.kept_rewrites(self.plan)])
+        pauses.note_pause(step, self.transcript)
 
     def _begin(self, record: Begin, payload: bytes, hold: Hold) -> Answer:
         self.progress.secure_values.extend(record.pop("secure", ()))

@@ -157,7 +157,7 @@ def begin_fork(
 
 def _finish(controller: Controller, ended: Ending, run_io: RunIO) -> Forked:
     plan, progress, transcript = controller.plan, controller.progress, controller.transcript
-    fields: dict[str, Any] = {"rewrites": [r.to_json() for r in kept_rewrites(controller)]}
+    fields: dict[str, Any] = {"rewrites": [r.to_json() for r in progress.kept_rewrites(plan)]}
     if plan.anchor is None and progress.forked_at:
         due = progress.matched.get(progress.forked_at.id) or next(
             iter(left_over(plan, progress)), None
@@ -207,16 +207,6 @@ def _unapplied(controller: Controller, ended: Exit) -> Verdict | None:
                 Refuse(verdict="misuse", reason=reason, hint="Fork at a model step of that agent.")
             )
     return None
-
-
-def kept_rewrites(controller: Controller) -> list[Rewrite]:
-    """Return the rewrites that took hold, with the ids of this run's own steps."""
-    plan, progress = controller.plan, controller.progress
-    ours = progress.took_hold | {old.id: step_id for step_id, old in progress.matched.items()}
-    ours[""] = ""
-    system = progress.anchor_system
-    new = [r if system is None else replace(r, system=system) for r in plan.rewrites]
-    return [replace(r, since=ours[r.since]) for r in (*plan.inherited, *new) if r.since in ours]
 
 
 def _edits_not_reached(controller: Controller) -> list[int]:

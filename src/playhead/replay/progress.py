@@ -73,6 +73,14 @@ class Progress:
         """Return whether the rewrite has changed at least one request."""
         return id(rewrite) in self.applied
 
+    def kept_rewrites(self, plan: Plan) -> list[Rewrite]:
+        """Return the rewrites that took hold, with the ids of this run's own steps."""
+        ours = self.took_hold | {old.id: step_id for step_id, old in self.matched.items()}
+        ours[""] = ""
+        system = self.anchor_system
+        new = [r if system is None else replace(r, system=system) for r in plan.rewrites]
+        return [replace(r, since=ours[r.since]) for r in (*plan.inherited, *new) if r.since in ours]
+
     def advance(self, plan: Plan, call: Call, decision: Decision) -> None:
         """Update the state with the decision that was made for a call."""
         step, recorded = call.step, decision.recorded
