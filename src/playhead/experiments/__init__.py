@@ -1,1 +1,1 @@
-"""Experiments on a run: many trials of a fork, and the search for the step that decided it."""
+"""Experiments on a run: many trials of a fork, and the search for a failure's cause."""
