@@ -152,6 +152,70 @@ def test_a_client_cannot_make_a_write_run_or_name_what_only_the_user_may(
     assert playhead.lines() == ["refund A-17", "refund B-2"]
 
 
+def test_a_check_reads_no_file_and_its_error_quotes_nothing(playhead, provider, recorded):
+    playhead.write("notes.txt", "the text of a file")
+    provider.script(then=says("x " * 96 + "margarethe.vandenberg@example-mail.org"))
+
+    with serving(playhead) as ask:
+        reading = "int(file('notes.txt'))"
+        for tool, more in (("fork", {}), ("blame", {}), ("keep", {"name": "own"})):
+            assert "cannot read a file" in ask(tool, True, check=reading, **more)
+        assert "cannot read a file" in ask("list", True, failing=reading)
+        raised = ask("fork", system="A", check="int(output)")  # Python cuts what it quotes.
+
+    assert "it raised ValueError" in raised
+    assert "margar" not in raised
+
+
+@pytest.mark.parametrize("value", ["ingeborg.lindqvist@example-mail.org", "4111 1111 1111 1111"])
+def test_a_value_that_only_a_trial_has_is_hidden_where_it_is_cut(
+    playhead, provider, recorded, value
+):
+    provider.script(then=says("x " * 43 + value))
+
+    with serving(playhead) as ask:
+        answer = ask("fork", system="A", n=2, check="'sorry' in output")
+
+    assert "output is 'x x" in answer
+    assert value[:8] not in answer
+
+
+def test_a_placeholder_stands_for_its_value_in_a_passage_and_in_a_check(playhead, provider):
+    playhead.add()
+    shutil.copy(Path(__file__).with_name("desk.py"), playhead.directory)
+    playhead.change("desk.py", "Be brief.", "Copy ingeborg@example-mail.org in.")
+    provider.script(then=lambda received: says(received.prompt.system))
+    playhead("run", "desk.py")
+    run, passage = playhead.show()["id"], "Copy [REDACTED-email-1] in."
+    check = "'[REDACTED-email-1]' not in output"
+
+    with serving(playhead) as ask:
+        assert passage in ask("show")
+        answers = [
+            ask("fork", run=run, at=1, check=check),
+            ask("fork", run=run, drop=passage, check=check),
+            ask("fork", run=run, replace=f"{passage}=>Ask [REDACTED-email-1].", check=check),
+            ask("list"),
+        ]
+
+    verdicts = [re.search(r"check (passed|failed):", each)[1] for each in answers[:3]]
+    assert verdicts == ["failed", "passed", "failed"]
+    assert provider.model_calls[-1].prompt.system.endswith("Ask ingeborg@example-mail.org.")
+    assert "ingeborg" not in "".join(answers)
+
+
+def test_the_judge_of_a_kept_case_is_paid_for(playhead, provider, recorded):
+    dear = Usage(input_tokens=200_000, output_tokens=0)
+    provider.script(then=replace(says("Yes"), usage=dear))
+
+    with serving(playhead, "--max-cost", "0.4", "--judge", "gpt-4o") as ask:
+        ask("keep", name="kind", check="judge('Is it kind?')")
+        assert "has spent" in ask("keep", True, name="brief", check="judge('Is it brief?')")
+        ask("keep", name="free", check=NO_REFUND)
+
+    assert len(provider.model_calls) == 1
+
+
 def test_all_calls_together_stay_within_the_servers_cost(playhead, provider, recorded):
     dear = Usage(input_tokens=200_000, output_tokens=0)  # 50 cents.
     provider.script(then=replace(says("No."), usage=dear))

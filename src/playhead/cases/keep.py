@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
@@ -32,6 +32,7 @@ from playhead.cases.results import CaseStatus
 from playhead.cases.steps import portable, write_program
 from playhead.checks import CheckDocument, Checked, Checks, Verdict
 from playhead.checks.checks import FORM
+from playhead.checks.facts import NO_SNAPSHOTS
 from playhead.executor.launch import RunIO, program_for
 from playhead.executor.plan import parse_policy
 from playhead.executor.replay import replay, require_steps
@@ -79,10 +80,12 @@ def keep_case(
     rerun: Sequence[str] = (),
     program: Sequence[str] = (),
     accept: bool = False,
+    on_cost: Callable[[float], object] = lambda usd: None,
 ) -> KeptDocument:
     """Write a run as a case, after trying it.
 
-    With `accept`, the run replaces that case's recording, if it passes the checks.
+    With `accept`, the run replaces that case's recording, if it passes the checks. `on_cost` is
+    told what the judge has cost.
     """
     path = _path_for(name, accept)
     accept = accept and os.path.exists(path)
@@ -112,6 +115,7 @@ def keep_case(
     environment = {**view.run.environment, **redacted.recording.run.environment}
     head["program"] = write_program(redacted.recording.run.program, runs.cwd, environment, path)
     checked = live.of_run(RunView(redacted.recording))
+    on_cost(checked.cost_usd)
     has_output = not any(map(is_foreign, view.steps))
     case = Case(path, head, checked.answers, with_edits(redacted.recording, rerun), has_output)
     if checked.results:
@@ -220,9 +224,11 @@ def _require_same_verdicts(view: RunView, case: Case, redacted: Checked) -> None
                 "Check something else, or list that kind of value under `keep` in [redact].",
             )
         if after["verdict"] == "undecided":
+            # Snapshots, which the reason for a file asks for, would not be in the case either.
+            why = "" if after["reason"] == NO_SNAPSHOTS else f": {after['reason']}"
             raise PlayheadError(
-                f"The check {after['check']} cannot be decided from the case: {after['reason']}.",
-                "A case holds the run's calls and their answers, and none of its files.",
+                f"The check {after['check']} cannot be decided from the case{why}.",
+                "A case's checks cannot read files. Ask about its calls or its output.",
             )
 
 

@@ -32,6 +32,7 @@ from playhead.workspace.snapshots import Snapshots
 
 VALUES = ("output", "result", "stdout", "exit_code", "status", "steps", "tokens", "cost")
 FUNCTIONS = ("called", "count", "judge", "file")
+NO_SNAPSHOTS = "this run has no snapshots of files: record it with --files DIR"
 _MOST_ANCESTORS = 10
 
 
@@ -154,7 +155,7 @@ class Facts:
     @property
     def _tree(self) -> str:
         if tracked(self._view.recording) is None:
-            raise Unknown("this run has no snapshots of files: record it with --files DIR")
+            raise Unknown(NO_SNAPSHOTS)
         return tree_after(self._ended.recording, None)
 
     def calls(self, name: str) -> list[dict[str, Any]]:

@@ -27,6 +27,9 @@ _LINE_BYTES = 1000
 _AT_EACH_END, _MOST_TROUBLED, _MOST_NAMES = 5, 6, 8  # In the summary of a long run.
 _SHORTEST_PIECE = 4
 _STEP = re.compile(r" *(\d+)  ")
+# What is left of a word or a spaced number, read from a cut outwards.
+_STUMP = re.compile(r"^[\w@.%+/=~-]*(?:[\d ()-]*\d)?")
+_RAISED = re.compile(r"(it raised \w+): .*")
 _printing = threading.Lock()
 
 
@@ -76,6 +79,32 @@ class Hiding:
                 if size := _overlap(value, parts[at + 2]):
                     parts[at + 2] = REDACTED + parts[at + 2][size:]
         return "".join(parts)
+
+    def report(self, text: str) -> str:
+        """Redact a text that quotes runs as they are, such as trials that nobody has read.
+
+        No rule knows a part of a value, so what a cut has left of a word goes too. So does the
+        message of a check's exception, which may be cut with no sign of it.
+        """
+        lines = _RAISED.sub(r"\1", self.text(text)).split("\n")
+        return "\n".join(map(_without_stumps, lines))
+
+    def real(self, text: str, named_in: str | None = None) -> str:
+        """Put back the values of the placeholders so far, or of those that another text names."""
+        for value, placeholder in self._redactor.placeholders.items():
+            if named_in is None or placeholder in named_in:
+                text = text.replace(placeholder, value)
+        return text
+
+
+def _without_stumps(line: str) -> str:
+    if line.startswith("  playhead "):  # A command has to run as it is.
+        return line
+    parts = line.split("…")
+    for at in range(len(parts) - 1):
+        parts[at] = _STUMP.sub("", parts[at][::-1])[::-1]
+        parts[at + 1] = _STUMP.sub("", parts[at + 1])
+    return "…".join(parts)
 
 
 def _overlap(first: str, second: str) -> int:

@@ -97,7 +97,7 @@ def _answer(
         latest[question] = pages
         text, more = page_of(pages, number)
     except PlayheadError as error:
-        return as_data(pages_of(call.hiding.text(str(error)))[0]), True
+        return as_data(pages_of(call.hiding.report(str(error)))[0]), True
     if not tool.reads_only and pages[1:]:  # Asking again would do the work again.
         return as_data(f"{text}\n…\n{pages[-1][-1000:]}"), False
     return f"{as_data(text)}\n{more}".rstrip(), False

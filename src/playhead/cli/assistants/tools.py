@@ -21,6 +21,7 @@ from playhead.cases.options import CaseOptions, Mode
 from playhead.cases.results import CaseDocument
 from playhead.cases.run import run_cases
 from playhead.checks import Checks
+from playhead.checks.expressions import Expression
 from playhead.cli.assistants.answers import Hiding, pages_of, printed, run_pages
 from playhead.cli.assistants.limits import Limits
 from playhead.cli.commands.fork import report_fork
@@ -81,8 +82,14 @@ class Call:
 
     def pages(self, *renders: Callable[[], object]) -> list[str]:
         """Return what the renderers print and the remarks so far, redacted, in pages."""
-        said = (*map(printed, renders), *dict.fromkeys(self.remarks))
-        return pages_of(self.hiding.text("\n".join(filter(None, said))))
+        return pages_of(self.hiding.text(self._said(renders)))
+
+    def report(self, *renders: Callable[[], object]) -> list[str]:
+        """Return `pages` for renderers that are given results which are not redacted."""
+        return pages_of(self.hiding.report(self._said(renders)))
+
+    def _said(self, renders: Sequence[Callable[[], object]]) -> str:
+        return "\n".join(filter(None, (*map(printed, renders), *dict.fromkeys(self.remarks))))
 
     @contextmanager
     def paying_for(self, experiment: Experiment) -> Iterator[None]:
@@ -104,7 +111,14 @@ class Call:
         return JobIO(on_trial=on_trial, notify=self.remarks.append, cancel=self.cancel)
 
 
+def _require_harmless(checks: Sequence[str]) -> None:
+    """Refuse a check that names code or reads a file."""
+    if Checks(checks, allow_code=False, answers={}).may_read_files:
+        raise PlayheadError("Here a check cannot read a file.", "Ask about calls or the output.")
+
+
 def _list(call: Call, limit: int = _LISTED, **filters: Any) -> list[str]:
+    _require_harmless(filters.get("failing", ()))
     query = Query.parse({each.name: filters.get(each.name) for each in FILTERS})
     runs = call.service().find(query, limit or None, offline=True)
     hidden = list(map(call.hiding.summary, runs))
@@ -149,7 +163,13 @@ def _experiment(call: Call, run: str, flags: dict[str, Any], **job: Any) -> Expe
     edits = {name: flags.pop(name) for name in DEFAULTS if name in flags}
     if any("://" in text for text in (*edits.get("set", ()), edits.get("model", ""))):
         raise PlayheadError("Here a fork cannot name an address.")
+    _require_harmless(flags.get("checks", ()))
     view = _to_run(call, service, run)
+    # A client knows a value only by its placeholder. It may point at one so, but not insert one.
+    real = call.hiding.real
+    flags["checks"] = tuple(map(real, flags.get("checks", ())))
+    for name in edits.keys() & {"drop", "replace", "restore"}:
+        edits[name] = tuple(real(text, text.partition("=>")[0]) for text in edits[name])
     fork = ForkSpec(**edits, allow=limits.allow, rerun=limits.rerun)
     spec = JobSpec(run=view.run.id, fork=fork, judge=limits.judge, **flags, **job)
     max_cost = limits.cost_limit([preview_job(view, spec)], spec.max_cost)
@@ -163,13 +183,13 @@ def _fork(call: Call, run: str = "last", **flags: Any) -> list[str]:
         with call.paying_for(experiment):
             result = experiment.trials(call.job_io(experiment.preview["runs"]))
         shown = partial(print_trials, result, experiment.parent.run.id)
-        return call.pages(shown, partial(concluded, result))
+        return call.report(shown, partial(concluded, result))
     call.on_progress(0, 1, "running")
     with call.paying_for(experiment):
         tried = experiment.once(RunIO(notify=call.remarks.append, cancel=call.cancel))
     _, (view,) = call.hidden(tried.forked.run_id)
     forked = ForkResult(view, tried.forked, tried.document if experiment.spec.checks else None)
-    report = call.pages(partial(report_fork, forked, experiment.spec))[0]
+    report = call.report(partial(report_fork, forked, experiment.spec))[0]
     return [f"{run_pages(view)[0]}\n{report[:1500]}".rstrip()]
 
 
@@ -179,16 +199,19 @@ def _blame(call: Call, run: str = "last", **flags: Any) -> list[str]:
         result = experiment.blame(call.job_io(None))
     compared = [call.service().view(flags["against"])] if "against" in flags else []
     parent, *_ = call.hiding.views(experiment.parent, *compared)
-    return call.pages(partial(print_blame, result, parent), partial(concluded, result))
+    return call.report(partial(print_blame, result, parent), partial(concluded, result))
 
 
 def _keep(call: Call, name: str, run: str = "last", **options: Any) -> list[str]:
     service, checks = call.service(), options.pop("checks", ())
-    Checks(checks, allow_code=False, answers={})
+    _require_harmless(checks)
     view = _to_run(call, service, run)
+    if options.get("accept") or any("judge" in Expression(text).names for text in checks):
+        call.limits.cost_limit((), None)  # A case that is replaced may have a judge too.
     call.on_progress(0, 1, "trying the case")
-    kept = service.keep(view, name, checks, judge=call.limits.judge, **options)
-    return call.pages(partial(report_kept, kept, view.run.id))
+    on_cost = partial(call.limits.paid, runs=0)
+    kept = service.keep(view, name, checks, judge=call.limits.judge, on_cost=on_cost, **options)
+    return call.report(partial(report_kept, kept, view.run.id))
 
 
 def _test(
@@ -229,7 +252,7 @@ def _test(
     if call.cancel.is_set() and live_cases:  # Trials that were stopped report no cost.
         dearest = max(live_cases, key=lambda preview: preview["cost_usd"] or 0)
         limits.paid(dearest["cost_usd"], dearest["runs"])
-    return call.pages(lambda: CasesReport(as_json=False, junit=None).of_all(results))
+    return call.report(lambda: CasesReport(as_json=False, junit=None).of_all(results))
 
 
 @dataclass(frozen=True)
