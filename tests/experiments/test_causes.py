@@ -155,6 +155,22 @@ def test_a_new_write_of_the_mended_agent_is_stubbed_and_not_made(playhead, provi
     assert provider.hits("/v1/notify") == []
 
 
+def test_a_suspect_whose_trials_were_blocked_leads_to_the_sandbox(playhead, provider):
+    def model(received):
+        if RULE in received.prompt.system or not results(received):
+            return refunds_if(lambda *_: True)(received)
+        return says("Done.") if results(received)[1:] else calls("refund", amount=5)
+
+    run = recorded(playhead, provider, model, WITH_RULE)
+
+    said = playhead("blame", run, "--check", "not called('refund', amount=50)", "--budget", 16)
+
+    again, fork = (shlex.split(x)[1:] for x in said.stdout.split("\n") if x[:11] == "  playhead ")
+    assert ", at step" not in said.stdout
+    assert places(playhead(*again, "--json").json["causes"]) == [("prompt", 1, "system", RULE)]
+    playhead(*fork)
+
+
 def test_an_edit_that_sends_the_agent_in_circles_is_stopped(playhead, provider):
     def model(received):
         if RULE not in received.prompt.system:

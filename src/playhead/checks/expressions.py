@@ -125,7 +125,7 @@ class Evaluator(EvalWithCompoundTypes):  # type: ignore[misc]
 _MOST_CHARACTERS = 4000
 _LANGUAGE = (
     f"A check is a Python expression over {', '.join(VALUES)}, called(name, **arguments), "
-    "count(name) and judge(question); or file.py:function."
+    "count(name), file(path), matches(pattern, text) and judge(question); or file.py:function."
 )
 _Fault = tuple[ast.expr, str, str | None]
 

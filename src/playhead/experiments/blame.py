@@ -158,13 +158,17 @@ class Blame:
             command = replace(spec, run=run_id, against=passing).command()
             what = f"search again with what run {passing} was given, which passes"
             yield {"step": self.decisions[0].n, "what": what, "command": command}
-        yield from (evidence.fork_lead(spec, self._view, each) for each in tested[:1] if each.how)
         is_blocked = any(t["outcome"] == "blocked" for each in tested for t in each.trials)
         if is_blocked and tested[0].how and SANDBOX not in spec.fork.allow:
             fork = replace(spec.fork, allow=(*spec.fork.allow, SANDBOX))
             what = "search again, and let new calls run in the sandbox"
             command = replace(spec, run=run_id, fork=fork).command()
             yield {"step": tested[0].places[0]["step"], "what": what, "command": command}
+            # Without the flag, the suspect's fork would be blocked as its trials were.
+            unblocked = replace(tested[0], flags=f"{tested[0].flags} --allow {SANDBOX}")
+            yield evidence.fork_lead(spec, self._view, unblocked)
+            return
+        yield from (evidence.fork_lead(spec, self._view, each) for each in tested[:1] if each.how)
         if step:
             yield self._lead(step, "try a better prompt there", system="@prompt.txt")
         elif finding.conclusion == "fails_everywhere":

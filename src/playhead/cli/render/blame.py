@@ -67,7 +67,10 @@ def _leads(screen: Screen, result: documents.BlameDocument) -> Iterator[Line]:
     for lead in result["leads"][:_MOST_LEADS]:
         what = f"{lead['what'][0].upper()}{lead['what'][1:]}"
         yield []
-        yield [(f"{what}, at step {lead['step']}:" if is_one_of_many else f"{what}:", "")]
+        # A lone suspect's step is given above, and its fork may start at another.
+        is_placed = result["causes"] or f" --at {lead['step']} " in lead["command"]
+        where_to = f", at step {lead['step']}" if is_one_of_many and is_placed else ""
+        yield [(f"{what}{where_to}:", "")]
         yield [(f"  {lead['command']}", "cyan")]
     if rest := result["leads"][_MOST_LEADS:]:
         steps = ", ".join(str(lead["step"]) for lead in rest)
