@@ -159,16 +159,34 @@ def test_a_suspect_whose_trials_were_blocked_leads_to_the_sandbox(playhead, prov
     def model(received):
         if RULE in received.prompt.system or not results(received):
             return refunds_if(lambda *_: True)(received)
-        return says("Done.") if results(received)[1:] else calls("refund", amount=5)
+        later = (calls("lookup", order="B-2"), calls("refund", amount=5), says("Done."))
+        return later[len(results(received)) - 1]
 
     run = recorded(playhead, provider, model, WITH_RULE)
 
-    said = playhead("blame", run, "--check", "not called('refund', amount=50)", "--budget", 16)
+    check = ("--check", "not called('refund', amount=50)")
+    said = playhead("blame", run, *check, "--budget", 16, exit=4)
 
     again, fork = (shlex.split(x)[1:] for x in said.stdout.split("\n") if x[:11] == "  playhead ")
     assert ", at step" not in said.stdout
-    assert places(playhead(*again, "--json").json["causes"]) == [("prompt", 1, "system", RULE)]
+    assert "The cause is in the system prompt" in playhead(*again).stdout
     playhead(*fork)
+
+
+def test_the_case_of_a_sentence_in_the_programs_own_message_awaits_the_mend(playhead, provider):
+    model = refunds_if(lambda prompt, _: RULE in prompt.messages[1].text)
+    run = recorded(playhead, provider, model, ('"Help me."', f'"Help me. {RULE}"'))
+    playhead("fork", run, "--at", 3, "--drop", RULE)
+
+    kept = playhead("keep", "--name", "own", *NO_REFUND)
+
+    assert "fails until you make that change" in kept.stderr
+    playhead.change("desk.py", f" {RULE}", "")
+    playhead("test")
+
+    playhead.record("desk.py", f"Help me. {RULE}")  # No change to the code could drop this one.
+    playhead("fork", "last", "--drop", RULE)
+    assert "it passes" in playhead("keep", "--name", "given", *NO_REFUND).stderr
 
 
 def test_an_edit_that_sends_the_agent_in_circles_is_stopped(playhead, provider):

@@ -1,7 +1,8 @@
 """What a fork's edits mean for a case that is kept from it.
 
 An edit of the prompt or model is a change that the program still has to get. An edit of a tool's
-result is a fixture, unless the case runs that tool. So is an edit of a passage in a message.
+result is a fixture, unless the case runs that tool. So is an edit of a passage in a message, unless
+the program wrote that passage itself.
 
 The calls that the fork edited must have the change. Other calls may have it too, and keep their
 recorded replies: the earlier calls with that system prompt, or any call for `--model`, `--describe`
@@ -34,9 +35,11 @@ from playhead.model.edits import (
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Request
 from playhead.model.runs import Recording
-from playhead.model.steps import CALLS, EXCHANGES, Step
+from playhead.model.steps import CALLS, EXCHANGES, SPANS, Step
 from playhead.model.values import as_text, plain
 from playhead.replay.plan import is_same_prompt
+
+_SHORT_WORD = 3  # An argument this short may be in any passage by chance.
 
 
 def with_edits(recording: Recording, rerun: Collection[str] | None) -> Recording:
@@ -113,7 +116,27 @@ def _is_awaited(recording: Recording, edit: RequestEdit, rerun: Collection[str])
             old, new = map(dialects.read_prompt, (step.detail.asked, changed))
             if (old.system, old.tools) != (new.system, new.tools):
                 return True
-    return False
+    return _is_programs_own(recording, edit)
+
+
+def _is_programs_own(recording: Recording, edit: ReplaceText) -> bool:
+    """Return whether a passage is in the opening request, and in nothing that a case supplies.
+
+    It then comes from the code, or from a file such as CLAUDE.md.
+    """
+    program = recording.run.program
+    first = next((s for s in recording.steps if s.kind not in (*SPANS, "state")), None)
+    if not (program and first and first.kind == "model") or program.entry:
+        return False
+    passage = " ".join(edit.old.split())
+    words = [" ".join(word.split()) for word in program.command[1:]]
+    if passage in " ".join(words) or any(len(w) > _SHORT_WORD and w in passage for w in words):
+        return False
+    asked = first.detail.asked
+    if (changed := _with(asked, edit)) is None:
+        return False
+    old, new = (dialects.read_prompt(request).messages for request in (asked, changed))
+    return old != new and not any(message.role == "assistant" for message in old)
 
 
 def _edited(step: Step, rewrites: list[Rewrite], awaited: list[RequestEdit]) -> Step:
