@@ -51,6 +51,16 @@ def waiting(workspace: Workspace) -> dict[str, list[str]]:
         ) from error
 
 
+def read_waiting(workspace: Workspace, run_id: str) -> Recording | None:
+    """Return what a run's journals hold, or None unless they are there, closed and sound."""
+    with suppress(OSError, PlayheadError):  # An ingest will tell what is wrong.
+        files = _files(waiting(workspace).get(run_id, []))
+        if files and not any(file.alive or file.size > segments.LARGEST for file in files):
+            recording = read_recording(run_id, (_read(file, 0) for file in files))
+            return recording if has_begun(recording) and not recording.run.problems else None
+    return None
+
+
 def writer_of(path: str) -> str:
     """Return the name of the writer in a journal's path."""
     return os.path.basename(path).removesuffix(SUFFIX).partition(".")[2]

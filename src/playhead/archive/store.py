@@ -16,6 +16,7 @@ from playhead.archive.ingest import (
     abandoned,
     lock_name,
     postponed,
+    read_waiting,
     remove_journals,
     waiting,
 )
@@ -173,6 +174,13 @@ class Archive:
     def load(self, run_id: str) -> Recording:
         """Return a run's whole recording."""
         return self.stored(run_id).recording
+
+    def before_ingest(self, run_id: str) -> Recording | None:
+        """Return an ended run of which nothing is stored yet, or None. It stays in its journals."""
+        recording = read_waiting(self.workspace, run_id)
+        with self._database.reading() as tx:  # Afterwards, since an ingest deletes journals.
+            key, _ = queries.find(tx, self._project, run_id)
+        return recording if key is None else None
 
     def unlisted(self, run_id: str) -> Recording | None:
         """Return a recording or None, also for an unlisted run such as a server's own process."""

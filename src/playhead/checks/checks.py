@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import asyncio
 import copy
 import difflib
 import inspect
@@ -56,7 +55,10 @@ class Function:
         try:
             with _ONE_AT_A_TIME:
                 answer = self._function(facts)
-                answer = asyncio.run(answer) if inspect.iscoroutine(answer) else answer
+                if inspect.iscoroutine(answer):
+                    import asyncio  # It is slow to import, and few checks need it.
+
+                    answer = asyncio.run(answer)
         except AssertionError as error:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             return f"{os.path.basename(frame.filename)}:{frame.lineno}: {str(error) or frame.line}"

@@ -22,6 +22,8 @@ _FIRST_PAUSE, _LONGEST_PAUSE = (
 _MOST_PAUSES = 7  # In a row. Doubling each time, they outlast a limit by the minute.
 _LEAST_MEMORY = 100 << 20  # That a trial is taken to need.
 _FILES_OF_A_TRIAL = 32
+_NO_LIMIT = 1 << 62  # The first version of cgroups writes a huge number for none.
+_FRESH_SECONDS = 1  # For which a reading of the memory holds, unless a trial gets its first reply.
 
 
 class RateLimit:
@@ -95,7 +97,8 @@ class Room:
 
     def __init__(self) -> None:
         self._answered: set[int] = set()
-        self._at_first = free_memory()
+        self._at_first = self._free = free_memory()
+        self._read_for, self._read_at = set[int](), time.monotonic()
         self._most = max(1, os.sysconf("SC_OPEN_MAX") // _FILES_OF_A_TRIAL) if self._at_first else 0
 
     def note_reply(self, trial: int) -> None:
@@ -103,7 +106,10 @@ class Room:
 
     def admits(self, running: set[int]) -> bool:
         """Return whether one more trial may start beside these."""
-        starting, free = len(running - self._answered), free_memory()
+        under_way = running & self._answered
+        if under_way != self._read_for or time.monotonic() > self._read_at + _FRESH_SECONDS:
+            self._free, self._read_for, self._read_at = free_memory(), under_way, time.monotonic()
+        starting, free = len(running - under_way), self._free
         if not running or free is None or self._at_first is None:
             return len(running) < PARALLEL
         each = max(_LEAST_MEMORY, (self._at_first - free) / max(1, len(running) - starting))
@@ -134,8 +140,9 @@ def _free_in_cgroups(root: Path) -> Iterator[int]:
         for each in (Path(group), *Path(group).parents):
             place = root / "sys/fs/cgroup" / controller / each.relative_to("/")
             with contextlib.suppress(OSError):  # It has no limit.
-                room = _number(place / f"memory.{limit}") - _number(place / f"memory.{used}")
-                yield room + _number(place / "memory.stat", cache)
+                if (most := _number(place / f"memory.{limit}")) < _NO_LIMIT:
+                    room = most - _number(place / f"memory.{used}")
+                    yield room + _number(place / "memory.stat", cache)
 
 
 def _number(file: Path, name: str = "") -> int:

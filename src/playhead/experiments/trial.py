@@ -116,12 +116,13 @@ def run_trial(
     if order.most_calls:
         limited = replace(run_io, cancel=limit, on_live=limit.note)
     forked = run_fork(archive.workspace, parent, order.fork, limited)
-    archive.ingest(None if forked.run_id.startswith(SESSION) else [forked.run_id])  # Others run.
     # Ctrl-C reaches the program too, which may then end in any way before we stop it.
     if (forked.outcome == "cancelled" and not limit.is_reached) or context.interrupted.is_set():
+        _ingest(archive, forked.run_id)
         return TrialResult(forked)
-    view = RunView.load(archive, forked.run_id)
+    view = _view_of(archive, forked.run_id)
     if run_io.cancel.is_set() and view.run.status not in ("ok", "error"):
+        _ingest(archive, forked.run_id)
         return TrialResult(forked)
     unsound = forked.outcome in ("misuse", "diverged")
     why = (view.run.reason or forked.outcome).partition("\n")[0]
@@ -144,6 +145,7 @@ def run_trial(
         and not writes_of(view.recording)
         and may_repeat()
     ):
+        _ingest(archive, forked.run_id)
         return run_trial(
             context,
             order,
@@ -179,6 +181,18 @@ def run_trial(
         document["single_calls"] = order.single_calls
     store_trial(archive, context.job, context.spec, document)
     return TrialResult(forked, document, checked)
+
+
+def _view_of(archive: Archive, run_id: str) -> RunView:
+    """Read a trial, from its journals if it can be: it is then stored once, with its verdict."""
+    if recording := archive.before_ingest(run_id):
+        return RunView(recording)
+    _ingest(archive, run_id)
+    return RunView.load(archive, run_id)
+
+
+def _ingest(archive: Archive, run_id: str) -> None:
+    archive.ingest(None if run_id.startswith(SESSION) else [run_id])  # Others are still running.
 
 
 def live_cost(view: RunView) -> float | None:

@@ -145,7 +145,7 @@ class _Template:
             has_printed = select.select(self._printed[1:], [], [], 0)[0]
             return unfit or ("prints" if has_printed else None)
         else:
-            self._libraries = {name for each in imports for name in each.modules}
+            self._libraries = sys.modules.keys() - {"__main__", "builtins", "sys"}
             self._originals = Originals(imports)
             for each in reversed(imports):
                 each.hide()
