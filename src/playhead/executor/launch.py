@@ -184,7 +184,7 @@ class CommandLauncher:
                 process = start.spawn(command, environ, cwd=program.cwd, launch=warm, **given)
             except OSError as error:
                 raise PlayheadError(f"{command[0]} cannot be started: {error.strerror}.") from None
-            cancelled = _wait(process, controller, run_io.cancel)
+            cancelled = _wait(process, controller, run_io)
             terminals.close()
             warm.explain()
             return Exit(process.wait(), "" if stderr == 2 else _tail(files[2]), cancelled)
@@ -251,9 +251,10 @@ def _tail(fd: int, size: int = 2000) -> str:
     return "".join(line.text for line in lines_of([Printed(scope=None, data=data)]))
 
 
-def _wait(process: Process, controller: Controller, cancel: threading.Event) -> bool:
+def _wait(process: Process, controller: Controller, run_io: RunIO) -> bool:
     """Wait for the process, ending it on a verdict or a cancel. Return whether it was cancelled."""
-    exited = threading.Event()
+    exited, cancel = threading.Event(), run_io.cancel
+    urgent = cancel if run_io.is_debugged else exited  # A rewind begins with a cancel.
 
     def reap() -> None:
         process.wait()
@@ -261,8 +262,8 @@ def _wait(process: Process, controller: Controller, cancel: threading.Event) -> 
 
     threading.Thread(target=reap, daemon=True).start()
     try:
-        while not (exited.wait(0.05) or cancel.is_set() or controller.stopped.is_set()):
-            pass
+        while not (exited.is_set() or cancel.is_set() or controller.stopped.is_set()):
+            urgent.wait(0.05)
     except KeyboardInterrupt:
         cancel.set()
     cancelled = cancel.is_set() and controller.verdict is None
