@@ -426,6 +426,30 @@ def test_a_template_ends_with_its_owner_even_in_the_middle_of_an_import(project)
     wait_until(lambda: not processes_in(meanwhile), 10)
 
 
+def test_running_trials_and_their_files_go_when_the_owner_is_killed(project, tmp_path_factory):
+    playhead, temporary = project.playhead, tmp_path_factory.mktemp("t")
+    (meanwhile := playhead.directory / "working").mkdir()
+    project.install(kit="")
+    project.write("""
+        import kit, os, time
+        if "SLOW" in os.environ:
+            os.chdir("working")
+            os.fork()
+            time.sleep(100)
+    """)
+    project.record()
+    playhead.env |= {"SLOW": "1", "TMPDIR": str(temporary)}
+
+    with playhead.start("fork", "last", "--at", "1", "-n", "2") as owner:
+        try:
+            wait_until(lambda: len(processes_in(meanwhile)) == 4, 40)
+        finally:
+            os.kill(owner.pid, signal.SIGKILL)
+
+    wait_until(lambda: not processes_in(meanwhile) + processes_in(playhead.directory), 20)
+    wait_until(lambda: not any(temporary.iterdir()), 20)
+
+
 def test_the_choice_of_start_is_checked(project):
     project.write("")
     project.record()

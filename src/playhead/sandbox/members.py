@@ -24,14 +24,14 @@ class Members:
 
     def __init__(self) -> None:
         self.first = 0  # The process that the executor started.
-        self._mark = int.from_bytes(os.urandom(5), "big") + (1 << 40)
+        self.mark = int.from_bytes(os.urandom(5), "big") + (1 << 40)
         if sys.platform == "linux" and (outer := resource.getrlimit(_UNUSED_LIMIT)[1]) > 0:
-            self._mark %= outer
+            self.mark %= outer
 
     def join(self) -> None:
         """In the child: become the run's first process."""
         if sys.platform == "linux":
-            resource.setrlimit(_UNUSED_LIMIT, (self._mark, resource.getrlimit(_UNUSED_LIMIT)[1]))
+            resource.setrlimit(_UNUSED_LIMIT, (self.mark, resource.getrlimit(_UNUSED_LIMIT)[1]))
 
     def is_outside(self, target: int, sender: int) -> bool:
         """Return whether `kill(target)` would reach a process that is not the run's."""
@@ -46,7 +46,7 @@ class Members:
         """Kill what the run has left behind, such as a server that it started."""
         for pid in _all_processes() if sys.platform == "linux" else ():
             with contextlib.suppress(OSError):
-                if _mark_of(pid) == self._mark:
+                if _mark_of(pid) == self.mark:
                     os.kill(pid, signal.SIGKILL)
 
     def _has(self, pid: int) -> bool:
@@ -60,7 +60,7 @@ class Members:
                 pid = parents[pid]
             return pid not in (0, 1)
         try:
-            return _mark_of(pid) == self._mark
+            return _mark_of(pid) == self.mark
         except OSError as error:
             return isinstance(error, ProcessLookupError)
 

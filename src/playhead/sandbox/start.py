@@ -20,6 +20,7 @@ from playhead.sandbox.layer import Layer
 from playhead.sandbox.levels import LEVELS, VARIABLE, Level, how_to_raise
 from playhead.sandbox.members import Members
 from playhead.sandbox.network import Network
+from playhead.sandbox.sweeper import Sweeper
 from playhead.workspace.handshake import PACKAGE
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ class Sandbox:
         self.obstacles: dict[Level, str] = {}  # Why each higher level cannot be had.
         self._channel, self._remedy = channel, None
         self._supervision: _Supervision | None = None
+        self._sweeper: Sweeper | None = None
         self.layer.create()
 
     def start(
@@ -79,6 +81,7 @@ class Sandbox:
 
         `launch` takes the arguments of `start_cold`. It may raise StartCold.
         """
+        self._sweeper = self._sweeper or Sweeper(self.members, self.directory)
         for self.level in _levels_to_try():
             for way in dict.fromkeys((launch, start_cold)):
                 try:
@@ -137,6 +140,9 @@ class Sandbox:
         """End every process of the run. The layer stays until its directory is deleted."""
         self.members.end_all()
         self.stop_answering()
+        sweeper, self._sweeper = self._sweeper, None
+        if sweeper:
+            sweeper.dismiss()
 
 
 def probe_sandbox() -> Sandbox:

@@ -20,6 +20,7 @@ from playhead.journal.wire import receive_frame
 from playhead.sandbox.entry import Entry
 from playhead.sandbox.levels import Level
 from playhead.sandbox.start import Nobody, Sandbox, StartCold
+from playhead.sandbox.sweeper import Sweeper
 from playhead.workspace.handshake import environment
 
 if TYPE_CHECKING:
@@ -65,6 +66,7 @@ class Template:
         """Make these imports, or raise Unfit."""
         directory, referee, module = tempfile.mkdtemp(prefix="playhead-"), Nobody(), None
         sandbox = self._sandbox = Sandbox(directory, "")
+        sweeper = Sweeper(sandbox.members, directory)
 
         def ask(order: dict[str, Any], entry: Entry | None = None) -> None:
             self._send(order, entry, [])
@@ -90,6 +92,7 @@ class Template:
         finally:
             sandbox.stop_answering()
             shutil.rmtree(directory, ignore_errors=True)
+            sweeper.dismiss()
 
     def _start(self, entry: Entry, directory: str) -> None:
         recipe, fds = self._recipe, (self._theirs.fileno(), self._lifeline[0])
