@@ -246,6 +246,7 @@ def test_a_seeded_program_draws_the_same_after_an_import_that_makes_an_id(projec
     assert project.second() == "warm"
 
 
+@pytest.mark.quick_cases(0)
 def test_numpys_generators_are_seeded_anew_unless_they_were_given_a_seed(project):
     project.install(
         kit="""
@@ -283,6 +284,7 @@ def test_a_new_file_that_a_library_looks_for_on_import_is_seen(project, look):
 @pytest.mark.parametrize(
     "first", ["", "sys.excepthook = print", "signal.signal(signal.SIGUSR1, print)"]
 )
+@pytest.mark.quick_cases(2)
 def test_a_librarys_hooks_and_handlers_take_effect_when_it_is_imported(project, first):
     project.install(
         kit="""
