@@ -183,7 +183,9 @@ def test_a_value_that_only_a_trial_has_is_hidden_where_it_is_cut(
 def test_a_placeholder_stands_for_its_value_in_a_passage_and_in_a_check(playhead, provider):
     playhead.add()
     shutil.copy(Path(__file__).with_name("desk.py"), playhead.directory)
-    playhead.change("desk.py", "Be brief.", "Copy ingeborg@example-mail.org in.")
+    playhead.change(
+        "desk.py", "Be brief.", "Copy ingeborg@example-mail.org in. Card 4111 1111 1111 1111."
+    )
     provider.script(then=lambda received: says(received.prompt.system))
     playhead("run", "desk.py")
     run, passage = playhead.show()["id"], "Copy [REDACTED-email-1] in."
@@ -196,12 +198,13 @@ def test_a_placeholder_stands_for_its_value_in_a_passage_and_in_a_check(playhead
             ask("fork", run=run, drop=passage, check=check),
             ask("fork", run=run, replace=f"{passage}=>Ask [REDACTED-email-1].", check=check),
             ask("list"),
+            ask("fork", True, run=run, drop="x[REDACTED-card-1]x"),
         ]
 
     verdicts = [re.search(r"check (passed|failed):", each)[1] for each in answers[:3]]
     assert verdicts == ["failed", "passed", "failed"]
-    assert provider.model_calls[-1].prompt.system.endswith("Ask ingeborg@example-mail.org.")
-    assert "ingeborg" not in "".join(answers)
+    assert "Ask ingeborg@example-mail.org." in provider.model_calls[-1].prompt.system
+    assert not re.search("ingeborg|4111 ", "".join(answers))
 
 
 def test_the_judge_of_a_kept_case_is_paid_for(playhead, provider, recorded):

@@ -49,6 +49,7 @@ class Hiding:
 
     def __init__(self) -> None:
         self._redactor = for_export(load_settings())
+        self._put_back: dict[str, str] = {}  # Placeholders, by value.
 
     def views(self, *views: RunView) -> list[RunView]:
         """Return redacted copies of runs, in which equal values have equal placeholders."""
@@ -86,14 +87,17 @@ class Hiding:
         No rule knows a part of a value, so what a cut has left of a word goes too. So does the
         message of a check's exception, which may be cut with no sign of it.
         """
+        for value, placeholder in self._put_back.items():  # No rule sees one inside a word.
+            text = text.replace(value, placeholder)
         lines = _RAISED.sub(r"\1", self.text(text)).split("\n")
         return "\n".join(map(_without_stumps, lines))
 
     def real(self, text: str, named_in: str | None = None) -> str:
         """Put back the values of the placeholders so far, or of those that another text names."""
         for value, placeholder in self._redactor.placeholders.items():
-            if named_in is None or placeholder in named_in:
+            if placeholder in (text if named_in is None else named_in):
                 text = text.replace(placeholder, value)
+                self._put_back[value] = placeholder
         return text
 
 
