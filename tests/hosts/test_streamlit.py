@@ -130,3 +130,17 @@ def test_each_rerun_has_its_tool_as_a_step_while_sessions_overlap(hosted):
     app.write(".streamlit/secrets.toml", "is_alone = true")
     replays = [app.replay(run=run.id).stderr for run in runs[-2:]]
     assert all("faithful" in each for each in replays) and len(app.world()) == 5
+
+
+def test_a_case_never_expects_what_todays_database_gives_in_place_of_the_runs_result(hosted):
+    app = hosted("counting_page.py", "browser.py")
+    turns = (["ann", "chat", "chat_input", text] for text in ("One.", "Two."))
+    *_, last = browse(app, "counting_page.py", *turns)
+    assert "rows 2" in last.result
+
+    kept = app("keep", last.id, "--name", "rows", exit=None)
+
+    case = app.lines("tests/cases/rows.playhead.json")
+    assert "rows 4" not in "".join(case)
+    assert "it passes" not in kept.stderr
+    assert "rows 2" in kept.stderr

@@ -124,13 +124,16 @@ def keep_case(
     # A fork's case diverges until the code has the edits, so it is first tried with them optional.
     lenient = replace(case, recording=with_edits(redacted.recording, None))
     is_unchanged = cache(partial(_replays, workspace, view, program))
-    tried = settled(lenient, salt, redacted.values, is_unchanged)
+    # A case has no past of the files that earlier work changed, so its output may not be the run's.
+    tried = settled(lenient, salt, redacted.values, lambda: not builds_on and is_unchanged())
     if tried.replayed and tried.replayed.status == "diverged" and is_unchanged():
         raise PlayheadError(
             f"Run {view.run.id} replays, but its case would not, so nothing was saved.\n"
             + textwrap.indent(difference_in(tried.replayed), "  "),
             "If the program needs a value that is redacted, list its kind under `keep` in "
-            "[redact], or record a run with made-up data.",
+            "[redact], or record a run with made-up data."
+            + bool(builds_on)
+            * " If it needs a file as an earlier turn left it, keep a first turn.",
         )
     if awaited := awaited_flags(recording, rerun):
         required = with_edits(tried.case.recording, rerun)

@@ -220,6 +220,8 @@ def _with_dummy_keys(environ: Mapping[str, str], run: Run, *, is_fork: bool) -> 
     # With a key, a coding CLI would leave the sign-in that it has in its own directory.
     if not (is_fork or any(map(os.path.isdir, directories_of(known_in(run), environ)))):
         dummy_keys |= _DUMMY_KEYS
+        if "GOOGLE_API_KEY" in named and "GEMINI_API_KEY" not in named:
+            del dummy_keys["GEMINI_API_KEY"]  # Google's SDK warns if it finds both.
         if "botocore" in run.environment.get("packages", ()):  # Or it would look for a role.
             dummy_keys |= dict.fromkeys(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"), REDACTED)
     if "AZURE_OPENAI_API_KEY" in dummy_keys and "AZURE_OPENAI_API_KEY" not in environ:
