@@ -76,13 +76,14 @@ def test_a_sentence_is_named_and_its_commands_run_as_printed(playhead, provider)
 
 def test_two_things_that_only_fail_together_are_both_named(playhead, provider):
     model = refunds_if(lambda prompt, order: RULE in prompt.system and "contact" in order)
-    run = recorded(playhead, provider, model, WITH_RULE)
+    run = recorded(playhead, provider, model, WITH_RULE, ("ada@", "zoë@"))
 
     said = playhead("blame", run, *NO_REFUND).stdout
 
     assert "only fail together" in said
     assert f"--drop '{RULE}'" in said
-    assert """--drop '"contact": "ada@example.com"'""" in said
+    assert '    "contact": "zoë@example.com"' in said
+    assert r"""--drop '"contact": "zo\u00eb@example.com"'""" in said
 
 
 def test_what_only_stops_the_agent_is_a_suspect_and_no_cause(playhead, provider):
@@ -115,17 +116,24 @@ def test_a_passing_run_is_offered_and_gives_the_value_that_removal_cannot(playhe
     assert "--against needs a run that passes" in refused.stderr
 
 
-def test_a_sub_agents_prompt_is_named_and_not_the_result_that_it_led_to(playhead, provider):
+@pytest.mark.parametrize("returned", ['{"advice": finding}', "finding"])
+@pytest.mark.quick_cases(1)
+def test_a_sub_agents_prompt_is_named_and_not_the_result_that_it_led_to(
+    playhead, provider, returned
+):
     def model(received):
         if received.prompt.system.startswith("You research."):
             return says("It is surely lost." if RULE in received.prompt.system else "Delivered.")
         done = results(received)
         if not done:
             return calls("research", topic="A")
-        return REFUND if len(done) == 1 and "lost" in done[0] else says("Done.")
+        if len(done) == 1:
+            return REFUND if "lost" in done[0] else calls("notify", text="No.")
+        return says("Done.")
 
     team(playhead, provider, says("Done."))
     playhead.change("team.py", "You research.", f"You research. {RULE}")
+    playhead.change("team.py", "return finding", f"return {returned}")
     provider.script(then=model)
     playhead.record("team.py")
 
@@ -134,12 +142,18 @@ def test_a_sub_agents_prompt_is_named_and_not_the_result_that_it_led_to(playhead
     assert places(result["causes"]) == [("prompt", 3, "system", RULE)]
 
 
-def test_a_new_write_of_the_mended_agent_is_stubbed_and_not_made(playhead, provider):
+def test_the_new_writes_of_the_mended_agent_are_stubbed_and_not_made(playhead, provider):
+    slips = [True]
+
     def model(received):
-        if results(received):
-            return says("Told them." if "ok" in results(received)[0] else "Refunded.")
-        is_told = "Go." not in received.prompt.system
-        return calls("notify", text="No.") if is_told else REFUND
+        done = results(received)
+        if not done:
+            return REFUND if "Go." in received.prompt.system else calls("balance")
+        if "ok" not in done[0]:
+            return says("Refunded.")
+        if len(done) == 1:  # The first fork that comes this far fails by chance.
+            return says("Oops.") if slips and slips.pop() else calls("notify", text="No.")
+        return says("Told them.")
 
     team(playhead, provider, says("Done."))
     playhead.change("team.py", "for tool in tools])", 'for tool in tools], system="Be kind. Go.")')
@@ -150,7 +164,7 @@ def test_a_new_write_of_the_mended_agent_is_stubbed_and_not_made(playhead, provi
     result = blame(playhead, "last", "--check", "'Told' in output")
 
     assert places(result["causes"]) == [("prompt", 1, "system", "Go.")]
-    assert "--stub notify=ok" in result["leads"][0]["command"]
+    assert "--stub balance=ok --stub notify=ok" in result["leads"][0]["command"]
     assert result["leads"][1]["command"].startswith("playhead keep")
     assert provider.hits("/v1/notify") == []
 
@@ -162,7 +176,8 @@ def test_a_suspect_whose_trials_were_blocked_leads_to_the_sandbox(playhead, prov
         later = (calls("lookup", order="B-2"), calls("refund", amount=5), says("Done."))
         return later[len(results(received)) - 1]
 
-    run = recorded(playhead, provider, model, WITH_RULE)
+    too_long_for_a_stub = ('"done"', '"done" * 100')
+    run = recorded(playhead, provider, model, WITH_RULE, too_long_for_a_stub)
 
     check = ("--check", "not called('refund', amount=50)")
     said = playhead("blame", run, *check, "--budget", 16, exit=4)
@@ -187,6 +202,31 @@ def test_the_case_of_a_sentence_in_the_programs_own_message_awaits_the_mend(play
     playhead.record("desk.py", f"Help me. {RULE}")  # No change to the code could drop this one.
     playhead("fork", "last", "--drop", RULE)
     assert "it passes" in playhead("keep", "--name", "given", *NO_REFUND).stderr
+
+
+def test_the_cause_of_an_imported_trace_is_named_with_no_program(playhead, provider):
+    def model(received):
+        done = len(results(received))
+        if done == 0:
+            return REFUND if RULE in received.prompt.system else calls("escalate")
+        return calls("notify", text="Passed on.") if done == 1 else says("Done.")
+
+    messages = [
+        {"role": "system", "content": f"Be kind. {RULE}"},
+        {"role": "user", "content": "Hi"},
+    ]
+    for name in ("refund", "notify"):
+        call = {"id": name, "type": "function", "function": {"name": name, "arguments": "{}"}}
+        messages.append({"role": "assistant", "tool_calls": [call]})
+        messages.append({"role": "tool", "tool_call_id": name, "content": "sent"})
+    messages.append({"role": "assistant", "content": "Done."})
+    playhead.write("chat.json", json.dumps({"model": "gpt-4o-mini", "messages": messages}))
+    playhead("import", "chat.json")
+    provider.script(then=model)
+
+    result = blame(playhead, "last")
+
+    assert places(result["causes"]) == [("prompt", 1, "system", RULE)]
 
 
 def test_an_edit_that_sends_the_agent_in_circles_is_stopped(playhead, provider):
@@ -214,6 +254,7 @@ def test_an_edit_that_sends_the_agent_in_circles_is_stopped(playhead, provider):
         ('Saw: {"a": {"b": null}, "c": [1]} Go on.', ["Saw:", '"b": null', "1", "Go on."]),
         ("{'ok': True, 'note': \"it's\"}", ["'ok': True", "'note': \"it's\""]),
         (r'[{"page": "One \"1\".\nCaf\u00e9. Two"}]', ['One "1".', "Café.", "Two"]),
+        (json.dumps({"page": "保修两年。运费自付\uff01"}), ["保修两年。", "运费自付\uff01"]),
         (r'"One.\nTwo."', ["One.", "Two."]),
         ('if (a) {"x" ]', ['if (a) {"x" ]']),
     ],

@@ -52,9 +52,12 @@ def focus_of(view: RunView, checks: Checks) -> Focus:
     return Focus(step, receipts)
 
 
-def receipt_of(tape: Tape, call: Step) -> str | None:
-    """Return a recorded write's result as a stub, or None if it may be data or is no write's."""
-    if call.status != "ok" or not surely_writes(tape, call):
+def receipt_of(tape: Tape, call: Step, *, is_write: bool = False) -> str | None:
+    """Return a recorded write's result as a stub, or None if it may be data or is no write's.
+
+    With `is_write`, the call is taken for one, whatever the recording shows.
+    """
+    if call.status != "ok" or not (is_write or surely_writes(tape, call)):
         return None
     text = _result(call)
     is_declared = call.kind not in EXCHANGES and call.detail.tool_class == "write"

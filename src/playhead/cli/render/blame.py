@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Iterator
 
 from playhead.cli.render import units
@@ -12,6 +14,7 @@ from playhead.experiments.causes.evidence import reply_text, where
 from playhead.inspector.view import RunView
 
 _BAR, _MOST_LEADS, _LONGEST_TEXT = 10, 8, 600
+_ESCAPES = re.compile(r"(?<!\\)(?:\\u[0-9a-fA-F]{4})+")
 
 
 def print_blame(result: documents.BlameDocument, view: RunView) -> None:
@@ -46,12 +49,18 @@ def _lines(screen: Screen, result: documents.BlameDocument, view: RunView) -> It
 
 
 def _cause(screen: Screen, cause: documents.CauseDocument) -> Iterator[Line]:
-    text = cause["text"]
+    text = _ESCAPES.sub(_readable, cause["text"])
     yield []
     yield [(f"  step {cause['step']}, {cause['path']}", "dim")]
     yield from screen.block(text[:_LONGEST_TEXT] + "…" * (len(text) > _LONGEST_TEXT), "yellow", 4)
     rows = [_rate("as recorded", cause["before"]), _rate("changed", cause["after"])]
     yield from aligned([row for row in rows if row], range(4))
+
+
+def _readable(escapes: re.Match[str]) -> str:
+    """Return the letters that JSON has written as escapes."""
+    letters: str = json.loads(f'"{escapes[0]}"')
+    return letters if letters.isprintable() else escapes[0]
 
 
 def _rate(name: str, rate: documents.RateDocument) -> Line:

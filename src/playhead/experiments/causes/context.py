@@ -131,6 +131,10 @@ class Context:
             if step.n < first and (gave == own if is_short else bare in gave)
         ]
         said_at = next((step.n for step in makers if step.kind == "model"), None)
+        if said_at is None and isinstance(part.value, str) and (value := _bare(part.value)):
+            # A program may put a model's whole reply into a field.
+            replies = (s for s, _, gave in history if s.kind == "model" and gave == value)
+            said_at = next((step.n for step in replies if step.n < first), None)
         if source.step is not None:
             return "result", source.step, said_at
         if not makers or source.kind == "tool_definition":

@@ -12,6 +12,7 @@ from itertools import islice
 from zlib import crc32
 
 from playhead.executor.plan import ForkSpec
+from playhead.executor.simulation import is_simulated
 from playhead.experiments.blame import Blame
 from playhead.experiments.causes import candidates
 from playhead.experiments.causes.bench import Bench, Spent
@@ -36,7 +37,7 @@ _LEAST_BUDGET = 16  # Runs. With fewer, no cause could be confirmed.
 _SIZES = (4, 5, 6, 8, 11, 15, 20)  # Trials on each side, until the difference is clear.
 _NEAR = 6  # The last decisions, at which all is tried before anything is at an earlier one.
 _LONGEST_REQUEST = 6  # Sentences.
-_MOST_FINDINGS, _MOST_SUSPECTS = 10, 3
+_MOST_FINDINGS, _MOST_SUSPECTS, _MOST_STUBS = 10, 3, 4
 _Groups = Callable[[Probe], Iterator[Sequence[Change]]]
 
 
@@ -250,14 +251,18 @@ class Hunt:
             return None
         lead = self._lead(finding)
         self._bench.tell(f"forking at step {probe.step.n} to try a suspect")
-        trials = self._fill(lead, 1)
-        if stub := self._stub_for(lead, trials[0]):
-            self._bench.notify(f"a new call may write, so it is not made: --stub {stub[0]}")
-            lead = self._lead(finding, stub)
-        for count in range(1, 4 if reading.verdict == "passed" else 3):
-            trials = [t for t in self._fill(lead, count) if t["verdict"] != "failed"]
-            if trials:
-                return lead if self._ends_well(lead, trials[0]) else None
+        stubs: tuple[str, ...] = ()
+        count = 1
+        while count <= (3 if reading.verdict == "passed" or stubs else 2):
+            trial = next((t for t in self._fill(lead, count) if t["verdict"] != "failed"), None)
+            if trial is None:
+                count += 1
+            elif len(stubs) < _MOST_STUBS and (stub := self._stub_for(probe, trial)):
+                self._bench.notify(f"a new call may write, so it is not made: --stub {stub}")
+                stubs, count = (*stubs, stub), 1
+                lead = self._lead(finding, stubs)
+            else:
+                return lead if self._ends_well(lead, trial) else None
         return None
 
     def _ends_well(self, lead: _Lead, trial: TrialDocument) -> bool:
@@ -278,22 +283,33 @@ class Hunt:
         request = [each for each in said if each in ends or each.place["text"].endswith("?")]
         return probe.readings(request, 2) if request else []
 
-    def _stub_for(self, lead: _Lead, trial: TrialDocument) -> tuple[str, ...]:
-        """Return a stub for the new call that the model makes in place of the recorded one.
+    def _stub_for(self, probe: Probe, trial: TrialDocument) -> str | None:
+        """Return a stub for a new call that the model makes in place of the failing one, or later.
 
         That call may write, so it is blocked, and the trial never ends. A made-up result could
         also stop the agent before its failure, so there is no stub where that would pass.
         """
-        probe, view = lead.finding.probe, self._bench.context.parent
-        name = trial["path"][-1] if trial["path"] else None
-        is_asked = any(call.name == name for call in lead.finding.reply.tool_calls)
-        if (trial["outcome"], is_asked) != ("blocked", True) or trial["verdict"] == "failed":
-            return ()
-        if probe.step is not self._blame.decisions[-1] and probe.verdict_if_idle() != "failed":
-            return ()
-        like = next((s for s in view.steps if s.kind in TOOLS and s.name == name), None)
-        result = receipt_of(Tape(view.recording), like) if like else "ok"
-        return () if result is None else (f"{name}={result}",)
+        if trial["outcome"] != "blocked":
+            return None
+        parent, own = (
+            self._bench.context.parent,
+            RunView.load(self._bench.context.archive, trial["run"]),
+        )
+        call = next((s for s in own.steps if s.status == "blocked"), None)
+        if call is None or call.kind not in TOOLS:
+            return None
+        failing = self._blame.decisions[-1].n
+        replies = sum(step.n < call.n for step in own.model_steps)
+        is_early = replies <= sum(step.n < failing for step in parent.model_steps)
+        if is_early and probe.verdict_if_idle() != "failed":
+            return None
+        like = next((s for s in parent.steps if s.kind in TOOLS and s.name == call.name), None)
+        if like is None:
+            return f"{call.name}=ok"
+        # A trace does not show what writes. What only follows the failure did not lead to it.
+        is_write = is_simulated(parent, self._spec.fork) and like.n > failing
+        result = receipt_of(Tape(parent.recording), like, is_write=is_write)
+        return None if result is None else f"{call.name}={result}"
 
     def _sifted(self, leads: list[_Lead]) -> list[_Lead]:
         """Return the leads that may be called causes. Several must lead to the same good reply."""
