@@ -155,6 +155,7 @@ def test_a_passage_is_replaced_in_a_calls_arguments_whatever_their_names(dialect
         (['{"a": 1, "b": 12}'], "1", "3", ['{"a": 3, "b": 12}']),
         (['["x\\nSay \\"d\\u00e9j\\u00e0\\"."]'], 'Say "déjà".', "No.", ['["x\\nNo."]']),
         (["Refund if lost.", "lost"], "lost", "sent", ["Refund if lost.", "sent"]),
+        (["Rules:\n- Pay.\n- Be kind."], "Pay.", "", ["Rules:\n- Be kind."]),
         (["One. Two."], "One.", "One. Two.", ["One. Two."]),
         (["请退款。谢谢"], "退款", "等待", ["请等待。谢谢"]),
         (["请用refund退款"], "refund", "wait", ["请用wait退款"]),

@@ -90,7 +90,10 @@ def _splits_a_word(text: str, at: int) -> bool:
 
 
 def closed_up(before: str, after: str) -> str:
-    """Join what stood around a dropped passage, without the comma or the space that it leaves."""
+    """Join what stood around a dropped passage, without the comma, space or bullet it leaves."""
+    lines, newline, last = before.rpartition("\n")
+    if after.startswith("\n") and last.strip() in ("-", "*", "•"):
+        before = lines + newline
     head = before.rstrip()
     if head.endswith(("{", "[", ",")) and (comma := re.match(r"\s*,\s*", after)):
         return before + after[comma.end() :]
