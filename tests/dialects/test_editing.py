@@ -149,6 +149,11 @@ def test_a_passage_is_replaced_in_a_calls_arguments_whatever_their_names(dialect
     ("texts", "old", "new", "expected"),
     [
         (["One. Two. Three."], "Two.", "", ["One. Three."]),
+        (["One.\nTwo. Three."], "Two.", "", ["One.\nThree."]),
+        (["One. Two.\nThree."], "Two.", "", ["One.\nThree."]),
+        (["One.\n\nTwo.\n\nThree."], "Two.", "", ["One.\n\nThree."]),
+        (["One.\n  Two.\n  Three."], "Two.", "", ["One.\n  Three."]),
+        (["One.\nTwo."], "One.", "", ["Two."]),
         (["- a\n- b\n- c"], "- b", "", ["- a\n- c"]),
         (['{"a": 1, "b": 2, "c": 3}'], '"b": 2', "", ['{"a": 1, "c": 3}']),
         (["{'a': 1, 'b': 2}"], "'b': 2", "", ["{'a': 1}"]),

@@ -99,9 +99,12 @@ def closed_up(before: str, after: str) -> str:
         return before + after[comma.end() :]
     if head.endswith(",") and re.match(r"\s*[}\]]", after):
         return head[:-1] + after
-    if not before or before[-1] in " \n":
-        after = after.removeprefix(before[-1:] or " ")
-    return before + after if after else head
+    # As a person would leave it in the code, since a kept case waits for just this text.
+    tail = after.lstrip()
+    gaps = (after.removesuffix(tail), before.removeprefix(head))
+    if not (before and after):
+        return head + tail
+    return head + max(gaps, key=lambda gap: (gap.count("\n"), bool(gap))) + tail
 
 
 def replace_text(dialect: Dialect, fields: Json, edit: ReplaceText) -> bool:
