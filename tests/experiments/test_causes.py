@@ -229,6 +229,15 @@ def test_the_cause_of_an_imported_trace_is_named_with_no_program(playhead, provi
     assert places(result["causes"]) == [("prompt", 1, "system", RULE)]
 
 
+def test_no_case_is_offered_for_a_check_that_a_case_cannot_hold(playhead, provider):
+    recorded(playhead, provider, refunds_if(lambda prompt, _: RULE in prompt.system), WITH_RULE)
+    playhead.record("--files", ".", "desk.py")
+
+    result = blame(playhead, "last", *NO_REFUND, "--check", "not file('core')")
+
+    assert [lead["command"].split()[1] for lead in result["leads"]] == ["fork"]
+
+
 def test_an_edit_that_sends_the_agent_in_circles_is_stopped(playhead, provider):
     def model(received):
         if RULE not in received.prompt.system:

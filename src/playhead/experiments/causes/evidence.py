@@ -6,6 +6,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from playhead.checks.checks import FORM
+from playhead.checks.expressions import Expression
 from playhead.executor.plan import ForkSpec
 from playhead.experiments import documents
 from playhead.experiments.results import Trials, counts_of
@@ -172,7 +174,10 @@ def fork_lead(spec: JobSpec, view: RunView, tested: Tested) -> documents.LeadDoc
 def keep_lead(spec: JobSpec, view: RunView, tested: Tested) -> Iterator[documents.LeadDocument]:
     """Yield the `keep` of a trial that an edit has mended, if one can be a case."""
     good = (t for t in tested.trials if (t["verdict"], t["outcome"]) == ("passed", "done"))
-    if (trial := next(good, None)) and not view.run.id.startswith(SESSION):
+    reads_files = any(
+        "file" in Expression(c).names for c in spec.checks if not FORM.fullmatch(c.strip())
+    )
+    if (trial := next(good, None)) and not (reads_files or view.run.id.startswith(SESSION)):
         first = tested.places[0]
         words = ["--name", f"{first['kind'].replace('_', '-')}-{view.run.id[:6]}"]
         words += ForkSpec(allow=spec.fork.allow, stub=spec.fork.stub).flags()
