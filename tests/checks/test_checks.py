@@ -169,6 +169,17 @@ def test_a_function_may_return_or_assert(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
+    "path", ["'/srv/notes.txt'", "'src/../../notes.txt'", "'.' + './notes.txt'"]
+)
+def test_a_check_from_elsewhere_reads_only_the_programs_files(path):
+    Checks(["'def mean' in file('src/stats.py')"], allow_code=False)
+    Checks([f"file({path})"])
+
+    with pytest.raises(PlayheadError, match="outside the program's directory"):
+        Checks([f"file({path})"], allow_code=False)
+
+
+@pytest.mark.parametrize(
     ("source", "words"),
     [
         ("\ndef check(run:\n", r"mine\.py:2"),

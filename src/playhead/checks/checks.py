@@ -130,7 +130,8 @@ class Checked:
 class Checks:
     """Raises PlayheadError, with the position, for a check that is not valid.
 
-    Without `allow_code`, `file.py:function` is refused: for checks that came from elsewhere.
+    Without `allow_code`, `file.py:function` is refused, and so is a file outside the program's
+    directory: for checks that came from elsewhere.
     With `answers`, the judge gives those and asks no model.
     """
 
@@ -249,7 +250,13 @@ class Checks:
 
 def _parse(text: str, directory: str, allow_code: bool) -> _Check:
     if not FORM.fullmatch(text.strip()):
-        return Expression(text)
+        expression = Expression(text)
+        if not allow_code and expression.may_leave_directory:
+            raise PlayheadError(
+                f"The check {text} may read a file outside the program's directory.",
+                "Here, give file() a relative path in quotes, as in file('stats.py').",
+            )
+        return expression
     if not allow_code:
         raise PlayheadError(f"The check {text} names code, which is not run here.")
     return Function(text, directory)

@@ -33,6 +33,19 @@ class Expression:
         self.names = _names(self._tree)
         self.tools = _tools(self._tree)
 
+    @property
+    def may_leave_directory(self) -> bool:
+        """Whether `file()` is given anything but a plain path below the program's directory."""
+        plain = set()
+        for node in ast.walk(self._tree):  # A call comes before its name.
+            match node:
+                case ast.Call(ast.Name("file") as name, [ast.Constant(str(path))]):
+                    if not path.startswith("/") and ".." not in path.split("/"):
+                        plain.add(name)
+                case ast.Name("file") if node not in plain:
+                    return True
+        return False
+
     def failure(self, facts: Facts) -> str | None:
         """Return why the expression does not hold, or None if it does."""
         tree, evaluator, unknown = self._tree, Evaluator(facts), None
