@@ -169,6 +169,23 @@ def test_the_new_writes_of_the_mended_agent_are_stubbed_and_not_made(playhead, p
     assert provider.hits("/v1/notify") == []
 
 
+def test_an_unlucky_reply_is_named_though_good_runs_make_new_writes(playhead, provider):
+    def model(received):
+        return says("Passed on.") if results(received) else calls("balance")
+
+    team(playhead, provider, REFUND, says("Refunded."), words=["archives"])
+    playhead.change("team.py", "def notify", "@__import__('playhead').tool\ndef notify")
+    provider.script(REFUND, says("Refunded."), then=model)
+    playhead.record("team.py", "archives")
+    provider.script(then=model)
+
+    result = blame(playhead, "last")
+
+    assert places(result["causes"]) == [("reply", 1, "reply", "refund(amount=50)")]
+    assert "check passed" in playhead(*shlex.split(result["leads"][1]["command"])[1:]).stderr
+    assert provider.hits("/v1/notify") == provider.hits("/v1/balance") == []
+
+
 def test_a_suspect_whose_trials_were_blocked_leads_to_the_sandbox(playhead, provider):
     def model(received):
         if RULE in received.prompt.system or not results(received):

@@ -7,11 +7,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from playhead.executor.plan import ForkSpec
+from playhead.executor.simulation import is_simulated
 from playhead.experiments import documents
 from playhead.experiments.causes import evidence
 from playhead.experiments.decisions import asked_from, decision_steps, whole_tools_around
 from playhead.experiments.focus import receipt_of
-from playhead.experiments.results import Trials, counts_of, problem_of, stop_of, total_cost
+from playhead.experiments.results import (
+    Trials,
+    counts_of,
+    problem_of,
+    standing,
+    stop_of,
+    total_cost,
+)
 from playhead.experiments.search import Finding, Search
 from playhead.experiments.spec import MOST_RUNS, JobSpec
 from playhead.experiments.trial import TrialRequest
@@ -62,15 +71,16 @@ class Blame:
         `single_calls` are counted from the trials unless given. `passing` is a run to offer.
         """
         trials = sorted(trials, key=lambda trial: trial["index"])
-        unedited = [trial for trial in trials if not trial["arm"]]
-        finding, tested = self.finding(trials), evidence.edits_tested(trials)
+        counting = standing(trials)
+        unedited = [trial for trial in counting if not trial["arm"]]
+        finding, tested = self.finding(trials), evidence.edits_tested(counting)
         if confirmed := [each for each in tested if not each.doubt]:
             finding = Finding("fails_everywhere", None, evidence.confidence(confirmed), [])
             summary = evidence.summary_of(self._view, confirmed)
         else:
             summary = self._summary(finding, unedited)
         if finding.step:
-            reply = evidence.reply_tested(self._view, self._spec.fork, finding.step, trials)
+            reply = evidence.reply_tested(self._view, self._spec.fork, finding.step, counting)
             tested, confirmed = [reply, *tested], [] if reply.doubt else [reply]
             if confirmed:
                 summary = f"{evidence.summary_of(self._view, confirmed)} {summary}"
@@ -95,7 +105,7 @@ class Blame:
             "failed_at": self._until,
             "runs_used": len(trials),
             "profile": [_profile(n, [t for t in unedited if t["step"] == n]) for n in tried],
-            "leads": list(self._leads(finding, trials, tested, passing)),
+            "leads": list(self._leads(finding, trials, [*map(_stubbed, tested)], passing)),
             "trials": trials,
             "cost_usd": None if None in costs else round(sum(filter(None, costs)), 12),
             "stopped": stopped,
@@ -104,7 +114,7 @@ class Blame:
 
     def _search(self, trials: Trials) -> Search:
         search = Search([step.n for step in self.decisions], self._asked_from)
-        for trial in (each for each in trials if not each["arm"]):
+        for trial in (each for each in standing(trials) if not each["arm"]):
             is_lost = trial["verdict"] == "undecided" and bool(trial.get("provider_error"))
             # One that was lost before any reply came had taken no way yet, so it hides nothing.
             if trial["step"] in self._asked_from and not (is_lost and not trial.get("sampled")):
@@ -159,7 +169,8 @@ class Blame:
             what = f"search again with what run {passing} was given, which passes"
             yield {"step": self.decisions[0].n, "what": what, "command": command}
         is_blocked = any(t["outcome"] == "blocked" for each in tested for t in each.trials)
-        if is_blocked and tested[0].how and SANDBOX not in spec.fork.allow:
+        may_help = SANDBOX not in spec.fork.allow and not is_simulated(self._view, spec.fork)
+        if is_blocked and tested[0].how and may_help:
             fork = replace(spec.fork, allow=(*spec.fork.allow, SANDBOX))
             what = "search again, and let new calls run in the sandbox"
             command = replace(spec, run=run_id, fork=fork).command()
@@ -240,6 +251,13 @@ class Blame:
         )
         command = trying.command().replace(" @@", " @")  # Here it does name a file.
         return {"step": step, "what": what, "command": command}
+
+
+def _stubbed(tested: evidence.Tested) -> evidence.Tested:
+    """Return an edit with its trials' stubs in its flags, so that its fork ends as they did."""
+    stubs = dict.fromkeys(stub for trial in tested.trials for stub in trial.get("stubs", ()))
+    more = (flag for flag in ForkSpec(stub=tuple(stubs)).flags() if flag not in tested.flags)
+    return replace(tested, flags=" ".join((tested.flags, *more)))
 
 
 def _either(steps: Sequence[int]) -> str:

@@ -85,6 +85,7 @@ class TrialDocument(TypedDict):
     sampled: NotRequired[bool]  # A model answered it, or a tool was run again, so it is a sample.
     edit: NotRequired[EditDocument]
     single_calls: NotRequired[SingleCallsDocument]  # Those that blame had made before this trial.
+    stubs: NotRequired[list[str]]  # Those that it got beside the job's own, as `--stub` takes them.
     provider_error: NotRequired[str | None]  # The status and words of the error that cut it short.
     settled_at: NotRequired[int | None]  # The parent's step that the checks are about.
     # The step of a recorded user's turn that followed a changed reply, and came before the verdict.

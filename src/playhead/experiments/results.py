@@ -128,6 +128,17 @@ def turn_notes(trials: Trials) -> list[str]:
     return notes
 
 
+def standing(trials: Trials) -> list[TrialDocument]:
+    """Return the trials, less those left undecided at a call that later ones have a stub for."""
+    stubs = {(t["arm"], stub.partition("=")[0]) for t in trials for stub in t.get("stubs", ())}
+    return [
+        trial
+        for trial in trials
+        if (trial["outcome"], trial["verdict"]) != ("blocked", "undecided")
+        or (trial["arm"], *trial["path"][-1:]) not in stubs
+    ]
+
+
 def counts_of(trials: Trials) -> Counts:
     """Count the trials' verdicts."""
     return Counts.of(trial["verdict"] for trial in trials)

@@ -98,11 +98,14 @@ def run_trial(
     limit and has written nothing is run again if `may_repeat`, and costs all its attempts.
     """
     archive, answered, given = context.archive, set[str](), run_io
+    stubs = [stub for stub in order.fork.stub if stub not in context.spec.fork.stub]
 
     def give_receipt(call: Step, refusal: Refuse) -> Choice:
         if (receipt := context.focus.receipt_for(call)) is None:
             return Choice("stop")
         answered.add(call.id)
+        if call.kind in CALLS:
+            stubs.append(f"{call.name}={receipt}")
         run_io.notify(
             f"{call.name} only comes after the step that the check is about, "
             "so its new calls are not made and get the recorded result."
@@ -175,6 +178,8 @@ def run_trial(
         "rests_on_turn": checked.rests_on_turn,
         "simulated_user": user and user["model"],
     }
+    if stubs:
+        document["stubs"] = list(dict.fromkeys(stubs))
     if order.edit:
         document["edit"] = order.edit
     if order.single_calls:

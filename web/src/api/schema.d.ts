@@ -2136,6 +2136,8 @@ export interface components {
             sampled?: boolean;
             edit?: components["schemas"]["EditDocument"];
             single_calls?: components["schemas"]["SingleCallsDocument"];
+            /** Stubs */
+            stubs?: string[];
             /** Provider Error */
             provider_error?: string | null;
             /** Settled At */

@@ -14,6 +14,7 @@ from playhead.executor.plan import ForkSpec, plan_fork
 from playhead.experiments.documents import EditDocument, SingleCallsDocument, TrialDocument
 from playhead.experiments.pool import Chooser, JobIO, Pool, Spending, cost_of, in_background
 from playhead.experiments.preview import settings_for
+from playhead.experiments.results import standing
 from playhead.experiments.spec import CALLS_A_RUN
 from playhead.experiments.trial import TrialContext, TrialRequest
 from playhead.inspector.view import RunView
@@ -37,6 +38,7 @@ class Bench:
         earlier = [trial["single_calls"] for trial in pool.trials if "single_calls" in trial]
         none: SingleCallsDocument = {"count": 0, "cost_usd": 0.0}
         self._doing, self._settings = "", settings_for(context.parent, context.spec.fork)
+        self.stubs: tuple[str, ...] = ()  # For the trials with no edit.
         self.single_calls = max(earlier, key=lambda each: each["count"], default=none)
 
     @property
@@ -54,7 +56,7 @@ class Bench:
 
     def trials(self, arm: str, step: int) -> list[TrialDocument]:
         """Return the trials of one arm from a step. Those with no edit have an empty arm."""
-        return [t for t in self.pool.trials if (t["arm"], t["step"]) == (arm, step)]
+        return [t for t in standing(self.pool.trials) if (t["arm"], t["step"]) == (arm, step)]
 
     def fill(
         self, fork: ForkSpec, count: int, arm: str = "", edit: EditDocument | None = None
@@ -86,6 +88,9 @@ class Bench:
             running: Sequence[TrialRequest], ended: Sequence[TrialDocument]
         ) -> TrialRequest | None:
             order = choose(running, ended)
+            if order and not order.arm:
+                fork = replace(order.fork, stub=(*order.fork.stub, *self.stubs))
+                order = replace(order, fork=fork)
             # An edit that nobody has read may send an agent round in circles.
             most = 3 * len(self.context.parent.model_steps) + 12 if order and order.arm else None
             return order and replace(order, single_calls=self.single_calls, most_calls=most)

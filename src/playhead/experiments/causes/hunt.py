@@ -29,6 +29,7 @@ from playhead.experiments.causes.probes import Probe, Reading, Unsteady
 from playhead.experiments.documents import EditDocument, TrialDocument
 from playhead.experiments.focus import receipt_of
 from playhead.experiments.results import counts_of
+from playhead.experiments.trial import TrialRequest
 from playhead.inspector.view import RunView
 from playhead.model.steps import TOOLS, Step
 from playhead.replay.tape import Tape
@@ -38,6 +39,7 @@ _SIZES = (4, 5, 6, 8, 11, 15, 20)  # Trials on each side, until the difference i
 _NEAR = 6  # The last decisions, at which all is tried before anything is at an earlier one.
 _LONGEST_REQUEST = 6  # Sentences.
 _MOST_FINDINGS, _MOST_SUSPECTS, _MOST_STUBS = 10, 3, 4
+_STUBBED = "a new call may write, so it is not made: --stub {}"
 _Groups = Callable[[Probe], Iterator[Sequence[Change]]]
 
 
@@ -102,14 +104,28 @@ class Hunt:
             return False
         self._bench.tell(f"asking the model again from step {step.n}")
         fork = replace(self._spec.fork, at=str(step.n))
-        counts = counts_of(self._bench.fill(fork, 2))
+        counts = counts_of(self._unblocked(step, fork, 2))
         if counts.failed == 1:
-            counts = counts_of(self._bench.fill(fork, 5))
+            counts = counts_of(self._unblocked(step, fork, 5))
         if 2 * counts.failed > counts.total:
             return False
         self._has_searched_steps = True
         passes = self._search_steps(len(self._bench.pool.trials) + self._bench.runs_left * 2 // 3)
         return passes >= 0.8
+
+    def _unblocked(self, step: Step, fork: ForkSpec, count: int) -> list[TrialDocument]:
+        """Return so many trials with no edit, after stubbing the new calls that stop good ones."""
+        bench = self._bench
+        trials = tried = bench.fill(fork, count)
+        while len(bench.stubs) < _MOST_STUBS and 2 * counts_of(trials).failed <= len(trials):
+            stubs = (self._stub_for(step, trial) for trial in tried if trial["verdict"] != "failed")
+            if not (stub := next((s for s in stubs if s and s not in bench.stubs), None)):
+                break
+            bench.notify(_STUBBED.format(stub))
+            bench.stubs += (stub,)
+            tried = bench.run([TrialRequest(fork)])
+            trials = bench.trials("", step.n)
+        return bench.fill(fork, count)
 
     def _mostly_passes(self, step: int) -> bool:
         counts = counts_of(self._bench.trials("", step))
@@ -220,16 +236,19 @@ class Hunt:
         self, step: Step, groups: _Groups, wanted: Callable[[Finding], bool] = lambda _: True
     ) -> list[_Lead]:
         """Return the findings at a step that raise no doubt, and with which a fork may pass."""
-        if step.n not in self._probes:
-            by_forks = any(probe.is_unreachable for probe in self._probes.values())
-            self._probes[step.n] = Probe(self._bench, step, by_forks=by_forks)
         leads = []
-        for finding in self._findings(self._probes[step.n], groups):
+        for finding in self._findings(self._probe(step), groups):
             if lead := self._screened(finding) if wanted(finding) else None:
                 leads.append(lead)
             else:
                 self._needed.update((change.key, finding) for change in finding.changes)
         return leads
+
+    def _probe(self, step: Step) -> Probe:
+        if step.n not in self._probes:
+            by_forks = any(probe.is_unreachable for probe in self._probes.values())
+            self._probes[step.n] = Probe(self._bench, step, by_forks=by_forks)
+        return self._probes[step.n]
 
     def _findings(self, probe: Probe, groups: _Groups) -> list[Finding]:
         found: list[Finding] = []
@@ -257,8 +276,8 @@ class Hunt:
             trial = next((t for t in self._fill(lead, count) if t["verdict"] != "failed"), None)
             if trial is None:
                 count += 1
-            elif len(stubs) < _MOST_STUBS and (stub := self._stub_for(probe, trial)):
-                self._bench.notify(f"a new call may write, so it is not made: --stub {stub}")
+            elif len(stubs) < _MOST_STUBS and (stub := self._stub_for(probe.step, trial)):
+                self._bench.notify(_STUBBED.format(stub))
                 stubs, count = (*stubs, stub), 1
                 lead = self._lead(finding, stubs)
             else:
@@ -283,7 +302,7 @@ class Hunt:
         request = [each for each in said if each in ends or each.place["text"].endswith("?")]
         return probe.readings(request, 2) if request else []
 
-    def _stub_for(self, probe: Probe, trial: TrialDocument) -> str | None:
+    def _stub_for(self, forked: Step, trial: TrialDocument) -> str | None:
         """Return a stub for a new call that the model makes in place of the failing one, or later.
 
         That call may write, so it is blocked, and the trial never ends. A made-up result could
@@ -301,7 +320,7 @@ class Hunt:
         failing = self._blame.decisions[-1].n
         replies = sum(step.n < call.n for step in own.model_steps)
         is_early = replies <= sum(step.n < failing for step in parent.model_steps)
-        if is_early and probe.verdict_if_idle() != "failed":
+        if is_early and self._probe(forked).verdict_if_idle() != "failed":
             return None
         like = next((s for s in parent.steps if s.kind in TOOLS and s.name == call.name), None)
         if like is None:
