@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,6 +14,7 @@ from playhead.model.http import Body, Request
 from playhead.model.messages import Prompt, Reply, Usage
 
 _BYTES_PER_TOKEN = 4
+SHARED = "SCRIPTED_PROVIDER_URL"  # One that runs already, so that `blame` can call it too.
 
 
 class ScriptedProvider:
@@ -34,7 +36,7 @@ class ScriptedProvider:
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = os.environ.get(SHARED) or f"http://127.0.0.1:{self._server.server_port}"
         self.env = {
             "OPENAI_BASE_URL": f"{self.url}/v1",
             "ANTHROPIC_BASE_URL": self.url,

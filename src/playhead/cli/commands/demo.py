@@ -54,9 +54,7 @@ def command(ui: bool | None) -> None:
     demo.heading("3. Fork it: what if the look-up had told the truth?")
     demo.run("fork", "last", "--at", "tool:lookup_order", "--result", _DELIVERED)
     demo.heading("4. Or let it find the cause: say what a good run does, and it experiments")
-    demo.run(
-        "blame", recorded, "--check", _NO_REFUND, shown=f'blame {recorded} --check "{_NO_REFUND}"'
-    )
+    demo.blame(recorded)
     demo.heading("The tool is to blame, and not the model")
     refunds = len(demo.ledger.read_text().splitlines())
     click.echo(f"The program ran many times. Refunds that went out: {refunds}.")
@@ -146,16 +144,26 @@ class _Demo:
     def heading(self, text: str) -> None:
         click.secho(f"\n{text}", bold=True)
 
-    def run(self, *arguments: str, shown: str | None = None) -> None:
+    def run(self, *arguments: str, shown: str | None = None, **env: str) -> None:
         click.secho(f"\n$ playhead {shown or shlex.join(arguments)}", fg="cyan")
         with subprocess.Popen(
             [sys.executable, "-m", "playhead", *arguments],
             cwd=self.agent.parent,
-            env={**os.environ, "PLAYHEAD_DIR": self._workspace.path},
+            env={**os.environ, **env, "PLAYHEAD_DIR": self._workspace.path},
         ) as child:
             status = _waited_for(child)
         if status:
             sys.exit(status)
+
+    def blame(self, run: str) -> None:
+        """Blame a run, with a provider that outlives each trial, for the cheap single calls."""
+        from playhead.demo.provider import SHARED, ScriptedProvider
+        from playhead.demo.script import answer
+
+        with ScriptedProvider(answer) as provider:
+            env = {**provider.env, SHARED: provider.url, "no_proxy": "127.0.0.1"}
+            shown = f'blame {run} --check "{_NO_REFUND}"'
+            self.run("blame", run, "--check", _NO_REFUND, shown=shown, **env)
 
     def last_run(self) -> str:
         from playhead.cli.workspace import open_archive
