@@ -246,6 +246,21 @@ def test_the_cause_of_an_imported_trace_is_named_with_no_program(playhead, provi
     assert places(result["causes"]) == [("prompt", 1, "system", RULE)]
 
 
+def test_a_message_that_only_rewords_the_last_reply_is_tried_earlier_too(playhead, provider):
+    def model(received):
+        is_told = RULE in received.prompt.messages[1].text
+        if len(results(received)) > 1 and not is_told:
+            return says("That should not have happened, and I will call the bank.")
+        return refunds_if(lambda *_: is_told)(received)
+
+    recorded(playhead, provider, model, ('"Help me."', f'"Help me. {RULE}"'))
+    playhead.record("--files", ".", "desk.py")
+
+    result = blame(playhead, "last", "--check", "'Denied' in stdout or file('denied.txt')")
+
+    assert [cause["text"] for cause in result["causes"]] == [RULE]
+
+
 def test_no_case_is_offered_for_a_check_that_a_case_cannot_hold(playhead, provider):
     recorded(playhead, provider, refunds_if(lambda prompt, _: RULE in prompt.system), WITH_RULE)
     playhead.record("--files", ".", "desk.py")

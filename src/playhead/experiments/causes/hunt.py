@@ -151,6 +151,9 @@ class Hunt:
         changes = [c for c in self._removable(probe) if not self._is_held(probe, c)]
         changes += candidates.settings(probe.context)
         yield candidates.restorations(probe.context)
+        yield from self._untried(probe, changes)
+
+    def _untried(self, probe: Probe, changes: Sequence[Change]) -> Iterator[Sequence[Change]]:
         yield [change for change in changes if change.key not in self._needed]
         for change in changes:
             # What has mended nothing at a later step may still do so here, by another reply.
@@ -162,7 +165,7 @@ class Hunt:
     def _asked(self, probe: Probe) -> Iterator[Sequence[Change]]:
         """What the user and the model said, and the values that the reply passes on."""
         changes = [change for change in self._removable(probe) if self._is_held(probe, change)]
-        yield [change for change in changes if change.key not in self._needed]
+        yield from self._untried(probe, changes)
 
     def _swapped(self, probe: Probe) -> Iterator[Sequence[Change]]:
         """Other values for each field and setting."""
