@@ -143,7 +143,7 @@ def test_a_sub_agents_prompt_is_named_and_not_the_result_that_it_led_to(
 
 
 def test_the_new_writes_of_the_mended_agent_are_stubbed_and_not_made(playhead, provider):
-    slips = [True]
+    slips = [True, True]
 
     def model(received):
         done = results(received)
@@ -151,7 +151,7 @@ def test_the_new_writes_of_the_mended_agent_are_stubbed_and_not_made(playhead, p
             return REFUND if "Go." in received.prompt.system else calls("balance")
         if "ok" not in done[0]:
             return says("Refunded.")
-        if len(done) == 1:  # The first fork that comes this far fails by chance.
+        if len(done) == 1:  # The first two forks that come this far fail by chance.
             return says("Oops.") if slips and slips.pop() else calls("notify", text="No.")
         return says("Told them.")
 

@@ -275,7 +275,7 @@ class Hunt:
         self._bench.tell(f"forking at step {probe.step.n} to try a suspect")
         stubs: tuple[str, ...] = ()
         count = 1
-        while count <= (3 if reading.verdict == "passed" or stubs else 2):
+        while count <= (3 if reading.verdict == "passed" or finding.acts else 2):
             trial = next((t for t in self._fill(lead, count) if t["verdict"] != "failed"), None)
             if trial is None:
                 count += 1
