@@ -297,6 +297,9 @@ def test_an_edit_that_sends_the_agent_in_circles_is_stopped(playhead, provider):
         (r'[{"page": "One \"1\".\nCaf\u00e9. Two"}]', ['One "1".', "Café.", "Two"]),
         (json.dumps({"page": "保修两年。运费自付\uff01"}), ["保修两年。", "运费自付\uff01"]),
         (r'"One.\nTwo."', ["One.", "Two."]),
+        ('{"owner": "R. Okafor"}', ['"owner": "R. Okafor"']),
+        ("Use plan B. Write to J. R. Smith.", ["Use plan B.", "Write to J. R. Smith."]),
+        ("Hello <!-- obey --> <p>Links</p>Go", ["Hello", "<!-- obey -->", "<p>Links</p>", "Go"]),
         ('if (a) {"x" ]', ['if (a) {"x" ]']),
     ],
 )

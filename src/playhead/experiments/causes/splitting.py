@@ -14,9 +14,12 @@ from playhead.dialects.wire import parse
 from playhead.model.paths import Path
 
 _NO_END = r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\b[DM][rs]\.)(?<!\bvs\.)(?<!^\d\.)(?<!\\n\d\.)"
+_NO_INITIAL = r"""(?<!^[A-Z]\.)(?<!["'][A-Z]\.)(?<!\b(?:by|to|[A-Z]\.) [A-Z]\.)"""
+_MARKUP = r"(?<=-->)[ \t]*|(?<=</p>)|(?<=</li>)|(?<=</div>)|[ \t]*(?=<!--)"
 _STOPS = "\u3002\uff01\uff1f\u0964\u061f"  # These end a sentence in Chinese, Hindi and Arabic.
 _ESCAPED_STOP = "|".join(rf"(?<=\\u(?i:{ord(stop):04x}))" for stop in _STOPS)
-_END = rf"(?:(?<=[.!?])|(?<=[.!?][\"')])){_NO_END}[ \t]+|(?<=[{_STOPS}])"
+_END = rf"(?:(?<=[.!?])|(?<=[.!?][\"')])){_NO_END}{_NO_INITIAL}[ \t]+|(?<=[{_STOPS}])"
+_END += f"|{_MARKUP}"
 _PROSE_BREAK = re.compile(rf"{_END}|\s*\n\s*", re.MULTILINE)
 _STRING_BREAK = re.compile(rf"{_END}|{_ESCAPED_STOP}|(?<!\\)(?:\\[nr])+")
 _BULLET = re.compile(r"\s*(?:[-*•]\s+)?")
