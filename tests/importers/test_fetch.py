@@ -144,7 +144,8 @@ def waits(provider, monkeypatch):
     for name, value in variables(provider.url).items():
         monkeypatch.setenv(name, value)
     asked = []
-    monkeypatch.setattr(remote, "time", SimpleNamespace(sleep=asked.append, time=lambda: 0))
+    monkeypatch.setattr(remote, "time", SimpleNamespace(sleep=asked.append))
+    monkeypatch.setattr("playhead.model.http.time", SimpleNamespace(time=lambda: 0))
     return asked
 
 

@@ -78,7 +78,8 @@ def test_a_long_text_is_indexed_in_pieces_and_found_across_them(tmp_path, monkey
     recording = from_messages([{"role": "user", "content": text}, MESSAGES[-1]], "long")
 
     assert peak_of(lambda: archive.add(recording)) < 13 * len(text)
-    assert [run.name for run in archive.runs(RunFilter(text=text[49_800:50_400]))] == ["long"]
+    phrase = f'"{text[49_800:50_400]}"'
+    assert [run.name for run in archive.runs(RunFilter(text=phrase))] == ["long"]
 
 
 def test_running_out_of_memory_is_said_plainly(playhead):

@@ -49,7 +49,7 @@ def test_a_run_is_found_by_each_filter_and_opened_with_keys(page, server):
     page.keyboard.press("/")
     page.keyboard.type("went missing\n")
     # The fork stands under its parent.
-    expect(rows(page)).to_have_text([re.compile("refund01.*Where is 1042"), re.compile("refund02")])
+    expect(rows(page)).to_have_text([re.compile("refund01.*went missing"), re.compile("refund02")])
     page.keyboard.press("Enter")
     expect(page.get_by_role("treeitem")).to_have_count(3)
     expect(page.get_by_role("treeitem").first).to_contain_text("“")  # What the user said.

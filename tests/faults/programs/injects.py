@@ -25,6 +25,7 @@ HERE = os.path.dirname(os.path.abspath(__file__)) + os.sep
 SOUND_TYPES = (dict, list, set, frozenset, tuple, str, type, contextvars.ContextVar)
 SOUND_TYPES += (type(threading.Lock()), type(threading.RLock()))
 SOUND_NAMES = {"isinstance", "len", "getattr", "hasattr", "setattr", "_getframe", "time", "next"}
+SOUND_NAMES.add("vars")
 SOUND_MODULES = ("collections", "contextlib", "inspect", "functools", "namedtuple_", "_weakrefset")
 
 
@@ -61,6 +62,8 @@ def can_fail(frame, event, function):
 def is_the_programs(caller, callee):
     """Whether a hook is passing the program's own call on, whose failure would be its own too."""
     if getattr(callee, "__self__", None) is sys.stdin:
+        return True
+    if caller.f_code.co_name == "find_after":  # It passes an import on to the other finders.
         return True
     code, values = caller.f_code, caller.f_locals
     handed = [*map(values.get, (*code.co_varnames[: code.co_argcount], *code.co_freevars))]
