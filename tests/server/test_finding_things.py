@@ -132,10 +132,12 @@ def test_a_frameworks_states_and_a_clis_notes_are_folded(page, shop):
 
 
 def test_a_page_that_was_cut_off_asks_again(page, shop):
-    page.route("**/api/runs/graph?*", lambda route: route.abort(), times=1)
+    page.route("**/api/runs/graph?*", lambda route: route.abort())
     page.goto(shop.address)
     page.get_by_role("link", name="graph").click()
-    page.get_by_role("button", name="Try again").click()
+    again = page.get_by_role("button", name="Try again").element_handle()
+    page.unroute("**/api/runs/graph?*")
+    again.evaluate("(button) => button.click()")  # An event may have made it ask meanwhile.
     expect(selected(page)).to_contain_text("Done.")
 
 

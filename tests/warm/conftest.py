@@ -1,18 +1,19 @@
-import os
+import json
 import re
 import textwrap
+from types import SimpleNamespace
 
 import pytest
 
-import playhead as api
+from harness.api_process import api_process, fork
 from sandbox.conftest import at_level, highest_level, level  # noqa: F401
 
 
 class Project:
-    """A program with installed libraries, which this process forks many times, as `ui` does."""
+    """A program with installed libraries, which one process forks many times, as `ui` does."""
 
-    def __init__(self, playhead, monkeypatch, capfd):
-        self.playhead, self._monkeypatch, self._capfd = playhead, monkeypatch, capfd
+    def __init__(self, playhead, process):
+        self.playhead, self._process = playhead, process
         self.installed = playhead.directory.parent / "site-packages"
         self.installed.mkdir()
         playhead.env |= {"PYTHONPATH": str(self.installed), "PYTHONDONTWRITEBYTECODE": "1"}
@@ -34,15 +35,11 @@ class Project:
         """Return what a fork printed, and how it was started."""
         if self.run is None:
             self.record()
-        with self._monkeypatch.context() as patches:
-            patches.chdir(self.playhead.directory)
-            for name in list(os.environ):
-                patches.delenv(name)
-            for name, value in (self.playhead.env | {"PLAYHEAD_START": start}).items():
-                patches.setenv(name, value)
-            self._capfd.readouterr()
-            self.last = api.open(self.playhead.workspace).fork(self.run, **flags)
-        said = re.findall(r"the start was (.*)\.", self._capfd.readouterr().err)
+        env = self.playhead.env | {"PLAYHEAD_START": start}
+        asked = self._process.submit(fork, self.playhead.directory, env, self.run, flags)
+        document, stderr = asked.result()
+        self.last = SimpleNamespace(**json.loads(document))
+        said = re.findall(r"the start was (.*)\.", stderr)
         return self.last.stdout, "".join(said)
 
     def second(self):
@@ -54,6 +51,12 @@ class Project:
         return how
 
 
+@pytest.fixture(scope="module")
+def process():
+    with api_process() as started:
+        yield started
+
+
 @pytest.fixture
-def project(playhead, monkeypatch, capfd):
-    return Project(playhead, monkeypatch, capfd)
+def project(playhead, process):
+    return Project(playhead, process)

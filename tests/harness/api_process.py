@@ -1,0 +1,29 @@
+"""Makes forks through the Python API in one long-lived process, as `ui` does.
+
+It is not pytest's. There, other tests leave hooks that start a thread in each forked child, as
+OpenTelemetry's do, and a process with threads cannot enter a user namespace.
+"""
+
+import json
+import os
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import playhead
+
+
+def api_process():
+    return ProcessPoolExecutor(1, get_context("spawn"))
+
+
+def fork(directory, env, run, flags):
+    """In that process: return the fork's document, and what was written to stderr."""
+    os.chdir(directory)
+    os.environ.clear()
+    os.environ.update(env)
+    with tempfile.TemporaryFile("w+") as said:
+        os.dup2(said.fileno(), 2)
+        document = playhead.open(env["PLAYHEAD_DIR"]).fork(run, **flags)
+        said.seek(0)
+        return json.dumps(document), said.read()
