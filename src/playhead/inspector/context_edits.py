@@ -178,7 +178,7 @@ def _dropped(view: RunView, step: Step) -> list[Dropped]:
             continue
         heirs = {content_of(x.message): x.remains for x in after.losses if x.how == "cut"}
         for each in missing(before.step, step, since=after.step, heirs=heirs):
-            found.setdefault(each.text, each)
+            found[each.text] = each  # The last call that had it says when it went.
     return [*found.values(), *_cut_results(view, call)]
 
 
