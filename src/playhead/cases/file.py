@@ -150,7 +150,7 @@ def parse_case(path: str, text: str) -> Case:
     except (ValueError, RecursionError) as error:
         raise PlayheadError(f"{shown(path)} cannot be read: {error}.") from None
     with located(shown(path)):
-        check_shape(document, VERSION)
+        check_shape(document)
     program, environment = read_program(document["program"], path)
     start = time.time() - (len(document["steps"]) + 1) * steps.TICK
     extra = {name: document[name] for name in _OF_THE_RUN if name in document}
@@ -291,14 +291,14 @@ class BatchLine(TypedDict, total=False):
     notes: Any
 
 
-def check_shape(document: Any, version: int) -> None:
-    """Raise PlayheadError unless the document is a case of at most that version."""
+def check_shape(document: Any) -> None:
+    """Raise PlayheadError unless the document is a case that this Playhead reads."""
     found = document.get("playhead_case") if isinstance(document, dict) else None
     if not isinstance(found, int):
         raise PlayheadError("this is not a case.", "Cases are written by `playhead keep`.")
-    if found > version:
+    if found > VERSION:
         raise PlayheadError(
-            f"this case has version {found}, and this Playhead reads up to {version}.",
+            f"this case has version {found}, and this Playhead reads up to {VERSION}.",
             "Upgrade Playhead.",
         )
     require(_Case, document)

@@ -81,3 +81,9 @@ def when_imported(name: str, hook: Hook) -> None:
 def lazily(module: str) -> Hook:
     """Return a hook that imports one of the runtime's modules, and calls its `install`."""
     return lambda target: import_module(f"playhead.runtime.{module}").install(target)
+
+
+def members(module: object) -> dict[str, Any]:
+    """Return a module's globals. `vars` would make a lazy module load."""
+    is_module = issubclass(type(module), ModuleType)
+    return object.__getattribute__(module, "__dict__") if is_module else {}

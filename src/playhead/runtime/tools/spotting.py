@@ -7,10 +7,10 @@ import re
 import sys
 from contextlib import suppress
 from functools import cache
-from types import ModuleType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from playhead.runtime.context import unrecorded
+from playhead.runtime.imports import members
 from playhead.runtime.stack import is_playheads, is_user_file
 
 _WORD = r"([A-Za-z_]\w*(?:[.-]\w+)*)"
@@ -107,7 +107,7 @@ class Vocabulary:
         """Return those of the words that the user's code knows."""
         with self._lock:  # Another thread must not see only half of the names.
             self._read_new_modules()
-        main = _namespace(sys.modules.get("__main__"))
+        main = members(sys.modules.get("__main__"))
         if not str(main.get("__file__")).endswith(".py"):  # A notebook, or `python -c`.
             for value in (main, *main.values()):
                 table = vars(value) if type(value) is type else value
@@ -121,7 +121,7 @@ class Vocabulary:
             for name in sys.modules.copy().keys() - self._modules:
                 self._modules.add(name)
                 if not (is_playheads(name) or name == "sitecustomize"):
-                    self._read(_namespace(sys.modules.get(name)).get("__file__"))
+                    self._read(members(sys.modules.get(name)).get("__file__"))
 
     def _read(self, file: object) -> None:
         if not (isinstance(file, str) and is_user_file(file)) or file.endswith((".so", ".pyc")):
@@ -134,14 +134,6 @@ class Vocabulary:
             for found in _KEYWORD.finditer(source):
                 before = source[max(found.start() - 64, 0) : found.start()]
                 self._names.add(before.replace("(", " ").replace(",", " ").split()[-1])
-
-
-def _namespace(module: object) -> dict[str, Any]:
-    """Return a module's names without waking it, if it is a lazy one."""
-    if not issubclass(type(module), ModuleType):
-        return {}
-    names: dict[str, Any] = object.__getattribute__(module, "__dict__")
-    return names
 
 
 vocabulary = Vocabulary()

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from playhead.runtime import secure_random
-from playhead.runtime.warm.preloaded import members
+from playhead.runtime.imports import members
 
 _LEAST_ID = 16  # Bits.
 _state_of = random.Random.getstate

@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from playhead.runtime import audit
 from playhead.runtime.context import process
-from playhead.runtime.imports import find_after
+from playhead.runtime.imports import find_after, members
 from playhead.runtime.stack import is_user_file
 from playhead.runtime.warm.chance import Generators
 from playhead.runtime.warm.preloaded import (
@@ -33,7 +33,6 @@ from playhead.runtime.warm.preloaded import (
     change_environment,
     kind_of,
     listing_of,
-    members,
     stamp,
 )
 from playhead.runtime.warm.reports import environment, is_basic, is_users

@@ -61,12 +61,6 @@ def listing_of(path: str) -> set[str] | None:
         return None
 
 
-def members(module: object) -> dict[str, Any]:
-    """Return a module's globals. `vars` would make a lazy module load."""
-    is_module = issubclass(type(module), ModuleType)
-    return object.__getattribute__(module, "__dict__") if is_module else {}
-
-
 def change_environment(old: Mapping[str, str], new: Mapping[str, str]) -> None:
     """Set and unset the variables in which `new` differs from `old`."""
     for name in old.keys() - new.keys():

@@ -21,11 +21,11 @@ from typing import Any
 from playhead.runtime import audit
 from playhead.runtime.context import process
 from playhead.runtime.files import events
-from playhead.runtime.imports import find_after
+from playhead.runtime.imports import find_after, members
 from playhead.runtime.patch import patch
 from playhead.runtime.stack import START, hide_frames
 from playhead.runtime.warm.preload import Preloader
-from playhead.runtime.warm.preloaded import HOOKS, Preloaded, members
+from playhead.runtime.warm.preloaded import HOOKS, Preloaded
 from playhead.runtime.warm.reports import Reporter
 from playhead.workspace import handshake
 
