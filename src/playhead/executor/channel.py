@@ -5,6 +5,8 @@ from __future__ import annotations
 import contextlib
 import os
 import socket
+import struct
+import sys
 import tempfile
 import threading
 import time
@@ -87,6 +89,9 @@ class Channel:
                 connection, _ = self._listener.accept()
                 self.was_reached = True
                 self._connections.add(connection)
+                if sys.platform == "linux":
+                    peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+                    self._controller.connected(struct.unpack("3i", peer)[0])
                 threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
 
     def _serve(self, connection: socket.socket) -> None:

@@ -142,6 +142,10 @@ class Controller:
         steps = (call.step for call, _ in list(self._open.values()))
         return any(is_effect(step) and step.id not in self.progress.entered for step in steps)
 
+    def connected(self, pid: int) -> None:
+        """Note that a process is one of the program's."""
+        self._order.processes.add(pid)
+
     def released(self, step_id: str) -> None:
         """Note that the program has this step's result, so that the next result may follow."""
         if recorded := self.progress.matched.get(step_id):

@@ -6,6 +6,7 @@ given up after a bounded wait, since a changed program may never make the call t
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 from collections.abc import Iterable
@@ -16,6 +17,7 @@ _PATIENCE = 2.0  # Seconds with no release, on top of the time that the step its
 _MOST_PATIENCE = 30.0
 # A thread needs a moment to act on its result before the next one overtakes it.
 _LEAST_GAP, _MOST_GAP = 0.004, 0.05
+_POLL = 0.002
 
 
 class ReleaseOrder:
@@ -24,6 +26,7 @@ class ReleaseOrder:
     def __init__(self, steps: Iterable[Step], *, is_timed: bool = True) -> None:
         """Unless `is_timed`, as in a case, the steps' times give only their order."""
         self._is_timed = is_timed
+        self.processes: set[int] = set()  # The program's, where `/proc` tells what they are doing.
         self._steps = sorted((s for s in steps if s.ended_at), key=lambda step: step.ended_at or 0)
         self._place = {step.id: place for place, step in enumerate(self._steps)}
         self._released: set[int] = set()
@@ -35,7 +38,9 @@ class ReleaseOrder:
         """Return whether the step's result can be released at once."""
         with self._moved:
             place = self._place.get(step.id, -1)
-            return place < self._next or (place == self._next and self._pause(place) <= 0)
+            if place != self._next:
+                return place < self._next
+            return self._pause(place) <= 0 and not self._changes_thread(place)
 
     def wait_turn(self, step: Step) -> None:
         """Block until it is the step's turn, or the wait for earlier ones runs out."""
@@ -45,8 +50,38 @@ class ReleaseOrder:
             while place > self._next:
                 if not self._moved.wait(patience):
                     self._move_to(place)
-            pause = self._pause(place) if place == self._next else 0
+            if place < self._next:
+                return
+            pause = self._pause(place)
         time.sleep(max(0, pause))
+        if self._changes_thread(place):
+            self._let_threads_act()
+
+    def _let_threads_act(self) -> None:
+        """Wait until each of the program's threads waits, or they have used a gap of CPU time.
+
+        On a busy machine, the gap can pass before the thread with the last result has had a turn.
+        """
+        deadline, (is_running, used_before) = time.monotonic() + _PATIENCE, self._activity()
+        used = used_before
+        while is_running and used - used_before < _MOST_GAP and time.monotonic() < deadline:
+            time.sleep(_POLL)
+            is_running, used = self._activity()
+
+    def _activity(self) -> tuple[bool, float]:
+        """Return whether a thread of the program wants a CPU, and the CPU seconds used so far."""
+        is_running, ticks = False, 0
+        for pid in self.processes - {os.getpid()}:
+            try:
+                threads = os.listdir(f"/proc/{pid}/task")
+            except OSError:
+                self.processes.discard(pid)
+                continue
+            ticks += sum(map(int, _stat(f"/proc/{pid}")[11:13]))
+            # Twice, since a thread may wake one that was looked at, and then wait itself.
+            states = (_stat(f"/proc/{pid}/task/{thread}")[:1] for thread in threads * 2)
+            is_running = is_running or [b"R"] in states
+        return is_running, ticks / os.sysconf("SC_CLK_TCK")
 
     def is_awaited_by_none(self, step: Step) -> bool:
         """Return whether the next call is only made by the code that has this step's result.
@@ -77,6 +112,11 @@ class ReleaseOrder:
         self._next, self._moved_at = max(place, self._next), time.monotonic()
         self._moved.notify_all()
 
+    def _changes_thread(self, place: int) -> bool:
+        """Return whether another thread had the result before this one, and overlapped it."""
+        before, step = self._steps[max(place - 1, 0)], self._steps[place]
+        return _thread(before) != _thread(step) and (step.started_at or 0) < (before.ended_at or 0)
+
     def _pause(self, place: int) -> float:
         """Return how many more seconds a result waits after the one before it."""
         if place == 0:
@@ -88,6 +128,15 @@ class ReleaseOrder:
         if not self._is_timed and _thread(before) != _thread(step):
             gap = _MOST_GAP
         return self._moved_at + gap - time.monotonic()
+
+
+def _stat(home: str) -> list[bytes]:
+    """Return the fields of a process or thread that follow its name, or none if it has ended."""
+    try:
+        with open(f"{home}/stat", "rb") as file:
+            return file.read().rpartition(b")")[2].split()
+    except OSError:
+        return []
 
 
 def _thread(step: Step) -> tuple[str, str]:

@@ -1,0 +1,33 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from playhead.executor import release_order
+from playhead.model.steps import Invocation, new_step
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_a_result_waits_until_the_thread_with_the_last_one_has_had_a_cpu(monkeypatch):
+    monkeypatch.setattr(release_order, "_PATIENCE", 60)
+    times = {"started_at": 1, "ended_at": 2}
+    first, second = (
+        new_step(kind="tool", id=name, name="t", detail=Invocation(), strand=name, **times)
+        for name in ("/a", "/b")
+    )
+    order = release_order.ReleaseOrder([first, second])
+
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+
+        def ticks():
+            return sum(map(int, Path(f"/proc/{busy.pid}/stat").read_text().split()[13:15]))
+
+        try:
+            order.processes.add(busy.pid)
+            order.release(first)
+            before = ticks()
+            order.wait_turn(second)
+            assert ticks() - before >= 5
+        finally:
+            busy.kill()
