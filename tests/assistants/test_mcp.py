@@ -1,6 +1,7 @@
 """`playhead mcp`, through the official client."""
 
 import contextlib
+import json
 import re
 import shutil
 import threading
@@ -139,6 +140,10 @@ def test_a_client_cannot_make_a_write_run_or_name_what_only_the_user_may(
         ask("list", True, failing="own.py:check")
         assert "no case" in ask("test", True, cases="tests/cases/pays.playhead.json")
         assert "--rerun refund" in ask("test", True)
+        case = "tests/cases/pays.playhead.json"
+        kept = json.loads((playhead.directory / case).read_text())
+        playhead.write(case, json.dumps({**kept, "rerun": ["sandbox"]}))  # A tool may be so named.
+        assert "--rerun sandbox" in ask("test", True)
         assert "integer" in ask("fork", True, n="many")
         assert provider.received == []
         assert "blocked" in ask("fork", **other_order)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from playhead.cli.render import units
 from playhead.experiments.documents import PreviewDocument
@@ -27,10 +28,13 @@ class Limits:
     _spent: float = 0.0
     _unpriced: int = 0
 
-    def require_granted(self, where: str, flag: str, wanted: Iterable[str]) -> None:
+    def require_granted(
+        self, where: str, flag: Literal["allow", "rerun"], wanted: Iterable[str]
+    ) -> None:
         """Refuse a permit that comes from a file, which the client may have written."""
+        granted = self.rerun if flag == "rerun" else (SANDBOX, *self.allow)
         for each in wanted:
-            if each not in (SANDBOX, *getattr(self, flag)):
+            if each not in granted:
                 raise PlayheadError(
                     f"{where} has `{flag} {each}`, which lets a call really run.",
                     f"The user can start this server with --{flag} {each}, or use the command.",
