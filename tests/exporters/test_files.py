@@ -52,7 +52,7 @@ def test_an_export_of_each_version_opens_whole(name, format):
 
 def test_forks_go_along_only_if_asked_and_a_session_goes_whole(here, there):
     here.archive.add(refund("aaa", session="s"))
-    here.archive.add(refund("bbb", parent_run="aaa", parent_step=2, at=START + 10))
+    here.archive.add(refund("bbb", session="s", parent_run="aaa", parent_step=2, at=START + 10))
     here.archive.add(refund("ccc", parent_run="bbb", parent_step=2, at=START + 20))
     here.archive.add(refund("ddd", session="s", at=START + 30))
     here("label", "bbb", 'verdict={"$": 1}')
@@ -62,6 +62,7 @@ def test_forks_go_along_only_if_asked_and_a_session_goes_whole(here, there):
 
     assert exported("aaa") == ["aaa"]
     assert exported("session:s") == ["aaa", "ddd"]
+    assert exported("session:s", "--forks") == ["aaa", "ddd", "bbb", "ccc"]
     assert exported("aaa", "--forks") == ["aaa", "bbb", "ccc"]
     there("import", "x.playhead")
     fork = there("show", "bbb", "--json").json

@@ -123,7 +123,8 @@ def select_ids(archive: Archive, refs: Sequence[str], *, forks: bool = False) ->
     """
     ids = list(dict.fromkeys(run_id for ref in refs for run_id in _named(archive, ref)))
     for run_id in ids if forks else ():
-        ids += [each for each in _oldest_first(archive, parent_run=run_id) if each not in ids]
+        found = archive.runs(RunFilter(parent_run=run_id, limit=None))
+        ids += [run.id for run in reversed(found) if run.id not in ids]
     return ids
 
 
@@ -142,13 +143,7 @@ def _named(archive: Archive, ref: str) -> list[str]:
     if not ref.startswith("session:"):
         return [archive.resolve(ref)]
     session = ref.removeprefix("session:")
-    if ids := _oldest_first(archive, session=session):
-        return ids
+    if found := archive.runs(RunFilter(session=session, limit=None))[::-1]:
+        ids = {run.id for run in found}  # A fork of one turn shares its session, and is no turn.
+        return [run.id for run in found if run.parent_run not in ids]
     raise NoSuchRun(f"No run has the session {session!r}.", "`playhead list` shows the runs.")
-
-
-def _oldest_first(
-    archive: Archive, session: str | None = None, parent_run: str | None = None
-) -> list[str]:
-    found = archive.runs(RunFilter(session=session, parent_run=parent_run, limit=None))
-    return [run.id for run in reversed(found)]
