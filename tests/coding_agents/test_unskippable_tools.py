@@ -176,6 +176,24 @@ def test_a_kept_case_passes_in_another_clone(project, provider, tmp_path):
     assert provider.received == []
 
 
+def test_a_kept_case_fails_when_a_tool_writes_something_else(project, provider):
+    script = "echo found > order.txt; echo paid 20 >> ledger.txt; date +%s%N > stamp.txt"
+    project.write("mend.sh", script)
+    record(project, provider, shell("sh mend.sh"), shell("sed -i s/$/!/ order.txt"))
+    project("keep", "--name", "mends")
+    project("test", keys=False)
+
+    for old, new, shown in [
+        ("found", "stolen", "order.txt: stolen"),  # The recorded file is put in its place.
+        ("paid 20", "paid 2000", "ledger.txt: paid 2000"),
+        ("echo found > order.txt;", "", "order.txt: unchanged"),
+    ]:
+        project.write("mend.sh", script.replace(old, new))
+        assert shown in project("test", keys=False, exit=1).stdout
+    project("test", "--accept", keys=False)
+    project("test", keys=False)
+
+
 def test_below_the_level_sandbox_only_a_single_step_is_run_again(project, provider):
     project.env["PLAYHEAD_SANDBOX"] = "enforced"
     record(project, provider, shell(LOOK))

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from playhead.changes import apply_changes
 from playhead.changes.file_past import FilePast, refilled, todays
 from playhead.changes.fork_files import ForkFiles
+from playhead.changes.written import Reruns
 from playhead.journal.frames import dump_json
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import CALLS, Step, is_unskippable
@@ -86,6 +87,7 @@ class PrivateFiles:
         self._digests: dict[str, str] = {}
         self._touched: set[str] = set()  # Since the last look.
         self._written: set[str] = set()  # Since the start, by anybody.
+        self.reruns = Reruns()
         self._kept: ForkFiles | None = None
         if controller.transcript.is_stored:
             stores = Contents(launcher.workspace, self._secrets), Snapshots(launcher.workspace)
@@ -172,6 +174,7 @@ class PrivateFiles:
         """Start following an unskippable tool. It is to leave the files as `recorded` did."""
         self.runs(step, is_applied=False)
         changes = self._past.changes(recorded) if recorded else []
+        self.reruns.steps |= {recorded.id} if recorded else set()
         self._due[step.id] = [c for c in changes if c[1].kind not in ("appended", "unkept")]
 
     def catch_up(self, step_id: str | None, pid: int) -> None:
@@ -182,6 +185,8 @@ class PrivateFiles:
         due = self._due.pop(step_id, [])
         if step_id:
             due = [each for each in due if self._lacks(*each)]
+            for path, state in due:
+                self.reruns.replaced[path].append((read_state(self._layer.locate(path)), state))
         if due:
             self._due[step_id] = due
             self.restore(step_id)

@@ -179,10 +179,10 @@ class _Launcher:
                 path: read_state(layer.upper + path) if entry else ABSENT
                 for path, entry in layer.listing().items()
             }
-        if self.reads_files:
-            tape = controller.plan.tape
+        if self.reads_files and controller.files:
+            tape, reruns = controller.plan.tape, controller.files.reruns
             self.files = list(
-                files_written(layer, self.workspace, tape, self.program, run_io.checkout)
+                files_written(layer, self.workspace, tape, self.program, run_io.checkout, reruns)
             )
         return ended
 

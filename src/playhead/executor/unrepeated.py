@@ -12,12 +12,12 @@ from typing import Any
 from playhead.executor.controller import Controller
 from playhead.model.fingerprints import ANY_VALUE
 from playhead.model.runs import UNITS, Printed
-from playhead.model.steps import EXCHANGES, Step, is_proxied, is_unskippable
+from playhead.model.steps import EXCHANGES, Step, asker_of, is_proxied, is_unskippable
 from playhead.model.values import plain
 from playhead.proxy.output import STRAND
 from playhead.recorder.program import request_of
 from playhead.replay.compare import as_bytes_text
-from playhead.replay.echoes import without_echoes
+from playhead.replay.echoes import as_recorded, without_echoes
 from playhead.replay.output import Comparison, Control, Mismatch, without_incidentals
 from playhead.replay.printed import Line, is_drawn, lines_of, unwrapped
 from playhead.replay.unskippable import is_side_call
@@ -150,7 +150,8 @@ def _in_files(passes: list[Pass]) -> Unrepeated | None:
     if recorded is None:
         return None
     known = {file["path"] for file in recorded}
-    is_concurrent = any(step.strand for step in plan.tape.steps)
+    askers = [asker_of(step) for step in plan.tape.steps if is_unskippable(step)]
+    is_concurrent = any(step.strand for step in plan.tape.steps) or len(set(askers)) < len(askers)
 
     def as_lines(side: int, files: list[dict[str, str]]) -> list[Line]:
         texts = [
@@ -164,6 +165,8 @@ def _in_files(passes: list[Pass]) -> Unrepeated | None:
         return [Line(text, f"{side} {n}" * is_concurrent) for n, text in enumerate(texts)]
 
     sides = [as_lines(*each) for each in enumerate([recorded, *(each.files for each in passes)])]
+    if plan.tape.providers:  # Its tools read today's clock.
+        sides[1:] = [as_recorded(sides[0], now, plan.tape.forms.surroundings) for now in sides[1:]]
     return _unrepeated("What the program writes to files differs", _compared(passes[0], sides))
 
 

@@ -32,7 +32,7 @@ def without_echoes(
     # A listing has its lines numbered, and a result may have a label before its first line.
     echoed |= {re.sub(r"^(?:\d+[\t→:]|[A-Z]\w+: )\s*", "", line) for line in echoed} - {""}
     recorded, *others = ([*_own_lines(side, echoed, n)] for n, side in enumerate(sides))
-    return [recorded, *(_as_recorded(recorded, side, surroundings) for side in others)]
+    return [recorded, *(as_recorded(recorded, side, surroundings) for side in others)]
 
 
 def _own_lines(lines: Sequence[Line], echoed: set[str], side: int) -> Iterator[Line]:
@@ -56,7 +56,8 @@ def _steady(value: Any, echoed: set[str]) -> Any:
     return _ECHO if lines and echoed.issuperset(lines) else value
 
 
-def _as_recorded(recorded: list[Line], now: list[Line], surroundings: Surroundings) -> list[Line]:
+def as_recorded(recorded: list[Line], now: list[Line], surroundings: Surroundings) -> list[Line]:
+    """Return `now` with the recorded line wherever only the surroundings make it differ."""
     same = {line.text for line in recorded}
     pairs = zip(recorded, now, strict=False)
     lines = [
