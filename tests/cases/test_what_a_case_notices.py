@@ -275,3 +275,38 @@ def test_an_edited_tool_is_said_to_be_untested_unless_the_case_runs_it(playhead,
     case = _run_case(playhead)
     assert (case["status"], case["notes"]) == ("passed", [])
     assert playhead.lines() == ["refund 50"]
+
+
+IN_A_TABLE = """
+import os
+from chat import ask
+from rich.console import Console
+from rich.table import Column, Table
+
+table = Table("kind", Column("file", overflow="%s"), "note")
+table.add_row("report", f"{os.getcwd()}/out/report.txt", ask("Hi") + " owes 297 and more " * 3)
+table.add_row("copy", f"{os.getcwd()}/copy.txt", "none")
+Console(width=len(os.environ["WIDE"]) * 2 + 40).print(table)
+"""
+
+
+@pytest.mark.quick_cases(1)
+@pytest.mark.parametrize("overflow", ["fold", "ellipsis"])
+def test_a_table_may_wrap_the_projects_path_otherwise_in_another_clone(
+    playhead, provider, tmp_path, overflow
+):
+    playhead.add()
+    playhead.write("report.py", IN_A_TABLE % overflow)
+    playhead.env["WIDE"] = str(tmp_path)
+    playhead.directory = playhead.directory.rename(tmp_path / ("first" * 9))
+    provider.script(says("Ann"))
+    playhead.record("report.py")
+    playhead("keep", "--name", "table")
+    assert "first" not in case_file(playhead, "table").read_text()
+
+    for name in ("second" * 15, "c"):
+        playhead.directory = playhead.directory.rename(tmp_path / name)
+        assert _run_case(playhead)["status"] == "passed"
+    for old, new in [("297", "279"), *[("/copy", "/cope")] * (overflow == "fold")]:
+        playhead.write("report.py", (IN_A_TABLE % overflow).replace(old, new))
+        assert new in _run_case(playhead, exit=1)["report"]

@@ -48,6 +48,11 @@ def _verdict(recorded, now, *controls, **options):
         ("left 0:00:01", "left -:--:--", "left 0:00:09", "same"),
         ("\rThinking |\rThinking /\nok", "\rThinking |\nok", "\rThinking -\nok", "same"),
         ("\rPaid 297 |\n", "\rPaid 279 |\n", "\rPaid 279 |\n", "differs"),
+        ("\r- approved\n", "\r- declined\n", "\r- declined\n", "differs"),
+        ("\r| wait\r/ wait\r- yes", "\r| wait\r- no", "\r| wait\r- no", "differs"),
+        ("\rWait (3s) /\nok", "\nok", "\nok", "same"),
+        ("\r| Musing\r/ Musing\nok", "\r| Thinking\nok", "\r| Thinking\nok", "same"),
+        ("Wait |\b/\b-\nok", "Wait |\b/\nok", "Wait |\b/\nok", "same"),
         ("Thinking...... 2s\n", "Thinking 0s\n", "Thinking. 1s\n", "same"),
         ("Thinking... 2.97\n", "Thinking... 297\n", "Thinking... 297\n", "differs"),
         ("Done.\n", "Done\n", "Done\n", "differs"),
@@ -273,3 +278,28 @@ def test_a_functions_result_and_what_a_sub_agent_prints_have_to_repeat(playhead,
         playhead.write("boss.py", DELEGATES.replace(old, new))
         assert new in playhead.replay(exit=3).stderr
         assert new in playhead("test", exit=1).stdout
+
+
+BELOW_STDOUT = """
+import os, sys
+from chat import ask
+
+os.write(1, f"{ask('Total?')} is 297\\n".encode())
+os.writev(1, [b"tax ", b"19\\n"])
+os.write(2, f"{os.getpid()}".encode())
+sys.stdout = os.fdopen(sys.stdout.fileno(), "w", 1)
+print("\\r- approved")
+"""
+
+
+def test_output_counts_that_passes_sys_stdout_by_or_looks_like_a_spinner(playhead, provider):
+    playhead.add()
+    playhead.write("low.py", BELOW_STDOUT)
+    provider.script(says("It"))
+    playhead.record("low.py")
+    playhead("keep", "--name", "low", "--check", "'It is' in stdout")
+    playhead("test", keys=False)
+
+    for old, new in [("297", "279"), ("19", "91"), ("approved", "declined")]:
+        playhead.write("low.py", BELOW_STDOUT.replace(old, new))
+        assert new in playhead("test", keys=False, exit=1).stdout

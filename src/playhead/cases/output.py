@@ -14,8 +14,9 @@ from urllib.parse import quote, quote_plus
 
 from playhead.model.runs import Printed, Recording
 from playhead.redact.credentials import REDACTED
-from playhead.replay.printed import is_drawn, lines_of
+from playhead.replay.printed import lines_of
 from playhead.replay.tape import Tape
+from playhead.replay.wrapped import is_drawn, with_whole
 from playhead.workspace.location import project_root
 
 _SHORTEST_KNOWN = 4  # A shorter value would be anywhere by chance.
@@ -31,7 +32,7 @@ def portable_output(recording: Recording, cwd: str, known: Mapping[str, str] = {
     writes = [each for each in recording.printed if each.scope in scopes]
     printed = [
         Printed(scope=None, strand=line.strand, data=line.text.encode())
-        for line in lines_of(writes)
+        for line in with_whole(project_root(cwd), lines_of(writes))
     ]
     if any(b"\x1b[" in each.data for each in writes) and not is_drawn(printed):
         printed.insert(0, Printed(scope=None, data=_RESET.encode()))

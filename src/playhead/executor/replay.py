@@ -26,7 +26,7 @@ from playhead.sandbox.layer import Layer
 from playhead.sandbox.levels import Level
 from playhead.sandbox.start import Process
 from playhead.workspace.file_states import ABSENT, FileState, read_state
-from playhead.workspace.location import Workspace
+from playhead.workspace.location import Workspace, project_root
 from playhead.workspace.settings import Settings, load_settings
 
 
@@ -193,7 +193,7 @@ def _once(plan: Plan, launcher: _Launcher, run_io: RunIO) -> tuple[Pass, Ending]
     ended = execute(controller, launcher, run_io, at_exit)
     if ended.outcome == "cancelled":
         raise KeyboardInterrupt
-    return Pass(controller, launcher.pid, launcher.files), ended
+    return Pass(controller, project_root(launcher.program.cwd), launcher.pid, launcher.files), ended
 
 
 def _control(plan: Plan, launcher: _Launcher, run_io: RunIO, skew: float | None) -> Pass | None:

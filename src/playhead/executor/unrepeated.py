@@ -19,8 +19,9 @@ from playhead.recorder.program import request_of
 from playhead.replay.compare import as_bytes_text
 from playhead.replay.echoes import as_recorded, without_echoes
 from playhead.replay.output import Comparison, Control, Mismatch, without_incidentals
-from playhead.replay.printed import Line, is_drawn, lines_of, unwrapped
+from playhead.replay.printed import Line, lines_of
 from playhead.replay.unskippable import is_side_call
+from playhead.replay.wrapped import is_drawn, unwrapped, wraps_at
 from playhead.workspace.handshake import KEEPS_HEADERS
 
 # For each control replay in turn: the seconds that are added between two readings of a clock.
@@ -50,6 +51,7 @@ class Pass:
     """One start of the program, whose calls have all matched."""
 
     controller: Controller
+    root: str  # Of its project.
     pid: int | None
     files: list[dict[str, str]]  # What its own code wrote, if that is to be compared.
 
@@ -114,8 +116,9 @@ def _in_printed(passes: list[Pass]) -> Unrepeated | None:
     mismatch = _compared(passes[0], lines, is_part=is_part)
     if mismatch is None:
         return None
-    if any(map(is_drawn, printed[:2])):
-        in_words = _compared(passes[0], list(map(unwrapped, lines)))
+    root = passes[0].root
+    if any(map(is_drawn, printed[:2])) or any(wraps_at(root, side) for side in lines[:2]):
+        in_words = _compared(passes[0], unwrapped(lines, root))
         found = _unrepeated("The program's output differs", in_words)
         return found and replace(found, may_be_noise=found.may_be_noise or mismatch.is_in_values)
     found = _unrepeated(f"The program's output differs at line {mismatch.line}", mismatch)

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from playhead.replay.compare import ABSENT, WILDCARD, Bound, Difference, fits
-from playhead.replay.printed import Line, without_tracebacks
+from playhead.replay.printed import Line, without_spinners, without_tracebacks
 from playhead.replay.volatile import CLOCK, DATE, VALUE
 
 _CURRENCY = r"[$¢-¥\u20a0-\u20c0元円]|(?<![A-Za-z])(?:USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|BRL)"
@@ -212,7 +212,7 @@ def without_incidentals(
 
     `sides` are the recording, the replay and its controls. `callers` are the strands with calls.
     """
-    sides = list(map(without_tracebacks, sides))
+    sides = list(map(without_tracebacks, without_spinners(sides)))
     ticking = _ticking(sides[:2], callers)
     dotted = {_undotted(x.text) for side in sides[:2] for x in side if "..." in x.text}
     now, *controls = ({m[0] for x in side if (m := _STAMP.match(x.text))} for side in sides[1:])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -13,13 +13,12 @@ from playhead.model.runs import Printed
 
 _CONTROL = re.compile(r"(\r*\n|\r|\x08|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\))")
 _HIDES_CURSOR = "\x1b[?25l"
-_BOX = re.compile("[\u2500-\u259f]")
-_RULES_AND_SPACE = re.compile(r"[\s\u2500-\u259f\u2800-\u28ff]+")  # Braille is for spinners.
 # One drawing of a bar of tqdm's. It is drawn by the clock, so other text may follow any of them.
 _BAR = re.compile(rb"\r[^\r\n]{0,400}\[\d+:\d\d[^\r\n\]]{0,40}(?:/s|s/\w+)(?:, [^\r\n]*)?\] *")
 _GLYPH = r"[|/\\\u25d0-\u25d3\u25f4-\u25f7\u2800-\u28ff-]"
 _WAIT = r"(?:[^\W\d]|[ .…]){0,80}(?:\(?\d+(?:\.\d+)?s\)? *)?"
 _SPINNER = re.compile(rf" *{_GLYPH}(?: {_WAIT})?|{_WAIT}{_GLYPH} *")
+_WORD = re.compile(r"\b[^\W\d]+")
 _CHAINS = (
     "During handling of the above exception, another exception occurred:\n",
     "The above exception was the direct cause of the following exception:\n",
@@ -39,12 +38,25 @@ class _OpenLine:
     text: str = ""
     is_redrawn: bool = False  # It began with a move of the cursor, as a spinner's does.
     has_returned: bool = False  # The next text is written over it.
+    earlier: str = ""  # The drawing before this one.
+
+    def redraw(self, text: str) -> None:
+        """Begin to write over the line, of which `text` stays."""
+        if _SPINNER.fullmatch(self.text):
+            self.earlier = self.text
+        self.text, self.is_redrawn = text, True
 
     @property
     def left(self) -> str:
-        """Its text, without a spinner that has stopped at some phase or other."""
-        is_spinner = _SPINNER.fullmatch(self.text) or not self.text.strip()
-        return "" if self.is_redrawn and is_spinner else self.text
+        """Its text, without a spinner that has stopped at some phase or other.
+
+        What only looks like one, and was not seen to turn, keeps a carriage return before it.
+        """
+        words = _words_of_spinner(self.text)
+        if not self.is_redrawn or (words is None and self.text.strip()):
+            return self.text
+        has_turned = self.earlier != self.text and _words_of_spinner(self.earlier) == words
+        return f"\r{self.text}" if words and not has_turned else ""
 
 
 def lines_of(printed: Iterable[Printed]) -> list[Line]:
@@ -82,15 +94,35 @@ def without_tracebacks(lines: Iterable[Line]) -> list[Line]:
     return kept
 
 
-def is_drawn(printed: Iterable[Printed]) -> bool:
-    """Return whether output was laid out for a terminal, whose width it then depends on."""
-    text = b"".join(each.data for each in printed).decode(errors="replace")
-    return "\x1b[" in text or _BOX.search(text) is not None
+def without_spinners(sides: Sequence[Sequence[Line]]) -> list[list[Line]]:
+    """Leave out what may be a spinner's one drawing, unless the replay has other words for it.
+
+    The first two sides are the recording and the replay.
+    """
+
+    def words(line: Line) -> str | None:
+        return _words_of_spinner(line.text[1:].rstrip("\n")) if line.text[:1] == "\r" else None
+
+    then, now = (set(map(words, side)) - {None} for side in sides[:2])
+    ignored = then & now if then - now and now - then else None
+
+    def left(line: Line) -> Line:
+        said = words(line)
+        if said is None or (ignored is not None and said not in ignored):
+            return line
+        return Line("\n" * line.text.endswith("\n"), line.strand)
+
+    return [_of_speakers([x for x in map(left, side) if x.text]) for side in sides]
 
 
-def unwrapped(lines: Iterable[Line]) -> list[Line]:
-    """Return the words as one line, with no frames, padding or line breaks."""
-    return [Line(_RULES_AND_SPACE.sub(" ", " ".join(line.text for line in lines)).strip())]
+def _words_of_spinner(text: str) -> str | None:
+    """Return the words beside a spinner, or None if the text does not look like one."""
+    return " ".join(_WORD.findall(text)) if _SPINNER.fullmatch(text) else None
+
+
+def _of_speakers(lines: list[Line]) -> list[Line]:
+    speaking = {"", *(line.strand for line in lines if any(map(str.isalnum, line.text)))}
+    return [line for line in lines if line.strand in speaking]
 
 
 class _Screen:
@@ -108,13 +140,14 @@ class _Screen:
             # A drawing begins. It cannot erase a prompt, whose line the user's Enter has ended.
             self._lines.append(Line(self._open.pop(strand).text, strand))
         elif piece == "\x08":
-            line.text, line.is_redrawn = line.text[:-1], True
+            line.redraw(line.text[:-1])
         elif piece == "\x1b[2K":
-            line.text, line.is_redrawn = "", True
+            line.redraw("")
         elif up := re.fullmatch(r"\x1b\[([0-9]{0,4})[AF]", piece):
             del self._lines[-(int(up[1] or 1) or 1) :]
         elif line.has_returned and not piece.startswith("\x1b"):
-            line.text, line.has_returned = piece, False
+            line.redraw(piece)
+            line.has_returned = False
         elif not piece.startswith("\x1b"):
             line.text += piece
 
@@ -133,5 +166,4 @@ class _Screen:
             elif text:
                 prompts[line.strand] = text
         lines += [Line(text, strand) for strand, text in prompts.items()]
-        speaking = {"", *(line.strand for line in lines if any(map(str.isalnum, line.text)))}
-        return [line for line in lines if line.strand in speaking]
+        return _of_speakers(lines)

@@ -14,7 +14,7 @@ from playhead.journal.frames import dump_json
 from playhead.redact.credentials import is_typed_secret
 from playhead.runtime.context import Where, contained, current, process, unrecorded
 from playhead.runtime.imports import when_imported
-from playhead.runtime.patch import patch
+from playhead.runtime.patch import StandIn, patch
 from playhead.runtime.runs import live_runs, now
 from playhead.runtime.stack import called_from, is_user_code
 from playhead.runtime.step import Effect
@@ -31,6 +31,8 @@ def install() -> None:
     streams = process.handshake.get("streams")
     if streams is None or streams[1] == stream_identity(1):
         watch_stdout(sys.stdout)
+        if not process.handshake.get("older"):
+            _watch_descriptor()
     if streams is None or streams[0] == stream_identity(0):
         patch(builtins, "input", recorded_input)
     if streams and streams[0] == stream_identity(0) and type(sys.stdin) is io.TextIOWrapper:
@@ -74,6 +76,36 @@ def watch_stdout(stdout: Any) -> None:
         patch(stdout.buffer, "write", write)
     elif hasattr(stdout, "__dict__"):  # A notebook's.
         patch(stdout, "write", write)
+
+
+def _watch_descriptor() -> None:
+    """Record what is written to stdout by its number, while that still leads where it does now."""
+    stdout, real_write, real_writev = stream_identity(1), os.write, os.writev
+
+    def is_stdout(fd: object) -> bool:
+        return fd == 1 and stream_identity(1) == stdout
+
+    def write(fd: int, data: Any, /) -> int:
+        written = real_write(fd, data)
+        if written and is_stdout(fd):
+            _printed(bytes(data)[:written])
+        return written
+
+    def writev(fd: int, buffers: Any, /) -> int:
+        written = real_writev(fd, buffers)
+        if written and is_stdout(fd):
+            _printed(b"".join(buffers)[:written])
+        return written
+
+    def fdopen(original: Any, fd: int, *args: Any, **kwargs: Any) -> Any:
+        stream = original(fd, *args, **kwargs)
+        if is_stdout(fd):
+            watch_stdout(stream)
+        return stream
+
+    for real, instead in ((real_write, write), (real_writev, writev)):
+        setattr(os, real.__name__, StandIn(real, instead))
+    patch(os, "fdopen", fdopen)
 
 
 def _is_from_pdb() -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import wraps
+from functools import update_wrapper, wraps
 from typing import Any
 
 from playhead.runtime.stack import hide_frames
@@ -38,6 +38,28 @@ def patch_async(owner: Any, name: str, wrapper: Wrapper) -> None:
             raise
 
     _replace(owner, name, patched)
+
+
+class StandIn:
+    """Stands in for a built-in function. Like that, it does not bind as a class attribute."""
+
+    def __init__(self, real: Callable[..., Any], instead: Callable[..., Any]) -> None:
+        update_wrapper(self, real)
+        self._instead, self._name = instead, real.__name__
+
+    def __reduce__(self) -> str:
+        return self._name
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return self._instead(*args, **kwargs)
+        except BaseException as error:
+            self.adjust(error, args)
+            hide_frames(error)
+            raise
+
+    def adjust(self, error: BaseException, args: tuple[Any, ...]) -> None:
+        """Make an error of the call look like the built-in's own."""
 
 
 def _replace(owner: Any, name: str, patched: Callable[..., Any]) -> None:

@@ -17,13 +17,12 @@ import posix
 import stat
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from functools import update_wrapper
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from playhead.runtime.files.events import WRITING, database_file, path_of
 from playhead.runtime.imports import when_imported
-from playhead.runtime.stack import hide_frames
+from playhead.runtime.patch import StandIn
 from playhead.sandbox.layer import REDIRECTED, Layer, names_in, status
 from playhead.workspace import paths
 
@@ -390,29 +389,14 @@ class _Entries(contextlib.AbstractContextManager["_Entries"]):
     __exit__ = close
 
 
-class _Redirected:
-    """Replaces a file function with the view's.
+class _Redirected(StandIn):
+    """Replaces a file function with the view's."""
 
-    Not a function: like the built-in that it replaces, it must not bind as a class attribute.
-    """
-
-    def __init__(self, real: Callable[..., Any], instead: Callable[..., Any]) -> None:
-        update_wrapper(self, real)
-        self._instead, self._name = instead, real.__name__
-
-    def __reduce__(self) -> Any:
-        return self.__qualname__  # type: ignore[attr-defined]
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        try:
-            return self._instead(*args, **kwargs)
-        except BaseException as error:
-            if isinstance(error, OSError) and args and not isinstance(args[0], int):
-                error.filename = os.fspath(args[0])  # As the program named it.
-                if self._name in ("rename", "replace", "link", "symlink") and args[1:]:
-                    error.filename2 = os.fspath(args[1])
-            hide_frames(error)
-            raise
+    def adjust(self, error: BaseException, args: tuple[Any, ...]) -> None:
+        if isinstance(error, OSError) and args and not isinstance(args[0], int):
+            error.filename = os.fspath(args[0])  # As the program named it.
+            if self._name in ("rename", "replace", "link", "symlink") and args[1:]:
+                error.filename2 = os.fspath(args[1])
 
 
 _METHODS = (
