@@ -259,3 +259,43 @@ def test_the_secrets_of_a_dotenv_file(tmp_path, monkeypatch, line, secrets, enco
     (tmp_path / ".env").write_bytes(line.encode(encoding))
 
     assert set(variables.secrets_around(str(tmp_path), ["OURS"])) - before == set(secrets)
+
+
+SIGNS_IN = """
+import os, requests
+from chat import ask
+
+BASE, session = os.environ["PROVIDER"], requests.Session()
+session.get(BASE + "/front")
+session.get(BASE + "/news", params={"on": ask("Which topic?")})
+signed_in = session.post(BASE + "/login")
+form = {"csrf": session.cookies["sessionid"], "next": signed_in.headers["X-Auth-Token"]}
+session.post(BASE + "/open", json=form)
+print(session.get(BASE + "/find", params={"q": ask("What for?")}).ok)
+"""
+
+
+def test_a_program_that_reads_a_cookie_replays_and_no_live_call_goes_without_it(playhead, provider):
+    playhead.write("agent.py", SIGNS_IN)
+    expired = "Expires=Sat, 01 Jan 2000 00:00:00 GMT; Max-Age=60"
+    provider.services["/front"] = Raw(b"", headers={"Set-Cookie": "balancer=b-secret-1; Path=/"})
+    granted = {
+        "Set-Cookie": f"sessionid=cookie-secret-12345; {expired}",
+        "X-Auth-Token": "header-secret-12345",
+    }
+    provider.services["/login"] = Raw(b"", headers=granted)
+    provider.script(says("tea"), says("tea"))
+    playhead.record("agent.py")
+    run = playhead.show()["id"]
+    assert b"-secret-1" not in playhead.stored_bytes()
+
+    assert playhead.replay().stdout == "True\n"
+    assert playhead("keep", "--name", "signs-in", "--json").json["trial"]["status"] == "passed"
+    provider.script(then=says("tea"))
+    playhead.fork("--at", "model#1", "--reply", "rum", "--allow", "get:127.0.0.1", run=run)
+    assert len(provider.hits("/news")) == 1
+
+    edit = ("--at", "model#2", "--reply", "rum", "--allow", "get:127.0.0.1")
+    assert "--stub get:127.0.0.1=VALUE" in playhead.fork(*edit, run=run, exit=2).stderr
+    assert provider.hits("/find") == []
+    playhead.fork(*edit[:4], "--stub", "get:127.0.0.1=none", run=run)

@@ -60,7 +60,7 @@ def decide(plan: Plan, progress: Progress, call: Call) -> Decision:
     if isinstance(decision, Live) and decision.access == "sandbox":
         return decision  # It sends nothing, so a dummy key or a placeholder can do no harm.
     if isinstance(decision, Live) and not decision.elsewhere and call.keyless:
-        return refusals.keyless(plan)
+        return refusals.keyless(plan, call.step)
     if isinstance(decision, Live) and call.step.kind in (*CALLS, "http") and call.step.controlled:
         placeholder = placeholder_asked(call.step, decision.arguments)
         return refusals.redacted(call.step, placeholder) if placeholder else decision

@@ -203,13 +203,17 @@ def redacted(call: Step, placeholder: str) -> Refuse:
     )
 
 
-def keyless(plan: Plan) -> Refuse:
+def keyless(plan: Plan, step: Step) -> Refuse:
     """Refuse a live call whose credential is not set."""
     names = plan.tape.recording.run.environment.get("credentials") or ["the provider's key"]
+    granted = ""
+    if step.kind == "http":
+        stub = shlex.quote(f"{targets(step)[0]}=VALUE")
+        granted = f"\n  If a recorded response gave it, as a cookie, answer with --stub {stub}"
     return Refuse(
         verdict="misuse",
         reason="This call would be live, but it needs a credential that was never stored.",
         hint=f"Set it as you did for the recording ({', '.join(names)}). "
         "If it was on the command line, name the program and its arguments again. If a variable "
-        "is no secret, list it under `public` in [redact] and record again.",
+        f"is no secret, list it under `public` in [redact] and record again.{granted}",
     )

@@ -23,7 +23,7 @@ from playhead.runtime.tools import discovery
 from playhead.runtime.tools.asked import asked_calls
 from playhead.runtime.tools.spotting import Spot, StreamText, spot, vocabulary
 from playhead.runtime.transports import background
-from playhead.runtime.transports.headers import own_headers
+from playhead.runtime.transports.headers import lacks_credential, own_headers, with_placeholder
 from playhead.runtime.transports.unseen import has_them_as_http
 from playhead.runtime.values.encode import encode_error
 
@@ -83,7 +83,7 @@ def start_exchange(method: str, url: str, headers: Headers, body: bytes) -> Exch
     }
     if where.run.controlled and (
         lacks_a_value(url.encode(errors="replace"))
-        or any("REDACTED" in value for _, value in credentials)
+        or any(lacks_credential(*each) for each in credentials)
         or (dialect is None and lacks_a_value(body))
     ):
         fields["keyless"] = True
@@ -186,7 +186,7 @@ class Exchange:
     def respond(self, status: int, headers: Headers, decompress: Decompress) -> None:
         """Note the response's status and headers.
 
-        Credential headers are learned, and not stored.
+        A credential is learned, and not stored. A program may read it, so it gets a placeholder.
         """
         self._status, self._decompress = status, decompress
         run = self.effect.where.run
@@ -199,6 +199,8 @@ class Exchange:
                 _redirected[urljoin(self._url, value)] = self._source
             if is_secret_header(name):
                 run.secrets.learn_headers([(name, value)])
+                if type(self) is Exchange:
+                    self._headers.append((name, with_placeholder(name, value)))
             elif name not in _ENCODING_HEADERS:
                 self._headers.append((name, value))
         run.unfinished[self.effect.id] = self.finish

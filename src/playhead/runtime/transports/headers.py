@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from playhead.redact.credentials import REDACTED
 from playhead.runtime.stack import START
 
 if TYPE_CHECKING:
@@ -71,3 +72,30 @@ def _anywhere(value: str, secrets: Secrets) -> str:
         if directory := directory.rstrip("/"):
             value = value.replace(directory, mark)
     return value
+
+
+# Cookies, and the other credentials that a response gives.
+
+_SCOPE = r"(?i)\s*(?:(?:path|domain|max-age|samesite)=.*|secure|httponly)\s*"
+_SIGNS_IN = r"(?i)sess|sid\b|auth|token|jwt|login|[cx]srf|remember|identity|^\s*id$"
+
+
+def with_placeholder(name: str, value: str) -> str:
+    """Return a response's credential header as it is stored: a cookie keeps its name and scope."""
+    if name != "set-cookie":
+        return "Bearer " * value.startswith("Bearer ") + REDACTED
+    cookie, *attributes = value.split(";")
+    key, equals, content = cookie.partition("=")
+    kept = (each for each in attributes if re.fullmatch(_SCOPE, each))  # Its date may have passed.
+    return ";".join((f"{key}={REDACTED * bool(content)}" if equals else REDACTED, *kept))
+
+
+def lacks_credential(name: str, value: str) -> bool:
+    """Return whether a request's header has a placeholder where the server needs the real value.
+
+    Most cookies are only for a load balancer or for statistics, and a call works without them.
+    """
+    if name == "cookie":
+        cookies = (each.partition("=") for each in value.split(";") if "REDACTED" in each)
+        return any(not equals or re.search(_SIGNS_IN, key) for key, equals, _ in cookies)
+    return "REDACTED" in value
