@@ -259,3 +259,19 @@ def test_a_fork_says_that_turns_inside_the_program_cannot_be_chosen(playhead, pr
     run = recorded(playhead, provider, LOOP + "answer('Tuesday'); answer('No, not Monday!')")
 
     assert "read no input" in playhead("fork", run, *MENDED, "--turns", 1).stderr
+
+
+def test_a_turn_that_is_written_in_the_program_is_marked_too(playhead, provider):
+    run = recorded(playhead, provider, LOOP + "answer('To Oslo')\nanswer('No, not Monday!')")
+
+    fork = playhead.fork(*MENDED, *BOOKED, run=run, exit=1)
+    assert (fork.json["verdict"], fork.json["rests_on_turn"]) == ("undecided", 2)
+    assert [step["reply_changed"] for step in fork.json["steps"]] == [False, True]
+    assert "written in the program" in fork.stderr
+    assert "--say" not in fork.stderr
+
+    # With no question before it, it may well be the program's own next instruction.
+    told = playhead.fork("--at", 1, "--reply", "Booked it.", *BOOKED, run=run, exit=1).json
+    assert (told["verdict"], told["rests_on_turn"]) == ("failed", 2)
+    same = playhead.fork("--at", 1, *BOOKED, run=run, exit=1).json
+    assert (same["verdict"], same["rests_on_turn"]) == ("failed", None)

@@ -99,6 +99,9 @@ def test_a_new_write_is_blocked_unless_it_is_allowed_or_stubbed(playhead, provid
     assert (blocked.json["status"], blocked.json["steps"][-1]["status"]) == ("blocked", "blocked")
     assert playhead.show(step="tool:refund")["input"] == {"amount": 50}
     assert "refund(amount=50)" in blocked.stderr
+    provider.script(calls("refund", amount=50))
+    said = playhead("fork", shop, "--at", "model#2", exit=4).stderr
+    assert " ".join(said.split()).count(playhead.show()["reason"].split("\n")[0]) == 1
     fork("--allow", "refund if amount < 10", exit=4)
     assert outline(fork("--stub", 'refund={"n": 0}').json)[3] == "tool:refund stubbed"
     assert (playhead.lines(), last_result(provider)) == (RECORDED, '{"n": 0}')

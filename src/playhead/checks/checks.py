@@ -22,7 +22,7 @@ from playhead.checks.expressions import Expression
 from playhead.checks.facts import FUNCTIONS, VALUES, Cut, Facts, after_changed_reply, cut_short
 from playhead.checks.judge import Judge, require_judge
 from playhead.checks.verdicts import CheckDocument, Unknown, Verdict, overall
-from playhead.inspector.user_turns import first_after_changed_reply, trusts_recorded_turns
+from playhead.inspector.user_turns import first_after_changed_reply, is_taken_to_fit
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import CALLS, Step
@@ -193,7 +193,7 @@ class Checks:
         before = self._apply(view, doubt, workspace)
         if before.verdict == checked.verdict:
             return checked
-        if checked.verdict == "passed" or trusts_recorded_turns(view):
+        if checked.verdict == "passed" or is_taken_to_fit(view, turn):
             return replace(checked, rests_on_turn=turn.n)
         # The turn may be all that is wrong: it answers what the agent no longer says.
         pairs = zip(checked.results, before.results, strict=True)

@@ -19,7 +19,7 @@ from playhead.checks.sight import why_unseen
 from playhead.checks.verdicts import Unknown
 from playhead.inspector.documents import step_row
 from playhead.inspector.files import file_after, file_at_end, tracked, tree_after, written_by
-from playhead.inspector.user_turns import OTHER_TURNS
+from playhead.inspector.user_turns import way_around
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.steps import CALLS, EXCHANGES, Step, response_of
@@ -314,8 +314,8 @@ def after_changed_reply(turn: Step) -> Cut:
     """Return the cut at a recorded user's turn that answered another reply."""
     return Cut(
         "the user's recorded turn answered another reply than the agent now gave",
-        turn.n,
-        hint=f"a recorded turn of the user's may not fit the new reply.\n  {OTHER_TURNS}",
+        turn.n - (turn.kind == "model"),  # Such a step has the turn, and its answer too.
+        hint=f"a recorded turn of the user's may not fit the new reply.\n  {way_around(turn)}",
     )
 
 

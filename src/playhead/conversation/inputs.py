@@ -7,18 +7,19 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from playhead.conversation.replies import AgentReply
+from playhead.conversation.replies import AgentReply, WrittenTurns
 from playhead.conversation.user import Move, Said, User, opening_of, typed_at
 from playhead.executor.controller import Controller
 from playhead.executor.hooks import LEFT, Hold, Hooks
 from playhead.executor.launch import RunIO
 from playhead.executor.plan import ForkSpec
 from playhead.inspector.view import RunView
-from playhead.model.steps import EXCHANGES, Step, value_of, with_detail
+from playhead.model.steps import EXCHANGES, TOOLS, Step, value_of, with_detail
 from playhead.replay.decide import decide
 from playhead.replay.directives import Answer
 from playhead.replay.plan import Call, Decision, Live, Refuse, Reuse, Substitute
 from playhead.replay.tape import is_effect
+from playhead.workspace.agent_state import known_in
 
 if TYPE_CHECKING:
     from playhead.protocol import End, StepExtra
@@ -46,10 +47,9 @@ class Inputs(Hooks):
         self._controller, self._parent, self._run_io = controller, parent, run_io
         self._user, self._opening, self._spec = user, opening, spec
         self._models: list[Step] = []
-        self._turn_start = (
-            0,
-            0,
-        )  # How many of those, and of the writes, came before this turn.
+        self._turn_start = (0, 0)  # How many of those, and of the writes, came before this turn.
+        self._written = None if known_in(parent.run) else WrittenTurns(parent)
+        self._has_heard = True  # An input or a tool has given something since the last reply.
         self._moves: dict[str, Move] = {}  # Of a chat, which asks before the step begins.
         self._extras: dict[str, StepExtra] = {}
         self._goodbye = _goodbye_of(parent)
@@ -94,6 +94,9 @@ class Inputs(Hooks):
     def decide(self, call: Call, hold: Hold) -> Decision | None:
         """Decide an input. Any other call is left to the plan."""
         controller, step = self._controller, call.step
+        self._has_heard |= step.kind in ("input", *TOOLS)
+        if step.kind == "model" and self._sends_a_written_turn_after_another_reply(step):
+            self._extras[step.id] = {"reply_changed": True}
         if step.kind != "input":
             return None
         with controller.lock:
@@ -130,7 +133,15 @@ class Inputs(Hooks):
             reply = controller.last_reply if call.step.kind == "model" else None
             if reply and reply.id == call.step.id and not controller.progress.tree.scope(reply):
                 self._models.append(reply)
+                self._has_heard = False
         return answer
+
+    def _sends_a_written_turn_after_another_reply(self, step: Step) -> bool:
+        progress = self._controller.progress
+        with self._controller.lock:
+            if self._has_heard or not progress.forked_at or progress.tree.scope(step):
+                return False
+            return bool(self._written and self._written.follows_another_reply(step, self._models))
 
     def _is_the_users_move(self, user: User, decision: Decision) -> bool:
         """Return whether an input comes after the fork point, and has no edit of its own."""

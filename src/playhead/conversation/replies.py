@@ -5,16 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from playhead import dialects
+from playhead.inspector.user_turns import QUESTION
 from playhead.inspector.view import RunView
 from playhead.model.runs import Printed
 from playhead.model.steps import Step, is_embedding
 from playhead.model.values import as_text, plain
 from playhead.replay.printed import lines_of
 
-_QUESTION = re.compile("[?\uff1f\u061f]")
+# How a program tells a model in a user's message what has come of its reply.
+_REPORT = re.compile(r"(?i)\W*(?:observation|(?:tool|function)\w*|result|output|error)\b|\s*[<{\[]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,13 +55,44 @@ class AgentReply:
         if sorted(map(_words, self.texts)) != sorted(map(_words, recorded.texts)):
             return True
         known = _without_numbers(recorded.shown)
-        lines = (line for line in self.shown.splitlines() if has_forked or _QUESTION.search(line))
+        lines = (line for line in self.shown.splitlines() if has_forked or QUESTION.search(line))
         return any(_without_numbers(line) not in known for line in lines)
 
     def asks_more_than(self, recorded: AgentReply) -> bool:
         """Return whether this reply has a question, where the recorded one had none."""
-        now, then = (_QUESTION.search("".join(each.texts[-1:])) for each in (self, recorded))
+        now, then = (QUESTION.search("".join(each.texts[-1:])) for each in (self, recorded))
         return bool(now and not then)
+
+
+class WrittenTurns:
+    """The user's turns that a program sends without reading them, as a test script does."""
+
+    def __init__(self, recorded: RunView) -> None:
+        self._recorded = recorded
+
+    def follows_another_reply(self, step: Step, earlier: Sequence[Step]) -> bool:
+        """Return whether a model call sends a recorded turn, after a new reply of `earlier`."""
+        reply, turn = _last_exchange(step)
+        said = (_words(_text_of(each)) for each in reversed(earlier))
+        if not (turn and _words(reply) in said and turn in self._replies_before):
+            return False
+        return _words(reply) not in self._replies_before[turn]
+
+    @cached_property
+    def _replies_before(self) -> dict[str, list[list[str]]]:
+        found: dict[str, list[list[str]]] = {}
+        for reply, turn in map(_last_exchange, self._recorded.model_steps):
+            found.setdefault(turn, []).append(_words(reply))
+        return found
+
+
+def _last_exchange(step: Step) -> tuple[str, str]:
+    """Return the reply and the user's turn that a model call's prompt ends with, if it does."""
+    messages = dialects.read_prompt(step.detail.asked).messages if step.kind == "model" else ()
+    if [each.role for each in messages[-2:]] != ["assistant", "user"]:
+        return "", ""
+    reply, turn = (each.text for each in messages[-2:])
+    return (reply, turn) if reply and not _REPORT.match(turn) else ("", "")
 
 
 def _text_of(step: Step) -> str:

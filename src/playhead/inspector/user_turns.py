@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Literal
 
@@ -9,9 +10,10 @@ from playhead.inspector.shapes import SimulatedUserDocument
 from playhead.inspector.view import RunView, SessionView
 from playhead.model.steps import Step
 
-OTHER_TURNS = (
+QUESTION = re.compile("[?\uff1f\u061f]")
+_OTHER_TURNS = (
     "To stop before it: --turns N. To give other turns: --say TEXT, --script FILE or "
-    "--simulate-user MODEL. If it fits all the same: --recorded-turns"
+    "--simulate-user MODEL."
 )
 
 
@@ -31,15 +33,36 @@ def turn_mark(extra: Mapping[str, object]) -> str | None:
 
 
 def first_after_changed_reply(view: RunView) -> Step | None:
-    """Return the first recorded turn that this fork gave after a reply that had changed."""
+    """Return the first recorded turn that this fork gave after a reply that had changed.
+
+    One that is taken to fit is returned only if all are.
+    """
     first = view.run.parent_step if isinstance(view, SessionView) else None
     own = view.steps[(first or 1) - 1 :]  # A session also shows the turns that it shares.
-    return next((step for step in own if step.extra.get("reply_changed")), None)
+    marked = (step for step in own if step.extra.get("reply_changed"))
+    return min(marked, key=lambda step: is_taken_to_fit(view, step), default=None)
 
 
-def trusts_recorded_turns(view: RunView) -> bool:
-    """Return whether the fork was told that the recorded turns fit any reply."""
-    return "--recorded-turns" in view.run.edits
+def is_taken_to_fit(view: RunView, turn: Step) -> bool:
+    """Return whether a failure counts although it comes after this marked turn.
+
+    A turn that is written in the program may be its own next instruction, so it counts unless it
+    ignores a question.
+    """
+    if "--recorded-turns" in view.run.edits:
+        return True
+    if turn.kind != "model":
+        return False
+    replies = (
+        each.text for each in reversed(view.prompt(turn).messages) if each.role == "assistant"
+    )
+    return not QUESTION.search(next(replies, ""))
+
+
+def way_around(turn: Step) -> str:
+    """Return what the user can do about a turn that may not fit."""
+    how = "It is written in the program, so change it there." if turn.kind == "model" else ""
+    return f"{how or _OTHER_TURNS} If it fits all the same: --recorded-turns"
 
 
 def simulated_user(view: RunView) -> SimulatedUserDocument | None:

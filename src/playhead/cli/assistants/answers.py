@@ -154,9 +154,9 @@ def page_of(pages: Sequence[str], number: int) -> tuple[str, str]:
     return pages[number - 1], f"Page {number} of {len(pages)}.{more}" if pages[1:] else ""
 
 
-def run_pages(view: RunView) -> list[str]:
+def run_pages(view: RunView, *, with_reason: bool = True) -> list[str]:
     """Return a run's tree in pages. A long run's first page sums it up."""
-    whole = printed(lambda: Screen().print(run_lines(view, Screen())))
+    whole = printed(lambda: Screen().print(run_lines(view, Screen(), with_reason=with_reason)))
     whole = re.sub(r"(?<=\S) {9,}", "  ", whole)  # The padding before a step's figures.
     if len(pages := pages_of(whole)) == 1:
         return pages

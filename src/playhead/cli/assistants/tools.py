@@ -190,7 +190,8 @@ def _fork(call: Call, run: str = "last", **flags: Any) -> list[str]:
     _, (view,) = call.hidden(tried.forked.run_id)
     forked = ForkResult(view, tried.forked, tried.document if experiment.spec.checks else None)
     report = call.report(partial(report_fork, forked, experiment.spec))[0]
-    return [f"{run_pages(view)[0]}\n{report[:1500]}".rstrip()]
+    page = run_pages(view, with_reason=not tried.forked.report)[0]
+    return [f"{page}\n{report[:1500]}".rstrip()]
 
 
 def _blame(call: Call, run: str = "last", **flags: Any) -> list[str]:

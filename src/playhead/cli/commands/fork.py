@@ -26,7 +26,7 @@ from playhead.cli.values import read_value
 from playhead.cli.workspace import open_service
 from playhead.executor.plan import FLAGS
 from playhead.experiments.spec import NAMES, JobSpec, sweep_values
-from playhead.inspector.user_turns import OTHER_TURNS, first_after_changed_reply
+from playhead.inspector.user_turns import first_after_changed_reply, is_taken_to_fit, way_around
 from playhead.model.values import parse_pair
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ def _once(service: Service, spec: JobSpec, as_json: bool) -> int:
     if as_json:
         print_json(result.document())
     else:
-        print_run(result.view, stderr=True)
+        print_run(result.view, stderr=True, with_reason=not result.forked.report)
     report_fork(result, spec)
     trial = result.trial
     if trial and trial["verdict"] == "failed":
@@ -125,5 +125,6 @@ def report_fork(result: ForkResult, spec: JobSpec) -> None:
         remark(forked.report)
     if turn := first_after_changed_reply(result.view):
         rests = " The verdict depends on it." if trial and trial.get("rests_on_turn") else ""
-        way_out = "" if spec.fork.recorded_turns else f"\n  {OTHER_TURNS}"
-        remark(f"step {turn.n} is the user's recorded answer to another reply.{rests}{way_out}")
+        way_out = "" if is_taken_to_fit(result.view, turn) else f"\n  {way_around(turn)}"
+        verb = "sends" if turn.kind == "model" else "is"
+        remark(f"step {turn.n} {verb} the user's recorded answer to another reply.{rests}{way_out}")

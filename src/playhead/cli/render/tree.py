@@ -27,13 +27,17 @@ _EXCERPT_LINES = 12
 _FILES_NAMED = 5
 
 
-def print_run(view: RunView, *, stderr: bool = False, full: bool = False) -> None:
+def print_run(
+    view: RunView, *, stderr: bool = False, full: bool = False, with_reason: bool = True
+) -> None:
     """Print a run: its heading, its tree of steps and its outcome."""
     screen = Screen(stderr=stderr)
-    screen.print(run_lines(view, screen, full=full))
+    screen.print(run_lines(view, screen, full=full, with_reason=with_reason))
 
 
-def run_lines(view: RunView, screen: Screen, *, full: bool = False) -> Iterator[Line]:
+def run_lines(
+    view: RunView, screen: Screen, *, full: bool = False, with_reason: bool = True
+) -> Iterator[Line]:
     """Yield the lines that show a whole run."""
     yield from _heading(view, screen)
     yield []
@@ -41,7 +45,7 @@ def run_lines(view: RunView, screen: Screen, *, full: bool = False) -> Iterator[
         yield from _Tree(view, screen.width).lines(() if full else folds(view))
     else:
         yield [("No steps were recorded.", "dim")]
-    if ending := list(_ending(view, screen)):
+    if ending := list(_ending(view, screen, with_reason)):
         yield []
         yield from ending
 
@@ -111,13 +115,13 @@ def _sandbox(view: RunView, screen: Screen) -> Iterator[Line]:
             yield from screen.field("", hint, "dim")
 
 
-def _ending(view: RunView, screen: Screen) -> Iterator[Line]:
+def _ending(view: RunView, screen: Screen, with_reason: bool) -> Iterator[Line]:
     run = view.run
     if view.output:
         yield from _excerpt(screen, "output", view.output)
     if run.result is not None and plain(run.result) != view.output:
         yield from _excerpt(screen, "result", units.pretty(plain(run.result)))
-    if run.reason:
+    if run.reason and with_reason:
         yield from screen.field("reason", run.reason, units.STATUS_STYLES[run.status])
     for problem in run.problems:
         yield from screen.field("problem", problem, "yellow")
@@ -199,6 +203,8 @@ class _Tree:
         elif step.kind == "state":
             changes = map(step_summary.change_text, self._changes[step.id])
             answer = (", ".join(changes) or "no change", "")
+        elif step.status == "blocked" and self._view.run.reason:  # That is given below.
+            answer = ("→ not run", "red")
         elif row["error"]:
             answer = (f"→ {step_summary.error_text(row['error'])}", "red")
         else:
