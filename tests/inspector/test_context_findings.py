@@ -75,6 +75,15 @@ def test_a_model_with_no_price_is_given_no_cost():
     assert "no known price" in only(changing(new_time, model="my-own").view())["evidence"]
 
 
+def test_a_cache_miss_suggests_an_edit_or_else_a_fork_of_the_mended_program():
+    reordered = only(changing(lambda agent, n: agent.fields["tools"].reverse()).view())
+    assert reordered["fork"] == "playhead fork r1 --at 1 --set tools=VALUE"
+
+    rewritten = changing(lambda a, n: a.messages[3].update(content=f"Read {n} times."), turns=5)
+    assert only(rewritten.view())["fork"] == "playhead fork r1"
+    assert "mended the program" in only(rewritten.view())["advice"]
+
+
 def test_a_history_that_is_trimmed_once_is_no_cache_miss_and_a_sliding_one_is():
     def sliding(until):
         def change(agent, n):

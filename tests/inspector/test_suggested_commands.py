@@ -100,6 +100,8 @@ def commands(text):
     found = re.findall(r"(playhead .*)(?:\n +Put your own in place of (.*)\.)?", text)
     assert found
     for command, blanks in found:
+        tools = [{"type": "function", "function": {"name": "search"}}]
+        command = command.replace("tools=VALUE", shlex.quote(f"tools={json.dumps(tools)}"))
         for blank in filter(None, blanks.split(" and ")):
             command = command.replace(blank, shlex.quote(BLANKS.get(blank, "agent.py")))
         assert not set(BLANKS) & set(re.findall(r"\w+", command))

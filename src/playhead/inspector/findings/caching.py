@@ -6,6 +6,7 @@ only up to the first thing that differs from an earlier call.
 
 from __future__ import annotations
 
+import shlex
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ from typing import Literal
 from playhead.inspector.context import estimated_tokens, message_tokens, tool_tokens
 from playhead.inspector.conversations import ModelCall, calls
 from playhead.inspector.excerpts import counted, excerpt, sentences
-from playhead.inspector.findings.finding import FindingDocument, Layer, finding
+from playhead.inspector.findings.finding import FindingDocument, Layer, finding, has_program
 from playhead.inspector.view import RunView
 from playhead.model.history import shared_start
 from playhead.model.messages import Message, ToolSpec
@@ -67,7 +68,8 @@ def cache_misses(view: RunView) -> Iterator[FindingDocument]:
         layer, advice = _ADVICE[first.place]
         if _needs_a_mark(view, first.call):
             advice += " This provider also caches only what the request marks for it."
-        yield finding(
+        edit = _edit_for(view, first)
+        found = finding(
             view,
             first.call.step.n,
             (f"changing_{first.place}", "cache_miss", layer),
@@ -75,16 +77,33 @@ def cache_misses(view: RunView) -> Iterator[FindingDocument]:
             f"{sum(each.lost for each in misses):,} unchanged tokens after it were paid for again, "
             f"in {counted(len(misses), 'call')}. {cost}.",
             advice,
-            edit=("--system", "TEXT") if first.place == "system" else (),
+            edit=edit,
             at=first.before.step.n,
             related=(first.before.step.n, *(each.call.step.n for each in misses[:20])),
             trials=1,
         )
+        if "--set" in edit:
+            found["advice"] += " VALUE is their list, as JSON or @file."
+        if has_program(view) and not edit:
+            found["advice"] += " Once you have mended the program, the fork shows what is cached."
+            found["fork"] = shlex.join(("playhead", "fork", view.run.id))
+        yield found
+
+
+def _edit_for(view: RunView, miss: _Miss) -> tuple[str, ...]:
+    """Return the flag that keeps the changing part the same in every call, if there is one."""
+    if miss.place == "tools" and has_program(view):  # A trace has them in no provider's form.
+        field = "toolConfig.tools" if "converse" in _dialect(miss.call) else "tools"
+        return "--set", f"{field}=VALUE"
+    return ("--system", "TEXT") if miss.place == "system" else ()
+
+
+def _dialect(call: ModelCall) -> str:
+    return (call.step.detail.request.dialect if call.step.kind in EXCHANGES else None) or ""
 
 
 def _needs_a_mark(view: RunView, call: ModelCall) -> bool:
-    dialect = call.step.detail.request.dialect if call.step.kind in EXCHANGES else None
-    by_request = any(name in (dialect or "") for name in ("anthropic", "bedrock"))
+    by_request = any(name in _dialect(call) for name in ("anthropic", "bedrock"))
     return by_request and not any(view.cached(call.step))
 
 
