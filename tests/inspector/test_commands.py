@@ -78,6 +78,7 @@ def test_the_json_of_a_run_and_its_steps_has_the_fixed_keys(cli, workspace):
     row = {"n": 1, "id": "s1", "parent": None, "kind": "model", "name": "gpt-4o", "status": "ok"}
     row |= {"origin": "live", "controlled": True, "stale": False, "duration_ms": 250}
     row |= {"input_tokens": 100, "output_tokens": 10, "cost_usd": 0.00035, "context_limit": 128000}
+    row["context_tokens"] = 100
 
     (listed,), shown = document(cli, "list"), document(cli, "show")
     first, tool = document(cli, "show", "r1", "model#1"), document(cli, "show", "r", "2")

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import sys
 import tempfile
 from collections import defaultdict
 from functools import cache
@@ -186,6 +187,7 @@ def documents(directory):
         "stats": [],
         "export": [other, "-o", directory / "run.playhead"],
         "gc": ["--user", "u1", "--dry-run"],
+        "doctor": ["--python", sys.executable],
     }.items():
         yield from keys_in(machine(subject.split()[0], *words, "--json").json, subject)
     yield from keys_of(TrialsDocument, "fork -n")

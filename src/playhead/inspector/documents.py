@@ -78,6 +78,7 @@ def step_row(view: RunView, step: Step) -> shapes.StepRowDocument:
         row["output_tokens"] = figures.output_tokens
         row["cache_read_tokens"], row["cache_write_tokens"] = view.cached(step)
         row["cost_usd"] = figures.cost_usd
+        row["context_tokens"] = figures.context_tokens
         row["context_limit"] = figures.context_limit
     return row
 

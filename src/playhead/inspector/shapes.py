@@ -52,6 +52,7 @@ class _ModelFigures(TypedDict, total=False):
     cache_read_tokens: int | None
     cache_write_tokens: int | None
     cost_usd: float | None
+    context_tokens: int | None  # In the window. `input_tokens` may add up several passes.
     context_limit: int | None
 
 

@@ -1904,6 +1904,8 @@ export interface components {
             cache_write_tokens?: number | null;
             /** Cost Usd */
             cost_usd?: number | null;
+            /** Context Tokens */
+            context_tokens?: number | null;
             /** Context Limit */
             context_limit?: number | null;
             /** N */

@@ -136,7 +136,7 @@ function figures(step: Step): string {
     input == null
       ? "tokens unknown"
       : `${tokens(input)} in${cacheNote(step)}, ${tokens(output)} out`,
-    input && limit && `${percent((step.context?.tokens ?? input) / limit)} full`,
+    input && limit && `${percent((step.context_tokens ?? input) / limit)} full`,
     cost != null ? money(cost) : isPriceless ? "no price for this model" : "cost unknown",
   ];
   const facts = step.kind === "model" ? ofModel : [step.source?.split("/").at(-1)];
