@@ -1,3 +1,4 @@
+import gc
 import socket
 import subprocess
 import sys
@@ -7,9 +8,11 @@ from pathlib import Path
 
 import pytest
 
+gc.set_threshold(100_000)  # Collection makes millions of objects, and little garbage.
 pytest.register_assert_rewrite("harness")
 
 from harness import Playhead, Provider  # noqa: E402
+from harness.envs import start_quickly  # noqa: E402
 from harness.mysql import MySQL  # noqa: E402
 from harness.postgres import Postgres  # noqa: E402
 from harness.team import Team  # noqa: E402
@@ -33,6 +36,10 @@ def pytest_collection_modifyitems(config, items):
                 item.add_marker(pytest.mark.skip("for time; `python3 dev.py test tests` runs it"))
 
 
+def pytest_collection_finish():
+    gc.freeze()  # The modules and tests stay, so no later search for garbage need look at them.
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     if not SHARED_DATA.is_dir():
@@ -48,6 +55,7 @@ def agent_python(tmp_path_factory):
     (packages,) = root.glob("lib/python*/site-packages")
     # Python does not read the .pth files of a directory that a .pth file names.
     (packages / "sdks.pth").write_text(sysconfig.get_path("purelib"))
+    start_quickly(root)
     return root / "bin" / "python"
 
 

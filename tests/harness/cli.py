@@ -133,7 +133,7 @@ class Playhead:
             finally:
                 process.kill()
         result = Result(process.returncode, *output)
-        assert exit in (None, result.exit_code), result
+        assert exit in (None, result.exit_code), repr(result)  # As text, so that it is not cut.
         return result
 
     def python(self, program, *args, **options):

@@ -10,6 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 LOCKS = ROOT / "requirements" / "frameworks"
 UV = Path(sys.executable).with_name("uv")
+QUICK_START = Path(__file__).with_name("quick_start.pth")
 
 
 @cache
@@ -25,7 +26,17 @@ def python_of(name, locks=LOCKS):
             _uv("venv", "--clear", "--python", sys.executable, home)
             _uv("pip", "sync", "--compile-bytecode", "--python", python, lock)
             stamp.write_text(wanted)
+        if locks == LOCKS:  # A benchmark's environment stays as a user's is.
+            start_quickly(home)
     return python
+
+
+def start_quickly(home):
+    """Put `quick_start.pth` into an environment. One that has it already is left untouched."""
+    (packages,) = home.glob("lib/python*/site-packages")
+    copy = packages / QUICK_START.name
+    if not (copy.exists() and copy.read_text() == QUICK_START.read_text()):
+        shutil.copy(QUICK_START, copy)
 
 
 @cache

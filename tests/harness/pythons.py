@@ -30,7 +30,7 @@ def _from_conda_forge(version):
         if not (home / "bin" / "python").exists():
             create = ["create", "-qy", "-p", home, "-c", "conda-forge", f"python={version}"]
             subprocess.run(["micromamba", *create], capture_output=True)
-    return next(home.glob("bin/python"), None)
+    return next(home.resolve().glob("bin/python"), None)
 
 
 @contextlib.contextmanager
@@ -47,7 +47,7 @@ def environment(base, home, *packages):
     python, wanted = home / "bin" / "python", ["-c", LOCK, *packages] if packages else ["-r", LOCK]
     home.mkdir(parents=True, exist_ok=True)
     with _turn(home):
-        if not python.exists():
-            subprocess.run([UV, "-q", "venv", "--python", base, home], check=True)
+        if not python.exists():  # Or it is a link to an interpreter that has gone.
+            subprocess.run([UV, "-q", "venv", "--clear", "--python", base, home], check=True)
         subprocess.run([UV, "-q", "pip", "install", "--python", python, *wanted], check=True)
     return python

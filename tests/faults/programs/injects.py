@@ -140,7 +140,7 @@ def as_a_program(scene, profile):
 
 
 def places_in(scene):
-    for name in play(scene, report=lambda: list(sys.modules))[1]:
+    for name in play(scene, report=lambda: [n for n, m in sys.modules.items() if m])[1]:
         importlib.import_module(name)  # Once here, and not in every play.
     places = {}
     found = play(scene, watch(places), lambda: [place for place in places if places[place]])[1]
