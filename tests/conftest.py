@@ -6,6 +6,7 @@ import sysconfig
 from collections import Counter
 from pathlib import Path
 
+import hypothesis
 import pytest
 
 gc.set_threshold(100_000)  # Collection makes millions of objects, and little garbage.
@@ -16,6 +17,16 @@ from harness.envs import start_quickly  # noqa: E402
 from harness.mysql import MySQL  # noqa: E402
 from harness.postgres import Postgres  # noqa: E402
 from harness.team import Team  # noqa: E402
+
+# The same examples in each run, and no failure because the machine is busy.
+hypothesis.settings.register_profile(
+    "steady",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[hypothesis.HealthCheck.too_slow],
+)
+hypothesis.settings.load_profile("steady")
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from dialects import samples
 from dialects.samples import BODIES, CHATS, conversation, parts_of, request, response
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from playhead.dialects import PromptReader, read_prompt, read_reply
@@ -94,7 +94,6 @@ ODD_JSON = st.recursive(
 )
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=100)
 @given(st.dictionaries(WORDS, ODD_JSON).map(lambda v: json.dumps(v).encode()) | st.binary())
 def test_no_body_makes_a_reader_raise(data):
     for dialect in (*DIALECTS, "from_a_later_version"):

@@ -204,7 +204,7 @@ def recorded_with_redaction(made):
     return read_recording(made.run.id, [b"".join(frames)])
 
 
-@settings(max_examples=6, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
+@settings(max_examples=6, phases=[Phase.generate])
 @given(secrets=SECRETS, gaps=GAPS, size=st.integers(3, 12))
 def test_no_planted_secret_is_in_any_export(secrets, gaps, size):
     text = "".join(secret + gap for (secret, _), gap in zip(secrets, cycle(gaps)))

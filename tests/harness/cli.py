@@ -114,7 +114,7 @@ class Playhead:
         if name:
             path = self.directory / name
             return path.read_text().splitlines() if path.exists() else []
-        deadline = time.monotonic() + 1  # A program that is still running may be between the two.
+        deadline = time.monotonic() + 10  # A program that still runs may be between the two.
         while sorted(world := self.world()) != sorted(ran := self.ran()):
             assert time.monotonic() < deadline, f"{ran} ran, and the world has {world}"
             time.sleep(0.02)

@@ -1,15 +1,14 @@
 """A throw-away MariaDB server on loopback and a Unix socket, from Debian's binaries."""
 
-import fcntl
 import getpass
 import itertools
-import os
 import shutil
 import subprocess
 import tempfile
 from functools import cache
 from pathlib import Path
 
+from harness import debian
 from harness.cli import wait_until
 from harness.postgres import _run, free_port
 
@@ -26,18 +25,8 @@ _OPTIONS = (
 @cache
 def install():
     """Install the packages if they are missing."""
-    with open(Path(tempfile.gettempdir(), f"playhead-mysql-{os.geteuid()}.lock"), "w") as turn:
-        fcntl.flock(turn, fcntl.LOCK_EX)  # Test workers start together.
-        if _SERVER.exists() and all(map(shutil.which, ("mariadb_config", "pkg-config", "gcc"))):
-            return
-        if os.geteuid() != 0 or not shutil.which("apt-get"):
-            raise RuntimeError(
-                "These tests need a MariaDB server and its headers. "
-                f"Install them with: sudo apt-get install {' '.join(_PACKAGES)}"
-            )
-        env = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-        _run("apt-get", "update", "-q", env=env)
-        _run("apt-get", "install", "-qy", "--no-install-recommends", *_PACKAGES, env=env)
+    tools = ("mariadb_config", "pkg-config", "gcc")
+    debian.require(lambda: _SERVER.exists() and all(map(shutil.which, tools)), *_PACKAGES)
 
 
 class MySQL:

@@ -1,7 +1,6 @@
 """A throw-away PostgreSQL cluster on loopback, from Debian's binaries."""
 
 import contextlib
-import fcntl
 import itertools
 import os
 import pwd
@@ -13,6 +12,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+from harness import debian
 from harness.cli import wait_until
 
 _HOME = Path("/usr/lib/postgresql")
@@ -23,26 +23,12 @@ _OPTIONS = {"listen_addresses": "127.0.0.1", "unix_socket_directories": "", "fsy
 @cache
 def binaries():
     """The directory of the newest server, which is installed if there is none."""
-    with open(Path(tempfile.gettempdir(), f"playhead-postgres-{os.geteuid()}.lock"), "w") as turn:
-        fcntl.flock(turn, fcntl.LOCK_EX)  # Test workers start together.
-        if not _installed():
-            _install()
-        return _installed()[-1].parent
+    debian.require(_installed, "postgresql")
+    return _installed()[-1].parent
 
 
 def _installed():
     return sorted(_HOME.glob("*/bin/initdb"), key=lambda path: float(path.parts[-3]))
-
-
-def _install():
-    if os.geteuid() != 0 or not shutil.which("apt-get"):
-        raise RuntimeError(
-            f"These tests need a PostgreSQL server, and {_HOME} has none. "
-            "Install it with: sudo apt-get install postgresql"
-        )
-    env = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-    _run("apt-get", "update", "-q", env=env)
-    _run("apt-get", "install", "-qy", "--no-install-recommends", "postgresql", env=env)
 
 
 def _run(*command, **options):

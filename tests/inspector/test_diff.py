@@ -11,7 +11,7 @@ from playhead.inspector.diff.align import common, word_pieces
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 
-seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
+seeded = settings(max_examples=60)
 
 
 def compared(*agents):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 from exporters.pages import documents_in
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from recordings import body, chat_request, json_response, model, reading, recording, user
 from recordings import step as step_of
@@ -29,7 +29,6 @@ MESSAGES = st.lists(st.sampled_from([Message("user", (Text(c),)) for c in "abc"]
 PLACE = st.none() | st.integers(-12, 12)
 
 
-@settings(derandomize=True, database=None, deadline=None)
 @given(MESSAGES, MESSAGES, MESSAGES, MESSAGES, MESSAGES, PLACE, PLACE)
 def test_a_history_is_the_tuple_of_its_messages(front, middle, back, one, two, start, stop):
     base = History(tuple(front), list(middle), len(middle), tuple(back))

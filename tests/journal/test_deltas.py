@@ -69,7 +69,7 @@ def test_a_history_is_rebuilt_exactly_and_costs_only_what_is_new(shape):
 EDITS = st.tuples(st.integers(0, 20), st.floats(0, 1), st.integers(0, 4000), st.integers(0, 4000))
 
 
-@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@settings(max_examples=60)
 @given(st.lists(EDITS, max_size=15), st.sampled_from([b"a", b"ab", bytes(range(256))]))
 def test_any_edit_of_any_earlier_request_is_rebuilt_exactly(edits, alphabet):
     rng = random.Random(0)

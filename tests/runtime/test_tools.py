@@ -54,7 +54,7 @@ def test_inline_tool_code_runs_again_and_changes_no_real_file(playhead, provider
     assert "move it into a function called note" in playhead("show", "last").stdout.replace(
         "\n  ", " "
     ).replace("  ", " ")
-    assert playhead("doctor", "--json").json["tools"][0]["controlled"] is False
+    assert playhead("doctor", "--json", "--python", "true").json["tools"][0]["controlled"] is False
     (playhead.directory / "started.txt").unlink()
 
     replayed = playhead.replay()

@@ -226,14 +226,14 @@ def test_an_allowed_call_is_applied_and_destroys_nothing(playhead, provider, age
 def test_a_skipped_call_beside_an_allowed_one_is_not_applied(playhead, provider, agent, level):
     agent("""
         from concurrent.futures import ThreadPoolExecutor
-        import threading, time
-        skipped = threading.Event()
+        import threading
+        begun, skipped = threading.Event(), threading.Event()
         def line(text):
             with open("ledger.txt", "a") as ledger: print(text, file=ledger)
         def pay(): line("paid")
-        def mail(): line("mail begun"); skipped.wait(); line("mailed")
+        def mail(): line("mail begun"); begun.set(); skipped.wait(); line("mailed")
         def serve(call):
-            time.sleep(0.2 * (call[0] == "pay"))
+            if call[0] == "pay" and "BESIDE" in os.environ: begun.wait()
             globals()[call[0]]()
             skipped.set()
         loop(lambda asked: list(ThreadPoolExecutor().map(serve, asked)))
@@ -241,6 +241,7 @@ def test_a_skipped_call_beside_an_allowed_one_is_not_applied(playhead, provider,
     provider.script(calls("pay"), says("Ok."))
     playhead.record("agent.py")
     provider.script(calls(("mail", {}), ("pay", {})), says("Ok."))
+    playhead.env["BESIDE"] = "1"
 
     playhead.fork("--at", "1", "--allow", "mail")
 

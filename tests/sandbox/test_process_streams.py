@@ -1,11 +1,9 @@
 """Recording changes nothing that a child sees, and a replay gives the program what it saw."""
 
-import os
 import signal
-import time
 
 from harness import says
-from harness.cli import outline
+from harness.cli import outline, wait_until
 
 SAME_AS_BARE = """
     import signal, tempfile, time
@@ -89,10 +87,7 @@ def test_a_daemon_outlives_a_program_that_ends_abruptly(playhead, agent):
         os._exit(0)
     """)
     assert playhead.record("agent.py").stdout == "late\n"
-    deadline = time.monotonic() + 5
-    while not os.path.getsize(playhead.directory / "log") and time.monotonic() < deadline:
-        time.sleep(0.02)
-    assert playhead.lines("log") == ["late"]
+    assert wait_until(lambda: playhead.lines("log")) == ["late"]
 
 
 HANDLES = """

@@ -1,10 +1,7 @@
 """`playhead ui` and a browser to look at it with. The benchmark and the pictures use it too."""
 
-import fcntl
-import os
 import shutil
 import subprocess
-import tempfile
 from contextlib import contextmanager
 from dataclasses import dataclass
 from urllib.parse import parse_qs, urlsplit
@@ -12,19 +9,12 @@ from urllib.parse import parse_qs, urlsplit
 import httpx
 from playwright.sync_api import sync_playwright
 
+from harness import debian
+
 
 def chromium_path():
     """The one on PATH. Failing that, root installs Debian's."""
-    # Under a lock, since several test processes may find it missing at once.
-    with open(os.path.join(tempfile.gettempdir(), f"playhead-apt-{os.getuid()}.lock"), "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not _on_path() and os.geteuid() == 0 and shutil.which("apt-get"):
-            env = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-            for words in (["update"], ["install", "-y", "--no-install-recommends", "chromium"]):
-                command = ["apt-get", "-qq", "-o", "DPkg::Lock::Timeout=200", *words]
-                subprocess.run(command, env=env, check=False)
-    if not _on_path():
-        raise RuntimeError("These tests need `chromium` on PATH: sudo apt-get install chromium")
+    debian.require(_on_path, "chromium")
     return _on_path()
 
 

@@ -3,14 +3,13 @@
 import http.client
 import random
 import socket
+import subprocess
+import sys
 import time
 from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-from opentelemetry.sdk.trace import TracerProvider
-from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from recordings import call, recording, refund
 
 from harness.team import Team, piece, push
@@ -130,17 +129,27 @@ def test_a_request_that_cannot_be_read_stores_nothing(team, tail):
     assert listed(client) == []
 
 
-def test_spans_from_a_real_exporter_go_to_the_tokens_project(server, client):
-    headers = {"Authorization": client.headers["Authorization"]}
-    tracers = TracerProvider()
-    tracers.add_span_processor(
-        SimpleSpanProcessor(OTLPSpanExporter(f"{server.url}/v1/traces", headers=headers))
-    )
-    tool = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "weigh"}
-    tracer = tracers.get_tracer("test")
+EXPORTS = """
+import sys
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 
-    with tracer.start_as_current_span("job"), tracer.start_as_current_span("w", attributes=tool):
-        pass
+exporter = OTLPSpanExporter(sys.argv[1], headers={"Authorization": sys.argv[2]})
+tracers = TracerProvider()
+tracers.add_span_processor(SimpleSpanProcessor(exporter))
+tool = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "weigh"}
+tracer = tracers.get_tracer("test")
+with tracer.start_as_current_span("job"), tracer.start_as_current_span("w", attributes=tool):
+    pass
+"""
+
+
+def test_spans_from_a_real_exporter_go_to_the_tokens_project(server, client):
+    # Not in this process: a tracer starts a thread in each forked child, which keeps later tests'
+    # children out of a user namespace.
+    where = (f"{server.url}/v1/traces", client.headers["Authorization"])
+    subprocess.run([sys.executable, "-c", EXPORTS, *where], check=True, env={})
 
     assert [status for _, status in listed(client, tool="weigh")] == ["ok"]
     assert listed(server.client(server.token(server.new_project()))) == []
