@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from playhead.workspace.contents import Change
+from playhead.workspace.contents import Change, overlaid
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,5 +17,4 @@ class Checkout:
 
     def over(self, past: list[Change]) -> list[Change]:
         """Return a recording's past with these changes, which have the last word."""
-        own = {path for path, _ in self.changes}
-        return [*(change for change in past if change[0] not in own), *self.changes]
+        return overlaid(past, self.changes)

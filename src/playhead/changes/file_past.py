@@ -1,7 +1,8 @@
 """The past of a recording's files: what was there before it, and what each of its steps changed.
 
 There are three sources. Every run keeps the files that it changes. With `--files` it also has
-snapshots of a whole directory. A kept case carries text files in its own `extra` fields.
+snapshots of a whole directory, which have whole contents and so the last word. A kept case carries
+text files in its own `extra` fields.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from playhead.model.steps import Step
 from playhead.redact.credentials import REDACTED
 from playhead.redact.files import with_secrets_of
 from playhead.redact.secrets import Secrets
-from playhead.workspace.contents import Change, Contents
+from playhead.workspace.contents import Change, Contents, overlaid
 from playhead.workspace.file_states import FileState, read_state, signature, size_in
 from playhead.workspace.location import Workspace
 from playhead.workspace.paths import is_under
@@ -44,7 +45,7 @@ class FilePast:
             return []
         kept = self._carried(self._run.extra.get("earlier_files", ()))
         kept += self._contents.earlier(self._run.id)
-        return self._over(self._snapshot_at_start(), kept) if self.snapshots else kept
+        return overlaid(kept, self._snapshot_at_start()) if self.snapshots else kept
 
     def before_all(self, earlier: list[Recording]) -> list[Change]:
         """Return the changes that turn today's files into those before the run's earlier work."""
@@ -61,7 +62,7 @@ class FilePast:
             gone = [(each["path"], _GONE) for each in changed["changes"]]
             found += self._contents.changes(changed["list"]) or gone
         if self.snapshots and trees:
-            return self._over(self._between(trees["before"], trees["after"]), found)
+            return overlaid(found, self._between(trees["before"], trees["after"]))
         return found
 
     def _snapshot_at_start(self) -> list[Change]:
@@ -89,14 +90,6 @@ class FilePast:
         directory = self.snapshots["directory"]
         states = self._snapshots.states(before, after)
         return [(os.path.join(directory, path), state) for path, state in states]
-
-    def _over(self, whole: list[Change], kept: list[Change]) -> list[Change]:
-        """Merge a snapshot's changes with the kept ones.
-
-        A snapshot has whole contents, so it has the last word on its files.
-        """
-        named = {path for path, _ in whole}
-        return [*(change for change in kept if change[0] not in named), *whole]
 
     def _carried(self, entries: Any) -> list[Change]:
         cwd = os.path.realpath(self._program.cwd) if entries else ""

@@ -20,7 +20,7 @@ import hashlib
 import json
 import os
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from playhead.workspace.file_states import FileState
@@ -33,6 +33,12 @@ Change = tuple[str, FileState]  # A path, and what is there now.
 
 _REDACTED = FileState("unkept", b"it is not text, and holds values that are redacted")
 _GONE = FileState("unkept", b"its content is no longer in the workspace")
+
+
+def overlaid(earlier: Iterable[Change], later: Sequence[Change]) -> list[Change]:
+    """Return two lists of changes as one, in which the later has the last word on its files."""
+    named = {path for path, _ in later}
+    return [*(change for change in earlier if change[0] not in named), *later]
 
 
 class Contents:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, MutableMapping
 from contextvars import ContextVar
 from types import ModuleType
 from typing import Any, cast
@@ -13,6 +12,7 @@ from playhead.runtime.frameworks.adapter import Arguments, Tool, agent, serve, s
 from playhead.runtime.hooking import Hook, find, hook
 from playhead.runtime.saved_state.backends import Call, Reads, Writes, folded, hook_store, unfolded
 from playhead.runtime.saved_state.methods import Values
+from playhead.runtime.saved_state.tool_state import UsersState
 
 _SESSIONS = "agent_framework._sessions"
 _WORKFLOWS = "agent_framework._workflows"
@@ -95,7 +95,7 @@ async def _invoke_function(invoke: Any, tool: Any, /, call_kwargs: Arguments) ->
     if context is not None:
         passed = (value for name, value in context.kwargs.items() if name != "session")
         step.objects += (context.tools, *passed)
-        step.state = context.session and _State(context.session)
+        step.state = context.session and UsersState(context.session.state, _is_own)
     has_run = False
 
     def body(given: Arguments) -> Any:
@@ -125,31 +125,12 @@ def _as_content(value: Any) -> Any:
     return value
 
 
-class _State(MutableMapping[str, Any]):
-    """A session's state, without the framework's own entries: history, approvals and budgets."""
-
-    def __init__(self, session: Any) -> None:
-        self._state = session.state
-
-    def __getitem__(self, key: str) -> Any:
-        return self._state[key]
-
-    def __iter__(self) -> Iterator[str]:
-        for key, value in list(self._state.items()):
-            is_history = isinstance(value, dict) and (
-                key == "in_memory" or not value.keys().isdisjoint(("messages", _COVERAGE))
-            )
-            if not (is_history or key.startswith(("_function_", "tool_approval"))):
-                yield key
-
-    def __len__(self) -> int:
-        return len(list(iter(self)))
-
-    def __setitem__(self, key: str, value: Any) -> None:
-        self._state[key] = value
-
-    def __delitem__(self, key: str) -> None:
-        del self._state[key]
+def _is_own(key: str, value: Any) -> bool:
+    """Return whether an entry of a session's state is a history, an approval or a budget."""
+    is_history = isinstance(value, dict) and (
+        key == "in_memory" or not value.keys().isdisjoint(("messages", _COVERAGE))
+    )
+    return is_history or key.startswith(("_function_", "tool_approval"))
 
 
 # Workflows.

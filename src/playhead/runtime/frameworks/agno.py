@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, MutableMapping
+from collections.abc import Callable, Iterator
 from contextlib import aclosing, contextmanager
 from functools import partial, wraps
 from inspect import isasyncgenfunction, iscoroutinefunction, isgeneratorfunction, unwrap
@@ -24,6 +24,7 @@ from playhead.runtime.frameworks.adapter import (
     stepped,
 )
 from playhead.runtime.hooking import Hook, find, hook
+from playhead.runtime.saved_state.tool_state import UsersState
 
 _RUNS = ("run", "arun", "continue_run", "acontinue_run")
 _STEPS = ("execute", "execute_stream", "aexecute", "aexecute_stream")
@@ -160,7 +161,7 @@ def _step(call: Any, function: Any, is_own: bool, passed: Arguments) -> Tool:
     if function.name in _HISTORY and context:  # So that a fork's other conversation outdates it.
         step.state = {"said": [str(message.content) for message in context.messages or ()]}
     elif (is_own or len(passed) > len(arguments)) and context and context.session_state is not None:
-        step.state = _State(context.session_state)
+        step.state = UsersState(context.session_state, _is_an_id)
         initial = getattr(owner, "session_state", None)
         step.objects = (context.dependencies, None if initial is context.session_state else initial)
     return step
@@ -196,26 +197,9 @@ def _text_of(events: list[Any]) -> str:
     return "".join(map(text, events))
 
 
-class _State(MutableMapping[str, Any]):
-    """A session's state, without the ids that Agno puts there for the length of a run."""
-
-    def __init__(self, state: dict[str, Any]) -> None:
-        self._state = state
-
-    def __getitem__(self, key: str) -> Any:
-        return self._state[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return (key for key in list(self._state) if key not in _IDS)
-
-    def __len__(self) -> int:
-        return len(list(iter(self)))
-
-    def __setitem__(self, key: str, value: Any) -> None:
-        self._state[key] = value
-
-    def __delitem__(self, key: str) -> None:
-        del self._state[key]
+def _is_an_id(key: str, value: Any) -> bool:
+    """Return whether an entry is one that Agno puts in a session's state during a run."""
+    return key in _IDS
 
 
 # Knowledge.
@@ -274,7 +258,7 @@ def _own_retrieval(retriever: Any, query: str, options: Arguments) -> Tool:
         {"query": query, **asked},
         effect="retrieval",
         function=retriever,
-        state=None if state is None else _State(state),
+        state=None if state is None else UsersState(state, _is_an_id),
         wrap=lambda value: value if value is None or isinstance(value, list) else [value],
     )
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, MutableMapping
 from types import ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -11,6 +10,7 @@ from playhead.runtime.entropy import replay_draws
 from playhead.runtime.frameworks import google_adk_sessions, on_import
 from playhead.runtime.frameworks.adapter import Tool, agent, serve, span
 from playhead.runtime.hooking import Hook, find, hook
+from playhead.runtime.saved_state.tool_state import StateView
 from playhead.runtime.tools.objects import has_class
 
 _AGENT = "google.adk.agents.base_agent:BaseAgent"
@@ -123,7 +123,7 @@ async def _save_artifact(
     return version
 
 
-class _State(MutableMapping[str, Any]):
+class _State(StateView):
     """The session's state, with the call's actions and artifacts under names in parentheses."""
 
     def __init__(self, context: Any, has_state: bool) -> None:
@@ -131,7 +131,7 @@ class _State(MutableMapping[str, Any]):
         self._saved = _artifacts.setdefault(context, {})
         self._unsaved: dict[str, Any] = {}
 
-    def _all(self) -> dict[str, Any]:
+    def entries(self) -> dict[str, Any]:
         context, actions = self._context, self._context.actions
         own = {f"({name})": getattr(actions, name, None) for name in _ACTIONS}
         own |= {
@@ -144,15 +144,6 @@ class _State(MutableMapping[str, Any]):
             **self._saved,
             **self._unsaved,
         }
-
-    def __getitem__(self, key: str) -> Any:
-        return self._all()[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._all())
-
-    def __len__(self) -> int:
-        return len(self._all())
 
     def __setitem__(self, key: str, value: Any) -> None:
         context = self._context

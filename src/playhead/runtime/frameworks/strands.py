@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, MutableMapping
 from contextvars import ContextVar
 from functools import partial
 from types import ModuleType
@@ -22,6 +21,7 @@ from playhead.runtime.frameworks.adapter import (
     stepped,
 )
 from playhead.runtime.hooking import Hook, find, hook
+from playhead.runtime.saved_state.tool_state import StateView
 
 _EVENTS = "strands.types._events"
 _UNNAMED = "Strands Agents"
@@ -206,7 +206,7 @@ def _use_state(method: Any, held: Any, /, *args: Any, **kwargs: Any) -> Any:
     return method(held, *args, **kwargs)
 
 
-class _State(MutableMapping[str, Any]):
+class _State(StateView):
     """An agent's state, with the invocation's data under names in parentheses.
 
     Any tool can get at it through a global, so its use is noticed where it happens.
@@ -239,17 +239,8 @@ class _State(MutableMapping[str, Any]):
         passed = (value for value in self._users().values() if not isinstance(value, _DATA))
         return self._agent.tool_registry.registry, vars(self._agent.model).get("config"), *passed
 
-    def _all(self) -> dict[str, Any]:
+    def entries(self) -> dict[str, Any]:
         return {**self.held._data, **self._data()}
-
-    def __getitem__(self, key: str) -> Any:
-        return self._all()[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._all())
-
-    def __len__(self) -> int:
-        return len(self._all())
 
     def __setitem__(self, key: str, value: Any) -> None:
         if key[:1] != "(":

@@ -6,7 +6,8 @@ The change is in the tool step's `extra`. A `state` step after the tool shows it
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, MutableMapping
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, MutableMapping
 from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
@@ -21,6 +22,42 @@ if TYPE_CHECKING:
     from playhead.protocol import StateChange, StepExtra
 
 State = MutableMapping[str, Any]
+
+
+class StateView(State):
+    """A framework's state as a mapping. An adapter says what it holds, and how a key is changed."""
+
+    @abstractmethod
+    def entries(self) -> dict[str, Any]:
+        """Return all that it now holds."""
+
+    def __getitem__(self, key: str) -> Any:
+        return self.entries()[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.entries())
+
+    def __len__(self) -> int:
+        return len(self.entries())
+
+
+class UsersState(StateView):
+    """A dict of state, without the entries that are the framework's own."""
+
+    def __init__(self, state: dict[str, Any], is_own: Callable[[str, Any], bool]) -> None:
+        self._state, self._is_own = state, is_own
+
+    def entries(self) -> dict[str, Any]:
+        return {k: v for k, v in list(self._state.items()) if not self._is_own(k, v)}
+
+    def __getitem__(self, key: str) -> Any:
+        return self._state[key]
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        self._state[key] = value
+
+    def __delitem__(self, key: str) -> None:
+        del self._state[key]
 
 
 class ToolState:
