@@ -4,6 +4,8 @@
 
 The agent makes five model calls, and the sandbox is on. Each figure is the median of the rounds,
 and a round times its own bare run. The provider answers at once, except in the last column.
+
+The floor has no Playhead in it: one Python imports the agent's libraries, and forks for each run.
 """
 
 import argparse
@@ -32,7 +34,7 @@ from harness.envs import python_of
 FRAMEWORKS = ("openai", "agno", "deepagents")
 RUNS, CALLS, LATENCY = 20, 5, 1.0
 COLUMNS = (
-    *("bare run (s)", f"{RUNS} trials", "their CPU time", f"`test` of {RUNS} cases"),
+    *("bare run (s)", "floor", f"{RUNS} trials", "their CPU time", f"`test` of {RUNS} cases"),
     *(
         "second fork in `ui`",
         "`back`",
@@ -40,6 +42,27 @@ COLUMNS = (
         f"{RUNS} trials over 1, {LATENCY:g} s a call",
     ),
 )
+LIST_IMPORTS = """
+import runpy, sys
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")
+with open("imports.txt", "w") as file:
+    print(*sys.modules, file=file)
+"""
+FLOOR = f"""
+import contextlib, gc, importlib, os, runpy, sys
+del sys.argv[0]
+gc.disable()
+for name in open("imports.txt").read().split():
+    with contextlib.suppress(ImportError):
+        importlib.import_module(name)
+gc.freeze()
+for _ in range({RUNS}):
+    if not os.fork():
+        runpy.run_path(sys.argv[0], run_name="__main__")
+        os._exit(0)
+os._exit(any([os.wait()[1] for _ in range({RUNS})]))
+"""
 
 
 class Provider(Handler):
@@ -73,6 +96,7 @@ class Project:
         place.env |= {"AGNO_TELEMETRY": "false", "PLAYHEAD_START": "cold" if is_cold else "warm"}
         shutil.copy(HERE / "forks_agent.py", place.directory / "agent.py")
         self.program = ("agent.py", framework, "Where is order number 0?")
+        place.run("python", "-c", LIST_IMPORTS, *self.program)
         place.run(PLAYHEAD, "run", *self.program)
         self.run = json.loads(place.run(PLAYHEAD, "show", "last", "--json")["output"])["id"]
         place.run(PLAYHEAD, "keep", "last", "--name", "case0")
@@ -144,6 +168,7 @@ class Project:
     def measure(self):
         """Return one round's figures, in the order of the columns."""
         bare = self.place.run("python", *self.program)
+        floor = self.place.run("python", "-c", FLOOR, *self.program)["whole"]
         trials, cpu = self.fork("-n", str(RUNS))
         cases = self.place.run(PLAYHEAD, "test")["whole"]
         others = cases, self.second_fork_in_ui(), self.back(), self.fork()[0]
@@ -151,7 +176,8 @@ class Project:
         slow = self.fork("-n", str(RUNS))[0] / self.fork()[0]
         Provider.latency = 0
         whole = bare["whole"]
-        return whole, trials / whole, cpu / bare["cpu"], *(each / whole for each in others), slow
+        ratios = floor / whole, trials / whole, cpu / bare["cpu"], *(e / whole for e in others)
+        return whole, *ratios, slow
 
 
 def main():

@@ -5,7 +5,7 @@ import sys
 
 from playhead.cli.remarks import USAGE, fit_streams, remark
 
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # Imports make most of them, and none is garbage.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # Imports make most of them, and none is garbage.
 
 
 def main() -> None:

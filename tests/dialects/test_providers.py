@@ -1,5 +1,5 @@
 import pytest
-from dialects.samples import URLS, conversation, request
+from dialects.samples import URLS, conversation
 
 from playhead.dialects import pinned_model, writing_hosted_tools
 from playhead.dialects.providers import address, dialect_for_model, parse_dialect
@@ -128,8 +128,7 @@ def test_a_bad_address_or_key_is_refused_without_showing_the_key(options, cause)
     ],
 )
 def test_a_version_is_pinned_only_where_it_can_be_asked_for(url, asked, answered, pinned):
-    call = request("openai_chat", {"model": asked}, url)
-    assert pinned_model(call, Reply(model=answered)) == (answered if pinned else None)
+    assert pinned_model(url, asked, Reply(model=answered)) == (answered if pinned else None)
 
 
 MCP = {"type": "mcp", "server_label": "stripe", "require_approval": "never"}

@@ -18,12 +18,13 @@ def api_process():
 
 
 def fork(directory, env, run, flags):
-    """In that process: return the fork's document, and what was written to stderr."""
+    """In that process: return the document of a fork or of trials, and the text of stderr."""
     os.chdir(directory)
     os.environ.clear()
     os.environ.update(env)
     with tempfile.TemporaryFile("w+") as said:
         os.dup2(said.fileno(), 2)
-        document = playhead.open(env["PLAYHEAD_DIR"]).fork(run, **flags)
+        runs = playhead.open(env["PLAYHEAD_DIR"])
+        document = (runs.trials if "n" in flags else runs.fork)(run, **flags)
         said.seek(0)
         return json.dumps(document), said.read()

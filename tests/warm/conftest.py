@@ -42,6 +42,10 @@ class Project:
         said = re.findall(r"the start was (.*)\.", stderr)
         return self.last.stdout, "".join(said)
 
+    def trials(self, **flags):
+        where = self.playhead.directory, self.playhead.env
+        return json.loads(self._process.submit(fork, *where, self.run, flags).result()[0])
+
     def second(self):
         """Return how the second fork was started, which has to print what a cold one does."""
         self.fork()

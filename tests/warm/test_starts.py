@@ -73,6 +73,15 @@ def test_an_edit_an_upgrade_and_a_module_that_shadows_a_library_are_seen(project
     assert [project.fork()[0] for _ in range(2)] == ["mine new\n"] * 2
 
 
+def test_an_upgrade_is_seen_by_trials_that_follow_others_at_once(project):
+    project.install(kit="version = 1")
+    project.write("import kit; print(f'<{kit.version}>')")
+    project.record()
+    for version in (1, 22):
+        project.install(kit=f"version = {version}")
+        assert project.trials(n=3, checks=[f"'<{version}>' in stdout"])["passed"] == 3
+
+
 def test_a_variable_that_is_set_before_an_import_is_seen(project):
     project.install(kit="import os; mode = os.environ.get('MODE'); os.environ['SET_BY_KIT'] = 'y'")
     program = """

@@ -13,6 +13,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -34,6 +35,7 @@ from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording
 from playhead.model.steps import TOOLS, Step
+from playhead.warm.start import expecting_more
 from playhead.workspace.location import Workspace
 
 if TYPE_CHECKING:
@@ -74,7 +76,8 @@ def _replayed(cases: Sequence[Case], options: CaseOptions) -> Iterator[CaseDocum
 
     threads = ThreadPoolExecutor(min(options.parallel, max(PARALLEL, os.cpu_count() or 1)))
     try:
-        yield from threads.map(one, cases)
+        with expecting_more() if cases[1:] else nullcontext():
+            yield from threads.map(one, cases)
     finally:
         cancel.set()
         threads.shutdown(cancel_futures=True)

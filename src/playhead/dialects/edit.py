@@ -27,6 +27,10 @@ from playhead.model.messages import ToolCall, ToolResult
 from playhead.model.paths import Path, parse_path, with_value
 
 
+class NotEditable(PlayheadError):
+    """A request's body is not a JSON object."""
+
+
 def rewrite(request: Request, edit: RequestEdit) -> Request | None:
     """Return the request with one edit applied, or None if it holds nothing that the edit names."""
     dialect = dialect_named(request.dialect)
@@ -56,7 +60,7 @@ def fields_of(request: Request) -> Json:
     """Parse a request's body for editing. Raise if it is not a JSON object."""
     fields = parse(request.body.read())
     if not isinstance(fields, dict):
-        raise PlayheadError(
+        raise NotEditable(
             "This model call cannot be changed, because its body is not a JSON object.",
             "Give its answer with --reply instead.",
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from urllib.parse import urlsplit
 
-from playhead.dialects.calls import read_prompt, read_settings
+from playhead.dialects.calls import read_prompt
 from playhead.dialects.wire import as_object, objects, string
 from playhead.model.http import Request
 from playhead.model.messages import Prompt, Reply, ToolSpec
@@ -58,15 +58,14 @@ def _exists(container: object) -> bool:
     return bool(as_object(container).get("container_id") or as_object(container).get("id"))
 
 
-def pinned_model(request: Request, reply: Reply) -> str | None:
+def pinned_model(address: str, asked: str, reply: Reply) -> str | None:
     """Return the model version that answered, or None if it is not safe to ask for it by name."""
-    url = urlsplit(request.url)
+    url = urlsplit(address)
     # Elsewhere, as on Azure or behind a router, the name asked for may be the only one known.
     direct = url.hostname in _OWN_HOSTS or (
         url.hostname in _LOOPBACK and url.path.startswith("/v1")
     )
     if not (direct and reply.model):
         return None
-    asked = read_settings(request).model or ""
     family = re.escape(re.sub(r"-(latest|0)$", "", asked))
     return reply.model if asked and re.fullmatch(family + _VERSION, reply.model) else None

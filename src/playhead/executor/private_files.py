@@ -279,9 +279,15 @@ class PrivateFiles:
 
     # Finding the changes.
 
-    def _look(self, ending: str | None, *, is_restored: bool = False) -> None:
+    def _look(
+        self, ending: str | None, *, is_restored: bool = False, is_last: bool = False
+    ) -> None:
         """Scan the layer, and credit each change since the last scan."""
         if not self.is_following:
+            return
+        # There the kernel tells of each file before it changes, and most runs change none.
+        if self._sandbox.level == "sandbox" and not (self._real or self._applied or is_last):
+            self._open.looked()
             return
         upper, found = self._layer.upper, dict[str, Signature]()
         for path, entry in self._layer.listing().items():
@@ -393,7 +399,7 @@ class PrivateFiles:
 
     def finish(self) -> RunExtra:
         """Take the last changes of a program that has ended, and return the run's `extra`."""
-        self._look(None)
+        self._look(None, is_last=True)
         for path in self._sandbox.real:  # An overlay cannot show a path that was not there yet.
             if not os.path.lexists(path):
                 made = [(p, self._state(p)) for p in sorted(self._latest) if is_under(p, [path])]

@@ -103,7 +103,8 @@ def _edited(
             applied.append(rewrite)
             if isinstance(rewrite.edit, SetModel):
                 model = rewrite.edit
-    if model is None and (not applied or read_settings(request).model == prompt.model):
+    sets_fields = any(isinstance(rewrite.edit, SetField) for rewrite in applied)
+    if model is None and (not sets_fields or read_settings(request).model == prompt.model):
         request = _pinned(plan, request, prompt.model)
     return request, tuple(applied)
 
@@ -191,7 +192,7 @@ def _pinned(plan: Plan, request: Request, asked: str | None) -> Request:
     reply = plan.tape.versions.get(asked)
     if reply is None:
         return request
-    version = dialects.pinned_model(request, reply)
+    version = dialects.pinned_model(request.url, asked or "", reply)
     if not version:
         return request
     return dialects.rewrite(request, SetModel(version)) or request

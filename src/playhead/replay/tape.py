@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Set
+from dataclasses import replace
 from functools import cached_property
 from itertools import filterfalse, islice
 from typing import Any
 from urllib.parse import urlsplit
 
 from playhead import dialects
+from playhead.dialects.wire import dump, parse
 from playhead.model.http import Body, BodyReader
 from playhead.model.messages import Reply
 from playhead.model.placeholders import MARK
@@ -86,11 +88,12 @@ class Tape:
 
     def match(self, call: Step, scope: str | None, used: Set[str], bound: Bound) -> Step | None:
         """Return the first unused step that asked the same, preferring the call's own strand."""
-        candidates, by_id = self._exact.get((scope, _key(call)), ()), self.tree.by_id
-        for on_its_strand in (True, False):
-            for step in map(by_id.__getitem__, filterfalse(used.__contains__, candidates)):
-                if (step.strand == call.strand) is on_its_strand and self._same_bytes(step, call):
-                    return step
+        for each in _layouts(call):
+            ids = self._exact.get((scope, _key(each)), ())
+            for own_strand in (True, False):
+                for step in map(self.tree.by_id.__getitem__, filterfalse(used.__contains__, ids)):
+                    if (step.strand == call.strand) is own_strand and self._same_bytes(step, each):
+                        return step
         compared = self._compared(call, scope, used, bound)
         return next((s for s, differs in compared if not differs), None)
 
@@ -290,6 +293,14 @@ class Tape:
                     seen.add(reply.model)
                     found[dialects.read_prompt(step.detail.asked).model] = reply
         return found
+
+
+def _layouts(call: Step) -> Iterator[Step]:
+    """Yield a call, and then a model's with its JSON laid out as a kept case has it."""
+    yield call
+    if call.kind == "model" and (fields := parse(call.detail.asked.body.read())):
+        asked = replace(call.detail.asked, body=Body(dump(fields)))
+        yield replace(call, detail=replace(call.detail, asked=asked))
 
 
 def _key(step: Step) -> object:

@@ -35,6 +35,8 @@ _CHOICES = ("warm", "cold", "explain")
 _MOST_KEEPERS = 4
 # A template that fails to fit twice within this time is cut short. Once is usually an edit.
 _SOON_SECONDS = 15
+# Among one job's executions, for how long a look at the installed files holds. They are thousands.
+_UNCHANGED_SECONDS = 1
 # The parts of a handshake that the runtime does not read while it installs its hooks.
 _OF_ONE_RUN = (
     *("run", "workspace", "streams", "entry", "channel", "sandbox", "is_fork", "request"),
@@ -47,17 +49,17 @@ _SCRIPT = rf"#!(?:(?:/usr/bin/env )?\S*{_PYTHON}\n|/bin/sh\n'''exec' \S*{_PYTHON
 _lock = threading.Lock()
 _keepers: dict[str, Keeper] = {}  # The one that was used last is last.
 _missed_at: dict[str, float] = {}
-_expecting: list[None] = []
+_expecting: list[float] = []  # When each block of `expecting_more` began.
 
 
 @contextlib.contextmanager
 def expecting_more() -> Iterator[None]:
     """Within the block, make a program's template while its first execution runs."""
-    _expecting.append(None)
+    _expecting.append(began := time.monotonic())
     try:
         yield
     finally:
-        _expecting.pop()
+        _expecting.remove(began)
 
 
 @atexit.register
@@ -167,7 +169,9 @@ class WarmStart:
             self._how = f"warm in part: {keeper.limit}" if keeper.limit else "warm"
             with self._reports(keeper, keeper.template) as reports:
                 fds = [reports, *(given[name] for name in STREAMS)]
-                forked = keeper.template.fork(arguments, self._recipe.environ, entry, fds)
+                now = time.monotonic()
+                since = max(now - _UNCHANGED_SECONDS, max(_expecting, default=now))
+                forked = keeper.template.fork(arguments, self._recipe.environ, entry, fds, since)
         try:
             if forked.has_started():
                 return forked

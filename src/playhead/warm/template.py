@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import os
 import pickle
 import shutil
@@ -11,6 +12,7 @@ import socket
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -61,6 +63,7 @@ class Template:
         self._control.settimeout(_LONGEST_IMPORT)
         self._lifeline = os.pipe()
         self._sandbox: Sandbox | None = None
+        self._looked_at = -math.inf
 
     def load(self, reports: Iterable[ImportReport]) -> None:
         """Make these imports, or raise Unfit."""
@@ -127,13 +130,24 @@ class Template:
         self._control.sendall(pack_frame(order, pickled))
 
     def fork(
-        self, arguments: Sequence[str], environ: Mapping[str, str], entry: Entry, fds: list[int]
+        self,
+        arguments: Sequence[str],
+        environ: Mapping[str, str],
+        entry: Entry,
+        fds: list[int],
+        since: float,
     ) -> Forked:
-        """Ask for an execution. `fds` are the pipe for its reports, and its three streams."""
+        """Ask for an execution. `fds` are the pipe for its reports, and its three streams.
+
+        The template looks for upgraded libraries, unless it has done so `since` that time.
+        """
+        looks = self._looked_at < since
+        if looks:
+            self._looked_at = time.monotonic()
         ours, theirs = socket.socketpair()
         with theirs, contextlib.suppress(OSError):  # `Forked` then finds nobody there.
             order = {"do": "fork", "arguments": list(arguments), "environ": dict(environ)}
-            self._send(order, entry, [theirs.fileno(), *fds])
+            self._send({**order, "looks": looks}, entry, [theirs.fileno(), *fds])
         return Forked(ours)
 
     def kill(self, patience: float = 0) -> None:

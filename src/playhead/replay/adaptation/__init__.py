@@ -12,6 +12,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from playhead.dialects.calls import read_settings
+from playhead.dialects.edit import NotEditable
 from playhead.dialects.providers import (
     default_url,
     dialect_for_model,
@@ -19,7 +20,6 @@ from playhead.dialects.providers import (
     responses_beside,
 )
 from playhead.dialects.translation import translate
-from playhead.dialects.wire import parse
 from playhead.model.edits import SetModel
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Request
@@ -38,11 +38,14 @@ def adapt(request: Request, model: SetModel | None, chosen: Collection[str] = ()
     `model` is given if it is not the program's own, and `chosen` has the paths of `--set`. Raise if
     the request cannot be carried, or if the model is known to refuse a chosen value.
     """
-    if not (model or isinstance(parse(request.body.read()), dict)):
-        return request
     if model:
         request = _in_its_dialect(request, model, chosen)
-    draft = Draft(request, chosen)
+    try:
+        draft = Draft(request, chosen)
+    except NotEditable:
+        if model:
+            raise
+        return request
     history.fit_any_history(draft)
     history.ask_for_json(draft)
     is_new = model is not None or "model" in chosen

@@ -97,7 +97,8 @@ class Launch:
                 streams = self._keep(streams, ours, may_outlive=may_outlive)
             child = self._child and self._child._replace(step=step or self._child.step)
             self._join(handshake_for(child, streams=streams) or "", must=level is not None)
-            if child and not (child.own or self.is_python) and "proxy" in process.handshake:
+            needs_none = is_harmless or self.is_python
+            if child and not (child.own or needs_none) and "proxy" in process.handshake:
                 self._give_proxy(child)
             self._run()
 

@@ -37,8 +37,8 @@ _OF_A_CREDENTIAL = (
     r"(?:.*[-_])?(?:auth|authori[sz]\w+|authent\w+|signature|sig|hmac|jwt"
     r"|[cx]srf\w*|passw\w+|credentials?)\b.*"
 )
-_FREE = f"{_OF_THE_TRANSPORT}|{_OF_AN_SDK}|{_OF_A_TRACE}|{_OF_A_CREDENTIAL}"
 _KEY = r"(?!.*idempotency).*key"
+_FREE = re.compile(f"{_OF_THE_TRANSPORT}|{_OF_AN_SDK}|{_OF_A_TRACE}|{_OF_A_CREDENTIAL}|{_KEY}")
 
 
 def own_headers(
@@ -62,7 +62,7 @@ def own_headers(
 def _is_free(name: str, of_model: bool) -> bool:
     if name in ("accept", "content-type"):
         return of_model
-    return re.fullmatch(f"{_FREE}|{_KEY}", name) is not None
+    return _FREE.fullmatch(name) is not None
 
 
 def _anywhere(value: str, secrets: Secrets) -> str:

@@ -63,6 +63,7 @@ class Preloader:
         self._directories: set[str] = set()  # The user's, where a module could take their place.
         self._installed: set[str] = set()  # The other directories of `sys.path`.
         self._faults: list[str] = []
+        self._is_upgraded = False
         self._now: Preloaded | None = None
         self._began = time.time_ns()
         audit.on(("open", "ctypes.dlopen"), self._opens)
@@ -244,10 +245,14 @@ class Preloader:
             self._shadowed(in_view=True)
         )
 
-    def is_outdated(self) -> bool:
-        """Return whether an installed file has changed, or a user's module now hides one."""
-        is_changed = any(stamp(path) != then for path, then in self._stamps.items())
-        return is_changed or self._shadowed() is not None
+    def is_outdated(self, *, looks: bool) -> bool:
+        """Return whether an installed file has changed, or a user's module now hides one.
+
+        Unless it `looks`, the installed files are taken to be as they were at the last look.
+        """
+        if looks and any(stamp(path) != then for path, then in self._stamps.items()):
+            self._is_upgraded = True
+        return self._is_upgraded or self._shadowed() is not None
 
 
 class _Heard:

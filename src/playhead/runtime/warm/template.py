@@ -124,7 +124,7 @@ class _Template:
                     os.wait()
             if order["do"] != "fork":
                 self._control.sendall(pack_frame({"unfit": self._prepare(order, entry, fds)}))
-            elif not self._preloader.is_outdated() and os.fork() == 0:
+            elif not self._preloader.is_outdated(looks=order["looks"]) and os.fork() == 0:
                 self._fork(order, entry, fds)
                 return
             for fd in fds:
@@ -145,6 +145,8 @@ class _Template:
             has_printed = select.select(self._printed[1:], [], [], 0)[0]
             return unfit or ("prints" if has_printed else None)
         else:
+            if guard.level() == "sandbox" and (platform := sys.modules.get("platform")):
+                platform.processor()  # It runs `uname` once in a process, and most SDKs ask it.
             self._libraries = sys.modules.keys() - {"__main__", "builtins", "sys"}
             self._originals = Originals(imports)
             for each in reversed(imports):
