@@ -112,13 +112,42 @@ def _whole_rows(provider, count):
     ]
 
 
+def _start_rows(provider, count):
+    """What start-up adds as a program needs more of Playhead, beside one more Python's start."""
+    nothing, first = (sys.executable, "-c", ""), (*AGENT, "--turns", "1")
+    programs = {
+        "a program that does nothing": nothing,
+        "one model call": (*first, "--client", "toolless"),
+        "one call with the openai SDK, and a tool to find": first,
+    }
+    with provider.place() as place:
+        least = min(place.run(*nothing)["whole"] for _ in range(count))
+        yield ["the floor: one more Python", f"{least * 1000:.0f} ms"]
+        for name, program in programs.items():
+            rounds = [
+                [place.run(*start, *program)["whole"] for start in ((), RECORD)]
+                for _ in range(2 * count)
+            ]
+            bare, recorded = map(min, zip(*rounds, strict=True))
+            yield [name, f"{(recorded - bare) * 1000:.0f} ms"]
+
+
+def _long_rows(provider):
+    for client in ("sdk", "bare"):
+        progress(f"20,000 steps, {client}")
+        agent = (*AGENT, "--client", client, "--keep", "1", "--turns", "10000")
+        ((bare, recorded),) = _pairs(provider, agent, 1, _replayed)
+        ratios = (f"{recorded[name] / bare['whole']:.2f}" for name in ("whole", "replay"))
+        yield [client, f"{bare['whole']:.1f} s", *ratios]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=9, help="a quarter as many of the whole run")
-    parser.add_argument("--only", choices=["turns", "whole"])
+    parser.add_argument("--only", choices=["turns", "whole", "start", "long"])
     options = parser.parse_args()
     with Provider() as provider:
-        if options.only != "whole":
+        if options.only in (None, "turns"):
             print_table(
                 [
                     "200 turns, bare client",
@@ -129,8 +158,14 @@ def main():
                 ],
                 list(_shape_rows(provider, options.pairs)),
             )
-        if options.only != "turns":
+        if options.only in (None, "whole"):
             print_table(
                 ["200 turns, openai SDK", "by the clock", "in CPU time, side by side on one core"],
                 _whole_rows(provider, options.pairs),
             )
+        if options.only in (None, "start"):
+            rows = list(_start_rows(provider, options.pairs))
+            print_table(["start-up, the least of the rounds", "added by the clock"], rows)
+        if options.only in (None, "long"):
+            heading = ["20,000 steps", "bare", "recorded / bare", "replay / bare"]
+            print_table(heading, list(_long_rows(provider)))

@@ -107,6 +107,8 @@ class _Repeat:
         if error or given.record.get("error"):
             return not (error and given.record.get("error"))
         fresh = dump_json(encode(self.value, self._effect.where.run.secrets))
+        if fresh == given.payload:
+            return False
         old, new = (json.loads(_ADDRESS.sub(b"", each)) for each in (given.payload, fresh))
         return old != new and b"[REDACTED" not in given.payload
 
