@@ -61,6 +61,18 @@ def test_a_new_key_in_an_old_field_is_kept_out(through):
     assert through(requests)[0] == [request(PAGES[:2], api_key="[REDACTED]")] * 3
 
 
+def test_a_result_that_the_first_request_quotes_is_stored_once():
+    frames = [HEADER]
+    encoder = Encoder(frames.append)
+    result = "".join(PAGES)
+    encoder.append({"t": "end", "id": "0"}, json.dumps(result).encode())
+    encoder.append(BEGIN, request([result]))
+    journal = b"".join(frames)
+
+    assert len(journal) < 1.3 * len(result)
+    assert read_journal(journal).entries[-1][1].read() == request([result])
+
+
 def test_results_that_end_alike_are_stored_once():
     frames = [HEADER]
     encoder = Encoder(frames.append)

@@ -43,7 +43,7 @@ class Differ:
         """Return the pieces of `data`, and the base that it carries on from and so replaces."""
         bases = self._bases
         if not bases:
-            return [(0, len(data))], None
+            return self._quoting_result([(0, len(data))], data), None
         continued = _continued(bases, data)
         pieces = _against(continued or bases[0], data)
         return self._quoting_result(pieces, data), continued
