@@ -22,6 +22,10 @@ def sliding(n):
     return {"system": "S", "messages": [turn(0), *(turn(i) for i in range(max(1, n - 9), n))]}
 
 
+def sliding_widely(n):
+    return {"messages": [turn(i) for i in (0, *range(3 * n, 3 * n + 70))], "system": "S"}
+
+
 def interleaved(n):
     return {"messages": [turn(i, "abc"[n % 3]) for i in range(n // 3 + 1)], "system": "S"}
 
@@ -53,7 +57,16 @@ def as_stored(bodies, **style):
 
 
 @pytest.mark.parametrize(
-    "shape", [growing, sliding, interleaved, with_a_clock, opening_with_a_clock, with_a_decoy]
+    "shape",
+    [
+        growing,
+        sliding,
+        sliding_widely,
+        interleaved,
+        with_a_clock,
+        opening_with_a_clock,
+        with_a_decoy,
+    ],
 )
 @pytest.mark.parametrize("deltas", [True, False])
 def test_each_message_is_read_once_and_stays_the_same_object(shape, deltas, monkeypatch):

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import compress
+from operator import not_
 from typing import Any
 
 from playhead.archive import facets, search, sql
@@ -134,10 +136,11 @@ def first_sent(parsed: ParsedRun) -> Iterator[tuple[int, Message]]:
         if isinstance(rest, History):  # Its front may change on every call while the rest grows.
             front, rest = rest.front, rest.with_front(())
         _, known = recent.add(step.n, rest)
-        for message in (*front, *rest[known:]):
-            if id(message) not in seen:
-                seen[id(message)] = message
-                yield step.n, message
+        sent = (*front, *rest[known:])
+        # In a window that slides, nearly all are known, and none is where it was.
+        for message in compress(sent, map(not_, map(seen.__contains__, map(id, sent)))):
+            seen[id(message)] = message
+            yield step.n, message
 
 
 def part_texts(parts: Iterable[Part]) -> Iterator[str]:

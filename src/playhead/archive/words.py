@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import cache
 from itertools import groupby
 from typing import NamedTuple
@@ -34,29 +35,28 @@ SHAPING = "\u00ad\u0640\u200c\u200d\u20e3\ufe00-\ufe0f\U000e0100-\U000e01ef"
 
 # Any other mark is a part of the spelling, as a vowel is in Hindi. So is the breve of й.
 _IGNORED = re.compile(f"[\u0300-\u036f{POINTS}{SHAPING}](?<!\u0438\u0306)")
-# From a character that is not ASCII to the end of its word, and on while the next starts with one.
-_NOT_ASCII = re.compile(r"[^\0-\x7f][^ ]*(?: +[^\0-\x7f][^ ]*){0,1000}")
+_NO_LETTER = re.compile(r"[^\w\n]")
 # For UTF-8: ASCII letters in lower case, and a space for the rest of ASCII that is in no word.
 _FOLDED = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in bytes(range(256)).lower())
 
 
 def words(text: str) -> list[str]:
-    """Split a text into words, in lower case and without accents.
+    """Split a text into words, in lower case and without accents."""
+    return joined_words(text).split()
+
+
+def joined_words(text: str) -> str:
+    """Return a text's words with one space between them.
 
     The search index stores them, so a change here needs a new `database.DERIVED`.
     """
-    folded = text.encode(errors="surrogatepass").translate(_FOLDED).decode(errors="surrogatepass")
-    found: list[str] = []
-    at = 0
-    # Most of a text that is not ASCII still is, and is spared the slow way.
-    for other in () if text.isascii() else _NOT_ASCII.finditer(folded):
-        start = folded.rfind(" ", at, other.start()) + 1
-        found += folded[at:start].split()
-        found += _in_any_script(folded[start : (at := other.end())])
-    found += folded[at:].split()
-    if max(map(len, found), default=0) > _LONGEST:
-        return [word[:_LONGEST] for word in found]
-    return found
+    chunks = text.encode(errors="surrogatepass").translate(_FOLDED).split()
+    # Most chunks are a word as they stand, and the others come again and again.
+    others = [each for each in set(chunks) if len(each) > _LONGEST or not each.isascii()]
+    if others:
+        done = dict(zip(others, _in_any_script(others), strict=True))
+        chunks = list(filter(None, map(done.get, chunks, chunks)))
+    return b" ".join(chunks).decode()
 
 
 class Term(NamedTuple):
@@ -98,15 +98,27 @@ def combining_marks() -> str:
     return "".join(f"{chr(run[0])}-{chr(run[-1])}" for run in runs)
 
 
-def _in_any_script(text: str) -> list[str]:
+def _in_any_script(chunks: list[bytes]) -> Iterator[bytes]:
+    """Yield the words of each chunk, joined."""
+    text = b"\n".join(chunks).decode(errors="surrogatepass")
     bare = _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return _word().findall(unicodedata.normalize("NFC", bare))
+    bare = unicodedata.normalize("NFC", bare)
+    signs = () if bare.isascii() else set(_NO_LETTER.findall(bare))
+    word = _word(has_marks=any(unicodedata.category(sign)[0] == "M" for sign in signs))
+    for chunk in bare.split("\n"):
+        found = word.findall(chunk)
+        if len(chunk) > _LONGEST:
+            found = [each[:_LONGEST] for each in found]
+        yield " ".join(found).encode()
 
 
 @cache
-def _word() -> re.Pattern[str]:
+def _word(*, has_marks: bool) -> re.Pattern[str]:
     """Compiled when first needed, since its ranges take longer than most searches."""
     # Each of these counts as a word, so a phrase of them is found anywhere in a sentence.
     alone = UNSPACED + _JOINING
-    mark, letter = f"[{combining_marks()}]", f"[^\\W_{alone}]"
+    letter = f"[^\\W_{alone}]"
+    if not has_marks:  # To list them takes longer still.
+        return re.compile(f"{letter}+|[{alone}]")
+    mark = f"[{combining_marks()}]"
     return re.compile(f"[{alone}]{mark}*|{letter}+(?:{mark}+{letter}*)*")

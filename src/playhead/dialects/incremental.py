@@ -18,6 +18,8 @@ from playhead.model.messages import Message, Prompt
 
 _KEPT = 32  # Conversations whose places are held.
 _UNSETTLED = 6  # Programs alter their last few items, as when they move a cache hint.
+_STRIDE, _STRIDE_BYTES = 16, 1 << 16  # So many known items are compared at once, if they are small.
+_USUAL_ITEM = 1 << 14  # Bytes.
 
 
 class PromptReader:
@@ -45,12 +47,21 @@ class PromptReader:
 class _Item:
     """One item of a history, and the one that came after it when it was last seen."""
 
-    __slots__ = ("following", "messages", "raw")
+    __slots__ = ("following", "messages", "raw", "stride")
 
     def __init__(self, raw: bytes, messages: list[Message]) -> None:
         self.raw = raw
         self.messages = messages
         self.following: _Item | None = None
+        self.stride: _Stride | None = None
+
+
+class _Stride(NamedTuple):
+    """Several items that came after one, by which a history that has slid is read quickly."""
+
+    raw: bytes  # From the end of that item to the end of the last of these.
+    messages: list[Message]
+    last: _Item
 
 
 class _Place(NamedTuple):
@@ -141,7 +152,7 @@ class _DialectReader:
     def _system_item(self, data: bytes, at: int) -> _Item | None:
         if data.startswith(b"]", at):
             return None
-        item = self._parse_item(data.decode("latin-1"), at)
+        item = self._parse_item(data, at)
         return item if {message.role for message in item.messages} == {"system"} else None
 
     def _head(self, data: bytes) -> bytes:
@@ -163,8 +174,15 @@ class _DialectReader:
         at = 0
         messages: list[Message] = []  # Those after the place.
         marks = deque([(at, 0, item)], maxlen=_UNSETTLED)
-        text = ""
+        since, singles = marks[0], 0  # Where a new stride would start, and its items so far.
         while True:
+            if item and item.stride and data.startswith(item.stride.raw, at):
+                raw, passed, item = item.stride
+                at += len(raw)
+                messages += passed
+                marks.append(since := (at, len(messages), item))
+                singles = 0
+                continue
             if item:
                 gap = self._after_item.match(data, at)
                 if not gap:
@@ -173,23 +191,35 @@ class _DialectReader:
                     break
                 at = gap.end()
             following = item.following if item else None
-            if not (following and data.startswith(following.raw, at)):
-                text = text or data.decode("latin-1")  # Here a character's place is its byte's.
-                following = self._parse_item(text, at)
+            if following and data.startswith(following.raw, at):
+                singles += 1
+            else:
+                following, singles = self._parse_item(data, at), 0
                 if item:
                     item.following = following
             item = following
             at += len(item.raw)
             messages += item.messages
             marks.append((at, len(messages), item))
+            if singles == _STRIDE:
+                start, size, first = since
+                if first and at - start < _STRIDE_BYTES:
+                    first.stride = _Stride(data[start:at], messages[size:], item)
+                singles = 0
+            if not singles:
+                since = marks[-1]
         at, size, item = marks[0]
         history = place.messages.extended(messages[:size])
         settled = _Place(place.head, place.at + at, data[at:], history, item, None, place.start)
         return history.with_front(history.front, tuple(messages[size:])), gap.start(1), settled
 
-    def _parse_item(self, text: str, at: int) -> _Item:
-        value, end = self._decoder.raw_decode(text, at)
-        raw = text[at:end].encode("latin-1")
+    def _parse_item(self, data: bytes, at: int) -> _Item:
+        # In Latin-1, a character's place is its byte's.
+        try:
+            value, size = self._decoder.raw_decode(data[at : at + _USUAL_ITEM].decode("latin-1"))
+        except ValueError:
+            value, size = self._decoder.raw_decode(data[at:].decode("latin-1"))
+        raw = data[at : at + size]
         if raw not in self._items:
             if not raw.isascii():
                 del value  # It may be large.

@@ -8,7 +8,7 @@ from collections import defaultdict
 from typing_extensions import TypedDict
 
 from playhead.archive.index import step_texts
-from playhead.archive.words import Term, terms, words
+from playhead.archive.words import Term, joined_words, terms
 from playhead.inspector.excerpts import excerpt
 from playhead.inspector.view import RunView, per_view
 from playhead.model.steps import SPANS
@@ -56,7 +56,7 @@ def _texts(view: RunView) -> list[tuple[int | None, str, str]]:
     """Return each text with its step and its words."""
     printed = ((None, line) for line in view.recording.stdout.splitlines())
     texts: list[tuple[int | None, str]] = [*step_texts(view), *printed]
-    return [(n, text, f" {' '.join(words(text))} ") for n, text in texts if text]
+    return [(n, text, f" {joined_words(text)} ") for n, text in texts if text]
 
 
 def _quote(found: list[Term], text: str) -> str:
@@ -75,7 +75,7 @@ def _start_of(term: Term, text: str) -> int:
     low, high = 0, len(text)
     while high - low > 1:
         middle = (low + high) // 2
-        if term.spaced in f" {' '.join(words(text[:middle]))} ":
+        if term.spaced in f" {joined_words(text[:middle])} ":
             high = middle
         else:
             low = middle

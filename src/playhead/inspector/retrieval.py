@@ -10,7 +10,7 @@ from itertools import chain
 from typing import Any
 
 from playhead.archive.index import first_sent, part_texts
-from playhead.archive.words import words
+from playhead.archive.words import joined_words
 from playhead.inspector.view import RunView, per_view
 from playhead.model.messages import Message
 from playhead.model.steps import EXCHANGES, Step
@@ -140,7 +140,7 @@ def _comparable(text: str) -> str:
     # Chunks that were put into the prompt with `str()` or `json.dumps()` have escapes in them.
     bare = _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", text)
     bare = bare.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # Joins pairs.
-    return f" {' '.join(words(bare))} "
+    return f" {joined_words(bare)} "
 
 
 def _items(value: Any) -> list[Any]:

@@ -39,6 +39,7 @@ from playhead.model.steps import (
 from playhead.model.values import as_text, command_line, plain
 
 _LINE = 200  # Characters: more than the widest screen shows.
+_MOST_SHOWN = 10_000  # Characters of a result, of which a terminal shows one line.
 _QUOTED = 36
 _MOST_WITH_TURNS = 2000  # Steps. In a longer run, reading every prompt would delay the page.
 _CONSOLE = 200_000
@@ -160,7 +161,8 @@ def result_text(view: RunView, step: Step) -> str:
         return ""
     if step.kind == "retrieval":
         return _chunk_count(retrieval.chunks(view, step))
-    return literal(plain(step.detail.value))
+    value = plain(step.detail.value)
+    return literal(value[:_MOST_SHOWN] if isinstance(value, str) else value)
 
 
 def _chunk_count(chunks: list[retrieval.Chunk]) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from playhead.archive.search.index import Index, Match
 from playhead.archive.sql import Transaction
-from playhead.archive.words import terms, words
+from playhead.archive.words import joined_words, terms
 
 _PIECE, _OVERLAP = 1 << 20, 4096  # Characters.
 
@@ -43,7 +43,7 @@ def _lines(index: Index, texts: Iterable[str]) -> Iterator[str]:
     """Yield each different line of the texts' words."""
     seen: set[int] = set()
     for piece in _pieces(texts):
-        for line in index.lines(words(piece)):
+        for line in index.lines(joined_words(piece)):
             if (digest := hash(line)) not in seen:
                 seen.add(digest)
                 yield line

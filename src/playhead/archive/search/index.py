@@ -48,9 +48,9 @@ class Index(ABC):
     def __init__(self, tx: Transaction) -> None:
         self._tx = tx
 
-    def lines(self, words: list[str]) -> list[str]:
-        """Split one text's words into the lines that are kept. No phrase spans two lines."""
-        return [" ".join(words)] if words else []
+    def lines(self, words: str) -> list[str]:
+        """Split one text's joined words into the lines that are kept. No phrase spans two lines."""
+        return [words] if words else []
 
     @abstractmethod
     def create(self) -> None:

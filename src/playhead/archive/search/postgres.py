@@ -38,9 +38,10 @@ class GinIndex(Index):
             " CREATE INDEX search_by_term ON search USING gin (terms)",
         )
 
-    def lines(self, words: list[str]) -> list[str]:
-        starts = range(0, max(len(words) - _OVERLAP, bool(words)), _LINE - _OVERLAP)
-        return [" ".join(words[start : start + _LINE]) for start in starts]
+    def lines(self, words: str) -> list[str]:
+        each = words.split()
+        starts = range(0, max(len(each) - _OVERLAP, bool(each)), _LINE - _OVERLAP)
+        return [" ".join(each[start : start + _LINE]) for start in starts]
 
     def documents(self, runs: Collection[int]) -> list[Document]:
         query = "SELECT key, run, convert_to(words, 'UTF8') FROM search WHERE run = ANY(?)"

@@ -11,7 +11,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, get_args
 
-from playhead.archive.words import words
+from playhead.archive.words import joined_words
 from playhead.inspector.context import estimated_tokens
 from playhead.inspector.excerpts import excerpt
 from playhead.inspector.findings.finding import Category, FindingDocument, Layer, finding
@@ -193,8 +193,8 @@ def _checked(
         return f"the run has no step {excerpt(number, room=20)} with any text"
     if category not in get_args(Category):
         return f"{excerpt(str(category), room=40)} is not a category"
-    wanted = " ".join(words(quote))
-    held = (f" {' '.join(words(text))} " for text in texts[step])
+    wanted = joined_words(quote)
+    held = (f" {joined_words(text)} " for text in texts[step])
     if len(wanted) < _LEAST_QUOTE or not any(f" {wanted} " in text for text in held):
         return f"step {step} does not say “{excerpt(quote, room=60)}”"
     reason = excerpt(str(claim.get("reason") or ""), room=300)
