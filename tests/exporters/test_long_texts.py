@@ -1,10 +1,15 @@
 """A long text is searched by short cuts, which must miss nothing."""
 
 import random
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from playhead.model.placeholders import KINDS
+from playhead.redact import contexts, scanner, sieve
 from playhead.redact import rules as known
-from playhead.redact import sieve
 from playhead.redact.rules import Rules
 
 NAMES = (
@@ -33,6 +38,36 @@ def test_the_sieves_let_every_value_through(monkeypatch):
 
     assert sifted == list(rules.find(text))
     assert {found.kind for found in sifted} == set(KINDS) - {"pattern"}
+
+
+SIEVED = {
+    **{name: (layout, scanner._LAYOUT_SIEVE) for name, layout in scanner._LAYOUTS.items()},
+    **{
+        f"{rule.kind}{n}": (rule.pattern.partition(known._START)[2], rule.sieve)
+        for n, rule in enumerate(known._RULES)
+        if rule.kind in ("card", "phone", "id")
+    },
+}
+
+
+@pytest.mark.parametrize("name", SIEVED)
+@settings(max_examples=15, derandomize=True, deadline=None, database=None)
+@given(data=st.data())
+def test_a_sieve_knows_each_form_of_its_numbers(name, data):
+    layout, its_sieve = SIEVED[name]
+    bare = re.sub(r"\(\?(?:<?!|=)[^()]*\)", "", layout)
+    pattern = re.compile(bare, re.ASCII)
+    number = data.draw(st.from_regex(pattern, fullmatch=True))
+
+    assert list(its_sieve.matches(pattern, sieve.Searched(f"{'x' * 80}\n{number}")))
+
+
+@pytest.mark.parametrize("before", (-12, -9, -8, -1, 0))
+def test_a_sentence_names_a_secret_at_the_edge_of_a_page(before):
+    text = "é" * (contexts._PAGE + before) + " Password is hunter22 and SSN is 1 23 45 678"
+    found = Rules(("key", "id"), finders=scanner.FINDERS).find(text)
+
+    assert sorted(text[each.start : each.end] for each in found) == ["1 23 45 678", "hunter22"]
 
 
 def test_many_known_values_are_found_across_pages_and_each_page_is_read_for_few(monkeypatch):

@@ -134,8 +134,8 @@ class Copier:
         if "url" not in record:
             self._encoder.append(record, body.read())
             return
-        base, kept = self._tails.continued(body) or (None, 0)
-        if base is None or body.size < _LONG or kept < _MOSTLY * base.size:
+        base, kept = (body.size >= _LONG and self._tails.continued(body)) or (None, 0)
+        if base is None or kept < _MOSTLY * base.size:
             self._encoder.append(record, self._tails.read(body))
         elif base in self._keys:
             self._append_long(record, body, [(self._keys[base], 0, kept)], kept)

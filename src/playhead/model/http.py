@@ -62,6 +62,17 @@ class Body:
                 todo.extend(reversed(source._within(start, start + length)))
         return b"".join(parts)
 
+    def _from(self, start: int) -> tuple[bytes | tuple[Body, int, int], ...]:
+        """Return the pieces that make up the bytes from `start` on."""
+        for index, piece in enumerate(self.pieces):
+            size = len(piece) if isinstance(piece, bytes) else piece[2]
+            if start < size:
+                if not isinstance(piece, bytes):
+                    return ((piece[0], piece[1] + start, size - start), *self.pieces[index + 1 :])
+                return (piece[start:], *self.pieces[index + 1 :])
+            start -= size
+        return ()
+
     def _within(self, start: int, end: int) -> list[tuple[bytes | Body, int, int]]:
         found: list[tuple[bytes | Body, int, int]] = []
         at = 0
@@ -70,7 +81,8 @@ class Body:
             low, high = max(start, at), min(end, at + size)
             if low < high:
                 found.append((source, offset + low - at, high - low))
-            at += size
+            if (at := at + size) >= end:
+                break
         return found
 
 
@@ -138,11 +150,12 @@ class Tails:
         """Return the bytes of a body from `start` on."""
         whole = self._nearest((body, start, body.size - start))
         if whole[0] is body:
-            pieces = (
-                base[at : at + size] if isinstance(base, bytes) else self._nearest((base, at, size))
-                for base, at, size in body._within(start, body.size)
+            data = b"".join(
+                [
+                    piece if isinstance(piece, bytes) else Body(self._nearest(piece)).read()
+                    for piece in body._from(start)
+                ]
             )
-            data = Body(*pieces).read()
             self._read.pop(body, None)
             self._read[body] = start, Body(data)
             if len(self._read) > _KEPT:

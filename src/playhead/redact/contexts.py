@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from playhead.redact.credentials import PASSWORDS, is_random, named_as
 from playhead.redact.rules import ID_NAMES, Found, looks_like_a_password
-from playhead.redact.sieve import Sieve
+from playhead.redact.sieve import Searched, Sieve
 
 
 class _Context(NamedTuple):
@@ -72,31 +72,40 @@ _LIST = re.compile(rf"[\[(]\s*(?:(?:{_CELL.pattern})\s*,\s*){{0,200}}(?:{_CELL.p
 _BETWEEN_LISTS = re.compile(r"""[\s\w"'\\,:\[]{0,60}?(?=[\[(]\s*[^\s\[(])""")
 _ENDS_A_HEADING = re.compile(r"""\\?["']\s*[,\])]""")
 _ROW = re.compile(r"\n([^\r\n]*)")
+_HEADINGS = (*PASSWORDS, "secret", "api_key", "token")
+_WORDS = {*_HEADINGS, *(word for context in _CONTEXTS for word in context.words)}
+_LONGEST_WORD = max(map(len, _WORDS))
+_PAGE = 1 << 16  # Characters. To put a text in lower case takes several times its memory.
 
 
-def keys_in_context(text: str) -> Iterator[Found]:
+def keys_in_context(searched: Searched) -> Iterator[Found]:
     """Yield the passwords and keys that a sentence, a command or a column's heading names."""
-    if len(text) < _SHORTEST:
+    text = searched.text
+    if len(text) < _SHORTEST or not (ends := _ends_of_words(text)):
         return
-    lower = text.replace("İ", "i").lower()  # The one letter that would become two.
     for context in _CONTEXTS:
-        for end in _ends_of(context.words, lower):
+        for end in (end for word in context.words for end in ends.get(word, ())):
             if (match := context.then.match(text, end)) and context.check(match[1]):
                 yield Found(*match.span(1), "key", by_context=True)
     passed = listed = 0
-    for end in sorted(_ends_of((*PASSWORDS, "secret", "api_key", "token"), lower)):
+    for end in sorted(end for word in _HEADINGS for end in ends.get(word, ())):
         if end > passed and text[end : end + 3].lstrip('" ')[:1] in ",;|\t\r\n":
             passed = yield from _in_columns(text, end)
         if end > listed and _ENDS_A_HEADING.match(text, end):
             listed = yield from _in_lists(text, end)
 
 
-def _ends_of(words: tuple[str, ...], text: str) -> Iterator[int]:
-    for word in words:
-        at = text.find(word)
-        while at >= 0:
-            yield at + len(word)
-            at = text.find(word, at + 1)
+def _ends_of_words(text: str) -> dict[str, list[int]]:
+    """Return where each of the words ends in a text, in any case."""
+    ends: dict[str, list[int]] = {}
+    for start in range(0, len(text), _PAGE):
+        page = text[start : start + _PAGE + _LONGEST_WORD]
+        page = page.replace("İ", "i").lower()  # The one letter that would become two.
+        for word in filter(page.__contains__, _WORDS):
+            at = -1
+            while 0 <= (at := page.find(word, at + 1)) < _PAGE:
+                ends.setdefault(word, []).append(start + at + len(word))
+    return ends
 
 
 def _in_columns(text: str, at: int) -> Generator[Found, None, int]:
@@ -150,16 +159,17 @@ def _fits_column(said: str | None, value: str) -> bool:
 
 
 _NUMBER = re.compile(r"(?<![\w.-])[A-Z]{0,4}\d[0-9A-Z]*(?:[ .-]\d+){0,5}(?![\w-])")
-_NUMBERS = Sieve("[0-9A-Z .-]", hint=r"\d\d[ .-]?\d\d")
+_NUMBERS = Sieve("[0-9A-Z .-]", " [A-Z]{0,4}0(?:[A-Z]*[ .-]?0){5}")  # After a space, six digits.
 _ID_BEFORE = re.compile(
     rf"(?i)(?<![a-z])(?:{ID_NAMES}|my social|sort code [\d -]{{6,8}},? account)"
     r"(?: (?:number|no\.?|#))?(?::| is| #)? +\Z"
 ).search
 
 
-def ids_in_context(text: str) -> Iterator[Found]:
+def ids_in_context(searched: Searched) -> Iterator[Found]:
     """Yield the id and account numbers that the words before them name."""
-    for match in _NUMBERS.matches(_NUMBER, text) if len(text) >= _SHORTEST else ():
+    text = searched.text
+    for match in _NUMBERS.matches(_NUMBER, searched) if len(text) >= _SHORTEST else ():
         is_long = sum(map(str.isdigit, match[0])) >= 6
         if is_long and _ID_BEFORE(text, max(0, match.start() - 40), match.start()):
             yield Found(*match.span(), "id", by_context=True)

@@ -14,7 +14,7 @@ from playhead.redact.credentials import (
     named_as,
     spellings,
 )
-from playhead.redact.sieve import Sieve
+from playhead.redact.sieve import Searched, Sieve
 
 PUBLIC = "public"  # The kind of a field whose value names something, such as an id.
 
@@ -30,7 +30,7 @@ class Found(NamedTuple):
     is_guess: bool = False  # It only looks random, as an id does too.
 
 
-Finder = Callable[[str], Iterable[Found]]
+Finder = Callable[[Searched], Iterable[Found]]
 
 
 class _Rule(NamedTuple):
@@ -106,7 +106,7 @@ _RULES = (
         "@|%40",
         rf"{_START}(?<![{_LETTER}]['.])[{_LETTER}_](?:[{_LETTER}_.+-]|%2B|'(?=\w)){{0,63}}(?:@|%40)"
         rf"(?:[{_LETTER}-]{{1,63}}\.){{1,8}}(?!(?:png|jpe?g|svg|webp)\b)[A-Za-z]{{2,24}}",
-        sieve=Sieve(r"[\w.+'%@?-]", hint="@|%40"),
+        sieve=Sieve(r"[\w.+'%@?-]", "@", "%00"),
     ),
     _Rule(
         "card",
@@ -114,7 +114,7 @@ _RULES = (
         rf"(?=[2-6]){NUMBER_START}(?:3[04678][0-9]{{2}}[ -]?[0-9]{{6}}[ -]?[0-9]{{4,5}}"
         rf"|(?:4[0-9]|5[1-5]|2[2-7]|6[0245]|35)[0-9]{{2}}(?:[ -]?[0-9]{{4}}){{3}}){NUMBER_END}",
         _passes_luhn,
-        Sieve("[0-9 -]", least=14),
+        Sieve("[0-9 -]", "0000(?:[ -]?0){10}"),
     ),
     _Rule(
         "phone",
@@ -122,7 +122,7 @@ _RULES = (
         rf"(?=\+){_START}\+[1-9][0-9]{{0,13}}(?:[ .-]?\([0-9]{{1,4}}\)[ .-]?[0-9]{{1,8}})?"
         rf"(?:[ -][0-9]{{1,10}}){{0,5}}(?:(?:\.[0-9]{{2,4}}){{2,4}})?{NUMBER_END}",
         _is_phone,
-        Sieve("[0-9 .()+-]", hint=r"\+[1-9]"),
+        Sieve("[0-9 .()+-]", r"\+0"),
     ),
     _Rule(
         "phone",
@@ -132,7 +132,7 @@ _RULES = (
         r"|0[1-9](?:[ .][0-9]{2}){4}"
         r"|(?:\(0[1-9][0-9]{0,3}\) ?|0[1-9][0-9]{0,3}[ -])(?:[0-9]{3,4}[ -][0-9]{4}|[0-9]{6,8})"
         rf"){NUMBER_END}",
-        sieve=Sieve("[0-9 .()-]", least=9),
+        sieve=Sieve("[0-9 .()-]", "00(?:0[ .-]0000|(?:[ .]00){4}|[) -] ?000000)"),
     ),
     _Rule(  # The American and the British social security numbers, which have no check digit.
         "id",
@@ -140,14 +140,14 @@ _RULES = (
         rf"(?=[0-9A-Z]){NUMBER_START}(?<![A-Za-z]-)"
         r"(?:(?!000|666)[0-9]{3}-(?!00)[0-9]{2}-(?!0000)[0-9]{4}"
         rf"|[A-CEGHJ-PR-TW-Z]{{2}}(?: ?[0-9]{{2}}){{3}} ?[A-D]){NUMBER_END}",
-        sieve=Sieve("[0-9A-Z -]", hint=r"\d\d[ -]?\d\d"),
+        sieve=Sieve("[0-9A-Z -]", "00(?:0-00-0000| ?00 ?00 ?[A-D])"),
     ),
     _Rule(
         "home",
         r"/home/|Users[/\\]",
         rf"(?=[/A-Z])(?:{_START}|(?<=/mnt/c)|(?<=/var))"
         r"((?:/home/|(?:[A-Z]:)?/Users/|[A-Z]:\\+Users\\+)\w(?:[\w.-]*\w)?)",
-        sieve=Sieve(r"[\w./\\:?-]", hint=r"/home/|users[/\\]"),
+        sieve=Sieve(r"[\w./\\:?-]", "/home/", r"Users[/\\]"),
     ),
 )
 
@@ -298,17 +298,17 @@ class Rules:
                 yield value
 
     def _by_form(self, text: str) -> Iterator[Found]:
-        is_long = len(text) >= _LONG
+        is_long, searched = len(text) >= _LONG, Searched(text)
         for rule, hinted, pattern in self._rules if is_long or self._any_hint(text) else ():
             if not ((is_long and rule.sieve) or hinted(text)):
                 continue
             for match in (
-                rule.sieve.matches(pattern, text) if rule.sieve else pattern.finditer(text)
+                rule.sieve.matches(pattern, searched) if rule.sieve else pattern.finditer(text)
             ):
                 if rule.check(match[pattern.groups]):
                     yield Found(*match.span(pattern.groups), rule.kind, bool(pattern.groups))
         for finder in self._finders:
-            yield from finder(text)
+            yield from finder(searched)
 
     def _names(self, text: str) -> list[re.Match[str]]:
         """Return the matches of `_NAMED` whose names may be sensitive, in order."""

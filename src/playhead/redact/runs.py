@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from playhead.journal.reader import Entry
 from playhead.journal.recordings import assemble, run_record
@@ -17,7 +17,7 @@ from playhead.journal.steps import step_entries
 from playhead.model.errors import PlayheadError
 from playhead.model.http import Body
 from playhead.model.runs import Recording
-from playhead.model.steps import CALLS, Step
+from playhead.model.steps import CALLS, EXCHANGES, Step
 from playhead.redact import records
 from playhead.redact.credentials import is_typed_secret
 from playhead.redact.records import Requests
@@ -94,12 +94,20 @@ def redacted_by(redactor: Redactor, recordings: Sequence[Recording]) -> list[Rec
 
 def _one_pass(redactor: Redactor, recording: Recording) -> Recording:
     try:
-        return assemble(recording.run.id, list(_entries(redactor, recording)))
+        texts: dict[str, str] = {}
+        redacted = assemble(recording.run.id, list(_entries(redactor, recording, texts)))
     except RecursionError:
         raise PlayheadError(
             f"Run {recording.run.id} holds JSON that is nested too deeply to be redacted.",
             "Nothing was written.",
         ) from None
+    steps = (_with_value(s, texts[s.id]) if s.id in texts else s for s in redacted.steps)
+    return replace(redacted, steps=tuple(steps))
+
+
+def _with_value(step: Step, value: str | None) -> Step:
+    assert step.kind not in EXCHANGES
+    return replace(step, detail=replace(step.detail, value=value))
 
 
 def _is_password(step: Step) -> bool:
@@ -109,12 +117,19 @@ def _is_password(step: Step) -> bool:
     return is_typed_secret(str(step.detail.asked.get("prompt", "")), step.detail.value)
 
 
-def _entries(redactor: Redactor, recording: Recording) -> Iterator[Entry]:
+def _entries(redactor: Redactor, recording: Recording, texts: dict[str, str]) -> Iterator[Entry]:
+    """Yield a recording's redacted entries.
+
+    A result that is text goes into `texts` by its step's id, since JSON would copy it four times.
+    """
     requests = Requests(redactor)
     yield records.redact_record(redactor, run_record(recording.run)), Body()
     for step in recording.steps:
         is_password = "key" in redactor.rules.kinds and _is_password(step)
-        for record, body in step_entries(step):
+        value = None if step.kind in EXCHANGES else step.detail.value
+        text = value if isinstance(value, str) else None
+        for record, body in step_entries(step if text is None else _with_value(step, None)):
+            kind = "key" if is_password and record["t"] == "end" else None
             if "url" in record:
                 body = requests.body(body, record["content_type"])
             elif "status" in record:
@@ -122,8 +137,9 @@ def _entries(redactor: Redactor, recording: Recording) -> Iterator[Entry]:
                     redactor, record, body.read(), of_model=step.kind == "model"
                 )
                 body = Body(data)
+            elif text is not None and record["t"] == "end":
+                texts[step.id] = redactor.field(kind, text)
             else:
-                kind = "key" if is_password and record["t"] == "end" else None
                 body = Body(records.redact_stored(redactor, body.read(), kind))
             yield records.redact_record(redactor, record), body
     for draw in recording.draws:

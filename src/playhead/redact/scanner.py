@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 from playhead.redact.contexts import ids_in_context, keys_in_context
 from playhead.redact.credentials import PROVIDERS_ID, is_random, name_of
 from playhead.redact.rules import IS_PUBLIC, NUMBER_END, NUMBER_START, Found
-from playhead.redact.sieve import Sieve
+from playhead.redact.sieve import Searched, Sieve
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
@@ -32,12 +32,11 @@ def _scanner() -> Scanner:
     return Scanner()  # It only matches. Nothing is sent to a vendor to try a key.
 
 
-def vendors_tokens(text: str) -> Iterator[Found]:
+def vendors_tokens(searched: Searched) -> Iterator[Found]:
     """Yield the tokens whose format the scanner knows, also from inside base64."""
-    if len(text) < _SHORTEST_TOKEN:
+    if len(searched.text) < _SHORTEST_TOKEN:
         return
-    # One byte for each character, so that the scanner's offsets are the text's.
-    for finding in _scanner().scan(text.encode("ascii", "replace").replace(b"\0", b" ")):
+    for finding in _scanner().scan(searched.ascii.replace(b"\0", b" ")):
         start, end = finding.location["start_offset"], finding.location["end_offset"]
         if finding.visible:
             yield Found(start, end, "key", by_context=True)
@@ -54,19 +53,19 @@ _NAME_BEFORE = re.compile(r"""([\w-]+)[\\"']*[:=]? ?[\\"']*\Z""").search
 _SAYS_KEY = re.compile(r"(?:^|[_-])(?:[asrp]k|key|tok(?:en)?|secret|pat|api|live)[_-]").search
 
 
-def random_tokens(text: str) -> Iterator[Found]:
+def random_tokens(searched: Searched) -> Iterator[Found]:
     """Yield the tokens that are of no known format, but as random as a key.
 
     Hashes and uuids have letters of one case, and are left alone.
     """
-    for match in _BARE_SIEVE.matches(_BARE, text):
+    for match in _BARE_SIEVE.matches(_BARE, searched):
         body = max(re.findall(r"[\w+/-]+", match[0]), key=len)
         capitals, small = (len(re.findall(kind, body)) for kind in ("[A-Z]", "[a-z]"))
         is_mixed = min(capitals, small) >= (2 if re.search("[0-9]", body) else len(body) / 4)
         is_dense = len(body) >= 24 and len(re.findall("[_+/-]", body)) <= 3 + len(body) / 8
         if not (is_dense and (is_mixed or _SAYS_KEY(body)) and is_random(body)):
             continue
-        name = _NAME_BEFORE(text, max(0, match.start() - 80), match.start())
+        name = _NAME_BEFORE(searched.text, max(0, match.start() - 80), match.start())
         if not (name and IS_PUBLIC(name_of(name[1]))):
             yield Found(*match.span(), "key", is_guess=True)
 
@@ -98,12 +97,20 @@ _ANY_LAYOUT = re.compile(
     rf"(?:{'|'.join(_LAYOUTS.values())}){NUMBER_END}"
 )
 _SMALL_IBAN = re.compile(r"(?:iban|IBAN)\W{1,4}(?:is )?([a-z]{2}\d\d[ 0-9a-z]{11,38})")
-_LAYOUT_SIEVE = Sieve("[0-9A-Z .+-]", hint=r"\d\d[ .]?\d")
+# Every layout has one of these after two of its digits.
+_AFTER_TWO_DIGITS = (
+    r"(?<=[A-Z]{2}00)(?: ?[A-Z0]{4}){2}",  # An IBAN.
+    r"\.00\.00-|0\.000[.-]|0[-+]000|00[ .]?0000[ .]?00",  # Groups of digits.
+    r" ?00 ?0[0AB] ?000 ?000",  # The French one.
+    r"0-?[A-Z]",  # A letter among the digits.
+)
+_LAYOUT_SIEVE = Sieve("[0-9A-Z .+-]", f"00(?:{'|'.join(_AFTER_TWO_DIGITS)})")
 
 
-def id_numbers(text: str) -> Iterator[Found]:
+def id_numbers(searched: Searched) -> Iterator[Found]:
     """Yield the IBANs and the national ids whose check digits are right."""
-    for match in _LAYOUT_SIEVE.matches(_ANY_LAYOUT, text):
+    text = searched.text
+    for match in _LAYOUT_SIEVE.matches(_ANY_LAYOUT, searched):
         # A word in capitals may follow an IBAN, and look like its last group.
         for number in (match[0], match[0].rpartition(" ")[0]):
             modules = (name for name, layout in _LAYOUTS.items() if re.fullmatch(layout, number))
@@ -111,7 +118,7 @@ def id_numbers(text: str) -> Iterator[Found]:
                 yield Found(match.start(), match.start() + len(number), "id")
                 break
     for match in _SMALL_IBAN.finditer(text) if "iban" in text or "IBAN" in text else ():
-        for found in id_numbers(match[1].upper()):
+        for found in id_numbers(Searched(match[1].upper())):
             yield Found(match.start(1) + found.start, match.start(1) + found.end, "id", True)
 
 

@@ -55,9 +55,9 @@ class _Columns:
         self._cells: list[str] | None = None  # Of the list that is open.
         self._is_row = self._follows_bracket = False
 
-    def kind_of(self, token: re.Match[str]) -> str | None:
-        """Return the kind of secret that the token's heading names, or None."""
-        text, cells, kind = token[0], self._cells, None
+    def kind_of(self, text: str) -> str | None:
+        """Return the kind of secret that a token's heading names, or None."""
+        cells, kind = self._cells, None
         if text == "[":
             self._cells, self._is_row = [], self._follows_bracket
         elif text == "]":
@@ -166,14 +166,15 @@ class Redactor:
         kind = key = beside = None
         columns = _Columns(self.rules)
         for token in _TOKEN.finditer(text):
-            heading = columns.kind_of(token)
+            string = token["string"]
+            heading = columns.kind_of(string if string and not token["key"] else token[0])
             named, kind = "field" if depth else kind or heading, None
-            if token["string"]:
-                if (value := _opened(token["string"])) is None:
+            if string:
+                if (value := _opened(string)) is None:
                     return None
                 new = self.field(None if token["key"] else named, value)
                 if new != value:
-                    edits.append((*token.span("string"), _closed(new, token["string"])))
+                    edits.append((*token.span("string"), _closed(new, string)))
                 if not token["key"]:
                     beside = self.rules.kind_beside(key, value) or beside
                     continue
