@@ -6,6 +6,8 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress, count
+from operator import not_
 from typing import Literal
 
 from playhead.inspector.view import RunView, per_view
@@ -90,15 +92,14 @@ class _Keys:
         self._held: list[Message] = []  # Holding a message keeps its id from being used again.
 
     def of(self, messages: Sequence[Message]) -> list[int]:
-        by_id = self._by_id
-        for message in messages:
-            if id(message) not in by_id:
-                # SDKs leave old reasoning out, and that is no loss to the conversation.
-                parts = [part for part in message.parts if not isinstance(part, Reasoning)]
-                content = repr((message.role, parts))
-                by_id[id(message)] = self._by_content.setdefault(content, len(self._by_content))
-                self._held.append(message)
-        return [by_id[id(message)] for message in messages]
+        ids = list(map(id, messages))
+        for message in compress(messages, map(not_, map(self._by_id.__contains__, ids))):
+            # SDKs leave old reasoning out, and that is no loss to the conversation.
+            parts = [part for part in message.parts if not isinstance(part, Reasoning)]
+            content = repr((message.role, parts))
+            self._by_id[id(message)] = self._by_content.setdefault(content, len(self._by_content))
+            self._held.append(message)
+        return list(map(self._by_id.__getitem__, ids))
 
 
 def _conversation(prompt: Prompt) -> str:
@@ -198,9 +199,10 @@ def _against(call: ModelCall, before: ModelCall, keys: _Keys, last_reply: str = 
     # Often only the system prompt has changed, as when it holds the time.
     if shared_start(rest := _after_first(old), _after_first(new)) == len(rest):
         old, new = old[:1], (*new[:1], *new[len(old) or 1 :])
+    old, new = tuple(old), tuple(new)
     old_keys, new_keys = keys.of(old), keys.of(new)
-    added = tuple(_lacking(new, new_keys, Counter(old_keys)))
-    gone = tuple(_lacking(old[::-1], old_keys[::-1], Counter(new_keys)))[::-1]
+    added = tuple(new[at] for at in _lacking(new_keys, old_keys))
+    gone = tuple(old[~at] for at in _lacking(old_keys[::-1], new_keys))[::-1]
     call = replace(call, previous=before, added=added, gone=gone)
     summary = None
     if gone and any(message.role == "assistant" for message in before.prompt.messages):
@@ -217,12 +219,18 @@ def _after_first(messages: Sequence[Message]) -> Sequence[Message]:
     return messages[1:]
 
 
-def _lacking(messages: Sequence[Message], keys: list[int], have: Counter[int]) -> Iterator[Message]:
-    for message, key in zip(messages, keys, strict=True):
+def _lacking(keys: list[int], others: list[int]) -> Iterator[int]:
+    """Yield the places of the keys that are left when each of the others has cancelled one."""
+    distinct = set(keys)
+    if len(distinct) == len(keys):  # A window that slides has hundreds, mostly all different.
+        yield from compress(count(), map(distinct.difference(others).__contains__, keys))
+        return
+    have = Counter(others)
+    for at, key in enumerate(keys):
         if have[key]:
             have[key] -= 1
         else:
-            yield message
+            yield at
 
 
 def _is_summary(text: str, last_reply: str) -> bool:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 from playhead.inspector.changes import Change, changes
 from playhead.inspector.diff.align import Row, word_pieces
@@ -97,6 +97,7 @@ class Comparison:
         self._views = [views[run] for run in runs]
         self._pairs = [(row[runs[0]], row[runs[1]]) for row in rows]
         self._forms = forms
+        self._values = cache(_values)  # A result is read as a step's, and again in a prompt.
         self._settings: dict[str, Difference] = {}
         self.by_row = [
             list(self._differences(at, old, new)) if old and new else []
@@ -125,6 +126,15 @@ class Comparison:
                 if part == "settings":
                     self._settings[change.path] = found
                 yield found
+
+    def _own_values(self, texts: Iterable[tuple[str, str]]) -> set[tuple[int, str]]:
+        """Return the values that only one side of these texts has, each with its side."""
+        old: set[str] = set()
+        new: set[str] = set()
+        for before, after in texts:
+            old |= self._values(before)
+            new |= self._values(after)
+        return {(0, each) for each in old - new} | {(1, each) for each in new - old}
 
     # Which ids and times count.
 
@@ -159,7 +169,7 @@ class Comparison:
         if pair.kind == "volatile":
             return None
         places = self._decided if pair.kind == "id" else self._changed
-        keys = _own_values([(pair.before, pair.after)])
+        keys = self._own_values([(pair.before, pair.after)])
         return places.first(keys, self._next_row(difference))
 
     def _next_row(self, difference: Difference) -> int:
@@ -176,7 +186,7 @@ class Comparison:
             aside = [
                 (p.before, p.after) for each, p in noise if each.is_decision and p not in each.kept
             ]
-            places.add(at, keys - _own_values(aside))
+            places.add(at, keys - self._own_values(aside))
         return places
 
     @cached_property
@@ -186,7 +196,7 @@ class Comparison:
         for at, (old, new) in enumerate(self._pairs):
             texts = [text for each in self.by_row[at] if each.is_decision for text in each.texts]
             places.add(
-                at, _own_values(texts if old and new else [(_decision(old), _decision(new))])
+                at, self._own_values(texts if old and new else [(_decision(old), _decision(new))])
             )
         return places
 
@@ -203,7 +213,7 @@ class Comparison:
             counting = [each for each in self.by_row[at] if not (each.is_aside or each.is_repeated)]
             is_same_call = all(each.part != "input" or each.is_drawn for each in counting)
             for each in counting:
-                keys = _own_values(each.texts)
+                keys = self._own_values(each.texts)
                 assert old
                 if old.call:
                     is_lead = each.part == "settings" or (
@@ -231,7 +241,7 @@ class Comparison:
         used = None
         if difference:
             uses = [self._use_of(pair, difference) for pair in difference.kept]
-            uses.append(self._changed.first(_own_values(difference.sifted.real), start))
+            uses.append(self._changed.first(self._own_values(difference.sifted.real), start))
             used = min((row for row in uses if row is not None), default=None)
         is_setting = bool(difference and difference.part == "settings")
         if used is not None and difference and difference.is_drawn:  # It seldom explains anything.
@@ -255,7 +265,7 @@ class Comparison:
         """Return the first row in which a model was sent this difference."""
         if not difference or self._next_row(difference) == at:
             return at + (not difference)
-        keys = _own_values(difference.texts)
+        keys = self._own_values(difference.texts)
         return self._sent.first(keys, at + 1) if keys else at + 1
 
     @cached_property
@@ -266,7 +276,9 @@ class Comparison:
             if (either := old or new) and either.call:
                 given = (as_text(each.content["input"]) if each else "" for each in (old, new))
                 texts = [t for each in self.by_row[at] if not each.is_decision for t in each.texts]
-                places.add(at, _own_values(texts if old and new else [(next(given), next(given))]))
+                places.add(
+                    at, self._own_values(texts if old and new else [(next(given), next(given))])
+                )
         return places
 
     def _is_action(self, at: int) -> bool:
@@ -290,7 +302,7 @@ class Comparison:
 
     def _is_own_choice(self, decision: Difference) -> bool:
         """Whether a model picked another id, though it was not given another."""
-        keys = _own_values((pair.before, pair.after) for pair in decision.kept)
+        keys = self._own_values((pair.before, pair.after) for pair in decision.kept)
         given = self._sent.first(keys, 0) if keys else 0
         return given is None or given > decision.row
 
@@ -328,16 +340,6 @@ def _is_new(keys: set[tuple[int, str]], seen: set[tuple[int, str]]) -> bool:
 def _first(rows: Sequence[int], start: int) -> int | None:
     at = bisect_left(rows, start)
     return rows[at] if at < len(rows) else None
-
-
-def _own_values(texts: Iterable[tuple[str, str]]) -> set[tuple[int, str]]:
-    """Return the values that only one side of these texts has, each with its side."""
-    old: set[str] = set()
-    new: set[str] = set()
-    for before, after in texts:
-        old |= _values(before)
-        new |= _values(after)
-    return {(0, each) for each in old - new} | {(1, each) for each in new - old}
 
 
 def _values(text: str) -> set[str]:
