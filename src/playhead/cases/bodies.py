@@ -18,15 +18,16 @@ import base64
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
+from itertools import repeat
+from operator import contains
 from typing import Any
 
 from playhead import dialects
-from playhead.journal.frames import dump_json
 from playhead.model.http import Body, Request, Response
 from playhead.model.messages import Part, Reply, Text, ToolCall, Usage
 from playhead.model.paths import Path, format_path, parse_path
-from playhead.model.values import plain
+from playhead.model.values import exact_key, plain
 
 _EARLIER = "$earlier"
 _MOST_COMPARED = 32
@@ -39,14 +40,17 @@ class RequestWriter:
 
     def write(self, n: int, body: Any) -> dict[str, Any]:
         """Return a request as a case holds it."""
-        if not isinstance(body, dict) or b'"%b"' % _EARLIER.encode() in (data := dump_json(body)):
+        if not isinstance(body, dict):
             return {"json": body}
         dumped = {key: _dumped(value) for key, value in body.items()}
-        most, like, base = 0, 0, {}
+        parts = [p for v in dumped.values() for p in (v if isinstance(v, list) else [v])]
+        if _EARLIER in body or any(map(contains, parts, repeat(exact_key(_EARLIER)))):
+            return {"json": body}
+        size, most, like, base = sum(map(len, parts)), 0, 0, {}
         for number, earlier in reversed(self._earlier):
             if (shared := _shared(earlier, dumped)) > most:
                 most, like, base = shared, number, earlier
-            if most > _ENOUGH * len(data):
+            if most > _ENOUGH * size:
                 break
         self._earlier = [*self._earlier[-_MOST_COMPARED:], (n, dumped)]
         if not most:
@@ -60,19 +64,37 @@ class RequestWriter:
         return {"like_step": like, **({"without": without} if without else {}), "json": changed}
 
 
-def read_request(written: dict[str, Any], earlier: dict[int, Any]) -> Any:
-    """Rebuild a request's JSON. `earlier` has the whole requests so far, by step number."""
-    if "like_step" not in written:
-        return written["json"]
-    base = earlier[written["like_step"]]
-    body = {key: value for key, value in base.items() if key not in written.get("without", ())}
-    for key, value in written["json"].items():
-        body[key] = _whole(value, base.get(key)) if isinstance(value, list) else value
-    return body
+class RequestReader:
+    """Rebuilds a case's JSON requests in their order, and encodes what they share only once."""
+
+    def __init__(self) -> None:
+        self._earlier: dict[int, Any] = {}  # By step number.
+        self._encoded: dict[int, bytes] = {}  # By the id of a part, which `_earlier` keeps alive.
+
+    def read(self, n: int, written: dict[str, Any]) -> bytes:
+        """Return the bytes of the request that `RequestWriter` wrote."""
+        body = written["json"]
+        if "like_step" in written:
+            base, without = self._earlier[written["like_step"]], written.get("without", ())
+            body = {key: value for key, value in base.items() if key not in without}
+            for key, value in written["json"].items():
+                body[key] = _whole(value, base.get(key)) if isinstance(value, list) else value
+        self._earlier[n] = body
+        if not isinstance(body, dict):
+            return json_bytes(body)
+        fields = (b"%b:%b" % (json_bytes(key), self._field(value)) for key, value in body.items())
+        return b"{%b}" % b",".join(fields)
+
+    def _field(self, value: Any) -> bytes:
+        if not isinstance(value, list):
+            return json_bytes(value)
+        known = self._encoded
+        items = [known.get(id(v)) or known.setdefault(id(v), json_bytes(v)) for v in value]
+        return b"[%b]" % b",".join(items)
 
 
 def _dumped(value: Any) -> Any:
-    return list(map(dump_json, value)) if isinstance(value, list) else dump_json(value)
+    return list(map(exact_key, value)) if isinstance(value, list) else exact_key(value)
 
 
 def _shared(base: dict[str, Any], now: dict[str, Any]) -> int:
@@ -88,11 +110,11 @@ def _shared(base: dict[str, Any], now: dict[str, Any]) -> int:
 def _spliced(value: Any, dumped: Any, base: Any) -> Any:
     if not (isinstance(value, list) and isinstance(base, list)):
         return value
-    places = {text: place for place, text in reversed(list(enumerate(base)))}
+    places = dict(zip(base[::-1], reversed(range(len(base))), strict=True))
     items: list[Any] = []
     span: list[int] = []
     for item, text in zip(value, dumped, strict=True):
-        if span and base[span[1] : span[1] + 1] == [text]:
+        if span and span[1] < len(base) and base[span[1]] == text:
             span[1] += 1
         elif text in places:
             span = [places[text], places[text] + 1]
@@ -290,9 +312,24 @@ def _at(place: str, steps: list[Any]) -> Any:
     return found
 
 
-def laid_out(value: Any) -> str:
-    """Format a value as JSON, keeping on one line whatever fits there."""
-    return "".join(_pieces(value, 0, 0))
+@dataclass(frozen=True, slots=True)
+class Field:
+    """The text of a top-level field's value, which `laid_out` takes as it is."""
+
+    text: str
+
+    @classmethod
+    def of(cls, key: str, value: Any) -> Field:
+        return cls("".join(_pieces(value, 2, len(f"{_dump(key)}: "))))
+
+
+def laid_out(document: dict[str, Any]) -> str:
+    """Format a document as JSON, keeping on one line each value that fits there."""
+    pieces = ["{"]
+    for key, value in document.items():
+        field = value if isinstance(value, Field) else Field.of(key, value)
+        pieces += (f"\n  {_dump(key)}: ", field.text, ",")
+    return "".join((*pieces[:-1], "\n}\n"))
 
 
 def _pieces(value: Any, indent: int, used: int) -> Iterator[str]:
@@ -302,9 +339,13 @@ def _pieces(value: Any, indent: int, used: int) -> Iterator[str]:
     if flat and (len(flat) < room or not is_nested):
         yield flat
         return
-    is_list = isinstance(value, list)
+    is_list, pad = isinstance(value, list), " " * (indent + 2)
+    if is_list and set(map(type, value)) == {str}:  # As the many lines of a long text are.
+        lines = json.dumps(value, ensure_ascii=False, separators=(f",\n{pad}", ":"))
+        yield from (f"[\n{pad}", lines[1:-1], f"\n{' ' * indent}]")
+        return
     keyed = (("", v) for v in value) if is_list else ((f"{_dump(k)}: ", value[k]) for k in value)
-    before, pad = "[" if is_list else "{", " " * (indent + 2)
+    before = "[" if is_list else "{"
     for key, item in keyed:
         yield f"{before}\n{pad}{key}"
         yield from _pieces(item, indent + 2, len(key))

@@ -8,9 +8,9 @@ import json
 import os
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal, NamedTuple, cast
 
 from typing_extensions import NotRequired, Required, TypedDict
 
@@ -23,6 +23,7 @@ from playhead.inspector.view import RunView
 from playhead.model.edits import edit_from_json
 from playhead.model.errors import PlayheadError
 from playhead.model.runs import Recording, Run
+from playhead.model.steps import Step
 from playhead.validation import Misfit, MustBe, validate
 from playhead.workspace.location import project_root
 from playhead.workspace.settings import load_settings
@@ -31,6 +32,12 @@ SUFFIX, VERSION = ".playhead.json", 3
 _OF_THE_RUN = ("earlier_files", "fingerprints", "edited_texts")
 _OUTPUT = ("printed", "result", "files_written")
 _RECORDED = ("judged", "status", "exit_code", *_OUTPUT, *_OF_THE_RUN, "steps", "entropy")
+
+
+class _WrittenSteps(NamedTuple):
+    steps: Sequence[Step]
+    names: dict[str, str]  # The numbered ids.
+    text: bodies.Field
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +49,8 @@ class Case:
     judged: dict[str, bool]
     recording: Recording
     has_output: bool  # An imported trace has none, and nor has a case of version 1 or 2.
+    # By whether they are exact. A case is written for each trial and again to be saved.
+    written: dict[bool, _WrittenSteps] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def rerun(self) -> tuple[str, ...]:
@@ -73,12 +82,10 @@ def case_text(case: Case, *, exact: bool = False) -> str:
     With `exact`, responses stay as they came: with the provider's ids, times, headers and chunks.
     """
     recording, run = case.recording, case.recording.run
-    written = steps.write_steps(recording.steps, exact=exact)
+    written = _written_steps(case, exact)
     output = {"printed": write_printed(recording.printed), "result": run.result}
     output["files_written"] = run.extra.get("files_written")
-    if not exact:
-        names = steady_ids(written, RunView(recording))
-        written, output = renamed(written, names), renamed(output, names)
+    output = renamed(output, written.names)
     output["files_written"] = output["files_written"] and write_files(output["files_written"])
     document = {
         "playhead_case": VERSION,
@@ -88,15 +95,25 @@ def case_text(case: Case, *, exact: bool = False) -> str:
         "exit_code": run.exit_code,
         **(output if case.has_output else {}),
         **{name: run.extra.get(name) for name in _OF_THE_RUN},
-        "steps": bodies.folded(written),
+        "steps": written.text,
         "entropy": steps.write_draws(recording),
     }
     kept = {
         key: value
         for key, value in document.items()
-        if value is not None and (key in ("steps", *output) or value not in ([], {}))
+        if value is not None and (key in output or value not in ([], {}))
     }
-    return bodies.laid_out(kept) + "\n"
+    return bodies.laid_out(kept)
+
+
+def _written_steps(case: Case, exact: bool) -> _WrittenSteps:
+    recording = case.recording
+    if exact not in case.written or case.written[exact].steps is not recording.steps:
+        written = steps.write_steps(recording.steps, exact=exact)
+        names = {} if exact else steady_ids(written, RunView(recording))
+        text = bodies.Field.of("steps", bodies.folded(renamed(written, names)))
+        case.written[exact] = _WrittenSteps(recording.steps, names, text)
+    return case.written[exact]
 
 
 def save(path: str, text: str) -> int:

@@ -18,7 +18,7 @@ from dataclasses import asdict, replace
 from typing import Any, get_args
 
 from playhead.cases import bodies as responses
-from playhead.cases.bodies import RequestWriter, read_request
+from playhead.cases.bodies import RequestReader, RequestWriter
 from playhead.inspector.view import RunView
 from playhead.model.http import Body, BodyReader, Request
 from playhead.model.runs import Draw, Program, Recording
@@ -115,7 +115,7 @@ def _ends(steps: Sequence[Step]) -> dict[str, list[int]]:
 class StepReader:
     def __init__(self, start: float) -> None:
         self._start = start
-        self._requests: dict[int, Any] = {}
+        self._requests = RequestReader()
 
     def read(self, n: int, written: Written) -> Step:
         if written["kind"] not in get_args(Kind):
@@ -137,12 +137,8 @@ class StepReader:
 
     def _exchange(self, n: int, written: Written) -> Exchange:
         body = written["request"]
-        if "json" in body:
-            self._requests[n] = read_request(body, self._requests)
-            body = {"json": self._requests[n]}
-        asked = Request(
-            url=written["url"], body=Body(responses.read_bytes(body)), **_given(written, _REQUEST)
-        )
+        data = self._requests.read(n, body) if "json" in body else responses.read_bytes(body)
+        asked = Request(url=written["url"], body=Body(data), **_given(written, _REQUEST))
 
         def response(of: Written) -> Any:
             return responses.read_response(asked, of["response"]) if "response" in of else None

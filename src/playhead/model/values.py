@@ -7,6 +7,7 @@ A JSON value stands for itself. Anything else is `{"$": TAG, "value": ...}`, wit
 from __future__ import annotations
 
 import json
+import marshal
 import re
 from typing import Any
 
@@ -67,6 +68,14 @@ def is_lossy(value: Any) -> bool:
 def as_text(value: Any) -> str:
     """Return a string unchanged, and any other plain value as JSON text."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def exact_key(value: Any) -> bytes:
+    """Return bytes that two parsed JSON values share only if their JSON text is the same.
+
+    They are for comparing, and are much quicker to make than that text.
+    """
+    return marshal.dumps(value, 2)  # Later versions also tell which objects are shared.
 
 
 def is_shown_as(stored: Any, value: Any) -> bool:
