@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from recordings import START, call, model, recording, refund, user
 
+from playhead.archive.search import fts5
 from playhead.archive.search import postgres as gin
 from playhead.archive.store import Archive, RunFilter
 from playhead.model.errors import PlayheadError
@@ -132,7 +133,11 @@ def test_a_phrase_does_not_run_from_one_text_into_the_next(filled):
     assert ids(filled, text='"agent where"') == []
 
 
-def test_every_word_is_found_in_any_order_and_a_quoted_phrase_stays_one(archive):
+@pytest.mark.parametrize("common", [0, 1000])
+def test_every_word_is_found_in_any_order_and_a_quoted_phrase_stays_one(
+    archive, common, monkeypatch
+):
+    monkeypatch.setattr(fts5, "_COMMON", common)
     said = "The box was damaged, order A-1042."
     archive.add(recording("r1", call("refund", {}, said), at=1))
     archive.add(recording("r2", call("lookup", {}, "A damaged box, and 1042 others."), at=2))

@@ -13,6 +13,11 @@ from playhead.archive.words import Term
 
 _BETWEEN = " ¶\n"  # A word that no query has.
 _DOCUMENT = 1 << 20  # Characters. SQLite holds all of one document's words in memory.
+_COMMON = 2000  # Documents.
+_MATCHING = "SELECT rowid FROM search WHERE search MATCH ?"
+_OF_RARE = f"runs.key IN (SELECT run FROM texts WHERE key IN ({_MATCHING}))"
+# Trying the newest runs soon finds enough. The plus keeps SQLite from reading every match's row.
+_OF_COMMON = f"EXISTS (SELECT 1 FROM texts WHERE run = runs.key AND +key IN ({_MATCHING}))"
 
 
 class Fts5Index(Index):
@@ -50,7 +55,12 @@ class Fts5Index(Index):
 
     def match(self, project: str, terms: list[Term]) -> Match:
         # Each term is looked for alone, since two may be in different documents of one run.
-        documents = "SELECT rowid FROM search WHERE search MATCH ?"
-        has_term = f"runs.key IN (SELECT run FROM texts WHERE key IN ({documents}))"
+        conditions = (_OF_COMMON if self._is_common(term) else _OF_RARE for term in terms)
         phrases = [Verbatim(f'"{" ".join(t.words)}"' + "*" * t.open_ended) for t in terms]
-        return Match(" AND ".join([has_term] * len(terms)), phrases)
+        return Match(" AND ".join(conditions), phrases)
+
+    def _is_common(self, term: Term) -> bool:
+        """Return whether a term is one word that many documents have, which is quick to tell."""
+        word, *others = term.words
+        many = f"{_MATCHING} LIMIT 1 OFFSET {_COMMON}"
+        return not others and bool(self._tx.run(many, Verbatim(f'"{word}"')))
