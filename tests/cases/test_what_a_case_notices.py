@@ -290,7 +290,7 @@ Console(width=len(os.environ["WIDE"]) * 2 + 40).print(table)
 """
 
 
-@pytest.mark.quick_cases(1)
+@pytest.mark.quick_cases(0)
 @pytest.mark.parametrize("overflow", ["fold", "ellipsis"])
 def test_a_table_may_wrap_the_projects_path_otherwise_in_another_clone(
     playhead, provider, tmp_path, overflow

@@ -261,6 +261,7 @@ def test_a_fork_says_that_turns_inside_the_program_cannot_be_chosen(playhead, pr
     assert "read no input" in playhead("fork", run, *MENDED, "--turns", 1).stderr
 
 
+@pytest.mark.quick_cases(0)
 def test_a_turn_that_is_written_in_the_program_is_marked_too(playhead, provider):
     run = recorded(playhead, provider, LOOP + "answer('To Oslo')\nanswer('No, not Monday!')")
 

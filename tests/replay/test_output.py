@@ -292,6 +292,7 @@ print("\\r- approved")
 """
 
 
+@pytest.mark.quick_cases(0)
 def test_output_counts_that_passes_sys_stdout_by_or_looks_like_a_spinner(playhead, provider):
     playhead.add()
     playhead.write("low.py", BELOW_STDOUT)

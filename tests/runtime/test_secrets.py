@@ -275,6 +275,7 @@ print(session.get(BASE + "/find", params={"q": ask("What for?")}).ok)
 """
 
 
+@pytest.mark.quick_cases(0)
 def test_a_program_that_reads_a_cookie_replays_and_no_live_call_goes_without_it(playhead, provider):
     playhead.write("agent.py", SIGNS_IN)
     expired = "Expires=Sat, 01 Jan 2000 00:00:00 GMT; Max-Age=60"

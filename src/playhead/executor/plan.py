@@ -226,7 +226,7 @@ def _message_edits(view: RunView, spec: ForkSpec, anchor: Step) -> Iterator[edit
     """Yield edits of what the program keeps in its history, and so sends with every call."""
     if spec.input is not None and anchor.kind == "model":
         users = (m for m in view.prompt(anchor).messages if m.role == "user" and m.text)
-        said = [m.own_words if is_proxied(anchor) else m.text for m in users]
+        said = [(is_proxied(anchor) and m.own_words) or m.text for m in users]
         if not said:
             raise PlayheadError(f"Step {anchor.n} has no user message for --input to replace.")
         yield edits.ReplaceInput(said[-1], spec.input, said.count(said[-1]) - 1)

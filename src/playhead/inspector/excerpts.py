@@ -9,7 +9,6 @@ from typing import Any
 from playhead.model.values import as_text
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")  # noqa: RUF001
-_NOTES = re.compile(r"(?:\s*<(system-reminder|\w+_context)>.*?</\1>)+\s*", re.DOTALL)
 
 
 def excerpt(text: str, start: int = 0, end: int = 0, room: int = 120) -> str:
@@ -18,12 +17,6 @@ def excerpt(text: str, start: int = 0, end: int = 0, room: int = 120) -> str:
     high = low + room
     flat = " ".join(text[low:high].split())
     return ("…" if low else "") + flat + ("…" if high < len(text) else "")
-
-
-def own_words(message: str) -> str:
-    """Return a user's message without the notes that a coding CLI puts in front of it."""
-    notes = _NOTES.match(message)
-    return message[notes.end() :] if notes else message
 
 
 def sentences(text: str) -> list[str]:

@@ -18,7 +18,7 @@ from playhead.inspector import processes, retrieval
 from playhead.inspector.changes import Change, state_changes, state_of
 from playhead.inspector.control import uncontrolled_tools
 from playhead.inspector.documents import step_row
-from playhead.inspector.excerpts import arguments, counted, literal, own_words
+from playhead.inspector.excerpts import arguments, counted, literal
 from playhead.inspector.files import written_files
 from playhead.inspector.listing import run_document
 from playhead.inspector.plumbing import is_frameworks_state, is_small_process
@@ -279,7 +279,7 @@ def _users_turn(view: RunView, step: Step) -> str:
     if step.kind != "model" or view.summary.step_count > _MOST_WITH_TURNS:
         return ""
     last = [each for each in view.prompt(step).messages[-2:] if each.role != "system"][-1:]
-    text = own_words(last[0].text) if last and last[0].role == "user" else ""
+    text = last[0].own_words if last and last[0].role == "user" else ""
     said = " ".join(text[:_LINE].split())
     return said and f"“{said[:_QUOTED]}{'…' if said[_QUOTED:] else ''}”"
 

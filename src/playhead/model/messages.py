@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
+
+_LEADING_NOTES = r"(?s)\A(?:\s*<(system-reminder|\w+_context)>.*?</\1>)+\s*"  # A coding CLI's.
 
 Role = Literal["system", "user", "assistant", "tool"]
 # `paused`: the turn is not over, and goes on when the reply is sent back.
@@ -71,9 +74,10 @@ class Message:
 
     @property
     def own_words(self) -> str:
-        """Its text, without the parts in tags that a program has put beside it as context."""
-        texts = (p.text.strip() for p in self.parts if isinstance(p, Text))
-        return "".join(t for t in texts if not (t[:1] == "<" and t[-1:] == ">")) or self.text
+        """Its text, without the notes and parts in tags that a program has put beside it."""
+        texts = [p.text.strip() for p in self.parts if isinstance(p, Text)]
+        plain = [text for text in texts if not (text[:1] == "<" and text[-1:] == ">")]
+        return re.sub(_LEADING_NOTES, "", "".join(plain) or self.text)
 
 
 @dataclass(frozen=True, slots=True)

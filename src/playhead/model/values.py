@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import marshal
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from playhead.model.errors import PlayheadError
@@ -63,6 +64,15 @@ def is_lossy(value: Any) -> bool:
     if isinstance(value, dict):
         return value.get(TAG) == "lossy" or any(map(is_lossy, value.values()))
     return False
+
+
+def strings_in(value: Any) -> Iterator[str]:
+    """Yield every string in a JSON value, without the keys."""
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(each)
+    elif isinstance(value, str):
+        yield value
 
 
 def as_text(value: Any) -> str:

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from playhead.model.steps import Step, value_of
-from playhead.model.values import parse_value, plain
+from playhead.model.values import parse_value, plain, strings_in
 from playhead.replay.printed import Line
 from playhead.replay.surroundings import Surroundings
 
@@ -27,7 +27,7 @@ def without_echoes(
     sides: Sequence[Sequence[Line]], tools: Iterable[Step], surroundings: Surroundings
 ) -> list[list[Line]]:
     """Return the lines of a recording and of its replays, less the results of these tools."""
-    texts = (text for step in tools for text in _texts(plain(value_of(step))))
+    texts = (text for step in tools for text in strings_in(plain(value_of(step))))
     echoed = {line.strip() for text in texts for line in text.splitlines()} - {""}
     # A listing has its lines numbered, and a result may have a label before its first line.
     echoed |= {re.sub(r"^(?:\d+[\t→:]|[A-Z]\w+: )\s*", "", line) for line in echoed} - {""}
@@ -67,11 +67,3 @@ def as_recorded(recorded: list[Line], now: list[Line], surroundings: Surrounding
         for old, new in pairs
     ]
     return lines + now[len(lines) :]
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _texts(each)
-    elif isinstance(value, str):
-        yield value

@@ -19,7 +19,6 @@ from playhead.archive.store import Archive, RunSummary, Stored
 from playhead.debugger.chat.turns import own_turns
 from playhead.experiments.results import KEY as TRIAL
 from playhead.inspector.conversations import calls
-from playhead.inspector.excerpts import own_words
 from playhead.inspector.failures import Mark, marks_of
 from playhead.inspector.view import RunView
 from playhead.model.http import Request
@@ -187,7 +186,7 @@ class TurnDocument(TypedDict):
 def turn_document(view: RunView, marks: list[Mark] | None = None) -> TurnDocument:
     """Return a run's question, answer and failures. Pass `marks` if they are already known."""
     messages = view.prompt(view.model_steps[0]).messages if view.model_steps else ()
-    said = (own_words(m.text) for m in reversed(messages) if m.role == "user")
+    said = (m.own_words for m in reversed(messages) if m.role == "user")
     question = next(filter(None, said), "")
     result = "" if view.run.result is None else as_text(plain(view.run.result))
     marks = marks_of(view) if marks is None else marks

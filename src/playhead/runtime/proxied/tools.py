@@ -8,14 +8,14 @@ from __future__ import annotations
 import contextlib
 import json
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from playhead import dialects
 from playhead.journal.frames import dump_json
 from playhead.model.http import Body, Request
 from playhead.model.messages import Prompt, Reply, Text, ToolCall, ToolResult
-from playhead.model.values import as_text, parse_value, plain, tagged
+from playhead.model.values import as_text, parse_value, plain, strings_in, tagged
 from playhead.runtime import reach
 from playhead.runtime.context import Where, contained, process
 from playhead.runtime.proxied.results import Given, GivenResults, Turn, last_turn
@@ -42,7 +42,7 @@ class _Call:
     @property
     def texts(self) -> list[str]:
         """The arguments that are long enough to be a task."""
-        found = _strings(self.call.arguments)
+        found = strings_in(self.call.arguments)
         return [text.strip() for text in found if len(text.strip()) >= _SHORTEST_TASK]
 
 
@@ -279,11 +279,3 @@ def _said_first(prompt: Prompt) -> list[str]:
 
 def _holds(result: str, text: str) -> bool:
     return text in result or json.dumps(text, ensure_ascii=False)[1:-1] in result
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _strings(each)
-    elif isinstance(value, str):
-        yield value
