@@ -179,7 +179,7 @@ def test_a_kept_case_passes_in_another_clone(project, provider, tmp_path):
 def test_a_kept_case_fails_when_a_tool_writes_something_else(project, provider):
     script = "echo found > order.txt; echo paid 20 >> ledger.txt; date +%s%N > stamp.txt"
     project.write("mend.sh", script)
-    record(project, provider, shell("sh mend.sh"), shell("sed -i s/$/!/ order.txt"))
+    record(project, provider, shell("sh mend.sh"), shell("sed -i s/$/!/ order.txt; git add ."))
     project("keep", "--name", "mends")
     project("test", keys=False)
 

@@ -106,8 +106,12 @@ class PrivateFiles:
 
     @property
     def missing(self) -> str | None:
-        """Name the files whose past could not be kept, which may explain a divergence."""
-        named = [f"{shown(path, self._cwd)} ({why})" for path, why in self._unkept.items()]
+        """Name the files whose past could not be kept, which may explain a divergence.
+
+        Git's index is none of them: even `git status` rewrites it.
+        """
+        unkept = (each for each in self._unkept.items() if not each[0].endswith("/.git/index"))
+        named = [f"{shown(path, self._cwd)} ({why})" for path, why in unkept]
         return f"These files are today's, and not as they were: {some(named)}." if named else None
 
     def _restorable(self, changes: list[Change]) -> list[Change]:
