@@ -62,6 +62,8 @@ class History(Sequence[Message]):
     @overload
     def __getitem__(self, index: slice) -> _Messages: ...
     def __getitem__(self, index: int | slice) -> Message | _Messages:
+        if isinstance(index, int) and 0 <= (place := index - len(self.front)) < self._size:
+            return self._shared[place]
         places = range(len(self))[index]
         if isinstance(places, int):
             return self._range(places, places + 1)[0]
@@ -107,9 +109,12 @@ class Recent(Generic[_Name]):
         Return the recent one that it starts most like, and the shared length.
         """
         best: tuple[_Name | None, int] = (None, 0)
+        following = tuple(messages[:1])  # To start more like it, a prompt has to have this one too.
         for other, sent in self._prompts:
+            if best[1] >= len(sent) or (sent[best[1]],) != following:
+                continue
             if (shared := shared_start(sent, messages)) > best[1]:
-                best = other, shared
+                best, following = (other, shared), tuple(messages[shared : shared + 1])
             if 2 * shared > len(messages):
                 break
         self._prompts.appendleft((name, messages))

@@ -8,6 +8,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import accumulate, count
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote, unquote_plus
@@ -357,6 +358,7 @@ def edited_pieces(pieces: Sequence[str], edits: Sequence[Edit]) -> list[str]:
     return done
 
 
+@lru_cache(maxsize=1024)
 def _unescaped(escape: str) -> str:
     """Return the one character that an escape stands for."""
     if escape[0] not in "%&\\":

@@ -21,6 +21,7 @@ from playhead.model.http import Body, Request
 from playhead.model.messages import Prompt
 from playhead.model.paths import ANY, Path, parse_path
 from playhead.model.steps import EXCHANGES, Step, is_proxied
+from playhead.model.values import exact_key
 from playhead.replay.compare import Bound, Difference, first_difference
 from playhead.replay.imported import comparable
 from playhead.replay.surroundings import Surroundings, as_read
@@ -85,8 +86,8 @@ class Forms:
         if not now.dialect:
             return first_difference(recorded_form, form, (), bound)
         alike = before.dialect == now.dialect
-        # Most are equal, which is quick to see. Only their text tells `true` from `1`.
-        is_equal = alike and recorded_form == form and dump_json(recorded_form) == dump_json(form)
+        # Most are equal, which is quick to see. Only their keys tell `true` from `1`.
+        is_equal = alike and recorded_form == form and exact_key(recorded_form) == exact_key(form)
         if is_equal and before.url == now.url:
             return None
         on_the_wire = first_difference(recorded_form, form, (), bound) if alike else None
