@@ -39,7 +39,7 @@ def store_as_before(archive, count=1):
     """With other words and another price than today's."""
     runs = [recording(f"r{n}", model([user("किताब")]), at=n) for n in range(count)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(search, "words", lambda text: ["earlier"])
+        patch.setattr(search, "joined_words", lambda text: "earlier")
         patch.setattr(prices, "cost_usd", lambda *_: 7.0)
         archive.put([Copy(each) for each in runs])
     make_outdated(archive)
