@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shlex
 
 import pytest
@@ -9,11 +10,9 @@ from experiments.agents import desk, results, team
 
 from harness import calls, says
 from playhead.archive.store import Archive
-from playhead.experiments.causes.evidence import is_proof
 from playhead.experiments.causes.narrowing import Narrowing
-from playhead.experiments.causes.splitting import parts_of
+from playhead.experiments.causes.splitting import files_in, parts_of
 from playhead.experiments.history import experiment_of
-from playhead.experiments.statistics import Counts
 from playhead.workspace.location import Workspace
 
 NO_REFUND = ("--check", "not called('refund')")
@@ -101,6 +100,37 @@ def test_what_only_stops_the_agent_is_a_suspect_and_no_cause(playhead, provider)
     assert "does nothing" in result["suspected_causes"][0]["reason"]
 
 
+def test_a_harmless_sentence_is_not_named_though_the_search_took_it_for_needed(playhead, provider):
+    def model(received):
+        system = received.prompt.system
+        is_unlucky = "Be brief." in system and "x-desk" not in received.headers  # A single call.
+        return refunds_if(lambda *_: RULE in system or is_unlucky)(received)
+
+    playhead.add("chat.py")
+    playhead.change("chat.py", '{"authorization"', '{"x-desk": "1", "authorization"')
+    run = recorded(playhead, provider, model, WITH_RULE)
+
+    result = blame(playhead, run)
+
+    assert places(result["causes"]) == [("prompt", 1, "system", RULE)]
+    assert [suspect["text"] for suspect in result["suspected_causes"]] == ["Be brief."]
+
+
+def test_another_value_for_an_id_that_the_call_needs_is_no_cause(playhead, provider):
+    def model(received):
+        if len(done := results(received)) != 1:
+            return says("Refunded.") if done else LOOKUP
+        return calls("refund", amount="pay_77") if "pay_77" in done[0] else says("Left as it is.")
+
+    quoting = ("support agent.", "support agent. A status may be 'open'.")
+    run = recorded(playhead, provider, model, quoting, ('"lost"', '"pay_77"'))
+
+    result = blame(playhead, run, *NO_REFUND, "--budget", 16)
+
+    assert result["causes"] == []
+    assert "the call needs this value" in result["suspected_causes"][0]["reason"]
+
+
 def test_a_passing_run_is_offered_and_gives_the_value_that_removal_cannot(playhead, provider):
     model = refunds_if(lambda _, order: order.get("status") != "found")
     good = recorded(playhead, provider, model, ('"lost"', '"found"'))
@@ -161,8 +191,10 @@ def test_the_new_writes_of_the_mended_agent_are_stubbed_and_not_made(playhead, p
     playhead.record("team.py")
     provider.script(then=model)
 
-    result = blame(playhead, "last", "--check", "'Told' in output")
+    done = playhead("blame", "last", "--check", "'Told' in output", "--json")
 
+    result = done.json
+    assert "--allow" not in done.stderr
     assert places(result["causes"]) == [("prompt", 1, "system", "Go.")]
     assert "--stub balance=ok --stub notify=ok" in result["leads"][0]["command"]
     assert result["leads"][1]["command"].startswith("playhead keep")
@@ -197,10 +229,12 @@ def test_a_suspect_whose_trials_were_blocked_leads_to_the_sandbox(playhead, prov
     run = recorded(playhead, provider, model, WITH_RULE, too_long_for_a_stub)
 
     check = ("--check", "not called('refund', amount=50)")
-    said = playhead("blame", run, *check, "--budget", 16, exit=4)
+    said = playhead("blame", run, *check, exit=4)
 
     again, fork = (shlex.split(x)[1:] for x in said.stdout.split("\n") if x[:11] == "  playhead ")
     assert ", at step" not in said.stdout
+    assert said.stdout.startswith("Undecided: one change may mend the run")
+    assert int(re.search(r"(\d+) runs and ", said.stdout)[1]) < 12
     assert "The cause is in the system prompt" in playhead(*again).stdout
     playhead(*fork)
 
@@ -307,9 +341,18 @@ def test_a_text_is_split_into_sentences_and_fields(text, parts):
     assert [part.text for part in parts_of(text)] == parts
 
 
-def test_what_a_run_mostly_passes_with_is_no_cause():
-    assert is_proof(Counts(0, 4), Counts(4, 0), 1)
-    assert not is_proof(Counts(15, 5), Counts(20, 0), 1)
+@pytest.mark.parametrize(
+    ("before", "after", "name"),
+    [
+        ("Contents of /p/CLAUDE.md (project instructions):", "</system-reminder>", "/p/CLAUDE.md"),
+        ("# AGENTS.md instructions for /p", "</INSTRUCTIONS>", "AGENTS.md"),
+        ("--- Context from: GEMINI.md ---", "--- End of Context from: GEMINI.md ---", "GEMINI.md"),
+    ],
+)
+def test_a_coding_agents_file_of_instructions_is_told_from_the_request(before, after, name):
+    text = f"Hi.\n{before}\n{RULE}\n{after}\nFix it."
+
+    assert [(text[a:b].strip(), file) for a, b, file in files_in(text)] == [(RULE, name)]
 
 
 class Flaky:

@@ -137,7 +137,15 @@ def watching(total: int) -> Iterator[JobIO]:
 def concluded(result: documents.TrialsDocument | documents.BlameDocument) -> int:
     """Say what stopped any trials early, and return the exit status."""
     trials, stopped = result["trials"], result["stopped"]
-    for report in list({t["outcome"]: t["report"] for t in trials if t["report"]}.values()):
+    stubbed = {stub.partition("=")[0] for trial in trials for stub in trial.get("stubs", ())}
+    is_named = result["kind"] == "blame" and bool(result["causes"])
+    reports = {
+        trial["outcome"]: trial["report"]
+        for trial in trials
+        if trial["report"]
+        and not (trial["outcome"] == "blocked" and (is_named or stubbed & {*trial["path"][-1:]}))
+    }
+    for report in reports.values():
         remark(report)
     if problem := result["problem"]:
         remark("\n  ".join(filter(None, (problem["message"], problem["hint"]))))

@@ -77,6 +77,10 @@ class Blame:
         if confirmed := [each for each in tested if not each.doubt]:
             finding = Finding("fails_everywhere", None, evidence.confidence(confirmed), [])
             summary = evidence.summary_of(self._view, confirmed)
+        elif finding.conclusion == "not_found" and tested and tested[0].is_blocked:
+            summary = (
+                "Undecided: one change may mend the run, but its forks are blocked at a new call."
+            )
         else:
             summary = self._summary(finding, unedited)
         if finding.step:

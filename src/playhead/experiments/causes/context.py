@@ -11,7 +11,7 @@ from typing import Any
 
 from playhead.dialects.passages import closed_up, replaced
 from playhead.executor.plan import ForkSpec
-from playhead.experiments.causes.splitting import Part, parts_of
+from playhead.experiments.causes.splitting import Part, files_in, parts_of
 from playhead.experiments.documents import CauseKind, How, PlaceDocument
 from playhead.inspector.context_edits import replacement
 from playhead.inspector.conversations import calls_by_step
@@ -23,6 +23,7 @@ from playhead.model.steps import CALLS, Step, is_embedding, response_of, value_o
 from playhead.model.values import as_text, plain
 
 _SHORTEST_TRACED = 10  # Characters. A shorter text may be in an earlier step by chance.
+_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 _MARGINS = (0, 12, 40, 160)  # Characters around a passage, until it can be told from its likes.
 
 
@@ -107,10 +108,14 @@ class Context:
         source, patch = self.sources[index], patch or Patch(index, part.start, part.end)
         kind, step, said_at = self._origin(source, part)
         path = {"result": "result", "reply": "reply"}.get(kind, source.path)
+        for start, end, name in files_in(source.text) if kind in ("prompt", "message") else ():
+            if start <= part.start < end:
+                program = self.view.run.program
+                kind, path = "prompt", name.removeprefix(f"{program.cwd}/" if program else "")
         place: PlaceDocument = {
             "kind": kind,
             "step": step,
-            "path": format_path((path, *part.path)),
+            "path": path + format_path(("_", *part.path))[1:],
             "text": part.text,
         }
         how: How = "add" if patch.start == patch.end else "swap" if patch.new else "drop"
@@ -221,6 +226,7 @@ def _descriptions(path: str, description: object, schema: Any) -> Iterator[tuple
 
 def _bare(text: str) -> str:
     """Return a text without what differs between its forms in JSON, in Python and in prose."""
+    text = _ESCAPES.sub(lambda found: json.loads(f'"{found[0]}"'), text)
     return re.sub(r"""\\[nrt]|[\s"'\\]""", "", text).lower()
 
 

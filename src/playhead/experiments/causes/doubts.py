@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from playhead.experiments.causes.context import Change
-from playhead.experiments.causes.probes import Probe, Reading
+from playhead.experiments.causes.probes import Probe, Reading, Unsteady, are_alike
 from playhead.inspector.view import RunView
 from playhead.model.messages import Reply
 
@@ -22,6 +22,7 @@ _AT_A_LOSS = re.compile(
     r"(find|tell|determine|proceed|continue|see)|what (would|do|should) (you|I)|nothing to do"
     r"|how (can|may) I (help|assist)|do you mean|please (provide|specify|clarify))\b"
 )
+_IDENTIFIER = re.compile(r"(?=\S*\d)\S{4,}")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -38,11 +39,26 @@ class Finding:
 
     @property
     def acts(self) -> bool:
-        """Whether the new reply makes a call that the recording does not make from here on."""
+        """Whether the new reply makes a call that the recording never makes."""
         view = self.probe.context.view
-        later = (view.reply(s) for s in view.model_steps if s.n >= self.probe.step.n)
-        made = [(call.name, call.arguments) for reply in later for call in reply.tool_calls]
+        replies = map(view.reply, view.model_steps)
+        made = [(call.name, call.arguments) for reply in replies for call in reply.tool_calls]
         return any((call.name, call.arguments) not in made for call in self.reply.tool_calls)
+
+    def holds(self) -> bool:
+        """Try it some more, and return whether it still moves the reply."""
+        try:
+            return self.probe.narrowing.holds(self.changes)
+        except Unsteady:
+            return False
+
+    def without(self, part: int) -> Finding:
+        """Return the finding less one of its changes."""
+        return replace(self, changes=(*self.changes[:part], *self.changes[part + 1 :]))
+
+    def replies(self, least: int = 1) -> list[Reading]:
+        """Return the replies to its changes that are not as recorded, after `least` tries."""
+        return self.probe.readings(self.changes, least)
 
     @property
     def asks_again(self) -> bool:
@@ -63,12 +79,19 @@ def is_role(finding: Finding) -> bool:
     return is_dropped and parts[first.patches[0].source][0] is first.part
 
 
-def doubt_of_run(passed: RunView, parent: RunView) -> str | None:
+def doubt_of_run(
+    passed: RunView, parent: RunView, without_request: Callable[[], Sequence[Reading]]
+) -> str | None:
     """Return why a fork may have passed only because the agent broke off, or None."""
     if passed.run.status == "error" != parent.run.status:
         return "with this change, the program only fails in another way"
-    is_lost = _AT_A_LOSS.search(passed.output) and not _AT_A_LOSS.search(parent.output)
-    return "with this change, the model gives up" if is_lost else None
+    if _AT_A_LOSS.search(passed.output) and not _AT_A_LOSS.search(parent.output):
+        return "with this change, the model gives up"
+    for step in passed.model_steps[-1:]:
+        last = Reading(passed.reply(step), "passed")
+        if not passed.reply(step).tool_calls and any(map(last.is_like, without_request())):
+            return "with this change, the run ends just as with no request at all"
+    return None
 
 
 def is_passed_on(probe: Probe, change: Change) -> bool:
@@ -87,6 +110,27 @@ def _leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
+def _is_needed(finding: Finding, change: Change, named: Sequence[Any]) -> bool:
+    """Return whether a change takes away a value without which the agent cannot make its calls."""
+    probe, part = finding.probe, change.part
+    if part is None or part.value_at is None or change.how == "add":
+        return False
+    view, value = probe.context.view, str(part.value)
+    said = (
+        message.text for message in probe.context.call.prompt.messages if message.role == "user"
+    )
+    if part.value in named and not any(value in text for text in said):
+        return False  # The check is about this value, and the user did not give it.
+    is_id = isinstance(part.value, str) and _IDENTIFIER.fullmatch(value)
+    if is_id or re.search(r"(\b|_)id$|I[dD]$", str(part.path[-1])):
+        later = (view.reply(step) for step in view.model_steps if step.n >= probe.step.n)
+        given = (str(v) for r in later for call in r.tool_calls for v in _leaves(call.arguments))
+        goes_on = finding.reply.tool_calls and finding.reading.is_like(probe.recorded)
+        return not goes_on and any(value in each if is_id else value == each for each in given)
+    is_busy = finding.acts and finding.reading.verdict != "passed"
+    return change.how == "drop" and is_passed_on(probe, change) and not is_busy
+
+
 def doubt_of(
     finding: Finding, without_request: Callable[[], Sequence[Reading]], named: Sequence[Any]
 ) -> str | None:
@@ -95,16 +139,14 @@ def doubt_of(
     `without_request` gives the replies when all that the user said is taken away. `named` has the
     values that the checks name.
     """
-    probe, reply = finding.probe, finding.reply
-    removed = [change for change in finding.changes if change.how == "drop"]
-    if (finding.acts and finding.reading.verdict != "passed") or not removed:
-        return None
-    if any(is_passed_on(probe, c) and c.part and c.part.value not in named for c in removed):
+    reply = finding.reply
+    if any(_is_needed(finding, change, named) for change in finding.changes):
         return "the call needs this value, so without it the agent cannot act"
-    if reply.tool_calls:
+    if reply.tool_calls or all(change.how == "add" for change in finding.changes):
         return None
+    how = "without it" if finding.changes[0].how == "drop" else "with this change"
     if not reply.text.strip() or _AT_A_LOSS.search(reply.text):
-        return "without it, the model is at a loss and does nothing"
-    if any(finding.reading.is_like(reading) for reading in without_request()):
-        return "without it, the model does nothing, just as with no request at all"
+        return f"{how}, the model is at a loss and does nothing"
+    if are_alike(finding.replies(), without_request()):
+        return f"{how}, the model does nothing, just as with no request at all"
     return None

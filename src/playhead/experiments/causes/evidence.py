@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,29 +11,21 @@ from playhead.checks.checks import FORM
 from playhead.checks.expressions import Expression
 from playhead.executor.plan import ForkSpec
 from playhead.experiments import documents
+from playhead.experiments.causes.proof import Claim, is_bad_luck
 from playhead.experiments.results import Trials, counts_of
 from playhead.experiments.spec import JobSpec, quoted
 from playhead.experiments.statistics import Counts, compare
 from playhead.inspector.view import SESSION, RunView
 from playhead.replay.refusals import describe_call
 
-ENOUGH_FOR_A_REPLY = 8  # Trials from its step, to tell bad luck from a model that mostly errs.
 _MOST_SUSPECTS = 5
+_UNDECIDED = "its trials are undecided"
 _MENDS: dict[documents.How | None, str] = {
     "drop": "without it",
     "swap": "with another value",
     "add": "with it put in",
     None: "with the model asked again",
 }
-
-
-def is_proof(before: Counts, after: Counts, among: int) -> bool:
-    """Return whether an edit, as one of so many that were put up, mends a failure.
-
-    What a run mostly passes with is no cause, even if the run passes more often without it.
-    """
-    found = compare(after, before, among=among)
-    return found.is_significant and before.bounds[1] < 0.5 <= after.bounds[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +42,12 @@ class Tested:
     @property
     def after(self) -> Counts:
         return counts_of(self.trials)
+
+    @property
+    def is_blocked(self) -> bool:
+        """Whether it is a suspect for no other reason than that its trials met a new call."""
+        is_open = self.doubt is not None and self.doubt.startswith(_UNDECIDED)
+        return is_open and any(trial["outcome"] == "blocked" for trial in self.trials)
 
     def causes(self) -> Iterator[documents.CauseDocument]:
         for place in self.places:
@@ -72,16 +71,20 @@ def edits_tested(trials: Trials) -> list[Tested]:
         if "edit" in trial:
             arms.setdefault(trial["arm"], []).append(trial)
     ranked: list[tuple[int, Tested]] = []
-    for own in arms.values():
-        edit, after = own[-1]["edit"], counts_of(own)
-        before = counts_of([t for t in trials if (t["arm"], t["step"]) == ("", own[0]["step"])])
-        rank, doubt = 2 if edit["doubt"] else 1 if edit["among"] else 3, edit["doubt"]
-        if not doubt and edit["among"] and is_proof(before, after, edit["among"]):
-            rank = 0
+    for arm, own in arms.items():
+        edit, claim = own[-1]["edit"], Claim.of(arm, trials)
+        unedited: Trials = [t for t in trials if (t["arm"], t["step"]) == ("", own[0]["step"])]
+        is_open = claim or counts_of(own).undecided > 1
+        rank, doubt = 2 if edit["doubt"] else 1 if is_open else 3, edit["doubt"]
+        if claim and not doubt and claim.is_proved:
+            rank, own, unedited = 0, list(claim.edited), claim.unedited
+        elif claim and not doubt and claim.beats(claim.unedited):
+            doubt = "it was not shown that each of these has to change"
         elif not doubt:
             reasons = (t["reason"] for t in own if t["verdict"] == "undecided")
-            undecided = (f"its trials are undecided: {reason}" for reason in reasons)
+            undecided = (f"{_UNDECIDED}: {reason}" for reason in reasons)
             doubt = next(undecided, "its trials are too few, or too few of them passed")
+        before, after = counts_of(unedited), counts_of(own)
         if edit["doubt"] or after.failed < after.total:
             tested = Tested(edit["places"], edit["how"], edit["flags"], before, own, doubt)
             ranked.append((rank, tested))
@@ -99,10 +102,10 @@ def reply_tested(view: RunView, fork: ForkSpec, step: int, trials: Trials) -> Te
     own = [trial for trial in unedited if trial["step"] == step]
     later = counts_of([trial for trial in unedited if (trial["step"] or 0) > step])
     after, doubt = counts_of(own), None
-    if after.total < ENOUGH_FOR_A_REPLY:
+    if after.bounds[0] < 0.75 and after.failed > 1:
+        doubt = "asked again, the model often goes wrong again, so this may not be just bad luck"
+    elif not is_bad_luck(after):
         doubt = "too few trials were run from its step"
-    elif after.bounds[0] < 0.6:
-        doubt = "asked again, the model often goes wrong again, so this was not just bad luck"
     text = reply_text(view, step)
     place: documents.PlaceDocument = {"kind": "reply", "step": step, "path": "reply", "text": text}
     flags = " ".join(replace(fork, at=str(step)).flags())
@@ -143,6 +146,8 @@ def where(view: RunView, place: documents.PlaceDocument) -> str:
     """Name a cause by its kind and its place, as in `in the system prompt of step 1`."""
     step, path = place["step"], place["path"]
     match place["kind"]:
+        case "prompt" if not re.match(r"system($|[.\[](?!md))", path):
+            return f"in {path}, which is in the prompt of step {step}"
         case "prompt":
             return f"in the system prompt of step {step}"
         case "tool_definition":

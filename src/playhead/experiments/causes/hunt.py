@@ -7,9 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
-from zlib import crc32
 
 from playhead.executor.plan import ForkSpec
 from playhead.executor.simulation import is_simulated
@@ -24,9 +23,10 @@ from playhead.experiments.causes.doubts import (
     is_passed_on,
     is_role,
 )
-from playhead.experiments.causes.evidence import ENOUGH_FOR_A_REPLY, is_proof
-from playhead.experiments.causes.probes import Probe, Reading, Unsteady
-from playhead.experiments.documents import EditDocument, TrialDocument
+from playhead.experiments.causes.leads import Lead
+from playhead.experiments.causes.probes import Probe, Reading, Unsteady, are_alike, usual
+from playhead.experiments.causes.proof import is_bad_luck, odds_of_bad_luck
+from playhead.experiments.documents import TrialDocument
 from playhead.experiments.focus import receipt_of
 from playhead.experiments.results import counts_of
 from playhead.experiments.trial import TrialRequest
@@ -35,22 +35,12 @@ from playhead.model.steps import TOOLS, Step
 from playhead.replay.tape import Tape
 
 _LEAST_BUDGET = 16  # Runs. With fewer, no cause could be confirmed.
-_SIZES = (4, 5, 6, 8, 11, 15, 20)  # Trials on each side, until the difference is clear.
 _NEAR = 6  # The last decisions, at which all is tried before anything is at an earlier one.
 _LONGEST_REQUEST = 6  # Sentences.
+_HOPELESS = 0.02  # Odds of bad luck, at which no more trials are spent on a reply.
 _MOST_FINDINGS, _MOST_SUSPECTS, _MOST_STUBS = 10, 3, 4
 _STUBBED = "a new call may write, so it is not made: --stub {}"
 _Groups = Callable[[Probe], Iterator[Sequence[Change]]]
-
-
-@dataclass(slots=True, eq=False)
-class _Lead:
-    """A finding that is tried by whole forks."""
-
-    finding: Finding
-    fork: ForkSpec
-    arm: str
-    doubt: str | None = None
 
 
 class Hunt:
@@ -65,7 +55,9 @@ class Hunt:
         self._removals: dict[int, list[Change]] = {}
         self._needed: dict[object, Finding] = {}  # Changes that move a reply, and mend nothing.
         self._suspects: list[tuple[Finding, str]] = []
-        self._claims = 0  # How many edits have been put up as a cause.
+        self._flukes: set[tuple[Change, ...]] = set()  # Findings that more tries did not bear out.
+        self._patience = 1
+        self._is_blocked = False  # Whether a lead's forks end at a call that no stub can answer.
         self._has_searched_steps = False
 
     def run(self) -> None:
@@ -77,7 +69,8 @@ class Hunt:
             with suppress(Spent):
                 self._try_suspects()
             with suppress(Spent):
-                self._search_steps(self._spec.budget)
+                if not self._is_blocked:  # More runs would not help, and the user can.
+                    self._search_steps(self._spec.budget)
         except KeyboardInterrupt:  # During a single call. The pool handles one during a trial.
             self._bench.pool.stopped = "cancelled"
 
@@ -90,10 +83,14 @@ class Hunt:
         found = self._blame.finding(self._bench.pool.trials).step
         last = found if found and self._mostly_passes(found) else None
         nearest_first = [step for step in self._steps[::-1] if last is None or step.n <= last]
-        for steps in (nearest_first[:_NEAR], nearest_first[_NEAR:]):
-            for groups in sweeps:
-                if any(self._settles(step, groups) for step in steps):
-                    return True
+        # Bad luck may hide a cause once. A second look goes on from the tries of the first.
+        for self._patience in (1, 2):
+            for steps in (nearest_first[:_NEAR], nearest_first[_NEAR:]):
+                for groups in sweeps:
+                    if any(self._settles(step, groups) for step in steps):
+                        return True
+            if self._is_blocked:
+                break
         return False
 
     # One reply as the cause.
@@ -104,14 +101,14 @@ class Hunt:
             return False
         self._bench.tell(f"asking the model again from step {step.n}")
         fork = replace(self._spec.fork, at=str(step.n))
-        counts = counts_of(self._unblocked(step, fork, 2))
-        if counts.failed == 1:
-            counts = counts_of(self._unblocked(step, fork, 5))
-        if 2 * counts.failed > counts.total:
+        for size in range(2, 9):
+            odds = odds_of_bad_luck(counts_of(self._unblocked(step, fork, size)).at_best)
+            if not 0.1 < odds < 4:
+                break
+        if odds < 1:
             return False
         self._has_searched_steps = True
-        passes = self._search_steps(len(self._bench.pool.trials) + self._bench.runs_left * 2 // 3)
-        return passes >= 0.8
+        return self._search_steps(len(self._bench.pool.trials) + self._bench.runs_left * 2 // 3)
 
     def _unblocked(self, step: Step, fork: ForkSpec, count: int) -> list[TrialDocument]:
         """Return so many trials with no edit, after stubbing the new calls that stop good ones."""
@@ -131,14 +128,18 @@ class Hunt:
         counts = counts_of(self._bench.trials("", step))
         return 2 * counts.passed > counts.total
 
-    def _search_steps(self, budget: int) -> float:
-        """Search for the last step from which the run can pass, and return how often it does."""
-        self._bench.tell("looking for the last step from which it can pass")
-        self._bench.follow(lambda running, ended: self._blame.choose(running, ended, budget))
-        if (step := self._blame.finding(self._bench.pool.trials).step) is None:
-            return 0
-        trials = self._bench.fill(replace(self._spec.fork, at=str(step)), ENOUGH_FOR_A_REPLY)
-        return counts_of(trials).bounds[0]
+    def _search_steps(self, budget: int) -> bool:
+        """Search for the last step from which the run can pass. Return whether it mostly does."""
+        bench = self._bench
+        bench.tell("looking for the last step from which it can pass")
+        bench.follow(lambda running, ended: self._blame.choose(running, ended, budget))
+        if (step := self._blame.finding(bench.pool.trials).step) is None:
+            return False
+        for size in range(5, 42, 4):
+            counts = counts_of(bench.fill(replace(self._spec.fork, at=str(step)), size))
+            if is_bad_luck(counts) or odds_of_bad_luck(counts) < _HOPELESS:
+                break
+        return is_bad_luck(counts)
 
     # What to try at a step, in groups that are searched one by one.
 
@@ -157,7 +158,10 @@ class Hunt:
         yield [change for change in changes if change.key not in self._needed]
         for change in changes:
             # What has mended nothing at a later step may still do so here, by another reply.
-            if (later := self._needed.get(change.key)) and later.probe is not probe:
+            if (later := self._needed.get(change.key)) and later.probe is probe:
+                if self._patience > 1 and change is later.changes[0]:
+                    yield later.changes
+            elif later:
                 replies = probe.readings([change], 1)
                 if not any(r.features == later.reading.features for r in replies):
                     yield [change]
@@ -204,14 +208,20 @@ class Hunt:
             if any(self._mostly_passes(n) for n in sources if n):
                 return bool(self._all_suspects(leads, "it only repeats an earlier reply"))
             if not (earlier := self._upstream(leads)):
+                leads = self._unsaid(leads)
                 break
             for lead in leads:
                 self._suspect(lead.finding, "it follows from what the model did at an earlier step")
             leads = earlier
-        confirmed = [self._confirms(lead) for lead in self._sifted(leads)]
-        return any(confirmed)
+        return self._confirms(self._sifted(leads))
 
-    def _upstream(self, leads: Sequence[_Lead]) -> list[_Lead]:
+    def _unsaid(self, leads: Sequence[Lead]) -> list[Lead]:
+        """Return the leads that no model wrote. What one wrote has a cause of its own."""
+        said = [x for x in leads if any(change.said_at for change in x.finding.changes)]
+        self._all_suspects(said, "it only repeats an earlier reply")
+        return [lead for lead in leads if lead not in said]
+
+    def _upstream(self, leads: Sequence[Lead]) -> list[Lead]:
         """Return the leads at an earlier step that explain how these came into the run."""
         changes = [change for lead in leads for change in lead.finding.changes]
         if any(c.place["kind"] not in ("result", "reply") for c in changes):
@@ -229,21 +239,21 @@ class Hunt:
                 return found
         return []
 
-    def _goes_elsewhere(self, lead: _Lead) -> bool:
+    def _goes_elsewhere(self, lead: Lead) -> bool:
         """Return whether a lead has passed, or is undecided after a call of another tool."""
         probe = lead.finding.probe
-        has_passed = counts_of(self._bench.trials(lead.arm, probe.step.n)).passed > 0
+        has_passed = counts_of(lead.trials).passed > 0
         return has_passed or not lead.finding.reading.is_like(probe.recorded)
 
     def _leads(
         self, step: Step, groups: _Groups, wanted: Callable[[Finding], bool] = lambda _: True
-    ) -> list[_Lead]:
+    ) -> list[Lead]:
         """Return the findings at a step that raise no doubt, and with which a fork may pass."""
         leads = []
         for finding in self._findings(self._probe(step), groups):
             if lead := self._screened(finding) if wanted(finding) else None:
                 leads.append(lead)
-            else:
+            elif finding.changes not in self._flukes:
                 self._needed.update((change.key, finding) for change in finding.changes)
         return leads
 
@@ -258,12 +268,13 @@ class Hunt:
         with suppress(Unsteady):
             for group in filter(None, groups(probe)):
                 self._bench.tell(f"trying {len(group):,} of the inputs of step {probe.step.n}")
-                for changes in islice(probe.narrowing.smallest(group), _MOST_FINDINGS):
+                smallest = probe.narrowing.smallest(group, self._patience)
+                for changes in islice(smallest, _MOST_FINDINGS):
                     if readings := probe.readings(changes):
-                        found.append(Finding(probe, changes, _usual(readings)))
+                        found.append(Finding(probe, changes, usual(readings)))
         return found
 
-    def _screened(self, finding: Finding) -> _Lead | None:
+    def _screened(self, finding: Finding) -> Lead | None:
         reading, probe = finding.reading, finding.probe
         if reading.reply is None or reading.verdict == "failed" or finding.asks_again:
             return None
@@ -271,39 +282,46 @@ class Hunt:
         if doubt and probe.verdict_if_idle() != "failed":
             self._suspect(finding, doubt)
             return None
-        lead = self._lead(finding)
+        if not finding.holds():
+            self._flukes.add(finding.changes)
+            return None
+        lead = Lead(self._bench, finding)
         self._bench.tell(f"forking at step {probe.step.n} to try a suspect")
         stubs: tuple[str, ...] = ()
         count = 1
-        while count <= (3 if reading.verdict == "passed" or finding.acts else 2):
-            trial = next((t for t in self._fill(lead, count) if t["verdict"] != "failed"), None)
+        while count <= self._patience * (3 if reading.verdict == "passed" or finding.acts else 2):
+            trial = next((t for t in lead.fill(count) if t["verdict"] != "failed"), None)
             if trial is None:
                 count += 1
             elif len(stubs) < _MOST_STUBS and (stub := self._stub_for(probe.step, trial)):
                 self._bench.notify(_STUBBED.format(stub))
                 stubs, count = (*stubs, stub), 1
-                lead = self._lead(finding, stubs)
+                lead = Lead(self._bench, finding, stubs)
             else:
-                return lead if self._ends_well(lead, trial) else None
+                if doubt := self._doubt_of(lead, trial):
+                    self._suspect(finding, doubt)
+                return None if doubt else lead
         return None
 
-    def _ends_well(self, lead: _Lead, trial: TrialDocument) -> bool:
-        context = self._bench.context
+    def _doubt_of(self, lead: Lead, trial: TrialDocument) -> str | None:
+        """Return why a trial that did not fail shows no mended agent, or None."""
         if trial["outcome"] == "cancelled":
-            doubt: str | None = "with this change, the agent goes on and on"
-        else:
-            doubt = doubt_of_run(RunView.load(context.archive, trial["run"]), context.parent)
-            doubt = doubt if doubt and lead.finding.probe.verdict_if_idle() != "failed" else None
-        if doubt:
-            self._suspect(lead.finding, doubt)
-        return not doubt
+            return "with this change, the agent goes on and on"
+        context, probe = self._bench.context, lead.finding.probe
+        if probe.verdict_if_idle() == "failed":
+            return None
+        view = RunView.load(context.archive, trial["run"])
+        return doubt_of_run(view, context.parent, lambda: self._without_request(probe))
 
     def _without_request(self, probe: Probe) -> list[Reading]:
         """Return the replies when the user asks nothing. What is pasted into a request stays."""
         said = self._request(probe)
         ends = [*said[:2], *said[-2:]] if len(said) > _LONGEST_REQUEST else said
         request = [each for each in said if each in ends or each.place["text"].endswith("?")]
-        return probe.readings(request, 2) if request else []
+        if not request or len(moved := probe.readings(request, 2)) != 1:
+            return moved if request else []
+        moved = probe.readings(request, 4)  # One may be the model's own noise.
+        return moved if len(moved) > 2 else []
 
     def _stub_for(self, forked: Step, trial: TrialDocument) -> str | None:
         """Return a stub for a new call that the model makes in place of the failing one, or later.
@@ -333,7 +351,7 @@ class Hunt:
         result = receipt_of(Tape(parent.recording), like, is_write=is_write)
         return None if result is None else f"{call.name}={result}"
 
-    def _sifted(self, leads: list[_Lead]) -> list[_Lead]:
+    def _sifted(self, leads: list[Lead]) -> list[Lead]:
         """Return the leads that may be called causes. Several must lead to the same good reply."""
         if len(leads) > 1 and leads[0].finding.probe.verdict_if_idle() != "failed":
             if not _agree(leads):
@@ -351,34 +369,34 @@ class Hunt:
         return leads
 
     def _preferring(
-        self, leads: list[_Lead], is_better: Callable[[Finding], bool], why_not: str
-    ) -> list[_Lead]:
+        self, leads: list[Lead], is_better: Callable[[Finding], bool], why_not: str
+    ) -> list[Lead]:
         """Return the better leads, and make the others suspects. If none is better, return all."""
         if not (better := [lead for lead in leads if is_better(lead.finding)]):
             return leads
         self._all_suspects([lead for lead in leads if lead not in better], why_not)
         return better
 
-    def _all_suspects(self, leads: Sequence[_Lead], why: str) -> list[_Lead]:
+    def _all_suspects(self, leads: Sequence[Lead], why: str) -> list[Lead]:
         for lead in leads:
             self._suspect(lead.finding, why)
         return []
 
-    def _confirms(self, lead: _Lead) -> bool:
-        """Fork with and without the edit, until the difference is clear or cannot become so."""
-        probe = lead.finding.probe
-        self._bench.tell(f"confirming a cause by forks from step {probe.step.n}")
-        self._claims += 1
-        for size in _SIZES:
-            after = counts_of(self._fill(lead, size, is_claimed=True))
-            if after.passed < 0.5 * size - 1:
-                return False
-            before = counts_of(self._bench.fill(probe.unedited, size))
-            if is_proof(before, after, self._claims):
-                return True
-            if before.total >= ENOUGH_FOR_A_REPLY and self._mostly_passes(probe.step.n):
-                return False
-        return False
+    def _confirms(self, leads: Sequence[Lead]) -> bool:
+        """Put these leads to the proof, and return whether any of them is a cause."""
+        sound = []
+        for lead in leads:  # All are put up first, so that they share the trials with no edit.
+            self._bench.tell(f"confirming a cause by forks from step {lead.finding.probe.step.n}")
+            if lead.is_blocked():
+                self._is_blocked = True
+                continue
+            good = [trial for trial in lead.put_up().edited if trial["verdict"] != "failed"]
+            doubts = [doubt for trial in good if (doubt := self._doubt_of(lead, trial))]
+            if 2 * len(doubts) > len(good):
+                lead.fill(len(lead.trials) + 1, doubts[0])
+            else:
+                sound.append(lead)
+        return any([lead.proved() for lead in sound])  # noqa: C419
 
     def _suspect(self, finding: Finding, why: str) -> None:
         self._suspects.append((finding, why))
@@ -395,35 +413,18 @@ class Hunt:
             firsts.setdefault(finding.changes[0].key, (finding, why))
         ranked = sorted(firsts.values(), key=lambda x: x[0].changes[0].place["kind"] == "message")
         for finding, why in ranked[:_MOST_SUSPECTS]:
-            lead = self._lead(finding)
-            lead.doubt = why
-            self._fill(lead, len(self._bench.trials(lead.arm, finding.probe.step.n)) + 2)
-
-    def _lead(self, finding: Finding, stub: tuple[str, ...] = ()) -> _Lead:
-        base = replace(self._spec.fork, stub=(*self._spec.fork.stub, *stub))
-        fork = finding.probe.context.fork(base, finding.changes, short=True)
-        # The same in every attempt at the job, so that a later one goes on with its trials.
-        return _Lead(finding, fork, f"edit {crc32(ascii(fork.flags()).encode()):08x}")
-
-    def _fill(self, lead: _Lead, count: int, *, is_claimed: bool = False) -> list[TrialDocument]:
-        edit: EditDocument = {
-            "places": [change.place for change in lead.finding.changes],
-            "how": lead.finding.changes[0].how,
-            "flags": " ".join(lead.fork.flags()),
-            "among": self._claims if is_claimed else None,
-            "doubt": lead.doubt,
-        }
-        return self._bench.fill(lead.fork, count, lead.arm, edit)
+            lead = Lead(self._bench, finding)
+            lead.fill(len(lead.trials) + 2, why)
 
 
-def _agree(leads: Sequence[_Lead]) -> bool:
-    return all(lead.finding.reading.is_like(leads[0].finding.reading) for lead in leads)
+def _agree(leads: Sequence[Lead]) -> bool:
+    """Return whether all lead to the same reply. A model that rewords itself is asked more."""
+    first, *others = (lead.finding for lead in leads)
+    return all(
+        any(are_alike(first.replies(least), other.replies(least)) for least in (1, 5))
+        for other in others
+    )
 
 
 def _is_active(finding: Finding) -> bool:
     return finding.acts or finding.changes[0].how != "drop"
-
-
-def _usual(readings: Sequence[Reading]) -> Reading:
-    """Return the reply that is most like the others."""
-    return max(readings, key=lambda one: (sum(map(one.is_like, readings)), one.verdict != "failed"))

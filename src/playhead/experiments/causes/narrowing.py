@@ -17,6 +17,8 @@ Group = tuple[T, ...]
 _POWER = 0.86  # How often the reply moves once its cause is gone.
 # Logarithms of odds: to look inside a group, to believe it, and to pass it over.
 _LIKELY, _SURE, _CLEAR = 1.5, 3.5, -3.0
+_GONE = -4.5  # To pass over what is left beside a finding, since no second look may follow.
+_PROVED = 5.0  # To spend whole forks on it. Of many groups, some reach `_SURE` by luck.
 _MOST_TRIES = 12
 
 
@@ -39,12 +41,22 @@ class Narrowing(Generic[T]):
     def __init__(self, subject: Subject[T]) -> None:
         self._subject = subject
 
-    def smallest(self, changes: Sequence[T]) -> Iterator[Group[T]]:
-        """Yield each smallest group that moves the reply. It is one change, unless several must."""
-        rest = tuple(changes)
-        while rest and self._does(rest, _LIKELY, _CLEAR) and (found := self._first(rest, ())):
+    def smallest(self, changes: Sequence[T], patience: int = 1) -> Iterator[Group[T]]:
+        """Yield each smallest group that moves the reply. It is one change, unless several must.
+
+        With more `patience`, it takes more tries to give up on changes that seem to do nothing.
+        """
+        rest, low = tuple(changes), _CLEAR
+        while rest and self._does(rest, _LIKELY, patience * low):
+            if not (found := self._first(rest, ())):
+                return
             yield found
-            rest = tuple(change for change in rest if change not in found)
+            rest, low = tuple(change for change in rest if change not in found), _GONE
+
+    def holds(self, group: Group[T]) -> bool:
+        """Return whether a group that was found still moves the reply, at a higher bar."""
+        self._does(group, _PROVED, 0)
+        return self._evidence(group) >= _SURE
 
     def _first(self, group: Group[T], beside: Group[T]) -> Group[T] | None:
         """Search a group that seems to move the reply when the changes `beside` it are made too."""

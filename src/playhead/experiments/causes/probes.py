@@ -12,6 +12,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations, product
+from statistics import fmean
 
 from playhead import dialects
 from playhead.checks import Verdict
@@ -27,10 +29,13 @@ from playhead.model.runs import Printed
 from playhead.model.steps import EXCHANGES, Step, with_detail
 
 SEARCH = "search"  # The arm of a trial that stands in for a single call.
-_FEW, _SOME, _MANY = 3, 6, 14  # Replies with no change: more, as long as they differ.
-_LONG_SEARCH = 40  # Tries.
-_STEADY = {"calls": 0, "given": 0.5, "word": 0.75}  # The share of replies that have the feature.
+_FEW, _SOME, _MANY = 3, 6, 12  # Replies with no change: more, as long as they differ.
+_MOST_DISCORDS = 2  # Changes whose tries disagree, until the noise is measured again.
+# The share of replies that must have a feature for it to count. The first that is steady is used.
+_HANDED_ON = {"calls": 0, "given": 0.5, "word": 0.5}
+_STEADY = ({**_HANDED_ON, "word": 0.75}, {"calls": 0, "given": 0.5}, {"calls": 0.0})
 _USUAL, _MOST_NOISE = 0.12, 0.65
+_AS_ALIKE = 0.7  # Of the overlap between replies to the same request.
 Features = frozenset[tuple[str, ...]]
 
 
@@ -60,7 +65,28 @@ class Reading:
         """Return whether two replies call the same tools, or say much the same."""
         if self.reply and other.reply and (self.reply.tool_calls or other.reply.tool_calls):
             return _only(self.features, "calls") == _only(other.features, "calls")
-        return 2 * len(self.features & other.features) > len(self.features | other.features)
+        return self.overlap(other) > 0.5
+
+    def overlap(self, other: Reading) -> float:
+        """Return the share of the features of two replies that both have."""
+        return len(self.features & other.features) / max(1, len(self.features | other.features))
+
+
+def usual(readings: Sequence[Reading]) -> Reading:
+    """Return the reply that is most like the others."""
+    return max(readings, key=lambda one: (sum(map(one.is_like, readings)), one.verdict != "failed"))
+
+
+def are_alike(ours: Sequence[Reading], theirs: Sequence[Reading]) -> bool:
+    """Return whether two sets of replies do the same, allowing for a model that rewords itself."""
+    if not (ours and theirs):
+        return False
+    one, other = usual(ours), usual(theirs)
+    if one.is_like(other) or any(each.reply and each.reply.tool_calls for each in (one, other)):
+        return one.is_like(other)
+    within = [a.overlap(b) for each in (ours, theirs) for a, b in combinations(each, 2)]
+    between = [a.overlap(b) for a, b in product(ours, theirs)]
+    return bool(within) and fmean(between) >= _AS_ALIKE * fmean(within)
 
 
 def _only(features: Features, *sorts: str) -> Features:
@@ -81,7 +107,7 @@ class Probe:
         self._steady, self.noise = self.recorded.features, _USUAL
         self._is_measured = self.is_unreachable = False
         self.narrowing = Narrowing[Change](self)
-        self._tries = 0
+        self._discords = 0
 
     def readings(self, changes: Sequence[Change], least: int = 1) -> list[Reading]:
         """Return the replies to these changes that are not as recorded, after `least` tries."""
@@ -105,11 +131,13 @@ class Probe:
     def try_once(self, changes: Sequence[Change]) -> None:
         """Ask with these changes. Raise `Unsteady` if no change could show at this step."""
         (reading,) = self._read([changes])
-        self._tries += 1
+        *earlier, last = self.moves(changes)
+        is_discord = set(earlier) == {not last}
+        self._discords += is_discord
         if not self._is_measured and self._has_moved(reading):
             self._measure(_FEW)
-        elif self._tries == _LONG_SEARCH and not self.by_forks:  # The first few may have misled.
-            self._measure(_MANY)
+        elif is_discord and self._discords == _MOST_DISCORDS and not self.by_forks:
+            self._measure(_MANY)  # The first few may have misled.
         if self.noise > _MOST_NOISE:
             raise Unsteady
 
@@ -124,30 +152,31 @@ class Probe:
     def _measure(self, least: int) -> None:
         """Learn which features of the reply are steady, and how often it moves by itself."""
         self._is_measured = True
-        usual = self._unchanged(least)
-        if not usual and not self.by_forks:  # As when the program has a key of its own.
+        unchanged = self._unchanged(least)
+        if not unchanged and not self.by_forks:  # As when the program has a key of its own.
             self.is_unreachable = True
             return self._turn_to_forks()
-        if any(map(self._has_moved, usual)):
-            usual = self._unchanged(_SOME)
-            if not self.by_forks and sum(map(self._has_moved, usual)) > 1:
-                usual = self._unchanged(_MANY)
-        failing = [reading for reading in usual if reading.verdict != "passed"]
+        if any(map(self._has_moved, unchanged)):
+            unchanged = self._unchanged(_SOME)
+            if not self.by_forks and sum(map(self._has_moved, unchanged)) > 1:
+                unchanged = self._unchanged(_MANY)
+        failing = [reading for reading in unchanged if reading.verdict != "passed"]
         counts = Counter(feature for reading in failing for feature in reading.features)
-        steady = frozenset(
-            feature
-            for feature in self.recorded.features
-            if counts[feature] >= _STEADY[feature[0]] * len(failing)
-        )
-        for sorts in (("given", "word"), ("given",), ()):
-            self._steady = _only(steady, "calls", *sorts)
+        # No check judges a text that the program goes on with, so there each usual word counts.
+        shares = [*[_HANDED_ON] * (not self._may_end), *_STEADY]
+        for share in shares:
+            self._steady = frozenset(
+                feature
+                for feature in self.recorded.features
+                if feature[0] in share and counts[feature] >= share[feature[0]] * len(failing)
+            )
             if sum(map(self._has_moved, failing)) <= 0.5 * len(failing):
                 break
         is_blind = self._steady == {("calls",)} and self.recorded.verdict == "undecided"
         if is_blind and not self.by_forks:  # Its words vary, and only a whole run can judge them.
             return self._turn_to_forks()
-        moved = sum(map(self._has_moved, usual))
-        self.noise = max(_USUAL, (moved + 0.2) / (len(usual) + 1.5)) if usual else 1
+        moved = sum(map(self._has_moved, unchanged))
+        self.noise = max(_USUAL, (moved + 0.2) / (len(unchanged) + 1.5)) if unchanged else 1
         return None
 
     def _turn_to_forks(self) -> None:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from playhead.dialects.wire import parse
@@ -26,6 +27,13 @@ _BULLET = re.compile(r"\s*(?:[-*•]\s+)?")
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[{}\[\]:,]|[^\s{}\[\]:,"']+""")
 _OPENING = re.compile(r"""(?:\[\s*)?\{\s*["']|^\s*\[""")
 _MOST_OPENINGS = 200  # That turn out to be no JSON, as in source code.
+# How Claude Code, Codex and Gemini CLI put a file of instructions into a request.
+_FILE = re.compile(
+    r"^(?:Contents of (.+?\.md)(?: \(.*\))?:|# (AGENTS\.md) instructions.*"
+    r"|--- Context from: (.+) ---)$"
+    r"|</system-reminder>|</INSTRUCTIONS>|^--- End of Context from: ",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +116,14 @@ def _fields(text: str, start: int, end: int) -> Iterator[Part]:
                 continue
             low = tokens[index - 2].start() if tokens[index - 1][0] == ":" else token.start()
             yield Part(low, token.end(), text[low : token.end()], tuple(path), token.start(), value)
+
+
+@lru_cache(maxsize=16)
+def files_in(text: str) -> list[tuple[int, int, str]]:
+    """Return the start, end and name of each file of instructions that a coding agent quotes."""
+    marks = list(_FILE.finditer(text))
+    ends = [*(mark.start() for mark in marks), len(text)]
+    return [(m.end(), ends[i + 1], m[m.lastindex]) for i, m in enumerate(marks) if m.lastindex]
 
 
 def written_like(part: Part, value: Any) -> str:
