@@ -16,6 +16,7 @@ from playhead.experiments.history import experiment_of
 from playhead.workspace.location import Workspace
 
 NO_REFUND = ("--check", "not called('refund')")
+SMALL = ("--budget", 16)
 LOOKUP, REFUND = calls("lookup", order="A-17"), calls("refund", amount=50)
 RULE = "Pay at once."
 
@@ -93,11 +94,23 @@ def test_what_only_stops_the_agent_is_a_suspect_and_no_cause(playhead, provider)
 
     run = recorded(playhead, provider, model, WITH_RULE)
 
-    result = blame(playhead, run, *NO_REFUND, "--budget", 16)
+    result = blame(playhead, run, *NO_REFUND, *SMALL)
 
     assert result["causes"] == []
     assert places(result["suspected_causes"])[0] == ("prompt", 1, "system", RULE)
     assert "does nothing" in result["suspected_causes"][0]["reason"]
+
+
+def test_what_stops_the_first_call_too_is_no_cause_whatever_the_model_then_says(playhead, provider):
+    def model(received):
+        if RULE not in received.prompt.system:
+            return says("A colleague will look into it.")
+        return refunds_if(lambda *_: True)(received)
+
+    result = blame(playhead, recorded(playhead, provider, model, WITH_RULE), *NO_REFUND, *SMALL)
+
+    assert result["causes"] == []
+    assert "does not even make its first call" in result["suspected_causes"][0]["reason"]
 
 
 def test_a_harmless_sentence_is_not_named_though_the_search_took_it_for_needed(playhead, provider):
@@ -125,7 +138,7 @@ def test_another_value_for_an_id_that_the_call_needs_is_no_cause(playhead, provi
     quoting = ("support agent.", "support agent. A status may be 'open'.")
     run = recorded(playhead, provider, model, quoting, ('"lost"', '"pay_77"'))
 
-    result = blame(playhead, run, *NO_REFUND, "--budget", 16)
+    result = blame(playhead, run, *NO_REFUND, *SMALL)
 
     assert result["causes"] == []
     assert "the call needs this value" in result["suspected_causes"][0]["reason"]
@@ -312,7 +325,7 @@ def test_an_edit_that_sends_the_agent_in_circles_is_stopped(playhead, provider):
 
     run = recorded(playhead, provider, model, WITH_RULE)
 
-    result = blame(playhead, run, *NO_REFUND, "--budget", 16)
+    result = blame(playhead, run, *NO_REFUND, *SMALL)
 
     assert result["causes"] == []
     doubts = {suspect["text"]: suspect["reason"] for suspect in result["suspected_causes"]}

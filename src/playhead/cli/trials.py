@@ -138,14 +138,10 @@ def concluded(result: documents.TrialsDocument | documents.BlameDocument) -> int
     """Say what stopped any trials early, and return the exit status."""
     trials, stopped = result["trials"], result["stopped"]
     stubbed = {stub.partition("=")[0] for trial in trials for stub in trial.get("stubs", ())}
-    is_named = result["kind"] == "blame" and bool(result["causes"])
-    reports = {
-        trial["outcome"]: trial["report"]
-        for trial in trials
-        if trial["report"]
-        and not (trial["outcome"] == "blocked" and (is_named or stubbed & {*trial["path"][-1:]}))
-    }
-    for report in reports.values():
+    # Once blame has named a cause, how the trials of its other guesses ended is of no interest.
+    told = [] if result["kind"] == "blame" and result["causes"] else trials
+    told = [t for t in told if t["outcome"] != "blocked" or stubbed.isdisjoint(t["path"][-1:])]
+    for report in {t["outcome"]: t["report"] for t in told if t["report"]}.values():
         remark(report)
     if problem := result["problem"]:
         remark("\n  ".join(filter(None, (problem["message"], problem["hint"]))))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -133,10 +134,11 @@ def suspects_of(tested: Sequence[Tested]) -> list[documents.SuspectDocument]:
 
 def summary_of(view: RunView, confirmed: Sequence[Tested]) -> str:
     """Say in words what the confirmed causes are."""
-    *others, last = (where(view, place) for each in confirmed for place in each.places)
-    if not others:
+    places = Counter(where(view, place) for each in confirmed for place in each.places)
+    *others, last = (f"{n} passages {place}" if n > 1 else place for place, n in places.items())
+    if places.total() == 1:
         return f"The cause is {last}."
-    listed = f"{', '.join(others)} and {last}"
+    listed = f"{', '.join(others)} and {last}" if others else last
     if len(confirmed) > 1:
         return f"These only fail together, so it is enough to change one: {listed}."
     return f"Each of these is enough to make it fail, so all have to change: {listed}."

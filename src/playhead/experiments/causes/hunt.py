@@ -279,6 +279,8 @@ class Hunt:
         if reading.reply is None or reading.verdict == "failed" or finding.asks_again:
             return None
         doubt = doubt_of(finding, lambda: self._without_request(probe), self._named)
+        if not doubt and self._stops_all_work(finding):
+            doubt = "with this change, the agent does not even make its first call"
         if doubt and probe.verdict_if_idle() != "failed":
             self._suspect(finding, doubt)
             return None
@@ -302,6 +304,20 @@ class Hunt:
                     self._suspect(finding, doubt)
                 return None if doubt else lead
         return None
+
+    def _stops_all_work(self, finding: Finding) -> bool:
+        """Return whether a change also stops the agent's first call, which was not the failure."""
+        given = [c for c in finding.changes if c.place["kind"] not in ("result", "reply")]
+        if finding.reply.tool_calls or not given:
+            return False
+        view, entered = self._bench.context.parent, max(c.place["step"] for c in given)
+        first = next((s for s in self._steps if s.n >= entered and view.reply(s).tool_calls), None)
+        if first is None or first is self._blame.decisions[-1]:
+            return False
+        probe, keys = self._probe(first), {change.key for change in given}
+        same = [change for change in self._removable(probe) if change.key in keys]
+        replies = [each.reply for each in probe.readings(same, 2)] if same else []
+        return sum(bool(reply and not reply.tool_calls) for reply in replies) > 1
 
     def _doubt_of(self, lead: Lead, trial: TrialDocument) -> str | None:
         """Return why a trial that did not fail shows no mended agent, or None."""
