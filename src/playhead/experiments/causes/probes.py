@@ -30,7 +30,8 @@ from playhead.model.steps import EXCHANGES, Step, with_detail
 
 SEARCH = "search"  # The arm of a trial that stands in for a single call.
 _FEW, _SOME, _MANY = 3, 6, 12  # Replies with no change: more, as long as they differ.
-_MOST_DISCORDS = 2  # Changes whose tries disagree, until the noise is measured again.
+# Once the tries of so many changes have disagreed, the noise is measured with so many replies.
+_DISCORDS = {2: _MANY, 8: 2 * _MANY, 20: 3 * _MANY}
 # The share of replies that must have a feature for it to count. The first that is steady is used.
 _HANDED_ON = {"calls": 0, "given": 0.5, "word": 0.5}
 _STEADY = ({**_HANDED_ON, "word": 0.75}, {"calls": 0, "given": 0.5}, {"calls": 0.0})
@@ -136,8 +137,8 @@ class Probe:
         self._discords += is_discord
         if not self._is_measured and self._has_moved(reading):
             self._measure(_FEW)
-        elif is_discord and self._discords == _MOST_DISCORDS and not self.by_forks:
-            self._measure(_MANY)  # The first few may have misled.
+        elif is_discord and self._discords in _DISCORDS and not self.by_forks:
+            self._measure(_DISCORDS[self._discords])  # The first few may have misled.
         if self.noise > _MOST_NOISE:
             raise Unsteady
 
