@@ -304,10 +304,10 @@ def test_an_estimate_is_for_the_model_and_address_that_will_answer():
 def test_max_cost_counts_what_the_provider_reports_apart(playhead, provider):
     playhead.write(
         "agent.py",
-        "import openai\nopenai.OpenAI().chat.completions.create(model='grok-4', messages=[])",
+        "import chat\nchat.client.post(**chat.request([], model='grok-4'))",
     )
     provider.script(says("Yes."))
-    playhead("run", "agent.py")
+    playhead.record("agent.py")
     answer = chat(GATEWAY, "grok-4", 100, 10, REASONED, choices=[]).response.body.read()
     provider.script(then=Raw(answer))
 
@@ -341,12 +341,12 @@ def test_remembered_rates_give_what_the_library_does_for_later_calls_of_their_ki
 def test_a_second_workspace_is_made_and_priced_without_the_slow_libraries(playhead, provider):
     playhead.write(
         "agent.py",
-        "import openai\nopenai.OpenAI().chat.completions.create(model='gpt-4o', messages=[])",
+        "import chat\nchat.ask('Hi')",
     )
     for workspace in ("first", "second"):
         provider.script(says("Hello"))
         playhead.env["PLAYHEAD_DIR"] = str(playhead.directory / workspace)
-        playhead("run", "agent.py")
+        playhead.record("agent.py")
         playhead.env["PYTHONPROFILEIMPORTTIME"] = "1"
         shown = playhead("show", "--json")
 

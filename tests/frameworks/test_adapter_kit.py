@@ -12,7 +12,7 @@ import pytest
 
 from harness import Playhead, calls, says
 from harness.cli import outline
-from harness.envs import ROOT, UV
+from harness.envs import ROOT, UV, start_quickly
 from harness.frameworks import PROGRAMS
 
 PAGE = (ROOT / "docs" / "frameworks.md").read_text().partition("<!-- adapter -->")[2]
@@ -54,6 +54,7 @@ def acme(tmp_path, provider):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
     (packages,) = tmp_path.glob("env/lib/python*/site-packages")
     (packages / "sdks.pth").write_text(sysconfig.get_path("purelib"))
+    start_quickly(tmp_path / "env")
     shutil.copy(PROGRAMS / "acme.py", packages)
     os.utime(packages, (1e9, 1e9))  # Long settled, so that a first run remembers what is there.
     (tmp_path / "project").mkdir()

@@ -1,19 +1,19 @@
 import pytest
 import recordings as made
 from playwright.sync_api import expect
-from server.driving import launched_browser, served
-from server.samples import DESK, hostile, team
 
 from harness import Playhead, Provider, calls, says
 from playhead.archive.store import Archive
 from playhead.workspace.location import Workspace
+from server.driving import launched_browser, served
+from server.samples import DESK, hostile, team
 
 expect.set_options(timeout=30_000)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
-    """Playwright leaves an event loop running, which the tests of other modules must not meet."""
+    """Playwright leaves an event loop running, which the tests of other packages must not meet."""
     with launched_browser() as browser:
         yield browser
 

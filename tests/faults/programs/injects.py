@@ -12,6 +12,8 @@ import contextvars
 import importlib
 import json
 import os
+import pickle
+import re
 import sys
 import tempfile
 import threading
@@ -92,7 +94,12 @@ def watch(places):
 
 
 def fail_at(place, reached):
+    name = place[-1].rpartition(":")[2]
+
     def profile(frame, event, function):
+        calling = frame.f_back if event == "call" else frame
+        if calling is None or calling.f_code.co_name != name:  # Nearly always, so it comes first.
+            return
         caller, _ = call_out(frame, event, function)
         if caller and not reached and chain(caller) == place and can_fail(frame, event, function):
             reached.append(True)
@@ -108,11 +115,11 @@ def play(scene, profile=None, report=lambda: None):
             os.dup2(out.fileno(), 1)
             os.dup2(err.fileno(), 2)
             status = as_a_program(scene, profile)
-            os.write(writing, json.dumps(report()).encode())
+            os.write(writing, pickle.dumps(report()))
             os._exit(status)
         os.close(writing)
-        with open(reading) as pipe:
-            reported = json.loads(pipe.read() or "null")
+        with open(reading, "rb") as pipe:
+            reported = pickle.loads(data) if (data := pipe.read()) else None
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         stdout, stderr = (os.pread(file.fileno(), 1 << 20, 0).decode() for file in (out, err))
     stderr = [line for line in stderr.splitlines() if not line.startswith("playhead: ")]
@@ -139,12 +146,18 @@ def as_a_program(scene, profile):
     return status
 
 
+def loaded():
+    return [name for name, module in sys.modules.items() if module], list(re._cache)
+
+
 def places_in(scene):
-    for name in play(scene, report=lambda: [n for n, m in sys.modules.items() if m])[1]:
+    modules, patterns = play(scene, report=loaded)[1]
+    for name in modules:
         importlib.import_module(name)  # Once here, and not in every play.
+    for *_, pattern, flags in patterns:
+        re.compile(pattern, flags)
     places = {}
-    found = play(scene, watch(places), lambda: [place for place in places if places[place]])[1]
-    return list(map(tuple, found))
+    return play(scene, watch(places), lambda: [place for place in places if places[place]])[1]
 
 
 def outcomes(scene, tried):
