@@ -41,6 +41,7 @@ def install(*what):
 
 def install_everything():
     install("-r", LOCK, "-e", ROOT)
+    call("python", "-m", "compileall", "-q", "src")  # In case PYTHONDONTWRITEBYTECODE is set.
 
 
 def demo(args):

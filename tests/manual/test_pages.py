@@ -13,6 +13,7 @@ from manual import reference
 from manual.pages import FENCE, PAGES, ROOT, blocks, calls, name_of, parse, session
 from recordings import leave_journal, refund
 
+from harness.cli import QUIET
 from playhead.cli import options
 from playhead.team.worker.config import read_configuration
 from playhead.workspace.location import Workspace
@@ -41,7 +42,7 @@ def test_the_tutorial_runs_to_the_letter(tmp_path):
     steps = [s for block in blocks(ROOT / "docs/tutorial.md", "console") for s in session(block)]
     script = "".join(f"{command}\nprintf '\\0'\n" for command, _ in steps)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    env = {"PATH": path, "HOME": tmp_path, "TMPDIR": tmp_path, "LANG": "C.UTF-8"}
+    env = {"PATH": path, "HOME": tmp_path, "TMPDIR": tmp_path, "LANG": "C.UTF-8", **QUIET}
 
     done = subprocess.run(
         ["bash", "-euo", "pipefail", "-c", f"exec 2>&1 </dev/null\n{script}"],

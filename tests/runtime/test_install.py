@@ -17,7 +17,8 @@ UV = Path(sys.executable).with_name("uv")
 @pytest.mark.quick_cases(1)
 def test_it_installs_and_the_demo_refunds_once(tmp_path, source):
     def run(*command):
-        env = {k: v for k, v in os.environ.items() if not k.startswith(("PLAYHEAD", "OPENAI"))}
+        ours = ("PLAYHEAD", "OPENAI", "PYTHONDONTWRITEBYTECODE")
+        env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout
