@@ -11,7 +11,7 @@ import pytest
 
 from harness import desk
 from harness.cli import wait_until
-from harness.envs import python_of
+from harness.envs import ROOT, python_of
 from harness.terminal import Terminal
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has warm starts")
@@ -189,6 +189,14 @@ def test_cases_under_pytest_and_a_step_back_are_warm(playhead, provider):
 
     assert "2 passed" in done.stdout
     assert re.findall(r"the start was (\w+)", done.stderr) == ["cold", "warm"]
+
+
+def test_playhead_is_no_module_of_yours_where_it_is_installed_as_editable(project):
+    project.install(kit="")
+    project.playhead.env["PYTHONPATH"] += f":{ROOT / 'src'}"
+    project.write("import kit")
+
+    assert project.second() == "warm"
 
 
 def test_a_tool_that_the_settings_name_in_the_script_is_a_step(project):

@@ -230,6 +230,8 @@ class Preloader:
                 for entry in list_of(directory):
                     if entry.partition(".")[0] not in self._names:
                         continue
+                    if f"{directory}/{entry}" == PACKAGE:  # An editable install: it is this code.
+                        continue
                     is_package = stamp(f"{directory}/{entry}/__init__.py", stat_of)
                     if is_package or entry.endswith((".py", ".so")):
                         return f"could be affected by your {entry}"
