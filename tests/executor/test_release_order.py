@@ -31,3 +31,11 @@ def test_a_result_waits_until_the_thread_with_the_last_one_has_had_a_cpu(monkeyp
             assert ticks() - before >= 5
         finally:
             busy.kill()
+
+
+@pytest.mark.parametrize(("extra", "is_alone"), [({}, True), ({"proxied": True}, False)])
+def test_a_proxied_call_that_began_later_may_still_have_been_made_at_once(extra, is_alone):
+    fields = {"kind": "tool", "name": "t", "detail": Invocation(), "extra": extra}
+    first, second = (new_step(id=str(n), started_at=n, ended_at=n + 1, **fields) for n in (1, 3))
+
+    assert release_order.ReleaseOrder([first, second]).is_awaited_by_none(first) == is_alone

@@ -11,7 +11,7 @@ import threading
 import time
 from collections.abc import Iterable
 
-from playhead.model.steps import Step
+from playhead.model.steps import Step, is_proxied
 
 _PATIENCE = 2.0  # Seconds with no release, on top of the time that the step itself took.
 _MOST_PATIENCE = 30.0
@@ -86,8 +86,11 @@ class ReleaseOrder:
     def is_awaited_by_none(self, step: Step) -> bool:
         """Return whether the next call is only made by the code that has this step's result.
 
-        The program then need not say when it has that result.
+        The program then need not say when it has that result. A proxied program always does,
+        since its concurrent calls have no strands of their own.
         """
+        if is_proxied(step):
+            return False
         place = self._place.get(step.id, len(self._steps))
         return all(
             after.strand == step.strand and (after.started_at or 0) >= (step.ended_at or 0)
