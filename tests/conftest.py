@@ -9,7 +9,7 @@ from pathlib import Path
 import hypothesis
 import pytest
 
-gc.set_threshold(100_000)  # Collection makes millions of objects, and little garbage.
+gc.set_threshold(5000)  # Collection makes millions of objects, and little garbage.
 pytest.register_assert_rewrite("harness")
 
 from harness import Playhead, Provider  # noqa: E402
