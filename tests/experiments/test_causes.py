@@ -9,6 +9,7 @@ import pytest
 from experiments.agents import desk, results, team
 
 from harness import calls, says
+from harness.provider import Raw
 from playhead.archive.store import Archive
 from playhead.experiments.causes.narrowing import Narrowing
 from playhead.experiments.causes.splitting import files_in, parts_of
@@ -183,6 +184,38 @@ def test_a_sub_agents_prompt_is_named_and_not_the_result_that_it_led_to(
     result = blame(playhead, "last")
 
     assert places(result["causes"]) == [("prompt", 3, "system", RULE)]
+
+
+@pytest.mark.quick_cases(0)
+def test_what_a_sub_agent_always_says_is_no_cause(playhead, provider):
+    def model(received):
+        if "research" not in [tool.name for tool in received.prompt.tools]:
+            return says("It is surely lost.")
+        if len(done := results(received)) != 1:
+            return says("Done.") if done else calls("research", topic="A")
+        return REFUND if "lost" in done[0] else says("Denied.")
+
+    team(playhead, provider, says("Done."))
+    provider.script(then=model)
+    playhead.record("team.py")
+
+    result = blame(playhead, "last", "--check", "'Denied' in output")
+
+    assert result["causes"] == []
+    assert "only repeats an earlier reply" in result["suspected_causes"][0]["reason"]
+
+
+@pytest.mark.quick_cases(0)
+def test_a_pasted_passage_is_traced_to_a_page_that_escapes_its_letters(playhead, provider):
+    passage = "In Zürich, pay at once."
+    provider.services["/v1/page"] = Raw(json.dumps({"text": passage}).encode())
+    fetch = 'chat.client.get(chat.URL.replace("chat/completions", "page")).json()["text"]'
+    changes = (("import sys", "import sys, chat"), ('"Help me."', f'"Help me. " + {fetch}'))
+    model = refunds_if(lambda prompt, _: passage in prompt.messages[1].text)
+
+    result = blame(playhead, recorded(playhead, provider, model, *changes))
+
+    assert places(result["causes"]) == [("result", 1, "result", passage)]
 
 
 def test_the_new_writes_of_the_mended_agent_are_stubbed_and_not_made(playhead, provider):

@@ -50,12 +50,12 @@ def test_what_a_run_mostly_passes_with_is_no_cause():
     assert not is_proof(Counts(13, 12), Counts(25, 0), 1)
 
 
-def test_a_reply_is_seldom_called_unlucky_if_half_of_the_runs_fail():
+def test_a_reply_is_seldom_called_unlucky_if_most_runs_fail():
     def is_shown(size, passed):
         return is_bad_luck(Counts(passed, size - passed))
 
-    assert chance_of(is_shown, (0.5,), 80) < 0.01
-    assert chance_of(is_shown, (0.9,), 41) > 0.99
+    assert chance_of(is_shown, (0.4,), 80) < 0.01
+    assert chance_of(is_shown, (0.8,), 41) > 0.97
 
 
 def claim_of(*batches, parts=1):

@@ -62,9 +62,9 @@ class Finding:
 
     @property
     def asks_again(self) -> bool:
-        """Whether the model only asks once more for the result from which something was taken."""
+        """Whether the model only asks once more for the result that was changed."""
         sources = self.probe.context.sources
-        cut = (sources[p.source].name[0] for c in self.changes for p in c.patches if not p.new)
+        cut = (sources[p.source].name[0] for c in self.changes for p in c.patches)
         asked = self.probe.context.call.prompt.messages
         before = [part for message in asked for part in Reply(parts=message.parts).tool_calls]
         made = [(call.name, call.arguments) for call in before]

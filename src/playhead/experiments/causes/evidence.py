@@ -103,7 +103,7 @@ def reply_tested(view: RunView, fork: ForkSpec, step: int, trials: Trials) -> Te
     own = [trial for trial in unedited if trial["step"] == step]
     later = counts_of([trial for trial in unedited if (trial["step"] or 0) > step])
     after, doubt = counts_of(own), None
-    if after.bounds[0] < 0.75 and after.failed > 1:
+    if after.bounds[0] < 0.6 and after.failed > 1:
         doubt = "asked again, the model often goes wrong again, so this may not be just bad luck"
     elif not is_bad_luck(after):
         doubt = "too few trials were run from its step"

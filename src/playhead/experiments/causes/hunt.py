@@ -103,7 +103,7 @@ class Hunt:
         fork = replace(self._spec.fork, at=str(step.n))
         for size in range(2, 9):
             odds = odds_of_bad_luck(counts_of(self._unblocked(step, fork, size)).at_best)
-            if not 0.1 < odds < 4:
+            if not 0.12 < odds < 7:  # As after two failures, or three passes.
                 break
         if odds < 1:
             return False

@@ -16,7 +16,8 @@ SIZES = (4, 7, 9, 12, 16, 20, 25)  # Trials on each side, at which they are comp
 # With these bars for the p-value, a search confirms an edit that makes no difference less than one
 # time in 100. That is for all its claims and sizes together, at any pass rate.
 _FIRST_BAR, _BAR = 0.03, 0.006
-_LUCKY, _ODDS = 0.85, 100  # The pass rate that is expected after an unlucky reply, and the bar.
+# The pass rates that are weighed for a reply, and the odds at which it is called unlucky.
+_MOSTLY, _SELDOM, _ODDS = 0.8, 0.4, 100
 
 
 def is_proof(before: Counts, after: Counts, among: int) -> bool:
@@ -35,15 +36,15 @@ def is_proof(before: Counts, after: Counts, among: int) -> bool:
 def is_bad_luck(counts: Counts) -> bool:
     """Return whether the trials from a step prove that a run mostly passes from there.
 
-    If it does not, this is true less than one time in 100, however often it is asked.
+    If at most 40% pass, this is true less than one time in 100, however often it is asked.
     """
     return odds_of_bad_luck(counts) >= _ODDS
 
 
 def odds_of_bad_luck(counts: Counts) -> float:
-    """Return how much likelier these trials are if most pass than if half do."""
-    worst = counts.at_worst
-    return (2 * _LUCKY) ** worst.passed * (2 - 2 * _LUCKY) ** worst.failed
+    """Return how much likelier these trials are if most runs pass than if few do."""
+    passed, failed = counts.passed, counts.at_worst.failed
+    return (_MOSTLY / _SELDOM) ** passed * ((1 - _MOSTLY) / (1 - _SELDOM)) ** failed
 
 
 def arm_without(arm: str, part: int) -> str:
