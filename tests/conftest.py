@@ -37,6 +37,12 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since a test spends a tenth of its time waiting."""
+    return (yield) + 1
+
+
 def pytest_collection_modifyitems(config, items):
     """Skip the cases that only repeat the first ones, for another SDK, database or server."""
     seen = Counter()
