@@ -135,7 +135,7 @@ def suspects_of(tested: Sequence[Tested]) -> list[documents.SuspectDocument]:
 def summary_of(view: RunView, confirmed: Sequence[Tested]) -> str:
     """Say in words what the confirmed causes are."""
     places = Counter(where(view, place) for each in confirmed for place in each.places)
-    *others, last = (f"{n} passages {place}" if n > 1 else place for place, n in places.items())
+    *others, last = (f"{place} ({n} places)" if n > 1 else place for place, n in places.items())
     if places.total() == 1:
         return f"The cause is {last}."
     listed = f"{', '.join(others)} and {last}" if others else last
