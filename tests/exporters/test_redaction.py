@@ -301,6 +301,12 @@ def test_what_only_resembles_a_secret_is_left(text):
     assert value_of(text, Settings()) == text
 
 
+def test_digits_in_a_uuid_are_no_phone_or_card_but_those_beside_it_are():
+    uuids = "da544c5c-0152-4256-9993-d6e9a261dca5 41111111-1111-1111-a993-d6e9a261dca5"
+
+    assert value_of(f"{uuids} 0161-4256-9993", Settings()) == f"{uuids} [REDACTED-phone-1]"
+
+
 def test_a_random_token_that_the_run_uses_as_an_id_is_left_everywhere():
     token = "q7ZkP2xVb9LmT4cR8wYh3NdF"
     made = recording("r1", call("find", {}, f"It is {token}."), call("get", {"fileId": token}, ""))

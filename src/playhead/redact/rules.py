@@ -17,6 +17,7 @@ from playhead.redact.credentials import (
 from playhead.redact.sieve import Searched, Sieve
 
 PUBLIC = "public"  # The kind of a field whose value names something, such as an id.
+_UUID, _UUID_LENGTH = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"), 36
 
 
 class Found(NamedTuple):
@@ -53,6 +54,13 @@ def _passes_luhn(text: str) -> bool:
 def _is_phone(text: str) -> bool:
     size = len(_digits(text))
     return 8 <= size <= 15 and (size >= 10 or " " in text or "-" in text)
+
+
+def _is_in_a_uuid(text: str, number: re.Match[str]) -> bool:
+    """Return whether a number is part of a uuid. One uuid in 10,000 has a phone number's digits."""
+    start, end = number.span()
+    around = _UUID.search(text, max(0, end - _UUID_LENGTH), start + _UUID_LENGTH)
+    return around is not None and around.start() <= start and end <= around.end()
 
 
 def _looks_random(text: str) -> bool:
@@ -305,7 +313,8 @@ class Rules:
             for match in (
                 rule.sieve.matches(pattern, searched) if rule.sieve else pattern.finditer(text)
             ):
-                if rule.check(match[pattern.groups]):
+                is_chance = rule.kind in ("phone", "card", "id") and _is_in_a_uuid(text, match)
+                if not is_chance and rule.check(match[pattern.groups]):
                     yield Found(*match.span(pattern.groups), rule.kind, bool(pattern.groups))
         for finder in self._finders:
             yield from finder(searched)
