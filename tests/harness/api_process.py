@@ -1,7 +1,6 @@
 """Makes forks through the Python API in one long-lived process, as `ui` does.
 
-It is not pytest's. There, other tests leave hooks that start a thread in each forked child, as
-OpenTelemetry's do, and a process with threads cannot enter a user namespace.
+It is not pytest's, since it takes on each test's directory, environment and stderr.
 """
 
 import json

@@ -1,7 +1,10 @@
 """Connections, datagrams and signals: blocked, unless they stay inside or are allowed."""
 
+import json
 import shutil
 import subprocess
+import sys
+import textwrap
 
 import pytest
 
@@ -179,6 +182,36 @@ def test_without_user_namespaces_the_kernel_still_enforces(playhead, provider, a
     )
 
     assert (replayed.json["sandbox"], playhead.lines("a.txt")) == ("enforced", ["mine"])
+
+
+HOST_WITH_A_TRACER = """
+    import json, os, threading, time, playhead
+    def start_thread(): threading.Thread(target=time.sleep, args=[60], daemon=True).start()
+    os.register_at_fork(after_in_child=start_thread)  # As OpenTelemetry's exporter does.
+    runs = playhead.open()
+    print(json.dumps(runs.replay()))
+    try:
+        runs.replay(program=["./text"])
+    except playhead.PlayheadError as error:
+        print(error.message)
+"""
+
+
+def test_the_level_holds_in_a_host_whose_forks_get_a_thread(playhead, provider, agent, at_level):
+    at_level("sandbox")
+    agent("subprocess.run(f'echo {ask(\"Hi\")} > a.txt', shell=True); print(open('a.txt').read())")
+    provider.script(says("one"))
+    playhead.record("agent.py")
+    playhead.write("a.txt", "mine")
+    playhead.write("text", "No program")
+    (playhead.directory / "text").chmod(0o755)
+    playhead.write("host.py", textwrap.dedent(HOST_WITH_A_TRACER))
+
+    replayed, refused = playhead("host.py", command=(sys.executable,)).stdout.splitlines()
+
+    assert {"status": "faithful", "sandbox": "sandbox"}.items() <= json.loads(replayed).items()
+    assert playhead.lines("a.txt") == ["mine"]
+    assert refused.endswith("text cannot be started: Exec format error.")
 
 
 def test_a_datagram_socket_that_only_finds_a_route_is_no_way_out(

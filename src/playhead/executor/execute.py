@@ -29,9 +29,10 @@ from playhead.recorder.program import request_of
 from playhead.recorder.record import run_status
 from playhead.replay.plan import Refuse
 from playhead.replay.tape import Tape
+from playhead.sandbox.cold import start_cold
 from playhead.sandbox.levels import Level
 from playhead.sandbox.network import Address
-from playhead.sandbox.start import Process, Sandbox, start_cold
+from playhead.sandbox.start import Process, Sandbox
 from playhead.system import require_posix
 from playhead.workspace import handshake
 

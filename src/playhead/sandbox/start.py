@@ -11,10 +11,11 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 from playhead.model.errors import PlayheadError
+from playhead.sandbox.cold import start_cold
 from playhead.sandbox.entry import Entry
 from playhead.sandbox.layer import Layer
 from playhead.sandbox.levels import LEVELS, VARIABLE, Level, how_to_raise
@@ -41,14 +42,6 @@ class Process(Protocol):
 
 class StartCold(Exception):
     """A way of starting the program has failed before any of it ran, and `start_cold` is next."""
-
-
-def start_cold(
-    command: Sequence[str], environ: Mapping[str, str], entry: Entry | None, **options: Any
-) -> Process:
-    """Start a new process, which first enters the sandbox. The options are those of `Popen`."""
-    enter = entry.enter if entry else None
-    return subprocess.Popen(command, env=environ, preexec_fn=enter, **options)
 
 
 class Sandbox:

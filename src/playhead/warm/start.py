@@ -19,8 +19,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from playhead.model.errors import PlayheadError
+from playhead.sandbox.cold import start_cold
 from playhead.sandbox.entry import Entry
-from playhead.sandbox.start import Process, StartCold, start_cold
+from playhead.sandbox.start import Process, StartCold
 from playhead.warm.keeper import Keeper
 from playhead.warm.template import Recipe, Template
 from playhead.workspace import handshake
