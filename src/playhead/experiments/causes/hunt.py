@@ -316,8 +316,11 @@ class Hunt:
             return False
         probe, keys = self._probe(first), {change.key for change in given}
         same = [change for change in self._removable(probe) if change.key in keys]
-        replies = [each.reply for each in probe.readings(same, 2)] if same else []
-        return sum(bool(reply and not reply.tool_calls) for reply in replies) > 1
+
+        def stops(tries: int) -> int:  # A call that got no reply does not clear the change.
+            return sum(not (r.reply and r.reply.tool_calls) for r in probe.readings(same, tries))
+
+        return bool(same) and (stops(2) > 1 or (stops(2) == 1 and stops(4) > 2))
 
     def _doubt_of(self, lead: Lead, trial: TrialDocument) -> str | None:
         """Return why a trial that did not fail shows no mended agent, or None."""
