@@ -7,8 +7,11 @@ import pytest
 from inspector.agents import Agent, refunded
 from recordings import START, call, recording
 
+from playhead.inspector.changes import Change
 from playhead.inspector.diff import diff_runs
+from playhead.inspector.diff.noise import sift
 from playhead.inspector.view import RunView
+from playhead.replay.forms import Forms
 
 DRAW = random.Random(1)
 RULES = "You are a support agent. It is now {}.\nBe brief. {} Never share a card number."
@@ -225,3 +228,18 @@ def test_a_models_version_is_no_date_to_set_aside():
     document = compared(*(refunded(model=name) for name in names), apart=3 * 86_400)
 
     assert ranked(document) == [(1, "model", "none")]
+
+
+@pytest.mark.parametrize("size", [20, 12_000])
+def test_a_long_result_differs_as_a_short_one_does(size):
+    rows = [f"row {n} is fine" for n in range(size)]
+    changed = [*rows[:3], *rows[4:-5], "The disk is full", *rows[-5:]]
+    first, same, other = (
+        "\n".join([f"request_id={fresh()}", *each, f"trace_id={fresh()}"])
+        for each in (rows, rows, changed)
+    )
+
+    assert told(first, same)["first_difference"] is None
+    sifted = sift(Change("changed", "result", first, other), (None, None), Forms())
+    assert sifted.real == [("row 3 is fine", ""), ("", "The disk is full")]
+    assert [pair.kind for pair in sifted.noise] == ["id", "id"]

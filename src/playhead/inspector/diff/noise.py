@@ -26,7 +26,7 @@ from playhead.replay.volatile import CHANCE_NAME, VALUE
 
 Clocks = tuple[float | None, float | None]  # When the step began in each of the two runs.
 
-_MOST_SENTENCES = 5000
+_WINDOW = 5000  # Sentences that are lined up at once.
 _LABEL = 40  # Characters in front of a value, which may say what it is.
 _SLACK = 120  # Seconds.
 _DAY = 86_400
@@ -123,8 +123,25 @@ def _gaps(old: list[str], new: list[str]) -> Iterator[tuple[list[str], list[str]
             yield old[i + 1 : k], new[j + 1 : m]
 
 
-def _shared(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
-    return list(common(old, new)) if max(len(old), len(new)) <= _MOST_SENTENCES else []
+def _shared(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """Yield the places of what two lists share. Long ones are lined up a window at a time."""
+    i, j, k, m = 0, 0, len(old), len(new)
+    if max(k, m) > _WINDOW:
+        while k and m and old[k - 1] == new[m - 1]:
+            k, m = k - 1, m - 1
+    while i < k and j < m:
+        if old[i] == new[j]:
+            yield i, j
+            i, j = i + 1, j + 1
+            continue
+        left, right = old[i : min(i + _WINDOW, k)], new[j : min(j + _WINDOW, m)]
+        pairs = [] if set(left).isdisjoint(right) else list(common(left, right))
+        if max(k - i, m - j) > _WINDOW:  # What is near a window's end may fit better in the next.
+            pairs = [pair for pair in pairs if max(pair) < _WINDOW // 2] or pairs[:1]
+        yield from ((i + a, j + b) for a, b in pairs)
+        a, b = pairs[-1] if pairs else (len(left) - 1, len(right) - 1)
+        i, j = i + a + 1, j + b + 1
+    yield from zip(range(k, len(old)), range(m, len(new)), strict=True)
 
 
 def _pairs(old: str, new: str, name: str, clocks: Clocks) -> Iterator[Pair | None]:
