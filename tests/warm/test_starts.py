@@ -57,6 +57,20 @@ def test_each_execution_has_its_own_files_arguments_and_random_state(project, le
     assert (project.playhead.directory / "notes.txt").read_text() == "real"
 
 
+def test_what_is_written_to_stdouts_descriptor_is_output(project):
+    project.install(kit="from os import write")
+    project.write("""
+        import os, kit
+        os.write(1, b"one ")
+        kit.write(1, b"two ")
+        with os.fdopen(1, "w", closefd=False) as stream:
+            stream.write("three")
+    """)
+
+    assert project.second() == "warm"
+    assert project.last.stdout == "one two three"
+
+
 def test_an_edit_an_upgrade_and_a_module_that_shadows_a_library_are_seen(project):
     project.install(kit="version = 1")
     project.write("word = 'old'", "mine.py")

@@ -79,11 +79,12 @@ def watch_stdout(stdout: Any) -> None:
 
 
 def _watch_descriptor() -> None:
-    """Record what is written to stdout by its number, while that still leads where it does now."""
-    stdout, real_write, real_writev = stream_identity(1), os.write, os.writev
+    """Record what is written to stdout by its number, while that leads where it did at first."""
+    first, real_write, real_writev = [None, stream_identity(1)], os.write, os.writev
 
     def is_stdout(fd: object) -> bool:
-        return fd == 1 and stream_identity(1) == stdout
+        # A warm start gets its own streams after this hook is in place.
+        return fd == 1 and stream_identity(1) == (process.handshake.get("streams") or first)[1]
 
     def write(fd: int, data: Any, /) -> int:
         written = real_write(fd, data)
