@@ -300,3 +300,32 @@ def test_a_program_that_reads_a_cookie_replays_and_no_live_call_goes_without_it(
     assert "--stub get:127.0.0.1=VALUE" in playhead.fork(*edit, run=run, exit=2).stderr
     assert provider.hits("/find") == []
     playhead.fork(*edit[:4], "--stub", "get:127.0.0.1=none", run=run)
+
+
+READS_COOKIES = """
+import os, requests
+
+session = requests.Session()
+for path in ("/first", "/then"):
+    session.get(os.environ["PROVIDER"] + path)
+    print(session.cookies.keys())
+"""
+
+
+@pytest.mark.parametrize(
+    ("header", "left"),
+    [
+        ("sid=; Max-Age=0; Path=/", []),
+        ("sid=deleted; Path=/; Expires=Thu, 01-Jan-1970 00:00:01 GMT", []),
+        ("sid=cookie-secret-12345; Expires=whenever", ["sid"]),
+    ],
+)
+def test_a_kept_case_loses_a_cookie_where_the_run_did(playhead, provider, header, left):
+    playhead.write("agent.py", READS_COOKIES)
+    provider.services["/first"] = Raw(b"", headers={"Set-Cookie": "sid=first-secret-12345"})
+    provider.services["/then"] = Raw(b"", headers={"Set-Cookie": header})
+
+    assert playhead.record("agent.py").stdout == f"['sid']\n{left}\n"
+    assert playhead("keep", "--name", "cookies", "--json").json["trial"]["status"] == "passed"
+    case = playhead.directory / "tests/cases/cookies.playhead.json"
+    assert json.loads(case.read_text())["printed"] == [{"lines": ["['sid']", f"{left}", ""]}]

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 from playhead.journal.frames import Record, dump_json
 from playhead.model.http import Body, Tails
+from playhead.redact.credentials import REDACTED
 from playhead.redact.pieces import STREAMS
 from playhead.redact.streams import redact_events
 from playhead.redact.text import Redactor, edited, edited_pieces
@@ -27,6 +28,7 @@ _STRUCTURE = frozenset(
 ) | {"kind", "origin", "status", "form", "tool_class", "dialect", "method", "imported"}
 _TIMES = ("at", "started_at", "ended_at", "first_chunk_at")
 _NESTED = ("error", "program", "entry", "rewrites", "edit")  # Their keys are ours too.
+_COOKIE_WITHOUT_VALUE = re.compile(rf"[^=;]+=(?:{re.escape(REDACTED)})?(?:;|$)")
 
 
 def redact_record(redactor: Redactor, record: Record) -> Record:
@@ -45,14 +47,19 @@ def _field(redactor: Redactor, name: str, value: Any) -> Any:
     if name == "url":
         return redactor.url(value)
     if name == "headers":
-        kind_of = redactor.rules.field_kind
-        return [(redactor.text(key), redactor.field(kind_of(key), text)) for key, text in value]
+        return [(redactor.text(key), _header(redactor, key, text)) for key, text in value]
     if name in _NESTED and isinstance(value, dict):
         return redact_record(redactor, value)
     if name in _NESTED and isinstance(value, list | tuple):
         return [redact_record(redactor, each) for each in value]
     named = name in ("user", "session")
     return redact_value(redactor, value, redactor.rules.field_kind(name) if named else None)
+
+
+def _header(redactor: Redactor, name: str, value: str) -> str:
+    if name == "set-cookie" and _COOKIE_WITHOUT_VALUE.match(value):  # A replay needs its name.
+        return redactor.text(value)
+    return redactor.field(redactor.rules.field_kind(name), value)
 
 
 def redact_stored(redactor: Redactor, payload: bytes, kind: str | None = None) -> bytes:

@@ -13,6 +13,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from playhead.redact.credentials import REDACTED
+from playhead.runtime.runs import now
 from playhead.runtime.stack import START
 
 if TYPE_CHECKING:
@@ -86,8 +87,23 @@ def with_placeholder(name: str, value: str) -> str:
         return "Bearer " * value.startswith("Bearer ") + REDACTED
     cookie, *attributes = value.split(";")
     key, equals, content = cookie.partition("=")
-    kept = (each for each in attributes if re.fullmatch(_SCOPE, each))  # Its date may have passed.
+    kept = [each for each in attributes if re.fullmatch(_SCOPE, each)]  # Its date may have passed.
+    if "max-age=" not in "".join(kept).lower() and any(map(_has_expired, attributes)):
+        kept.append(" Max-Age=0")
     return ";".join((f"{key}={REDACTED * bool(content)}" if equals else REDACTED, *kept))
+
+
+def _has_expired(attribute: str) -> bool:
+    """Return whether a cookie's attribute is a date in the past, by which a server deletes it."""
+    name, _, date = attribute.partition("=")
+    if name.strip().lower() != "expires":
+        return False
+    from email.utils import mktime_tz, parsedate_tz
+
+    try:
+        return (parsed := parsedate_tz(date)) is not None and mktime_tz(parsed) <= now()
+    except (ValueError, OverflowError):
+        return False
 
 
 def lacks_credential(name: str, value: str) -> bool:
