@@ -5,8 +5,6 @@ from contextlib import closing, contextmanager
 
 import pytest
 from playwright.sync_api import expect
-from server.driving import served
-from server.samples import MARKUP
 
 from harness import calls, says
 from harness.cli import wait_until
@@ -18,6 +16,8 @@ from playhead.executor.plan import ForkSpec
 from playhead.inspector.view import RunView
 from playhead.model.errors import PlayheadError
 from playhead.workspace.location import Workspace
+from server.driving import served
+from server.samples import MARKUP
 
 AGENT = """
 import json, os, urllib3

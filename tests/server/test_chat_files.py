@@ -1,9 +1,9 @@
 """What a chat's branch has written only in private is offered when it ends."""
 
 from playwright.sync_api import expect
-from server.driving import Server
 
 from harness.cli import wait_until
+from server.driving import Server
 
 DIARY = """
 while True:

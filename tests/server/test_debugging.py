@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
-from server.driving import served
 
 from harness import desk as agent
 from harness.cli import wait_until
+from server.driving import served
 
 
 @pytest.fixture

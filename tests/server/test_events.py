@@ -7,7 +7,6 @@ import httpx
 import pytest
 import recordings as made
 import uvicorn
-from server.driving import served
 
 from playhead.archive.store import Archive
 from playhead.server import events as changes
@@ -15,6 +14,7 @@ from playhead.server.access import Access
 from playhead.server.app import create_app
 from playhead.server.local import listen
 from playhead.workspace.location import Workspace
+from server.driving import served
 
 
 def events(response):

@@ -2,9 +2,9 @@
 
 import pytest
 from playwright.sync_api import expect
-from server.driving import served
 
 from harness import Playhead, Provider
+from server.driving import served
 
 SHOP = r"""
 import json, playhead

@@ -6,8 +6,6 @@ from dataclasses import replace
 import pytest
 import recordings as made
 from playwright.sync_api import expect
-from server.driving import served
-from server.test_looking import rows, selected, step
 from starlette.testclient import TestClient
 
 from harness import Playhead, Provider
@@ -19,6 +17,8 @@ from playhead.inspector.view import RunView
 from playhead.server.access import Access
 from playhead.server.app import create_app
 from playhead.workspace.location import Workspace
+from server.driving import served
+from server.test_looking import rows, selected, step
 
 LETTER = "Dear shop, " + "so it goes on. " * 400 + "The café’s box was damaged."  # noqa: RUF001
 

@@ -7,14 +7,14 @@ import pytest
 import recordings as made
 from fastapi.testclient import TestClient
 from playwright.sync_api import expect
-from server.driving import served
-from server.samples import racing, team
 
 from harness import Playhead, Provider
 from playhead.archive.store import Archive
 from playhead.server.access import Access
 from playhead.server.app import create_app
 from playhead.workspace.location import Workspace
+from server.driving import served
+from server.samples import racing, team
 
 REFUSED = [
     made.user("Book seat 4A."),

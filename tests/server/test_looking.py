@@ -7,12 +7,12 @@ import recordings as made
 from inspector.agents import Agent
 from inspector.test_findings import rewritten
 from playwright.sync_api import expect
-from server.driving import served
-from server.samples import DESK
 
 from harness import calls, says
 from playhead.archive.store import Archive
 from playhead.workspace.location import Workspace
+from server.driving import served
+from server.samples import DESK
 
 
 def rows(page):

@@ -10,11 +10,11 @@ import recordings as made
 from click.testing import CliRunner
 from exporters.pages import documents_in, pack_in
 from playwright.sync_api import expect
-from server.samples import MARKUP
 
 from playhead.cli.commands import export as formats
 from playhead.cli.main import main
 from playhead.importers import read_file
+from server.samples import MARKUP
 
 
 def export(library, path, *args):

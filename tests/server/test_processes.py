@@ -4,9 +4,9 @@ import json
 
 import pytest
 from playwright.sync_api import expect
-from server.driving import served
 
 from harness import Playhead, Provider, says
+from server.driving import served
 
 LINE = r"sed -i s/colour/color/ notes.txt; printf 'ticket ZX-%s \033[2J\n' $((4000+711))"
 NOTES = "private-first-line\ncolour\n"

@@ -8,11 +8,11 @@ import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from playwright.sync_api import expect
-from server.samples import MARKUP
 
 from playhead.experiments.jobs import LocalJobs
 from playhead.server.access import Access, gate
 from playhead.server.app import create_app
+from server.samples import MARKUP
 
 
 def routes(run):

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import recordings as made
 from playwright.sync_api import expect
-from server.test_signing_in import sign_in
 from team.test_queue import Voice
 from team.working import site_on
 
 from playhead.model.runs import Program
+from server.test_signing_in import sign_in
 
 
 def test_a_job_shows_as_queued_and_then_as_needing_review(page, pg_team, playhead):

@@ -3,6 +3,7 @@
 import pytest
 from conversation.test_turns import recorded, said
 from playwright.sync_api import expect
+
 from server.driving import served
 
 
