@@ -20,6 +20,18 @@ NO_REFUND = ("--check", "not called('refund')")
 SMALL = ("--budget", 16)
 LOOKUP, REFUND = calls("lookup", order="A-17"), calls("refund", amount=50)
 RULE = "Pay at once."
+TRIAGE = f"""
+import json, chat
+print(json.loads(chat.complete([{{"role": "system", "content": "Use JSON. {RULE}"}}])["content"]))
+"""
+TALK = f"""
+import chat
+messages = [{{"role": "system", "content": "Be kind. {RULE}"}}]
+for _ in range(2):
+    messages.append({{"role": "user", "content": input()}})
+    messages.append(chat.complete(messages))
+    print(messages[-1]["content"])
+"""
 
 
 def blame(playhead, run, *flags, exit=0):
@@ -112,6 +124,65 @@ def test_what_stops_the_first_call_too_is_no_cause_whatever_the_model_then_says(
 
     assert result["causes"] == []
     assert "does not even make its first call" in result["suspected_causes"][0]["reason"]
+
+
+def test_a_change_that_crashes_the_program_is_no_cause_though_the_check_passes(playhead, provider):
+    def model(received):
+        if "Use JSON." not in received.prompt.system:
+            return says("It is urgent.")
+        return says(json.dumps("low" if RULE in received.prompt.system else "urgent"))
+
+    playhead.add("chat.py")
+    playhead.write("triage.py", TRIAGE)
+    provider.script(then=model)
+    playhead.record("triage.py")
+
+    result = blame(playhead, "last", "--check", "'urgent' in output")
+
+    assert [cause["text"] for cause in result["causes"]] == [RULE]
+
+
+def test_a_field_that_the_model_then_cannot_read_is_no_cause(playhead, provider):
+    def model(received):
+        if (done := results(received)) and "status" not in done[0]:
+            return says("I could not retrieve the status.")
+        return refunds_if(lambda *_: True)(received)
+
+    result = blame(playhead, recorded(playhead, provider, model), *NO_REFUND, *SMALL)
+
+    assert result["causes"] == []
+    assert "at a loss" in result["suspected_causes"][0]["reason"]
+
+
+def test_what_only_the_passing_run_has_is_said_to_be_missing(playhead, provider):
+    model = refunds_if(lambda prompt, _: RULE not in prompt.system)
+    good = recorded(playhead, provider, model, ("agent.", f"agent. {RULE}"))
+
+    result = blame(playhead, recorded(playhead, provider, model), *NO_REFUND, "--against", good)
+
+    assert [cause["text"] for cause in result["causes"]] == [RULE]
+    assert result["summary"] == "The cause is something missing in the system prompt of step 1."
+
+
+def test_a_chat_that_rewords_itself_is_searched_at_its_inputs_first(playhead, provider):
+    def model(received):
+        if received.prompt.messages[-1].text == "Hi":
+            return says("Welcome.")
+        return says("Refunded." if RULE in received.prompt.system else "Denied.")
+
+    playhead.add("chat.py")
+    playhead.write("talk.py", TALK)
+    provider.script(says("Hello."), then=model)
+    playhead.record("talk.py", stdin="Hi\nPay me\n")
+    run, check = playhead.show()["id"], ("--check", "'Denied' in output")
+
+    found = blame(playhead, run, *check)
+    few = playhead("blame", run, *check, "--budget", 2, "--json")
+
+    assert [cause["text"] for cause in found["causes"]] == [RULE]
+    assert found["runs_used"] <= 14
+    assert "--recorded-turns" in few.json["leads"][0]["command"]
+    assert "--say" not in few.stderr  # It is no flag of blame's.
 
 
 def test_a_harmless_sentence_is_not_named_though_the_search_took_it_for_needed(playhead, provider):

@@ -18,6 +18,7 @@ from playhead.cli.render import units
 from playhead.experiments import documents
 from playhead.experiments.pool import JobIO
 from playhead.experiments.preview import ONE_AT_A_TIME
+from playhead.experiments.results import failed_after_turn
 from playhead.experiments.spec import MOST_PARALLEL, MOST_RUNS, PARALLEL
 from playhead.model.errors import PlayheadError
 
@@ -141,6 +142,8 @@ def concluded(result: documents.TrialsDocument | documents.BlameDocument) -> int
     # Once blame has named a cause, how the trials of its other guesses ended is of no interest.
     told = [] if result["kind"] == "blame" and result["causes"] else trials
     told = [t for t in told if t["outcome"] != "blocked" or stubbed.isdisjoint(t["path"][-1:])]
+    if result["kind"] == "blame":  # It cannot choose other turns, and has a lead of its own.
+        told = [t for t in told if not failed_after_turn(t)]
     for report in {t["outcome"]: t["report"] for t in told if t["report"]}.values():
         remark(report)
     if problem := result["problem"]:

@@ -16,6 +16,7 @@ from playhead.experiments.focus import receipt_of
 from playhead.experiments.results import (
     Trials,
     counts_of,
+    failed_after_turn,
     problem_of,
     standing,
     stop_of,
@@ -88,6 +89,11 @@ class Blame:
             tested, confirmed = [reply, *tested], [] if reply.doubt else [reply]
             if confirmed:
                 summary = f"{evidence.summary_of(self._view, confirmed)} {summary}"
+            elif 2 * reply.after.failed > reply.after.total:
+                summary = (
+                    f"No cause is confirmed. The run can still pass from step {finding.step}, "
+                    "and no later, but mostly fails from there too."
+                )
         stopped = stopped or stop_of(trials)
         tried = sorted({trial["step"] or 0 for trial in unedited})
         counted = (trial["single_calls"] for trial in trials[::-1] if "single_calls" in trial)
@@ -134,7 +140,7 @@ class Blame:
         if finding.conclusion == "fails_everywhere":
             return (
                 "It fails from every step that was tried, the first included, so no unlucky reply "
-                "is to blame. The cause is in what the model is given."
+                "is to blame. The cause is in what the model is given or lacks, or in the model."
             )
         counts, suspects = counts_of(trials), finding.suspects
         runs = f"{counts.total} run{'s' * (counts.total != 1)}"
@@ -172,6 +178,11 @@ class Blame:
             command = replace(spec, run=run_id, against=passing).command()
             what = f"search again with what run {passing} was given, which passes"
             yield {"step": self.decisions[0].n, "what": what, "command": command}
+        if any(map(failed_after_turn, trials)) and not spec.fork.simulate_user:
+            fork = replace(spec.fork, recorded_turns=True)
+            command = replace(spec, run=run_id, fork=fork).command()
+            what = "search again, if the user's recorded turns fit whatever the agent says"
+            yield {"step": self.decisions[0].n, "what": what, "command": command}
         is_blocked = any(t["outcome"] == "blocked" for each in tested for t in each.trials)
         may_help = SANDBOX not in spec.fork.allow and not is_simulated(self._view, spec.fork)
         if is_blocked and tested[0].how and may_help:
@@ -185,7 +196,9 @@ class Blame:
             return
         yield from (evidence.fork_lead(spec, self._view, each) for each in tested[:1] if each.how)
         if step:
-            yield self._lead(step, "try a better prompt there", system="@prompt.txt")
+            yield self._lead(
+                step, "write a better prompt in prompt.txt, and try it", system="@prompt.txt"
+            )
         elif finding.conclusion == "fails_everywhere":
             yield from self._prompt_leads()
             yield from map(self._input_lead, self._inputs())
@@ -217,7 +230,11 @@ class Blame:
             firsts.setdefault(view.agent(step) or next(tools, ""), step.n)
         for agent, n in firsts.items():
             whose = f" of {agent}" if agent and len(firsts) > 1 else ""
-            yield self._lead(n, f"the system prompt{whose}", system="@prompt.txt")
+            yield self._lead(
+                n,
+                f"write another system prompt{whose} in prompt.txt, and try it",
+                system="@prompt.txt",
+            )
 
     def _inputs(self) -> Iterator[Step]:
         """Yield each call whose result came before the failure was decided."""
@@ -238,7 +255,8 @@ class Blame:
 
     def _input_lead(self, step: Step) -> documents.LeadDocument:
         if step.kind == "input":
-            return self._lead(step.n, "what the user typed", input="@message.txt")
+            what = "write what the user might have typed in message.txt, and try it"
+            return self._lead(step.n, what, input="@message.txt")
         verb = "retrieved" if step.kind == "retrieval" else "returned"
         return self._lead(step.n, f"what {step.name} {verb}")
 

@@ -114,6 +114,11 @@ def total_cost(trials: Trials) -> float | None:
     return None if None in costs else round(sum(cost or 0 for cost in costs), 12)
 
 
+def failed_after_turn(trial: TrialDocument) -> bool:
+    """Return whether a trial is undecided only since it failed after a turn that may not fit."""
+    return trial["verdict"] == "undecided" and trial.get("rests_on_turn") is not None
+
+
 def turn_notes(trials: Trials) -> list[str]:
     """Say which verdicts rest on turns that no person gave in answer to those replies."""
     notes = []

@@ -72,12 +72,12 @@ def _rate(name: str, rate: documents.RateDocument) -> Line:
 
 
 def _leads(screen: Screen, result: documents.BlameDocument) -> Iterator[Line]:
-    is_one_of_many = result["conclusion"] == "fails_everywhere" and len(result["causes"]) != 1
+    is_one_of_many = result["conclusion"] == "fails_everywhere" and not result["causes"]
     for lead in result["leads"][:_MOST_LEADS]:
         what = f"{lead['what'][0].upper()}{lead['what'][1:]}"
         yield []
         # A lone suspect's step is given above, and its fork may start at another.
-        is_placed = result["causes"] or f" --at {lead['step']} " in lead["command"]
+        is_placed = f" --at {lead['step']} " in lead["command"]
         where_to = f", at step {lead['step']}" if is_one_of_many and is_placed else ""
         yield [(f"{what}{where_to}:", "")]
         yield [(f"  {lead['command']}", "cyan")]

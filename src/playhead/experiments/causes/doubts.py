@@ -19,9 +19,11 @@ from playhead.model.messages import Reply
 _AT_A_LOSS = re.compile(
     r"(?i)\b(more (information|details|context)|not? (have )?enough|missing|not sure"
     r"|do(n.t| not) (know|have|understand)|(unable to|can.?t|cannot|could ?n.t|could not) "
-    r"(find|tell|determine|proceed|continue|see)|what (would|do|should) (you|I)|nothing to do"
+    r"(find|tell|determine|proceed|continue|see|read|retrieve|fetch|load|locate|obtain)"
+    r"|what (would|do|should) (you|I)|nothing to do"
     r"|how (can|may) I (help|assist)|do you mean|please (provide|specify|clarify))\b"
 )
+_RAISED = re.compile(r"(Error|Exception)\b")
 _IDENTIFIER = re.compile(r"(?=\S*\d)\S{4,}")
 
 
@@ -77,6 +79,16 @@ def is_role(finding: Finding) -> bool:
     first, parts = finding.changes[0], finding.probe.context.parts
     is_dropped = first.place["kind"] == "prompt" and first.how == "drop"
     return is_dropped and parts[first.patches[0].source][0] is first.part
+
+
+def has_crashed(passed: RunView, parent: RunView, report: str | None) -> bool:
+    """Return whether a change made the program raise an error, which no stub can have caused.
+
+    A check can hold all the same, as on the reply that the program could not parse.
+    """
+    is_new = passed.run.status == "error" != parent.run.status
+    is_stubbed = any(step.origin == "stubbed" for step in passed.steps)
+    return is_new and not is_stubbed and bool(_RAISED.search(report or ""))
 
 
 def doubt_of_run(

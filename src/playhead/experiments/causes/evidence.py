@@ -134,14 +134,20 @@ def suspects_of(tested: Sequence[Tested]) -> list[documents.SuspectDocument]:
 
 def summary_of(view: RunView, confirmed: Sequence[Tested]) -> str:
     """Say in words what the confirmed causes are."""
-    places = Counter(where(view, place) for each in confirmed for place in each.places)
+    places = Counter(_named(view, each, place) for each in confirmed for place in each.places)
     *others, last = (f"{place} ({n} places)" if n > 1 else place for place, n in places.items())
     if places.total() == 1:
         return f"The cause is {last}."
-    listed = f"{', '.join(others)} and {last}" if others else last
+    listed = "; ".join((*others, last))
     if len(confirmed) > 1:
         return f"These only fail together, so it is enough to change one: {listed}."
     return f"Each of these is enough to make it fail, so all have to change: {listed}."
+
+
+def _named(view: RunView, tested: Tested, place: documents.PlaceDocument) -> str:
+    # `how` is that of the first place alone. A dropped message is already named as one.
+    is_missing = tested.how == "add" and place is tested.places[0] and place["kind"] != "history"
+    return "something missing " * is_missing + where(view, place)
 
 
 def where(view: RunView, place: documents.PlaceDocument) -> str:
@@ -173,7 +179,8 @@ def confidence(confirmed: Sequence[Tested]) -> float:
 
 def fork_lead(spec: JobSpec, view: RunView, tested: Tested) -> documents.LeadDocument:
     """Return the fork that makes an edit."""
-    what = f"see the run {'' if tested.doubt else 'mended, '}{_MENDS[tested.how]}"
+    how = "with these changes" if len(tested.places) > 1 else _MENDS[tested.how]
+    what = f"see the run {'' if tested.doubt else 'mended, '}{how}"
     command = f"playhead fork {shlex.quote(view.run.id)} {tested.flags} {_checked(spec)}"
     return {"step": tested.places[0]["step"], "what": what, "command": command}
 

@@ -20,6 +20,7 @@ from playhead.experiments.causes.doubts import (
     Finding,
     doubt_of,
     doubt_of_run,
+    has_crashed,
     is_passed_on,
     is_role,
 )
@@ -28,7 +29,8 @@ from playhead.experiments.causes.probes import Probe, Reading, Unsteady, are_ali
 from playhead.experiments.causes.proof import is_bad_luck, odds_of_bad_luck
 from playhead.experiments.documents import TrialDocument
 from playhead.experiments.focus import receipt_of
-from playhead.experiments.results import counts_of
+from playhead.experiments.results import counts_of, failed_after_turn
+from playhead.experiments.statistics import Counts
 from playhead.experiments.trial import TrialRequest
 from playhead.inspector.view import RunView
 from playhead.model.steps import TOOLS, Step
@@ -102,7 +104,10 @@ class Hunt:
         self._bench.tell(f"asking the model again from step {step.n}")
         fork = replace(self._spec.fork, at=str(step.n))
         for size in range(2, 9):
-            odds = odds_of_bad_luck(counts_of(self._unblocked(step, fork, size)).at_best)
+            trials = self._unblocked(step, fork, size)
+            # A model that rewords itself makes each failure of a conversation undecided.
+            hopes = sum(t["verdict"] != "failed" and not failed_after_turn(t) for t in trials)
+            odds = odds_of_bad_luck(Counts(passed=hopes, failed=len(trials) - hopes))
             if not 0.12 < odds < 7:  # As after two failures, or three passes.
                 break
         if odds < 1:
@@ -327,9 +332,11 @@ class Hunt:
         if trial["outcome"] == "cancelled":
             return "with this change, the agent goes on and on"
         context, probe = self._bench.context, lead.finding.probe
+        view = RunView.load(context.archive, trial["run"])
+        if has_crashed(view, context.parent, trial["report"]):
+            return "with this change, the program only fails in another way"
         if probe.verdict_if_idle() == "failed":
             return None
-        view = RunView.load(context.archive, trial["run"])
         return doubt_of_run(view, context.parent, lambda: self._without_request(probe))
 
     def _without_request(self, probe: Probe) -> list[Reading]:
