@@ -24,6 +24,12 @@ TRIAGE = f"""
 import json, chat
 print(json.loads(chat.complete([{{"role": "system", "content": "Use JSON. {RULE}"}}])["content"]))
 """
+PIPELINE = f"""
+import json, chat
+first = chat.ask("It is down. {RULE}")
+ticket = {{"role": "user", "content": f"Go. Priority: {{PARSED}}."}}
+print(chat.complete([ticket], ["page"])["content"])
+"""
 TALK = f"""
 import chat
 messages = [{{"role": "system", "content": "Be kind. {RULE}"}}]
@@ -140,6 +146,29 @@ def test_a_change_that_crashes_the_program_is_no_cause_though_the_check_passes(p
     result = blame(playhead, "last", "--check", "'urgent' in output")
 
     assert [cause["text"] for cause in result["causes"]] == [RULE]
+
+
+@pytest.mark.parametrize("as_json", [True, False])
+@pytest.mark.quick_cases(1)
+def test_a_reply_that_the_program_puts_in_a_template_is_traced_back(playhead, provider, as_json):
+    def model(received):
+        said = received.prompt.messages[-1].text
+        if received.prompt.tools:
+            return says("Queued." if "low" in said else "Paged.")
+        if "It is down." not in said:
+            return says("Good morning!")
+        priority = "low" if RULE in said else "high"
+        return says(json.dumps({"priority": priority, "team": "ops"}) if as_json else priority)
+
+    playhead.add("chat.py")
+    parsed = "json.loads(first)['priority']" if as_json else "first"
+    playhead.write("triage.py", PIPELINE.replace("PARSED", parsed))
+    provider.script(then=model)
+    playhead.record("triage.py")
+
+    result = blame(playhead, "last", "--check", "'Paged' in output")
+
+    assert places(result["causes"]) == [("message", 1, "messages[0]", RULE)]
 
 
 def test_a_field_that_the_model_then_cannot_read_is_no_cause(playhead, provider):

@@ -23,6 +23,7 @@ from playhead.model.steps import CALLS, Step, is_embedding, response_of, value_o
 from playhead.model.values import as_text, plain
 
 _SHORTEST_TRACED = 10  # Characters. A shorter text may be in an earlier step by chance.
+_LONGEST_LABEL = 4  # Words that a program writes around a value of a model's.
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 _MARGINS = (0, 12, 40, 160)  # Characters around a passage, until it can be told from its likes.
 
@@ -142,10 +143,23 @@ class Context:
             said_at = next((step.n for step in replies if step.n < first), None)
         if source.step is not None:
             return "result", source.step, said_at
+        if not makers and source.kind == "message" and (filler := self._filler(part, first)):
+            return "reply", filler, filler
         if not makers or source.kind == "tool_definition":
             return source.kind, first, None
         kinds: dict[str, CauseKind] = {"model": "reply", "input": "message"}
         return kinds.get(makers[0].kind, "result"), makers[0].n, said_at
+
+    def _filler(self, part: Part, before: int) -> int | None:
+        """Return the step whose reply, or a field of it, fills a template such as `Mood: {}.`"""
+        words = _words(part.text)
+        own = {message.text for message in self.call.prompt.messages if message.role == "assistant"}
+        for step, values in _handed_on(self.view)[::-1]:
+            if step.n < before and self.view.reply(step).text not in own:
+                rests = (words.replace(value, " ", 1) for value in values if value in words)
+                if any(len(rest.split()) <= _LONGEST_LABEL for rest in rests):
+                    return step.n
+        return None
 
     def fork(self, base: ForkSpec, changes: Sequence[Change], *, short: bool = False) -> ForkSpec:
         """Return the fork that makes these changes from this step on.
@@ -228,6 +242,22 @@ def _bare(text: str) -> str:
     """Return a text without what differs between its forms in JSON, in Python and in prose."""
     text = _ESCAPES.sub(lambda found: json.loads(f'"{found[0]}"'), text)
     return re.sub(r"""\\[nrt]|[\s"'\\]""", "", text).lower()
+
+
+def _words(text: str) -> str:
+    """Return a text's words in lower case, each between spaces."""
+    return " ".join(["", *re.findall(r"\w+", text.lower()), ""])
+
+
+@per_view
+def _handed_on(view: RunView) -> list[tuple[Step, list[str]]]:
+    """Return each model step with the words of its reply, and those of each field in it."""
+    found: list[tuple[Step, list[str]]] = []
+    for step in view.model_steps:
+        text = view.reply(step).text
+        fields = (str(part.value) for part in parts_of(text) if part.value_at)
+        found.append((step, [each for each in map(_words, (text, *fields)) if each.strip()]))
+    return found
 
 
 @per_view

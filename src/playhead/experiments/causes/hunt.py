@@ -93,6 +93,8 @@ class Hunt:
                         return True
             if self._is_blocked:
                 break
+            for probe in self._probes.values() if self._patience == 1 else ():
+                probe.discount_rewording()
         return False
 
     # One reply as the cause.

@@ -35,7 +35,7 @@ _DISCORDS = {2: _MANY, 8: 2 * _MANY, 20: 3 * _MANY}
 # The share of replies that must have a feature for it to count. The first that is steady is used.
 _HANDED_ON = {"calls": 0, "given": 0.5, "word": 0.5}
 _STEADY = ({**_HANDED_ON, "word": 0.75}, {"calls": 0, "given": 0.5}, {"calls": 0.0})
-_USUAL, _MOST_NOISE = 0.12, 0.65
+_USUAL, _NOISY, _MOST_NOISE = 0.12, 0.3, 0.65
 _AS_ALIKE = 0.7  # Of the overlap between replies to the same request.
 Features = frozenset[tuple[str, ...]]
 
@@ -106,7 +106,7 @@ class Probe:
         self._readings: dict[frozenset[Change], list[Reading]] = {}
         self.recorded = self._reading(step)
         self._steady, self.noise = self.recorded.features, _USUAL
-        self._is_measured = self.is_unreachable = False
+        self._is_measured = self._is_strict = self.is_unreachable = False
         self.narrowing = Narrowing[Change](self)
         self._discords = 0
 
@@ -142,6 +142,12 @@ class Probe:
         if self.noise > _MOST_NOISE:
             raise Unsteady
 
+    def discount_rewording(self) -> None:
+        """Count only the steadiest words from now on, if the others may have hidden a change."""
+        if self.noise > _NOISY and not (self._may_end or self.by_forks):
+            self._is_strict = True
+            self._measure(_MANY)
+
     def _has_moved(self, reading: Reading) -> bool:
         if reading.verdict == "passed":
             return True
@@ -164,7 +170,7 @@ class Probe:
         failing = [reading for reading in unchanged if reading.verdict != "passed"]
         counts = Counter(feature for reading in failing for feature in reading.features)
         # No check judges a text that the program goes on with, so there each usual word counts.
-        shares = [*[_HANDED_ON] * (not self._may_end), *_STEADY]
+        shares = [*[_HANDED_ON] * (not (self._may_end or self._is_strict)), *_STEADY]
         for share in shares:
             self._steady = frozenset(
                 feature
