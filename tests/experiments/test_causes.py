@@ -254,7 +254,7 @@ def test_a_passing_run_is_offered_and_gives_the_value_that_removal_cannot(playhe
     result = blame(playhead, run, *NO_REFUND, "--against", good)
     refused = playhead("blame", run, *NO_REFUND, "--against", run, exit=2)
 
-    assert f"--against {good}" in offer["command"]
+    assert f"--against {good}" in offer["command"] and "--budget" not in offer["command"]
     assert places(result["causes"]) == [("result", 2, "result.status", '"status": "lost"')]
     assert """'"status": "lost"=>"status": "found"'""" in result["leads"][0]["command"]
     assert "--against needs a run that passes" in refused.stderr

@@ -23,7 +23,7 @@ from playhead.experiments.results import (
     total_cost,
 )
 from playhead.experiments.search import Finding, Search
-from playhead.experiments.spec import MOST_RUNS, JobSpec
+from playhead.experiments.spec import BUDGET, LEAST_BUDGET, MOST_RUNS, JobSpec
 from playhead.experiments.trial import TrialRequest
 from playhead.inspector.plumbing import is_small_process
 from playhead.inspector.view import RunView
@@ -175,7 +175,8 @@ class Blame:
             yield from evidence.keep_lead(spec, self._view, confirmed[0])
             return
         if passing:
-            command = replace(spec, run=run_id, against=passing).command()
+            budget = BUDGET if spec.budget < LEAST_BUDGET else spec.budget
+            command = replace(spec, run=run_id, against=passing, budget=budget).command()
             what = f"search again with what run {passing} was given, which passes"
             yield {"step": self.decisions[0].n, "what": what, "command": command}
         if any(map(failed_after_turn, trials)) and not spec.fork.simulate_user:

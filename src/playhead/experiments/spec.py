@@ -24,6 +24,7 @@ from playhead.model.values import as_text, parse_pair, parse_typed, parse_value,
 from playhead.validation import Misfit, validate
 
 BUDGET, PARALLEL = 80, 4
+LEAST_BUDGET = 16  # With fewer runs, no cause in the inputs could be confirmed.
 CALLS_A_RUN = 5  # How many single calls blame may make for each run of its budget.
 MOST_RUNS, MOST_PARALLEL = 1000, 64
 # Trials run as widely as they can. A search learns from each, and would waste runs.

@@ -30,13 +30,13 @@ from playhead.experiments.causes.proof import is_bad_luck, odds_of_bad_luck
 from playhead.experiments.documents import TrialDocument
 from playhead.experiments.focus import receipt_of
 from playhead.experiments.results import counts_of, failed_after_turn
+from playhead.experiments.spec import LEAST_BUDGET
 from playhead.experiments.statistics import Counts
 from playhead.experiments.trial import TrialRequest
 from playhead.inspector.view import RunView
 from playhead.model.steps import TOOLS, Step
 from playhead.replay.tape import Tape
 
-_LEAST_BUDGET = 16  # Runs. With fewer, no cause could be confirmed.
 _NEAR = 6  # The last decisions, at which all is tried before anything is at an earlier one.
 _LONGEST_REQUEST = 6  # Sentences.
 _HOPELESS = 0.02  # Odds of bad luck, at which no more trials are spent on a reply.
@@ -66,7 +66,7 @@ class Hunt:
         """Experiment until a cause is confirmed, or nothing is left to try or to spend."""
         try:
             with suppress(Spent):
-                if self._spec.budget >= _LEAST_BUDGET and self._finds_cause():
+                if self._spec.budget >= LEAST_BUDGET and self._finds_cause():
                     return
             with suppress(Spent):
                 self._try_suspects()
