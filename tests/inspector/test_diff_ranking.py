@@ -243,3 +243,11 @@ def test_a_long_result_differs_as_a_short_one_does(size):
     sifted = sift(Change("changed", "result", first, other), (None, None), Forms())
     assert sifted.real == [("row 3 is fine", ""), ("", "The disk is full")]
     assert [pair.kind for pair in sifted.noise] == ["id", "id"]
+
+
+def test_two_long_results_with_other_words_are_one_change():
+    first, other = ("\n".join(f"row {n} is {word}" for n in range(21_000)) for word in "AB")
+
+    sifted = sift(Change("changed", "result", first, other), (None, None), Forms())
+
+    assert sifted.real == [(first.replace("\n", " "), other.replace("\n", " "))]

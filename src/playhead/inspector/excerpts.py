@@ -8,7 +8,7 @@ from typing import Any
 
 from playhead.model.values import as_text
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")  # noqa: RUF001
+_SENTENCE_END = re.compile(r"[.!?。！？](?:(?=\s)|(?<![.!?]))")  # noqa: RUF001
 
 
 def excerpt(text: str, start: int = 0, end: int = 0, room: int = 120) -> str:
@@ -21,7 +21,7 @@ def excerpt(text: str, start: int = 0, end: int = 0, room: int = 120) -> str:
 
 def sentences(text: str) -> list[str]:
     """Split a text into its sentences and lines."""
-    return list(filter(None, map(str.strip, _SENTENCE_END.split(text))))
+    return list(filter(None, map(str.strip, _SENTENCE_END.sub("\\g<0>\n", text).split("\n"))))
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

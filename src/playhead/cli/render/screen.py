@@ -90,8 +90,11 @@ class Screen:
         from rich.text import Text
 
         room = max(self.width - indent, 20)
-        text = Text.assemble(*((harmless(part).expandtabs(1), style) for part, style in spans))
-        lines = (text[: (most + 1) * room] if most else text).wrap(self._console, room - 1)
+        end = (most + 1) * room if most else None
+        text = Text.assemble(
+            *((harmless(part[:end]).expandtabs(1), style) for part, style in spans)
+        )
+        lines = (text[:end] if end else text).wrap(self._console, room - 1)
         for line in lines[:most]:
             line.rstrip()
             ending = "…" if most and len(lines) > most and line is lines[most - 1] else ""

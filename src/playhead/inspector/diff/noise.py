@@ -106,7 +106,10 @@ def _is_listed(change: Change, forms: Forms) -> bool:
 def _differing(old: list[str], new: list[str]) -> Iterator[tuple[str, str, bool]]:
     """Yield the sentences that differ, and whether they do so only in their values."""
     for left, right in _gaps(old, new):
-        frames = [[VALUE.sub("\0", each) for each in side] for side in (left, right)]
+        if _are_unrelated(left, right):
+            yield " ".join(left), " ".join(right), False
+            continue
+        frames = _frames(left), _frames(right)
         for (i, j), (k, m) in pairwise([(-1, -1), *_shared(*frames), (len(left), len(right))]):
             gone, come = left[i + 1 : k], right[j + 1 : m]
             if len(gone) == len(come):
@@ -115,6 +118,18 @@ def _differing(old: list[str], new: list[str]) -> Iterator[tuple[str, str, bool]
                 yield " ".join(gone), " ".join(come), False
             if k < len(left):
                 yield left[k], right[m], True
+
+
+def _frames(lines: Sequence[str]) -> list[str]:
+    return [VALUE.sub("\0", each) for each in lines]
+
+
+def _are_unrelated(old: list[str], new: list[str]) -> bool:
+    """Return whether two very long passages start with mostly other words. They are one change."""
+    if min(len(old), len(new)) <= 4 * _WINDOW:
+        return False
+    known = set(_frames(old[:_WINDOW]))
+    return sum(each in known for each in _frames(new[:_WINDOW])) < _WINDOW / 2
 
 
 def _gaps(old: list[str], new: list[str]) -> Iterator[tuple[list[str], list[str]]]:
