@@ -11,7 +11,7 @@ from typing import Any
 
 from playhead.dialects.passages import closed_up, replaced
 from playhead.executor.plan import ForkSpec
-from playhead.experiments.causes.splitting import Part, files_in, parts_of
+from playhead.experiments.causes.splitting import Part, files_in, joined, parts_of
 from playhead.experiments.documents import CauseKind, How, PlaceDocument
 from playhead.inspector.context_edits import replacement
 from playhead.inspector.conversations import calls_by_step
@@ -122,6 +122,15 @@ class Context:
         how: How = "add" if patch.start == patch.end else "swap" if patch.new else "drop"
         return Change(place, how, (patch,), part=part, said_at=said_at)
 
+    def joined(self, first: Change, second: Change) -> Change | None:
+        """Return the change that drops a whole sentence, if these two may drop its halves."""
+        if not (first.part and second.part and first.how == second.how == "drop"):
+            return None
+        if (index := first.patches[0].source) != second.patches[0].source:
+            return None
+        part = joined(self.sources[index].text, first.part, second.part)
+        return self.change(index, part) if part else None
+
     def _origin(self, source: Source, part: Part) -> tuple[CauseKind, int, int | None]:
         """Return the kind and step at which a part entered the run, and the reply that said it."""
         bare, own = _bare(part.text), _bare(source.text)
@@ -131,10 +140,11 @@ class Context:
         first = next(given, None) or next(
             (step.n for step, was, _ in history if was and source.kind == "prompt"), self.step.n
         )
+        traced = _with_neighbours(source.text, part) if is_short else [bare]
         makers = [
             step
             for step, _, gave in history
-            if step.n < first and (gave == own if is_short else bare in gave)
+            if step.n < first and (gave == own or any(each in gave for each in traced))
         ]
         said_at = next((step.n for step in makers if step.kind == "model"), None)
         if said_at is None and isinstance(part.value, str) and (value := _bare(part.value)):
@@ -242,6 +252,13 @@ def _bare(text: str) -> str:
     """Return a text without what differs between its forms in JSON, in Python and in prose."""
     text = _ESCAPES.sub(lambda found: json.loads(f'"{found[0]}"'), text)
     return re.sub(r"""\\[nrt]|[\s"'\\]""", "", text).lower()
+
+
+def _with_neighbours(text: str, part: Part) -> list[str]:
+    """Return a short part's bare text with some of what follows it, and of what comes before."""
+    margin = 2 * _SHORTEST_TRACED
+    sides = text[part.start : part.end + margin], text[max(part.start - margin, 0) : part.end]
+    return [each for each in map(_bare, sides) if len(each) >= margin]
 
 
 def _words(text: str) -> str:

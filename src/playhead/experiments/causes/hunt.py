@@ -24,7 +24,7 @@ from playhead.experiments.causes.doubts import (
     is_passed_on,
     is_role,
 )
-from playhead.experiments.causes.leads import Lead
+from playhead.experiments.causes.leads import Lead, with_whole_sentences
 from playhead.experiments.causes.probes import Probe, Reading, Unsteady, are_alike, usual
 from playhead.experiments.causes.proof import is_bad_luck, odds_of_bad_luck
 from playhead.experiments.documents import TrialDocument
@@ -220,7 +220,7 @@ class Hunt:
             for lead in leads:
                 self._suspect(lead.finding, "it follows from what the model did at an earlier step")
             leads = earlier
-        return self._confirms(self._sifted(leads))
+        return self._confirms(self._sifted(with_whole_sentences(leads)))
 
     def _unsaid(self, leads: Sequence[Lead]) -> list[Lead]:
         """Return the leads that no model wrote. What one wrote has a cause of its own."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import permutations
 from zlib import crc32
 
 from playhead.executor.plan import ForkSpec
@@ -100,6 +101,22 @@ class Lead:
             "among": among,
             "doubt": doubt,
         }
+
+
+def with_whole_sentences(leads: list[Lead]) -> list[Lead]:
+    """Return the leads, with one for each sentence whose halves were found apart.
+
+    No list of abbreviations is complete, so `Approx. 40% fail.` is split. Each half then mends it.
+    """
+    for first, second in permutations(leads, 2):
+        one, other = first.finding, second.finding
+        is_pair = one.probe is other.probe and len(one.changes) == len(other.changes) == 1
+        if is_pair and (change := one.probe.context.joined(*one.changes, *other.changes)):
+            whole = replace(first, finding=replace(one, changes=(change,)))
+            return with_whole_sentences(
+                [whole if x is first else x for x in leads if x is not second]
+            )
+    return leads
 
 
 def _mostly_pass(trials: Sequence[TrialDocument]) -> bool:

@@ -66,6 +66,17 @@ def parts_of(text: str) -> list[Part]:
     return [*parts, *_sentences(text, done, len(text), _PROSE_BREAK)]
 
 
+def joined(text: str, first: Part, second: Part) -> Part | None:
+    """Return two parts as one, if they may be a sentence that was split at an abbreviation."""
+    is_next = first.end < second.start and not text[first.end : second.start].strip(" ")
+    if not (is_next and first.value_at is None and first.text.endswith(".")):
+        return None
+    if second.text[:1].isupper() and not re.search(r"\b[A-Z][a-z]{0,3}\.$", first.text):
+        return None
+    between = text[first.end : second.start]
+    return Part(first.start, second.end, first.text + between + second.text, first.path)
+
+
 def _end_of_data(text: str, start: int) -> int | None:
     depth = 0
     for token in _TOKEN.finditer(text, start):
