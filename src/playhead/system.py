@@ -61,3 +61,9 @@ def signature(function: Any) -> Signature:
 
         return inspect.signature(function, annotation_format=Format.FORWARDREF)
     return inspect.signature(function)
+
+
+def stat_fields(home: str) -> list[bytes]:
+    """Return the fields that follow the name in the `stat` of a process or thread in /proc."""
+    with open(f"{home}/stat", "rb") as file:
+        return file.read().rpartition(b")")[2].split()

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from playhead.protocol import RunExtra, StepExtra
     from playhead.sandbox.start import Sandbox
 
+_GIT_INDEX = "/.git/index"
 _NOT_OUTPUT = re.compile(r"/\.git/|/\.cache/|^/dev/shm/")
 
 
@@ -110,7 +111,7 @@ class PrivateFiles:
 
         Git's index is none of them: even `git status` rewrites it.
         """
-        unkept = (each for each in self._unkept.items() if not each[0].endswith("/.git/index"))
+        unkept = (each for each in self._unkept.items() if not each[0].endswith(_GIT_INDEX))
         named = [f"{shown(path, self._cwd)} ({why})" for path, why in unkept]
         return f"These files are today's, and not as they were: {some(named)}." if named else None
 
@@ -197,7 +198,7 @@ class PrivateFiles:
             self.restored(step_id, write_into(pid, due))
 
     def _lacks(self, path: str, state: FileState) -> bool:
-        if path.endswith("/.git/index") or is_under(path, self._sandbox.real):
+        if path.endswith(_GIT_INDEX) or is_under(path, self._sandbox.real):
             return False
         now = read_state(self._layer.locate(path), is_kept=False)
         return not (file_states.is_same(now, state) or apply_changes.is_redacted(state))

@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterable
 
 from playhead.model.steps import Step, is_proxied
+from playhead.system import stat_fields
 
 _PATIENCE = 2.0  # Seconds with no release, on top of the time that the step itself took.
 _MOST_PATIENCE = 30.0
@@ -136,8 +137,7 @@ class ReleaseOrder:
 def _stat(home: str) -> list[bytes]:
     """Return the fields of a process or thread that follow its name, or none if it has ended."""
     try:
-        with open(f"{home}/stat", "rb") as file:
-            return file.read().rpartition(b")")[2].split()
+        return stat_fields(home)
     except OSError:
         return []
 

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 REDACTED = "[REDACTED]"
+UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 FIELD = (
     r"(?:[\w-]*[_-])?(?:api[_-]?key|(?:access|refresh|id|auth|session|security|bearer)[_-]?token"
@@ -113,7 +114,7 @@ def is_random(text: str, least: int = 16) -> bool:
     is_mixed = min(capitals, small) >= len(text) / 6 and len(re.findall("[a-z][A-Z]", text)) > 1
     if is_unbroken and is_mixed and in_words < len(text) * 0.45 and len(text) >= 16:
         return True
-    if re.search(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", text):
+    if re.search(UUID, text):
         return True
     for run in re.findall(r"[A-Za-z0-9]{16,}", text):
         letters = re.sub("[0-9]", "", run)

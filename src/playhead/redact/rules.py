@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from playhead.redact.credentials import (
+    UUID,
     is_random,
     name_of,
     named_as,
@@ -17,7 +18,7 @@ from playhead.redact.credentials import (
 from playhead.redact.sieve import Searched, Sieve
 
 PUBLIC = "public"  # The kind of a field whose value names something, such as an id.
-_UUID, _UUID_LENGTH = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"), 36
+_UUID, _UUID_LENGTH = re.compile(UUID), 36
 
 
 class Found(NamedTuple):

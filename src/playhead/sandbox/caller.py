@@ -13,6 +13,7 @@ import struct
 from playhead.sandbox import linux
 from playhead.sandbox.network import Address
 from playhead.sandbox.seccomp import SystemCall
+from playhead.system import stat_fields
 from playhead.workspace.handshake import VARIABLE
 
 _HERE = -100  # In place of a directory's descriptor.
@@ -113,8 +114,7 @@ class CallingThread:
                     found = _HANDSHAKE.search(file.read())
                 if found:
                     return json.loads(found[1]).get("step")  # type: ignore[no-any-return]
-                with open(f"/proc/{pid}/stat", "rb") as file:
-                    pid = int(file.read().rpartition(b")")[2].split()[1])
+                pid = int(stat_fields(f"/proc/{pid}")[1])
         return None
 
     def socket(self, fd: int) -> socket.socket:
